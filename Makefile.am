@@ -1,0 +1,38 @@
+# One non-recursive build. Each folder lists its own files in a Makefile.inc.
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -include config.h -I$(top_srcdir) -I$(top_srcdir)/include $(MPI_CFLAGS) \
+	$(PAPI_CFLAGS) $(HDF5_CFLAGS) $(ZLIB_CFLAGS) $(HWLOC_CFLAGS) $(DW_CFLAGS) $(JANSSON_CFLAGS) \
+	$(ZYDIS_CFLAGS) $(CAIRO_CFLAGS) $(CMOCKA_CFLAGS)
+AM_CFLAGS = -std=gnu11 -Wall -Wextra -fvisibility=hidden $(WERROR)
+
+lib_LTLIBRARIES = libmproof.la
+libmproof_la_SOURCES =
+libmproof_la_LIBADD = libcommon.la
+libmproof_la_LDFLAGS = -avoid-version -Wl,-z,now -Wl,-z,defs
+
+bin_PROGRAMS =
+pkglibexec_PROGRAMS =
+noinst_PROGRAMS =
+noinst_LTLIBRARIES =
+check_PROGRAMS =
+check_LTLIBRARIES =
+include_HEADERS =
+dist_pkgdata_DATA =
+BUILT_SOURCES =
+CLEANFILES =
+TESTS =
+EXTRA_DIST = LICENSE README.md docs
+
+include common/Makefile.inc
+include roofs/Makefile.inc
+include merge/Makefile.inc
+include viz_export/Makefile.inc
+include cli/Makefile.inc
+include pmpi/Makefile.inc
+include wrapper/Makefile.inc
+include wrapper/engine/Makefile.inc
+include wrapper/papi/Makefile.inc
+include wrapper/agent/Makefile.inc
+include examples/Makefile.inc
+include tests/Makefile.inc

@@ -1,0 +1,67 @@
+/* Reads the MPROOF_* variables. */
+#include "common/settings.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/status.h"
+
+#define INFO(id, choices, help) {"MPROOF_" #id, choices, help},
+const struct mproof_setting_info mproof_settings[MPROOF_SETTING_COUNT] = {MPROOF_SETTINGS(INFO)};
+
+static char values[MPROOF_SETTING_COUNT][PATH_MAX];
+static bool rejected[MPROOF_SETTING_COUNT];
+
+static bool parse(const char *choices, const char *text, char *value)
+{
+    while (isspace((unsigned char)*text))
+        text++;
+    int length = (int)strlen(text);
+    while (length && isspace((unsigned char)text[length - 1]))
+        length--;
+
+    for (const char *choice = choices; length && *choice;) {
+        int choice_length = (int)strcspn(choice, "|");
+        if (*choice == '*')
+            return snprintf(value, PATH_MAX, "%.*s", length, text) < PATH_MAX;
+        if (choice_length == length && !strncasecmp(choice, text, length))
+            return snprintf(value, PATH_MAX, "%.*s", length, choice) > 0;
+        choice += choice_length + (choice[choice_length] == '|');
+    }
+    snprintf(value, PATH_MAX, "%.*s", (int)strcspn(choices, "|"), choices);
+    return length == 0;
+}
+
+static void read_environment(void)
+{
+    for (int i = 0; i < MPROOF_SETTING_COUNT; i++) {
+        const char *text = getenv(mproof_settings[i].variable);
+        rejected[i] = !parse(mproof_settings[i].choices, text ? text : "", values[i]);
+    }
+}
+
+const char *mproof_setting(enum mproof_setting setting)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_environment);
+    return values[setting];
+}
+
+bool mproof_setting_is(enum mproof_setting setting, const char *choice)
+{
+    return !strcmp(mproof_setting(setting), choice);
+}
+
+void mproof_settings_complain(void)
+{
+    for (int i = 0; i < MPROOF_SETTING_COUNT; i++) {
+        const char *value = mproof_setting(i);
+        if (rejected[i])
+            mproof_say("%s must be one of %s; using \"%s\"", mproof_settings[i].variable,
+                       mproof_settings[i].choices, value);
+    }
+}

@@ -1,0 +1,23 @@
+/* The one status type, and messages to the user on standard error. */
+#ifndef MPROOF_STATUS_H
+#define MPROOF_STATUS_H
+
+/* The function that understands a failure reports it, once; its callers only pass it up. */
+typedef enum {
+    MPROOF_OK,
+    MPROOF_ERR_INPUT, /* a file or value that makes no sense */
+    MPROOF_ERR_USAGE, /* a bad command line */
+    MPROOF_ERR_SYSTEM,
+    MPROOF_ERR_NOMEM,
+} mproof_status;
+
+/*
+ * Prints "mproof: <text>" as one line in one write, with control characters replaced. It uses
+ * neither stdio's streams nor the heap and keeps errno, so it is safe inside an application.
+ */
+void mproof_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Says why, and yields `status`. */
+#define mproof_fail(status, ...) (mproof_say(__VA_ARGS__), (status))
+
+#endif

@@ -1,0 +1,37 @@
+AC_INIT([mproof], [0.1.0])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_HEADERS([config.h])
+AC_CANONICAL_HOST
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_USE_SYSTEM_EXTENSIONS
+AM_PROG_AS
+AM_PROG_AR
+AC_PROG_AWK
+LT_INIT([disable-static])
+PKG_PROG_PKG_CONFIG
+
+AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
+AM_CONDITIONAL([AARCH64], [test "$host_cpu" = aarch64])
+
+MPROOF_PACKAGE([MPI], [mpi], [ompi-c mpich], [mpi.h], [-lmpi], [libopenmpi-dev])
+MPROOF_PACKAGE([PAPI], [papi], [papi], [papi.h], [-lpapi], [libpapi-dev])
+MPROOF_PACKAGE([HDF5], [hdf5], [hdf5-serial hdf5], [hdf5.h], [-lhdf5], [libhdf5-dev])
+MPROOF_PACKAGE([ZLIB], [zlib], [zlib], [zlib.h], [-lz], [zlib1g-dev])
+MPROOF_PACKAGE([HWLOC], [hwloc], [hwloc], [hwloc.h], [-lhwloc], [libhwloc-dev])
+MPROOF_PACKAGE([DW], [libdw], [libdw], [elfutils/libdwfl.h], [-ldw -lelf], [libdw-dev])
+MPROOF_PACKAGE([JANSSON], [jansson], [jansson], [jansson.h], [-ljansson], [libjansson-dev])
+AS_IF([test "$host_cpu" = x86_64],
+      [MPROOF_PACKAGE([ZYDIS], [zydis], [zydis], [Zydis/Zydis.h], [-lZydis], [libzydis-dev])])
+MPROOF_PACKAGE([CAIRO], [cairo], [cairo], [cairo.h], [-lcairo], [libcairo2-dev], [optional])
+MPROOF_PACKAGE([CMOCKA], [cmocka], [cmocka], [setjmp.h], [-lcmocka], [libcmocka-dev], [optional])
+AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+
+AC_ARG_VAR([PYTHON], [a Python with pytest and h5py, for the tests])
+AC_PATH_PROG([PYTHON], [python3], [false], [/usr/bin:$PATH])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,1 @@
+include merge/store/Makefile.inc

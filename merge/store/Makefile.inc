@@ -1,0 +1,3 @@
+noinst_LTLIBRARIES += libstore.la
+libstore_la_SOURCES = merge/store/profile.h
+libstore_la_LIBADD = $(HDF5_LIBS) $(ZLIB_LIBS) -lm

@@ -1,0 +1,196 @@
+/*
+ * A profile in memory: the tables of the HDF5 file. A node's part is a profile of some ranks.
+ * Unknown figures are NaN. Text is an index into `strings`, where 0 is the empty string.
+ */
+#ifndef MPROOF_PROFILE_H
+#define MPROOF_PROFILE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "common/metrics.h"
+#include "common/status.h"
+#include "roofs/roofs.h"
+
+typedef uint32_t mproof_text;
+#define MPROOF_NO_ROW UINT32_MAX
+
+enum {
+    MPROOF_SIZE_BINS = 16 /* bin 0: no bytes; bin k: below 4^k bytes; the last: all the rest */
+};
+
+struct mproof_type_row {
+    mproof_text name, cpu;
+    uint32_t cores; /* of a whole node */
+};
+
+struct mproof_roof_row {
+    uint32_t type;
+    struct mproof_roof roof;
+};
+
+struct mproof_node_row {
+    mproof_text name;
+    uint32_t type;
+    uint32_t cores_used;    /* physical cores on which the job's threads worked */
+    uint32_t shared_cores;  /* cores to which more than one rank was confined */
+    double started_seconds; /* since the Unix epoch */
+};
+
+enum mproof_ending {
+    MPROOF_ENDED_FINALIZED,
+    MPROOF_ENDED_EARLY, /* without MPI_Finalize */
+    MPROOF_STILL_RUNNING,
+};
+
+struct mproof_times {
+    double seconds;      /* elapsed */
+    double mpi_seconds;  /* the part of it inside MPI calls */
+    double wait_seconds; /* the part of that spent waiting, not transferring */
+};
+
+struct mproof_rank_row {
+    uint32_t rank, node;
+    uint32_t ending;                    /* enum mproof_ending */
+    uint32_t flops_source, dram_source; /* enum mproof_source */
+    uint32_t undercounted;              /* counts are lower bounds; a warning says why */
+    uint32_t cores;                     /* how many cores its threads kept busy */
+    mproof_text current_call;           /* the MPI call that an unfinished rank was in */
+    struct mproof_times times;
+    double counts[MPROOF_METRIC_COUNT];
+};
+
+struct mproof_thread_row {
+    uint32_t rank; /* here and below: a row of `ranks`, not a rank number */
+    uint32_t thread;
+    double busy_seconds, wait_seconds;
+    double counts[MPROOF_BASIC_METRIC_COUNT];
+};
+
+/* Phases are joined by name. Their figures include those of the phases nested inside them. */
+struct mproof_phase_row {
+    mproof_text name;
+    uint32_t parent; /* the phase in which it first began, or MPROOF_NO_ROW */
+    uint32_t automatic;
+};
+
+struct mproof_rank_phase_row {
+    uint32_t rank, phase;
+    double calls;
+    struct mproof_times times;
+    double counts[MPROOF_BASIC_METRIC_COUNT];
+};
+
+struct mproof_node_phase_row {
+    uint32_t node, phase;
+    double counts[MPROOF_METRIC_COUNT];
+};
+
+struct mproof_location {
+    mproof_text function, object, file;
+    uint32_t line;
+};
+
+/* One MPI function at one call site, summed over a node's ranks. */
+struct mproof_call_row {
+    uint32_t node;
+    mproof_text name;
+    struct mproof_location site;
+    double calls, bytes, seconds, wait_seconds;
+    double sizes[MPROOF_SIZE_BINS];
+};
+
+struct mproof_message_row {
+    uint32_t from, to; /* rank numbers in MPI_COMM_WORLD */
+    double messages, bytes;
+};
+
+/* What a node did during one interval; times count from the node's `started_seconds`. */
+struct mproof_series_row {
+    uint32_t node;
+    double start_seconds, seconds;
+    double flops, dram_bytes, mpi_share;
+};
+
+/* A function, or a loop in one, summed over a node's threads. Counts are its own, as self time is.
+ */
+struct mproof_code_row {
+    uint32_t node;
+    uint32_t depth; /* 0 for a function, 1 for an outermost loop, and so on */
+    struct mproof_location where;
+    uint64_t offset;  /* in the object: with function, object and depth, the key across nodes */
+    uint32_t phase;   /* the marked phase in which it mostly ran, or MPROOF_NO_ROW */
+    uint32_t threads; /* how many of the node's threads ran it */
+    double self_seconds, total_seconds; /* sampled; total adds inner loops and callees */
+    double entries, iterations;         /* calls of a function; entries and trips of a loop */
+    double gathers, divides, square_roots, conversions;         /* instructions executed */
+    double unit_accesses, strided_accesses, irregular_accesses; /* as sampled: use as shares */
+    double counts[MPROOF_METRIC_COUNT];
+};
+
+/* A dot that the user supplied in a roofs file, such as an accelerator kernel. */
+struct mproof_point_row {
+    mproof_text name;
+    double flops, bytes, seconds;
+};
+
+struct mproof_warning_row {
+    mproof_text text;
+    uint32_t first_rank, ranks; /* who raised it; MPROOF_NO_ROW and 0 if no rank did */
+};
+
+#define MPROOF_TABLES(X)       \
+    X(type, types)             \
+    X(roof, roofs)             \
+    X(node, nodes)             \
+    X(rank, ranks)             \
+    X(thread, threads)         \
+    X(phase, phases)           \
+    X(rank_phase, rank_phases) \
+    X(node_phase, node_phases) \
+    X(call, calls)             \
+    X(message, messages)       \
+    X(series, series)          \
+    X(code, code)              \
+    X(point, points)           \
+    X(warning, warnings)
+
+#define MPROOF_TABLE_MEMBER(row, table)  \
+    struct {                             \
+        struct mproof_##row##_row *rows; \
+        size_t count, capacity;          \
+    } table;
+
+struct mproof_profile {
+    mproof_text job, program, command, mpi_library;
+    mproof_text extra_events[MPROOF_EXTRA_COUNT];
+    uint32_t world_size;
+    struct mproof_strings *strings;
+    MPROOF_TABLES(MPROOF_TABLE_MEMBER)
+};
+
+/* Building a profile ends the program with a message when memory runs out; no rank links this. */
+struct mproof_profile *mproof_profile_new(void);
+void mproof_profile_free(struct mproof_profile *profile);
+
+/* Equal strings get equal indices. The bytes are the user's: not always UTF-8, never trusted. */
+mproof_text mproof_profile_intern(struct mproof_profile *profile, const char *string);
+const char *mproof_profile_text(const struct mproof_profile *profile, mproof_text text);
+
+/* mproof_profile_add_rank(profile) and its kin append a zeroed row, valid until the next one. */
+#define MPROOF_TABLE_ADDER(row, table) \
+    struct mproof_##row##_row *mproof_profile_add_##row(struct mproof_profile *profile);
+MPROOF_TABLES(MPROOF_TABLE_ADDER)
+
+/* Writes exactly `path`, which appears only once the file is whole. */
+mproof_status mproof_profile_write(const struct mproof_profile *profile, const char *path);
+
+/*
+ * Reads and joins what the paths name: profiles, loose parts, or the path of a job that has so far
+ * left only parts. Every index in the result is valid, and ranks are in order.
+ */
+mproof_status mproof_profile_load(const char *const *paths, size_t path_count,
+                                  struct mproof_profile **out);
+
+#endif

@@ -1,0 +1,27 @@
+# Unit tests are cmocka programs that compile the sources they test under the sanitizers.
+# Everything else is a pytest file that drives an installed copy, as a user would.
+UNIT_CFLAGS = $(AM_CFLAGS) -fsanitize=address,undefined -fno-sanitize-recover=all
+STAGE = $(abs_top_builddir)/stage
+
+TEST_EXTENSIONS = .py
+PY_LOG_COMPILER = $(srcdir)/tests/run-pytest
+AM_TESTS_ENVIRONMENT = export PYTHON='$(PYTHON)' TEST_PREFIX='$(STAGE)' \
+	TEST_BUILD='$(abs_top_builddir)';
+EXTRA_DIST += tests/conftest.py tests/harness.py tests/run-pytest
+
+check_DATA = stage
+.PHONY: stage
+stage: all
+	$(AM_V_GEN)$(MAKE) -s install prefix='$(STAGE)' DESTDIR= >/dev/null
+clean-local:
+	rm -rf '$(STAGE)' test-programs test-cache
+
+include tests/common/Makefile.inc
+include tests/roofs/Makefile.inc
+include tests/merge/Makefile.inc
+include tests/viz/Makefile.inc
+include tests/mpi/Makefile.inc
+include tests/agent/Makefile.inc
+include tests/engine/Makefile.inc
+include tests/papi/Makefile.inc
+include tests/bench/Makefile.inc

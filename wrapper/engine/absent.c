@@ -1,0 +1,21 @@
+/* The software engine on processors that it has no translator for: it counts nothing. */
+#include "wrapper/counters.h"
+
+static void do_nothing(void)
+{
+}
+
+static mproof_metric_set start(struct mproof_record *record, const struct mproof_node_facts *facts,
+                               mproof_metric_set wanted)
+{
+    (void)record, (void)facts, (void)wanted;
+    return 0;
+}
+
+static bool update(struct mproof_stretch next)
+{
+    (void)next;
+    return true;
+}
+
+const struct mproof_counter_source mproof_engine_source = {do_nothing, start, update, do_nothing};

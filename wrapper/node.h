@@ -1,0 +1,46 @@
+/* The rank's link to its node: shared memory, and the agent that turns it into a profile. */
+#ifndef MPROOF_NODE_H
+#define MPROOF_NODE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "common/record.h"
+
+/* What the agent found out about this node before MPI_Init. */
+struct mproof_node_facts {
+    /* One instance of the L1, L2 and L3 data cache; 0 where there is none. */
+    uint64_t cache_bytes[3];
+    /* How many of those instances lie within this rank's CPU mask. */
+    uint32_t cache_instances[3];
+    /* How many of the job's ranks may run on those instances, this one included. */
+    uint32_t cache_ranks[3];
+};
+
+/* Each rank can share one region of each kind with the agent. */
+enum mproof_region {
+    MPROOF_REGION_RECORD,
+    MPROOF_REGION_CODE, /* the software engine's account of functions and loops */
+};
+
+/*
+ * Called before PMPI_Init. Creates the record, starts the agent if this is the node's first rank,
+ * and sleeps, for a bounded time, while it measures roofs. NULL, after one line to the user, means
+ * that the job runs unprofiled.
+ */
+struct mproof_record *mproof_node_join(struct mproof_node_facts *facts);
+
+/* Maps a zeroed, sparse region that the agent can read; NULL if there is no room. */
+void *mproof_node_map(enum mproof_region region, size_t bytes);
+
+/*
+ * Backs a range of a region with memory, so that a full file system cannot raise SIGBUS. Call it
+ * before the first write to the range. It takes no lock and keeps errno.
+ */
+bool mproof_node_commit(void *start, size_t bytes);
+
+/* Called after PMPI_Finalize, once the record is final. Never waits. */
+void mproof_node_leave(void);
+
+#endif
