@@ -1,6 +1,7 @@
 noinst_LTLIBRARIES += libcommon.la
 libcommon_la_SOURCES = \
 	common/clock.h \
+	common/memory.c common/memory.h \
 	common/metrics.c common/metrics.h \
 	common/record.h \
 	common/settings.c common/settings.h \

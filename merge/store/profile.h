@@ -166,7 +166,7 @@ struct mproof_profile {
     mproof_text job, program, command, mpi_library;
     mproof_text extra_events[MPROOF_EXTRA_COUNT];
     uint32_t world_size;
-    struct mproof_strings *strings;
+    struct mproof_keys *strings;
     MPROOF_TABLES(MPROOF_TABLE_MEMBER)
 };
 
