@@ -2,6 +2,7 @@
 #ifndef MPROOF_ROOFS_H
 #define MPROOF_ROOFS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -26,9 +27,9 @@ struct mproof_roof {
     uint32_t precision_bits; /* compute roofs: 32 or 64; 0 if unknown */
     uint32_t vector_bits;    /* compute roofs: 0 for scalar */
     uint32_t fused;          /* compute roofs: 1 with FMA */
-    uint32_t cores;
-    double rate;   /* of all those cores together */
-    double spread; /* of the repeats, relative to the rate */
+    uint32_t cores;          /* 0: the rate holds for any number of cores */
+    double rate;             /* of all those cores together */
+    double spread;           /* of the repeats, relative to the rate */
 };
 
 struct mproof_roofs {
@@ -36,5 +37,18 @@ struct mproof_roofs {
     size_t count;
     struct mproof_roof *rows; /* owned */
 };
+
+/* These end the program with a message when memory runs out; no rank links them. */
+void mproof_roofs_add(struct mproof_roofs *roofs, const struct mproof_roof *row);
+void mproof_roofs_free(struct mproof_roofs *roofs); /* the rows, not the struct */
+
+/* The first row of the roof with this name, in any case; NULL if there is none. */
+const struct mproof_roof *mproof_roofs_find(const struct mproof_roofs *roofs, const char *name);
+
+/* What `cores` cores reach together, read off the roof's curve; NaN if there is no such roof. */
+double mproof_roofs_rate(const struct mproof_roofs *roofs, const char *name, uint32_t cores);
+
+/* One row for each roof, at `cores` cores. The caller frees the result. */
+struct mproof_roofs mproof_roofs_at(const struct mproof_roofs *roofs, uint32_t cores);
 
 #endif
