@@ -3,6 +3,7 @@ libcommon_la_SOURCES = \
 	common/clock.h \
 	common/memory.c common/memory.h \
 	common/metrics.c common/metrics.h \
-	common/record.h \
+	common/record.c common/record.h \
+	common/ticks.h \
 	common/settings.c common/settings.h \
 	common/status.c common/status.h

@@ -1,25 +1,51 @@
 /*
  * A rank's record: a bounded structure in node-local shared memory. The rank updates it as it
  * runs and the node agent reads it at any moment, also after the rank was killed.
+ *
+ * The mapping is sparse. Only its first MPROOF_RECORD_HEAD_BYTES, and the rows below each table's
+ * count, are backed by memory; nothing else may be touched. Tables only grow, and a row is filled
+ * in before it is counted. Durations are in ticks: see mproof_seconds_per_tick(record->origin).
  */
 #ifndef MPROOF_RECORD_H
 #define MPROOF_RECORD_H
 
 #include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "common/metrics.h"
+#include "common/ticks.h"
 
 enum {
     MPROOF_RECORD_THREADS = 512, /* later threads share the last row */
     MPROOF_RECORD_NOTES = 16,
+    MPROOF_RECORD_OBJECTS = 1024,
+    MPROOF_RECORD_PHASES = 16384,
+    MPROOF_RECORD_OPEN_PHASES = 256,
+    MPROOF_RECORD_SITES = 8192,
+    MPROOF_RECORD_MESSAGES = 65536,
+    MPROOF_RECORD_TEXT_BYTES = 2 << 20,
     MPROOF_NOTE_BYTES = 256,
+    MPROOF_PATH_DEPTH = 4,
+    MPROOF_SITE_BINS = 16, /* bin 0: no bytes; bin k: below 4^k bytes; the last: all the rest */
+    MPROOF_NO_PHASE = 0xffff,
+    MPROOF_PAUSED_PHASE = 0xfffe, /* the context of work that MPI_Pcontrol(0) leaves out */
 };
+
+/* An offset into the record's `text`; 0 is the empty string. See mproof_record_text. */
+typedef uint32_t mproof_record_string;
 
 /* A place in the code that stays meaningful after the process is gone. */
 struct mproof_place {
     uint64_t address : 48; /* as in the object's ELF file; the run-time address without an object */
     uint64_t object : 16;  /* a row of the record's objects; 0 for generated code */
+};
+
+/* A program or shared library. Row 0, and a row that is still being filled in, has no path. */
+struct mproof_record_object {
+    _Atomic mproof_record_string path; /* absolute */
+    int64_t modified_ns;               /* the file's st_mtim, to notice a rebuild; 0 if unknown */
 };
 
 struct mproof_record_thread {
@@ -36,11 +62,150 @@ struct mproof_record_counters {
     struct mproof_record_thread threads[MPROOF_RECORD_THREADS];
 };
 
+/* What a rank did up to some moment, or between two. */
+struct mproof_reading {
+    int64_t ticks;      /* elapsed */
+    int64_t mpi_ticks;  /* the part of it with at least one thread inside MPI */
+    int64_t wait_ticks; /* the part of that estimated to be waiting */
+    struct mproof_counts counts;
+};
+
+enum mproof_phase_kind {
+    MPROOF_PHASE_MARKED,
+    MPROOF_PHASE_UNCONFIRMED, /* named by an MPI_Pcontrol(1) that no -1 has matched yet */
+    MPROOF_PHASE_AUTOMATIC,
+};
+
+/*
+ * A phase is called `name`, followed by its `path` if it has one: an automatic phase of compiled
+ * code has the name of the MPI call that ends it, and that call's callers, innermost first.
+ * Read the figures with mproof_record_read_phase.
+ */
+struct mproof_record_phase {
+    mproof_record_string name;
+    uint16_t parent; /* the phase in which it first began, an earlier row; or MPROOF_NO_PHASE */
+    uint8_t kind;    /* enum mproof_phase_kind */
+    uint8_t path_length;
+    struct mproof_place path[MPROOF_PATH_DEPTH]; /* each lies inside a call instruction */
+    _Atomic uint32_t version;                    /* odd while the fields below change */
+    uint32_t opening;                            /* 1 + its row of `openings`; 0 while closed */
+    int64_t calls;
+    struct mproof_reading closed; /* all visits that have ended, nested phases included */
+};
+
+/* One MPI function at one call site. Read the times with mproof_record_read_site. */
+struct mproof_record_site {
+    mproof_record_string name; /* "MPI_Send" */
+    int32_t inside;            /* how many threads are in the call */
+    int64_t entered_ticks;     /* when the last of them went in */
+    int64_t bytes, ticks, wait_ticks;
+    struct mproof_place place;       /* inside the call instruction; all 0 for "other sites" */
+    int64_t sizes[MPROOF_SITE_BINS]; /* calls that have returned, by their bytes */
+} __attribute__((aligned(64)));
+
+/* Point-to-point and one-sided traffic that this rank started, in ranks of MPI_COMM_WORLD. */
+struct mproof_record_message {
+    int32_t from, to;
+    int64_t messages, bytes;
+};
+
+enum mproof_record_state {
+    MPROOF_RECORD_STARTING,  /* MPI_Init has not returned: nothing else is valid yet */
+    MPROOF_RECORD_RUNNING,   /* or killed */
+    MPROOF_RECORD_ABANDONED, /* it called MPI_Abort or exit; the figures are final */
+    MPROOF_RECORD_FINALIZED, /* it called MPI_Finalize; the figures are final */
+};
+
+/*
+ * The low bits of `mpi_clock` count the threads inside MPI. The others hold the ticks spent there,
+ * less the moment of entry while that count is not 0. One word, so that it is always consistent.
+ */
+enum {
+    MPROOF_MPI_CLOCK_SHIFT = 10,
+    MPROOF_MPI_CLOCK_THREADS = (1 << MPROOF_MPI_CLOCK_SHIFT) - 1,
+};
+
+static inline int64_t mproof_mpi_clock_ticks(uint64_t clock, int64_t now_ticks)
+{
+    if (clock & MPROOF_MPI_CLOCK_THREADS)
+        clock += (uint64_t)now_ticks << MPROOF_MPI_CLOCK_SHIFT;
+    return (int64_t)clock >> MPROOF_MPI_CLOCK_SHIFT;
+}
+
 struct mproof_record {
+    _Atomic uint32_t state; /* enum mproof_record_state */
     int32_t rank, world_size;
-    _Atomic uint32_t note_count;
+    mproof_record_string program, command, mpi_library;
+    struct mproof_instant origin; /* some moment before MPI_Init */
+    int64_t started_ticks;        /* when MPI_Init returned */
+    int64_t started_unix_ns;
+    _Atomic uint32_t note_count, object_count, phase_count, site_count, message_count, text_bytes;
+    _Atomic bool has_marked_phases;
+
+    _Atomic uint64_t mpi_clock;
+    int64_t wait_ticks;
+
+    /* While the rank is paused, and once it has ended, its total stands still at `frozen`. */
+    _Atomic uint32_t version; /* odd while the next three change */
+    bool is_frozen;
+    struct mproof_reading frozen;
+    struct mproof_reading left_out; /* what pauses have kept out of the total */
+
     char notes[MPROOF_RECORD_NOTES][MPROOF_NOTE_BYTES]; /* become the profile's warnings */
     struct mproof_record_counters counters;
+
+    struct mproof_record_object objects[MPROOF_RECORD_OBJECTS];
+    struct mproof_reading openings[MPROOF_RECORD_OPEN_PHASES]; /* the total when each began */
+    struct mproof_record_phase phases[MPROOF_RECORD_PHASES];
+    struct mproof_record_site sites[MPROOF_RECORD_SITES];
+    struct mproof_record_message messages[MPROOF_RECORD_MESSAGES];
+    char text[MPROOF_RECORD_TEXT_BYTES];
 };
+
+/* Whoever creates a record commits this much of it. */
+#define MPROOF_RECORD_HEAD_BYTES offsetof(struct mproof_record, counters.threads)
+
+/*
+ * Readers, for a record that is past MPROOF_RECORD_STARTING. `now_ticks` is mproof_ticks(), or
+ * for a rank that was killed its value when that was noticed.
+ */
+
+const char *mproof_record_text(const struct mproof_record *record, mproof_record_string string);
+
+/* The rank's total since MPI_Init, without its pauses. */
+void mproof_record_read_total(const struct mproof_record *record, int64_t now_ticks,
+                              struct mproof_reading *total);
+
+/*
+ * A phase's figures, as if it ended at `total`. False for a phase that the profile leaves out:
+ * an unconfirmed one, an empty one, or an automatic one of a rank that marks phases.
+ */
+bool mproof_record_read_phase(const struct mproof_record *record, uint32_t phase,
+                              const struct mproof_reading *total, struct mproof_reading *figures,
+                              int64_t *calls);
+
+struct mproof_site_reading {
+    int64_t calls, bytes, ticks, wait_ticks;
+    int64_t sizes[MPROOF_SITE_BINS];
+};
+
+/* A site's figures, with the calls that have not returned. */
+void mproof_record_read_site(const struct mproof_record *record, uint32_t site, int64_t now_ticks,
+                             struct mproof_site_reading *figures);
+
+/* The name of the MPI call that the rank has been in for longest; NULL if it is in none. */
+const char *mproof_record_current_call(const struct mproof_record *record);
+
+/* sum += plus - minus */
+static inline void mproof_reading_add_difference(struct mproof_reading *restrict sum,
+                                                 const struct mproof_reading *plus,
+                                                 const struct mproof_reading *minus)
+{
+    sum->ticks += plus->ticks - minus->ticks;
+    sum->mpi_ticks += plus->mpi_ticks - minus->mpi_ticks;
+    sum->wait_ticks += plus->wait_ticks - minus->wait_ticks;
+    for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
+        sum->counts.of[metric] += plus->counts.of[metric] - minus->counts.of[metric];
+}
 
 #endif
