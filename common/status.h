@@ -9,6 +9,7 @@ typedef enum {
     MPROOF_ERR_USAGE, /* a bad command line */
     MPROOF_ERR_SYSTEM,
     MPROOF_ERR_NOMEM,
+    MPROOF_ERR_REGRESSION, /* a run is slower than the user allows */
 } mproof_status;
 
 /*

@@ -1,0 +1,83 @@
+/*
+ * The commands of mproof. Parsing, --help, the man pages and shell completion all walk this table.
+ * To add a command, define mproof_<name>_command in cli/<name>.c and add its row below.
+ */
+#ifndef MPROOF_COMMAND_H
+#define MPROOF_COMMAND_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "common/status.h"
+
+// clang-format off
+#define MPROOF_COMMANDS(X) \
+    X(help)
+// clang-format on
+
+struct mproof_option {
+    const char *name;    /* without the dashes */
+    char letter;         /* 0 if there is no short form */
+    const char *value;   /* its placeholder, such as "FILE"; NULL for a flag */
+    const char *choices; /* such as "svg|png": the only values allowed, in any case */
+    const char *help;    /* whole sentences */
+};
+
+struct mproof_given_option {
+    const struct mproof_option *option;
+    const char *value; /* a choice is spelt as in the table; "" for a flag */
+};
+
+struct mproof_arguments {
+    const struct mproof_command *command;
+    const char *const *operands; /* followed by NULL */
+    size_t operand_count;
+    struct mproof_given_option *given;
+    size_t given_count;
+};
+
+enum {
+    MPROOF_MANY_OPERANDS = 1 << 30
+};
+
+struct mproof_command {
+    const char *name;
+    const char *operands; /* as in the usage line, such as "PROFILE..." */
+    size_t least_operands, most_operands;
+    bool operands_end_options;           /* the operands are another program's command line */
+    const char *summary;                 /* one short line in lower case, with no full stop */
+    const char *description;             /* paragraphs separated by a newline */
+    const char *example;                 /* command lines separated by a newline */
+    const struct mproof_option *options; /* ends with {0}; NULL if there are none */
+    mproof_status (*run)(const struct mproof_arguments *arguments);
+};
+
+#define MPROOF_DECLARE_COMMAND(name) extern const struct mproof_command mproof_##name##_command;
+MPROOF_COMMANDS(MPROOF_DECLARE_COMMAND)
+
+/* Ends with NULL. */
+extern const struct mproof_command *const mproof_commands[];
+
+/* NULL, after a message with a suggestion, if there is no such command. */
+const struct mproof_command *mproof_command_find(const char *name);
+
+/* The command's options and then --help, which every command has; NULL past the end. */
+const struct mproof_option *mproof_command_option(const struct mproof_command *command,
+                                                  size_t index);
+
+/* `words` begins with the command's name. Free the result even after a failure. */
+mproof_status mproof_arguments_parse(const struct mproof_command *command, int count, char **words,
+                                     struct mproof_arguments *out);
+void mproof_arguments_free(struct mproof_arguments *arguments);
+
+/* The option's last value: "" for a flag, NULL if it was not given. */
+const char *mproof_argument(const struct mproof_arguments *arguments, const char *name);
+
+/* Every value of a repeated option, followed by NULL. The caller frees the list. */
+const char **mproof_argument_list(const struct mproof_arguments *arguments, const char *name);
+
+/* A number from `least` to `most`, perhaps with a % after it. Leaves `out` alone if not given. */
+mproof_status mproof_argument_number(const struct mproof_arguments *arguments, const char *name,
+                                     double least, double most, double *out);
+
+#endif

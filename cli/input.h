@@ -1,0 +1,31 @@
+/* From a command line to an analysis, for every command that reads profiles. */
+#ifndef MPROOF_INPUT_H
+#define MPROOF_INPUT_H
+
+#include "cli/command.h"
+#include "merge/analysis.h"
+
+/* Rows for a command's table of options. */
+// clang-format off
+#define MPROOF_INPUT_OPTIONS                                                                       \
+    {"roofs", .value = "FILE", .help = "Add, override or hide roofs, or add outside points."},     \
+    {"node", .value = "NAME", .help = "Analyse only these nodes: a name or a shell pattern. "      \
+                                      "May be repeated."},                                         \
+    {"type", .value = "NAME", .help = "Analyse only nodes of these types, likewise."},             \
+    {"phase", .value = "NAME", .help = "List only these phases and the code in them, likewise."},  \
+    {"min-self", .value = "PERCENT", .help = "List only phases, functions and loops that take "    \
+                                             "this share of the time themselves."},                \
+    {"min-total", .value = "PERCENT", .help = "The same, counting what they contain or call."}
+// clang-format on
+
+struct mproof_input {
+    struct mproof_profile *profile;
+    struct mproof_analysis *analysis;
+};
+
+/* Joins what the paths name and analyses it as those options say. Free `out` only on success. */
+mproof_status mproof_input_read(const struct mproof_arguments *arguments, const char *const *paths,
+                                size_t path_count, struct mproof_input *out);
+void mproof_input_free(struct mproof_input *input);
+
+#endif

@@ -1,0 +1,56 @@
+/* The mproof command: finds the subcommand, runs it, and turns its status into an exit code. */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/command.h"
+#include "cli/help.h"
+
+static mproof_status run_command(int count, char **words)
+{
+    const struct mproof_command *command = mproof_command_find(words[0]);
+    if (!command)
+        return MPROOF_ERR_USAGE;
+
+    struct mproof_arguments arguments;
+    mproof_status status = mproof_arguments_parse(command, count, words, &arguments);
+    if (status == MPROOF_OK && mproof_argument(&arguments, "help"))
+        mproof_help_command_text(stdout, command);
+    else if (status == MPROOF_OK)
+        status = command->run(&arguments);
+    mproof_arguments_free(&arguments);
+    return status;
+}
+
+static mproof_status run(int count, char **words)
+{
+    if (count == 0) {
+        mproof_help_overview(stderr);
+        return MPROOF_ERR_USAGE;
+    }
+    if (!strcmp(words[0], "--help") || !strcmp(words[0], "-h"))
+        mproof_help_overview(stdout);
+    else if (!strcmp(words[0], "--version") || !strcmp(words[0], "-V"))
+        puts(PACKAGE_STRING);
+    else
+        return run_command(count, words);
+    return MPROOF_OK;
+}
+
+int main(int argc, char **argv)
+{
+    mproof_status status = run(argc - 1, argv + 1);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        status =
+            mproof_fail(MPROOF_ERR_SYSTEM, "cannot write to standard output: %s", strerror(errno));
+    switch (status) {
+    case MPROOF_OK:
+        return 0;
+    case MPROOF_ERR_USAGE:
+        return 2;
+    case MPROOF_ERR_REGRESSION:
+        return 3;
+    default:
+        return 1;
+    }
+}

@@ -1,0 +1,17 @@
+/* Finds the word that a user probably meant. It uses no heap, so it is safe inside a rank. */
+#ifndef MPROOF_SUGGEST_H
+#define MPROOF_SUGGEST_H
+
+#include <stddef.h>
+
+/* Start from {.typed = word, .length = its length}, offer each candidate, then read `best`. */
+struct mproof_suggestion {
+    const char *typed; /* need not end at `length` */
+    size_t length;
+    const char *best; /* NULL while no candidate is close */
+    size_t distance;
+};
+
+void mproof_suggestion_offer(struct mproof_suggestion *suggestion, const char *candidate);
+
+#endif

@@ -1,0 +1,32 @@
+/* Users' bytes and measured numbers as text for people. Not for use inside a rank. */
+#ifndef MPROOF_TEXT_H
+#define MPROOF_TEXT_H
+
+#include <stdio.h>
+
+/*
+ * A copy that is valid UTF-8 on one line and cannot steer a terminal: control characters and
+ * bytes that are not UTF-8 are spelt out, as in \x1b. The caller frees it.
+ */
+char *mproof_text_printable(const char *bytes);
+
+/* The terminal columns that printable text takes. */
+int mproof_text_width(const char *text);
+
+/* Writes printable text in exactly `width` columns, padded, or with its middle left out. */
+void mproof_text_fit(FILE *out, const char *text, int width);
+
+/* Continues a line that has reached column `indent`, breaks at spaces, and ends the line. */
+void mproof_text_wrap(FILE *out, const char *text, int indent, int width);
+
+/* Returned by value, so that mproof_rounded(x).text can be an argument of printf. */
+struct mproof_figure {
+    char text[32];
+};
+
+/* Each of these gives "-" for a figure that is not known. */
+struct mproof_figure mproof_rounded(double value);                  /* 0.0123, 12.3, 1234 */
+struct mproof_figure mproof_scaled(double value, const char *unit); /* 12.3 GB, 4.56 ms, 7.89 k */
+struct mproof_figure mproof_percent(double share);                  /* 0.4%, 63% */
+
+#endif

@@ -1,0 +1,48 @@
+/* Runs, or the node types of one run, side by side. The conventions of analysis.h hold. */
+#ifndef MPROOF_COMPARE_H
+#define MPROOF_COMPARE_H
+
+#include "merge/analysis.h"
+
+struct mproof_run {
+    const char *label;
+    const struct mproof_analysis *analysis;
+};
+
+/* The whole job or one phase in one run, against the same in the first run. */
+struct mproof_change {
+    const char *run;
+    const char *phase; /* NULL for the whole job */
+    size_t run_row;
+    struct mproof_dot dot;
+    double ranks, load_balance, communication_efficiency;
+    double speedup;            /* the first run's time over this one's */
+    double scaling_efficiency; /* known where the numbers of ranks differ */
+    const char *scaling;       /* "strong" or "weak" */
+    double work_ratio, bandwidth_ratio, peak_ratio, balance_ratio, communication_ratio;
+    const char *cause;       /* "bandwidth", "peak", "balance", "communication", "work", ... */
+    const char *explanation; /* the same with its evidence */
+    bool projected;          /* worked out from a roofs file, not measured */
+    bool regression;
+};
+
+struct mproof_comparison {
+    MPROOF_LIST(struct mproof_run) runs;
+    MPROOF_LIST(struct mproof_change) changes; /* the job, then each phase; within those, by run */
+    MPROOF_LIST(const char *) notes;
+    bool regression;
+    struct mproof_workspace *workspace;
+};
+
+struct mproof_compare_options {
+    const char *const *projections; /* roofs files, ending with NULL; each adds a projected run */
+    double threshold;               /* the slow-down that is a regression: 0.05, or NaN for none */
+};
+
+/* The analyses must outlive the result. Labels may hold any bytes. */
+mproof_status mproof_compare(const struct mproof_run *runs, size_t run_count,
+                             const struct mproof_compare_options *options,
+                             struct mproof_comparison **out);
+void mproof_comparison_free(struct mproof_comparison *comparison);
+
+#endif
