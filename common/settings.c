@@ -7,8 +7,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/status.h"
+#include "common/suggest.h"
 
 #define INFO(id, choices, help) {"MPROOF_" #id, choices, help},
 const struct mproof_setting_info mproof_settings[MPROOF_SETTING_COUNT] = {MPROOF_SETTINGS(INFO)};
@@ -56,8 +58,28 @@ bool mproof_setting_is(enum mproof_setting setting, const char *choice)
     return !strcmp(mproof_setting(setting), choice);
 }
 
+static void complain_if_unknown(const char *assignment)
+{
+    struct mproof_suggestion name = {.typed = assignment, .length = strcspn(assignment, "=")};
+    for (int i = 0; i < MPROOF_SETTING_COUNT; i++) {
+        const char *variable = mproof_settings[i].variable;
+        if (strlen(variable) == name.length && !strncmp(variable, assignment, name.length))
+            return;
+        mproof_suggestion_offer(&name, variable);
+    }
+    if (name.best)
+        mproof_say("%.*s is not a setting; did you mean %s?", (int)name.length, assignment,
+                   name.best);
+    else
+        mproof_say("%.*s is not a setting; `mproof help` lists them", (int)name.length, assignment);
+}
+
 void mproof_settings_complain(void)
 {
+    for (char **assignment = environ; assignment && *assignment; assignment++)
+        if (!strncasecmp(*assignment, "MPROOF_", strlen("MPROOF_")))
+            complain_if_unknown(*assignment);
+
     for (int i = 0; i < MPROOF_SETTING_COUNT; i++) {
         const char *value = mproof_setting(i);
         if (rejected[i])

@@ -12,9 +12,17 @@ struct mproof_outside_point {
     double flops, bytes, seconds;
 };
 
+/* What a file says of one node type. */
+struct mproof_roofs_section {
+    struct mproof_roofs roofs;  /* `type` is a name, a shell pattern, or empty for any */
+    struct mproof_roofs hidden; /* only their names count */
+    uint32_t cores;             /* 0 if not given */
+    bool replace;               /* drop the roofs that it does not name */
+};
+
 struct mproof_roofs_file {
     size_t section_count, point_count;
-    struct mproof_roofs_section *sections; /* one for each node type that the file speaks of */
+    struct mproof_roofs_section *sections;
     struct mproof_outside_point *points;
 };
 
@@ -22,8 +30,21 @@ struct mproof_roofs_file {
 mproof_status mproof_roofs_file_read(const char *path, struct mproof_roofs_file *out);
 void mproof_roofs_file_free(struct mproof_roofs_file *file); /* the contents, not the struct */
 
-/* Changes `roofs` as the file says. False if no part of the file is meant for `roofs->type`. */
+/* The same from JSON, but silent: NULL, or what is wrong, which the caller frees. */
+char *mproof_roofs_file_parse(json_t *root, struct mproof_roofs_file *out);
+
+/* Whether the file decides this roof of this node type, so that measuring it would be in vain. */
+bool mproof_roofs_file_settles(const struct mproof_roofs_file *file, const char *type,
+                               const char *name);
+
+/*
+ * Changes `roofs` as the file says. False if no part of the file is meant for `roofs->type`. Roofs
+ * with no type take on that of the file's first section.
+ */
 bool mproof_roofs_file_apply(const struct mproof_roofs_file *file, struct mproof_roofs *roofs);
+
+/* "gflops" or "gbytes_per_s". */
+const char *mproof_roof_rate_key(const struct mproof_roof *roof);
 
 /* A roofs file, { "type", "cores", "roofs" }, with the rates of `cores` cores. Caller owns it. */
 json_t *mproof_roofs_to_json(const struct mproof_roofs *roofs, uint32_t cores);

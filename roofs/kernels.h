@@ -18,7 +18,7 @@ enum {
     MPROOF_STREAM_GRAIN = 12288 /* a buffer is aligned to 64 bytes and a multiple of this long */
 };
 
-/* Passes over a buffer of zeros, which it leaves as they are. */
+/* Passes over a buffer. It only moves data, with no arithmetic, so any contents will do. */
 struct mproof_stream_kernel {
     const char *name; /* "load", "update", "copy", "triad" and others */
     /* For each byte of the buffer, in one pass. The traffic is that of a buffer beyond the cache.

@@ -5,12 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/memory.h"
+
 void mproof_roofs_add(struct mproof_roofs *roofs, const struct mproof_roof *row)
 {
     struct mproof_roof copy = *row; /* `row` may be one of those that realloc moves */
-    roofs->rows = reallocarray(roofs->rows, roofs->count + 1, sizeof(copy));
-    if (!roofs->rows)
-        exit(mproof_fail(EXIT_FAILURE, "out of memory"));
+    roofs->rows = mproof_resize(roofs->rows, roofs->count + 1, sizeof(copy));
     roofs->rows[roofs->count++] = copy;
 }
 
@@ -19,6 +19,15 @@ void mproof_roofs_free(struct mproof_roofs *roofs)
     free(roofs->rows);
     roofs->rows = NULL;
     roofs->count = 0;
+}
+
+void mproof_roofs_remove(struct mproof_roofs *roofs, const char *name)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < roofs->count; i++)
+        if (strcasecmp(roofs->rows[i].name, name) != 0)
+            roofs->rows[kept++] = roofs->rows[i];
+    roofs->count = kept;
 }
 
 const struct mproof_roof *mproof_roofs_find(const struct mproof_roofs *roofs, const char *name)
@@ -81,4 +90,13 @@ struct mproof_roofs mproof_roofs_at(const struct mproof_roofs *roofs, uint32_t c
         mproof_roofs_add(&points, &point);
     }
     return points;
+}
+
+uint32_t mproof_roofs_most_cores(const struct mproof_roofs *roofs)
+{
+    uint32_t most = 0;
+    for (size_t i = 0; i < roofs->count; i++)
+        if (roofs->rows[i].cores > most)
+            most = roofs->rows[i].cores;
+    return most;
 }

@@ -1,0 +1,74 @@
+/* Applies a roofs file to the roofs of a node type. */
+#include "roofs/file.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "roofs/node_type.h"
+
+static bool is_meant_for(const struct mproof_roofs_file *file,
+                         const struct mproof_roofs_section *section, const char *type)
+{
+    const char *wanted = section->roofs.type;
+    /* The only section of a file may call the machine what its owner does. */
+    bool label =
+        file->section_count == 1 && !strpbrk(wanted, "*?[") && !mproof_is_node_type_name(wanted);
+    return !*wanted || label || !fnmatch(wanted, type, FNM_CASEFOLD);
+}
+
+static bool settles(const struct mproof_roofs_section *section, const char *name)
+{
+    return section->replace || mproof_roofs_find(&section->roofs, name) ||
+           mproof_roofs_find(&section->hidden, name);
+}
+
+bool mproof_roofs_file_settles(const struct mproof_roofs_file *file, const char *type,
+                               const char *name)
+{
+    for (size_t i = 0; i < file->section_count; i++)
+        if (is_meant_for(file, &file->sections[i], type) && settles(&file->sections[i], name))
+            return true;
+    return false;
+}
+
+/* An override need not repeat which instructions its roof is for. */
+static void add_override(struct mproof_roofs *roofs, struct mproof_roof row,
+                         const struct mproof_roof *overridden)
+{
+    if (overridden && overridden->kind == row.kind && !row.precision_bits) {
+        memcpy(row.name, overridden->name, sizeof(row.name));
+        row.precision_bits = overridden->precision_bits;
+        row.vector_bits = overridden->vector_bits;
+        row.fused = overridden->fused;
+    }
+    mproof_roofs_add(roofs, &row);
+}
+
+static void apply_section(const struct mproof_roofs_section *section, struct mproof_roofs *roofs)
+{
+    struct mproof_roofs before = mproof_roofs_at(roofs, 1);
+    for (size_t i = 0; i < before.count; i++)
+        if (settles(section, before.rows[i].name))
+            mproof_roofs_remove(roofs, before.rows[i].name);
+    for (size_t i = 0; i < section->roofs.count; i++) {
+        const struct mproof_roof *row = &section->roofs.rows[i];
+        add_override(roofs, *row, mproof_roofs_find(&before, row->name));
+    }
+    mproof_roofs_free(&before);
+}
+
+bool mproof_roofs_file_apply(const struct mproof_roofs_file *file, struct mproof_roofs *roofs)
+{
+    if (!*roofs->type && file->section_count) {
+        memcpy(roofs->type, file->sections->roofs.type, sizeof(roofs->type));
+        apply_section(file->sections, roofs);
+        return true;
+    }
+    bool applied = false;
+    for (size_t i = 0; i < file->section_count; i++)
+        if (is_meant_for(file, &file->sections[i], roofs->type)) {
+            apply_section(&file->sections[i], roofs);
+            applied = true;
+        }
+    return applied;
+}

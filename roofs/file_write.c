@@ -1,0 +1,79 @@
+/* Roofs as the JSON of a roofs file. */
+#include "roofs/file.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/text.h"
+
+const char *mproof_roof_rate_key(const struct mproof_roof *roof)
+{
+    return roof->kind == MPROOF_ROOF_COMPUTE ? "gflops" : "gbytes_per_s";
+}
+
+/* Names that come from a profile need not be UTF-8, which JSON must be. */
+static void set_text(json_t *object, const char *key, const char *bytes)
+{
+    char *text = mproof_text_printable(bytes);
+    json_object_set_new(object, key, json_string(text));
+    free(text);
+}
+
+static void set_measurement(json_t *object, const struct mproof_roof *roof)
+{
+    json_object_set_new(object, mproof_roof_rate_key(roof), json_real(roof->rate));
+    if (roof->origin != MPROOF_ROOF_CUSTOM)
+        json_object_set_new(object, "spread", json_real(round(roof->spread * 1e3) / 1e3));
+    if (roof->origin == MPROOF_ROOF_DISTURBED)
+        json_object_set_new(object, "disturbed", json_true());
+}
+
+static json_t *curve_to_json(const struct mproof_roofs *roofs, const char *name)
+{
+    json_t *curve = json_array();
+    for (const struct mproof_roof *row = roofs->rows; row < roofs->rows + roofs->count; row++) {
+        if (strcasecmp(row->name, name) != 0)
+            continue;
+        json_t *point = json_pack("{sI}", "cores", (json_int_t)row->cores);
+        set_measurement(point, row);
+        size_t place = json_array_size(curve);
+        while (place &&
+               json_integer_value(json_object_get(json_array_get(curve, place - 1), "cores")) >
+                   row->cores)
+            place--;
+        json_array_insert_new(curve, place, point);
+    }
+    return curve;
+}
+
+static json_t *roof_to_json(const struct mproof_roofs *roofs, const struct mproof_roof *roof)
+{
+    json_t *object = json_object();
+    set_text(object, "name", roof->name);
+    set_measurement(object, roof);
+    if (roof->precision_bits)
+        json_object_update_new(object, json_pack("{sIsIsb}", "precision_bits",
+                                                 (json_int_t)roof->precision_bits, "vector_bits",
+                                                 (json_int_t)roof->vector_bits, "fma", roof->fused));
+    json_t *curve = curve_to_json(roofs, roof->name);
+    if (json_array_size(curve) > 1)
+        json_object_set(object, "curve", curve);
+    json_decref(curve);
+    return object;
+}
+
+json_t *mproof_roofs_to_json(const struct mproof_roofs *roofs, uint32_t cores)
+{
+    struct mproof_roofs points = mproof_roofs_at(roofs, cores);
+    json_t *list = json_array();
+    for (size_t i = 0; i < points.count; i++)
+        json_array_append_new(list, roof_to_json(roofs, &points.rows[i]));
+    mproof_roofs_free(&points);
+
+    json_t *file = json_object();
+    set_text(file, "type", roofs->type);
+    json_object_set_new(file, "cores", json_integer(cores));
+    json_object_set_new(file, "roofs", list);
+    return file;
+}

@@ -1,0 +1,217 @@
+/* Decides what to measure, how often to repeat it, and whether to believe the result. */
+#include "roofs/measure.h"
+
+#include <stdio.h>
+
+#include "common/clock.h"
+#include "common/memory.h"
+#include "roofs/headroom.h"
+#include "roofs/trials.h"
+
+enum {
+    MOST_ROOFS = 32,
+    MOST_KERNELS = 8,
+    USUAL_ROUNDS = 6,
+    MOST_ROUNDS = 48,
+    ENOUGH_UNDIVIDED = 3,
+    PATIENCE_NS = 1200000000, /* for one team */
+};
+static const double widest_believable_spread = 0.3;
+
+/* The trials of one kernel. */
+struct series {
+    struct mproof_trial trial;
+    double best;
+    size_t undivided;
+    double rates[MOST_ROUNDS]; /* of the undivided trials */
+};
+
+/* A roof is the best that any of its kernels reached. */
+struct contest {
+    struct mproof_roof roof;
+    size_t kernel_count;
+    struct series kernels[MOST_KERNELS];
+};
+
+struct plan {
+    const struct mproof_roofs *known;
+    const struct mproof_roofs_file *file;
+    size_t count;
+    struct contest contests[MOST_ROOFS];
+};
+
+static struct mproof_roof *point_of(const struct mproof_roofs *roofs, const struct mproof_roof *like)
+{
+    for (struct mproof_roof *row = roofs->rows; row && row < roofs->rows + roofs->count; row++)
+        if (row->cores == like->cores && !strcmp(row->name, like->name))
+            return row;
+    return NULL;
+}
+
+void mproof_roofs_improve(struct mproof_roofs *roofs, const struct mproof_roof *point)
+{
+    struct mproof_roof *earlier = point_of(roofs, point);
+    if (!earlier)
+        mproof_roofs_add(roofs, point);
+    else if (point->origin != MPROOF_ROOF_DISTURBED ||
+             (earlier->origin == MPROOF_ROOF_DISTURBED && earlier->rate < point->rate))
+        *earlier = *point;
+}
+
+static bool is_wanted(const struct mproof_roofs *known, const struct mproof_roof *roof)
+{
+    const struct mproof_roof *earlier = point_of(known, roof);
+    if (earlier)
+        return earlier->origin == MPROOF_ROOF_DISTURBED;
+    for (size_t i = 0; i < known->count; i++)
+        if (known->rows[i].cores > roof->cores && !strcmp(known->rows[i].name, roof->name))
+            return false; /* the curve passes through here */
+    return true;
+}
+
+static struct contest *enter(struct plan *plan, const char *name,
+                             struct mproof_roof roof)
+{
+    snprintf(roof.name, sizeof(roof.name), "%s", name);
+    if (!is_wanted(plan->known, &roof) || mproof_roofs_file_settles(plan->file, plan->known->type, name) || plan->count == MOST_ROOFS)
+        return NULL;
+    plan->contests[plan->count].roof = roof;
+    return &plan->contests[plan->count++];
+}
+
+static void plan_bandwidth(struct plan *plan,
+                           const struct mproof_member *members, uint32_t size,
+                           enum mproof_level level)
+{
+    for (uint32_t i = 0; i < size; i++)
+        if (!members[i].bytes[level])
+            return;
+    struct mproof_roof roof = {.kind = MPROOF_ROOF_BANDWIDTH, .cores = size};
+    struct contest *contest = enter(plan, mproof_level_names[level], roof);
+    for (size_t k = 0; contest && k < MOST_KERNELS && mproof_stream_kernel(k); k++)
+        contest->kernels[contest->kernel_count++].trial =
+            (struct mproof_trial){.stream = mproof_stream_kernel(k), .level = level};
+}
+
+static void plan_arithmetic(struct plan *plan, uint32_t size)
+{
+    const struct mproof_flop_kernel *kernel;
+    for (size_t k = 0; (kernel = mproof_flop_kernel(k)); k++) {
+        struct mproof_roof roof = {.kind = MPROOF_ROOF_COMPUTE,
+                                   .precision_bits = kernel->precision_bits,
+                                   .vector_bits = kernel->vector_bits,
+                                   .fused = kernel->fused,
+                                   .cores = size};
+        struct contest *contest = enter(plan, kernel->name, roof);
+        if (contest)
+            contest->kernels[contest->kernel_count++].trial.arithmetic = kernel;
+    }
+}
+
+static int descending(const void *left, const void *right)
+{
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a < b) - (a > b);
+}
+
+static void judge(struct contest *contest)
+{
+    struct series *winner = contest->kernels;
+    bool all_had_a_chance = true;
+    for (size_t k = 0; k < contest->kernel_count; k++) {
+        all_had_a_chance &= contest->kernels[k].undivided > 0;
+        if (contest->kernels[k].best > winner->best)
+            winner = &contest->kernels[k];
+    }
+    qsort(winner->rates, winner->undivided, sizeof(double), descending);
+
+    struct mproof_roof *roof = &contest->roof;
+    roof->rate = winner->best;
+    roof->spread = winner->undivided ? 1 - winner->rates[winner->undivided / 2] / winner->best : 1;
+    bool believable = all_had_a_chance && winner->undivided >= ENOUGH_UNDIVIDED &&
+                      roof->spread <= widest_believable_spread;
+    roof->origin = believable ? MPROOF_ROOF_MEASURED : MPROOF_ROOF_DISTURBED;
+}
+
+/* After the first rounds, time goes to the kernels that may yet win, then to doubtful roofs. */
+static bool deserves_round(const struct contest *contest, const struct series *series, int round)
+{
+    bool hopeless = series->undivided >= 2 && series->best < 0.8 * contest->roof.rate;
+    return !hopeless && (round < USUAL_ROUNDS || contest->roof.origin == MPROOF_ROOF_DISTURBED);
+}
+
+/* Each round tries every kernel once, so that a passing disturbance cannot spoil all of one's. */
+static bool run_round(struct mproof_bench *bench, struct plan *plan, int round)
+{
+    struct series *entrants[MOST_ROOFS * MOST_KERNELS];
+    struct mproof_trial trials[MOST_ROOFS * MOST_KERNELS];
+    size_t count = 0;
+    for (struct contest *contest = plan->contests; contest < plan->contests + plan->count; contest++)
+        for (size_t k = 0; k < contest->kernel_count; k++)
+            if (deserves_round(contest, &contest->kernels[k], round)) {
+                entrants[count] = &contest->kernels[k];
+                trials[count++] = contest->kernels[k].trial;
+            }
+    if (!count)
+        return false;
+
+    mproof_bench_run(bench, trials, count);
+    for (size_t i = 0; i < count; i++) {
+        if (trials[i].rate > entrants[i]->best)
+            entrants[i]->best = trials[i].rate;
+        if (trials[i].undivided)
+            entrants[i]->rates[entrants[i]->undivided++] = trials[i].rate;
+    }
+    for (size_t i = 0; i < plan->count; i++)
+        judge(&plan->contests[i]);
+    return true;
+}
+
+static void run_plan(hwloc_topology_t topology, const struct mproof_member *members, uint32_t size,
+                     struct plan *plan)
+{
+    int64_t deadline_ns = mproof_clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
+    struct mproof_bench *bench = mproof_bench_new(topology, members, size);
+    for (int round = 0; round < MOST_ROUNDS && run_round(bench, plan, round); round++)
+        if (round >= ENOUGH_UNDIVIDED && mproof_clock_ns(CLOCK_MONOTONIC) > deadline_ns)
+            break;
+    mproof_bench_free(bench);
+}
+
+/* 1, 2, 3, 4, 6, 8, 12 ... all: close enough to follow the knee where a shared level saturates. */
+static uint32_t next_team_size(uint32_t size, uint32_t all)
+{
+    bool power_of_two = !(size & (size - 1));
+    uint32_t next = size == 1 ? 2 : power_of_two ? size / 2 * 3 : size / 3 * 4;
+    return size < all && next > all ? all : next;
+}
+
+bool mproof_roofs_complete(hwloc_topology_t topology, hwloc_const_cpuset_t candidates,
+                           const struct mproof_roofs_file *file, struct mproof_roofs *roofs)
+{
+    uint32_t all = hwloc_bitmap_weight(candidates);
+    uint64_t headroom_bytes = mproof_memory_headroom_bytes("");
+    bool changed = false;
+    for (uint32_t size = 1; size <= all; size = next_team_size(size, all)) {
+        struct mproof_member *members = mproof_team_plan(topology, candidates, size, headroom_bytes);
+        struct plan *plan = mproof_allocate(1, sizeof(*plan));
+        plan->known = roofs;
+        plan->file = file;
+        /* What each core has to itself changes only with the clock, so a few sizes are enough. */
+        bool per_core_too = size == 1 || size == 8 || size == 32 || size == all;
+        for (int level = per_core_too ? 0 : MPROOF_LEVEL_L3; level < MPROOF_LEVEL_COUNT; level++)
+            plan_bandwidth(plan, members, size, level);
+        if (per_core_too)
+            plan_arithmetic(plan, size);
+
+        run_plan(topology, members, size, plan);
+        for (size_t i = 0; i < plan->count; i++)
+            if (plan->contests[i].roof.rate > 0) {
+                mproof_roofs_improve(roofs, &plan->contests[i].roof);
+                changed = true;
+            }
+        free(plan);
+        free(members);
+    }
+    return changed;
+}

@@ -1,0 +1,19 @@
+/* Turns trials into roofs. */
+#ifndef MPROOF_ROOFS_MEASURE_H
+#define MPROOF_ROOFS_MEASURE_H
+
+#include <hwloc.h>
+
+#include "roofs/file.h"
+
+/*
+ * Measures the points of each curve that `roofs` lacks or holds as disturbed, on teams drawn from
+ * `candidates`, except for roofs that `file` settles. Returns whether it changed anything.
+ */
+bool mproof_roofs_complete(hwloc_topology_t topology, hwloc_const_cpuset_t candidates,
+                           const struct mproof_roofs_file *file, struct mproof_roofs *roofs);
+
+/* Adds a point, or puts it in the place of an earlier one unless it is the less believable. */
+void mproof_roofs_improve(struct mproof_roofs *roofs, const struct mproof_roof *point);
+
+#endif

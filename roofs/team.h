@@ -1,0 +1,35 @@
+/* A team: the cores that measure together, and the working set of each at every memory level. */
+#ifndef MPROOF_ROOFS_TEAM_H
+#define MPROOF_ROOFS_TEAM_H
+
+#include <hwloc.h>
+#include <stdint.h>
+
+enum mproof_level {
+    MPROOF_LEVEL_L1,
+    MPROOF_LEVEL_L2,
+    MPROOF_LEVEL_L3,
+    MPROOF_LEVEL_DRAM,
+    MPROOF_LEVEL_HBM,
+    MPROOF_LEVEL_COUNT,
+};
+extern const char *const mproof_level_names[MPROOF_LEVEL_COUNT];
+
+enum {
+    MPROOF_SLICE_BYTES = 3 << 20 /* working sets in DRAM and HBM are a multiple of this long */
+};
+
+struct mproof_member {
+    hwloc_obj_t cpu;
+    size_t bytes[MPROOF_LEVEL_COUNT];       /* 0 where it lacks the level or the room */
+    hwloc_obj_t memory[MPROOF_LEVEL_COUNT]; /* DRAM and HBM: the nearest NUMA node, or NULL */
+};
+
+/* One hardware thread of each core in `cpus`; never empty. The caller frees the set. */
+hwloc_cpuset_t mproof_team_candidates(hwloc_topology_t topology, hwloc_const_cpuset_t cpus);
+
+/* Spreads `size` members over the candidates as widely as can be. The caller frees the array. */
+struct mproof_member *mproof_team_plan(hwloc_topology_t topology, hwloc_const_cpuset_t candidates,
+                                       uint32_t size, uint64_t headroom_bytes);
+
+#endif
