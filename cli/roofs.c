@@ -2,7 +2,6 @@
 #include <sched.h>
 #include <stdio.h>
 
-
 #include "cli/command.h"
 #include "common/text.h"
 #include "roofs/machine.h"
@@ -17,8 +16,9 @@ static void print_table(const struct mproof_roofs *roofs, uint32_t cores, const 
     bool disturbed = false;
     struct mproof_roofs all = mproof_roofs_at(roofs, cores);
     for (const struct mproof_roof *roof = all.rows; roof < all.rows + all.count; roof++) {
-        printf("%-16s %10.1f %10.1f %-8s %7s%s\n", roof->name, mproof_roofs_rate(roofs, roof->name, 1),
-               roof->rate, roof->kind == MPROOF_ROOF_COMPUTE ? "GFLOP/s" : "GB/s",
+        printf("%-16s %10.1f %10.1f %-8s %7s%s\n", roof->name,
+               mproof_roofs_rate(roofs, roof->name, 1), roof->rate,
+               roof->kind == MPROOF_ROOF_COMPUTE ? "GFLOP/s" : "GB/s",
                mproof_percent(roof->spread).text,
                roof->origin == MPROOF_ROOF_DISTURBED ? "  disturbed" : "");
         disturbed |= roof->origin == MPROOF_ROOF_DISTURBED;
@@ -43,7 +43,7 @@ static hwloc_cpuset_t own_cpus(void)
     cpu_set_t mask[16] = {0};
     sched_getaffinity(0, sizeof(mask), mask);
     hwloc_cpuset_t cpus = hwloc_bitmap_alloc();
-    hwloc_bitmap_from_ulongs(cpus, sizeof(mask) / sizeof(unsigned long), (unsigned long *)mask);
+    hwloc_bitmap_from_ulongs(cpus, sizeof(mask) / (sizeof(unsigned long)), (unsigned long *)mask);
     return cpus;
 }
 

@@ -35,9 +35,8 @@ json_t *mproof_field(const struct mproof_fields *fields, const char *key)
     json_t *value;
     if (*fields->fault)
         return NULL;
-    json_object_foreach (fields->object, name, value)
-        if (!strcasecmp(name, key) && !json_is_null(value))
-            return value;
+    json_object_foreach(fields->object, name,
+                        value) if (!strcasecmp(name, key) && !json_is_null(value)) return value;
     return NULL;
 }
 
@@ -67,9 +66,8 @@ struct mproof_fields mproof_fields_check(struct mproof_fields fields, const char
     uint32_t seen = 0;
     const char *name;
     json_t *value;
-    json_object_foreach (fields.object, name, value)
-        if (!*fields.fault)
-            check_key(&fields, name, keys, &seen);
+    json_object_foreach(fields.object, name, value) if (!*fields.fault)
+        check_key(&fields, name, keys, &seen);
     return fields;
 }
 

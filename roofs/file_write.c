@@ -38,9 +38,8 @@ static json_t *curve_to_json(const struct mproof_roofs *roofs, const char *name)
         json_t *point = json_pack("{sI}", "cores", (json_int_t)row->cores);
         set_measurement(point, row);
         size_t place = json_array_size(curve);
-        while (place &&
-               json_integer_value(json_object_get(json_array_get(curve, place - 1), "cores")) >
-                   row->cores)
+        while (place && json_integer_value(json_object_get(json_array_get(curve, place - 1),
+                                                           "cores")) > row->cores)
             place--;
         json_array_insert_new(curve, place, point);
     }
@@ -53,9 +52,9 @@ static json_t *roof_to_json(const struct mproof_roofs *roofs, const struct mproo
     set_text(object, "name", roof->name);
     set_measurement(object, roof);
     if (roof->precision_bits)
-        json_object_update_new(object, json_pack("{sIsIsb}", "precision_bits",
-                                                 (json_int_t)roof->precision_bits, "vector_bits",
-                                                 (json_int_t)roof->vector_bits, "fma", roof->fused));
+        json_object_update_new(
+            object, json_pack("{sIsIsb}", "precision_bits", (json_int_t)roof->precision_bits,
+                              "vector_bits", (json_int_t)roof->vector_bits, "fma", roof->fused));
     json_t *curve = curve_to_json(roofs, roof->name);
     if (json_array_size(curve) > 1)
         json_object_set(object, "curve", curve);

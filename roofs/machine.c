@@ -108,15 +108,17 @@ struct mproof_job_roofs mproof_roofs_for_job(hwloc_topology_t topology, hwloc_co
     if (!mproof_setting_is(MPROOF_SETTING_ROOFS, "auto") &&
         mproof_roofs_file_read(path, &job.file) != MPROOF_OK)
         snprintf(job.warning, sizeof(job.warning),
-                 "the roofs file %.300s could not be used, so the roofs are the measured ones", path);
+                 "the roofs file %.300s could not be used, so the roofs are the measured ones",
+                 path);
 
     job.roofs = load_cached(&site);
     if (mproof_roofs_complete(topology, site.candidates, &job.file, &job.roofs))
         store(&site, &job.roofs);
     if (job.file.section_count && !mproof_roofs_file_apply(&job.file, &job.roofs))
-        snprintf(job.warning, sizeof(job.warning),
-                 "the roofs file %.200s is not for node type %s, so its roofs are the measured ones",
-                 path, job.roofs.type);
+        snprintf(
+            job.warning, sizeof(job.warning),
+            "the roofs file %.200s is not for node type %s, so its roofs are the measured ones",
+            path, job.roofs.type);
     else if (!*job.warning && !job.file.section_count && !mproof_roofs_find(&job.roofs, "DRAM"))
         snprintf(job.warning, sizeof(job.warning),
                  "too little free memory to measure the DRAM roof of node type %s", job.roofs.type);

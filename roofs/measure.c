@@ -40,7 +40,8 @@ struct plan {
     struct contest contests[MOST_ROOFS];
 };
 
-static struct mproof_roof *point_of(const struct mproof_roofs *roofs, const struct mproof_roof *like)
+static struct mproof_roof *point_of(const struct mproof_roofs *roofs,
+                                    const struct mproof_roof *like)
 {
     for (struct mproof_roof *row = roofs->rows; row && row < roofs->rows + roofs->count; row++)
         if (row->cores == like->cores && !strcmp(row->name, like->name))
@@ -69,18 +70,17 @@ static bool is_wanted(const struct mproof_roofs *known, const struct mproof_roof
     return true;
 }
 
-static struct contest *enter(struct plan *plan, const char *name,
-                             struct mproof_roof roof)
+static struct contest *enter(struct plan *plan, const char *name, struct mproof_roof roof)
 {
     snprintf(roof.name, sizeof(roof.name), "%s", name);
-    if (!is_wanted(plan->known, &roof) || mproof_roofs_file_settles(plan->file, plan->known->type, name) || plan->count == MOST_ROOFS)
+    if (!is_wanted(plan->known, &roof) ||
+        mproof_roofs_file_settles(plan->file, plan->known->type, name) || plan->count == MOST_ROOFS)
         return NULL;
     plan->contests[plan->count].roof = roof;
     return &plan->contests[plan->count++];
 }
 
-static void plan_bandwidth(struct plan *plan,
-                           const struct mproof_member *members, uint32_t size,
+static void plan_bandwidth(struct plan *plan, const struct mproof_member *members, uint32_t size,
                            enum mproof_level level)
 {
     for (uint32_t i = 0; i < size; i++)
@@ -146,7 +146,8 @@ static bool run_round(struct mproof_bench *bench, struct plan *plan, int round)
     struct series *entrants[MOST_ROOFS * MOST_KERNELS];
     struct mproof_trial trials[MOST_ROOFS * MOST_KERNELS];
     size_t count = 0;
-    for (struct contest *contest = plan->contests; contest < plan->contests + plan->count; contest++)
+    for (struct contest *contest = plan->contests; contest < plan->contests + plan->count;
+         contest++)
         for (size_t k = 0; k < contest->kernel_count; k++)
             if (deserves_round(contest, &contest->kernels[k], round)) {
                 entrants[count] = &contest->kernels[k];
@@ -193,7 +194,8 @@ bool mproof_roofs_complete(hwloc_topology_t topology, hwloc_const_cpuset_t candi
     uint64_t headroom_bytes = mproof_memory_headroom_bytes("");
     bool changed = false;
     for (uint32_t size = 1; size <= all; size = next_team_size(size, all)) {
-        struct mproof_member *members = mproof_team_plan(topology, candidates, size, headroom_bytes);
+        struct mproof_member *members =
+            mproof_team_plan(topology, candidates, size, headroom_bytes);
         struct plan *plan = mproof_allocate(1, sizeof(*plan));
         plan->known = roofs;
         plan->file = file;

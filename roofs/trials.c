@@ -191,10 +191,11 @@ void mproof_bench_run(struct mproof_bench *bench, struct mproof_trial *trials, s
     for (size_t t = 0; t < count; t++) {
         trials[t].rate = 0;
         trials[t].undivided = true;
-        for (struct worker *worker = bench->workers; worker < bench->workers + bench->size; worker++) {
+        for (struct worker *worker = bench->workers; worker < bench->workers + bench->size;
+             worker++) {
             trials[t].rate += worker->started ? worker->trials[t].rate : 0;
-            trials[t].undivided &= worker->started && worker->trials[t].undivided &&
-                                   worker->trials[t].rate > 0;
+            trials[t].undivided &=
+                worker->started && worker->trials[t].undivided && worker->trials[t].rate > 0;
         }
     }
     free(copies);

@@ -46,12 +46,11 @@ const struct mproof_flop_kernel *mproof_flop_kernel(size_t index)
 
 #define LOAD(array) value = *(volatile double_vector *)((array) + offset);
 #define STORE(array) *(volatile double_vector *)((array) + offset) = value;
-#define STREAM_PASS(accesses)                                          \
-    double_vector value = {1, 1};                                      \
-    _Pragma("GCC unroll 8") for (size_t offset = 0; offset < length; offset += sizeof(value)) { \
-        accesses                                                       \
-    }                                                                  \
-    (void)b, (void)c, (void)d
+#define STREAM_PASS(accesses)                                               \
+    double_vector value = {1, 1};                                           \
+    _Pragma("GCC unroll 8") for (size_t offset = 0; offset < length;        \
+                                 offset += sizeof(value)){accesses}(void)b, \
+        (void)c, (void)d
 
 #define PORTABLE_STREAM(name, arrays, loaded, stored, accesses) \
     STREAM_FUNCTION(name, arrays, STREAM_PASS(accesses))
