@@ -36,6 +36,14 @@ const char *mproof_profile_text(const struct mproof_profile *profile, mproof_tex
     return mproof_keys_bytes(profile->strings, text);
 }
 
+bool mproof_profile_is_complete(const struct mproof_profile *profile)
+{
+    for (size_t i = 0; i < profile->ranks.count; i++)
+        if (profile->ranks.rows[i].ending != MPROOF_ENDED_FINALIZED)
+            return false;
+    return profile->ranks.count == profile->world_size;
+}
+
 #define DEFINE_ADDER(row, table)                                                            \
     struct mproof_##row##_row *mproof_profile_add_##row(struct mproof_profile *profile)     \
     {                                                                                       \

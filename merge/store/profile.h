@@ -50,6 +50,12 @@ struct mproof_times {
     double wait_seconds; /* the part of that spent waiting, not transferring */
 };
 
+/* Rounds to 2^-30 s, about a nanosecond. Finer digits are noise, and would not compress. */
+static inline double mproof_storable_seconds(double seconds)
+{
+    return __builtin_round(seconds * 0x1p30) * 0x1p-30;
+}
+
 struct mproof_rank_row {
     uint32_t rank, node;
     uint32_t ending;                    /* enum mproof_ending */
@@ -101,9 +107,11 @@ struct mproof_call_row {
     double sizes[MPROOF_SIZE_BINS];
 };
 
+/* Rows for the same pair add up: a one-sided get is counted by the receiver's node. */
 struct mproof_message_row {
     uint32_t from, to; /* rank numbers in MPI_COMM_WORLD */
     double messages, bytes;
+    uint32_t node; /* which counted it */
 };
 
 /* What a node did during one interval; times count from the node's `started_seconds`. */
@@ -138,6 +146,7 @@ struct mproof_point_row {
 struct mproof_warning_row {
     mproof_text text;
     uint32_t first_rank, ranks; /* who raised it; MPROOF_NO_ROW and 0 if no rank did */
+    uint32_t node;              /* the first that reported it */
 };
 
 #define MPROOF_TABLES(X)       \
@@ -183,12 +192,16 @@ const char *mproof_profile_text(const struct mproof_profile *profile, mproof_tex
     struct mproof_##row##_row *mproof_profile_add_##row(struct mproof_profile *profile);
 MPROOF_TABLES(MPROOF_TABLE_ADDER)
 
+/* Whether every rank of the job is there and reached MPI_Finalize. */
+bool mproof_profile_is_complete(const struct mproof_profile *profile);
+
 /* Writes exactly `path`, which appears only once the file is whole. */
 mproof_status mproof_profile_write(const struct mproof_profile *profile, const char *path);
 
 /*
- * Reads and joins what the paths name: profiles, loose parts, or the path of a job that has so far
- * left only parts. Every index in the result is valid, and ranks are in order.
+ * Reads and joins what the paths name: profiles, loose parts or folders of them. An unfinished
+ * profile brings along the parts that its job has saved since. In the result every index is valid,
+ * every node has a rank, ranks are in order, and rank_phases and node_phases are in their owners'.
  */
 mproof_status mproof_profile_load(const char *const *paths, size_t path_count,
                                   struct mproof_profile **out);

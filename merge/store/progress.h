@@ -1,0 +1,16 @@
+/* Progress of long reads and writes. By default it is one line on standard error, if that is a
+ * terminal. */
+#ifndef MPROOF_PROGRESS_H
+#define MPROOF_PROGRESS_H
+
+#include <stddef.h>
+
+/* Sends progress to `listener` instead, from now on. */
+void mproof_progress_divert(void (*listener)(void));
+
+void mproof_progress(const char *what, size_t done, size_t total);
+
+/* Wipes the line. Call it before printing anything else. */
+void mproof_progress_end(void);
+
+#endif

@@ -1,0 +1,17 @@
+/* Seeded profiles of imaginary jobs, with as much noise in their figures as measured ones have. */
+#ifndef MPROOF_TEST_SYNTHETIC_H
+#define MPROOF_TEST_SYNTHETIC_H
+
+#include "merge/store/profile.h"
+
+struct synthetic_job {
+    uint32_t ranks, nodes, phases, types;
+    uint32_t seed;
+    bool round_robin; /* ranks are dealt out to the nodes in turn, not in blocks */
+    bool details;     /* also threads, call sites, messages, a time series, code and warnings */
+};
+
+/* The part that one node's agent would write. */
+struct mproof_profile *synthetic_part(const struct synthetic_job *job, uint32_t node);
+
+#endif
