@@ -1,0 +1,100 @@
+# Makes the wrappers:  awk -f generate.awk PREPROCESSED_MPI_H calls.txt
+# With -v list=1 it prints each call and its parameters instead.
+
+BEGIN {
+    split("count bigcount counts type types rootcount rootcounts roottype partitions peer root " \
+          "comm win request requests length flag index outcount indices status statuses " \
+          "level name session", words)
+    for (i in words)
+        is_role[words[i]] = 1
+    if (!list)
+        print "/* Made by generate.awk from calls.txt. */\n#include \"pmpi/entry.h\""
+}
+
+FILENAME == ARGV[1] {
+    for (i = split($0, words, /[^A-Za-z0-9_]+/); i > 0; i--)
+        declared[words[i]] = 1
+    next
+}
+
+/^#/ || NF == 0 { next }
+
+{
+    payload = $3
+    forms = $4
+    parameters = ""
+    for (i = 5; i <= NF; i++)
+        parameters = parameters " " $i
+    both_widths($1, $2, parameters)
+
+    sub(/ status$/, "", parameters)
+    if (forms ~ /i/)
+        both_widths(nonblocking($1), $2 == "io" ? "io" : "local", parameters " request")
+    if (forms ~ /p/)
+        both_widths($1 "_init", "prepare", parameters (parameters ~ / tag/ ? "" : " info") " request")
+}
+
+function nonblocking(name) {
+    return sub(/_/, "_i", name) && name ~ /^(File|Comm)_/ ? name : "I" tolower($1)
+}
+
+function both_widths(name, behaviour, parameters) {
+    all_languages(name, "", behaviour, parameters)
+    if (forms ~ /c/)
+        all_languages(name, "_c", behaviour, parameters)
+}
+
+function all_languages(name, width, behaviour, parameters,    fortran, large) {
+    if (!(("PMPI_" name width) in declared))
+        return
+    if (list) {
+        print "MPI_" name width parameters
+        return
+    }
+    facts = sprintf(".name = \"MPI_%s%s\", .function = %d, .large = %d,\n" \
+                    "        .behaviour = MPROOF_CALL_%s, .payload = MPROOF_PAYLOAD_%s,",
+                    name, width, functions++, width != "", toupper(behaviour), toupper(payload))
+    gate("MPI_" name width, "C", parameters)
+
+    fortran = "mpi_" tolower(name)
+    gsub(/ [a-z]+:c/, "", parameters)
+    if (behaviour != "control")
+        parameters = parameters " ierror"
+    large = width ? "large_" : ""
+    gate(fortran "_f08_" large, "F08", parameters)
+    if (parameters ~ /buf /)
+        gate(fortran "_f08ts_" large, "F08", parameters)
+    if (width)
+        return
+    gate(fortran "_", "FORTRAN", parameters)
+    printf "MPROOF_GATE_ALIAS(%s__, %s_);\n", fortran, fortran
+    if (forms ~ /t/)
+        gate(fortran "_cptr_", "FORTRAN", parameters)
+}
+
+function gate(symbol, language, parameters,    names, count, i, role, roles, formal, saved, actual) {
+    count = split(parameters, names)
+    for (i = 1; i <= count; i++) {
+        role = names[i]
+        if (sub(/:text/, "", role) && language != "C")
+            names[++count] = "hidden"
+        sub(/:c/, "", role)
+        if (role in is_role || role == "ierror")
+            roles = roles sprintf("[MPROOF_ARG_%s] = %d, ", toupper(role), i)
+        formal = formal (i > 1 ? ", " : "") "mproof_word a" i
+        saved = saved ", a" i
+        actual = actual (i > 1 ? ", " : "") "args[" i "]"
+    }
+    printf "\nMPROOF_GATE mproof_word %s(%s)\n{\n", symbol, count ? formal : "void"
+    printf "    MPROOF_GATE_FRAME;\n"
+    printf "    static const struct mproof_entry entry = {\n        %s\n", facts
+    printf "        .symbol = \"%s\", .language = MPROOF_%s,\n", symbol, language
+    printf "        .position = {%s}};\n", roles ? roles : "0"
+    printf "    mproof_word args[] = {0%s};\n", saved
+    printf "    MPROOF_FORWARD(%s);\n}\n", count ? actual : "0"
+}
+
+END {
+    if (!list)
+        printf "\n_Static_assert(%d <= MPROOF_FUNCTIONS, \"too many functions\");\n", functions
+}

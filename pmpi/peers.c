@@ -1,0 +1,204 @@
+/*
+ * What is known of a communicator or window hangs on it as an attribute, so that MPI says when it
+ * is freed, by whatever route. A small cache in each thread saves the attribute look-up.
+ */
+#include "pmpi/peers.h"
+
+#include <stdlib.h>
+
+#include "pmpi/arguments.h"
+#include "wrapper/hash.h"
+#include "wrapper/recording.h"
+
+enum {
+    CACHE_BITS = 3,
+    UNKNOWN = 0, /* `world_rank` holds ranks plus BIAS, so that fresh memory means unknown */
+    BIAS = 2,
+};
+
+static MPI_Group world_group;
+static int comm_key = MPI_KEYVAL_INVALID, win_key = MPI_KEYVAL_INVALID;
+static mproof_lock attribute_lock;
+static _Atomic uint64_t generation = 1; /* rises when a handle dies, and so may be reused */
+
+static MPROOF_THREAD_LOCAL struct cached {
+    uint64_t handle, generation;
+    struct mproof_peers *peers;
+} cache[1 << CACHE_BITS];
+
+static int forget(struct mproof_peers *peers)
+{
+    generation++;
+    free(peers->neighbors);
+    free(peers);
+    return MPI_SUCCESS;
+}
+
+static int forget_comm(MPI_Comm comm, int key, void *peers, void *state)
+{
+    (void)comm, (void)key, (void)state;
+    return forget(peers);
+}
+
+static int forget_win(MPI_Win win, int key, void *peers, void *state)
+{
+    (void)win, (void)key, (void)state;
+    return forget(peers);
+}
+
+static int skip_comm_copy(MPI_Comm comm, int key, void *state, void *in, void *out, int *copied)
+{
+    (void)comm, (void)key, (void)state, (void)in, (void)out;
+    *copied = 0;
+    return MPI_SUCCESS;
+}
+
+static int skip_win_copy(MPI_Win win, int key, void *state, void *in, void *out, int *copied)
+{
+    (void)win, (void)key, (void)state, (void)in, (void)out;
+    *copied = 0;
+    return MPI_SUCCESS;
+}
+
+void mproof_peers_start(MPI_Group world)
+{
+    world_group = world;
+    mproof_mpi.Comm_create_keyval(skip_comm_copy, forget_comm, &comm_key, NULL);
+    mproof_mpi.Win_create_keyval(skip_win_copy, forget_win, &win_key, NULL);
+}
+
+void mproof_peers_stop(void)
+{
+    mproof_mpi.Group_free(&world_group);
+}
+
+static struct mproof_peers *new_peers(int size, int remote_size)
+{
+    struct mproof_peers *peers = calloc(1, sizeof *peers + (size_t)remote_size * sizeof(int));
+    if (peers) {
+        peers->size = size;
+        peers->remote_size = remote_size;
+    }
+    return peers;
+}
+
+static void list_neighbors(MPI_Comm comm, struct mproof_peers *peers)
+{
+    int topology, in = 0, out = 0, weighted;
+    mproof_mpi.Topo_test(comm, &topology);
+    if (topology == MPI_CART) {
+        mproof_mpi.Cartdim_get(comm, &out);
+        out *= 2;
+    } else if (topology == MPI_GRAPH) {
+        mproof_mpi.Graph_neighbors_count(comm, peers->rank, &out);
+    } else if (topology == MPI_DIST_GRAPH) {
+        mproof_mpi.Dist_graph_neighbors_count(comm, &in, &out, &weighted);
+    }
+    /* A distributed graph also returns its sources, and weights for both. */
+    int *list = out ? calloc(2 * ((size_t)in + out), sizeof *list) : NULL;
+    if (!list)
+        return;
+    if (topology == MPI_CART)
+        for (int i = 0; i < out; i += 2)
+            mproof_mpi.Cart_shift(comm, i / 2, 1, &list[i], &list[i + 1]);
+    else if (topology == MPI_GRAPH)
+        mproof_mpi.Graph_neighbors(comm, peers->rank, out, list);
+    else
+        mproof_mpi.Dist_graph_neighbors(comm, in, list + out, list + out + in, out, list,
+                                        list + out + in + in);
+    peers->neighbors = list;
+    peers->neighbor_count = out;
+}
+
+static struct mproof_peers *peers_of_comm(MPI_Comm comm)
+{
+    struct mproof_peers *peers;
+    int found, inter, size, remote_size;
+    mproof_mpi.Comm_get_attr(comm, comm_key, &peers, &found);
+    if (found)
+        return peers;
+    mproof_mpi.Comm_test_inter(comm, &inter);
+    mproof_mpi.Comm_size(comm, &size);
+    (inter ? mproof_mpi.Comm_remote_size : mproof_mpi.Comm_size)(comm, &remote_size);
+    if (!(peers = new_peers(size, remote_size)))
+        return NULL;
+    peers->inter = inter;
+    mproof_mpi.Comm_rank(comm, &peers->rank);
+    list_neighbors(comm, peers);
+    mproof_mpi.Comm_set_attr(comm, comm_key, peers);
+    return peers;
+}
+
+static struct mproof_peers *peers_of_win(MPI_Win win)
+{
+    struct mproof_peers *peers;
+    int found, size;
+    mproof_mpi.Win_get_attr(win, win_key, &peers, &found);
+    if (found)
+        return peers;
+    MPI_Group group;
+    mproof_mpi.Win_get_group(win, &group);
+    mproof_mpi.Group_size(group, &size);
+    mproof_mpi.Group_free(&group);
+    if ((peers = new_peers(size, size)))
+        mproof_mpi.Win_set_attr(win, win_key, peers);
+    return peers;
+}
+
+static MPI_Comm comm_of(const struct mproof_call *call)
+{
+    return MPROOF_ARG_HANDLE(call, MPROOF_ARG_COMM, Comm, MPI_Comm);
+}
+
+static MPI_Win win_of(const struct mproof_call *call)
+{
+    return MPROOF_ARG_HANDLE(call, MPROOF_ARG_WIN, Win, MPI_Win);
+}
+
+__attribute__((cold)) static void refill(struct cached *slot, const struct mproof_call *call,
+                                         uint64_t handle)
+{
+    slot->handle = handle;
+    slot->generation = generation;
+    mproof_lock_take(&attribute_lock);
+    slot->peers = mproof_arg_exists(call, MPROOF_ARG_WIN) ? peers_of_win(win_of(call))
+                                                          : peers_of_comm(comm_of(call));
+    mproof_lock_release(&attribute_lock);
+}
+
+struct mproof_peers *mproof_peers_of(const struct mproof_call *call)
+{
+    bool is_win = mproof_arg_exists(call, MPROOF_ARG_WIN);
+    enum mproof_role role = is_win ? MPROOF_ARG_WIN : MPROOF_ARG_COMM;
+    /* Fortran handles are not converted: they are small numbers, which no C pointer equals. */
+    uint64_t handle = mproof_call_is_c(call) ? (uint64_t)(MPI_Comm)mproof_arg_word(call, role)
+                                             : (uint64_t)mproof_arg_int(call, role);
+    handle = 2 * handle + is_win;
+    struct cached *slot = &cache[mproof_hash_bucket(handle, CACHE_BITS)];
+    if (slot->handle != handle || slot->generation != generation)
+        refill(slot, call, handle);
+    return slot->peers;
+}
+
+__attribute__((cold)) static int translate(const struct mproof_call *call, bool inter, int peer)
+{
+    MPI_Group group;
+    if (mproof_arg_exists(call, MPROOF_ARG_WIN))
+        mproof_mpi.Win_get_group(win_of(call), &group);
+    else
+        (inter ? mproof_mpi.Comm_remote_group : mproof_mpi.Comm_group)(comm_of(call), &group);
+    int world_rank = MPI_UNDEFINED;
+    mproof_mpi.Group_translate_ranks(group, 1, &peer, world_group, &world_rank);
+    mproof_mpi.Group_free(&group);
+    return world_rank < 0 ? -1 : world_rank;
+}
+
+int mproof_peers_world_rank(const struct mproof_call *call, int peer)
+{
+    struct mproof_peers *peers = mproof_peers_of(call);
+    if (!peers || peer < 0 || peer >= peers->remote_size)
+        return -1;
+    if (peers->world_rank[peer] == UNKNOWN)
+        peers->world_rank[peer] = translate(call, peers->inter, peer) + BIAS;
+    return peers->world_rank[peer] - BIAS;
+}

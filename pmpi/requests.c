@@ -1,0 +1,256 @@
+/* A hash table of the live requests. It grows with them, as the MPI library's own pool does. */
+#include "pmpi/requests.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "pmpi/arguments.h"
+#include "wrapper/hash.h"
+#include "wrapper/recording.h"
+
+struct request {
+    struct request *next;
+    MPI_Request handle;
+    uint64_t serial;
+    bool persistent, receives;
+    struct mproof_traffic traffic;
+    struct mproof_record_site *site; /* where an active receive was counted, at its buffer's size */
+    int64_t counted_bytes;           /* of that call as a whole */
+};
+
+static struct request *first_buckets[256], **buckets = first_buckets, *spare;
+static int bucket_bits = 8;
+static size_t live;
+static _Atomic uint64_t last_serial;
+static mproof_lock table_lock;
+
+static void lock_table(void)
+{
+    if (mproof_recording.concurrent)
+        mproof_lock_take(&table_lock);
+}
+
+/*
+ * Once a call has completed a request, another thread can be given the same handle before the first
+ * has looked it up. So newer entries come first, and a call skips those made after it began.
+ */
+static struct request **link_to(MPI_Request handle, uint64_t newest_serial)
+{
+    struct request **link = &buckets[mproof_hash_bucket((uint64_t)handle, bucket_bits)];
+    while (*link && ((*link)->handle != handle || (*link)->serial > newest_serial))
+        link = &(*link)->next;
+    return link;
+}
+
+static void grow_table(void)
+{
+    size_t old_count = (size_t)1 << bucket_bits;
+    struct request **old = buckets, **larger = calloc(4 * old_count, sizeof(void *));
+    if (!larger)
+        return;
+    buckets = larger;
+    bucket_bits += 2;
+    for (size_t bucket = 0; bucket < old_count; bucket++)
+        for (struct request *request = old[bucket], *next; request; request = next) {
+            next = request->next;
+            request->next = NULL;
+            *link_to(request->handle, 0) = request;
+        }
+    if (old != first_buckets)
+        free(old);
+}
+
+static void unlink_request(struct request **link)
+{
+    struct request *request = *link;
+    if (request->traffic.planned)
+        free(request->traffic.planned);
+    *link = request->next;
+    request->next = spare;
+    spare = request;
+    live--;
+}
+
+void mproof_traffic_plan(struct mproof_traffic *traffic, struct mproof_message message)
+{
+    struct mproof_message *longer =
+        reallocarray(traffic->planned, traffic->planned_count + 1, sizeof message);
+    if (longer) {
+        longer[traffic->planned_count++] = message;
+        traffic->planned = longer;
+    }
+}
+
+void mproof_requests_add(const struct mproof_call *call, struct mproof_traffic *traffic)
+{
+    MPI_Request handle = MPROOF_ARG_HANDLE_AT(call, MPROOF_ARG_REQUEST, 0, Request, MPI_Request);
+    bool persistent = call->entry->behaviour == MPROOF_CALL_PREPARE;
+    bool receives = call->entry->payload == MPROOF_PAYLOAD_RECEIVE && traffic->bytes;
+
+    lock_table();
+    if (live >> bucket_bits)
+        grow_table();
+    /* Libraries give all requests that are complete from the start one and the same handle. */
+    struct request **link = link_to(handle, UINT64_MAX);
+    if (*link && !((*link)->site && mproof_recording.concurrent))
+        unlink_request(link);
+    struct request *request = spare ? spare : calloc(1, sizeof *request);
+    if (request) {
+        spare = request->next;
+        *request = (struct request){
+            .next = *link,
+            .handle = handle,
+            .serial = last_serial + 1,
+            .persistent = persistent,
+            .receives = receives,
+            .traffic = *traffic,
+            .counted_bytes = traffic->bytes,
+            .site = receives && !persistent ? call->visit.row : NULL,
+        };
+        atomic_store_explicit(&last_serial, request->serial, memory_order_relaxed);
+        *link = request;
+        live++;
+    }
+    mproof_lock_release(&table_lock);
+    if (persistent)
+        *traffic = (struct mproof_traffic){0};
+}
+
+static int request_count(const struct mproof_call *call)
+{
+    return mproof_arg_exists(call, MPROOF_ARG_LENGTH) ? mproof_arg_int(call, MPROOF_ARG_LENGTH) : 1;
+}
+
+/* In both families a Fortran status is a copy of the C one, given default-sized integers. */
+static void *expose_statuses(struct mproof_call *call, void *room)
+{
+    bool many = mproof_arg_exists(call, MPROOF_ARG_STATUSES);
+    mproof_word *argument =
+        &call->args[call->entry->position[many ? MPROOF_ARG_STATUSES : MPROOF_ARG_STATUS]];
+    void *ignored = many ? MPI_STATUSES_IGNORE : MPI_STATUS_IGNORE;
+    if (!mproof_call_is_c(call)) {
+        void **known =
+            (many ? mproof_mpi.no_statuses : mproof_mpi.no_status)[call->entry->language];
+        if (!known || !*known || sizeof(MPI_Fint) != sizeof(int))
+            return NULL;
+        ignored = *known;
+    }
+    if ((void *)*argument == ignored)
+        *argument = (mproof_word)room;
+    return (void *)*argument;
+}
+
+static void remember_requests(struct mproof_call *call)
+{
+    int count = request_count(call);
+    if (count <= 0 || !mproof_arg_word(call, MPROOF_ARG_REQUESTS))
+        return;
+    size_t statuses = mproof_arg_exists(call, MPROOF_ARG_STATUSES) ? count : 1;
+    size_t bytes = statuses * sizeof(MPI_Status) + count * sizeof(MPI_Request);
+    MPI_Status *room = (MPI_Status *)call->scratch;
+    if (bytes > sizeof call->scratch && !(room = call->heap = malloc(bytes)))
+        return;
+    call->newest_request = last_serial;
+    MPI_Request *handles = call->requests = room + statuses;
+    for (int i = 0; i < count; i++)
+        handles[i] = MPROOF_ARG_HANDLE_AT(call, MPROOF_ARG_REQUESTS, i, Request, MPI_Request);
+    if (call->entry->payload == MPROOF_PAYLOAD_COMPLETE)
+        call->statuses = expose_statuses(call, room);
+}
+
+void mproof_requests_before(struct mproof_call *call)
+{
+    call->requests = call->statuses = call->heap = NULL;
+    if (mproof_arg_exists(call, MPROOF_ARG_REQUESTS))
+        remember_requests(call);
+    else if (call->entry->payload == MPROOF_PAYLOAD_RECEIVE &&
+             mproof_arg_exists(call, MPROOF_ARG_STATUS))
+        call->statuses = expose_statuses(call, call->scratch);
+}
+
+void mproof_requests_after(struct mproof_call *call)
+{
+    if (call->heap)
+        free(call->heap);
+}
+
+int64_t mproof_status_bytes(const struct mproof_call *call, int index)
+{
+    MPI_Status status;
+    memcpy(&status, (const char *)call->statuses + index * sizeof status, sizeof status);
+#ifdef OPEN_MPI
+    return status._cancelled ? 0 : (int64_t)status._ucount;
+#else
+    uint32_t high = status.count_hi_and_cancelled;
+    return high & 1 ? 0 : (int64_t)(high >> 1) << 32 | (uint32_t)status.count_lo;
+#endif
+}
+
+static struct request **link_to_argument(const struct mproof_call *call, int index)
+{
+    return link_to(((MPI_Request *)call->requests)[index], call->newest_request);
+}
+
+static void start_one(const struct mproof_call *call, int index, struct mproof_traffic *traffic)
+{
+    struct request **link = link_to_argument(call, index), *request = *link;
+    if (!request)
+        return;
+    traffic->bytes += request->traffic.bytes;
+    for (int i = 0; i < request->traffic.planned_count; i++)
+        mproof_messages_add(request->traffic.planned[i], false);
+    request->site = request->receives ? call->visit.row : NULL;
+    request->counted_bytes = request_count(call) == 1 ? request->traffic.bytes : 0;
+
+    /* Open MPI replaces a request that it is still using. */
+    MPI_Request handle =
+        MPROOF_ARG_HANDLE_AT(call, MPROOF_ARG_REQUESTS, index, Request, MPI_Request);
+    if (handle != request->handle) {
+        *link = request->next;
+        request->handle = handle;
+        link = link_to(handle, UINT64_MAX);
+        request->next = *link;
+        *link = request;
+    }
+}
+
+static void complete_one(const struct mproof_call *call, int index, int status,
+                         struct mproof_traffic *traffic)
+{
+    if (index < 0 || index >= request_count(call))
+        return;
+    struct request **link = link_to_argument(call, index), *request = *link;
+    if (!request)
+        return;
+    int64_t unused = 0;
+    if (request->site && call->statuses)
+        unused = request->traffic.bytes - mproof_status_bytes(call, status);
+    if (unused > 0)
+        mproof_sites_take_back(request->site, request->counted_bytes, unused);
+    traffic->volume += request->traffic.volume - (unused > 0 ? unused : 0);
+    request->site = NULL;
+    if (!request->persistent || call->entry->payload == MPROOF_PAYLOAD_FORGET)
+        unlink_request(link);
+}
+
+void mproof_requests_advance(const struct mproof_call *call, struct mproof_traffic *traffic)
+{
+    if (!call->requests)
+        return;
+    int first_index = mproof_call_is_c(call) ? 0 : 1;
+    lock_table();
+    if (call->entry->payload == MPROOF_PAYLOAD_START) {
+        for (int i = 0; i < request_count(call); i++)
+            start_one(call, i, traffic);
+    } else if (mproof_arg_exists(call, MPROOF_ARG_INDEX)) {
+        complete_one(call, mproof_arg_int_at(call, MPROOF_ARG_INDEX, 0) - first_index, 0, traffic);
+    } else if (mproof_arg_exists(call, MPROOF_ARG_INDICES)) {
+        for (int i = 0; i < mproof_arg_int_at(call, MPROOF_ARG_OUTCOUNT, 0); i++)
+            complete_one(call, mproof_arg_int_at(call, MPROOF_ARG_INDICES, i) - first_index, i,
+                         traffic);
+    } else {
+        for (int i = 0; i < request_count(call); i++)
+            complete_one(call, i, i, traffic);
+    }
+    mproof_lock_release(&table_lock);
+}

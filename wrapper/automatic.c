@@ -1,0 +1,209 @@
+/*
+ * Times are taken at every boundary. Counters are too, unless boundaries come faster than the
+ * counters can be read; then the next reading is shared out by the time each phase spent outside
+ * MPI.
+ */
+#include "wrapper/automatic.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "wrapper/callpath.h"
+#include "wrapper/hash.h"
+#include "wrapper/objects.h"
+#include "wrapper/python.h"
+#include "wrapper/timeline.h"
+
+enum {
+    BUCKET_BITS = 10,
+    MOST_PHASES = 2048,
+    MOST_UNREAD = 64,
+    READING_INTERVAL_US = 5, /* on average, at the least */
+    READING_BURST = 256,
+};
+
+struct key {
+    const struct mproof_site *site;
+    uintptr_t callers[MPROOF_PATH_DEPTH - 1];
+    const char *python;
+};
+
+static struct path {
+    struct key key;
+    struct path *next_in_bucket;
+    struct mproof_record_phase *row;
+    uint32_t phase;
+    int64_t unread_ticks; /* outside MPI since the counters were last read */
+} paths[MOST_PHASES], other_paths, *buckets[1 << BUCKET_BITS], *unread[MOST_UNREAD];
+static int path_count, unread_count;
+
+/* An open phase stands for the current stretch, so that a rank that dies does not lose it. */
+static struct mproof_record_phase *unfinished;
+static struct mproof_reading *last;
+static int64_t next_reading_ticks;
+
+static bool add_row(struct path *path, const char *name, struct mproof_record_phase *fields,
+                    bool vital)
+{
+    fields->parent = MPROOF_NO_PHASE;
+    fields->kind = MPROOF_PHASE_AUTOMATIC;
+    path->phase = mproof_timeline_add_phase(name, fields, vital);
+    path->row = path->phase == MPROOF_NO_PHASE ? NULL : &mproof_record->phases[path->phase];
+    return path->row;
+}
+
+void mproof_automatic_start(void)
+{
+    struct path stretch;
+    last = &mproof_record->openings[0];
+    if (mproof_recording_reserve(last, sizeof *last) &&
+        add_row(&other_paths, "(other call paths)", &(struct mproof_record_phase){0}, true) &&
+        add_row(&stretch, "(after the last collective)",
+                &(struct mproof_record_phase){.opening = 1, .calls = 1}, true))
+        unfinished = stretch.row;
+    mproof_python_start();
+}
+
+/* The C library's frames above main, or above a thread's function, tell the reader nothing. */
+static void locate_path(const struct key *key, struct mproof_record_phase *fields)
+{
+    unsigned c_library = mproof_objects_locate((uintptr_t)__errno_location).object;
+    if (key->site->pc)
+        fields->path[fields->path_length++] = key->site->row->place;
+    for (int i = 0; i < MPROOF_PATH_DEPTH - 1 && key->callers[i]; i++) {
+        struct mproof_place place = mproof_objects_locate(key->callers[i] - 1);
+        if (place.object == c_library)
+            break;
+        fields->path[fields->path_length++] = place;
+    }
+}
+
+__attribute__((cold, noinline)) static struct path *add_path(struct path **bucket,
+                                                             const struct key *key)
+{
+    if (path_count == MOST_PHASES)
+        return &other_paths;
+    char name[1024];
+    struct mproof_record_phase fields = {0};
+    const char *script = key->python;
+    snprintf(name, sizeof name, "%s%s%s", key->site->name, script ? " in " : "",
+             script ? script : "");
+    if (!script || !key->site->from_mpi4py)
+        locate_path(key, &fields);
+
+    struct path *path = &paths[path_count];
+    if (!add_row(path, name, &fields, false))
+        return &other_paths;
+    path->key = *key;
+    path->next_in_bucket = *bucket;
+    path_count++;
+    return *bucket = path;
+}
+
+static struct path *find_path(const struct key *key)
+{
+    uint64_t hash = (uintptr_t)key->site + (uintptr_t)key->python;
+    for (int i = 0; i < MPROOF_PATH_DEPTH - 1; i++)
+        hash = mproof_hash_add(hash, key->callers[i]);
+    struct path **bucket = &buckets[mproof_hash_bucket(hash, BUCKET_BITS)];
+    for (struct path *path = *bucket; path; path = path->next_in_bucket) {
+        bool same = path->key.site == key->site && path->key.python == key->python;
+        for (int i = 0; i < MPROOF_PATH_DEPTH - 1; i++)
+            same &= path->key.callers[i] == key->callers[i];
+        if (same)
+            return path;
+    }
+    return add_path(bucket, key);
+}
+
+/* Each share is a part of what is left, so the shares add up exactly. */
+static void share_out_counts(const struct mproof_counts *total)
+{
+    int64_t ticks_left = 0;
+    for (int i = 0; i < unread_count; i++)
+        ticks_left += unread[i]->unread_ticks;
+    for (int i = 0; i < unread_count - 1; i++) {
+        struct path *path = unread[i];
+        int64_t fraction = (int64_t)(((__int128)path->unread_ticks << 32) / ticks_left);
+        for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++) {
+            int64_t left = total->of[metric] - last->counts.of[metric];
+            int64_t share = (int64_t)((__int128)left * fraction >> 32);
+            last->counts.of[metric] += share;
+            path->row->closed.counts.of[metric] += share;
+        }
+        ticks_left -= path->unread_ticks;
+        path->unread_ticks = 0;
+    }
+    struct path *path = unread[unread_count - 1];
+    for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
+        path->row->closed.counts.of[metric] += total->of[metric] - last->counts.of[metric];
+    last->counts = *total;
+    path->unread_ticks = 0;
+    unread_count = 0;
+}
+
+static void add_times(struct path *path, const struct mproof_reading *total)
+{
+    int64_t ticks = total->ticks - last->ticks, mpi_ticks = total->mpi_ticks - last->mpi_ticks;
+    int64_t wait_ticks = total->wait_ticks - last->wait_ticks;
+    last->ticks = total->ticks;
+    last->mpi_ticks = total->mpi_ticks;
+    last->wait_ticks = total->wait_ticks;
+
+    struct mproof_record_phase *row = path->row;
+    row->calls++;
+    row->closed.ticks += ticks;
+    row->closed.mpi_ticks += mpi_ticks;
+    row->closed.wait_ticks += wait_ticks;
+    if (!path->unread_ticks)
+        unread[unread_count++] = path;
+    path->unread_ticks += ticks > mpi_ticks ? ticks - mpi_ticks : 1;
+}
+
+static bool reading_is_due(int64_t now_ticks)
+{
+    if (now_ticks < next_reading_ticks)
+        return false;
+    int64_t interval = READING_INTERVAL_US * mproof_recording.ticks_per_us;
+    int64_t earliest = now_ticks - READING_BURST * interval;
+    next_reading_ticks = (next_reading_ticks > earliest ? next_reading_ticks : earliest) + interval;
+    return true;
+}
+
+static void end_stretch(const struct mproof_site *site, const struct mproof_caller *caller,
+                        int64_t now_ticks, bool is_last)
+{
+    struct key key = {.site = site, .python = mproof_python_place(site->from_mpi4py)};
+    if (!site->from_mpi4py)
+        mproof_callpath_read(caller, key.callers, MPROOF_PATH_DEPTH - 1);
+    if (!unfinished || !mproof_timeline_take())
+        return;
+
+    struct path *path = find_path(&key);
+    struct mproof_stretch next = {path->phase, is_last || unread_count == MOST_UNREAD - 1};
+    struct mproof_reading total;
+    bool has_counts = false;
+    if (next.marked || mproof_recording.paused || reading_is_due(now_ticks))
+        has_counts = mproof_timeline_read(next, now_ticks, &total);
+    else
+        mproof_timeline_read_times(now_ticks, &total);
+    add_times(path, &total);
+    if (has_counts)
+        share_out_counts(&total.counts);
+    if (is_last)
+        unfinished->calls = unfinished->opening = 0;
+    mproof_lock_release(&mproof_timeline_lock);
+}
+
+void mproof_automatic_end(const struct mproof_site *site, const struct mproof_caller *caller,
+                          int64_t now_ticks)
+{
+    end_stretch(site, caller, now_ticks, false);
+}
+
+void mproof_automatic_finish(const struct mproof_site *site, const struct mproof_caller *caller)
+{
+    if (!mproof_record->has_marked_phases)
+        end_stretch(site, caller, mproof_ticks(), true);
+}

@@ -1,0 +1,22 @@
+/* Phases of a program that marks none: each is the stretch that a synchronising call ends. */
+#ifndef MPROOF_AUTOMATIC_H
+#define MPROOF_AUTOMATIC_H
+
+#include "wrapper/recording.h"
+#include "wrapper/sites.h"
+
+void mproof_automatic_start(void);
+
+static inline bool mproof_automatic_wanted(void)
+{
+    return !mproof_record->has_marked_phases && !mproof_recording.paused;
+}
+
+/* Ends a stretch at the return of a call. */
+void mproof_automatic_end(const struct mproof_site *site, const struct mproof_caller *caller,
+                          int64_t now_ticks);
+
+/* Ends the last stretch. */
+void mproof_automatic_finish(const struct mproof_site *site, const struct mproof_caller *caller);
+
+#endif

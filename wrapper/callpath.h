@@ -1,0 +1,10 @@
+/* The callers of the function that called a gate. */
+#ifndef MPROOF_CALLPATH_H
+#define MPROOF_CALLPATH_H
+
+#include "wrapper/sites.h"
+
+/* Stores up to `most` return addresses, innermost first, and leaves the rest alone. */
+void mproof_callpath_read(const struct mproof_caller *caller, uintptr_t *callers, int most);
+
+#endif

@@ -1,0 +1,16 @@
+/* This rank's part of the rank-to-rank matrix. */
+#ifndef MPROOF_MESSAGES_H
+#define MPROOF_MESSAGES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct mproof_message {
+    int peer; /* in the whole job */
+    int64_t bytes;
+};
+
+/* Counts a message to the peer, or one that was `fetched` from it. Any thread may call it. */
+void mproof_messages_add(struct mproof_message message, bool fetched);
+
+#endif

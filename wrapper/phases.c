@@ -1,0 +1,293 @@
+/*
+ * A phase belongs to the whole rank. It is open while its begins outnumber its ends, so recursion,
+ * overlap and threads that all mark the same stretch count nothing twice.
+ */
+#include "wrapper/phases.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "wrapper/hash.h"
+#include "wrapper/timeline.h"
+
+enum {
+    BUCKET_BITS = 12,
+    RECENT_BITS = 6,
+    EARLY_PHASES = 16,
+    FIRST_OPENING = 1, /* the one before belongs to the automatic phases */
+    OPENINGS = MPROOF_RECORD_OPEN_PHASES - FIRST_OPENING,
+};
+
+/* Rows plus 1, so that fresh memory is an empty table. */
+static uint16_t buckets[1 << BUCKET_BITS], next_in_bucket[MPROOF_RECORD_PHASES];
+static uint16_t recent[1 << RECENT_BITS]; /* a guess, by the name's address */
+static uint32_t overflow_phase = MPROOF_NO_PHASE;
+
+/* In the order in which they began. */
+static struct open_phase {
+    uint16_t phase;
+    bool early;     /* it began before MPI did */
+    bool reentered; /* then the order of begins and ends says nothing about nesting */
+    const void *thread;
+    int64_t depth;
+} open_phases[OPENINGS];
+static int open_count;
+
+/* Those from `fresh_opening` on have never been used. */
+static uint16_t free_openings[OPENINGS];
+static int free_count, fresh_opening = FIRST_OPENING;
+
+static struct early_phase {
+    char name[MPROOF_PHASE_NAME_BYTES];
+    bool certain;
+} early_phases[EARLY_PHASES];
+static int early_count;
+
+static MPROOF_THREAD_LOCAL char this_thread;
+static const void *main_thread;
+
+__attribute__((cold)) static void complain(const char *name, const char *problem)
+{
+    static bool complained;
+    char text[MPROOF_NOTE_BYTES];
+    if (complained)
+        return;
+    complained = true;
+    snprintf(text, sizeof text, "phase \"%.100s\" %s", name, problem);
+    mproof_record_note(mproof_record, text);
+}
+
+static const char *name_of(uint32_t phase)
+{
+    return mproof_record->text + mproof_record->phases[phase].name;
+}
+
+static uint32_t find_parent(void)
+{
+    for (int i = open_count - 1; i >= 0; i--)
+        if (open_phases[i].thread == &this_thread || open_phases[i].thread == main_thread)
+            return open_phases[i].phase;
+    return MPROOF_NO_PHASE;
+}
+
+static uint32_t find_overflow_phase(void)
+{
+    struct mproof_record_phase fields = {.parent = MPROOF_NO_PHASE,
+                                         .kind = MPROOF_PHASE_UNCONFIRMED};
+    if (overflow_phase == MPROOF_NO_PHASE)
+        overflow_phase = mproof_timeline_add_phase("(other phases)", &fields, true);
+    return overflow_phase;
+}
+
+static uint32_t find_by_text(const char *full_name, bool add)
+{
+    char name[MPROOF_PHASE_NAME_BYTES];
+    *(char *)mempcpy(name, full_name, strnlen(full_name, sizeof name - 1)) = '\0';
+    uint16_t *bucket = &buckets[mproof_hash_bucket(mproof_hash_text(name), BUCKET_BITS)];
+    for (uint32_t link = *bucket; link; link = next_in_bucket[link - 1])
+        if (!strcmp(name_of(link - 1), name))
+            return link - 1;
+    if (!add)
+        return overflow_phase;
+
+    struct mproof_record_phase fields = {.parent = find_parent(), .kind = MPROOF_PHASE_UNCONFIRMED};
+    uint32_t phase = mproof_timeline_add_phase(name, &fields, false);
+    if (phase == MPROOF_NO_PHASE)
+        return find_overflow_phase();
+    next_in_bucket[phase] = *bucket;
+    *bucket = phase + 1;
+    return phase;
+}
+
+static uint32_t find(const char *name, bool add)
+{
+    uint16_t *guess = &recent[mproof_hash_bucket((uintptr_t)name, RECENT_BITS)];
+    if (*guess && !strcmp(name_of(*guess - 1), name))
+        return *guess - 1;
+    uint32_t phase = find_by_text(name, add);
+    *guess = (uint16_t)(phase + 1);
+    return phase;
+}
+
+static void confirm(uint32_t phase)
+{
+    struct mproof_record_phase *row = &mproof_record->phases[phase];
+    if (row->kind == MPROOF_PHASE_MARKED)
+        return;
+    row->kind = MPROOF_PHASE_MARKED;
+    mproof_record->has_marked_phases = true;
+    if (phase == overflow_phase)
+        mproof_record_note(mproof_record, "there are too many phase names: the later ones are "
+                                          "summed up as \"(other phases)\"");
+}
+
+uint32_t mproof_phases_innermost(void)
+{
+    return open_count ? open_phases[open_count - 1].phase : MPROOF_NO_PHASE;
+}
+
+static struct open_phase *find_open(uint32_t phase)
+{
+    for (int i = open_count - 1; i >= 0; i--)
+        if (open_phases[i].phase == phase)
+            return &open_phases[i];
+    return NULL;
+}
+
+static int take_opening(void)
+{
+    if (free_count)
+        return free_openings[--free_count];
+    struct mproof_reading *opening = &mproof_record->openings[fresh_opening];
+    if (fresh_opening == MPROOF_RECORD_OPEN_PHASES ||
+        !mproof_recording_reserve(opening, sizeof *opening))
+        return -1;
+    return fresh_opening++;
+}
+
+static void close_phase(struct open_phase *open, int64_t now_ticks)
+{
+    struct mproof_record_phase *row = &mproof_record->phases[open->phase];
+    for (open_count--; open < open_phases + open_count; open++)
+        open[0] = open[1];
+    struct mproof_reading total;
+    mproof_timeline_read((struct mproof_stretch){mproof_phases_innermost(), true}, now_ticks,
+                         &total);
+
+    uint32_t opening = row->opening - 1;
+    mproof_version_step(&row->version);
+    row->opening = 0;
+    atomic_signal_fence(memory_order_release); /* a kill must not leave the visit counted twice */
+    mproof_reading_add_difference(&row->closed, &total, &mproof_record->openings[opening]);
+    mproof_version_step(&row->version);
+    free_openings[free_count++] = opening;
+}
+
+static bool open_phase(uint32_t phase, int64_t now_ticks)
+{
+    int opening = take_opening();
+    if (opening < 0)
+        return false;
+    open_phases[open_count++] =
+        (struct open_phase){.phase = phase, .thread = &this_thread, .depth = 1};
+    struct mproof_record_phase *row = &mproof_record->phases[phase];
+    mproof_timeline_read((struct mproof_stretch){phase, true}, now_ticks,
+                         &mproof_record->openings[opening]);
+    mproof_version_step(&row->version);
+    row->opening = opening + 1;
+    mproof_version_step(&row->version);
+    return true;
+}
+
+static void begin(const char *name, bool certain)
+{
+    uint32_t phase = find(name, true);
+    if (phase == MPROOF_NO_PHASE)
+        return;
+    struct mproof_record_phase *row = &mproof_record->phases[phase];
+    if (row->opening) {
+        struct open_phase *open = find_open(phase);
+        open->depth++;
+        open->reentered = true;
+    } else if (!certain && open_count >= OPENINGS / 2 && row->kind != MPROOF_PHASE_MARKED) {
+        return; /* accidents are never ended, and must not crowd out real phases */
+    } else if (!open_phase(phase, mproof_ticks())) {
+        complain(name, "is left out: too many phases are open at once");
+        return;
+    }
+    row->calls += !mproof_recording.paused;
+    if (certain)
+        confirm(phase);
+}
+
+static void check_nesting(const struct open_phase *ending)
+{
+    for (const struct open_phase *inner = ending + 1; inner < open_phases + open_count; inner++)
+        if (inner->thread == &this_thread && ending->thread == &this_thread &&
+            mproof_record->phases[inner->phase].kind == MPROOF_PHASE_MARKED && !inner->reentered &&
+            !ending->reentered)
+            complain(name_of(ending->phase), "ends before a phase that began inside it");
+}
+
+static void end(const char *name, bool certain)
+{
+    int64_t now_ticks = mproof_ticks();
+    struct open_phase *open = find_open(find(name, false));
+    if (!open) {
+        if (certain)
+            complain(name, "ends without having begun");
+        return;
+    }
+    confirm(open->phase);
+    if (--open->depth == 0) {
+        check_nesting(open);
+        close_phase(open, now_ticks);
+    }
+}
+
+static void begin_early(const char *name, bool certain)
+{
+    if (early_count < EARLY_PHASES) {
+        struct early_phase *early = &early_phases[early_count++];
+        snprintf(early->name, sizeof early->name, "%s", name);
+        early->certain = certain;
+    }
+}
+
+static void end_early(const char *name, bool certain)
+{
+    (void)certain;
+    for (int i = early_count - 1; i >= 0; i--)
+        if (!strncmp(early_phases[i].name, name, MPROOF_PHASE_NAME_BYTES - 1)) {
+            memmove(&early_phases[i], &early_phases[i + 1],
+                    (--early_count - i) * sizeof *early_phases);
+            return;
+        }
+}
+
+typedef void marker(const char *name, bool certain);
+
+static inline void mark(marker *while_running, marker *before_start, const char *name, bool certain)
+{
+    if (!name || !*name)
+        name = "(unnamed)";
+    if (mproof_timeline_take()) {
+        while_running(name, certain);
+    } else if (!main_thread && mproof_lock_try(&mproof_timeline_lock)) {
+        /* No waiting here: this may be a child that was forked while the lock was held. */
+        before_start(name, certain);
+    } else {
+        return;
+    }
+    mproof_lock_release(&mproof_timeline_lock);
+}
+
+void mproof_phases_begin(const char *name, bool certain)
+{
+    mark(begin, begin_early, name, certain);
+}
+
+void mproof_phases_end(const char *name, bool certain)
+{
+    mark(end, end_early, name, certain);
+}
+
+void mproof_phases_start(void)
+{
+    mproof_lock_take(&mproof_timeline_lock);
+    main_thread = &this_thread;
+    for (int i = 0; i < early_count; i++)
+        begin(early_phases[i].name, early_phases[i].certain);
+    for (int i = 0; i < open_count; i++)
+        open_phases[i].early = true;
+    mproof_recording.running = true;
+    mproof_lock_release(&mproof_timeline_lock);
+}
+
+void mproof_phases_check_all_ended(void)
+{
+    for (int i = 0; i < open_count; i++)
+        if (!open_phases[i].early &&
+            mproof_record->phases[open_phases[i].phase].kind == MPROOF_PHASE_MARKED)
+            complain(name_of(open_phases[i].phase), "is never ended; it lasts until MPI_Finalize");
+}

@@ -1,0 +1,26 @@
+/* Phases that the program marks. Any thread may call these at any time. */
+#ifndef MPROOF_PHASES_H
+#define MPROOF_PHASES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    MPROOF_PHASE_NAME_BYTES = 1024 /* longer names are cut */
+};
+
+/*
+ * A phase that is not `certain` may be an accident of MPI_Pcontrol's missing argument count. It is
+ * shown only once an end has matched it, and an end that matches nothing is no mistake.
+ */
+void mproof_phases_begin(const char *name, bool certain);
+void mproof_phases_end(const char *name, bool certain);
+
+/* Sets the recording running, with the phases that began before MPI started. */
+void mproof_phases_start(void);
+
+/* These two need the timeline's lock. */
+uint32_t mproof_phases_innermost(void);
+void mproof_phases_check_all_ended(void);
+
+#endif

@@ -1,0 +1,131 @@
+/* Starts and stops the parts of a rank's recording, in order. */
+#include "wrapper/rank.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "wrapper/automatic.h"
+#include "wrapper/counters.h"
+#include "wrapper/engine/gate.h"
+#include "wrapper/node.h"
+#include "wrapper/phases.h"
+#include "wrapper/recording.h"
+#include "wrapper/timeline.h"
+
+static struct mproof_node_facts facts;
+
+/* Private memory takes the record's place, so that no pointer into it reaches the parent's. */
+static void disown_record(void)
+{
+    if (!mproof_record)
+        return;
+    int saved_errno = errno;
+    (void)mmap(mproof_record, sizeof *mproof_record, PROT_READ | PROT_WRITE,
+               MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    mproof_recording.running = false;
+    mproof_record = NULL;
+    errno = saved_errno;
+}
+
+static mproof_record_string record_command(void)
+{
+    char command[2048];
+    int file = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return 0;
+    ssize_t length = read(file, command, sizeof command);
+    close(file);
+    if (length <= 0)
+        return 0;
+    for (ssize_t i = 0; i < length; i++)
+        if (!command[i])
+            command[i] = ' ';
+    command[length - 1] = '\0';
+    return mproof_recording_text(command);
+}
+
+bool mproof_rank_prepare(void)
+{
+    struct mproof_instant origin = mproof_instant_now();
+    struct mproof_record *record = mproof_node_join(&facts);
+    if (!record)
+        return false;
+    record->origin = origin;
+    record->text_bytes = 1;
+    mproof_record = record;
+    if (mproof_recording_reserve(record->objects, sizeof *record->objects))
+        record->object_count = 1;
+    record->program = mproof_recording_text(program_invocation_short_name);
+    record->command = record_command();
+    pthread_atfork(NULL, NULL, disown_record);
+    mproof_counters_prepare();
+    return true;
+}
+
+void mproof_rank_start(int rank, int world_size, const char *mpi_library)
+{
+    struct mproof_record *record = mproof_record;
+    record->rank = rank;
+    record->world_size = world_size;
+    record->mpi_library = mproof_recording_text(mpi_library);
+    mproof_automatic_start();
+    mproof_counters_start(record, &facts);
+
+    /* In integers, because the application's floating-point flags must stay as they are. */
+    struct mproof_instant now = mproof_instant_now();
+    mproof_recording.ticks_per_us =
+        (now.ticks - record->origin.ticks) / ((now.ns - record->origin.ns) / 1000 + 1) + 1;
+    record->started_ticks = now.ticks;
+    record->started_unix_ns = mproof_clock_ns(CLOCK_REALTIME);
+    record->state = MPROOF_RECORD_RUNNING;
+    mproof_phases_start();
+}
+
+/* The caller may be a signal handler that interrupted the lock's holder. */
+static bool take_timeline_if_running(void)
+{
+    for (int attempt = 0; attempt < 10000 && mproof_recording.running; attempt++) {
+        if (mproof_lock_try(&mproof_timeline_lock))
+            return true;
+        sched_yield();
+    }
+    return false;
+}
+
+void mproof_rank_stop(enum mproof_record_state ending)
+{
+    if (!take_timeline_if_running())
+        return;
+    bool was_running = atomic_exchange(&mproof_recording.running, false);
+    if (was_running) {
+        if (ending == MPROOF_RECORD_FINALIZED)
+            mproof_phases_check_all_ended();
+        mproof_timeline_end();
+        mproof_counters_stop();
+        mproof_record->state = ending;
+    }
+    mproof_lock_release(&mproof_timeline_lock);
+}
+
+void mproof_rank_leave(void)
+{
+    mproof_node_leave();
+}
+
+/*
+ * An exit without MPI_Finalize should leave exact counts. It does not end the recording, because
+ * another library's destructor may still finalize.
+ */
+__attribute__((destructor, section("mproof_gates"))) static void refresh_counts(void)
+{
+    MPROOF_GATE_FRAME;
+    if (!take_timeline_if_running())
+        return;
+    struct mproof_reading reading;
+    mproof_timeline_read((struct mproof_stretch){MPROOF_NO_PHASE, true}, mproof_ticks(), &reading);
+    mproof_lock_release(&mproof_timeline_lock);
+}

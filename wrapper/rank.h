@@ -1,0 +1,19 @@
+/* The life cycle of a rank's recording. */
+#ifndef MPROOF_RANK_H
+#define MPROOF_RANK_H
+
+#include "common/record.h"
+
+/* Before MPI starts. False, after one line to the user, means that the job runs unprofiled. */
+bool mproof_rank_prepare(void);
+
+/* Once MPI has started. */
+void mproof_rank_start(int rank, int world_size, const char *mpi_library);
+
+/* Before MPI ends: makes the figures final. */
+void mproof_rank_stop(enum mproof_record_state ending);
+
+/* Once MPI has ended. */
+void mproof_rank_leave(void);
+
+#endif

@@ -1,0 +1,59 @@
+/* Room in the record: its memory, its text and its notes. */
+#include "wrapper/recording.h"
+
+#include <string.h>
+
+#include "wrapper/counters.h"
+#include "wrapper/node.h"
+
+enum {
+    CHUNK_BYTES = 4096
+};
+
+struct mproof_record *mproof_record;
+struct mproof_recording mproof_recording;
+
+bool mproof_recording_reserve(void *start, size_t bytes)
+{
+    static _Atomic bool backed[sizeof(struct mproof_record) / CHUNK_BYTES + 1];
+    size_t offset = (char *)start - (char *)mproof_record;
+    for (size_t chunk = offset / CHUNK_BYTES; chunk * CHUNK_BYTES < offset + bytes; chunk++) {
+        if (backed[chunk])
+            continue;
+        size_t rest = sizeof *mproof_record - chunk * CHUNK_BYTES;
+        if (!mproof_node_commit((char *)mproof_record + chunk * CHUNK_BYTES,
+                                rest < CHUNK_BYTES ? rest : CHUNK_BYTES)) {
+            mproof_record_note(mproof_record, "shared memory is full: some phases, call sites or "
+                                              "messages are not listed by themselves");
+            return false;
+        }
+        backed[chunk] = true;
+    }
+    return true;
+}
+
+mproof_record_string mproof_recording_text(const char *text)
+{
+    size_t bytes = strlen(text) + 1;
+    uint32_t offset = mproof_record->text_bytes;
+    do {
+        if (bytes > MPROOF_RECORD_TEXT_BYTES - offset ||
+            !mproof_recording_reserve(mproof_record->text + offset, bytes))
+            return 0;
+    } while (!atomic_compare_exchange_weak(&mproof_record->text_bytes, &offset, offset + bytes));
+    memcpy(mproof_record->text + offset, text, bytes);
+    return offset;
+}
+
+void mproof_record_note(struct mproof_record *record, const char *text)
+{
+    uint32_t count = record->note_count;
+    do {
+        for (uint32_t note = 0; note < count; note++)
+            if (!strncmp(record->notes[note], text, MPROOF_NOTE_BYTES - 1))
+                return;
+        if (count == MPROOF_RECORD_NOTES)
+            return;
+    } while (!atomic_compare_exchange_weak(&record->note_count, &count, count + 1));
+    memcpy(record->notes[count], text, strnlen(text, MPROOF_NOTE_BYTES - 1));
+}

@@ -1,0 +1,60 @@
+/* This process's record, and what all its writers share. */
+#ifndef MPROOF_RECORDING_H
+#define MPROOF_RECORDING_H
+
+#include <sched.h>
+
+#include "common/record.h"
+
+/* A preloaded library has static thread storage, which costs no call and no allocation. */
+#define MPROOF_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+
+/* NULL before MPI starts, when the job runs unprofiled, and in a forked child. */
+extern struct mproof_record *mproof_record;
+
+extern struct mproof_recording {
+    _Atomic bool running;
+    _Atomic bool paused;
+    bool concurrent; /* several threads may be inside MPI at once */
+    int64_t ticks_per_us;
+} mproof_recording;
+
+/* Backs a part of the record with memory; false, with a note, if there is none. Takes no lock. */
+bool mproof_recording_reserve(void *start, size_t bytes);
+
+/* Copies text into the record; 0 if there is no room. Takes no lock. */
+mproof_record_string mproof_recording_text(const char *text);
+
+/* For a figure that threads inside MPI share. */
+#define MPROOF_ADD(figure, amount)                                                               \
+    (mproof_recording.concurrent ? (void)__atomic_fetch_add(&(figure), amount, __ATOMIC_RELAXED) \
+                                 : (void)((figure) += (amount)))
+
+/* Brackets a change that readers must see whole; see the `version` fields of the record. */
+static inline void mproof_version_step(_Atomic uint32_t *version)
+{
+    atomic_store_explicit(version, atomic_load_explicit(version, memory_order_relaxed) + 1,
+                          memory_order_release);
+    atomic_thread_fence(memory_order_release);
+}
+
+/* Held for nanoseconds, so that a mutex's second atomic instruction would be much of the cost. */
+typedef _Atomic bool mproof_lock;
+
+static inline bool mproof_lock_try(mproof_lock *lock)
+{
+    return !atomic_exchange_explicit(lock, true, memory_order_acquire);
+}
+
+static inline void mproof_lock_take(mproof_lock *lock)
+{
+    while (!mproof_lock_try(lock))
+        sched_yield();
+}
+
+static inline void mproof_lock_release(mproof_lock *lock)
+{
+    atomic_store_explicit(lock, false, memory_order_release);
+}
+
+#endif

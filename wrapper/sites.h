@@ -1,0 +1,63 @@
+/* The account of MPI calls, per function and call site. Any thread may call these. */
+#ifndef MPROOF_SITES_H
+#define MPROOF_SITES_H
+
+#include "common/record.h"
+
+enum {
+    MPROOF_FUNCTIONS = 512
+};
+
+/* The frame that called a gate. */
+struct mproof_caller {
+    uintptr_t pc, sp, fp;
+};
+#define MPROOF_CALLER                                               \
+    ((struct mproof_caller){(uintptr_t)__builtin_return_address(0), \
+                            (uintptr_t)__builtin_dwarf_cfa(),       \
+                            *(uintptr_t *)__builtin_frame_address(0)})
+
+/* The rank's own side of a site. */
+struct mproof_site {
+    uintptr_t pc;
+    const char *name;
+    struct mproof_record_site *row;
+    uint16_t function, next_in_bucket;
+    bool from_mpi4py;
+};
+
+/* One stay inside MPI. */
+struct mproof_visit {
+    struct mproof_site *site;
+    struct mproof_record_site *row; /* the site's, or one that is thrown away while paused */
+    int64_t entered_ticks;
+    bool on_clock;
+};
+
+enum mproof_waiting {
+    MPROOF_WAITS_NEVER,
+    MPROOF_WAITS_THROUGHOUT,
+    MPROOF_WAITS_BEYOND_TRANSFER,
+};
+
+/* Never NULL. `name` must last. */
+struct mproof_site *mproof_sites_find(uintptr_t pc, unsigned function, const char *name);
+
+void mproof_sites_enter(struct mproof_visit *visit, uintptr_t pc, unsigned function,
+                        const char *name);
+
+/* Stops the clock and returns the time. mproof_sites_count follows, once the bytes are known. */
+int64_t mproof_sites_leave(const struct mproof_visit *visit);
+void mproof_sites_count(const struct mproof_visit *visit, int64_t left_ticks, int64_t bytes,
+                        int64_t volume, enum mproof_waiting waiting);
+
+/* Counts a call that never returned through its wrapper, and so took an unknown time. */
+void mproof_sites_abandon(const struct mproof_visit *visit);
+
+/*
+ * Corrects a receive that got less than its buffer holds. `counted_bytes` is the size under which
+ * the call stands in the histogram, or 0 to leave that alone.
+ */
+void mproof_sites_take_back(struct mproof_record_site *row, int64_t counted_bytes, int64_t unused);
+
+#endif

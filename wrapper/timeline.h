@@ -1,0 +1,46 @@
+/* The rank's running total, which phases are cut from, and its pauses. */
+#ifndef MPROOF_TIMELINE_H
+#define MPROOF_TIMELINE_H
+
+#include "wrapper/counters.h"
+#include "wrapper/recording.h"
+
+/* Held for everything below, and for every change to a phase. */
+extern mproof_lock mproof_timeline_lock;
+
+/* Takes the lock, unless the rank is not being recorded. */
+static inline bool mproof_timeline_take(void)
+{
+    if (!mproof_recording.running)
+        return false;
+    mproof_lock_take(&mproof_timeline_lock);
+    if (mproof_recording.running)
+        return true;
+    mproof_lock_release(&mproof_timeline_lock);
+    return false;
+}
+
+/* Fills in the times of a reading, for a rank that is not paused. */
+static inline void mproof_timeline_read_times(int64_t now_ticks, struct mproof_reading *total)
+{
+    const struct mproof_record *record = mproof_record;
+    total->ticks = now_ticks - record->started_ticks - record->left_out.ticks;
+    total->mpi_ticks =
+        mproof_mpi_clock_ticks(record->mpi_clock, now_ticks) - record->left_out.mpi_ticks;
+    total->wait_ticks = record->wait_ticks - record->left_out.wait_ticks;
+}
+
+/* False, with only the times filled in, where the counters skip an unmarked boundary. */
+bool mproof_timeline_read(struct mproof_stretch next, int64_t now_ticks,
+                          struct mproof_reading *total);
+
+void mproof_timeline_pause(void);
+void mproof_timeline_resume(uint32_t context);
+void mproof_timeline_end(void);
+
+/* A new, closed phase; MPROOF_NO_PHASE if there is no room. The last rows go only to `vital` ones.
+ */
+uint32_t mproof_timeline_add_phase(const char *name, const struct mproof_record_phase *fields,
+                                   bool vital);
+
+#endif
