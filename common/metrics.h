@@ -41,6 +41,9 @@
     X(UNSEEN_BYTES, "unseen_bytes", "B", "the part of l1_bytes by code that the model never saw") \
     X(THREAD_BUSY_NS, "thread_busy_ns", "ns", "time that threads worked")                         \
     X(THREAD_WAIT_NS, "thread_wait_ns", "ns", "time that threads spun in a threading runtime")    \
+    X(COUNTER_ENABLED_NS, "counter_enabled_ns", "ns", "time that events were on, summed")         \
+    X(COUNTER_RUNNING_NS, "counter_running_ns", "ns",                                             \
+      "the part of it in which they had a counter")                                               \
     X(EXTRA_1, "extra_1", "1", "the first event named by the user")                               \
     X(EXTRA_2, "extra_2", "1", "the second event named by the user")                              \
     X(EXTRA_3, "extra_3", "1", "the third event named by the user")                               \

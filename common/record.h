@@ -55,7 +55,8 @@ struct mproof_record_thread {
 
 /* The part that the counter sources write. The sum over threads is the rank's running total. */
 struct mproof_record_counters {
-    mproof_metric_set known; /* the others are null in the profile */
+    mproof_metric_set known;  /* the others are null in the profile */
+    mproof_metric_set pooled; /* counted for all threads together, so null for any one thread */
     uint8_t flops_source, dram_source;
     _Atomic uint8_t undercounted; /* some of the rank's work was missed; a note says which */
     _Atomic uint32_t thread_count;

@@ -1,6 +1,8 @@
 /* Chooses the sources of FLOPs and bytes, and sums what they count. */
 #include "wrapper/counters.h"
 
+#include <unistd.h>
+
 #include "common/settings.h"
 
 static struct mproof_record_counters *counters;
@@ -21,7 +23,7 @@ void mproof_counters_prepare(void)
 void mproof_counters_start(struct mproof_record *record, const struct mproof_node_facts *facts)
 {
     counters = &record->counters;
-    if (!engine_allowed())
+    if (!engine_allowed() || !mproof_counters_thread(record, getpid()))
         return;
     counters->known = mproof_engine_source.start(record, facts, ~(mproof_metric_set)0);
     engine_runs = counters->known != 0;
@@ -43,7 +45,7 @@ bool mproof_counters_read(struct mproof_stretch next, struct mproof_counts *tota
     if (engine_runs && !mproof_engine_source.update(next))
         return false;
     uint32_t rows = atomic_load_explicit(&counters->thread_count, memory_order_acquire);
-    *totals = counters->threads[0].counts;
+    *totals = rows ? counters->threads[0].counts : (struct mproof_counts){0};
     for (uint32_t row = 1; row < rows; row++)
         for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
             totals->of[metric] += counters->threads[row].counts.of[metric];
@@ -58,8 +60,8 @@ struct mproof_record_thread *mproof_counters_thread(struct mproof_record *record
         if (threads[row].tid == tid)
             return &threads[row];
     do {
-        if (rows == MPROOF_RECORD_THREADS)
-            return &threads[rows - 1];
+        if (rows == MPROOF_RECORD_THREADS || !mproof_node_commit(&threads[rows], sizeof(*threads)))
+            return rows ? &threads[rows - 1] : NULL;
     } while (!atomic_compare_exchange_weak(&record->counters.thread_count, &rows, rows + 1));
     threads[rows].tid = tid;
     return &threads[rows];

@@ -39,7 +39,7 @@ void mproof_counters_stop(void);
  */
 bool mproof_counters_read(struct mproof_stretch next, struct mproof_counts *totals);
 
-/* The row of a thread, made on first use. Takes no lock. */
+/* The row of a thread, made on first use; never NULL once a source was started. Takes no lock. */
 struct mproof_record_thread *mproof_counters_thread(struct mproof_record *record, int32_t tid);
 
 /* Adds a warning to the profile, unless it is there already. Takes no lock. */
