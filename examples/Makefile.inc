@@ -1,0 +1,9 @@
+noinst_PROGRAMS += examples/cg examples/triad
+EXAMPLE_CFLAGS = $(AM_CFLAGS) -fopenmp-simd
+examples_cg_CFLAGS = $(EXAMPLE_CFLAGS)
+examples_cg_LDADD = $(MPI_LIBS) -lm
+examples_triad_CFLAGS = $(EXAMPLE_CFLAGS)
+examples_triad_LDADD = $(MPI_LIBS)
+
+examplesdir = $(docdir)/examples
+dist_examples_DATA = examples/cg.c examples/triad.c
