@@ -125,3 +125,25 @@ struct mproof_job_roofs mproof_roofs_for_job(hwloc_topology_t topology, hwloc_co
     close_site(&site);
     return job;
 }
+
+void mproof_roofs_recheck(hwloc_topology_t topology, hwloc_const_cpuset_t cpus,
+                          double dram_gbytes_per_s, struct mproof_roofs *roofs)
+{
+    const struct mproof_roof *dram = mproof_roofs_find(roofs, "DRAM");
+    if (!dram || dram->origin == MPROOF_ROOF_CUSTOM)
+        return;
+    struct site site = open_site(topology, cpus);
+    uint32_t cores = hwloc_bitmap_weight(site.candidates);
+    double earlier = mproof_roofs_rate(roofs, "DRAM", cores);
+    if (dram_gbytes_per_s > earlier) {
+        struct mproof_roof again =
+            mproof_roof_measure_level(topology, site.candidates, MPROOF_LEVEL_DRAM);
+        if (again.rate > earlier) {
+            again.origin =
+                MPROOF_ROOF_MEASURED; /* whatever else ran, it is the nearer to the truth */
+            mproof_roofs_improve(roofs, &again);
+            store(&site, &(struct mproof_roofs){.count = 1, .rows = &again});
+        }
+    }
+    close_site(&site);
+}

@@ -19,4 +19,12 @@ struct mproof_job_roofs {
 /* Does what MPROOF_ROOFS asks for a job that runs on `cpus`. The caller frees both members. */
 struct mproof_job_roofs mproof_roofs_for_job(hwloc_topology_t topology, hwloc_const_cpuset_t cpus);
 
+/*
+ * Call once the job has ended, with the most DRAM bandwidth that it sustained on this node. If that
+ * beats the measured roof, the roof is measured again and the higher one kept, in the cache too: a
+ * hypervisor may since have moved the cores to where they have more bandwidth.
+ */
+void mproof_roofs_recheck(hwloc_topology_t topology, hwloc_const_cpuset_t cpus,
+                          double dram_gbytes_per_s, struct mproof_roofs *roofs);
+
 #endif

@@ -34,11 +34,28 @@ struct contest {
 };
 
 struct plan {
+    struct mproof_member *members;
+    uint32_t size;
     const struct mproof_roofs *known;
     const struct mproof_roofs_file *file;
     size_t count;
     struct contest contests[MOST_ROOFS];
 };
+
+static struct plan *new_plan(hwloc_topology_t topology, hwloc_const_cpuset_t candidates,
+                             uint32_t size)
+{
+    struct plan *plan = mproof_allocate(1, sizeof(*plan));
+    plan->members = mproof_team_plan(topology, candidates, size, mproof_memory_headroom_bytes(""));
+    plan->size = size;
+    return plan;
+}
+
+static void free_plan(struct plan *plan)
+{
+    free(plan->members);
+    free(plan);
+}
 
 static struct mproof_roof *point_of(const struct mproof_roofs *roofs,
                                     const struct mproof_roof *like)
@@ -80,20 +97,19 @@ static struct contest *enter(struct plan *plan, const char *name, struct mproof_
     return &plan->contests[plan->count++];
 }
 
-static void plan_bandwidth(struct plan *plan, const struct mproof_member *members, uint32_t size,
-                           enum mproof_level level)
+static void plan_bandwidth(struct plan *plan, enum mproof_level level)
 {
-    for (uint32_t i = 0; i < size; i++)
-        if (!members[i].bytes[level])
+    for (uint32_t i = 0; i < plan->size; i++)
+        if (!plan->members[i].bytes[level])
             return;
-    struct mproof_roof roof = {.kind = MPROOF_ROOF_BANDWIDTH, .cores = size};
+    struct mproof_roof roof = {.kind = MPROOF_ROOF_BANDWIDTH, .cores = plan->size};
     struct contest *contest = enter(plan, mproof_level_names[level], roof);
     for (size_t k = 0; contest && k < MOST_KERNELS && mproof_stream_kernel(k); k++)
         contest->kernels[contest->kernel_count++].trial =
             (struct mproof_trial){.stream = mproof_stream_kernel(k), .level = level};
 }
 
-static void plan_arithmetic(struct plan *plan, uint32_t size)
+static void plan_arithmetic(struct plan *plan)
 {
     const struct mproof_flop_kernel *kernel;
     for (size_t k = 0; (kernel = mproof_flop_kernel(k)); k++) {
@@ -101,7 +117,7 @@ static void plan_arithmetic(struct plan *plan, uint32_t size)
                                    .precision_bits = kernel->precision_bits,
                                    .vector_bits = kernel->vector_bits,
                                    .fused = kernel->fused,
-                                   .cores = size};
+                                   .cores = plan->size};
         struct contest *contest = enter(plan, kernel->name, roof);
         if (contest)
             contest->kernels[contest->kernel_count++].trial.arithmetic = kernel;
@@ -168,11 +184,10 @@ static bool run_round(struct mproof_bench *bench, struct plan *plan, int round)
     return true;
 }
 
-static void run_plan(hwloc_topology_t topology, const struct mproof_member *members, uint32_t size,
-                     struct plan *plan)
+static void run_plan(hwloc_topology_t topology, struct plan *plan)
 {
     int64_t deadline_ns = mproof_clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
-    struct mproof_bench *bench = mproof_bench_new(topology, members, size);
+    struct mproof_bench *bench = mproof_bench_new(topology, plan->members, plan->size);
     for (int round = 0; round < MOST_ROUNDS && run_round(bench, plan, round); round++)
         if (round >= ENOUGH_UNDIVIDED && mproof_clock_ns(CLOCK_MONOTONIC) > deadline_ns)
             break;
@@ -191,29 +206,39 @@ bool mproof_roofs_complete(hwloc_topology_t topology, hwloc_const_cpuset_t candi
                            const struct mproof_roofs_file *file, struct mproof_roofs *roofs)
 {
     uint32_t all = hwloc_bitmap_weight(candidates);
-    uint64_t headroom_bytes = mproof_memory_headroom_bytes("");
     bool changed = false;
     for (uint32_t size = 1; size <= all; size = next_team_size(size, all)) {
-        struct mproof_member *members =
-            mproof_team_plan(topology, candidates, size, headroom_bytes);
-        struct plan *plan = mproof_allocate(1, sizeof(*plan));
+        struct plan *plan = new_plan(topology, candidates, size);
         plan->known = roofs;
         plan->file = file;
         /* What each core has to itself changes only with the clock, so a few sizes are enough. */
         bool per_core_too = size == 1 || size == 8 || size == 32 || size == all;
         for (int level = per_core_too ? 0 : MPROOF_LEVEL_L3; level < MPROOF_LEVEL_COUNT; level++)
-            plan_bandwidth(plan, members, size, level);
+            plan_bandwidth(plan, level);
         if (per_core_too)
-            plan_arithmetic(plan, size);
+            plan_arithmetic(plan);
 
-        run_plan(topology, members, size, plan);
+        run_plan(topology, plan);
         for (size_t i = 0; i < plan->count; i++)
             if (plan->contests[i].roof.rate > 0) {
                 mproof_roofs_improve(roofs, &plan->contests[i].roof);
                 changed = true;
             }
-        free(plan);
-        free(members);
+        free_plan(plan);
     }
     return changed;
+}
+
+struct mproof_roof mproof_roof_measure_level(hwloc_topology_t topology,
+                                             hwloc_const_cpuset_t candidates,
+                                             enum mproof_level level)
+{
+    struct plan *plan = new_plan(topology, candidates, hwloc_bitmap_weight(candidates));
+    plan->known = &(struct mproof_roofs){0};
+    plan->file = &(struct mproof_roofs_file){0};
+    plan_bandwidth(plan, level);
+    run_plan(topology, plan);
+    struct mproof_roof roof = plan->contests->roof;
+    free_plan(plan);
+    return roof;
 }

@@ -5,6 +5,7 @@
 #include <hwloc.h>
 
 #include "roofs/file.h"
+#include "roofs/team.h"
 
 /*
  * Measures the points of each curve that `roofs` lacks or holds as disturbed, on teams drawn from
@@ -12,6 +13,11 @@
  */
 bool mproof_roofs_complete(hwloc_topology_t topology, hwloc_const_cpuset_t candidates,
                            const struct mproof_roofs_file *file, struct mproof_roofs *roofs);
+
+/* One bandwidth on all the candidates. Its rate is 0 if it cannot be measured. */
+struct mproof_roof mproof_roof_measure_level(hwloc_topology_t topology,
+                                             hwloc_const_cpuset_t candidates,
+                                             enum mproof_level level);
 
 /* Adds a point, or puts it in the place of an earlier one unless it is the less believable. */
 void mproof_roofs_improve(struct mproof_roofs *roofs, const struct mproof_roof *point);

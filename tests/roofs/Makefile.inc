@@ -1,0 +1,19 @@
+TESTS += tests/roofs/test_measure.py
+EXTRA_DIST += tests/roofs/test_measure.py
+
+if HAVE_CMOCKA
+check_LTLIBRARIES += tests/roofs/libchecked.la
+tests_roofs_libchecked_la_SOURCES = $(libroofs_la_SOURCES)
+tests_roofs_libchecked_la_CFLAGS = $(UNIT_CFLAGS)
+tests_roofs_libchecked_la_LIBADD = $(libroofs_la_LIBADD) libcommon.la $(CMOCKA_LIBS)
+
+ROOFS_UNIT_TESTS = tests/roofs/test_curves tests/roofs/test_file tests/roofs/test_teams
+check_PROGRAMS += $(ROOFS_UNIT_TESTS)
+TESTS += $(ROOFS_UNIT_TESTS)
+tests_roofs_test_curves_CFLAGS = $(UNIT_CFLAGS)
+tests_roofs_test_curves_LDADD = tests/roofs/libchecked.la
+tests_roofs_test_file_CFLAGS = $(UNIT_CFLAGS)
+tests_roofs_test_file_LDADD = tests/roofs/libchecked.la
+tests_roofs_test_teams_CFLAGS = $(UNIT_CFLAGS)
+tests_roofs_test_teams_LDADD = tests/roofs/libchecked.la
+endif
