@@ -18,6 +18,16 @@ const struct mproof_setting_info mproof_settings[MPROOF_SETTING_COUNT] = {MPROOF
 static char values[MPROOF_SETTING_COUNT][PATH_MAX];
 static bool rejected[MPROOF_SETTING_COUNT];
 
+/* Other tools spell their switches in these ways. NULL if the text is none of them. */
+static const char *as_switch(const char *text, int length)
+{
+    static const char *const words[] = {"no", "yes", "off", "on", "false", "true"};
+    for (size_t i = 0; i < sizeof(words) / sizeof(*words); i++)
+        if ((int)strlen(words[i]) == length && !strncasecmp(words[i], text, length))
+            return i % 2 ? "1" : "0";
+    return NULL;
+}
+
 static bool parse(const char *choices, const char *text, char *value)
 {
     while (isspace((unsigned char)*text))
@@ -25,6 +35,11 @@ static bool parse(const char *choices, const char *text, char *value)
     int length = (int)strlen(text);
     while (length && isspace((unsigned char)text[length - 1]))
         length--;
+    const char *digit = as_switch(text, length);
+    if (digit && (!strcmp(choices, "0|1") || !strcmp(choices, "1|0"))) {
+        text = digit;
+        length = 1;
+    }
 
     for (const char *choice = choices; length && *choice;) {
         int choice_length = (int)strcspn(choice, "|");
@@ -83,7 +98,8 @@ void mproof_settings_complain(void)
     for (int i = 0; i < MPROOF_SETTING_COUNT; i++) {
         const char *value = mproof_setting(i);
         if (rejected[i])
-            mproof_say("%s must be one of %s; using \"%s\"", mproof_settings[i].variable,
+            mproof_say("%s is \"%.40s\" but must be one of %s; using %s",
+                       mproof_settings[i].variable, getenv(mproof_settings[i].variable),
                        mproof_settings[i].choices, value);
     }
 }
