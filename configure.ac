@@ -17,17 +17,23 @@ PKG_PROG_PKG_CONFIG
 AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
 AM_CONDITIONAL([AARCH64], [test "$host_cpu" = aarch64])
 
+MPROOF_ASK_MPICC
 MPROOF_PACKAGE([MPI], [mpi], [ompi-c mpich], [mpi.h], [-lmpi], [libopenmpi-dev])
 MPROOF_PACKAGE([PAPI], [papi], [papi], [papi.h], [-lpapi], [libpapi-dev])
-MPROOF_PACKAGE([HDF5], [hdf5], [hdf5-serial hdf5], [hdf5.h], [-lhdf5], [libhdf5-dev])
+MPROOF_PACKAGE([HDF5], [hdf5], [hdf5 hdf5-serial hdf5-openmpi hdf5-mpich], [hdf5.h], [-lhdf5],
+               [libhdf5-dev], [], [1.10], [H5Drefresh(0);])
 MPROOF_PACKAGE([ZLIB], [zlib], [zlib], [zlib.h], [-lz], [zlib1g-dev])
-MPROOF_PACKAGE([HWLOC], [hwloc], [hwloc], [hwloc.h], [-lhwloc], [libhwloc-dev])
+MPROOF_PACKAGE([HWLOC], [hwloc], [hwloc], [hwloc.h], [-lhwloc], [libhwloc-dev],
+               [], [2.2], [hwloc_bitmap_singlify_per_core(0, 0, 0);])
 MPROOF_PACKAGE([DW], [libdw], [libdw], [elfutils/libdwfl.h], [-ldw -lelf], [libdw-dev])
-MPROOF_PACKAGE([JANSSON], [jansson], [jansson], [jansson.h], [-ljansson], [libjansson-dev])
+MPROOF_PACKAGE([JANSSON], [jansson], [jansson], [jansson.h], [-ljansson], [libjansson-dev],
+               [], [2.13], [json_object_update_new(0, 0);])
 AS_IF([test "$host_cpu" = x86_64],
-      [MPROOF_PACKAGE([ZYDIS], [zydis], [zydis], [Zydis/Zydis.h], [-lZydis], [libzydis-dev])])
+      [MPROOF_PACKAGE([ZYDIS], [zydis], [zydis], [Zydis/Zydis.h], [-lZydis], [libzydis-dev],
+                      [], [4.0], [ZydisDecoderDecodeFull(0, 0, 0, 0, 0);])])
 MPROOF_PACKAGE([CAIRO], [cairo], [cairo], [cairo.h], [-lcairo], [libcairo2-dev], [optional])
 MPROOF_PACKAGE([CMOCKA], [cmocka], [cmocka], [setjmp.h], [-lcmocka], [libcmocka-dev], [optional])
+MPROOF_REPORT_PACKAGES
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
 AC_ARG_VAR([PYTHON], [a Python with pytest and h5py, for the tests])

@@ -12,7 +12,21 @@ EXTRA_DIST += tests/conftest.py tests/harness.py tests/run-pytest
 check_DATA = stage
 .PHONY: stage
 stage: all
-	$(AM_V_GEN)$(MAKE) -s install prefix='$(STAGE)' DESTDIR= >/dev/null
+	$(AM_V_GEN)$(MAKE) -s install prefix='$(STAGE)' DESTDIR= LIBTOOLFLAGS=--no-warnings >/dev/null
+
+# Each executable file in tests/bench is a benchmark. `make bench BENCH=name` runs just one.
+BENCH = *
+.PHONY: bench
+bench: stage
+	@$(AM_TESTS_ENVIRONMENT) export PYTHONPATH='$(abs_top_srcdir)/tests' PYTHONDONTWRITEBYTECODE=1; \
+	status=0; \
+	for script in '$(abs_top_srcdir)'/tests/bench/$(BENCH)*; do \
+	    test -f "$$script" && test -x "$$script" || continue; \
+	    echo "== $${script##*/}"; \
+	    case $$script in *.py) '$(PYTHON)' "$$script" ;; *) "$$script" ;; esac || status=1; \
+	done; \
+	exit $$status
+
 clean-local:
 	rm -rf '$(STAGE)' test-programs test-cache
 
