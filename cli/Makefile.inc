@@ -3,3 +3,4 @@ mproof_SOURCES = cli/command.c cli/command.h cli/main.c
 mproof_SOURCES += cli/completion.c cli/help.c cli/help.h cli/manual.c
 mproof_SOURCES += cli/roofs.c
 mproof_LDADD = libmerge.la libstore.la libroofs.la libcommon.la
+mproof_SOURCES += cli/input.c cli/input.h cli/merge.c

@@ -12,6 +12,7 @@
 
 // clang-format off
 #define MPROOF_COMMANDS(X) \
+    X(merge) \
     X(roofs) \
     X(help)
 // clang-format on

@@ -3,7 +3,7 @@
 #define MPROOF_INPUT_H
 
 #include "cli/command.h"
-#include "merge/analysis.h"
+#include "merge/print.h"
 
 /* Rows for a command's table of options. */
 // clang-format off
@@ -16,6 +16,10 @@
     {"min-self", .value = "PERCENT", .help = "List only phases, functions and loops that take "    \
                                              "this share of the time themselves."},                \
     {"min-total", .value = "PERCENT", .help = "The same, counting what they contain or call."}
+#define MPROOF_PAGE_OPTIONS                                                                        \
+    {"json", .help = "Print every figure as JSON instead."},                                       \
+    {"top", .value = "N", .help = "Show at most this many rows of each table. The default is 10."},\
+    {"all", .help = "Show every row."}
 // clang-format on
 
 struct mproof_input {
@@ -27,5 +31,14 @@ struct mproof_input {
 mproof_status mproof_input_read(const struct mproof_arguments *arguments, const char *const *paths,
                                 size_t path_count, struct mproof_input *out);
 void mproof_input_free(struct mproof_input *input);
+
+/* Analyses a loaded profile as those options say; only one of its node types unless that is NULL.
+ */
+mproof_status mproof_input_analyse(const struct mproof_arguments *arguments,
+                                   const struct mproof_profile *profile, const char *only_type,
+                                   struct mproof_analysis **out);
+
+/* Standard output, as MPROOF_PAGE_OPTIONS say. */
+mproof_status mproof_input_page(const struct mproof_arguments *arguments, struct mproof_page *out);
 
 #endif

@@ -51,6 +51,14 @@ char *mproof_text_printable(const char *bytes)
     return mproof_resize(text, end - text + 1, 1);
 }
 
+int mproof_text_whole_bytes(const char *text, size_t most)
+{
+    size_t length = strnlen(text, most);
+    while (length && (text[length] & 0xc0) == 0x80)
+        length--;
+    return (int)length;
+}
+
 /* Moves over the characters before `end` that fit in `room` columns; returns their width. */
 static int advance(const char **text, const char *end, int room)
 {

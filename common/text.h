@@ -10,6 +10,9 @@
  */
 char *mproof_text_printable(const char *bytes);
 
+/* How many bytes of printable text fit in `most` without cutting a character. */
+int mproof_text_whole_bytes(const char *text, size_t most);
+
 /* The terminal columns that printable text takes. */
 int mproof_text_width(const char *text);
 

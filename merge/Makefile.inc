@@ -2,8 +2,27 @@ include merge/store/Makefile.inc
 
 noinst_LTLIBRARIES += libmerge.la
 libmerge_la_SOURCES = \
-	merge/analysis.h \
+	merge/advice.c merge/advice.h merge/advice_kernels.c merge/advice_ranks.c \
+	merge/analysis.c merge/analysis.h \
+	merge/balance.c \
+	merge/calls.c \
+	merge/code.c \
+	merge/columns.c merge/columns.h \
 	merge/compare.h \
-	merge/json.h \
-	merge/tables.h
+	merge/group.c merge/group.h \
+	merge/job.c \
+	merge/json.c merge/json.h \
+	merge/machine.c merge/machine.h \
+	merge/phases.c \
+	merge/print.c merge/print.h merge/print_summary.c merge/print_tables.c \
+	merge/ranks.c \
+	merge/roofline.c merge/roofline.h \
+	merge/selection.c \
+	merge/series.c \
+	merge/slow_nodes.c \
+	merge/statistics.c merge/statistics.h \
+	merge/steps.h \
+	merge/tables.c merge/tables.h \
+	merge/warnings.c \
+	merge/workspace.c merge/workspace.h
 libmerge_la_LIBADD = -lm

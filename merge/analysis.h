@@ -18,18 +18,6 @@
         size_t count;     \
     }
 
-enum mproof_level {
-    MPROOF_LEVEL_L1,
-    MPROOF_LEVEL_L2,
-    MPROOF_LEVEL_L3,
-    MPROOF_LEVEL_HBM,
-    MPROOF_LEVEL_DRAM,
-    MPROOF_LEVEL_COUNT,
-};
-
-/* Also the names of their roofs. */
-extern const char *const mproof_level_names[MPROOF_LEVEL_COUNT];
-
 /* The roofs of some cores, all together. Each row's `cores` says how many. */
 struct mproof_ceilings {
     struct mproof_roof *rows;
@@ -56,6 +44,8 @@ struct mproof_dot {
     double dram_read_share, dram_write_share;     /* of the DRAM roof */
     double dram_error_bytes;                      /* the uncertainty of modelled bytes */
     double vector_share, single_share, fma_share; /* of the FLOPs */
+    double instructions, cycles;
+    double extra_events[MPROOF_EXTRA_COUNT]; /* named by the profile */
 
     double peak_gflops;  /* the compute roof for its mix of precisions and widths */
     double top_gflops;   /* the same with the widest vectors and FMA */
@@ -68,7 +58,7 @@ struct mproof_dot {
 
     const char *flops_source, *dram_source;
     const char *why_null; /* why the FLOPs, the intensity or the bound is unknown */
-    bool dram_estimated;  /* modelled, or shared out from a socket's total */
+    bool dram_estimated;  /* anything but the memory controllers' total of whole nodes */
     bool time_estimated;  /* sampled */
     bool undercounted;    /* the counts are lower bounds */
 };
@@ -100,7 +90,9 @@ struct mproof_job {
     const char *id, *program, *command, *mpi_library;
     double world_size, nodes, cores;
     double phase_load_balance;          /* does not let the imbalances of phases cancel */
+    double phase_gain_seconds;          /* what balancing every phase would save */
     double watched_share, unseen_share; /* of the L1 bytes, by the cache model */
+    double counter_running_fraction;    /* below 1, hardware counts were scaled up */
     double counts[MPROOF_METRIC_COUNT];
 };
 
@@ -138,8 +130,9 @@ struct mproof_phase {
     struct mproof_dot dot;
     struct mproof_balance balance;
     const char *parent;
-    double depth; /* 0 at the top */
-    double calls; /* summed over ranks */
+    double depth;        /* 0 at the top */
+    double calls;        /* summed over ranks */
+    double self_seconds; /* without inner phases and without mproof's time */
     bool automatic;
     const struct mproof_type_phase *on_types; /* one for each row of `types` */
 };

@@ -15,7 +15,7 @@ enum mproof_cell_kind {
 };
 
 struct mproof_column {
-    char name[48];
+    char name[96];
     enum mproof_cell_kind kind;
     size_t offset; /* of the cell within a row */
 };

@@ -7,6 +7,8 @@
 
 #include "common/memory.h"
 
+const char *const mproof_level_names[MPROOF_LEVEL_COUNT] = {"L1", "L2", "L3", "HBM", "DRAM"};
+
 void mproof_roofs_add(struct mproof_roofs *roofs, const struct mproof_roof *row)
 {
     struct mproof_roof copy = *row; /* `row` may be one of those that realloc moves */

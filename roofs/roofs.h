@@ -8,6 +8,18 @@
 
 #include "common/status.h"
 
+enum mproof_level {
+    MPROOF_LEVEL_L1,
+    MPROOF_LEVEL_L2,
+    MPROOF_LEVEL_L3,
+    MPROOF_LEVEL_HBM,
+    MPROOF_LEVEL_DRAM,
+    MPROOF_LEVEL_COUNT,
+};
+
+/* Also the names of their roofs. */
+extern const char *const mproof_level_names[MPROOF_LEVEL_COUNT];
+
 /* The numbers are part of the file format. */
 enum mproof_roof_kind {
     MPROOF_ROOF_BANDWIDTH, /* GB/s; named L1, L2, L3, DRAM, HBM or by the user */

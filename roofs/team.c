@@ -7,8 +7,6 @@
 #include "common/memory.h"
 #include "roofs/kernels.h"
 
-const char *const mproof_level_names[MPROOF_LEVEL_COUNT] = {"L1", "L2", "L3", "DRAM", "HBM"};
-
 enum {
     BEYOND_CACHE_FACTOR = 12,      /* adaptive caches keep a part of even a far larger set */
     LEAST_MEMORY_BYTES = 384 << 20 /* for the team: a cache may be larger than it is said to be */

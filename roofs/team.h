@@ -5,15 +5,7 @@
 #include <hwloc.h>
 #include <stdint.h>
 
-enum mproof_level {
-    MPROOF_LEVEL_L1,
-    MPROOF_LEVEL_L2,
-    MPROOF_LEVEL_L3,
-    MPROOF_LEVEL_DRAM,
-    MPROOF_LEVEL_HBM,
-    MPROOF_LEVEL_COUNT,
-};
-extern const char *const mproof_level_names[MPROOF_LEVEL_COUNT];
+#include "roofs/roofs.h"
 
 enum {
     MPROOF_SLICE_BYTES = 3 << 20 /* working sets in DRAM and HBM are a multiple of this long */

@@ -112,7 +112,7 @@ static double step(struct worker *worker, const struct mproof_trial *trial)
     size_t bytes = worker->member->bytes[trial->level];
     if (!start)
         return 0;
-    if (trial->level >= MPROOF_LEVEL_DRAM) {
+    if (trial->level > MPROOF_LEVEL_L3) {
         start += worker->next_slice[trial->level]++ * MPROOF_SLICE_BYTES % bytes;
         bytes = MPROOF_SLICE_BYTES;
     }

@@ -1,0 +1,43 @@
+/* Some ranks in the whole run or in one phase: their dot and their balance. */
+#ifndef MPROOF_GROUP_H
+#define MPROOF_GROUP_H
+
+#include "merge/workspace.h"
+
+/* What one rank did. useful + mpi + tool = seconds. */
+struct mproof_participant {
+    uint32_t rank, node; /* rows of the profile */
+    double seconds, useful_seconds, mpi_seconds, wait_seconds, tool_seconds;
+    double counts[MPROOF_BASIC_METRIC_COUNT];
+};
+
+struct mproof_group {
+    const struct mproof_participant *members; /* those of a type and of a node are contiguous */
+    size_t count;
+    const double *const *details; /* by node: its sum of every metric; NULL where not known */
+};
+
+struct mproof_participant mproof_participant_of(const struct mproof_profile *profile, uint32_t rank,
+                                                const struct mproof_times *times,
+                                                const double *counts);
+
+/* Takes off the front of `rest` the members on its first node, or on nodes of its first type. */
+struct mproof_group mproof_group_take_node(struct mproof_group *rest);
+struct mproof_group mproof_group_take_type(const struct mproof_profile *profile,
+                                           struct mproof_group *rest);
+
+/* Fills all of the dot but its name. The job's dot must be filled first. */
+void mproof_group_summarise(const struct mproof_analysis *analysis, struct mproof_group group,
+                            struct mproof_dot *dot, struct mproof_balance *balance);
+
+/* In balance.c. `own_seconds` is the elapsed time without mproof's. */
+void mproof_group_balance(const struct mproof_analysis *analysis, struct mproof_group group,
+                          double own_seconds, struct mproof_balance *balance);
+
+/* Whether this many FLOPs or bytes are enough to stand for the work done in that time. */
+static inline bool mproof_measures_work(double count, double seconds)
+{
+    return count > 1e7 * seconds;
+}
+
+#endif

@@ -1,0 +1,231 @@
+/* Each phase, over all ranks and on each node type, arranged as a tree. */
+#include <stdlib.h>
+
+#include "merge/group.h"
+#include "merge/roofline.h"
+#include "merge/statistics.h"
+#include "merge/steps.h"
+
+/* By phase, and within each in the order that a group needs. */
+static struct mproof_buckets sort_rank_phases(const struct mproof_analysis *analysis)
+{
+    const struct mproof_profile *profile = analysis->profile;
+    size_t count = profile->rank_phases.count;
+    struct keys {
+        uint32_t place, phase;
+    } *keys = mproof_allocate(count + 1, sizeof(*keys));
+    for (size_t i = 0; i < count; i++) {
+        const struct mproof_rank_phase_row *row = &profile->rank_phases.rows[i];
+        keys[i] = (struct keys){analysis->workspace->rank_places[row->rank], row->phase};
+    }
+    struct mproof_buckets by_place =
+        mproof_buckets_sort(&keys->place, sizeof(*keys), count, profile->ranks.count, NULL);
+    struct mproof_buckets by_phase = mproof_buckets_sort(&keys->phase, sizeof(*keys), count,
+                                                         profile->phases.count, by_place.items);
+    mproof_buckets_free(&by_place);
+    free(keys);
+    return by_phase;
+}
+
+static void analyse_on_types(const struct mproof_analysis *analysis, struct mproof_group rest,
+                             struct mproof_phase *phase)
+{
+    const struct mproof_profile *profile = analysis->profile;
+    struct mproof_type_phase *on_types =
+        mproof_workspace_array(analysis->workspace, profile->types.count, struct mproof_type_phase);
+    for (size_t type = 0; type < profile->types.count; type++) {
+        struct mproof_type_phase *on_type = &on_types[type];
+        *on_type = (struct mproof_type_phase){phase->dot, phase->balance,
+                                              analysis->types.rows[type].dot.name};
+        if (profile->types.count == 1)
+            continue;
+        bool ran = rest.count && profile->nodes.rows[rest.members->node].type == type;
+        mproof_group_summarise(
+            analysis, ran ? mproof_group_take_type(profile, &rest) : (struct mproof_group){0},
+            &on_type->dot, &on_type->balance);
+    }
+    phase->on_types = on_types;
+}
+
+static void point_to_details(const struct mproof_profile *profile,
+                             const struct mproof_buckets *node_phases, size_t phase, bool forget,
+                             const double **details)
+{
+    for (size_t i = node_phases->starts[phase]; i < node_phases->starts[phase + 1]; i++) {
+        const struct mproof_node_phase_row *row = &profile->node_phases.rows[node_phases->items[i]];
+        details[row->node] = forget ? NULL : row->counts;
+    }
+}
+
+/* In the profile's order. The caller frees the result. */
+static struct mproof_phase *analyse_each(const struct mproof_analysis *analysis)
+{
+    const struct mproof_profile *profile = analysis->profile;
+    struct mproof_phase *phases = mproof_allocate(profile->phases.count, sizeof(*phases));
+    struct mproof_buckets rows = sort_rank_phases(analysis);
+    struct mproof_buckets node_phases =
+        MPROOF_BUCKETS_BY(profile->node_phases, phase, profile->phases.count);
+    const double **details = mproof_allocate(profile->nodes.count, sizeof(*details));
+    struct mproof_participant *members = NULL;
+    size_t capacity = 0;
+
+    for (size_t index = 0; index < profile->phases.count; index++) {
+        struct mproof_phase *phase = &phases[index];
+        size_t count = rows.starts[index + 1] - rows.starts[index];
+        members = mproof_reserve(members, &capacity, count, sizeof(*members));
+        for (size_t i = 0; i < count; i++) {
+            const struct mproof_rank_phase_row *row =
+                &profile->rank_phases.rows[rows.items[rows.starts[index] + i]];
+            members[i] = mproof_participant_of(profile, row->rank, &row->times, row->counts);
+            phase->calls += row->calls;
+        }
+        phase->dot.name = mproof_analysis_name(analysis, profile->phases.rows[index].name);
+        phase->automatic = profile->phases.rows[index].automatic;
+        struct mproof_group group = {members, count, details};
+        point_to_details(profile, &node_phases, index, false, details);
+        mproof_group_summarise(analysis, group, &phase->dot, &phase->balance);
+        analyse_on_types(analysis, group, phase);
+        point_to_details(profile, &node_phases, index, true, details);
+    }
+    free(members);
+    free(details);
+    mproof_buckets_free(&node_phases);
+    mproof_buckets_free(&rows);
+    return phases;
+}
+
+/*
+ * Each phase's parent, where the number of phases stands for the job. Ranks that nest two phases
+ * in opposite orders make a cycle, which is cut. The caller frees the result.
+ */
+static uint32_t *find_parents(const struct mproof_profile *profile)
+{
+    uint32_t job = profile->phases.count;
+    uint32_t *parents = mproof_allocate(job, sizeof(*parents));
+    uint32_t *reached_from = mproof_allocate(job, sizeof(*reached_from));
+    for (uint32_t start = 0; start < job; start++) {
+        for (uint32_t phase = start; phase != job && !reached_from[phase]; phase = parents[phase]) {
+            uint32_t parent = profile->phases.rows[phase].parent;
+            reached_from[phase] = start + 1;
+            parents[phase] = parent >= job || reached_from[parent] == start + 1 ? job : parent;
+        }
+    }
+    free(reached_from);
+    return parents;
+}
+
+static int compare_phases(const void *a, const void *b, void *phases)
+{
+    const struct mproof_phase *first = (struct mproof_phase *)phases + *(const uint32_t *)a;
+    const struct mproof_phase *second = (struct mproof_phase *)phases + *(const uint32_t *)b;
+    if (first->automatic != second->automatic)
+        return first->automatic - second->automatic;
+    int order = mproof_larger_first(first->dot.seconds, second->dot.seconds);
+    return order ? order : (first > second) - (first < second);
+}
+
+/* Lists the phases depth first, without recursion, since nesting has no limit in a file. */
+static void list_as_tree(struct mproof_analysis *analysis, struct mproof_phase *phases,
+                         const uint32_t *parents)
+{
+    size_t job = analysis->profile->phases.count;
+    uint32_t *listed = analysis->workspace->phase_rows;
+    struct mproof_buckets children =
+        mproof_buckets_sort(parents, sizeof(*parents), job, job + 1, NULL);
+    uint32_t *pending = mproof_allocate(job + 1, sizeof(*pending));
+    size_t pending_count = 0;
+    pending[pending_count++] = job;
+    while (pending_count) {
+        uint32_t index = pending[--pending_count];
+        uint32_t *first = &children.items[children.starts[index]];
+        size_t count = children.starts[index + 1] - children.starts[index];
+        qsort_r(first, count, sizeof(*first), compare_phases, phases);
+        while (count)
+            pending[pending_count++] = first[--count];
+        if (index == job)
+            continue;
+
+        struct mproof_phase *phase = &phases[index];
+        listed[index] = MPROOF_NO_ROW;
+        if (!phase->balance.ranks)
+            continue;
+        if (parents[index] != job && listed[parents[index]] != MPROOF_NO_ROW) {
+            struct mproof_phase *parent = &analysis->phases.rows[listed[parents[index]]];
+            phase->parent = parent->dot.name;
+            phase->depth = parent->depth + 1;
+            parent->self_seconds = fmax(parent->self_seconds - mproof_own_seconds(&phase->dot), 0);
+        }
+        phase->self_seconds = mproof_own_seconds(&phase->dot);
+        listed[index] = analysis->phases.count;
+        analysis->phases.rows[analysis->phases.count++] = *phase;
+    }
+    free(pending);
+    mproof_buckets_free(&children);
+}
+
+/*
+ * What balancing each phase on its own would save. Marked and automatic phases cover the same
+ * time, so the larger of their sums counts, and no more can be saved than ranks spend in MPI.
+ */
+static void balance_by_phase(struct mproof_analysis *analysis)
+{
+    double(*gains)[2] = mproof_allocate(analysis->phases.count + 2, sizeof(*gains));
+    for (size_t i = analysis->phases.count; i-- > 0;) {
+        const struct mproof_phase *phase = &analysis->phases.rows[i];
+        double *inside = gains[(size_t)phase->depth + 1];
+        gains[(size_t)phase->depth][phase->automatic] +=
+            fmax(phase->balance.gain_seconds, fmax(inside[0], inside[1]));
+        inside[0] = inside[1] = 0;
+    }
+    struct mproof_job *job = &analysis->job;
+    double mean = job->balance.useful_seconds.mean;
+    double gain = fmin(fmax(gains[0][0], gains[0][1]), mproof_own_seconds(&job->dot) - mean);
+    job->phase_gain_seconds = fmax(gain, job->balance.gain_seconds);
+    job->phase_load_balance = mproof_ratio(mean, mean + job->phase_gain_seconds);
+    free(gains);
+}
+
+void mproof_analyse_phases(struct mproof_analysis *analysis)
+{
+    struct mproof_workspace *workspace = analysis->workspace;
+    size_t count = analysis->profile->phases.count;
+    analysis->phases.rows = mproof_workspace_array(workspace, count, struct mproof_phase);
+    workspace->phase_rows = mproof_workspace_array(workspace, count, uint32_t);
+    analysis->rank_phase_count = analysis->profile->rank_phases.count;
+
+    struct mproof_phase *phases = analyse_each(analysis);
+    uint32_t *parents = find_parents(analysis->profile);
+    list_as_tree(analysis, phases, parents);
+    free(parents);
+    free(phases);
+    balance_by_phase(analysis);
+}
+
+struct mproof_rank_phase mproof_analysis_rank_phase(const struct mproof_analysis *analysis,
+                                                    size_t index)
+{
+    const struct mproof_workspace *workspace = analysis->workspace;
+    const struct mproof_profile *profile = analysis->profile;
+    if (workspace->listed_rank_phases)
+        index = workspace->listed_rank_phases[index];
+    const struct mproof_rank_phase_row *row = &profile->rank_phases.rows[index];
+    struct mproof_participant member =
+        mproof_participant_of(profile, row->rank, &row->times, row->counts);
+    size_t phase_row = workspace->phase_rows[row->phase];
+    return (struct mproof_rank_phase){
+        .rank_row = row->rank,
+        .phase_row = phase_row,
+        .rank = profile->ranks.rows[row->rank].rank,
+        .phase = analysis->phases.rows[phase_row].dot.name,
+        .calls = row->calls,
+        .seconds = member.seconds,
+        .useful_seconds = member.useful_seconds,
+        .mpi_seconds = member.mpi_seconds,
+        .wait_seconds = member.wait_seconds,
+        .transfer_seconds = member.mpi_seconds - member.wait_seconds,
+        .tool_seconds = member.tool_seconds,
+        .flops = row->counts[MPROOF_FLOPS],
+        .l1_bytes = row->counts[MPROOF_L1_BYTES],
+        .dram_bytes = mproof_bytes_at(row->counts, MPROOF_LEVEL_DRAM),
+    };
+}

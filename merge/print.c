@@ -1,0 +1,59 @@
+/* What the pages of text have in common. */
+#include "merge/print.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/param.h>
+
+enum {
+    NARROWEST = 80,
+    USUAL = 100,
+    WIDEST = 140,
+};
+
+struct mproof_page mproof_page_for(FILE *out, size_t most_rows)
+{
+    struct winsize terminal = {0};
+    ioctl(fileno(out), TIOCGWINSZ, &terminal);
+    int width = terminal.ws_col ? MIN(MAX(terminal.ws_col, NARROWEST), WIDEST) : USUAL;
+    return (struct mproof_page){out, width, most_rows};
+}
+
+void mproof_print_paragraph(const struct mproof_page *page, const char *label, int indent,
+                            const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        exit(mproof_fail(EXIT_FAILURE, "out of memory"));
+    fprintf(page->out, "%-*s", indent, label);
+    mproof_text_wrap(page->out, text, indent, page->width);
+    free(text);
+}
+
+struct mproof_figure mproof_marked(struct mproof_figure figure, bool estimated)
+{
+    struct mproof_figure marked;
+    bool known = strcmp(figure.text, "-") != 0;
+    snprintf(marked.text, sizeof(marked.text), "%s%.30s", estimated && known ? "~" : "",
+             figure.text);
+    return marked;
+}
+
+struct mproof_figure mproof_bound_word(const struct mproof_dot *dot)
+{
+    struct mproof_figure word;
+    bool in_cache = false;
+    for (int level = MPROOF_LEVEL_L1; level <= MPROOF_LEVEL_L3; level++)
+        in_cache |= dot->limit == mproof_level_names[level];
+    snprintf(word.text, sizeof(word.text), in_cache ? "%s cache" : "%s",
+             in_cache     ? dot->limit
+             : dot->bound ? dot->bound
+                          : "-");
+    return word;
+}

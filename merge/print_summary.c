@@ -1,0 +1,137 @@
+/* The head and the foot of what mproof merge prints. */
+#include <math.h>
+#include <string.h>
+
+#include "merge/print.h"
+
+enum {
+    LABEL_WIDTH = 10
+};
+
+#define LINE(page, label, ...) mproof_print_paragraph(page, label, LABEL_WIDTH, __VA_ARGS__)
+
+static const char *plural(double count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static void print_run(const struct mproof_page *page, const struct mproof_analysis *analysis)
+{
+    const struct mproof_job *job = &analysis->job;
+    const char *command = job->command ? job->command : job->program;
+    if (command) {
+        fprintf(page->out, "%-*s", LABEL_WIDTH, "Program");
+        mproof_text_fit(page->out, command,
+                        (int)fmin(mproof_text_width(command), page->width - LABEL_WIDTH));
+        fputc('\n', page->out);
+    }
+    LINE(page, "Run", "%s, %.0f rank%s on %.0f node%s, %.0f core%s%s",
+         mproof_scaled(job->dot.seconds, "s").text, job->balance.ranks, plural(job->balance.ranks),
+         job->nodes, plural(job->nodes), job->cores, plural(job->cores),
+         analysis->complete ? "" : ". INCOMPLETE: see the warnings below");
+}
+
+static void print_speed(const struct mproof_page *page, const struct mproof_dot *dot)
+{
+    const char *at_least = dot->undercounted ? "at least " : "";
+    if (isnan(dot->gflops))
+        LINE(page, "Speed", "unknown: %s", dot->why_null);
+    else if (!dot->bound)
+        LINE(page, "Speed", "%s%s GFLOP/s; no bound, since %s", at_least,
+             mproof_rounded(dot->gflops).text, dot->why_null ? dot->why_null : "nothing ran");
+    else
+        LINE(page, "Speed", "%s%s GFLOP/s, %s of its roof of %s GFLOP/s: %s-bound (%s)", at_least,
+             mproof_rounded(dot->gflops).text, mproof_percent(dot->roof_share).text,
+             mproof_rounded(dot->bound_gflops).text, dot->bound, dot->limit);
+}
+
+static void print_memory(const struct mproof_page *page, const struct mproof_dot *dot)
+{
+    const struct mproof_traffic *dram = &dot->at[MPROOF_LEVEL_DRAM];
+    char roof[128] = "";
+    if (isnan(dram->bytes))
+        return;
+    if (dram->bytes == 0) {
+        LINE(page, "Memory", "no DRAM traffic: the data stay in cache");
+        return;
+    }
+    if (dram->roof_gbytes_per_s > 0)
+        snprintf(roof, sizeof(roof), ", %s of its roof (reads %s, writes %s)",
+                 mproof_percent(dram->gbytes_per_s / dram->roof_gbytes_per_s).text,
+                 mproof_percent(dot->dram_read_share).text,
+                 mproof_percent(dot->dram_write_share).text);
+    LINE(page, "Memory", "%s GB/s of DRAM%s; intensity %s FLOP/B",
+         mproof_marked(mproof_rounded(dram->gbytes_per_s), dot->dram_estimated).text, roof,
+         mproof_marked(mproof_rounded(dram->intensity), dot->dram_estimated).text);
+}
+
+static void print_balance(const struct mproof_page *page, const struct mproof_job *job)
+{
+    const struct mproof_balance *balance = &job->balance;
+    LINE(page, "Parallel", "efficiency %s = load balance %s x communication efficiency %s",
+         mproof_percent(balance->parallel_efficiency).text,
+         mproof_percent(balance->load_balance).text,
+         mproof_percent(balance->communication_efficiency).text);
+    if (balance->ranks > 1)
+        LINE(page, "", "imbalance %s: rank %.0f computes for %s, the mean rank for %s",
+             mproof_percent(balance->imbalance_percent / 100).text,
+             balance->useful_seconds.max_rank, mproof_scaled(balance->useful_seconds.max, "s").text,
+             mproof_scaled(balance->useful_seconds.mean, "s").text);
+    if (job->nodes > 1)
+        LINE(page, "", "load balance is %s between nodes and %s within them",
+             mproof_percent(balance->between_nodes).text,
+             mproof_percent(balance->within_nodes).text);
+    if (job->phase_load_balance < balance->load_balance - 0.02)
+        LINE(page, "", "phase by phase, load balance is only %s: imbalances cancel in the total",
+             mproof_percent(job->phase_load_balance).text);
+    if (balance->thread_balance < 0.995)
+        LINE(page, "", "balance between the threads of a rank is %s",
+             mproof_percent(balance->thread_balance).text);
+}
+
+static void print_sources(const struct mproof_page *page, const struct mproof_job *job)
+{
+    const struct mproof_dot *dot = &job->dot;
+    double error = dot->dram_error_bytes / dot->at[MPROOF_LEVEL_DRAM].bytes;
+    char estimate[64] = "";
+    if (dot->dram_estimated && error >= 0.005 && isfinite(error))
+        snprintf(estimate, sizeof(estimate), " (~ marks estimates; +-%s)",
+                 mproof_percent(error).text);
+    else if (dot->dram_source)
+        strcpy(estimate, " (~ marks estimates)");
+    LINE(page, "Sources", "FLOPs: %s%s; DRAM bytes: %s%s",
+         dot->flops_source ? dot->flops_source : "none",
+         job->counter_running_fraction < 0.99 ? " (multiplexed, so estimated)" : "",
+         dot->dram_source ? dot->dram_source : "none", estimate);
+    if (dot->tool_seconds >= 0.01 * dot->seconds)
+        LINE(page, "", "mproof took %s of the run; rates and efficiencies leave that out",
+             mproof_scaled(dot->tool_seconds, "s").text);
+}
+
+void mproof_print_summary(const struct mproof_page *page, const struct mproof_analysis *analysis)
+{
+    print_run(page, analysis);
+    print_speed(page, &analysis->job.dot);
+    print_memory(page, &analysis->job.dot);
+    print_balance(page, &analysis->job);
+    print_sources(page, &analysis->job);
+}
+
+void mproof_print_findings(const struct mproof_page *page, const struct mproof_analysis *analysis)
+{
+    if (analysis->advice.count)
+        fputs("\nAdvice\n", page->out);
+    for (size_t i = 0; i < analysis->advice.count; i++) {
+        const struct mproof_advice *advice = &analysis->advice.rows[i];
+        char number[32];
+        snprintf(number, sizeof(number), "  %zu.", i + 1);
+        mproof_print_paragraph(page, number, 5, "%s: %s at stake (%s)", advice->title,
+                               mproof_scaled(advice->seconds, "s").text,
+                               mproof_percent(advice->time_share).text);
+        mproof_print_paragraph(page, "", 5, "%s %s", advice->evidence, advice->remedy);
+    }
+    if (analysis->warnings.count)
+        fputs("\nWarnings\n", page->out);
+    for (size_t i = 0; i < analysis->warnings.count; i++)
+        mproof_print_paragraph(page, "  -", 4, "%s", analysis->warnings.rows[i]);
+}
