@@ -58,7 +58,8 @@ mproof_target mproof_call_enter(struct mproof_call *call, _Atomic mproof_target 
         return target;
     outer.call = call;
     outer.pc = call->caller.pc;
-    outer.visit.site = call->visit.site = NULL;
+    outer.visit.site = NULL;
+    call->visit = NULL;
 
     if (mproof_arg_exists(call, MPROOF_ARG_IERROR) && !mproof_arg_word(call, MPROOF_ARG_IERROR))
         call->args[entry->position[MPROOF_ARG_IERROR]] = (mproof_word)&call->ierror;
@@ -66,8 +67,8 @@ mproof_target mproof_call_enter(struct mproof_call *call, _Atomic mproof_target 
         mproof_lifecycle_before(call);
     } else if (mproof_recording.running) {
         mproof_requests_before(call);
-        mproof_sites_enter(&call->visit, call->caller.pc, entry->function, entry->name);
-        outer.visit = call->visit;
+        call->visit = &outer.visit;
+        mproof_sites_enter(call->visit, call->caller.pc, entry->function, entry->name);
     }
     return target;
 }
@@ -81,17 +82,17 @@ static bool found_nothing(const struct mproof_call *call)
 
 static void end_automatic_phase(struct mproof_call *call, int64_t now_ticks)
 {
-    if (call->entry->behaviour == MPROOF_CALL_BROADCAST && !call->visit.site->from_mpi4py)
+    if (call->entry->behaviour == MPROOF_CALL_BROADCAST && !call->visit->site->from_mpi4py)
         return;
     /* A rank that meets only itself has not met the others. */
     const struct mproof_peers *peers = mproof_peers_of(call);
     if (peers && (peers->size > 1 || peers->inter || mproof_record->world_size == 1))
-        mproof_automatic_end(call->visit.site, &call->caller, now_ticks);
+        mproof_automatic_end(call->visit->site, &call->caller, now_ticks);
 }
 
 static void account(struct mproof_call *call, bool succeeded)
 {
-    int64_t now_ticks = mproof_sites_leave(&call->visit);
+    int64_t now_ticks = mproof_sites_leave(call->visit);
     enum mproof_behaviour behaviour = call->entry->behaviour;
     struct mproof_traffic traffic = {0};
     enum mproof_waiting waiting = MPROOF_WAITS_BEYOND_TRANSFER;
@@ -104,7 +105,7 @@ static void account(struct mproof_call *call, bool succeeded)
         mproof_payload_measure(call, &traffic);
     mproof_requests_after(call);
 
-    mproof_sites_count(&call->visit, now_ticks, traffic.bytes, traffic.volume, waiting);
+    mproof_sites_count(call->visit, now_ticks, traffic.bytes, traffic.volume, waiting);
     if (succeeded && behaviour >= MPROOF_CALL_BROADCAST && mproof_automatic_wanted())
         end_automatic_phase(call, now_ticks);
 }
@@ -119,7 +120,7 @@ mproof_word mproof_call_leave(struct mproof_call *call, mproof_word result)
     /* With user-level threads, another call may have taken this one for abandoned. */
     if (outer.call != call)
         return result;
-    if (call->visit.site && mproof_recording.running)
+    if (call->visit && mproof_recording.running)
         account(call, succeeded);
     else if (call->entry->behaviour >= MPROOF_CALL_START)
         mproof_lifecycle_after(call, succeeded);

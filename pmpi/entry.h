@@ -97,9 +97,9 @@ struct mproof_call {
     const struct mproof_entry *entry;
     mproof_word *args; /* by position */
     struct mproof_caller caller;
-    bool outermost; /* not made by MPI itself, or by a callback that it runs */
-    struct mproof_visit visit;
-    int64_t ierror; /* stands in for an optional argument that was left out */
+    bool outermost;             /* not made by MPI itself, or by a callback that it runs */
+    struct mproof_visit *visit; /* NULL unless it is being counted */
+    int64_t ierror;             /* stands in for an optional argument that was left out */
     void *requests; /* the handles as they were before the call; NULL if they are not needed */
     uint64_t newest_request;
     void *statuses; /* where the call leaves them; NULL if that is not known */

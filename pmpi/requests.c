@@ -105,7 +105,7 @@ void mproof_requests_add(const struct mproof_call *call, struct mproof_traffic *
             .receives = receives,
             .traffic = *traffic,
             .counted_bytes = traffic->bytes,
-            .site = receives && !persistent ? call->visit.row : NULL,
+            .site = receives && !persistent ? call->visit->row : NULL,
         };
         atomic_store_explicit(&last_serial, request->serial, memory_order_relaxed);
         *link = request;
@@ -199,7 +199,7 @@ static void start_one(const struct mproof_call *call, int index, struct mproof_t
     traffic->bytes += request->traffic.bytes;
     for (int i = 0; i < request->traffic.planned_count; i++)
         mproof_messages_add(request->traffic.planned[i], false);
-    request->site = request->receives ? call->visit.row : NULL;
+    request->site = request->receives ? call->visit->row : NULL;
     request->counted_bytes = request_count(call) == 1 ? request->traffic.bytes : 0;
 
     /* Open MPI replaces a request that it is still using. */

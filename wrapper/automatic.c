@@ -29,13 +29,22 @@ struct key {
     const char *python;
 };
 
+/* How the stack looked at a boundary. */
+struct sighting {
+    uintptr_t sp; /* 0 if the stack alone does not decide the path */
+    struct mproof_trail trail;
+};
+
 static struct path {
     struct key key;
+    struct sighting seen;
+    struct path *successors[2]; /* the paths that last came next */
     struct path *next_in_bucket;
     struct mproof_record_phase *row;
     uint32_t phase;
     int64_t unread_ticks; /* outside MPI since the counters were last read */
 } paths[MOST_PHASES], other_paths, *buckets[1 << BUCKET_BITS], *unread[MOST_UNREAD];
+static struct path *previous = &other_paths;
 static int path_count, unread_count;
 
 /* An open phase stands for the current stretch, so that a rank that dies does not lose it. */
@@ -79,42 +88,42 @@ static void locate_path(const struct key *key, struct mproof_record_phase *field
     }
 }
 
-__attribute__((cold, noinline)) static struct path *add_path(struct path **bucket,
-                                                             const struct key *key)
-{
-    if (path_count == MOST_PHASES)
-        return &other_paths;
-    char name[1024];
-    struct mproof_record_phase fields = {0};
-    const char *script = key->python;
-    snprintf(name, sizeof name, "%s%s%s", key->site->name, script ? " in " : "",
-             script ? script : "");
-    if (!script || !key->site->from_mpi4py)
-        locate_path(key, &fields);
-
-    struct path *path = &paths[path_count];
-    if (!add_row(path, name, &fields, false))
-        return &other_paths;
-    path->key = *key;
-    path->next_in_bucket = *bucket;
-    path_count++;
-    return *bucket = path;
-}
-
-static struct path *find_path(const struct key *key)
+static inline struct path **bucket_of(const struct key *key)
 {
     uint64_t hash = (uintptr_t)key->site + (uintptr_t)key->python;
     for (int i = 0; i < MPROOF_PATH_DEPTH - 1; i++)
         hash = mproof_hash_add(hash, key->callers[i]);
-    struct path **bucket = &buckets[mproof_hash_bucket(hash, BUCKET_BITS)];
-    for (struct path *path = *bucket; path; path = path->next_in_bucket) {
+    return &buckets[mproof_hash_bucket(hash, BUCKET_BITS)];
+}
+
+static inline struct path *find_path(const struct key *key)
+{
+    for (struct path *path = *bucket_of(key); path; path = path->next_in_bucket) {
         bool same = path->key.site == key->site && path->key.python == key->python;
         for (int i = 0; i < MPROOF_PATH_DEPTH - 1; i++)
             same &= path->key.callers[i] == key->callers[i];
         if (same)
             return path;
     }
-    return add_path(bucket, key);
+    return path_count == MOST_PHASES ? &other_paths : NULL;
+}
+
+__attribute__((cold)) static struct path *add_path(const struct key *key)
+{
+    char name[1024];
+    struct mproof_record_phase fields = {0};
+    snprintf(name, sizeof name, "%s%s%s", key->site->name, key->python ? " in " : "",
+             key->python ? key->python : "");
+    if (!key->python || !key->site->from_mpi4py)
+        locate_path(key, &fields);
+
+    struct path *path = &paths[path_count], **bucket = bucket_of(key);
+    if (!add_row(path, name, &fields, false))
+        return &other_paths;
+    path->key = *key;
+    path->next_in_bucket = *bucket;
+    path_count++;
+    return *bucket = path;
 }
 
 /* Each share is a part of what is left, so the shares add up exactly. */
@@ -143,7 +152,7 @@ static void share_out_counts(const struct mproof_counts *total)
     unread_count = 0;
 }
 
-static void add_times(struct path *path, const struct mproof_reading *total)
+static inline void add_times(struct path *path, const struct mproof_reading *total)
 {
     int64_t ticks = total->ticks - last->ticks, mpi_ticks = total->mpi_ticks - last->mpi_ticks;
     int64_t wait_ticks = total->wait_ticks - last->wait_ticks;
@@ -159,9 +168,11 @@ static void add_times(struct path *path, const struct mproof_reading *total)
     if (!path->unread_ticks)
         unread[unread_count++] = path;
     path->unread_ticks += ticks > mpi_ticks ? ticks - mpi_ticks : 1;
+    previous = path;
 }
 
-static bool reading_is_due(int64_t now_ticks)
+/* Readings may come in bursts, so that a few boundaries in quick succession are all exact. */
+static bool claim_reading(int64_t now_ticks)
 {
     if (now_ticks < next_reading_ticks)
         return false;
@@ -171,20 +182,12 @@ static bool reading_is_due(int64_t now_ticks)
     return true;
 }
 
-static void end_stretch(const struct mproof_site *site, const struct mproof_caller *caller,
-                        int64_t now_ticks, bool is_last)
+static void end_stretch(struct path *path, int64_t now_ticks, bool is_last)
 {
-    struct key key = {.site = site, .python = mproof_python_place(site->from_mpi4py)};
-    if (!site->from_mpi4py)
-        mproof_callpath_read(caller, key.callers, MPROOF_PATH_DEPTH - 1);
-    if (!unfinished || !mproof_timeline_take())
-        return;
-
-    struct path *path = find_path(&key);
     struct mproof_stretch next = {path->phase, is_last || unread_count == MOST_UNREAD - 1};
     struct mproof_reading total;
     bool has_counts = false;
-    if (next.marked || mproof_recording.paused || reading_is_due(now_ticks))
+    if (next.marked || mproof_recording.paused || claim_reading(now_ticks))
         has_counts = mproof_timeline_read(next, now_ticks, &total);
     else
         mproof_timeline_read_times(now_ticks, &total);
@@ -193,17 +196,67 @@ static void end_stretch(const struct mproof_site *site, const struct mproof_call
         share_out_counts(&total.counts);
     if (is_last)
         unfinished->calls = unfinished->opening = 0;
+}
+
+__attribute__((noinline)) static void end_by_walking(const struct mproof_site *site,
+                                                     const struct mproof_caller *caller,
+                                                     int64_t now_ticks, bool is_last)
+{
+    struct key key = {.site = site, .python = mproof_python_place(site->from_mpi4py)};
+    struct sighting seen = {.sp = key.python ? 0 : caller->sp};
+    if (!site->from_mpi4py)
+        mproof_callpath_read(caller, key.callers, MPROOF_PATH_DEPTH - 1, &seen.trail);
+    if (!unfinished || !mproof_timeline_take())
+        return;
+    struct path *path = find_path(&key);
+    if (!path)
+        path = add_path(&key);
+    path->seen = seen;
+    if (previous->successors[0] != path) {
+        previous->successors[1] = previous->successors[0];
+        previous->successors[0] = path;
+    }
+    end_stretch(path, now_ticks, is_last);
     mproof_lock_release(&mproof_timeline_lock);
+}
+
+/* Iterative programs repeat their order of collectives. */
+static inline struct path *predict(const struct mproof_site *site,
+                                   const struct mproof_caller *caller)
+{
+    for (int i = 0; i < 2; i++) {
+        struct path *path = previous->successors[i];
+        if (path && path->key.site == site && path->seen.sp == caller->sp &&
+            mproof_trail_holds(&path->seen.trail))
+            return path;
+    }
+    return NULL;
 }
 
 void mproof_automatic_end(const struct mproof_site *site, const struct mproof_caller *caller,
                           int64_t now_ticks)
 {
-    end_stretch(site, caller, now_ticks, false);
+    /* Only reading the counters needs the lock against threads that are outside MPI. */
+    bool locked = mproof_recording.concurrent || now_ticks >= next_reading_ticks ||
+                  unread_count == MOST_UNREAD - 1;
+    if (locked && !mproof_timeline_take())
+        return;
+    struct path *path = predict(site, caller);
+    if (locked) {
+        if (path)
+            end_stretch(path, now_ticks, false);
+        mproof_lock_release(&mproof_timeline_lock);
+    } else if (path) {
+        struct mproof_reading total;
+        mproof_timeline_read_times(now_ticks, &total);
+        add_times(path, &total);
+    }
+    if (!path)
+        end_by_walking(site, caller, now_ticks, false);
 }
 
 void mproof_automatic_finish(const struct mproof_site *site, const struct mproof_caller *caller)
 {
     if (!mproof_record->has_marked_phases)
-        end_stretch(site, caller, mproof_ticks(), true);
+        end_by_walking(site, caller, mproof_ticks(), true);
 }

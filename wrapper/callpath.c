@@ -5,7 +5,6 @@
 #include <pthread.h>
 
 #include "wrapper/recording.h"
-#include "wrapper/unwind.h"
 
 static MPROOF_THREAD_LOCAL struct {
     bool known;
@@ -29,11 +28,13 @@ __attribute__((cold)) static void find_stack(void)
     errno = saved_errno;
 }
 
-void mproof_callpath_read(const struct mproof_caller *caller, uintptr_t *callers, int most)
+void mproof_callpath_read(const struct mproof_caller *caller, uintptr_t *callers, int most,
+                          struct mproof_trail *trail)
 {
     if (!stack.known)
         find_stack();
-    struct mproof_frame frame = {caller->pc, caller->sp, caller->fp, false};
+    struct mproof_frame frame = {.pc = caller->pc, .sp = caller->sp};
+    trail->length = 0;
     if (frame.sp >= stack.start)
-        mproof_unwind(frame, stack.end, callers, most);
+        mproof_unwind_with_trail(frame, caller->fp_slot, stack.end, callers, most, trail);
 }

@@ -3,8 +3,10 @@
 #define MPROOF_CALLPATH_H
 
 #include "wrapper/sites.h"
+#include "wrapper/unwind.h"
 
 /* Stores up to `most` return addresses, innermost first, and leaves the rest alone. */
-void mproof_callpath_read(const struct mproof_caller *caller, uintptr_t *callers, int most);
+void mproof_callpath_read(const struct mproof_caller *caller, uintptr_t *callers, int most,
+                          struct mproof_trail *trail);
 
 #endif

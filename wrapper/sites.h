@@ -10,12 +10,12 @@ enum {
 
 /* The frame that called a gate. */
 struct mproof_caller {
-    uintptr_t pc, sp, fp;
+    uintptr_t pc, sp;
+    const uintptr_t *fp_slot;
 };
 #define MPROOF_CALLER                                               \
     ((struct mproof_caller){(uintptr_t)__builtin_return_address(0), \
-                            (uintptr_t)__builtin_dwarf_cfa(),       \
-                            *(uintptr_t *)__builtin_frame_address(0)})
+                            (uintptr_t)__builtin_dwarf_cfa(), __builtin_frame_address(0)})
 
 /* The rank's own side of a site. */
 struct mproof_site {

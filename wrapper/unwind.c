@@ -2,6 +2,7 @@
 #include "wrapper/unwind.h"
 
 #include <stdatomic.h>
+#include <stddef.h>
 
 #include "wrapper/cfi.h"
 #include "wrapper/hash.h"
@@ -41,36 +42,76 @@ static inline struct mproof_cfi_rule rule_at(uintptr_t pc)
     return packed.rule;
 }
 
-__attribute__((no_sanitize("address"))) static inline bool
-read_stack(uintptr_t address, uintptr_t start, uintptr_t end, uintptr_t *value)
+struct walk {
+    struct mproof_frame frame;
+    const uintptr_t *fp_slot;
+    uintptr_t stack_end;
+    struct mproof_trail *trail;
+};
+
+/* NULL unless the address is that of a word in the frames not yet left. */
+static const uintptr_t *stack_slot(const struct walk *walk, uintptr_t address)
 {
-    if (address < start || address > end - sizeof *value || address % sizeof *value)
-        return false;
-    *value = *(const uintptr_t *)address;
-    return true;
+    bool inside = address >= walk->frame.sp && address <= walk->stack_end - sizeof address;
+    return inside && address % sizeof address == 0 ? (const uintptr_t *)address : NULL;
 }
 
-static inline bool step(struct mproof_frame *frame, uintptr_t stack_end)
+static uintptr_t rely_on(struct mproof_trail *trail, const uintptr_t *slot)
 {
+    if (trail->length == sizeof trail->words / sizeof *trail->words)
+        trail->length = -1;
+    if (trail->length >= 0) {
+        trail->words[trail->length].slot = slot;
+        trail->words[trail->length++].value = *slot;
+    }
+    return *slot;
+}
+
+/* 0 if it cannot be found. */
+static uintptr_t find_cfa(struct walk *walk, struct mproof_cfi_rule rule)
+{
+    if (rule.base == MPROOF_CFA_UNKNOWN)
+        return 0;
+    if (rule.base == MPROOF_CFA_SP)
+        return walk->frame.sp + rule.cfa_offset;
+    uintptr_t address = rely_on(walk->trail, walk->fp_slot) + rule.cfa_offset;
+    if (rule.base == MPROOF_CFA_FP)
+        return address;
+    const uintptr_t *slot = stack_slot(walk, address);
+    return slot ? rely_on(walk->trail, slot) : 0;
+}
+
+static bool step(struct walk *walk)
+{
+    struct mproof_frame *frame = &walk->frame;
     struct mproof_cfi_rule rule = rule_at(frame->pc - !frame->interrupted);
-    uintptr_t sp = frame->sp;
-    uintptr_t cfa = (rule.base == MPROOF_CFA_SP ? sp : frame->fp) + rule.cfa_offset;
-    if (rule.base == MPROOF_CFA_UNKNOWN ||
-        (rule.base == MPROOF_CFA_STORED && !read_stack(cfa, sp, stack_end, &cfa)) || cfa <= sp ||
-        !read_stack(cfa + rule.return_offset, sp, stack_end, &frame->pc))
+    uintptr_t cfa = find_cfa(walk, rule);
+    const uintptr_t *slot = cfa > frame->sp ? stack_slot(walk, cfa + rule.return_offset) : NULL;
+    if (!slot)
         return false;
-    /* In an epilogue the slot lies below the stack pointer, and fp has been restored from it. */
-    if (rule.fp_offset || rule.fp_at_fp)
-        read_stack(rule.fp_at_fp ? frame->fp : cfa + rule.fp_offset, sp, stack_end, &frame->fp);
+    frame->pc = rely_on(walk->trail, slot);
+    /* In an epilogue fp's slot lies below the stack pointer, and fp has been restored from it. */
+    if ((rule.fp_offset || rule.fp_at_fp) &&
+        (slot = stack_slot(walk, rule.fp_at_fp ? *walk->fp_slot : cfa + rule.fp_offset)))
+        walk->fp_slot = slot;
     frame->sp = cfa;
     frame->interrupted = false;
     return frame->pc;
 }
 
+int mproof_unwind_with_trail(struct mproof_frame frame, const uintptr_t *fp_slot,
+                             uintptr_t stack_end, uintptr_t *callers, int most,
+                             struct mproof_trail *trail)
+{
+    struct walk walk = {frame, fp_slot, stack_end, trail};
+    int count = 0;
+    while (count < most && walk.frame.sp < stack_end && step(&walk))
+        callers[count++] = walk.frame.pc;
+    return count;
+}
+
 int mproof_unwind(struct mproof_frame frame, uintptr_t stack_end, uintptr_t *callers, int most)
 {
-    int count = 0;
-    while (count < most && frame.sp < stack_end && step(&frame, stack_end))
-        callers[count++] = frame.pc;
-    return count;
+    struct mproof_trail none = {.length = -1};
+    return mproof_unwind_with_trail(frame, &frame.fp, stack_end, callers, most, &none);
 }

@@ -1,0 +1,99 @@
+/* Prints the median nanoseconds of three cheap MPI calls on two ranks, and of the job's ends. */
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum {
+    ROUNDS = 41,
+    CALLS = 2000
+};
+
+static int rank;
+static MPI_Request pending;
+
+static double now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return 1e9 * (double)now.tv_sec + (double)now.tv_nsec;
+}
+
+static void test(void)
+{
+    for (int i = 0, flag; i < CALLS; i++)
+        MPI_Test(&pending, &flag, MPI_STATUS_IGNORE);
+}
+
+static void hop(void)
+{
+    double value = 0;
+    for (int i = 0; i < CALLS; i++)
+        if (i % 2 == rank)
+            MPI_Send(&value, 1, MPI_DOUBLE, 1 - rank, 0, MPI_COMM_WORLD);
+        else
+            MPI_Recv(&value, 1, MPI_DOUBLE, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+static void allreduce(void)
+{
+    double in = 1, out;
+    for (int i = 0; i < CALLS; i++)
+        MPI_Allreduce(&in, &out, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static void measure(const char *name, void (*calls)(void))
+{
+    double times[ROUNDS];
+    for (int round = 0; round < ROUNDS; round++) {
+        MPI_Barrier(MPI_COMM_WORLD);
+        double start = now_ns();
+        calls();
+        times[round] = (now_ns() - start) / CALLS;
+    }
+    qsort(times, ROUNDS, sizeof *times, ascending);
+    if (rank == 0)
+        printf("%s %.1f\n", name, times[ROUNDS / 2]);
+}
+
+static void print_memory(void)
+{
+    char line[256];
+    FILE *status = fopen("/proc/self/status", "r");
+    while (status && fgets(line, sizeof line, status))
+        if (!strncmp(line, "VmHWM:", 6))
+            printf("memory %.2f\n", strtod(line + 6, NULL) / 1024);
+    if (status)
+        fclose(status);
+}
+
+int main(int argc, char **argv)
+{
+    double start = now_ns();
+    MPI_Init(&argc, &argv);
+    double ends_ns = now_ns() - start;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+
+    int token = 0;
+    MPI_Irecv(&token, 1, MPI_INT, 1 - rank, 1, MPI_COMM_WORLD, &pending);
+    measure("test", test);
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Send(&rank, 1, MPI_INT, 1 - rank, 1, MPI_COMM_WORLD);
+    MPI_Wait(&pending, MPI_STATUS_IGNORE);
+    measure("hop", hop);
+    measure("allreduce", allreduce);
+
+    if (rank == 0)
+        print_memory();
+    start = now_ns();
+    MPI_Finalize();
+    if (rank == 0)
+        printf("ends %.1f\n", (ends_ns + now_ns() - start) / 1e6);
+    return 0;
+}
