@@ -1,7 +1,8 @@
-/* Places a team on the topology and sizes its working sets. */
+/* Places a team on the topology and gives it its working sets. */
 #include "roofs/team.h"
 
-#include <stdbool.h>
+#include <sched.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 
 #include "common/memory.h"
@@ -117,4 +118,37 @@ struct mproof_member *mproof_team_plan(hwloc_topology_t topology, hwloc_const_cp
     }
     hwloc_bitmap_free(team);
     return members;
+}
+
+/* Not through hwloc, which only pretends to bind when it was given a topology. */
+bool mproof_member_pin(const struct mproof_member *member)
+{
+    unsigned cpu = member->cpu->os_index;
+    size_t bytes = CPU_ALLOC_SIZE(cpu + 1);
+    cpu_set_t *set = mproof_allocate(1, bytes);
+    CPU_SET_S(cpu, bytes, set);
+    bool pinned = sched_setaffinity(0, bytes, set) == 0;
+    free(set);
+    return pinned;
+}
+
+char *mproof_member_map(hwloc_topology_t topology, const struct mproof_member *member,
+                        enum mproof_level level)
+{
+    size_t bytes = member->bytes[level];
+    char *buffer = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (buffer == MAP_FAILED)
+        return NULL;
+    madvise(buffer, bytes, MADV_HUGEPAGE);
+
+    /* Where binding is refused, the first touch still finds local DRAM, but not HBM. */
+    hwloc_obj_t node = member->memory[level];
+    if (node &&
+        hwloc_set_area_membind(topology, buffer, bytes, node->nodeset, HWLOC_MEMBIND_BIND,
+                               HWLOC_MEMBIND_BYNODESET) != 0 &&
+        level == MPROOF_LEVEL_HBM) {
+        munmap(buffer, bytes);
+        return NULL;
+    }
+    return memset(buffer, 1, bytes); /* some CPUs skip writing back lines of zeros */
 }

@@ -24,4 +24,11 @@ hwloc_cpuset_t mproof_team_candidates(hwloc_topology_t topology, hwloc_const_cpu
 struct mproof_member *mproof_team_plan(hwloc_topology_t topology, hwloc_const_cpuset_t candidates,
                                        uint32_t size, uint64_t headroom_bytes);
 
+/* Binds the calling thread to the member's CPU. */
+bool mproof_member_pin(const struct mproof_member *member);
+
+/* The filled working set, or NULL. Call it from a pinned thread, and munmap `bytes[level]`. */
+char *mproof_member_map(hwloc_topology_t topology, const struct mproof_member *member,
+                        enum mproof_level level);
+
 #endif

@@ -55,46 +55,15 @@ void mproof_bench_free(struct mproof_bench *bench)
     free(bench);
 }
 
-/* Not through hwloc, which only pretends to bind when it was given a topology. */
-static bool pin(const struct worker *worker)
-{
-    unsigned cpu = worker->member->cpu->os_index;
-    size_t bytes = CPU_ALLOC_SIZE(cpu + 1);
-    cpu_set_t *set = mproof_allocate(1, bytes);
-    CPU_SET_S(cpu, bytes, set);
-    bool pinned = sched_setaffinity(0, bytes, set) == 0;
-    free(set);
-    return pinned;
-}
-
-static char *map_buffer(const struct worker *worker, enum mproof_level level)
-{
-    size_t bytes = worker->member->bytes[level];
-    char *buffer = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (buffer == MAP_FAILED)
-        return NULL;
-    madvise(buffer, bytes, MADV_HUGEPAGE);
-
-    /* Where binding is refused, the first touch still finds local DRAM, but not HBM. */
-    hwloc_obj_t node = worker->member->memory[level];
-    if (node &&
-        hwloc_set_area_membind(worker->bench->topology, buffer, bytes, node->nodeset,
-                               HWLOC_MEMBIND_BIND, HWLOC_MEMBIND_BYNODESET) != 0 &&
-        level == MPROOF_LEVEL_HBM) {
-        munmap(buffer, bytes);
-        return NULL;
-    }
-    return memset(buffer, 1, bytes); /* some CPUs skip writing back lines of zeros */
-}
-
 static void *map_buffers(void *argument)
 {
     struct worker *worker = argument;
-    pin(worker);
+    mproof_member_pin(worker->member);
     for (size_t i = 0; i < worker->bench->trial_count; i++) {
         enum mproof_level level = worker->trials[i].level;
         if (worker->trials[i].stream && !worker->buffers[level])
-            worker->buffers[level] = map_buffer(worker, level);
+            worker->buffers[level] =
+                mproof_member_map(worker->bench->topology, worker->member, level);
     }
     return NULL;
 }
@@ -157,7 +126,7 @@ static void run_trial(struct worker *worker, struct mproof_trial *trial, int64_t
 static void *follow_timetable(void *argument)
 {
     struct worker *worker = argument;
-    bool pinned = pin(worker);
+    bool pinned = mproof_member_pin(worker->member);
     int64_t start_ns = worker->bench->start_ns;
     for (size_t i = 0; i < worker->bench->trial_count; i++) {
         run_trial(worker, &worker->trials[i], start_ns);
