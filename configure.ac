@@ -32,6 +32,7 @@ AS_IF([test "$host_cpu" = x86_64],
       [MPROOF_PACKAGE([ZYDIS], [zydis], [zydis], [Zydis/Zydis.h], [-lZydis], [libzydis-dev],
                       [], [4.0], [ZydisDecoderDecodeFull(0, 0, 0, 0, 0);])])
 MPROOF_PACKAGE([CAIRO], [cairo], [cairo], [cairo.h], [-lcairo], [libcairo2-dev], [optional])
+AM_CONDITIONAL([HAVE_CAIRO], [test "$have_cairo" = yes])
 MPROOF_PACKAGE([CMOCKA], [cmocka], [cmocka], [setjmp.h], [-lcmocka], [libcmocka-dev], [optional])
 MPROOF_REPORT_PACKAGES
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])

@@ -13,6 +13,7 @@
 // clang-format off
 #define MPROOF_COMMANDS(X) \
     X(merge) \
+    X(export) \
     X(roofs) \
     X(help)
 // clang-format on

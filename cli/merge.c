@@ -1,10 +1,12 @@
 /* mproof merge: the answers, as text or as JSON. */
 #include "cli/input.h"
 #include "merge/json.h"
+#include "viz_export/terminal.h"
 
 static void print_text(const struct mproof_page *page, const struct mproof_analysis *analysis)
 {
     mproof_print_summary(page, analysis);
+    mproof_terminal_charts(page->out, analysis);
     mproof_print_tables(page, analysis);
     mproof_print_findings(page, analysis);
 }

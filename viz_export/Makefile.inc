@@ -1,0 +1,57 @@
+noinst_LTLIBRARIES += libviz.la
+libviz_la_SOURCES = \
+	viz_export/charts/bars.c \
+	viz_export/charts/charts.h \
+	viz_export/charts/efficiency.c \
+	viz_export/charts/heatmap.c \
+	viz_export/charts/marks.c viz_export/charts/marks.h \
+	viz_export/charts/matrix.c \
+	viz_export/charts/roofline.c \
+	viz_export/charts/series.c \
+	viz_export/csv.c \
+	viz_export/draw/axes.c viz_export/draw/axes.h \
+	viz_export/draw/canvas.h \
+	viz_export/draw/labels.c viz_export/draw/labels.h \
+	viz_export/draw/palette.c viz_export/draw/palette.h \
+	viz_export/draw/svg.c \
+	viz_export/export.c viz_export/export.h \
+	viz_export/formats.h \
+	viz_export/gnuplot.c \
+	viz_export/markup.c viz_export/markup.h \
+	viz_export/order.c viz_export/order.h \
+	viz_export/page/answers.c \
+	viz_export/page/page.c viz_export/page/page.h \
+	viz_export/page/rooflines.c \
+	viz_export/page/sections.h \
+	viz_export/page/source.c \
+	viz_export/page/table.c viz_export/page/table.h \
+	viz_export/page/tables.c \
+	viz_export/scene.c viz_export/scene.h viz_export/scene_dots.c \
+	viz_export/terminal.c viz_export/terminal.h \
+	viz_export/trace.c
+libviz_la_LIBADD = $(JANSSON_LIBS) $(CAIRO_LIBS) -lm
+
+if HAVE_CAIRO
+libviz_la_SOURCES += viz_export/draw/cairo.c
+endif
+
+# The page's style and script are compiled in, as lists of bytes, so that the install can be moved.
+PAGE_JS = \
+	viz_export/page/script/dom.js \
+	viz_export/page/script/details.js \
+	viz_export/page/script/tables.js \
+	viz_export/page/script/labels.js \
+	viz_export/page/script/roofs.js \
+	viz_export/page/script/roofline.js \
+	viz_export/page/script/controls.js
+PAGE_BYTES = viz_export/page/style.bytes viz_export/page/script.bytes
+LIST_BYTES = $(MKDIR_P) $(@D) && od -An -v -tu1 $^ >$@.tmp && sed 's/[0-9][0-9]*/&,/g' $@.tmp >$@ && rm $@.tmp
+
+viz_export/page/style.bytes: viz_export/page/style.css
+	$(AM_V_GEN)$(LIST_BYTES)
+viz_export/page/script.bytes: $(PAGE_JS)
+	$(AM_V_GEN)$(LIST_BYTES)
+
+BUILT_SOURCES += $(PAGE_BYTES)
+CLEANFILES += $(PAGE_BYTES)
+EXTRA_DIST += viz_export/page/style.css $(PAGE_JS)

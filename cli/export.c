@@ -1,0 +1,202 @@
+/* mproof export: works out what to write, and in which format, from the options and the file name.
+ */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/output.h"
+#include "cli/runs.h"
+#include "common/memory.h"
+#include "common/suggest.h"
+#include "viz_export/export.h"
+
+struct request {
+    const struct mproof_export_format *format;
+    const char *path;
+    bool all;
+    struct mproof_export export;
+};
+
+static bool has_extension(const char *path, const struct mproof_export_format *format)
+{
+    for (size_t i = 0; i < sizeof(format->extensions) / sizeof(*format->extensions); i++) {
+        const char *extension = format->extensions[i];
+        if (extension && strlen(path) >= strlen(extension) &&
+            !strcasecmp(path + strlen(path) - strlen(extension), extension))
+            return true;
+    }
+    return false;
+}
+
+static mproof_status choose_format(const struct mproof_arguments *arguments,
+                                   struct request *request)
+{
+    const char *name = mproof_argument(arguments, "format");
+    bool to_file = request->path && strcmp(request->path, "-") != 0;
+    if (!name && (!to_file || request->all))
+        name = mproof_argument(arguments, "table") ? "csv" : "svg";
+    const struct mproof_export_format *format = mproof_export_formats;
+    while (format->name &&
+           !(name ? !strcmp(format->name, name) : has_extension(request->path, format)))
+        format++;
+    request->format = format;
+    if (!format->name)
+        return mproof_fail(MPROOF_ERR_USAGE,
+                           "cannot tell the format of %s: end it in .svg, .png, .pdf, .csv, .json, "
+                           ".gp or .trace.json, or use --format; mproof report writes HTML",
+                           request->path);
+    if (!format->write)
+        return mproof_fail(MPROOF_ERR_USAGE, "this mproof was built without cairo, which %s needs",
+                           format->name);
+    if (!to_file && (request->all || (format->binary && isatty(STDOUT_FILENO))))
+        return mproof_fail(MPROOF_ERR_USAGE, "name the %s to write with -o",
+                           request->all ? "folder" : "file");
+    return MPROOF_OK;
+}
+
+/* The format's own spelling of a chart's or table's name, or else a suggestion in `meant`. */
+static const char *find_name(const struct mproof_export_format *format,
+                             struct mproof_suggestion *meant)
+{
+    const char *name;
+    for (size_t i = 0; (name = mproof_export_name(format, i)); i++) {
+        if (strlen(name) == meant->length && !strncasecmp(name, meant->typed, meant->length))
+            break;
+        mproof_suggestion_offer(meant, name);
+    }
+    return name;
+}
+
+static mproof_status choose_name(const struct mproof_arguments *arguments, struct request *request)
+{
+    bool tables = request->format->content == MPROOF_ANY_TABLE;
+    const char *kind = tables ? "table" : "chart", *other = tables ? "chart" : "table";
+    if (mproof_argument(arguments, other))
+        return mproof_fail(MPROOF_ERR_USAGE, "%s holds a %s, so --%s does not apply",
+                           request->format->name, kind, other);
+    const char *given = mproof_argument(arguments, kind);
+    if (given && request->all)
+        return mproof_fail(MPROOF_ERR_USAGE, "give either --%s or --all", kind);
+    const char *word = given ?: request->path ? basename(request->path) : "";
+    struct mproof_suggestion meant = {.typed = word, .length = strcspn(word, given ? "" : ".")};
+    request->export.name = find_name(request->format, &meant);
+    if (!given || request->export.name)
+        return MPROOF_OK;
+    if (meant.best)
+        return mproof_fail(MPROOF_ERR_USAGE, "there is no %s \"%s\"; did you mean \"%s\"?", kind,
+                           given, meant.best);
+    return mproof_fail(MPROOF_ERR_USAGE, "there is no %s \"%s\" as %s; see mproof export --help",
+                       kind, given, request->format->name);
+}
+
+static int find_choice(const struct mproof_choice *choices, const char *word, int otherwise)
+{
+    int index = 0;
+    while (word && strcmp(choices[index].word, word) != 0)
+        index++;
+    return word ? index : otherwise;
+}
+
+static mproof_status write_file(const struct request *request, const char *path)
+{
+    FILE *file;
+    mproof_status status = mproof_output_open(path, &file);
+    if (status != MPROOF_OK)
+        return status;
+    return mproof_output_close(path, file, request->format->write(file, &request->export));
+}
+
+static mproof_status write_folder(struct request *request)
+{
+    if (mkdir(request->path, 0777) != 0 && errno != EEXIST)
+        return mproof_fail(MPROOF_ERR_SYSTEM, "cannot make %s: %s", request->path, strerror(errno));
+    mproof_status status = MPROOF_OK;
+    for (size_t i = 0;
+         status == MPROOF_OK && (request->export.name = mproof_export_name(request->format, i));
+         i++) {
+        char *path = mproof_format("%s/%s%s", request->path, request->export.name,
+                                   request->format->extensions[0]);
+        status = write_file(request, path);
+        free(path);
+    }
+    return status;
+}
+
+static bool overlays_runs(const struct request *request)
+{
+    const char *name = request->export.name ?: mproof_export_name(request->format, 0);
+    return !request->all && !strcmp(name, "roofline") &&
+           request->export.scope == MPROOF_SCOPE_TYPES;
+}
+
+static mproof_status write_request(const struct mproof_arguments *arguments,
+                                   struct request *request)
+{
+    struct mproof_export *export = &request->export;
+    export->scope = find_choice(mproof_scopes, mproof_argument(arguments, "dots"),
+                                mproof_default_scope(export->runs));
+    export->view = find_choice(mproof_views, mproof_argument(arguments, "view"),
+                               mproof_default_view(export->runs));
+    if (export->runs.count > 1 && !overlays_runs(request))
+        return mproof_fail(MPROOF_ERR_USAGE, "only the roofline with --dots types shows several "
+                                             "profiles; for their figures see mproof compare");
+    return request->all ? write_folder(request) : write_file(request, request->path);
+}
+
+static mproof_status run(const struct mproof_arguments *arguments)
+{
+    struct request request = {.path = mproof_argument(arguments, "output"),
+                              .all = mproof_argument(arguments, "all") != NULL};
+    mproof_status status = choose_format(arguments, &request);
+    if (status == MPROOF_OK)
+        status = choose_name(arguments, &request);
+    if (status != MPROOF_OK)
+        return status;
+
+    struct mproof_inputs inputs;
+    status = mproof_inputs_read(arguments, &inputs);
+    request.export.runs = (struct mproof_runs){inputs.runs, inputs.count};
+    if (status == MPROOF_OK)
+        status = write_request(arguments, &request);
+    mproof_inputs_free(&inputs);
+    return status;
+}
+
+static const struct mproof_option options[] = {
+    {"output", 'o', "FILE",
+     .help = "Where to write. Its extension gives the format, and a name such as heatmap.png or "
+             "ranks.csv also gives the chart or table. Default: standard output."},
+    {"format", 'f', "FORMAT", "svg|png|pdf|csv|json|gnuplot|trace",
+     "The format, whatever the extension. A trace is the time series for Perfetto."},
+    {"chart", .value = "NAME",
+     .help = "roofline (the default), heatmap, phase-times, rank-times, efficiency, sites, matrix "
+             "or series."},
+    {"table", .value = "NAME",
+     .help = "job, types, nodes, ranks, phases, rank_phases, functions, loops, mpi, sites and "
+             "others that --all shows. Default: phases as CSV, the whole analysis as JSON."},
+    {"all", .help = "Write every chart, or every table, into the folder that -o names."},
+    {"dots", 0, "WHAT", "phases|functions|loops|nodes|ranks|types",
+     "What the roofline shows. Default: phases, or types for a mixed job or several profiles."},
+    {"view", 0, "VIEW", "dram|cache-aware|hierarchical",
+     "Which bytes the roofline counts. Default: dram, unless the job has no DRAM intensity."},
+    MPROOF_INPUT_OPTIONS,
+    {0},
+};
+
+const struct mproof_command mproof_export_command = {
+    .name = "export",
+    .operands = "PROFILE...",
+    .least_operands = 1,
+    .most_operands = MPROOF_MANY_OPERANDS,
+    .summary = "write a chart or a table for a paper or another tool",
+    .description = "Writes a chart as SVG, PNG or PDF, a table as CSV or JSON, the roofline as a "
+                   "gnuplot script, or the time series as a trace for Perfetto.\n"
+                   "Several profiles are laid over each other on one roofline.",
+    .example = "mproof export run.h5 -o roofline.svg\n"
+               "mproof export run.h5 --dots loops --view cache-aware -o loops.pdf\n"
+               "mproof export run.h5 --all --format csv -o tables",
+    .options = options,
+    .run = run,
+};

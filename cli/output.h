@@ -1,0 +1,15 @@
+/* The file that a command writes. A path that is NULL or "-" means standard output. */
+#ifndef MPROOF_OUTPUT_H
+#define MPROOF_OUTPUT_H
+
+#include <stdio.h>
+
+#include "common/status.h"
+
+/* Refuses to write over an HDF5 file: a slip of the hand must not cost a profile. */
+mproof_status mproof_output_open(const char *path, FILE **out);
+
+/* Reports any error since the file was opened, unless `status` is a failure already. */
+mproof_status mproof_output_close(const char *path, FILE *file, mproof_status status);
+
+#endif

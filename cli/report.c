@@ -1,0 +1,100 @@
+/* mproof report: one offline HTML page. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "cli/output.h"
+#include "cli/runs.h"
+#include "common/memory.h"
+#include "viz_export/page/page.h"
+
+/* The profile's name with .html, in the current directory. */
+static char *default_path(const char *profile)
+{
+    const char *name = basename(profile);
+    size_t length = strlen(name);
+    if (length > 3 && !strcmp(name + length - 3, ".h5"))
+        length -= 3;
+    return length ? mproof_format("%.*s.html", (int)length, name) : mproof_format("report.html");
+}
+
+static mproof_status write_page(const char *path, const struct mproof_report *report)
+{
+    FILE *file;
+    mproof_status status = mproof_output_open(path, &file);
+    if (status != MPROOF_OK)
+        return status;
+    mproof_report_write(file, report);
+    return mproof_output_close(path, file, MPROOF_OK);
+}
+
+static mproof_status write_report(const struct mproof_arguments *arguments,
+                                  struct mproof_report *report)
+{
+    struct mproof_comparison *comparison = NULL;
+    struct mproof_compare_options options = {(const char *[]){NULL}, NAN};
+    mproof_status status = MPROOF_OK;
+    if (report->runs.count > 1)
+        status = mproof_compare(report->runs.rows, report->runs.count, &options, &comparison);
+    if (status != MPROOF_OK)
+        return status;
+    report->comparison = comparison;
+
+    const char *given = mproof_argument(arguments, "output");
+    char *usual = default_path(arguments->operands[0]);
+    status = write_page(given ?: usual, report);
+    if (status == MPROOF_OK && !given)
+        mproof_say("wrote %s", usual);
+    free(usual);
+    if (comparison)
+        mproof_comparison_free(comparison);
+    return status;
+}
+
+static mproof_status run(const struct mproof_arguments *arguments)
+{
+    const char *folder = mproof_argument(arguments, "source-dir");
+    struct stat about;
+    if (folder && (stat(folder, &about) != 0 || !S_ISDIR(about.st_mode)))
+        return mproof_fail(MPROOF_ERR_INPUT, "%s is not a folder", folder);
+
+    struct mproof_inputs inputs;
+    mproof_status status = mproof_inputs_read(arguments, &inputs);
+    struct mproof_report report = {
+        .runs = {inputs.runs, inputs.count},
+        .with_source = folder || mproof_argument(arguments, "source"),
+        .source_folder = folder,
+    };
+    if (status == MPROOF_OK)
+        status = write_report(arguments, &report);
+    mproof_inputs_free(&inputs);
+    return status;
+}
+
+static const struct mproof_option options[] = {
+    {"output", 'o', "FILE",
+     .help = "Where to write; - is standard output. Default: the profile's name with .html."},
+    {"source", .help = "Include the source lines of functions and loops, from the paths that the "
+                       "profile records."},
+    {"source-dir", .value = "DIR", .help = "The same, but read only files under this folder."},
+    MPROOF_INPUT_OPTIONS,
+    {0},
+};
+
+const struct mproof_command mproof_report_command = {
+    .name = "report",
+    .operands = "PROFILE...",
+    .least_operands = 1,
+    .most_operands = MPROOF_MANY_OPERANDS,
+    .summary = "write an interactive page that works offline",
+    .description =
+        "Writes one HTML file with the roofline, the advice, the hot spots, the balance, "
+        "the MPI calls and the time series. It loads nothing from the network.\n"
+        "Several profiles are laid over each other on the roofline and compared; the "
+        "rest of the page describes the first.",
+    .example = "mproof report run.h5 -o run.html\n"
+               "mproof report before.h5 after.h5 --source -o tuning.html",
+    .options = options,
+    .run = run,
+};

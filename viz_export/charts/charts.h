@@ -1,0 +1,21 @@
+/* Every chart, each drawn once for all formats. A chart begins its canvas; the caller finishes it.
+ */
+#ifndef MPROOF_CHARTS_H
+#define MPROOF_CHARTS_H
+
+#include "viz_export/scene.h"
+
+enum {
+    MPROOF_CHART_WIDTH = 640,
+    MPROOF_CHART_TOP = 56, /* under the heading */
+};
+
+void mproof_draw_roofline(struct mproof_canvas *canvas, const struct mproof_scene *scene);
+
+/* A chart of one run. Where the run lacks the data, the picture says so. */
+typedef void mproof_chart(struct mproof_canvas *canvas, const struct mproof_analysis *analysis);
+
+mproof_chart mproof_draw_heatmap, mproof_draw_phase_times, mproof_draw_rank_times,
+    mproof_draw_efficiency, mproof_draw_sites, mproof_draw_matrix, mproof_draw_series;
+
+#endif

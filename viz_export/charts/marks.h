@@ -1,0 +1,24 @@
+/* How a dot looks on the roofline: its shape, size and colour, its details, and the legend. */
+#ifndef MPROOF_MARKS_H
+#define MPROOF_MARKS_H
+
+#include "viz_export/scene.h"
+
+double mproof_mark_radius(const struct mproof_scene *scene, const struct mproof_scene_dot *dot);
+
+/* Draws it around the canvas's origin. */
+void mproof_draw_mark(struct mproof_canvas *canvas, const struct mproof_scene *scene,
+                      const struct mproof_scene_dot *dot, enum mproof_level level);
+
+/* Lines of text, which the caller frees. */
+char *mproof_mark_details(const struct mproof_scene *scene, const struct mproof_scene_dot *dot,
+                          enum mproof_level level);
+
+enum mproof_colour mproof_roof_colour(const struct mproof_scene *scene,
+                                      const struct mproof_scene_roof *roof);
+
+double mproof_legend_height(const struct mproof_scene *scene);
+void mproof_draw_mark_legend(struct mproof_canvas *canvas, const struct mproof_scene *scene,
+                             struct mproof_box box);
+
+#endif

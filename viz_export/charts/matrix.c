@@ -1,0 +1,99 @@
+/* The communication matrix: bytes sent from rank to rank, on a logarithmic colour scale. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "common/memory.h"
+#include "common/text.h"
+#include "viz_export/charts/charts.h"
+
+enum {
+    SIDE = 320,
+    MOST_TICKS = 8,
+};
+
+static const struct mproof_box grid = {(MPROOF_CHART_WIDTH - SIDE) / 2.0, MPROOF_CHART_TOP, SIDE,
+                                       SIDE};
+
+static struct mproof_figure bin_name(const struct mproof_matrix *matrix, size_t bin)
+{
+    struct mproof_figure name;
+    snprintf(name.text, sizeof(name.text), "%zu%s", bin * matrix->ranks_per_bin,
+             matrix->ranks_per_bin > 1 ? "…" : "");
+    return name;
+}
+
+static void draw_cell(struct mproof_canvas *canvas, const struct mproof_matrix *matrix, size_t from,
+                      size_t to, struct mproof_range bytes)
+{
+    size_t cell = from * matrix->bins + to;
+    double side = SIDE / (double)matrix->bins;
+    double share = log(matrix->bytes[cell] / bytes.low) / log(bytes.high / bytes.low);
+    char *details =
+        mproof_format("%s → %s\n%s in %s messages", bin_name(matrix, from).text,
+                      bin_name(matrix, to).text, mproof_scaled(matrix->bytes[cell], "B").text,
+                      mproof_scaled(matrix->messages[cell], "").text);
+    canvas->enter(canvas, &(struct mproof_group){.role = "cell", .details = details});
+    canvas->rectangle(
+        canvas,
+        (struct mproof_box){grid.x + side * (double)to, grid.y + side * (double)from, side, side},
+        mproof_ramp_colour(share));
+    canvas->leave(canvas);
+    free(details);
+}
+
+static void draw_frame(struct mproof_canvas *canvas, const struct mproof_matrix *matrix)
+{
+    double right = grid.x + SIDE, bottom = grid.y + SIDE;
+    struct mproof_xy outline[] = {
+        {grid.x, grid.y}, {right, grid.y}, {right, bottom}, {grid.x, bottom}};
+    canvas->path(canvas, outline, 4, (struct mproof_pen){MPROOF_PAPER, MPROOF_MUTED, .width = 1});
+    struct mproof_font font = MPROOF_SMALL_FONT;
+    size_t most = matrix->bins * matrix->ranks_per_bin > 1000 ? MOST_TICKS / 2 : MOST_TICKS;
+    for (size_t bin = 0; bin < matrix->bins; bin += (matrix->bins + most - 1) / most) {
+        double along = SIDE * ((double)bin + 0.5) / (double)matrix->bins;
+        char rank[24];
+        snprintf(rank, sizeof(rank), "%zu", bin * matrix->ranks_per_bin);
+        font.align = MPROOF_END;
+        canvas->text(canvas, (struct mproof_xy){grid.x - 6, grid.y + along}, rank, font);
+        font.align = MPROOF_MIDDLE;
+        canvas->text(canvas, (struct mproof_xy){grid.x + along, bottom + 12}, rank, font);
+    }
+    font = (struct mproof_font){.size = 12, .colour = MPROOF_INK, .align = MPROOF_MIDDLE};
+    canvas->text(canvas, (struct mproof_xy){grid.x + SIDE / 2.0, bottom + 31}, "Receiver", font);
+    font.radians = -M_PI_2;
+    canvas->text(canvas, (struct mproof_xy){grid.x - 64, grid.y + SIDE / 2.0}, "Sender", font);
+}
+
+void mproof_draw_matrix(struct mproof_canvas *canvas, const struct mproof_analysis *analysis)
+{
+    static const char heading[] = "Communication matrix";
+    const struct mproof_matrix *matrix = &analysis->matrix;
+    if (matrix->bins == 0) {
+        mproof_draw_heading(canvas, (struct mproof_xy){MPROOF_CHART_WIDTH, MPROOF_CHART_TOP},
+                            heading, "The job sent no point-to-point messages.");
+        return;
+    }
+    size_t cells = matrix->bins * matrix->bins;
+    struct mproof_range bytes = {INFINITY, 1};
+    for (size_t i = 0; i < cells; i++)
+        if (matrix->bytes[i] > 0)
+            bytes = (struct mproof_range){fmin(bytes.low, matrix->bytes[i]),
+                                          fmax(bytes.high, matrix->bytes[i])};
+    bytes.low = fmin(bytes.low, bytes.high / 10); /* or noise would span all the colours */
+
+    struct mproof_xy legend = {grid.x, grid.y + SIDE + 52};
+    char *note = matrix->ranks_per_bin > 1
+                     ? mproof_format("Point-to-point bytes between groups of %zu ranks.",
+                                     matrix->ranks_per_bin)
+                     : mproof_format("Point-to-point bytes from rank to rank.");
+    mproof_draw_heading(canvas, (struct mproof_xy){MPROOF_CHART_WIDTH, legend.y + 18}, heading,
+                        note);
+    free(note);
+    draw_frame(canvas, matrix);
+    for (size_t i = 0; i < cells; i++)
+        if (matrix->messages[i] > 0)
+            draw_cell(canvas, matrix, i / matrix->bins, i % matrix->bins, bytes);
+    mproof_draw_legend_ramp(canvas, &legend, MPROOF_RAMP, mproof_scaled(bytes.low, "B").text,
+                            mproof_scaled(bytes.high, "B").text);
+    mproof_draw_legend_text(canvas, &legend, "(log scale)");
+}

@@ -1,0 +1,293 @@
+/* The roofline. Its groups carry their coordinates as facts, so that the page can zoom. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "common/memory.h"
+#include "viz_export/charts/charts.h"
+#include "viz_export/charts/marks.h"
+#include "viz_export/draw/labels.h"
+
+enum {
+    WIDTH = 900,
+    LABEL_WIDTH = 210,
+    MOST_LABELS = 14, /* more would bury the dots; the page shows the others on zooming in */
+    EDGE = 14,        /* from the right edge to the dots that lie beyond it */
+};
+
+struct chart {
+    struct mproof_canvas *canvas;
+    const struct mproof_scene *scene;
+    struct mproof_axes axes;
+    struct mproof_room room;
+};
+
+static struct mproof_xy mark_pixel(const struct chart *chart, const struct mproof_dot *dot,
+                                   enum mproof_level level)
+{
+    double intensity = mproof_scene_intensity(chart->scene, dot, level);
+    struct mproof_xy pixel = mproof_axes_pixel(&chart->axes, intensity, dot->gflops);
+    if (isinf(intensity))
+        pixel.x = chart->axes.box.x + chart->axes.box.width - EDGE;
+    return pixel;
+}
+
+static struct mproof_xy main_pixel(const struct chart *chart, const struct mproof_dot *dot)
+{
+    return mark_pixel(chart, dot, mproof_scene_main_level(chart->scene, dot));
+}
+
+static struct mproof_group anchor(const struct chart *chart, const struct mproof_dot *dot,
+                                  enum mproof_level level, const char *role)
+{
+    double intensity = mproof_scene_intensity(chart->scene, dot, level);
+    return (struct mproof_group){
+        .role = role,
+        .origin = mark_pixel(chart, dot, level),
+        .hidden = !mproof_scene_contains(chart->scene, intensity, dot->gflops),
+        .facts = {{"x", intensity}, {"y", dot->gflops}},
+    };
+}
+
+static bool roof_pixels(const struct chart *chart, const struct mproof_scene_roof *roof,
+                        struct mproof_xy ends[2])
+{
+    bool within = mproof_scene_roof_ends(chart->scene, roof, ends);
+    for (int i = 0; i < 2; i++)
+        ends[i] = mproof_axes_pixel(&chart->axes, ends[i].x, ends[i].y);
+    return within && !roof->hidden;
+}
+
+/* Labels must keep clear of everything, so all shapes take their room before any is placed. */
+static void reserve_shapes(struct chart *chart)
+{
+    const struct mproof_scene *scene = chart->scene;
+    struct mproof_xy ends[2];
+    for (size_t i = 0; i < scene->roofs.count; i++)
+        if (roof_pixels(chart, &scene->roofs.rows[i], ends))
+            mproof_room_take_line(&chart->room, ends[0], ends[1]);
+    for (size_t i = 0; i < scene->dots.count; i++) {
+        const struct mproof_scene_dot *dot = &scene->dots.rows[i];
+        double side = 2 * mproof_mark_radius(scene, dot);
+        for (int level = 0; level < MPROOF_LEVEL_COUNT; level++)
+            if (!isnan(mproof_scene_intensity(scene, dot->dot, level)))
+                mproof_room_take(&chart->room, (struct mproof_patch){
+                                                   mark_pixel(chart, dot->dot, level),
+                                                   {side, side},
+                                                   0,
+                                               });
+    }
+}
+
+static void draw_label(struct mproof_canvas *canvas, const struct mproof_label *label,
+                       const char *text, struct mproof_xy origin, struct mproof_xy dot)
+{
+    canvas->enter(canvas,
+                  &(struct mproof_group){origin, .role = "label", .hidden = !label->placed});
+    struct mproof_xy at = {label->at.x - origin.x, label->at.y - origin.y};
+    if (label->placed && label->far)
+        mproof_draw_line(canvas, dot, at,
+                         (struct mproof_pen){.stroke = MPROOF_MUTED, .width = 0.7});
+    canvas->text(canvas, label->placed ? at : (struct mproof_xy){0, 0}, text, label->font);
+    canvas->leave(canvas);
+}
+
+static void draw_roof(struct chart *chart, const struct mproof_scene_roof *roof)
+{
+    struct mproof_canvas *canvas = chart->canvas;
+    bool flat = roof->roof->kind == MPROOF_ROOF_COMPUTE;
+    enum mproof_colour colour = mproof_roof_colour(chart->scene, roof);
+    struct mproof_xy ends[2];
+    bool shown = roof_pixels(chart, roof, ends);
+    char *text = mproof_scene_roof_label(roof);
+    struct mproof_font font = {.size = 11, .colour = colour};
+    struct mproof_label label = {.font = font};
+    if (shown)
+        label = mproof_label_line(&chart->room, text, font, ends[flat], ends[!flat]);
+
+    canvas->enter(canvas, &(struct mproof_group){
+                              .role = flat ? "roof flat" : "roof sloped",
+                              .name = roof->roof->name,
+                              .details = text,
+                              .hidden = !shown,
+                              .facts = {{"rate", roof->rate}, {"spare", roof->hidden}},
+                          });
+    mproof_draw_line(canvas, ends[0], ends[1],
+                     (struct mproof_pen){
+                         .stroke = colour,
+                         .width = roof->applies ? 2 : 1.1,
+                         .dash = roof->roof->origin == MPROOF_ROOF_MEASURED ? 0 : 5,
+                     });
+    draw_label(canvas, &label, text, (struct mproof_xy){0, 0}, ends[0]);
+    canvas->leave(canvas);
+    free(text);
+}
+
+static void draw_roofs(struct chart *chart)
+{
+    const struct mproof_scene *scene = chart->scene;
+    for (size_t series = 0; series < scene->series_count; series++) {
+        chart->canvas->enter(chart->canvas, &(struct mproof_group){
+                                                .role = "series",
+                                                .name = scene->series[series].type,
+                                                .facts = {{"cores", scene->series[series].cores}},
+                                            });
+        for (size_t i = 0; i < scene->roofs.count; i++)
+            if (scene->roofs.rows[i].series == series)
+                draw_roof(chart, &scene->roofs.rows[i]);
+        chart->canvas->leave(chart->canvas);
+    }
+}
+
+static void draw_link(const struct chart *chart, struct mproof_xy from, struct mproof_xy to,
+                      double width)
+{
+    chart->canvas->enter(chart->canvas, &(struct mproof_group){.role = "link"});
+    mproof_draw_line(chart->canvas, from, to,
+                     (struct mproof_pen){.stroke = MPROOF_MUTED, .width = width});
+    chart->canvas->leave(chart->canvas);
+}
+
+static void draw_arrow(const struct chart *chart, const struct mproof_scene_dot *dot)
+{
+    struct mproof_xy from = main_pixel(chart, dot->from), to = main_pixel(chart, dot->dot);
+    double length = hypot(to.x - from.x, to.y - from.y);
+    double tip = mproof_mark_radius(chart->scene, dot) + 1, base = tip + 8;
+    draw_link(chart, from, to, 1.2);
+    if (length < base)
+        return;
+    struct mproof_xy back = {(from.x - to.x) / length, (from.y - to.y) / length};
+    struct mproof_xy head[] = {{back.x * tip, back.y * tip},
+                               {back.x * base - back.y * 3.5, back.y * base + back.x * 3.5},
+                               {back.x * base + back.y * 3.5, back.y * base - back.x * 3.5}};
+    struct mproof_group group =
+        anchor(chart, dot->dot, mproof_scene_main_level(chart->scene, dot->dot), "arrowhead");
+    chart->canvas->enter(chart->canvas, &group);
+    chart->canvas->path(chart->canvas, head, 3, (struct mproof_pen){.fill = MPROOF_MUTED});
+    chart->canvas->leave(chart->canvas);
+}
+
+/* A line through a dot's levels, or else the range of intensities that the model allows. */
+static void draw_extent(const struct chart *chart, const struct mproof_dot *dot)
+{
+    struct mproof_range extent = {NAN, NAN};
+    for (int level = 0; level < MPROOF_LEVEL_COUNT; level++) {
+        double intensity = mproof_scene_intensity(chart->scene, dot, level);
+        extent = (struct mproof_range){fmin(extent.low, intensity), fmax(extent.high, intensity)};
+    }
+    double error = dot->dram_error_bytes / dot->at[MPROOF_LEVEL_DRAM].bytes;
+    if (chart->scene->view == MPROOF_VIEW_DRAM && error > 0.05 && error < 1 &&
+        dot->time_share > 0.02 && chart->scene->scope < MPROOF_SCOPE_NODES)
+        extent = (struct mproof_range){extent.low / (1 + error), extent.high / (1 - error)};
+    if (extent.low < extent.high)
+        draw_link(chart, mproof_axes_pixel(&chart->axes, extent.low, dot->gflops),
+                  mproof_axes_pixel(&chart->axes, extent.high, dot->gflops), 0.7);
+}
+
+static void draw_marks(const struct chart *chart, const struct mproof_scene_dot *dot)
+{
+    for (int level = 0; level < MPROOF_LEVEL_COUNT; level++) {
+        if (isnan(mproof_scene_intensity(chart->scene, dot->dot, level)))
+            continue;
+        struct mproof_group group = anchor(chart, dot->dot, level, "dot");
+        char *details = mproof_mark_details(chart->scene, dot, level);
+        group.details = details;
+        group.facts[2].key = "radius";
+        group.facts[2].value = round(mproof_mark_radius(chart->scene, dot));
+        chart->canvas->enter(chart->canvas, &group);
+        mproof_draw_mark(chart->canvas, chart->scene, dot, level);
+        chart->canvas->leave(chart->canvas);
+        free(details);
+    }
+}
+
+static bool draw_dot_label(struct chart *chart, const struct mproof_scene_dot *dot, bool wanted)
+{
+    const struct mproof_scene *scene = chart->scene;
+    struct mproof_font font = {
+        .size = 11.5, .colour = MPROOF_INK, .bold = dot->whole, .halo = true};
+    char *text = mproof_label_fit(dot->label, font, LABEL_WIDTH);
+    struct mproof_group group =
+        anchor(chart, dot->dot, mproof_scene_main_level(scene, dot->dot), 0);
+    double radius = mproof_mark_radius(scene, dot);
+    struct mproof_label label = {.font = font};
+    if (wanted && !group.hidden)
+        label = mproof_label_dot(&chart->room, text, font, group.origin, radius);
+    struct mproof_xy way = {label.at.x - group.origin.x, label.at.y - group.origin.y};
+    double part = radius / hypot(way.x, way.y);
+    draw_label(chart->canvas, &label, text, group.origin,
+               (struct mproof_xy){way.x * part, way.y * part});
+    free(text);
+    return label.placed;
+}
+
+static void enter_subject(const struct chart *chart, const struct mproof_scene_dot *dot)
+{
+    enum mproof_scope scope = chart->scene->scope;
+    char name[48];
+    snprintf(name, sizeof(name), "%s-%zu",
+             mproof_scopes[scope == MPROOF_SCOPE_TYPES ? MPROOF_SCOPE_PHASES : scope].word,
+             dot->row);
+    chart->canvas->enter(chart->canvas, &(struct mproof_group){
+                                            .role = "subject",
+                                            .name = dot->whole             ? "job"
+                                                    : dot->row != SIZE_MAX ? name
+                                                                           : NULL,
+                                            .facts = {{"share", dot->time_share},
+                                                      {"vector", dot->dot->vector_share}},
+                                        });
+}
+
+static void draw_dots(struct chart *chart)
+{
+    int labels = 0;
+    for (size_t i = 0; i < chart->scene->dots.count; i++) {
+        const struct mproof_scene_dot *dot = &chart->scene->dots.rows[i];
+        enter_subject(chart, dot);
+        if (dot->from)
+            draw_arrow(chart, dot);
+        draw_extent(chart, dot->dot);
+        draw_marks(chart, dot);
+        if (dot->label)
+            labels += draw_dot_label(chart, dot, labels < MOST_LABELS);
+        chart->canvas->leave(chart->canvas);
+    }
+}
+
+static void explain_absence(struct chart *chart)
+{
+    const struct mproof_box *box = &chart->axes.box;
+    struct mproof_font font = {
+        .size = 12, .colour = MPROOF_INK, .align = MPROOF_MIDDLE, .halo = true};
+    struct mproof_xy at = {box->x + box->width / 2, box->y + box->height - 24};
+    mproof_room_take(&chart->room, (struct mproof_patch){at, {box->width, 20}, 0});
+    mproof_draw_fitted(chart->canvas, at, chart->scene->why_empty, font, box->width - 20);
+}
+
+void mproof_draw_roofline(struct mproof_canvas *canvas, const struct mproof_scene *scene)
+{
+    struct mproof_box box = {76, MPROOF_CHART_TOP, WIDTH - 100, 380};
+    struct chart chart = {canvas, scene, {box, scene->x, scene->y, true}, {.bounds = box}};
+    struct mproof_box legend = {box.x, box.y + box.height + 54, box.width,
+                                mproof_legend_height(scene)};
+    mproof_draw_heading(canvas, (struct mproof_xy){WIDTH, legend.y + legend.height}, scene->heading,
+                        scene->note);
+    mproof_draw_axes(canvas, &chart.axes, mproof_scene_x_title(scene), "Performance (GFLOP/s)");
+    if (scene->why_empty)
+        explain_absence(&chart);
+    else
+        mproof_draw_mark_legend(canvas, scene, legend);
+
+    reserve_shapes(&chart);
+    canvas->enter(canvas, &(struct mproof_group){
+                              .role = "plot",
+                              .clip = &box,
+                              .facts = {{"left", scene->x.low},
+                                        {"right", scene->x.high},
+                                        {"bottom", scene->y.low},
+                                        {"top", scene->y.high}},
+                          });
+    draw_roofs(&chart);
+    draw_dots(&chart);
+    canvas->leave(canvas);
+    free(chart.room.taken);
+}

@@ -1,0 +1,143 @@
+/* Linear and logarithmic axes, headings and legends. */
+#include "viz_export/draw/axes.h"
+
+#include <math.h>
+
+#include "viz_export/draw/labels.h"
+
+enum {
+    MARGIN = 16,
+    TICK_SPACING = 44, /* the page's script keeps to the same */
+    SPARE_DECADES = 2, /* of hidden ticks, for zooming out */
+};
+
+static double fraction(struct mproof_range range, bool logarithmic, double value)
+{
+    if (logarithmic)
+        return log(value / range.low) / log(range.high / range.low);
+    return (value - range.low) / (range.high - range.low);
+}
+
+struct mproof_xy mproof_axes_pixel(const struct mproof_axes *axes, double x, double y)
+{
+    const struct mproof_box *box = &axes->box;
+    return (struct mproof_xy){box->x + box->width * fraction(axes->x, axes->logarithmic, x),
+                              box->y + box->height * (1 - fraction(axes->y, axes->logarithmic, y))};
+}
+
+/* The least of 1, 2, 5, 10, 20, ... and their tenths that is at least `least`. */
+static double round_step(double least)
+{
+    double decade = pow(10, floor(log10(least)));
+    double digit = least / decade;
+    return decade * (digit <= 1 ? 1 : digit <= 2 ? 2 : digit <= 5 ? 5 : 10);
+}
+
+struct mproof_range mproof_round_range(double most)
+{
+    if (!(most > 1e-30 && most < 1e30))
+        return (struct mproof_range){0, 1};
+    double step = round_step(most / 10);
+    return (struct mproof_range){0, step * ceil(most / step)};
+}
+
+/* `room` is the distance in pixels to the next tick that is at least as important. */
+static void draw_tick(struct mproof_canvas *canvas, const struct mproof_axes *axes, bool upright,
+                      double value, double room)
+{
+    struct mproof_range range = upright ? axes->y : axes->x;
+    struct mproof_group tick = {
+        .role = "tick",
+        .origin =
+            mproof_axes_pixel(axes, upright ? axes->x.low : value, upright ? value : axes->y.low),
+        .hidden = value < range.low * 0.999 || value > range.high * 1.001 || room < TICK_SPACING,
+        .facts = {{upright ? "y" : "x", value}, {"room", room}},
+    };
+    struct mproof_xy end = {upright ? axes->box.width : 0, upright ? 0 : -axes->box.height};
+    struct mproof_font font = MPROOF_SMALL_FONT;
+    font.align = upright ? MPROOF_END : MPROOF_MIDDLE;
+    char number[32];
+    snprintf(number, sizeof(number), value < 1e6 ? "%g" : "%.3g", value);
+
+    canvas->enter(canvas, &tick);
+    mproof_draw_line(canvas, (struct mproof_xy){0, 0}, end,
+                     (struct mproof_pen){.stroke = MPROOF_GRID, .width = 1});
+    canvas->text(canvas, (struct mproof_xy){upright ? -6 : 0, upright ? 0 : 12}, number, font);
+    canvas->leave(canvas);
+}
+
+static void draw_ticks(struct mproof_canvas *canvas, const struct mproof_axes *axes, bool upright)
+{
+    struct mproof_range range = upright ? axes->y : axes->x;
+    double length = upright ? axes->box.height : axes->box.width;
+    if (!axes->logarithmic) {
+        double step = round_step(range.high * (upright ? 22 : 60) / length);
+        for (int i = 0; i * step <= range.high * 1.001; i++)
+            draw_tick(canvas, axes, upright, i * step, INFINITY);
+        return;
+    }
+    double per_decade = length / log10(range.high / range.low);
+    int last = (int)ceil(log10(range.high)) + SPARE_DECADES;
+    for (int power = (int)floor(log10(range.low)) - SPARE_DECADES; power < last; power++) {
+        draw_tick(canvas, axes, upright, pow(10, power), INFINITY);
+        draw_tick(canvas, axes, upright, 2 * pow(10, power), per_decade * log10(2));
+        draw_tick(canvas, axes, upright, 5 * pow(10, power), per_decade * log10(2));
+    }
+}
+
+void mproof_draw_axes(struct mproof_canvas *canvas, const struct mproof_axes *axes,
+                      const char *x_title, const char *y_title)
+{
+    const struct mproof_box *box = &axes->box;
+    double right = box->x + box->width, bottom = box->y + box->height;
+    struct mproof_font font = {.size = 12, .colour = MPROOF_INK, .align = MPROOF_MIDDLE};
+    if (x_title) {
+        draw_ticks(canvas, axes, false);
+        canvas->text(canvas, (struct mproof_xy){(box->x + right) / 2, bottom + 31}, x_title, font);
+    }
+    if (y_title) {
+        draw_ticks(canvas, axes, true);
+        font.radians = -M_PI_2;
+        canvas->text(canvas, (struct mproof_xy){MARGIN + 4, (box->y + bottom) / 2}, y_title, font);
+    }
+    canvas->path(canvas, (struct mproof_xy[]){{box->x, box->y}, {box->x, bottom}, {right, bottom}},
+                 3, (struct mproof_pen){.stroke = MPROOF_MUTED, .width = 1});
+}
+
+void mproof_draw_heading(struct mproof_canvas *canvas, struct mproof_xy size, const char *heading,
+                         const char *note)
+{
+    struct mproof_font font = {.size = 14, .colour = MPROOF_INK, .bold = true};
+    double width = size.x - 2 * MARGIN;
+    canvas->begin(canvas, size, heading);
+    mproof_draw_fitted(canvas, (struct mproof_xy){MARGIN, 20}, heading, font, width);
+    mproof_draw_fitted(canvas, (struct mproof_xy){MARGIN, 39}, note, MPROOF_SMALL_FONT, width);
+}
+
+void mproof_draw_legend_text(struct mproof_canvas *canvas, struct mproof_xy *at, const char *text)
+{
+    canvas->text(canvas, *at, text, MPROOF_SMALL_FONT);
+    at->x += mproof_label_width(text, MPROOF_SMALL_FONT) + 14;
+}
+
+void mproof_draw_legend_swatch(struct mproof_canvas *canvas, struct mproof_xy *at,
+                               enum mproof_colour colour, const char *text)
+{
+    canvas->rectangle(canvas, (struct mproof_box){at->x, at->y - 5, 10, 10}, colour);
+    at->x += 15;
+    mproof_draw_legend_text(canvas, at, text);
+}
+
+void mproof_draw_legend_ramp(struct mproof_canvas *canvas, struct mproof_xy *at,
+                             enum mproof_colour first, const char *low, const char *high)
+{
+    struct mproof_font font = MPROOF_SMALL_FONT;
+    font.align = MPROOF_END;
+    at->x += mproof_label_width(low, font);
+    canvas->text(canvas, *at, low, font);
+    at->x += 5;
+    for (int i = 0; i < MPROOF_RAMP_COLOURS; i++, at->x += 11)
+        canvas->rectangle(canvas, (struct mproof_box){at->x, at->y - 5, 11, 10}, first + i);
+    at->x += 5;
+    mproof_draw_legend_text(canvas, at, high);
+}

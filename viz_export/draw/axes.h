@@ -1,0 +1,41 @@
+/* Axes: from values to pixels, with ticks, grid lines and titles. */
+#ifndef MPROOF_AXES_H
+#define MPROOF_AXES_H
+
+#include "viz_export/draw/canvas.h"
+
+#define MPROOF_SMALL_FONT ((struct mproof_font){.size = 11, .colour = MPROOF_MUTED})
+
+struct mproof_range {
+    double low, high;
+};
+
+struct mproof_axes {
+    struct mproof_box box;
+    struct mproof_range x, y;
+    bool logarithmic;
+};
+
+struct mproof_xy mproof_axes_pixel(const struct mproof_axes *axes, double x, double y);
+
+/* From 0 to a round number that is at least `most`. */
+struct mproof_range mproof_round_range(double most);
+
+/* An axis whose title is NULL gets no ticks. An empty title gets ticks alone. */
+void mproof_draw_axes(struct mproof_canvas *canvas, const struct mproof_axes *axes,
+                      const char *x_title, const char *y_title);
+
+/* Begins a picture with a heading and, under it, a line that says how to read it. */
+void mproof_draw_heading(struct mproof_canvas *canvas, struct mproof_xy size, const char *heading,
+                         const char *note);
+
+/* Writes the words of a legend's entry, and moves `at` on to the next entry. */
+void mproof_draw_legend_text(struct mproof_canvas *canvas, struct mproof_xy *at, const char *text);
+void mproof_draw_legend_swatch(struct mproof_canvas *canvas, struct mproof_xy *at,
+                               enum mproof_colour colour, const char *text);
+
+/* MPROOF_RAMP_COLOURS colours from `first` on, between the words for their two ends. */
+void mproof_draw_legend_ramp(struct mproof_canvas *canvas, struct mproof_xy *at,
+                             enum mproof_colour first, const char *low, const char *high);
+
+#endif

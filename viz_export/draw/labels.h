@@ -1,0 +1,46 @@
+/* Finding room for labels, so that none covers another, a line or a dot. */
+#ifndef MPROOF_LABELS_H
+#define MPROOF_LABELS_H
+
+#include "viz_export/draw/canvas.h"
+
+/* An upper bound for the common sans-serif fonts, since the reader's font is not known. */
+double mproof_label_width(const char *text, struct mproof_font font);
+
+/* A printable copy, with its middle cut out if it is wider than `width`. The caller frees it. */
+char *mproof_label_fit(const char *text, struct mproof_font font, double width);
+
+void mproof_draw_fitted(struct mproof_canvas *canvas, struct mproof_xy at, const char *text,
+                        struct mproof_font font, double width);
+
+/* A rectangle, turned about its centre. */
+struct mproof_patch {
+    struct mproof_xy centre, size;
+    double radians;
+};
+
+/* Start with only `bounds` set; free `taken` at the end. */
+struct mproof_room {
+    struct mproof_box bounds;
+    struct mproof_patch *taken;
+    size_t count;
+};
+
+void mproof_room_take(struct mproof_room *room, struct mproof_patch patch);
+void mproof_room_take_line(struct mproof_room *room, struct mproof_xy from, struct mproof_xy to);
+
+struct mproof_label {
+    bool placed;
+    struct mproof_xy at;
+    struct mproof_font font;
+    bool far; /* needs a leader line from its dot */
+};
+
+/* Each takes the first free place, if there is one. */
+struct mproof_label mproof_label_dot(struct mproof_room *room, const char *text,
+                                     struct mproof_font font, struct mproof_xy dot, double radius);
+struct mproof_label mproof_label_line(struct mproof_room *room, const char *text,
+                                      struct mproof_font font, struct mproof_xy from,
+                                      struct mproof_xy to);
+
+#endif

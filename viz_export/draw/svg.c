@@ -1,0 +1,175 @@
+/* The canvas that writes SVG. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "common/memory.h"
+#include "viz_export/draw/canvas.h"
+#include "viz_export/markup.h"
+
+struct svg {
+    struct mproof_canvas canvas;
+    FILE *out;
+    bool in_page;
+};
+
+static FILE *stream(struct mproof_canvas *canvas)
+{
+    return ((struct svg *)canvas)->out;
+}
+
+/* Two decimals are finer than any print, and %g then drops the zeros. */
+static double rounded(double pixels)
+{
+    return round(pixels * 100) / 100;
+}
+
+static void write_colour(FILE *out, const char *attribute, enum mproof_colour colour)
+{
+    if (colour == MPROOF_CLEAR)
+        fprintf(out, " %s=\"none\"", attribute);
+    else
+        fprintf(out, " %s=\"#%06x\"", attribute, mproof_palette[colour].light);
+}
+
+static void end_with_pen(FILE *out, struct mproof_pen pen)
+{
+    write_colour(out, "fill", pen.fill);
+    if (pen.transparency > 0)
+        fprintf(out, " fill-opacity=\"%g\"", 1 - pen.transparency);
+    if (pen.stroke != MPROOF_CLEAR) {
+        write_colour(out, "stroke", pen.stroke);
+        fprintf(out, " stroke-width=\"%g\"", pen.width);
+    }
+    if (pen.dash > 0)
+        fprintf(out, " stroke-dasharray=\"%g\"", pen.dash);
+    fputs("/>\n", out);
+}
+
+static void write_box(FILE *out, struct mproof_box box)
+{
+    fprintf(out, "<rect x=\"%g\" y=\"%g\" width=\"%g\" height=\"%g\"", rounded(box.x),
+            rounded(box.y), rounded(box.width), rounded(box.height));
+}
+
+static void rectangle(struct mproof_canvas *canvas, struct mproof_box box, enum mproof_colour fill)
+{
+    write_box(stream(canvas), box);
+    end_with_pen(stream(canvas), (struct mproof_pen){.fill = fill});
+}
+
+static void begin(struct mproof_canvas *canvas, struct mproof_xy size, const char *title)
+{
+    struct svg *svg = (struct svg *)canvas;
+    fprintf(svg->out, "<svg %s width=\"%g\" height=\"%g\" viewBox=\"0 0 %g %g\" ",
+            svg->in_page ? "role=\"group\"" : "xmlns=\"http://www.w3.org/2000/svg\"", size.x,
+            size.y, size.x, size.y);
+    mproof_markup(svg->out,
+                  "font-family=\"Helvetica, Arial, sans-serif\" stroke-linejoin=\"round\" "
+                  "aria-label=\"%s\">\n",
+                  title);
+    rectangle(canvas, (struct mproof_box){0, 0, size.x, size.y}, MPROOF_PAPER);
+}
+
+static void path(struct mproof_canvas *canvas, const struct mproof_xy *points, size_t count,
+                 struct mproof_pen pen)
+{
+    FILE *out = stream(canvas);
+    fputs("<path d=\"", out);
+    for (size_t i = 0; i < count; i++)
+        fprintf(out, "%c%g %g", i ? 'L' : 'M', rounded(points[i].x), rounded(points[i].y));
+    fputs(pen.fill == MPROOF_CLEAR ? "\"" : "Z\"", out);
+    end_with_pen(out, pen);
+}
+
+static void circle(struct mproof_canvas *canvas, struct mproof_xy centre, double radius,
+                   struct mproof_pen pen)
+{
+    fprintf(stream(canvas), "<circle cx=\"%g\" cy=\"%g\" r=\"%g\"", rounded(centre.x),
+            rounded(centre.y), rounded(radius));
+    end_with_pen(stream(canvas), pen);
+}
+
+static void text(struct mproof_canvas *canvas, struct mproof_xy at, const char *words,
+                 struct mproof_font font)
+{
+    FILE *out = stream(canvas);
+    fprintf(out, "<text x=\"%g\" y=\"%g\" font-size=\"%g\"", rounded(at.x),
+            rounded(at.y + MPROOF_BASELINE * font.size), font.size);
+    write_colour(out, "fill", font.colour);
+    if (font.align != MPROOF_START)
+        fprintf(out, " text-anchor=\"%s\"", font.align == MPROOF_END ? "end" : "middle");
+    if (font.bold)
+        fputs(" font-weight=\"bold\"", out);
+    /* Some converters ignore paint-order and would paint the halo over the letters. */
+    if (font.halo && ((struct svg *)canvas)->in_page) {
+        write_colour(out, "stroke", MPROOF_PAPER);
+        fputs(" stroke-width=\"3\" paint-order=\"stroke\"", out);
+    }
+    if (font.radians != 0)
+        fprintf(out, " transform=\"rotate(%g %g %g)\"", rounded(font.radians * 180 / M_PI),
+                rounded(at.x), rounded(at.y));
+    mproof_markup(out, ">%s</text>\n", words);
+}
+
+/* Ids must be unique in a page that holds many charts. */
+static unsigned write_clip(FILE *out, struct mproof_box box)
+{
+    static unsigned clips;
+    fprintf(out, "<clipPath id=\"clip%u\">", ++clips);
+    write_box(out, box);
+    fputs("/></clipPath>\n", out);
+    return clips;
+}
+
+static void enter(struct mproof_canvas *canvas, const struct mproof_group *group)
+{
+    FILE *out = stream(canvas);
+    if (group->clip)
+        fprintf(out, "<g clip-path=\"url(#clip%u)\"", write_clip(out, *group->clip));
+    else
+        fputs("<g", out);
+    if (group->role)
+        fprintf(out, " class=\"%s\"", group->role);
+    if (group->origin.x != 0 || group->origin.y != 0)
+        fprintf(out, " transform=\"translate(%g %g)\"", rounded(group->origin.x),
+                rounded(group->origin.y));
+    if (group->hidden)
+        fputs(" display=\"none\"", out);
+    if (group->name)
+        mproof_markup(out, " data-name=\"%s\"", group->name);
+    for (size_t i = 0; i < MPROOF_GROUP_FACTS && group->facts[i].key; i++)
+        if (isfinite(group->facts[i].value))
+            fprintf(out, " data-%s=\"%.7g\"", group->facts[i].key, group->facts[i].value);
+    fputc('>', out);
+    if (group->details)
+        mproof_markup_lines(out, "title", group->details);
+}
+
+static void leave(struct mproof_canvas *canvas)
+{
+    fputs("</g>\n", stream(canvas));
+}
+
+static mproof_status finish(struct mproof_canvas *canvas)
+{
+    fputs("</svg>\n", stream(canvas));
+    free(canvas);
+    return MPROOF_OK;
+}
+
+static struct mproof_canvas *new_canvas(FILE *out, bool in_page)
+{
+    struct svg *svg = mproof_allocate(1, sizeof(*svg));
+    *svg = (struct svg){{begin, path, rectangle, circle, text, enter, leave, finish}, out, in_page};
+    return &svg->canvas;
+}
+
+struct mproof_canvas *mproof_svg_canvas(FILE *out)
+{
+    return new_canvas(out, false);
+}
+
+struct mproof_canvas *mproof_page_canvas(FILE *out)
+{
+    return new_canvas(out, true);
+}

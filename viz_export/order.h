@@ -1,0 +1,18 @@
+/* Choosing and ordering the rows that a bounded chart or table shows. */
+#ifndef MPROOF_ORDER_H
+#define MPROOF_ORDER_H
+
+#include "merge/analysis.h"
+
+struct mproof_keyed_row {
+    double key;
+    size_t row;
+};
+
+/* By rising key, then by row. Unknown keys come last. */
+void mproof_order_rows(struct mproof_keyed_row *rows, size_t count);
+
+/* Fills `rows` with the longest phases, each still after its parent, and returns how many. */
+size_t mproof_longest_phases(const struct mproof_analysis *analysis, size_t *rows, size_t most);
+
+#endif

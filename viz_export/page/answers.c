@@ -1,0 +1,167 @@
+/* The top of the page: four answers, each with how it was obtained; warnings; findings. */
+#include <math.h>
+#include <string.h>
+
+#include "common/text.h"
+#include "viz_export/markup.h"
+#include "viz_export/page/sections.h"
+
+enum {
+    OPEN_WARNINGS = 2,
+    MOST_WARNINGS = 50,
+};
+
+static const char *how_counted(const char *source)
+{
+    static const char *const methods[MPROOF_SOURCE_COUNT] = {
+        [MPROOF_SOURCE_PAPI] = "counted by the CPU, through PAPI",
+        [MPROOF_SOURCE_SOFTWARE] = "counted one by one by the software engine",
+        [MPROOF_SOURCE_UNCORE] = "measured at the memory controllers",
+        [MPROOF_SOURCE_CORE] = "estimated from the cores' counters",
+        [MPROOF_SOURCE_MODEL] = "estimated by a cache model",
+        [MPROOF_SOURCE_MIXED] = "from different sources on different ranks",
+    };
+    for (int i = MPROOF_SOURCE_NONE + 1; source && i < MPROOF_SOURCE_COUNT; i++)
+        if (!strcmp(source, mproof_source_names[i]))
+            return methods[i];
+    return "not counted";
+}
+
+static void write_speed(FILE *out, const struct mproof_dot *job)
+{
+    const struct mproof_traffic *dram = &job->at[MPROOF_LEVEL_DRAM];
+    fputs("<article id=speed class=card><h2>How fast</h2>", out);
+    if (isnan(job->gflops)) {
+        mproof_markup(out, "<p class=answer>%s</p><p>The FLOP rate is not known.</p>",
+                      mproof_scaled(job->seconds, "s").text);
+    } else {
+        mproof_markup(out, "<p class=answer>%s%s</p><p>%s in %s", job->undercounted ? "≥ " : "",
+                      mproof_scaled(job->gflops * 1e9, "FLOP/s").text,
+                      mproof_scaled(job->flops, "FLOP").text,
+                      mproof_scaled(job->seconds, "s").text);
+        if (isfinite(job->vector_share))
+            mproof_markup(out, ", %s vectorised", mproof_percent(job->vector_share).text);
+        if (isfinite(dram->gbytes_per_s))
+            mproof_markup(out, "; DRAM %s%s", job->dram_estimated ? "~" : "",
+                          mproof_scaled(dram->gbytes_per_s * 1e9, "B/s").text);
+        fputs(".</p>", out);
+    }
+    mproof_markup(out, "<p class=how>FLOPs %s.", how_counted(job->flops_source));
+    if (job->tool_seconds > 0.005 * job->seconds)
+        mproof_markup(out, " Rates leave out the %s that counting took.",
+                      mproof_scaled(job->tool_seconds, "s").text);
+    fputs("</p></article>\n", out);
+}
+
+static const char *how_roofs_were_found(const struct mproof_ceilings *roofs)
+{
+    const char *how = roofs->count ? "Roofs measured on the job's nodes." : "No roofs.";
+    for (size_t i = 0; i < roofs->count; i++)
+        if (roofs->rows[i].origin == MPROOF_ROOF_CUSTOM)
+            return "Dashed roofs come from a file.";
+    return how;
+}
+
+static void write_bound(FILE *out, const struct mproof_job *whole)
+{
+    const struct mproof_dot *job = &whole->dot;
+    const struct mproof_traffic *dram = &job->at[MPROOF_LEVEL_DRAM];
+    fputs("<article id=bound class=card><h2>Bound by what</h2>", out);
+    if (job->bound && job->limit) {
+        mproof_markup(out, "<p class=\"answer capital\">%s-bound</p><p>At %s of the %s roof",
+                      job->bound, mproof_percent(job->roof_share).text, job->limit);
+        if (dram->intensity > 0)
+            mproof_markup(out, ", with %s%s FLOP per DRAM byte", job->dram_estimated ? "~" : "",
+                          mproof_rounded(dram->intensity).text);
+        fputs(dram->bytes == 0 ? "; the data stays in the caches.</p>" : ".</p>", out);
+    } else {
+        mproof_markup(out, "<p class=answer>Not known</p><p class=capital>%s</p>",
+                      job->why_null ?: "");
+    }
+    mproof_markup(out, "<p class=how>DRAM bytes %s", how_counted(job->dram_source));
+    if (job->dram_error_bytes > 0 && dram->bytes > 0)
+        mproof_markup(out, " (±%s)", mproof_percent(job->dram_error_bytes / dram->bytes).text);
+    mproof_markup(out, ". %s</p></article>\n", how_roofs_were_found(&whole->roofs));
+}
+
+static void write_balance(FILE *out, const struct mproof_job *job)
+{
+    const struct mproof_balance *balance = &job->balance;
+    fputs("<article id=balanced class=card><h2>How balanced</h2>", out);
+    if (balance->ranks == 1) {
+        fputs("<p class=answer>One rank</p><p>", out);
+    } else {
+        mproof_markup(out, "<p class=answer>%s <small>load balance</small></p><p>",
+                      mproof_percent(balance->load_balance).text);
+        if (job->phase_load_balance < balance->load_balance - 0.02)
+            mproof_markup(out, "<b>Only %s phase by phase.</b> ",
+                          mproof_percent(job->phase_load_balance).text);
+    }
+    if (isfinite(balance->thread_balance))
+        mproof_markup(out, "Threads %s. ", mproof_percent(balance->thread_balance).text);
+    mproof_markup(out,
+                  "Communication efficiency %s, parallel efficiency %s.</p>"
+                  "<p class=how>From each rank's time outside MPI: the mean over the longest.</p>"
+                  "</article>\n",
+                  mproof_percent(balance->communication_efficiency).text,
+                  mproof_percent(balance->parallel_efficiency).text);
+}
+
+static void write_first_step(FILE *out, const struct mproof_analysis *analysis)
+{
+    const struct mproof_advice *advice = analysis->advice.rows;
+    fputs("<article id=first class=card><h2>What to do first</h2>", out);
+    if (analysis->advice.count == 0)
+        fputs("<p class=headline>Nothing stands out</p><p>No finding has both clear evidence and "
+              "much time at stake.</p><p class=how>The tables below show where the time goes.</p>",
+              out);
+    else
+        mproof_markup(out,
+                      "<p class=\"headline capital\">%s</p><p>%s</p><p class=how>An estimated %s "
+                      "(%s) is at stake: see the <a href=#findings>evidence</a>.</p>",
+                      advice->title, advice->remedy, mproof_scaled(advice->seconds, "s").text,
+                      mproof_percent(advice->time_share).text);
+    fputs("</article>\n", out);
+}
+
+void mproof_page_answers(FILE *out, const struct mproof_analysis *analysis)
+{
+    fputs("<section id=answers aria-label=Summary>\n", out);
+    write_speed(out, &analysis->job.dot);
+    write_bound(out, &analysis->job);
+    write_balance(out, &analysis->job);
+    write_first_step(out, analysis);
+    fputs("</section>\n", out);
+}
+
+void mproof_page_warnings(FILE *out, const struct mproof_analysis *analysis)
+{
+    size_t count = analysis->warnings.count;
+    if (count == 0)
+        return;
+    fprintf(out, "<details id=warnings%s><summary>%s%zu warning%s</summary><ul>\n",
+            count <= OPEN_WARNINGS ? " open" : "",
+            analysis->complete ? "" : "This profile is incomplete: ", count, count == 1 ? "" : "s");
+    for (size_t i = 0; i < count && i < MOST_WARNINGS; i++)
+        mproof_markup(out, "<li>%s</li>\n", analysis->warnings.rows[i]);
+    if (count > MOST_WARNINGS)
+        fputs("<li>mproof merge --json lists the rest.</li>\n", out);
+    fputs("</ul></details>\n", out);
+}
+
+void mproof_page_findings(FILE *out, const struct mproof_analysis *analysis)
+{
+    if (analysis->advice.count == 0)
+        return;
+    fputs("<section id=findings><h2>Findings</h2><ol class=card>\n", out);
+    for (size_t i = 0; i < analysis->advice.count; i++) {
+        const struct mproof_advice *advice = &analysis->advice.rows[i];
+        mproof_markup(
+            out,
+            "<li><p class=stake><b>~%s</b> %s of the run</p><div><h3 class=capital>%s</h3>"
+            "<p>%s</p><p class=remedy>%s</p></div></li>\n",
+            mproof_scaled(advice->seconds, "s").text, mproof_percent(advice->time_share).text,
+            advice->title, advice->evidence, advice->remedy);
+    }
+    fputs("</ol></section>\n", out);
+}

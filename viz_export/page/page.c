@@ -1,0 +1,140 @@
+/* The frame of the page, and the order of its sections. */
+#include "viz_export/page/page.h"
+
+#include "common/text.h"
+#include "viz_export/charts/charts.h"
+#include "viz_export/markup.h"
+#include "viz_export/page/sections.h"
+
+static const unsigned char style[] = {
+#include "viz_export/page/style.bytes"
+};
+
+static const unsigned char script[] = {
+#include "viz_export/page/script.bytes"
+};
+
+/* Charts are drawn in light colours; these rules swap them, on screens only. */
+static void write_dark_palette(FILE *out)
+{
+    static const char *const properties[] = {"fill", "stroke"};
+    fputs("@media screen {\n", out);
+    for (int colour = MPROOF_PAPER; colour < MPROOF_COLOUR_COUNT; colour++)
+        for (int i = 0; i < 2; i++)
+            fprintf(out, ".dark [%s=\"#%06x\"] { %s: #%06x }\n", properties[i],
+                    mproof_palette[colour].light, properties[i], mproof_palette[colour].dark);
+    fputs("}\n", out);
+}
+
+static void write_head(FILE *out, const char *program)
+{
+    mproof_markup(out,
+                  "<!DOCTYPE html>\n<html lang=en>\n<head>\n<meta charset=utf-8>\n"
+                  "<meta name=viewport content=\"width=device-width, initial-scale=1\">\n"
+                  "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; "
+                  "style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:\">\n"
+                  "<link rel=icon href=\"data:,\">\n<title>%s: mproof report</title>\n<style>\n",
+                  program);
+    fwrite(style, 1, sizeof(style), out);
+    write_dark_palette(out);
+    fputs("</style>\n</head>\n", out);
+}
+
+static void write_count(FILE *out, double count, const char *noun)
+{
+    fprintf(out, "%.0f %s%s · ", count, noun, count == 1 ? "" : "s");
+}
+
+static void write_header(FILE *out, const struct mproof_report *report, const char *program)
+{
+    const struct mproof_analysis *analysis = report->runs.rows[0].analysis;
+    mproof_markup(out, "<header><h1>%s</h1><p>", program);
+    if (report->comparison)
+        mproof_markup(out, "%s · ", report->runs.rows[0].label);
+    write_count(out, (double)analysis->ranks.count, "rank");
+    write_count(out, analysis->job.nodes, "node");
+    write_count(out, analysis->job.cores, "core");
+    mproof_markup(out,
+                  "%s</p>\n<nav aria-label=Sections><a href=#roofline>Roofline</a> "
+                  "<a href=#work>Hot spots</a> <a href=#balance>Balance</a> <a href=#mpi>MPI</a> "
+                  "<a href=#time>Over time</a> "
+                  "<button id=theme aria-pressed=false>Dark</button></nav></header>\n",
+                  mproof_scaled(analysis->job.dot.seconds, "s").text);
+}
+
+static void write_chart(FILE *out, const char *id, mproof_chart *draw,
+                        const struct mproof_analysis *analysis)
+{
+    fprintf(out, "<figure id=%s class=card>", id);
+    struct mproof_canvas *canvas = mproof_page_canvas(out);
+    draw(canvas, analysis);
+    canvas->finish(canvas);
+    fputs("</figure>\n", out);
+}
+
+static void write_balance(FILE *out, const struct mproof_analysis *analysis)
+{
+    fputs("<section id=balance><h2>Balance</h2><div class=pair><div>\n", out);
+    write_chart(out, "heatmap", mproof_draw_heatmap, analysis);
+    write_chart(out, "rank-times", mproof_draw_rank_times, analysis);
+    fputs("</div><div>\n", out);
+    write_chart(out, "efficiency", mproof_draw_efficiency, analysis);
+    write_chart(out, "phase-times", mproof_draw_phase_times, analysis);
+    fputs("</div></div>\n", out);
+    mproof_page_node_tables(out, analysis);
+    fputs("</section>\n", out);
+}
+
+static void write_mpi(FILE *out, const struct mproof_analysis *analysis)
+{
+    fputs("<section id=mpi><h2>MPI</h2><div class=pair>\n", out);
+    write_chart(out, "sites", mproof_draw_sites, analysis);
+    write_chart(out, "matrix", mproof_draw_matrix, analysis);
+    fputs("</div>\n", out);
+    mproof_page_mpi_tables(out, analysis);
+    fputs("</section>\n", out);
+}
+
+static void write_fact(FILE *out, const char *term, const char *text)
+{
+    if (text && *text)
+        mproof_markup(out, "<dt>%s</dt><dd>%s</dd>\n", term, text);
+}
+
+static void write_footer(FILE *out, const struct mproof_analysis *analysis)
+{
+    fputs("<footer><dl>\n", out);
+    write_fact(out, "Command", analysis->job.command);
+    write_fact(out, "MPI", analysis->job.mpi_library);
+    for (size_t i = 0; i < analysis->types.count && i < MPROOF_SERIES_COLOURS; i++)
+        write_fact(out, "CPU", analysis->types.rows[i].cpu);
+    write_fact(out, "Notation", "~ marks an estimate, and - a figure that is not known.");
+    write_fact(out, "Written by", PACKAGE_STRING);
+    fputs("</dl></footer>\n", out);
+}
+
+void mproof_report_write(FILE *out, const struct mproof_report *report)
+{
+    const struct mproof_analysis *analysis = report->runs.rows[0].analysis;
+    const char *program = analysis->job.program ?: "MPI job";
+    write_head(out, program);
+    fputs("<body>\n", out);
+    write_header(out, report, program);
+    fputs("<main>\n", out);
+    mproof_page_warnings(out, analysis);
+    mproof_page_answers(out, analysis);
+    mproof_page_rooflines(out, report->runs);
+    if (report->comparison)
+        mproof_page_comparison(out, report->comparison);
+    mproof_page_findings(out, analysis);
+    mproof_page_work_tables(out, report);
+    write_balance(out, analysis);
+    write_mpi(out, analysis);
+    fputs("<section id=time><h2>Over time</h2>\n", out);
+    write_chart(out, "series", mproof_draw_series, analysis);
+    fputs("</section>\n</main>\n", out);
+    write_footer(out, analysis);
+    fputs("<div id=tooltip role=status hidden></div>\n<script>\n", out);
+    fwrite(script, 1, sizeof(script), out);
+    fputs("</script>\n</body>\n</html>\n", out);
+}

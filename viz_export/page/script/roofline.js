@@ -1,0 +1,188 @@
+// One roofline, as mproof drew it, moved about: its shapes carry their own coordinates.
+
+/** @typedef {(subject: Tagged) => boolean} Filter */
+
+const MOST_ZOOM = 200;
+const LEAST_ZOOM = 0.6;
+const TICK_SPACING = 44;
+
+class Roofline {
+  /** @param {SVGSVGElement} svg */
+  constructor(svg) {
+    this.svg = svg;
+    this.plot = one(svg, ".plot", SVGGElement);
+    const [x, y, width, height] = ["x", "y", "width", "height"].map(side =>
+      Number(one(svg, "clipPath rect", SVGRectElement).getAttribute(side)));
+    this.box = new DOMRect(x, y, width, height);
+    this.zoom = new DOMMatrix();
+    this.redrawn = false;
+  }
+
+  /**
+   * @param {number} intensity
+   * @param {number} gflops
+   * @returns {Point}
+   */
+  pixel(intensity, gflops) {
+    const [left, right, bottom, top] = ["left", "right", "bottom", "top"].map(side => fact(this.plot, side));
+    const x = this.box.x + (this.box.width * Math.log(intensity / left)) / Math.log(right / left);
+    const y = this.box.y + (this.box.height * Math.log(top / gflops)) / Math.log(top / bottom);
+    return { x: x * this.zoom.a + this.zoom.e, y: y * this.zoom.d + this.zoom.f };
+  }
+
+  /** @param {Point} point */
+  contains({ x, y }) {
+    const { left, right, top, bottom } = this.box;
+    return x > left - 0.5 && x < right + 0.5 && y > top - 0.5 && y < bottom + 0.5;
+  }
+
+  /**
+   * Both axes zoom alike, so that roofs keep their slope and arrows their direction.
+   * @param {number} factor
+   * @param {Point} [centre]
+   */
+  zoomBy(factor, centre = { x: this.box.x + this.box.width / 2, y: this.box.y + this.box.height / 2 }) {
+    const allowed = Math.min(Math.max(factor, LEAST_ZOOM / this.zoom.a), MOST_ZOOM / this.zoom.a);
+    this.zoom = new DOMMatrix().scale(allowed, allowed, 1, centre.x, centre.y).multiply(this.zoom);
+  }
+
+  /** @param {Point} by */
+  panBy(by) {
+    this.zoom = new DOMMatrix().translate(by.x, by.y).multiply(this.zoom);
+  }
+
+  /**
+   * Moves a shape to its coordinates. Without one of them it stays where it is on that axis.
+   * @param {SVGGElement} shape
+   * @returns {Point}
+   */
+  move(shape) {
+    const now = shape.transform.baseVal.getItem(0).matrix;
+    const wanted = this.pixel(fact(shape, "x"), fact(shape, "y"));
+    const at = { x: isNaN(wanted.x) ? now.e : wanted.x, y: isNaN(wanted.y) ? now.f : wanted.y };
+    shape.setAttribute("transform", `translate(${at.x} ${at.y})`);
+    showShape(shape, this.contains(at));
+    return at;
+  }
+
+  moveTicks() {
+    for (const tick of all(this.svg, ".tick", SVGGElement)) {
+      this.move(tick);
+      if (fact(tick, "room") * this.zoom.a < TICK_SPACING) showShape(tick, false);
+    }
+  }
+
+  /**
+   * @param {SVGGElement} series
+   * @param {{name: string, flat: boolean}} roof
+   */
+  static addRoof(series, { name, flat }) {
+    if (all(series, ".roof", SVGGElement).some(roof => roof.dataset.name === name)) return;
+    series.insertAdjacentHTML("beforeend", `<g class="roof added ${flat ? "flat" : "sloped"}" data-rate="0">` +
+      '<path stroke-width="1.5" stroke-dasharray="5"/><g class="label"><text font-size="11"/></g></g>');
+    series.lastElementChild?.setAttribute("data-name", name);
+  }
+
+  /**
+   * @param {SVGGElement} roof
+   * @param {number} rate
+   */
+  static relabel(roof, rate) {
+    if (rate === (fact(roof, "shown") || fact(roof, "rate"))) return;
+    const unit = roof.matches(".flat") ? "GFLOP/s" : "GB/s";
+    const words = `${roof.dataset.name} ${Number(rate.toPrecision(4))} ${unit} (yours)`;
+    roof.dataset.shown = String(rate);
+    roof.setAttribute("aria-label", words);
+    one(roof, "text", SVGTextElement).textContent = words;
+    delete one(roof, ".label", SVGGElement).dataset.width;
+  }
+
+  /**
+   * The part of a roof that lies in the plot, from the end at which its label belongs.
+   * @param {boolean} flat
+   * @param {number} rate
+   * @param {number} other the highest roof of the other kind; 0 if there is none
+   * @returns {Point[]} no points if nothing is left
+   */
+  roofEnds(flat, rate, other) {
+    const { left, right, top, bottom } = this.box;
+    const start = this.pixel(1, rate);
+    if (flat) {
+      const ridge = Math.max(left, other ? this.pixel(rate / other, rate).x : left);
+      const within = ridge < right && start.y >= top && start.y <= bottom;
+      return within ? [{ x: right, y: start.y }, { x: ridge, y: start.y }] : [];
+    }
+    const further = this.pixel(10, 10 * rate);
+    const slope = (further.y - start.y) / (further.x - start.x);
+    const reaches = (/** @type {number} */ y) => start.x + (y - start.y) / slope;
+    const from = Math.max(left, reaches(bottom));
+    const to = Math.min(right, reaches(Math.max(top, other ? this.pixel(1, other).y : top)));
+    return from < to ? [from, to].map(x => ({ x, y: start.y + slope * (x - start.x) })) : [];
+  }
+
+  /**
+   * @param {SVGGElement} series
+   * @param {RoofList} list
+   * @returns {{label: SVGGElement, ends: Point[]}[]} the roofs that are in sight
+   */
+  moveRoofs(series, list) {
+    list.added.forEach(roof => Roofline.addRoof(series, roof));
+    const roofs = all(series, ".roof", SVGGElement).map(shape => ({
+      shape,
+      flat: shape.matches(".flat"),
+      rate: list.isWanted(shape) ? fact(shape, "rate") + list.change(series, shape.dataset.name) : 0,
+    }));
+    return roofs.flatMap(({ shape, flat, rate }) => {
+      const other = Math.max(0, ...roofs.filter(roof => roof.flat !== flat).map(roof => roof.rate));
+      const ends = rate > 0 ? this.roofEnds(flat, rate, other) : [];
+      showShape(shape, ends.length > 0);
+      if (!ends.length) return [];
+      one(shape, "path", SVGPathElement).setAttribute("d", `M${ends.map(end => `${end.x} ${end.y}`).join("L")}`);
+      Roofline.relabel(shape, rate);
+      return [{ label: one(shape, ".label", SVGGElement), ends }];
+    });
+  }
+
+  /**
+   * @param {SVGGElement} subject
+   * @param {Room} room
+   * @returns {Patch | undefined} its outermost dot, if that is in sight
+   */
+  moveSubject(subject, room) {
+    for (const link of all(subject, ".link", SVGGElement)) link.setAttribute("transform", String(this.zoom));
+    for (const head of all(subject, ".arrowhead", SVGGElement)) this.move(head);
+    let outermost;
+    for (const dot of all(subject, ".dot", SVGGElement)) {
+      const [at, side] = [this.move(dot), 2 * fact(dot, "radius")];
+      outermost = isShown(dot) ? { ...at, width: side, height: side, turn: 0 } : undefined;
+      if (outermost) room.taken.push(outermost);
+    }
+    return outermost;
+  }
+
+  /**
+   * @param {RoofList} list
+   * @param {Filter} passes
+   */
+  redraw(list, passes) {
+    const room = new Room(this.box);
+    this.redrawn = true;
+    this.moveTicks();
+    const roofs = all(this.plot, ".series", SVGGElement).flatMap(series => this.moveRoofs(series, list));
+    room.taken.push(...roofs.map(({ ends }) => linePatch(ends[0], ends[1])));
+    const subjects = all(this.plot, ".subject", SVGGElement);
+    const dots = subjects.map(subject => {
+      showShape(subject, passes(subject));
+      return this.moveSubject(subject, room);
+    });
+
+    for (const { label, ends } of roofs) room.placeByLine(label, ends[0], ends[1]);
+    subjects.forEach((subject, index) => {
+      const dot = dots[index];
+      for (const label of all(subject, ".label", SVGGElement)) {
+        if (dot) room.placeByDot(label, dot, dot.width / 2);
+        else showShape(label, false);
+      }
+    });
+  }
+}

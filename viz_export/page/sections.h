@@ -1,0 +1,20 @@
+/* The parts of the page. Each writes nothing if the run has nothing for it. */
+#ifndef MPROOF_PAGE_SECTIONS_H
+#define MPROOF_PAGE_SECTIONS_H
+
+#include "viz_export/page/page.h"
+
+void mproof_page_answers(FILE *out, const struct mproof_analysis *analysis);
+void mproof_page_warnings(FILE *out, const struct mproof_analysis *analysis);
+void mproof_page_findings(FILE *out, const struct mproof_analysis *analysis);
+void mproof_page_rooflines(FILE *out, struct mproof_runs runs);
+
+void mproof_page_comparison(FILE *out, const struct mproof_comparison *comparison);
+void mproof_page_work_tables(FILE *out, const struct mproof_report *report);
+void mproof_page_node_tables(FILE *out, const struct mproof_analysis *analysis);
+void mproof_page_mpi_tables(FILE *out, const struct mproof_analysis *analysis);
+
+/* The lines around a function or loop, folded; false if its file cannot be read. */
+bool mproof_page_source(FILE *out, const struct mproof_code *code, const char *folder);
+
+#endif

@@ -1,0 +1,297 @@
+/* The roofs, ranges and captions of a roofline, and the geometry that all its drawings share. */
+#include "viz_export/scene.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/memory.h"
+#include "common/text.h"
+
+/* Dots with less of the time, or further below the top, do not stretch the axes. */
+#define NOTABLE_SHARE 0.005
+#define NOTABLE_DEPTH 1e-6
+
+const struct mproof_choice mproof_scopes[MPROOF_SCOPE_COUNT] = {
+    {"types", "Side by side"}, {"phases", "Phases"}, {"functions", "Functions"},
+    {"loops", "Loops"},        {"nodes", "Nodes"},   {"ranks", "Ranks"},
+};
+
+const struct mproof_choice mproof_views[MPROOF_VIEW_COUNT] = {
+    {"dram", "DRAM"},
+    {"cache-aware", "Cache-aware"},
+    {"hierarchical", "Hierarchical"},
+};
+
+bool mproof_scope_exists(struct mproof_runs runs, enum mproof_scope scope)
+{
+    const struct mproof_analysis *first = runs.rows[0].analysis;
+    switch (scope) {
+    case MPROOF_SCOPE_TYPES:
+        return runs.count > 1 || first->types.count > 1;
+    case MPROOF_SCOPE_FUNCTIONS:
+        return first->functions.count > 0;
+    case MPROOF_SCOPE_LOOPS:
+        return first->loops.count > 0;
+    default:
+        return true;
+    }
+}
+
+enum mproof_scope mproof_default_scope(struct mproof_runs runs)
+{
+    return mproof_scope_exists(runs, MPROOF_SCOPE_TYPES) ? MPROOF_SCOPE_TYPES : MPROOF_SCOPE_PHASES;
+}
+
+/* Work that never leaves the caches has no place on the DRAM roofline. */
+enum mproof_view mproof_default_view(struct mproof_runs runs)
+{
+    const struct mproof_traffic *at = runs.rows[0].analysis->job.dot.at;
+    return !(at[MPROOF_LEVEL_DRAM].intensity > 0) && at[MPROOF_LEVEL_L1].intensity > 0
+               ? MPROOF_VIEW_CACHE_AWARE
+               : MPROOF_VIEW_DRAM;
+}
+
+static enum mproof_level view_level(const struct mproof_scene *scene)
+{
+    return scene->view == MPROOF_VIEW_CACHE_AWARE ? MPROOF_LEVEL_L1 : MPROOF_LEVEL_DRAM;
+}
+
+double mproof_scene_intensity(const struct mproof_scene *scene, const struct mproof_dot *dot,
+                              enum mproof_level level)
+{
+    const struct mproof_traffic *traffic = &dot->at[level];
+    bool hierarchical = scene->view == MPROOF_VIEW_HIERARCHICAL;
+    if (!hierarchical && level != view_level(scene))
+        return NAN;
+    if (traffic->intensity > 0)
+        return traffic->intensity;
+    return !hierarchical && traffic->bytes <= 0 ? INFINITY : NAN;
+}
+
+enum mproof_level mproof_scene_main_level(const struct mproof_scene *scene,
+                                          const struct mproof_dot *dot)
+{
+    enum mproof_level level = MPROOF_LEVEL_DRAM;
+    while (level > MPROOF_LEVEL_L1 && isnan(mproof_scene_intensity(scene, dot, level)))
+        level--;
+    return level;
+}
+
+bool mproof_scene_contains(const struct mproof_scene *scene, double intensity, double gflops)
+{
+    return gflops >= scene->y.low && gflops <= scene->y.high && intensity >= scene->x.low &&
+           (intensity <= scene->x.high || isinf(intensity));
+}
+
+const char *mproof_scene_x_title(const struct mproof_scene *scene)
+{
+    static const char *const titles[MPROOF_VIEW_COUNT] = {
+        "Arithmetic intensity (FLOP per DRAM byte)",
+        "Arithmetic intensity (FLOP per byte loaded or stored)",
+        "Arithmetic intensity (FLOP per byte at each level)",
+    };
+    return titles[scene->view];
+}
+
+static bool is_named(const struct mproof_roof *roof, const char *name)
+{
+    return name && !strcasecmp(roof->name, name);
+}
+
+static bool is_cache(const struct mproof_roof *roof)
+{
+    for (int level = MPROOF_LEVEL_L1; level <= MPROOF_LEVEL_L3; level++)
+        if (is_named(roof, mproof_level_names[level]))
+            return true;
+    return false;
+}
+
+/* Of the many compute roofs: the series' own, the user's, and both ends of its precision. */
+static bool is_notable_peak(const struct mproof_scene *scene,
+                            const struct mproof_scene_series *series,
+                            const struct mproof_roof *roof)
+{
+    if (is_named(roof, series->example->peak) || roof->precision_bits == 0)
+        return true;
+    if (roof->precision_bits != (series->example->single_share > 0.5 ? 32 : 64))
+        return false;
+    bool highest = true, lowest = scene->series_count == 1;
+    for (size_t i = 0; i < series->roofs.count; i++) {
+        const struct mproof_roof *other = &series->roofs.rows[i];
+        if (other->kind == roof->kind && other->precision_bits == roof->precision_bits) {
+            highest &= other->rate <= roof->rate;
+            lowest &= other->rate >= roof->rate;
+        }
+    }
+    return highest || lowest;
+}
+
+static void add_roofs(struct mproof_scene *scene, size_t index)
+{
+    const struct mproof_scene_series *series = &scene->series[index];
+    scene->roofs.rows =
+        mproof_resize(scene->roofs.rows, scene->roofs.count + series->roofs.count + 1,
+                      sizeof(*scene->roofs.rows));
+    for (size_t i = 0; i < series->roofs.count; i++) {
+        const struct mproof_roof *roof = &series->roofs.rows[i];
+        struct mproof_scene_roof row = {roof, index, .rate = roof->rate * series->scale};
+        if (roof->kind == MPROOF_ROOF_COMPUTE) {
+            row.applies = is_named(roof, series->example->peak);
+            row.hidden = !is_notable_peak(scene, series, roof);
+        } else {
+            row.applies = is_named(roof, mproof_level_names[view_level(scene)]);
+            row.hidden = scene->view == MPROOF_VIEW_DRAM && is_cache(roof);
+        }
+        if (row.rate > 0 && isfinite(row.rate))
+            scene->roofs.rows[scene->roofs.count++] = row;
+    }
+}
+
+/* NaN if the series shows no roof of this kind. */
+static double highest_rate(const struct mproof_scene *scene, size_t series, uint32_t kind)
+{
+    double rate = NAN;
+    for (size_t i = 0; i < scene->roofs.count; i++) {
+        const struct mproof_scene_roof *roof = &scene->roofs.rows[i];
+        if (!roof->hidden && roof->series == series && roof->roof->kind == kind)
+            rate = fmax(rate, roof->rate);
+    }
+    return rate;
+}
+
+/* The intensity at which a roof meets the highest one of the other kind. */
+static double ridge(const struct mproof_scene *scene, const struct mproof_scene_roof *roof)
+{
+    if (roof->roof->kind == MPROOF_ROOF_COMPUTE)
+        return roof->rate / highest_rate(scene, roof->series, MPROOF_ROOF_BANDWIDTH);
+    return highest_rate(scene, roof->series, MPROOF_ROOF_COMPUTE) / roof->rate;
+}
+
+bool mproof_scene_roof_ends(const struct mproof_scene *scene, const struct mproof_scene_roof *roof,
+                            struct mproof_xy ends[2])
+{
+    if (roof->roof->kind == MPROOF_ROOF_COMPUTE) {
+        ends[0] = (struct mproof_xy){fmax(scene->x.low, ridge(scene, roof)), roof->rate};
+        ends[1] = (struct mproof_xy){scene->x.high, roof->rate};
+        return ends[0].x < ends[1].x && roof->rate >= scene->y.low && roof->rate <= scene->y.high;
+    }
+    double left = fmax(scene->x.low, scene->y.low / roof->rate);
+    double right = fmin(fmin(scene->x.high, scene->y.high / roof->rate), ridge(scene, roof));
+    ends[0] = (struct mproof_xy){left, left * roof->rate};
+    ends[1] = (struct mproof_xy){right, right * roof->rate};
+    return left < right;
+}
+
+char *mproof_scene_roof_label(const struct mproof_scene_roof *roof)
+{
+    const char *unit = roof->roof->kind == MPROOF_ROOF_COMPUTE ? "FLOP/s" : "B/s";
+    char *name = mproof_text_printable(roof->roof->name);
+    char *label = mproof_format("%s %s%s", name, mproof_scaled(roof->rate * 1e9, unit).text,
+                                roof->roof->origin == MPROOF_ROOF_DISTURBED ? " (disturbed)" : "");
+    free(name);
+    return label;
+}
+
+static void widen(struct mproof_range *range, double value)
+{
+    if (value > 1e-20 && value < 1e20)
+        *range = (struct mproof_range){fmin(range->low, value), fmax(range->high, value)};
+}
+
+static struct mproof_range padded(struct mproof_range range, double below, double above)
+{
+    if (isnan(range.low))
+        return (struct mproof_range){0.01, 100};
+    double spare = fmax(1, sqrt(100 * range.low / (range.high * below * above)));
+    double share = pow(range.high / range.low, 0.04);
+    return (struct mproof_range){range.low / (below * spare * share),
+                                 range.high * above * spare * share};
+}
+
+static void choose_ranges(struct mproof_scene *scene)
+{
+    struct mproof_range x = {NAN, NAN}, y = {NAN, NAN};
+    for (size_t i = 0; i < scene->roofs.count; i++) {
+        const struct mproof_scene_roof *roof = &scene->roofs.rows[i];
+        if (roof->hidden)
+            continue;
+        widen(&x, ridge(scene, roof));
+        if (roof->roof->kind == MPROOF_ROOF_COMPUTE)
+            widen(&y, roof->rate);
+    }
+    x = (struct mproof_range){x.low / 3, x.high * 3};
+    for (size_t i = 0; i < scene->dots.count; i++) {
+        const struct mproof_scene_dot *dot = &scene->dots.rows[i];
+        bool minor = dot->time_share < NOTABLE_SHARE || dot->dot->gflops < y.high * NOTABLE_DEPTH;
+        if (minor && dot->row != SIZE_MAX && scene->scope < MPROOF_SCOPE_NODES)
+            continue;
+        widen(&y, dot->dot->gflops);
+        for (int level = 0; level < MPROOF_LEVEL_COUNT; level++)
+            widen(&x, mproof_scene_intensity(scene, dot->dot, level));
+    }
+    scene->x = padded(x, 2, 3);
+    scene->y = padded(y, 2.5, 1.5);
+}
+
+static char *describe(const struct mproof_scene *scene)
+{
+    static const char *const owners[MPROOF_SCOPE_COUNT] = {
+        [MPROOF_SCOPE_TYPES] = "Arrows join the same phase.",
+        [MPROOF_SCOPE_NODES] = "The roofs are those of one node.",
+        [MPROOF_SCOPE_RANKS] =
+            "The roofs are an even share of a node's; a busy rank can take more.",
+    };
+    size_t shown = 0;
+    for (size_t i = 0; i < scene->dots.count; i++) {
+        const struct mproof_dot *dot = scene->dots.rows[i].dot;
+        double x = mproof_scene_intensity(scene, dot, mproof_scene_main_level(scene, dot));
+        shown += mproof_scene_contains(scene, x, dot->gflops);
+    }
+    const char *roofs =
+        owners[scene->scope] ?: "The roofs are those of the cores that the job used.";
+    if (scene->roofs.count == 0)
+        roofs = scene->dots.count ? "The profile has no roofs." : "";
+    if (shown == scene->candidates)
+        return mproof_format("%s", roofs);
+    return mproof_format("%s %zu of %zu dots are shown: %s.", roofs, shown, scene->candidates,
+                         scene->scope >= MPROOF_SCOPE_NODES ? "one for each crowd"
+                                                            : "those with the most time");
+}
+
+static const char *explain_absence(const struct mproof_scene *scene, const struct mproof_dot *job)
+{
+    if (job->flops == 0)
+        return "The job did no floating-point work.";
+    if (scene->view == MPROOF_VIEW_CACHE_AWARE && job->flops > 0)
+        return "Bytes loaded and stored were not counted: only the software engine counts them.";
+    return job->why_null ?: "No FLOPs and bytes were counted.";
+}
+
+struct mproof_scene mproof_scene_make(struct mproof_runs runs, enum mproof_scope scope,
+                                      enum mproof_view view)
+{
+    const struct mproof_job *job = &runs.rows[0].analysis->job;
+    struct mproof_scene scene = {.scope = scope, .view = view};
+    mproof_scene_gather(&scene, runs);
+    for (size_t series = 0; series < scene.series_count; series++)
+        add_roofs(&scene, series);
+    choose_ranges(&scene);
+    scene.heading =
+        mproof_format("%s roofline of %s: %s", mproof_views[view].title, job->program ?: "the job",
+                      scope == MPROOF_SCOPE_TYPES ? "side by side" : mproof_scopes[scope].word);
+    scene.note = describe(&scene);
+    if (scene.dots.count == 0)
+        scene.why_empty = explain_absence(&scene, &job->dot);
+    return scene;
+}
+
+void mproof_scene_free(struct mproof_scene *scene)
+{
+    for (size_t i = 0; i < scene->series_count; i++)
+        free(scene->series[i].name);
+    free(scene->roofs.rows);
+    free(scene->dots.rows);
+    free(scene->heading);
+    free(scene->note);
+}

@@ -1,0 +1,114 @@
+/* What one roofline shows. The chart, the terminal and gnuplot all draw from this. */
+#ifndef MPROOF_SCENE_H
+#define MPROOF_SCENE_H
+
+#include "merge/compare.h"
+#include "viz_export/draw/axes.h"
+
+/* One run, or several to be laid over each other. Charts of a single run show the first. */
+struct mproof_runs {
+    const struct mproof_run *rows;
+    size_t count;
+};
+
+enum mproof_scope {
+    MPROOF_SCOPE_TYPES, /* each node type of each run, with its phases */
+    MPROOF_SCOPE_PHASES,
+    MPROOF_SCOPE_FUNCTIONS,
+    MPROOF_SCOPE_LOOPS,
+    MPROOF_SCOPE_NODES,
+    MPROOF_SCOPE_RANKS,
+    MPROOF_SCOPE_COUNT,
+};
+
+enum mproof_view {
+    MPROOF_VIEW_DRAM,
+    MPROOF_VIEW_CACHE_AWARE,
+    MPROOF_VIEW_HIERARCHICAL,
+    MPROOF_VIEW_COUNT,
+};
+
+struct mproof_choice {
+    const char *word; /* on the command line and in the page's ids */
+    const char *title;
+};
+extern const struct mproof_choice mproof_scopes[MPROOF_SCOPE_COUNT];
+extern const struct mproof_choice mproof_views[MPROOF_VIEW_COUNT];
+
+enum {
+    MPROOF_TOP_ROWS = 120, /* of the phases, functions and loops that are drawn and listed */
+};
+
+/* Dots that lie under the same roofs. */
+struct mproof_scene_series {
+    char *name;
+    const char *type; /* NULL for a mix of types */
+    double cores;
+    struct mproof_ceilings roofs;
+    double scale; /* the part of those roofs that is theirs */
+    const struct mproof_dot *example;
+};
+
+struct mproof_scene_roof {
+    const struct mproof_roof *roof;
+    size_t series;
+    double rate;
+    bool applies; /* it bounds the series' work in this view */
+    bool hidden;
+};
+
+struct mproof_scene_dot {
+    const struct mproof_dot *dot;
+    const char *label; /* NULL if another dot carries it */
+    const char *node;  /* of a rank */
+    size_t row;        /* in the scope's list; SIZE_MAX for a whole job and for outside points */
+    size_t series;
+    double time_share;
+    bool whole;
+    const struct mproof_dot *from; /* where its arrow starts */
+};
+
+struct mproof_scene {
+    enum mproof_scope scope;
+    enum mproof_view view;
+    char *heading, *note;
+    const char *why_empty; /* NULL if there are dots */
+    struct mproof_range x, y;
+    struct mproof_scene_series series[MPROOF_SERIES_COLOURS];
+    size_t series_count;
+    MPROOF_LIST(struct mproof_scene_roof) roofs;
+    MPROOF_LIST(struct mproof_scene_dot) dots;
+    size_t dot_capacity;
+    size_t candidates; /* how many dots there would be with no limit */
+};
+
+bool mproof_scope_exists(struct mproof_runs runs, enum mproof_scope scope);
+enum mproof_scope mproof_default_scope(struct mproof_runs runs);
+enum mproof_view mproof_default_view(struct mproof_runs runs);
+
+struct mproof_scene mproof_scene_make(struct mproof_runs runs, enum mproof_scope scope,
+                                      enum mproof_view view);
+void mproof_scene_free(struct mproof_scene *scene);
+
+/* NaN if the view has no mark for this level; infinite if the dot moved nothing there. */
+double mproof_scene_intensity(const struct mproof_scene *scene, const struct mproof_dot *dot,
+                              enum mproof_level level);
+
+/* The outermost level at which the dot has a mark. */
+enum mproof_level mproof_scene_main_level(const struct mproof_scene *scene,
+                                          const struct mproof_dot *dot);
+bool mproof_scene_contains(const struct mproof_scene *scene, double intensity, double gflops);
+
+/* From left to right, as intensity and GFLOP/s; false if no part lies within the axes. */
+bool mproof_scene_roof_ends(const struct mproof_scene *scene, const struct mproof_scene_roof *roof,
+                            struct mproof_xy ends[2]);
+
+/* As in "DRAM 41.2 GB/s". The caller frees it. */
+char *mproof_scene_roof_label(const struct mproof_scene_roof *roof);
+
+const char *mproof_scene_x_title(const struct mproof_scene *scene);
+
+/* The first step of mproof_scene_make: fills in the series and the dots. */
+void mproof_scene_gather(struct mproof_scene *scene, struct mproof_runs runs);
+
+#endif

@@ -1,0 +1,249 @@
+/* Chooses the dots of a roofline, and the roofs that they belong under. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/memory.h"
+#include "viz_export/scene.h"
+
+enum {
+    MOST_PEERS = 300,       /* nodes or ranks */
+    MOST_HIERARCHIES = 12,  /* each is several marks and a line */
+    MOST_JOINED_PHASES = 8, /* each has a dot and an arrow for every series */
+    FEW_PEERS = 16,         /* which all get a label */
+};
+
+static bool can_be_drawn(const struct mproof_scene *scene, const struct mproof_dot *dot)
+{
+    return dot->gflops > 0 && isfinite(dot->gflops) &&
+           !isnan(mproof_scene_intensity(scene, dot, mproof_scene_main_level(scene, dot)));
+}
+
+static bool add_dot(struct mproof_scene *scene, struct mproof_scene_dot dot)
+{
+    if (!can_be_drawn(scene, dot.dot))
+        return false;
+    scene->dots.rows =
+        mproof_reserve(scene->dots.rows, &scene->dot_capacity, scene->dots.count + 1, sizeof(dot));
+    scene->dots.rows[scene->dots.count++] = dot;
+    return true;
+}
+
+static struct mproof_scene_dot plain_dot(const struct mproof_dot *dot, size_t row)
+{
+    return (struct mproof_scene_dot){dot, dot->name, .row = row, .time_share = dot->time_share};
+}
+
+static void gather_job(struct mproof_scene *scene, const struct mproof_analysis *analysis)
+{
+    const struct mproof_job *job = &analysis->job;
+    scene->series[scene->series_count++] = (struct mproof_scene_series){
+        mproof_format("whole job"),
+        analysis->types.count == 1 ? analysis->types.rows[0].dot.name : NULL,
+        job->cores,
+        job->roofs,
+        1,
+        &job->dot,
+    };
+    add_dot(scene, (struct mproof_scene_dot){&job->dot, "whole job", .row = SIZE_MAX,
+                                             .time_share = 1, .whole = true});
+    for (size_t i = 0; i < analysis->points.count; i++)
+        add_dot(scene, plain_dot(&analysis->points.rows[i], SIZE_MAX));
+}
+
+static int longer_first(const void *left, const void *right)
+{
+    const struct mproof_scene_dot *a = left, *b = right;
+    if (a->time_share != b->time_share)
+        return a->time_share > b->time_share ? -1 : 1;
+    return (a->row > b->row) - (a->row < b->row);
+}
+
+/* Keeps the longest of the dots from `first` on. */
+static void keep_longest(struct mproof_scene *scene, size_t first, size_t most)
+{
+    size_t count = scene->dots.count - first;
+    if (count == 0)
+        return;
+    qsort(scene->dots.rows + first, count, sizeof(*scene->dots.rows), longer_first);
+    scene->dots.count = first + (count < most ? count : most);
+}
+
+static void gather_parts(struct mproof_scene *scene, const struct mproof_analysis *analysis)
+{
+    gather_job(scene, analysis);
+    size_t first = scene->dots.count;
+    for (size_t i = 0; scene->scope == MPROOF_SCOPE_PHASES && i < analysis->phases.count; i++)
+        add_dot(scene, plain_dot(&analysis->phases.rows[i].dot, i));
+    for (size_t i = 0; scene->scope == MPROOF_SCOPE_FUNCTIONS && i < analysis->functions.count; i++)
+        add_dot(scene, plain_dot(&analysis->functions.rows[i].dot, i));
+    for (size_t i = 0; scene->scope == MPROOF_SCOPE_LOOPS && i < analysis->loops.count; i++)
+        add_dot(scene, plain_dot(&analysis->loops.rows[i].dot, i));
+    scene->candidates = scene->dots.count;
+    keep_longest(scene, first,
+                 scene->view == MPROOF_VIEW_HIERARCHICAL ? MOST_HIERARCHIES : MPROOF_TOP_ROWS);
+}
+
+/* Joins a dot to the latest one for the same work in an earlier series. */
+static void add_joined(struct mproof_scene *scene, struct mproof_scene_dot dot)
+{
+    for (size_t i = 0; i < scene->dots.count; i++) {
+        const struct mproof_scene_dot *earlier = &scene->dots.rows[i];
+        if (earlier->whole == dot.whole &&
+            (dot.whole || !strcmp(earlier->dot->name, dot.dot->name)))
+            dot.from = earlier->dot;
+    }
+    if (dot.from)
+        dot.label = NULL;
+    add_dot(scene, dot);
+}
+
+static void gather_type(struct mproof_scene *scene, struct mproof_runs runs, size_t run, size_t row)
+{
+    const struct mproof_analysis *analysis = runs.rows[run].analysis;
+    const struct mproof_type *type = &analysis->types.rows[row];
+    size_t series = scene->series_count++;
+    scene->series[series] = (struct mproof_scene_series){
+        runs.count > 1 ? mproof_format("%s: %s", runs.rows[run].label, type->dot.name)
+                       : mproof_format("%s", type->dot.name),
+        type->dot.name,
+        type->cores,
+        type->roofs,
+        1,
+        &type->dot,
+    };
+    add_joined(scene, (struct mproof_scene_dot){&type->dot, "whole job", .row = SIZE_MAX,
+                                                .series = series, .time_share = 1, .whole = true});
+    size_t first = scene->dots.count;
+    for (size_t i = 0; i < analysis->phases.count; i++) {
+        struct mproof_scene_dot dot = plain_dot(&analysis->phases.rows[i].on_types[row].dot, i);
+        dot.series = series;
+        dot.row = run == 0 ? i : SIZE_MAX;
+        add_dot(scene, dot);
+    }
+    scene->candidates += scene->dots.count - first + can_be_drawn(scene, &type->dot);
+    keep_longest(scene, first, MOST_JOINED_PHASES);
+
+    size_t end = scene->dots.count;
+    scene->dots.count = first;
+    for (size_t i = first; i < end; i++)
+        add_joined(scene, scene->dots.rows[i]);
+}
+
+static void gather_types(struct mproof_scene *scene, struct mproof_runs runs)
+{
+    for (size_t run = 0; run < runs.count; run++)
+        for (size_t row = 0; row < runs.rows[run].analysis->types.count; row++)
+            if (scene->series_count < MPROOF_SERIES_COLOURS)
+                gather_type(scene, runs, run, row);
+            else
+                scene->candidates++;
+}
+
+/* A dot whose roofs no longer fit in the chart is left out: under others it would mislead. */
+static void add_peer(struct mproof_scene *scene, struct mproof_scene_dot dot,
+                     const struct mproof_node *node)
+{
+    if (!can_be_drawn(scene, dot.dot))
+        return;
+    scene->candidates++;
+    double part = dot.dot == &node->dot ? 1 : 1 / node->balance.ranks;
+    for (; dot.series < scene->series_count; dot.series++) {
+        const struct mproof_scene_series *series = &scene->series[dot.series];
+        if (series->scale == part && series->cores == node->cores * part &&
+            !strcmp(series->type, node->type))
+            break;
+    }
+    if (dot.series == MPROOF_SERIES_COLOURS)
+        return;
+    if (dot.series == scene->series_count)
+        scene->series[scene->series_count++] = (struct mproof_scene_series){
+            part == 1 ? mproof_format("%s, %g cores", node->type, node->cores)
+                      : mproof_format("%s, 1/%.3g of a node", node->type, 1 / part),
+            node->type,
+            node->cores * part,
+            node->roofs,
+            part,
+            dot.dot,
+        };
+    add_dot(scene, dot);
+}
+
+/* Keeps one dot in each cell of a grid, so that outliers stay and only crowds are thinned. */
+static void thin(struct mproof_scene *scene, double cells_per_decade)
+{
+    size_t slots = 4 * scene->dots.count, kept = 0;
+    uint64_t *seen = mproof_allocate(slots, sizeof(*seen));
+    for (size_t i = 0; i < scene->dots.count; i++) {
+        const struct mproof_scene_dot *dot = &scene->dots.rows[i];
+        double x =
+            mproof_scene_intensity(scene, dot->dot, mproof_scene_main_level(scene, dot->dot));
+        uint64_t column = (uint16_t)lround(log10(fmin(x, 1e30)) * cells_per_decade);
+        uint64_t row = (uint16_t)lround(log10(dot->dot->gflops) * cells_per_decade);
+        uint64_t cell = (dot->series + 1) << 32 | column << 16 | row;
+        size_t slot = (cell * UINT64_C(0x9e3779b97f4a7c15) >> 20) % slots;
+        while (seen[slot] && seen[slot] != cell)
+            slot = (slot + 1) % slots;
+        if (!seen[slot])
+            scene->dots.rows[kept++] = *dot;
+        seen[slot] = cell;
+    }
+    scene->dots.count = kept;
+    free(seen);
+}
+
+static void label_extremes(struct mproof_scene *scene)
+{
+    for (size_t series = 0; series < scene->series_count; series++) {
+        struct mproof_scene_dot *slowest = NULL, *fastest = NULL;
+        for (size_t i = 0; i < scene->dots.count; i++) {
+            struct mproof_scene_dot *dot = &scene->dots.rows[i];
+            if (dot->series != series)
+                continue;
+            dot->label = NULL;
+            if (!slowest || dot->dot->gflops < slowest->dot->gflops)
+                slowest = dot;
+            if (!fastest || dot->dot->gflops > fastest->dot->gflops)
+                fastest = dot;
+        }
+        if (slowest && fastest) {
+            slowest->label = slowest->dot->name;
+            fastest->label = fastest->dot->name;
+        }
+    }
+}
+
+/* All peers run for about the same time, so theirs is the time spent outside MPI. */
+static void gather_peers(struct mproof_scene *scene, const struct mproof_analysis *analysis)
+{
+    double seconds = analysis->job.dot.seconds;
+    for (size_t i = 0; scene->scope == MPROOF_SCOPE_NODES && i < analysis->nodes.count; i++) {
+        const struct mproof_node *node = &analysis->nodes.rows[i];
+        struct mproof_scene_dot dot = plain_dot(&node->dot, i);
+        dot.time_share = node->balance.useful_seconds.mean / seconds;
+        add_peer(scene, dot, node);
+    }
+    for (size_t i = 0; scene->scope == MPROOF_SCOPE_RANKS && i < analysis->ranks.count; i++) {
+        const struct mproof_rank *rank = &analysis->ranks.rows[i];
+        struct mproof_scene_dot dot = plain_dot(&rank->dot, i);
+        dot.time_share = rank->useful_seconds / seconds;
+        dot.node = rank->node;
+        add_peer(scene, dot, &analysis->nodes.rows[rank->node_row]);
+    }
+    keep_longest(scene, 0, SIZE_MAX);
+    size_t most = scene->view == MPROOF_VIEW_HIERARCHICAL ? 4 * MOST_HIERARCHIES : MOST_PEERS;
+    for (int halvings = 0; scene->dots.count > most; halvings++)
+        thin(scene, ldexp(128, -halvings));
+    if (scene->candidates > FEW_PEERS)
+        label_extremes(scene);
+}
+
+void mproof_scene_gather(struct mproof_scene *scene, struct mproof_runs runs)
+{
+    if (scene->scope == MPROOF_SCOPE_TYPES)
+        gather_types(scene, runs);
+    else if (scene->scope >= MPROOF_SCOPE_NODES)
+        gather_peers(scene, runs.rows[0].analysis);
+    else
+        gather_parts(scene, runs.rows[0].analysis);
+}
