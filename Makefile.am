@@ -3,7 +3,7 @@ ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -include config.h -I$(top_srcdir) -I$(top_srcdir)/include $(MPI_CFLAGS) \
 	$(PAPI_CFLAGS) $(HDF5_CFLAGS) $(ZLIB_CFLAGS) $(HWLOC_CFLAGS) $(DW_CFLAGS) $(JANSSON_CFLAGS) \
-	$(ZYDIS_CFLAGS) $(CAIRO_CFLAGS) $(CMOCKA_CFLAGS)
+	$(ZYDIS_CFLAGS) $(CAIRO_CFLAGS) $(CMOCKA_CFLAGS) $(IBERTY_CFLAGS)
 AM_CFLAGS = -std=gnu11 -Wall -Wextra -fvisibility=hidden $(WERROR)
 
 lib_LTLIBRARIES = libmproof.la

@@ -26,6 +26,8 @@ MPROOF_PACKAGE([ZLIB], [zlib], [zlib], [zlib.h], [-lz], [zlib1g-dev])
 MPROOF_PACKAGE([HWLOC], [hwloc], [hwloc], [hwloc.h], [-lhwloc], [libhwloc-dev],
                [], [2.2], [hwloc_bitmap_singlify_per_core(0, 0, 0);])
 MPROOF_PACKAGE([DW], [libdw], [libdw], [elfutils/libdwfl.h], [-ldw -lelf], [libdw-dev])
+MPROOF_PACKAGE([IBERTY], [libiberty], [libiberty], [libiberty/demangle.h], [-liberty],
+               [libiberty-dev])
 MPROOF_PACKAGE([JANSSON], [jansson], [jansson], [jansson.h], [-ljansson], [libjansson-dev],
                [], [2.13], [json_object_update_new(0, 0);])
 AS_IF([test "$host_cpu" = x86_64],
@@ -36,6 +38,12 @@ AM_CONDITIONAL([HAVE_CAIRO], [test "$have_cairo" = yes])
 MPROOF_PACKAGE([CMOCKA], [cmocka], [cmocka], [setjmp.h], [-lcmocka], [libcmocka-dev], [optional])
 MPROOF_REPORT_PACKAGES
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+
+bin_to_lib=$(
+  test "$prefix" = NONE && prefix=$ac_default_prefix
+  test "$exec_prefix" = NONE && exec_prefix=$prefix
+  eval "eval realpath -m -s --relative-to=\"$bindir\" \"$libdir\"")
+AC_DEFINE_UNQUOTED([MPROOF_BIN_TO_LIB], ["$bin_to_lib"], [The library folder, seen from mproof.])
 
 AC_ARG_VAR([PYTHON], [a Python with pytest and h5py, for the tests])
 AC_PATH_PROG([PYTHON], [python3], [false], [/usr/bin:$PATH])

@@ -14,6 +14,7 @@
 #define MPROOF_COMMANDS(X) \
     X(merge) \
     X(export) \
+    X(run) \
     X(roofs) \
     X(help)
 // clang-format on

@@ -1,6 +1,8 @@
 noinst_LTLIBRARIES += libcommon.la
 libcommon_la_SOURCES = \
 	common/clock.h \
+	common/hash.h \
+	common/installed.c common/installed.h \
 	common/memory.c common/memory.h \
 	common/metrics.c common/metrics.h \
 	common/record.c common/record.h \

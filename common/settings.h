@@ -10,6 +10,7 @@
     X(COUNTERS, "auto|papi|software|none", "Where FLOPs and bytes come from.")                     \
     X(ROOFS, "auto|none|*", "Measure roofs once per node type, skip them, or read a roofs file.")  \
     X(MODEL, "sampled|always|none", "When the software engine runs its cache model.")              \
+    X(JOB, "|*", "Tells jobs apart under a launcher that names none. mproof run sets it.")         \
     X(QUIET, "0|1", "1 drops the summary that is printed when the job ends.")
 
 #define MPROOF_SETTING_ENUMERATOR(id, choices, help) MPROOF_SETTING_##id,

@@ -7,6 +7,10 @@ libmproof_la_SOURCES += \
 	wrapper/markers.c \
 	wrapper/messages.c wrapper/messages.h \
 	wrapper/node.c wrapper/node.h \
+	wrapper/node_launch.c wrapper/node_launch.h \
+	wrapper/node_protocol.h \
+	wrapper/node_socket.c wrapper/node_socket.h \
+	wrapper/node_spawn.c wrapper/node_spawn.h \
 	wrapper/objects.c wrapper/objects.h \
 	wrapper/pcontrol.c wrapper/pcontrol.h \
 	wrapper/phases.c wrapper/phases.h \

@@ -1,27 +1,204 @@
-/* The rank's link to its node. */
+/* The rank's link to its node. See node_protocol.h. */
 #include "wrapper/node.h"
 
+#include <dlfcn.h>
+#include <errno.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 
-void *mproof_node_map(enum mproof_region region, size_t bytes)
+#include "common/clock.h"
+#include "common/status.h"
+#include "wrapper/node_socket.h"
+
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
+
+#define LONGEST_EXIT_WAIT_NS INT64_C(30000000000)
+
+static struct mproof_link *link_page;
+static uint32_t member;
+static pid_t joined_pid;
+static bool launcher_waits_for_agent;
+
+struct shared {
+    int file;
+    void *start;
+    size_t bytes;
+};
+
+/* Returns 0 or an errno value. Whatever the result, end with `release`. */
+static int share(struct shared *shared, size_t bytes)
 {
-    (void)region;
-    void *start = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    return start == MAP_FAILED ? NULL : start;
+    *shared = (struct shared){-1, MAP_FAILED, bytes};
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < bytes)
+        return EFBIG; /* trying would raise SIGXFSZ */
+    shared->file = memfd_create("mproof", MFD_CLOEXEC);
+    if (shared->file < 0 || ftruncate(shared->file, (off_t)bytes) != 0)
+        return errno;
+    shared->start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, shared->file, 0);
+    if (shared->start == MAP_FAILED)
+        return errno;
+    /* A core dump would fill in every hole. */
+    madvise(shared->start, bytes, MADV_DONTDUMP);
+    return 0;
 }
 
-struct mproof_record *mproof_node_join(struct mproof_node_facts *facts)
+/* Closes the descriptor, and returns the mapping if it is to be kept. */
+static void *release(const struct shared *shared, bool keep)
 {
-    *facts = (struct mproof_node_facts){{48 << 10, 1 << 20, 32 << 20}, {1, 1, 1}, {1, 1, 1}};
-    return mproof_node_map(MPROOF_REGION_RECORD, sizeof(struct mproof_record));
+    if (shared->file >= 0)
+        close(shared->file);
+    if (!keep && shared->start != MAP_FAILED)
+        munmap(shared->start, shared->bytes);
+    return keep ? shared->start : NULL;
 }
 
 bool mproof_node_commit(void *start, size_t bytes)
 {
-    return start && bytes;
+    int saved_errno = errno;
+    size_t offset = (uintptr_t)start % (size_t)getpagesize();
+    /* Before Linux 5.14 the advice is unknown, and the first write is what backs a page. */
+    bool backed = madvise((char *)start - offset, offset + bytes, MADV_POPULATE_WRITE) == 0 ||
+                  errno == EINVAL;
+    errno = saved_errno;
+    return backed;
+}
+
+/*
+ * GCC's OpenMP runtime binds the main thread to its first place as it loads. LLVM's binds later,
+ * and must not be woken by a question.
+ */
+static void add_openmp_places(struct mproof_link *link)
+{
+    int (*count_places)(void) = dlsym(RTLD_DEFAULT, "omp_get_num_places");
+    int (*count_cpus)(int) = dlsym(RTLD_DEFAULT, "omp_get_place_num_procs");
+    void (*get_cpus)(int, int *) = dlsym(RTLD_DEFAULT, "omp_get_place_proc_ids");
+    bool is_gcc =
+        count_places && count_cpus && get_cpus && !dlsym(RTLD_DEFAULT, "kmp_get_affinity");
+    dlerror();
+    for (int place = 0; is_gcc && place < count_places(); place++) {
+        int count = count_cpus(place), cpus[count + 1];
+        get_cpus(place, cpus);
+        for (int i = 0; i < count; i++)
+            CPU_SET_S(cpus[i], sizeof(link->cpus), link->cpus);
+    }
+}
+
+static int fill_link(const struct shared *shared)
+{
+    struct mproof_link *link = shared->start;
+    if (!mproof_node_commit(link, sizeof(*link)))
+        return ENOMEM;
+    sched_getaffinity(0, sizeof(link->cpus), link->cpus);
+    add_openmp_places(link);
+    /* A forked child must not keep the rank looking alive. */
+    return madvise(link, sizeof(*link), MADV_DONTFORK) != 0 || flock(shared->file, LOCK_EX) != 0
+               ? errno
+               : 0;
+}
+
+static int introduce(const struct mproof_launch *launch, const int files[2])
+{
+    int connection = -1;
+    int error = mproof_socket_open(launch, &connection);
+    if (!error)
+        error = mproof_socket_send(connection, (struct mproof_request){.kind = MPROOF_REQUEST_JOIN},
+                                   files, 2);
+    if (!error)
+        error = mproof_socket_receive(connection, &member);
+    if (connection >= 0)
+        close(connection);
+    return error;
+}
+
+/* A stream that was redirected to a file is one that the launcher cannot wait for. */
+static bool leads_to_launcher(int stream)
+{
+    struct stat status;
+    return fstat(stream, &status) == 0 && (S_ISFIFO(status.st_mode) || isatty(stream));
+}
+
+struct mproof_record *mproof_node_join(struct mproof_node_facts *facts)
+{
+    int saved_errno = errno;
+    struct mproof_launch launch = mproof_launch_read();
+    struct shared link = {.file = -1, .start = MAP_FAILED}, record;
+    int error = share(&record, sizeof(struct mproof_record));
+    if (!error)
+        error = mproof_node_commit(record.start, MPROOF_RECORD_HEAD_BYTES)
+                    ? share(&link, sizeof(*link_page))
+                    : ENOMEM;
+    if (!error)
+        error = fill_link(&link);
+    if (!error)
+        error = introduce(&launch, (int[]){link.file, record.file});
+    if (error && launch.local_rank == 0)
+        mproof_say("cannot work with mproof-agent (%s), so the job runs unprofiled",
+                   strerror(error));
+
+    link_page = release(&link, !error);
+    struct mproof_record *kept = release(&record, !error);
+    joined_pid = getpid();
+    launcher_waits_for_agent = launch.waits_for_output && (leads_to_launcher(STDOUT_FILENO) ||
+                                                           leads_to_launcher(STDERR_FILENO));
+    mproof_node_refresh(facts);
+    errno = saved_errno;
+    return kept;
+}
+
+void mproof_node_refresh(struct mproof_node_facts *facts)
+{
+    if (link_page)
+        *facts = link_page->facts;
+}
+
+void *mproof_node_map(enum mproof_region region, size_t bytes)
+{
+    int saved_errno = errno;
+    struct shared shared;
+    struct mproof_request request = {MPROOF_REQUEST_REGION, member, region};
+    bool mapped = share(&shared, bytes) == 0;
+    int connection = mapped && link_page ? mproof_socket_reopen() : -1;
+    if (connection >= 0) {
+        mproof_socket_send(connection, request, &shared.file, 1);
+        close(connection);
+    }
+    void *start = release(&shared, mapped);
+    errno = saved_errno;
+    return start;
+}
+
+/*
+ * A launcher kills the other ranks when one fails, so only a clean exit waits, and only where the
+ * launcher does not wait for the agent itself.
+ */
+static void wait_for_profile(int status, void *unused)
+{
+    (void)unused;
+    if (status != 0 || getpid() != joined_pid)
+        return;
+    fflush(NULL);
+    int64_t now_ns = mproof_clock_ns(CLOCK_MONOTONIC), deadline_ns = now_ns + LONGEST_EXIT_WAIT_NS;
+    for (; now_ns < deadline_ns && now_ns < link_page->busy_until_ns;
+         now_ns = mproof_clock_ns(CLOCK_MONOTONIC))
+        poll(NULL, 0, 1);
 }
 
 void mproof_node_leave(void)
 {
+    int saved_errno = errno;
+    int connection = mproof_socket_reopen(); /* wakes the agent */
+    if (connection >= 0)
+        close(connection);
+    if (link_page && !launcher_waits_for_agent)
+        on_exit(wait_for_profile, NULL);
+    errno = saved_errno;
 }

@@ -22,6 +22,7 @@ struct mproof_node_facts {
 enum mproof_region {
     MPROOF_REGION_RECORD,
     MPROOF_REGION_CODE, /* the software engine's account of functions and loops */
+    MPROOF_REGION_COUNT,
 };
 
 /*
@@ -31,11 +32,14 @@ enum mproof_region {
  */
 struct mproof_record *mproof_node_join(struct mproof_node_facts *facts);
 
+/* Called after PMPI_Init, when even the slowest local rank has joined and is part of the facts. */
+void mproof_node_refresh(struct mproof_node_facts *facts);
+
 /* Maps a zeroed, sparse region that the agent can read; NULL if there is no room. */
 void *mproof_node_map(enum mproof_region region, size_t bytes);
 
 /*
- * Backs a range of a region with memory, so that a full file system cannot raise SIGBUS. Call it
+ * Backs a range of a region with memory, so that running out of it cannot raise SIGBUS. Call it
  * before the first write to the range. It takes no lock and keeps errno.
  */
 bool mproof_node_commit(void *start, size_t bytes);

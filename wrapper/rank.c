@@ -73,6 +73,7 @@ void mproof_rank_start(int rank, int world_size, const char *mpi_library)
     record->world_size = world_size;
     record->mpi_library = mproof_recording_text(mpi_library);
     mproof_automatic_start();
+    mproof_node_refresh(&facts);
     mproof_counters_start(record, &facts);
 
     /* In integers, because the application's floating-point flags must stay as they are. */

@@ -17,8 +17,13 @@ bool mproof_refuse(struct mproof_refusal *why, const char *format, ...)
 /* Trusts nothing in the file. NULL if it is refused. */
 struct mproof_profile *mproof_file_read(const char *path, struct mproof_refusal *why);
 
-/* The same, but without the tables. */
-struct mproof_profile *mproof_file_read_head(const char *path, struct mproof_refusal *why);
+/* What a file says of itself, read without its tables. */
+struct mproof_file_label {
+    char job[64]; /* empty if the file is no profile */
+    bool complete;
+};
+
+struct mproof_file_label mproof_file_read_label(const char *path);
 
 /*
  * Writes a new file called `draft`, which must not exist, and renames it to `path`. Returns 0, or

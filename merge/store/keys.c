@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/hash.h"
 #include "common/memory.h"
 
 struct mproof_key {
@@ -11,14 +12,6 @@ struct mproof_key {
     size_t length;
     char bytes[];
 };
-
-static uint64_t hash_bytes(const unsigned char *bytes, size_t length)
-{
-    uint64_t hash = UINT64_C(0xcbf29ce484222325);
-    for (size_t i = 0; i < length; i++)
-        hash = (hash ^ bytes[i]) * UINT64_C(0x100000001b3);
-    return hash ^ (hash >> 29);
-}
 
 static uint32_t *find_slot(const struct mproof_keys *keys, uint64_t hash, const void *bytes,
                            size_t length)
@@ -50,7 +43,7 @@ uint32_t mproof_keys_number(struct mproof_keys *keys, const void *bytes, size_t 
 {
     if (keys->count == keys->capacity)
         grow(keys);
-    uint64_t hash = hash_bytes(bytes, length);
+    uint64_t hash = mproof_hash(MPROOF_HASH_START, bytes, length);
     uint32_t *slot = find_slot(keys, hash, bytes, length);
     if (!*slot) {
         struct mproof_key *key = mproof_allocate(1, sizeof(*key) + length + 1);
@@ -61,6 +54,13 @@ uint32_t mproof_keys_number(struct mproof_keys *keys, const void *bytes, size_t 
         *slot = (uint32_t)keys->count;
     }
     return *slot - 1;
+}
+
+uint32_t mproof_keys_find(const struct mproof_keys *keys, const void *bytes, size_t length)
+{
+    return keys->count
+               ? *find_slot(keys, mproof_hash(MPROOF_HASH_START, bytes, length), bytes, length) - 1
+               : UINT32_MAX;
 }
 
 const char *mproof_keys_bytes(const struct mproof_keys *keys, uint32_t number)

@@ -16,6 +16,9 @@ struct mproof_keys {
 /* A new key gets the number `count`. Ends the program if memory runs out. */
 uint32_t mproof_keys_number(struct mproof_keys *keys, const void *bytes, size_t length);
 
+/* UINT32_MAX if the key has not been seen. */
+uint32_t mproof_keys_find(const struct mproof_keys *keys, const void *bytes, size_t length);
+
 /* The bytes, followed by a NUL. They stay in place until the set is cleared. */
 const char *mproof_keys_bytes(const struct mproof_keys *keys, uint32_t number);
 

@@ -1,6 +1,5 @@
 /* Reads one file, and refuses whatever is not laid out as docs/format.md says. */
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -49,20 +48,19 @@ static hid_t open_attribute(hid_t file, const char *name, H5T_class_t class, siz
     return usable ? attribute : H5I_INVALID_HID;
 }
 
-static bool read_text(struct reader *reader, const char *name, mproof_text *out)
+/* The caller frees it. NULL if there is no such text. */
+static char *read_text(struct reader *reader, const char *name)
 {
     size_t bytes;
     hid_t attribute = open_attribute(reader->file, name, H5T_STRING, &bytes);
     if (attribute < 0)
-        return false;
+        return NULL;
     char *text = mproof_allocate(bytes + 1, 1);
     hid_t type = H5Aget_type(attribute);
-    bool read = H5Aread(attribute, type, text) >= 0;
-    *out = mproof_profile_intern(reader->profile, text);
-    free(text);
+    H5Aread(attribute, type, text);
     H5Tclose(type);
     H5Aclose(attribute);
-    return read;
+    return text;
 }
 
 /* -1 if there is no such number. */
@@ -77,12 +75,12 @@ static int64_t read_number(struct reader *reader, const char *name)
     return number;
 }
 
-static bool read_head(struct reader *reader)
+static bool check_format(struct reader *reader)
 {
-    struct mproof_profile *profile = reader->profile;
-    mproof_text format;
-    if (!read_text(reader, "format", &format) ||
-        strcmp(mproof_profile_text(profile, format), MPROOF_FORMAT_NAME) != 0)
+    char *format = read_text(reader, "format");
+    bool is_ours = format && !strcmp(format, MPROOF_FORMAT_NAME);
+    free(format);
+    if (!is_ours)
         return mproof_refuse(reader->why, "is an HDF5 file, but not an mproof profile");
     int64_t version = read_number(reader, "version");
     if (version > MPROOF_FORMAT_VERSION)
@@ -90,18 +88,27 @@ static bool read_head(struct reader *reader)
             reader->why,
             "has format version %lld, and this mproof reads version %d: use a newer mproof",
             (long long)version, MPROOF_FORMAT_VERSION);
-    if (version != MPROOF_FORMAT_VERSION)
-        return mproof_refuse(reader->why, "is damaged: it has no valid format version");
+    return version == MPROOF_FORMAT_VERSION ||
+           mproof_refuse(reader->why, "is damaged: it has no valid format version");
+}
+
+static bool read_job(struct reader *reader)
+{
+    struct mproof_profile *profile = reader->profile;
     int64_t world_size = read_number(reader, "world_size");
     if (world_size < 1 || world_size > MPROOF_MOST_RANKS)
         return mproof_refuse(reader->why, "is damaged: world_size is not between 1 and %d",
                              MPROOF_MOST_RANKS);
     profile->world_size = (uint32_t)world_size;
-    for (int i = 0; i < MPROOF_JOB_TEXTS; i++)
-        if (!read_text(reader, mproof_job_text_names[i], mproof_job_text(profile, i)))
+    for (int i = 0; i < MPROOF_JOB_TEXTS; i++) {
+        char *text = read_text(reader, mproof_job_text_names[i]);
+        if (!text)
             return mproof_refuse(reader->why,
                                  "is damaged: the attribute %s is not a fixed-length string",
                                  mproof_job_text_names[i]);
+        *mproof_job_text(profile, i) = mproof_profile_intern(profile, text);
+        free(text);
+    }
     return true;
 }
 
@@ -259,21 +266,15 @@ static bool read_strings(struct reader *reader)
 
 static bool read_tables(struct reader *reader)
 {
-    struct mproof_profile *head = reader->profile, *profile = mproof_profile_new();
-    reader->profile = profile;
-    profile->world_size = head->world_size;
-    bool read = read_strings(reader);
-    for (int id = 0; read && id < MPROOF_TABLE_COUNT; id++) {
-        size_t most_rows = id == MPROOF_TABLE_ranks || id == MPROOF_TABLE_nodes
-                               ? profile->world_size
-                               : FREE_ROWS + ROWS_PER_RANK * profile->ranks.count;
-        read = read_table(reader, id, most_rows);
+    const struct mproof_profile *profile = reader->profile;
+    for (int id = 0; id < MPROOF_TABLE_COUNT; id++) {
+        bool is_place = id == MPROOF_TABLE_ranks || id == MPROOF_TABLE_nodes;
+        if (!read_table(reader, id,
+                        is_place ? profile->world_size
+                                 : FREE_ROWS + ROWS_PER_RANK * profile->ranks.count))
+            return false;
     }
-    for (int i = 0; i < MPROOF_JOB_TEXTS; i++)
-        *mproof_job_text(profile, i) =
-            mproof_profile_intern(profile, mproof_profile_text(head, *mproof_job_text(head, i)));
-    mproof_profile_free(head);
-    return read && mproof_check_profile(profile, reader->why);
+    return true;
 }
 
 static bool open_file(struct reader *reader, const char *path)
@@ -299,14 +300,14 @@ static bool open_file(struct reader *reader, const char *path)
                                           : "is not an mproof profile, nor any HDF5 file");
 }
 
-static struct mproof_profile *read_file(const char *path, bool with_tables,
-                                        struct mproof_refusal *why)
+struct mproof_profile *mproof_file_read(const char *path, struct mproof_refusal *why)
 {
     struct reader reader = {.why = why};
     if (!open_file(&reader, path))
         return NULL;
     reader.profile = mproof_profile_new();
-    bool read = read_head(&reader) && (!with_tables || read_tables(&reader));
+    bool read = check_format(&reader) && read_strings(&reader) && read_job(&reader) &&
+                read_tables(&reader) && mproof_check_profile(reader.profile, why);
     H5Fclose(reader.file);
     if (read)
         return reader.profile;
@@ -314,12 +315,17 @@ static struct mproof_profile *read_file(const char *path, bool with_tables,
     return NULL;
 }
 
-struct mproof_profile *mproof_file_read(const char *path, struct mproof_refusal *why)
+struct mproof_file_label mproof_file_read_label(const char *path)
 {
-    return read_file(path, true, why);
-}
-
-struct mproof_profile *mproof_file_read_head(const char *path, struct mproof_refusal *why)
-{
-    return read_file(path, false, why);
+    struct mproof_file_label label = {0};
+    struct mproof_refusal why;
+    struct reader reader = {.why = &why};
+    if (!open_file(&reader, path))
+        return label;
+    char *job = check_format(&reader) ? read_text(&reader, "job") : NULL;
+    snprintf(label.job, sizeof(label.job), "%s", job ? job : "");
+    label.complete = read_number(&reader, "complete") == 1;
+    free(job);
+    H5Fclose(reader.file);
+    return label;
 }

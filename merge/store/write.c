@@ -3,7 +3,6 @@
  * not recover from a full disk, and parallel file systems dislike its small writes.
  */
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -121,7 +120,8 @@ static bool write_contents(hid_t file, const struct mproof_profile *profile)
 {
     bool written = write_text(file, "format", MPROOF_FORMAT_NAME) &&
                    write_number(file, "version", MPROOF_FORMAT_VERSION) &&
-                   write_number(file, "world_size", profile->world_size);
+                   write_number(file, "world_size", profile->world_size) &&
+                   write_number(file, "complete", mproof_profile_is_complete(profile));
     for (int i = 0; written && i < MPROOF_JOB_TEXTS; i++)
         written = write_text(file, mproof_job_text_names[i],
                              mproof_profile_text(profile, *mproof_job_text(profile, i)));

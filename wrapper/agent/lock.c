@@ -1,0 +1,60 @@
+/* The lock is a folder that holds one folder, the holder's room. */
+#include "wrapper/agent/lock.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/memory.h"
+
+struct mproof_lock mproof_lock_for(const char *profile, const char *agent_name)
+{
+    const char *name = basename(profile);
+    struct mproof_lock lock = {
+        .folder = mproof_format("%.*s.%.200s.lock", (int)(name - profile), profile, name)};
+    lock.room = mproof_format("%s/%s", lock.folder, agent_name);
+    lock.draft = mproof_format("%s/draft", lock.room);
+    return lock;
+}
+
+static int count_rooms(const struct mproof_lock *lock)
+{
+    int rooms = 0;
+    DIR *folder = opendir(lock->folder);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+        rooms += entry->d_name[0] != '.';
+    if (folder)
+        closedir(folder);
+    return rooms;
+}
+
+int mproof_lock_try(struct mproof_lock *lock, double stale_seconds)
+{
+    if (mproof_folder_idle_seconds(lock->folder, &lock->watch) > stale_seconds) {
+        if (!mproof_folder_is_mine(lock->folder))
+            return EEXIST;
+        mproof_folder_remove(lock->folder);
+    }
+    if (mkdir(lock->folder, 0700) != 0)
+        return errno == EEXIST ? EAGAIN : errno;
+    /* The folder may have been taken away, and made again by another, before the room is in it. */
+    int error = mkdir(lock->room, 0700) != 0 ? errno : count_rooms(lock) > 1 ? EAGAIN : 0;
+    if (error)
+        mproof_lock_release(lock);
+    return error == ENOENT ? EAGAIN : error;
+}
+
+void mproof_lock_refresh(const struct mproof_lock *lock)
+{
+    utimensat(AT_FDCWD, lock->folder, NULL, AT_SYMLINK_NOFOLLOW);
+}
+
+bool mproof_lock_release(const struct mproof_lock *lock)
+{
+    bool held = rmdir(lock->room) == 0;
+    rmdir(lock->folder);
+    return held;
+}

@@ -1,0 +1,200 @@
+/*
+ * mproof-agent: one for each node of a job, started by the first rank there. It prepares the node,
+ * watches the ranks, saves their figures at intervals and when they end, and exits.
+ */
+#include <math.h>
+#include <stdlib.h>
+
+#include "common/settings.h"
+#include "wrapper/agent/placement.h"
+#include "wrapper/agent/process.h"
+#include "wrapper/agent/saver.h"
+
+/* Ranks without the preload never come, so gathering ends when none has for this long. */
+#define GATHERING_SECONDS 1.0
+#define GATHERING_UNKNOWN_COUNT_SECONDS 0.2
+#define FIRST_SAVE_SECONDS 0.25
+#define SAVE_INTERVAL_SECONDS 4.0
+#define SAVED_RANKS_PER_SECOND 2000.0 /* of the whole job, to spare its file system */
+#define SAVE_CPU_SHARE 0.005
+/* The launcher is kept waiting this long after a rank has died, or by a save that gets nowhere. */
+#define AFTER_DEATH_SECONDS 3.0
+#define STALLED_SECONDS 10.0
+#define GIVE_UP_SECONDS 300.0
+
+enum {
+    LONGEST_TICK_MS = 100,
+    LEASE_NS = 2000000000, /* how long a rank at exit waits for an agent that has gone silent */
+};
+
+struct agent {
+    struct mproof_node node;
+    struct mproof_server server;
+    struct mproof_saver saver;
+    size_t expected_ranks;
+    double world_size;
+};
+
+struct census {
+    size_t starting, running, died_early;
+};
+
+static double now_seconds(void)
+{
+    return 1e-9 * (double)mproof_clock_ns(CLOCK_MONOTONIC);
+}
+
+static struct census take_census(struct mproof_members *members)
+{
+    struct census census = {0};
+    for (struct mproof_member *member = members->rows; member < members->rows + members->count;
+         member++) {
+        mproof_member_observe(member);
+        if (mproof_member_has_finalized(member))
+            continue;
+        if (member->died_ticks)
+            census.died_early++;
+        else if (mproof_member_has_started(member))
+            census.running++;
+        else
+            census.starting++;
+    }
+    return census;
+}
+
+static void keep_ranks_waiting(const struct mproof_members *members, bool waiting)
+{
+    int64_t until_ns = waiting ? mproof_clock_ns(CLOCK_MONOTONIC) + LEASE_NS : 0;
+    for (size_t i = 0; i < members->count; i++)
+        members->rows[i].link->busy_until_ns = until_ns;
+}
+
+/* Roofs are those of the job's own CPUs, which only all the ranks together know. */
+static void gather_ranks(struct agent *agent)
+{
+    const struct mproof_members *members = &agent->node.members;
+    size_t wanted = mproof_setting_is(MPROOF_SETTING_ROOFS, "none") ? 1 : agent->expected_ranks;
+    double patience = wanted ? GATHERING_SECONDS : GATHERING_UNKNOWN_COUNT_SECONDS;
+    for (double deadline = now_seconds() + STALLED_SECONDS;
+         (!wanted || members->count < wanted) && now_seconds() < deadline;) {
+        size_t before = members->count;
+        mproof_server_serve(&agent->server, &agent->node, LONGEST_TICK_MS);
+        if (members->count > before)
+            deadline = now_seconds() + patience;
+    }
+}
+
+static void prepare_node(struct agent *agent)
+{
+    struct mproof_node *node = &agent->node;
+    hwloc_bitmap_t cpus = mproof_placement_cpus(&node->members);
+    node->type = mproof_node_type_of(node->topology);
+    if (node->members.count)
+        node->roofs = mproof_roofs_for_job(node->topology, cpus);
+    hwloc_bitmap_free(cpus);
+}
+
+/* Soon at first, so that a short job that is killed with its agent leaves something. */
+static double save_interval(const struct agent *agent, double age_seconds)
+{
+    /* The cheaper of two, because a save that meets a new library reads its symbols once. */
+    double cost = 1e-9 * fmin((double)agent->saver.cpu_ns[0], (double)agent->saver.cpu_ns[1]);
+    double wanted = fmin(fmax(age_seconds, FIRST_SAVE_SECONDS), SAVE_INTERVAL_SECONDS);
+    return fmax(wanted, cost / SAVE_CPU_SHARE) + agent->world_size / SAVED_RANKS_PER_SECOND;
+}
+
+static void watch_ranks(struct agent *agent)
+{
+    struct mproof_node *node = &agent->node;
+    double started = NAN, saved = NAN, first_death = NAN;
+    size_t deaths_saved = 0;
+    for (;;) {
+        keep_ranks_waiting(&node->members, true);
+        mproof_server_answer(&agent->server, &node->members);
+        struct census census = take_census(&node->members);
+        if (!census.starting && !census.running)
+            return;
+        int64_t interval_ms =
+            mproof_series_observe(&node->series, &node->members, mproof_clock_ns(CLOCK_MONOTONIC));
+        double now = now_seconds();
+        if (census.running && isnan(started))
+            started = saved = now;
+        if (census.died_early && isnan(first_death))
+            first_death = now;
+        /* A launcher may learn of a rank's death only from its streams. */
+        if (now > first_death + AFTER_DEATH_SECONDS) {
+            mproof_process_release_streams();
+            first_death = INFINITY;
+        }
+        if (!agent->saver.busy &&
+            (mproof_process_was_warned() || census.died_early > deaths_saved ||
+             now > saved + save_interval(agent, saved - started))) {
+            mproof_saver_start(&agent->saver, node, false, &agent->server);
+            deaths_saved = census.died_early;
+            saved = now;
+        }
+        mproof_server_serve(&agent->server, node,
+                            (int)(interval_ms < LONGEST_TICK_MS ? interval_ms : LONGEST_TICK_MS));
+    }
+}
+
+/* False if the save is stuck for good. */
+static bool await_saver(struct agent *agent, double since)
+{
+    while (agent->saver.busy) {
+        double stalled = now_seconds() - fmax(since, 1e-9 * (double)mproof_publish_progress_ns());
+        if (stalled > GIVE_UP_SECONDS)
+            return false;
+        if (stalled > STALLED_SECONDS) {
+            mproof_say("%s is slow to save its figures; the job ends without waiting for that",
+                       agent->node.name);
+            mproof_process_release_streams();
+        }
+        keep_ranks_waiting(&agent->node.members, stalled <= STALLED_SECONDS);
+        mproof_server_serve(&agent->server, &agent->node, LONGEST_TICK_MS);
+    }
+    return true;
+}
+
+static void finish(struct agent *agent)
+{
+    double since = now_seconds();
+    mproof_server_close(&agent->server);
+    if (await_saver(agent, since)) {
+        mproof_saver_start(&agent->saver, &agent->node, true, &agent->server);
+        await_saver(agent, since);
+    }
+    keep_ranks_waiting(&agent->node.members, false);
+    mproof_process_release_streams();
+}
+
+int main(int argc, char **argv)
+{
+    static struct agent agent;
+    if (argc != MPROOF_AGENT_ARGUMENTS) {
+        mproof_say("mproof-agent is started by libmproof.so, not by hand");
+        return 2;
+    }
+    mproof_process_detach(argv[MPROOF_AGENT_START_FOLDER]);
+    agent.node.job = argv[MPROOF_AGENT_JOB];
+    agent.node.origin = mproof_instant_now();
+    gethostname(agent.node.name, sizeof(agent.node.name) - 1);
+    agent.expected_ranks = strtoul(argv[MPROOF_AGENT_LOCAL_RANKS], NULL, 10);
+    agent.world_size = strtod(argv[MPROOF_AGENT_WORLD_SIZE], NULL);
+    if (mproof_topology_load(&agent.node.topology) != MPROOF_OK)
+        return EXIT_FAILURE;
+
+    struct mproof_output *output = &agent.saver.output;
+    output->job = agent.node.job;
+    output->start_folder = argv[MPROOF_AGENT_START_FOLDER];
+    output->spawned = *argv[MPROOF_AGENT_SPAWNED] == '1';
+    mproof_output_open(output, agent.node.name,
+                       !agent.expected_ranks || (double)agent.expected_ranks != agent.world_size);
+    mproof_server_open(&agent.server, MPROOF_LISTENER_FD);
+
+    gather_ranks(&agent);
+    prepare_node(&agent);
+    watch_ranks(&agent);
+    finish(&agent);
+    _exit(EXIT_SUCCESS); /* the saver may still be inside a library */
+}

@@ -1,0 +1,72 @@
+/* Maps a rank's memory, and watches the rank. */
+#include "wrapper/agent/member.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+enum {
+    /* Another process's CPU time advances in steps of the scheduler's tick. */
+    CPU_WINDOW_NS = 100000000
+};
+
+static struct mproof_mapping map_file(int file, int protection)
+{
+    struct stat status;
+    void *start = fstat(file, &status) == 0
+                      ? mmap(NULL, status.st_size, protection, MAP_SHARED, file, 0)
+                      : MAP_FAILED;
+    return start == MAP_FAILED ? (struct mproof_mapping){0}
+                               : (struct mproof_mapping){start, status.st_size};
+}
+
+bool mproof_member_add_region(struct mproof_member *member, uint32_t region, int file)
+{
+    if (region >= MPROOF_REGION_COUNT || member->regions[region].start)
+        return false;
+    member->regions[region] = map_file(file, PROT_READ);
+    return member->regions[region].start != NULL;
+}
+
+bool mproof_member_attach(struct mproof_member *member, pid_t pid, int link_file, int record_file)
+{
+    /* The descriptor that arrived shares the rank's lock, and mapping it would keep that alive. */
+    char path[32];
+    snprintf(path, sizeof(path), "/proc/self/fd/%d", link_file);
+    *member = (struct mproof_member){.pid = pid, .lifeline = open(path, O_RDWR | O_CLOEXEC)};
+    struct mproof_mapping link = map_file(member->lifeline, PROT_READ | PROT_WRITE);
+    mproof_member_add_region(member, MPROOF_REGION_RECORD, record_file);
+    member->link = (struct mproof_link *)link.start;
+    member->record = member->regions[MPROOF_REGION_RECORD].start;
+    return link.bytes == sizeof(*member->link) &&
+           member->regions[MPROOF_REGION_RECORD].bytes == sizeof(*member->record);
+}
+
+static void observe_cpu_use(struct mproof_member *member)
+{
+    int64_t now_ns = mproof_clock_ns(CLOCK_MONOTONIC);
+    clockid_t clock;
+    struct timespec used;
+    if (now_ns - member->cpu_read_ns < CPU_WINDOW_NS || member->pid <= 0 ||
+        clock_getcpuclockid(member->pid, &clock) != 0 || clock_gettime(clock, &used) != 0)
+        return;
+    int64_t cpu_ns = used.tv_sec * INT64_C(1000000000) + used.tv_nsec;
+    if (member->cpu_read_ns)
+        member->peak_cpus = fmax(member->peak_cpus, (double)(cpu_ns - member->cpu_ns) /
+                                                        (double)(now_ns - member->cpu_read_ns));
+    member->cpu_ns = cpu_ns;
+    member->cpu_read_ns = now_ns;
+}
+
+void mproof_member_observe(struct mproof_member *member)
+{
+    if (member->died_ticks)
+        return;
+    if (flock(member->lifeline, LOCK_SH | LOCK_NB) == 0)
+        member->died_ticks = mproof_ticks();
+    else if (member->record->state == MPROOF_RECORD_RUNNING)
+        observe_cpu_use(member);
+}

@@ -1,0 +1,112 @@
+/* Chooses the profile's path. */
+#include "wrapper/agent/output.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/memory.h"
+#include "common/settings.h"
+#include "merge/store/parts.h"
+
+static char *absolute(const struct mproof_output *output, const char *path)
+{
+    const char *home = getenv("HOME");
+    if (home && !strncmp(path, "~/", 2))
+        return mproof_format("%s%s", home, path + 1);
+    return *path == '/' ? mproof_format("%s", path)
+                        : mproof_format("%s/%s", output->start_folder, path);
+}
+
+static void make_plain(char *name)
+{
+    for (; *name; name++)
+        if (!isalnum((unsigned char)*name) && !strchr("._+-", *name))
+            *name = '_';
+}
+
+void mproof_output_open(struct mproof_output *output, const char *host, bool on_several_nodes)
+{
+    output->agent_name = mproof_format("agent-%.64s-%d", host, getpid());
+    make_plain(output->agent_name);
+    if (!on_several_nodes)
+        return;
+    mproof_meeting_attend(&output->meeting, output->start_folder, output->job, output->agent_name);
+    const char *setting = mproof_setting(MPROOF_SETTING_OUTPUT);
+    if (*setting)
+        free(mproof_meeting_agree(&output->meeting, "output", setting));
+}
+
+/* The nodes of a job may run different programs. */
+static char *default_name(const struct mproof_output *output, const struct mproof_profile *part)
+{
+    char *own = mproof_format("mproof-%.64s-%s.h5",
+                              basename(mproof_profile_text(part, part->program)), output->job);
+    make_plain(own);
+    char *name = mproof_meeting_agree(&output->meeting, "name", own);
+    free(own);
+    return name;
+}
+
+static char *wanted_path(const struct mproof_output *output, const char *name)
+{
+    const char *own = mproof_setting(MPROOF_SETTING_OUTPUT);
+    char *setting =
+        *own ? mproof_format("%s", own) : mproof_meeting_agree(&output->meeting, "output", NULL);
+    char *given = absolute(output, setting ? setting : name), *path;
+    struct stat status;
+    if (!*basename(given) || (stat(given, &status) == 0 && S_ISDIR(status.st_mode)))
+        path = mproof_format("%s%s%s", given, *basename(given) ? "/" : "", name);
+    else /* a spawned world leaves the name to the world that the user started */
+        path = output->spawned ? mproof_parts_own_path(given, output->job)
+                               : mproof_format("%s", given);
+    free(given);
+    free(setting);
+    return path;
+}
+
+static void choose_places(struct mproof_output *output, const struct mproof_profile *part)
+{
+    const char *temporary = getenv("TMPDIR");
+    const char *spare_folders[MPROOF_OUTPUT_PLACES] = {
+        NULL, output->start_folder, temporary && *temporary == '/' ? temporary : "/tmp",
+        "/var/tmp"};
+    char *name = default_name(output, part);
+    for (int i = 0; i < MPROOF_OUTPUT_PLACES; i++) {
+        char *path = i ? mproof_format("%s/%s", spare_folders[i], name) : wanted_path(output, name);
+        output->places[i] = mproof_destination_at(path, output->job, output->agent_name);
+        free(path);
+    }
+    free(name);
+}
+
+/* Every save tries the wanted place first, because a full disk may have been cleared. */
+static void save_somewhere(struct mproof_output *output, const struct mproof_profile *part,
+                           bool final)
+{
+    int place = 0, first_error = mproof_publish(output->places, part, final, &output->meeting);
+    for (int error = first_error; error && ++place < MPROOF_OUTPUT_PLACES;)
+        error = mproof_publish(&output->places[place], part, final, &output->meeting);
+    if (place == output->last_place || place == 0)
+        return;
+    output->last_place = place;
+    const char *host = mproof_profile_text(part, part->nodes.rows[0].name);
+    if (place < MPROOF_OUTPUT_PLACES)
+        mproof_say("%s cannot write %s: %s; using %s instead", host, output->places->path,
+                   strerror(first_error), output->places[place].path);
+    else
+        mproof_say("%s cannot write %s: %s; nor has it room anywhere else", host,
+                   output->places->path, strerror(first_error));
+}
+
+void mproof_output_save(struct mproof_output *output, const struct mproof_profile *part, bool final)
+{
+    if (part && !output->places->path)
+        choose_places(output, part);
+    if (part)
+        save_somewhere(output, part, final);
+    if (final)
+        mproof_meeting_leave(&output->meeting);
+}

@@ -1,0 +1,77 @@
+/* A job's totals in a line, and where to find the rest. */
+#include "wrapper/agent/summary.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/text.h"
+
+struct totals {
+    double seconds, rank_seconds, mpi_seconds, flops, dram_bytes;
+    uint32_t finalized;
+    bool undercounted, modelled;
+};
+
+static struct totals add_up(const struct mproof_profile *profile)
+{
+    struct totals totals = {0};
+    for (size_t i = 0; i < profile->ranks.count; i++) {
+        const struct mproof_rank_row *rank = &profile->ranks.rows[i];
+        totals.seconds = fmax(totals.seconds, rank->times.seconds);
+        totals.rank_seconds += rank->times.seconds;
+        totals.mpi_seconds += rank->times.mpi_seconds;
+        totals.flops += rank->counts[MPROOF_FLOPS];
+        totals.dram_bytes +=
+            rank->counts[MPROOF_DRAM_READ_BYTES] + rank->counts[MPROOF_DRAM_WRITE_BYTES];
+        totals.finalized += rank->ending == MPROOF_ENDED_FINALIZED;
+        totals.undercounted |= rank->undercounted;
+        totals.modelled |= rank->dram_source != MPROOF_SOURCE_UNCORE;
+    }
+    return totals;
+}
+
+static const char *plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static void print_totals(const struct mproof_profile *profile, const struct totals *totals)
+{
+    char flops[64] = "", bytes[64] = "";
+    if (!isnan(totals->flops))
+        snprintf(flops, sizeof(flops), ", %s%s", totals->undercounted ? "at least " : "",
+                 mproof_scaled(totals->flops, "FLOP").text);
+    if (!isnan(totals->dram_bytes))
+        snprintf(bytes, sizeof(bytes), ", %s%s to and from DRAM", totals->modelled ? "about " : "",
+                 mproof_scaled(totals->dram_bytes, "B").text);
+    mproof_summary_say("%zu rank%s on %zu node%s, %s, %s in MPI%s%s", profile->ranks.count,
+                       plural(profile->ranks.count), profile->nodes.count,
+                       plural(profile->nodes.count), mproof_scaled(totals->seconds, "s").text,
+                       mproof_percent(totals->mpi_seconds / totals->rank_seconds).text, flops,
+                       bytes);
+}
+
+/* The agent works in the folder where the job began. */
+static const char *shortened(const char *path)
+{
+    char *folder = getcwd(NULL, 0);
+    size_t length = folder ? strlen(folder) : 0;
+    bool is_inside = folder && !strncmp(path, folder, length) && path[length] == '/';
+    free(folder);
+    return is_inside ? path + length + 1 : path;
+}
+
+void mproof_summary_print(const struct mproof_profile *profile, const char *path)
+{
+    struct totals totals = add_up(profile);
+    print_totals(profile, &totals);
+    if (totals.finalized < profile->world_size)
+        mproof_summary_say("the profile is incomplete: it has %u of %u ranks up to MPI_Finalize",
+                           totals.finalized, profile->world_size);
+    const char *quote = strpbrk(shortened(path), " \"$&()*;<>?|") ? "'" : "";
+    mproof_summary_say("for the roofline%s: mproof merge %s%s%s",
+                       profile->warnings.count ? " and warnings" : "", quote, shortened(path),
+                       quote);
+}

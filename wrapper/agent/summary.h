@@ -1,0 +1,13 @@
+/* The lines that a job prints on standard error when all goes well. MPROOF_QUIET drops them. */
+#ifndef MPROOF_SUMMARY_H
+#define MPROOF_SUMMARY_H
+
+#include "common/settings.h"
+#include "merge/store/profile.h"
+
+#define mproof_summary_say(...) \
+    (mproof_setting_is(MPROOF_SETTING_QUIET, "1") ? (void)0 : mproof_say(__VA_ARGS__))
+
+void mproof_summary_print(const struct mproof_profile *profile, const char *path);
+
+#endif

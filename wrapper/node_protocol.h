@@ -1,0 +1,67 @@
+/*
+ * Between a rank and its node's agent. A rank connects to the agent's socket for each request and
+ * hands over memory as descriptors. The socket is abstract and the memory has no name, so nothing
+ * can stay behind, and the rank keeps no descriptor that the application could close or reuse.
+ */
+#ifndef MPROOF_NODE_PROTOCOL_H
+#define MPROOF_NODE_PROTOCOL_H
+
+#include <sched.h>
+#include <stdatomic.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "wrapper/node.h"
+
+enum {
+    MPROOF_MOST_CPUS = 8192,
+    MPROOF_LISTENER_FD = 3, /* where a new agent finds its socket */
+};
+
+/* The agent's command line. */
+enum mproof_agent_argument {
+    MPROOF_AGENT_JOB = 1,
+    MPROOF_AGENT_LOCAL_RANKS, /* 0 if not known */
+    MPROOF_AGENT_WORLD_SIZE,  /* likewise */
+    MPROOF_AGENT_SPAWNED,     /* 1 for a world that MPI_Comm_spawn started */
+    MPROOF_AGENT_START_FOLDER,
+    MPROOF_AGENT_ARGUMENTS,
+};
+
+/*
+ * A page that both sides write. The rank locks its file and keeps only the mapping, which holds
+ * the lock until the process exits or execs: that is how the agent knows that it lives.
+ */
+struct mproof_link {
+    cpu_set_t cpus[MPROOF_MOST_CPUS / CPU_SETSIZE]; /* from the rank */
+    struct mproof_node_facts facts;
+    _Atomic int64_t busy_until_ns; /* monotonic; the agent moves it on while it has work to do */
+};
+
+enum mproof_request_kind {
+    MPROOF_REQUEST_JOIN,   /* with the link and the record; answered with the member's number */
+    MPROOF_REQUEST_REGION, /* with a further region */
+};
+
+struct mproof_request {
+    uint32_t kind;
+    uint32_t member, region;
+};
+
+/* Room for the descriptors that travel with a request. */
+union mproof_descriptors {
+    struct cmsghdr header;
+    char bytes[CMSG_SPACE(2 * sizeof(int))];
+};
+
+/* The process at the other end of a socket; -1 if it is another user's. */
+static inline pid_t mproof_socket_peer(int socket)
+{
+    struct ucred peer;
+    socklen_t size = sizeof(peer);
+    return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid()
+               ? peer.pid
+               : -1;
+}
+
+#endif
