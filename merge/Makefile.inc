@@ -8,13 +8,15 @@ libmerge_la_SOURCES = \
 	merge/calls.c \
 	merge/code.c \
 	merge/columns.c merge/columns.h \
-	merge/compare.h \
+	merge/compare.c merge/compare.h merge/compare_steps.h \
+	merge/explain.c \
 	merge/group.c merge/group.h \
 	merge/job.c \
 	merge/json.c merge/json.h \
 	merge/machine.c merge/machine.h \
 	merge/phases.c \
-	merge/print.c merge/print.h merge/print_summary.c merge/print_tables.c \
+	merge/print.c merge/print.h merge/print_comparison.c merge/print_summary.c merge/print_tables.c \
+	merge/projection.c \
 	merge/ranks.c \
 	merge/roofline.c merge/roofline.h \
 	merge/selection.c \

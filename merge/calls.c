@@ -7,7 +7,7 @@
 #include "merge/steps.h"
 
 enum {
-    MOST_BINS = 128
+    MOST_BINS = 64
 };
 
 static int compare_calls(const void *a, const void *b)

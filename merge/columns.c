@@ -213,8 +213,9 @@ const struct mproof_field mproof_change_fields[] = {
     FIELD(phase), FIELD(run), FIELD(projected), FIELD(ranks), DOT,
     FIELD(load_balance), FIELD(communication_efficiency),
     NAMED("speedup_over_first", speedup), FIELD(scaling), FIELD(scaling_efficiency),
-    FIELD(work_ratio), FIELD(bandwidth_ratio), FIELD(peak_ratio), FIELD(balance_ratio),
-    FIELD(communication_ratio), FIELD(cause), FIELD(explanation), FIELD(regression),
+    FIELD(work_ratio), FIELD(traffic_ratio), FIELD(bandwidth_ratio), FIELD(peak_ratio),
+    FIELD(balance_ratio), FIELD(communication_ratio),
+    FIELD(cause), FIELD(explanation), FIELD(regression),
     END};
 #undef ROW
 // clang-format on

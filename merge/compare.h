@@ -16,11 +16,14 @@ struct mproof_change {
     size_t run_row;
     struct mproof_dot dot;
     double ranks, load_balance, communication_efficiency;
+    double useful_seconds;     /* of the mean rank */
     double speedup;            /* the first run's time over this one's */
     double scaling_efficiency; /* known where the numbers of ranks differ */
     const char *scaling;       /* "strong" or "weak" */
-    double work_ratio, bandwidth_ratio, peak_ratio, balance_ratio, communication_ratio;
-    const char *cause;       /* "bandwidth", "peak", "balance", "communication", "work", ... */
+    /* This run's figure over the first run's. */
+    double work_ratio, traffic_ratio, bandwidth_ratio, peak_ratio, balance_ratio;
+    double communication_ratio;
+    const char *cause;       /* of a clear difference: "bandwidth", "peak", "balance", ... */
     const char *explanation; /* the same with its evidence */
     bool projected;          /* worked out from a roofs file, not measured */
     bool regression;
@@ -32,9 +35,11 @@ struct mproof_comparison {
     MPROOF_LIST(const char *) notes;
     bool regression;
     struct mproof_workspace *workspace;
+    size_t measured_runs; /* the projected ones follow */
 };
 
 struct mproof_compare_options {
+    bool one_job;                   /* the runs are node types that waited for each other */
     const char *const *projections; /* roofs files, ending with NULL; each adds a projected run */
     double threshold;               /* the slow-down that is a regression: 0.05, or NaN for none */
 };

@@ -190,6 +190,7 @@ void mproof_analyse_phases(struct mproof_analysis *analysis)
     struct mproof_workspace *workspace = analysis->workspace;
     size_t count = analysis->profile->phases.count;
     analysis->phases.rows = mproof_workspace_array(workspace, count, struct mproof_phase);
+    workspace->all_phases = analysis->phases.rows;
     workspace->phase_rows = mproof_workspace_array(workspace, count, uint32_t);
     analysis->rank_phase_count = analysis->profile->rank_phases.count;
 

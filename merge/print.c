@@ -7,6 +7,9 @@
 #include <sys/ioctl.h>
 #include <sys/param.h>
 
+#include "common/memory.h"
+#include "merge/statistics.h"
+
 enum {
     NARROWEST = 80,
     USUAL = 100,
@@ -36,6 +39,23 @@ void mproof_print_paragraph(const struct mproof_page *page, const char *label, i
     free(text);
 }
 
+void mproof_print_line(const struct mproof_page *page, const char *label, const char *text)
+{
+    fputs(label, page->out);
+    mproof_text_fit(page->out, text,
+                    MIN(mproof_text_width(text), page->width - (int)strlen(label)));
+    fputc('\n', page->out);
+}
+
+void mproof_print_list(const struct mproof_page *page, const char *title, const char *const *items,
+                       size_t count)
+{
+    if (count)
+        fprintf(page->out, "\n%s\n", title);
+    for (size_t i = 0; i < count; i++)
+        mproof_print_paragraph(page, "  -", 4, "%s", items[i]);
+}
+
 struct mproof_figure mproof_marked(struct mproof_figure figure, bool estimated)
 {
     struct mproof_figure marked;
@@ -56,4 +76,29 @@ struct mproof_figure mproof_bound_word(const struct mproof_dot *dot)
              : dot->bound ? dot->bound
                           : "-");
     return word;
+}
+
+void mproof_print_rest(const struct mproof_page *page, size_t shown, size_t count)
+{
+    if (shown < count)
+        fprintf(page->out, "  and %zu more\n", count - shown);
+}
+
+bool *mproof_choose_rows(const struct mproof_page *page, const double *first_weight, size_t stride,
+                         size_t count)
+{
+    double *weights = mproof_allocate(2 * count, sizeof(*weights)), *sorted = weights + count;
+    for (size_t i = 0; i < count; i++)
+        weights[i] = sorted[i] =
+            fmax(*(const double *)((const char *)first_weight + i * stride), 0);
+    size_t room = MIN(page->most_rows, count);
+    double least = mproof_select(sorted, count, count - room);
+    bool *chosen = mproof_allocate(count, sizeof(*chosen));
+    for (size_t i = 0; i < count; i++)
+        room -= chosen[i] = weights[i] > least;
+    for (size_t i = 0; i < count && room; i++)
+        if (weights[i] == least && room--)
+            chosen[i] = true;
+    free(weights);
+    return chosen;
 }

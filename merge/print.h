@@ -32,6 +32,21 @@ void mproof_print_comparison(const struct mproof_page *page,
 void mproof_print_paragraph(const struct mproof_page *page, const char *label, int indent,
                             const char *format, ...) __attribute__((format(printf, 4, 5)));
 
+/* One line, however long the text. */
+void mproof_print_line(const struct mproof_page *page, const char *label, const char *text);
+
+/* Nothing if there are no items. */
+void mproof_print_list(const struct mproof_page *page, const char *title, const char *const *items,
+                       size_t count);
+
+/*
+ * Which of `count` rows to show: those with the largest weights, which lie `stride` bytes apart.
+ * The caller frees the result.
+ */
+bool *mproof_choose_rows(const struct mproof_page *page, const double *first_weight, size_t stride,
+                         size_t count);
+void mproof_print_rest(const struct mproof_page *page, size_t shown, size_t count);
+
 /* A figure with ~ before it if it is an estimate. */
 struct mproof_figure mproof_marked(struct mproof_figure figure, bool estimated);
 

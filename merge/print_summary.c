@@ -19,12 +19,8 @@ static void print_run(const struct mproof_page *page, const struct mproof_analys
 {
     const struct mproof_job *job = &analysis->job;
     const char *command = job->command ? job->command : job->program;
-    if (command) {
-        fprintf(page->out, "%-*s", LABEL_WIDTH, "Program");
-        mproof_text_fit(page->out, command,
-                        (int)fmin(mproof_text_width(command), page->width - LABEL_WIDTH));
-        fputc('\n', page->out);
-    }
+    if (command)
+        mproof_print_line(page, "Program   ", command);
     LINE(page, "Run", "%s, %.0f rank%s on %.0f node%s, %.0f core%s%s",
          mproof_scaled(job->dot.seconds, "s").text, job->balance.ranks, plural(job->balance.ranks),
          job->nodes, plural(job->nodes), job->cores, plural(job->cores),
@@ -130,8 +126,5 @@ void mproof_print_findings(const struct mproof_page *page, const struct mproof_a
                                mproof_percent(advice->time_share).text);
         mproof_print_paragraph(page, "", 5, "%s %s", advice->evidence, advice->remedy);
     }
-    if (analysis->warnings.count)
-        fputs("\nWarnings\n", page->out);
-    for (size_t i = 0; i < analysis->warnings.count; i++)
-        mproof_print_paragraph(page, "  -", 4, "%s", analysis->warnings.rows[i]);
+    mproof_print_list(page, "Warnings", analysis->warnings.rows, analysis->warnings.count);
 }

@@ -1,7 +1,5 @@
 /* The tables that mproof merge prints. All but that of MPI calls share their first columns. */
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "common/memory.h"
@@ -49,32 +47,6 @@ static void print_dot(const struct mproof_page *page, int depth, const struct mp
             mproof_percent(last_share).text);
 }
 
-static void print_rest(const struct mproof_page *page, size_t shown, size_t count)
-{
-    if (shown < count)
-        fprintf(page->out, "  and %zu more\n", count - shown);
-}
-
-/* Which rows have the largest weights, each `stride` bytes apart. The caller frees the result. */
-static bool *choose_rows(const struct mproof_page *page, const double *first_weight, size_t stride,
-                         size_t count)
-{
-    double *weights = mproof_allocate(2 * count, sizeof(*weights)), *sorted = weights + count;
-    for (size_t i = 0; i < count; i++)
-        weights[i] = sorted[i] =
-            fmax(*(const double *)((const char *)first_weight + i * stride), 0);
-    size_t room = MIN(page->most_rows, count);
-    double least = mproof_select(sorted, count, count - room);
-    bool *chosen = mproof_allocate(count, sizeof(*chosen));
-    for (size_t i = 0; i < count; i++)
-        room -= chosen[i] = weights[i] > least;
-    for (size_t i = 0; i < count && room; i++)
-        if (weights[i] == least && room--)
-            chosen[i] = true;
-    free(weights);
-    return chosen;
-}
-
 static void print_types(const struct mproof_page *page, const struct mproof_analysis *analysis)
 {
     print_heading(page, "Whole job", "balance");
@@ -89,12 +61,13 @@ static void print_nodes(const struct mproof_page *page, const struct mproof_anal
 {
     const struct mproof_node *nodes = analysis->nodes.rows;
     size_t count = analysis->nodes.count;
-    bool *chosen = choose_rows(page, &nodes->balance.useful_seconds.max, sizeof(*nodes), count);
+    bool *chosen =
+        mproof_choose_rows(page, &nodes->balance.useful_seconds.max, sizeof(*nodes), count);
     print_heading(page, count > page->most_rows ? "Busiest nodes" : "Nodes", "balance");
     for (size_t i = 0; i < count; i++)
         if (chosen[i])
             print_dot(page, 0, &nodes[i].dot, nodes[i].balance.load_balance);
-    print_rest(page, page->most_rows, count);
+    mproof_print_rest(page, page->most_rows, count);
     free(chosen);
 }
 
@@ -103,12 +76,12 @@ static void print_phases(const struct mproof_page *page, const char *title,
 {
     if (!count)
         return;
-    bool *chosen = choose_rows(page, &phases->dot.seconds, sizeof(*phases), count);
+    bool *chosen = mproof_choose_rows(page, &phases->dot.seconds, sizeof(*phases), count);
     print_heading(page, title, "balance");
     for (size_t i = 0; i < count; i++)
         if (chosen[i])
             print_dot(page, (int)phases[i].depth, &phases[i].dot, phases[i].balance.load_balance);
-    print_rest(page, page->most_rows, count);
+    mproof_print_rest(page, page->most_rows, count);
     free(chosen);
 }
 
@@ -130,7 +103,7 @@ static void print_code(const struct mproof_page *page, const char *title,
         print_dot(page, 0, &code[i].dot, code[i].dot.vector_share);
     }
     if (shown)
-        print_rest(page, shown, count);
+        mproof_print_rest(page, shown, count);
 }
 
 static void print_points(const struct mproof_page *page, const struct mproof_analysis *analysis)
@@ -164,7 +137,7 @@ static void print_calls(const struct mproof_page *page, const struct mproof_anal
                 mproof_scaled(call->calls / ranks, "").text,
                 mproof_scaled(call->bytes / ranks, "B").text);
     }
-    print_rest(page, shown, analysis->sites.count);
+    mproof_print_rest(page, shown, analysis->sites.count);
 }
 
 void mproof_print_tables(const struct mproof_page *page, const struct mproof_analysis *analysis)

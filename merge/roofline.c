@@ -248,3 +248,18 @@ void mproof_work_place(const struct mproof_work *work, double seconds, double to
     dot->undercounted = work->undercounted;
     dot->why_null = explain_null(work, dot);
 }
+
+struct mproof_dot mproof_dot_retimed(struct mproof_dot dot, double seconds)
+{
+    double faster = mproof_ratio(mproof_own_seconds(&dot), seconds);
+    dot.seconds = seconds;
+    dot.tool_seconds = 0;
+    dot.gflops *= faster;
+    for (int level = 0; level < MPROOF_LEVEL_COUNT; level++)
+        dot.at[level].gbytes_per_s *= faster;
+    dot.dram_read_share *= faster;
+    dot.dram_write_share *= faster;
+    dot.roof_share *= faster;
+    dot.speedup = mproof_at_least(mproof_ratio(1, dot.roof_share), 1);
+    return dot;
+}

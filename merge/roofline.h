@@ -41,6 +41,9 @@ void mproof_work_add(struct mproof_work *work, const double *counts,
 void mproof_work_place(const struct mproof_work *work, double seconds, double tool_seconds,
                        struct mproof_dot *dot);
 
+/* The dot as it would be if the same work took `seconds`, none of them mproof's. */
+struct mproof_dot mproof_dot_retimed(struct mproof_dot dot, double seconds);
+
 /* The elapsed time that the program itself needed. */
 static inline double mproof_own_seconds(const struct mproof_dot *dot)
 {

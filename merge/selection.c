@@ -227,6 +227,8 @@ static void keep_phases(struct mproof_analysis *analysis, const struct mproof_se
                         const bool *named)
 {
     uint32_t *new_rows = no_rows(analysis->workspace, analysis->phases.count);
+    struct mproof_phase *listed =
+        mproof_workspace_array(analysis->workspace, analysis->phases.count, struct mproof_phase);
     double job_seconds = mproof_own_seconds(&analysis->job.dot);
     size_t kept = 0;
     for (size_t i = 0; i < analysis->phases.count; i++) {
@@ -234,11 +236,12 @@ static void keep_phases(struct mproof_analysis *analysis, const struct mproof_se
         if (named[i] &&
             is_long_enough(selection, phase->self_seconds / job_seconds, phase->dot.time_share)) {
             new_rows[i] = kept;
-            analysis->phases.rows[kept++] = *phase;
+            listed[kept++] = *phase;
         }
     }
     if (kept < analysis->phases.count)
         keep_rank_phases(analysis, new_rows);
+    analysis->phases.rows = listed;
     analysis->phases.count = kept;
 }
 

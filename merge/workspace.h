@@ -30,7 +30,8 @@ struct mproof_workspace {
     struct mproof_node_total *node_totals;
     uint32_t *rank_places; /* an order of the ranks in which each type and node is contiguous */
     uint32_t *phase_rows;  /* for each phase of the profile, its row in the results, if listed */
-    uint32_t *listed_rank_phases; /* NULL if all are */
+    const struct mproof_phase *all_phases; /* before any were filtered out */
+    uint32_t *listed_rank_phases;          /* NULL if all are */
 };
 
 /* Takes ownership of heap memory. */

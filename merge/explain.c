@@ -1,0 +1,135 @@
+/*
+ * Why one run is faster than another. Time is the mean rank's computing time over load balance and
+ * communication efficiency, so the speed-up is a product of three factors. If computing time is
+ * the largest, the cause is whichever change in work or roofs predicts it best.
+ */
+#include <string.h>
+
+#include "common/text.h"
+#include "merge/compare_steps.h"
+#include "merge/roofline.h"
+#include "merge/statistics.h"
+
+#define CLEAR_DIFFERENCE 0.05 /* as a logarithm */
+#define NEAR_A_ROOF 0.3
+
+static bool is_clear(double ratio)
+{
+    return fabs(log(ratio)) >= CLEAR_DIFFERENCE;
+}
+
+static double share_of_level(const struct mproof_change *change, int level)
+{
+    const struct mproof_traffic *traffic = &change->dot.at[level];
+    return traffic->bytes / 1e9 / traffic->roof_gbytes_per_s / change->useful_seconds;
+}
+
+/* The level of memory that either run presses hardest while it computes; DRAM if not known. */
+static int busiest_level(const struct mproof_change *first, const struct mproof_change *change,
+                         double *share)
+{
+    int busiest = MPROOF_LEVEL_DRAM;
+    *share = 0;
+    for (int level = 0; level < MPROOF_LEVEL_COUNT; level++) {
+        double its_share = fmax(share_of_level(first, level), share_of_level(change, level));
+        if (its_share > *share) {
+            *share = its_share;
+            busiest = level;
+        }
+    }
+    return busiest;
+}
+
+static double work_ratio(const struct mproof_dot *first, const struct mproof_dot *dot)
+{
+    if (first->flops > 0 || dot->flops > 0)
+        return mproof_ratio(dot->flops, first->flops);
+    return mproof_ratio(dot->at[MPROOF_LEVEL_L1].bytes, first->at[MPROOF_LEVEL_L1].bytes);
+}
+
+struct suspect {
+    bool possible;
+    double speedup; /* that it predicts */
+    const char *cause, *words;
+    double ratio;
+};
+
+static void explain_computing(struct mproof_workspace *workspace, const struct mproof_change *first,
+                              struct mproof_change *change, double speedup)
+{
+    double share;
+    const char *level = mproof_level_names[busiest_level(first, change, &share)];
+    bool needs_memory = share >= NEAR_A_ROOF;
+    bool new_mix = fabs(change->dot.vector_share - first->dot.vector_share) > 0.2 ||
+                   fabs(change->dot.single_share - first->dot.single_share) > 0.2 ||
+                   !is_clear(change->dot.top_gflops / first->dot.top_gflops);
+    double work = isnan(change->work_ratio) ? 1 : change->work_ratio;
+    double ranks = change->ranks / first->ranks;
+    const struct suspect suspects[] = {
+        {needs_memory && is_clear(change->bandwidth_ratio),
+         change->bandwidth_ratio / change->traffic_ratio, "bandwidth",
+         mproof_workspace_format(workspace, "the %s bandwidth", level), change->bandwidth_ratio},
+        {is_clear(work), 1 / work, "work", "the work", work},
+        {needs_memory && is_clear(change->traffic_ratio), 1 / change->traffic_ratio, "traffic",
+         mproof_workspace_format(workspace, "the %s bytes", level), change->traffic_ratio},
+        {is_clear(change->peak_ratio), change->peak_ratio / work, new_mix ? "vectors" : "peak",
+         new_mix ? "the compute roof, from other instructions" : "the compute peak",
+         change->peak_ratio},
+        {is_clear(ranks) && isnan(change->peak_ratio), ranks / work, "ranks", "the ranks", ranks},
+    };
+
+    change->cause = "efficiency";
+    change->explanation = "neither roofs, work nor balance explain it";
+    double least_miss = INFINITY;
+    for (size_t i = 0; i < sizeof(suspects) / sizeof(*suspects); i++) {
+        const struct suspect *suspect = &suspects[i];
+        bool explains_half = log(suspect->speedup) / log(speedup) >= 0.5;
+        double miss = fabs(log(suspect->speedup / speedup));
+        if (!suspect->possible || !explains_half || !(miss < least_miss - CLEAR_DIFFERENCE))
+            continue;
+        least_miss = miss;
+        change->cause = suspect->cause;
+        change->explanation = mproof_workspace_format(
+            workspace, "%sx %s", mproof_rounded(suspect->ratio).text, suspect->words);
+    }
+}
+
+static void explain_efficiency(struct mproof_workspace *workspace, struct mproof_change *change,
+                               const char *cause, const char *words, double before, double after)
+{
+    change->cause = cause;
+    change->explanation =
+        mproof_workspace_format(workspace, "%s %s against %s", words, mproof_percent(after).text,
+                                mproof_percent(before).text);
+}
+
+void mproof_explain_change(struct mproof_workspace *workspace, const struct mproof_change *first,
+                           struct mproof_change *change)
+{
+    double share;
+    int level = busiest_level(first, change, &share);
+    const struct mproof_traffic *before = &first->dot.at[level], *after = &change->dot.at[level];
+    change->work_ratio = work_ratio(&first->dot, &change->dot);
+    change->traffic_ratio = mproof_ratio(after->bytes, before->bytes);
+    change->bandwidth_ratio = mproof_ratio(after->roof_gbytes_per_s, before->roof_gbytes_per_s);
+    change->peak_ratio = mproof_ratio(change->dot.peak_gflops, first->dot.peak_gflops);
+    change->balance_ratio = mproof_ratio(change->load_balance, first->load_balance);
+    change->communication_ratio =
+        mproof_ratio(change->communication_efficiency, first->communication_efficiency);
+    if (!is_clear(change->speedup))
+        return;
+
+    /* The part of the whole difference that each factor makes. */
+    double computing_speedup = mproof_ratio(first->useful_seconds, change->useful_seconds);
+    double computing = log(computing_speedup) / log(change->speedup);
+    double balance = log(change->balance_ratio) / log(change->speedup);
+    double communication = log(change->communication_ratio) / log(change->speedup);
+    if (balance > computing && balance >= communication)
+        explain_efficiency(workspace, change, "balance", "load balance", first->load_balance,
+                           change->load_balance);
+    else if (!(computing >= communication))
+        explain_efficiency(workspace, change, "communication", "communication efficiency",
+                           first->communication_efficiency, change->communication_efficiency);
+    else
+        explain_computing(workspace, first, change, computing_speedup);
+}
