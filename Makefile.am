@@ -29,6 +29,7 @@ include roofs/Makefile.inc
 include merge/Makefile.inc
 include viz_export/Makefile.inc
 include cli/Makefile.inc
+include cli/help.inc
 include pmpi/Makefile.inc
 include wrapper/Makefile.inc
 include wrapper/engine/Makefile.inc

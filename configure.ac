@@ -14,6 +14,7 @@ AC_PROG_AWK
 LT_INIT([disable-static])
 PKG_PROG_PKG_CONFIG
 
+AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
 AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
 AM_CONDITIONAL([AARCH64], [test "$host_cpu" = aarch64])
 

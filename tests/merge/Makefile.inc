@@ -1,0 +1,16 @@
+MERGE_TESTS = \
+	tests/merge/test_advice.py \
+	tests/merge/test_command.py \
+	tests/merge/test_compare.py \
+	tests/merge/test_figures.py
+TESTS += $(MERGE_TESTS)
+EXTRA_DIST += $(MERGE_TESTS) tests/merge/made.py
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/merge/test_arithmetic
+TESTS += tests/merge/test_arithmetic
+tests_merge_test_arithmetic_SOURCES = tests/merge/test_arithmetic.c common/text.c merge/json.c \
+	merge/statistics.c
+tests_merge_test_arithmetic_CFLAGS = $(UNIT_CFLAGS)
+tests_merge_test_arithmetic_LDADD = libmerge.la libstore.la libroofs.la libcommon.la $(CMOCKA_LIBS)
+endif
