@@ -14,6 +14,7 @@
 #define MPROOF_COMMANDS(X) \
     X(merge) \
     X(export) \
+    X(compare) \
     X(run) \
     X(roofs) \
     X(help)

@@ -1,5 +1,6 @@
 /* Each phase, over all ranks and on each node type, arranged as a tree. */
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "merge/group.h"
 #include "merge/roofline.h"
@@ -94,23 +95,12 @@ static struct mproof_phase *analyse_each(const struct mproof_analysis *analysis)
     return phases;
 }
 
-/*
- * Each phase's parent, where the number of phases stands for the job. Ranks that nest two phases
- * in opposite orders make a cycle, which is cut. The caller frees the result.
- */
+/* Each phase's parent, where the number of phases stands for the job. The caller frees them. */
 static uint32_t *find_parents(const struct mproof_profile *profile)
 {
-    uint32_t job = profile->phases.count;
-    uint32_t *parents = mproof_allocate(job, sizeof(*parents));
-    uint32_t *reached_from = mproof_allocate(job, sizeof(*reached_from));
-    for (uint32_t start = 0; start < job; start++) {
-        for (uint32_t phase = start; phase != job && !reached_from[phase]; phase = parents[phase]) {
-            uint32_t parent = profile->phases.rows[phase].parent;
-            reached_from[phase] = start + 1;
-            parents[phase] = parent >= job || reached_from[parent] == start + 1 ? job : parent;
-        }
-    }
-    free(reached_from);
+    uint32_t *parents = mproof_allocate(profile->phases.count, sizeof(*parents));
+    for (size_t i = 0; i < profile->phases.count; i++)
+        parents[i] = MIN(profile->phases.rows[i].parent, profile->phases.count);
     return parents;
 }
 

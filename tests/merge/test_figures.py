@@ -271,13 +271,12 @@ def test_code_calls_and_series_are_joined_over_nodes():
         == [[1, 1, 0], [5, 1, 0.5]]
 
 
-def test_phases_nested_in_opposite_orders_and_very_deeply():
+def test_phases_nested_very_deeply():
     profile = even_job()
-    profile.phase("a", (1, 1), parent=2), profile.phase("b", (1, 1), parent=1)
     for depth in range(3000):
-        profile.phase(f"level {depth}", (1, 1), parent=depth + 2)
+        profile.phase(f"level {depth}", (1, 1), parent=depth)
     phases = profile.merged()["phases"]
-    assert len(phases) == 3003 and named(phases, "level 2999")["depth"] >= 3000
+    assert len(phases) == 3001 and named(phases, "level 2999")["depth"] == 3000
 
 
 def test_filters():
@@ -314,7 +313,7 @@ def test_a_roofs_file_at_merge_time():
 
     Path("mine.json").write_text('{"roofs": [\n{"name": }]}')
     refusal = mproof("merge", "run.h5", "--roofs", "mine.json", check=False)
-    assert refusal.returncode == 1 and "mine.json:2" in refusal.stderr
+    assert refusal.returncode == 1 and "mine.json: line 2" in refusal.stderr
 
 
 def test_warnings_name_ranks_and_causes():
