@@ -36,4 +36,5 @@ include wrapper/engine/Makefile.inc
 include wrapper/papi/Makefile.inc
 include wrapper/agent/Makefile.inc
 include examples/Makefile.inc
+include packaging/Makefile.inc
 include tests/Makefile.inc

@@ -3,11 +3,10 @@
 
 function read_log(path,    line, words, count, i) {
     while ((getline line < path) > 0) {
-        count = split(line, words, /[][ ,=]+/)
+        sub(/\] [a-z_]+:/, "]", line) # some versions of cmocka name the group here
+        count = split(line, words, /[][ ,]+/)
         if (line ~ /^\[  (PASSED|FAILED|SKIPPED) +\] [0-9]+ test/)
             total[tolower(words[2])] += words[3]
-        else if (line ~ /^\[  FAILED +\] [a-z_]+: [0-9]+ test/ || line ~ /^\[  SKIPPED +\] [a-z_]+: [0-9]+ test/)
-            total[tolower(words[2])] += words[4]
         else if (line ~ /^[0-9]+ [a-z]+(, [0-9]+ [a-z]+)* in [0-9.]+s/)
             for (i = 1; i < count; i += 2)
                 total[words[i + 1] ~ /^error/ ? "failed" : words[i + 1]] += words[i]

@@ -1,5 +1,5 @@
-TESTS += tests/roofs/test_measure.py
-EXTRA_DIST += tests/roofs/test_measure.py
+TESTS += tests/roofs/test_measure.py tests/roofs/test_jobs.py
+EXTRA_DIST += tests/roofs/test_measure.py tests/roofs/test_jobs.py tests/roofs/run_kernels.c
 
 if HAVE_CMOCKA
 check_LTLIBRARIES += tests/roofs/libchecked.la

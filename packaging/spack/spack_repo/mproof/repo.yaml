@@ -1,0 +1,3 @@
+repo:
+  namespace: mproof
+  api: v2.0
