@@ -154,11 +154,6 @@ static void advise_on_imbalance(struct mproof_analysis *analysis, bool has_slow_
         offer_imbalance(analysis, "The", analysis->job.dot.name, &analysis->job.balance, gain);
 }
 
-static const char *name_call(struct mproof_analysis *analysis, const struct mproof_call *call)
-{
-    return call->site ? MPROOF_WORDS(analysis, "%s in %s", call->name, call->site) : call->name;
-}
-
 /* Only waiting that an even load would not end: the rest is the imbalance, seen from its victims.
  */
 static void advise_on_waiting(struct mproof_analysis *analysis)
@@ -173,21 +168,22 @@ static void advise_on_waiting(struct mproof_analysis *analysis)
         double seconds = mproof_at_most(unexplained, wait_seconds);
         if (!(wait_seconds > 0) || !mproof_advice_matters(analysis, seconds / 2))
             continue;
-        const char *name = name_call(analysis, call);
+
         mproof_advice_offer(
             analysis,
             (struct mproof_advice){
                 .kind = "waiting",
-                .subject = name,
-                .title = MPROOF_WORDS(analysis, "Ranks wait at %s", name),
+                .subject = call->label,
+                .title = MPROOF_WORDS(analysis, "Ranks wait at %s", call->label),
                 .evidence = MPROOF_WORDS(analysis,
                                          "The mean rank waits there for %s in %s calls. An uneven "
                                          "load explains only %s of all its waiting.",
                                          MPROOF_TIME(wait_seconds),
                                          mproof_scaled(call->calls / job->balance.ranks, "").text,
                                          MPROOF_TIME(job->phase_gain_seconds)),
-                .remedy = "Ranks take turns, or the late one changes from step to step. Post "
-                          "messages earlier, compute while they travel, or synchronise less often.",
+                .remedy = "Ranks take turns, or the late one changes from step to step, as when "
+                          "other programs share their cores. Send earlier, compute while messages "
+                          "travel, or synchronise less often.",
                 .seconds = seconds,
             });
     }

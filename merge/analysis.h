@@ -169,7 +169,8 @@ struct mproof_code {
 /* An MPI function, or one site that calls it. Figures are summed over ranks. */
 struct mproof_call {
     const char *name;
-    const char *site; /* as in "exchange at halo.c:12" */
+    const char *site;  /* as in "exchange at halo.c:12" */
+    const char *label; /* the name and the site */
     const char *function, *object, *file;
     double line;
     double calls, bytes, seconds, wait_seconds;

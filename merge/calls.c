@@ -20,7 +20,7 @@ static int compare_calls(const void *a, const void *b)
 static struct mproof_call describe_call(const struct mproof_analysis *analysis, mproof_text name,
                                         const struct mproof_location *site)
 {
-    return (struct mproof_call){
+    struct mproof_call call = {
         .name = mproof_analysis_name(analysis, name),
         .site = mproof_describe_location(analysis, site),
         .function = mproof_analysis_text(analysis, site->function),
@@ -28,6 +28,10 @@ static struct mproof_call describe_call(const struct mproof_analysis *analysis, 
         .file = mproof_analysis_text(analysis, site->file),
         .line = site->line ? (double)site->line : NAN,
     };
+    call.label =
+        call.site ? mproof_workspace_format(analysis->workspace, "%s in %s", call.name, call.site)
+                  : call.name;
+    return call;
 }
 
 static struct mproof_call *join_calls(const struct mproof_analysis *analysis, bool by_site,

@@ -81,7 +81,7 @@ struct mproof_figure mproof_bound_word(const struct mproof_dot *dot)
 void mproof_print_rest(const struct mproof_page *page, size_t shown, size_t count)
 {
     if (shown < count)
-        fprintf(page->out, "  and %zu more\n", count - shown);
+        fprintf(page->out, "  and %zu more (--all shows them)\n", count - shown);
 }
 
 bool *mproof_choose_rows(const struct mproof_page *page, const double *first_weight, size_t stride,

@@ -77,7 +77,7 @@ static void print_balance(const struct mproof_page *page, const struct mproof_jo
         LINE(page, "", "load balance is %s between nodes and %s within them",
              mproof_percent(balance->between_nodes).text,
              mproof_percent(balance->within_nodes).text);
-    if (job->phase_load_balance < balance->load_balance - 0.02)
+    if (job->phase_load_balance < balance->load_balance - 0.05)
         LINE(page, "", "phase by phase, load balance is only %s: imbalances cancel in the total",
              mproof_percent(job->phase_load_balance).text);
     if (balance->thread_balance < 0.995)
@@ -124,7 +124,11 @@ void mproof_print_findings(const struct mproof_page *page, const struct mproof_a
         mproof_print_paragraph(page, number, 5, "%s: %s at stake (%s)", advice->title,
                                mproof_scaled(advice->seconds, "s").text,
                                mproof_percent(advice->time_share).text);
-        mproof_print_paragraph(page, "", 5, "%s %s", advice->evidence, advice->remedy);
+        bool repeated = false;
+        for (size_t j = 0; j < i; j++)
+            repeated |= !strcmp(analysis->advice.rows[j].remedy, advice->remedy);
+        mproof_print_paragraph(page, "", 5, "%s %s", advice->evidence,
+                               repeated ? "" : advice->remedy);
     }
     mproof_print_list(page, "Warnings", analysis->warnings.rows, analysis->warnings.count);
 }

@@ -151,23 +151,38 @@ static void warn_of_counts(struct mproof_analysis *analysis)
 static bool has_origin(const struct mproof_ceilings *roofs, const char *name, uint32_t origin)
 {
     for (size_t i = 0; i < roofs->count; i++)
-        if (roofs->rows[i].origin == origin && (!name || !strcasecmp(roofs->rows[i].name, name)))
+        if (roofs->rows[i].origin == origin && name && !strcasecmp(roofs->rows[i].name, name))
             return true;
     return false;
+}
+
+/* Only of roofs that bound the type or a phase on it. */
+static const char *find_disturbed_roof(const struct mproof_analysis *analysis, size_t row)
+{
+    const struct mproof_type *type = &analysis->types.rows[row];
+    for (size_t i = 0; i <= analysis->phases.count; i++) {
+        const struct mproof_dot *dot =
+            i ? &analysis->phases.rows[i - 1].on_types[row].dot : &type->dot;
+        if (dot->time_share >= 0.05 && has_origin(&type->roofs, dot->limit, MPROOF_ROOF_DISTURBED))
+            return dot->limit;
+    }
+    return NULL;
 }
 
 static void warn_of_roofs(struct mproof_analysis *analysis)
 {
     for (size_t i = 0; i < analysis->types.count; i++) {
         const struct mproof_type *type = &analysis->types.rows[i];
+        const char *disturbed = find_disturbed_roof(analysis, i);
         if (!type->roofs.count && analysis->types.count > 1)
             mproof_analysis_warn(analysis, "Node type %s has no roofs. Give some with --roofs.",
                                  type->dot.name);
-        if (has_origin(&type->roofs, NULL, MPROOF_ROOF_DISTURBED))
-            mproof_analysis_warn(analysis,
-                                 "Some roofs of node type %s were measured while other work ran, "
-                                 "and may be too low. Run mproof roofs on an idle node.",
-                                 type->dot.name);
+        if (disturbed)
+            mproof_analysis_warn(
+                analysis,
+                "The roof \"%s\" of node type %s was measured while other work ran, and may be too "
+                "low. Save mproof roofs --json on an idle node, and give that to --roofs.",
+                disturbed, type->dot.name);
     }
 }
 

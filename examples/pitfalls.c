@@ -1,0 +1,262 @@
+/*
+ * A small program for each kind of advice that mproof gives, and its repair.
+ *
+ *     mpirun -np 2 -x LD_PRELOAD=libmproof.so ./pitfalls NAME [repaired]
+ *
+ * The names are in the table at the end. Run thread_imbalance on one rank with --bind-to none.
+ */
+#include <mpi.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include <mproof.h>
+
+#define KERNEL static __attribute__((noinline))
+
+enum {
+    SMALL = 1024,       /* doubles that stay in the first-level cache */
+    LARGE = 1024 << 14, /* and 128 MiB of them, which stay in none */
+};
+
+static int rank, ranks;
+
+static double *ones(long count)
+{
+    double *array = calloc(count, sizeof(*array));
+    if (!array) {
+        fprintf(stderr, "pitfalls: out of memory\n");
+        exit(EXIT_FAILURE);
+    }
+    for (long i = 0; i < count; i++)
+        array[i] = 1;
+    return array;
+}
+
+KERNEL void relax(long count, double *values)
+{
+#pragma omp simd
+    for (long i = 0; i < count; i++)
+        values[i] = 0.5 * values[i] + 0.5;
+}
+
+/* Many sweeps over one large array. The repair finishes a block while it is in the cache. */
+static void memory_bound(bool repaired)
+{
+    double *values = ones(LARGE);
+    const long block = repaired ? SMALL : LARGE;
+    for (long start = 0; start < LARGE; start += block)
+        for (int sweep = 0; sweep < 100; sweep++)
+            relax(block, values + start);
+    free(values);
+}
+
+struct particle {
+    double x, y, z, vx, vy, vz, mass, charge;
+};
+
+KERNEL void shift_particles(long count, struct particle *particles)
+{
+    for (long i = 0; i < count; i++)
+        particles[i].x = 0.5 * particles[i].x + 0.5;
+}
+
+/* An array of structures, of which one member is used. The repair is a structure of arrays. */
+static void strided_access(bool repaired)
+{
+    const long count = LARGE * sizeof(double) / sizeof(struct particle);
+    double *memory = ones(LARGE);
+    for (int step = 0; step < 100; step++) {
+        if (repaired)
+            relax(count, memory);
+        else
+            shift_particles(count, (struct particle *)memory);
+    }
+    free(memory);
+}
+
+static inline double polynomial(double x)
+{
+    return ((0.125 * x + 0.125) * x + 0.25) * x + 0.5;
+}
+
+KERNEL void evaluate_one_by_one(long count, double *out, const double *in)
+{
+    for (long i = 0; i < count; i++)
+        out[i] = polynomial(((const volatile double *)in)[i]);
+}
+
+KERNEL void evaluate_in_vectors(long count, double *out, const double *in)
+{
+#pragma omp simd
+    for (long i = 0; i < count; i++)
+        out[i] = polynomial(in[i]);
+}
+
+static void evaluate(long times, void kernel(long, double *, const double *))
+{
+    double *out = ones(SMALL), *in = ones(SMALL);
+    for (long time = 0; time < times; time++)
+        kernel(SMALL, out, in);
+    free(in);
+    free(out);
+}
+
+/* A loop that the compiler may not vectorise, here because of a volatile. */
+static void scalar(bool repaired)
+{
+    evaluate(400000, repaired ? evaluate_in_vectors : evaluate_one_by_one);
+}
+
+#ifdef __x86_64__
+#include <immintrin.h>
+
+/* Spelt out, since compilers gather only when they tune for certain CPUs. It needs AVX2. */
+__attribute__((target("avx2"))) KERNEL void look_up(long count, double *out, const double *table,
+                                                    const int *indices)
+{
+    for (long i = 0; i < count; i += 4) {
+        __m256d found = _mm256_i32gather_pd(table, _mm_loadu_si128((const __m128i *)&indices[i]),
+                                            sizeof(double));
+        _mm256_storeu_pd(&out[i], _mm256_add_pd(_mm256_loadu_pd(&out[i]), found));
+    }
+}
+#else
+KERNEL void look_up(long count, double *out, const double *table, const int *indices)
+{
+    for (long i = 0; i < count; i++)
+        out[i] += table[indices[i]];
+}
+#endif
+
+/* The same entries of a table are looked up at every step. The repair lines them up once. */
+static void gathers(bool repaired)
+{
+    double *out = ones(SMALL), *table = ones(SMALL), *lined_up = ones(SMALL);
+    int indices[SMALL];
+    for (int i = 0; i < SMALL; i++)
+        indices[i] = i * 389 % SMALL;
+    look_up(SMALL, lined_up, table, indices);
+    for (int step = 0; step < 400000; step++) {
+        if (!repaired) {
+            look_up(SMALL, out, table, indices);
+            continue;
+        }
+#pragma omp simd
+        for (int i = 0; i < SMALL; i++)
+            out[i] += lined_up[i];
+    }
+    free(lined_up);
+    free(table);
+    free(out);
+}
+
+struct share {
+    int worker, workers;
+    bool dealt_in_turn;
+};
+
+/* Row i of a triangular matrix costs i. Of two blocks of rows, the second has three times the work.
+ */
+static void *work_on_triangle(void *argument)
+{
+    const struct share *share = argument;
+    const int rows = 1600;
+    for (int row = 0; row < rows; row++) {
+        int owner = share->dealt_in_turn ? row % share->workers : row * share->workers / rows;
+        if (owner == share->worker)
+            evaluate(row, evaluate_in_vectors);
+    }
+    return NULL;
+}
+
+/* The repair deals the rows out in turn. */
+static void imbalance(bool repaired)
+{
+    work_on_triangle(&(struct share){rank, ranks, repaired});
+}
+
+static void thread_imbalance(bool repaired)
+{
+    pthread_t helper;
+    if (pthread_create(&helper, NULL, work_on_triangle, &(struct share){0, 2, repaired}) != 0)
+        MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+    work_on_triangle(&(struct share){1, 2, repaired});
+    pthread_join(helper, NULL);
+}
+
+static void pause_for_milliseconds(long milliseconds)
+{
+    nanosleep(&(struct timespec){.tv_nsec = milliseconds * 1000000}, NULL);
+}
+
+/* Each rank sends what the next needs only after its own work. The repair sends it first. */
+static void waiting(bool repaired)
+{
+    const int previous = rank ? rank - 1 : MPI_PROC_NULL;
+    const int next = rank + 1 < ranks ? rank + 1 : MPI_PROC_NULL;
+    for (int step = 0, edge = 0; step < 5; step++) {
+        MPI_Recv(&edge, 1, MPI_INT, previous, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        if (repaired)
+            MPI_Send(&edge, 1, MPI_INT, next, 0, MPI_COMM_WORLD);
+        pause_for_milliseconds(40);
+        if (!repaired)
+            MPI_Send(&edge, 1, MPI_INT, next, 0, MPI_COMM_WORLD);
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
+}
+
+/* Run it with one rank on each node. The last stands for a node that something else holds up. */
+static void slow_node(bool repaired)
+{
+    for (int step = 0; step < 5; step++) {
+        const double started = MPI_Wtime();
+        evaluate(20000, evaluate_in_vectors);
+        const double seconds = rank == ranks - 1 && !repaired ? 0.2 : 0.08;
+        while (MPI_Wtime() - started < seconds)
+            pause_for_milliseconds(1);
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
+}
+
+#define PITFALL(name) \
+    {                 \
+#name, name   \
+    }
+static const struct {
+    const char *name;
+    void (*run)(bool repaired);
+} pitfalls[] = {
+    PITFALL(memory_bound), PITFALL(strided_access),   PITFALL(scalar),  PITFALL(gathers),
+    PITFALL(imbalance),    PITFALL(thread_imbalance), PITFALL(waiting), PITFALL(slow_node),
+};
+
+int main(int argc, char **argv)
+{
+    const size_t count = sizeof(pitfalls) / sizeof(*pitfalls);
+    size_t chosen = 0;
+    while (argc > 1 && chosen < count && strcmp(argv[1], pitfalls[chosen].name) != 0)
+        chosen++;
+    const bool repaired = argc == 3 && !strcmp(argv[2], "repaired");
+    if (chosen == count || argc != 2 + repaired) {
+        fputs("usage: pitfalls NAME [repaired]\nnames:", stderr);
+        for (size_t i = 0; i < count; i++)
+            fprintf(stderr, " %s", pitfalls[i].name);
+        fputc('\n', stderr);
+        return 2;
+    }
+
+    int granted;
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &granted);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    mproof_phase_begin(pitfalls[chosen].name);
+    pitfalls[chosen].run(repaired);
+    MPI_Barrier(MPI_COMM_WORLD);
+    mproof_phase_end(pitfalls[chosen].name);
+    MPI_Finalize();
+    return EXIT_SUCCESS;
+}
