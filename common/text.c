@@ -90,15 +90,14 @@ void mproof_text_fit(FILE *out, const char *text, int width)
     const char *rest = text;
     int used = mproof_text_width(text);
     if (used > width) {
-        int whole = used;
-        int head = advance(&rest, end, (width - (int)strlen(gap)) / 2);
+        advance(&rest, end, (width - (int)strlen(gap)) * 4 / 5);
         fprintf(out, "%.*s%s", (int)(rest - text), text, gap);
-        used = whole + (int)strlen(gap);
-        used -= advance(&rest, end, whole - head - (width - head - (int)strlen(gap)));
+        used += (int)strlen(gap);
+        used -= advance(&rest, end, used - width);
         if (used > width) /* a wide character lies across the cut */
             used -= advance(&rest, end, 2);
     }
-    fprintf(out, "%s%*s", rest, width > used ? width - used : 0, "");
+    fprintf(out, "%s%*s", rest, width - used, "");
 }
 
 void mproof_text_wrap(FILE *out, const char *text, int indent, int width)

@@ -16,7 +16,7 @@ int mproof_text_whole_bytes(const char *text, size_t most);
 /* The terminal columns that printable text takes. */
 int mproof_text_width(const char *text);
 
-/* Writes printable text in exactly `width` columns, padded, or with its middle left out. */
+/* Writes printable text in exactly `width` columns, padded, or with a gap near its end. */
 void mproof_text_fit(FILE *out, const char *text, int width);
 
 /* Continues a line that has reached column `indent`, breaks at spaces, and ends the line. */
