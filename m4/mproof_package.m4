@@ -11,7 +11,6 @@ AS_IF([test -z "$$1_CFLAGS$$1_LIBS"], [
   AS_CASE([$with_$2],
     [""|yes|no], [_MPROOF_ASK_PKG_CONFIG([$1], [$3])],
     [_MPROOF_LOOK_IN_PREFIX([$1], [$2], [$4])])])
-_MPROOF_ADD_RUN_PATHS([$1])
 
 mproof_cppflags=$CPPFLAGS
 mproof_libs=$LIBS
@@ -26,7 +25,8 @@ LIBS=$mproof_libs
 AC_MSG_RESULT([$have_$2])
 
 AS_IF([test "$have_$2" = yes],
-  [AC_DEFINE([HAVE_$1], [1], [Define if $2 is available.])],
+  [AC_DEFINE([HAVE_$1], [1], [Define if $2 is available.])
+   _MPROOF_ADD_RUN_PATHS([$1])],
   [test -n "$7" && { test -z "$with_$2" || test "$with_$2" = no; }],
   [$1_CFLAGS= $1_LIBS=
    mproof_left_out="$mproof_left_out $2 (package $6)"],
@@ -59,11 +59,12 @@ for mproof_folder in lib lib64; do
 done])
 
 # The agent starts on nodes whose environment may be bare, so it must find its libraries by itself.
+# -R is libtool's spelling, and the only one that it passes on through convenience libraries.
 AC_DEFUN([_MPROOF_ADD_RUN_PATHS], [
 for mproof_word in $$1_LIBS; do
   AS_CASE([$mproof_word],
     [-L/usr/lib*|-L/lib*], [],
-    [-L/*], [$1_LIBS="$$1_LIBS -Wl,-rpath,${mproof_word@%:@-L}"])
+    [-L/*], [$1_LIBS="$$1_LIBS -R${mproof_word@%:@-L}"])
 done])
 
 # Names every missing package at once.
