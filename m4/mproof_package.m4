@@ -59,12 +59,13 @@ for mproof_folder in lib lib64; do
 done])
 
 # The agent starts on nodes whose environment may be bare, so it must find its libraries by itself.
-# -R is libtool's spelling, and the only one that it passes on through convenience libraries.
+# This goes in LDFLAGS, since libtool passes on no run path through a convenience library.
 AC_DEFUN([_MPROOF_ADD_RUN_PATHS], [
 for mproof_word in $$1_LIBS; do
   AS_CASE([$mproof_word],
     [-L/usr/lib*|-L/lib*], [],
-    [-L/*], [$1_LIBS="$$1_LIBS -R${mproof_word@%:@-L}"])
+    [-L/*], [mproof_flag=-Wl,-rpath,${mproof_word@%:@-L}
+             AS_CASE([" $LDFLAGS "], [*" $mproof_flag "*], [], [LDFLAGS="$LDFLAGS $mproof_flag"])])
 done])
 
 # Names every missing package at once.
