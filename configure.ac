@@ -40,6 +40,10 @@ MPROOF_PACKAGE([CMOCKA], [cmocka], [cmocka], [setjmp.h], [-lcmocka], [libcmocka-
 MPROOF_REPORT_PACKAGES
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
+# The agent inherits the application's environment, which may lead to another HDF5.
+MPROOF_PIN_LIBRARIES([AGENT_LDFLAGS],
+                     [$HDF5_LIBS $ZLIB_LIBS $HWLOC_LIBS $DW_LIBS $JANSSON_LIBS $PAPI_LIBS])
+
 bin_to_lib=$(
   test "$prefix" = NONE && prefix=$ac_default_prefix
   test "$exec_prefix" = NONE && exec_prefix=$prefix

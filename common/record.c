@@ -19,6 +19,11 @@ static int64_t clamp(int64_t value, int64_t most)
     return value < 0 || most < 0 ? 0 : value > most ? most : value;
 }
 
+static void add(int64_t *sum, int64_t value)
+{
+    *sum = mproof_add_difference(*sum, value, 0);
+}
+
 /* Sampled and concurrent calls are estimates, which must not outgrow what they are a part of. */
 static void keep_parts_within_wholes(struct mproof_reading *reading)
 {
@@ -36,14 +41,14 @@ static void read_running_total(const struct mproof_record *record, int64_t now_t
                                struct mproof_reading *total)
 {
     struct mproof_reading gross = {
-        .ticks = now_ticks - record->started_ticks,
+        .ticks = mproof_add_difference(0, now_ticks, record->started_ticks),
         .mpi_ticks = mproof_mpi_clock_ticks(record->mpi_clock, now_ticks),
         .wait_ticks = record->wait_ticks,
     };
     uint32_t threads = record->counters.thread_count;
     for (uint32_t thread = 0; thread < threads && thread < MPROOF_RECORD_THREADS; thread++)
         for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
-            gross.counts.of[metric] += record->counters.threads[thread].counts.of[metric];
+            add(&gross.counts.of[metric], record->counters.threads[thread].counts.of[metric]);
     *total = (struct mproof_reading){0};
     mproof_reading_add_difference(total, &gross, &record->left_out);
 }
@@ -77,7 +82,8 @@ bool mproof_record_read_phase(const struct mproof_record *record, uint32_t phase
         *figures = row->closed;
         *calls = row->calls;
         /* A visit that began after `total` was read has nothing to add yet. */
-        if (opening && record->openings[opening - 1].ticks <= total->ticks)
+        if (opening && opening <= MPROOF_RECORD_OPEN_PHASES &&
+            record->openings[opening - 1].ticks <= total->ticks)
             mproof_reading_add_difference(figures, total, &record->openings[opening - 1]);
         if (unchanged_since(&row->version, version))
             break;
@@ -95,18 +101,20 @@ void mproof_record_read_site(const struct mproof_record *record, uint32_t site, 
     *figures = (struct mproof_site_reading){.bytes = row->bytes, .ticks = row->ticks};
     memcpy(figures->sizes, row->sizes, sizeof figures->sizes);
     if (row->inside > 0) {
-        figures->sizes[0] += row->inside;
-        figures->ticks += clamp(now_ticks - row->entered_ticks, INT64_MAX);
+        add(&figures->sizes[0], row->inside);
+        add(&figures->ticks,
+            clamp(mproof_add_difference(0, now_ticks, row->entered_ticks), INT64_MAX));
     }
     figures->wait_ticks = clamp(row->wait_ticks, figures->ticks);
     for (int bin = 0; bin < MPROOF_SITE_BINS; bin++)
-        figures->calls += figures->sizes[bin];
+        add(&figures->calls, figures->sizes[bin]);
 }
 
 const char *mproof_record_current_call(const struct mproof_record *record)
 {
     const struct mproof_record_site *oldest = NULL;
-    for (uint32_t site = 0, sites = record->site_count; site < sites; site++) {
+    for (uint32_t site = 0, sites = record->site_count; site < sites && site < MPROOF_RECORD_SITES;
+         site++) {
         const struct mproof_record_site *row = &record->sites[site];
         if (row->inside > 0 && (!oldest || row->entered_ticks < oldest->entered_ticks))
             oldest = row;

@@ -141,14 +141,14 @@ struct mproof_record {
     int64_t started_ticks;        /* when MPI_Init returned */
     int64_t started_unix_ns;
     _Atomic uint32_t note_count, object_count, phase_count, site_count, message_count, text_bytes;
-    _Atomic bool has_marked_phases;
+    _Atomic uint8_t has_marked_phases;
 
     _Atomic uint64_t mpi_clock;
     int64_t wait_ticks;
 
     /* While the rank is paused, and once it has ended, its total stands still at `frozen`. */
     _Atomic uint32_t version; /* odd while the next three change */
-    bool is_frozen;
+    uint8_t is_frozen;
     struct mproof_reading frozen;
     struct mproof_reading left_out; /* what pauses have kept out of the total */
 
@@ -197,16 +197,23 @@ void mproof_record_read_site(const struct mproof_record *record, uint32_t site, 
 /* The name of the MPI call that the rank has been in for longest; NULL if it is in none. */
 const char *mproof_record_current_call(const struct mproof_record *record);
 
+/* sum + plus - minus. It wraps around, because the application may have overwritten a record. */
+static inline int64_t mproof_add_difference(int64_t sum, int64_t plus, int64_t minus)
+{
+    return (int64_t)((uint64_t)sum + (uint64_t)plus - (uint64_t)minus);
+}
+
 /* sum += plus - minus */
 static inline void mproof_reading_add_difference(struct mproof_reading *restrict sum,
                                                  const struct mproof_reading *plus,
                                                  const struct mproof_reading *minus)
 {
-    sum->ticks += plus->ticks - minus->ticks;
-    sum->mpi_ticks += plus->mpi_ticks - minus->mpi_ticks;
-    sum->wait_ticks += plus->wait_ticks - minus->wait_ticks;
+    sum->ticks = mproof_add_difference(sum->ticks, plus->ticks, minus->ticks);
+    sum->mpi_ticks = mproof_add_difference(sum->mpi_ticks, plus->mpi_ticks, minus->mpi_ticks);
+    sum->wait_ticks = mproof_add_difference(sum->wait_ticks, plus->wait_ticks, minus->wait_ticks);
     for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
-        sum->counts.of[metric] += plus->counts.of[metric] - minus->counts.of[metric];
+        sum->counts.of[metric] = mproof_add_difference(
+            sum->counts.of[metric], plus->counts.of[metric], minus->counts.of[metric]);
 }
 
 #endif

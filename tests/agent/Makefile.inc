@@ -1,3 +1,24 @@
 noinst_PROGRAMS += tests/agent/generate
 tests_agent_generate_SOURCES = tests/agent/generate.c tests/agent/synthetic.c tests/agent/synthetic.h
 tests_agent_generate_LDADD = libstore.la libcommon.la
+
+AGENT_TESTS = tests/agent/test_endings.py tests/agent/test_file.py tests/agent/test_job.py \
+	tests/agent/test_nodes.py tests/agent/test_run.py tests/agent/test_symbols.py
+TESTS += $(AGENT_TESTS)
+EXTRA_DIST += $(AGENT_TESTS) tests/agent/job.c tests/agent/jobs.py tests/agent/node.sh \
+	tests/agent/sites.cpp tests/agent/srun
+
+if HAVE_CMOCKA
+check_LTLIBRARIES += tests/agent/libchecked.la
+tests_agent_libchecked_la_SOURCES = $(STORE_FILES) $(PART_FILES) common/record.c \
+	wrapper/agent/folders.c tests/agent/fuzzing.h tests/agent/synthetic.c
+tests_agent_libchecked_la_CFLAGS = $(UNIT_CFLAGS)
+tests_agent_libchecked_la_LIBADD = $(libstore_la_LIBADD) $(PART_LIBS) $(HWLOC_LIBS) $(CMOCKA_LIBS)
+
+check_PROGRAMS += tests/agent/test_part tests/agent/test_store
+TESTS += tests/agent/test_part tests/agent/test_store
+tests_agent_test_part_CFLAGS = $(UNIT_CFLAGS)
+tests_agent_test_part_LDADD = tests/agent/libchecked.la libcommon.la
+tests_agent_test_store_CFLAGS = $(UNIT_CFLAGS)
+tests_agent_test_store_LDADD = tests/agent/libchecked.la libcommon.la -lutil
+endif

@@ -25,3 +25,4 @@ mproof_agent_SOURCES = $(PART_FILES) \
 	wrapper/agent/server.c wrapper/agent/server.h \
 	wrapper/agent/summary.c wrapper/agent/summary.h
 mproof_agent_LDADD = libstore.la libroofs.la libcommon.la $(PART_LIBS) -lrt
+mproof_agent_LDFLAGS = $(AGENT_LDFLAGS)

@@ -1,0 +1,233 @@
+/*
+ * An MPI program that does what its arguments say, in order. A step is NAME or NAME=VALUE, and
+ * "2:" before it means that only rank 2 does it.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <mpi.h>
+#include <mproof.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    REUSED_FILES = 64
+};
+
+static int rank;
+static char *program;
+static volatile sig_atomic_t child_signals;
+
+static int number(const char *value)
+{
+    return (int)strtol(value, NULL, 10);
+}
+
+static void init(const char *value)
+{
+    (void)value;
+    MPI_Init(NULL, NULL);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+}
+
+static void finalize(const char *value)
+{
+    (void)value;
+    MPI_Finalize();
+}
+
+static void barrier(const char *value)
+{
+    (void)value;
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
+static void receive(const char *sender)
+{
+    MPI_Recv(NULL, 0, MPI_INT, number(sender), 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+static void call_abort(const char *code)
+{
+    MPI_Abort(MPI_COMM_WORLD, number(code));
+}
+
+static void spawn(const char *count)
+{
+    MPI_Comm children;
+    char *steps[] = {"init", "begin=child", "end=child", "disconnect", "finalize", NULL};
+    MPI_Comm_spawn(program, steps, number(count), MPI_INFO_NULL, 0, MPI_COMM_WORLD, &children,
+                   MPI_ERRCODES_IGNORE);
+    MPI_Comm_disconnect(&children);
+}
+
+static void disconnect(const char *value)
+{
+    (void)value;
+    MPI_Comm parent;
+    MPI_Comm_get_parent(&parent);
+    MPI_Comm_disconnect(&parent);
+}
+
+/* One FLOP for each of `count`. */
+static void work(const char *count)
+{
+    volatile double sum = 0;
+    for (int i = number(count); i > 0; i--)
+        sum = sum + 1;
+}
+
+static void sleep_ms(const char *ms)
+{
+    usleep(1000 * number(ms));
+}
+
+static void create(const char *path)
+{
+    close(open(path, O_CREAT | O_WRONLY, 0644));
+}
+
+static void await(const char *path)
+{
+    while (access(path, F_OK) != 0)
+        usleep(2000);
+}
+
+static void print(const char *text)
+{
+    printf("%s\n", text);
+}
+
+static void print_variable(const char *name)
+{
+    printf("%s=%s\n", name, getenv(name));
+}
+
+static void call_exit(const char *code)
+{
+    exit(number(code));
+}
+
+static void call_raise(const char *signal_number)
+{
+    raise(number(signal_number));
+}
+
+static void change_folder(const char *path)
+{
+    if (chdir(path) != 0)
+        abort();
+}
+
+static void count_child_signal(int signal_number)
+{
+    (void)signal_number;
+    child_signals++;
+}
+
+static void watch_children(const char *value)
+{
+    (void)value;
+    signal(SIGCHLD, count_child_signal);
+}
+
+static void reap(const char *value)
+{
+    (void)value;
+    pid_t child = waitpid(-1, NULL, __WALL);
+    printf("wait: %d, %s; SIGCHLD: %d\n", child, strerror(errno), child_signals);
+}
+
+/* A child that outlives the job, with the parent's memory but not its streams. */
+static void fork_daemon(const char *until_path)
+{
+    if (fork() != 0)
+        return;
+    setsid();
+    closefrom(0);
+    alarm(100);
+    await(until_path);
+    _exit(0);
+}
+
+static void reuse_descriptors(const char *path)
+{
+    closefrom(STDERR_FILENO + 1);
+    for (int i = 0; i < REUSED_FILES; i++)
+        open(path, O_CREAT | O_WRONLY | O_APPEND, 0644);
+}
+
+static void count_descriptors(const char *value)
+{
+    (void)value;
+    int count = 0;
+    for (int file = 0; file < 1024; file++)
+        count += fcntl(file, F_GETFD) >= 0;
+    printf("%d descriptors\n", count);
+}
+
+/* Left for exit to flush. */
+static void write_results(const char *path)
+{
+    FILE *file = fopen(path, "w");
+    for (int line = 0; file && line < 1000; line++)
+        fprintf(file, "%d\n", line);
+}
+
+static const struct {
+    const char *name;
+    void (*run)(const char *value);
+} steps[] = {
+    {"init", init},
+    {"finalize", finalize},
+    {"barrier", barrier},
+    {"receive", receive},
+    {"abort", call_abort},
+    {"spawn", spawn},
+    {"disconnect", disconnect},
+    {"begin", mproof_phase_begin},
+    {"end", mproof_phase_end},
+    {"work", work},
+    {"sleep", sleep_ms},
+    {"create", create},
+    {"await", await},
+    {"print", print},
+    {"variable", print_variable},
+    {"exit", call_exit},
+    {"raise", call_raise},
+    {"chdir", change_folder},
+    {"watch", watch_children},
+    {"reap", reap},
+    {"daemon", fork_daemon},
+    {"reuse", reuse_descriptors},
+    {"descriptors", count_descriptors},
+    {"results", write_results},
+};
+
+static void take_step(const char *step)
+{
+    char *after_rank;
+    long only = strtol(step, &after_rank, 10);
+    if (*after_rank == ':' && only != rank)
+        return;
+    step = *after_rank == ':' ? after_rank + 1 : step;
+    size_t length = strcspn(step, "=");
+    for (size_t i = 0; i < sizeof(steps) / sizeof(*steps); i++)
+        if (strlen(steps[i].name) == length && !strncmp(steps[i].name, step, length)) {
+            steps[i].run(step + length + (step[length] == '='));
+            return;
+        }
+    abort();
+}
+
+int main(int argc, char **argv)
+{
+    program = argv[0];
+    for (int i = 1; i < argc; i++)
+        take_step(argv[i]);
+    return 0;
+}

@@ -1,0 +1,118 @@
+"""However a job ends, it ends as it would have, and what was measured is kept."""
+import signal
+from pathlib import Path
+
+import pytest
+
+from harness import LIBRARY, merged, mproof, mpirun, named, run
+from jobs import (ENDED_EARLY, FINALIZED, PROFILED, PROMPT, SHORT, STILL_RUNNING, agents, endings,
+                  exports, files, finished, job, own_lines, processes, saved_so_far, send, settle,
+                  started, table, until)
+
+OPEN_PHASE = "init begin=done end=done begin=open sleep=20 barrier barrier"
+
+
+def test_a_clean_end_leaves_one_whole_profile_and_a_summary():
+    result = mpirun(*job(SHORT), env={"MPROOF_OUTPUT": None})
+    (name,) = files()
+    assert name.startswith("mproof-job-") and name.endswith(".h5")
+    assert endings(name) == {0: FINALIZED, 1: FINALIZED}
+    assert merged(name)["complete"]
+    totals, hint = result.stderr.splitlines()
+    assert totals.startswith("mproof: 2 ranks on 1 node, ") and hint.endswith(f"mproof merge {name}")
+    assert result.stdout == ""
+    settle()
+
+
+def test_quiet_drops_the_summary():
+    assert mpirun(*job(SHORT), env={"MPROOF_QUIET": 1}).stderr == ""
+
+
+@pytest.mark.parametrize("end", ["exit=3", "abort=7", "raise=11", "raise=15", "raise=9"])
+def test_one_rank_ends_early(end):
+    command = ["sh", "-c", 'ulimit -c 0; exec "$@"', "sh", *job(f"{OPEN_PHASE} 1:{end} receive=1")]
+    native = run("mpirun", "-np", 2, *command, env=PROMPT, check=False)
+    profiled = run("mpirun", "-np", 2, *exports(), *command, env=PROMPT, check=False)
+    assert (profiled.returncode, profiled.stdout) == (native.returncode, native.stdout)
+    settle()
+    result = merged()
+    assert not result["complete"] and result["warnings"]
+    assert endings() == {0: ENDED_EARLY, 1: ENDED_EARLY}
+    assert named(result["phases"], "open")["seconds"] >= 0.02
+    assert named(result["phases"], "done")["calls"] > 0
+    assert files() == ["run.h5"]
+
+
+def test_a_failing_exit_after_finalize_delays_no_rank():
+    steps = "init finalize 0:results=results.txt 0:exit=3 1:await=never"
+    result = run("mpirun", "-np", 2, *exports(), *job(steps), env=PROMPT, check=False)
+    assert result.returncode == 3
+    assert Path("results.txt").read_text().split() == [str(line) for line in range(1000)]
+    settle()
+    assert merged()["complete"]
+
+
+def test_no_rank_waits_for_a_stopped_agent():
+    with started("mpirun", "-np", 2, *exports(), *job("init barrier create=ready await=go finalize")) as process:
+        until(Path("ready").exists)
+        send(agents(), signal.SIGSTOP)
+        Path("go").touch()
+        until(lambda: not processes("job"))
+        send(agents(), signal.SIGCONT)
+        assert finished(process).returncode == 0
+    assert merged()["complete"]
+
+
+def test_a_hung_job_shows_its_calls_and_survives_the_loss_of_its_agent():
+    with started("mpirun", "-np", 2, *exports(), *job("init begin=stuck 0:receive=1 barrier")) as process:
+        until(lambda: Path("run.h5").exists() and
+              [rank["current_call"] for rank in table("ranks")] == ["MPI_Recv", "MPI_Barrier"])
+        first = merged()["job"]["seconds"]
+        send(agents(), signal.SIGUSR1)
+        saved_so_far(lambda result: result["job"]["seconds"] > first)
+        text = mproof("merge", "run.h5").stdout
+        assert "MPI_Recv" in text and "MPI_Barrier" in text
+        send(agents() + processes("job"), signal.SIGKILL)
+        finished(process)
+    assert endings() == {0: STILL_RUNNING, 1: STILL_RUNNING}
+    assert not merged()["complete"] and named(merged()["phases"], "stuck")
+
+    mpirun(*job(SHORT))
+    assert merged()["complete"]
+    (earlier,) = Path().glob("run-*.h5")
+    assert named(merged(earlier)["phases"], "stuck")
+
+
+def test_the_agent_outlasts_a_scheduler_s_sigterm():
+    with started("mpirun", "-np", 2, *exports(), *job(f"{OPEN_PHASE} create=ready await=never")) as process:
+        until(Path("ready").exists)
+        send(agents() + processes("job"), signal.SIGTERM)
+        finished(process)
+    settle()
+    assert endings() == {0: ENDED_EARLY, 1: ENDED_EARLY}
+
+
+def test_a_job_goes_on_when_its_agent_is_killed():
+    with started(*job("init create=ready await=go finalize print=done"), env=PROFILED) as process:
+        until(Path("ready").exists)
+        send(agents(), signal.SIGKILL)
+        Path("go").touch()
+        result = finished(process)
+    assert (result.returncode, result.stdout) == (0, "done\n")
+
+
+def test_a_forked_daemon_keeps_neither_the_agent_nor_the_launcher():
+    try:
+        run("mpirun", "-np", 1, *exports(), *job("init daemon=over exit=1"), env=PROMPT, check=False)
+        settle()
+        assert processes("job") and endings() == {0: ENDED_EARLY}
+    finally:
+        Path("over").touch()
+
+
+@pytest.mark.parametrize("launcher", [[], ["mpirun", "-np", 2]])
+def test_the_profile_is_whole_on_return_when_nobody_waits_for_the_streams(launcher):
+    script = f'LD_PRELOAD={LIBRARY} "$@" >/dev/null 2>>errors && cp run.h5 on-return.h5'
+    run(*launcher, "sh", "-c", script, "sh", *job(SHORT), env={**PROFILED, "LD_PRELOAD": ""})
+    assert merged("on-return.h5")["complete"]
+    assert len(own_lines(Path("errors").read_text())) == 2

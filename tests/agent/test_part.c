@@ -1,0 +1,238 @@
+/* From records to a part: on machines that this one is not, over long times, and from garbage. */
+#include <math.h>
+#include <sys/mman.h>
+
+#include "common/memory.h"
+#include "merge/store/file.h"
+#include "tests/agent/fuzzing.h"
+#include "wrapper/agent/part.h"
+#include "wrapper/agent/placement.h"
+
+enum {
+    MOST_RANKS = 8
+};
+
+/* Two sockets, each with one L3 and four cores of two hardware threads. */
+#define MACHINE "package:2 l3:1(size=32MiB) l2:4(size=1MiB) l1d:1(size=48KiB) core:1 pu:2"
+
+struct fixture {
+    struct mproof_node node;
+    struct mproof_member members[MOST_RANKS];
+    struct mproof_link links[MOST_RANKS];
+    struct mproof_record *records[MOST_RANKS];
+};
+
+static struct fixture *new_node(void)
+{
+    struct fixture *fixture = mproof_allocate(1, sizeof(*fixture));
+    fixture->node.job = "test";
+    fixture->node.origin = mproof_instant_now();
+    fixture->node.members.rows = fixture->members;
+    hwloc_topology_init(&fixture->node.topology);
+    assert_int_equal(hwloc_topology_set_synthetic(fixture->node.topology, MACHINE), 0);
+    hwloc_topology_load(fixture->node.topology);
+    return fixture;
+}
+
+static void free_node(struct fixture *fixture)
+{
+    for (size_t i = 0; i < fixture->node.members.count; i++) {
+        munmap(fixture->records[i], sizeof(struct mproof_record));
+        hwloc_bitmap_free(fixture->members[i].cpus);
+        for (int level = 0; level < MPROOF_CACHE_LEVELS; level++)
+            hwloc_bitmap_free(fixture->members[i].cache_cpus[level]);
+    }
+    hwloc_topology_destroy(fixture->node.topology);
+    free(fixture);
+}
+
+/* A running rank with `threads` equally busy threads, which may use the CPUs in `mask`. */
+static struct mproof_record *add_rank(struct fixture *fixture, uint32_t mask, uint32_t threads)
+{
+    size_t rank = fixture->node.members.count++;
+    struct mproof_record *record =
+        mmap(NULL, sizeof(*record), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    record->state = MPROOF_RECORD_RUNNING;
+    record->rank = (int32_t)rank;
+    record->world_size = MOST_RANKS;
+    record->started_ticks = mproof_ticks();
+    record->counters.known = ~(mproof_metric_set)0;
+    record->counters.thread_count = threads;
+    for (uint32_t thread = 0; thread < threads; thread++)
+        record->counters.threads[thread].counts.of[MPROOF_FLOPS] = 1000;
+    for (int cpu = 0; cpu < 32; cpu++)
+        if (mask >> cpu & 1)
+            CPU_SET(cpu, fixture->links[rank].cpus);
+    fixture->records[rank] = record;
+    fixture->members[rank] =
+        (struct mproof_member){.record = record, .link = &fixture->links[rank]};
+    mproof_placement_add(fixture->node.topology, &fixture->node.members);
+    return record;
+}
+
+static void caches_are_shared_by_the_ranks_that_reach_them(void **state)
+{
+    (void)state;
+    struct fixture *fixture = new_node();
+    add_rank(fixture, 0x0001, 1); /* the two threads of core 0 */
+    add_rank(fixture, 0x0002, 1);
+    add_rank(fixture, 0x00f0, 1); /* cores 2 and 3 */
+    add_rank(fixture, 0xff00, 1); /* the second socket */
+    const uint32_t instances[][3] = {{1, 1, 1}, {1, 1, 1}, {2, 2, 1}, {4, 4, 1}};
+    const uint32_t ranks[][3] = {{2, 2, 3}, {2, 2, 3}, {1, 1, 3}, {1, 1, 1}};
+    const uint64_t bytes[] = {48 << 10, 1 << 20, 32 << 20};
+    for (int rank = 0; rank < 4; rank++) {
+        const struct mproof_node_facts *facts = &fixture->links[rank].facts;
+        assert_memory_equal(facts->cache_bytes, bytes, sizeof(bytes));
+        assert_memory_equal(facts->cache_instances, instances[rank], sizeof(*instances));
+        assert_memory_equal(facts->cache_ranks, ranks[rank], sizeof(*ranks));
+    }
+    free_node(fixture);
+}
+
+static void cores_are_counted_as_the_scheduler_would_give_them(void **state)
+{
+    (void)state;
+    static const struct {
+        uint32_t masks[3], threads, rank_cores, used, shared;
+    } cases[] = {
+        {{0xffff, 0xffff, 0xffff}, 1, 1, 3, 0},
+        {{0xffff, 0xffff, 0xffff}, 4, 4, 8, 0},
+        {{0x000f, 0x000f, 0x000f}, 1, 1, 2, 1},
+        {{0x0001, 0x0002, 0x0003}, 2, 1, 1, 1},
+        {{0x000f, 0x0003, 0xff00}, 8, 2, 6, 0},
+        {{1U << 20, 1U << 21, 1U << 22}, 1, 1, 3, 0}, /* masks of another machine */
+    };
+    for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++) {
+        struct fixture *fixture = new_node();
+        for (int rank = 0; rank < 3; rank++)
+            add_rank(fixture, cases[i].masks[rank], cases[i].threads);
+        struct mproof_profile *part = mproof_part_build(&fixture->node);
+        assert_int_equal(part->ranks.rows[0].cores, cases[i].rank_cores);
+        assert_int_equal(part->nodes.rows[0].cores_used, cases[i].used);
+        assert_int_equal(part->nodes.rows[0].shared_cores, cases[i].shared);
+        mproof_profile_free(part);
+        free_node(fixture);
+    }
+}
+
+static void a_month_s_series_is_bounded_and_adds_up(void **state)
+{
+    (void)state;
+    struct fixture *fixture = new_node();
+    int64_t *counts = add_rank(fixture, 1, 1)->counters.threads[0].counts.of;
+    struct mproof_series *series = &fixture->node.series;
+    const int64_t step_ns = INT64_C(10000000000), month_ns = step_ns * 6 * 60 * 24 * 30;
+    for (int64_t now_ns = step_ns; now_ns < month_ns; now_ns += step_ns) {
+        counts[MPROOF_FLOPS] += 5;
+        counts[MPROOF_DRAM_READ_BYTES] =
+            now_ns / step_ns + below(10000); /* estimates go back too */
+        bool is_due = now_ns >= series->due_ns;
+        mproof_series_observe(series, &fixture->node.members, now_ns);
+        if (is_due)
+            series->samples[series->count - 1].ticks = now_ns;
+    }
+    struct mproof_profile *part = mproof_profile_new();
+    struct mproof_sample last = {
+        month_ns, {(double)counts[MPROOF_FLOPS], (double)counts[MPROOF_DRAM_READ_BYTES]}};
+    mproof_series_store(series, 0, last, 1e-9, part);
+
+    assert_in_range(part->series.count, MPROOF_SERIES_SAMPLES / 2, MPROOF_SERIES_SAMPLES);
+    double flops = 0, bytes = 0, seconds = 0;
+    for (const struct mproof_series_row *row = part->series.rows;
+         row < part->series.rows + part->series.count; row++) {
+        assert_true(row->dram_bytes >= 0 && row->seconds < 1e-9 * (double)month_ns / 100);
+        flops += row->flops;
+        bytes += row->dram_bytes;
+        seconds += row->seconds;
+    }
+    assert_true(flops == last.sums[MPROOF_SUM_FLOPS] && bytes == last.sums[MPROOF_SUM_DRAM_BYTES]);
+    assert_true(fabs(seconds - 1e-9 * (double)month_ns) < 1e-3);
+    mproof_profile_free(part);
+    free_node(fixture);
+}
+
+enum {
+    ROWS = 4
+};
+
+static void fill_tables(struct mproof_record *record)
+{
+    static const char text[] = "\0/proc/self/exe\0a\0b\0c\0d";
+    memcpy(record->text, text, sizeof(text));
+    record->objects[1].path = 1;
+    record->object_count = 2;
+    record->note_count = record->phase_count = record->site_count = record->message_count = ROWS;
+    for (uint16_t i = 0; i < ROWS; i++) {
+        struct mproof_place place = {0x10000 + below(0x40000), 1};
+        record->notes[i][0] = 'n';
+        record->phases[i] = (struct mproof_record_phase){.name = 16 + 2 * i,
+                                                         .parent = i - 1,
+                                                         .kind = below(3),
+                                                         .path_length = below(2),
+                                                         .path = {place},
+                                                         .opening = i,
+                                                         .calls = 1};
+        record->sites[i] =
+            (struct mproof_record_site){.name = 16, .inside = i % 2, .place = place, .sizes = {1}};
+        record->messages[i] = (struct mproof_record_message){0, i, 1, 8};
+    }
+}
+
+static void scribble_on(struct mproof_record *record)
+{
+    const struct {
+        void *start;
+        size_t bytes;
+    } targets[] = {
+        {record, offsetof(struct mproof_record, version)},
+        {record, offsetof(struct mproof_record, notes)},
+        {&record->counters, offsetof(struct mproof_record_counters, threads[2])},
+        {record->objects, 2 * sizeof(*record->objects)},
+        {record->openings, ROWS * sizeof(*record->openings)},
+        {&record->phases[below(ROWS)], offsetof(struct mproof_record_phase, closed.counts.of[2])},
+        {record->sites, ROWS * sizeof(*record->sites)},
+        {record->messages, ROWS * sizeof(*record->messages)},
+        {record->text, 32},
+    };
+    size_t target = below(sizeof(targets) / sizeof(*targets));
+    scribble(targets[target].start, targets[target].bytes);
+}
+
+static void a_record_full_of_nonsense_still_gives_a_valid_part(void **state)
+{
+    (void)state;
+    long parts = 0;
+    for (long round = rounds(60); round > 0; round--) {
+        struct fixture *fixture = new_node();
+        for (int rank = 0; rank < 3; rank++) {
+            struct mproof_record *record = add_rank(fixture, below(0x10000), 2);
+            fill_tables(record);
+            for (uint32_t changes = below(60); changes > 0; changes--)
+                scribble_on(record);
+        }
+        mproof_series_observe(&fixture->node.series, &fixture->node.members, 1);
+        struct mproof_profile *part = mproof_part_build(&fixture->node);
+        if (part) {
+            struct mproof_refusal why = {""};
+            assert_int_equal(mproof_profile_write(part, "part.h5"), MPROOF_OK);
+            mproof_profile_free(mproof_file_read("part.h5", &why));
+            assert_string_equal(why.text, "");
+            parts++;
+        }
+        mproof_profile_free(part);
+        free_node(fixture);
+    }
+    assert_true(parts > rounds(50));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(caches_are_shared_by_the_ranks_that_reach_them),
+        cmocka_unit_test(cores_are_counted_as_the_scheduler_would_give_them),
+        cmocka_unit_test(a_month_s_series_is_bounded_and_adds_up),
+        cmocka_unit_test(a_record_full_of_nonsense_still_gives_a_valid_part),
+    };
+    return cmocka_run_group_tests(tests, enter_scratch_folder, remove_scratch_folder);
+}

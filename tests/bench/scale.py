@@ -1,0 +1,31 @@
+#!/usr/bin/env python3
+"""Joins and merges synthetic jobs with 20 phases and 125 ranks on a node.
+
+Usage: scale.py [RANKS...]
+"""
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from agent.jobs import generate
+from harness import MPROOF
+
+
+def measure(*arguments):
+    start = time.perf_counter()
+    process = subprocess.Popen([MPROOF, *arguments], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    return f"{time.perf_counter() - start:6.2f} s {usage.ru_maxrss / 1024:5.0f} MB"
+
+
+print(f"{'ranks':>8}  {'join parts and merge':>20}  {'merge':>17}  bytes a rank")
+for ranks in map(int, sys.argv[1:] or [10_000, 100_000]):
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        generate("-r", ranks, "-n", ranks // 125, "-p", 20, "parts/")
+        print(f"{ranks:8}  {measure('merge', 'parts', '-o', 'run.h5'):>20}  {measure('merge', 'run.h5')}"
+              f"  {Path('run.h5').stat().st_size / ranks:12.0f}")
