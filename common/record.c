@@ -90,7 +90,7 @@ bool mproof_record_read_phase(const struct mproof_record *record, uint32_t phase
     }
     keep_parts_within_wholes(figures);
     if (*calls == 0 && figures->ticks > 0)
-        *calls = 1; /* it began during a pause */
+        *calls = 1; /* the current stretch, or a phase that began during a pause */
     return *calls > 0;
 }
 

@@ -11,8 +11,10 @@ nodist_libmproof_la_SOURCES = pmpi/wrappers.c
 EXTRA_DIST += pmpi/calls.txt pmpi/generate.awk
 CLEANFILES += pmpi/wrappers.c pmpi/mpi.i
 
+# $(call generate_wrappers,FLAGS THAT FIND mpi.h,FOLDER)
+generate_wrappers = $(CC) -E $(1) $(CPPFLAGS) -include mpi.h -x c /dev/null -o $(2)/mpi.i && \
+	$(AWK) -f $(srcdir)/pmpi/generate.awk $(2)/mpi.i $(srcdir)/pmpi/calls.txt >$(2)/wrappers.new && \
+	mv $(2)/wrappers.new $(2)/wrappers.c
+
 pmpi/wrappers.c: $(srcdir)/pmpi/generate.awk $(srcdir)/pmpi/calls.txt config.h
-	$(AM_V_GEN)$(MKDIR_P) pmpi && \
-	echo '#include <mpi.h>' | $(CC) -E $(MPI_CFLAGS) $(CPPFLAGS) - >pmpi/mpi.i && \
-	$(AWK) -f $(srcdir)/pmpi/generate.awk pmpi/mpi.i $(srcdir)/pmpi/calls.txt >$@.new && \
-	mv $@.new $@
+	$(AM_V_GEN)$(MKDIR_P) pmpi && $(call generate_wrappers,$(MPI_CFLAGS),pmpi)

@@ -58,8 +58,8 @@ function all_languages(name, width, behaviour, parameters,    fortran, large) {
 
     fortran = "mpi_" tolower(name)
     gsub(/ [a-z]+:c/, "", parameters)
-    if (behaviour != "control")
-        parameters = parameters " ierror"
+    # MPI_Pcontrol has no ierror, except in MPICH's mpi_f08.
+    parameters = parameters (behaviour == "control" ? " unread" : " ierror")
     large = width ? "large_" : ""
     gate(fortran "_f08_" large, "F08", parameters)
     if (parameters ~ /buf /)

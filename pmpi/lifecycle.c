@@ -8,7 +8,6 @@
 #include "common/status.h"
 #include "pmpi/arguments.h"
 #include "pmpi/peers.h"
-#include "wrapper/automatic.h"
 #include "wrapper/pcontrol.h"
 #include "wrapper/rank.h"
 #include "wrapper/recording.h"
@@ -63,11 +62,9 @@ static void start(const struct mproof_call *call)
 
 static void finish(const struct mproof_call *call)
 {
+    (void)call;
     if (!mproof_recording.running || --users > 0)
         return;
-    const struct mproof_entry *entry = call->entry;
-    mproof_automatic_finish(mproof_sites_find(call->caller.pc, entry->function, entry->name),
-                            &call->caller);
     mproof_rank_stop(MPROOF_RECORD_FINALIZED);
     mproof_peers_stop();
     stage = ENDING;

@@ -96,7 +96,7 @@ static void measure_transfer(const struct mproof_call *call, struct mproof_traff
 static int64_t received_bytes(const struct mproof_call *call)
 {
     if (call->statuses)
-        return mproof_status_bytes(call, 0);
+        return mproof_status_bytes(call, 0, call->entry->behaviour == MPROOF_CALL_IO);
     bool from_nobody = mproof_arg_exists(call, MPROOF_ARG_PEER) &&
                        mproof_arg_int(call, MPROOF_ARG_PEER) == MPI_PROC_NULL;
     return from_nobody ? 0 : buffer_bytes(call);

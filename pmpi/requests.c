@@ -12,7 +12,7 @@ struct request {
     struct request *next;
     MPI_Request handle;
     uint64_t serial;
-    bool persistent, receives;
+    bool persistent, receives, of_file;
     struct mproof_traffic traffic;
     struct mproof_record_site *site; /* where an active receive was counted, at its buffer's size */
     int64_t counted_bytes;           /* of that call as a whole */
@@ -103,6 +103,7 @@ void mproof_requests_add(const struct mproof_call *call, struct mproof_traffic *
             .serial = last_serial + 1,
             .persistent = persistent,
             .receives = receives,
+            .of_file = call->entry->behaviour == MPROOF_CALL_IO,
             .traffic = *traffic,
             .counted_bytes = traffic->bytes,
             .site = receives && !persistent ? call->visit->row : NULL,
@@ -174,16 +175,20 @@ void mproof_requests_after(struct mproof_call *call)
         free(call->heap);
 }
 
-int64_t mproof_status_bytes(const struct mproof_call *call, int index)
+int64_t mproof_status_bytes(const struct mproof_call *call, int index, bool of_file)
 {
     MPI_Status status;
     memcpy(&status, (const char *)call->statuses + index * sizeof status, sizeof status);
 #ifdef OPEN_MPI
-    return status._cancelled ? 0 : (int64_t)status._ucount;
+    bool cancelled = status._cancelled;
+    int64_t bytes = (int64_t)status._ucount;
 #else
     uint32_t high = status.count_hi_and_cancelled;
-    return high & 1 ? 0 : (int64_t)(high >> 1) << 32 | (uint32_t)status.count_lo;
+    bool cancelled = high & 1;
+    int64_t bytes = (int64_t)(high >> 1) << 32 | (uint32_t)status.count_lo;
 #endif
+    /* MPI-IO leaves the flag as it found it. */
+    return cancelled && !of_file ? 0 : bytes;
 }
 
 static struct request **link_to_argument(const struct mproof_call *call, int index)
@@ -224,7 +229,7 @@ static void complete_one(const struct mproof_call *call, int index, int status,
         return;
     int64_t unused = 0;
     if (request->site && call->statuses)
-        unused = request->traffic.bytes - mproof_status_bytes(call, status);
+        unused = request->traffic.bytes - mproof_status_bytes(call, status, request->of_file);
     if (unused > 0)
         mproof_sites_take_back(request->site, request->counted_bytes, unused);
     traffic->volume += request->traffic.volume - (unused > 0 ? unused : 0);
@@ -233,21 +238,42 @@ static void complete_one(const struct mproof_call *call, int index, int status,
         unlink_request(link);
 }
 
+static bool has_changed(const struct mproof_call *call, int index)
+{
+    return index >= 0 && index < request_count(call) &&
+           MPROOF_ARG_HANDLE_AT(call, MPROOF_ARG_REQUESTS, index, Request, MPI_Request) !=
+               ((MPI_Request *)call->requests)[index];
+}
+
+/* Fortran counts from 1, except in the mpi_f08 of MPICH 4.0, which the lowest index gives away. */
+static int index_base(const struct mproof_call *call, int lowest)
+{
+    bool from_zero = call->entry->language == MPROOF_F08 && has_changed(call, lowest) &&
+                     !has_changed(call, lowest - 1);
+    return mproof_call_is_c(call) || from_zero ? 0 : 1;
+}
+
+static void complete_listed(const struct mproof_call *call, enum mproof_role list, int count,
+                            struct mproof_traffic *traffic)
+{
+    int base = count > 0 ? index_base(call, mproof_arg_int_at(call, list, 0)) : 0;
+    for (int i = 0; i < count; i++)
+        complete_one(call, mproof_arg_int_at(call, list, i) - base, i, traffic);
+}
+
 void mproof_requests_advance(const struct mproof_call *call, struct mproof_traffic *traffic)
 {
     if (!call->requests)
         return;
-    int first_index = mproof_call_is_c(call) ? 0 : 1;
     lock_table();
     if (call->entry->payload == MPROOF_PAYLOAD_START) {
         for (int i = 0; i < request_count(call); i++)
             start_one(call, i, traffic);
     } else if (mproof_arg_exists(call, MPROOF_ARG_INDEX)) {
-        complete_one(call, mproof_arg_int_at(call, MPROOF_ARG_INDEX, 0) - first_index, 0, traffic);
+        complete_listed(call, MPROOF_ARG_INDEX, 1, traffic);
     } else if (mproof_arg_exists(call, MPROOF_ARG_INDICES)) {
-        for (int i = 0; i < mproof_arg_int_at(call, MPROOF_ARG_OUTCOUNT, 0); i++)
-            complete_one(call, mproof_arg_int_at(call, MPROOF_ARG_INDICES, i) - first_index, i,
-                         traffic);
+        complete_listed(call, MPROOF_ARG_INDICES, mproof_arg_int_at(call, MPROOF_ARG_OUTCOUNT, 0),
+                        traffic);
     } else {
         for (int i = 0; i < request_count(call); i++)
             complete_one(call, i, i, traffic);

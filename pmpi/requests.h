@@ -19,7 +19,7 @@ void mproof_requests_before(struct mproof_call *call);
 void mproof_requests_after(struct mproof_call *call);
 
 /* The bytes that one of call->statuses reports. */
-int64_t mproof_status_bytes(const struct mproof_call *call, int index);
+int64_t mproof_status_bytes(const struct mproof_call *call, int index, bool of_file);
 
 /* Enters the call's new request. A persistent one takes the traffic over and leaves none. */
 void mproof_requests_add(const struct mproof_call *call, struct mproof_traffic *traffic);

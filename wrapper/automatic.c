@@ -48,7 +48,7 @@ static struct path *previous = &other_paths;
 static int path_count, unread_count;
 
 /* An open phase stands for the current stretch, so that a rank that dies does not lose it. */
-static struct mproof_record_phase *unfinished;
+static struct path current;
 static struct mproof_reading *last;
 static int64_t next_reading_ticks;
 
@@ -64,13 +64,11 @@ static bool add_row(struct path *path, const char *name, struct mproof_record_ph
 
 void mproof_automatic_start(void)
 {
-    struct path stretch;
     last = &mproof_record->openings[0];
     if (mproof_recording_reserve(last, sizeof *last) &&
-        add_row(&other_paths, "(other call paths)", &(struct mproof_record_phase){0}, true) &&
-        add_row(&stretch, "(after the last collective)",
-                &(struct mproof_record_phase){.opening = 1, .calls = 1}, true))
-        unfinished = stretch.row;
+        add_row(&other_paths, "(other call paths)", &(struct mproof_record_phase){0}, true))
+        add_row(&current, "(after the last collective)",
+                &(struct mproof_record_phase){.opening = 1}, true);
     mproof_python_start();
 }
 
@@ -182,31 +180,29 @@ static bool claim_reading(int64_t now_ticks)
     return true;
 }
 
-static void end_stretch(struct path *path, int64_t now_ticks, bool is_last)
+static void end_stretch(struct path *path, int64_t now_ticks)
 {
-    struct mproof_stretch next = {path->phase, is_last || unread_count == MOST_UNREAD - 1};
+    struct mproof_stretch next = {path->phase, path == &current || unread_count == MOST_UNREAD - 1};
     struct mproof_reading total;
     bool has_counts = false;
-    if (next.marked || mproof_recording.paused || claim_reading(now_ticks))
+    if (next.marked || claim_reading(now_ticks))
         has_counts = mproof_timeline_read(next, now_ticks, &total);
     else
         mproof_timeline_read_times(now_ticks, &total);
     add_times(path, &total);
     if (has_counts)
         share_out_counts(&total.counts);
-    if (is_last)
-        unfinished->calls = unfinished->opening = 0;
 }
 
 __attribute__((noinline)) static void end_by_walking(const struct mproof_site *site,
                                                      const struct mproof_caller *caller,
-                                                     int64_t now_ticks, bool is_last)
+                                                     int64_t now_ticks)
 {
     struct key key = {.site = site, .python = mproof_python_place(site->from_mpi4py)};
     struct sighting seen = {.sp = key.python ? 0 : caller->sp};
     if (!site->from_mpi4py)
         mproof_callpath_read(caller, key.callers, MPROOF_PATH_DEPTH - 1, &seen.trail);
-    if (!unfinished || !mproof_timeline_take())
+    if (!current.row || !mproof_timeline_take())
         return;
     struct path *path = find_path(&key);
     if (!path)
@@ -216,7 +212,7 @@ __attribute__((noinline)) static void end_by_walking(const struct mproof_site *s
         previous->successors[1] = previous->successors[0];
         previous->successors[0] = path;
     }
-    end_stretch(path, now_ticks, is_last);
+    end_stretch(path, now_ticks);
     mproof_lock_release(&mproof_timeline_lock);
 }
 
@@ -244,7 +240,7 @@ void mproof_automatic_end(const struct mproof_site *site, const struct mproof_ca
     struct path *path = predict(site, caller);
     if (locked) {
         if (path)
-            end_stretch(path, now_ticks, false);
+            end_stretch(path, now_ticks);
         mproof_lock_release(&mproof_timeline_lock);
     } else if (path) {
         struct mproof_reading total;
@@ -252,11 +248,13 @@ void mproof_automatic_end(const struct mproof_site *site, const struct mproof_ca
         add_times(path, &total);
     }
     if (!path)
-        end_by_walking(site, caller, now_ticks, false);
+        end_by_walking(site, caller, now_ticks);
 }
 
-void mproof_automatic_finish(const struct mproof_site *site, const struct mproof_caller *caller)
+void mproof_automatic_finish(void)
 {
-    if (!mproof_record->has_marked_phases)
-        end_by_walking(site, caller, mproof_ticks(), true);
+    if (!current.row || mproof_record->has_marked_phases)
+        return;
+    end_stretch(&current, mproof_ticks());
+    current.row->opening = 0;
 }

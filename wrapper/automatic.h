@@ -16,7 +16,7 @@ static inline bool mproof_automatic_wanted(void)
 void mproof_automatic_end(const struct mproof_site *site, const struct mproof_caller *caller,
                           int64_t now_ticks);
 
-/* Ends the last stretch. */
-void mproof_automatic_finish(const struct mproof_site *site, const struct mproof_caller *caller);
+/* Ends the last stretch. The caller holds the timeline's lock and has frozen its total. */
+void mproof_automatic_finish(void);
 
 #endif

@@ -106,6 +106,7 @@ void mproof_rank_stop(enum mproof_record_state ending)
         if (ending == MPROOF_RECORD_FINALIZED)
             mproof_phases_check_all_ended();
         mproof_timeline_end();
+        mproof_automatic_finish();
         mproof_counters_stop();
         mproof_record->state = ending;
     }

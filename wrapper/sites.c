@@ -82,7 +82,7 @@ add(_Atomic uint16_t *bucket, uintptr_t pc, unsigned function, const char *name)
     return site;
 }
 
-struct mproof_site *mproof_sites_find(uintptr_t pc, unsigned function, const char *name)
+static inline struct mproof_site *find(uintptr_t pc, unsigned function, const char *name)
 {
     _Atomic uint16_t *bucket = &buckets[mproof_hash_bucket(pc, BUCKET_BITS)];
     struct mproof_site *site = search(*bucket, pc, function);
@@ -112,7 +112,7 @@ static inline bool move_clock(int64_t now_ticks, int step)
 void mproof_sites_enter(struct mproof_visit *visit, uintptr_t pc, unsigned function,
                         const char *name)
 {
-    visit->site = mproof_sites_find(pc, function, name);
+    visit->site = find(pc, function, name);
     struct mproof_record_site *row = mproof_recording.paused ? &discarded : visit->site->row;
     visit->row = row;
     row->entered_ticks = visit->entered_ticks = mproof_ticks();

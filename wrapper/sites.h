@@ -40,9 +40,7 @@ enum mproof_waiting {
     MPROOF_WAITS_BEYOND_TRANSFER,
 };
 
-/* Never NULL. `name` must last. */
-struct mproof_site *mproof_sites_find(uintptr_t pc, unsigned function, const char *name);
-
+/* `name` must last. */
 void mproof_sites_enter(struct mproof_visit *visit, uintptr_t pc, unsigned function,
                         const char *name);
 

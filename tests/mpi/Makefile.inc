@@ -1,0 +1,35 @@
+MPI_TESTS = tests/mpi/test_table.py tests/mpi/test_calls.py tests/mpi/test_hazards.py \
+	tests/mpi/test_phases.py tests/mpi/test_programs.py
+TESTS += $(MPI_TESTS)
+EXTRA_DIST += $(MPI_TESTS) tests/mpi/families.py tests/mpi/scenario.h tests/mpi/barrier.c \
+	tests/mpi/calls.c tests/mpi/calls.F90 tests/mpi/heat.py tests/mpi/host.c tests/mpi/jobs.c \
+	tests/mpi/other_tool.c tests/mpi/phases.c tests/mpi/plugin.f90 tests/mpi/silicon.in \
+	tests/mpi/throws.cpp
+
+# The same tests run under the other family of MPI, if pkg-config knows it. Only pmpi/ sees mpi.h,
+# so that build shares all other objects.
+check_DATA += other-mpi
+.PHONY: other-mpi
+other-mpi: stage
+	$(AM_V_GEN)module=`grep -q ompi_communicator_t pmpi/mpi.i && echo mpich || echo ompi-c`; \
+	flags=`$(PKG_CONFIG) --cflags $$module 2>/dev/null` || exit 0; \
+	$(MAKE) -s tests/mpi/libmproof-other.so OTHER_CFLAGS="$$flags" && \
+	cp tests/mpi/libmproof-other.so '$(STAGE)/lib/'
+
+tests/mpi/libmproof-other.so: libmproof.la
+	$(MKDIR_P) tests/mpi
+	$(call generate_wrappers,$(OTHER_CFLAGS),tests/mpi)
+	$(LIBTOOL) --quiet --tag=CC --mode=link $(CC) -I. $(OTHER_CFLAGS) -I$(srcdir) -include config.h \
+		$(AM_CFLAGS) -fPIC -O1 -g -Wc,-shared $(LDFLAGS) $(srcdir)/pmpi/*.c tests/mpi/wrappers.c \
+		$(foreach object,$(filter-out pmpi/%,$(libmproof_la_OBJECTS:.lo=.o)),\
+			$(dir $(object)).libs/$(notdir $(object))) $(libmproof_la_LIBADD) -o $@
+CLEANFILES += tests/mpi/libmproof-other.so tests/mpi/wrappers.c tests/mpi/mpi.i
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/mpi/test_unwind
+TESTS += tests/mpi/test_unwind
+tests_mpi_test_unwind_SOURCES = tests/mpi/test_unwind.c \
+	wrapper/cfi.c wrapper/objects.c wrapper/recording.c wrapper/unwind.c
+tests_mpi_test_unwind_CFLAGS = $(UNIT_CFLAGS)
+tests_mpi_test_unwind_LDADD = $(CMOCKA_LIBS)
+endif

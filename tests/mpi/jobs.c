@@ -1,0 +1,234 @@
+/* Jobs that do the things which trip up profilers. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+#include <errno.h>
+#include <fenv.h>
+#include <mproof.h>
+#include <poll.h>
+#include <pthread.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "scenario.h"
+
+enum {
+    THREADS = 8,
+    ROUNDS = 2000,
+};
+
+static void barriers(void)
+{
+    start();
+    for (int i = 0; i < 3; i++)
+        MPI_Barrier(MPI_COMM_WORLD);
+    printf("rank %d of %d\n", rank, ranks);
+}
+
+static void *talk_to_self(void *comm_pointer)
+{
+    MPI_Comm comm = *(MPI_Comm *)comm_pointer;
+    char in[64], out[64] = {0};
+    for (int i = 0; i < ROUNDS; i++) {
+        MPI_Request request;
+        MPI_Irecv(in, 64, MPI_CHAR, 0, 0, comm, &request);
+        MPI_Send(out, i % 8, MPI_CHAR, 0, 0, comm);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+        MPI_Barrier(comm);
+    }
+    return NULL;
+}
+
+static void threads(void)
+{
+    pthread_t ids[THREADS];
+    MPI_Comm comms[THREADS];
+    start_at(MPI_THREAD_MULTIPLE);
+    for (int i = 0; i < THREADS; i++) {
+        MPI_Comm_dup(MPI_COMM_WORLD, &comms[i]);
+        pthread_create(&ids[i], NULL, talk_to_self, &comms[i]);
+    }
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(ids[i], NULL);
+}
+
+static int on_delete(MPI_Comm comm, int key, void *value, void *state)
+{
+    (void)comm, (void)key, (void)value, (void)state;
+    int sum, finalized;
+    MPI_Finalized(&finalized);
+    MPI_Allreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    printf("callback %d %d\n", sum, finalized);
+    return MPI_SUCCESS;
+}
+
+static void add(void *in, void *inout, int *count, MPI_Datatype *type)
+{
+    int flag;
+    MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_SELF, &flag, MPI_STATUS_IGNORE);
+    MPI_Reduce_local(in, inout, *count, *type, MPI_SUM);
+}
+
+static void callbacks(void)
+{
+    int key, sum, finalized;
+    MPI_Comm copy;
+    MPI_Op op;
+    start();
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_delete, &key, NULL);
+    MPI_Comm_dup(MPI_COMM_WORLD, &copy);
+    MPI_Comm_set_attr(copy, key, NULL);
+    MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
+    MPI_Op_create(add, 1, &op);
+    MPI_Allreduce(&ranks, &sum, 1, MPI_INT, op, copy);
+    MPI_Op_free(&op);
+    MPI_Comm_free(&copy);
+    MPI_Finalize();
+    MPI_Finalized(&finalized);
+    printf("%d %d\n", sum, finalized);
+}
+
+static void children(void)
+{
+    char line[16];
+    int status;
+    start();
+    CHECK(system("exit 3") == 3 << 8);
+    FILE *pipe = popen("echo piped | cat", "r");
+    CHECK(fgets(line, sizeof line, pipe) && !strcmp(line, "piped\n") && pclose(pipe) == 0);
+    for (int execs = 0; execs < 2; execs++) {
+        mproof_phase_begin("parent");
+        pid_t child = fork();
+        if (!child) {
+            mproof_phase_begin("child");
+            work(1000000);
+            mproof_phase_end("child");
+            mproof_phase_end("parent");
+            if (execs)
+                execlp("true", "true", NULL);
+            exit(0);
+        }
+        CHECK(waitpid(child, &status, 0) == child && status == 0);
+        work(500);
+        mproof_phase_end("parent");
+    }
+}
+
+/* The MPI library is taken as it is: what it leaves is printed, to be compared with a native run.
+ */
+static void process_state(void)
+{
+    start();
+    fesetround(FE_UPWARD);
+    feclearexcept(FE_ALL_EXCEPT);
+    feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
+    errno = EDOM;
+    for (int i = 0, sum; i < 2000; i++)
+        MPI_Allreduce(&i, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    printf("%d %d %d\n", errno, fegetround(), fetestexcept(FE_ALL_EXCEPT));
+    errno = EDOM;
+    MPI_Pcontrol(1, (char *)8);
+    mproof_phase_begin("sleep");
+    CHECK(errno == EDOM && !dlerror());
+    CHECK(!usleep(30000) && !poll(NULL, 0, 30));
+    mproof_phase_end("sleep");
+    CHECK(fegetround() == FE_UPWARD && fegetexcept() == (FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW));
+}
+
+static void sessions(void)
+{
+#if MPI_VERSION >= 4
+    MPI_Session first, second;
+    MPI_Group group;
+    MPI_Comm comm;
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_RETURN, &first);
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_RETURN, &second);
+    MPI_Session_finalize(&first);
+    MPI_Group_from_session_pset(second, "mpi://WORLD", &group);
+    MPI_Comm_create_from_group(group, "test", MPI_INFO_NULL, MPI_ERRORS_RETURN, &comm);
+    MPI_Comm_rank(comm, &rank);
+    MPI_Sendrecv_replace(&ranks, 1, MPI_INT, 1 - rank, 0, 1 - rank, 0, comm, MPI_STATUS_IGNORE);
+    MPI_Group_free(&group);
+    MPI_Comm_free(&comm);
+    MPI_Session_finalize(&second);
+    printf("rank %d has sessions\n", rank);
+#endif
+}
+
+/* Rank 1 is late, for each of three ways to wait; then both move much data without waiting. */
+static void waiting(void)
+{
+    static char block[8 << 20];
+    int flag = 0;
+    MPI_Request request;
+    start();
+    usleep(100000 * rank);
+    MPI_Barrier(MPI_COMM_WORLD);
+    for (int tag = 0; rank == 1 && tag < 2; tag++) {
+        usleep(100000);
+        MPI_Send(block, 100, MPI_CHAR, 0, tag, MPI_COMM_WORLD);
+    }
+    if (rank == 0) {
+        MPI_Recv(block, 100, MPI_CHAR, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        MPI_Irecv(block, 100, MPI_CHAR, 1, 1, MPI_COMM_WORLD, &request);
+        while (!flag)
+            MPI_Test(&request, &flag, MPI_STATUS_IGNORE);
+    }
+    for (int i = 0; i < 20; i++)
+        MPI_Sendrecv(block, 4 << 20, MPI_CHAR, 0, 0, block + (4 << 20), 4 << 20, MPI_CHAR, 0, 0,
+                     MPI_COMM_SELF, MPI_STATUS_IGNORE);
+}
+
+static long resident_kib(void)
+{
+    char line[256];
+    long sum = 0;
+    FILE *status = fopen("/proc/self/status", "r");
+    while (fgets(line, sizeof line, status))
+        if (!strncmp(line, "RssAnon:", 8) || !strncmp(line, "RssShmem:", 9))
+            sum += strtol(line + 9, NULL, 10);
+    fclose(status);
+    return sum;
+}
+
+static void churn(int rounds)
+{
+    for (int i = 0, in; i < rounds; i++) {
+        MPI_Request requests[2];
+        MPI_Comm comm = MPI_COMM_WORLD;
+        if (i % 100 == 0)
+            MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+        MPI_Irecv(&in, 1, MPI_INT, 0, 0, comm, &requests[0]);
+        MPI_Isend(&i, 1, MPI_INT, 0, 0, comm, &requests[1]);
+        MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+        MPI_Barrier(comm);
+        if (i % 100 == 0)
+            MPI_Comm_free(&comm);
+    }
+}
+
+static void growth(void)
+{
+    start();
+    churn(1000);
+    resident_kib();
+    long before = resident_kib();
+    churn(500000);
+    printf("%ld\n", resident_kib() - before);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct scenario scenarios[] = {
+        {"barriers", barriers},
+        {"threads", threads},
+        {"callbacks", callbacks},
+        {"children", children},
+        {"process_state", process_state},
+        {"sessions", sessions},
+        {"waiting", waiting},
+        {"growth", growth},
+    };
+    (void)argc;
+    return run_scenario(scenarios, COUNT(scenarios), argv[1]);
+}

@@ -1,0 +1,253 @@
+/* Jobs with marked and automatic phases, whose work is known exactly. */
+#include <mproof.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "scenario.h"
+
+#define NOINLINE __attribute__((noinline))
+
+static void phase(const char *name, long flops)
+{
+    mproof_phase_begin(name);
+    work(flops);
+    mproof_phase_end(name);
+}
+
+static void recurse(int depth)
+{
+    mproof_phase_begin("recursive");
+    work(10);
+    if (depth > 1)
+        recurse(depth - 1);
+    mproof_phase_end("recursive");
+}
+
+static void nested(void)
+{
+    char reused[16];
+    phase("before", 5);
+    mproof_phase_begin("whole");
+    start();
+    MPI_Barrier(MPI_COMM_WORLD);
+    for (int i = 0; i < 4; i++) {
+        mproof_phase_begin("outer");
+        work(1000);
+        phase("inner", 100);
+        MPI_Barrier(MPI_COMM_WORLD);
+        mproof_phase_end("outer");
+        snprintf(reused, sizeof reused, "step %d", (i + rank) % 2);
+        phase(reused, 7);
+    }
+    recurse(1000);
+    phase(rank ? "only on 1" : "only on 0", 3);
+    MPI_Finalize();
+    mproof_phase_end("whole");
+}
+
+static void one_rank_marks(void)
+{
+    start();
+    if (rank == 1)
+        phase("marked", 10);
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
+static void mismatched(void)
+{
+    start();
+    mproof_phase_begin("a");
+    work(1);
+    mproof_phase_begin("b");
+    work(20);
+    mproof_phase_end("a");
+    work(300);
+    mproof_phase_end("b");
+    mproof_phase_end("never begun");
+    mproof_phase_end("b");
+    phase(NULL, 0);
+    mproof_phase_begin("never ended");
+    work(4000);
+}
+
+static void many_names(void)
+{
+    char name[2000];
+    start();
+    memset(name, 'x', sizeof name - 1);
+    name[sizeof name - 1] = '\0';
+    phase(name, 1);
+    for (int i = 0; i < 20000; i++) {
+        snprintf(name, sizeof name, "name %d", i);
+        phase(name, 1);
+    }
+}
+
+static void deep(void)
+{
+    char name[16];
+    start();
+    for (int i = -300; i < 300; i++) {
+        snprintf(name, sizeof name, "level %d", i < 0 ? 300 + i : 299 - i);
+        (i < 0 ? mproof_phase_begin : mproof_phase_end)(name);
+    }
+    phase("after", 9);
+}
+
+static void *mark_in_thread(void *unused)
+{
+    for (int i = 0; i < 200; i++)
+        phase("threaded", 50);
+    return unused;
+}
+
+static void threads(void)
+{
+    pthread_t ids[64];
+    start_at(MPI_THREAD_FUNNELED);
+    mproof_phase_begin("outer");
+    for (int i = 0; i < COUNT(ids); i++)
+        pthread_create(&ids[i], NULL, mark_in_thread, NULL);
+    for (int i = 0; i < COUNT(ids); i++)
+        pthread_join(ids[i], NULL);
+    mproof_phase_end("outer");
+}
+
+static void pcontrol(void)
+{
+    long page = sysconf(_SC_PAGESIZE);
+    char *pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    memset(pages, 'x', page);
+    mprotect(pages + page, page, PROT_NONE);
+    start();
+    MPI_Pcontrol(1, "an accident");
+    MPI_Pcontrol(1, pages + page - 5);
+    MPI_Pcontrol(-1, pages + page);
+    MPI_Pcontrol(-1, "another accident");
+    MPI_Pcontrol(2);
+
+    MPI_Pcontrol(1, "outer");
+    MPI_Pcontrol(1, "inner");
+    work(1);
+    MPI_Pcontrol(-1, "inner");
+    MPI_Pcontrol(5);
+    work(20);
+    MPI_Pcontrol(-5);
+    MPI_Pcontrol(0);
+    phase("paused", 1000000);
+    MPI_Sendrecv_replace(pages, 1, MPI_INT, 0, 0, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+    usleep(300000);
+    MPI_Pcontrol(1, NULL);
+    work(300);
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Pcontrol(-1, "outer");
+}
+
+static void leave_open(void)
+{
+    start();
+    phase("closed", 100);
+    MPI_Pcontrol(1, "unconfirmed");
+    mproof_phase_begin("open");
+    work(2000);
+    usleep(50000);
+}
+
+static void aborts(void)
+{
+    leave_open();
+    MPI_Abort(MPI_COMM_WORLD, 5);
+}
+
+static void exits(void)
+{
+    leave_open();
+    exit(5);
+}
+
+static void killed(void)
+{
+    leave_open();
+    raise(SIGKILL);
+}
+
+/* As in most real programs, one routine makes all the reductions. */
+NOINLINE static void global_sum(void)
+{
+    int sum;
+    CHECK(MPI_Allreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD) == MPI_SUCCESS);
+}
+
+NOINLINE static void assemble(int scale)
+{
+    work((rank ? 1000 : 3000) * scale);
+    usleep((rank ? 10 : 30) * scale);
+    global_sum();
+    work(0);
+}
+
+NOINLINE static void solve(int scale)
+{
+    work((rank ? 6000 : 2000) * scale);
+    usleep((rank ? 30 : 10) * scale);
+    MPI_Barrier(MPI_COMM_SELF);
+    global_sum();
+    work(0);
+}
+
+static void automatic(void)
+{
+    start();
+    for (int step = 0; step < 5; step++) {
+        assemble(1000);
+        solve(1000);
+    }
+    work(77);
+}
+
+NOINLINE static void brief(long flops)
+{
+    work(flops);
+    global_sum();
+    work(0);
+}
+
+static void rapid(void)
+{
+    start();
+    for (int step = 0; step < 20000; step++) {
+        brief(30);
+        brief(100);
+    }
+}
+
+static void automatic_exits(void)
+{
+    start();
+    brief(100);
+    work(2000);
+    exit(5);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct scenario scenarios[] = {
+        {"nested", nested},
+        {"one_rank_marks", one_rank_marks},
+        {"mismatched", mismatched},
+        {"many_names", many_names},
+        {"deep", deep},
+        {"threads", threads},
+        {"pcontrol", pcontrol},
+        {"aborts", aborts},
+        {"exits", exits},
+        {"killed", killed},
+        {"automatic", automatic},
+        {"rapid", rapid},
+        {"automatic_exits", automatic_exits},
+    };
+    (void)argc;
+    return run_scenario(scenarios, COUNT(scenarios), argv[1]);
+}

@@ -1,0 +1,118 @@
+"""Marked and automatic phases. Their FLOPs come from the software engine."""
+import re
+
+import pytest
+
+from families import OURS, calls_and_bytes, each_family, phase_calls, phase_warnings, table
+from harness import merged, named, x86_only
+
+pytestmark = x86_only
+
+
+def run_phases(scenario, *flags, mpi=OURS, ranks=1, **options):
+    return mpi.run(mpi.build("phases.c", *flags), scenario, ranks=ranks,
+                   env={"MPROOF_COUNTERS": "software"}, **options)
+
+
+def flops():
+    return {row["name"]: row["flops"] for row in merged()["phases"]}
+
+
+def only(rows, word):
+    (row,) = [row for row in rows if word in row["name"]]
+    return row
+
+
+@pytest.mark.parametrize("flags", [[], ["-fno-pie", "-no-pie"]], ids=["pie", "no-pie"])
+def test_marked_phases_nest_and_are_joined_by_name(flags):
+    OURS.run(OURS.build("phases.c", *flags), "nested", preload=False)
+    run_phases("nested", *flags, ranks=2)
+    assert flops() == {"whole": 2 * 14431, "outer": 8800, "inner": 800, "step 0": 28, "step 1": 28,
+                       "recursive": 20000, "only on 0": 3, "only on 1": 3}
+    assert phase_calls() == {"whole": 1, "outer": 4, "inner": 4, "step 0": 2, "step 1": 2,
+                             "recursive": 1000, "only on 0": 1}
+    phases = table("phases")
+    assert phases[named(phases, "inner")["parent"]]["name"] == "outer"
+    assert not phase_warnings()
+
+
+def test_marks_on_one_rank_replace_the_automatic_phases_of_all():
+    run_phases("one_rank_marks", ranks=2)
+    assert flops() == {"marked": 10}
+
+
+def test_mismatched_marks_keep_their_counts_and_get_one_warning():
+    run_phases("mismatched", ranks=2)
+    assert flops() == {"a": 42, "b": 640, "(unnamed)": 0, "never ended": 8000}
+    assert phase_warnings() == ['phase "a" ends before a phase that began inside it']
+
+
+def test_too_many_names_go_to_an_overflow_row():
+    run_phases("many_names")
+    counted = flops()
+    assert 16000 < len(counted) <= 16384 and sum(counted.values()) == 20001
+    assert counted["x" * 1023] == counted["name 15000"] == 1 < counted["(other phases)"]
+    assert len(phase_warnings()) == 1
+
+
+def test_nesting_past_the_limit_loses_only_the_innermost():
+    run_phases("deep")
+    assert set(flops()) == {"after", *(f"level {level}" for level in range(255))}
+    assert phase_warnings() == ['phase "level 255" is left out: too many phases are open at once']
+
+
+def test_threads_that_mark_one_phase_count_nothing_twice():
+    run_phases("threads")
+    assert phase_calls() == {"outer": 1, "threaded": 64 * 200}
+    assert flops() == {"outer": 64 * 200 * 50, "threaded": 64 * 200 * 50}
+    assert not phase_warnings()
+
+
+@each_family
+def test_pcontrol_conventions(mpi):
+    run_phases("pcontrol", mpi=mpi)
+    assert flops() == {"outer": 321, "inner": 1, "region 5": 20}
+    assert merged()["job"]["flops"] == 321 and merged()["job"]["seconds"] < 0.3
+    assert calls_and_bytes() == {"MPI_Barrier": (1, 0)}
+    assert not table("messages") and not phase_warnings()
+
+
+@pytest.mark.parametrize("ending", ["aborts", "exits", "killed"])
+def test_open_phases_are_closed_when_a_rank_ends_early(ending):
+    assert run_phases(ending, check=False).returncode != 0
+    profile = merged()
+    assert not profile["complete"]
+    assert {row["name"] for row in profile["phases"]} == {"closed", "open"}
+    still_open = named(profile["phases"], "open")
+    assert 0.05 <= still_open["seconds"] <= profile["job"]["seconds"]
+    assert still_open["flops"] == 2000 or ending == "killed"
+
+
+@each_family
+def test_automatic_phases_show_imbalances_that_cancel(mpi):
+    run_phases("automatic", mpi=mpi, ranks=2)
+    phases = merged()["phases"]
+    assert len(phases) == 3 and only(phases, "after the last")["flops"] == 2 * 77
+    names = [row["name"] for row in table("phases")]
+    for function, per_step in ("assemble", [3e6, 1e6]), ("solve", [2e6, 6e6]):
+        phase = only(phases, function)
+        assert re.search(rf"global_sum.*phases.c:\d+.*{function}", phase["name"])
+        rows = [row for row in table("rank_phases") if names[row["phase"]] == phase["name"]]
+        assert [(row["calls"], row["flops"] / 5) for row in rows] == [(5, n) for n in per_step]
+        assert phase["load_balance"] < 0.9
+
+
+def test_rapid_boundaries_share_out_every_flop():
+    run_phases("rapid")
+    assert sorted(phase_calls().values()) == [1, 20000, 20000]
+    assert sum(flops().values()) == merged()["job"]["flops"] == 20000 * 130
+    (rank,) = table("ranks")
+    for figure in "seconds", "mpi_seconds", "wait_seconds":
+        assert sum(row[figure] for row in table("rank_phases")) == pytest.approx(rank[figure])
+
+
+def test_the_last_stretch_survives_an_early_end():
+    run_phases("automatic_exits", check=False)
+    phases = merged()["phases"]
+    assert only(phases, "brief")["flops"] == 100
+    assert named(phases, "(after the last collective)")["flops"] == 2000
