@@ -13,6 +13,7 @@
 // clang-format off
 #define MPROOF_COMMANDS(X) \
     X(merge) \
+    X(report) \
     X(export) \
     X(compare) \
     X(run) \

@@ -33,7 +33,8 @@ static mproof_status write_report(const struct mproof_arguments *arguments,
                                   struct mproof_report *report)
 {
     struct mproof_comparison *comparison = NULL;
-    struct mproof_compare_options options = {(const char *[]){NULL}, NAN};
+    struct mproof_compare_options options = {.threshold = NAN,
+                                             .projections = (const char *[]){NULL}};
     mproof_status status = MPROOF_OK;
     if (report->runs.count > 1)
         status = mproof_compare(report->runs.rows, report->runs.count, &options, &comparison);

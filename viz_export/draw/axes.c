@@ -136,8 +136,9 @@ void mproof_draw_legend_ramp(struct mproof_canvas *canvas, struct mproof_xy *at,
     at->x += mproof_label_width(low, font);
     canvas->text(canvas, *at, low, font);
     at->x += 5;
-    for (int i = 0; i < MPROOF_RAMP_COLOURS; i++, at->x += 11)
-        canvas->rectangle(canvas, (struct mproof_box){at->x, at->y - 5, 11, 10}, first + i);
-    at->x += 5;
+    for (int i = 0; i < MPROOF_RAMP_COLOURS; i++)
+        canvas->rectangle(canvas, (struct mproof_box){at->x + 11 * i, at->y - 5, 11, 10},
+                          first + i);
+    at->x += 11 * MPROOF_RAMP_COLOURS + 5;
     mproof_draw_legend_text(canvas, at, high);
 }
