@@ -135,13 +135,14 @@ void mproof_roofs_recheck(hwloc_topology_t topology, hwloc_const_cpuset_t cpus,
     struct site site = open_site(topology, cpus);
     uint32_t cores = hwloc_bitmap_weight(site.candidates);
     double earlier = mproof_roofs_rate(roofs, "DRAM", cores);
-    if (dram_gbytes_per_s > earlier) {
+    if (dram_gbytes_per_s > 1.05 * earlier) { /* a job at the roof is often a little above it */
         struct mproof_roof again =
             mproof_roof_measure_level(topology, site.candidates, MPROOF_LEVEL_DRAM);
         if (again.rate > earlier) {
             again.origin =
                 MPROOF_ROOF_MEASURED; /* whatever else ran, it is the nearer to the truth */
             mproof_roofs_improve(roofs, &again);
+            mproof_roofs_fill_dips(roofs);
             store(&site, &(struct mproof_roofs){.count = 1, .rows = &again});
         }
     }

@@ -1,6 +1,7 @@
 /* Decides what to measure, how often to repeat it, and whether to believe the result. */
 #include "roofs/measure.h"
 
+#include <math.h>
 #include <stdio.h>
 
 #include "common/clock.h"
@@ -74,6 +75,17 @@ void mproof_roofs_improve(struct mproof_roofs *roofs, const struct mproof_roof *
     else if (point->origin != MPROOF_ROOF_DISTURBED ||
              (earlier->origin == MPROOF_ROOF_DISTURBED && earlier->rate < point->rate))
         *earlier = *point;
+}
+
+void mproof_roofs_fill_dips(struct mproof_roofs *roofs)
+{
+    for (size_t i = 0; i < roofs->count; i++)
+        for (size_t j = 0; j < roofs->count; j++) {
+            struct mproof_roof *point = &roofs->rows[i], *other = &roofs->rows[j];
+            if (!strcmp(point->name, other->name))
+                point->rate =
+                    fmax(point->rate, other->rate * fmin(1, (double)point->cores / other->cores));
+        }
 }
 
 static bool is_wanted(const struct mproof_roofs *known, const struct mproof_roof *roof)
@@ -226,6 +238,7 @@ bool mproof_roofs_complete(hwloc_topology_t topology, hwloc_const_cpuset_t candi
             }
         free_plan(plan);
     }
+    mproof_roofs_fill_dips(roofs);
     return changed;
 }
 

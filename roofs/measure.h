@@ -22,4 +22,10 @@ struct mproof_roof mproof_roof_measure_level(hwloc_topology_t topology,
 /* Adds a point, or puts it in the place of an earlier one unless it is the less believable. */
 void mproof_roofs_improve(struct mproof_roofs *roofs, const struct mproof_roof *point);
 
+/*
+ * A team can do what a smaller one did, and its share of what a larger one did. This raises points
+ * that fell short of that, as they do when work on other cores takes memory bandwidth unnoticed.
+ */
+void mproof_roofs_fill_dips(struct mproof_roofs *roofs);
+
 #endif

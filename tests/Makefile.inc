@@ -9,10 +9,13 @@ AM_TESTS_ENVIRONMENT = export PYTHON='$(PYTHON)' TEST_PREFIX='$(STAGE)' \
 	TEST_BUILD='$(abs_top_builddir)';
 EXTRA_DIST += tests/conftest.py tests/harness.py tests/run-pytest
 
+# Through DESTDIR, since folders such as --libdir need not follow the prefix.
 check_DATA = stage
 .PHONY: stage
 stage: all
-	$(AM_V_GEN)$(MAKE) -s install prefix='$(STAGE)' DESTDIR= LIBTOOLFLAGS=--no-warnings >/dev/null
+	$(AM_V_GEN)$(MAKE) -s install DESTDIR='$(STAGE).new' >stage.log 2>&1 || { cat stage.log; false; }
+	$(AM_V_at)rm -rf '$(STAGE)' && mv '$(STAGE).new$(prefix)' '$(STAGE)' && rm -rf '$(STAGE).new'
+	$(AM_V_at)test -d stage/lib || ln -s "$$(realpath -sm --relative-to='$(prefix)' '$(libdir)')" stage/lib
 
 # Each executable file in tests/bench is a benchmark. `make bench BENCH=name` runs just one.
 BENCH = *
@@ -28,7 +31,7 @@ bench: stage
 	exit $$status
 
 clean-local:
-	rm -rf '$(STAGE)' test-programs test-cache
+	rm -rf '$(STAGE)' stage.log test-programs test-cache
 
 include tests/common/Makefile.inc
 include tests/roofs/Makefile.inc

@@ -81,12 +81,29 @@ static void a_disturbed_point_never_displaces_a_good_one(void **state)
     mproof_roofs_free(&roofs);
 }
 
+static void dips_in_a_curve_are_filled(void **state)
+{
+    (void)state;
+    struct mproof_roofs roofs = {0};
+    add(&roofs, "DRAM", 1, 10);
+    add(&roofs, "DRAM", 2, 60);
+    add(&roofs, "DRAM", 4, 80);
+    add(&roofs, "DRAM", 8, 70);
+    add(&roofs, "L3", 1, 999);
+    mproof_roofs_fill_dips(&roofs);
+    expect_rate(&roofs, "DRAM", 1, 30);
+    expect_rate(&roofs, "DRAM", 2, 60);
+    expect_rate(&roofs, "DRAM", 8, 80);
+    mproof_roofs_free(&roofs);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_curve_is_read_between_its_points_in_any_order),
         cmocka_unit_test(one_point_scales_only_what_each_core_owns),
         cmocka_unit_test(a_disturbed_point_never_displaces_a_good_one),
+        cmocka_unit_test(dips_in_a_curve_are_filled),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
