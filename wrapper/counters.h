@@ -29,7 +29,7 @@ struct mproof_counter_source {
 extern const struct mproof_counter_source mproof_engine_source;
 
 /* These choose among the sources by MPROOF_COUNTERS and by what works here, and drive them. */
-void mproof_counters_prepare(void);
+void mproof_counters_prepare(const struct mproof_node_facts *facts); /* which it keeps */
 void mproof_counters_start(struct mproof_record *record, const struct mproof_node_facts *facts);
 void mproof_counters_stop(void);
 

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "common/record.h"
+#include "wrapper/papi/plan.h"
 
 /* What the agent found out about this node before MPI_Init. */
 struct mproof_node_facts {
@@ -16,6 +17,7 @@ struct mproof_node_facts {
     uint32_t cache_instances[3];
     /* How many of the job's ranks may run on those instances, this one included. */
     uint32_t cache_ranks[3];
+    struct mproof_counter_plan counters;
 };
 
 /* Each rank can share one region of each kind with the agent. */

@@ -62,7 +62,7 @@ bool mproof_rank_prepare(void)
     record->program = mproof_recording_text(program_invocation_short_name);
     record->command = record_command();
     pthread_atfork(NULL, NULL, disown_record);
-    mproof_counters_prepare();
+    mproof_counters_prepare(&facts);
     return true;
 }
 

@@ -1,0 +1,232 @@
+/* Drives a rank's meter: at phase boundaries, and between them from a thread of its own. */
+#include "wrapper/papi/source.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+
+#include "common/clock.h"
+#include "wrapper/counters.h"
+#include "wrapper/papi/threads.h"
+
+enum {
+    REFRESH_NS = 50000000,  /* a killed rank loses at most this much */
+    STALE_NS = 200000000,   /* counters that stand still for this long are stuck */
+    COST_RATIO = 400,       /* readings that can be skipped take one part in this many of the run */
+    REGROUP_NS = 2000000,   /* the cost of readings from which it can pay to reopen the events */
+    STARTUP_NS = 100000000, /* the running fraction of a shorter time says little */
+};
+
+static struct {
+    pthread_mutex_t lock;
+    const struct mproof_counter_plan *plan;
+    struct mproof_meter meter; /* empty once stopped */
+    struct mproof_record *record;
+    struct mproof_counts *row;
+    mproof_metric_set wanted;
+    bool can_regroup, said_multiplexed;
+    int64_t started_ns, next_reading_ns, cost_ns;
+    struct mproof_sample alive; /* the pulse when it last changed in every respect */
+    int64_t alive_ns;
+} source = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static bool has_names(const struct mproof_event_set *set)
+{
+    for (uint32_t i = 0; i < set->count; i++)
+        if (*set->events[i].name)
+            return true;
+    return false;
+}
+
+mproof_metric_set mproof_hardware_open(const struct mproof_counter_plan *plan)
+{
+    struct mproof_papi *papi = has_names(&plan->set) ? mproof_papi_load(plan->papi_library) : NULL;
+    source.plan = plan;
+    source.can_regroup = papi && plan->encodings_checked && !plan->multiplexed;
+    errno = ELIBACC;
+    bool opened =
+        (papi || plan->encodings_checked) && mproof_meter_add_threads(&source.meter, papi, plan);
+    int cause = errno;
+    mproof_papi_unload(papi);
+    errno = cause;
+    if (!opened)
+        return 0;
+    return mproof_event_set_metrics(&plan->set) | MPROOF_METRIC_BIT(MPROOF_TOOL_NS) |
+           MPROOF_METRIC_BIT(MPROOF_COUNTER_ENABLED_NS) |
+           MPROOF_METRIC_BIT(MPROOF_COUNTER_RUNNING_NS);
+}
+
+/* The instructions of all threads, or where those are not counted the running time of any event. */
+static struct mproof_sample pulse(void)
+{
+    bool has_instructions = false;
+    struct mproof_sample sum = {0};
+    for (size_t i = 0; i < source.meter.count; i++) {
+        const struct mproof_channel *channel = &source.meter.channels[i];
+        sum.enabled_ns += channel->last.enabled_ns;
+        if (channel->adds & MPROOF_METRIC_BIT(MPROOF_INSTRUCTIONS)) {
+            has_instructions = true;
+            sum.count += channel->last.count;
+            sum.running_ns += channel->last.running_ns;
+        }
+    }
+    sum.count = has_instructions ? sum.count : sum.enabled_ns;
+    return sum;
+}
+
+/* Whoever reads is a counted thread, so even in a sleeping rank the pulse moves between readings.
+ */
+static bool is_stale(int64_t now_ns)
+{
+    struct mproof_sample now = pulse();
+    if (now.enabled_ns != source.alive.enabled_ns)
+        source.alive_ns = now_ns;
+    source.alive.enabled_ns = now.enabled_ns;
+    if (now.count != source.alive.count)
+        source.alive = now;
+    return now_ns - source.alive_ns >= STALE_NS ||
+           now.running_ns - source.alive.running_ns >= STALE_NS;
+}
+
+static void drop(const char *fault)
+{
+    struct mproof_record_counters *counters = &source.record->counters;
+    counters->known &= ~source.wanted | MPROOF_METRIC_BIT(MPROOF_TOOL_NS);
+    if (counters->flops_source == MPROOF_SOURCE_PAPI)
+        counters->flops_source = MPROOF_SOURCE_NONE;
+    if (counters->dram_source == MPROOF_SOURCE_CORE)
+        counters->dram_source = MPROOF_SOURCE_NONE;
+
+    char note[MPROOF_NOTE_BYTES];
+    snprintf(note, sizeof(note),
+             "hardware counters were dropped during the run, so their figures are unknown: %s",
+             fault);
+    mproof_record_note(source.record, note);
+    mproof_meter_close(&source.meter);
+}
+
+static void say_if_multiplexed(void)
+{
+    int percent = mproof_meter_running_percent(&source.meter);
+    if (source.said_multiplexed || percent >= 99)
+        return;
+    source.said_multiplexed = true;
+    mproof_record_note(
+        source.record,
+        source.plan->multiplexed
+            ? "hardware counts are estimates, rough for short phases: the CPU has too "
+              "few counters, so the events were multiplexed"
+            : "hardware counts are estimates, rough for short phases: something else "
+              "used the counters too, so the events were multiplexed");
+}
+
+static void refresh(bool (*read)(struct mproof_meter *), int64_t now_ns)
+{
+    if (!source.meter.count)
+        return;
+    if (!read(&source.meter)) {
+        drop(source.meter.fault);
+    } else if (is_stale(now_ns)) {
+        drop("the counts went stale");
+    } else {
+        source.meter.totals.of[MPROOF_TOOL_NS] = source.cost_ns;
+        for (mproof_metric_set left = source.wanted; left; left &= left - 1)
+            source.row->of[__builtin_ctzll(left)] = source.meter.totals.of[__builtin_ctzll(left)];
+    }
+}
+
+static void *keep_fresh(void *unused)
+{
+    for (bool running = true; running;) {
+        nanosleep(&(struct timespec){.tv_nsec = REFRESH_NS}, NULL);
+        pthread_mutex_lock(&source.lock);
+        int64_t now_ns = mproof_clock_ns(CLOCK_MONOTONIC);
+        refresh(mproof_meter_read, now_ns);
+        if (now_ns - source.started_ns >= STARTUP_NS)
+            say_if_multiplexed();
+        running = source.meter.count;
+        pthread_mutex_unlock(&source.lock);
+    }
+    return unused;
+}
+
+/* With every signal blocked, so that none meant for the application is delivered to it. */
+static bool start_keeper(void)
+{
+    sigset_t all, before;
+    pthread_t keeper;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    bool started = pthread_create(&keeper, NULL, keep_fresh, NULL) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (started)
+        pthread_detach(keeper);
+    return started;
+}
+
+void mproof_hardware_start(struct mproof_record *record, struct mproof_counts *row,
+                           mproof_metric_set wanted)
+{
+    pthread_mutex_lock(&source.lock);
+    source.record = record;
+    source.row = row;
+    source.wanted = wanted;
+    source.started_ns = source.alive_ns = mproof_clock_ns(CLOCK_MONOTONIC);
+    if (start_keeper())
+        mproof_meter_start(&source.meter);
+    else
+        drop("no thread could be started to read them");
+    pthread_mutex_unlock(&source.lock);
+}
+
+/*
+ * PAPI opens each event by itself, which costs a system call for each at every reading. Where
+ * marked phases change often, one group that is read in one call takes over.
+ */
+static void regroup(void)
+{
+    source.can_regroup = false;
+    struct mproof_meter grouped = {0};
+    if (!mproof_meter_add_threads(&grouped, NULL, source.plan))
+        return;
+    mproof_meter_read(&source.meter);
+    grouped.totals = source.meter.totals;
+    grouped.fault = source.meter.fault;
+    mproof_meter_close(&source.meter);
+    source.meter = grouped;
+    source.alive = (struct mproof_sample){0};
+    mproof_meter_start(&source.meter);
+}
+
+bool mproof_hardware_update(bool marked)
+{
+    int64_t now_ns = mproof_clock_ns(CLOCK_MONOTONIC);
+    if (!marked && now_ns < source.next_reading_ns)
+        return false;
+
+    int saved_errno = errno;
+    pthread_mutex_lock(&source.lock);
+    if (source.can_regroup && source.meter.count && source.cost_ns > REGROUP_NS &&
+        source.cost_ns > 2 * (now_ns - source.started_ns) / COST_RATIO)
+        regroup();
+    refresh(mproof_meter_read, now_ns);
+    int64_t cost_ns = mproof_clock_ns(CLOCK_MONOTONIC) - now_ns;
+    source.cost_ns += cost_ns;
+    /* The limit keeps one reading that was preempted from hiding a long stretch. */
+    int64_t pause_ns = cost_ns * COST_RATIO;
+    source.next_reading_ns = now_ns + (pause_ns < REFRESH_NS ? pause_ns : REFRESH_NS);
+    pthread_mutex_unlock(&source.lock);
+    errno = saved_errno;
+    return true;
+}
+
+void mproof_hardware_stop(void)
+{
+    pthread_mutex_lock(&source.lock);
+    if (source.record)
+        refresh(mproof_meter_read_last, mproof_clock_ns(CLOCK_MONOTONIC));
+    say_if_multiplexed();
+    mproof_meter_close(&source.meter);
+    pthread_mutex_unlock(&source.lock);
+}

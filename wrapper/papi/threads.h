@@ -1,0 +1,14 @@
+/* Opens a plan for all threads of this process, present and future. */
+#ifndef MPROOF_PAPI_THREADS_H
+#define MPROOF_PAPI_THREADS_H
+
+#include "wrapper/papi/meter.h"
+
+/*
+ * Fills an empty meter. With `papi` the events are opened by name; without, by their encodings,
+ * and as a group where that is possible. False sets errno.
+ */
+bool mproof_meter_add_threads(struct mproof_meter *meter, struct mproof_papi *papi,
+                              const struct mproof_counter_plan *plan);
+
+#endif
