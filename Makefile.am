@@ -33,8 +33,8 @@ include cli/help.inc
 include pmpi/Makefile.inc
 include wrapper/Makefile.inc
 include wrapper/engine/Makefile.inc
-include wrapper/papi/Makefile.inc
 include wrapper/agent/Makefile.inc
+include wrapper/papi/Makefile.inc
 include examples/Makefile.inc
 include packaging/Makefile.inc
 include tests/Makefile.inc

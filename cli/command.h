@@ -18,6 +18,7 @@
     X(compare) \
     X(run) \
     X(roofs) \
+    X(doctor) \
     X(help)
 // clang-format on
 

@@ -8,6 +8,8 @@
 #define MPROOF_SETTINGS(X)                                                                         \
     X(OUTPUT, "|*", "The profile's path. Default: mproof-<program>-<job>.h5 where the job began.") \
     X(COUNTERS, "auto|papi|software|none", "Where FLOPs and bytes come from.")                     \
+    X(EVENTS, "|*", "Up to four PAPI events to record in each phase, separated by commas.")        \
+    X(RECIPES, "|*", "A file that adds or overrides the hardware events of a CPU.")                \
     X(ROOFS, "auto|none|*", "Measure roofs once per node type, skip them, or read a roofs file.")  \
     X(MODEL, "sampled|always|none", "When the software engine runs its cache model.")              \
     X(JOB, "|*", "Tells jobs apart under a launcher that names none. mproof run sets it.")         \

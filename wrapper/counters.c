@@ -68,6 +68,13 @@ static void explain(struct mproof_record *record, const struct mproof_counter_pl
     else if (!(counters->known & DRAM_READS))
         note(record, "ranks' DRAM bytes are not counted",
              "neither per-core events nor the cache model are in use");
+    if ((counters->pooled & DRAM_READS) && *plan->core_misses)
+        note(record,
+             counters->known & ~counters->pooled & MPROOF_METRIC_BIT(MPROOF_DRAM_WRITE_BYTES)
+                 ? "ranks' DRAM writes are modelled, and their reads estimated from per-core "
+                   "events, which miss"
+                 : "ranks' DRAM bytes are estimated from per-core events, which miss",
+             plan->core_misses);
     if (hardware_offers & ~counters->known & MPROOF_EXTRA_METRICS)
         note(record, "the events in MPROOF_EVENTS are unknown",
              "they would count the software engine's own work; set MPROOF_COUNTERS=papi");

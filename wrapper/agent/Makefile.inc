@@ -14,6 +14,7 @@ agentdir = $(pkglibdir)
 agent_PROGRAMS = mproof-agent
 mproof_agent_SOURCES = $(PART_FILES) \
 	wrapper/agent/folders.c wrapper/agent/folders.h \
+	wrapper/agent/hardware.c wrapper/agent/hardware.h \
 	wrapper/agent/lock.c wrapper/agent/lock.h \
 	wrapper/agent/main.c \
 	wrapper/agent/meeting.c wrapper/agent/meeting.h \
@@ -24,5 +25,5 @@ mproof_agent_SOURCES = $(PART_FILES) \
 	wrapper/agent/saver.c wrapper/agent/saver.h \
 	wrapper/agent/server.c wrapper/agent/server.h \
 	wrapper/agent/summary.c wrapper/agent/summary.h
-mproof_agent_LDADD = libstore.la libroofs.la libcommon.la $(PART_LIBS) -lrt
+mproof_agent_LDADD = libcontrollers.la libstore.la libroofs.la libcommon.la $(PART_LIBS) -lrt
 mproof_agent_LDFLAGS = $(AGENT_LDFLAGS)

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "common/settings.h"
+#include "wrapper/agent/hardware.h"
 #include "wrapper/agent/placement.h"
 #include "wrapper/agent/process.h"
 #include "wrapper/agent/saver.h"
@@ -92,6 +93,7 @@ static void prepare_node(struct agent *agent)
     if (node->members.count)
         node->roofs = mproof_roofs_for_job(node->topology, cpus);
     hwloc_bitmap_free(cpus);
+    mproof_hardware_prepare(node);
 }
 
 /* Soon at first, so that a short job that is killed with its agent leaves something. */
@@ -110,12 +112,14 @@ static void watch_ranks(struct agent *agent)
     size_t deaths_saved = 0;
     for (;;) {
         keep_ranks_waiting(&node->members, true);
-        mproof_server_answer(&agent->server, &node->members);
+        mproof_server_answer(&agent->server, node);
         struct census census = take_census(&node->members);
+        int hardware_ms = mproof_hardware_observe(node);
         if (!census.starting && !census.running)
             return;
         int64_t interval_ms =
             mproof_series_observe(&node->series, &node->members, mproof_clock_ns(CLOCK_MONOTONIC));
+        interval_ms = interval_ms < hardware_ms ? interval_ms : hardware_ms;
         double now = now_seconds();
         if (census.running && isnan(started))
             started = saved = now;

@@ -4,6 +4,7 @@
 
 #include "roofs/machine.h"
 #include "wrapper/agent/series.h"
+#include "wrapper/papi/controllers.h"
 
 /* All that the agent knows of its node. */
 struct mproof_node {
@@ -15,6 +16,9 @@ struct mproof_node {
     struct mproof_job_roofs roofs;
     struct mproof_members members;
     struct mproof_series series;
+    struct mproof_survey survey;
+    struct mproof_controllers *controllers; /* for the main thread alone; may be NULL */
+    struct mproof_traffic traffic;
 };
 
 /*

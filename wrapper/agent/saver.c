@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "wrapper/agent/hardware.h"
 #include "wrapper/agent/placement.h"
 
 /* The rate of a shorter stretch is mostly noise. */
@@ -53,6 +54,8 @@ static void *save(void *argument)
 {
     struct mproof_saver *saver = argument;
     struct mproof_profile *part = mproof_part_build(&saver->snapshot);
+    if (part)
+        mproof_hardware_complete(&saver->snapshot, part);
     if (part && saver->final)
         recheck_roofs(&saver->snapshot, part);
     mproof_output_save(&saver->output, part, saver->final);

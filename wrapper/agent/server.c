@@ -108,9 +108,10 @@ void mproof_server_serve(struct mproof_server *server, struct mproof_node *node,
     }
 }
 
-void mproof_server_answer(struct mproof_server *server, const struct mproof_members *members)
+void mproof_server_answer(struct mproof_server *server, const struct mproof_node *node)
 {
-    for (; server->answered < members->count; server->answered++) {
+    for (; server->answered < node->members.count; server->answered++) {
+        node->members.rows[server->answered].link->facts.counters = node->survey.ranks;
         uint32_t number = (uint32_t)server->answered;
         send(server->waiting[number], &number, sizeof(number), MSG_NOSIGNAL);
         close(server->waiting[number]);

@@ -20,7 +20,7 @@ void mproof_server_wake_on(const struct mproof_server *server, int file);
 void mproof_server_serve(struct mproof_server *server, struct mproof_node *node, int timeout_ms);
 
 /* Lets the ranks that have joined go on into MPI_Init. */
-void mproof_server_answer(struct mproof_server *server, const struct mproof_members *members);
+void mproof_server_answer(struct mproof_server *server, const struct mproof_node *node);
 
 /* A rank that comes later starts a new agent. */
 void mproof_server_close(struct mproof_server *server);

@@ -13,6 +13,16 @@ enum {
     HIGHEST_BASE = 4096 /* the kernel's table of descriptors grows to hold the highest */
 };
 
+#define GENERIC_EVENT(papi_name, encoding, metric)                             \
+    {                                                                          \
+        .name = (papi_name), .has_encoding = true, .type = PERF_TYPE_HARDWARE, \
+        .config = (encoding), .weight = 1, .adds = MPROOF_METRIC_BIT(metric)   \
+    }
+const struct mproof_event mproof_instructions_event =
+    GENERIC_EVENT("perf::INSTRUCTIONS", PERF_COUNT_HW_INSTRUCTIONS, MPROOF_INSTRUCTIONS);
+const struct mproof_event mproof_cycles_event =
+    GENERIC_EVENT("perf::CYCLES", PERF_COUNT_HW_CPU_CYCLES, MPROOF_CYCLES);
+
 /*
  * Past the soft limit, where the hard one leaves room, a descriptor takes none of the application's
  * allowance. Otherwise it goes to the upper part, which leaves the low numbers to select().

@@ -22,6 +22,9 @@ struct mproof_sample {
     uint64_t count, enabled_ns, running_ns;
 };
 
+/* Every PMU has these two. */
+extern const struct mproof_event mproof_instructions_event, mproof_cycles_event;
+
 /*
  * Opens a disabled event: by its name where `papi` is given and takes it, else by its encoding.
  * False sets errno.

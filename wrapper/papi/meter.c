@@ -103,6 +103,13 @@ static void add_to(struct mproof_counts *totals, mproof_metric_set metrics, int6
         totals->of[__builtin_ctzll(metrics)] += amount;
 }
 
+void mproof_channel_add(const struct mproof_channel *channel, int64_t count,
+                        struct mproof_counts *totals)
+{
+    add_to(totals, channel->adds, count * channel->weight);
+    add_to(totals, channel->subtracts, -count * channel->weight);
+}
+
 /*
  * The running fraction of the interval itself would be 0 or 1 for a short phase. That of a longer
  * window gives such phases the right count on average.
@@ -123,8 +130,7 @@ static void advance(struct mproof_meter *meter, struct mproof_channel *channel,
     if (meter->fault)
         return;
     channel->count += (int64_t)counted;
-    add_to(&meter->totals, channel->adds, (int64_t)counted * channel->weight);
-    add_to(&meter->totals, channel->subtracts, -(int64_t)counted * channel->weight);
+    mproof_channel_add(channel, (int64_t)counted, &meter->totals);
 
     /* Cycles and instructions often have counters of their own, which would flatter the rest. */
     if (!(channel->adds & MPROOF_TIMING_METRICS)) {
@@ -169,11 +175,10 @@ bool mproof_meter_read_last(struct mproof_meter *meter)
     return !meter->fault;
 }
 
-int mproof_meter_running_percent(const struct mproof_meter *meter)
+bool mproof_meter_is_multiplexed(const struct mproof_meter *meter)
 {
-    __int128_t enabled_ns = meter->totals.of[MPROOF_COUNTER_ENABLED_NS];
-    __int128_t running_ns = meter->totals.of[MPROOF_COUNTER_RUNNING_NS];
-    return enabled_ns ? (int)(100 * running_ns / enabled_ns) : 100;
+    const int64_t *totals = meter->totals.of;
+    return totals[MPROOF_COUNTER_RUNNING_NS] < totals[MPROOF_COUNTER_ENABLED_NS] / 100 * 99;
 }
 
 void mproof_meter_close(struct mproof_meter *meter)

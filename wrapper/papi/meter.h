@@ -48,8 +48,12 @@ bool mproof_meter_read(struct mproof_meter *meter);
 /* The last reading, at which an event that never had a counter is a fault however short the run. */
 bool mproof_meter_read_last(struct mproof_meter *meter);
 
-/* The share of their time for which the events had counters, rounded down. */
-int mproof_meter_running_percent(const struct mproof_meter *meter);
+/* Whether the events went without a counter for more than a hundredth of their time. */
+bool mproof_meter_is_multiplexed(const struct mproof_meter *meter);
+
+/* Adds what `count` counts of a channel are worth. */
+void mproof_channel_add(const struct mproof_channel *channel, int64_t count,
+                        struct mproof_counts *totals);
 
 /* Leaves the meter empty. */
 void mproof_meter_close(struct mproof_meter *meter);

@@ -23,7 +23,7 @@ enum {
 /* Each count of an event is worth `weight` of every metric in `adds`. */
 struct mproof_event {
     char name[192]; /* as PAPI spells it; empty if the event is opened by its encoding */
-    char box[32];   /* a memory controller's PMU in the kernel; here and in `name`, # is a number */
+    char box[32];   /* a memory controller's PMU in the kernel; here and in `name`, * is a number */
     bool has_encoding;
     bool per_128_bits; /* the weight is for each 128 bits of the SVE vector length */
     uint32_t type;     /* these three as in perf_event_attr; a box has a type of its own */
@@ -44,6 +44,7 @@ struct mproof_counter_plan {
     bool multiplexed;       /* the CPU has fewer counters than the set has events */
     bool encodings_checked; /* the set also gave the known answers when opened without PAPI */
     char why_no_flops[160];
+    char core_misses[128]; /* what its events of memory traffic leave out */
     char notes[MPROOF_PLAN_NOTES][MPROOF_NOTE_BYTES]; /* for the profile; the rest are empty */
 };
 
@@ -59,6 +60,14 @@ static inline mproof_metric_set mproof_event_set_metrics(const struct mproof_eve
     for (uint32_t i = 0; i < set->count; i++)
         metrics |= set->events[i].adds;
     return metrics;
+}
+
+static inline bool mproof_event_set_has_names(const struct mproof_event_set *set)
+{
+    for (uint32_t i = 0; i < set->count; i++)
+        if (*set->events[i].name)
+            return true;
+    return false;
 }
 
 #endif

@@ -31,17 +31,10 @@ static struct {
     int64_t alive_ns;
 } source = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-static bool has_names(const struct mproof_event_set *set)
-{
-    for (uint32_t i = 0; i < set->count; i++)
-        if (*set->events[i].name)
-            return true;
-    return false;
-}
-
 mproof_metric_set mproof_hardware_open(const struct mproof_counter_plan *plan)
 {
-    struct mproof_papi *papi = has_names(&plan->set) ? mproof_papi_load(plan->papi_library) : NULL;
+    struct mproof_papi *papi =
+        mproof_event_set_has_names(&plan->set) ? mproof_papi_load(plan->papi_library) : NULL;
     source.plan = plan;
     source.can_regroup = papi && plan->encodings_checked && !plan->multiplexed;
     errno = ELIBACC;
@@ -108,8 +101,7 @@ static void drop(const char *fault)
 
 static void say_if_multiplexed(void)
 {
-    int percent = mproof_meter_running_percent(&source.meter);
-    if (source.said_multiplexed || percent >= 99)
+    if (source.said_multiplexed || !mproof_meter_is_multiplexed(&source.meter))
         return;
     source.said_multiplexed = true;
     mproof_record_note(

@@ -1,0 +1,36 @@
+/* Work whose FLOPs or bytes are known in advance, against which every source is checked. */
+#ifndef MPROOF_SURVEY_KNOWN_H
+#define MPROOF_SURVEY_KNOWN_H
+
+#include "roofs/kernels.h"
+
+enum {
+    MPROOF_MOST_KNOWN = 40
+};
+
+/* Either arithmetic, with `flops` above 0, or passes over memory far larger than the caches. */
+struct mproof_known {
+    char name[64];
+    struct mproof_flop_kernel arithmetic;
+    void (*stream)(void *buffer, size_t bytes, uint64_t passes); /* run instead, if there is one */
+    void *buffer;
+    size_t bytes;
+    uint64_t repeats;
+    bool in_hbm;
+    double flops, operand_bytes, read_bytes, written_bytes;
+};
+
+struct mproof_known_list {
+    size_t count;
+    struct mproof_known rows[MPROOF_MOST_KNOWN];
+};
+
+/*
+ * Pins the caller to one CPU, and maps memory for good. Where there is too little, the list holds
+ * only arithmetic.
+ */
+void mproof_known_prepare(struct mproof_known_list *list);
+
+void mproof_known_run(const struct mproof_known *known);
+
+#endif

@@ -1,0 +1,27 @@
+/* What this kernel lets this user count, and how to change that. */
+#ifndef MPROOF_PAPI_SYSTEM_H
+#define MPROOF_PAPI_SYSTEM_H
+
+#include <stdbool.h>
+
+#define MPROOF_PMU_FOLDER "/sys/bus/event_source/devices"
+
+struct mproof_line {
+    char text[256];
+};
+
+/* The first line of a file under /proc or /sys; empty if there is none. */
+struct mproof_line mproof_system_line(const char *folder, const char *file);
+
+/* Both are NULL where nothing is in the way. */
+struct mproof_obstacle {
+    const char *reason, *remedy;
+};
+
+/* Tries to count this thread's instructions. That fails in microseconds where there is no PMU. */
+struct mproof_obstacle mproof_system_core_obstacle(void);
+
+/* Explains the errno of a failure to open a memory controller. */
+struct mproof_obstacle mproof_system_box_obstacle(int error);
+
+#endif
