@@ -9,7 +9,7 @@
 static void add_point(struct mproof_analysis *analysis, const char *name, double flops,
                       double bytes, double seconds)
 {
-    struct mproof_work work = {.nodes = 1, .limits = {{NAN, NAN, NAN, NAN, NAN}, NAN, NAN, NULL}};
+    struct mproof_work work = {.limits = {{NAN, NAN, NAN, NAN, NAN}, NAN, NAN, NULL}};
     for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
         work.counts[metric] = NAN;
     work.counts[MPROOF_FLOPS] = flops;

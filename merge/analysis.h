@@ -134,14 +134,14 @@ struct mproof_phase {
     double calls;        /* summed over ranks */
     double self_seconds; /* without inner phases and without mproof's time */
     bool automatic;
-    const struct mproof_type_phase *on_types; /* one for each row of `types` */
 };
 
-/* A phase on the nodes of one type; balance.ranks is 0 if it never ran there. */
+/* A phase on the nodes of one type on which it ran. */
 struct mproof_type_phase {
     struct mproof_dot dot;
     struct mproof_balance balance;
     const char *type;
+    size_t type_row, phase_row;
 };
 
 /* What one rank spent in one phase. useful + wait + transfer + tool = seconds. */
@@ -205,10 +205,11 @@ struct mproof_analysis {
     bool complete;
     struct mproof_job job;
     MPROOF_LIST(const char *) warnings;
-    MPROOF_LIST(struct mproof_type) types;            /* as in the profile */
-    MPROOF_LIST(struct mproof_node) nodes;            /* as in the profile */
-    MPROOF_LIST(struct mproof_rank) ranks;            /* as in the profile: in order */
-    MPROOF_LIST(struct mproof_phase) phases;          /* each after its parent, the longest first */
+    MPROOF_LIST(struct mproof_type) types;   /* as in the profile */
+    MPROOF_LIST(struct mproof_node) nodes;   /* as in the profile */
+    MPROOF_LIST(struct mproof_rank) ranks;   /* as in the profile: in order */
+    MPROOF_LIST(struct mproof_phase) phases; /* each after its parent, the longest first */
+    MPROOF_LIST(struct mproof_type_phase) type_phases;
     MPROOF_LIST(struct mproof_code) functions, loops; /* the longest first */
     MPROOF_LIST(struct mproof_dot) points;            /* from roofs files */
     MPROOF_LIST(struct mproof_call) mpi, sites;       /* the longest first */

@@ -42,7 +42,7 @@ static inline double mean_of(struct mproof_group group, quantity *of)
     double sum = 0;
     for (size_t i = 0; i < group.count; i++)
         sum += of(&group.members[i]);
-    return mproof_ratio(sum, (double)group.count);
+    return sum / (double)group.count;
 }
 
 /* Of equals, the lowest rank. */

@@ -74,9 +74,6 @@ static void fill_matrix(struct mproof_analysis *analysis)
     if (!profile->messages.count)
         return;
     size_t ranks = profile->world_size;
-    for (size_t i = 0; i < profile->messages.count; i++)
-        ranks = MAX(ranks,
-                    (size_t)MAX(profile->messages.rows[i].from, profile->messages.rows[i].to) + 1);
     matrix->ranks_per_bin = howmany(ranks, MOST_BINS);
     matrix->bins = howmany(ranks, matrix->ranks_per_bin);
     size_t cells = matrix->bins * matrix->bins;

@@ -114,8 +114,7 @@ static void join_rows(const struct mproof_analysis *analysis, const uint32_t *ro
 static int compare_code(const void *a, const void *b)
 {
     const struct mproof_code *first = a, *second = b;
-    int order = mproof_larger_first(first->dot.seconds * first->threads,
-                                    second->dot.seconds * second->threads);
+    int order = mproof_larger_first(first->dot.seconds, second->dot.seconds);
     return order ? order : strcmp(first->dot.name, second->dot.name);
 }
 

@@ -10,7 +10,7 @@
 #define FIELD(member) NAMED(#member, member)
 #define GROUP(prefix, member, fields) {prefix, offsetof(ROW, member), .group = (fields)}
 #define ALSO(fields) {"", .group = (fields)}
-#define END {NULL}
+#define END {0}
 
 const struct mproof_field mproof_extra_event_fields[] = {END};
 

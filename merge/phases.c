@@ -28,24 +28,21 @@ static struct mproof_buckets sort_rank_phases(const struct mproof_analysis *anal
     return by_phase;
 }
 
-static void analyse_on_types(const struct mproof_analysis *analysis, struct mproof_group rest,
-                             struct mproof_phase *phase)
+/* `index` is the phase's row in the profile, until the phases have been put in order. */
+static void analyse_on_types(struct mproof_analysis *analysis, struct mproof_group rest,
+                             const struct mproof_phase *phase, size_t index, size_t *capacity)
 {
-    const struct mproof_profile *profile = analysis->profile;
-    struct mproof_type_phase *on_types =
-        mproof_workspace_array(analysis->workspace, profile->types.count, struct mproof_type_phase);
-    for (size_t type = 0; type < profile->types.count; type++) {
-        struct mproof_type_phase *on_type = &on_types[type];
-        *on_type = (struct mproof_type_phase){phase->dot, phase->balance,
-                                              analysis->types.rows[type].dot.name};
-        if (profile->types.count == 1)
-            continue;
-        bool ran = rest.count && profile->nodes.rows[rest.members->node].type == type;
-        mproof_group_summarise(
-            analysis, ran ? mproof_group_take_type(profile, &rest) : (struct mproof_group){0},
-            &on_type->dot, &on_type->balance);
+    for (size_t everyone = rest.count; rest.count;) {
+        struct mproof_group group = mproof_group_take_type(analysis->profile, &rest);
+        size_t type = analysis->nodes.rows[group.members->node].type_row;
+        struct mproof_type_phase row = {phase->dot, phase->balance,
+                                        analysis->types.rows[type].dot.name, type, index};
+        if (group.count < everyone)
+            mproof_group_summarise(analysis, group, &row.dot, &row.balance);
+        analysis->type_phases.rows = mproof_reserve(analysis->type_phases.rows, capacity,
+                                                    analysis->type_phases.count + 1, sizeof(row));
+        analysis->type_phases.rows[analysis->type_phases.count++] = row;
     }
-    phase->on_types = on_types;
 }
 
 static void point_to_details(const struct mproof_profile *profile,
@@ -59,7 +56,7 @@ static void point_to_details(const struct mproof_profile *profile,
 }
 
 /* In the profile's order. The caller frees the result. */
-static struct mproof_phase *analyse_each(const struct mproof_analysis *analysis)
+static struct mproof_phase *analyse_each(struct mproof_analysis *analysis)
 {
     const struct mproof_profile *profile = analysis->profile;
     struct mproof_phase *phases = mproof_allocate(profile->phases.count, sizeof(*phases));
@@ -68,11 +65,13 @@ static struct mproof_phase *analyse_each(const struct mproof_analysis *analysis)
         MPROOF_BUCKETS_BY(profile->node_phases, phase, profile->phases.count);
     const double **details = mproof_allocate(profile->nodes.count, sizeof(*details));
     struct mproof_participant *members = NULL;
-    size_t capacity = 0;
+    size_t capacity = 0, type_capacity = 0;
 
     for (size_t index = 0; index < profile->phases.count; index++) {
         struct mproof_phase *phase = &phases[index];
         size_t count = rows.starts[index + 1] - rows.starts[index];
+        if (!count)
+            continue;
         members = mproof_reserve(members, &capacity, count, sizeof(*members));
         for (size_t i = 0; i < count; i++) {
             const struct mproof_rank_phase_row *row =
@@ -85,7 +84,7 @@ static struct mproof_phase *analyse_each(const struct mproof_analysis *analysis)
         struct mproof_group group = {members, count, details};
         point_to_details(profile, &node_phases, index, false, details);
         mproof_group_summarise(analysis, group, &phase->dot, &phase->balance);
-        analyse_on_types(analysis, group, phase);
+        analyse_on_types(analysis, group, phase, index, &type_capacity);
         point_to_details(profile, &node_phases, index, true, details);
     }
     free(members);
@@ -189,6 +188,10 @@ void mproof_analyse_phases(struct mproof_analysis *analysis)
     list_as_tree(analysis, phases, parents);
     free(parents);
     free(phases);
+    struct mproof_type_phase *on_types =
+        mproof_workspace_keep(workspace, analysis->type_phases.rows);
+    for (size_t i = 0; i < analysis->type_phases.count; i++)
+        on_types[i].phase_row = workspace->phase_rows[on_types[i].phase_row];
     balance_by_phase(analysis);
 }
 

@@ -18,16 +18,18 @@ static double both_ways(double read_bytes, double write_bytes)
 
 double mproof_bytes_at(const double *counts, enum mproof_level level)
 {
-    double bytes = both_ways(counts[MPROOF_DRAM_READ_BYTES], counts[MPROOF_DRAM_WRITE_BYTES]);
-    if (level == MPROOF_LEVEL_L1)
-        bytes = counts[MPROOF_L1_BYTES];
-    else if (level == MPROOF_LEVEL_L2)
-        bytes = counts[MPROOF_L2_BYTES];
-    else if (level == MPROOF_LEVEL_L3)
-        bytes = counts[MPROOF_L3_BYTES];
-    else if (level == MPROOF_LEVEL_HBM)
-        bytes = both_ways(counts[MPROOF_HBM_READ_BYTES], counts[MPROOF_HBM_WRITE_BYTES]);
-    return mproof_at_least(bytes, 0); /* a model can take back more than it gave a short phase */
+    switch (level) {
+    case MPROOF_LEVEL_L1:
+        return counts[MPROOF_L1_BYTES];
+    case MPROOF_LEVEL_L2:
+        return counts[MPROOF_L2_BYTES];
+    case MPROOF_LEVEL_L3:
+        return counts[MPROOF_L3_BYTES];
+    case MPROOF_LEVEL_HBM:
+        return both_ways(counts[MPROOF_HBM_READ_BYTES], counts[MPROOF_HBM_WRITE_BYTES]);
+    default:
+        return both_ways(counts[MPROOF_DRAM_READ_BYTES], counts[MPROOF_DRAM_WRITE_BYTES]);
+    }
 }
 
 static void add_bytes(double *read_sum, double *write_sum, double read_bytes, double write_bytes)
@@ -160,17 +162,16 @@ static void place_traffic(const struct mproof_work *work, struct mproof_dot *dot
             .bytes = bytes,
             .intensity = mproof_ratio(dot->flops, bytes),
             .gbytes_per_s = mproof_ratio(bytes / GIGA, seconds),
-            .roof_gbytes_per_s = work->nodes ? work->limits.gbytes_per_s[level] : NAN,
+            .roof_gbytes_per_s = work->limits.gbytes_per_s[level],
         };
     }
     const struct mproof_traffic *dram = &dot->at[MPROOF_LEVEL_DRAM];
     double roof_bytes = dram->roof_gbytes_per_s * GIGA * seconds;
-    dot->dram_write_bytes =
-        mproof_at_most(mproof_at_least(counts[MPROOF_DRAM_WRITE_BYTES], 0), dram->bytes);
-    dot->dram_read_bytes = dram->bytes - known_or_zero(dot->dram_write_bytes);
+    dot->dram_read_bytes = counts[MPROOF_DRAM_READ_BYTES];
+    dot->dram_write_bytes = counts[MPROOF_DRAM_WRITE_BYTES];
     dot->dram_read_share = mproof_ratio(dot->dram_read_bytes, roof_bytes);
     dot->dram_write_share = mproof_ratio(dot->dram_write_bytes, roof_bytes);
-    dot->dram_error_bytes = mproof_at_least(counts[MPROOF_DRAM_ERROR_BYTES], 0);
+    dot->dram_error_bytes = counts[MPROOF_DRAM_ERROR_BYTES];
 }
 
 static void place_mix(const double *counts, struct mproof_dot *dot)
@@ -195,8 +196,8 @@ static void place_bound(const struct mproof_work *work, struct mproof_dot *dot)
     struct bottleneck slowest = find_bottleneck(work->counts, &work->limits);
     bool known = slowest.seconds > 0 && !isnan(work->bound_gflops);
     bool computes = slowest.level == MPROOF_LEVEL_COUNT;
-    dot->peak_gflops = work->nodes ? work->limits.peak_gflops : NAN;
-    dot->top_gflops = work->nodes ? work->limits.top_gflops : NAN;
+    dot->peak_gflops = work->limits.peak_gflops;
+    dot->top_gflops = work->limits.top_gflops;
     dot->peak = work->limits.peak;
     dot->bound_gflops = dot->roof_share = NAN;
     dot->bound = dot->limit = NULL;
@@ -213,8 +214,7 @@ static void place_bound(const struct mproof_work *work, struct mproof_dot *dot)
 static const char *explain_null(const struct mproof_work *work, const struct mproof_dot *dot)
 {
     double dram_bytes = dot->at[MPROOF_LEVEL_DRAM].bytes;
-    if (!work->nodes)
-        return "it never ran here";
+
     if (isnan(dot->flops))
         return work->flops_source == MPROOF_SOURCE_MIXED ? "FLOPs were not counted on every rank"
                                                          : "FLOPs were not counted";

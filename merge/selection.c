@@ -223,6 +223,18 @@ static void keep_rank_phases(struct mproof_analysis *analysis, const uint32_t *n
             workspace->listed_rank_phases[analysis->rank_phase_count++] = i;
 }
 
+static void keep_type_phases(struct mproof_analysis *analysis, const uint32_t *new_rows)
+{
+    struct mproof_type_phase *rows = analysis->type_phases.rows;
+    size_t kept = 0;
+    for (size_t i = 0; i < analysis->type_phases.count; i++) {
+        rows[i].phase_row = new_rows[rows[i].phase_row];
+        if (rows[i].phase_row != MPROOF_NO_ROW)
+            rows[kept++] = rows[i];
+    }
+    analysis->type_phases.count = kept;
+}
+
 static void keep_phases(struct mproof_analysis *analysis, const struct mproof_selection *selection,
                         const bool *named)
 {
@@ -239,8 +251,10 @@ static void keep_phases(struct mproof_analysis *analysis, const struct mproof_se
             listed[kept++] = *phase;
         }
     }
-    if (kept < analysis->phases.count)
+    if (kept < analysis->phases.count) {
         keep_rank_phases(analysis, new_rows);
+        keep_type_phases(analysis, new_rows);
+    }
     analysis->phases.rows = listed;
     analysis->phases.count = kept;
 }

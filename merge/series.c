@@ -29,11 +29,10 @@ static void list_node_intervals(struct mproof_analysis *analysis)
         analysis->node_series.rows[analysis->node_series.count++] = (struct mproof_interval){
             .node = analysis->nodes.rows[row->node].dot.name,
             .node_row = row->node,
-            .start_seconds =
-                fmax(row->start_seconds, 0) + (gap < LONGEST_START_GAP_SECONDS ? gap : 0),
+            .start_seconds = row->start_seconds + (gap < LONGEST_START_GAP_SECONDS ? gap : 0),
             .seconds = row->seconds,
             .gflops = row->flops / row->seconds / 1e9,
-            .dram_gbytes_per_s = mproof_at_least(row->dram_bytes, 0) / row->seconds / 1e9,
+            .dram_gbytes_per_s = row->dram_bytes / row->seconds / 1e9,
             .mpi_share = row->mpi_share,
         };
     }

@@ -23,12 +23,6 @@ struct mproof_table_source {
     } made;
 };
 
-static const void *make_type_phase(struct mproof_table_source *source, size_t index)
-{
-    size_t types = source->analysis->types.count;
-    return &source->analysis->phases.rows[index / types].on_types[index % types];
-}
-
 static const void *make_rank_phase(struct mproof_table_source *source, size_t index)
 {
     source->made.rank_phase = mproof_analysis_rank_phase(source->analysis, index);
@@ -125,8 +119,7 @@ static struct description describe(const struct mproof_analysis *analysis, size_
         {"nodes", mproof_node_fields, HELD(analysis->nodes)},
         {"ranks", mproof_rank_fields, HELD(analysis->ranks)},
         {"phases", mproof_phase_fields, HELD(analysis->phases)},
-        {"type_phases", mproof_type_phase_fields,
-         MADE(analysis->types.count * analysis->phases.count, make_type_phase)},
+        {"type_phases", mproof_type_phase_fields, HELD(analysis->type_phases)},
         {"functions", mproof_code_fields, HELD(analysis->functions)},
         {"loops", mproof_code_fields, HELD(analysis->loops)},
         {"points", mproof_point_fields, HELD(analysis->points)},

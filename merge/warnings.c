@@ -156,33 +156,35 @@ static bool has_origin(const struct mproof_ceilings *roofs, const char *name, ui
     return false;
 }
 
-/* Only of roofs that bound the type or a phase on it. */
-static const char *find_disturbed_roof(const struct mproof_analysis *analysis, size_t row)
+/* Once for each type, and only of a roof that bounds much of its time. */
+static void warn_if_disturbed(struct mproof_analysis *analysis, size_t type_row,
+                              const struct mproof_dot *dot, bool *warned)
 {
-    const struct mproof_type *type = &analysis->types.rows[row];
-    for (size_t i = 0; i <= analysis->phases.count; i++) {
-        const struct mproof_dot *dot =
-            i ? &analysis->phases.rows[i - 1].on_types[row].dot : &type->dot;
-        if (dot->time_share >= 0.05 && has_origin(&type->roofs, dot->limit, MPROOF_ROOF_DISTURBED))
-            return dot->limit;
-    }
-    return NULL;
+    const struct mproof_type *type = &analysis->types.rows[type_row];
+    if (warned[type_row] || dot->time_share < 0.05 ||
+        !has_origin(&type->roofs, dot->limit, MPROOF_ROOF_DISTURBED))
+        return;
+    warned[type_row] = true;
+    mproof_analysis_warn(
+        analysis,
+        "The roof \"%s\" of node type %s was measured while other work ran, and may be too low. "
+        "Save mproof roofs --json on an idle node, and give that to --roofs.",
+        dot->limit, type->dot.name);
 }
 
 static void warn_of_roofs(struct mproof_analysis *analysis)
 {
+    bool *warned = mproof_workspace_array(analysis->workspace, analysis->types.count, bool);
     for (size_t i = 0; i < analysis->types.count; i++) {
         const struct mproof_type *type = &analysis->types.rows[i];
-        const char *disturbed = find_disturbed_roof(analysis, i);
         if (!type->roofs.count && analysis->types.count > 1)
             mproof_analysis_warn(analysis, "Node type %s has no roofs. Give some with --roofs.",
                                  type->dot.name);
-        if (disturbed)
-            mproof_analysis_warn(
-                analysis,
-                "The roof \"%s\" of node type %s was measured while other work ran, and may be too "
-                "low. Save mproof roofs --json on an idle node, and give that to --roofs.",
-                disturbed, type->dot.name);
+        warn_if_disturbed(analysis, i, &type->dot, warned);
+    }
+    for (size_t i = 0; i < analysis->type_phases.count; i++) {
+        const struct mproof_type_phase *phase = &analysis->type_phases.rows[i];
+        warn_if_disturbed(analysis, phase->type_row, &phase->dot, warned);
     }
 }
 
@@ -209,11 +211,13 @@ static const char *likely_cause(const struct mproof_analysis *analysis,
 static void check_dot(struct mproof_analysis *analysis, const char *kind,
                       const struct mproof_dot *dot, size_t *found)
 {
+    if (!dot->bound || !dot->limit)
+        return;
     double error = dot->dram_error_bytes / dot->at[MPROOF_LEVEL_DRAM].bytes;
-    bool modelled = dot->bound && !strcmp(dot->bound, "memory") && error > 0;
+    bool modelled = !strcmp(dot->bound, "memory") && error > 0;
     double tolerance = ROOF_TOLERANCE + (modelled ? error : 0);
     bool long_enough = dot->time_estimated ? dot->seconds >= 0.1 : dot->seconds >= 1e-3;
-    if (!(dot->roof_share > tolerance) || !dot->limit || dot->time_share < 0.01 || !long_enough ||
+    if (!(dot->roof_share > tolerance) || dot->time_share < 0.01 || !long_enough ||
         ++*found > MOST_DOTS_NAMED)
         return;
     mproof_analysis_warn(analysis, "%s %s is above its roof, at %s of \"%s\". Most likely %s.",

@@ -115,11 +115,13 @@ static void gather_type(struct mproof_scene *scene, struct mproof_runs runs, siz
     add_joined(scene, (struct mproof_scene_dot){&type->dot, "whole job", .row = SIZE_MAX,
                                                 .series = series, .time_share = 1, .whole = true});
     size_t first = scene->dots.count;
-    for (size_t i = 0; i < analysis->phases.count; i++) {
-        struct mproof_scene_dot dot = plain_dot(&analysis->phases.rows[i].on_types[row].dot, i);
+    for (size_t i = 0; i < analysis->type_phases.count; i++) {
+        const struct mproof_type_phase *phase = &analysis->type_phases.rows[i];
+        struct mproof_scene_dot dot = plain_dot(&phase->dot, phase->phase_row);
         dot.series = series;
-        dot.row = run == 0 ? i : SIZE_MAX;
-        add_dot(scene, dot);
+        dot.row = run == 0 ? phase->phase_row : SIZE_MAX;
+        if (phase->type_row == row)
+            add_dot(scene, dot);
     }
     scene->candidates += scene->dots.count - first + can_be_drawn(scene, &type->dot);
     keep_longest(scene, first, MOST_JOINED_PHASES);

@@ -124,10 +124,7 @@ def test_random_jobs_against_numpy(seed):
     for row in result["types"] + result["type_phases"]:
         its_type = "ab".index(row.get("type", row["name"]))
         members = on(phases.get(row["name"], whole), lambda node: node_types[node] == its_type)
-        if members:
-            check_group(row, members, nodes)
-        else:
-            assert pick(row, "ranks", "gflops", "load_balance") == [0, None, None]
+        check_group(row, members, nodes)
 
     chosen = merged("run.h5", "--node", f"node{nodes[0]}")
     check_group(chosen["job"], on(whole, nodes[0].__eq__), nodes)
