@@ -29,8 +29,7 @@ def kinds(result):
 
 def test_the_balance_example_on_two_nodes():
     def test():
-        run(*cluster("a:2,b:2"), *exports(MPROOF_COUNTERS="none"), build("merge/balance.c"),
-            5, 4, 2, 3, 1)
+        run(*cluster("a:2,b:2"), *exports(MPROOF_COUNTERS="none"), build("merge/balance.c"))
         job = merged()["job"]
         assert [job[key] for key in ("load_balance", "communication_efficiency",
                                      "parallel_efficiency", "imbalance_percent", "between_nodes",
