@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/python3
 """Kills parts of a job at seeded random moments, all in one folder and with one output path.
 
 No kill may leave a hang, an unreadable file, or a profile wrongly marked complete.

@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/python3
 """Joins and merges synthetic jobs with 20 phases and 125 ranks on a node.
 
 Usage: scale.py [RANKS...]

@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/python3
 """What profiling adds to a job that only starts and ends, with roofs cached: medians of pairs.
 
 Usage: start_and_end.py [RANKS:PAIRS...]
