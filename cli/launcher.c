@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -67,10 +68,9 @@ static void extend_preloads(struct words *command, const char *library)
         if (name && (name == *word || strchr("=,;", name[-1]))) {
             const char *value = name + strlen(PRELOAD "="), *end = value + strcspn(value, ",;");
             char *list = mproof_format("%.*s", (int)(end - value), value);
-            if (name == *word && !*end)
-                replace(&list, mproof_preload_list(list, library));
-            else /* it may be a shell's command, so nothing after the sign can be moved */
-                replace(&list, mproof_format("%s:%s", library, list));
+            /* With a space it may be a shell's command, in which nothing may be moved. */
+            replace(&list, strchr(list, ' ') ? mproof_format("%s:%s", library, list)
+                                             : mproof_preload_list(list, library));
             replace(word, mproof_format("%.*s%s%s", (int)(value - *word), *word, list, end));
             free(list);
         } else if (word > command->list && !strcmp(*word, PRELOAD) && word[1] &&
@@ -155,8 +155,9 @@ static void forward_with_open_mpi(struct words *command, size_t launcher, const 
             replace(&command->list[i + 1], with_names(command->list[i + 1], ";", names));
             return;
         }
-    if (getenv("OMPI_MCA_" OPEN_MPI_LIST)) {
-        char *list = with_names(getenv("OMPI_MCA_" OPEN_MPI_LIST), ";", names);
+    const char *inherited = getenv("OMPI_MCA_" OPEN_MPI_LIST);
+    if (inherited) {
+        char *list = with_names(inherited, ";", names);
         setenv("OMPI_MCA_" OPEN_MPI_LIST, list, 1);
         free(list);
         return;
@@ -187,17 +188,29 @@ static char *slurm_exports(const char *list, const struct words *names)
                       names);
 }
 
+/* The program may have an --export option of its own. A word after an option may be its value. */
+static bool is_srun_s_program(char *const *word)
+{
+    struct stat status;
+    bool may_be_value = word[-1][0] == '-' && !strchr(word[-1], '=') &&
+                        (word[-1][1] == '-' || strlen(word[-1]) == 2);
+    return **word != '-' && (!may_be_value || (stat(*word, &status) == 0 &&
+                                               S_ISREG(status.st_mode) && status.st_mode & 0111));
+}
+
 /* srun forwards everything too, unless --export or the batch job's setting narrows that. */
 static void forward_with_slurm(struct words *command, size_t launcher, const struct words *names)
 {
     static const char *const settings[] = {"SLURM_EXPORT_ENV", "SRUN_EXPORT_ENV"};
-    for (size_t i = 0; i < sizeof(settings) / sizeof(*settings); i++)
-        if (getenv(settings[i])) {
-            char *list = slurm_exports(getenv(settings[i]), names);
+    for (size_t i = 0; i < sizeof(settings) / sizeof(*settings); i++) {
+        const char *inherited = getenv(settings[i]);
+        if (inherited) {
+            char *list = slurm_exports(inherited, names);
             setenv(settings[i], list, 1);
             free(list);
         }
-    for (char **word = &command->list[launcher + 1]; *word; word++) {
+    }
+    for (char **word = &command->list[launcher + 1]; *word && !is_srun_s_program(word); word++) {
         size_t prefix = starts_with(*word, "--export=") ? strlen("--export=") : 0;
         if (prefix || !strcmp(word[-1], "--export")) {
             char *list = slurm_exports(*word + prefix, names);
@@ -206,6 +219,17 @@ static void forward_with_slurm(struct words *command, size_t launcher, const str
             return;
         }
     }
+}
+
+/* Whether the launcher may be among the program's arguments. */
+static bool is_wrapper(const char *program)
+{
+    static const char *const wrappers[] = {"env",    "nice",    "nohup", "numactl", "salloc",
+                                           "stdbuf", "taskset", "time",  "timeout"};
+    for (size_t i = 0; i < sizeof(wrappers) / sizeof(*wrappers); i++)
+        if (!strcmp(basename(program), wrappers[i]))
+            return true;
+    return false;
 }
 
 char **mproof_launcher_command(const char *const *words, const char *library)
@@ -220,9 +244,9 @@ char **mproof_launcher_command(const char *const *words, const char *library)
     while (*++words);
     extend_preloads(&command, library);
 
-    /* It may come after a command such as time. */
     enum launcher launcher = UNKNOWN;
-    for (size_t i = 0; launcher == UNKNOWN && i < command.count; i++)
+    size_t candidates = is_wrapper(command.list[0]) ? command.count : 1;
+    for (size_t i = 0; launcher == UNKNOWN && i < candidates; i++)
         if ((launcher = identify(command.list[i])) != UNKNOWN)
             forward[launcher](&command, i, &names);
     for (char **name = names.list; *name; name++)

@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -40,7 +39,7 @@ static int share(struct shared *shared, size_t bytes)
     struct rlimit limit;
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < bytes)
         return EFBIG; /* trying would raise SIGXFSZ */
-    shared->file = memfd_create("mproof", MFD_CLOEXEC);
+    shared->file = memfd_create("mproof", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (shared->file < 0 || ftruncate(shared->file, (off_t)bytes) != 0)
         return errno;
     shared->start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, shared->file, 0);
@@ -92,26 +91,39 @@ static void add_openmp_places(struct mproof_link *link)
     }
 }
 
-static int fill_link(const struct shared *shared)
+/* Returns 0 or an errno value. Whatever the result, release all three. */
+static int share_all(struct shared shared[MPROOF_JOIN_FILES])
 {
-    struct mproof_link *link = shared->start;
-    if (!mproof_node_commit(link, sizeof(*link)))
+    static const size_t bytes[] = {[MPROOF_FILE_RECORD] = sizeof(struct mproof_record),
+                                   [MPROOF_FILE_LINK] = sizeof(struct mproof_link),
+                                   [MPROOF_FILE_LIFELINE] = 1};
+    int error = 0;
+    for (int i = 0; i < MPROOF_JOIN_FILES; i++) {
+        int result = share(&shared[i], bytes[i]);
+        error = error ? error : result;
+    }
+    if (error)
+        return error;
+    struct mproof_link *link = shared[MPROOF_FILE_LINK].start;
+    if (!mproof_node_commit(shared[MPROOF_FILE_RECORD].start, MPROOF_RECORD_HEAD_BYTES) ||
+        !mproof_node_commit(link, sizeof(*link)))
         return ENOMEM;
     sched_getaffinity(0, sizeof(link->cpus), link->cpus);
     add_openmp_places(link);
     /* A forked child must not keep the rank looking alive. */
-    return madvise(link, sizeof(*link), MADV_DONTFORK) != 0 || flock(shared->file, LOCK_EX) != 0
-               ? errno
-               : 0;
+    return madvise(shared[MPROOF_FILE_LIFELINE].start, 1, MADV_DONTFORK) == 0 ? 0 : errno;
 }
 
-static int introduce(const struct mproof_launch *launch, const int files[2])
+static int introduce(const struct mproof_launch *launch,
+                     const struct shared shared[MPROOF_JOIN_FILES])
 {
-    int connection = -1;
+    int connection = -1, files[MPROOF_JOIN_FILES];
+    for (int i = 0; i < MPROOF_JOIN_FILES; i++)
+        files[i] = shared[i].file;
     int error = mproof_socket_open(launch, &connection);
     if (!error)
         error = mproof_socket_send(connection, (struct mproof_request){.kind = MPROOF_REQUEST_JOIN},
-                                   files, 2);
+                                   files, MPROOF_JOIN_FILES);
     if (!error)
         error = mproof_socket_receive(connection, &member);
     if (connection >= 0)
@@ -130,28 +142,23 @@ struct mproof_record *mproof_node_join(struct mproof_node_facts *facts)
 {
     int saved_errno = errno;
     struct mproof_launch launch = mproof_launch_read();
-    struct shared link = {.file = -1, .start = MAP_FAILED}, record;
-    int error = share(&record, sizeof(struct mproof_record));
+    struct shared shared[MPROOF_JOIN_FILES];
+    int error = share_all(shared);
     if (!error)
-        error = mproof_node_commit(record.start, MPROOF_RECORD_HEAD_BYTES)
-                    ? share(&link, sizeof(*link_page))
-                    : ENOMEM;
-    if (!error)
-        error = fill_link(&link);
-    if (!error)
-        error = introduce(&launch, (int[]){link.file, record.file});
+        error = introduce(&launch, shared);
     if (error && launch.local_rank == 0)
-        mproof_say("cannot work with mproof-agent (%s), so the job runs unprofiled",
+        mproof_say("cannot share memory with mproof-agent (%s), so the job runs unprofiled",
                    strerror(error));
 
-    link_page = release(&link, !error);
-    struct mproof_record *kept = release(&record, !error);
+    struct mproof_record *record = release(&shared[MPROOF_FILE_RECORD], !error);
+    link_page = release(&shared[MPROOF_FILE_LINK], !error);
+    release(&shared[MPROOF_FILE_LIFELINE], !error);
     joined_pid = getpid();
     launcher_waits_for_agent = launch.waits_for_output && (leads_to_launcher(STDOUT_FILENO) ||
                                                            leads_to_launcher(STDERR_FILENO));
     mproof_node_refresh(facts);
     errno = saved_errno;
-    return kept;
+    return record;
 }
 
 void mproof_node_refresh(struct mproof_node_facts *facts)

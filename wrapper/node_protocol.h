@@ -28,18 +28,26 @@ enum mproof_agent_argument {
     MPROOF_AGENT_ARGUMENTS,
 };
 
-/*
- * A page that both sides write. The rank locks its file and keeps only the mapping, which holds
- * the lock until the process exits or execs: that is how the agent knows that it lives.
- */
+/* Memory that both sides write. */
 struct mproof_link {
     cpu_set_t cpus[MPROOF_MOST_CPUS / CPU_SETSIZE]; /* from the rank */
     struct mproof_node_facts facts;
     _Atomic int64_t busy_until_ns; /* monotonic; the agent moves it on while it has work to do */
 };
 
+/*
+ * What a rank hands over to join. The lifeline is a page that only the rank maps: the agent cannot
+ * seal it against writing until that process has exited or exec'd, in whatever PID namespace.
+ */
+enum mproof_join_file {
+    MPROOF_FILE_RECORD,
+    MPROOF_FILE_LINK,
+    MPROOF_FILE_LIFELINE,
+    MPROOF_JOIN_FILES,
+};
+
 enum mproof_request_kind {
-    MPROOF_REQUEST_JOIN,   /* with the link and the record; answered with the member's number */
+    MPROOF_REQUEST_JOIN,   /* answered with the member's number */
     MPROOF_REQUEST_REGION, /* with a further region */
 };
 
@@ -51,7 +59,7 @@ struct mproof_request {
 /* Room for the descriptors that travel with a request. */
 union mproof_descriptors {
     struct cmsghdr header;
-    char bytes[CMSG_SPACE(2 * sizeof(int))];
+    char bytes[CMSG_SPACE(MPROOF_JOIN_FILES * sizeof(int))];
 };
 
 /* The process at the other end of a socket; -1 if it is another user's. */

@@ -6,17 +6,17 @@
 void mproof_hdf5_start(void)
 {
     static bool started;
-    if (started)
-        return;
-    started = true;
-    /* Lustre and NFS may refuse locks, and a file that is never changed in place needs none. */
-    setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
-    /* The user's connectors and drivers are meant for the application's files. */
-    unsetenv("HDF5_VOL_CONNECTOR");
-    unsetenv("HDF5_DRIVER");
-    H5dont_atexit();
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-    H5PLset_loading_state(0);
+    if (!started) {
+        /* Lustre and NFS may refuse locks, and a file that is never changed in place needs none. */
+        setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
+        /* The user's connectors and drivers are meant for the application's files. */
+        unsetenv("HDF5_VOL_CONNECTOR");
+        unsetenv("HDF5_DRIVER");
+        H5dont_atexit();
+        H5PLset_loading_state(0);
+        started = true;
+    }
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL); /* each thread has its own */
 }
 
 hid_t mproof_hdf5_string_type(size_t bytes)

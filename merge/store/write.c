@@ -205,12 +205,15 @@ static bool build_image(const struct mproof_profile *profile, struct image *imag
     return built;
 }
 
-static int write_image(const struct image *image, const char *draft, const char *path)
+static int write_image(const struct image *image, const char *draft, const char *path, bool durably)
 {
     FILE *file = fopen(draft, "wxe");
     if (!file)
         return errno;
     int error = fwrite(image->bytes, 1, image->size, file) == image->size ? 0 : errno;
+    if (!error && durably &&
+        (fflush(file) != 0 || (fdatasync(fileno(file)) != 0 && errno != EINVAL)))
+        error = errno;
     if (fclose(file) != 0 && !error)
         error = errno;
     if (!error && rename(draft, path) != 0)
@@ -223,7 +226,9 @@ static int write_image(const struct image *image, const char *draft, const char 
 int mproof_file_write(const struct mproof_profile *profile, const char *draft, const char *path)
 {
     struct image image = {0};
-    int error = build_image(profile, &image) ? write_image(&image, draft, path) : EIO;
+    /* Syncing can be slow, and is worth it for a joined profile, whose parts will be deleted. */
+    bool durably = profile->nodes.count > 1;
+    int error = build_image(profile, &image) ? write_image(&image, draft, path, durably) : EIO;
     free(image.bytes);
     return error;
 }

@@ -6,7 +6,7 @@ AGENT_TESTS = tests/agent/test_endings.py tests/agent/test_file.py tests/agent/t
 	tests/agent/test_nodes.py tests/agent/test_run.py tests/agent/test_symbols.py
 TESTS += $(AGENT_TESTS)
 EXTRA_DIST += $(AGENT_TESTS) tests/agent/job.c tests/agent/jobs.py tests/agent/node.sh \
-	tests/agent/sites.cpp tests/agent/srun
+	tests/agent/sites.cpp tests/agent/srun tests/agent/without_locks.c
 
 if HAVE_CMOCKA
 check_LTLIBRARIES += tests/agent/libchecked.la

@@ -6,7 +6,7 @@ import pytest
 
 from harness import LIBRARY, merged, mproof, mpirun, named, run
 from jobs import (ENDED_EARLY, FINALIZED, PROFILED, PROMPT, SHORT, STILL_RUNNING, agents, endings,
-                  exports, files, finished, job, own_lines, processes, saved_so_far, send, settle,
+                  exports, files, finished, generate, job, own_lines, processes, saved_so_far, send, settle,
                   started, table, until)
 
 OPEN_PHASE = "init begin=done end=done begin=open sleep=20 barrier barrier"
@@ -99,6 +99,13 @@ def test_a_job_goes_on_when_its_agent_is_killed():
         Path("go").touch()
         result = finished(process)
     assert (result.returncode, result.stdout) == (0, "done\n")
+
+
+def test_an_earlier_profile_never_passes_for_that_of_a_job_that_died_in_mpi_init():
+    generate("run.h5")
+    assert run("mpirun", "-np", 1, *exports(OMPI_MCA_pml="missing"), *job(SHORT), env=PROMPT, check=False).returncode
+    settle()
+    assert files() == ["run-synthetic1.h5"]
 
 
 def test_a_forked_daemon_keeps_neither_the_agent_nor_the_launcher():

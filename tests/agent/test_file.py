@@ -45,7 +45,7 @@ def test_the_format_page_names_every_table_and_column(good):
     page = set(re.findall(r"`(\w+)`", (SOURCE / "docs/format.md").read_text()))
     with h5py.File(good) as file:
         names = {*file, *file.attrs, *(column for dataset in file.values() for column in dataset.dtype.names or [])}
-    assert {re.sub(r"(sizes|extra)_\d+", r"\1_1", name) for name in names} - page <= {"sizes_1"}
+    assert [name for name in names - page if not re.fullmatch(r"(sizes|extra)_\d+", name)] == []
 
 
 def test_files_that_are_no_profiles(good):

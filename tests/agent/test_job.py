@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, PREFIX, merged, mpirun, named, need, run
+from harness import BUILD, MPROOF, PREFIX, build, merged, mpirun, named, need, run
 from jobs import (PROFILED, SHORT, cluster, endings, exports, files, finished, in_namespaces, job, own_lines,
                   saved_so_far, settle, started, table, until)
 
@@ -113,6 +113,13 @@ def test_a_full_disk_and_full_shared_memory():
                  *exports(MPROOF_OUTPUT="full/run.h5"), *job(SHORT))
     assert "No space left" in result.stderr and result.stdout == ""
     assert merged(fallback_named_in(result))["complete"]
+
+
+def test_a_file_system_that_refuses_locks():
+    without_locks = build("agent/without_locks.c")
+    assert run(without_locks, need("flock"), "probe", "true", check=False).returncode != 0
+    mpirun(without_locks, *job(SHORT), env={"HDF5_USE_FILE_LOCKING": "TRUE"})
+    assert "solve" in run(without_locks, MPROOF, "merge", "run.h5").stdout
 
 
 def test_a_limit_on_file_size_never_kills_the_job():

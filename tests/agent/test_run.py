@@ -44,6 +44,14 @@ def test_srun_s_narrowed_exports_are_widened(option, kept):
     assert (preload, program) == (str(LIBRARY.resolve()), "./solver")
 
 
+def test_the_program_s_own_arguments_are_left_alone():
+    own = ["./solver", "--export", "results.csv", "--launcher", "mpirun"]
+    assert mproof("run", "--", TESTS / "agent/srun", "-n", 4, *own).stdout.split()[1:] == ["-n", "4", *own]
+    assert mproof("run", "--", "echo", *own).stdout.split() == own
+    shown = mproof("run", "--", "sh", "-c", "LD_PRELOAD=libm.so.6 printenv LD_PRELOAD").stdout
+    assert shown == f"{LIBRARY.resolve()}:libm.so.6\n"
+
+
 def test_ranks_find_their_job_in_slurm_s_variables():
     hidden = [word for name in ["OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE"] for word in ("-u", name)]
     step = {"SLURM_JOB_ID": 4711, "SLURM_STEP_ID": 2, "SLURM_STEP_NUM_TASKS": 2, "SLURM_NODEID": 0,

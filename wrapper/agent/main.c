@@ -198,6 +198,7 @@ int main(int argc, char **argv)
 
     gather_ranks(&agent);
     prepare_node(&agent);
+    mproof_saver_start(&agent.saver, &agent.node, false, &agent.server); /* clears the path */
     watch_ranks(&agent);
     finish(&agent);
     _exit(EXIT_SUCCESS); /* the saver may still be inside a library */

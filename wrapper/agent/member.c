@@ -3,8 +3,6 @@
 
 #include <fcntl.h>
 #include <math.h>
-#include <stdio.h>
-#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -31,17 +29,15 @@ bool mproof_member_add_region(struct mproof_member *member, uint32_t region, int
     return member->regions[region].start != NULL;
 }
 
-bool mproof_member_attach(struct mproof_member *member, pid_t pid, int link_file, int record_file)
+bool mproof_member_attach(struct mproof_member *member, pid_t pid,
+                          const int files[MPROOF_JOIN_FILES])
 {
-    /* The descriptor that arrived shares the rank's lock, and mapping it would keep that alive. */
-    char path[32];
-    snprintf(path, sizeof(path), "/proc/self/fd/%d", link_file);
-    *member = (struct mproof_member){.pid = pid, .lifeline = open(path, O_RDWR | O_CLOEXEC)};
-    struct mproof_mapping link = map_file(member->lifeline, PROT_READ | PROT_WRITE);
-    mproof_member_add_region(member, MPROOF_REGION_RECORD, record_file);
+    *member = (struct mproof_member){.pid = pid, .lifeline = dup(files[MPROOF_FILE_LIFELINE])};
+    struct mproof_mapping link = map_file(files[MPROOF_FILE_LINK], PROT_READ | PROT_WRITE);
+    mproof_member_add_region(member, MPROOF_REGION_RECORD, files[MPROOF_FILE_RECORD]);
     member->link = (struct mproof_link *)link.start;
     member->record = member->regions[MPROOF_REGION_RECORD].start;
-    return link.bytes == sizeof(*member->link) &&
+    return member->lifeline >= 0 && link.bytes == sizeof(*member->link) &&
            member->regions[MPROOF_REGION_RECORD].bytes == sizeof(*member->record);
 }
 
@@ -65,7 +61,7 @@ void mproof_member_observe(struct mproof_member *member)
 {
     if (member->died_ticks)
         return;
-    if (flock(member->lifeline, LOCK_SH | LOCK_NB) == 0)
+    if (fcntl(member->lifeline, F_ADD_SEALS, F_SEAL_WRITE) == 0)
         member->died_ticks = mproof_ticks();
     else if (member->record->state == MPROOF_RECORD_RUNNING)
         observe_cpu_use(member);

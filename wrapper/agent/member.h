@@ -20,7 +20,7 @@ struct mproof_member {
     struct mproof_mapping regions[MPROOF_REGION_COUNT];
     struct mproof_link *link;
     pid_t pid;
-    int lifeline;       /* the link's file, which can be locked once the rank is gone */
+    int lifeline;       /* see enum mproof_join_file */
     int64_t died_ticks; /* 0 while it lives */
 
     hwloc_bitmap_t cpus;                            /* where it may run */
@@ -36,7 +36,8 @@ struct mproof_members {
 };
 
 /* These two do not close the descriptors. False if one is not what a rank of this build sends. */
-bool mproof_member_attach(struct mproof_member *member, pid_t pid, int link_file, int record_file);
+bool mproof_member_attach(struct mproof_member *member, pid_t pid,
+                          const int files[MPROOF_JOIN_FILES]);
 bool mproof_member_add_region(struct mproof_member *member, uint32_t region, int file);
 
 /* Notices its death, and how many CPUs it uses. */

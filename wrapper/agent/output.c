@@ -74,7 +74,7 @@ static void choose_places(struct mproof_output *output, const struct mproof_prof
         NULL, output->start_folder, temporary && *temporary == '/' ? temporary : "/tmp",
         "/var/tmp"};
     char *name = default_name(output, part);
-    for (int i = 0; i < MPROOF_OUTPUT_PLACES; i++) {
+    for (int i = output->places[0].path ? 1 : 0; i < MPROOF_OUTPUT_PLACES; i++) {
         char *path = i ? mproof_format("%s/%s", spare_folders[i], name) : wanted_path(output, name);
         output->places[i] = mproof_destination_at(path, output->job, output->agent_name);
         free(path);
@@ -101,9 +101,24 @@ static void save_somewhere(struct mproof_output *output, const struct mproof_pro
                    output->places->path, strerror(first_error));
 }
 
+/* Until the program's name is known, only a path that was given in full is. */
+static void make_way(struct mproof_output *output)
+{
+    if (!*mproof_setting(MPROOF_SETTING_OUTPUT))
+        return;
+    char *path = wanted_path(output, "");
+    if (*basename(path)) {
+        output->places[0] = mproof_destination_at(path, output->job, output->agent_name);
+        mproof_publish_make_way(output->places);
+    }
+    free(path);
+}
+
 void mproof_output_save(struct mproof_output *output, const struct mproof_profile *part, bool final)
 {
-    if (part && !output->places->path)
+    if (!part && !output->places[0].path)
+        make_way(output);
+    if (part && !output->places[1].path)
         choose_places(output, part);
     if (part)
         save_somewhere(output, part, final);

@@ -20,7 +20,7 @@ struct mproof_output {
 /* Call it before the ranks enter MPI_Init, with the first three members filled in. */
 void mproof_output_open(struct mproof_output *output, const char *host, bool on_several_nodes);
 
-/* `part` may be NULL if there is nothing to save. Failures are reported here. */
+/* `part` is NULL while there is nothing to save. Failures are reported here. */
 void mproof_output_save(struct mproof_output *output, const struct mproof_profile *part,
                         bool final);
 

@@ -66,9 +66,9 @@ static bool is_growing(const struct mproof_destination *destination, const char 
 /* Where this job's profile is, if it has one: a later job may have moved it aside. */
 static const char *find_profile(const struct mproof_destination *destination)
 {
-    return is_growing(destination, destination->path)       ? destination->path
-           : is_growing(destination, destination->own_path) ? destination->own_path
-                                                            : NULL;
+    if (is_growing(destination, destination->path))
+        return destination->path;
+    return is_growing(destination, destination->own_path) ? destination->own_path : NULL;
 }
 
 static int move_aside(const char *path)
@@ -118,7 +118,7 @@ static bool add_file(struct mproof_join *join, const char *path)
     return added;
 }
 
-static int join_parts(struct mproof_destination *destination, const char *home, bool final)
+static int join_parts(struct mproof_destination *destination, const char *home)
 {
     struct mproof_join join = {0};
     struct mproof_paths parts = mproof_parts_list(destination->parts_folder);
@@ -128,54 +128,65 @@ static int join_parts(struct mproof_destination *destination, const char *home, 
     int error = join.parts && (!home || add_file(&join, home)) ? 0 : EIO;
     struct mproof_profile *whole = mproof_join_finish(&join);
     if (!error)
-        error = write_profile(destination, whole, home, final);
+        error = write_profile(destination, whole, home, true);
     mproof_profile_free(whole);
 
     /* Backwards, so that a node's final part outlasts its earlier one. */
-    for (size_t i = parts.count; final && !error && i-- > 0;)
+    for (size_t i = parts.count; !error && i-- > 0;)
         if (joined[i])
             unlink(parts.paths[i]);
-    if (final)
-        rmdir(destination->parts_folder);
+    rmdir(destination->parts_folder);
     free(joined);
     mproof_paths_free(&parts);
     return error;
+}
+
+static int try_lock(struct mproof_destination *destination, uint32_t world_size)
+{
+    double stale_seconds = 2 + world_size / 3000.0; /* longer than any one step of a join */
+    int error = mproof_lock_try(&destination->lock, stale_seconds);
+    held_lock = error ? NULL : &destination->lock;
+    return error;
+}
+
+/* A failure is worth another try if the lock had been taken away. */
+static int unlock(const struct mproof_destination *destination, int error)
+{
+    held_lock = NULL;
+    return mproof_lock_release(&destination->lock) || !error ? error : EAGAIN;
 }
 
 /* `saved` is the file that holds the part, or NULL if the part is the whole job. */
 static int try_to_write(struct mproof_destination *destination, const struct mproof_profile *part,
                         const char *saved, bool final)
 {
-    double stale_seconds = 2 + part->world_size / 3000.0; /* longer than any one step of a join */
-    int error = mproof_lock_try(&destination->lock, stale_seconds);
+    int error = try_lock(destination, part->world_size);
     if (error)
         return error;
-    held_lock = &destination->lock;
     const char *home = find_profile(destination);
-    if (!saved)
+    if (saved && final)
+        error = exists(saved) ? join_parts(destination, home) : 0;
+    else if (!saved || !home)
         error = write_profile(destination, part, home, final);
-    else if (exists(saved) && (final || !home))
-        error = join_parts(destination, home, final);
-    held_lock = NULL;
-    return mproof_lock_release(&destination->lock) || !error ? error : EAGAIN;
+    return unlock(destination, error);
 }
 
 static int write_final(struct mproof_destination *destination, const struct mproof_profile *part,
                        const char *saved, struct mproof_meeting *meeting)
 {
     int64_t start_ns = mproof_clock_ns(CLOCK_MONOTONIC);
-    for (double waited = 0; waited < LONGEST_WAIT_SECONDS;
-         waited = 1e-9 * (double)(mproof_clock_ns(CLOCK_MONOTONIC) - start_ns)) {
-        if (saved && !exists(saved))
-            return 0; /* another node has joined it */
+    while (!saved || exists(saved)) { /* or else another node has joined it */
         int error =
             mproof_meeting_is_over(meeting) ? try_to_write(destination, part, saved, true) : EAGAIN;
         if (error != EAGAIN)
             return error;
+        double waited = 1e-9 * (double)(mproof_clock_ns(CLOCK_MONOTONIC) - start_ns);
+        if (waited > LONGEST_WAIT_SECONDS)
+            return ETIMEDOUT;
         note_progress();
         usleep((useconds_t)(1e6 * fmin(0.001 + waited / 8, 0.25)));
     }
-    return ETIMEDOUT;
+    return 0;
 }
 
 /* A node that joins the parts may remove the folder at any moment, until there is a file in it. */
@@ -227,4 +238,11 @@ int mproof_publish(struct mproof_destination *destination, const struct mproof_p
     }
     int error = try_to_write(destination, part, NULL, false);
     return error == EAGAIN ? 0 : error;
+}
+
+void mproof_publish_make_way(struct mproof_destination *destination)
+{
+    if (exists(destination->path) && try_lock(destination, 0) == 0)
+        unlock(destination,
+               is_growing(destination, destination->path) ? 0 : move_aside(destination->path));
 }

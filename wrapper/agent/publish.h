@@ -27,6 +27,9 @@ struct mproof_destination mproof_destination_at(const char *path, const char *jo
 int mproof_publish(struct mproof_destination *destination, const struct mproof_profile *part,
                    bool final, struct mproof_meeting *meeting);
 
+/* Moves an earlier file aside, so that it cannot pass for the result if the job dies at once. */
+void mproof_publish_make_way(struct mproof_destination *destination);
+
 /* When publishing last got anywhere, on the monotonic clock. Any thread may ask. */
 int64_t mproof_publish_progress_ns(void);
 

@@ -33,10 +33,10 @@ void mproof_server_wake_on(const struct mproof_server *server, int file)
 }
 
 static bool admit(struct mproof_server *server, struct mproof_node *node, int connection,
-                  const int files[2])
+                  const int files[MPROOF_JOIN_FILES])
 {
     struct mproof_member member;
-    if (!mproof_member_attach(&member, mproof_socket_peer(connection), files[0], files[1]))
+    if (!mproof_member_attach(&member, mproof_socket_peer(connection), files))
         return false;
     struct mproof_members *members = &node->members;
     members->rows =
@@ -63,7 +63,7 @@ static void serve_request(struct mproof_server *server, struct mproof_node *node
         .msg_control = &descriptors,
         .msg_controllen = sizeof(descriptors),
     };
-    int files[2] = {-1, -1};
+    int files[MPROOF_JOIN_FILES + 1] = {-1, -1, -1, -1}; /* padding leaves room for one more */
     ssize_t length = recvmsg(connection, &message, MSG_CMSG_CLOEXEC);
     if (length > 0 && CMSG_FIRSTHDR(&message))
         memcpy(files, descriptors.bytes + CMSG_LEN(0), descriptors.header.cmsg_len - CMSG_LEN(0));
@@ -72,7 +72,7 @@ static void serve_request(struct mproof_server *server, struct mproof_node *node
         mproof_member_add_region(&node->members.rows[request.member], request.region, files[0]);
     if (!is_whole || request.kind != MPROOF_REQUEST_JOIN || !admit(server, node, connection, files))
         close(connection);
-    for (int i = 0; i < 2 && files[i] >= 0; i++)
+    for (int i = 0; i <= MPROOF_JOIN_FILES && files[i] >= 0; i++)
         close(files[i]);
 }
 

@@ -50,6 +50,7 @@ struct mproof_object *mproof_symbols_open(const char *path, int64_t modified_ns)
     char *key = mproof_format("%" PRId64 " %s", modified_ns, path);
     uint32_t number = mproof_keys_number(&keys, key, strlen(key));
     free(key);
+    objects = mproof_reserve(objects, &capacity, keys.count, sizeof(struct mproof_object *));
     if (number < known)
         return objects[number];
 
@@ -58,7 +59,6 @@ struct mproof_object *mproof_symbols_open(const char *path, int64_t modified_ns)
     object->elf = mproof_elf_open(path, modified_ns);
     if (object->elf && !mproof_elf_section(object->elf, ".debug_line"))
         object->debug_file = mproof_elf_open_debug_file(object->elf, path);
-    objects = mproof_reserve(objects, &capacity, keys.count, sizeof(struct mproof_object *));
     return objects[number] = object;
 }
 
