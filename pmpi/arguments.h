@@ -54,6 +54,17 @@ static inline int64_t mproof_arg_count(const struct mproof_call *call, enum mpro
                                   : *(const MPI_Count *)mproof_arg_pointer(call, role);
 }
 
+/*
+ * Tells an argument's handles apart without converting them. A Fortran handle is the C one, or
+ * else a small number that no C pointer equals.
+ */
+static inline uint64_t mproof_arg_identity(const struct mproof_call *call, enum mproof_role role)
+{
+    if (mproof_call_is_c(call) && sizeof(MPI_Comm) > sizeof(int))
+        return mproof_arg_word(call, role);
+    return (uint32_t)mproof_arg_int(call, role);
+}
+
 /* The C handle of an argument, and of an element of one. `kind` is as in MPI_<kind>_f2c. */
 #define MPROOF_ARG_HANDLE(call, role, kind, type)               \
     (mproof_call_is_c(call) ? (type)mproof_arg_word(call, role) \

@@ -25,10 +25,12 @@ __attribute__((cold)) static mproof_target find_target(const struct mproof_call 
                                                        _Atomic mproof_target *next)
 {
     mproof_target target = mproof_library_next(call->entry->symbol, call->caller.pc);
-    if (target)
-        return *next = target;
-    mproof_say("%s was called, but no library defines it", call->entry->symbol);
-    return refuse;
+    if (!target) {
+        mproof_say("%s was called, but no library defines it", call->entry->symbol);
+        return refuse;
+    }
+    *next = target;
+    return target;
 }
 
 /*

@@ -114,19 +114,54 @@ static bool speaks_for_job(void)
     return true;
 }
 
+/* MPI_Type_get_envelope could tell these, but it is an error on a type made with large counts. */
+#ifdef OPEN_MPI
+
+static const char basic_type_names[][24] = {
+    "ompi_mpi_double", "ompi_mpi_float",   "ompi_mpi_int",      "ompi_mpi_long",
+    "ompi_mpi_char",   "ompi_mpi_byte",    "ompi_mpi_dblprec",  "ompi_mpi_real",
+    "ompi_mpi_real8",  "ompi_mpi_integer", "ompi_mpi_dblcplex", "ompi_mpi_logical",
+};
+static MPI_Datatype basic_types[sizeof basic_type_names / sizeof *basic_type_names];
+
+bool mproof_library_is_basic_type(MPI_Datatype type)
+{
+    for (size_t i = 0; i < sizeof basic_types / sizeof *basic_types; i++)
+        if (type == basic_types[i])
+            return true;
+    return false;
+}
+
+static void bind_handles(void)
+{
+    mproof_mpi.world = lookup("ompi_mpi_comm_world");
+    for (size_t i = 0; i < sizeof basic_types / sizeof *basic_types; i++)
+        basic_types[i] = lookup(basic_type_names[i]);
+    mproof_mpi.no_status[MPROOF_F08] = lookup("MPI_F_STATUS_IGNORE");
+    mproof_mpi.no_statuses[MPROOF_F08] = lookup("MPI_F_STATUSES_IGNORE");
+}
+
+#else
+
+bool mproof_library_is_basic_type(MPI_Datatype type)
+{
+    return type >> 24 == MPI_BYTE >> 24;
+}
+
+static void bind_handles(void)
+{
+    mproof_mpi.world = MPI_COMM_WORLD;
+    mproof_mpi.no_status[MPROOF_F08] = lookup("MPI_F08_STATUS_IGNORE");
+    mproof_mpi.no_statuses[MPROOF_F08] = lookup("MPI_F08_STATUSES_IGNORE");
+}
+
+#endif
+
 static void bind_constants(void)
 {
     mproof_mpi.no_status[MPROOF_FORTRAN] = lookup("MPI_F_STATUS_IGNORE");
     mproof_mpi.no_statuses[MPROOF_FORTRAN] = lookup("MPI_F_STATUSES_IGNORE");
-#ifdef OPEN_MPI
-    mproof_mpi.world = lookup("ompi_mpi_comm_world");
-    mproof_mpi.no_status[MPROOF_F08] = mproof_mpi.no_status[MPROOF_FORTRAN];
-    mproof_mpi.no_statuses[MPROOF_F08] = mproof_mpi.no_statuses[MPROOF_FORTRAN];
-#else
-    mproof_mpi.world = MPI_COMM_WORLD;
-    mproof_mpi.no_status[MPROOF_F08] = lookup("MPI_F08_STATUS_IGNORE");
-    mproof_mpi.no_statuses[MPROOF_F08] = lookup("MPI_F08_STATUSES_IGNORE");
-#endif
+    bind_handles();
 }
 
 bool mproof_library_bind(uintptr_t caller)

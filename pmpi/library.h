@@ -61,6 +61,9 @@ void *mproof_library_next(const char *symbol, uintptr_t caller);
 /* Fills in mproof_mpi. False, after one line to the user, if the program has another MPI. */
 bool mproof_library_bind(uintptr_t caller);
 
+/* True for the common predefined types, and for no other. */
+bool mproof_library_is_basic_type(MPI_Datatype type);
+
 /* The first line of the library's description of itself. */
 const char *mproof_library_version(void);
 

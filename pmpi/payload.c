@@ -4,10 +4,17 @@
  */
 #include "pmpi/payload.h"
 
+#include <limits.h>
+
 #include "pmpi/arguments.h"
 #include "pmpi/peers.h"
+#include "wrapper/hash.h"
 #include "wrapper/messages.h"
 #include "wrapper/recording.h"
+
+enum {
+    TYPE_CACHE_BITS = 7
+};
 
 /* One-sided bytes that this thread has started and not yet waited for. */
 static MPROOF_THREAD_LOCAL int64_t unsettled_bytes;
@@ -19,9 +26,23 @@ static int64_t size_of(MPI_Datatype type)
     return size > 0 ? size : 0;
 }
 
-static int64_t bytes_of(const struct mproof_call *call, int64_t count, enum mproof_role type)
+/* A basic type's size is kept. Any other handle may be freed, and come back as a new type. */
+static inline int64_t bytes_of(const struct mproof_call *call, int64_t count, enum mproof_role role)
 {
-    return count > 0 ? count * size_of(MPROOF_ARG_HANDLE(call, type, Type, MPI_Datatype)) : 0;
+    static _Atomic uint64_t known[1 << TYPE_CACHE_BITS]; /* handle, and size or 0 in the low byte */
+    if (count <= 0)
+        return 0;
+    uint64_t handle = mproof_arg_identity(call, role);
+    _Atomic uint64_t *slot = &known[mproof_hash_bucket(handle, TYPE_CACHE_BITS)];
+    uint64_t entry = *slot;
+    if (entry >> CHAR_BIT == handle && (uint8_t)entry)
+        return count * (uint8_t)entry;
+
+    MPI_Datatype type = MPROOF_ARG_HANDLE(call, role, Type, MPI_Datatype);
+    int64_t size = size_of(type);
+    if (entry >> CHAR_BIT != handle)
+        *slot = handle << CHAR_BIT | (mproof_library_is_basic_type(type) ? size : 0);
+    return count * size;
 }
 
 static int64_t buffer_bytes(const struct mproof_call *call)

@@ -169,11 +169,8 @@ __attribute__((cold)) static void refill(struct cached *slot, const struct mproo
 struct mproof_peers *mproof_peers_of(const struct mproof_call *call)
 {
     bool is_win = mproof_arg_exists(call, MPROOF_ARG_WIN);
-    enum mproof_role role = is_win ? MPROOF_ARG_WIN : MPROOF_ARG_COMM;
-    /* Fortran handles are not converted: they are small numbers, which no C pointer equals. */
-    uint64_t handle = mproof_call_is_c(call) ? (uint64_t)(MPI_Comm)mproof_arg_word(call, role)
-                                             : (uint64_t)mproof_arg_int(call, role);
-    handle = 2 * handle + is_win;
+    uint64_t handle =
+        2 * mproof_arg_identity(call, is_win ? MPROOF_ARG_WIN : MPROOF_ARG_COMM) + is_win;
     struct cached *slot = &cache[mproof_hash_bucket(handle, CACHE_BITS)];
     if (slot->handle != handle || slot->generation != generation)
         refill(slot, call, handle);

@@ -128,7 +128,7 @@ static void *expose_statuses(struct mproof_call *call, void *room)
     bool many = mproof_arg_exists(call, MPROOF_ARG_STATUSES);
     mproof_word *argument =
         &call->args[call->entry->position[many ? MPROOF_ARG_STATUSES : MPROOF_ARG_STATUS]];
-    void *ignored = many ? MPI_STATUSES_IGNORE : MPI_STATUS_IGNORE;
+    void *ignored = MPI_STATUS_IGNORE; /* in C, MPI_STATUSES_IGNORE is the same */
     if (!mproof_call_is_c(call)) {
         void **known =
             (many ? mproof_mpi.no_statuses : mproof_mpi.no_status)[call->entry->language];

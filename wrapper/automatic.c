@@ -127,7 +127,7 @@ __attribute__((cold)) static struct path *add_path(const struct key *key)
 /* Each share is a part of what is left, so the shares add up exactly. */
 static void share_out_counts(const struct mproof_counts *total)
 {
-    int64_t ticks_left = 0;
+    int64_t ticks_left = 1;
     for (int i = 0; i < unread_count; i++)
         ticks_left += unread[i]->unread_ticks;
     for (int i = 0; i < unread_count - 1; i++) {

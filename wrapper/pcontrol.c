@@ -10,23 +10,42 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "wrapper/hash.h"
+#include "wrapper/objects.h"
 #include "wrapper/phases.h"
 #include "wrapper/timeline.h"
 
 enum {
     FIRST_REGION = 5,
     SMALLEST_PAGE = 4096,
+    KNOWN_PAGES = 32,
 };
 
 /* The kernel copies the signal set before it rejects the operation, and changes nothing. */
-static bool is_readable(const char *address)
+static bool kernel_can_read(uintptr_t page)
 {
     int saved_errno = errno;
-    uintptr_t page = (uintptr_t)address & -(uintptr_t)SMALLEST_PAGE;
-    bool readable =
-        page && syscall(SYS_rt_sigprocmask, -1, page, NULL, NSIG / 8) < 0 && errno == EINVAL;
+    bool readable = syscall(SYS_rt_sigprocmask, -1, page, NULL, NSIG / 8) < 0 && errno == EINVAL;
     errno = saved_errno;
     return readable;
+}
+
+/* The answer is kept for pages of a loaded object, where string literals live. */
+static bool is_readable(const char *address)
+{
+    static _Atomic uintptr_t known[KNOWN_PAGES];
+    uintptr_t page = (uintptr_t)address & -(uintptr_t)SMALLEST_PAGE;
+    struct mproof_object object;
+    if (!mproof_objects_find(page, &object))
+        return page && kernel_can_read(page);
+    _Atomic uintptr_t *slot = &known[page / SMALLEST_PAGE % KNOWN_PAGES];
+    uintptr_t key = mproof_hash_add(page, (uintptr_t)object.unwind_header);
+    if (*slot == key)
+        return true;
+    if (!kernel_can_read(page))
+        return false;
+    *slot = key;
+    return true;
 }
 
 static bool is_name(const char *text)

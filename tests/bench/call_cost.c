@@ -1,9 +1,8 @@
-/* Prints the median nanoseconds of three cheap MPI calls on two ranks, and of the job's ends. */
+/* Prints the median nanoseconds of three cheap MPI calls on two ranks, and the peak memory. */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum {
     ROUNDS = 41,
@@ -12,13 +11,6 @@ enum {
 
 static int rank;
 static MPI_Request pending;
-
-static double now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return 1e9 * (double)now.tv_sec + (double)now.tv_nsec;
-}
 
 static void test(void)
 {
@@ -53,9 +45,9 @@ static void measure(const char *name, void (*calls)(void))
     double times[ROUNDS];
     for (int round = 0; round < ROUNDS; round++) {
         MPI_Barrier(MPI_COMM_WORLD);
-        double start = now_ns();
+        double start = MPI_Wtime();
         calls();
-        times[round] = (now_ns() - start) / CALLS;
+        times[round] = 1e9 * (MPI_Wtime() - start) / CALLS;
     }
     qsort(times, ROUNDS, sizeof *times, ascending);
     if (rank == 0)
@@ -75,9 +67,7 @@ static void print_memory(void)
 
 int main(int argc, char **argv)
 {
-    double start = now_ns();
     MPI_Init(&argc, &argv);
-    double ends_ns = now_ns() - start;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
 
     int token = 0;
@@ -91,9 +81,5 @@ int main(int argc, char **argv)
 
     if (rank == 0)
         print_memory();
-    start = now_ns();
-    MPI_Finalize();
-    if (rank == 0)
-        printf("ends %.1f\n", (ends_ns + now_ns() - start) / 1e6);
-    return 0;
+    return MPI_Finalize();
 }

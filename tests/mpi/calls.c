@@ -50,12 +50,16 @@ static void point_to_point(void)
     finish_request();
     message(rank, next, 12);
 
-    MPI_Datatype strided;
-    MPI_Type_vector(5, 2, 7, MPI_INT, &strided);
-    MPI_Type_commit(&strided);
-    CALL(Sendrecv, 80, out, 2, strided, previous, 3, in, 99, MPI_INT, next, 3, WORLD, NO_STATUS);
-    MPI_Type_free(&strided);
-    message(rank, previous, 80);
+    /* The second type gets the handle of the first. */
+    for (int blocks = 5; blocks <= 6; blocks++) {
+        MPI_Datatype strided;
+        MPI_Type_vector(blocks, 2, 7, MPI_INT, &strided);
+        MPI_Type_commit(&strided);
+        CALL(Sendrecv, 16 * blocks, out, 2, strided, previous, 3, in, 99, MPI_INT, next, 3, WORLD,
+             NO_STATUS);
+        MPI_Type_free(&strided);
+        message(rank, previous, 16 * blocks);
+    }
 
     CALL(Send, 0, out, 10, MPI_INT, MPI_PROC_NULL, 0, WORLD);
     CALL(Recv, 0, in, 10, MPI_INT, MPI_PROC_NULL, 0, WORLD, NO_STATUS);
