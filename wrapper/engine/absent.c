@@ -1,5 +1,6 @@
 /* The software engine on processors that it has no translator for: it counts nothing. */
 #include "wrapper/counters.h"
+#include "wrapper/engine/gate.h"
 
 static void do_nothing(void)
 {
@@ -19,3 +20,10 @@ static bool update(struct mproof_stretch next)
 }
 
 const struct mproof_counter_source mproof_engine_source = {do_nothing, start, update, do_nothing};
+
+__thread struct mproof_passage *mproof_passage;
+
+void mproof_gate_stray(uintptr_t slot)
+{
+    (void)slot;
+}

@@ -1,0 +1,62 @@
+/*
+ * The software engine's account of a rank's code, in sparse shared memory. The engine keeps only
+ * basic blocks and sampled call stacks; the agent finds the functions and loops in them.
+ */
+#ifndef MPROOF_CODE_RECORD_H
+#define MPROOF_CODE_RECORD_H
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+#include "common/record.h"
+
+enum {
+    MPROOF_CODE_BLOCKS = 1 << 20,
+    MPROOF_CODE_BYTES = 32 << 20,
+    MPROOF_CODE_FRAMES = 1 << 17,
+};
+
+/* What is added up for each block, over all threads. */
+enum mproof_block_sum {
+    MPROOF_BLOCK_RUNS,
+    MPROOF_BLOCK_BRANCHES_TAKEN,
+    MPROOF_BLOCK_NS,
+    MPROOF_BLOCK_STRING_BYTES,
+    MPROOF_BLOCK_L2_BYTES,
+    MPROOF_BLOCK_L3_BYTES,
+    MPROOF_BLOCK_DRAM_READ_BYTES,
+    MPROOF_BLOCK_DRAM_WRITE_BYTES,
+    MPROOF_BLOCK_UNIT_ACCESSES,
+    MPROOF_BLOCK_STRIDED_ACCESSES,
+    MPROOF_BLOCK_IRREGULAR_ACCESSES,
+    MPROOF_BLOCK_SUMS,
+};
+
+/* Blocks run from wherever control came in to the next branch, so they can overlap. */
+struct mproof_code_block {
+    struct mproof_place place;
+    uint32_t code; /* where its `length` bytes stand in the record's `code` */
+    uint16_t length;
+    uint16_t threads;
+    uint16_t phase, phase_lead; /* the context in which it mostly ran, and by how many samples */
+    uint32_t same_hash;
+    _Atomic int64_t sums[MPROOF_BLOCK_SUMS];
+};
+
+/* A node of the tree of sampled call stacks. A frame's caller comes before it. */
+struct mproof_code_frame {
+    struct mproof_place place;
+    uint32_t caller; /* 0 for an outermost frame */
+    uint32_t same_hash;
+    int64_t ns; /* of the samples that ended here */
+};
+
+/* Row 0 of `blocks` and `frames` is not used. Only what lies below the counts may be touched. */
+struct mproof_code_record {
+    _Atomic uint32_t block_count, code_bytes, frame_count;
+    struct mproof_code_block blocks[MPROOF_CODE_BLOCKS];
+    struct mproof_code_frame frames[MPROOF_CODE_FRAMES];
+    uint8_t code[MPROOF_CODE_BYTES];
+};
+
+#endif

@@ -1,0 +1,192 @@
+/* Rows of blocks and frames, and their sums. */
+#include "wrapper/engine/code_account.h"
+
+#include <string.h>
+
+#include "wrapper/counters.h"
+#include "wrapper/engine/engine.h"
+#include "wrapper/engine/mappings.h"
+#include "wrapper/objects.h"
+
+enum {
+    BUCKETS = 1 << 15,
+    COMMIT_BYTES = 128 << 10,
+    DEEPEST_STACK = 128,
+    STACK_LOOK_US = 50000,
+};
+
+static struct mproof_code_record *code;
+static mproof_lock lock;
+static uint32_t block_buckets[BUCKETS], frame_buckets[BUCKETS];
+static size_t committed_blocks, committed_frames, committed_code;
+
+static bool make_room(void *array, size_t array_bytes, size_t *committed, size_t needed)
+{
+    if (needed <= *committed)
+        return true;
+    size_t more = MPROOF_MIN(COMMIT_BYTES, array_bytes - *committed);
+    if (needed > *committed + more || !mproof_node_commit((char *)array + *committed, more)) {
+        mproof_record_note(mproof_engine.record, "the table of functions and loops lacks some code: there was no room for it");
+        return false;
+    }
+    *committed += more;
+    return true;
+}
+
+void mproof_code_start(void)
+{
+    struct mproof_code_record *mapped = mproof_node_map(MPROOF_REGION_CODE, sizeof(*mapped));
+    if (!mapped || !mproof_node_commit(mapped, offsetof(struct mproof_code_record, blocks)))
+        return;
+    code = mapped;
+}
+
+static bool same_place(struct mproof_place a, struct mproof_place b)
+{
+    return a.address == b.address && a.object == b.object;
+}
+
+static uint32_t add_block(struct mproof_place place, uintptr_t pc, uint16_t length, uint32_t *bucket)
+{
+    uint32_t row = MPROOF_MAX(code->block_count, 1), at = code->code_bytes;
+    if (!make_room(code->blocks, sizeof(code->blocks), &committed_blocks, (row + 1) * sizeof(*code->blocks)) ||
+        !make_room(code->code, sizeof(code->code), &committed_code, at + length))
+        return 0;
+    memcpy(code->code + at, (const void *)pc, length);
+    code->blocks[row] = (struct mproof_code_block){
+        .place = place, .code = at, .length = length, .phase = MPROOF_NO_PHASE, .same_hash = *bucket};
+    code->code_bytes = at + length;
+    code->block_count = row + 1;
+    return *bucket = row;
+}
+
+uint32_t mproof_code_enter(uintptr_t pc, uint16_t length)
+{
+    if (!code)
+        return 0;
+    struct mproof_place place = mproof_objects_locate(pc);
+    uint32_t *bucket = &block_buckets[mproof_hash(pc + mproof_hash_bytes((const void *)pc, length)) % BUCKETS];
+    mproof_lock_take(&lock);
+    uint32_t row = *bucket;
+    while (row && !(same_place(code->blocks[row].place, place) && code->blocks[row].length == length &&
+                    !memcmp(code->code + code->blocks[row].code, (const void *)pc, length)))
+        row = code->blocks[row].same_hash;
+    if (!row)
+        row = add_block(place, pc, length, bucket);
+    if (row && code->blocks[row].threads < UINT16_MAX)
+        code->blocks[row].threads++;
+    mproof_lock_give(&lock);
+    return row;
+}
+
+void mproof_code_add(uint32_t row, enum mproof_block_sum sum, int64_t amount)
+{
+    if (row && amount)
+        atomic_fetch_add_explicit(&code->blocks[row].sums[sum], amount, memory_order_relaxed);
+}
+
+/* Boyer and Moore's majority vote. Threads may race: a lost vote does no harm. */
+void mproof_code_vote(uint32_t row, uint32_t context)
+{
+    if (!row)
+        return;
+    volatile struct mproof_code_block *block = &code->blocks[row];
+    if (!block->phase_lead)
+        block->phase = context;
+    if (block->phase != context)
+        block->phase_lead--;
+    else if (block->phase_lead < UINT16_MAX)
+        block->phase_lead++;
+}
+
+/* Takes the share `part / *whole` out of an amount, so that the shares add up exactly. */
+static int64_t take_share(int64_t *amount, int64_t part, int64_t whole)
+{
+    int64_t share = whole ? (int64_t)((__int128)*amount * part / whole) : *amount;
+    *amount -= share;
+    return share;
+}
+
+static void publish_exit(struct exit *exit, int64_t runs, int64_t ns, int64_t *traffic)
+{
+    int64_t instructions = exit->work.instructions, bytes = exit->work.bytes;
+    struct block *const *blocks = exit->fragment->blocks;
+    for (int i = 0; i < exit->blocks; i++) {
+        const struct block *block = blocks[i];
+        bool taken = i + 1 < exit->blocks ? blocks[i + 1]->pc != block->pc + block->length : exit->taken;
+        mproof_code_add(block->row, MPROOF_BLOCK_RUNS, runs);
+        mproof_code_add(block->row, MPROOF_BLOCK_BRANCHES_TAKEN, taken ? runs : 0);
+        if (ns)
+            mproof_code_add(block->row, MPROOF_BLOCK_NS, take_share(&ns, block->instructions, instructions));
+        for (int kind = 0; kind < TRAFFIC_KINDS; kind++)
+            if (traffic[kind])
+                mproof_code_add(block->row, MPROOF_BLOCK_L2_BYTES + kind, take_share(&traffic[kind], block->bytes, bytes));
+        instructions -= block->instructions;
+        bytes -= block->bytes;
+    }
+    exit->published += runs;
+    exit->ticks = 0;
+}
+
+void mproof_code_publish(struct fragment *fragment)
+{
+    int64_t all_bytes = 0, all_ticks = 0;
+    for (const struct exit *exit = fragment->exits; exit < fragment->exits + fragment->exit_count; exit++) {
+        all_bytes += (exit->folded - exit->published) * exit->work.bytes;
+        all_ticks += exit->ticks;
+    }
+    struct trace_traffic *trace = fragment->trace ? &fragment->trace->traffic : NULL;
+    for (struct exit *exit = fragment->exits; exit < fragment->exits + fragment->exit_count; exit++) {
+        int64_t runs = exit->folded - exit->published, bytes = runs * exit->work.bytes;
+        if (!runs && !exit->ticks)
+            continue;
+        int64_t ticks = exit->ticks, traffic[TRAFFIC_KINDS] = {0};
+        for (int kind = 0; trace && bytes && kind < TRAFFIC_KINDS; kind++)
+            traffic[kind] = take_share(&trace->unpublished[kind], bytes, all_bytes);
+        if (fragment->is_watched && ticks)
+            ticks -= take_share(&trace->unpublished_tool_ticks, ticks, all_ticks);
+        all_bytes -= bytes;
+        all_ticks -= exit->ticks;
+        publish_exit(exit, runs, mproof_ticks_to_ns(ticks), traffic);
+    }
+}
+
+static uint32_t frame_row(uint32_t caller, uintptr_t pc)
+{
+    struct mproof_place place = mproof_objects_locate(pc);
+    uint32_t *bucket = &frame_buckets[mproof_hash(pc ^ (uint64_t)caller << 44) % BUCKETS];
+    uint32_t row = *bucket;
+    while (row && !(code->frames[row].caller == caller && same_place(code->frames[row].place, place)))
+        row = code->frames[row].same_hash;
+    if (row)
+        return row;
+    row = MPROOF_MAX(code->frame_count, 1);
+    if (row == MPROOF_CODE_FRAMES ||
+        !make_room(code->frames, sizeof(code->frames), &committed_frames, (row + 1) * sizeof(*code->frames)))
+        return 0;
+    code->frames[row] = (struct mproof_code_frame){place, caller, *bucket, 0};
+    code->frame_count = row + 1;
+    return *bucket = row;
+}
+
+void mproof_code_sample_stack(struct mproof_frame frame, struct stack_bounds *bounds, int64_t ticks)
+{
+    if (!code)
+        return;
+    if ((frame.sp < bounds->start || frame.sp >= bounds->end) && mproof_ticks() > bounds->next_look) {
+        mproof_mappings_find(frame.sp, &bounds->start, &bounds->end);
+        bounds->next_look = mproof_ticks() + mproof_us_to_ticks(STACK_LOOK_US);
+    }
+    uintptr_t callers[DEEPEST_STACK];
+    bool on_known_stack = frame.sp >= bounds->start && frame.sp < bounds->end;
+    int depth = on_known_stack ? mproof_unwind(frame, bounds->end, callers, DEEPEST_STACK) : 0;
+
+    /* When the table is full, the time stays with the callers that it has. */
+    mproof_lock_take(&lock);
+    uint32_t row = 0;
+    for (uint32_t inner; depth >= 0 && (inner = frame_row(row, depth ? callers[depth - 1] - 1 : frame.pc)); depth--)
+        row = inner;
+    if (row)
+        code->frames[row].ns += mproof_ticks_to_ns(ticks);
+    mproof_lock_give(&lock);
+}

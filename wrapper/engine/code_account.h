@@ -1,0 +1,31 @@
+/* Writes the code record, from which the agent makes the table of functions and loops. */
+#ifndef MPROOF_CODE_ACCOUNT_H
+#define MPROOF_CODE_ACCOUNT_H
+
+#include "common/code_record.h"
+#include "wrapper/engine/fragment.h"
+#include "wrapper/unwind.h"
+
+/* Without room for the record, the rest does nothing. */
+void mproof_code_start(void);
+
+/* The row of a block, which all threads share; 0 if there is none. It calls the C library. */
+uint32_t mproof_code_enter(uintptr_t pc, uint16_t length);
+
+void mproof_code_add(uint32_t row, enum mproof_block_sum sum, int64_t amount);
+
+/* The block was found running in this context. */
+void mproof_code_vote(uint32_t row, uint32_t context);
+
+/* Shares out what a fragment has done since the last time among its blocks. */
+void mproof_code_publish(struct fragment *fragment);
+
+struct stack_bounds {
+    uintptr_t start, end;
+    int64_t next_look; /* fibers change stacks far more often than the map can be read */
+};
+
+/* Gives time to the call stack above `frame`. It calls the C library. */
+void mproof_code_sample_stack(struct mproof_frame frame, struct stack_bounds *bounds, int64_t ticks);
+
+#endif

@@ -1,0 +1,44 @@
+/* What the engine's threads share. */
+#ifndef MPROOF_ENGINE_H
+#define MPROOF_ENGINE_H
+
+#include "common/record.h"
+#include "wrapper/engine/cache_model.h"
+#include "wrapper/node.h"
+
+enum model_use {
+    MODEL_OFF,
+    MODEL_SAMPLED,
+    MODEL_ALWAYS,
+};
+
+struct engine {
+    struct mproof_record *record;
+    struct mproof_node_facts node;
+    mproof_metric_set metrics; /* those that it adds to the record */
+    enum model_use model;
+    int64_t ticks_per_ms;
+    int64_t ns_per_tick;  /* in units of 2^-32 */
+    int64_t epoch_ticks;  /* what the tick counter would have read at the Unix epoch */
+    _Atomic uint32_t context;
+    _Atomic bool context_is_marked;
+    _Atomic uint32_t busy_threads;
+    _Atomic bool running;
+};
+
+extern struct engine mproof_engine;
+
+static inline int64_t mproof_ticks_to_ns(int64_t ticks)
+{
+    return (int64_t)((__int128)ticks * mproof_engine.ns_per_tick >> 32);
+}
+
+static inline int64_t mproof_us_to_ticks(int64_t microseconds)
+{
+    return microseconds * mproof_engine.ticks_per_ms / 1000;
+}
+
+/* Makes the profile say that its counts are too low, and why. It calls the C library. */
+void mproof_engine_missed(const char *why);
+
+#endif

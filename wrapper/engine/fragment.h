@@ -1,0 +1,96 @@
+/*
+ * A thread's translated code. A block is a run of the application's instructions up to a branch.
+ * A fragment is a copy of one block, or of a trace: a hot path through several. Control leaves a
+ * fragment by exactly one exit, so one counter for each exit tells all that was executed.
+ */
+#ifndef MPROOF_FRAGMENT_H
+#define MPROOF_FRAGMENT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "wrapper/engine/traffic.h"
+#include "wrapper/engine/work.h"
+
+enum {
+    BLOCK_INSTRUCTIONS = 128,
+    TRACE_INSTRUCTIONS = 384,
+    TRACE_BLOCKS = 48,
+};
+
+enum block_kind {
+    BLOCK_UNKNOWN, /* not decoded yet, or its code has changed since */
+    BLOCK_CODE,
+    BLOCK_SYSCALL,
+    BLOCK_GATE,
+};
+
+struct block {
+    uintptr_t pc;
+    uintptr_t target; /* of its last instruction, if that names one or a slot that holds one */
+    struct block *same_hash;
+    struct fragment *fragment; /* the one to run */
+    struct fragment *first;    /* the copy of the block alone, whose exits are its branch profile */
+    struct exit *incoming;     /* the exits that jump straight to `fragment` */
+    uint32_t row;              /* in the code record */
+    uint32_t bytes;            /* that it loads and stores */
+    uint32_t checksum;         /* of its code, if that is mutable */
+    uint16_t length, instructions;
+    uint8_t kind, flow, owner;
+    bool is_mutable : 1, flags_dead : 1, has_doorway : 1, begins_path : 1, spins : 1, through_slot : 1;
+};
+
+enum exit_kind {
+    EXIT_DIRECT,
+    EXIT_INDIRECT,
+    EXIT_DOORWAY,  /* from the table of indirect targets; like the rest below, it counts nothing */
+    EXIT_REDIRECT, /* from a trace to its watched twin */
+    EXIT_STALE,    /* the code is no longer what was copied */
+};
+
+struct exit {
+    /* Its counter runs down, and calls the engine at 0. It has run `granted` - counter times. */
+    int64_t granted, folded;
+    struct fragment *fragment;
+    struct work work; /* from the fragment's entry to here */
+    uint8_t idle_folds;
+    bool is_active; /* it is on the ledger's list */
+    uint8_t kind;
+    uint8_t blocks; /* how many of the fragment's it has passed through */
+    bool taken;     /* the last of them branched */
+    bool counts, clobbers_flags, is_linked;
+    int32_t runs_to_sample; /* after its grant has run out, until the time is next sampled */
+    uint32_t slot, link;    /* offsets in the code: where it begins, and its jump's displacement */
+    uintptr_t target;
+    struct exit *next_incoming;
+    int64_t published, ticks;
+};
+
+/* Where the copy of an instruction begins, so that a fault in it can be told in the original. */
+struct position {
+    uint16_t offset;
+    uint16_t instruction : 11; /* how many come before it in the fragment */
+    int16_t borrowed : 5;      /* the register whose value is in the spill slot, or -1 */
+};
+
+struct fragment {
+    uint8_t *entry;
+    struct trace *trace; /* NULL for a block alone */
+    struct block **blocks;
+    struct exit *exits;
+    struct position *positions;
+    uint16_t position_count;
+    uint8_t block_count, exit_count;
+    bool is_watched, is_dropped;
+};
+
+/* A hot path has a plain copy, and a twin that also reports addresses to the cache model. */
+struct trace {
+    struct trace_traffic traffic;
+    struct fragment *plain, *watched;
+    struct exit *redirect;
+    struct trace *next;
+    bool loops;
+};
+
+#endif

@@ -1,0 +1,194 @@
+/* Turns counters into counts. */
+#include "wrapper/engine/ledger.h"
+
+#include "wrapper/engine/code_account.h"
+#include "wrapper/engine/engine.h"
+
+enum {
+    USUAL_QUANTUM = 200000,
+    SHORTEST_QUANTUM = 4000,
+    LONGEST_QUANTUM = 1500000,
+    SAMPLE_INTERVAL_US = 50,
+    COLD_GRANT = 64,      /* runs after which a block alone reports, to be made a trace if hot */
+    FOLDS_TO_RETIRE = 24, /* an idle exit costs each fold a little; waking it costs about so many */
+};
+
+void mproof_ledger_init(struct ledger *ledger, struct exit *exits, int32_t *counters,
+                        uint32_t *active, struct pool prices)
+{
+    ledger->exits = exits;
+    ledger->counters = counters;
+    ledger->active = active;
+    ledger->traffic.counts = ledger->counts;
+    ledger->traffic.prices = prices;
+    mproof_window_init(&ledger->traffic.window);
+}
+
+void mproof_ledger_start(struct ledger *ledger, struct mproof_record_thread *row, struct mproof_passage *passage, bool leads)
+{
+    ledger->row = row;
+    ledger->passage = passage;
+    ledger->leads = leads;
+    ledger->clock = mproof_ticks();
+    ledger->mpi_clock = mproof_mpi_clock_ticks(mproof_engine.record->mpi_clock, ledger->clock);
+}
+
+/* Uniform in 1 to `most`. */
+static int32_t random_runs(struct ledger *ledger, int64_t most)
+{
+    return (int32_t)(mproof_hash(++ledger->random) * (uint64_t)most >> 32) + 1;
+}
+
+void mproof_ledger_open(struct ledger *ledger, struct exit *exit)
+{
+    exit->granted = *mproof_ledger_counter(ledger, exit) = 1;
+    exit->runs_to_sample = -1;
+}
+
+static void grant(struct ledger *ledger, struct exit *exit)
+{
+    int32_t runs = exit->fragment->trace ? exit->runs_to_sample : MPROOF_MIN(exit->runs_to_sample, COLD_GRANT);
+    int32_t *counter = mproof_ledger_counter(ledger, exit);
+    exit->runs_to_sample -= runs;
+    exit->granted += runs - *counter;
+    *counter = runs;
+}
+
+int64_t mproof_ledger_lap(struct ledger *ledger)
+{
+    int64_t now = mproof_ticks(), ticks = now - ledger->clock;
+    ledger->clock = now;
+    /* The MPI clock is the whole rank's, so it applies only if this thread came through a gate. */
+    bool passed_gate = ledger->passage->return_address;
+    ledger->passage->return_address = NULL;
+    ledger->calls_mpi |= passed_gate;
+    if (ledger->calls_mpi) {
+        int64_t mpi_clock = mproof_mpi_clock_ticks(mproof_engine.record->mpi_clock, now);
+        if (passed_gate)
+            ticks -= mpi_clock - ledger->mpi_clock;
+        ledger->mpi_clock = mpi_clock;
+    }
+    return MPROOF_MAX(ticks, 0);
+}
+
+void mproof_ledger_spend(struct ledger *ledger, struct exit *exit, int64_t ticks)
+{
+    const struct fragment *fragment = exit->fragment;
+    if (fragment->blocks[0]->spins) {
+        ledger->counts[MPROOF_THREAD_WAIT_NS] += mproof_ticks_to_ns(ticks);
+        return;
+    }
+    ledger->counts[MPROOF_THREAD_BUSY_NS] += mproof_ticks_to_ns(ticks);
+    ledger->active_ticks += ticks;
+    ledger->unstacked_ticks += ticks;
+    atomic_store_explicit(&ledger->last_busy, ledger->clock, memory_order_relaxed);
+    exit->ticks += ticks;
+    mproof_code_vote(fragment->blocks[0]->row, mproof_engine.context);
+    if (fragment->trace) {
+        struct trace_traffic *trace = &fragment->trace->traffic;
+        (fragment->is_watched ? &trace->watched : &trace->plain)->ticks += ticks;
+    }
+}
+
+void mproof_ledger_delay(struct ledger *ledger, int64_t ticks)
+{
+    if (ledger->leads)
+        ledger->counts[MPROOF_TOOL_NS] += mproof_ticks_to_ns(ticks);
+}
+
+/*
+ * Exits are sampled in proportion to their instructions, and get the time since the last sample.
+ * A loop that has the thread to itself is sampled at a steady rate, however slow or fast it is.
+ */
+static void sample(struct ledger *ledger, struct exit *exit)
+{
+    int64_t ticks = ledger->unsampled_ticks + mproof_ledger_lap(ledger);
+    ledger->unsampled_ticks = 0;
+    mproof_ledger_spend(ledger, exit, ticks);
+
+    int64_t quantum = USUAL_QUANTUM;
+    if (exit == ledger->last_sampled) {
+        bool is_slow = ticks * 1000 > SAMPLE_INTERVAL_US * mproof_engine.ticks_per_ms;
+        quantum = is_slow ? ledger->quantum * 3 / 4 : ledger->quantum * 4 / 3;
+    }
+    ledger->last_sampled = exit;
+    ledger->quantum = MPROOF_MIN(MPROOF_MAX(quantum, SHORTEST_QUANTUM), LONGEST_QUANTUM);
+    int64_t runs = ledger->quantum / exit->work.instructions;
+    exit->runs_to_sample = (int32_t)(runs / 2 + random_runs(ledger, runs));
+}
+
+bool mproof_ledger_pass(struct ledger *ledger, struct exit *exit)
+{
+    exit->granted += !exit->counts;
+    if (exit->is_active && *mproof_ledger_counter(ledger, exit))
+        return false;
+    if (!exit->is_active) {
+        exit->is_active = true;
+        ledger->active[ledger->active_count++] = exit - ledger->exits;
+    }
+    if (exit->runs_to_sample < 0)
+        exit->runs_to_sample = random_runs(ledger, USUAL_QUANTUM / exit->work.instructions) - 1;
+    bool is_sample = !exit->runs_to_sample;
+    if (is_sample)
+        sample(ledger, exit);
+    grant(ledger, exit);
+    return is_sample;
+}
+
+static void retire(struct ledger *ledger, struct exit *exit)
+{
+    int32_t *counter = mproof_ledger_counter(ledger, exit);
+    exit->runs_to_sample += *counter - 1;
+    exit->granted -= *counter - 1;
+    *counter = 1;
+    exit->is_active = false;
+    exit->idle_folds = 0;
+}
+
+static void fold_exit(struct ledger *ledger, struct exit *exit, int64_t runs)
+{
+    exit->folded += runs;
+    exit->idle_folds = 0;
+    mproof_work_count(&exit->work, runs, ledger->counts);
+    const struct fragment *fragment = exit->fragment;
+    if (!fragment->trace || mproof_engine.model == MODEL_OFF)
+        return;
+    struct trace_traffic *trace = &fragment->trace->traffic;
+    struct use *use = fragment->is_watched ? &trace->watched : &trace->plain;
+    use->bytes += runs * exit->work.bytes;
+    use->instructions += runs * exit->work.instructions;
+    mproof_traffic_note_use(&ledger->traffic, trace);
+}
+
+void mproof_ledger_fold(struct ledger *ledger, bool is_still)
+{
+    for (uint32_t i = 0; i < ledger->active_count; i++) {
+        struct exit *exit = &ledger->exits[ledger->active[i]];
+        int64_t runs = exit->granted - exit->folded - __atomic_load_n(&ledger->counters[ledger->active[i]], __ATOMIC_RELAXED);
+        if (runs) {
+            fold_exit(ledger, exit, runs);
+        } else if (is_still && ++exit->idle_folds == FOLDS_TO_RETIRE) {
+            retire(ledger, exit);
+            ledger->active[i--] = ledger->active[--ledger->active_count];
+        }
+    }
+    mproof_traffic_price(&ledger->traffic);
+
+    /* Its estimate is noisy both ways, so what is too little now makes up for too much later. */
+    if (ledger->traffic.probing_ticks > 0) {
+        mproof_ledger_delay(ledger, ledger->traffic.probing_ticks);
+        ledger->counts[MPROOF_THREAD_BUSY_NS] -= mproof_ticks_to_ns(ledger->traffic.probing_ticks);
+        ledger->traffic.probing_ticks = 0;
+    }
+    for (mproof_metric_set rest = mproof_engine.metrics; rest; rest &= rest - 1) {
+        int metric = __builtin_ctzll(rest);
+        ledger->row->counts.of[metric] += ledger->counts[metric];
+        ledger->counts[metric] = 0;
+    }
+}
+
+void mproof_ledger_forget(struct ledger *ledger)
+{
+    ledger->active_count = 0;
+    mproof_traffic_forget(&ledger->traffic);
+}

@@ -1,0 +1,69 @@
+/*
+ * A thread's counts and time. Counters run down from a grant and call the engine at zero. That one
+ * mechanism lists the exits that are in use, so that a phase change folds only those; samples the
+ * time; and lets long loops look at the clock, with no signal. The caller holds the thread's lock.
+ */
+#ifndef MPROOF_LEDGER_H
+#define MPROOF_LEDGER_H
+
+#include "common/record.h"
+#include "wrapper/engine/fragment.h"
+#include "wrapper/engine/gate.h"
+
+struct ledger {
+    struct exit *exits;
+    int32_t *counters; /* one for each exit, dense so that hot ones share cache lines */
+    uint32_t *active;
+    uint32_t active_count;
+    struct mproof_record_thread *row;
+    bool leads; /* the rank's delay is taken to be this thread's */
+    struct mproof_passage *passage;
+    bool calls_mpi;
+    int64_t counts[MPROOF_METRIC_COUNT]; /* not yet in the row */
+
+    uint64_t random;
+    const struct exit *last_sampled;
+    int64_t quantum; /* instructions between that exit's samples */
+    int64_t clock, mpi_clock;
+    int64_t unsampled_ticks, unstacked_ticks;
+    int64_t active_ticks; /* in all, outside MPI and system calls that wait */
+    _Atomic int64_t last_busy;
+    int64_t next_beat;
+    struct traffic traffic;
+};
+
+void mproof_ledger_init(struct ledger *ledger, struct exit *exits, int32_t *counters,
+                        uint32_t *active, struct pool prices);
+void mproof_ledger_start(struct ledger *ledger, struct mproof_record_thread *row, struct mproof_passage *passage, bool leads);
+
+static inline int32_t *mproof_ledger_counter(const struct ledger *ledger, const struct exit *exit)
+{
+    return &ledger->counters[exit - ledger->exits];
+}
+
+static inline int64_t mproof_ledger_runs(const struct ledger *ledger, const struct exit *exit)
+{
+    return exit->granted - __atomic_load_n(mproof_ledger_counter(ledger, exit), __ATOMIC_RELAXED);
+}
+
+void mproof_ledger_open(struct ledger *ledger, struct exit *exit);
+
+/* The exit has called the engine. True if that is a sample of the time, which it then gets. */
+bool mproof_ledger_pass(struct ledger *ledger, struct exit *exit);
+
+/* Reads the clock, and returns the ticks outside MPI since the last reading. */
+int64_t mproof_ledger_lap(struct ledger *ledger);
+
+/* Gives time to the code of an exit. */
+void mproof_ledger_spend(struct ledger *ledger, struct exit *exit, int64_t ticks);
+
+/* Counts time that the engine took. */
+void mproof_ledger_delay(struct ledger *ledger, int64_t ticks);
+
+/* Brings the row up to date. `is_still` says that the thread is running no translated code. */
+void mproof_ledger_fold(struct ledger *ledger, bool is_still);
+
+/* The exits are about to be thrown away. */
+void mproof_ledger_forget(struct ledger *ledger);
+
+#endif

@@ -1,0 +1,167 @@
+/* Reads /proc/self/maps, and remembers the executable mappings until they change. */
+#include "wrapper/engine/mappings.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+
+#include "wrapper/engine/system.h"
+
+enum {
+    REMEMBERED = 4096
+};
+
+static mproof_lock lock;
+static struct code_mapping known[REMEMBERED];
+static int known_count;
+static bool overflowed; /* some mapping in use is no longer in `known` */
+
+struct line {
+    uintptr_t start, end;
+    const char *permissions, *file_name;
+};
+
+static uintptr_t parse_hex(const char **text)
+{
+    uintptr_t value = 0;
+    for (char digit; (digit = *(*text)++) >= '0';)
+        value = value * 16 + (digit <= '9' ? digit - '0' : digit - 'a' + 10);
+    return value;
+}
+
+/* Calls `visit` for each mapping until it returns true. The lock guards the buffer. */
+static bool read_maps(bool (*visit)(const struct line *, void *), void *argument)
+{
+    static char buffer[4 * PATH_MAX];
+    long file = mproof_syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
+    size_t held = 0;
+    bool done = false;
+    for (long got; !done && (got = mproof_syscall(SYS_read, file, buffer + held, sizeof(buffer) - held)) > 0;) {
+        char *next = buffer, *end = buffer + held + got;
+        for (char *newline; !done && (newline = memchr(next, '\n', end - next)); next = newline + 1) {
+            *newline = 0;
+            struct line line = {.permissions = next};
+            line.start = parse_hex(&line.permissions);
+            line.end = parse_hex(&line.permissions);
+            const char *slash = strrchr(next, '/');
+            line.file_name = slash ? slash + 1 : "";
+            done = visit(&line, argument);
+        }
+        held = end - next;
+        memmove(buffer, next, held);
+    }
+    if (file >= 0)
+        mproof_syscall(SYS_close, file);
+    return done;
+}
+
+static enum code_owner owner_of(const char *file_name)
+{
+    static const struct {
+        const char *prefix;
+        enum code_owner owner;
+    } libraries[] = {
+        {"libmproof.", OWNER_MPI},     {"libmpi.", OWNER_MPI},        {"libmpi_", OWNER_MPI},
+        {"libmpich", OWNER_MPI},       {"libmpifort.", OWNER_MPI},    {"libopen-pal", OWNER_MPI},
+        {"libopen-rte", OWNER_MPI},    {"libpmix.", OWNER_MPI},       {"mca_", OWNER_MPI},
+        {"libgomp", OWNER_THREADING},  {"libomp.", OWNER_THREADING},  {"libomp-", OWNER_THREADING},
+        {"libiomp5", OWNER_THREADING}, {"libnvomp", OWNER_THREADING}, {"libcraymp", OWNER_THREADING},
+    };
+    for (size_t i = 0; i < sizeof(libraries) / sizeof(*libraries); i++)
+        if (!strncmp(file_name, libraries[i].prefix, strlen(libraries[i].prefix)))
+            return libraries[i].owner;
+    return OWNER_APPLICATION;
+}
+
+static struct code_mapping *look_up(uintptr_t pc)
+{
+    /* The newest come first: a mapping may have grown over an older entry. */
+    for (int i = known_count - 1; i >= 0; i--)
+        if (pc >= known[i].start && pc < known[i].end)
+            return &known[i];
+    return NULL;
+}
+
+static bool remember(const struct line *line, void *wanted_pc)
+{
+    if (line->permissions[0] != 'r' || line->permissions[2] != 'x')
+        return false;
+    const struct code_mapping *old = look_up(line->start);
+    bool wanted = *(uintptr_t *)wanted_pc - line->start < line->end - line->start;
+    if (!wanted && ((old && old->end >= line->end) || known_count > REMEMBERED / 2))
+        return false;
+    if (known_count == REMEMBERED) {
+        known_count = 0;
+        overflowed = true;
+    }
+    known[known_count++] = (struct code_mapping){
+        .start = line->start,
+        .end = line->end,
+        .owner = owner_of(line->file_name),
+        .is_mutable = line->permissions[1] == 'w' || line->permissions[3] == 's',
+    };
+    return false;
+}
+
+bool mproof_mappings_find_code(uintptr_t pc, struct code_mapping *out)
+{
+    mproof_lock_take(&lock);
+    struct code_mapping *mapping = look_up(pc);
+    if (!mapping) {
+        read_maps(remember, &pc);
+        mapping = look_up(pc);
+    }
+    if (mapping) {
+        mapping->used = true;
+        *out = *mapping;
+    }
+    mproof_lock_give(&lock);
+    return mapping != NULL;
+}
+
+bool mproof_mappings_forget(uintptr_t start, uintptr_t end)
+{
+    mproof_lock_take(&lock);
+    bool used = overflowed;
+    for (int i = 0, count = known_count; i < count; i++) {
+        struct code_mapping *mapping = &known[i];
+        if (mapping->end <= start || mapping->start >= end)
+            continue;
+        used |= mapping->used;
+        if (mapping->end > end && known_count < REMEMBERED) {
+            known[known_count] = *mapping;
+            known[known_count++].start = end;
+        } else if (mapping->end > end) {
+            overflowed = true;
+        }
+        mapping->end = MPROOF_MAX(start, mapping->start);
+    }
+    int kept = 0;
+    for (int i = 0; i < known_count; i++)
+        if (known[i].start < known[i].end)
+            known[kept++] = known[i];
+    known_count = kept;
+    mproof_lock_give(&lock);
+    return used;
+}
+
+static bool holds_address(const struct line *line, void *bounds)
+{
+    uintptr_t *range = bounds;
+    if (range[0] < line->start || range[0] >= line->end)
+        return false;
+    range[0] = line->start;
+    range[1] = line->end;
+    return true;
+}
+
+bool mproof_mappings_find(uintptr_t address, uintptr_t *start, uintptr_t *end)
+{
+    uintptr_t range[2] = {address, 0};
+    mproof_lock_take(&lock);
+    bool found = read_maps(holds_address, range);
+    mproof_lock_give(&lock);
+    *start = range[0];
+    *end = range[1];
+    return found;
+}

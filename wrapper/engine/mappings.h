@@ -1,0 +1,30 @@
+/* What the engine knows of the process's memory map. Any thread may call these. */
+#ifndef MPROOF_MAPPINGS_H
+#define MPROOF_MAPPINGS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum code_owner {
+    OWNER_APPLICATION,
+    OWNER_MPI,       /* or mproof: not the application's work */
+    OWNER_THREADING, /* an OpenMP runtime: waiting */
+};
+
+struct code_mapping {
+    uintptr_t start, end;
+    uint8_t owner;
+    bool is_mutable; /* it can change with no system call to tell us */
+    bool used;
+};
+
+/* False where `pc` is not in readable, executable memory. It calls the C library. */
+bool mproof_mappings_find_code(uintptr_t pc, struct code_mapping *out);
+
+/* The range has been unmapped or changed. True if code from it may have been translated. */
+bool mproof_mappings_forget(uintptr_t start, uintptr_t end);
+
+/* The bounds of the mapping that holds `address`, read afresh. It calls the C library. */
+bool mproof_mappings_find(uintptr_t address, uintptr_t *start, uintptr_t *end);
+
+#endif

@@ -1,0 +1,83 @@
+/*
+ * The little that the engine needs of the system. It runs between any two instructions of the
+ * application, so it may not touch errno, the heap, the C library's locks or its vector code.
+ */
+#ifndef MPROOF_SYSTEM_H
+#define MPROOF_SYSTEM_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/syscall.h>
+
+enum {
+    PAGE_BYTES = 4096
+};
+
+/* Returns the negated errno on failure. Each processor's folder provides it. */
+long mproof_syscall6(long number, long a, long b, long c, long d, long e, long f);
+
+#define MPROOF_SYSCALL_PADDED(number, a, b, c, d, e, f, ...)                                       \
+    mproof_syscall6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+#define mproof_syscall(...) MPROOF_SYSCALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+
+static inline bool mproof_syscall_failed(long result)
+{
+    return result < 0 && result > -4096;
+}
+
+typedef _Atomic bool mproof_lock;
+
+static inline void mproof_lock_take(mproof_lock *lock)
+{
+    while (atomic_exchange_explicit(lock, true, memory_order_acquire))
+        for (int spins = 0; atomic_load_explicit(lock, memory_order_relaxed); spins++)
+            if (spins > 1000)
+                mproof_syscall(SYS_sched_yield);
+}
+
+static inline void mproof_lock_give(mproof_lock *lock)
+{
+    atomic_store_explicit(lock, false, memory_order_release);
+}
+
+/* Reserved address space that is handed out from the front, and backed only as far as needed. */
+struct pool {
+    char *start;
+    size_t used, backed, size;
+    int protection;
+};
+
+/* Makes sure that `bytes` more can be taken. */
+bool mproof_pool_ensure(struct pool *pool, size_t bytes);
+
+/* Zeroed and 8-byte aligned. The room must have been ensured. */
+static inline void *mproof_pool_take(struct pool *pool, size_t bytes)
+{
+    void *taken = pool->start + pool->used;
+    pool->used += (bytes + 7) & ~(size_t)7;
+    return taken;
+}
+
+/* Gives back all but the first `keep` bytes, a whole number of pages. */
+void mproof_pool_empty(struct pool *pool, size_t keep);
+
+static inline uint64_t mproof_hash(uint64_t key)
+{
+    key *= UINT64_C(0x9e3779b97f4a7c15);
+    return (key ^ key >> 32) * UINT64_C(0xd6e8feb86659fd93) >> 32;
+}
+
+static inline uint32_t mproof_hash_bytes(const uint8_t *bytes, size_t count)
+{
+    uint64_t hash = count;
+    for (size_t i = 0; i < count; i++)
+        hash = hash * 257 + bytes[i];
+    return mproof_hash(hash);
+}
+
+#define MPROOF_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MPROOF_MAX(a, b) ((a) > (b) ? (a) : (b))
+
+#endif

@@ -1,0 +1,140 @@
+/* The schedule of windows. */
+#include "wrapper/engine/window.h"
+
+#include "wrapper/engine/engine.h"
+#include "wrapper/engine/system.h"
+
+enum {
+    /* Regular windows may cost one part in this many of the run, and all windows in the next. */
+    REGULAR_SHARE = 70,
+    TOTAL_SHARE = 40,
+    FIRST_CREDIT_US = 60000,
+    NEW_PHASE_OVERDRAFT_US = 400000,
+
+    SHORTEST_STAGE_US = 1000,
+    LONGEST_WARMING_US = 200000,
+    LONGEST_MEASURING_US = 100000,
+    LONGEST_WINDOW_US = 600000,
+    SHORTEST_GAP_MS = 16,
+
+    QUIET_RATIO = 2000, /* of the bytes accessed to those missed, above which the model is warm */
+    WANTED_RATIO = 200, /* of the bytes accessed to the unpriced ones that are worth a window */
+};
+
+void mproof_window_init(struct window *window)
+{
+    window->stage = STAGE_CLOSED;
+    window->credit_ticks = mproof_us_to_ticks(FIRST_CREDIT_US);
+    window->opens_at = INT64_MAX;
+}
+
+/*
+ * A moment at least `gap_ticks` away, from a grid of wall-clock times whose spacing is a power of
+ * two. So all ranks open their windows together, and no collective waits for one rank after
+ * another. The jitter, the same everywhere, keeps the grid out of step with periodic programs.
+ */
+static int64_t moment_on_grid(int64_t now, int64_t gap_ticks)
+{
+    const int64_t ms = mproof_engine.ticks_per_ms;
+    int64_t spacing = SHORTEST_GAP_MS;
+    while (spacing * ms < gap_ticks)
+        spacing *= 2;
+    int64_t point = ((now - mproof_engine.epoch_ticks) / ms + spacing / 2) / spacing * spacing + spacing;
+    int64_t jitter = (int64_t)(mproof_hash(point) % (uint64_t)MPROOF_MIN(point & -point, 256) / 2);
+    return mproof_engine.epoch_ticks + (point + jitter) * ms;
+}
+
+static bool enters_new_phase(struct window *window)
+{
+    uint32_t context = mproof_engine.context;
+    uint8_t *seen = &window->contexts_seen[context / 8], bit = 1 << context % 8;
+    if (!mproof_engine.context_is_marked || *seen & bit || !window->beat_bytes)
+        return false;
+    *seen |= bit;
+    return window->credit_ticks - window->cost_ticks > -mproof_us_to_ticks(NEW_PHASE_OVERDRAFT_US);
+}
+
+static void begin_stage(struct window *window, enum stage stage, int64_t active_ticks)
+{
+    window->stage = stage;
+    window->stage_began = active_ticks;
+    window->next_check = active_ticks + mproof_us_to_ticks(SHORTEST_STAGE_US);
+    window->stage_misses = window->misses = window->bytes = 0;
+}
+
+static void open_if_due(struct window *window, int64_t now, int64_t active_ticks)
+{
+    bool wanted = window->wanted_bytes * WANTED_RATIO > window->bytes && window->credit_ticks > 0;
+    if (!enters_new_phase(window) && !wanted && now < window->opens_at)
+        return;
+    window->gap_bytes = window->bytes;
+    window->gap_ticks = active_ticks - window->stage_began;
+    window->opened = active_ticks;
+    begin_stage(window, STAGE_WARMING, active_ticks);
+}
+
+static bool is_warm(struct window *window, int64_t active_ticks, uint32_t capacity)
+{
+    int64_t elapsed = active_ticks - window->stage_began;
+    if (window->stage_misses + window->misses >= capacity || elapsed > mproof_us_to_ticks(LONGEST_WARMING_US))
+        return true;
+    if (active_ticks < window->next_check)
+        return false;
+    bool quiet = window->misses * SAMPLE_BYTES * QUIET_RATIO <= window->bytes;
+    window->stage_misses += window->misses;
+    window->misses = window->bytes = 0;
+    window->next_check = active_ticks + elapsed / 2;
+    return quiet;
+}
+
+static bool has_measured(const struct window *window, int64_t active_ticks)
+{
+    int64_t elapsed = active_ticks - window->stage_began;
+    int64_t enough = MPROOF_MIN(2 * window->warming_ticks, mproof_us_to_ticks(LONGEST_MEASURING_US));
+    if (elapsed < MPROOF_MAX(enough, mproof_us_to_ticks(SHORTEST_STAGE_US)))
+        return false;
+    /* Code that ran in the gap and has no price may well come round again, in as long a time. */
+    return window->wanted_bytes * WANTED_RATIO <= window->gap_bytes ||
+           window->cost_ticks > window->credit_ticks ||
+           elapsed > MPROOF_MIN(window->gap_ticks, mproof_us_to_ticks(LONGEST_WARMING_US));
+}
+
+static void close_window(struct window *window, int64_t now, int64_t active_ticks)
+{
+    /* The measured cost is noisy, and is never trusted to be nothing. */
+    int64_t cost = MPROOF_MAX(window->cost_ticks, (active_ticks - window->opened) / 8);
+    window->credit_ticks -= cost;
+    window->opens_at = moment_on_grid(now, cost * REGULAR_SHARE * 3 / 4);
+    window->cost_ticks = window->wanted_bytes = 0;
+    window->number++;
+    begin_stage(window, STAGE_CLOSED, active_ticks);
+}
+
+static void move_on(struct window *window, int64_t now, int64_t active_ticks, uint32_t capacity)
+{
+    bool has_time = active_ticks - window->opened < mproof_us_to_ticks(LONGEST_WINDOW_US);
+    bool novel = window->novel_bytes * 2 > window->beat_bytes && window->cost_ticks < window->credit_ticks;
+    /* What new code misses while it loads its data says nothing about the rest of its run. */
+    if (enters_new_phase(window) || (novel && has_time && window->stage == STAGE_MEASURING)) {
+        begin_stage(window, STAGE_WARMING, active_ticks);
+    } else if (window->stage == STAGE_MEASURING) {
+        if (has_measured(window, active_ticks))
+            close_window(window, now, active_ticks);
+    } else if (is_warm(window, active_ticks, capacity)) {
+        window->warming_ticks = active_ticks - window->stage_began;
+        begin_stage(window, STAGE_MEASURING, active_ticks);
+    }
+}
+
+void mproof_window_beat(struct window *window, int64_t now, int64_t active_ticks, uint32_t capacity)
+{
+    window->credit_ticks += (active_ticks - window->last_beat) / TOTAL_SHARE;
+    window->last_beat = active_ticks;
+    if (mproof_engine.model == MODEL_ALWAYS)
+        window->stage = STAGE_MEASURING;
+    else if (window->stage == STAGE_CLOSED)
+        open_if_due(window, now, active_ticks);
+    else
+        move_on(window, now, active_ticks, capacity);
+    window->beat_bytes = window->novel_bytes = 0;
+}

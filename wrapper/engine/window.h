@@ -1,0 +1,44 @@
+/*
+ * When a thread runs its cache model. A window first warms the model, until that has turned over
+ * once or has stopped missing, and then measures. So it lasts a few milliseconds in code that
+ * streams or fits in cache, and much longer in code that misses rarely; the gaps are stretched to
+ * match, which holds the cost to a fixed share of the run.
+ */
+#ifndef MPROOF_WINDOW_H
+#define MPROOF_WINDOW_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum stage {
+    STAGE_WARMING,
+    STAGE_MEASURING,
+    STAGE_CLOSED,
+};
+
+struct window {
+    enum stage stage;
+    uint32_t number; /* of those that have closed */
+
+    /* The pricing adds to these. */
+    int64_t bytes;        /* loaded and stored in this gap, or since this stage's last check */
+    int64_t beat_bytes;   /* the same since the last beat */
+    int64_t novel_bytes;  /* the part of that by unsettled traces that are new to this window */
+    int64_t wanted_bytes; /* since the last window, by unsettled traces that this one has not seen */
+    int64_t misses;       /* sampled, since this stage's last check */
+    int64_t cost_ticks;   /* of this window */
+
+    /* Times are in the thread's active ticks, but for `opens_at`. */
+    int64_t opened, stage_began, next_check, warming_ticks, last_beat;
+    int64_t stage_misses, gap_bytes, gap_ticks;
+    int64_t opens_at;
+    int64_t credit_ticks;
+    uint8_t contexts_seen[(UINT16_MAX + 1) / 8];
+};
+
+void mproof_window_init(struct window *window);
+
+/* Moves to the stage that is due. `capacity` is the model's, in sampled lines. */
+void mproof_window_beat(struct window *window, int64_t now, int64_t active_ticks, uint32_t capacity);
+
+#endif

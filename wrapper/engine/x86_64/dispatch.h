@@ -1,0 +1,13 @@
+/* The engine's side of every switch out of translated code. */
+#ifndef MPROOF_DISPATCH_H
+#define MPROOF_DISPATCH_H
+
+#include "wrapper/engine/x86_64/thread.h"
+
+/* Decides where the thread goes on. switch.S calls it on the engine's stack. */
+void mproof_dispatch(struct thread *thread);
+
+/* Folds and publishes all threads. The caller holds no thread's lock. */
+void mproof_dispatch_settle(void);
+
+#endif

@@ -1,0 +1,98 @@
+/* Feeds the cache model, counts string instructions, and tells access patterns apart. */
+#include "wrapper/engine/x86_64/observe.h"
+
+#include <stdlib.h>
+
+#include "wrapper/engine/engine.h"
+
+enum {
+    BURST_REPORTS = 128,
+    LONG_STRING_BYTES = 256 << 10, /* modelled whenever it runs: it may be the only run */
+    NO_HASH = -1,
+};
+
+void mproof_observe_burst(struct thread *thread)
+{
+    thread->burst++;
+    thread->burst_left = BURST_REPORTS;
+    thread->sampled_below = UINT32_MAX;
+    thread->last_sampled[0] = thread->last_sampled[1] = NO_HASH;
+}
+
+static void tell_pattern(const struct thread *thread, struct probe *probe, uintptr_t address)
+{
+    intptr_t stride = (intptr_t)(address - probe->last_address);
+    probe->sightings = probe->burst == thread->burst ? MPROOF_MIN(probe->sightings + 1, 3) : 1;
+    if (probe->sightings == 3 && stride) {
+        enum mproof_block_sum pattern = labs(stride) <= probe->span      ? MPROOF_BLOCK_UNIT_ACCESSES
+                                        : stride == probe->last_stride ? MPROOF_BLOCK_STRIDED_ACCESSES
+                                                                       : MPROOF_BLOCK_IRREGULAR_ACCESSES;
+        mproof_code_add(probe->row, pattern, 1);
+    }
+    probe->burst = thread->burst;
+    probe->last_address = address;
+    probe->last_stride = stride;
+}
+
+static void observe_address(struct thread *thread, struct probe *probe)
+{
+    uint64_t line = thread->operand / LINE_BYTES;
+    if (mproof_line_is_sampled(line))
+        mproof_traffic_observe(&thread->ledger.traffic, &probe->fragment->trace->traffic, line,
+                               probe->access.stores ? TOUCH_STORE : TOUCH_LOAD);
+    if (thread->burst_left) {
+        tell_pattern(thread, probe->first, thread->operand);
+        if (!--thread->burst_left)
+            thread->sampled_below = SAMPLED_BELOW;
+        return;
+    }
+    /* The newest line is a certain hit, until another is reported. */
+    thread->last_sampled[0] = (uint32_t)line * LINE_HASH_FACTOR;
+    thread->last_sampled[1] = probe->access.stores ? thread->last_sampled[0] : (uint32_t)NO_HASH;
+}
+
+static void model_string(struct thread *thread, const struct probe *probe, struct trace_traffic *trace, size_t bytes)
+{
+    const struct access *access = &probe->access;
+    int64_t moved[TRAFFIC_KINDS] = {0};
+    for (int reg = RSI; reg <= RDI; reg++) {
+        if (!(access->strings & 1 << reg))
+            continue;
+        uintptr_t after = thread->machine.regs[reg];
+        uintptr_t start = thread->machine.flags & DIRECTION_FLAG ? after + access->bytes : after - bytes;
+        mproof_traffic_observe_range(&thread->ledger.traffic, trace, start, bytes,
+                                     reg == RDI && access->stores ? TOUCH_OVERWRITE : TOUCH_LOAD, moved);
+    }
+    for (int kind = 0; kind < TRAFFIC_KINDS; kind++)
+        mproof_code_add(probe->row, MPROOF_BLOCK_L2_BYTES + kind, moved[kind]);
+    thread->last_sampled[0] = thread->last_sampled[1] = NO_HASH;
+}
+
+static void observe_string(struct thread *thread, const struct probe *probe)
+{
+    size_t each = (thread->operand - thread->machine.regs[RCX]) * probe->access.bytes;
+    int64_t bytes = (int64_t)(probe->access.strings == (1 << RSI | 1 << RDI) ? 2 * each : each);
+    thread->ledger.counts[MPROOF_L1_BYTES] += bytes;
+    mproof_code_add(probe->row, MPROOF_BLOCK_STRING_BYTES, bytes);
+    if (mproof_engine.model == MODEL_OFF)
+        return;
+
+    const struct fragment *fragment = probe->fragment;
+    if (each >= LONG_STRING_BYTES) {
+        thread->ledger.counts[MPROOF_WATCHED_BYTES] += bytes;
+        model_string(thread, probe, NULL, each);
+    } else if (fragment->trace) {
+        struct trace_traffic *trace = &fragment->trace->traffic;
+        (fragment->is_watched ? &trace->watched : &trace->plain)->bytes += bytes;
+        if (fragment->is_watched)
+            model_string(thread, probe, trace, each);
+    }
+}
+
+void mproof_observe(struct thread *thread, struct probe *probe)
+{
+    if (probe->access.kind == ACCESS_STRING)
+        observe_string(thread, probe);
+    else
+        observe_address(thread, probe);
+}

@@ -1,0 +1,12 @@
+/* What the engine does when a probe reports. The caller holds the thread's lock. */
+#ifndef MPROOF_OBSERVE_H
+#define MPROOF_OBSERVE_H
+
+#include "wrapper/engine/x86_64/probes.h"
+
+void mproof_observe(struct thread *thread, struct probe *probe);
+
+/* Makes the next few probes all report, so that strides can be told from their addresses. */
+void mproof_observe_burst(struct thread *thread);
+
+#endif

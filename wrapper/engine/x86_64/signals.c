@@ -1,0 +1,267 @@
+/* Signal delivery. */
+#include "wrapper/engine/x86_64/signals.h"
+
+#include <errno.h>
+#include <ucontext.h>
+
+#include "wrapper/engine/x86_64/cache.h"
+#include "wrapper/engine/x86_64/plan.h"
+#include "wrapper/engine/x86_64/syscalls.h"
+
+enum {
+    SIGNALS = 64
+};
+#define SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
+
+static const uint8_t context_index[REG_COUNT] = {
+    REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI,
+    REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15,
+};
+
+/* Taken only where no handler of the application can run: in the engine, or with signals blocked. */
+static mproof_lock lock;
+static struct action actions[SIGNALS + 1];
+
+static uint64_t set_mask(uint64_t mask)
+{
+    uint64_t before;
+    mproof_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, &before, sizeof(mask));
+    return before;
+}
+
+static long kernel_action(long number, const struct action *action, struct action *old)
+{
+    return mproof_syscall(SYS_rt_sigaction, number, action, old, sizeof(uint64_t));
+}
+
+static long install(long number, const struct action *wanted, struct action *old)
+{
+    struct action previous = actions[number], stand_in;
+    if (wanted && wanted->handler != mproof_switch_signal)
+        actions[number] = *wanted;
+    if (wanted && (uintptr_t)wanted->handler > (uintptr_t)SIG_IGN) {
+        stand_in = (struct action){mproof_switch_signal, (wanted->flags | SA_SIGINFO) & ~(uint64_t)SA_RESETHAND,
+                                   wanted->restorer, ~UINT64_C(0)};
+        wanted = &stand_in;
+    }
+    long result = kernel_action(number, wanted, old);
+    if (!result && old && old->handler == mproof_switch_signal) {
+        *old = previous;
+        old->mask &= ~(SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP));
+    }
+    return result;
+}
+
+long mproof_signal_action(const uint64_t *regs)
+{
+    int number = (int)regs[RDI];
+    const struct action *wanted = (const struct action *)regs[RSI];
+    /* The kernel reads the action before it refuses SIGKILL, so this tells a bad pointer. */
+    if (number < 1 || number > SIGNALS || number == ADOPTION_SIGNAL || regs[R10] != sizeof(uint64_t) ||
+        (wanted && kernel_action(SIGKILL, wanted, NULL) == -EFAULT))
+        return mproof_syscall(SYS_rt_sigaction, number, wanted, regs[RDX], regs[R10]);
+    mproof_lock_take(&lock);
+    long result = install(number, wanted, (struct action *)regs[RDX]);
+    mproof_lock_give(&lock);
+    return result;
+}
+
+static void stand_in_for_all(bool standing_in)
+{
+    for (int number = 1; number <= SIGNALS; number++) {
+        struct action current;
+        if (number == ADOPTION_SIGNAL || kernel_action(number, NULL, &current))
+            continue;
+        if (standing_in && (uintptr_t)current.handler > (uintptr_t)SIG_IGN)
+            install(number, &current, NULL);
+        else if (current.handler == mproof_switch_signal)
+            kernel_action(number, &actions[number], NULL);
+    }
+}
+
+static void stand_in_under_lock(bool standing_in)
+{
+    uint64_t mask = set_mask(~UINT64_C(0));
+    mproof_lock_take(&lock);
+    stand_in_for_all(standing_in);
+    mproof_lock_give(&lock);
+    set_mask(mask);
+}
+
+void mproof_signals_take_over(void)
+{
+    stand_in_under_lock(true);
+}
+
+void mproof_signals_give_back(void)
+{
+    stand_in_under_lock(false);
+}
+
+void mproof_signals_give_back_in_child(void)
+{
+    stand_in_for_all(false);
+}
+
+static uint64_t *mask_of(ucontext_t *context)
+{
+    return (uint64_t *)&context->uc_sigmask;
+}
+
+/* The application's handler, and the mask that the kernel would have set for it. */
+static const void *take_handler(int number, ucontext_t *context, uint64_t *mask)
+{
+    mproof_lock_take(&lock);
+    struct action action = actions[number];
+    if (action.flags & SA_RESETHAND) {
+        struct action reset = action;
+        reset.handler = SIG_DFL;
+        install(number, &reset, NULL);
+    }
+    mproof_lock_give(&lock);
+    *mask = *mask_of(context) | action.mask | (action.flags & SA_NODEFER ? 0 : SIGNAL_BIT(number));
+    return (uintptr_t)action.handler > (uintptr_t)SIG_IGN ? action.handler : NULL;
+}
+
+static void queue_again(int number, const siginfo_t *info)
+{
+    mproof_syscall(SYS_rt_tgsigqueueinfo, mproof_syscall(SYS_getpid), mproof_syscall(SYS_gettid), number, info);
+}
+
+static const void *deliver_natively(int number, const siginfo_t *info, ucontext_t *context)
+{
+    uint64_t mask;
+    const void *handler = take_handler(number, context, &mask);
+    if (handler)
+        set_mask(mask);
+    else
+        queue_again(number, info); /* another thread has just changed the action */
+    return handler;
+}
+
+static const void *defer(struct thread *thread, int number, const siginfo_t *info, ucontext_t *context)
+{
+    if (!thread->machine.mask_pending)
+        thread->machine.mask = *mask_of(context);
+    thread->machine.mask_pending = thread->has_deferred = true;
+    *mask_of(context) |= (uint64_t)DEFERRABLE_SIGNALS | SIGNAL_BIT(number);
+    queue_again(number, info);
+    return NULL;
+}
+
+/* The frame is the application's by now, or will be made so by mproof_signal_translate_fault. */
+static const void *deliver(struct thread *thread, int number, const siginfo_t *info, ucontext_t *context)
+{
+    struct machine *machine = &thread->machine;
+    if (machine->mask_pending)
+        *mask_of(context) = machine->mask;
+    const void *handler = take_handler(number, context, &machine->mask);
+    if (!handler)
+        queue_again(number, info);
+    thread->pc = (uintptr_t)(handler ? handler : mproof_switch_restorer);
+    thread->lost_at = 0;
+    thread->has_deferred = false;
+    machine->mask_pending = true;
+
+    const stack_t *stack = &context->uc_stack;
+    if ((uintptr_t)context - (uintptr_t)stack->ss_sp < stack->ss_size) {
+        thread->signal_stack_start = (uintptr_t)stack->ss_sp;
+        thread->signal_stack_end = thread->signal_stack_start + stack->ss_size;
+        machine->on_signal_stack = true;
+    }
+    return thread->stubs.resume;
+}
+
+static void tell_state_from_machine(const struct thread *thread, greg_t *regs)
+{
+    for (int reg = 0; reg < REG_COUNT; reg++)
+        regs[context_index[reg]] = (greg_t)thread->machine.regs[reg];
+    regs[REG_EFL] = (greg_t)mproof_machine_flags(&thread->machine);
+    regs[REG_RIP] = (greg_t)thread->pc;
+}
+
+static bool is_within(uintptr_t address, const void *start, const void *end)
+{
+    return address >= (uintptr_t)start && address < (uintptr_t)end;
+}
+
+const void *mproof_signal_arrived(int number, siginfo_t *info, ucontext_t *context)
+{
+    struct thread *thread = mproof_this_thread();
+    /* The child of a vfork has its parent's thread-local storage. */
+    if (!thread || thread->tid != mproof_syscall(SYS_gettid))
+        return deliver_natively(number, info, context);
+
+    const struct stubs *stubs = &thread->stubs;
+    greg_t *regs = context->uc_mcontext.gregs;
+    uintptr_t pc = regs[REG_RIP];
+    bool is_fault = !(SIGNAL_BIT(number) & (uint64_t)DEFERRABLE_SIGNALS) && info->si_code > 0;
+    bool is_leaving = is_within(pc, mproof_switch_out_begin, mproof_switch_out_end) ||
+                      is_within(pc, stubs->last_step, stubs->end);
+    bool is_in_engine = thread->machine.in_engine || pc == (uintptr_t)mproof_switch_in;
+    bool is_in_gate = thread->passage.arriving || thread->passage.slot != MPROOF_NO_GATE;
+    bool is_translated = is_within(pc, thread->code.start, thread->code.start + thread->code.size);
+
+    if (is_leaving && !thread->machine.mid_fragment) {
+        tell_state_from_machine(thread, regs);
+    } else if (is_leaving || is_in_engine) {
+        return is_fault ? deliver_natively(number, info, context) : defer(thread, number, info, context);
+    } else if (pc == (uintptr_t)stubs->syscall || pc == (uintptr_t)stubs->syscall_done) {
+        regs[REG_RIP] = (greg_t)(thread->pc + (pc - (uintptr_t)stubs->syscall));
+        if (regs[REG_RCX] == (greg_t)stubs->syscall_done)
+            regs[REG_RCX] = (greg_t)(thread->pc + SYSCALL_BYTES);
+    } else if (is_translated && !is_in_gate) {
+        if (!is_fault)
+            return defer(thread, number, info, context);
+        thread->faulted = true;
+    } else if (pc != thread->lost_at || is_in_gate) {
+        return deliver_natively(number, info, context);
+    }
+    return deliver(thread, number, info, context);
+}
+
+void mproof_signal_translate_fault(struct thread *thread)
+{
+    siginfo_t *info = (siginfo_t *)thread->machine.regs[RSI];
+    greg_t *regs = ((ucontext_t *)thread->machine.regs[RDX])->uc_mcontext.gregs;
+    uintptr_t copy = regs[REG_RIP];
+    const struct fragment *fragment = mproof_cache_fragment_at(thread, copy);
+    thread->faulted = false;
+    if (!fragment || !fragment->position_count)
+        return;
+    const struct position *position = &fragment->positions[fragment->position_count - 1];
+    while (position > fragment->positions && (uintptr_t)fragment->entry + position->offset > copy)
+        position--;
+
+    uintptr_t pc = fragment->blocks[0]->pc;
+    if (position->instruction) {
+        struct plan plan;
+        mproof_thread_save_vectors(thread);
+        mproof_plan_again(thread, fragment, &plan);
+        for (int i = 0; i < MPROOF_MIN(position->instruction, plan.step_count); i++) {
+            const struct instruction *done = &plan.steps[i].instruction;
+            struct work work = mproof_step_work(&plan, &plan.steps[i]);
+            mproof_work_count(&work, 1, thread->ledger.counts);
+            pc = i + 1 < plan.step_count ? plan.steps[i + 1].instruction.pc : done->pc + done->length;
+        }
+    }
+    regs[REG_RIP] = (greg_t)pc;
+    if (position->borrowed != NO_REG)
+        regs[context_index[position->borrowed]] = (greg_t)thread->spills[0];
+    if ((uintptr_t)info->si_addr == copy)
+        info->si_addr = (void *)pc;
+    mproof_thread_fold(thread);
+}
+
+_Noreturn void mproof_signal_return(struct thread *thread)
+{
+    struct machine *machine = &thread->machine;
+    greg_t *regs = ((ucontext_t *)machine->regs[RSP])->uc_mcontext.gregs;
+    mproof_thread_hold_signals(thread);
+    mproof_thread_restore_vectors(thread);
+    thread->pc = regs[REG_RIP];
+    regs[REG_RIP] = (greg_t)thread->stubs.resume;
+    machine->in_engine = machine->mask_pending = thread->has_deferred = false;
+    mproof_lock_give(&thread->lock);
+    mproof_switch_sigreturn(machine->regs[RSP]);
+}

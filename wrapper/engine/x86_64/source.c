@@ -1,0 +1,174 @@
+/* The software engine as a source of counts. */
+#include <cpuid.h>
+#include <stdio.h>
+
+#include "common/settings.h"
+#include "wrapper/counters.h"
+#include "wrapper/engine/engine.h"
+#include "wrapper/engine/x86_64/adopt.h"
+#include "wrapper/engine/x86_64/cache.h"
+#include "wrapper/engine/x86_64/dispatch.h"
+#include "wrapper/engine/x86_64/signals.h"
+
+#define METRICS_FROM_TO(first, last) (MPROOF_METRIC_BIT((last) + 1) - MPROOF_METRIC_BIT(first))
+
+static const mproof_metric_set counted_metrics =
+    METRICS_FROM_TO(MPROOF_FLOPS, MPROOF_L1_BYTES) | MPROOF_METRIC_BIT(MPROOF_TOOL_NS) |
+    METRICS_FROM_TO(MPROOF_FLOPS_DP, MPROOF_INSTRUCTIONS) |
+    METRICS_FROM_TO(MPROOF_THREAD_BUSY_NS, MPROOF_THREAD_WAIT_NS);
+static const mproof_metric_set modelled_metrics =
+    METRICS_FROM_TO(MPROOF_DRAM_READ_BYTES, MPROOF_DRAM_WRITE_BYTES) |
+    METRICS_FROM_TO(MPROOF_L2_BYTES, MPROOF_L3_BYTES) |
+    METRICS_FROM_TO(MPROOF_DRAM_ERROR_BYTES, MPROOF_UNSEEN_BYTES);
+
+static const char uncopyable[] = "a thread that ran on natively from code that the engine cannot copy";
+static const char escaped[] = "a thread that ran on natively after it jumped out of an MPI call or a handler";
+
+struct engine mproof_engine;
+
+void mproof_engine_missed(const char *why)
+{
+    char note[MPROOF_NOTE_BYTES];
+    snprintf(note, sizeof(note), "FLOPs and bytes are too low: the software engine did not count %s", why);
+    mproof_record_note(mproof_engine.record, note);
+    mproof_engine.record->counters.undercounted = true;
+}
+
+void mproof_gate_stray(uintptr_t slot)
+{
+    struct thread *thread = mproof_this_thread();
+    struct mproof_passage *passage = &thread->passage;
+    if (!mproof_engine.running) {
+        mproof_passage = NULL;
+    } else if (passage->slot != MPROOF_NO_GATE && slot < passage->slot) {
+        passage->strayed = true;
+    } else {
+        mproof_engine_missed(thread->lost_at ? uncopyable : escaped);
+        thread->lost_at = passage->arriving = 0;
+        passage->slot = slot;
+        passage->resume = thread->stubs.gate_return;
+    }
+}
+
+static void calibrate(struct mproof_instant origin)
+{
+    const int64_t ns_per_ms = 1000000;
+    struct mproof_instant now;
+    do
+        now = mproof_instant_now();
+    while (now.ns - origin.ns < ns_per_ms);
+    int64_t ticks = now.ticks - origin.ticks, ns = now.ns - origin.ns;
+    mproof_engine.ticks_per_ms = (int64_t)((__int128)ticks * ns_per_ms / ns);
+    mproof_engine.ns_per_tick = (int64_t)(((__int128)ns << 32) / ticks);
+    int64_t unix_ns = mproof_clock_ns(CLOCK_REALTIME);
+    mproof_engine.epoch_ticks =
+        mproof_ticks() - (int64_t)((__int128)unix_ns * mproof_engine.ticks_per_ms / ns_per_ms);
+}
+
+static enum model_use choose_model(const struct mproof_node_facts *node, mproof_metric_set wanted)
+{
+    if (!(wanted & modelled_metrics) || mproof_setting_is(MPROOF_SETTING_MODEL, "none")) {
+        if (wanted & modelled_metrics)
+            mproof_record_note(mproof_engine.record, "DRAM bytes are unknown: MPROOF_MODEL is none");
+        return MODEL_OFF;
+    }
+    if (!node->cache_bytes[1] && !node->cache_bytes[2]) {
+        mproof_record_note(mproof_engine.record, "DRAM bytes are unknown: the sizes of the caches are not known");
+        return MODEL_OFF;
+    }
+    return mproof_setting_is(MPROOF_SETTING_MODEL, "always") ? MODEL_ALWAYS : MODEL_SAMPLED;
+}
+
+static const char *obstacle(void)
+{
+    unsigned eax, ebx, ecx, edx;
+    if (!__get_cpuid(1, &eax, &ebx, &ecx, &edx) || !(ecx & bit_OSXSAVE))
+        return "the software engine needs a processor with XSAVE";
+    uint64_t shadow_stack = 0;
+    __asm__ volatile("rdsspq %0" : "+r"(shadow_stack));
+    return shadow_stack ? "the software engine cannot run with a shadow stack" : NULL;
+}
+
+static mproof_metric_set start(struct mproof_record *record, const struct mproof_node_facts *node,
+                               mproof_metric_set wanted)
+{
+    mproof_engine.record = record;
+    mproof_engine.node = *node;
+    mproof_engine.context = MPROOF_NO_PHASE;
+    calibrate(record->origin);
+    const char *why_not = obstacle();
+    struct thread *thread = why_not ? NULL : mproof_thread_claim();
+    if (!thread) {
+        mproof_record_note(record, why_not ? why_not : "the software engine was refused executable memory");
+        return 0;
+    }
+    mproof_engine.model = choose_model(node, wanted);
+    mproof_engine.metrics = (counted_metrics & wanted) | MPROOF_METRIC_BIT(MPROOF_TOOL_NS) |
+                            (mproof_engine.model == MODEL_OFF ? 0 : modelled_metrics & wanted);
+    mproof_code_start();
+
+    /* The gate that has called this, somewhere up the stack, is the first to return into the engine. */
+    mproof_thread_attach(thread);
+    thread->passage.slot = (uintptr_t)__builtin_frame_address(0);
+    thread->passage.resume = thread->stubs.gate_return;
+    mproof_engine.running = true;
+    mproof_signals_take_over();
+    mproof_adopt_listed();
+    return mproof_engine.metrics;
+}
+
+/* A handler that ran, and jumped out, while the caller held a thread's lock would hang that thread. */
+static struct thread *defer_signals(void)
+{
+    struct thread *self = mproof_this_thread();
+    if (self)
+        self->machine.in_engine = true;
+    return self;
+}
+
+static void allow_signals(struct thread *self)
+{
+    if (!self)
+        return;
+    self->machine.in_engine = false;
+    if (self->machine.mask_pending) {
+        self->machine.mask_pending = self->has_deferred = false;
+        mproof_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &self->machine.mask, NULL, sizeof(uint64_t));
+    }
+}
+
+static bool update(struct mproof_stretch next)
+{
+    if (!mproof_engine.running)
+        return true;
+    struct thread *self = defer_signals(), *thread;
+    for (uint32_t i = 0; (thread = mproof_thread_at(i)); i++) {
+        mproof_lock_take(&thread->lock);
+        mproof_thread_fold(thread);
+        if (thread->lost_at && thread != self)
+            mproof_engine_missed(uncopyable);
+        mproof_lock_give(&thread->lock);
+    }
+    atomic_store_explicit(&mproof_engine.context, next.context, memory_order_relaxed);
+    atomic_store_explicit(&mproof_engine.context_is_marked, next.marked, memory_order_relaxed);
+    allow_signals(self);
+    return true;
+}
+
+static void stop(void)
+{
+    if (!mproof_engine.running)
+        return;
+    struct thread *self = defer_signals();
+    mproof_dispatch_settle();
+    allow_signals(self);
+    if (self && self->passage.strayed)
+        mproof_engine_missed(escaped);
+    if (mproof_adopt_left_one_out())
+        mproof_engine_missed("a thread that is older than MPI_Init and blocks all signals");
+    mproof_engine.running = false;
+    mproof_passage = NULL;
+    mproof_signals_give_back();
+}
+
+const struct mproof_counter_source mproof_engine_source = {mproof_adopt_list, start, update, stop};

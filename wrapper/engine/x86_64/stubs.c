@@ -1,0 +1,264 @@
+/* Exits, doorways, gates and the shared stubs. None of them changes a flag that is live. */
+#include "wrapper/engine/x86_64/stubs.h"
+
+enum {
+    COUNTING_BYTES = 12, /* dec and jnz */
+    CACHE_LINE = 64,
+};
+
+static uint8_t *code_at(const struct thread *thread, uint32_t offset)
+{
+    return (uint8_t *)thread->code.start + offset;
+}
+
+static uint32_t code_offset(const struct thread *thread, const uint8_t *code)
+{
+    return code - (uint8_t *)thread->code.start;
+}
+
+static int32_t exit_number(const struct thread *thread, const struct exit *exit)
+{
+    return (int32_t)(exit - thread->ledger.exits);
+}
+
+static void emit_unspill_both(struct emitter *out)
+{
+    mproof_emit_unspill(out, 0, RAX);
+    mproof_emit_unspill(out, 1, RCX);
+}
+
+/* With the target in rax, and rax and rcx spilled, goes to the first doorway for its low bits. */
+static void emit_lookup(struct emitter *out)
+{
+    struct thread *thread = out->thread;
+    mproof_emit_reg(out, OP_MOVZX16, RAX, RAX);
+    mproof_emit_near(out, WIDE | OP_LEA, RCX, thread->stubs.no_doorway, 0);
+    int32_t table = (int32_t)((uint8_t *)thread->doorways - thread->stubs.no_doorway);
+    mproof_emit_address(out, OP_LOAD, RAX, (struct address){table, RCX, RAX, 2, false});
+    mproof_emit_address(out, WIDE | OP_LEA, RAX, (struct address){0, RCX, RAX, 0, false});
+    mproof_emit_reg(out, OP_GROUP, GROUP_JMP, RAX);
+}
+
+static void emit_take_target(struct emitter *out)
+{
+    mproof_emit_spill(out, 1, RCX);
+    mproof_emit_near(out, WIDE | OP_STORE, RAX, &out->thread->target, 0);
+}
+
+static void emit_gate_return(struct emitter *out)
+{
+    struct mproof_passage *passage = &out->thread->passage;
+    mproof_emit_spill(out, 0, RAX);
+    mproof_emit_near(out, WIDE | OP_LOAD, RAX, &passage->return_address, 0);
+    mproof_emit_near(out, WIDE | OP_STORE_IMM32, 0, &passage->slot, 4);
+    mproof_emit_32(out, (uint32_t)MPROOF_NO_GATE);
+    emit_take_target(out);
+    emit_lookup(out);
+}
+
+void mproof_stubs_emit(struct thread *thread)
+{
+    struct stubs *stubs = &thread->stubs;
+    struct machine *machine = &thread->machine;
+    struct emitter out = mproof_emit_begin(thread);
+
+    stubs->enter = out.at;
+    thread->switch_in = mproof_switch_in;
+    mproof_emit_near(&out, WIDE | OP_STORE, RAX, &machine->regs[RAX], 0);
+    mproof_emit_near(&out, WIDE | OP_LEA, RAX, machine, 0);
+    mproof_emit_near(&out, OP_GROUP, GROUP_JMP, &thread->switch_in, 0);
+
+    stubs->no_doorway = out.at;
+    emit_unspill_both(&out);
+    mproof_emit_call_engine(&out, REASON_NO_DOORWAY);
+
+    stubs->resume = out.at;
+    mproof_emit_call_engine(&out, REASON_RESUME);
+
+    stubs->gate_return = out.at;
+    emit_gate_return(&out);
+
+    stubs->syscall = out.at;
+    EMIT(&out, 0x0f, 0x05);
+    stubs->syscall_done = out.at;
+    mproof_emit_call_engine(&out, REASON_SYSCALL_DONE);
+
+    machine->last_step = stubs->last_step = out.at;
+    mproof_emit_near(&out, WIDE | OP_LOAD, RAX, &machine->regs[RAX], 0);
+    mproof_emit_near(&out, OP_GROUP, GROUP_JMP, &machine->resume, 0);
+    stubs->end = out.at;
+    thread->code.used = PAGE_BYTES;
+}
+
+struct exit *mproof_exit_new(struct thread *thread, enum exit_kind kind, uintptr_t target)
+{
+    struct exit *exit = mproof_pool_take(&thread->exits, sizeof(*exit));
+    thread->counters.used += sizeof(int32_t);
+    thread->active.used += sizeof(uint32_t);
+    exit->kind = kind;
+    exit->target = target;
+    mproof_ledger_open(&thread->ledger, exit);
+    return exit;
+}
+
+/* Another thread may patch the displacement, which is atomic only within one cache line. */
+static void keep_in_one_line(struct emitter *out, int bytes_before_displacement)
+{
+    int offset = (uintptr_t)(out->at + bytes_before_displacement) % CACHE_LINE;
+    if (offset > CACHE_LINE - 4)
+        mproof_emit_nops(out, CACHE_LINE - offset);
+}
+
+static void emit_link(struct emitter *out, struct exit *exit)
+{
+    keep_in_one_line(out, 1);
+    exit->link = code_offset(out->thread, mproof_emit_jump(out, ALWAYS, NULL));
+}
+
+/* Takes rcx. Returns the jump that is taken when the counter reaches 0. */
+static uint8_t *emit_count_without_flags(struct emitter *out, struct exit *exit)
+{
+    int32_t *counter = mproof_ledger_counter(&out->thread->ledger, exit);
+    mproof_emit_near(out, OP_LOAD, RCX, counter, 0);
+    mproof_emit_address(out, OP_LEA, RCX, mproof_based(RCX, -1));
+    mproof_emit_near(out, OP_STORE, RCX, counter, 0);
+    exit->counts = true;
+    return mproof_emit_short(out, OP_JRCXZ);
+}
+
+/* In every form of a direct exit, the call of the engine comes right after the link. */
+static void emit_exit_keeping_flags(struct emitter *out, struct exit *exit)
+{
+    mproof_emit_spill(out, 1, RCX);
+    uint8_t *at_zero = emit_count_without_flags(out, exit);
+    mproof_emit_unspill(out, 1, RCX);
+    emit_link(out, exit);
+    uint8_t *call = out->at;
+    mproof_emit_call_engine(out, exit_number(out->thread, exit));
+    mproof_patch_short(at_zero, out->at);
+    mproof_emit_unspill(out, 1, RCX);
+    mproof_patch_short(mproof_emit_short(out, OP_JMP_SHORT), call);
+    exit->clobbers_flags = false;
+}
+
+void mproof_exit_emit(struct emitter *out, struct exit *exit, bool keeps_flags)
+{
+    if (keeps_flags) {
+        emit_exit_keeping_flags(out, exit);
+        return;
+    }
+    keep_in_one_line(out, COUNTING_BYTES - 4);
+    exit->slot = code_offset(out->thread, out->at);
+    EMIT(out, OP_JMP_SHORT, COUNTING_BYTES - 2);
+    out->at += COUNTING_BYTES - 2;
+    mproof_emit_call_engine(out, exit_number(out->thread, exit));
+}
+
+void mproof_exit_emit_bare(struct emitter *out, struct exit *exit)
+{
+    emit_link(out, exit);
+    mproof_emit_call_engine(out, exit_number(out->thread, exit));
+}
+
+void mproof_exit_emit_indirect(struct emitter *out, struct exit *exit)
+{
+    emit_take_target(out);
+    uint8_t *at_zero = emit_count_without_flags(out, exit);
+    emit_lookup(out);
+    mproof_patch_short(at_zero, out->at);
+    emit_unspill_both(out);
+    mproof_emit_call_engine(out, exit_number(out->thread, exit));
+}
+
+static void start_counting(struct thread *thread, struct exit *exit, bool flags_dead)
+{
+    struct emitter slot = {thread, code_at(thread, exit->slot)};
+    if (flags_dead) {
+        mproof_emit_near(&slot, OP_GROUP, GROUP_DEC, mproof_ledger_counter(&thread->ledger, exit), 0);
+        exit->link = code_offset(thread, mproof_emit_jump(&slot, IF_NOT_ZERO, NULL));
+        exit->counts = exit->clobbers_flags = true;
+        return;
+    }
+    struct emitter out = mproof_emit_begin(thread);
+    mproof_emit_jump(&slot, ALWAYS, out.at);
+    emit_exit_keeping_flags(&out, exit);
+    mproof_emit_end(&out);
+}
+
+void mproof_exit_link(struct thread *thread, struct exit *exit, struct block *block)
+{
+    if (exit->kind == EXIT_DIRECT && (!exit->counts || (exit->clobbers_flags && !block->flags_dead)))
+        start_counting(thread, exit, block->flags_dead);
+
+    /* A loop stays in the copy that it is in until its counter next calls the engine. */
+    const struct fragment *from = exit->fragment, *to = block->fragment;
+    bool loops = from && from->trace && from->trace == to->trace;
+    uint8_t *entry = loops ? from->entry + JUMP_BYTES : to->entry;
+    mproof_patch_jump(code_at(thread, exit->link), entry);
+    exit->is_linked = true;
+    exit->next_incoming = block->incoming;
+    block->incoming = exit;
+}
+
+void mproof_exit_unlink(struct thread *thread, struct exit *exit)
+{
+    mproof_patch_jump(code_at(thread, exit->link), code_at(thread, exit->link + 4));
+    exit->is_linked = false;
+}
+
+struct exit *mproof_doorway_emit(struct emitter *out, struct block *block)
+{
+    struct thread *thread = out->thread;
+    int32_t *slot = &thread->doorways[block->pc % DOORWAY_SLOTS];
+    uint8_t *next_doorway = thread->stubs.no_doorway + *slot;
+    *slot = (int32_t)(out->at - thread->stubs.no_doorway);
+
+    mproof_emit_near(out, WIDE | OP_LOAD, RAX, &thread->target, 0);
+    mproof_emit_constant(out, RCX, -block->pc);
+    mproof_emit_address(out, WIDE | OP_LEA, RCX, (struct address){0, RCX, RAX, 0, false});
+    EMIT(out, OP_JRCXZ, JUMP_BYTES);
+    mproof_emit_jump(out, ALWAYS, next_doorway);
+    emit_unspill_both(out);
+    struct exit *exit = mproof_exit_new(thread, EXIT_DOORWAY, block->pc);
+    mproof_exit_emit_bare(out, exit);
+    block->has_doorway = true;
+    return exit;
+}
+
+void mproof_gate_emit(struct emitter *out, uintptr_t pc)
+{
+    struct thread *thread = out->thread;
+    struct mproof_passage *passage = &thread->passage;
+    /* From here on signals go straight to their handlers; one that is held back goes first. */
+    mproof_emit_near(out, WIDE | OP_STORE, RSP, &passage->arriving, 0);
+    mproof_emit_near(out, OP_ALU_IMM8, ALU_CMP, &thread->machine.mask_pending, 1);
+    EMIT(out, 0);
+    uint8_t *held_back = mproof_emit_jump(out, IF_NOT_ZERO, NULL);
+
+    /* A real call, so that the processor predicts the gate's return. */
+    uint8_t *call = mproof_emit_jump(out, ALWAYS, NULL);
+    call[-1] = 0xe8;
+    emit_gate_return(out);
+    mproof_patch_jump(call, out->at);
+    mproof_emit_near(out, OP_POP, 0, &passage->resume, 0);
+    mproof_emit_constant(out, R11, pc);
+    mproof_emit_reg(out, OP_GROUP, GROUP_JMP, R11);
+
+    mproof_patch_jump(held_back, out->at);
+    mproof_emit_near(out, WIDE | OP_STORE_IMM32, 0, &passage->arriving, 4);
+    mproof_emit_32(out, 0);
+    mproof_emit_constant(out, R11, pc);
+    mproof_emit_near(out, WIDE | OP_STORE, R11, &thread->pc, 0);
+    mproof_emit_jump(out, ALWAYS, thread->stubs.resume);
+}
+
+void mproof_trace_redirect(struct thread *thread, struct trace *trace, bool watching)
+{
+    struct emitter entry = {thread, trace->plain->entry};
+    if (!watching)
+        mproof_emit_nops(&entry, JUMP_BYTES);
+    else if (trace->watched)
+        mproof_emit_jump(&entry, ALWAYS, trace->watched->entry + JUMP_BYTES);
+    else
+        mproof_emit_jump(&entry, ALWAYS, code_at(thread, trace->redirect->link + 4));
+}

@@ -1,0 +1,167 @@
+/* Makes, finds and recycles the engine's threads. */
+#include "wrapper/engine/x86_64/thread.h"
+
+#include <signal.h>
+#include <sys/mman.h>
+
+#include "wrapper/counters.h"
+#include "wrapper/engine/engine.h"
+#include "wrapper/engine/x86_64/stubs.h"
+
+enum {
+    STACK_BYTES = 256 << 10,
+    /* Only address space. A thread that fills it starts translating afresh. */
+    FIRST_CODE_BYTES = 64 << 20,
+    OTHER_CODE_BYTES = 16 << 20,
+    /* x87, SSE, AVX and AVX-512: all that the C library may touch. */
+    VECTOR_COMPONENTS = 0xe7,
+};
+
+__thread struct mproof_passage *mproof_passage;
+
+static struct thread *_Atomic threads[MOST_THREADS + 1];
+static mproof_lock creation_lock;
+
+static struct pool carve(char **next, size_t size, int protection)
+{
+    struct pool pool = {.start = *next, .size = size, .protection = protection};
+    *next += size;
+    return pool;
+}
+
+static struct thread *create(size_t code_bytes)
+{
+    const int data = PROT_READ | PROT_WRITE;
+    size_t fixed_bytes = STACK_BYTES + sizeof(struct thread) + BLOCK_BUCKETS * sizeof(void *) +
+                         DOORWAY_SLOTS * sizeof(int32_t);
+    fixed_bytes = (fixed_bytes + PAGE_BYTES - 1) & -PAGE_BYTES;
+    size_t size = PAGE_BYTES + fixed_bytes + 5 * code_bytes;
+    long start = mproof_syscall(SYS_mmap, NULL, size, PROT_NONE,
+                                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (mproof_syscall_failed(start))
+        return NULL;
+    /* A huge page for each half-used table would multiply the engine's memory. */
+    mproof_syscall(SYS_madvise, start, size, MADV_NOHUGEPAGE);
+
+    char *next = (char *)start + PAGE_BYTES;
+    if (mproof_syscall(SYS_mprotect, next, fixed_bytes, data))
+        goto unmap;
+    struct thread *thread = (struct thread *)(next + STACK_BYTES);
+    thread->buckets = (struct block **)(thread + 1);
+    thread->doorways = (int32_t *)(thread->buckets + BLOCK_BUCKETS);
+    thread->machine.stack = thread;
+    next += fixed_bytes;
+    thread->counters = carve(&next, code_bytes / 16, data);
+    thread->code = carve(&next, code_bytes, data | PROT_EXEC);
+    thread->data = carve(&next, code_bytes, data);
+    thread->exits = carve(&next, 2 * code_bytes, data);
+    thread->fragments = carve(&next, code_bytes / 2, data);
+    thread->active = carve(&next, code_bytes / 16, data);
+    struct pool prices = carve(&next, code_bytes / 4, data);
+    if (!mproof_pool_ensure(&thread->code, PAGE_BYTES))
+        goto unmap;
+
+    mproof_stubs_emit(thread);
+    mproof_ledger_init(&thread->ledger, (struct exit *)thread->exits.start,
+                       (int32_t *)thread->counters.start, (uint32_t *)thread->active.start, prices);
+    thread->sampled_below = SAMPLED_BELOW;
+    return thread;
+
+unmap:
+    mproof_syscall(SYS_munmap, start, size);
+    return NULL;
+}
+
+struct thread *mproof_thread_claim(void)
+{
+    mproof_lock_take(&creation_lock);
+    uint32_t index = 0;
+    while (threads[index] && threads[index]->in_use)
+        index++;
+    struct thread *thread = threads[index];
+    if (!thread && index < MOST_THREADS)
+        thread = create(index ? OTHER_CODE_BYTES : FIRST_CODE_BYTES);
+    if (thread) {
+        thread->in_use = true;
+        threads[index] = thread;
+    }
+    mproof_lock_give(&creation_lock);
+    return thread;
+}
+
+void mproof_thread_attach(struct thread *thread)
+{
+    thread->tid = (int32_t)mproof_syscall(SYS_gettid);
+    thread->passage = (struct mproof_passage){.slot = MPROOF_NO_GATE};
+    thread->stack = (struct stack_bounds){0};
+    thread->lost_at = 0;
+    thread->machine.on_signal_stack = thread->is_waiting = thread->in_syscall = false;
+    thread->has_deferred = false;
+
+    mproof_lock_take(&thread->lock);
+    struct mproof_record_thread *row = thread->ledger.row;
+    mproof_ledger_start(&thread->ledger,
+                        row ? row : mproof_counters_thread(mproof_engine.record, thread->tid),
+                        &thread->passage, thread == threads[0]);
+    mproof_lock_give(&thread->lock);
+    mproof_passage = &thread->passage;
+}
+
+struct thread *mproof_thread_at(uint32_t index)
+{
+    return atomic_load_explicit(&threads[index], memory_order_acquire);
+}
+
+void mproof_thread_fold(struct thread *thread)
+{
+    if (thread->next_mask_sum) {
+        int64_t masked_flops = 0;
+        for (int i = 0; i < MASK_SUMS; i++)
+            masked_flops += __atomic_load_n(&thread->masked_flops[i], __ATOMIC_RELAXED);
+        thread->ledger.counts[MPROOF_FLOPS_MASKED] += masked_flops - thread->masked_flops_folded;
+        thread->masked_flops_folded = masked_flops;
+    }
+    bool is_still = thread == mproof_this_thread() || thread->is_waiting || !thread->in_use;
+    mproof_ledger_fold(&thread->ledger, is_still);
+}
+
+void mproof_thread_hold_signals(struct thread *thread)
+{
+    uint64_t all = ~UINT64_C(0), before;
+    mproof_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, &before, sizeof(all));
+    if (!thread->machine.mask_pending)
+        thread->machine.mask = before;
+    thread->machine.mask_pending = true;
+}
+
+void mproof_thread_note_delay(struct thread *thread, int64_t since)
+{
+    if (!thread->delayed_since || since < thread->delayed_since)
+        thread->delayed_since = since;
+}
+
+void mproof_thread_count_delay(struct thread *thread)
+{
+    if (!thread->delayed_since)
+        return;
+    int64_t ticks = mproof_ticks() - thread->delayed_since;
+    mproof_ledger_delay(&thread->ledger, ticks);
+    thread->ledger.clock += ticks;
+    thread->delayed_since = 0;
+}
+
+void mproof_thread_save_vectors(struct thread *thread)
+{
+    if (!thread->delayed_since)
+        thread->delayed_since = mproof_ticks();
+    if (!thread->vectors_saved)
+        __asm__ volatile("xsave64 %0" : "+m"(thread->vectors) : "a"(VECTOR_COMPONENTS), "d"(0) : "memory");
+    thread->vectors_saved = true;
+}
+
+void mproof_thread_restore_vectors(struct thread *thread)
+{
+    if (thread->vectors_saved)
+        __asm__ volatile("xrstor64 %0" : : "m"(thread->vectors), "a"(VECTOR_COMPONENTS), "d"(0) : "memory");
+    thread->vectors_saved = false;
+}
