@@ -33,7 +33,7 @@ static inline bool mproof_line_is_sampled(uint64_t line)
 /* The first sampled line from `line` on, or one that is not below `end`. */
 uint64_t mproof_next_sampled_line(uint64_t line, uint64_t end);
 
-enum traffic {
+enum traffic_kind {
     TRAFFIC_L2, /* between L1 and L2 */
     TRAFFIC_L3,
     TRAFFIC_DRAM_READ,
