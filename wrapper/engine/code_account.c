@@ -26,7 +26,9 @@ static bool make_room(void *array, size_t array_bytes, size_t *committed, size_t
         return true;
     size_t more = MPROOF_MIN(COMMIT_BYTES, array_bytes - *committed);
     if (needed > *committed + more || !mproof_node_commit((char *)array + *committed, more)) {
-        mproof_record_note(mproof_engine.record, "the table of functions and loops lacks some code: there was no room for it");
+        mproof_record_note(
+            mproof_engine.record,
+            "the table of functions and loops lacks some code: there was no room for it");
         return false;
     }
     *committed += more;
@@ -46,15 +48,20 @@ static bool same_place(struct mproof_place a, struct mproof_place b)
     return a.address == b.address && a.object == b.object;
 }
 
-static uint32_t add_block(struct mproof_place place, uintptr_t pc, uint16_t length, uint32_t *bucket)
+static uint32_t add_block(struct mproof_place place, uintptr_t pc, uint16_t length,
+                          uint32_t *bucket)
 {
     uint32_t row = MPROOF_MAX(code->block_count, 1), at = code->code_bytes;
-    if (!make_room(code->blocks, sizeof(code->blocks), &committed_blocks, (row + 1) * sizeof(*code->blocks)) ||
+    if (!make_room(code->blocks, sizeof(code->blocks), &committed_blocks,
+                   (row + 1) * sizeof(*code->blocks)) ||
         !make_room(code->code, sizeof(code->code), &committed_code, at + length))
         return 0;
     memcpy(code->code + at, (const void *)pc, length);
-    code->blocks[row] = (struct mproof_code_block){
-        .place = place, .code = at, .length = length, .phase = MPROOF_NO_PHASE, .same_hash = *bucket};
+    code->blocks[row] = (struct mproof_code_block){.place = place,
+                                                   .code = at,
+                                                   .length = length,
+                                                   .phase = MPROOF_NO_PHASE,
+                                                   .same_hash = *bucket};
     code->code_bytes = at + length;
     code->block_count = row + 1;
     return *bucket = row;
@@ -65,11 +72,13 @@ uint32_t mproof_code_enter(uintptr_t pc, uint16_t length)
     if (!code)
         return 0;
     struct mproof_place place = mproof_objects_locate(pc);
-    uint32_t *bucket = &block_buckets[mproof_hash(pc + mproof_hash_bytes((const void *)pc, length)) % BUCKETS];
+    uint32_t *bucket =
+        &block_buckets[mproof_hash(pc + mproof_hash_bytes((const void *)pc, length)) % BUCKETS];
     mproof_lock_take(&lock);
     uint32_t row = *bucket;
-    while (row && !(same_place(code->blocks[row].place, place) && code->blocks[row].length == length &&
-                    !memcmp(code->code + code->blocks[row].code, (const void *)pc, length)))
+    while (row &&
+           !(same_place(code->blocks[row].place, place) && code->blocks[row].length == length &&
+             !memcmp(code->code + code->blocks[row].code, (const void *)pc, length)))
         row = code->blocks[row].same_hash;
     if (!row)
         row = add_block(place, pc, length, bucket);
@@ -113,14 +122,17 @@ static void publish_exit(struct exit *exit, int64_t runs, int64_t ns, int64_t *t
     struct block *const *blocks = exit->fragment->blocks;
     for (int i = 0; i < exit->blocks; i++) {
         const struct block *block = blocks[i];
-        bool taken = i + 1 < exit->blocks ? blocks[i + 1]->pc != block->pc + block->length : exit->taken;
+        bool taken =
+            i + 1 < exit->blocks ? blocks[i + 1]->pc != block->pc + block->length : exit->taken;
         mproof_code_add(block->row, MPROOF_BLOCK_RUNS, runs);
         mproof_code_add(block->row, MPROOF_BLOCK_BRANCHES_TAKEN, taken ? runs : 0);
         if (ns)
-            mproof_code_add(block->row, MPROOF_BLOCK_NS, take_share(&ns, block->instructions, instructions));
+            mproof_code_add(block->row, MPROOF_BLOCK_NS,
+                            take_share(&ns, block->instructions, instructions));
         for (int kind = 0; kind < TRAFFIC_KINDS; kind++)
             if (traffic[kind])
-                mproof_code_add(block->row, MPROOF_BLOCK_L2_BYTES + kind, take_share(&traffic[kind], block->bytes, bytes));
+                mproof_code_add(block->row, MPROOF_BLOCK_L2_BYTES + kind,
+                                take_share(&traffic[kind], block->bytes, bytes));
         instructions -= block->instructions;
         bytes -= block->bytes;
     }
@@ -131,12 +143,14 @@ static void publish_exit(struct exit *exit, int64_t runs, int64_t ns, int64_t *t
 void mproof_code_publish(struct fragment *fragment)
 {
     int64_t all_bytes = 0, all_ticks = 0;
-    for (const struct exit *exit = fragment->exits; exit < fragment->exits + fragment->exit_count; exit++) {
+    for (const struct exit *exit = fragment->exits; exit < fragment->exits + fragment->exit_count;
+         exit++) {
         all_bytes += (exit->folded - exit->published) * exit->work.bytes;
         all_ticks += exit->ticks;
     }
     struct trace_traffic *trace = fragment->trace ? &fragment->trace->traffic : NULL;
-    for (struct exit *exit = fragment->exits; exit < fragment->exits + fragment->exit_count; exit++) {
+    for (struct exit *exit = fragment->exits; exit < fragment->exits + fragment->exit_count;
+         exit++) {
         int64_t runs = exit->folded - exit->published, bytes = runs * exit->work.bytes;
         if (!runs && !exit->ticks)
             continue;
@@ -156,13 +170,15 @@ static uint32_t frame_row(uint32_t caller, uintptr_t pc)
     struct mproof_place place = mproof_objects_locate(pc);
     uint32_t *bucket = &frame_buckets[mproof_hash(pc ^ (uint64_t)caller << 44) % BUCKETS];
     uint32_t row = *bucket;
-    while (row && !(code->frames[row].caller == caller && same_place(code->frames[row].place, place)))
+    while (row &&
+           !(code->frames[row].caller == caller && same_place(code->frames[row].place, place)))
         row = code->frames[row].same_hash;
     if (row)
         return row;
     row = MPROOF_MAX(code->frame_count, 1);
     if (row == MPROOF_CODE_FRAMES ||
-        !make_room(code->frames, sizeof(code->frames), &committed_frames, (row + 1) * sizeof(*code->frames)))
+        !make_room(code->frames, sizeof(code->frames), &committed_frames,
+                   (row + 1) * sizeof(*code->frames)))
         return 0;
     code->frames[row] = (struct mproof_code_frame){place, caller, *bucket, 0};
     code->frame_count = row + 1;
@@ -173,7 +189,8 @@ void mproof_code_sample_stack(struct mproof_frame frame, struct stack_bounds *bo
 {
     if (!code)
         return;
-    if ((frame.sp < bounds->start || frame.sp >= bounds->end) && mproof_ticks() > bounds->next_look) {
+    if ((frame.sp < bounds->start || frame.sp >= bounds->end) &&
+        mproof_ticks() > bounds->next_look) {
         mproof_mappings_find(frame.sp, &bounds->start, &bounds->end);
         bounds->next_look = mproof_ticks() + mproof_us_to_ticks(STACK_LOOK_US);
     }
@@ -184,7 +201,8 @@ void mproof_code_sample_stack(struct mproof_frame frame, struct stack_bounds *bo
     /* When the table is full, the time stays with the callers that it has. */
     mproof_lock_take(&lock);
     uint32_t row = 0;
-    for (uint32_t inner; depth >= 0 && (inner = frame_row(row, depth ? callers[depth - 1] - 1 : frame.pc)); depth--)
+    for (uint32_t inner;
+         depth >= 0 && (inner = frame_row(row, depth ? callers[depth - 1] - 1 : frame.pc)); depth--)
         row = inner;
     if (row)
         code->frames[row].ns += mproof_ticks_to_ns(ticks);

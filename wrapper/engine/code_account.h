@@ -26,6 +26,7 @@ struct stack_bounds {
 };
 
 /* Gives time to the call stack above `frame`. It calls the C library. */
-void mproof_code_sample_stack(struct mproof_frame frame, struct stack_bounds *bounds, int64_t ticks);
+void mproof_code_sample_stack(struct mproof_frame frame, struct stack_bounds *bounds,
+                              int64_t ticks);
 
 #endif

@@ -18,8 +18,8 @@ struct engine {
     mproof_metric_set metrics; /* those that it adds to the record */
     enum model_use model;
     int64_t ticks_per_ms;
-    int64_t ns_per_tick;  /* in units of 2^-32 */
-    int64_t epoch_ticks;  /* what the tick counter would have read at the Unix epoch */
+    int64_t ns_per_tick; /* in units of 2^-32 */
+    int64_t epoch_ticks; /* what the tick counter would have read at the Unix epoch */
     _Atomic uint32_t context;
     _Atomic bool context_is_marked;
     _Atomic uint32_t busy_threads;

@@ -37,7 +37,8 @@ struct block {
     uint32_t checksum;         /* of its code, if that is mutable */
     uint16_t length, instructions;
     uint8_t kind, flow, owner;
-    bool is_mutable : 1, flags_dead : 1, has_doorway : 1, begins_path : 1, spins : 1, through_slot : 1;
+    bool is_mutable : 1, flags_dead : 1, has_doorway : 1, begins_path : 1, spins : 1,
+        through_slot : 1;
 };
 
 enum exit_kind {

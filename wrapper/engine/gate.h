@@ -59,8 +59,8 @@ static inline void mproof_gate_leave(void **const *frame)
 }
 
 #define MPROOF_GATE __attribute__((section("mproof_gates"), visibility("default"), noinline))
-#define MPROOF_GATE_FRAME                                                                          \
-    void **const gate_frame __attribute__((cleanup(mproof_gate_leave), unused)) =                  \
+#define MPROOF_GATE_FRAME                                                         \
+    void **const gate_frame __attribute__((cleanup(mproof_gate_leave), unused)) = \
         mproof_gate_enter((void **)__builtin_frame_address(0) + 1)
 
 #endif

@@ -24,7 +24,8 @@ void mproof_ledger_init(struct ledger *ledger, struct exit *exits, int32_t *coun
     mproof_window_init(&ledger->traffic.window);
 }
 
-void mproof_ledger_start(struct ledger *ledger, struct mproof_record_thread *row, struct mproof_passage *passage, bool leads)
+void mproof_ledger_start(struct ledger *ledger, struct mproof_record_thread *row,
+                         struct mproof_passage *passage, bool leads)
 {
     ledger->row = row;
     ledger->passage = passage;
@@ -47,7 +48,8 @@ void mproof_ledger_open(struct ledger *ledger, struct exit *exit)
 
 static void grant(struct ledger *ledger, struct exit *exit)
 {
-    int32_t runs = exit->fragment->trace ? exit->runs_to_sample : MPROOF_MIN(exit->runs_to_sample, COLD_GRANT);
+    int32_t runs =
+        exit->fragment->trace ? exit->runs_to_sample : MPROOF_MIN(exit->runs_to_sample, COLD_GRANT);
     int32_t *counter = mproof_ledger_counter(ledger, exit);
     exit->runs_to_sample -= runs;
     exit->granted += runs - *counter;
@@ -164,7 +166,8 @@ void mproof_ledger_fold(struct ledger *ledger, bool is_still)
 {
     for (uint32_t i = 0; i < ledger->active_count; i++) {
         struct exit *exit = &ledger->exits[ledger->active[i]];
-        int64_t runs = exit->granted - exit->folded - __atomic_load_n(&ledger->counters[ledger->active[i]], __ATOMIC_RELAXED);
+        int64_t runs = exit->granted - exit->folded -
+                       __atomic_load_n(&ledger->counters[ledger->active[i]], __ATOMIC_RELAXED);
         if (runs) {
             fold_exit(ledger, exit, runs);
         } else if (is_still && ++exit->idle_folds == FOLDS_TO_RETIRE) {

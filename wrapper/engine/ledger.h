@@ -34,7 +34,8 @@ struct ledger {
 
 void mproof_ledger_init(struct ledger *ledger, struct exit *exits, int32_t *counters,
                         uint32_t *active, struct pool prices);
-void mproof_ledger_start(struct ledger *ledger, struct mproof_record_thread *row, struct mproof_passage *passage, bool leads);
+void mproof_ledger_start(struct ledger *ledger, struct mproof_record_thread *row,
+                         struct mproof_passage *passage, bool leads);
 
 static inline int32_t *mproof_ledger_counter(const struct ledger *ledger, const struct exit *exit)
 {

@@ -33,12 +33,15 @@ static uintptr_t parse_hex(const char **text)
 static bool read_maps(bool (*visit)(const struct line *, void *), void *argument)
 {
     static char buffer[4 * PATH_MAX];
-    long file = mproof_syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
+    long file =
+        mproof_syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
     size_t held = 0;
     bool done = false;
-    for (long got; !done && (got = mproof_syscall(SYS_read, file, buffer + held, sizeof(buffer) - held)) > 0;) {
+    for (long got; !done && (got = mproof_syscall(SYS_read, file, buffer + held,
+                                                  sizeof(buffer) - held)) > 0;) {
         char *next = buffer, *end = buffer + held + got;
-        for (char *newline; !done && (newline = memchr(next, '\n', end - next)); next = newline + 1) {
+        for (char *newline; !done && (newline = memchr(next, '\n', end - next));
+             next = newline + 1) {
             *newline = 0;
             struct line line = {.permissions = next};
             line.start = parse_hex(&line.permissions);
@@ -61,11 +64,21 @@ static enum code_owner owner_of(const char *file_name)
         const char *prefix;
         enum code_owner owner;
     } libraries[] = {
-        {"libmproof.", OWNER_MPI},     {"libmpi.", OWNER_MPI},        {"libmpi_", OWNER_MPI},
-        {"libmpich", OWNER_MPI},       {"libmpifort.", OWNER_MPI},    {"libopen-pal", OWNER_MPI},
-        {"libopen-rte", OWNER_MPI},    {"libpmix.", OWNER_MPI},       {"mca_", OWNER_MPI},
-        {"libgomp", OWNER_THREADING},  {"libomp.", OWNER_THREADING},  {"libomp-", OWNER_THREADING},
-        {"libiomp5", OWNER_THREADING}, {"libnvomp", OWNER_THREADING}, {"libcraymp", OWNER_THREADING},
+        {"libmproof.", OWNER_MPI},
+        {"libmpi.", OWNER_MPI},
+        {"libmpi_", OWNER_MPI},
+        {"libmpich", OWNER_MPI},
+        {"libmpifort.", OWNER_MPI},
+        {"libopen-pal", OWNER_MPI},
+        {"libopen-rte", OWNER_MPI},
+        {"libpmix.", OWNER_MPI},
+        {"mca_", OWNER_MPI},
+        {"libgomp", OWNER_THREADING},
+        {"libomp.", OWNER_THREADING},
+        {"libomp-", OWNER_THREADING},
+        {"libiomp5", OWNER_THREADING},
+        {"libnvomp", OWNER_THREADING},
+        {"libcraymp", OWNER_THREADING},
     };
     for (size_t i = 0; i < sizeof(libraries) / sizeof(*libraries); i++)
         if (!strncmp(file_name, libraries[i].prefix, strlen(libraries[i].prefix)))

@@ -18,7 +18,7 @@ enum {
 /* Returns the negated errno on failure. Each processor's folder provides it. */
 long mproof_syscall6(long number, long a, long b, long c, long d, long e, long f);
 
-#define MPROOF_SYSCALL_PADDED(number, a, b, c, d, e, f, ...)                                       \
+#define MPROOF_SYSCALL_PADDED(number, a, b, c, d, e, f, ...) \
     mproof_syscall6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 #define mproof_syscall(...) MPROOF_SYSCALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 

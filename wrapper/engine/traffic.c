@@ -10,7 +10,8 @@ enum {
     SPEEDS = 3,
     SPEED_SAMPLE_US = 400,
     STRONG_EVIDENCE_BYTES = 8 << 20,
-    /* What a probe and a report to the model take, where a trace has not been timed without them. */
+    /* What a probe and a report to the model take, where a trace has not been timed without them.
+     */
     PROBE_PS = 200,
     REPORT_PS = 25000,
 };
@@ -30,7 +31,8 @@ static int64_t at_ratio(int64_t bytes, int64_t ratio)
 
 static int64_t ratio_of(int64_t part, int64_t whole)
 {
-    return part < INT64_C(1) << 42 ? (part << RATIO_SHIFT) / whole : part / MPROOF_MAX(whole >> RATIO_SHIFT, 1);
+    return part < INT64_C(1) << 42 ? (part << RATIO_SHIFT) / whole
+                                   : part / MPROOF_MAX(whole >> RATIO_SHIFT, 1);
 }
 
 static void charge(struct traffic *traffic, struct trace_traffic *trace, int kind, int64_t bytes)
@@ -42,7 +44,8 @@ static void charge(struct traffic *traffic, struct trace_traffic *trace, int kin
         traffic->unmodelled_bytes += bytes;
 }
 
-static struct price *new_price(struct traffic *traffic, struct trace_traffic *trace, uint32_t context)
+static struct price *new_price(struct traffic *traffic, struct trace_traffic *trace,
+                               uint32_t context)
 {
     if (!mproof_pool_ensure(&traffic->prices, sizeof(struct price)))
         return NULL;
@@ -59,7 +62,8 @@ static struct price *ring_of(struct traffic *traffic, struct trace_traffic *trac
     uint32_t context = atomic_load_explicit(&mproof_engine.context, memory_order_relaxed);
     if (trace->ring && trace->ring->context == context)
         return trace->ring;
-    struct price **bucket = &traffic->buckets[mproof_hash((uintptr_t)trace + context) % PRICE_BUCKETS];
+    struct price **bucket =
+        &traffic->buckets[mproof_hash((uintptr_t)trace + context) % PRICE_BUCKETS];
     struct price *ring = *bucket;
     while (ring && (ring->trace != trace || ring->context != context))
         ring = ring->same_hash;
@@ -156,7 +160,8 @@ static struct trial *trial_of(struct traffic *traffic, struct price *price)
     return &price->trials[traffic->window.stage != STAGE_WARMING];
 }
 
-static void count_probing_time(struct traffic *traffic, struct trace_traffic *trace, const struct price *price)
+static void count_probing_time(struct traffic *traffic, struct trace_traffic *trace,
+                               const struct price *price)
 {
     const struct use *use = &trace->watched;
     int64_t ticks;
@@ -164,7 +169,9 @@ static void count_probing_time(struct traffic *traffic, struct trace_traffic *tr
         ticks = use->ticks - use->instructions * price->speed / 1024;
     } else {
         int64_t probes = use->instructions * trace->probes_per_1024 / 1024;
-        ticks = mproof_us_to_ticks((probes * PROBE_PS + (int64_t)trace->reports * REPORT_PS) / 1000) / 1000;
+        ticks =
+            mproof_us_to_ticks((probes * PROBE_PS + (int64_t)trace->reports * REPORT_PS) / 1000) /
+            1000;
     }
     traffic->window.cost_ticks += ticks;
     traffic->probing_ticks += ticks;
@@ -235,13 +242,15 @@ void mproof_traffic_observe(struct traffic *traffic, struct trace_traffic *trace
         if (trusted)
             charge(traffic, trace, kind, (int64_t)moved[kind] * SAMPLE_BYTES);
     }
-    traffic->window.misses += MPROOF_MAX(moved[TRAFFIC_DRAM_READ], touch == TOUCH_OVERWRITE && moved[TRAFFIC_DRAM_WRITE]);
+    traffic->window.misses +=
+        MPROOF_MAX(moved[TRAFFIC_DRAM_READ], touch == TOUCH_OVERWRITE && moved[TRAFFIC_DRAM_WRITE]);
     /* Until the model has filled, a line that it lacks may have come in while nobody watched. */
     if (trusted && !was_full && mproof_engine.model != MODEL_ALWAYS)
         charge(traffic, trace, UNCERTAINTY, (int64_t)moved[TRAFFIC_DRAM_READ] * SAMPLE_BYTES / 2);
 }
 
-/* Starts afresh if what the model holds has probably been pushed out since, or its size is wrong. */
+/* Starts afresh if what the model holds has probably been pushed out since, or its size is wrong.
+ */
 static void age_model(struct traffic *traffic)
 {
     const struct mproof_node_facts *node = &mproof_engine.node;
@@ -261,14 +270,16 @@ static void age_model(struct traffic *traffic)
     traffic->unmodelled_bytes = 0;
 }
 
-void mproof_traffic_observe_range(struct traffic *traffic, struct trace_traffic *trace, uintptr_t start,
-                                  size_t bytes, enum touch touch, int64_t moved_bytes[TRAFFIC_KINDS])
+void mproof_traffic_observe_range(struct traffic *traffic, struct trace_traffic *trace,
+                                  uintptr_t start, size_t bytes, enum touch touch,
+                                  int64_t moved_bytes[TRAFFIC_KINDS])
 {
     uint64_t end = (start + bytes + LINE_BYTES - 1) / LINE_BYTES;
     uint32_t moved[TRAFFIC_KINDS] = {0};
     if (!trace && traffic->window.stage == STAGE_CLOSED)
         age_model(traffic);
-    for (uint64_t line = start / LINE_BYTES; (line = mproof_next_sampled_line(line, end)) < end; line++) {
+    for (uint64_t line = start / LINE_BYTES; (line = mproof_next_sampled_line(line, end)) < end;
+         line++) {
         if (trace)
             mproof_traffic_observe(traffic, trace, line, touch);
         else
@@ -290,7 +301,8 @@ static int64_t square_root(int64_t square)
 }
 
 /* A weighted mean of the old ratios and the trial's, in which the old fade. */
-static void learn(struct price *price, const struct trial *trial, int64_t weight, bool model_was_full)
+static void learn(struct price *price, const struct trial *trial, int64_t weight,
+                  bool model_was_full)
 {
     int64_t old_weight = price->evidence - price->evidence / 4;
     if (weight >= STRONG_EVIDENCE_BYTES)
@@ -298,7 +310,8 @@ static void learn(struct price *price, const struct trial *trial, int64_t weight
     int64_t share = ratio_of(weight, weight + old_weight);
     int64_t disagreement = 0;
     for (int kind = 0; kind < TRAFFIC_KINDS; kind++) {
-        int64_t step = ratio_of((int64_t)trial->moved[kind] * SAMPLE_BYTES, trial->bytes) - price->ratio[kind];
+        int64_t step =
+            ratio_of((int64_t)trial->moved[kind] * SAMPLE_BYTES, trial->bytes) - price->ratio[kind];
         price->ratio[kind] += at_ratio(step, share);
         if (kind >= TRAFFIC_DRAM_READ && price->is_settled)
             disagreement += llabs(step) / 2;
@@ -323,7 +336,8 @@ static void settle(struct traffic *traffic)
     bool full = mproof_cache_model_is_full(&traffic->model);
     struct trial all = {0};
     for (struct price *price = traffic->tried; price; price = price->next_tried) {
-        struct trial *warming = &price->trials[STAGE_WARMING], *measured = &price->trials[STAGE_MEASURING];
+        struct trial *warming = &price->trials[STAGE_WARMING],
+                     *measured = &price->trials[STAGE_MEASURING];
         add_trial(&all, measured);
         if (measured->bytes && (price->is_settled || measured->bytes * 4 >= warming->bytes)) {
             learn(price, measured, measured->bytes, full);

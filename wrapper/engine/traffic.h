@@ -57,7 +57,7 @@ struct traffic {
     int64_t *counts; /* by metric */
     struct trace_traffic *used;
     struct price *tried;
-    struct price typical; /* of all traces together, for those that no window has seen */
+    struct price typical;     /* of all traces together, for those that no window has seen */
     int64_t unmodelled_bytes; /* read from memory outside windows since the model was emptied */
     int64_t probing_ticks;    /* by which windows slowed the thread, not yet counted */
     uint32_t sized_for_threads;
@@ -88,8 +88,9 @@ void mproof_traffic_observe(struct traffic *traffic, struct trace_traffic *trace
  * The same for a string instruction. Without a trace it is one too long to wait for a window: it
  * is charged for at once, and the bytes are added to `moved_bytes`.
  */
-void mproof_traffic_observe_range(struct traffic *traffic, struct trace_traffic *trace, uintptr_t start, size_t bytes,
-                                  enum touch touch, int64_t moved_bytes[TRAFFIC_KINDS]);
+void mproof_traffic_observe_range(struct traffic *traffic, struct trace_traffic *trace,
+                                  uintptr_t start, size_t bytes, enum touch touch,
+                                  int64_t moved_bytes[TRAFFIC_KINDS]);
 
 /* Opens, moves on or closes the window, right after pricing. True while it is open. */
 bool mproof_traffic_beat(struct traffic *traffic, int64_t now, int64_t active_ticks);

@@ -39,7 +39,8 @@ static int64_t moment_on_grid(int64_t now, int64_t gap_ticks)
     int64_t spacing = SHORTEST_GAP_MS;
     while (spacing * ms < gap_ticks)
         spacing *= 2;
-    int64_t point = ((now - mproof_engine.epoch_ticks) / ms + spacing / 2) / spacing * spacing + spacing;
+    int64_t point =
+        ((now - mproof_engine.epoch_ticks) / ms + spacing / 2) / spacing * spacing + spacing;
     int64_t jitter = (int64_t)(mproof_hash(point) % (uint64_t)MPROOF_MIN(point & -point, 256) / 2);
     return mproof_engine.epoch_ticks + (point + jitter) * ms;
 }
@@ -76,7 +77,8 @@ static void open_if_due(struct window *window, int64_t now, int64_t active_ticks
 static bool is_warm(struct window *window, int64_t active_ticks, uint32_t capacity)
 {
     int64_t elapsed = active_ticks - window->stage_began;
-    if (window->stage_misses + window->misses >= capacity || elapsed > mproof_us_to_ticks(LONGEST_WARMING_US))
+    if (window->stage_misses + window->misses >= capacity ||
+        elapsed > mproof_us_to_ticks(LONGEST_WARMING_US))
         return true;
     if (active_ticks < window->next_check)
         return false;
@@ -90,7 +92,8 @@ static bool is_warm(struct window *window, int64_t active_ticks, uint32_t capaci
 static bool has_measured(const struct window *window, int64_t active_ticks)
 {
     int64_t elapsed = active_ticks - window->stage_began;
-    int64_t enough = MPROOF_MIN(2 * window->warming_ticks, mproof_us_to_ticks(LONGEST_MEASURING_US));
+    int64_t enough =
+        MPROOF_MIN(2 * window->warming_ticks, mproof_us_to_ticks(LONGEST_MEASURING_US));
     if (elapsed < MPROOF_MAX(enough, mproof_us_to_ticks(SHORTEST_STAGE_US)))
         return false;
     /* Code that ran in the gap and has no price may well come round again, in as long a time. */
@@ -113,7 +116,8 @@ static void close_window(struct window *window, int64_t now, int64_t active_tick
 static void move_on(struct window *window, int64_t now, int64_t active_ticks, uint32_t capacity)
 {
     bool has_time = active_ticks - window->opened < mproof_us_to_ticks(LONGEST_WINDOW_US);
-    bool novel = window->novel_bytes * 2 > window->beat_bytes && window->cost_ticks < window->credit_ticks;
+    bool novel =
+        window->novel_bytes * 2 > window->beat_bytes && window->cost_ticks < window->credit_ticks;
     /* What new code misses while it loads its data says nothing about the rest of its run. */
     if (enters_new_phase(window) || (novel && has_time && window->stage == STAGE_MEASURING)) {
         begin_stage(window, STAGE_WARMING, active_ticks);

@@ -21,12 +21,13 @@ struct window {
     uint32_t number; /* of those that have closed */
 
     /* The pricing adds to these. */
-    int64_t bytes;        /* loaded and stored in this gap, or since this stage's last check */
-    int64_t beat_bytes;   /* the same since the last beat */
-    int64_t novel_bytes;  /* the part of that by unsettled traces that are new to this window */
-    int64_t wanted_bytes; /* since the last window, by unsettled traces that this one has not seen */
-    int64_t misses;       /* sampled, since this stage's last check */
-    int64_t cost_ticks;   /* of this window */
+    int64_t bytes;       /* loaded and stored in this gap, or since this stage's last check */
+    int64_t beat_bytes;  /* the same since the last beat */
+    int64_t novel_bytes; /* the part of that by unsettled traces that are new to this window */
+    int64_t
+        wanted_bytes;   /* since the last window, by unsettled traces that this one has not seen */
+    int64_t misses;     /* sampled, since this stage's last check */
+    int64_t cost_ticks; /* of this window */
 
     /* Times are in the thread's active ticks, but for `opens_at`. */
     int64_t opened, stage_began, next_check, warming_ticks, last_beat;
@@ -39,6 +40,7 @@ struct window {
 void mproof_window_init(struct window *window);
 
 /* Moves to the stage that is due. `capacity` is the model's, in sampled lines. */
-void mproof_window_beat(struct window *window, int64_t now, int64_t active_ticks, uint32_t capacity);
+void mproof_window_beat(struct window *window, int64_t now, int64_t active_ticks,
+                        uint32_t capacity);
 
 #endif

@@ -40,7 +40,8 @@ void mproof_adopt_list(void)
     DIR *tasks = opendir("/proc/self/task");
     for (const struct dirent *task; tasks && (task = readdir(tasks));) {
         int32_t tid = (int32_t)strtol(task->d_name, NULL, 10);
-        if (tid > 0 && tid != mproof_syscall(SYS_gettid) && !(too_many |= elder_count == MOST_THREADS))
+        if (tid > 0 && tid != mproof_syscall(SYS_gettid) &&
+            !(too_many |= elder_count == MOST_THREADS))
             elders[elder_count++].tid = tid;
     }
     if (tasks)
@@ -62,14 +63,17 @@ static void undo_interruption(const struct elder *elder, ucontext_t *context)
 {
     greg_t *regs = context->uc_mcontext.gregs;
     const uint8_t *pc = (const uint8_t *)regs[REG_RIP];
-    if (regs[REG_RAX] != -EINTR || regs[REG_RCX] != regs[REG_RIP] || pc[-2] != 0x0f || pc[-1] != 0x05)
+    if (regs[REG_RAX] != -EINTR || regs[REG_RCX] != regs[REG_RIP] || pc[-2] != 0x0f ||
+        pc[-1] != 0x05)
         return;
     long number = interrupted_syscall(elder, pc);
-    if (number == SYS_poll || number == SYS_nanosleep || number == SYS_futex || number == SYS_restart_syscall ||
+    if (number == SYS_poll || number == SYS_nanosleep || number == SYS_futex ||
+        number == SYS_restart_syscall ||
         (number == SYS_clock_nanosleep && !(regs[REG_RSI] & TIMER_ABSTIME))) {
         /* The kernel knows what is left of the timeout, but only until this handler returns. */
         uint64_t blocked;
-        mproof_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &context->uc_sigmask, &blocked, sizeof(blocked));
+        mproof_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &context->uc_sigmask, &blocked,
+                       sizeof(blocked));
         regs[REG_RAX] = mproof_syscall(SYS_restart_syscall);
         mproof_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &blocked, NULL, sizeof(blocked));
     } else if (number >= 0) {

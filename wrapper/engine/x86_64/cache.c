@@ -24,7 +24,8 @@ static struct fragment *end_of_fragments(const struct thread *thread)
 
 void mproof_cache_publish(struct thread *thread)
 {
-    for (struct fragment *fragment = first_fragment(thread); fragment < end_of_fragments(thread); fragment++)
+    for (struct fragment *fragment = first_fragment(thread); fragment < end_of_fragments(thread);
+         fragment++)
         mproof_code_publish(fragment);
 }
 
@@ -47,7 +48,8 @@ static void flush(struct thread *thread)
     mproof_cache_publish(thread);
     mproof_ledger_forget(&thread->ledger);
     mproof_pool_empty(&thread->code, PAGE_BYTES);
-    struct pool *pools[] = {&thread->data, &thread->fragments, &thread->exits, &thread->counters, &thread->active};
+    struct pool *pools[] = {&thread->data, &thread->fragments, &thread->exits, &thread->counters,
+                            &thread->active};
     for (size_t i = 0; i < sizeof(pools) / sizeof(*pools); i++)
         mproof_pool_empty(pools[i], 0);
     memset(thread->buckets, 0, BLOCK_BUCKETS * sizeof(struct block *));
@@ -68,10 +70,12 @@ static void drop(struct thread *thread, struct block *block)
 
 void mproof_cache_invalidate(struct thread *thread, uintptr_t start, uintptr_t end)
 {
-    for (struct fragment *fragment = first_fragment(thread); fragment < end_of_fragments(thread); fragment++) {
+    for (struct fragment *fragment = first_fragment(thread); fragment < end_of_fragments(thread);
+         fragment++) {
         struct block *head = fragment->blocks[0];
         for (int i = 0; i < fragment->block_count && head->fragment == fragment; i++)
-            if (fragment->blocks[i]->pc < end && fragment->blocks[i]->pc + fragment->blocks[i]->length > start)
+            if (fragment->blocks[i]->pc < end &&
+                fragment->blocks[i]->pc + fragment->blocks[i]->length > start)
                 drop(thread, head);
     }
 }
@@ -134,7 +138,8 @@ static int64_t runs_of(const struct thread *thread, const struct fragment *fragm
 }
 
 /* The block that should now begin a trace, if any. */
-static struct block *newly_hot(const struct thread *thread, const struct exit *from, struct block *to)
+static struct block *newly_hot(const struct thread *thread, const struct exit *from,
+                               struct block *to)
 {
     if (from->kind > EXIT_INDIRECT)
         return NULL;
@@ -144,7 +149,8 @@ static struct block *newly_hot(const struct thread *thread, const struct exit *f
     int64_t runs = mproof_ledger_runs(&thread->ledger, from);
     if (runs < HOT_RUNS)
         return NULL;
-    if (source->flow != FLOW_CALL && from->kind == EXIT_DIRECT && to->pc <= source->pc && to->fragment && !to->fragment->trace)
+    if (source->flow != FLOW_CALL && from->kind == EXIT_DIRECT && to->pc <= source->pc &&
+        to->fragment && !to->fragment->trace)
         return to;
     return runs_of(thread, from->fragment) >= VERY_HOT_RUNS || source->begins_path ? source : NULL;
 }
@@ -165,11 +171,14 @@ static void make_twin(struct thread *thread, struct trace *trace)
     mproof_trace_redirect(thread, trace, thread->watching);
 }
 
-static bool is_settled(const struct thread *thread, const struct exit *from, struct block *block, bool indirectly)
+static bool is_settled(const struct thread *thread, const struct exit *from, struct block *block,
+                       bool indirectly)
 {
-    return block && block->fragment && (block->has_doorway || !indirectly || block->kind == BLOCK_SYSCALL) &&
-           (!from || ((from->is_linked || from->kind == EXIT_INDIRECT || block->kind == BLOCK_SYSCALL) &&
-                      !newly_hot(thread, from, block)));
+    return block && block->fragment &&
+           (block->has_doorway || !indirectly || block->kind == BLOCK_SYSCALL) &&
+           (!from ||
+            ((from->is_linked || from->kind == EXIT_INDIRECT || block->kind == BLOCK_SYSCALL) &&
+             !newly_hot(thread, from, block)));
 }
 
 struct block *mproof_cache_reach(struct thread *thread, struct exit *from, bool indirectly)

@@ -1,4 +1,5 @@
-/* Mnemonics are regular, [v]<operation><s|p><d|s|h>, so the operation and the shape are read off. */
+/* Mnemonics are regular, [v]<operation><s|p><d|s|h>, so the operation and the shape are read off.
+ */
 #include "wrapper/engine/x86_64/classify.h"
 
 #include <string.h>
@@ -23,7 +24,8 @@ static const struct operation vector_operations[] = {
 };
 
 static const struct operation x87_operations[] = {
-    {" fadd faddp fiadd fsub fsubp fsubr fsubrp fisub fisubr fmul fmulp fimul ", 1, TRAIT_NONE, false},
+    {" fadd faddp fiadd fsub fsubp fsubr fsubrp fisub fisubr fmul fmulp fimul ", 1, TRAIT_NONE,
+     false},
     {" fdiv fdivp fdivr fdivrp fidiv fidivr ", 1, TRAIT_DIVIDE, false},
     {" fsqrt ", 1, TRAIT_SQUARE_ROOT, false},
     {NULL, 0, TRAIT_NONE, false},
@@ -93,7 +95,8 @@ static int flop_class(ZydisMnemonic mnemonic, struct arithmetic arithmetic, int 
         return MPROOF_FLOPS_X87;
     if (arithmetic.element_bits == 16 || mnemonic == ZYDIS_MNEMONIC_VDPBF16PS)
         return MPROOF_FLOPS_HALF;
-    return (arithmetic.element_bits == 64 ? MPROOF_FLOPS_DP_SCALAR : MPROOF_FLOPS_SP_SCALAR) + width;
+    return (arithmetic.element_bits == 64 ? MPROOF_FLOPS_DP_SCALAR : MPROOF_FLOPS_SP_SCALAR) +
+           width;
 }
 
 void mproof_classify(const ZydisDecodedInstruction *decoded, struct instruction *out)

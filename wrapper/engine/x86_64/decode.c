@@ -106,7 +106,8 @@ static void note_memory(const ZydisDecodedInstruction *decoded, const ZydisDecod
     struct access *access = &out->access;
     out->stores |= stores;
     if (decoded->meta.category == ZYDIS_CATEGORY_STRINGOP &&
-        decoded->attributes & (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE)) {
+        decoded->attributes &
+            (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE)) {
         access->kind = ACCESS_STRING;
         access->bytes = bytes;
         access->stores |= stores;

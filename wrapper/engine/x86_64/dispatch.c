@@ -44,7 +44,8 @@ static void beat(struct thread *thread)
     mproof_thread_fold(thread);
     if (mproof_engine.model != MODEL_OFF) {
         count_busy_threads(now);
-        mproof_cache_watch(thread, mproof_traffic_beat(&ledger->traffic, now, ledger->active_ticks));
+        mproof_cache_watch(thread,
+                           mproof_traffic_beat(&ledger->traffic, now, ledger->active_ticks));
     }
     if (thread->watching)
         mproof_observe_burst(thread);
@@ -70,7 +71,8 @@ static void pass_exit(struct thread *thread, struct exit *exit)
     if (exit->kind > EXIT_INDIRECT)
         return;
     thread->last_exit = exit;
-    if (mproof_ledger_pass(&thread->ledger, exit) && thread->ledger.clock >= thread->ledger.next_beat)
+    if (mproof_ledger_pass(&thread->ledger, exit) &&
+        thread->ledger.clock >= thread->ledger.next_beat)
         beat(thread);
 }
 

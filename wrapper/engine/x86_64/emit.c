@@ -142,7 +142,8 @@ void mproof_emit_call_engine(struct emitter *out, int32_t reason)
     mproof_emit_jump(out, ALWAYS, out->thread->stubs.enter);
 }
 
-struct loan mproof_emit_borrow(struct emitter *out, uint16_t usable, uint16_t live, bool saves_flags)
+struct loan mproof_emit_borrow(struct emitter *out, uint16_t usable, uint16_t live,
+                               bool saves_flags)
 {
     uint16_t dead = usable & ~live;
     struct loan loan = {(int8_t)(31 - __builtin_clz(dead ? dead : usable)), !dead, saves_flags};

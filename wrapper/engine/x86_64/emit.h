@@ -59,7 +59,7 @@ struct emitter mproof_emit_begin(struct thread *thread);
 void mproof_emit_end(const struct emitter *out);
 
 void mproof_emit_bytes(struct emitter *out, const void *bytes, size_t count);
-#define EMIT(out, ...)                                                                             \
+#define EMIT(out, ...) \
     mproof_emit_bytes(out, (const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__}))
 void mproof_emit_32(struct emitter *out, uint32_t value);
 void mproof_emit_nops(struct emitter *out, size_t bytes);
@@ -94,7 +94,8 @@ struct loan {
 };
 
 /* Picks from `usable`, by choice one that is not `live`. */
-struct loan mproof_emit_borrow(struct emitter *out, uint16_t usable, uint16_t live, bool saves_flags);
+struct loan mproof_emit_borrow(struct emitter *out, uint16_t usable, uint16_t live,
+                               bool saves_flags);
 void mproof_emit_give_back(struct emitter *out, struct loan loan);
 
 /* Saving the flags takes rax for a moment, so the register must be set after or without it. */

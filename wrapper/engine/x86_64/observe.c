@@ -24,9 +24,10 @@ static void tell_pattern(const struct thread *thread, struct probe *probe, uintp
     intptr_t stride = (intptr_t)(address - probe->last_address);
     probe->sightings = probe->burst == thread->burst ? MPROOF_MIN(probe->sightings + 1, 3) : 1;
     if (probe->sightings == 3 && stride) {
-        enum mproof_block_sum pattern = labs(stride) <= probe->span      ? MPROOF_BLOCK_UNIT_ACCESSES
-                                        : stride == probe->last_stride ? MPROOF_BLOCK_STRIDED_ACCESSES
-                                                                       : MPROOF_BLOCK_IRREGULAR_ACCESSES;
+        enum mproof_block_sum pattern = labs(stride) <= probe->span ? MPROOF_BLOCK_UNIT_ACCESSES
+                                        : stride == probe->last_stride
+                                            ? MPROOF_BLOCK_STRIDED_ACCESSES
+                                            : MPROOF_BLOCK_IRREGULAR_ACCESSES;
         mproof_code_add(probe->row, pattern, 1);
     }
     probe->burst = thread->burst;
@@ -51,7 +52,8 @@ static void observe_address(struct thread *thread, struct probe *probe)
     thread->last_sampled[1] = probe->access.stores ? thread->last_sampled[0] : (uint32_t)NO_HASH;
 }
 
-static void model_string(struct thread *thread, const struct probe *probe, struct trace_traffic *trace, size_t bytes)
+static void model_string(struct thread *thread, const struct probe *probe,
+                         struct trace_traffic *trace, size_t bytes)
 {
     const struct access *access = &probe->access;
     int64_t moved[TRAFFIC_KINDS] = {0};
@@ -59,9 +61,11 @@ static void model_string(struct thread *thread, const struct probe *probe, struc
         if (!(access->strings & 1 << reg))
             continue;
         uintptr_t after = thread->machine.regs[reg];
-        uintptr_t start = thread->machine.flags & DIRECTION_FLAG ? after + access->bytes : after - bytes;
+        uintptr_t start =
+            thread->machine.flags & DIRECTION_FLAG ? after + access->bytes : after - bytes;
         mproof_traffic_observe_range(&thread->ledger.traffic, trace, start, bytes,
-                                     reg == RDI && access->stores ? TOUCH_OVERWRITE : TOUCH_LOAD, moved);
+                                     reg == RDI && access->stores ? TOUCH_OVERWRITE : TOUCH_LOAD,
+                                     moved);
     }
     for (int kind = 0; kind < TRAFFIC_KINDS; kind++)
         mproof_code_add(probe->row, MPROOF_BLOCK_L2_BYTES + kind, moved[kind]);

@@ -125,7 +125,8 @@ static void describe(struct block *block, const struct code_mapping *mapping, st
         block->spins |= plan->steps[i].instruction.pauses;
         block->bytes += mproof_step_work(plan, &plan->steps[i]).bytes;
     }
-    block->row = block->owner == OWNER_APPLICATION ? mproof_code_enter(block->pc, block->length) : 0;
+    block->row =
+        block->owner == OWNER_APPLICATION ? mproof_code_enter(block->pc, block->length) : 0;
 }
 
 bool mproof_plan_block(struct block *block, struct plan *plan)
@@ -202,7 +203,8 @@ static uintptr_t likelier_side(const struct thread *thread, const struct block *
 }
 
 /* Where control most likely goes after the block; 0 where a trace cannot follow. */
-static uintptr_t successor(const struct thread *thread, const struct block *block, struct calls *calls)
+static uintptr_t successor(const struct thread *thread, const struct block *block,
+                           struct calls *calls)
 {
     if (block->flow == FLOW_CALL || block->flow == FLOW_CALL_INDIRECT) {
         if (calls->depth == INLINED_CALLS)
@@ -237,7 +239,8 @@ static bool can_follow(const struct plan *plan, const struct block *next, int ca
     bool jumps_back = (last->flow == FLOW_BRANCH || last->flow == FLOW_JUMP) &&
                       next->pc <= last->pc && next->pc + next->length == last->pc + last->length;
     const struct fragment *own = next->fragment;
-    if (jumps_back || (own->trace && (own->trace->loops || (!calls_deep && last->flow < FLOW_CALL_INDIRECT))))
+    if (jumps_back ||
+        (own->trace && (own->trace->loops || (!calls_deep && last->flow < FLOW_CALL_INDIRECT))))
         return false;
     for (int i = 0; i < plan->block_count && !calls_deep; i++)
         if (plan->blocks[i] == next)
@@ -249,7 +252,8 @@ static void unroll(struct plan *plan, int instructions)
 {
     int period = plan->block_count;
     int copies = MPROOF_MIN(UNROLLED_INSTRUCTIONS / instructions, MOST_COPIES);
-    for (; plan->block_count < MPROOF_MIN(copies, TRACE_BLOCKS / period) * period; plan->block_count++)
+    for (; plan->block_count < MPROOF_MIN(copies, TRACE_BLOCKS / period) * period;
+         plan->block_count++)
         plan->blocks[plan->block_count] = plan->blocks[plan->block_count - period];
 }
 
@@ -264,7 +268,8 @@ void mproof_plan_trace(struct thread *thread, struct block *head, struct plan *p
         instructions += block->instructions;
         block = mproof_block_find(thread, successor(thread, block, &calls));
         plan->loops = block == head && !calls.depth;
-        if (plan->loops || plan->block_count == TRACE_BLOCKS || !can_follow(plan, block, calls.depth) ||
+        if (plan->loops || plan->block_count == TRACE_BLOCKS ||
+            !can_follow(plan, block, calls.depth) ||
             instructions + block->instructions > TRACE_INSTRUCTIONS)
             break;
     }

@@ -22,7 +22,8 @@ struct plan {
 /* The thread's block at `pc`, or NULL. */
 struct block *mproof_block_find(const struct thread *thread, uintptr_t pc);
 
-/* Decodes the block, and plans a copy of it alone. False if its first instruction cannot be copied. */
+/* Decodes the block, and plans a copy of it alone. False if its first instruction cannot be copied.
+ */
 bool mproof_plan_block(struct block *block, struct plan *plan);
 
 /* Whether the block's code is still what was decoded. */

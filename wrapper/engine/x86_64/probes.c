@@ -44,7 +44,8 @@ static bool is_covered_ahead(const struct plan *plan, int index, int64_t behind)
         int64_t ahead = (int64_t)later->address.displacement - access->address.displacement;
         if (!ahead && later->stores && !access->stores)
             return true;
-        if (later->stores >= access->stores && ahead * behind > 0 && llabs(ahead + behind) <= LINE_BYTES)
+        if (later->stores >= access->stores && ahead * behind > 0 &&
+            llabs(ahead + behind) <= LINE_BYTES)
             return true;
     }
     return false;
@@ -63,7 +64,8 @@ static bool needs_probe(const struct probing *probing, int index)
         if (probing->probe_before[i] == NOT_PROBED || !same_array(access, &earlier->access) ||
             earlier->access.stores < access->stores)
             continue;
-        int64_t behind = (int64_t)access->address.displacement - earlier->access.address.displacement;
+        int64_t behind =
+            (int64_t)access->address.displacement - earlier->access.address.displacement;
         if (!behind)
             return false;
         if (llabs(behind) < (nearest ? llabs(nearest) : LINE_BYTES))
@@ -98,7 +100,8 @@ void mproof_probes_plan(struct probing *probing, const struct plan *plan, struct
         probing->mask_counted[i] = false;
         probing->probe_before[i] = NOT_PROBED;
         if (watched && is_counted(plan, i) && probes + lanes <= MOST_PROBES &&
-            (access->kind == ACCESS_GATHER || (access->kind == ACCESS_PLAIN && needs_probe(probing, i)))) {
+            (access->kind == ACCESS_GATHER ||
+             (access->kind == ACCESS_PLAIN && needs_probe(probing, i)))) {
             probing->probe_before[i] = (int16_t)place_for_probe(plan, i);
             probes += lanes;
         }
@@ -141,12 +144,14 @@ static void emit_report(struct emitter *out, const struct probe *probe)
     mproof_emit_call_engine(out, (int32_t)(REASON_PROBE | offset));
 }
 
-static void emit_operand_address(struct emitter *out, const struct access *access, int reg, int lane)
+static void emit_operand_address(struct emitter *out, const struct access *access, int reg,
+                                 int lane)
 {
     struct address address = access->address;
     if (access->kind == ACCESS_GATHER) {
         const char *index = (const char *)out->thread->lanes + (size_t)lane * access->index_bytes;
-        mproof_emit_near(out, WIDE | (access->index_bytes == 4 ? OP_MOVSXD : OP_LOAD), reg, index, 0);
+        mproof_emit_near(out, WIDE | (access->index_bytes == 4 ? OP_MOVSXD : OP_LOAD), reg, index,
+                         0);
         address.index = (int8_t)reg;
     }
     mproof_emit_address(out, WIDE | OP_LEA, reg, address);
@@ -189,8 +194,8 @@ static void emit_address_probes(struct probing *probing, struct emitter *out, in
         if (probing->probe_before[i] != here)
             continue;
         uint16_t usable = LENDABLE_REGS & ~address_regs(&plan->steps[i].instruction.access);
-        struct loan loan =
-            mproof_emit_borrow(out, usable, plan->steps[here].live_regs, plan->steps[here].live_flags);
+        struct loan loan = mproof_emit_borrow(out, usable, plan->steps[here].live_regs,
+                                              plan->steps[here].live_flags);
         emit_address_probe(probing, out, i, loan.reg);
         mproof_emit_give_back(out, loan);
     }
@@ -223,7 +228,8 @@ static void emit_mask_count(struct probing *probing, struct emitter *out, int in
     mproof_emit_reg(out, OP_IMUL_IMM32, reg, reg);
     mproof_emit_32(out, flops_per_lane);
     struct thread *thread = out->thread;
-    mproof_emit_near(out, WIDE | OP_ADD_TO, reg, &thread->masked_flops[thread->next_mask_sum++ % MASK_SUMS], 0);
+    mproof_emit_near(out, WIDE | OP_ADD_TO, reg,
+                     &thread->masked_flops[thread->next_mask_sum++ % MASK_SUMS], 0);
     mproof_emit_give_back(out, loan);
 }
 

@@ -23,8 +23,8 @@ struct probe {
     uintptr_t pc, last_address;
     intptr_t last_stride;
     uint32_t burst;
-    uint16_t span;      /* bytes of the same array that one iteration touches */
-    uint8_t sightings;  /* in this burst */
+    uint16_t span;     /* bytes of the same array that one iteration touches */
+    uint8_t sightings; /* in this burst */
 };
 
 struct probing {

@@ -18,7 +18,8 @@ static const uint8_t context_index[REG_COUNT] = {
     REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15,
 };
 
-/* Taken only where no handler of the application can run: in the engine, or with signals blocked. */
+/* Taken only where no handler of the application can run: in the engine, or with signals blocked.
+ */
 static mproof_lock lock;
 static struct action actions[SIGNALS + 1];
 
@@ -40,7 +41,8 @@ static long install(long number, const struct action *wanted, struct action *old
     if (wanted && wanted->handler != mproof_switch_signal)
         actions[number] = *wanted;
     if (wanted && (uintptr_t)wanted->handler > (uintptr_t)SIG_IGN) {
-        stand_in = (struct action){mproof_switch_signal, (wanted->flags | SA_SIGINFO) & ~(uint64_t)SA_RESETHAND,
+        stand_in = (struct action){mproof_switch_signal,
+                                   (wanted->flags | SA_SIGINFO) & ~(uint64_t)SA_RESETHAND,
                                    wanted->restorer, ~UINT64_C(0)};
         wanted = &stand_in;
     }
@@ -57,7 +59,8 @@ long mproof_signal_action(const uint64_t *regs)
     int number = (int)regs[RDI];
     const struct action *wanted = (const struct action *)regs[RSI];
     /* The kernel reads the action before it refuses SIGKILL, so this tells a bad pointer. */
-    if (number < 1 || number > SIGNALS || number == ADOPTION_SIGNAL || regs[R10] != sizeof(uint64_t) ||
+    if (number < 1 || number > SIGNALS || number == ADOPTION_SIGNAL ||
+        regs[R10] != sizeof(uint64_t) ||
         (wanted && kernel_action(SIGKILL, wanted, NULL) == -EFAULT))
         return mproof_syscall(SYS_rt_sigaction, number, wanted, regs[RDX], regs[R10]);
     mproof_lock_take(&lock);
@@ -125,7 +128,8 @@ static const void *take_handler(int number, ucontext_t *context, uint64_t *mask)
 
 static void queue_again(int number, const siginfo_t *info)
 {
-    mproof_syscall(SYS_rt_tgsigqueueinfo, mproof_syscall(SYS_getpid), mproof_syscall(SYS_gettid), number, info);
+    mproof_syscall(SYS_rt_tgsigqueueinfo, mproof_syscall(SYS_getpid), mproof_syscall(SYS_gettid),
+                   number, info);
 }
 
 static const void *deliver_natively(int number, const siginfo_t *info, ucontext_t *context)
@@ -139,7 +143,8 @@ static const void *deliver_natively(int number, const siginfo_t *info, ucontext_
     return handler;
 }
 
-static const void *defer(struct thread *thread, int number, const siginfo_t *info, ucontext_t *context)
+static const void *defer(struct thread *thread, int number, const siginfo_t *info,
+                         ucontext_t *context)
 {
     if (!thread->machine.mask_pending)
         thread->machine.mask = *mask_of(context);
@@ -150,7 +155,8 @@ static const void *defer(struct thread *thread, int number, const siginfo_t *inf
 }
 
 /* The frame is the application's by now, or will be made so by mproof_signal_translate_fault. */
-static const void *deliver(struct thread *thread, int number, const siginfo_t *info, ucontext_t *context)
+static const void *deliver(struct thread *thread, int number, const siginfo_t *info,
+                           ucontext_t *context)
 {
     struct machine *machine = &thread->machine;
     if (machine->mask_pending)
@@ -205,7 +211,8 @@ const void *mproof_signal_arrived(int number, siginfo_t *info, ucontext_t *conte
     if (is_leaving && !thread->machine.mid_fragment) {
         tell_state_from_machine(thread, regs);
     } else if (is_leaving || is_in_engine) {
-        return is_fault ? deliver_natively(number, info, context) : defer(thread, number, info, context);
+        return is_fault ? deliver_natively(number, info, context)
+                        : defer(thread, number, info, context);
     } else if (pc == (uintptr_t)stubs->syscall || pc == (uintptr_t)stubs->syscall_done) {
         regs[REG_RIP] = (greg_t)(thread->pc + (pc - (uintptr_t)stubs->syscall));
         if (regs[REG_RCX] == (greg_t)stubs->syscall_done)
@@ -242,7 +249,8 @@ void mproof_signal_translate_fault(struct thread *thread)
             const struct instruction *done = &plan.steps[i].instruction;
             struct work work = mproof_step_work(&plan, &plan.steps[i]);
             mproof_work_count(&work, 1, thread->ledger.counts);
-            pc = i + 1 < plan.step_count ? plan.steps[i + 1].instruction.pc : done->pc + done->length;
+            pc = i + 1 < plan.step_count ? plan.steps[i + 1].instruction.pc
+                                         : done->pc + done->length;
         }
     }
     regs[REG_RIP] = (greg_t)pc;

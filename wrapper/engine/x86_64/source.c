@@ -21,15 +21,18 @@ static const mproof_metric_set modelled_metrics =
     METRICS_FROM_TO(MPROOF_L2_BYTES, MPROOF_L3_BYTES) |
     METRICS_FROM_TO(MPROOF_DRAM_ERROR_BYTES, MPROOF_UNSEEN_BYTES);
 
-static const char uncopyable[] = "a thread that ran on natively from code that the engine cannot copy";
-static const char escaped[] = "a thread that ran on natively after it jumped out of an MPI call or a handler";
+static const char uncopyable[] =
+    "a thread that ran on natively from code that the engine cannot copy";
+static const char escaped[] =
+    "a thread that ran on natively after it jumped out of an MPI call or a handler";
 
 struct engine mproof_engine;
 
 void mproof_engine_missed(const char *why)
 {
     char note[MPROOF_NOTE_BYTES];
-    snprintf(note, sizeof(note), "FLOPs and bytes are too low: the software engine did not count %s", why);
+    snprintf(note, sizeof(note),
+             "FLOPs and bytes are too low: the software engine did not count %s", why);
     mproof_record_note(mproof_engine.record, note);
     mproof_engine.record->counters.undercounted = true;
 }
@@ -69,11 +72,13 @@ static enum model_use choose_model(const struct mproof_node_facts *node, mproof_
 {
     if (!(wanted & modelled_metrics) || mproof_setting_is(MPROOF_SETTING_MODEL, "none")) {
         if (wanted & modelled_metrics)
-            mproof_record_note(mproof_engine.record, "DRAM bytes are unknown: MPROOF_MODEL is none");
+            mproof_record_note(mproof_engine.record,
+                               "DRAM bytes are unknown: MPROOF_MODEL is none");
         return MODEL_OFF;
     }
     if (!node->cache_bytes[1] && !node->cache_bytes[2]) {
-        mproof_record_note(mproof_engine.record, "DRAM bytes are unknown: the sizes of the caches are not known");
+        mproof_record_note(mproof_engine.record,
+                           "DRAM bytes are unknown: the sizes of the caches are not known");
         return MODEL_OFF;
     }
     return mproof_setting_is(MPROOF_SETTING_MODEL, "always") ? MODEL_ALWAYS : MODEL_SAMPLED;
@@ -99,7 +104,8 @@ static mproof_metric_set start(struct mproof_record *record, const struct mproof
     const char *why_not = obstacle();
     struct thread *thread = why_not ? NULL : mproof_thread_claim();
     if (!thread) {
-        mproof_record_note(record, why_not ? why_not : "the software engine was refused executable memory");
+        mproof_record_note(record,
+                           why_not ? why_not : "the software engine was refused executable memory");
         return 0;
     }
     mproof_engine.model = choose_model(node, wanted);
@@ -107,7 +113,8 @@ static mproof_metric_set start(struct mproof_record *record, const struct mproof
                             (mproof_engine.model == MODEL_OFF ? 0 : modelled_metrics & wanted);
     mproof_code_start();
 
-    /* The gate that has called this, somewhere up the stack, is the first to return into the engine. */
+    /* The gate that has called this, somewhere up the stack, is the first to return into the
+     * engine. */
     mproof_thread_attach(thread);
     thread->passage.slot = (uintptr_t)__builtin_frame_address(0);
     thread->passage.resume = thread->stubs.gate_return;
@@ -117,7 +124,8 @@ static mproof_metric_set start(struct mproof_record *record, const struct mproof
     return mproof_engine.metrics;
 }
 
-/* A handler that ran, and jumped out, while the caller held a thread's lock would hang that thread. */
+/* A handler that ran, and jumped out, while the caller held a thread's lock would hang that thread.
+ */
 static struct thread *defer_signals(void)
 {
     struct thread *self = mproof_this_thread();
@@ -133,7 +141,8 @@ static void allow_signals(struct thread *self)
     self->machine.in_engine = false;
     if (self->machine.mask_pending) {
         self->machine.mask_pending = self->has_deferred = false;
-        mproof_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &self->machine.mask, NULL, sizeof(uint64_t));
+        mproof_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &self->machine.mask, NULL,
+                       sizeof(uint64_t));
     }
 }
 

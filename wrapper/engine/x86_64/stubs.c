@@ -174,7 +174,8 @@ static void start_counting(struct thread *thread, struct exit *exit, bool flags_
 {
     struct emitter slot = {thread, code_at(thread, exit->slot)};
     if (flags_dead) {
-        mproof_emit_near(&slot, OP_GROUP, GROUP_DEC, mproof_ledger_counter(&thread->ledger, exit), 0);
+        mproof_emit_near(&slot, OP_GROUP, GROUP_DEC, mproof_ledger_counter(&thread->ledger, exit),
+                         0);
         exit->link = code_offset(thread, mproof_emit_jump(&slot, IF_NOT_ZERO, NULL));
         exit->counts = exit->clobbers_flags = true;
         return;
@@ -187,7 +188,8 @@ static void start_counting(struct thread *thread, struct exit *exit, bool flags_
 
 void mproof_exit_link(struct thread *thread, struct exit *exit, struct block *block)
 {
-    if (exit->kind == EXIT_DIRECT && (!exit->counts || (exit->clobbers_flags && !block->flags_dead)))
+    if (exit->kind == EXIT_DIRECT &&
+        (!exit->counts || (exit->clobbers_flags && !block->flags_dead)))
         start_counting(thread, exit, block->flags_dead);
 
     /* A loop stays in the copy that it is in until its counter next calls the engine. */

@@ -1,4 +1,5 @@
-/* Most calls only pass through. Those about threads, signals and the memory map concern the engine. */
+/* Most calls only pass through. Those about threads, signals and the memory map concern the engine.
+ */
 #include "wrapper/engine/x86_64/syscalls.h"
 
 #include <sched.h>
@@ -25,7 +26,8 @@ static void step_over(struct thread *thread, long result)
 
 static long call_now(const uint64_t *regs)
 {
-    return mproof_syscall((long)regs[RAX], regs[RDI], regs[RSI], regs[RDX], regs[R10], regs[R8], regs[R9]);
+    return mproof_syscall((long)regs[RAX], regs[RDI], regs[RSI], regs[RDX], regs[R10], regs[R8],
+                          regs[R9]);
 }
 
 static void forget_code(uintptr_t start, size_t bytes)
@@ -94,7 +96,8 @@ static uint64_t clone_flags(const uint64_t *regs)
     }
 }
 
-/* New threads are counted. New processes only borrow an engine thread, to get back to native code. */
+/* New threads are counted. New processes only borrow an engine thread, to get back to native code.
+ */
 static void clone_thread(struct thread *parent)
 {
     mproof_thread_save_vectors(parent);
@@ -181,7 +184,8 @@ static void count_time_before(struct thread *thread, long number)
 {
     struct ledger *ledger = &thread->ledger;
     int64_t ticks = mproof_ledger_lap(ledger);
-    if (number == SYS_sched_yield && thread->syscall_number == number && ticks < mproof_us_to_ticks(YIELD_LOOP_US))
+    if (number == SYS_sched_yield && thread->syscall_number == number &&
+        ticks < mproof_us_to_ticks(YIELD_LOOP_US))
         ledger->counts[MPROOF_THREAD_WAIT_NS] += mproof_ticks_to_ns(ticks);
     else
         ledger->unsampled_ticks += ticks;
@@ -240,7 +244,8 @@ void mproof_syscall_end(struct thread *thread, bool done)
     if (!waits(thread->syscall_number))
         count_time_in_kernel(thread);
     else if (thread->syscall_number == SYS_sched_yield)
-        thread->ledger.counts[MPROOF_THREAD_WAIT_NS] += mproof_ticks_to_ns(mproof_ledger_lap(&thread->ledger));
+        thread->ledger.counts[MPROOF_THREAD_WAIT_NS] +=
+            mproof_ticks_to_ns(mproof_ledger_lap(&thread->ledger));
     else
         mproof_ledger_lap(&thread->ledger);
     if (done)

@@ -155,13 +155,19 @@ void mproof_thread_save_vectors(struct thread *thread)
     if (!thread->delayed_since)
         thread->delayed_since = mproof_ticks();
     if (!thread->vectors_saved)
-        __asm__ volatile("xsave64 %0" : "+m"(thread->vectors) : "a"(VECTOR_COMPONENTS), "d"(0) : "memory");
+        __asm__ volatile("xsave64 %0"
+                         : "+m"(thread->vectors)
+                         : "a"(VECTOR_COMPONENTS), "d"(0)
+                         : "memory");
     thread->vectors_saved = true;
 }
 
 void mproof_thread_restore_vectors(struct thread *thread)
 {
     if (thread->vectors_saved)
-        __asm__ volatile("xrstor64 %0" : : "m"(thread->vectors), "a"(VECTOR_COMPONENTS), "d"(0) : "memory");
+        __asm__ volatile("xrstor64 %0"
+                         :
+                         : "m"(thread->vectors), "a"(VECTOR_COMPONENTS), "d"(0)
+                         : "memory");
     thread->vectors_saved = false;
 }

@@ -44,8 +44,8 @@ struct thread {
     uint32_t sampled_below;
     uint32_t last_sampled[2]; /* hashes of the line that needs no report, for loads and stores */
     uint64_t spills[2];
-    uintptr_t target;    /* of an indirect branch */
-    uintptr_t operand;   /* a sampled address, or the count of a string instruction */
+    uintptr_t target;  /* of an indirect branch */
+    uintptr_t operand; /* a sampled address, or the count of a string instruction */
     int64_t masked_flops[MASK_SUMS];
     uint64_t lanes[8];
     const void *switch_in;
@@ -54,9 +54,9 @@ struct thread {
     bool vectors_saved;
     bool faulted;      /* the signal frame that its registers point to still tells of the copy */
     bool has_deferred; /* a signal is waiting for it to leave the engine */
-    bool watching; /* traces lead to their twins */
+    bool watching;     /* traces lead to their twins */
     bool in_syscall;
-    bool is_waiting; /* in the kernel, so its counters stand still */
+    bool is_waiting;     /* in the kernel, so its counters stand still */
     bool follows_parent; /* a newborn is to be counted; else it runs natively */
     bool shares_memory;
     _Atomic bool in_use;

@@ -62,7 +62,8 @@ static struct exit *add_exit(struct translation *t, enum exit_kind kind, uintptr
     return exit;
 }
 
-static struct side_exit *add_side_exit(struct translation *t, enum exit_kind kind, uintptr_t target, int step)
+static struct side_exit *add_side_exit(struct translation *t, enum exit_kind kind, uintptr_t target,
+                                       int step)
 {
     struct side_exit *side = &t->sides[t->side_count++];
     *side = (struct side_exit){add_exit(t, kind, target, step), {NULL, NULL}, step};
@@ -178,7 +179,8 @@ static void emit_guard(struct translation *t, int index, const struct block *exp
             if (at->flow == FLOW_RETURN)
                 mproof_emit_address(out, OP_ALU_IMM32, ALU_CMP, mproof_based(RSP, 4 * half));
             else
-                mproof_emit_near(out, OP_ALU_IMM32, ALU_CMP, (const uint32_t *)at->target + half, 4);
+                mproof_emit_near(out, OP_ALU_IMM32, ALU_CMP, (const uint32_t *)at->target + half,
+                                 4);
             mproof_emit_32(out, expected->pc >> 32 * half);
             side->jumps[half] = mproof_emit_jump(out, IF_NOT_ZERO, NULL);
         }
@@ -220,11 +222,13 @@ static uintptr_t emit_branch(struct translation *t, int index, const struct bloc
     if (at->flow == FLOW_COUNT_BRANCH) {
         mproof_emit_bytes(&t->out, (const void *)at->pc, at->length - 1);
         EMIT(&t->out, 2, OP_JMP_SHORT, JUMP_BYTES);
-        add_side_exit(t, EXIT_DIRECT, at->target, index)->jumps[0] = mproof_emit_jump(&t->out, ALWAYS, NULL);
+        add_side_exit(t, EXIT_DIRECT, at->target, index)->jumps[0] =
+            mproof_emit_jump(&t->out, ALWAYS, NULL);
         return fallthrough;
     }
     bool inverted = next ? next->pc == at->target : at->target <= at->pc;
-    struct side_exit *side = add_side_exit(t, EXIT_DIRECT, inverted ? fallthrough : at->target, index);
+    struct side_exit *side =
+        add_side_exit(t, EXIT_DIRECT, inverted ? fallthrough : at->target, index);
     side->jumps[0] = mproof_emit_jump(&t->out, at->condition ^ inverted, NULL);
     return inverted ? at->target : fallthrough;
 }
@@ -274,7 +278,8 @@ static void emit_self_check(struct translation *t, const struct block *block)
     struct emitter *out = &t->out;
     uint8_t *mismatches[BLOCK_INSTRUCTIONS * LONGEST_INSTRUCTION / 4 + 4];
     int count = 0;
-    struct loan loan = mproof_emit_borrow(out, LENDABLE_REGS, UINT16_MAX, t->plan->steps[0].live_flags);
+    struct loan loan =
+        mproof_emit_borrow(out, LENDABLE_REGS, UINT16_MAX, t->plan->steps[0].live_flags);
     mproof_emit_constant(out, loan.reg, block->pc);
     mark_position(t, 0, loan.reg);
     for (int offset = 0, width; offset < block->length; offset += width) {
@@ -340,7 +345,8 @@ struct fragment *mproof_translate(struct thread *thread, const struct plan *plan
     if (trace)
         t.out.at += -(uintptr_t)(t.out.at + JUMP_BYTES) % (plan->loops ? 64 : 16);
 
-    struct fragment *fragment = t.fragment = mproof_pool_take(&thread->fragments, sizeof(*fragment));
+    struct fragment *fragment = t.fragment =
+        mproof_pool_take(&thread->fragments, sizeof(*fragment));
     fragment->entry = t.out.at;
     fragment->trace = trace;
     fragment->is_watched = watched;
