@@ -25,6 +25,8 @@ const struct mproof_command *mproof_command_find(const char *name)
             return *command;
         mproof_suggestion_offer(&meant, (*command)->name);
     }
+    mproof_suggestion_offer(&meant, "--help");
+    mproof_suggestion_offer(&meant, "--version");
     if (meant.best)
         mproof_say("there is no command \"%s\"; did you mean \"%s\"?", name, meant.best);
     else

@@ -32,4 +32,6 @@ struct mproof_figure mproof_rounded(double value);                  /* 0.0123, 1
 struct mproof_figure mproof_scaled(double value, const char *unit); /* 12.3 GB, 4.56 ms, 7.89 k */
 struct mproof_figure mproof_percent(double share);                  /* 0.4%, 63% */
 
+#define MPROOF_TIME(seconds) mproof_scaled(seconds, "s").text
+
 #endif

@@ -15,6 +15,5 @@ void mproof_advise_on_kernels(struct mproof_analysis *analysis);
 void mproof_advise_on_ranks(struct mproof_analysis *analysis);
 
 #define MPROOF_WORDS(analysis, ...) mproof_workspace_format((analysis)->workspace, __VA_ARGS__)
-#define MPROOF_TIME(seconds) mproof_scaled(seconds, "s").text
 
 #endif

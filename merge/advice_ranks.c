@@ -132,6 +132,32 @@ static void offer_imbalance(struct mproof_analysis *analysis, const char *kind, 
         });
 }
 
+/* A phase that only some ranks enter is even among them, but the job's other ranks stand idle. */
+static double advise_on_serial_phase(struct mproof_analysis *analysis,
+                                     const struct mproof_phase *phase, double named_inside)
+{
+    const struct mproof_balance *job = &analysis->job.balance, *balance = &phase->balance;
+    double idle_share = 1 - balance->ranks / job->ranks;
+    double gain = fmin(balance->useful_seconds.mean * idle_share, job->gain_seconds);
+    if (phase->automatic || !mproof_advice_matters(analysis, gain) || named_inside >= gain / 2 ||
+        balance->useful_seconds.max_rank != job->useful_seconds.max_rank)
+        return 0;
+    mproof_advice_offer(
+        analysis,
+        (struct mproof_advice){
+            .kind = "imbalance",
+            .subject = phase->dot.name,
+            .title = MPROOF_WORDS(analysis, "Phase %s runs on only %.0f of %.0f ranks",
+                                  phase->dot.name, balance->ranks, job->ranks),
+            .evidence = MPROOF_WORDS(
+                analysis, "It takes %s there, and makes rank %.0f the job's busiest.",
+                MPROOF_TIME(balance->useful_seconds.max), job->useful_seconds.max_rank),
+            .remedy = "Share its work among all ranks, or give those that do it less other work.",
+            .seconds = gain,
+        });
+    return gain;
+}
+
 /* Names the innermost phases that account for most of an imbalance, else the job. */
 static void advise_on_imbalance(struct mproof_analysis *analysis, bool has_slow_node)
 {
@@ -146,7 +172,9 @@ static void advise_on_imbalance(struct mproof_analysis *analysis, bool has_slow_
         bool is_named = mproof_advice_matters(analysis, gain) && named[1] < gain / 2;
         if (is_named)
             offer_imbalance(analysis, "Phase", phases[i].dot.name, &phases[i].balance, gain);
-        named[0] += is_named ? gain : named[1];
+        named[0] += is_named
+                        ? gain
+                        : fmax(advise_on_serial_phase(analysis, &phases[i], named[1]), named[1]);
         named[1] = 0;
     }
     double gain = gain_of(analysis, &analysis->job.balance, has_slow_node);

@@ -164,8 +164,20 @@ static void note_run(struct context *context, const struct mproof_run *run)
         NOTE(context, "%s is incomplete, so its times cannot pass the threshold.", run->label);
         context->comparison->regression = true;
     }
-    for (size_t i = 0; i < run->analysis->warnings.count; i++)
-        NOTE(context, "%s: %s", run->label, run->analysis->warnings.rows[i]);
+}
+
+/* The node types of one job share most of their warnings. */
+static void note_warnings(struct context *context, const struct mproof_run *run,
+                          struct mproof_keys *seen)
+{
+    for (size_t i = 0; i < run->analysis->warnings.count; i++) {
+        const char *warning = run->analysis->warnings.rows[i];
+        size_t unseen = seen->count;
+        if (!context->options->one_job)
+            NOTE(context, "%s: %s", run->label, warning);
+        else if (mproof_keys_number(seen, warning, strlen(warning)) == unseen)
+            add_note(context, warning);
+    }
 }
 
 static void add_notes(struct context *context)
@@ -177,8 +189,12 @@ static void add_notes(struct context *context)
     if (comparison->runs.count > comparison->measured_runs)
         NOTE(context, "A projection is not a measurement. It assumes that each phase keeps its "
                       "share of its roof, its bytes and its time in MPI, on as many nodes.");
-    for (size_t run = 0; run < comparison->measured_runs; run++)
+    struct mproof_keys seen = {0};
+    for (size_t run = 0; run < comparison->measured_runs; run++) {
         note_run(context, &comparison->runs.rows[run]);
+        note_warnings(context, &comparison->runs.rows[run], &seen);
+    }
+    mproof_keys_clear(&seen);
 }
 
 static mproof_status add_projection(struct mproof_comparison *comparison, const char *path)

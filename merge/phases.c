@@ -6,6 +6,7 @@
 #include "merge/roofline.h"
 #include "merge/statistics.h"
 #include "merge/steps.h"
+#include "merge/store/progress.h"
 
 /* By phase, and within each in the order that a group needs. */
 static struct mproof_buckets sort_rank_phases(const struct mproof_analysis *analysis)
@@ -72,6 +73,7 @@ static struct mproof_phase *analyse_each(struct mproof_analysis *analysis)
         size_t count = rows.starts[index + 1] - rows.starts[index];
         if (!count)
             continue;
+        mproof_progress("analysing", rows.starts[index], profile->rank_phases.count);
         members = mproof_reserve(members, &capacity, count, sizeof(*members));
         for (size_t i = 0; i < count; i++) {
             const struct mproof_rank_phase_row *row =
@@ -87,6 +89,7 @@ static struct mproof_phase *analyse_each(struct mproof_analysis *analysis)
         analyse_on_types(analysis, group, phase, index, &type_capacity);
         point_to_details(profile, &node_phases, index, true, details);
     }
+    mproof_progress_end();
     free(members);
     free(details);
     mproof_buckets_free(&node_phases);

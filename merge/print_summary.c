@@ -22,8 +22,8 @@ static void print_run(const struct mproof_page *page, const struct mproof_analys
     if (command)
         mproof_print_line(page, "Program   ", command);
     LINE(page, "Run", "%s, %.0f rank%s on %.0f node%s, %.0f core%s%s",
-         mproof_scaled(job->dot.seconds, "s").text, job->balance.ranks, plural(job->balance.ranks),
-         job->nodes, plural(job->nodes), job->cores, plural(job->cores),
+         MPROOF_TIME(job->dot.seconds), job->balance.ranks, plural(job->balance.ranks), job->nodes,
+         plural(job->nodes), job->cores, plural(job->cores),
          analysis->complete ? "" : ". INCOMPLETE: see the warnings below");
 }
 
@@ -35,9 +35,12 @@ static void print_speed(const struct mproof_page *page, const struct mproof_dot 
     else if (!dot->bound)
         LINE(page, "Speed", "%s%s GFLOP/s; no bound, since %s", at_least,
              mproof_rounded(dot->gflops).text, dot->why_null ? dot->why_null : "nothing ran");
+    else if (dot->flops == 0)
+        LINE(page, "Speed", "no FLOPs; %s of its roof: %s-bound (%s)",
+             mproof_percent(dot->roof_share).text, dot->bound, dot->limit);
     else
-        LINE(page, "Speed", "%s%s GFLOP/s, %s of its roof of %s GFLOP/s: %s-bound (%s)", at_least,
-             mproof_rounded(dot->gflops).text, mproof_percent(dot->roof_share).text,
+        LINE(page, "Speed", "%s%s GFLOP/s, %s of the %s that its roof allows: %s-bound (%s)",
+             at_least, mproof_rounded(dot->gflops).text, mproof_percent(dot->roof_share).text,
              mproof_rounded(dot->bound_gflops).text, dot->bound, dot->limit);
 }
 
@@ -71,8 +74,8 @@ static void print_balance(const struct mproof_page *page, const struct mproof_jo
     if (balance->ranks > 1)
         LINE(page, "", "imbalance %s: rank %.0f computes for %s, the mean rank for %s",
              mproof_percent(balance->imbalance_percent / 100).text,
-             balance->useful_seconds.max_rank, mproof_scaled(balance->useful_seconds.max, "s").text,
-             mproof_scaled(balance->useful_seconds.mean, "s").text);
+             balance->useful_seconds.max_rank, MPROOF_TIME(balance->useful_seconds.max),
+             MPROOF_TIME(balance->useful_seconds.mean));
     if (job->nodes > 1)
         LINE(page, "", "load balance is %s between nodes and %s within them",
              mproof_percent(balance->between_nodes).text,
@@ -101,7 +104,7 @@ static void print_sources(const struct mproof_page *page, const struct mproof_jo
          dot->dram_source ? dot->dram_source : "none", estimate);
     if (dot->tool_seconds >= 0.01 * dot->seconds)
         LINE(page, "", "mproof took %s of the run; rates and efficiencies leave that out",
-             mproof_scaled(dot->tool_seconds, "s").text);
+             MPROOF_TIME(dot->tool_seconds));
 }
 
 void mproof_print_summary(const struct mproof_page *page, const struct mproof_analysis *analysis)
@@ -122,7 +125,7 @@ void mproof_print_findings(const struct mproof_page *page, const struct mproof_a
         char number[32];
         snprintf(number, sizeof(number), "  %zu.", i + 1);
         mproof_print_paragraph(page, number, 5, "%s: %s at stake (%s)", advice->title,
-                               mproof_scaled(advice->seconds, "s").text,
+                               MPROOF_TIME(advice->seconds),
                                mproof_percent(advice->time_share).text);
         bool repeated = false;
         for (size_t j = 0; j < i; j++)

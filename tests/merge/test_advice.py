@@ -84,6 +84,15 @@ def test_waiting_counts_only_where_imbalance_does_not_explain_it(useful, kind):
     assert list(findings(profile)) == [kind]
 
 
+def test_a_phase_that_one_rank_runs_while_the_others_wait():
+    profile = Profile()
+    for useful in 3, 1, 1, 1:
+        profile.rank(useful, 3)
+    profile.phase("write", (2, 2))
+    assert [(row["subject"], row["seconds"]) for row in profile.merged()["advice"]] \
+        == [("write", 1.5)]
+
+
 def test_only_the_largest_few_are_kept():
     profile = Profile()
     profile.rank(50, 100), profile.rank(50, 100)
