@@ -1,11 +1,13 @@
 #!/usr/bin/python3
-"""Times mproof roofs, and sets each roof beside likwid-bench's best on the same cores."""
+"""Times mproof roofs, and sets the roofs beside the examples' rates and likwid-bench's."""
 import json
+import os
 import re
 import shutil
+import tempfile
 import time
 
-from harness import cpu_has, mproof, named, run
+from harness import BUILD, cpu_has, merged, mpirun, mproof, named, run
 
 WIDEST = "avx512" if cpu_has("avx512f") else "avx"
 PEAKS = {"DP scalar": "peakflops", "DP SSE": "peakflops_sse", "DP AVX": "peakflops_avx",
@@ -22,12 +24,20 @@ def likwid(kernel, kilobytes, cores, label):
     return float(re.search(rf"{label}:\s+([\d.]+)", output)[1]) / 1000
 
 
+def show_highest_dot(example, cores):
+    mpirun(BUILD / "examples" / example, ranks=cores, env={"MPROOF_ROOFS": "auto"})
+    phase = max(merged()["phases"], key=lambda phase: phase["roof_share"] or 0)
+    print(f"{example}: the highest phase, {phase['name']}, is at {phase['roof_share']:.0%} of its roof")
+
+
 def main():
     started = time.monotonic()
     result = json.loads(mproof("roofs", "--json").stdout)
     roofs, cores = result["roofs"], result["cores"]
     print(f"{len(roofs)} roofs on {cores} cores in {time.monotonic() - started:.2f} s, "
           f"{sum('disturbed' in roof for roof in roofs)} disturbed")
+    for example in "triad", "cg":
+        show_highest_dot(example, cores)
     if not shutil.which("likwid-bench"):
         return print("likwid-bench is not installed")
 
@@ -43,4 +53,6 @@ def main():
                 likwid(f"load_{WIDEST}", kilobytes, cores, "MByte/s"))
 
 
-main()
+with tempfile.TemporaryDirectory() as scratch:
+    os.chdir(scratch)
+    main()
