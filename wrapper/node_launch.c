@@ -49,10 +49,9 @@ static uint64_t mix_variables(uint64_t hash, const char *const *variables, size_
 }
 
 /* Hydra names the job only to its proxy, which is at the other end of PMI_FD. */
-static uint64_t mix_hydra_proxy(uint64_t hash, bool on_one_node)
+static uint64_t mix_hydra_proxy(uint64_t hash, pid_t proxy, bool on_one_node)
 {
     char path[32], words[1024] = "";
-    pid_t proxy = getenv("PMI_FD") ? mproof_socket_peer(number("PMI_FD")) : -1;
     snprintf(path, sizeof(path), "/proc/%d/cmdline", proxy);
     int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
@@ -115,10 +114,11 @@ struct mproof_launch mproof_launch_read(void)
             .world_size = number("PMI_SIZE"),
             .local_ranks = number("MPI_LOCALNRANKS"),
             .local_rank = number("MPI_LOCALRANKID"),
+            .hydra_proxy = getenv("PMI_FD") ? mproof_socket_peer(number("PMI_FD")) : 0,
             .spawned = number("PMI_SPAWNED"),
             .waits_for_output = true,
         };
-        hash = mix_hydra_proxy(hash, launch.local_ranks == launch.world_size);
+        hash = mix_hydra_proxy(hash, launch.hydra_proxy, launch.local_ranks == launch.world_size);
     } else if (getenv("SLURM_STEP_ID")) {
         launch = (struct mproof_launch){
             .world_size = number("SLURM_STEP_NUM_TASKS"),

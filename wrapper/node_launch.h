@@ -9,6 +9,7 @@ struct mproof_launch {
     char job[48]; /* the same for all ranks of one MPI_COMM_WORLD, and safe in a file name */
     int world_size, local_ranks; /* 0 if not known */
     int local_rank;
+    int hydra_proxy; /* its process, if positive */
     bool spawned;
     bool waits_for_output; /* the launcher returns only once the ranks' streams are closed */
 };

@@ -7,6 +7,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
 #include <signal.h>
@@ -15,6 +16,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "common/installed.h"
@@ -73,7 +75,21 @@ static int spawn_and_exit(void *argument)
     return 0;
 }
 
-static int spawn_unseen(struct spawn *spawn, int listener)
+/*
+ * While a rank's streams are open, Hydra's proxy counts the ranks that it killed itself towards the
+ * job's exit code. So the agent holds the proxy's stream instead, for which mpiexec waits as well.
+ */
+static int open_proxy_stream(int proxy)
+{
+    char path[32];
+    struct stat status;
+    snprintf(path, sizeof(path), "/proc/%d/fd/%d", proxy, STDERR_FILENO);
+    return stat(path, &status) == 0 && S_ISFIFO(status.st_mode)
+               ? open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC)
+               : -1;
+}
+
+static int spawn_unseen(struct spawn *spawn, int listener, int stream)
 {
     sigset_t all, saved;
     sigfillset(&all);
@@ -81,6 +97,8 @@ static int spawn_unseen(struct spawn *spawn, int listener)
     posix_spawnattr_setflags(&spawn->attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF);
     posix_spawnattr_setsigdefault(&spawn->attributes, &all);
     posix_spawn_file_actions_init(&spawn->actions);
+    for (int standard = STDOUT_FILENO; stream >= 0 && standard <= STDERR_FILENO; standard++)
+        posix_spawn_file_actions_adddup2(&spawn->actions, stream, standard);
     posix_spawn_file_actions_adddup2(&spawn->actions, listener, MPROOF_LISTENER_FD);
 
     /* No handler of the application may run in the clone. The agent keeps this mask. */
@@ -112,7 +130,10 @@ int mproof_spawn_agent(const struct mproof_launch *launch, int listener)
         if (strncmp(environ[i], "LD_PRELOAD=", strlen("LD_PRELOAD=")) != 0)
             spawn->environment[kept++] = environ[i];
     describe_job(spawn, launch);
-    int error = find_agent(spawn) ? spawn_unseen(spawn, listener) : ENOENT;
+    int stream = open_proxy_stream(launch->hydra_proxy);
+    int error = find_agent(spawn) ? spawn_unseen(spawn, listener, stream) : ENOENT;
+    if (stream >= 0)
+        close(stream);
     munmap(spawn, bytes);
     return error;
 }

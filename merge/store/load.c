@@ -1,7 +1,8 @@
 /* From the paths on a command line to one profile. */
+#include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "common/memory.h"
 #include "merge/store/parts.h"
@@ -18,6 +19,32 @@ struct failure {
     struct mproof_refusal why;
 };
 
+static const char *path_being_read;
+
+static void report_crash(int number)
+{
+    (void)number;
+    mproof_say("%s is damaged: the HDF5 library cannot read it", path_being_read);
+    _exit(EXIT_FAILURE);
+}
+
+/* HDF5 trusts whatever has no checksum, as in files of its oldest layout, and may crash on it. */
+static struct mproof_profile *read_guarded(const char *path, struct mproof_refusal *why)
+{
+    static const int crashes[] = {SIGSEGV, SIGBUS, SIGFPE, SIGABRT};
+    enum {
+        COUNT = sizeof(crashes) / sizeof(*crashes)
+    };
+    struct sigaction saved[COUNT];
+    path_being_read = path;
+    for (int i = 0; i < COUNT; i++)
+        sigaction(crashes[i], &(struct sigaction){.sa_handler = report_crash}, &saved[i]);
+    struct mproof_profile *profile = mproof_file_read(path, why);
+    for (int i = 0; i < COUNT; i++)
+        sigaction(crashes[i], &saved[i], NULL);
+    return profile;
+}
+
 static bool blame(struct failure *failure, const char *path)
 {
     free(failure->path);
@@ -28,7 +55,7 @@ static bool blame(struct failure *failure, const char *path)
 static bool add_file(struct mproof_join *join, const char *path, enum mproof_overlap overlap,
                      struct failure *failure)
 {
-    struct mproof_profile *part = mproof_file_read(path, &failure->why);
+    struct mproof_profile *part = read_guarded(path, &failure->why);
     return (part && mproof_join_add(join, part, overlap, &failure->why)) || blame(failure, path);
 }
 
@@ -66,7 +93,7 @@ static struct mproof_profile *read_path(const char *path, struct failure *failur
 {
     if (is_folder(path))
         return read_parts(path, NULL, failure);
-    struct mproof_profile *profile = mproof_file_read(path, &failure->why);
+    struct mproof_profile *profile = read_guarded(path, &failure->why);
     if (!profile) {
         blame(failure, path);
         return NULL;

@@ -1,5 +1,6 @@
 /* Reads one file, and refuses whatever is not laid out as docs/format.md says. */
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -129,8 +130,10 @@ static bool has_columns(struct reader *reader, const struct dataset *dataset, hi
         int index = H5Tget_member_index(stored, name);
         hid_t wanted = H5Tget_member_type(dataset->type, i);
         hid_t found = index < 0 ? H5I_INVALID_HID : H5Tget_member_type(stored, index);
+        bool fits = index >= 0 && H5Tget_member_offset(stored, index) + H5Tget_size(wanted) <=
+                                      H5Tget_size(stored);
         bool present =
-            same_kind(found, wanted) ||
+            (fits && same_kind(found, wanted)) ||
             mproof_refuse(reader->why,
                           "is damaged: the column %s of %s is missing or has the wrong type", name,
                           dataset->name);
@@ -315,12 +318,28 @@ struct mproof_profile *mproof_file_read(const char *path, struct mproof_refusal 
     return NULL;
 }
 
+/* HDF5 can crash on damage in a file of its oldest layout, and no agent writes that. */
+static bool has_checksums(const char *path)
+{
+    enum {
+        VERSION_OFFSET = 8,
+        FIRST_WITH_CHECKSUMS = 2
+    };
+    unsigned char version = 0;
+    int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    bool read = pread(file, &version, 1, VERSION_OFFSET) == 1;
+    close(file);
+    return read && version >= FIRST_WITH_CHECKSUMS;
+}
+
 struct mproof_file_label mproof_file_read_label(const char *path)
 {
     struct mproof_file_label label = {0};
     struct mproof_refusal why;
     struct reader reader = {.why = &why};
-    if (!open_file(&reader, path))
+    if (!has_checksums(path) || !open_file(&reader, path))
         return label;
     char *job = check_format(&reader) ? read_text(&reader, "job") : NULL;
     snprintf(label.job, sizeof(label.job), "%s", job ? job : "");

@@ -147,6 +147,17 @@ def test_damage_is_named(good):
         assert words in refused("bad.h5")
 
 
+def test_damage_that_no_checksum_covers_costs_neither_a_crash_nor_a_job_s_profile():
+    with h5py.File("run.h5", "w", libver="earliest") as file:
+        file.attrs["format"] = numpy.bytes_("mproof")
+    damaged = bytearray(Path("run.h5").read_bytes())
+    damaged[damaged.index(b"format") - 1] = 255  # the size of the attribute's dataspace
+    Path("run.h5").write_bytes(damaged)
+    refused("run.h5")
+    mpirun(*job(SHORT), ranks=1)
+    assert merged()["complete"] and Path("run-earlier.h5").read_bytes() == damaged
+
+
 def test_a_file_that_other_tools_rewrote_gives_the_same_result(good):
     run(need("h5repack"), "-f", "NONE", "-l", "CONTI", good, "plain.h5")
     shutil.copy(good, "shuffled.h5")

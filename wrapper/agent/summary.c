@@ -68,8 +68,8 @@ void mproof_summary_print(const struct mproof_profile *profile, const char *path
     struct totals totals = add_up(profile);
     print_totals(profile, &totals);
     if (totals.finalized < profile->world_size)
-        mproof_summary_say("the profile is incomplete: it has %u of %u ranks up to MPI_Finalize",
-                           totals.finalized, profile->world_size);
+        mproof_summary_say("incomplete: %u of %u ranks are missing or did not reach MPI_Finalize",
+                           profile->world_size - totals.finalized, profile->world_size);
     const char *quote = strpbrk(shortened(path), " \"$&()*;<>?|") ? "'" : "";
     mproof_summary_say("for the roofline%s: mproof merge %s%s%s",
                        profile->warnings.count ? " and warnings" : "", quote, shortened(path),
