@@ -4,6 +4,7 @@
 #include <locale.h>
 #include <math.h>
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 #include <wchar.h>
 
@@ -127,12 +128,19 @@ struct mproof_figure mproof_rounded(double value)
     double size = fabs(value);
     if (!isfinite(value))
         return figure;
-    if (size == 0 || size < 1e-3 || size >= 1e7)
-        snprintf(figure.text, sizeof(figure.text), "%.2g", value);
-    else if (size >= 99.95)
-        snprintf(figure.text, sizeof(figure.text), "%.0f", value);
-    else
-        snprintf(figure.text, sizeof(figure.text), "%#.*g", size < 0.01 ? 2 : 3, value);
+    char *text = figure.text;
+    if (size == 0) {
+        strcpy(text, "0");
+    } else if (size < 1e-3 || size >= 999500) {
+        snprintf(text, sizeof(figure.text), "%.1e", value);
+        char *exponent = strchr(text, 'e') + 1;
+        sprintf(exponent, "%ld", strtol(exponent, NULL, 10));
+    } else if (size >= 99.95) {
+        snprintf(text, sizeof(figure.text), size < 1e4 ? "%.0f" : "%.2e", value);
+        snprintf(text, sizeof(figure.text), "%.0f", strtod(text, NULL));
+    } else {
+        snprintf(text, sizeof(figure.text), "%#.*g", size < 0.01 ? 2 : 3, value);
+    }
     return figure;
 }
 

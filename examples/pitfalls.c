@@ -132,6 +132,13 @@ KERNEL void look_up(long count, double *out, const double *table, const int *ind
 }
 #endif
 
+KERNEL void add(long count, double *out, const double *in)
+{
+#pragma omp simd
+    for (long i = 0; i < count; i++)
+        out[i] += in[i];
+}
+
 /* The same entries of a table are looked up at every step. The repair lines them up once. */
 static void gathers(bool repaired)
 {
@@ -141,13 +148,10 @@ static void gathers(bool repaired)
         indices[i] = i * 389 % SMALL;
     look_up(SMALL, lined_up, table, indices);
     for (int step = 0; step < 400000; step++) {
-        if (!repaired) {
+        if (repaired)
+            add(SMALL, out, lined_up);
+        else
             look_up(SMALL, out, table, indices);
-            continue;
-        }
-#pragma omp simd
-        for (int i = 0; i < SMALL; i++)
-            out[i] += lined_up[i];
     }
     free(lined_up);
     free(table);

@@ -176,7 +176,7 @@ static void advise_on_phases(struct mproof_analysis *analysis)
             phases[i].self_seconds > 0.5 * mproof_own_seconds(&phases[i].dot))
             advise(
                 analysis, "Phase",
-                (struct kernel){&phases[i].dot, .seconds = phases[i].balance.useful_seconds.mean});
+                (struct kernel){&phases[i].dot, .seconds = phases[i].balance.useful_seconds.max});
 }
 
 void mproof_advise_on_kernels(struct mproof_analysis *analysis)
@@ -191,5 +191,5 @@ void mproof_advise_on_kernels(struct mproof_analysis *analysis)
     if (!analysis->advice.count)
         advise(analysis, "The",
                (struct kernel){&analysis->job.dot,
-                               .seconds = analysis->job.balance.useful_seconds.mean});
+                               .seconds = analysis->job.balance.useful_seconds.max});
 }

@@ -112,7 +112,8 @@ static int compare_phases(const void *a, const void *b, void *phases)
     const struct mproof_phase *second = (struct mproof_phase *)phases + *(const uint32_t *)b;
     if (first->automatic != second->automatic)
         return first->automatic - second->automatic;
-    int order = mproof_larger_first(first->dot.seconds, second->dot.seconds);
+    int order =
+        mproof_larger_first(mproof_own_seconds(&first->dot), mproof_own_seconds(&second->dot));
     return order ? order : (first > second) - (first < second);
 }
 

@@ -50,8 +50,11 @@ static void print_memory(const struct mproof_page *page, const struct mproof_dot
     char roof[128] = "";
     if (isnan(dram->bytes))
         return;
-    if (dram->bytes == 0) {
-        LINE(page, "Memory", "no DRAM traffic: the data stay in cache");
+    if (dram->bytes == 0 || dram->bytes < 1e-4 * dot->at[MPROOF_LEVEL_L1].bytes) {
+        LINE(page, "Memory",
+             "the data stay in cache: %s of DRAM traffic; intensity %s FLOP per L1 byte",
+             mproof_marked(mproof_scaled(dram->bytes, "B"), dot->dram_estimated).text,
+             mproof_rounded(dot->at[MPROOF_LEVEL_L1].intensity).text);
         return;
     }
     if (dram->roof_gbytes_per_s > 0)
@@ -103,7 +106,7 @@ static void print_sources(const struct mproof_page *page, const struct mproof_jo
          job->counter_running_fraction < 0.99 ? " (multiplexed, so estimated)" : "",
          dot->dram_source ? dot->dram_source : "none", estimate);
     if (dot->tool_seconds >= 0.01 * dot->seconds)
-        LINE(page, "", "mproof took %s of the run; rates and efficiencies leave that out",
+        LINE(page, "", "mproof took %s of the run; all other figures here leave that out",
              MPROOF_TIME(dot->tool_seconds));
 }
 

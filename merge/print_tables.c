@@ -4,6 +4,7 @@
 
 #include "common/memory.h"
 #include "merge/print.h"
+#include "merge/roofline.h"
 #include "merge/statistics.h"
 
 #define TIME_COLUMNS " %8s %5s"
@@ -59,7 +60,7 @@ static void print_row(const struct sheet *sheet, int depth, const char *name,
     const struct mproof_traffic *dram = &dot->at[MPROOF_LEVEL_DRAM];
     print_name(&sheet->page, 2 + MIN(2 * depth, DEEPEST_INDENT), name, sheet->name_width);
     fprintf(out, TIME_COLUMNS,
-            mproof_marked(mproof_scaled(dot->seconds, "s"), dot->time_estimated).text,
+            mproof_marked(mproof_scaled(mproof_own_seconds(dot), "s"), dot->time_estimated).text,
             mproof_percent(dot->time_share).text);
     if (sheet->has_counts)
         fprintf(out, ROOFLINE_COLUMNS,
@@ -134,7 +135,8 @@ static void print_phases(const struct sheet *sheet, const char *title,
 {
     if (!count)
         return;
-    bool *chosen = mproof_choose_rows(&sheet->page, &phases->dot.seconds, sizeof(*phases), count);
+    bool *chosen =
+        mproof_choose_rows(&sheet->page, &phases->dot.time_share, sizeof(*phases), count);
     size_t shown = 0;
     print_heading(sheet, title, "balance");
     for (size_t i = 0; i < count; i++) {

@@ -80,6 +80,8 @@ static void figures_for_people(void **state)
     (void)state;
     assert_string_equal(mproof_rounded(99.96).text, "100");
     assert_string_equal(mproof_rounded(0.01234).text, "0.0123");
+    assert_string_equal(mproof_rounded(119925).text, "120000");
+    assert_string_equal(mproof_rounded(0.00022).text, "2.2e-4");
     assert_string_equal(mproof_rounded(NAN).text, "-");
     assert_string_equal(mproof_scaled(999.7e6, "B").text, "1.00 GB");
     assert_string_equal(mproof_scaled(0.00456, "s").text, "4.56 ms");

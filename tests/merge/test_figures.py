@@ -268,6 +268,13 @@ def test_code_calls_and_series_are_joined_over_nodes():
         == [[1, 1, 0], [5, 1, 0.5]]
 
 
+@pytest.mark.parametrize("dram, share", [(10, 0.5), (30, 1), (80, 2)])
+def test_threads_that_run_a_loop_at_different_times(dram, share):
+    profile = even_job(ranks=4, flops=1, dram=1)
+    profile.code("copy", 1, threads=4, **work(1, dram))
+    assert profile.merged()["loops"][0]["roof_share"] == approx(share)
+
+
 def test_phases_nested_very_deeply():
     profile = even_job()
     for depth in range(3000):
