@@ -5,6 +5,7 @@ libcommon_la_SOURCES = \
 	common/installed.c common/installed.h \
 	common/memory.c common/memory.h \
 	common/metrics.c common/metrics.h \
+	common/names.c common/names.h \
 	common/record.c common/record.h \
 	common/ticks.h \
 	common/settings.c common/settings.h \

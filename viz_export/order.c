@@ -20,7 +20,8 @@ void mproof_order_rows(struct mproof_keyed_row *rows, size_t count)
     qsort(rows, count, sizeof(*rows), by_key);
 }
 
-size_t mproof_longest_phases(const struct mproof_analysis *analysis, size_t *rows, size_t most)
+size_t mproof_longest_phases(const struct mproof_analysis *analysis, double least_part,
+                             size_t *rows, size_t most)
 {
     size_t count = analysis->phases.count;
     struct mproof_keyed_row *order = mproof_allocate(count + 1, sizeof(*order));
@@ -28,6 +29,8 @@ size_t mproof_longest_phases(const struct mproof_analysis *analysis, size_t *row
         order[i] = (struct mproof_keyed_row){-analysis->phases.rows[i].dot.seconds, i};
     mproof_order_rows(order, count);
     count = count < most ? count : most;
+    while (count > 0 && -order[count - 1].key < least_part * -order[0].key)
+        count--;
     for (size_t i = 0; i < count; i++)
         order[i].key = 0;
     mproof_order_rows(order, count);

@@ -237,7 +237,7 @@ static void choose_ranges(struct mproof_scene *scene)
 static char *describe(const struct mproof_scene *scene)
 {
     static const char *const owners[MPROOF_SCOPE_COUNT] = {
-        [MPROOF_SCOPE_TYPES] = "Arrows join the same phase.",
+        [MPROOF_SCOPE_TYPES] = "Arrows join the same phase, for the longest ones.",
         [MPROOF_SCOPE_NODES] = "The roofs are those of one node.",
         [MPROOF_SCOPE_RANKS] =
             "The roofs are an even share of a node's; a busy rank can take more.",
@@ -252,6 +252,11 @@ static char *describe(const struct mproof_scene *scene)
         owners[scene->scope] ?: "The roofs are those of the cores that the job used.";
     if (scene->roofs.count == 0)
         roofs = scene->dots.count ? "The profile has no roofs." : "";
+    if (scene->retimed)
+        roofs = "Arrows join the same phase. Rates are over each type's time outside MPI.";
+    if (scene->series_left_out)
+        return mproof_format("%s Only the first %d sets of roofs fit.", roofs,
+                             MPROOF_SERIES_COLOURS);
     if (shown == scene->candidates)
         return mproof_format("%s", roofs);
     return mproof_format("%s %zu of %zu dots are shown: %s.", roofs, shown, scene->candidates,
@@ -292,6 +297,7 @@ void mproof_scene_free(struct mproof_scene *scene)
         free(scene->series[i].name);
     free(scene->roofs.rows);
     free(scene->dots.rows);
+    free(scene->retimed);
     free(scene->heading);
     free(scene->note);
 }

@@ -75,11 +75,12 @@ struct mproof_scene {
     const char *why_empty; /* NULL if there are dots */
     struct mproof_range x, y;
     struct mproof_scene_series series[MPROOF_SERIES_COLOURS];
-    size_t series_count;
+    size_t series_count, series_left_out;
     MPROOF_LIST(struct mproof_scene_roof) roofs;
     MPROOF_LIST(struct mproof_scene_dot) dots;
     size_t dot_capacity;
-    size_t candidates; /* how many dots there would be with no limit */
+    struct mproof_dot *retimed; /* holds the dots if their rates are over the time outside MPI */
+    size_t candidates;          /* how many dots there would be with no limit */
 };
 
 bool mproof_scope_exists(struct mproof_runs runs, enum mproof_scope scope);

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "merge/roofline.h"
+#include "viz_export/order.h"
 #include "viz_export/scene.h"
 
 enum {
@@ -34,6 +36,12 @@ static struct mproof_scene_dot plain_dot(const struct mproof_dot *dot, size_t ro
     return (struct mproof_scene_dot){dot, dot->name, .row = row, .time_share = dot->time_share};
 }
 
+static struct mproof_scene_dot whole_dot(const struct mproof_dot *dot)
+{
+    return (struct mproof_scene_dot){dot, "whole job", .row = SIZE_MAX, .time_share = 1,
+                                     .whole = true};
+}
+
 static void gather_job(struct mproof_scene *scene, const struct mproof_analysis *analysis)
 {
     const struct mproof_job *job = &analysis->job;
@@ -45,8 +53,7 @@ static void gather_job(struct mproof_scene *scene, const struct mproof_analysis 
         1,
         &job->dot,
     };
-    add_dot(scene, (struct mproof_scene_dot){&job->dot, "whole job", .row = SIZE_MAX,
-                                             .time_share = 1, .whole = true});
+    add_dot(scene, whole_dot(&job->dot));
     for (size_t i = 0; i < analysis->points.count; i++)
         add_dot(scene, plain_dot(&analysis->points.rows[i], SIZE_MAX));
 }
@@ -85,8 +92,14 @@ static void gather_parts(struct mproof_scene *scene, const struct mproof_analysi
 }
 
 /* Joins a dot to the latest one for the same work in an earlier series. */
-static void add_joined(struct mproof_scene *scene, struct mproof_scene_dot dot)
+static void add_joined(struct mproof_scene *scene, struct mproof_scene_dot dot,
+                       const struct mproof_balance *balance)
 {
+    if (scene->retimed) {
+        struct mproof_dot *copy = &scene->retimed[scene->dots.count];
+        *copy = mproof_dot_retimed(*dot.dot, balance->useful_seconds.max);
+        dot.dot = copy;
+    }
     for (size_t i = 0; i < scene->dots.count; i++) {
         const struct mproof_scene_dot *earlier = &scene->dots.rows[i];
         if (earlier->whole == dot.whole &&
@@ -95,6 +108,7 @@ static void add_joined(struct mproof_scene *scene, struct mproof_scene_dot dot)
     }
     if (dot.from)
         dot.label = NULL;
+    dot.series = scene->series_count - 1;
     add_dot(scene, dot);
 }
 
@@ -102,8 +116,7 @@ static void gather_type(struct mproof_scene *scene, struct mproof_runs runs, siz
 {
     const struct mproof_analysis *analysis = runs.rows[run].analysis;
     const struct mproof_type *type = &analysis->types.rows[row];
-    size_t series = scene->series_count++;
-    scene->series[series] = (struct mproof_scene_series){
+    scene->series[scene->series_count++] = (struct mproof_scene_series){
         runs.count > 1 ? mproof_format("%s: %s", runs.rows[run].label, type->dot.name)
                        : mproof_format("%s", type->dot.name),
         type->dot.name,
@@ -112,34 +125,32 @@ static void gather_type(struct mproof_scene *scene, struct mproof_runs runs, siz
         1,
         &type->dot,
     };
-    add_joined(scene, (struct mproof_scene_dot){&type->dot, "whole job", .row = SIZE_MAX,
-                                                .series = series, .time_share = 1, .whole = true});
-    size_t first = scene->dots.count;
+    add_joined(scene, whole_dot(&type->dot), &type->balance);
+    size_t rows[MOST_JOINED_PHASES];
+    size_t count = mproof_longest_phases(analysis, MPROOF_MINOR_PHASE, rows, MOST_JOINED_PHASES);
     for (size_t i = 0; i < analysis->type_phases.count; i++) {
         const struct mproof_type_phase *phase = &analysis->type_phases.rows[i];
-        struct mproof_scene_dot dot = plain_dot(&phase->dot, phase->phase_row);
-        dot.series = series;
-        dot.row = run == 0 ? phase->phase_row : SIZE_MAX;
-        if (phase->type_row == row)
-            add_dot(scene, dot);
+        for (size_t chosen = 0; chosen < count && phase->type_row == row; chosen++)
+            if (rows[chosen] == phase->phase_row)
+                add_joined(scene, plain_dot(&phase->dot, run == 0 ? phase->phase_row : SIZE_MAX),
+                           &phase->balance);
     }
-    scene->candidates += scene->dots.count - first + can_be_drawn(scene, &type->dot);
-    keep_longest(scene, first, MOST_JOINED_PHASES);
-
-    size_t end = scene->dots.count;
-    scene->dots.count = first;
-    for (size_t i = first; i < end; i++)
-        add_joined(scene, scene->dots.rows[i]);
 }
 
+/* The node types of one job wait for each other, so only their time outside MPI tells them apart.
+ */
 static void gather_types(struct mproof_scene *scene, struct mproof_runs runs)
 {
+    if (runs.count == 1 && runs.rows[0].analysis->types.count > 1)
+        scene->retimed = mproof_allocate((size_t)MPROOF_SERIES_COLOURS * (MOST_JOINED_PHASES + 1),
+                                         sizeof(*scene->retimed));
     for (size_t run = 0; run < runs.count; run++)
         for (size_t row = 0; row < runs.rows[run].analysis->types.count; row++)
             if (scene->series_count < MPROOF_SERIES_COLOURS)
                 gather_type(scene, runs, run, row);
             else
-                scene->candidates++;
+                scene->series_left_out++;
+    scene->candidates = scene->dots.count;
 }
 
 /* A dot whose roofs no longer fit in the chart is left out: under others it would mislead. */
@@ -156,8 +167,10 @@ static void add_peer(struct mproof_scene *scene, struct mproof_scene_dot dot,
             !strcmp(series->type, node->type))
             break;
     }
-    if (dot.series == MPROOF_SERIES_COLOURS)
+    if (dot.series == MPROOF_SERIES_COLOURS) {
+        scene->series_left_out++;
         return;
+    }
     if (dot.series == scene->series_count)
         scene->series[scene->series_count++] = (struct mproof_scene_series){
             part == 1 ? mproof_format("%s, %g cores", node->type, node->cores)

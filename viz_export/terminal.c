@@ -258,7 +258,8 @@ static void put_balance(const struct terminal *terminal, const char *name,
 
 static void put_balances(const struct terminal *terminal, const struct mproof_analysis *analysis)
 {
-    size_t rows[MOST_PHASES], count = mproof_longest_phases(analysis, rows, MOST_PHASES);
+    size_t rows[MOST_PHASES],
+        count = mproof_longest_phases(analysis, MPROOF_MINOR_PHASE, rows, MOST_PHASES);
     char *key =
         mproof_format("%s work, %s imbalance, %s communication; load balance",
                       bar_glyph(terminal, 0), bar_glyph(terminal, 1), bar_glyph(terminal, 2));

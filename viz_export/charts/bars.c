@@ -47,8 +47,8 @@ static void draw_bar(struct mproof_canvas *canvas, const struct mproof_axes *axe
                      const struct bar *bar, double y)
 {
     struct mproof_font font = {.size = 11.5, .colour = MPROOF_INK, .align = MPROOF_END};
-    char *details = mproof_format("%.200s\ncomputing: %s\nin MPI: %s\nof which waiting: %s",
-                                  bar->name, mproof_scaled(bar->useful_seconds, "s").text,
+    char *details = mproof_format("%s\ncomputing: %s\nin MPI: %s\nof which waiting: %s", bar->name,
+                                  mproof_scaled(bar->useful_seconds, "s").text,
                                   mproof_scaled(bar->mpi_seconds, "s").text,
                                   mproof_scaled(bar->wait_seconds, "s").text);
     canvas->enter(canvas, &(struct mproof_group){.role = "bar", .details = details});
@@ -105,7 +105,7 @@ static struct bar mean_bar(const char *name, const struct mproof_balance *balanc
 void mproof_draw_phase_times(struct mproof_canvas *canvas, const struct mproof_analysis *analysis)
 {
     size_t rows[MOST_BARS - 1];
-    size_t count = mproof_longest_phases(analysis, rows, MOST_BARS - 1);
+    size_t count = mproof_longest_phases(analysis, MPROOF_MINOR_PHASE, rows, MOST_BARS - 1);
     struct bar bars[MOST_BARS] = {mean_bar("whole job", &analysis->job.balance)};
     for (size_t i = 0; i < count; i++) {
         const struct mproof_phase *phase = &analysis->phases.rows[rows[i]];
@@ -135,7 +135,7 @@ void mproof_draw_rank_times(struct mproof_canvas *canvas, const struct mproof_an
     free(order);
     draw_bars(canvas, "Time by rank",
               count < ranks ? "From the busiest rank to the idlest, at even steps of their order."
-                            : "The others wait for the rank that computes longest.",
+                            : "Without the time that mproof itself took.",
               bars, count);
 }
 

@@ -76,6 +76,8 @@ void mproof_draw_efficiency(struct mproof_canvas *canvas, const struct mproof_an
                         "Parallel efficiency",
                         "Each figure is the product of its branches. Below 80% is worth a look.");
     for (size_t i = 0; i < sizeof(factors) / sizeof(*factors); i++) {
+        if (i > 0 && factors[i].parent == NO_PARENT && isnan(factors[i].value))
+            continue;
         if (factors[i].parent != NO_PARENT)
             draw_branch(canvas, corner(&factors[factors[i].parent]), corner(&factors[i]));
         draw_factor(canvas, &factors[i]);

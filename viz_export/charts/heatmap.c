@@ -1,4 +1,4 @@
-/* The heat map of ranks by phases. With many ranks, a cell shows the busiest of those in it. */
+/* The heat map of ranks by phases. A cell of many ranks shows their mean and their busiest. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -11,20 +11,23 @@
 enum {
     MOST_COLUMNS = 100,
     MOST_PHASES = 20,
-    LEFT = 180,
-    GRID_WIDTH = MPROOF_CHART_WIDTH - LEFT - 70,
+    MOST_LEFT = 220,
+    GRID_RIGHT = MPROOF_CHART_WIDTH - 116,
+    TIME_RIGHT = MPROOF_CHART_WIDTH - 72,
     GRID_TOP = MPROOF_CHART_TOP + 20,
-    ROW = 18,
+    ROW = 19,
+    STRIP = 4,
 };
 
 struct cell {
-    const struct mproof_rank *rank; /* NULL if none of its ranks took part */
-    double seconds;
+    const struct mproof_rank *busiest; /* NULL if none of its ranks took part */
+    double most_seconds, sum_seconds, ranks;
 };
 
 struct heatmap {
     const struct mproof_analysis *analysis;
-    struct mproof_keyed_row *by_node;
+    struct mproof_keyed_row *by_node; /* ranks by node type, then by node */
+    double left, width;
     size_t columns, phase_count;
     size_t phases[MOST_PHASES];
     struct cell cells[1 + MOST_PHASES][MOST_COLUMNS]; /* the whole job comes first */
@@ -32,8 +35,12 @@ struct heatmap {
 
 static void offer(struct cell *cell, const struct mproof_rank *rank, double seconds)
 {
-    if (!cell->rank || seconds > cell->seconds)
-        *cell = (struct cell){rank, seconds};
+    if (!cell->busiest || seconds > cell->most_seconds) {
+        cell->busiest = rank;
+        cell->most_seconds = seconds;
+    }
+    cell->sum_seconds += seconds;
+    cell->ranks++;
 }
 
 static void fill_cells(struct heatmap *map)
@@ -68,34 +75,49 @@ static enum mproof_colour excess_colour(double excess)
     return MPROOF_DIVERGING + MPROOF_RAMP_COLOURS / 2 + (excess > 0 ? step : -step);
 }
 
-static void draw_row(struct mproof_canvas *canvas, const struct heatmap *map, size_t line,
-                     const char *name, const struct mproof_balance *balance)
+static void draw_cell(struct mproof_canvas *canvas, const struct cell *cell, struct mproof_box box,
+                      double mean_seconds)
 {
-    struct mproof_font font = {.size = 11.5, .colour = MPROOF_INK, MPROOF_END, .bold = line == 0};
-    double top = GRID_TOP + ROW * (double)line, width = GRID_WIDTH / (double)map->columns;
-    canvas->enter(canvas, &(struct mproof_group){.details = name});
-    mproof_draw_fitted(canvas, (struct mproof_xy){LEFT - 8, top + ROW / 2.0}, name, font,
-                       LEFT - 16);
+    double excess = mean_seconds > 0 ? cell->most_seconds / mean_seconds - 1 : 0;
+    double mean_excess = mean_seconds > 0 ? cell->sum_seconds / cell->ranks / mean_seconds - 1 : 0;
+    char others[64] = "";
+    if (cell->ranks > 1)
+        snprintf(others, sizeof(others), "\nthe busiest of %.0f, which average %+.1f%%",
+                 cell->ranks, 100 * mean_excess);
+    char *details = mproof_format(
+        "%s on %s\n%s outside MPI, %+.1f%% from the mean%s", cell->busiest->dot.name,
+        cell->busiest->node, mproof_scaled(cell->most_seconds, "s").text, 100 * excess, others);
+    canvas->enter(canvas, &(struct mproof_group){.role = "cell", .details = details});
+    canvas->rectangle(canvas, box, excess_colour(mean_excess));
+    box.height = STRIP;
+    if (cell->ranks > 1)
+        canvas->rectangle(canvas, box, excess_colour(excess));
     canvas->leave(canvas);
-    canvas->text(canvas, (struct mproof_xy){MPROOF_CHART_WIDTH - 16, top + ROW / 2.0},
+    free(details);
+}
+
+static void draw_row(struct mproof_canvas *canvas, const struct heatmap *map, size_t line,
+                     const struct mproof_dot *dot, const struct mproof_balance *balance)
+{
+    const char *name = line == 0 ? "whole job" : dot->name;
+    struct mproof_font font = {.size = 11.5, .colour = MPROOF_INK, MPROOF_END, .bold = line == 0};
+    double top = GRID_TOP + ROW * (double)line, middle = top + ROW / 2.0;
+    canvas->enter(canvas, &(struct mproof_group){.details = name});
+    mproof_draw_fitted(canvas, (struct mproof_xy){map->left - 8, middle}, name, font,
+                       map->left - 16);
+    canvas->leave(canvas);
+    canvas->text(canvas, (struct mproof_xy){TIME_RIGHT, middle},
+                 mproof_percent(dot->time_share).text, font);
+    canvas->text(canvas, (struct mproof_xy){MPROOF_CHART_WIDTH - 16, middle},
                  mproof_percent(balance->load_balance).text, font);
-    for (size_t column = 0; column < map->columns; column++) {
-        const struct cell *cell = &map->cells[line][column];
-        if (!cell->rank)
-            continue;
-        double mean = balance->useful_seconds.mean;
-        double excess = mean > 0 ? cell->seconds / mean - 1 : 0;
-        char *details = mproof_format("%s on %.64s\n%s outside MPI, %+.1f%% from the mean",
-                                      cell->rank->dot.name, cell->rank->node,
-                                      mproof_scaled(cell->seconds, "s").text, 100 * excess);
-        canvas->enter(canvas, &(struct mproof_group){.role = "cell", .details = details});
-        canvas->rectangle(
-            canvas,
-            (struct mproof_box){LEFT + width * (double)column, top, width - (width > 12), ROW - 1},
-            excess_colour(excess));
-        canvas->leave(canvas);
-        free(details);
-    }
+
+    double step = map->width / (double)map->columns;
+    double width = step > 12 ? step - 1 : step + 0.5; /* a clear gap, or no seam at all */
+    for (size_t column = 0; column < map->columns; column++)
+        if (map->cells[line][column].busiest)
+            draw_cell(canvas, &map->cells[line][column],
+                      (struct mproof_box){map->left + step * (double)column, top, width, ROW - 2},
+                      balance->useful_seconds.mean);
 }
 
 /* Brackets over the nodes; where they are narrow, one for each run of nodes, named by its first. */
@@ -103,9 +125,10 @@ static void draw_nodes(struct mproof_canvas *canvas, const struct heatmap *map)
 {
     const struct mproof_rank *ranks = map->analysis->ranks.rows;
     size_t count = map->analysis->ranks.count, first = 0;
-    double per_rank = GRID_WIDTH / (double)count;
+    double per_rank = map->width / (double)count;
     for (size_t end = 1; end <= count; end++) {
-        double left = LEFT + per_rank * (double)first, right = LEFT + per_rank * (double)end;
+        double left = map->left + per_rank * (double)first,
+               right = map->left + per_rank * (double)end;
         if (end < count &&
             (map->by_node[end].key == map->by_node[end - 1].key || right - left < 76))
             continue;
@@ -126,18 +149,19 @@ static void draw_nodes(struct mproof_canvas *canvas, const struct heatmap *map)
 static void draw_rank_numbers(struct mproof_canvas *canvas, const struct heatmap *map, double y)
 {
     size_t count = map->analysis->ranks.count;
-    size_t step = count <= 12 ? 1 : (count + 5) / 6;
+    size_t step = count <= 12 ? 1 : (count + 4) / 5;
     struct mproof_font font = MPROOF_SMALL_FONT;
     font.align = MPROOF_END;
-    canvas->text(canvas, (struct mproof_xy){LEFT - 8, y}, "rank", font);
+    canvas->text(canvas, (struct mproof_xy){map->left - 8, y}, "rank", font);
     font.align = MPROOF_MIDDLE;
     for (size_t i = 0; i < count; i += step) {
         char number[24];
         snprintf(number, sizeof(number), "%.0f",
                  map->analysis->ranks.rows[map->by_node[i].row].rank);
-        canvas->text(canvas,
-                     (struct mproof_xy){LEFT + GRID_WIDTH * ((double)i + 0.5) / (double)count, y},
-                     number, font);
+        canvas->text(
+            canvas,
+            (struct mproof_xy){map->left + map->width * ((double)i + 0.5) / (double)count, y},
+            number, font);
     }
 }
 
@@ -145,25 +169,35 @@ static void draw_map(struct mproof_canvas *canvas, const struct heatmap *map)
 {
     const struct mproof_analysis *analysis = map->analysis;
     double bottom = GRID_TOP + ROW * (1 + (double)map->phase_count);
-    struct mproof_xy legend = {LEFT, bottom + 32};
+    struct mproof_xy legend = {map->left, bottom + 32};
     struct mproof_font font = MPROOF_SMALL_FONT;
     font.align = MPROOF_END;
     mproof_draw_heading(
         canvas, (struct mproof_xy){MPROOF_CHART_WIDTH, legend.y + 18}, "Load by rank and phase",
         map->columns < analysis->ranks.count
-            ? "Time outside MPI against the phase's mean. A cell shows its busiest rank."
+            ? "Time outside MPI against the phase's mean. The strip on a cell is its busiest rank."
             : "Time outside MPI against the phase's mean, with ranks grouped by node.");
     canvas->text(canvas, (struct mproof_xy){MPROOF_CHART_WIDTH - 16, GRID_TOP - 11}, "balance",
                  font);
+    canvas->text(canvas, (struct mproof_xy){TIME_RIGHT, GRID_TOP - 11}, "time", font);
     draw_nodes(canvas, map);
-    draw_row(canvas, map, 0, "whole job", &analysis->job.balance);
+    draw_row(canvas, map, 0, &analysis->job.dot, &analysis->job.balance);
     for (size_t i = 0; i < map->phase_count; i++) {
         const struct mproof_phase *phase = &analysis->phases.rows[map->phases[i]];
-        draw_row(canvas, map, i + 1, phase->dot.name, &phase->balance);
+        draw_row(canvas, map, i + 1, &phase->dot, &phase->balance);
     }
     draw_rank_numbers(canvas, map, bottom + 10);
     mproof_draw_legend_ramp(canvas, &legend, MPROOF_DIVERGING, "40% less",
                             "40% more than the mean");
+}
+
+static double room_for_names(const struct heatmap *map)
+{
+    double width = 72;
+    for (size_t i = 0; i < map->phase_count; i++)
+        width = fmax(width, mproof_label_width(map->analysis->phases.rows[map->phases[i]].dot.name,
+                                               (struct mproof_font){.size = 11.5}));
+    return fmin(width + 24, MOST_LEFT);
 }
 
 void mproof_draw_heatmap(struct mproof_canvas *canvas, const struct mproof_analysis *analysis)
@@ -172,10 +206,16 @@ void mproof_draw_heatmap(struct mproof_canvas *canvas, const struct mproof_analy
     struct heatmap *map = mproof_allocate(1, sizeof(*map));
     map->analysis = analysis;
     map->columns = ranks < MOST_COLUMNS ? ranks : MOST_COLUMNS;
-    map->phase_count = mproof_longest_phases(analysis, map->phases, MOST_PHASES);
+    map->phase_count =
+        mproof_longest_phases(analysis, MPROOF_MINOR_PHASE, map->phases, MOST_PHASES);
+    map->left = room_for_names(map);
+    map->width = GRID_RIGHT - map->left;
     map->by_node = mproof_allocate(ranks, sizeof(*map->by_node));
-    for (size_t i = 0; i < ranks; i++)
-        map->by_node[i] = (struct mproof_keyed_row){(double)analysis->ranks.rows[i].node_row, i};
+    for (size_t i = 0; i < ranks; i++) {
+        size_t node = analysis->ranks.rows[i].node_row;
+        size_t place = analysis->nodes.rows[node].type_row * analysis->nodes.count + node;
+        map->by_node[i] = (struct mproof_keyed_row){(double)place, i};
+    }
     mproof_order_rows(map->by_node, ranks);
     fill_cells(map);
     draw_map(canvas, map);

@@ -21,6 +21,7 @@ enum shape {
 enum {
     LEGEND_ROW = 18,
     SERIES_PER_ROW = 2,
+    MOST_NAME_BYTES = 400,
 };
 
 static void draw_shape(struct mproof_canvas *canvas, struct mproof_xy centre, enum shape shape,
@@ -77,10 +78,15 @@ static double weight(const struct mproof_scene_dot *dot)
     return sqrt(fmin(fmax(dot->time_share, 0), 1));
 }
 
+static bool is_crowded(const struct mproof_scene *scene)
+{
+    return scene->scope >= MPROOF_SCOPE_NODES && scene->dots.count > 16;
+}
+
 double mproof_mark_radius(const struct mproof_scene *scene, const struct mproof_scene_dot *dot)
 {
-    bool crowded = scene->scope >= MPROOF_SCOPE_NODES && scene->dots.count > 16;
-    return 3.5 + weight(dot) * (crowded ? 1.5 : shows_levels(scene) ? 5 : 9);
+    bool several_each = shows_levels(scene) || scene->series_count > 1;
+    return 3.5 + weight(dot) * (is_crowded(scene) ? 1 : several_each ? 5 : 9);
 }
 
 void mproof_draw_mark(struct mproof_canvas *canvas, const struct mproof_scene *scene,
@@ -92,8 +98,9 @@ void mproof_draw_mark(struct mproof_canvas *canvas, const struct mproof_scene *s
     enum mproof_colour colour = scene->series_count > 1 ? mproof_series_colour(dot->series)
                                 : shows_levels(scene)   ? mproof_series_colour(level_style(level))
                                                         : mproof_ramp_colour(weight(dot));
-    draw_shape(canvas, (struct mproof_xy){0, 0}, shape, mproof_mark_radius(scene, dot),
-               mark_pen(colour, is_estimate(dot->dot, level)));
+    struct mproof_pen pen = mark_pen(colour, is_estimate(dot->dot, level));
+    pen.width *= is_crowded(scene) ? 0.4 : 1;
+    draw_shape(canvas, (struct mproof_xy){0, 0}, shape, mproof_mark_radius(scene, dot), pen);
 }
 
 enum mproof_colour mproof_roof_colour(const struct mproof_scene *scene,
@@ -133,11 +140,12 @@ char *mproof_mark_details(const struct mproof_scene *scene, const struct mproof_
     FILE *out = open_memstream(&text, &size);
     if (!out)
         return NULL;
-    fprintf(out, "%.200s", mark->whole ? "whole job" : dot->name);
+    const char *name = mark->whole ? "whole job" : dot->name;
+    fprintf(out, "%.*s", mproof_text_whole_bytes(name, MOST_NAME_BYTES), name);
     if (mark->node)
-        fprintf(out, " on %.64s", mark->node);
+        fprintf(out, " on %s", mark->node);
     if (scene->series_count > 1)
-        fprintf(out, "\n%.100s", scene->series[mark->series].name);
+        fprintf(out, "\n%s", scene->series[mark->series].name);
     fprintf(out, "\n%s%s", mproof_scaled(dot->seconds, "s").text,
             dot->time_estimated ? " (sampled)" : "");
     if (isfinite(mark->time_share))

@@ -33,10 +33,13 @@ static void draw_cell(struct mproof_canvas *canvas, const struct mproof_matrix *
                       bin_name(matrix, to).text, mproof_scaled(matrix->bytes[cell], "B").text,
                       mproof_scaled(matrix->messages[cell], "").text);
     canvas->enter(canvas, &(struct mproof_group){.role = "cell", .details = details});
-    canvas->rectangle(
-        canvas,
-        (struct mproof_box){grid.x + side * (double)to, grid.y + side * (double)from, side, side},
-        mproof_ramp_colour(share));
+    struct mproof_box box = {grid.x + side * (double)to, grid.y + side * (double)from, side, side};
+    canvas->rectangle(canvas, box, mproof_ramp_colour(share));
+    if (side >= 60)
+        canvas->text(canvas, (struct mproof_xy){box.x + side / 2, box.y + side / 2},
+                     mproof_scaled(matrix->bytes[cell], "B").text,
+                     (struct mproof_font){12, share > 0.55 ? MPROOF_PAPER : MPROOF_INK,
+                                          .align = MPROOF_MIDDLE});
     canvas->leave(canvas);
     free(details);
 }

@@ -153,7 +153,7 @@ static void draw_arrow(const struct chart *chart, const struct mproof_scene_dot 
     double length = hypot(to.x - from.x, to.y - from.y);
     double tip = mproof_mark_radius(chart->scene, dot) + 1, base = tip + 8;
     draw_link(chart, from, to, 1.2);
-    if (length < base)
+    if (length == 0)
         return;
     struct mproof_xy back = {(from.x - to.x) / length, (from.y - to.y) / length};
     struct mproof_xy head[] = {{back.x * tip, back.y * tip},
@@ -161,6 +161,8 @@ static void draw_arrow(const struct chart *chart, const struct mproof_scene_dot 
                                {back.x * base + back.y * 3.5, back.y * base - back.x * 3.5}};
     struct mproof_group group =
         anchor(chart, dot->dot, mproof_scene_main_level(chart->scene, dot->dot), "arrowhead");
+    group.facts[2] = (struct mproof_fact){"zoom", (base + tip) / length};
+    group.hidden |= length < base + tip;
     chart->canvas->enter(chart->canvas, &group);
     chart->canvas->path(chart->canvas, head, 3, (struct mproof_pen){.fill = MPROOF_MUTED});
     chart->canvas->leave(chart->canvas);
@@ -191,8 +193,8 @@ static void draw_marks(const struct chart *chart, const struct mproof_scene_dot 
         struct mproof_group group = anchor(chart, dot->dot, level, "dot");
         char *details = mproof_mark_details(chart->scene, dot, level);
         group.details = details;
-        group.facts[2].key = "radius";
-        group.facts[2].value = round(mproof_mark_radius(chart->scene, dot));
+        group.facts[2] =
+            (struct mproof_fact){"radius", round(mproof_mark_radius(chart->scene, dot))};
         chart->canvas->enter(chart->canvas, &group);
         mproof_draw_mark(chart->canvas, chart->scene, dot, level);
         chart->canvas->leave(chart->canvas);

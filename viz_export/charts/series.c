@@ -74,7 +74,7 @@ static void draw_details(struct mproof_canvas *canvas, const struct mproof_axes 
 void mproof_draw_series(struct mproof_canvas *canvas, const struct mproof_analysis *analysis)
 {
     static const char *const titles[PANEL_COUNT] = {"GFLOP/s", "DRAM GB/s", "% in MPI"};
-    static const char heading[] = "Over time";
+    static const char heading[] = "FLOP rate, memory bandwidth and MPI share";
     if (analysis->series.count == 0) {
         mproof_draw_heading(canvas, (struct mproof_xy){WIDTH, MPROOF_CHART_TOP}, heading,
                             "The profile has no time series.");
@@ -87,7 +87,7 @@ void mproof_draw_series(struct mproof_canvas *canvas, const struct mproof_analys
                                          : "All nodes together.");
     const struct mproof_interval *last = &analysis->series.rows[analysis->series.count - 1];
     struct mproof_axes axes = {{76, MPROOF_CHART_TOP, WIDTH - 100, PANEL_HEIGHT},
-                               .x = mproof_round_range(last->start_seconds + last->seconds)};
+                               .x = {0, fmax(last->start_seconds + last->seconds, 1e-9)}};
     for (int panel = 0; panel < PANEL_COUNT; panel++) {
         double most = NAN;
         for (size_t i = 0; i < analysis->series.count; i++)

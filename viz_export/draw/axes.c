@@ -7,7 +7,7 @@
 
 enum {
     MARGIN = 16,
-    TICK_SPACING = 44, /* the page's script keeps to the same */
+
     SPARE_DECADES = 2, /* of hidden ticks, for zooming out */
 };
 
@@ -46,12 +46,13 @@ static void draw_tick(struct mproof_canvas *canvas, const struct mproof_axes *ax
                       double value, double room)
 {
     struct mproof_range range = upright ? axes->y : axes->x;
+    double least_zoom = (upright ? 26 : 44) / room;
     struct mproof_group tick = {
         .role = "tick",
         .origin =
             mproof_axes_pixel(axes, upright ? axes->x.low : value, upright ? value : axes->y.low),
-        .hidden = value < range.low * 0.999 || value > range.high * 1.001 || room < TICK_SPACING,
-        .facts = {{upright ? "y" : "x", value}, {"room", room}},
+        .hidden = value < range.low * 0.999 || value > range.high * 1.001 || least_zoom > 1,
+        .facts = {{upright ? "y" : "x", value}, {"zoom", least_zoom}},
     };
     struct mproof_xy end = {upright ? axes->box.width : 0, upright ? 0 : -axes->box.height};
     struct mproof_font font = MPROOF_SMALL_FONT;

@@ -40,7 +40,13 @@ struct mproof_font {
 };
 
 enum {
-    MPROOF_GROUP_FACTS = 5
+    MPROOF_GROUP_FACTS = 4
+};
+
+/* Such as "x" and "y", where a shape belongs, or "zoom", from which on there is room for it. */
+struct mproof_fact {
+    const char *key;
+    double value;
 };
 
 /* Shapes that belong together. Pictures use the geometry; the rest is for the page's script. */
@@ -51,10 +57,7 @@ struct mproof_group {
     const char *role;    /* one of our own words */
     const char *name;    /* links it to a table row or a control */
     const char *details; /* lines that are shown on hover */
-    struct {
-        const char *key;
-        double value;
-    } facts[MPROOF_GROUP_FACTS];
+    struct mproof_fact facts[MPROOF_GROUP_FACTS];
 };
 
 /* A back end embeds this as its first member. Any bytes may be passed as text. */

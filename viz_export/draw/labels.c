@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "common/names.h"
 #include "common/text.h"
 
 #define LINE_HEIGHT 1.25
@@ -49,23 +50,34 @@ double mproof_label_width(const char *text, struct mproof_font font)
     return width * em(font);
 }
 
+/* A call path begins with what matters most; other names also end with it. */
+static char *cut(const char *text, double letters)
+{
+    double tail_share = strstr(text, " < ") ? 0 : 0.4 * letters;
+    size_t head = 0, tail = strlen(text);
+    while (text[head] && letters - advance(text[head]) >= tail_share)
+        letters -= advance(text[head++]);
+    while (tail_share > 0 && tail > head && letters >= advance(text[tail - 1]))
+        letters -= advance(text[--tail]);
+    while (continues_character(text[tail]))
+        tail++;
+    return mproof_format("%.*s" ELLIPSIS "%s", (int)head, text, text + tail);
+}
+
+static char *replace(char *old, char *text)
+{
+    free(old);
+    return text;
+}
+
 char *mproof_label_fit(const char *bytes, struct mproof_font font, double width)
 {
     char *text = mproof_text_printable(bytes);
-    if (mproof_label_width(text, font) <= width)
-        return text;
-    double left = (width - mproof_label_width(ELLIPSIS, font)) / em(font);
-    double tail_share = left / 2;
-    size_t head = 0, tail = strlen(text);
-    while (text[head] && left - advance(text[head]) >= tail_share)
-        left -= advance(text[head++]);
-    while (tail > head && left >= advance(text[tail - 1]))
-        left -= advance(text[--tail]);
-    while (continues_character(text[tail]))
-        tail++;
-    char *cut = mproof_format("%.*s" ELLIPSIS "%s", (int)head, text, text + tail);
-    free(text);
-    return cut;
+    if (mproof_label_width(text, font) > width)
+        text = replace(text, mproof_name_brief(text));
+    if (mproof_label_width(text, font) > width)
+        text = replace(text, cut(text, (width - mproof_label_width(ELLIPSIS, font)) / em(font)));
+    return text;
 }
 
 void mproof_draw_fitted(struct mproof_canvas *canvas, struct mproof_xy at, const char *text,

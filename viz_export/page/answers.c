@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "common/text.h"
+#include "merge/print.h"
 #include "viz_export/markup.h"
 #include "viz_export/page/sections.h"
 
@@ -68,8 +68,9 @@ static void write_bound(FILE *out, const struct mproof_job *whole)
     const struct mproof_traffic *dram = &job->at[MPROOF_LEVEL_DRAM];
     fputs("<article id=bound class=card><h2>Bound by what</h2>", out);
     if (job->bound && job->limit) {
-        mproof_markup(out, "<p class=\"answer capital\">%s-bound</p><p>At %s of the %s roof",
-                      job->bound, mproof_percent(job->roof_share).text, job->limit);
+        mproof_markup(out, "<p class=\"answer capital\">%s-bound</p><p>At %s%s of the %s roof",
+                      mproof_bound_word(job).text, job->roof_share < 0.25 ? "only " : "",
+                      mproof_percent(job->roof_share).text, job->limit);
         if (dram->intensity > 0)
             mproof_markup(out, ", with %s%s FLOP per DRAM byte", job->dram_estimated ? "~" : "",
                           mproof_rounded(dram->intensity).text);
@@ -93,12 +94,12 @@ static void write_balance(FILE *out, const struct mproof_job *job)
     } else {
         mproof_markup(out, "<p class=answer>%s <small>load balance</small></p><p>",
                       mproof_percent(balance->load_balance).text);
-        if (job->phase_load_balance < balance->load_balance - 0.02)
+        if (job->phase_load_balance < balance->load_balance - 0.05)
             mproof_markup(out, "<b>Only %s phase by phase.</b> ",
                           mproof_percent(job->phase_load_balance).text);
     }
-    if (isfinite(balance->thread_balance))
-        mproof_markup(out, "Threads %s. ", mproof_percent(balance->thread_balance).text);
+    if (balance->thread_balance < 0.95)
+        mproof_markup(out, "Between threads %s. ", mproof_percent(balance->thread_balance).text);
     mproof_markup(out,
                   "Communication efficiency %s, parallel efficiency %s.</p>"
                   "<p class=how>From each rank's time outside MPI: the mean over the longest.</p>"

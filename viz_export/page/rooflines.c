@@ -1,6 +1,7 @@
 /* The roofline section: a chart for each choice of dots and view, and the controls beside them. */
 #include <string.h>
 
+#include "common/text.h"
 #include "viz_export/charts/charts.h"
 #include "viz_export/markup.h"
 #include "viz_export/page/sections.h"
@@ -50,7 +51,8 @@ static void write_roof(FILE *out, const struct mproof_roof *roof)
                   "<label><input type=checkbox> <span>%s</span></label>"
                   "<input type=number min=0 step=any aria-label=\"Rate of %s\" ",
                   roof->name, roof->name);
-    fprintf(out, "value=%.4g><small>%s</small></li>\n", roof->rate, flat ? "GFLOP/s" : "GB/s");
+    fprintf(out, "value=%s><small>%s</small></li>\n", mproof_rounded(roof->rate).text,
+            flat ? "GFLOP/s" : "GB/s");
 }
 
 /* Roofs files describe one node, so the rates here are those of each type's first node. */
@@ -65,7 +67,8 @@ static void write_type(FILE *out, const struct mproof_analysis *analysis, size_t
     if (node == end)
         return;
     mproof_markup(out, "<fieldset data-name=\"%s\"", type->dot.name);
-    fprintf(out, " data-cores=%.0f data-job-cores=%.0f><legend>%.0f core%s of ", node->cores,
+    fprintf(out,
+            " data-cores=%.0f data-job-cores=%.0f><legend>One node, %.0f core%s:  ", node->cores,
             first_run ? type->cores : 0, node->cores, node->cores == 1 ? "" : "s");
     mproof_markup(out, "%s</legend><ul>\n", type->dot.name);
     for (size_t i = 0; i < node->roofs.count; i++)

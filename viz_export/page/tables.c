@@ -23,21 +23,24 @@
     {"GFLOP/s", MPROOF_AS_NUMBER, DOT(gflops), .estimate_offset = DOT(time_estimated)},     \
     {"FLOP/B", MPROOF_AS_NUMBER, DOT(at[MPROOF_LEVEL_DRAM].intensity),                      \
      .estimate_offset = DOT(dram_estimated)},                                               \
-    {"Nearest roof", .offset = DOT(limit)},                                                 \
-    {"Of it", MPROOF_AS_PERCENT, .offset = DOT(roof_share)}
+    {"Reaches", MPROOF_AS_PERCENT, .offset = DOT(roof_share)},                              \
+    {"Of roof", .offset = DOT(limit)}
 // clang-format on
 
 enum {
-    NAME_PIXELS = 2000 /* bounds the page's size, however long a C++ name is */
+    NAME_PIXELS = 340,
+    TITLE_PIXELS = 3000, /* bounds the page's size, however long a C++ name is */
 };
 
 static void write_name(FILE *out, const void *row, const void *context)
 {
     (void)context;
     const struct mproof_dot *dot = row;
+    char *title = mproof_label_fit(dot->name, MPROOF_SMALL_FONT, TITLE_PIXELS);
     char *name = mproof_label_fit(dot->name, MPROOF_SMALL_FONT, NAME_PIXELS);
-    mproof_markup(out, "<td class=name><button title=\"%s\">%s</button>", name, name);
+    mproof_markup(out, "<td class=name><button title=\"%s\">%s</button>", title, name);
     free(name);
+    free(title);
 }
 
 static void write_phase_name(FILE *out, const void *row, const void *context)
@@ -140,13 +143,10 @@ static void write_sizes(FILE *out, const void *row, const void *context)
     for (int bin = 0; bin < MPROOF_SIZE_BINS; bin++)
         fprintf(out, "<i style=height:%.0f%%></i>",
                 ceil(100 * call->sizes[bin] / call->sizes[usual]));
-    fputs("</span>mostly ", out);
-    if (usual == 0)
-        fputs("empty", out);
-    else if (usual == MPROOF_SIZE_BINS - 1)
-        fprintf(out, "from %s", mproof_scaled(pow(4, usual - 1), "B").text);
-    else
-        fprintf(out, "under %s", mproof_scaled(pow(4, usual), "B").text);
+    fputs("</span>", out);
+    if (usual > 0 && usual < MPROOF_SIZE_BINS - 1)
+        fprintf(out, "peak at %s to %s", mproof_scaled(pow(4, usual - 1), "B").text,
+                mproof_scaled(pow(4, usual), "B").text);
 }
 
 static void write_change_name(FILE *out, const void *row, const void *context)
@@ -256,7 +256,7 @@ void mproof_page_work_tables(FILE *out, const struct mproof_report *report)
 {
     const struct mproof_analysis *analysis = report->runs.rows[0].analysis;
     size_t phases[MPROOF_TOP_ROWS];
-    size_t count = mproof_longest_phases(analysis, phases, MPROOF_TOP_ROWS);
+    size_t count = mproof_longest_phases(analysis, 0, phases, MPROOF_TOP_ROWS);
     fputs("<section id=work><h2>Hot spots</h2>\n", out);
     if (count + analysis->functions.count + analysis->loops.count == 0)
         fputs("<p>The profile has no phases, functions or loops.</p>\n", out);

@@ -4,7 +4,6 @@
 
 const MOST_ZOOM = 200;
 const LEAST_ZOOM = 0.6;
-const TICK_SPACING = 44;
 
 class Roofline {
   /** @param {SVGSVGElement} svg */
@@ -61,15 +60,8 @@ class Roofline {
     const wanted = this.pixel(fact(shape, "x"), fact(shape, "y"));
     const at = { x: isNaN(wanted.x) ? now.e : wanted.x, y: isNaN(wanted.y) ? now.f : wanted.y };
     shape.setAttribute("transform", `translate(${at.x} ${at.y})`);
-    showShape(shape, this.contains(at));
+    showShape(shape, this.contains(at) && !(this.zoom.a < fact(shape, "zoom")));
     return at;
-  }
-
-  moveTicks() {
-    for (const tick of all(this.svg, ".tick", SVGGElement)) {
-      this.move(tick);
-      if (fact(tick, "room") * this.zoom.a < TICK_SPACING) showShape(tick, false);
-    }
   }
 
   /**
@@ -167,7 +159,7 @@ class Roofline {
   redraw(list, passes) {
     const room = new Room(this.box);
     this.redrawn = true;
-    this.moveTicks();
+    for (const tick of all(this.svg, ".tick", SVGGElement)) this.move(tick);
     const roofs = all(this.plot, ".series", SVGGElement).flatMap(series => this.moveRoofs(series, list));
     room.taken.push(...roofs.map(({ ends }) => linePatch(ends[0], ends[1])));
     const subjects = all(this.plot, ".subject", SVGGElement);

@@ -1,0 +1,11 @@
+/* Long names of code, as compilers and call paths give them, made short enough for a label. */
+#ifndef MPROOF_NAMES_H
+#define MPROOF_NAMES_H
+
+/*
+ * A copy without outer namespaces, template arguments and offsets: "ns::Grid<3>::sweep+0x1f" gives
+ * "Grid::sweep". Different names may come out alike. The caller frees it.
+ */
+char *mproof_name_brief(const char *name);
+
+#endif
