@@ -326,7 +326,9 @@ static bool has_checksums(const char *path)
         FIRST_WITH_CHECKSUMS = 2
     };
     unsigned char version = 0;
-    int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    struct stat status;
+    int file =
+        stat(path, &status) == 0 && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     if (file < 0)
         return false;
     bool read = pread(file, &version, 1, VERSION_OFFSET) == 1;

@@ -15,7 +15,8 @@
 
 static inline long fuzz_setting(const char *name)
 {
-    return getenv(name) ? strtol(getenv(name), NULL, 10) : 1;
+    const char *text = getenv(name);
+    return text ? strtol(text, NULL, 10) : 1;
 }
 
 static inline long rounds(long quick)
@@ -25,7 +26,7 @@ static inline long rounds(long quick)
 
 static inline uint32_t below(size_t limit)
 {
-    return (uint32_t)((size_t)lrand48() % limit);
+    return (uint32_t)(drand48() * (double)limit);
 }
 
 /* Overwrites an aligned word of the range with a value of the kind that finds faults. */

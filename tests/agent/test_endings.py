@@ -8,6 +8,7 @@ from harness import LIBRARY, merged, mproof, mpirun, named, run
 from jobs import (ENDED_EARLY, FINALIZED, PROFILED, PROMPT, SHORT, STILL_RUNNING, agents, endings,
                   exports, files, finished, generate, job, own_lines, processes, saved_so_far, send, settle,
                   started, table, until)
+from mpi.families import MPICH
 
 OPEN_PHASE = "init begin=done end=done begin=open sleep=20 barrier barrier"
 
@@ -41,6 +42,15 @@ def test_one_rank_ends_early(end):
     assert named(result["phases"], "open")["seconds"] >= 0.02
     assert named(result["phases"], "done")["calls"] > 0
     assert files() == ["run.h5"]
+
+
+def test_hydra_s_exit_code_is_the_failing_rank_s():
+    """Hydra itself now and then reports a rank that it killed, so one run in a few is enough."""
+    program = MPICH.build("../agent/job.c")
+    runs = (MPICH.run(program, "init", "barrier", "0:exit=4", "receive=0", check=False) for _ in range(20))
+    assert any(result.returncode == 4 for result in runs)
+    settle()
+    assert endings() == {0: ENDED_EARLY, 1: ENDED_EARLY}
 
 
 def test_a_failing_exit_after_finalize_delays_no_rank():

@@ -163,7 +163,7 @@ static void fill_tables(struct mproof_record *record)
     record->objects[1].path = 1;
     record->object_count = 2;
     record->note_count = record->phase_count = record->site_count = record->message_count = ROWS;
-    for (uint16_t i = 0; i < ROWS; i++) {
+    for (int i = 0; i < ROWS; i++) {
         struct mproof_place place = {0x10000 + below(0x40000), 1};
         record->notes[i][0] = 'n';
         record->phases[i] = (struct mproof_record_phase){.name = 16 + 2 * i,
