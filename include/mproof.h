@@ -15,13 +15,13 @@
 
 typedef void (*mproof_marker_)(const char *);
 
-static inline void mproof_ignore_(const char *name)
+static __inline__ void mproof_ignore_(const char *name)
 {
     (void)name;
 }
 
 /* A weak symbol would be simpler, but the linker drops it from a program built with -fno-pie. */
-static inline void mproof_mark_(mproof_marker_ *cache, const char *symbol, const char *name)
+static __inline__ void mproof_mark_(mproof_marker_ *cache, const char *symbol, const char *name)
 {
     mproof_marker_ marker = __atomic_load_n(cache, __ATOMIC_RELAXED);
     if (!marker) {
@@ -36,13 +36,13 @@ static inline void mproof_mark_(mproof_marker_ *cache, const char *symbol, const
     marker(name);
 }
 
-static inline void mproof_phase_begin(const char *name)
+static __inline__ void mproof_phase_begin(const char *name)
 {
     static mproof_marker_ cache;
     mproof_mark_(&cache, "mproof_phase_begin", name);
 }
 
-static inline void mproof_phase_end(const char *name)
+static __inline__ void mproof_phase_end(const char *name)
 {
     static mproof_marker_ cache;
     mproof_mark_(&cache, "mproof_phase_end", name);

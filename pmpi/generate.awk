@@ -35,7 +35,7 @@ FILENAME == ARGV[1] {
 }
 
 function nonblocking(name) {
-    return sub(/_/, "_i", name) && name ~ /^(File|Comm)_/ ? name : "I" tolower($1)
+    return sub(/_/, "_i", name) && name ~ /^(Buffer|Comm|File|Session)_/ ? name : "I" tolower($1)
 }
 
 function both_widths(name, behaviour, parameters) {

@@ -153,8 +153,11 @@ static void remember_requests(struct mproof_call *call)
         return;
     call->newest_request = last_serial;
     MPI_Request *handles = call->requests = room + statuses;
-    for (int i = 0; i < count; i++)
-        handles[i] = MPROOF_ARG_HANDLE_AT(call, MPROOF_ARG_REQUESTS, i, Request, MPI_Request);
+    if (mproof_call_is_c(call) && count > 1)
+        memcpy(handles, mproof_arg_pointer(call, MPROOF_ARG_REQUESTS), count * sizeof *handles);
+    else
+        for (int i = 0; i < count; i++)
+            handles[i] = MPROOF_ARG_HANDLE_AT(call, MPROOF_ARG_REQUESTS, i, Request, MPI_Request);
     if (call->entry->payload == MPROOF_PAYLOAD_COMPLETE)
         call->statuses = expose_statuses(call, room);
 }

@@ -1,19 +1,24 @@
 """Runs jobs under Open MPI and under MPICH, and reads the tables of their profiles."""
 import collections
 import dataclasses
+import functools
 import hashlib
 import os
-import shutil
 from pathlib import Path
 
 import h5py
 import pytest
 
-from harness import BUILD, COMPILERS, LIBRARY, PREFIX, merged, run
+from harness import BUILD, COMPILERS, LIBRARY, PREFIX, merged, need, run
 
 HERE = Path(__file__).resolve().parent
 SHARED_MEMORY_ONLY = {"UCX_TLS": "self,posix,sysv", "OMPI_MCA_osc": "sm,pt2pt"}
 TIMEOUT = 15
+
+
+@functools.cache
+def default_family():
+    return "mpich" if "HYDRA" in run(need("mpiexec"), "--version").stdout else "openmpi"
 
 
 @dataclasses.dataclass
@@ -22,9 +27,7 @@ class Family:
     library: Path
 
     def tool(self, program):
-        own = self.library == LIBRARY and shutil.which(program)
-        return (shutil.which(f"{program}.{self.name}") or own
-                or pytest.skip(f"{self.name} is not installed"))
+        return need(program if self.name == default_family() else f"{program}.{self.name}")
 
     def build(self, source, *flags):
         """Compiles a program of this folder, once for each set of flags."""
@@ -67,7 +70,7 @@ def find_family(name, mark):
 
 OPEN_MPI = find_family("openmpi", b"built for Open MPI")
 MPICH = find_family("mpich", b"built for MPICH")
-OURS, OTHER = (MPICH, OPEN_MPI) if MPICH.library == LIBRARY else (OPEN_MPI, MPICH)
+OURS = MPICH if MPICH.library == LIBRARY else OPEN_MPI
 each_family = pytest.mark.parametrize("mpi", [OPEN_MPI, MPICH], ids=lambda family: family.name)
 
 
