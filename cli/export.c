@@ -124,11 +124,12 @@ static mproof_status write_folder(struct request *request)
     return status;
 }
 
-static bool overlays_runs(const struct request *request)
+static bool holds_several_runs(const struct mproof_arguments *arguments, const struct request *request)
 {
+    if (request->all || request->format->content == MPROOF_ANY_TABLE)
+        return !request->all && !mproof_argument(arguments, "table");
     const char *name = request->export.name ?: mproof_export_name(request->format, 0);
-    return !request->all && !strcmp(name, "roofline") &&
-           request->export.scope == MPROOF_SCOPE_TYPES;
+    return !strcmp(name, "roofline") && request->export.scope == MPROOF_SCOPE_TYPES;
 }
 
 static mproof_status write_request(const struct mproof_arguments *arguments,
@@ -139,9 +140,8 @@ static mproof_status write_request(const struct mproof_arguments *arguments,
                                 mproof_default_scope(export->runs));
     export->view = find_choice(mproof_views, mproof_argument(arguments, "view"),
                                mproof_default_view(export->runs));
-    if (export->runs.count > 1 && !overlays_runs(request))
-        return mproof_fail(MPROOF_ERR_USAGE, "only the roofline with --dots types shows several "
-                                             "profiles; for their figures see mproof compare");
+    if (export->runs.count > 1 && !holds_several_runs(arguments, request))
+        return mproof_fail(MPROOF_ERR_USAGE, "of several profiles, only the roofline with --dots types and their comparison as CSV or JSON can be written");
     return request->all ? write_folder(request) : write_file(request, request->path);
 }
 
@@ -156,8 +156,7 @@ static mproof_status run(const struct mproof_arguments *arguments)
         return status;
 
     struct mproof_inputs inputs;
-    status = mproof_inputs_read(arguments, &inputs);
-    request.export.runs = (struct mproof_runs){inputs.runs, inputs.count};
+    status = mproof_inputs_read_runs(arguments, &inputs, &request.export.runs);
     if (status == MPROOF_OK)
         status = write_request(arguments, &request);
     mproof_inputs_free(&inputs);
@@ -178,7 +177,7 @@ static const struct mproof_option options[] = {
              "others that --all shows. Default: phases as CSV, the whole analysis as JSON."},
     {"all", .help = "Write every chart, or every table, into the folder that -o names."},
     {"dots", 0, "WHAT", "phases|functions|loops|nodes|ranks|types",
-     "What the roofline shows. Default: phases, or types for a mixed job or several profiles."},
+     "What the roofline shows. Default: types for a mixed job or several profiles, else phases if the program marks any, else functions."},
     {"view", 0, "VIEW", "dram|cache-aware|hierarchical",
      "Which bytes the roofline counts. Default: dram, unless the job has no DRAM intensity."},
     MPROOF_INPUT_OPTIONS,
@@ -193,7 +192,7 @@ const struct mproof_command mproof_export_command = {
     .summary = "write a chart or a table for a paper or another tool",
     .description = "Writes a chart as SVG, PNG or PDF, a table as CSV or JSON, the roofline as a "
                    "gnuplot script, or the time series as a trace for Perfetto.\n"
-                   "Several profiles are laid over each other on one roofline.",
+                   "Several profiles are laid over each other on one roofline, or compared in one table.",
     .example = "mproof export run.h5 -o roofline.svg\n"
                "mproof export run.h5 --dots loops --view cache-aware -o loops.pdf\n"
                "mproof export run.h5 --all --format csv -o tables",

@@ -1,5 +1,4 @@
 /* mproof report: one offline HTML page. */
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -19,37 +18,20 @@ static char *default_path(const char *profile)
     return length ? mproof_format("%.*s.html", (int)length, name) : mproof_format("report.html");
 }
 
-static mproof_status write_page(const char *path, const struct mproof_report *report)
+static mproof_status write_report(const struct mproof_arguments *arguments,
+                                  const struct mproof_report *report)
 {
+    char *usual = default_path(arguments->operands[0]);
+    const char *path = mproof_argument(arguments, "output") ?: usual;
     FILE *file;
     mproof_status status = mproof_output_open(path, &file);
-    if (status != MPROOF_OK)
-        return status;
-    mproof_report_write(file, report);
-    return mproof_output_close(path, file, MPROOF_OK);
-}
-
-static mproof_status write_report(const struct mproof_arguments *arguments,
-                                  struct mproof_report *report)
-{
-    struct mproof_comparison *comparison = NULL;
-    struct mproof_compare_options options = {.threshold = NAN,
-                                             .projections = (const char *[]){NULL}};
-    mproof_status status = MPROOF_OK;
-    if (report->runs.count > 1)
-        status = mproof_compare(report->runs.rows, report->runs.count, &options, &comparison);
-    if (status != MPROOF_OK)
-        return status;
-    report->comparison = comparison;
-
-    const char *given = mproof_argument(arguments, "output");
-    char *usual = default_path(arguments->operands[0]);
-    status = write_page(given ?: usual, report);
-    if (status == MPROOF_OK && !given)
-        mproof_say("wrote %s", usual);
+    if (status == MPROOF_OK) {
+        mproof_report_write(file, report);
+        status = mproof_output_close(path, file, status);
+    }
+    if (status == MPROOF_OK && path == usual)
+        mproof_say("wrote %s", path);
     free(usual);
-    if (comparison)
-        mproof_comparison_free(comparison);
     return status;
 }
 
@@ -61,12 +43,9 @@ static mproof_status run(const struct mproof_arguments *arguments)
         return mproof_fail(MPROOF_ERR_INPUT, "%s is not a folder", folder);
 
     struct mproof_inputs inputs;
-    mproof_status status = mproof_inputs_read(arguments, &inputs);
-    struct mproof_report report = {
-        .runs = {inputs.runs, inputs.count},
-        .with_source = folder || mproof_argument(arguments, "source"),
-        .source_folder = folder,
-    };
+    struct mproof_report report = {.with_source = folder || mproof_argument(arguments, "source"),
+                                   .source_folder = folder};
+    mproof_status status = mproof_inputs_read_runs(arguments, &inputs, &report.runs);
     if (status == MPROOF_OK)
         status = write_report(arguments, &report);
     mproof_inputs_free(&inputs);

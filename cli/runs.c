@@ -1,6 +1,7 @@
 /* Reads a command's operands as runs. */
 #include "cli/runs.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -45,7 +46,7 @@ mproof_status mproof_inputs_read(const struct mproof_arguments *arguments,
 {
     size_t count = arguments->operand_count;
     *out = (struct mproof_inputs){mproof_allocate(count, sizeof(*out->inputs)),
-                                  mproof_allocate(count, sizeof(*out->runs)), 0};
+                                  mproof_allocate(count, sizeof(*out->runs)), 0, NULL};
     mproof_status status = MPROOF_OK;
     while (status == MPROOF_OK && out->count < count) {
         status = read_run(arguments, 1, out);
@@ -58,8 +59,21 @@ mproof_status mproof_inputs_read(const struct mproof_arguments *arguments,
     return status;
 }
 
+mproof_status mproof_inputs_read_runs(const struct mproof_arguments *arguments,
+                                      struct mproof_inputs *inputs, struct mproof_runs *runs)
+{
+    struct mproof_compare_options options = {.projections = (const char *[]){NULL}, .threshold = NAN};
+    mproof_status status = mproof_inputs_read(arguments, inputs);
+    if (status == MPROOF_OK && inputs->count > 1)
+        status = mproof_compare(inputs->runs, inputs->count, &options, &inputs->comparison);
+    *runs = (struct mproof_runs){inputs->runs, inputs->count, inputs->comparison};
+    return status;
+}
+
 void mproof_inputs_free(struct mproof_inputs *inputs)
 {
+    if (inputs->comparison)
+        mproof_comparison_free(inputs->comparison);
     drop_runs(inputs);
     free(inputs->inputs);
     free(inputs->runs);

@@ -60,7 +60,9 @@ static mproof_status write_pdf(FILE *out, const struct mproof_export *export)
 static mproof_status write_table(FILE *out, const struct mproof_export *export, const char *name,
                                  void (*write)(FILE *, struct mproof_table *))
 {
-    struct mproof_table *table = mproof_table_open(export->runs.rows[0].analysis, name);
+    struct mproof_runs runs = export->runs;
+    struct mproof_table *table = runs.comparison ? mproof_table_open_changes(runs.comparison)
+                                                 : mproof_table_open(runs.rows[0].analysis, name);
     write(out, table);
     mproof_table_close(table);
     return MPROOF_OK;
@@ -68,17 +70,13 @@ static mproof_status write_table(FILE *out, const struct mproof_export *export, 
 
 static mproof_status write_csv(FILE *out, const struct mproof_export *export)
 {
-    bool has_phases = export->runs.rows[0].analysis->phases.count > 0;
-    return write_table(out, export,
-                       export->name
-                           ?: has_phases ? "phases"
-                                         : "job",
-                       mproof_csv_table);
+    const char *usual = export->runs.rows[0].analysis->phases.count ? "phases" : "job";
+    return write_table(out, export, export->name ?: usual, mproof_csv_table);
 }
 
 static mproof_status write_json(FILE *out, const struct mproof_export *export)
 {
-    if (export->name)
+    if (export->name || export->runs.comparison)
         return write_table(out, export, export->name, mproof_json_table);
     mproof_json_analysis(out, export->runs.rows[0].analysis);
     return MPROOF_OK;

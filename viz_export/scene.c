@@ -8,9 +8,9 @@
 #include "common/memory.h"
 #include "common/text.h"
 
-/* Dots with less of the time, or further below the top, do not stretch the axes. */
-#define NOTABLE_SHARE 0.005
-#define NOTABLE_DEPTH 1e-6
+/* Dots with less of the longest one's time, or further below the highest roof, are minor. */
+#define NOTABLE_SHARE 0.01
+#define NOTABLE_DEPTH 1e-5
 
 const struct mproof_choice mproof_scopes[MPROOF_SCOPE_COUNT] = {
     {"types", "Side by side"}, {"phases", "Phases"}, {"functions", "Functions"},
@@ -38,9 +38,19 @@ bool mproof_scope_exists(struct mproof_runs runs, enum mproof_scope scope)
     }
 }
 
+/* Automatic phases follow the collectives, which says less about arithmetic than functions do. */
+enum mproof_scope mproof_work_scope(const struct mproof_analysis *analysis)
+{
+    for (size_t i = 0; i < analysis->phases.count; i++)
+        if (!analysis->phases.rows[i].automatic)
+            return MPROOF_SCOPE_PHASES;
+    return analysis->functions.count ? MPROOF_SCOPE_FUNCTIONS : MPROOF_SCOPE_PHASES;
+}
+
 enum mproof_scope mproof_default_scope(struct mproof_runs runs)
 {
-    return mproof_scope_exists(runs, MPROOF_SCOPE_TYPES) ? MPROOF_SCOPE_TYPES : MPROOF_SCOPE_PHASES;
+    return mproof_scope_exists(runs, MPROOF_SCOPE_TYPES) ? MPROOF_SCOPE_TYPES
+                                                         : mproof_work_scope(runs.rows[0].analysis);
 }
 
 /* Work that never leaves the caches has no place on the DRAM roofline. */
@@ -209,28 +219,40 @@ static struct mproof_range padded(struct mproof_range range, double below, doubl
                                  range.high * above * spare * share};
 }
 
+static void mark_minor_dots(struct mproof_scene *scene)
+{
+    double top = highest_rate(scene, 0, MPROOF_ROOF_COMPUTE), longest = 0;
+    for (size_t i = 0; i < scene->dots.count; i++)
+        if (scene->dots.rows[i].row != SIZE_MAX)
+            longest = fmax(longest, scene->dots.rows[i].time_share);
+    for (size_t i = 0; scene->scope < MPROOF_SCOPE_NODES && i < scene->dots.count; i++) {
+        struct mproof_scene_dot *dot = &scene->dots.rows[i];
+        dot->minor = dot->row != SIZE_MAX && (dot->time_share < NOTABLE_SHARE * longest ||
+                                              dot->dot->gflops < top * NOTABLE_DEPTH);
+    }
+}
+
 static void choose_ranges(struct mproof_scene *scene)
 {
     struct mproof_range x = {NAN, NAN}, y = {NAN, NAN};
     for (size_t i = 0; i < scene->roofs.count; i++) {
         const struct mproof_scene_roof *roof = &scene->roofs.rows[i];
-        if (roof->hidden)
-            continue;
-        widen(&x, ridge(scene, roof));
-        if (roof->roof->kind == MPROOF_ROOF_COMPUTE)
+        bool flat = roof->roof->kind == MPROOF_ROOF_COMPUTE;
+        if (!roof->hidden && flat)
             widen(&y, roof->rate);
+        if (!roof->hidden && (!flat || roof->applies))
+            widen(&x, ridge(scene, roof));
     }
-    x = (struct mproof_range){x.low / 3, x.high * 3};
+    x = (struct mproof_range){x.low / 2, x.high * 3};
     for (size_t i = 0; i < scene->dots.count; i++) {
         const struct mproof_scene_dot *dot = &scene->dots.rows[i];
-        bool minor = dot->time_share < NOTABLE_SHARE || dot->dot->gflops < y.high * NOTABLE_DEPTH;
-        if (minor && dot->row != SIZE_MAX && scene->scope < MPROOF_SCOPE_NODES)
+        if (dot->minor)
             continue;
         widen(&y, dot->dot->gflops);
         for (int level = 0; level < MPROOF_LEVEL_COUNT; level++)
             widen(&x, mproof_scene_intensity(scene, dot->dot, level));
     }
-    scene->x = padded(x, 2, 3);
+    scene->x = padded(x, 2, 2.5);
     scene->y = padded(y, 2.5, 1.5);
 }
 
@@ -259,9 +281,10 @@ static char *describe(const struct mproof_scene *scene)
                              MPROOF_SERIES_COLOURS);
     if (shown == scene->candidates)
         return mproof_format("%s", roofs);
-    return mproof_format("%s %zu of %zu dots are shown: %s.", roofs, shown, scene->candidates,
-                         scene->scope >= MPROOF_SCOPE_NODES ? "one for each crowd"
-                                                            : "those with the most time");
+    if (scene->scope >= MPROOF_SCOPE_NODES)
+        return mproof_format("%s %zu dots stand for %zu.", roofs, shown, scene->candidates);
+    return mproof_format("%s Left out: %zu with little time or few FLOPs.", roofs,
+                         scene->candidates - shown);
 }
 
 static const char *explain_absence(const struct mproof_scene *scene, const struct mproof_dot *job)
@@ -281,6 +304,7 @@ struct mproof_scene mproof_scene_make(struct mproof_runs runs, enum mproof_scope
     mproof_scene_gather(&scene, runs);
     for (size_t series = 0; series < scene.series_count; series++)
         add_roofs(&scene, series);
+    mark_minor_dots(&scene);
     choose_ranges(&scene);
     scene.heading =
         mproof_format("%s roofline of %s: %s", mproof_views[view].title, job->program ?: "the job",

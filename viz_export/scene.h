@@ -9,6 +9,7 @@
 struct mproof_runs {
     const struct mproof_run *rows;
     size_t count;
+    const struct mproof_comparison *comparison; /* NULL for a single run */
 };
 
 enum mproof_scope {
@@ -65,6 +66,7 @@ struct mproof_scene_dot {
     size_t series;
     double time_share;
     bool whole;
+    bool minor; /* so little of the time that it neither stretches the axes nor gets a label */
     const struct mproof_dot *from; /* where its arrow starts */
 };
 
@@ -84,6 +86,7 @@ struct mproof_scene {
 };
 
 bool mproof_scope_exists(struct mproof_runs runs, enum mproof_scope scope);
+enum mproof_scope mproof_work_scope(const struct mproof_analysis *analysis);
 enum mproof_scope mproof_default_scope(struct mproof_runs runs);
 enum mproof_view mproof_default_view(struct mproof_runs runs);
 

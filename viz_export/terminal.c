@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "common/memory.h"
+#include "common/names.h"
 #include "common/text.h"
 #include "viz_export/order.h"
 #include "viz_export/scene.h"
@@ -60,6 +61,13 @@ static void put(const struct terminal *terminal, enum tint tint, const char *tex
         fputs(text, terminal->out);
     if (tinted)
         fputs("\033[0m", terminal->out);
+}
+
+static void put_name(const struct terminal *terminal, const char *name, int width)
+{
+    char *brief = mproof_name_brief(name);
+    mproof_text_fit(terminal->out, mproof_text_width(name) > width ? brief : name, width);
+    free(brief);
 }
 
 static struct cell *cell_at(struct plot *plot, struct mproof_xy dot)
@@ -203,7 +211,7 @@ static void put_key(const struct terminal *terminal, const struct mproof_scene *
     for (size_t i = 0; i < dots; i++) {
         put(terminal, PLAIN, " ", i % columns ? 1 : MARGIN);
         put(terminal, YELLOW, (char[]){letter_of(i), ' ', '\0'}, 1);
-        mproof_text_fit(terminal->out, scene->dots.rows[i].label, width);
+        put_name(terminal, scene->dots.rows[i].label, width);
         if ((i + 1) % columns == 0 || i + 1 == dots)
             fputc('\n', terminal->out);
     }
@@ -211,10 +219,13 @@ static void put_key(const struct terminal *terminal, const struct mproof_scene *
 
 static void put_roofline(const struct terminal *terminal, const struct mproof_analysis *analysis)
 {
-    struct mproof_runs runs = {&(struct mproof_run){.analysis = analysis}, 1};
+    struct mproof_runs runs = {&(struct mproof_run){.analysis = analysis}, .count = 1};
     struct mproof_scene scene =
-        mproof_scene_make(runs, MPROOF_SCOPE_PHASES, mproof_default_view(runs));
-    size_t dots = scene.dots.count <= MOST_PHASES ? scene.dots.count : MOST_PHASES + 1;
+        mproof_scene_make(runs, mproof_work_scope(analysis), mproof_default_view(runs));
+    size_t dots = 0;
+    for (size_t i = 0; i < scene.dots.count && dots <= MOST_PHASES; i++)
+        if (!scene.dots.rows[i].minor)
+            scene.dots.rows[dots++] = scene.dots.rows[i];
     if (dots > 0) {
         struct plot *plot = mproof_allocate(1, sizeof(*plot));
         plot->columns = terminal->width - MARGIN;
@@ -248,7 +259,7 @@ static void put_balance(const struct terminal *terminal, const char *name,
     int work = (int)lround(length * fmin(fmax(balance->parallel_efficiency, 0), 1));
     int busiest = (int)fmax(round(length * fmin(balance->communication_efficiency, 1)), work);
     fputs("  ", terminal->out);
-    mproof_text_fit(terminal->out, name, names);
+    put_name(terminal, name, names);
     fputc(' ', terminal->out);
     put(terminal, CYAN, bar_glyph(terminal, 0), work);
     put(terminal, YELLOW, bar_glyph(terminal, 1), busiest - work);

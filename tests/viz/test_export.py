@@ -88,6 +88,12 @@ def test_every_table_is_the_same_as_csv_and_as_json():
     assert json.loads(export("run.h5", "--format", "json")) == data
 
 
+def test_several_profiles_give_their_comparison():
+    paths = [even_job(seconds, flops=2, dram=9).write(f"{seconds}.h5") for seconds in (3, 2)]
+    rows = list(csv.DictReader(io.StringIO(export(*paths, "--format", "csv"))))
+    assert [row["speedup"] for row in rows if row["run"] == "2.h5"] == ["1.5", "1.5"]
+
+
 def test_csv_names_are_not_formulas():
     names = {row["name"] for row in csv.DictReader(io.StringIO(export(awkward(), "-f", "csv")))}
     assert names == {"'" * name.startswith("=") + name for name in AWKWARD_NAMES.values()}
@@ -157,7 +163,7 @@ def test_loose_parts_are_one_run():
     ("export run.h5 -o out.svg --chart heatmp", 2, 'did you mean "heatmap"'),
     ("export run.h5 -o out.svg --table ranks", 2, "does not apply"),
     ("export run.h5 -o out.gp --chart matrix", 2, "no chart"),
-    ("export run.h5 run.h5 -o out.csv", 2, "several profiles"),
+    ("export run.h5 run.h5 --table ranks", 2, "several profiles"),
     ("export run.h5 --all", 2, "-o"),
     ("export run.h5 --format svg -o run.h5", 2, "not be overwritten"),
     ("report run.h5 -o run.h5", 2, "not be overwritten"),

@@ -84,10 +84,15 @@ static void draw_bars(struct mproof_canvas *canvas, const char *heading, const c
         .x = mproof_round_range(most),
         .y = {0, 1},
     };
+    struct mproof_axes in_units = axes;
+    static const char *const units[] = {"Seconds", "Milliseconds", "Microseconds"};
+    int unit = 0;
+    for (; unit < 2 && in_units.x.high < 0.1; unit++)
+        in_units.x.high *= 1000;
     struct mproof_xy legend = {16, axes.box.y + axes.box.height + 52};
     mproof_draw_heading(canvas, (struct mproof_xy){MPROOF_CHART_WIDTH, legend.y + 18}, heading,
                         note);
-    mproof_draw_axes(canvas, &axes, "Seconds", NULL);
+    mproof_draw_axes(canvas, &in_units, units[unit], NULL);
     for (size_t i = 0; i < count; i++) {
         draw_bar(canvas, &axes, &bars[i], axes.box.y + ROW * ((double)i + 0.5) + 1);
         free(bars[i].name);

@@ -57,6 +57,25 @@ static bool roof_pixels(const struct chart *chart, const struct mproof_scene_roo
     return within && !roof->hidden;
 }
 
+/* A line through a dot's levels, or else the range of intensities that the model allows. */
+static bool extent_pixels(const struct chart *chart, const struct mproof_scene_dot *mark,
+                          struct mproof_xy ends[2])
+{
+    const struct mproof_dot *dot = mark->dot;
+    struct mproof_range extent = {NAN, NAN};
+    for (int level = 0; level < MPROOF_LEVEL_COUNT; level++) {
+        double intensity = mproof_scene_intensity(chart->scene, dot, level);
+        extent = (struct mproof_range){fmin(extent.low, intensity), fmax(extent.high, intensity)};
+    }
+    double error = dot->dram_error_bytes / dot->at[MPROOF_LEVEL_DRAM].bytes;
+    if (chart->scene->view == MPROOF_VIEW_DRAM && error > 0.1 && !mark->minor &&
+        chart->scene->scope < MPROOF_SCOPE_NODES)
+        extent = (struct mproof_range){extent.low / (1 + error), extent.high / fmax(1 - error, 0.1)};
+    ends[0] = mproof_axes_pixel(&chart->axes, extent.low, dot->gflops);
+    ends[1] = mproof_axes_pixel(&chart->axes, extent.high, dot->gflops);
+    return extent.low < extent.high;
+}
+
 /* Labels must keep clear of everything, so all shapes take their room before any is placed. */
 static void reserve_shapes(struct chart *chart)
 {
@@ -68,6 +87,10 @@ static void reserve_shapes(struct chart *chart)
     for (size_t i = 0; i < scene->dots.count; i++) {
         const struct mproof_scene_dot *dot = &scene->dots.rows[i];
         double side = 2 * mproof_mark_radius(scene, dot);
+        if (extent_pixels(chart, dot, ends))
+            mproof_room_take_line(&chart->room, ends[0], ends[1]);
+        if (dot->from)
+            mproof_room_take_line(&chart->room, main_pixel(chart, dot->from), main_pixel(chart, dot->dot));
         for (int level = 0; level < MPROOF_LEVEL_COUNT; level++)
             if (!isnan(mproof_scene_intensity(scene, dot->dot, level)))
                 mproof_room_take(&chart->room, (struct mproof_patch){
@@ -168,23 +191,6 @@ static void draw_arrow(const struct chart *chart, const struct mproof_scene_dot 
     chart->canvas->leave(chart->canvas);
 }
 
-/* A line through a dot's levels, or else the range of intensities that the model allows. */
-static void draw_extent(const struct chart *chart, const struct mproof_dot *dot)
-{
-    struct mproof_range extent = {NAN, NAN};
-    for (int level = 0; level < MPROOF_LEVEL_COUNT; level++) {
-        double intensity = mproof_scene_intensity(chart->scene, dot, level);
-        extent = (struct mproof_range){fmin(extent.low, intensity), fmax(extent.high, intensity)};
-    }
-    double error = dot->dram_error_bytes / dot->at[MPROOF_LEVEL_DRAM].bytes;
-    if (chart->scene->view == MPROOF_VIEW_DRAM && error > 0.05 && error < 1 &&
-        dot->time_share > 0.02 && chart->scene->scope < MPROOF_SCOPE_NODES)
-        extent = (struct mproof_range){extent.low / (1 + error), extent.high / (1 - error)};
-    if (extent.low < extent.high)
-        draw_link(chart, mproof_axes_pixel(&chart->axes, extent.low, dot->gflops),
-                  mproof_axes_pixel(&chart->axes, extent.high, dot->gflops), 0.7);
-}
-
 static void draw_marks(const struct chart *chart, const struct mproof_scene_dot *dot)
 {
     for (int level = 0; level < MPROOF_LEVEL_COUNT; level++) {
@@ -235,7 +241,7 @@ static void enter_subject(const struct chart *chart, const struct mproof_scene_d
                                                     : dot->row != SIZE_MAX ? name
                                                                            : NULL,
                                             .facts = {{"share", dot->time_share},
-                                                      {"vector", dot->dot->vector_share}},
+                                                      {"vector", dot->dot->vector_share}, {"minor", dot->minor}},
                                         });
 }
 
@@ -247,10 +253,12 @@ static void draw_dots(struct chart *chart)
         enter_subject(chart, dot);
         if (dot->from)
             draw_arrow(chart, dot);
-        draw_extent(chart, dot->dot);
+        struct mproof_xy ends[2];
+ if (extent_pixels(chart, dot, ends))
+ draw_link(chart, ends[0], ends[1], 0.7);
         draw_marks(chart, dot);
         if (dot->label)
-            labels += draw_dot_label(chart, dot, labels < MOST_LABELS);
+            labels += draw_dot_label(chart, dot, labels < MOST_LABELS && !dot->minor);
         chart->canvas->leave(chart->canvas);
     }
 }

@@ -166,6 +166,8 @@ struct mproof_label mproof_label_dot(struct mproof_room *room, const char *text,
             label.font.align = way.x > 0 ? MPROOF_START : way.x < 0 ? MPROOF_END : MPROOF_MIDDLE;
             label.far = ring > 0;
             try_label(room, &label, width);
+            if (label.placed && label.far)
+                mproof_room_take_line(room, dot, label.at);
             if (label.placed)
                 return label;
         }

@@ -108,17 +108,25 @@ static void write_balance(FILE *out, const struct mproof_job *job)
                   mproof_percent(balance->parallel_efficiency).text);
 }
 
+static void write_no_advice(FILE *out, const struct mproof_analysis *analysis)
+{
+    fputs("<p class=headline>Nothing stands out</p><p>", out);
+    if (analysis->functions.count)
+        mproof_markup(out, "Look at %s, which takes %s of the time.",
+                      analysis->functions.rows->dot.name,
+                      mproof_percent(analysis->functions.rows->dot.time_share).text);
+    fputs("</p><p class=how>No finding has both clear evidence and much time at stake.</p>", out);
+}
+
 static void write_first_step(FILE *out, const struct mproof_analysis *analysis)
 {
     const struct mproof_advice *advice = analysis->advice.rows;
     fputs("<article id=first class=card><h2>What to do first</h2>", out);
     if (analysis->advice.count == 0)
-        fputs("<p class=headline>Nothing stands out</p><p>No finding has both clear evidence and "
-              "much time at stake.</p><p class=how>The tables below show where the time goes.</p>",
-              out);
+        write_no_advice(out, analysis);
     else
         mproof_markup(out,
-                      "<p class=\"headline capital\">%s</p><p>%s</p><p class=how>An estimated %s "
+                      "<p class=headline>%s</p><p>%s</p><p class=how>An estimated %s "
                       "(%s) is at stake: see the <a href=#findings>evidence</a>.</p>",
                       advice->title, advice->remedy, mproof_scaled(advice->seconds, "s").text,
                       mproof_percent(advice->time_share).text);
@@ -159,7 +167,7 @@ void mproof_page_findings(FILE *out, const struct mproof_analysis *analysis)
         const struct mproof_advice *advice = &analysis->advice.rows[i];
         mproof_markup(
             out,
-            "<li><p class=stake><b>~%s</b> %s of the run</p><div><h3 class=capital>%s</h3>"
+            "<li><p class=stake><b>~%s</b> %s of the run</p><div><h3>%s</h3>"
             "<p>%s</p><p class=remedy>%s</p></div></li>\n",
             mproof_scaled(advice->seconds, "s").text, mproof_percent(advice->time_share).text,
             advice->title, advice->evidence, advice->remedy);

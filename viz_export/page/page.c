@@ -49,7 +49,7 @@ static void write_header(FILE *out, const struct mproof_report *report, const ch
 {
     const struct mproof_analysis *analysis = report->runs.rows[0].analysis;
     mproof_markup(out, "<header><h1>%s</h1><p>", program);
-    if (report->comparison)
+    if (report->runs.comparison)
         mproof_markup(out, "%s · ", report->runs.rows[0].label);
     write_count(out, (double)analysis->ranks.count, "rank");
     write_count(out, analysis->job.nodes, "node");
@@ -74,12 +74,15 @@ static void write_chart(FILE *out, const char *id, mproof_chart *draw,
 
 static void write_balance(FILE *out, const struct mproof_analysis *analysis)
 {
+    bool several = analysis->ranks.count > 1;
     fputs("<section id=balance><h2>Balance</h2><div class=pair><div>\n", out);
-    write_chart(out, "heatmap", mproof_draw_heatmap, analysis);
-    write_chart(out, "rank-times", mproof_draw_rank_times, analysis);
+    if (several)
+        write_chart(out, "heatmap", mproof_draw_heatmap, analysis);
+    write_chart(out, "phase-times", mproof_draw_phase_times, analysis);
     fputs("</div><div>\n", out);
     write_chart(out, "efficiency", mproof_draw_efficiency, analysis);
-    write_chart(out, "phase-times", mproof_draw_phase_times, analysis);
+    if (several)
+        write_chart(out, "rank-times", mproof_draw_rank_times, analysis);
     fputs("</div></div>\n", out);
     mproof_page_node_tables(out, analysis);
     fputs("</section>\n", out);
@@ -124,8 +127,8 @@ void mproof_report_write(FILE *out, const struct mproof_report *report)
     mproof_page_warnings(out, analysis);
     mproof_page_answers(out, analysis);
     mproof_page_rooflines(out, report->runs);
-    if (report->comparison)
-        mproof_page_comparison(out, report->comparison);
+    if (report->runs.comparison)
+        mproof_page_comparison(out, report->runs.comparison);
     mproof_page_findings(out, analysis);
     mproof_page_work_tables(out, report);
     write_balance(out, analysis);

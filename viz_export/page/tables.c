@@ -145,7 +145,7 @@ static void write_sizes(FILE *out, const void *row, const void *context)
                 ceil(100 * call->sizes[bin] / call->sizes[usual]));
     fputs("</span>", out);
     if (usual > 0 && usual < MPROOF_SIZE_BINS - 1)
-        fprintf(out, "peak at %s to %s", mproof_scaled(pow(4, usual - 1), "B").text,
+        fprintf(out, "most often %s to %s", mproof_scaled(pow(4, usual - 1), "B").text,
                 mproof_scaled(pow(4, usual), "B").text);
 }
 

@@ -4,6 +4,7 @@
 
 const MOST_ZOOM = 200;
 const LEAST_ZOOM = 0.6;
+const MINOR_LABEL_ZOOM = 2;
 
 class Roofline {
   /** @param {SVGSVGElement} svg */
@@ -172,7 +173,7 @@ class Roofline {
     subjects.forEach((subject, index) => {
       const dot = dots[index];
       for (const label of all(subject, ".label", SVGGElement)) {
-        if (dot) room.placeByDot(label, dot, dot.width / 2);
+        if (dot && !(fact(subject, "minor") && this.zoom.a < MINOR_LABEL_ZOOM)) room.placeByDot(label, dot, dot.width / 2);
         else showShape(label, false);
       }
     });
