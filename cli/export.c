@@ -124,7 +124,8 @@ static mproof_status write_folder(struct request *request)
     return status;
 }
 
-static bool holds_several_runs(const struct mproof_arguments *arguments, const struct request *request)
+static bool holds_several_runs(const struct mproof_arguments *arguments,
+                               const struct request *request)
 {
     if (request->all || request->format->content == MPROOF_ANY_TABLE)
         return !request->all && !mproof_argument(arguments, "table");
@@ -141,7 +142,9 @@ static mproof_status write_request(const struct mproof_arguments *arguments,
     export->view = find_choice(mproof_views, mproof_argument(arguments, "view"),
                                mproof_default_view(export->runs));
     if (export->runs.count > 1 && !holds_several_runs(arguments, request))
-        return mproof_fail(MPROOF_ERR_USAGE, "of several profiles, only the roofline with --dots types and their comparison as CSV or JSON can be written");
+        return mproof_fail(MPROOF_ERR_USAGE,
+                           "of several profiles, only the roofline with --dots types and their "
+                           "comparison as CSV or JSON can be written");
     return request->all ? write_folder(request) : write_file(request, request->path);
 }
 
@@ -177,7 +180,8 @@ static const struct mproof_option options[] = {
              "others that --all shows. Default: phases as CSV, the whole analysis as JSON."},
     {"all", .help = "Write every chart, or every table, into the folder that -o names."},
     {"dots", 0, "WHAT", "phases|functions|loops|nodes|ranks|types",
-     "What the roofline shows. Default: types for a mixed job or several profiles, else phases if the program marks any, else functions."},
+     "What the roofline shows. Default: types for a mixed job or several profiles, else phases if "
+     "the program marks any, else functions."},
     {"view", 0, "VIEW", "dram|cache-aware|hierarchical",
      "Which bytes the roofline counts. Default: dram, unless the job has no DRAM intensity."},
     MPROOF_INPUT_OPTIONS,
@@ -190,9 +194,10 @@ const struct mproof_command mproof_export_command = {
     .least_operands = 1,
     .most_operands = MPROOF_MANY_OPERANDS,
     .summary = "write a chart or a table for a paper or another tool",
-    .description = "Writes a chart as SVG, PNG or PDF, a table as CSV or JSON, the roofline as a "
-                   "gnuplot script, or the time series as a trace for Perfetto.\n"
-                   "Several profiles are laid over each other on one roofline, or compared in one table.",
+    .description =
+        "Writes a chart as SVG, PNG or PDF, a table as CSV or JSON, the roofline as a "
+        "gnuplot script, or the time series as a trace for Perfetto.\n"
+        "Several profiles are laid over each other on one roofline, or compared in one table.",
     .example = "mproof export run.h5 -o roofline.svg\n"
                "mproof export run.h5 --dots loops --view cache-aware -o loops.pdf\n"
                "mproof export run.h5 --all --format csv -o tables",

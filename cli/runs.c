@@ -62,7 +62,8 @@ mproof_status mproof_inputs_read(const struct mproof_arguments *arguments,
 mproof_status mproof_inputs_read_runs(const struct mproof_arguments *arguments,
                                       struct mproof_inputs *inputs, struct mproof_runs *runs)
 {
-    struct mproof_compare_options options = {.projections = (const char *[]){NULL}, .threshold = NAN};
+    struct mproof_compare_options options = {.projections = (const char *[]){NULL},
+                                             .threshold = NAN};
     mproof_status status = mproof_inputs_read(arguments, inputs);
     if (status == MPROOF_OK && inputs->count > 1)
         status = mproof_compare(inputs->runs, inputs->count, &options, &inputs->comparison);

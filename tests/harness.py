@@ -4,7 +4,9 @@ import json
 import os
 import platform
 import shutil
+import statistics
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -83,3 +85,16 @@ def named(rows, name):
     """The one row of a JSON table that has this name."""
     (row,) = [row for row in rows if row["name"] == name]
     return row
+
+
+def time_mproof(*arguments, repeats=3):
+    """For benchmarks: the median seconds and the most megabytes that a command takes."""
+    seconds, kibibytes = [], []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        process = subprocess.Popen([MPROOF, *arguments], stdout=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        assert status == 0
+        seconds.append(time.perf_counter() - started)
+        kibibytes.append(usage.ru_maxrss)
+    return statistics.median(seconds), max(kibibytes) * 1024 / 1e6

@@ -6,7 +6,7 @@ import sys
 import tempfile
 import time
 
-from harness import BUILD, MPROOF, TESTS, measure, run
+from harness import BUILD, TESTS, run, time_mproof
 
 sys.path.append(str(TESTS / "viz"))
 import browser  # noqa: E402
@@ -40,7 +40,7 @@ with tempfile.TemporaryDirectory() as folder, browser.start() as chromium:
         print(job)
         for output in OUTPUTS:
             command = "report" if output.endswith(".html") else "export"
-            seconds, megabytes = measure(MPROOF, command, "run.h5", "-o", output)
+            seconds, megabytes = time_mproof(command, "run.h5", "-o", output)
             print(f"  {command} -o {output:18}{seconds:7.3f} s{megabytes:6.0f} MB of memory"
                   f"{os.path.getsize(output) / 1e6:9.2f} MB written")
         waits = [seconds_until_usable(chromium) for _ in range(REPEATS)]

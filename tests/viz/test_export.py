@@ -91,7 +91,7 @@ def test_every_table_is_the_same_as_csv_and_as_json():
 def test_several_profiles_give_their_comparison():
     paths = [even_job(seconds, flops=2, dram=9).write(f"{seconds}.h5") for seconds in (3, 2)]
     rows = list(csv.DictReader(io.StringIO(export(*paths, "--format", "csv"))))
-    assert [row["speedup"] for row in rows if row["run"] == "2.h5"] == ["1.5", "1.5"]
+    assert [row["speedup_over_first"] for row in rows if row["run"] == "2.h5"] == ["1.5", "1.5"]
 
 
 def test_csv_names_are_not_formulas():

@@ -70,7 +70,8 @@ static bool extent_pixels(const struct chart *chart, const struct mproof_scene_d
     double error = dot->dram_error_bytes / dot->at[MPROOF_LEVEL_DRAM].bytes;
     if (chart->scene->view == MPROOF_VIEW_DRAM && error > 0.1 && !mark->minor &&
         chart->scene->scope < MPROOF_SCOPE_NODES)
-        extent = (struct mproof_range){extent.low / (1 + error), extent.high / fmax(1 - error, 0.1)};
+        extent =
+            (struct mproof_range){extent.low / (1 + error), extent.high / fmax(1 - error, 0.1)};
     ends[0] = mproof_axes_pixel(&chart->axes, extent.low, dot->gflops);
     ends[1] = mproof_axes_pixel(&chart->axes, extent.high, dot->gflops);
     return extent.low < extent.high;
@@ -90,7 +91,8 @@ static void reserve_shapes(struct chart *chart)
         if (extent_pixels(chart, dot, ends))
             mproof_room_take_line(&chart->room, ends[0], ends[1]);
         if (dot->from)
-            mproof_room_take_line(&chart->room, main_pixel(chart, dot->from), main_pixel(chart, dot->dot));
+            mproof_room_take_line(&chart->room, main_pixel(chart, dot->from),
+                                  main_pixel(chart, dot->dot));
         for (int level = 0; level < MPROOF_LEVEL_COUNT; level++)
             if (!isnan(mproof_scene_intensity(scene, dot->dot, level)))
                 mproof_room_take(&chart->room, (struct mproof_patch){
@@ -241,7 +243,8 @@ static void enter_subject(const struct chart *chart, const struct mproof_scene_d
                                                     : dot->row != SIZE_MAX ? name
                                                                            : NULL,
                                             .facts = {{"share", dot->time_share},
-                                                      {"vector", dot->dot->vector_share}, {"minor", dot->minor}},
+                                                      {"vector", dot->dot->vector_share},
+                                                      {"minor", dot->minor}},
                                         });
 }
 
@@ -254,8 +257,8 @@ static void draw_dots(struct chart *chart)
         if (dot->from)
             draw_arrow(chart, dot);
         struct mproof_xy ends[2];
- if (extent_pixels(chart, dot, ends))
- draw_link(chart, ends[0], ends[1], 0.7);
+        if (extent_pixels(chart, dot, ends))
+            draw_link(chart, ends[0], ends[1], 0.7);
         draw_marks(chart, dot);
         if (dot->label)
             labels += draw_dot_label(chart, dot, labels < MOST_LABELS && !dot->minor);

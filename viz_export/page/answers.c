@@ -165,12 +165,12 @@ void mproof_page_findings(FILE *out, const struct mproof_analysis *analysis)
     fputs("<section id=findings><h2>Findings</h2><ol class=card>\n", out);
     for (size_t i = 0; i < analysis->advice.count; i++) {
         const struct mproof_advice *advice = &analysis->advice.rows[i];
-        mproof_markup(
-            out,
-            "<li><p class=stake><b>~%s</b> %s of the run</p><div><h3>%s</h3>"
-            "<p>%s</p><p class=remedy>%s</p></div></li>\n",
-            mproof_scaled(advice->seconds, "s").text, mproof_percent(advice->time_share).text,
-            advice->title, advice->evidence, advice->remedy);
+        mproof_markup(out,
+                      "<li><p class=stake><b>~%s</b> %s of the run</p><div><h3>%s</h3>"
+                      "<p>%s</p><p class=remedy>%s</p></div></li>\n",
+                      mproof_scaled(advice->seconds, "s").text,
+                      mproof_percent(advice->time_share).text, advice->title, advice->evidence,
+                      advice->remedy);
     }
     fputs("</ol></section>\n", out);
 }

@@ -6,7 +6,7 @@
 
 struct mproof_report {
     struct mproof_runs runs;
-    
+
     bool with_source;
     const char *source_folder; /* the only place to look for them; NULL for their recorded paths */
 };
