@@ -8,6 +8,15 @@ PART_FILES = \
 	wrapper/agent/series.c wrapper/agent/series.h \
 	wrapper/agent/symbols.c wrapper/agent/symbols.h
 PART_LIBS = $(DW_LIBS) $(IBERTY_LIBS)
+if X86_64
+PART_FILES += \
+	wrapper/agent/code/gather.c wrapper/agent/code/gather.h \
+	wrapper/agent/code/graph.c wrapper/agent/code/graph.h \
+	wrapper/agent/code/loops.c wrapper/agent/code/rows.c \
+	wrapper/agent/code/stacks.c wrapper/agent/code/stacks.h \
+	wrapper/agent/code/x86_64/read_blocks.c
+PART_LIBS += libdecode.la $(ZLIB_LIBS) -lm
+endif
 
 # Beside the library, which then finds it wherever the install is moved.
 agentdir = $(pkglibdir)

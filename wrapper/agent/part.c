@@ -217,6 +217,9 @@ struct mproof_profile *mproof_part_build(const struct mproof_node *node)
     if (builder.part->ranks.count) {
         describe_node(&builder, node);
         add_ranks_and_series(&builder, node);
+#ifdef __x86_64__
+        mproof_part_add_code(&builder);
+#endif
         mproof_placement_count_cores(node->topology, members, builder.part);
         mproof_rows_prefer_marked_phases(builder.part);
     } else {

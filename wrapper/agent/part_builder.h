@@ -55,6 +55,9 @@ void mproof_part_add_calls(struct mproof_part_builder *builder,
 void mproof_part_add_messages(struct mproof_part_builder *builder,
                               const struct mproof_part_rank *rank);
 
+/* Functions and loops, for all ranks together. Only where the software engine can run. */
+void mproof_part_add_code(struct mproof_part_builder *builder);
+
 /* The row of the part's phases for a phase of a record, if the part has it; else MPROOF_NO_ROW. */
 uint32_t mproof_part_find_phase(struct mproof_part_builder *builder,
                                 const struct mproof_record *record, uint32_t phase);

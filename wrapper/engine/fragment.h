@@ -13,7 +13,6 @@
 #include "wrapper/engine/work.h"
 
 enum {
-    BLOCK_INSTRUCTIONS = 128,
     TRACE_INSTRUCTIONS = 384,
     TRACE_BLOCKS = 48,
 };

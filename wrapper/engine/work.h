@@ -12,6 +12,10 @@ enum {
     WIDTHS = MPROOF_FLOPS_SP_SCALAR - MPROOF_FLOPS_DP_SCALAR,
 };
 
+enum {
+    BLOCK_INSTRUCTIONS = 128 /* at most; longer runs of code are cut */
+};
+
 enum trait {
     TRAIT_NONE,
     TRAIT_GATHER,
