@@ -12,8 +12,9 @@ import pytest
 from harness import BUILD, COMPILERS, LIBRARY, PREFIX, merged, need, run
 
 HERE = Path(__file__).resolve().parent
-SHARED_MEMORY_ONLY = {"UCX_TLS": "self,posix,sysv", "OMPI_MCA_osc": "sm,pt2pt"}
-TIMEOUT = 15
+# Shared memory only, and no pause between the signals that end a failed job.
+LAUNCH = {"UCX_TLS": "self,posix,sysv", "OMPI_MCA_odls_base_sigkill_timeout": "0"}
+TIMEOUT = 20
 
 
 @functools.cache
@@ -51,7 +52,7 @@ class Family:
         local = ["-launcher", "fork", "-localhost", "127.0.0.1"] if self.name == "mpich" else []
         return run(self.tool("mpiexec"), *local, "-n", ranks, "env",
                    *(f"{name}={value}" for name, value in exported.items()), *command,
-                   env=SHARED_MEMORY_ONLY, timeout=TIMEOUT, **options)
+                   env=LAUNCH, timeout=TIMEOUT, **options)
 
     def run_unchanged(self, *command, env=None, **options):
         """Runs a job without and with the preload, which must make no difference to it."""

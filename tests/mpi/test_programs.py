@@ -24,10 +24,11 @@ def test_mpi4py_phases_are_named_after_python_frames():
     profile = merged()
     assert profile["complete"] and profile["job"]["intensity"] > 0
     assert calls_and_bytes()["MPI_Sendrecv"] == (20, 160)
-    for function, flops_per_cell in ("diffuse", 5), ("energy", 2):
+    # comm.allreduce broadcasts twice: the size of its result, then the result.
+    for function, calls, flops_per_cell in ("diffuse", 10, 5), ("energy", 20, 2):
         (phase,) = [row for row in profile["phases"]
                     if re.search(rf"{function} \(heat.py:\d+\) < main \(heat.py", row["name"])]
-        assert phase_calls()[phase["name"]] == 10
+        assert phase_calls()[phase["name"]] == calls
         # The first stretch also sets the rod up.
         assert 1 <= phase["flops"] / (2 * 10 * 200000 * flops_per_cell) < 1.5
 
