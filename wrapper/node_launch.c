@@ -11,24 +11,17 @@
 #include "common/settings.h"
 #include "wrapper/node_protocol.h"
 
-/* Each of these, if set, is the same on all ranks of a world. Together they tell worlds apart. */
-static const char *const identities[] = {
-    "PMIX_NAMESPACE",
-    "OMPI_MCA_orte_precondition_transports",
-    "OMPI_MCA_opal_precondition_transports",
-    "PMI_JOBID",
-    "PMI_KVSNAME",
-    "PALS_APID",
-    "ALPS_APP_ID",
-    "FLUX_JOB_ID",
-};
-
-static const char *const slurm_identities[] = {
-    "SLURM_JOB_ID",
-    "SLURM_STEP_ID",
-    "SLURM_RESTART_COUNT",
-    "SLURM_SRUN_COMM_PORT",
-};
+/*
+ * For each launcher, the variables that are the same on all ranks of a world and tell worlds apart.
+ * No others may count: within a Slurm allocation, only some of mpirun's ranks inherit a step's.
+ */
+static const char *const open_mpi_names[] = {"PMIX_NAMESPACE",
+                                             "OMPI_MCA_orte_precondition_transports", NULL};
+static const char *const hydra_names[] = {"I_MPI_HYDRA_UUID", "PMI_PORT", NULL};
+static const char *const slurm_names[] = {"SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT",
+                                          "PMIX_NAMESPACE", NULL};
+static const char *const other_names[] = {"PMIX_NAMESPACE", "PMI_JOBID",   "PALS_APID",
+                                          "ALPS_APP_ID",    "FLUX_JOB_ID", NULL};
 
 static int number(const char *variable)
 {
@@ -41,10 +34,11 @@ static uint64_t mix(uint64_t hash, const char *text)
     return text ? mproof_hash(hash, text, strlen(text) + 1) : hash;
 }
 
-static uint64_t mix_variables(uint64_t hash, const char *const *variables, size_t count)
+static uint64_t hash_variables(const char *const *names)
 {
-    for (size_t i = 0; i < count; i++)
-        hash = mix(hash, getenv(variables[i]));
+    uint64_t hash = MPROOF_HASH_START;
+    for (; *names; names++)
+        hash = mix(hash, getenv(*names));
     return hash;
 }
 
@@ -55,12 +49,11 @@ static uint64_t mix_hydra_proxy(uint64_t hash, pid_t proxy, bool on_one_node)
     snprintf(path, sizeof(path), "/proc/%d/cmdline", proxy);
     int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
-        return mix(hash, getenv("PMI_PORT"));
+        return hash;
     ssize_t length = read(file, words, sizeof(words) - 2);
     close(file);
     for (const char *word = words; word < words + length; word += strlen(word) + 1)
-        if (!strcmp(word, "--control-port") || !strcmp(word, "--upstream-port") ||
-            !strcmp(word, "--pgid"))
+        if (!strcmp(word, "--control-port") || !strcmp(word, "--pgid"))
             hash = mix(hash, word + strlen(word) + 1);
     return on_one_node ? mproof_hash(hash, &proxy, sizeof(proxy)) : hash;
 }
@@ -82,8 +75,7 @@ static int slurm_local_ranks(void)
 
 static void name_job(struct mproof_launch *launch, const char *prefix, uint64_t hash)
 {
-    hash = mix_variables(hash, identities, sizeof(identities) / sizeof(*identities));
-    if (*mproof_setting(MPROOF_SETTING_JOB))
+    if (hash == MPROOF_HASH_START && *mproof_setting(MPROOF_SETTING_JOB))
         hash = mix(hash, mproof_setting(MPROOF_SETTING_JOB));
     /* A process on its own may share all variables with the ones before it, as in srun's shell. */
     if (launch->world_size == 1 || (!launch->world_size && hash == MPROOF_HASH_START)) {
@@ -94,12 +86,10 @@ static void name_job(struct mproof_launch *launch, const char *prefix, uint64_t 
     snprintf(launch->job, sizeof(launch->job), "%s%08x", prefix, (unsigned)(hash ^ hash >> 32));
 }
 
-/* Inside a Slurm allocation, mpirun's and Hydra's ranks see the variables of their daemon's step.
- */
 struct mproof_launch mproof_launch_read(void)
 {
     struct mproof_launch launch = {0};
-    uint64_t hash = MPROOF_HASH_START;
+    uint64_t hash;
     char prefix[32] = "";
     if (getenv("OMPI_COMM_WORLD_SIZE")) {
         launch = (struct mproof_launch){
@@ -109,6 +99,7 @@ struct mproof_launch mproof_launch_read(void)
             .spawned = getenv("OMPI_PARENT_PORT") != NULL,
             .waits_for_output = true,
         };
+        hash = hash_variables(open_mpi_names);
     } else if (getenv("MPI_LOCALNRANKS")) {
         launch = (struct mproof_launch){
             .world_size = number("PMI_SIZE"),
@@ -118,19 +109,20 @@ struct mproof_launch mproof_launch_read(void)
             .spawned = number("PMI_SPAWNED"),
             .waits_for_output = true,
         };
-        hash = mix_hydra_proxy(hash, launch.hydra_proxy, launch.local_ranks == launch.world_size);
+        hash = mix_hydra_proxy(hash_variables(hydra_names), launch.hydra_proxy,
+                               launch.local_ranks == launch.world_size);
     } else if (getenv("SLURM_STEP_ID")) {
         launch = (struct mproof_launch){
             .world_size = number("SLURM_STEP_NUM_TASKS"),
             .local_ranks = slurm_local_ranks(),
             .local_rank = number("SLURM_LOCALID"),
         };
-        hash = mix_variables(hash, slurm_identities,
-                             sizeof(slurm_identities) / sizeof(*slurm_identities));
+        hash = hash_variables(slurm_names);
         snprintf(prefix, sizeof(prefix), "%u_%u_", (unsigned)number("SLURM_JOB_ID"),
                  (unsigned)number("SLURM_STEP_ID"));
-    } else if (getenv("PMI_SIZE")) {
+    } else {
         launch.world_size = number("PMI_SIZE");
+        hash = hash_variables(other_names);
     }
     name_job(&launch, prefix, hash);
     return launch;

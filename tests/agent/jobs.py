@@ -9,7 +9,7 @@ from pathlib import Path
 import h5py
 import pytest
 
-from harness import BUILD, ENVIRONMENT, LIBRARY, TESTS, build, merged, mproof, need, run
+from harness import BUILD, ENVIRONMENT, LIBRARY, TESTS, build, merged, need, run
 
 FINALIZED, ENDED_EARLY, STILL_RUNNING = range(3)
 SHORT = "init begin=solve work=1000 barrier end=solve finalize"
@@ -117,12 +117,6 @@ def saved_so_far(test, path="run.h5"):
     """Waits until what mproof merge finds at the path passes a test, and returns it."""
     until(Path(path).exists)
     return until(lambda: test(result := merged(path)) and result)
-
-
-def joined(path="run.h5"):
-    """The path of a file with everything that mproof merge finds at `path`."""
-    mproof("merge", path, "-o", "joined.hdf")
-    return "joined.hdf"
 
 
 def files():

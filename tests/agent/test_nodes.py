@@ -4,10 +4,13 @@ import shutil
 import signal
 from pathlib import Path
 
-from harness import merged, mproof, run
+import pytest
+
+from harness import TESTS, merged, mproof, run
 from jobs import (ENDED_EARLY, FINALIZED, SHORT, STILL_RUNNING, agents, cluster, endings, exports,
-                  files, finished, job, own_lines, processes, saved_so_far, send, settle, started,
-                  until)
+                  files, finished, job, own_lines, private_network, processes, saved_so_far, send,
+                  settle, started, until)
+from mpi.families import MPICH
 
 HELD = "init begin=solve barrier await=go end=solve finalize"
 
@@ -34,9 +37,9 @@ def test_uneven_nodes_of_two_types_end_in_one_file():
     assert not any("mproof" in path.read_text() for path in Path().glob("*.shm"))
 
 
-def test_an_output_that_only_one_node_was_told():
+def test_variables_that_only_one_node_has():
     os.mkdir("out")
-    Path("b.sh").write_text("export MPROOF_OUTPUT=out/named.h5")
+    Path("b.sh").write_text("export MPROOF_OUTPUT=out/named.h5 MPROOF_JOB=7 PMI_JOBID=7.0")
     run(*cluster("a:1,b:1,c:1"), *exports(MPROOF_OUTPUT=None), *job(SHORT))
     assert (files(), os.listdir("out")) == (["b.sh", "out"], ["named.h5"])
     assert merged("out/named.h5")["complete"]
@@ -48,6 +51,16 @@ def test_different_programs_on_different_nodes_agree_on_a_name():
     run(*cluster("a:1"), "-np", 1, *default, *job(SHORT), ":", "-H", "b:1", "-np", 1, *default, "./other", *SHORT.split())
     (profile,) = Path().glob("*.h5")
     assert merged(profile)["complete"] and placement(merged(profile)) == ["a", "b"]
+
+
+def test_hydra_s_nodes_agree_on_their_job():
+    hydra = [*private_network(), MPICH.tool("mpiexec"), "-launcher", "rsh", "-launcher-exec", TESTS / "agent/node.sh",
+             "-localhost", "127.0.0.1", "-hosts", "a:2,b:1", "-n", 3]
+    if not MPICH.library.exists():
+        pytest.skip("there is no build for MPICH; make check makes one")
+    run(*hydra, "env", f"LD_PRELOAD={MPICH.library}", "MPROOF_ROOFS=none", MPICH.build("../agent/job.c"), *SHORT.split())
+    (name,) = files()
+    assert merged(name)["complete"] and placement(merged(name)) == list("aab")
 
 
 def test_a_running_job_is_merged_and_a_dead_node_costs_only_its_part():
