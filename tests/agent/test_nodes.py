@@ -45,6 +45,15 @@ def test_variables_that_only_one_node_has():
     assert merged("out/named.h5")["complete"]
 
 
+def test_nodes_that_share_only_the_output_s_folder_finish_together():
+    os.mkdir("local")
+    for node in "ab":
+        Path(f"{node}.sh").write_text("mount -t tmpfs none local")
+    result = run(*cluster("a:1,b:1"), "--wdir", Path("local").resolve(), *exports(MPROOF_OUTPUT="../run.h5"), *job(SHORT))
+    totals, _ = own_lines(result.stderr)
+    assert "2 ranks on 2 nodes" in totals and files() == ["a.sh", "b.sh", "local", "run.h5"]
+
+
 def test_different_programs_on_different_nodes_agree_on_a_name():
     shutil.copy(job("")[0], "other")
     default = exports(MPROOF_OUTPUT=None)

@@ -27,18 +27,6 @@ static void make_plain(char *name)
             *name = '_';
 }
 
-void mproof_output_open(struct mproof_output *output, const char *host, bool on_several_nodes)
-{
-    output->agent_name = mproof_format("agent-%.64s-%d", host, getpid());
-    make_plain(output->agent_name);
-    if (!on_several_nodes)
-        return;
-    mproof_meeting_attend(&output->meeting, output->start_folder, output->job, output->agent_name);
-    const char *setting = mproof_setting(MPROOF_SETTING_OUTPUT);
-    if (*setting)
-        free(mproof_meeting_agree(&output->meeting, "output", setting));
-}
-
 /* The nodes of a job may run different programs. */
 static char *default_name(const struct mproof_output *output, const struct mproof_profile *part)
 {
@@ -65,6 +53,24 @@ static char *wanted_path(const struct mproof_output *output, const char *name)
     free(given);
     free(setting);
     return path;
+}
+
+void mproof_output_open(struct mproof_output *output, const char *host, bool on_several_nodes)
+{
+    output->agent_name = mproof_format("agent-%.64s-%d", host, getpid());
+    make_plain(output->agent_name);
+    if (!on_several_nodes)
+        return;
+    mproof_meeting_attend(&output->meeting, output->start_folder, output->job, output->agent_name);
+    const char *setting = mproof_setting(MPROOF_SETTING_OUTPUT);
+    if (!*setting)
+        return;
+    free(mproof_meeting_agree(&output->meeting, "output", setting));
+    char *folder = wanted_path(output, "");
+    *strrchr(folder, '/') = '\0';
+    if (strcmp(folder, output->start_folder) != 0)
+        mproof_meeting_attend(&output->meeting, folder, output->job, output->agent_name);
+    free(folder);
 }
 
 static void choose_places(struct mproof_output *output, const struct mproof_profile *part)
