@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, MPROOF, PREFIX, build, merged, mpirun, named, need, run
+from harness import BUILD, MPROOF, PREFIX, build, merged, mpirun, named, need, run, x86_only
 from jobs import (PROFILED, SHORT, cluster, endings, exports, files, finished, in_namespaces, job, own_lines,
                   saved_so_far, settle, started, table, until)
 
@@ -83,6 +83,18 @@ def test_a_lock_left_by_a_killed_agent_is_taken_over():
     Path(".run.h5.lock/agent-gone-1/draft").write_text("half")
     mpirun(*job(SHORT), ranks=1)
     assert files() == ["run.h5"] and merged()["complete"]
+
+
+@x86_only
+def test_a_rank_bound_by_openmp_still_has_all_its_cores():
+    if int(run(need("hwloc-calc"), "-N", "core", run("hwloc-bind", "--get").stdout.strip()).stdout) < 2:
+        pytest.skip("needs two cores")
+    Path("hybrid.c").write_text("#include <mpi.h>\nvolatile double one = 1;\n"
+                                "int main(void) {\n MPI_Init(0, 0);\n#pragma omp parallel\n"
+                                " for (int i = 0; i < 1000000; i++) one = one * one;\n return MPI_Finalize(); }")
+    run("mpicc", "-fopenmp", "hybrid.c", "-o", "hybrid")
+    mpirun("--bind-to", "none", "./hybrid", ranks=1, env={"OMP_NUM_THREADS": 2, "OMP_PLACES": "cores"})
+    assert [node["cores_used"] for node in table("nodes")] == [2]
 
 
 def test_a_folder_as_the_output_gets_the_default_name():

@@ -4,6 +4,8 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -20,12 +22,27 @@ struct mproof_lock mproof_lock_for(const char *profile, const char *agent_name)
     return lock;
 }
 
-static int count_rooms(const struct mproof_lock *lock)
+/* Agents' names end in their process ID, and are otherwise equal on one host. */
+static bool has_died(const struct mproof_lock *lock, const char *agent_name)
 {
-    int rooms = 0;
+    const char *own = basename(lock->room);
+    size_t host = (size_t)(strrchr(own, '-') + 1 - own);
+    pid_t pid = strncmp(agent_name, own, host) ? 0 : (pid_t)strtol(agent_name + host, NULL, 10);
+    return pid > 0 && kill(pid, 0) != 0 && errno == ESRCH;
+}
+
+struct rooms {
+    int count, dead;
+};
+
+static struct rooms count_rooms(const struct mproof_lock *lock)
+{
+    struct rooms rooms = {0};
     DIR *folder = opendir(lock->folder);
-    for (const struct dirent *entry; folder && (entry = readdir(folder));)
-        rooms += entry->d_name[0] != '.';
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        rooms.count += entry->d_name[0] != '.';
+        rooms.dead += has_died(lock, entry->d_name);
+    }
     if (folder)
         closedir(folder);
     return rooms;
@@ -33,7 +50,8 @@ static int count_rooms(const struct mproof_lock *lock)
 
 int mproof_lock_try(struct mproof_lock *lock, double stale_seconds)
 {
-    if (mproof_folder_idle_seconds(lock->folder, &lock->watch) > stale_seconds) {
+    double idle = mproof_folder_idle_seconds(lock->folder, &lock->watch);
+    if (idle > stale_seconds || (idle >= 0 && count_rooms(lock).dead)) {
         if (!mproof_folder_is_mine(lock->folder))
             return EEXIST;
         mproof_folder_remove(lock->folder);
@@ -41,7 +59,7 @@ int mproof_lock_try(struct mproof_lock *lock, double stale_seconds)
     if (mkdir(lock->folder, 0700) != 0)
         return errno == EEXIST ? EAGAIN : errno;
     /* The folder may have been taken away, and made again by another, before the room is in it. */
-    int error = mkdir(lock->room, 0700) != 0 ? errno : count_rooms(lock) > 1 ? EAGAIN : 0;
+    int error = mkdir(lock->room, 0700) != 0 ? errno : count_rooms(lock).count > 1 ? EAGAIN : 0;
     if (error)
         mproof_lock_release(lock);
     return error == ENOENT ? EAGAIN : error;

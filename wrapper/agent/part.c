@@ -61,15 +61,16 @@ static struct mproof_member *choose_ranks(struct mproof_part_builder *builder,
     return chosen;
 }
 
-static uint32_t count_workers(const struct mproof_part_rank *rank, uint32_t threads)
+static uint32_t count_workers(const struct mproof_part_rank *rank, uint32_t threads,
+                              enum mproof_metric work)
 {
     const struct mproof_record_thread *rows = rank->record->counters.threads;
     double busiest = 0;
     for (uint32_t i = 0; i < threads; i++)
-        busiest = fmax(busiest, (double)rows[i].counts.of[MPROOF_FLOPS]);
+        busiest = fmax(busiest, (double)rows[i].counts.of[work]);
     uint32_t workers = 0;
     for (uint32_t i = 0; i < threads; i++)
-        workers += (double)rows[i].counts.of[MPROOF_FLOPS] > WORKER_SHARE * busiest;
+        workers += (double)rows[i].counts.of[work] > WORKER_SHARE * busiest;
     return workers;
 }
 
@@ -90,8 +91,9 @@ static void add_threads(struct mproof_part_builder *builder, const struct mproof
     }
     /* Counts miss threads that hardware pools; CPU time misses those that found no free core. */
     double seen = ceil(builder->members[rank->row].peak_cpus - CPU_USE_NOISE);
-    builder->part->ranks.rows[rank->row].cores =
-        (uint32_t)fmax(1, fmax(seen, count_workers(rank, threads)));
+    double counted = fmax(count_workers(rank, threads, MPROOF_FLOPS),
+                          count_workers(rank, threads, MPROOF_THREAD_BUSY_NS));
+    builder->part->ranks.rows[rank->row].cores = (uint32_t)fmax(1, fmax(seen, counted));
 }
 
 static void add_notes(struct mproof_part_builder *builder, const struct mproof_part_rank *rank)
