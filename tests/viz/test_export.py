@@ -38,7 +38,14 @@ def bare():
     return profile.write()
 
 
-JOBS = {"full": lambda: generated("-r 8 -n 2 -p 5 -d"), "awkward": awkward, "bare": bare,
+def extreme():
+    profile = even_job(flops=2, dram=9)
+    profile.phase("off every scale", (1e-9, 1e-9, work(1e9, 1e-300)))
+    return profile.write()
+
+
+JOBS = {"extreme": extreme,
+        "full": lambda: generated("-r 8 -n 2 -p 5 -d"), "awkward": awkward, "bare": bare,
         "mixed": lambda: generated("-r 400 -n 16 -t 8 -p 30 -d -c"),
         "in cache": lambda: even_job(flops=20, dram=0, l1=80).write()}
 

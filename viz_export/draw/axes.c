@@ -11,11 +11,12 @@ enum {
     SPARE_DECADES = 2, /* of hidden ticks, for zooming out */
 };
 
+/* Finite for any value, since even shapes that are out of sight get written. */
 static double fraction(struct mproof_range range, bool logarithmic, double value)
 {
-    if (logarithmic)
-        return log(value / range.low) / log(range.high / range.low);
-    return (value - range.low) / (range.high - range.low);
+    double part = logarithmic ? log(value / range.low) / log(range.high / range.low)
+                              : (value - range.low) / (range.high - range.low);
+    return fmin(fmax(part, -100), 100);
 }
 
 struct mproof_xy mproof_axes_pixel(const struct mproof_axes *axes, double x, double y)

@@ -1,6 +1,7 @@
 /* The top of the page: four answers, each with how it was obtained; warnings; findings. */
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "merge/print.h"
 #include "viz_export/markup.h"
@@ -55,11 +56,15 @@ static void write_speed(FILE *out, const struct mproof_dot *job)
 
 static const char *how_roofs_were_found(const struct mproof_ceilings *roofs)
 {
-    const char *how = roofs->count ? "Roofs measured on the job's nodes." : "No roofs.";
+    static const char *const origins[] = {
+        [MPROOF_ROOF_MEASURED] = "Roofs measured on the job's nodes.",
+        [MPROOF_ROOF_DISTURBED] = "Roofs measured on a busy node; dashed ones may be low.",
+        [MPROOF_ROOF_CUSTOM] = "Some roofs come from a file.",
+    };
+    uint32_t origin = MPROOF_ROOF_MEASURED;
     for (size_t i = 0; i < roofs->count; i++)
-        if (roofs->rows[i].origin == MPROOF_ROOF_CUSTOM)
-            return "Dashed roofs come from a file.";
-    return how;
+        origin = MAX(origin, roofs->rows[i].origin);
+    return roofs->count ? origins[MIN(origin, MPROOF_ROOF_CUSTOM)] : "No roofs.";
 }
 
 static void write_bound(FILE *out, const struct mproof_job *whole)

@@ -137,7 +137,7 @@ static void write_sizes(FILE *out, const void *row, const void *context)
     for (int bin = 0; bin < MPROOF_SIZE_BINS; bin++)
         usual = call->sizes[bin] > call->sizes[usual] ? bin : usual;
     mproof_page_cell(out, "words", usual);
-    if (!(call->bytes > 0))
+    if (!(call->bytes > 0 && call->sizes[usual] > 0))
         return;
     fputs("<span class=histogram>", out);
     for (int bin = 0; bin < MPROOF_SIZE_BINS; bin++)
