@@ -15,7 +15,8 @@
 
 enum {
     MPROOF_MOST_CPUS = 8192,
-    MPROOF_LISTENER_FD = 3, /* where a new agent finds its socket */
+    MPROOF_ANSWER_SECONDS = 60, /* the agent may be measuring the roofs of a large node */
+    MPROOF_LISTENER_FD = 3,     /* where a new agent finds its socket */
 };
 
 /* The agent's command line. */

@@ -14,7 +14,7 @@
 
 enum {
     ELECTION_MS = 5000,
-    ANSWER_MS = 60000, /* the agent may be measuring the roofs of a large node */
+    ANSWER_MS = 1000 * MPROOF_ANSWER_SECONDS,
     BACKLOG = 4096,
 };
 

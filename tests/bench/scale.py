@@ -4,22 +4,17 @@
 Usage: scale.py [RANKS...]
 """
 import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from agent.jobs import generate
-from harness import MPROOF
+from harness import time_mproof
 
 
 def measure(*arguments):
-    start = time.perf_counter()
-    process = subprocess.Popen([MPROOF, *arguments], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return f"{time.perf_counter() - start:6.2f} s {usage.ru_maxrss / 1024:5.0f} MB"
+    seconds, megabytes = time_mproof(*arguments)
+    return f"{seconds:6.2f} s {megabytes:5.0f} MB"
 
 
 print(f"{'ranks':>8}  {'join parts and merge':>20}  {'merge':>17}  bytes a rank")

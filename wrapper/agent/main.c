@@ -21,6 +21,7 @@
 /* The launcher is kept waiting this long after a rank has died, or by a save that gets nowhere. */
 #define AFTER_DEATH_SECONDS 3.0
 #define STALLED_SECONDS 10.0
+#define LONGEST_WORK_SECONDS 60.0
 #define GIVE_UP_SECONDS 300.0
 
 enum {
@@ -34,6 +35,8 @@ struct agent {
     struct mproof_saver saver;
     size_t expected_ranks;
     double world_size;
+    double started, next_save; /* seconds; 0 until a rank has left MPI_Init */
+    size_t deaths_saved;
 };
 
 struct census {
@@ -101,15 +104,30 @@ static double save_interval(const struct agent *agent, double age_seconds)
 {
     /* The cheaper of two, because a save that meets a new library reads its symbols once. */
     double cost = 1e-9 * fmin((double)agent->saver.cpu_ns[0], (double)agent->saver.cpu_ns[1]);
-    double wanted = fmin(fmax(age_seconds, FIRST_SAVE_SECONDS), SAVE_INTERVAL_SECONDS);
+    double wanted = fmin(age_seconds, SAVE_INTERVAL_SECONDS);
     return fmax(wanted, cost / SAVE_CPU_SHARE) + agent->world_size / SAVED_RANKS_PER_SECOND;
+}
+
+static void save_if_due(struct agent *agent, struct census census)
+{
+    double now = now_seconds();
+    if (census.running && !agent->started) {
+        agent->started = now;
+        agent->next_save = now + FIRST_SAVE_SECONDS;
+    }
+    if (!agent->started || agent->saver.busy ||
+        (!mproof_process_was_warned() && census.died_early == agent->deaths_saved &&
+         now < agent->next_save))
+        return;
+    agent->next_save = now + save_interval(agent, now - agent->started);
+    agent->deaths_saved = census.died_early;
+    mproof_saver_start(&agent->saver, &agent->node, false, &agent->server);
 }
 
 static void watch_ranks(struct agent *agent)
 {
     struct mproof_node *node = &agent->node;
-    double started = NAN, saved = NAN, first_death = NAN;
-    size_t deaths_saved = 0;
+    double all_alive = now_seconds();
     for (;;) {
         keep_ranks_waiting(&node->members, true);
         mproof_server_answer(&agent->server, node);
@@ -117,36 +135,27 @@ static void watch_ranks(struct agent *agent)
         int hardware_ms = mproof_hardware_observe(node);
         if (!census.starting && !census.running)
             return;
-        int64_t interval_ms =
+        int64_t series_ms =
             mproof_series_observe(&node->series, &node->members, mproof_clock_ns(CLOCK_MONOTONIC));
-        interval_ms = interval_ms < hardware_ms ? interval_ms : hardware_ms;
-        double now = now_seconds();
-        if (census.running && isnan(started))
-            started = saved = now;
-        if (census.died_early && isnan(first_death))
-            first_death = now;
+        save_if_due(agent, census);
         /* A launcher may learn of a rank's death only from its streams. */
-        if (now > first_death + AFTER_DEATH_SECONDS) {
+        if (!census.died_early)
+            all_alive = now_seconds();
+        else if (now_seconds() > all_alive + AFTER_DEATH_SECONDS)
             mproof_process_release_streams();
-            first_death = INFINITY;
-        }
-        if (!agent->saver.busy &&
-            (mproof_process_was_warned() || census.died_early > deaths_saved ||
-             now > saved + save_interval(agent, saved - started))) {
-            mproof_saver_start(&agent->saver, node, false, &agent->server);
-            deaths_saved = census.died_early;
-            saved = now;
-        }
         mproof_server_serve(&agent->server, node,
-                            (int)(interval_ms < LONGEST_TICK_MS ? interval_ms : LONGEST_TICK_MS));
+                            (int)fmin(LONGEST_TICK_MS, fmin(hardware_ms, (double)series_ms)));
     }
 }
 
-/* False if the save is stuck for good. */
+/* False if the save is stuck for good. Reading a large program's symbols is not being stuck. */
 static bool await_saver(struct agent *agent, double since)
 {
+    int64_t first_cpu_ns = mproof_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     while (agent->saver.busy) {
-        double stalled = now_seconds() - fmax(since, 1e-9 * (double)mproof_publish_progress_ns());
+        double worked = 1e-9 * (double)(mproof_clock_ns(CLOCK_PROCESS_CPUTIME_ID) - first_cpu_ns);
+        double stalled = now_seconds() - fmax(since + fmin(worked, LONGEST_WORK_SECONDS),
+                                              1e-9 * (double)mproof_publish_progress_ns());
         if (stalled > GIVE_UP_SECONDS)
             return false;
         if (stalled > STALLED_SECONDS) {
@@ -180,6 +189,7 @@ int main(int argc, char **argv)
         return 2;
     }
     mproof_process_detach(argv[MPROOF_AGENT_START_FOLDER]);
+    alarm(MPROOF_ANSWER_SECONDS + 1); /* by then the ranks have gone on without it */
     agent.node.job = argv[MPROOF_AGENT_JOB];
     agent.node.origin = mproof_instant_now();
     gethostname(agent.node.name, sizeof(agent.node.name) - 1);
@@ -198,6 +208,7 @@ int main(int argc, char **argv)
 
     gather_ranks(&agent);
     prepare_node(&agent);
+    alarm(0);
     mproof_saver_start(&agent.saver, &agent.node, false, &agent.server); /* clears the path */
     watch_ranks(&agent);
     finish(&agent);

@@ -1,4 +1,4 @@
-/* Signals stay blocked: the agent ends when its ranks have, not when they are told to. */
+/* Most signals stay blocked: the agent ends when its ranks have, not when they are told to. */
 #include "wrapper/agent/process.h"
 
 #include <dirent.h>
@@ -45,11 +45,7 @@ static void keep_continuing(void)
     timer_t timer;
     struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGCONT};
     struct timespec period = {.tv_sec = 5};
-    sigset_t resume;
-    sigemptyset(&resume);
-    sigaddset(&resume, SIGCONT);
     signal(SIGCONT, on_continue);
-    sigprocmask(SIG_UNBLOCK, &resume, NULL);
     if (timer_create(CLOCK_MONOTONIC, &event, &timer) == 0)
         timer_settime(timer, 0, &(struct itimerspec){period, period}, NULL);
 }
@@ -72,6 +68,12 @@ void mproof_process_detach(const char *start_folder)
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
     keep_continuing();
+
+    sigset_t own;
+    sigemptyset(&own);
+    sigaddset(&own, SIGCONT);
+    sigaddset(&own, SIGALRM);
+    sigprocmask(SIG_UNBLOCK, &own, NULL);
 }
 
 void mproof_process_release_streams(void)
