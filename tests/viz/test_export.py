@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 import pytest
 
 from harness import SOURCE, merged, mproof, named, need, run
-from jobs import AWKWARD_NAMES, Profile, awkward, even_job, generated
+from jobs import AWKWARD_NAMES, Profile, awkward, even_job, generated, work
 
 CHARTS = {"roofline", "heatmap", "phase-times", "rank-times", "efficiency", "sites", "matrix",
           "series"}
