@@ -132,7 +132,7 @@ static void *expose_statuses(struct mproof_call *call, void *room)
     if (!mproof_call_is_c(call)) {
         void **known =
             (many ? mproof_mpi.no_statuses : mproof_mpi.no_status)[call->entry->language];
-        if (!known || !*known || sizeof(MPI_Fint) != sizeof(int))
+        if (!known || !*known || sizeof(MPI_Fint) != sizeof(int32_t))
             return NULL;
         ignored = *known;
     }

@@ -213,7 +213,7 @@ __attribute__((noinline)) static void end_by_walking(const struct mproof_site *s
         previous->successors[0] = path;
     }
     end_stretch(path, now_ticks);
-    mproof_lock_release(&mproof_timeline_lock);
+    mproof_timeline_release();
 }
 
 /* Iterative programs repeat their order of collectives. */
@@ -241,7 +241,7 @@ void mproof_automatic_end(const struct mproof_site *site, const struct mproof_ca
     if (locked) {
         if (path)
             end_stretch(path, now_ticks);
-        mproof_lock_release(&mproof_timeline_lock);
+        mproof_timeline_release();
     } else if (path) {
         struct mproof_reading total;
         mproof_timeline_read_times(now_ticks, &total);

@@ -67,7 +67,7 @@ static void set_paused(bool paused)
         mproof_timeline_pause();
     else
         mproof_timeline_resume(mproof_phases_innermost());
-    mproof_lock_release(&mproof_timeline_lock);
+    mproof_timeline_release();
 }
 
 void mproof_pcontrol(int level, const char *maybe_name)

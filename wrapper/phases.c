@@ -259,7 +259,7 @@ static inline void mark(marker *while_running, marker *before_start, const char 
     } else {
         return;
     }
-    mproof_lock_release(&mproof_timeline_lock);
+    mproof_timeline_release();
 }
 
 void mproof_phases_begin(const char *name, bool certain)
@@ -281,7 +281,7 @@ void mproof_phases_start(void)
     for (int i = 0; i < open_count; i++)
         open_phases[i].early = true;
     mproof_recording.running = true;
-    mproof_lock_release(&mproof_timeline_lock);
+    mproof_timeline_release();
 }
 
 void mproof_phases_check_all_ended(void)

@@ -86,31 +86,27 @@ void mproof_rank_start(int rank, int world_size, const char *mpi_library)
     mproof_phases_start();
 }
 
-/* The caller may be a signal handler that interrupted the lock's holder. */
-static bool take_timeline_if_running(void)
+/*
+ * A signal handler may end the job, or jump away, while its thread holds the timeline. Nothing that
+ * it interrupted will go on, so the end does not wait for that.
+ */
+static bool take_timeline_for_end(void)
 {
-    for (int attempt = 0; attempt < 10000 && mproof_recording.running; attempt++) {
-        if (mproof_lock_try(&mproof_timeline_lock))
-            return true;
-        sched_yield();
-    }
-    return false;
+    return mproof_timeline_take() || (mproof_timeline_is_mine && mproof_recording.running);
 }
 
 void mproof_rank_stop(enum mproof_record_state ending)
 {
-    if (!take_timeline_if_running())
+    if (!take_timeline_for_end())
         return;
-    bool was_running = atomic_exchange(&mproof_recording.running, false);
-    if (was_running) {
-        if (ending == MPROOF_RECORD_FINALIZED)
-            mproof_phases_check_all_ended();
-        mproof_timeline_end();
-        mproof_automatic_finish();
-        mproof_counters_stop();
-        mproof_record->state = ending;
-    }
-    mproof_lock_release(&mproof_timeline_lock);
+    mproof_recording.running = false;
+    if (ending == MPROOF_RECORD_FINALIZED)
+        mproof_phases_check_all_ended();
+    mproof_timeline_end();
+    mproof_automatic_finish();
+    mproof_counters_stop();
+    mproof_record->state = ending;
+    mproof_timeline_release();
 }
 
 void mproof_rank_leave(void)
@@ -125,9 +121,9 @@ void mproof_rank_leave(void)
 __attribute__((destructor, section("mproof_gates"))) static void refresh_counts(void)
 {
     MPROOF_GATE_FRAME;
-    if (!take_timeline_if_running())
+    if (!take_timeline_for_end())
         return;
     struct mproof_reading reading;
     mproof_timeline_read((struct mproof_stretch){MPROOF_NO_PHASE, true}, mproof_ticks(), &reading);
-    mproof_lock_release(&mproof_timeline_lock);
+    mproof_timeline_release();
 }

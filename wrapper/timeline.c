@@ -7,6 +7,7 @@ enum {
 };
 
 mproof_lock mproof_timeline_lock;
+MPROOF_THREAD_LOCAL volatile bool mproof_timeline_is_mine;
 
 bool mproof_timeline_read(struct mproof_stretch next, int64_t now_ticks,
                           struct mproof_reading *total)

@@ -5,18 +5,26 @@
 #include "wrapper/counters.h"
 #include "wrapper/recording.h"
 
-/* Held for everything below, and for every change to a phase. */
+/* A lock that is held for everything below, and for every change to a phase. */
 extern mproof_lock mproof_timeline_lock;
+extern MPROOF_THREAD_LOCAL volatile bool mproof_timeline_is_mine;
 
-/* Takes the lock, unless the rank is not being recorded. */
+static inline void mproof_timeline_release(void)
+{
+    mproof_lock_release(&mproof_timeline_lock);
+    mproof_timeline_is_mine = false;
+}
+
+/* False if the rank is not being recorded, or in a signal handler that interrupted the holder. */
 static inline bool mproof_timeline_take(void)
 {
-    if (!mproof_recording.running)
+    if (!mproof_recording.running || mproof_timeline_is_mine)
         return false;
+    mproof_timeline_is_mine = true;
     mproof_lock_take(&mproof_timeline_lock);
     if (mproof_recording.running)
         return true;
-    mproof_lock_release(&mproof_timeline_lock);
+    mproof_timeline_release();
     return false;
 }
 

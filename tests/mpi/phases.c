@@ -115,6 +115,29 @@ static void threads(void)
     mproof_phase_end("outer");
 }
 
+static void mark_in_handler(int signal)
+{
+    static int signals;
+    phase("handler", 0);
+    if (++signals == 200)
+        MPI_Abort(MPI_COMM_WORLD, signal);
+}
+
+static void interrupted(void)
+{
+    sigset_t alarm;
+    sigemptyset(&alarm);
+    sigaddset(&alarm, SIGALRM);
+    pthread_sigmask(SIG_BLOCK, &alarm, NULL); /* for good, in MPI's own threads */
+    start();
+    phase("loop", 0);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = mark_in_handler}, NULL);
+    pthread_sigmask(SIG_UNBLOCK, &alarm, NULL);
+    ualarm(100, 100);
+    for (;;)
+        phase("loop", 0);
+}
+
 static void pcontrol(void)
 {
     long page = sysconf(_SC_PAGESIZE);
@@ -246,6 +269,7 @@ int main(int argc, char **argv)
         {"killed", killed},
         {"automatic", automatic},
         {"rapid", rapid},
+        {"interrupted", interrupted},
         {"automatic_exits", automatic_exits},
     };
     (void)argc;

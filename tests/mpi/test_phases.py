@@ -1,5 +1,6 @@
 """Marked and automatic phases. Their FLOPs come from the software engine."""
 import re
+import signal
 
 import pytest
 
@@ -66,6 +67,11 @@ def test_threads_that_mark_one_phase_count_nothing_twice():
     assert phase_calls() == {"outer": 1, "threaded": 64 * 200}
     assert flops() == {"outer": 64 * 200 * 50, "threaded": 64 * 200 * 50}
     assert not phase_warnings()
+
+
+def test_a_signal_handler_that_marks_and_aborts_does_not_hang():
+    assert run_phases("interrupted", check=False).returncode == signal.SIGALRM
+    assert phase_calls()["loop"] > 0
 
 
 @each_family
