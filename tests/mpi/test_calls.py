@@ -39,6 +39,11 @@ def test_calls_bytes_sizes_and_matrix_are_exact(mpi):
         got.count(0), 0, sum(0 < size < 16 for size in got), sum(size >= 16 for size in got), 0]
 
 
+def test_a_program_with_its_own_allocator():
+    OURS.run(OURS.build("calls.c", "-fno-builtin", HERE / "allocator.c"), ranks=3)
+    assert [calls_and_bytes(), matrix()] == expectations()
+
+
 @each_family
 @pytest.mark.parametrize("binding", ["HEADER", "MODULE", "F08"])
 def test_fortran_calls_are_counted_once(mpi, binding):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from families import HERE, OPEN_MPI, calls_and_bytes, phase_calls
+from families import HERE, OPEN_MPI, calls_and_bytes, matrix, phase_calls
 from harness import PREFIX, merged, need, x86_only
 
 pytestmark = x86_only
@@ -54,3 +54,17 @@ def test_quantum_espresso():
     assert sum(row["flops"] for row in profile["phases"]) == profile["job"]["flops"]
     reductions = [row for row in profile["phases"] if "MPI_Allreduce" in row["name"]]
     assert len(reductions) > 10
+
+
+def test_the_lammps_matrix_equals_that_of_open_mpi_s_own_monitor():
+    monitor = {"OMPI_MCA_pml": "ob1,monitoring", "OMPI_MCA_pml_monitoring_enable": 2,
+               "OMPI_MCA_pml_monitoring_enable_output": 3,
+               "OMPI_MCA_pml_monitoring_filename": "monitor"}
+    OPEN_MPI.run(*ONE_THREAD, need("lmp"), "-in", HERE / "melt.in", ranks=3, env=monitor)
+    lines = "".join(path.read_text() for path in Path().glob("monitor.*.prof"))
+    reference = {(int(source), int(target)): (int(messages), int(size))
+                 for source, target, size, messages
+                 in re.findall(r"^E\t(\d+)\t(\d+)\t(\d+) bytes\t(\d+) msgs", lines, re.M)}
+    assert len(reference) == 6 and matrix() == reference
+    totals = calls_and_bytes()
+    assert totals["MPI_Irecv"][1] == totals["MPI_Send"][1]
