@@ -183,7 +183,7 @@ void mproof_ledger_fold(struct ledger *ledger, bool is_still)
         ledger->counts[MPROOF_THREAD_BUSY_NS] -= mproof_ticks_to_ns(ledger->traffic.probing_ticks);
         ledger->traffic.probing_ticks = 0;
     }
-    for (mproof_metric_set rest = mproof_engine.metrics; rest; rest &= rest - 1) {
+    for (mproof_metric_set rest = ledger->row ? mproof_engine.metrics : 0; rest; rest &= rest - 1) {
         int metric = __builtin_ctzll(rest);
         ledger->row->counts.of[metric] += ledger->counts[metric];
         ledger->counts[metric] = 0;
