@@ -10,3 +10,4 @@ examples_triad_LDADD = $(MPI_LIBS)
 examplesdir = $(docdir)/examples
 dist_examples_DATA = examples/cg.c examples/pitfalls.c examples/triad.c
 dist_examples_DATA += examples/read_profile.py
+dist_examples_DATA += examples/hybrid.c

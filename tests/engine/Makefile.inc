@@ -1,0 +1,25 @@
+ENGINE_TESTS = tests/engine/test_applications.py tests/engine/test_counts.py \
+	tests/engine/test_transparency.py
+TESTS += $(ENGINE_TESTS)
+EXTRA_DIST += $(ENGINE_TESTS) \
+	tests/engine/applications.py tests/engine/bodies.py tests/engine/callgrind.py \
+	tests/engine/code.c tests/engine/differential.c tests/engine/exceptions.cpp \
+	tests/engine/generator.py tests/engine/guest.h tests/engine/guests.py tests/engine/kernels.c \
+	tests/engine/laplace.py tests/engine/melt.in tests/engine/nests.cpp tests/engine/patterns.c \
+	tests/engine/plugin.c tests/engine/signals.c tests/engine/threads.c
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/engine/test_cache_model
+TESTS += tests/engine/test_cache_model
+tests_engine_test_cache_model_SOURCES = tests/engine/test_cache_model.c wrapper/engine/cache_model.c
+tests_engine_test_cache_model_CFLAGS = $(UNIT_CFLAGS)
+tests_engine_test_cache_model_LDADD = $(CMOCKA_LIBS)
+
+if X86_64
+check_PROGRAMS += tests/engine/test_classify
+TESTS += tests/engine/test_classify
+tests_engine_test_classify_SOURCES = tests/engine/test_classify.c $(libdecode_la_SOURCES)
+tests_engine_test_classify_CFLAGS = $(UNIT_CFLAGS)
+tests_engine_test_classify_LDADD = $(CMOCKA_LIBS) $(ZYDIS_LIBS)
+endif
+endif

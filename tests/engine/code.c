@@ -1,0 +1,199 @@
+/* Code that comes, goes and changes, and control flow that leaves the beaten track. */
+#define _GNU_SOURCE
+#include <fenv.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <stdint.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include "guest.h"
+
+enum {
+    PAGE = 4096,
+    RWX = PROT_READ | PROT_WRITE | PROT_EXEC
+};
+
+/* Returns the FLOPs that it did. */
+static int (*volatile function)(void);
+static pthread_barrier_t turn;
+
+static void call_often(int expected)
+{
+    for (int i = 0; i < 1500; i++) {
+        CHECK(function() == expected);
+        did_flops(expected);
+    }
+}
+
+static void *call_in_turns(void *unused)
+{
+    for (int version = 1; version <= 6; version++) {
+        pthread_barrier_wait(&turn);
+        call_often(version % 2 ? 2 : 4);
+        pthread_barrier_wait(&turn);
+    }
+    return unused;
+}
+
+/* Another thread runs each version too, and must not go on running its copy of the last. */
+static void run_versions(void (*load)(int flops))
+{
+    pthread_t other;
+    pthread_barrier_init(&turn, NULL, 2);
+    CHECK(!pthread_create(&other, NULL, call_in_turns, NULL));
+    for (int version = 1; version <= 6; version++) {
+        load(version % 2 ? 2 : 4);
+        pthread_barrier_wait(&turn);
+        call_often(version % 2 ? 2 : 4);
+        pthread_barrier_wait(&turn);
+    }
+    pthread_join(other, NULL);
+}
+
+static void load_plugin(int flops)
+{
+    static void *library;
+    CHECK(!library || !dlclose(library));
+    CHECK(library = dlopen(getenv(flops == 2 ? "PLUGIN_2" : "PLUGIN_4"), RTLD_LAZY));
+    function = (int (*)(void))dlsym(library, "plugin");
+}
+
+static void reloading(void)
+{
+    run_versions(load_plugin);
+}
+
+static uint8_t *written, *executed;
+
+static uint8_t *map(size_t bytes, int protection, int file)
+{
+    void *start =
+        mmap(NULL, bytes, protection, file < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, file, 0);
+    CHECK(start != MAP_FAILED);
+    return start;
+}
+
+/* The entry stays the same, and jumps to the part that changes. */
+static void generate(int flops)
+{
+    const uint8_t code[] = {
+        0xeb, 0, flops == 2 ? 0x66 : 0x90, 0x0f, 0x58, 0xc9, 0xb8, flops, 0, 0, 0, 0xc3};
+    memcpy(written, code, sizeof(code));
+    function = (int (*)(void))executed;
+}
+
+static void generate_and_protect(int flops)
+{
+    CHECK(!mprotect(written, PAGE, PROT_READ | PROT_WRITE));
+    generate(flops);
+    CHECK(!mprotect(written, PAGE, PROT_READ | PROT_EXEC));
+}
+
+static void jit_protected(void)
+{
+    written = executed = map(PAGE, PROT_NONE, -1);
+    run_versions(generate_and_protect);
+}
+
+static void jit_writable(void)
+{
+    written = executed = map(PAGE, RWX, -1);
+    run_versions(generate);
+}
+
+static void jit_mapped_twice(void)
+{
+    int file = memfd_create("code", 0);
+    CHECK(!ftruncate(file, PAGE));
+    written = map(PAGE, PROT_READ | PROT_WRITE, file);
+    executed = map(PAGE, PROT_READ | PROT_EXEC, file);
+    run_versions(generate);
+}
+
+static void *run_much_code(void *unused)
+{
+    const uint8_t block[] = {0xf2, 0x0f, 0x58, 0xc9, 0x74, 0}; /* addsd; jz to the next */
+    const size_t blocks = 200000, bytes = blocks * sizeof(block) + 1;
+    uint8_t *code = map(bytes, PROT_READ | PROT_WRITE, -1);
+    for (size_t i = 0; i < blocks; i++)
+        memcpy(code + i * sizeof(block), block, sizeof(block));
+    code[bytes - 1] = 0xc3;
+    CHECK(!mprotect(code, bytes, PROT_READ | PROT_EXEC));
+    ((void (*)(void))code)();
+    did_flops((long)blocks);
+    work(100000);
+    return unused;
+}
+
+/* More than a worker's translations have room for. */
+static void much_code(void)
+{
+    pthread_t worker;
+    CHECK(!pthread_create(&worker, NULL, run_much_code, NULL) && !pthread_join(worker, NULL));
+}
+
+static ucontext_t fibers[2];
+
+static void fiber(void)
+{
+    for (;;) {
+        work(300);
+        swapcontext(&fibers[1], &fibers[0]);
+    }
+}
+
+static void fibers_and_jumps(void)
+{
+    static jmp_buf back;
+    const size_t bytes = 2048;
+    uint8_t *stack = map(2L * PAGE, PROT_READ | PROT_WRITE, -1);
+    CHECK(!mprotect(stack, PAGE, PROT_NONE) && !getcontext(&fibers[1]));
+    fibers[1].uc_stack = (stack_t){stack + PAGE, 0, bytes};
+    makecontext(&fibers[1], fiber, 0);
+    for (volatile int i = 0; i < 20000; i++) {
+        swapcontext(&fibers[0], &fibers[1]);
+        if (!setjmp(back))
+            longjmp(back, 1);
+    }
+}
+
+static void floating_point_state(void)
+{
+    CHECK(!fesetround(FE_UPWARD) && !feclearexcept(FE_ALL_EXCEPT));
+    feenableexcept(FE_ALL_EXCEPT);
+    work(20000000);
+    MPI_Barrier(MPI_COMM_WORLD);
+    CHECK(!fetestexcept(FE_ALL_EXCEPT) && fegetround() == FE_UPWARD);
+    fedisableexcept(FE_ALL_EXCEPT);
+}
+
+/* A far return to the same code segment: harmless, but beyond the engine. */
+static void uncopyable(void)
+{
+    __asm__ volatile(
+        "sub $128, %%rsp; mov %%cs, %%eax; push %%rax; lea 1f(%%rip), %%rax; push %%rax; lretq;"
+        "1: add $128, %%rsp"
+        :
+        :
+        : "rax", "memory");
+    work(5000);
+    MPI_Barrier(MPI_COMM_WORLD);
+    mproof_phase_begin("afterwards");
+    work(700);
+    mproof_phase_end("afterwards");
+}
+
+static void refuse_executable_memory(void)
+{
+    const int set_memory_deny_write_execute = 65;
+    if (prctl(set_memory_deny_write_execute, 1, 0, 0, 0))
+        _Exit(77);
+}
+
+SCENARIOS(SCENARIO(reloading), SCENARIO(jit_protected), SCENARIO(jit_writable),
+          SCENARIO(jit_mapped_twice), SCENARIO(much_code), SCENARIO(fibers_and_jumps),
+          SCENARIO(floating_point_state), SCENARIO(uncopyable),
+          {"refused", fibers_and_jumps, refuse_executable_memory})

@@ -1,0 +1,24 @@
+"""The awkward programs, and how to run one scenario of each."""
+from harness import build, mpirun
+
+THREADED = [("threads.c", name) for name in ["old_pool", "short_lived", "cancellation", "openmp"]]
+THREADED += [("code.c", name) for name in
+             ["reloading", "jit_protected", "jit_writable", "jit_mapped_twice"]]
+THREADED += [("exceptions.cpp", "exceptions")]
+OTHERS = [("threads.c", "children"), ("code.c", "much_code"), ("code.c", "fibers_and_jumps"),
+          ("code.c", "floating_point_state")]
+OTHERS += [("signals.c", name) for name in
+           ["timer", "timer_jumps_out", "faults", "overflow_and_wild_jump",
+            "nested_on_signal_stack", "backtraces"]]
+
+
+def plugin(instruction, flops):
+    return build("engine/plugin.c", "-shared", "-fPIC", f'-DINSTRUCTION="{instruction}"',
+                 f"-DFLOPS={flops}")
+
+
+def run_guest(source, scenario, env=None, **options):
+    program = build(f"engine/{source}", "-fopenmp", "-rdynamic")
+    settings = {"MPROOF_COUNTERS": "software", "PLUGIN_2": plugin("addpd", 2),
+                "PLUGIN_4": plugin("addps", 4), **(env or {})}
+    return mpirun("--bind-to", "none", program, scenario, ranks=1, env=settings, **options)

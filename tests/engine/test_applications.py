@@ -1,0 +1,30 @@
+"""Real programs give the same results with the preload, and plausible counts."""
+
+import pytest
+from engine import applications, callgrind
+from harness import merged, named, x86_only
+
+pytestmark = x86_only
+
+
+# Quantum ESPRESSO is in the tests of the MPI wrappers.
+@pytest.mark.parametrize("name", ["lammps", "hpcc", "petsc", "numba", "hybrid"])
+def test_same_results(name):
+    application = getattr(applications, name)
+    results = application(large=False, preload=True)
+    assert results and results == application(large=False, preload=False)
+    profile = merged()
+    assert profile["complete"] and not profile["job"]["undercounted"]
+    assert profile["job"]["dram_source"] == "model" and profile["job"]["flops"] > 1e7
+    if name == "hpcc":
+        assert "Success=1" in results
+    if name == "numba":
+        assert named(profile["functions"], "generated code")["flops"] == 2 * 5 * 11 * 2000**2
+    if name == "hybrid":
+        assert named(profile["phases"], "relax")["flops"] == 200 * 4 * 300 * 298
+
+
+def test_lammps_flops_agree_with_callgrind():
+    command = applications.lammps_command(8, 40)
+    applications.run_job(*command, ranks=1, preload=True)
+    assert merged()["job"]["flops"] == pytest.approx(callgrind.count_flops(*command), rel=1e-4)

@@ -1,0 +1,79 @@
+"""Awkward programs notice nothing and are counted exactly, or the profile says what is missing."""
+import os
+
+import pytest
+from engine.generator import assembly
+from engine.guests import OTHERS, THREADED, run_guest
+from harness import build, cpu_has, merged, mpirun, named, run, x86_only
+
+pytestmark = x86_only
+
+
+@pytest.mark.parametrize("source, scenario", THREADED + OTHERS)
+def test_awkward_program_is_counted_exactly(source, scenario):
+    flops = int(run_guest(source, scenario).stdout)
+    profile = merged()
+    assert named(profile["phases"], "work")["flops"] == flops
+    assert not profile["job"]["undercounted"]
+
+
+@pytest.mark.parametrize("seed, linking, model, arguments", [
+    (1, "-pie", "none", []), (2, "-pie", "always", ["signals"]),
+    (3, "-no-pie", "sampled", ["signals"]), (4, "-shared", "always", [])])
+def test_generated_code_leaves_the_same_registers_flags_and_memory(
+        seed, linking, model, arguments, tmp_path):
+    seed += 4 * int(os.environ.get("TEST_SEED", 0))
+    features = [flag for flag in ("avx2", "avx512f") if cpu_has(flag)]
+    code = tmp_path / "generated.s"
+    code.write_text(assembly(seed, 60, features))
+    if linking == "-shared":  # within reach of the engine's copy, as a program's own data is not
+        run("cc", "-shared", code, "-o", tmp_path / "generated.so")
+        code, linking = tmp_path / "generated.so", "-pie"
+    program = build("engine/differential.c", str(code), linking, f"-DSEED={seed}")
+    result = mpirun(program, *arguments, ranks=1,
+                    env={"MPROOF_COUNTERS": "software", "MPROOF_MODEL": model})
+    assert named(merged()["phases"], "work")["flops"] == int(result.stdout) > 0
+
+
+@pytest.mark.parametrize("policy", ["active", "passive"])
+def test_workers_count_in_the_ranks_phase_and_apart(policy):
+    run_guest("threads.c", "openmp", env={"OMP_WAIT_POLICY": policy})
+    profile = merged()
+    even, odd = named(profile["phases"], "even"), named(profile["phases"], "odd")
+    assert (even["flops"], odd["flops"]) == (6_000_000, 18_000_000)
+    assert even["l1_bytes"] < 100_000, "spinning at the barrier must not count as work"
+    h5py = pytest.importorskip("h5py")
+    with h5py.File("run.h5") as file:
+        assert sorted(file["threads"]["flops"]) == [4_001_000, 8_000_000, 12_000_000]
+
+
+@pytest.mark.parametrize("source, scenario, cause", [
+    ("code.c", "uncopyable", "cannot copy"), ("signals.c", "jumps_out_of_mpi", "jumped out")])
+def test_losing_a_thread_is_never_silent(source, scenario, cause):
+    run_guest(source, scenario)
+    profile = merged()
+    assert profile["job"]["undercounted"]
+    assert any(cause in warning for warning in profile["warnings"])
+    if scenario == "uncopyable":
+        assert named(profile["phases"], "afterwards")["flops"] == 700
+
+
+def test_without_executable_memory_the_job_runs_and_counts_are_null():
+    result = run_guest("code.c", "refused", check=False)
+    if result.returncode == 77:
+        pytest.skip("this kernel cannot be made to refuse executable memory")
+    profile = merged()
+    assert result.returncode == 0 and profile["job"]["flops"] is None
+    assert any("executable memory" in warning for warning in profile["warnings"])
+
+
+def test_a_crash_gives_open_mpis_backtrace_and_keeps_the_counts():
+    native = run_guest("signals.c", "crash_here", check=False, preload=False)
+    result = run_guest("signals.c", "crash_here", check=False)
+
+    def frames(text):
+        return [line.split("(")[-1].split(")")[0] for line in text.splitlines() if ")[0x" in line]
+    assert result.returncode == native.returncode
+    assert frames(result.stderr) == frames(native.stderr)
+    assert any(frame.startswith("crash_here") for frame in frames(result.stderr))
+    assert named(merged()["phases"], "work")["flops"] == 4321
