@@ -9,7 +9,7 @@
 #include "common/text.h"
 
 /* Dots with less of the longest one's time, or further below the highest roof, are minor. */
-#define NOTABLE_SHARE 0.01
+#define NOTABLE_SHARE 0.005
 #define NOTABLE_DEPTH 1e-5
 
 const struct mproof_choice mproof_scopes[MPROOF_SCOPE_COUNT] = {

@@ -133,18 +133,27 @@ static char letter_of(size_t dot)
     return (char)(dot ? 'a' + dot - 1 : '@');
 }
 
+/* Letters that share a cell line up beside each other. */
+static void plot_letter(struct plot *plot, struct mproof_xy dot, char letter)
+{
+    struct cell *cell = cell_at(plot, dot);
+    int step = dot.x < plot->axes.box.width / 2 ? 1 : -1;
+    while (cell->letter)
+        cell += step;
+    *cell = (struct cell){.letter = letter, .tint = YELLOW};
+}
+
 static void fill_plot(struct plot *plot, const struct mproof_scene *scene, size_t dots)
 {
     struct mproof_xy ends[2];
     for (size_t i = 0; i < scene->roofs.count; i++)
         if (roof_dots(plot, scene, &scene->roofs.rows[i], ends))
             plot_line(plot, ends[0], ends[1], scene->roofs.rows[i].applies ? CYAN : FAINT);
-    for (size_t i = dots; i-- > 0;) {
+    for (size_t i = 0; i < dots; i++) {
         const struct mproof_dot *dot = scene->dots.rows[i].dot;
         double x = mproof_scene_intensity(scene, dot, mproof_scene_main_level(scene, dot));
         if (mproof_scene_contains(scene, x, dot->gflops))
-            *cell_at(plot, mproof_axes_pixel(&plot->axes, x, dot->gflops)) =
-                (struct cell){.letter = letter_of(i), .tint = YELLOW};
+            plot_letter(plot, mproof_axes_pixel(&plot->axes, x, dot->gflops), letter_of(i));
     }
     for (size_t i = scene->roofs.count; i-- > 0;)
         if (roof_dots(plot, scene, &scene->roofs.rows[i], ends))

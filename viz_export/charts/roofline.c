@@ -2,14 +2,14 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "common/memory.h"
+#include "common/names.h"
 #include "viz_export/charts/charts.h"
 #include "viz_export/charts/marks.h"
 #include "viz_export/draw/labels.h"
 
 enum {
     WIDTH = 900,
-    LABEL_WIDTH = 210,
+    LABEL_WIDTH = 250,
     MOST_LABELS = 14, /* more would bury the dots; the page shows the others on zooming in */
     EDGE = 14,        /* from the right edge to the dots that lie beyond it */
 };
@@ -215,7 +215,10 @@ static bool draw_dot_label(struct chart *chart, const struct mproof_scene_dot *d
     const struct mproof_scene *scene = chart->scene;
     struct mproof_font font = {
         .size = 11.5, .colour = MPROOF_INK, .bold = dot->whole, .halo = true};
-    char *text = mproof_label_fit(dot->label, font, LABEL_WIDTH);
+    bool is_code = scene->scope == MPROOF_SCOPE_FUNCTIONS || scene->scope == MPROOF_SCOPE_LOOPS;
+    char *brief = mproof_name_brief(dot->label);
+    char *text = mproof_label_fit(is_code ? brief : dot->label, font, LABEL_WIDTH);
+    free(brief);
     struct mproof_group group =
         anchor(chart, dot->dot, mproof_scene_main_level(scene, dot->dot), 0);
     double radius = mproof_mark_radius(scene, dot);
