@@ -27,7 +27,7 @@ static void write_string(FILE *out, const char *before, const char *text, double
 static void write_settings(FILE *out, const struct mproof_scene *scene)
 {
     fputs("# Run as: gnuplot FILE > roofline.svg\n"
-          "set terminal svg size 1000,560 background 'white'\n"
+          "set terminal svg size 1200,560 background 'white'\n"
           "set termoption noenhanced\n"
           "set encoding utf8\n",
           out);
@@ -69,6 +69,11 @@ static void write_data(FILE *out, const struct mproof_scene *scene)
     fputs("END\n", out);
 }
 
+static uint32_t colour(size_t index)
+{
+    return mproof_palette[mproof_series_colour(index)].light;
+}
+
 static void write_title(FILE *out, const struct mproof_scene *scene, size_t series,
                         const char *name)
 {
@@ -88,13 +93,14 @@ void mproof_gnuplot_roofline(FILE *out, const struct mproof_scene *scene)
         if (!is_drawn(scene, i, (struct mproof_xy[2]){0}))
             continue;
         char *label = mproof_scene_roof_label(&scene->roofs.rows[i]);
-        fprintf(out, ", \\\n  $roof%zu with lines linewidth 2", i);
+        fprintf(out, ", \\\n  $roof%zu with lines linewidth 2 linecolor '#%06x'", i, colour(i));
         write_title(out, scene, scene->roofs.rows[i].series, label);
         free(label);
     }
     for (size_t i = 0; i < scene->dots.count && i < MOST_NAMED_DOTS; i++) {
         const struct mproof_scene_dot *dot = &scene->dots.rows[i];
-        fprintf(out, ", \\\n  $dots index %zu with linespoints pointtype %zu", i, i + 4);
+        fprintf(out, ", \\\n  $dots index %zu with linespoints pointtype %zu linecolor '#%06x'", i,
+                4 + (i + 3) % 12, colour(i));
         write_title(out, scene, dot->series, dot->label ?: dot->dot->name);
     }
     if (scene->dots.count > MOST_NAMED_DOTS)

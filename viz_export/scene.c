@@ -88,6 +88,11 @@ enum mproof_level mproof_scene_main_level(const struct mproof_scene *scene,
     return level;
 }
 
+double mproof_scene_main_intensity(const struct mproof_scene *scene, const struct mproof_dot *dot)
+{
+    return mproof_scene_intensity(scene, dot, mproof_scene_main_level(scene, dot));
+}
+
 bool mproof_scene_contains(const struct mproof_scene *scene, double intensity, double gflops)
 {
     return gflops >= scene->y.low && gflops <= scene->y.high && intensity >= scene->x.low &&
@@ -232,6 +237,18 @@ static void mark_minor_dots(struct mproof_scene *scene)
     }
 }
 
+/* Brief code is often missed by the cache model, and would crowd the edge. */
+static void drop_minor_dots_without_traffic(struct mproof_scene *scene)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < scene->dots.count; i++) {
+        const struct mproof_scene_dot *dot = &scene->dots.rows[i];
+        if (!dot->minor || !isinf(mproof_scene_main_intensity(scene, dot->dot)))
+            scene->dots.rows[kept++] = *dot;
+    }
+    scene->dots.count = kept;
+}
+
 static void choose_ranges(struct mproof_scene *scene)
 {
     struct mproof_range x = {NAN, NAN}, y = {NAN, NAN};
@@ -267,7 +284,7 @@ static char *describe(const struct mproof_scene *scene)
     size_t shown = 0;
     for (size_t i = 0; i < scene->dots.count; i++) {
         const struct mproof_dot *dot = scene->dots.rows[i].dot;
-        double x = mproof_scene_intensity(scene, dot, mproof_scene_main_level(scene, dot));
+        double x = mproof_scene_main_intensity(scene, dot);
         shown += mproof_scene_contains(scene, x, dot->gflops);
     }
     const char *roofs =
@@ -305,6 +322,7 @@ struct mproof_scene mproof_scene_make(struct mproof_runs runs, enum mproof_scope
     for (size_t series = 0; series < scene.series_count; series++)
         add_roofs(&scene, series);
     mark_minor_dots(&scene);
+    drop_minor_dots_without_traffic(&scene);
     choose_ranges(&scene);
     scene.heading =
         mproof_format("%s roofline of %s: %s", mproof_views[view].title, job->program ?: "the job",

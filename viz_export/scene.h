@@ -101,6 +101,8 @@ double mproof_scene_intensity(const struct mproof_scene *scene, const struct mpr
 /* The outermost level at which the dot has a mark. */
 enum mproof_level mproof_scene_main_level(const struct mproof_scene *scene,
                                           const struct mproof_dot *dot);
+double mproof_scene_main_intensity(const struct mproof_scene *scene, const struct mproof_dot *dot);
+
 bool mproof_scene_contains(const struct mproof_scene *scene, double intensity, double gflops);
 
 /* From left to right, as intensity and GFLOP/s; false if no part lies within the axes. */

@@ -18,7 +18,7 @@ enum {
 static bool can_be_drawn(const struct mproof_scene *scene, const struct mproof_dot *dot)
 {
     return dot->gflops > 0 && isfinite(dot->gflops) &&
-           !isnan(mproof_scene_intensity(scene, dot, mproof_scene_main_level(scene, dot)));
+           !isnan(mproof_scene_main_intensity(scene, dot));
 }
 
 static bool add_dot(struct mproof_scene *scene, struct mproof_scene_dot dot)
@@ -191,8 +191,7 @@ static void thin(struct mproof_scene *scene, double cells_per_decade)
     uint64_t *seen = mproof_allocate(slots, sizeof(*seen));
     for (size_t i = 0; i < scene->dots.count; i++) {
         const struct mproof_scene_dot *dot = &scene->dots.rows[i];
-        double x =
-            mproof_scene_intensity(scene, dot->dot, mproof_scene_main_level(scene, dot->dot));
+        double x = mproof_scene_main_intensity(scene, dot->dot);
         uint64_t column = (uint16_t)lround(log10(fmin(x, 1e30)) * cells_per_decade);
         uint64_t row = (uint16_t)lround(log10(dot->dot->gflops) * cells_per_decade);
         uint64_t cell = (dot->series + 1) << 32 | column << 16 | row;

@@ -151,7 +151,7 @@ static void fill_plot(struct plot *plot, const struct mproof_scene *scene, size_
             plot_line(plot, ends[0], ends[1], scene->roofs.rows[i].applies ? CYAN : FAINT);
     for (size_t i = 0; i < dots; i++) {
         const struct mproof_dot *dot = scene->dots.rows[i].dot;
-        double x = mproof_scene_intensity(scene, dot, mproof_scene_main_level(scene, dot));
+        double x = mproof_scene_main_intensity(scene, dot);
         if (mproof_scene_contains(scene, x, dot->gflops))
             plot_letter(plot, mproof_axes_pixel(&plot->axes, x, dot->gflops), letter_of(i));
     }

@@ -147,13 +147,14 @@ void mproof_draw_rank_times(struct mproof_canvas *canvas, const struct mproof_an
 void mproof_draw_sites(struct mproof_canvas *canvas, const struct mproof_analysis *analysis)
 {
     size_t count = analysis->sites.count < MOST_BARS ? analysis->sites.count : MOST_BARS;
+    double ranks = (double)analysis->ranks.count;
     struct bar bars[MOST_BARS];
     for (size_t i = 0; i < count; i++) {
         const struct mproof_call *call = &analysis->sites.rows[i];
         bars[i] = (struct bar){mproof_format("%s in %s", call->name, call->site ?: "unknown code"),
-                               NAN, call->seconds, call->wait_seconds};
+                               NAN, call->seconds / ranks, call->wait_seconds / ranks};
     }
     draw_bars(canvas, "MPI call sites",
-              count ? "The longest, summed over ranks." : "The job made no MPI calls.", bars,
+              count ? "The longest, as means over all ranks." : "The job made no MPI calls.", bars,
               count);
 }

@@ -11,6 +11,7 @@
 enum {
     MOST_COLUMNS = 100,
     MOST_PHASES = 20,
+    MOST_BRACKETS = 32,
     MOST_LEFT = 220,
     GRID_RIGHT = MPROOF_CHART_WIDTH - 116,
     TIME_RIGHT = MPROOF_CHART_WIDTH - 72,
@@ -120,29 +121,42 @@ static void draw_row(struct mproof_canvas *canvas, const struct heatmap *map, si
                       balance->useful_seconds.mean);
 }
 
-/* Brackets over the nodes; where they are narrow, one for each run of nodes, named by its first. */
+static const struct mproof_node *node_at(const struct heatmap *map, size_t position)
+{
+    const struct mproof_analysis *analysis = map->analysis;
+    return &analysis->nodes.rows[analysis->ranks.rows[map->by_node[position].row].node_row];
+}
+
+static void draw_bracket(struct mproof_canvas *canvas, double left, double right, const char *name)
+{
+    struct mproof_xy line[] = {
+        {left, GRID_TOP - 18}, {left, GRID_TOP - 3}, {right - 2, GRID_TOP - 3}};
+    canvas->path(canvas, line, 3, (struct mproof_pen){.stroke = MPROOF_MUTED, .width = 1});
+    if (right - left > 36)
+        mproof_draw_fitted(canvas, (struct mproof_xy){left + 4, GRID_TOP - 11}, name,
+                           MPROOF_SMALL_FONT, right - left - 6);
+}
+
+/* A bracket over each node or, where there is no room for that, over each node type. */
 static void draw_nodes(struct mproof_canvas *canvas, const struct heatmap *map)
 {
-    const struct mproof_rank *ranks = map->analysis->ranks.rows;
-    size_t count = map->analysis->ranks.count, first = 0;
-    double per_rank = map->width / (double)count;
-    for (size_t end = 1; end <= count; end++) {
-        double left = map->left + per_rank * (double)first,
-               right = map->left + per_rank * (double)end;
-        if (end < count &&
-            (map->by_node[end].key == map->by_node[end - 1].key || right - left < 76))
+    size_t ranks = map->analysis->ranks.count, first = 0, nodes = 1;
+    bool by_type = map->analysis->nodes.count > MOST_BRACKETS;
+    double step = map->width / (double)ranks;
+    for (size_t end = 1; end <= ranks; end++) {
+        const struct mproof_node *node = node_at(map, end - 1);
+        const struct mproof_node *next = end < ranks ? node_at(map, end) : NULL;
+        if (next && (by_type ? next->type_row == node->type_row : next == node)) {
+            nodes += next != node;
             continue;
-        bool several = map->by_node[first].key != map->by_node[end - 1].key;
-        char *name = mproof_format("%s%s", ranks[map->by_node[first].row].node, several ? "…" : "");
-        if (right - left > 24)
-            mproof_draw_fitted(canvas, (struct mproof_xy){left + 4, GRID_TOP - 11}, name,
-                               MPROOF_SMALL_FONT, right - left - 6);
-        canvas->path(canvas,
-                     (struct mproof_xy[]){
-                         {left, GRID_TOP - 18}, {left, GRID_TOP - 3}, {right - 2, GRID_TOP - 3}},
-                     3, (struct mproof_pen){.stroke = MPROOF_MUTED, .width = 1});
+        }
+        char *name = nodes > 1 ? mproof_format("%zu nodes: %s", nodes, node->type)
+                               : mproof_format("%s", node->dot.name);
+        draw_bracket(canvas, map->left + step * (double)first, map->left + step * (double)end,
+                     name);
         free(name);
         first = end;
+        nodes = 1;
     }
 }
 

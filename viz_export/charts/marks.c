@@ -99,7 +99,10 @@ void mproof_draw_mark(struct mproof_canvas *canvas, const struct mproof_scene *s
                                 : shows_levels(scene)   ? mproof_series_colour(level_style(level))
                                                         : mproof_ramp_colour(weight(dot));
     struct mproof_pen pen = mark_pen(colour, is_estimate(dot->dot, level));
-    pen.width *= is_crowded(scene) ? 0.4 : 1;
+    if (is_crowded(scene) || dot->minor) {
+        pen.width *= 0.6;
+        pen.dash *= 0.6;
+    }
     draw_shape(canvas, (struct mproof_xy){0, 0}, shape, mproof_mark_radius(scene, dot), pen);
 }
 

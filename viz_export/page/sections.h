@@ -14,7 +14,7 @@ void mproof_page_work_tables(FILE *out, const struct mproof_report *report);
 void mproof_page_node_tables(FILE *out, const struct mproof_analysis *analysis);
 void mproof_page_mpi_tables(FILE *out, const struct mproof_analysis *analysis);
 
-/* The lines around a function or loop, folded; false if its file cannot be read. */
-bool mproof_page_source(FILE *out, const struct mproof_code *code, const char *folder);
+/* The lines around a function or loop, folded, if the profile says where they are. */
+void mproof_page_source(FILE *out, const struct mproof_code *code, const char *folder);
 
 #endif

@@ -52,11 +52,15 @@ static void write_line(FILE *out, const char *line, unsigned number, bool marked
     mproof_markup(out, marked ? "%s</mark>\n" : "%s\n", text);
 }
 
-bool mproof_page_source(FILE *out, const struct mproof_code *code, const char *folder)
+void mproof_page_source(FILE *out, const struct mproof_code *code, const char *folder)
 {
-    FILE *file = code->file && code->line > 0 ? open_source(code->file, folder) : NULL;
-    if (!file)
-        return false;
+    if (!code->file || !(code->line > 0))
+        return;
+    FILE *file = open_source(code->file, folder);
+    if (!file) {
+        mproof_markup(out, "<small>cannot read %s</small>", basename(code->file));
+        return;
+    }
     mproof_markup(out, "<details><summary>%s</summary><pre>", basename(code->file));
     char *line = NULL;
     size_t capacity = 0;
@@ -67,5 +71,4 @@ bool mproof_page_source(FILE *out, const struct mproof_code *code, const char *f
     fputs("</pre></details>", out);
     free(line);
     fclose(file);
-    return true;
 }

@@ -55,8 +55,8 @@ static void write_code_name(FILE *out, const void *row, const void *context)
 {
     const struct mproof_report *report = context;
     write_name(out, row, context);
-    if (report->with_source && !mproof_page_source(out, row, report->source_folder))
-        fputs("<small>no source found</small>", out);
+    if (report->with_source)
+        mproof_page_source(out, row, report->source_folder);
 }
 
 static void write_mix_words(FILE *out, const struct mproof_dot *dot, const char *vectors)
