@@ -44,6 +44,17 @@ static void print_speed(const struct mproof_page *page, const struct mproof_dot 
              mproof_rounded(dot->bound_gflops).text, dot->bound, dot->limit);
 }
 
+/* The bound says little about a job that is seldom computing. */
+static void print_speed_outside_mpi(const struct mproof_page *page, const struct mproof_job *job)
+{
+    double computing = job->balance.communication_efficiency;
+    if (job->dot.bound && computing < 0.5)
+        LINE(page, "",
+             "but MPI takes %s of the time or more; outside it, the share of the roof is %s",
+             mproof_percent(1 - computing).text,
+             mproof_percent(job->dot.roof_share / computing).text);
+}
+
 static void print_memory(const struct mproof_page *page, const struct mproof_dot *dot)
 {
     const struct mproof_traffic *dram = &dot->at[MPROOF_LEVEL_DRAM];
@@ -114,6 +125,7 @@ void mproof_print_summary(const struct mproof_page *page, const struct mproof_an
 {
     print_run(page, analysis);
     print_speed(page, &analysis->job.dot);
+    print_speed_outside_mpi(page, &analysis->job);
     print_memory(page, &analysis->job.dot);
     print_balance(page, &analysis->job);
     print_sources(page, &analysis->job);

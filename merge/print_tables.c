@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "common/memory.h"
+#include "common/names.h"
 #include "merge/print.h"
 #include "merge/roofline.h"
 #include "merge/statistics.h"
@@ -31,17 +32,21 @@ struct sheet {
     double ranks;
 };
 
-/* A name that does not fit its column gets a line of its own. */
+/* A name too long for its column is shortened, and if that is not enough gets a line of its own. */
 static void print_name(const struct mproof_page *page, int indent, const char *name, int width)
 {
     char margin[2 + DEEPEST_INDENT + 1];
     snprintf(margin, sizeof(margin), "%*s", indent, "");
+    char *brief = NULL;
+    if (indent + mproof_text_width(name) > width && page->most_rows != SIZE_MAX)
+        name = brief = mproof_name_brief(name);
     if (indent + mproof_text_width(name) > width) {
         mproof_print_line(page, margin, name);
         name = "";
     }
     fputs(margin, page->out);
     mproof_text_fit(page->out, name, width - indent);
+    free(brief);
 }
 
 static void print_heading(const struct sheet *sheet, const char *title, const char *last)

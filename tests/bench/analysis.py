@@ -2,12 +2,9 @@
 """Time and memory of mproof merge and compare, on generated profiles from tiny to very large."""
 import json
 import os
-import statistics
-import subprocess
 import tempfile
-import time
 
-from harness import BUILD, MPROOF, run
+from harness import BUILD, run, time_mproof
 
 JOBS = {  # the options of the generator
     "2 ranks, 5 phases, all tables": "-r 2 -n 1 -p 5 -d",
@@ -18,16 +15,6 @@ JOBS = {  # the options of the generator
 }
 COMMANDS = ["merge run.h5", "merge run.h5 --json", "compare run.h5 run.h5",
             "compare run.h5 --project roofs.json"]
-REPEATS = 3
-
-
-def measure(command):
-    started = time.perf_counter()
-    process = subprocess.Popen([MPROOF, *command.split()], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e6
-
 
 with tempfile.TemporaryDirectory() as folder:
     os.chdir(folder)
@@ -38,5 +25,5 @@ with tempfile.TemporaryDirectory() as folder:
         run(BUILD / "tests/agent/generate", *options.split(), "run.h5")
         print(job)
         for command in COMMANDS:
-            seconds, megabytes = zip(*(measure(command) for _ in range(REPEATS)))
-            print(f"  {command:38}{statistics.median(seconds):7.3f} s{max(megabytes):6.0f} MB")
+            seconds, megabytes = time_mproof(*command.split())
+            print(f"  {command:38}{seconds:7.3f} s{megabytes:6.0f} MB")

@@ -3,6 +3,7 @@ MERGE_TESTS = \
 	tests/merge/test_command.py \
 	tests/merge/test_compare.py \
 	tests/merge/test_figures.py \
+	tests/merge/test_jobs.py \
 	tests/merge/test_odd_values.py
 TESTS += $(MERGE_TESTS)
 EXTRA_DIST += $(MERGE_TESTS) tests/merge/balance.c tests/merge/made.py
