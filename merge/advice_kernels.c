@@ -6,9 +6,10 @@
 #include "merge/statistics.h"
 
 #define AT_THE_ROOF 0.6
-#define LEAST_WASTE 1.8     /* bytes of cache lines moved for each byte that the code asked for */
-#define LEAST_TRIPS 8       /* of a loop that is worth vectorising */
-#define GATHER_SECONDS 2e-9 /* what a gather costs over a plain load, at the least */
+#define LEAST_WASTE 1.8 /* bytes of cache lines moved for each byte that the code asked for */
+#define LEAST_WASTE_UNSEEN 2.6 /* the same where the pattern of the accesses is not known */
+#define LEAST_TRIPS 8          /* of a loop that is worth vectorising */
+#define GATHER_SECONDS 2e-9    /* what a gather costs over a plain load, at the least */
 
 struct kernel {
     const struct mproof_dot *dot;
@@ -30,35 +31,42 @@ static void offer(struct mproof_analysis *analysis, const struct kernel *kernel,
     mproof_advice_offer(analysis, advice);
 }
 
+/* The outermost level whose wasted lines take a fair part of the time; L1 if there is none. */
+static int find_wasteful_level(const struct kernel *kernel, double least_waste)
+{
+    const struct mproof_traffic *at = kernel->dot->at;
+    int level = MPROOF_LEVEL_DRAM;
+    for (; level > MPROOF_LEVEL_L1; level--) {
+        double share = seconds_at(&at[level]) / kernel->seconds;
+        bool takes_time = share >= 0.1 || (isnan(share) && level == MPROOF_LEVEL_DRAM);
+        if (takes_time && mproof_ratio(at[level].bytes, at[MPROOF_LEVEL_L1].bytes) >= least_waste)
+            break;
+    }
+    return level;
+}
+
 /* Unit-stride code moves each line in once and perhaps out once: at most twice what it asks for. */
 static bool advise_on_wasted_lines(struct mproof_analysis *analysis, const struct kernel *kernel)
 {
     const struct mproof_dot *dot = kernel->dot;
     const struct mproof_code *loop = kernel->loop;
-    double asked = dot->at[MPROOF_LEVEL_L1].bytes;
-    bool scattered = loop && loop->access && strcmp(loop->access, "unit") != 0;
-    double least_waste = scattered ? LEAST_WASTE : 2 * LEAST_WASTE - 1;
-    if (loop && loop->access && !scattered)
+    bool pattern_known = loop && loop->access;
+    int level = find_wasteful_level(kernel, pattern_known ? LEAST_WASTE : LEAST_WASTE_UNSEEN);
+    if (level == MPROOF_LEVEL_L1 || (pattern_known && !strcmp(loop->access, "unit")))
         return false;
 
-    int level = MPROOF_LEVEL_DRAM;
-    while (level > MPROOF_LEVEL_L1 && !(mproof_ratio(dot->at[level].bytes, asked) >= least_waste))
-        level--;
-    if (level == MPROOF_LEVEL_L1)
-        return false;
-    double waste = dot->at[level].bytes / asked;
-    double moving_seconds = mproof_at_most(seconds_at(&dot->at[level]), kernel->seconds);
-    if (isnan(moving_seconds) && level == MPROOF_LEVEL_DRAM)
-        moving_seconds = kernel->seconds / 2;
-    double seconds = moving_seconds * (1 - 1 / waste);
+    /* Such code waits for its lines one by one, and so takes longer than their bandwidth says. */
+    double asked = dot->at[MPROOF_LEVEL_L1].bytes, waste = dot->at[level].bytes / asked;
+    double arithmetic_seconds = fmax(dot->flops / 1e9 / dot->peak_gflops, 0);
+    double seconds = (kernel->seconds - arithmetic_seconds) * (1 - 1 / waste);
     if (!mproof_advice_matters(analysis, seconds))
         return false;
 
     const char *pattern =
-        scattered ? MPROOF_WORDS(analysis, "%s of its accesses are strided and %s irregular. ",
-                                 mproof_percent(loop->strided_share).text,
-                                 mproof_percent(loop->irregular_share).text)
-                  : "";
+        pattern_known ? MPROOF_WORDS(analysis, "%s of its accesses are strided and %s irregular. ",
+                                     mproof_percent(loop->strided_share).text,
+                                     mproof_percent(loop->irregular_share).text)
+                      : "";
     offer(analysis, kernel,
           (struct mproof_advice){
               .kind = "strided_access",

@@ -9,14 +9,14 @@
 #include "merge/statistics.h"
 
 #define TIME_COLUMNS " %8s %5s"
-#define ROOFLINE_COLUMNS " %8s %7s %7s %5s %-8s"
+#define ROOFLINE_COLUMNS " %7s %7s %7s %5s %-8s"
 #define LAST_COLUMN " %7s\n"
 #define SPREAD_COLUMNS " %7s %7s %7s %7s %7s %6s %7s %5s\n"
 #define MPI_COLUMNS " %8s %5s %8s %9s %9s\n"
 
 enum {
     TIME_AND_LAST_WIDTH = 23,
-    ROOFLINE_WIDTH = 40,
+    ROOFLINE_WIDTH = 39,
     SPREAD_COLUMNS_WIDTH = 61,
     MPI_COLUMNS_WIDTH = 44,
     DEEPEST_INDENT = 8,

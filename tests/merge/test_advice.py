@@ -25,7 +25,8 @@ def accesses(unit=0, strided=0, irregular=0):
 @pytest.mark.parametrize("counts, traits, kind, seconds", [
     (dict(flops=1, dram=9), {}, "memory_bound", 0.45),
     (dict(flops=1, dram=3), {}, None, 0),
-    (dict(flops=1, dram=8, l1=1), accesses(strided=9), "strided_access", 0.7),
+    (dict(flops=1, dram=8, l1=1), accesses(strided=9), "strided_access", 0.99 * 7 / 8),
+    (dict(flops=1, dram=0.8, l1=0.1), accesses(strided=9), None, 0),
     (dict(flops=1, dram=4, l1=2), accesses(unit=9), None, 0),
     (dict(flops=1, dram=0, l1=9), accesses(irregular=9), None, 0),
     (dict(flops=1, dram=0, l1=9), dict(gathers=4e8), "gathers", 0.4),
