@@ -107,7 +107,8 @@ static uint32_t find_row(const struct mproof_object *object, uintptr_t address)
 {
     static _Atomic uint64_t keys[MPROOF_RECORD_OBJECTS];
     struct mproof_record *record = mproof_record;
-    uint64_t key = mproof_hash_add(mproof_hash_text(object->name), object->bias) * 2 + 1;
+    uint64_t key =
+        mproof_hash_add(mproof_hash_text(object->name, strlen(object->name)), object->bias) * 2 + 1;
     uint32_t count = record->object_count;
     for (uint32_t row = 1; row < count; row++)
         if (keys[row] == key)

@@ -11,7 +11,7 @@
 #include "wrapper/timeline.h"
 
 enum {
-    BUCKET_BITS = 12,
+    BUCKET_BITS = 14,
     RECENT_BITS = 6,
     EARLY_PHASES = 16,
     FIRST_OPENING = 1, /* the one before belongs to the automatic phases */
@@ -79,19 +79,12 @@ static uint32_t find_overflow_phase(void)
     return overflow_phase;
 }
 
-static uint32_t find_by_text(const char *full_name, bool add)
+__attribute__((cold)) static uint32_t add_phase(const char *name, uint16_t *bucket)
 {
-    char name[MPROOF_PHASE_NAME_BYTES];
-    *(char *)mempcpy(name, full_name, strnlen(full_name, sizeof name - 1)) = '\0';
-    uint16_t *bucket = &buckets[mproof_hash_bucket(mproof_hash_text(name), BUCKET_BITS)];
-    for (uint32_t link = *bucket; link; link = next_in_bucket[link - 1])
-        if (!strcmp(name_of(link - 1), name))
-            return link - 1;
-    if (!add)
-        return overflow_phase;
-
+    char cut[MPROOF_PHASE_NAME_BYTES];
+    *(char *)mempcpy(cut, name, strnlen(name, sizeof cut - 1)) = '\0';
     struct mproof_record_phase fields = {.parent = find_parent(), .kind = MPROOF_PHASE_UNCONFIRMED};
-    uint32_t phase = mproof_timeline_add_phase(name, &fields, false);
+    uint32_t phase = mproof_timeline_add_phase(cut, &fields, false);
     if (phase == MPROOF_NO_PHASE)
         return find_overflow_phase();
     next_in_bucket[phase] = *bucket;
@@ -99,10 +92,25 @@ static uint32_t find_by_text(const char *full_name, bool add)
     return phase;
 }
 
+static bool is_named(uint32_t phase, const char *name)
+{
+    return !strncmp(name_of(phase), name, MPROOF_PHASE_NAME_BYTES - 1);
+}
+
+static uint32_t find_by_text(const char *name, bool add)
+{
+    uint64_t hash = mproof_hash_text(name, strnlen(name, MPROOF_PHASE_NAME_BYTES - 1));
+    uint16_t *bucket = &buckets[mproof_hash_bucket(hash, BUCKET_BITS)];
+    for (uint32_t link = *bucket; link; link = next_in_bucket[link - 1])
+        if (is_named(link - 1, name))
+            return link - 1;
+    return add ? add_phase(name, bucket) : overflow_phase;
+}
+
 static uint32_t find(const char *name, bool add)
 {
     uint16_t *guess = &recent[mproof_hash_bucket((uintptr_t)name, RECENT_BITS)];
-    if (*guess && !strcmp(name_of(*guess - 1), name))
+    if (*guess && is_named(*guess - 1, name))
         return *guess - 1;
     uint32_t phase = find_by_text(name, add);
     *guess = (uint16_t)(phase + 1);
