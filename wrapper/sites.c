@@ -10,6 +10,7 @@
 enum {
     BUCKET_BITS = 12,
     SIZE_CLASSES = 80,
+    SPINS_PER_US = 8,
     /* No network is slower than this, so whatever takes longer includes waiting. */
     SLOWEST_HOP_US = 20,
     SLOWEST_BYTES_PER_US = 500,
@@ -115,7 +116,11 @@ void mproof_sites_enter(struct mproof_visit *visit, uintptr_t pc, unsigned funct
     visit->site = find(pc, function, name);
     struct mproof_record_site *row = mproof_recording.paused ? &discarded : visit->site->row;
     visit->row = row;
-    row->entered_ticks = visit->entered_ticks = mproof_ticks();
+    /* A loop that only polls is waiting between its calls too, much of it in these wrappers. */
+    int64_t now_ticks = mproof_ticks();
+    bool spins =
+        now_ticks - visit->found_nothing_ticks < mproof_recording.ticks_per_us / SPINS_PER_US;
+    row->entered_ticks = visit->entered_ticks = spins ? visit->found_nothing_ticks : now_ticks;
     MPROOF_ADD(row->inside, 1);
     visit->on_clock = move_clock(visit->entered_ticks, 1);
 }
@@ -176,11 +181,12 @@ static int64_t transfer_ticks(unsigned function, int64_t volume, int64_t ticks)
     return transfer;
 }
 
-void mproof_sites_count(const struct mproof_visit *visit, int64_t left_ticks, int64_t bytes,
+void mproof_sites_count(struct mproof_visit *visit, int64_t left_ticks, int64_t bytes,
                         int64_t volume, enum mproof_waiting waiting)
 {
     struct mproof_record_site *row = visit->row;
     int64_t ticks = left_ticks - visit->entered_ticks;
+    visit->found_nothing_ticks = waiting == MPROOF_WAITS_THROUGHOUT ? left_ticks : 0;
     MPROOF_ADD(row->sizes[size_bin(bytes)], 1);
     MPROOF_ADD(row->ticks, ticks);
     if (bytes)
@@ -193,7 +199,7 @@ void mproof_sites_count(const struct mproof_visit *visit, int64_t left_ticks, in
     MPROOF_ADD(mproof_record->wait_ticks, ticks);
 }
 
-void mproof_sites_abandon(const struct mproof_visit *visit)
+void mproof_sites_abandon(struct mproof_visit *visit)
 {
     if (!mproof_recording.running)
         return;

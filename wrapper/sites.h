@@ -26,12 +26,13 @@ struct mproof_site {
     bool from_mpi4py;
 };
 
-/* One stay inside MPI. */
+/* A stay inside MPI. Each thread has one, which it uses for all its calls. */
 struct mproof_visit {
     struct mproof_site *site;
     struct mproof_record_site *row; /* the site's, or one that is thrown away while paused */
     int64_t entered_ticks;
     bool on_clock;
+    int64_t found_nothing_ticks; /* when the thread's last visit ended, if it was an empty poll */
 };
 
 enum mproof_waiting {
@@ -46,11 +47,11 @@ void mproof_sites_enter(struct mproof_visit *visit, uintptr_t pc, unsigned funct
 
 /* Stops the clock and returns the time. mproof_sites_count follows, once the bytes are known. */
 int64_t mproof_sites_leave(const struct mproof_visit *visit);
-void mproof_sites_count(const struct mproof_visit *visit, int64_t left_ticks, int64_t bytes,
+void mproof_sites_count(struct mproof_visit *visit, int64_t left_ticks, int64_t bytes,
                         int64_t volume, enum mproof_waiting waiting);
 
 /* Counts a call that never returned through its wrapper, and so took an unknown time. */
-void mproof_sites_abandon(const struct mproof_visit *visit);
+void mproof_sites_abandon(struct mproof_visit *visit);
 
 /*
  * Corrects a receive that got less than its buffer holds. `counted_bytes` is the size under which

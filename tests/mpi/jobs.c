@@ -179,6 +179,19 @@ static void waiting(void)
                      MPI_COMM_SELF, MPI_STATUS_IGNORE);
 }
 
+static void polling(void)
+{
+    char name[16];
+    start();
+    for (int loop = 0, flag; loop < 50; loop++) {
+        snprintf(name, sizeof name, "loop %d", loop);
+        mproof_phase_begin(name);
+        for (int i = 0; i < 5000; i++)
+            MPI_Iprobe(0, 0, MPI_COMM_WORLD, &flag, MPI_STATUS_IGNORE);
+        mproof_phase_end(name);
+    }
+}
+
 static long resident_kib(void)
 {
     char line[256];
@@ -228,6 +241,7 @@ int main(int argc, char **argv)
         {"sessions", sessions},
         {"waiting", waiting},
         {"growth", growth},
+        {"polling", polling},
     };
     (void)argc;
     return run_scenario(scenarios, COUNT(scenarios), argv[1]);

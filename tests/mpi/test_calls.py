@@ -98,6 +98,12 @@ def test_waiting_is_told_from_transfer():
     assert early["wait_seconds"] <= early["mpi_seconds"] <= early["seconds"]
 
 
+def test_a_polling_loop_is_not_work():
+    OURS.run(OURS.build("jobs.c"), "polling", ranks=1, env={"OMPI_MCA_mpi_yield_when_idle": 0})
+    # The best of many loops, since other programs may interrupt some of them.
+    assert max(row["wait_seconds"] / row["seconds"] for row in table("rank_phases")) > 0.9
+
+
 def test_memory_does_not_grow_with_the_job():
     grown_kib = int(OURS.run(OURS.build("jobs.c"), "growth", ranks=1).stdout)
     assert grown_kib < 512

@@ -71,7 +71,7 @@ def test_threads_that_mark_one_phase_count_nothing_twice():
 
 def test_a_signal_handler_that_marks_and_aborts_does_not_hang():
     assert run_phases("interrupted", check=False).returncode == signal.SIGALRM
-    assert phase_calls()["loop"] > 0
+    assert named(merged()["phases"], "loop")["calls"] > 0
 
 
 @each_family
