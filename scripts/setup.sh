@@ -58,6 +58,10 @@ quietly() {
 
 # Builds in build/, and installs in build/stage.
 build() {
+    if [[ $PWD = *[[:space:]:]* ]]; then
+        echo "Neither libtool nor LD_PRELOAD takes a space or colon in a path: move $PWD." >&2
+        exit 1
+    fi
     echo "Building in $PWD/build"
     mkdir -p build
     prefer_open_mpi
