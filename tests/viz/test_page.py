@@ -125,6 +125,11 @@ def test_the_first_screen_answers(page):
     assert box["y"] + box["height"] < 500
 
 
+def test_a_job_that_mostly_waits_is_not_blamed_on_a_roof(page):
+    page.open(even_job(seconds=10, useful=1, flops=2, dram=9).write())
+    assert page.texts("#bound .answer") == ["Time in MPI"] and "90%" in page.find("#bound").text
+
+
 def test_zoom_and_pan_keep_every_coordinate(page):
     data = merged(generated("-r 8 -n 2 -p 5"))
     page.open("run.h5")

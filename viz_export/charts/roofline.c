@@ -97,8 +97,7 @@ static void reserve_shapes(struct chart *chart)
             if (!isnan(mproof_scene_intensity(scene, dot->dot, level)))
                 mproof_room_take(&chart->room, (struct mproof_patch){
                                                    mark_pixel(chart, dot->dot, level),
-                                                   {side, side},
-                                                   0,
+                                                   .size = {side, side},
                                                });
     }
 }
@@ -275,7 +274,7 @@ static void explain_absence(struct chart *chart)
     struct mproof_font font = {
         .size = 12, .colour = MPROOF_INK, .align = MPROOF_MIDDLE, .halo = true};
     struct mproof_xy at = {box->x + box->width / 2, box->y + box->height - 24};
-    mproof_room_take(&chart->room, (struct mproof_patch){at, {box->width, 20}, 0});
+    mproof_room_take(&chart->room, (struct mproof_patch){at, {box->width, 20}, .is_text = true});
     mproof_draw_fitted(chart->canvas, at, chart->scene->why_empty, font, box->width - 20);
 }
 

@@ -128,12 +128,24 @@ void mproof_room_take(struct mproof_room *room, struct mproof_patch patch)
     room->taken[room->count++] = patch;
 }
 
-void mproof_room_take_line(struct mproof_room *room, struct mproof_xy from, struct mproof_xy to)
+static struct mproof_patch line_patch(struct mproof_xy from, struct mproof_xy to)
 {
     double dx = to.x - from.x, dy = to.y - from.y;
-    mproof_room_take(room, (struct mproof_patch){{from.x + dx / 2, from.y + dy / 2},
-                                                 {hypot(dx, dy), 1},
-                                                 atan2(dy, dx)});
+    return (struct mproof_patch){
+        {from.x + dx / 2, from.y + dy / 2}, {hypot(dx, dy), 1}, .radians = atan2(dy, dx)};
+}
+
+void mproof_room_take_line(struct mproof_room *room, struct mproof_xy from, struct mproof_xy to)
+{
+    mproof_room_take(room, line_patch(from, to));
+}
+
+static bool crosses_text(const struct mproof_room *room, struct mproof_patch line)
+{
+    for (size_t i = 0; i < room->count; i++)
+        if (room->taken[i].is_text && overlap(&line, &room->taken[i]))
+            return true;
+    return false;
 }
 
 static void try_label(struct mproof_room *room, struct mproof_label *label, double width)
@@ -142,7 +154,8 @@ static void try_label(struct mproof_room *room, struct mproof_label *label, doub
     double shift = width * (MPROOF_MIDDLE - (int)label->font.align) / 2;
     struct mproof_patch patch = {{label->at.x + shift * cos(turn), label->at.y + shift * sin(turn)},
                                  {width + 4, label->font.size * LINE_HEIGHT},
-                                 turn};
+                                 turn,
+                                 .is_text = true};
     label->placed = is_free(room, &patch);
     if (label->placed)
         mproof_room_take(room, patch);
@@ -165,6 +178,8 @@ struct mproof_label mproof_label_dot(struct mproof_room *room, const char *text,
                                           dot.y + way.y * (distance + font.size / 2)};
             label.font.align = way.x > 0 ? MPROOF_START : way.x < 0 ? MPROOF_END : MPROOF_MIDDLE;
             label.far = ring > 0;
+            if (label.far && crosses_text(room, line_patch(dot, label.at)))
+                continue;
             try_label(room, &label, width);
             if (label.placed && label.far)
                 mproof_room_take_line(room, dot, label.at);

@@ -17,6 +17,7 @@ void mproof_draw_fitted(struct mproof_canvas *canvas, struct mproof_xy at, const
 struct mproof_patch {
     struct mproof_xy centre, size;
     double radians;
+    bool is_text;
 };
 
 /* Start with only `bounds` set; free `taken` at the end. */

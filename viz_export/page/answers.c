@@ -73,8 +73,15 @@ static void write_bound(FILE *out, const struct mproof_job *whole)
     const struct mproof_traffic *dram = &job->at[MPROOF_LEVEL_DRAM];
     fputs("<article id=bound class=card><h2>Bound by what</h2>", out);
     if (job->bound && job->limit) {
-        mproof_markup(out, "<p class=\"answer capital\">%s-bound</p><p>At %s%s of the %s roof",
-                      mproof_bound_word(job).text, job->roof_share < 0.25 ? "only " : "",
+        if (whole->balance.parallel_efficiency < 0.5)
+            mproof_markup(out,
+                          "<p class=answer>Time in MPI</p><p>It takes %s; the rest is %s-bound. ",
+                          mproof_percent(1 - whole->balance.parallel_efficiency).text,
+                          mproof_bound_word(job).text);
+        else
+            mproof_markup(out, "<p class=\"answer capital\">%s-bound</p><p>",
+                          mproof_bound_word(job).text);
+        mproof_markup(out, "At %s%s of the %s roof", job->roof_share < 0.25 ? "only " : "",
                       mproof_percent(job->roof_share).text, job->limit);
         if (dram->intensity > 0)
             mproof_markup(out, ", with %s%s FLOP per DRAM byte", job->dram_estimated ? "~" : "",

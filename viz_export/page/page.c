@@ -78,9 +78,9 @@ static void write_balance(FILE *out, const struct mproof_analysis *analysis)
     fputs("<section id=balance><h2>Balance</h2><div class=pair><div>\n", out);
     if (several)
         write_chart(out, "heatmap", mproof_draw_heatmap, analysis);
-    write_chart(out, "phase-times", mproof_draw_phase_times, analysis);
-    fputs("</div><div>\n", out);
     write_chart(out, "efficiency", mproof_draw_efficiency, analysis);
+    fputs("</div><div>\n", out);
+    write_chart(out, "phase-times", mproof_draw_phase_times, analysis);
     if (several)
         write_chart(out, "rank-times", mproof_draw_rank_times, analysis);
     fputs("</div></div>\n", out);

@@ -252,6 +252,18 @@ void mproof_page_comparison(FILE *out, const struct mproof_comparison *compariso
     fputs("</section>\n", out);
 }
 
+/* Leaves out the long tail of code that ran but was never sampled. */
+static void write_code_table(FILE *out, struct mproof_page_table table)
+{
+    const struct mproof_code *code = table.rows;
+    size_t chosen[MPROOF_TOP_ROWS];
+    for (size_t i = 0; i < table.count && table.shown < MPROOF_TOP_ROWS; i++)
+        if (code[i].total_seconds != 0 || i == 0)
+            chosen[table.shown++] = i;
+    table.chosen = chosen;
+    mproof_page_table(out, &table);
+}
+
 void mproof_page_work_tables(FILE *out, const struct mproof_report *report)
 {
     const struct mproof_analysis *analysis = report->runs.rows[0].analysis;
@@ -263,14 +275,12 @@ void mproof_page_work_tables(FILE *out, const struct mproof_report *report)
     mproof_page_table(out, &(struct mproof_page_table){"phases", "Phases", phase_columns, true,
                                                        MPROOF_ROWS_OF(analysis->phases),
                                                        .chosen = phases, .shown = count});
-    mproof_page_table(out,
-                      &(struct mproof_page_table){"functions", "Functions", code_columns, true,
-                                                  MPROOF_ROWS_OF(analysis->functions),
-                                                  .shown = MPROOF_TOP_ROWS, .context = report});
-    mproof_page_table(out,
-                      &(struct mproof_page_table){"loops", "Loops", code_columns, true,
-                                                  MPROOF_ROWS_OF(analysis->loops),
-                                                  .shown = MPROOF_TOP_ROWS, .context = report});
+    write_code_table(out, (struct mproof_page_table){"functions", "Functions", code_columns, true,
+                                                     MPROOF_ROWS_OF(analysis->functions),
+                                                     .context = report});
+    write_code_table(out, (struct mproof_page_table){"loops", "Loops", code_columns, true,
+                                                     MPROOF_ROWS_OF(analysis->loops),
+                                                     .context = report});
     fputs("</section>\n", out);
 }
 
