@@ -56,7 +56,9 @@ static json_t *roof_to_json(const struct mproof_roofs *roofs, const struct mproo
             object, json_pack("{sIsIsb}", "precision_bits", (json_int_t)roof->precision_bits,
                               "vector_bits", (json_int_t)roof->vector_bits, "fma", roof->fused));
     json_t *curve = curve_to_json(roofs, roof->name);
-    if (json_array_size(curve) > 1)
+    /* Even a curve of one point tells a rate that was measured from one that was scaled. */
+    uint32_t first_cores = mproof_roofs_find(roofs, roof->name)->cores;
+    if (json_array_size(curve) > 1 || (first_cores && first_cores != roof->cores))
         json_object_set(object, "curve", curve);
     json_decref(curve);
     return object;

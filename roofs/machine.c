@@ -10,6 +10,8 @@
 #include "roofs/measure.h"
 #include "roofs/team.h"
 
+#define NO_DRAM_ROOF "too little free memory to measure the DRAM roof of node type %s"
+
 /* The part of a node on which roofs are measured, and its entry in the cache. */
 struct site {
     hwloc_topology_t topology;
@@ -87,6 +89,8 @@ mproof_status mproof_roofs_measure(hwloc_topology_t topology, hwloc_const_cpuset
     mproof_status status = MPROOF_OK;
     if (mproof_roofs_complete(topology, site.candidates, &(struct mproof_roofs_file){0}, &roofs)) {
         store(&site, &roofs);
+        if (!mproof_roofs_find(&roofs, "DRAM"))
+            mproof_say(NO_DRAM_ROOF, roofs.type);
         *out = roofs;
     } else {
         status = mproof_fail(MPROOF_ERR_SYSTEM, "cannot start the threads that measure roofs");
@@ -120,8 +124,7 @@ struct mproof_job_roofs mproof_roofs_for_job(hwloc_topology_t topology, hwloc_co
             "the roofs file %.200s is not for node type %s, so its roofs are the measured ones",
             path, job.roofs.type);
     else if (!*job.warning && !job.file.section_count && !mproof_roofs_find(&job.roofs, "DRAM"))
-        snprintf(job.warning, sizeof(job.warning),
-                 "too little free memory to measure the DRAM roof of node type %s", job.roofs.type);
+        snprintf(job.warning, sizeof(job.warning), NO_DRAM_ROOF, job.roofs.type);
     close_site(&site);
     return job;
 }

@@ -93,6 +93,17 @@ static void an_edited_rate_carries_its_curve_along(void **state)
     json_decref(json);
 }
 
+static void a_scaled_rate_is_not_saved_as_a_measured_one(void **state)
+{
+    json_t *json = mproof_roofs_to_json(*state, 16);
+    char *text = json_dumps(json, 0);
+    assert_true(apply(text, *state));
+    assert_int_equal(mproof_roofs_most_cores(*state), 8);
+    assert_true(mproof_roofs_find(*state, "L2")->rate == 800);
+    free(text);
+    json_decref(json);
+}
+
 static void sections_find_their_node_type(void **state)
 {
     assert_true(apply("{'type': 'ZEN-8c-12AB34', 'roofs': []}", *state));
@@ -197,6 +208,8 @@ int main(void)
         cmocka_unit_test_setup_teardown(replace_drops_the_rest, set_up, tear_down),
         cmocka_unit_test_setup_teardown(an_edited_rate_carries_its_curve_along, set_up, tear_down),
         cmocka_unit_test_setup_teardown(sections_find_their_node_type, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_scaled_rate_is_not_saved_as_a_measured_one, set_up,
+                                        tear_down),
         cmocka_unit_test(faults_name_the_field),
         cmocka_unit_test(whatever_is_accepted_gives_finite_positive_rates),
     };
