@@ -2,6 +2,7 @@
 #include "wrapper/counters.h"
 
 #include <errno.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -38,10 +39,14 @@ void mproof_counters_prepare(const struct mproof_node_facts *facts)
         mproof_engine_source.prepare();
 }
 
-static void note(struct mproof_record *record, const char *what, const char *why)
+__attribute__((format(printf, 2, 3))) static void note(struct mproof_record *record,
+                                                       const char *format, ...)
 {
     char text[MPROOF_NOTE_BYTES];
-    snprintf(text, sizeof(text), "%s: %s", what, why);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof(text), format, arguments);
+    va_end(arguments);
     mproof_record_note(record, text);
 }
 
@@ -54,30 +59,33 @@ static const char *why_no_flops(const struct mproof_counter_plan *plan)
     return engine_needed ? "the software engine cannot run here" : "no hardware event is open";
 }
 
+static void explain_bytes(struct mproof_record *record, const struct mproof_counter_plan *plan)
+{
+    if (!(counters->pooled & DRAM_READS) || !*plan->core_misses)
+        return;
+    bool models_writes =
+        counters->known & ~counters->pooled & MPROOF_METRIC_BIT(MPROOF_DRAM_WRITE_BYTES);
+    note(record, "ranks' DRAM bytes are estimated from per-core events, which miss %s%s",
+         plan->core_misses, models_writes ? "; writes come from the cache model" : "");
+}
+
 static void explain(struct mproof_record *record, const struct mproof_counter_plan *plan)
 {
     for (int i = 0; i < MPROOF_PLAN_NOTES && *plan->notes[i]; i++)
         mproof_record_note(record, plan->notes[i]);
     if (hardware_error)
-        note(record, "the hardware counters could not be opened", strerror(hardware_error));
+        note(record, "the hardware counters could not be opened: %s", strerror(hardware_error));
     if (!(counters->known & FLOPS))
-        note(record,
-             counters->known & DRAM_READS ? "FLOPs are unknown"
-                                          : "FLOPs are unknown, and ranks' bytes are not counted",
+        note(record, "FLOPs are unknown%s: %s",
+             counters->known & DRAM_READS ? "" : ", and ranks' bytes are not counted",
              why_no_flops(plan));
     else if (!(counters->known & DRAM_READS))
-        note(record, "ranks' DRAM bytes are not counted",
-             "neither per-core events nor the cache model are in use");
-    if ((counters->pooled & DRAM_READS) && *plan->core_misses)
-        note(record,
-             counters->known & ~counters->pooled & MPROOF_METRIC_BIT(MPROOF_DRAM_WRITE_BYTES)
-                 ? "ranks' DRAM writes are modelled, and their reads estimated from per-core "
-                   "events, which miss"
-                 : "ranks' DRAM bytes are estimated from per-core events, which miss",
-             plan->core_misses);
+        note(record, "ranks' DRAM bytes are not counted: neither per-core events nor the cache "
+                     "model are in use");
+    explain_bytes(record, plan);
     if (hardware_offers & ~counters->known & MPROOF_EXTRA_METRICS)
-        note(record, "the events in MPROOF_EVENTS are unknown",
-             "they would count the software engine's own work; set MPROOF_COUNTERS=papi");
+        note(record, "the events that were named are unknown, because they would count the "
+                     "software engine's own work; set MPROOF_COUNTERS=papi");
 }
 
 static uint8_t source_of(mproof_metric_set metric, uint8_t hardware, uint8_t software)
@@ -92,7 +100,7 @@ void mproof_counters_start(struct mproof_record *record, const struct mproof_nod
     counters = &record->counters;
     struct mproof_record_thread *first = mproof_counters_thread(record, getpid());
     if (!first) {
-        note(record, "FLOPs and bytes are unknown", "shared memory is full");
+        note(record, "FLOPs and bytes are unknown: shared memory is full");
         mproof_hardware_stop();
         return;
     }

@@ -1,0 +1,28 @@
+PAPI_TESTS = tests/papi/test_cpus.py tests/papi/test_doctor.py tests/papi/test_faults.py \
+	tests/papi/test_job.py tests/papi/test_site.py
+TESTS += $(PAPI_TESTS)
+EXTRA_DIST += $(PAPI_TESTS) tests/papi/job.c tests/papi/machines.py
+
+# With -rpath, libtool makes a shared library although it is never installed.
+check_LTLIBRARIES += tests/papi/double.la
+tests_papi_double_la_SOURCES = tests/papi/double.h tests/papi/double_audit.c \
+	tests/papi/double_events.c tests/papi/double_events.h
+tests_papi_double_la_LDFLAGS = -module -avoid-version -rpath /nowhere
+
+check_PROGRAMS += tests/papi/mproof-survey tests/papi/own_papi
+tests_papi_own_papi_LDADD = $(PAPI_LIBS) $(MPI_LIBS)
+tests_papi_mproof_survey_SOURCES = $(mproof_survey_SOURCES) tests/papi/survey_on_double.c
+tests_papi_mproof_survey_LDADD = $(mproof_survey_LDADD)
+tests_papi_mproof_survey_LDFLAGS = \
+	-Wl,--wrap=mproof_flop_kernel,--wrap=mproof_member_map,--wrap=mproof_known_run
+
+if HAVE_CMOCKA
+check_PROGRAMS += tests/papi/test_meter tests/papi/test_recipes
+TESTS += tests/papi/test_meter tests/papi/test_recipes
+tests_papi_test_meter_SOURCES = tests/papi/test_meter.c wrapper/papi/meter.c
+tests_papi_test_meter_CFLAGS = $(UNIT_CFLAGS)
+tests_papi_test_meter_LDADD = $(CMOCKA_LIBS)
+tests_papi_test_recipes_SOURCES = tests/papi/test_recipes.c wrapper/papi/survey/recipes.c
+tests_papi_test_recipes_CFLAGS = $(UNIT_CFLAGS)
+tests_papi_test_recipes_LDADD = libcommon.la $(CMOCKA_LIBS)
+endif

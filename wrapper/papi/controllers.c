@@ -12,11 +12,12 @@
 /* Reading a box interrupts one of the socket's CPUs, where a rank may be running. */
 #define SHORTEST_READING_SECONDS 0.02
 #define LONGEST_READING_SECONDS 0.25
-#define WINDOW_SECONDS 0.2
-#define STALE_SECONDS 0.5
+/* Faults are looked for once in each window, in which every live channel has had many turns. */
+#define WINDOW_SECONDS 0.1
+#define LAST_WINDOW_SECONDS 0.03
 
 enum {
-    BUSY_BYTES = 64 << 20, /* so many are spread over all channels of a NUMA node */
+    BUSY_BYTES = 16 << 20, /* so many are spread over all channels of a NUMA node */
     STARTING_MS = 1,
 };
 
@@ -25,10 +26,9 @@ struct mproof_controllers {
     struct mproof_memory_plan plan;
     struct mproof_sockets sockets;
     struct mproof_traffic *traffic;
-    size_t *socket_of;     /* for each channel */
-    int64_t *window_count; /* each channel's count when its window began */
-    int64_t started_ns, all_counts;
-    double read_seconds, window_seconds, moved_seconds, point_interval;
+    int64_t *window_counts; /* each channel's count when its window began */
+    int64_t started_ns;
+    double read_seconds, window_seconds, point_interval;
     bool ended;
 };
 
@@ -56,62 +56,45 @@ struct mproof_controllers *mproof_controllers_open(const struct mproof_survey *s
         .plan = survey->memory,
         .sockets = mproof_sockets_of(topology),
         .traffic = traffic,
-        .socket_of = mproof_allocate(meter.count, sizeof(size_t)),
-        .window_count = mproof_allocate(meter.count, sizeof(int64_t)),
+        .window_counts = mproof_allocate(meter.count, sizeof(int64_t)),
         .point_interval = SHORTEST_READING_SECONDS / 2,
     };
-    for (size_t i = 0; i < meter.count; i++)
-        controllers->socket_of[i] =
-            mproof_sockets_find(&controllers->sockets, meter.channels[i].target.cpu);
     return controllers;
 }
 
-/* A window ends once the socket has read enough from this kind of memory for a verdict. */
-static bool has_dead_channel(struct mproof_controllers *controllers, size_t socket, int kind)
+/* A socket that read much in this window must have moved as many channels as the survey saw. */
+static bool has_dead_channel(const struct mproof_controllers *controllers,
+                             hwloc_const_cpuset_t socket, int kind)
 {
-    const struct mproof_meter *meter = &controllers->meter;
     int64_t bytes = 0;
     uint32_t live = 0;
-    for (int pass = 0; pass < 2 && (!pass || bytes >= BUSY_BYTES); pass++)
-        for (size_t i = 0; i < meter->count; i++) {
-            const struct mproof_channel *channel = &meter->channels[i];
-            if (controllers->socket_of[i] != socket ||
-                !(channel->adds & MPROOF_METRIC_BIT(mproof_memory_reads[kind])))
-                continue;
-            if (pass) {
-                live += channel->count > controllers->window_count[i];
-                controllers->window_count[i] = channel->count;
-            } else {
-                bytes += (channel->count - controllers->window_count[i]) * channel->weight;
-            }
+    for (size_t i = 0; i < controllers->meter.count; i++) {
+        const struct mproof_channel *channel = &controllers->meter.channels[i];
+        if ((channel->adds & MPROOF_METRIC_BIT(mproof_memory_reads[kind])) &&
+            hwloc_bitmap_isset(socket, (unsigned)channel->target.cpu)) {
+            bytes += (channel->count - controllers->window_counts[i]) * channel->weight;
+            live += channel->count > controllers->window_counts[i];
         }
+    }
     return bytes >= BUSY_BYTES && live < controllers->plan.live_channels[kind];
 }
 
-static const char *find_fault(struct mproof_controllers *controllers, bool window_ends)
+/* Returns the fault that the window shows, if any, and begins the next. */
+static const char *end_window(struct mproof_controllers *controllers)
 {
-    if (controllers->meter.fault)
-        return controllers->meter.fault;
-
-    /* Even an idle node moves some lines. */
-    int64_t all_counts = 0;
-    for (size_t i = 0; i < controllers->meter.count; i++)
-        all_counts += controllers->meter.channels[i].count;
-    if (all_counts != controllers->all_counts)
-        controllers->moved_seconds = controllers->read_seconds;
-    controllers->all_counts = all_counts;
-    if (controllers->read_seconds - controllers->moved_seconds >= STALE_SECONDS ||
-        (controllers->ended && !all_counts))
-        return "the counts went stale";
-
-    /* Over less than a window, a multiplexed channel may not have had its turn. */
-    if (!window_ends && controllers->traffic->multiplexed)
-        return NULL;
+    const char *fault = NULL;
     for (size_t socket = 0; socket < controllers->sockets.count; socket++)
         for (int kind = 0; kind < MPROOF_MEMORY_KINDS; kind++)
-            if (has_dead_channel(controllers, socket, kind))
-                return "a channel stopped counting";
-    return NULL;
+            if (has_dead_channel(controllers, controllers->sockets.rows[socket].cpus, kind))
+                fault = "a channel stopped counting";
+    bool moved = false;
+    for (size_t i = 0; i < controllers->meter.count; i++) {
+        moved |= controllers->meter.channels[i].count != controllers->window_counts[i];
+        controllers->window_counts[i] = controllers->meter.channels[i].count;
+    }
+    controllers->window_seconds = controllers->read_seconds;
+    /* Even an idle node moves some lines. */
+    return moved ? fault : "the counts went stale";
 }
 
 /* The newest point stands for the present until an interval has passed since the one before. */
@@ -142,27 +125,36 @@ static void publish(struct mproof_controllers *controllers)
     traffic->multiplexed = mproof_meter_is_multiplexed(&controllers->meter);
     traffic->foreign_share = mproof_sockets_foreign_share(&controllers->sockets);
     traffic->totals = (struct mproof_counts){0};
-    for (size_t i = 0; i < controllers->meter.count; i++)
-        if (mproof_sockets_belongs_to_job(&controllers->sockets, controllers->socket_of[i]))
-            mproof_channel_add(&controllers->meter.channels[i],
-                               controllers->meter.channels[i].count, &traffic->totals);
+    for (size_t i = 0; i < controllers->meter.count; i++) {
+        const struct mproof_channel *channel = &controllers->meter.channels[i];
+        if (mproof_sockets_serves_job(&controllers->sockets, channel->target.cpu))
+            mproof_channel_add(channel, channel->count, &traffic->totals);
+    }
     add_point(controllers);
+}
+
+static double age_seconds(const struct mproof_controllers *controllers)
+{
+    return 1e-9 * (double)(mproof_clock_ns(CLOCK_MONOTONIC) - controllers->started_ns);
 }
 
 static void take_reading(struct mproof_controllers *controllers, const struct mproof_job_state *job)
 {
-    bool window_ends = controllers->read_seconds - controllers->window_seconds >= WINDOW_SECONDS;
+    double window_seconds = age_seconds(controllers) - controllers->window_seconds;
     if (controllers->ended)
         mproof_meter_read_last(&controllers->meter);
     else
         mproof_meter_read(&controllers->meter);
-    if (window_ends || controllers->ended) {
-        controllers->window_seconds = controllers->read_seconds;
+    controllers->read_seconds = age_seconds(controllers);
+
+    const char *fault = controllers->meter.fault;
+    if (!fault && window_seconds >= (controllers->ended ? LAST_WINDOW_SECONDS : WINDOW_SECONDS)) {
+        fault = end_window(controllers);
         mproof_sockets_observe(&controllers->sockets, job);
     }
     publish(controllers);
-    controllers->traffic->why_dropped = find_fault(controllers, window_ends);
-    controllers->ended |= controllers->traffic->why_dropped != NULL;
+    controllers->traffic->why_dropped = fault;
+    controllers->ended |= fault != NULL;
     if (controllers->ended)
         mproof_meter_close(&controllers->meter);
 }
@@ -181,13 +173,11 @@ int mproof_controllers_observe(struct mproof_controllers *controllers,
         controllers->started_ns = mproof_clock_ns(CLOCK_MONOTONIC);
         mproof_sockets_observe(&controllers->sockets, job);
     }
-    double seconds = 1e-9 * (double)(mproof_clock_ns(CLOCK_MONOTONIC) - controllers->started_ns);
+    double seconds = age_seconds(controllers);
     double interval = fmin(fmax(seconds / 100, SHORTEST_READING_SECONDS), LONGEST_READING_SECONDS);
     controllers->ended = !job->running;
-    if (controllers->ended || seconds - controllers->read_seconds >= interval) {
-        controllers->read_seconds = seconds;
+    if (controllers->ended || seconds - controllers->read_seconds >= interval)
         take_reading(controllers, job);
-    }
     /* What the node does after the last rank's end then adds at most one part in a hundred. */
     return STARTING_MS + (int)fmin(10 * seconds, 1000 * interval);
 }

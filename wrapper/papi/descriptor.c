@@ -117,16 +117,16 @@ static long read_bytes(struct mproof_descriptor descriptor, void *buffer, size_t
     return is_still_ours(descriptor) ? syscall(SYS_read, descriptor.number, buffer, bytes) : -1;
 }
 
-bool mproof_descriptor_read(struct mproof_descriptor descriptor, struct mproof_sample *sample)
+static bool read_alone(struct mproof_descriptor descriptor, struct mproof_event_sample *sample)
 {
     /* PAPI pins a memory controller's event: it has no times, and either runs or reads as empty. */
-    *sample = (struct mproof_sample){0};
+    *sample = (struct mproof_event_sample){0};
     long bytes = read_bytes(descriptor, sample, sizeof(*sample));
     return bytes == sizeof(*sample) || bytes == sizeof(sample->count);
 }
 
-bool mproof_descriptor_read_group(struct mproof_descriptor leader, uint32_t count,
-                                  struct mproof_sample *samples)
+static bool read_group(struct mproof_descriptor leader, uint32_t count,
+                       struct mproof_event_sample *samples)
 {
     struct {
         uint64_t members, enabled_ns, running_ns, counts[MPROOF_SET_EVENTS];
@@ -134,6 +134,14 @@ bool mproof_descriptor_read_group(struct mproof_descriptor leader, uint32_t coun
     if (read_bytes(leader, &group, sizeof(group)) != (long)((3 + count) * sizeof(uint64_t)))
         return false;
     for (uint32_t i = 0; i < count; i++)
-        samples[i] = (struct mproof_sample){group.counts[i], group.enabled_ns, group.running_ns};
+        samples[i] =
+            (struct mproof_event_sample){group.counts[i], group.enabled_ns, group.running_ns};
     return true;
+}
+
+bool mproof_descriptor_read(struct mproof_descriptor descriptor, uint32_t group_size,
+                            struct mproof_event_sample *samples)
+{
+    return group_size ? read_group(descriptor, group_size, samples)
+                      : read_alone(descriptor, samples);
 }

@@ -18,7 +18,7 @@ struct mproof_descriptor {
     uint64_t id; /* the kernel's, to tell when the application has closed or reused the number */
 };
 
-struct mproof_sample {
+struct mproof_event_sample {
     uint64_t count, enabled_ns, running_ns;
 };
 
@@ -40,9 +40,8 @@ bool mproof_descriptor_open_member(const struct mproof_descriptor *leader,
 void mproof_descriptor_enable(struct mproof_descriptor descriptor);
 void mproof_descriptor_close(struct mproof_descriptor descriptor);
 
-/* Reads a lone event, or all `count` of a group through its leader. False if they are lost. */
-bool mproof_descriptor_read(struct mproof_descriptor descriptor, struct mproof_sample *sample);
-bool mproof_descriptor_read_group(struct mproof_descriptor leader, uint32_t count,
-                                  struct mproof_sample *samples);
+/* Reads a lone event, with a `group_size` of 0, or a whole group. False if they are lost. */
+bool mproof_descriptor_read(struct mproof_descriptor descriptor, uint32_t group_size,
+                            struct mproof_event_sample *samples);
 
 #endif

@@ -115,7 +115,7 @@ void mproof_channel_add(const struct mproof_channel *channel, int64_t count,
  * window gives such phases the right count on average.
  */
 static void advance(struct mproof_meter *meter, struct mproof_channel *channel,
-                    struct mproof_sample now)
+                    struct mproof_event_sample now)
 {
     uint64_t enabled_ns = now.enabled_ns - channel->older.enabled_ns;
     uint64_t running_ns = now.running_ns - channel->older.running_ns;
@@ -149,10 +149,8 @@ bool mproof_meter_read(struct mproof_meter *meter)
 {
     for (size_t i = 0; i < meter->count && !meter->fault;) {
         struct mproof_channel *first = &meter->channels[i];
-        struct mproof_sample samples[MPROOF_SET_EVENTS];
-        if (first->group_size
-                ? !mproof_descriptor_read_group(first->descriptor, first->group_size, samples)
-                : !mproof_descriptor_read(first->descriptor, samples))
+        struct mproof_event_sample samples[MPROOF_SET_EVENTS];
+        if (!mproof_descriptor_read(first->descriptor, first->group_size, samples))
             meter->fault = "an event could no longer be read";
         for (size_t member = 0; member < channels_read_with(first) && !meter->fault; member++, i++)
             advance(meter, &first[member], samples[member]);
@@ -166,7 +164,7 @@ bool mproof_meter_read_last(struct mproof_meter *meter)
     /* Threads that hardly ran may well have missed their turn. */
     uint64_t enabled_ns = 0, starved_ns = 0;
     for (size_t i = 0; i < meter->count; i++) {
-        struct mproof_sample last = meter->channels[i].last;
+        struct mproof_event_sample last = meter->channels[i].last;
         enabled_ns += last.enabled_ns;
         starved_ns += last.running_ns ? 0 : last.enabled_ns;
     }

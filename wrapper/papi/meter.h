@@ -16,9 +16,9 @@ struct mproof_channel {
     int64_t weight;
     mproof_metric_set adds, subtracts;
     uint32_t group_size; /* if it leads a group, of which the next channels are the members */
-    struct mproof_sample last;
-    struct mproof_sample older, newer; /* the running fraction is measured since `older` */
-    int64_t count;                     /* scaled up for the time in which it had no counter */
+    struct mproof_event_sample last;
+    struct mproof_event_sample older, newer; /* the running fraction is measured since `older` */
+    int64_t count;                           /* scaled up for the time in which it had no counter */
 };
 
 /* All zero is an empty meter. One caller at a time. */

@@ -23,7 +23,7 @@ struct mproof_sockets mproof_sockets_of(hwloc_topology_t topology)
     return sockets;
 }
 
-size_t mproof_sockets_find(const struct mproof_sockets *sockets, int cpu)
+static size_t socket_of(const struct mproof_sockets *sockets, int cpu)
 {
     size_t socket = sockets->count - 1;
     while (socket && !hwloc_bitmap_isset(sockets->rows[socket].cpus, (unsigned)cpu))
@@ -41,7 +41,7 @@ static double *read_busy_seconds(const struct mproof_sockets *sockets)
         if (line[3] == ' ')
             continue;
         char *rest;
-        size_t socket = mproof_sockets_find(sockets, (int)strtol(line + 3, &rest, 10));
+        size_t socket = socket_of(sockets, (int)strtol(line + 3, &rest, 10));
         for (int field = 0; field < 3; field++)
             busy[socket] += strtod(rest, &rest) / (double)sysconf(_SC_CLK_TCK);
     }
@@ -82,11 +82,12 @@ void mproof_sockets_observe(struct mproof_sockets *sockets, const struct mproof_
     free(busy);
 }
 
-bool mproof_sockets_belongs_to_job(const struct mproof_sockets *sockets, size_t socket)
+bool mproof_sockets_serves_job(const struct mproof_sockets *sockets, int cpu)
 {
-    return sockets->rows[socket].hosts_job ||
-           (sockets->job_seconds > 0 && sockets->rows[socket].busy_seconds <=
-                                            NOISE_SECONDS + IDLE_SHARE * sockets->job_seconds);
+    const struct mproof_socket *socket = &sockets->rows[socket_of(sockets, cpu)];
+    return socket->hosts_job ||
+           (sockets->job_seconds > 0 &&
+            socket->busy_seconds <= NOISE_SECONDS + IDLE_SHARE * sockets->job_seconds);
 }
 
 double mproof_sockets_foreign_share(const struct mproof_sockets *sockets)

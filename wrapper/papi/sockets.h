@@ -31,10 +31,8 @@ struct mproof_sockets {
 struct mproof_sockets mproof_sockets_of(hwloc_topology_t topology);
 void mproof_sockets_observe(struct mproof_sockets *sockets, const struct mproof_job_state *job);
 
-size_t mproof_sockets_find(const struct mproof_sockets *sockets, int cpu);
-
-/* The job's own sockets, and idle ones, whose traffic is then the job's remote memory. */
-bool mproof_sockets_belongs_to_job(const struct mproof_sockets *sockets, size_t socket);
+/* Whether a CPU's socket is the job's own, or idle, so that its traffic is the job's remote one. */
+bool mproof_sockets_serves_job(const struct mproof_sockets *sockets, int cpu);
 
 /* The CPU time of others on the job's own sockets, relative to the job's. */
 double mproof_sockets_foreign_share(const struct mproof_sockets *sockets);

@@ -27,7 +27,7 @@ static struct {
     mproof_metric_set wanted;
     bool can_regroup, said_multiplexed;
     int64_t started_ns, next_reading_ns, cost_ns;
-    struct mproof_sample alive; /* the pulse when it last changed in every respect */
+    struct mproof_event_sample alive; /* the pulse when it last changed in every respect */
     int64_t alive_ns;
 } source = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
@@ -51,10 +51,10 @@ mproof_metric_set mproof_hardware_open(const struct mproof_counter_plan *plan)
 }
 
 /* The instructions of all threads, or where those are not counted the running time of any event. */
-static struct mproof_sample pulse(void)
+static struct mproof_event_sample pulse(void)
 {
     bool has_instructions = false;
-    struct mproof_sample sum = {0};
+    struct mproof_event_sample sum = {0};
     for (size_t i = 0; i < source.meter.count; i++) {
         const struct mproof_channel *channel = &source.meter.channels[i];
         sum.enabled_ns += channel->last.enabled_ns;
@@ -72,7 +72,7 @@ static struct mproof_sample pulse(void)
  */
 static bool is_stale(int64_t now_ns)
 {
-    struct mproof_sample now = pulse();
+    struct mproof_event_sample now = pulse();
     if (now.enabled_ns != source.alive.enabled_ns)
         source.alive_ns = now_ns;
     source.alive.enabled_ns = now.enabled_ns;
@@ -187,7 +187,7 @@ static void regroup(void)
     grouped.fault = source.meter.fault;
     mproof_meter_close(&source.meter);
     source.meter = grouped;
-    source.alive = (struct mproof_sample){0};
+    source.alive = (struct mproof_event_sample){0};
     mproof_meter_start(&source.meter);
 }
 

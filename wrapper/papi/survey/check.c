@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "common/clock.h"
@@ -78,20 +79,18 @@ static double add_run(struct mproof_meter *meter, const struct mproof_known *kno
     return (double)elapsed_ns;
 }
 
-/* How many counts of a memory's reads took a real part in the busiest one's work. */
+/* A stream is spread evenly over the channels of its NUMA node; the rest see only background. */
 static uint32_t count_live(const struct mproof_meter *meter, const int64_t *before,
                            enum mproof_metric reads)
 {
     int64_t most = 0;
+    for (size_t i = 0; i < meter->count; i++)
+        if (meter->channels[i].adds & MPROOF_METRIC_BIT(reads))
+            most = MAX(most, meter->channels[i].count - before[i]);
     uint32_t live = 0;
-    for (int pass = 0; pass < 2; pass++)
-        for (size_t i = 0; i < meter->count; i++) {
-            int64_t moved = meter->channels[i].count - before[i];
-            if (!(meter->channels[i].adds & MPROOF_METRIC_BIT(reads)))
-                continue;
-            most = moved > most ? moved : most;
-            live += pass && moved > most / 2;
-        }
+    for (size_t i = 0; i < meter->count; i++)
+        if (meter->channels[i].adds & MPROOF_METRIC_BIT(reads))
+            live += meter->channels[i].count - before[i] > most / 2;
     return live;
 }
 

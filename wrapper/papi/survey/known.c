@@ -64,6 +64,12 @@ static void add_streams(struct mproof_known_list *list, void *buffer, size_t byt
     }
 }
 
+static void *map(hwloc_topology_t topology, const struct mproof_member *member,
+                 enum mproof_level level)
+{
+    return member->bytes[level] >= SCALED_BYTES ? mproof_member_map(topology, member, level) : NULL;
+}
+
 static void add_memory_work(struct mproof_known_list *list, hwloc_topology_t topology)
 {
     hwloc_cpuset_t own = hwloc_bitmap_alloc();
@@ -72,14 +78,14 @@ static void add_memory_work(struct mproof_known_list *list, hwloc_topology_t top
     struct mproof_member *member =
         mproof_team_plan(topology, candidates, 1, mproof_memory_headroom_bytes(""));
     mproof_member_pin(member);
-    for (enum mproof_level level = MPROOF_LEVEL_DRAM; level <= MPROOF_LEVEL_HBM; level++) {
-        size_t bytes = member->bytes[level];
-        void *buffer = bytes >= SCALED_BYTES ? mproof_member_map(topology, member, level) : NULL;
-        if (buffer && level == MPROOF_LEVEL_DRAM)
-            add_arithmetic_in_memory(list, buffer);
-        if (buffer)
-            add_streams(list, buffer, bytes, level == MPROOF_LEVEL_HBM);
+    void *buffer = map(topology, member, MPROOF_LEVEL_DRAM);
+    if (buffer) {
+        add_arithmetic_in_memory(list, buffer);
+        add_streams(list, buffer, member->bytes[MPROOF_LEVEL_DRAM], false);
     }
+    buffer = map(topology, member, MPROOF_LEVEL_HBM);
+    if (buffer)
+        add_streams(list, buffer, member->bytes[MPROOF_LEVEL_HBM], true);
     free(member);
     hwloc_bitmap_free(candidates);
     hwloc_bitmap_free(own);

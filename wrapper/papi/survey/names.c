@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/memory.h"
 #include "wrapper/papi/boxes.h"
 
 struct mproof_papi_facts mproof_names_start(void)
@@ -137,9 +138,13 @@ static const char *append_preset(struct mproof_event_set *set, const PAPI_event_
 const char *mproof_names_expand(const char *name, enum mproof_metric metric,
                                 struct mproof_event_set *set)
 {
-    int code;
+    /* PAPI takes every name in any case, but for this prefix. */
+    char *spelt = strncasecmp(name, "PAPI_", 5) ? mproof_format("%s", name)
+                                                : mproof_format("PAPI_%s", name + 5);
+    int code, found = PAPI_event_name_to_code(spelt, &code);
+    free(spelt);
     PAPI_event_info_t info;
-    if (PAPI_event_name_to_code(name, &code) != PAPI_OK ||
+    if (found != PAPI_OK ||
         (IS_PRESET(code) && (PAPI_get_event_info(code, &info) != PAPI_OK || !info.count)))
         return "PAPI has no such event on this CPU (see papi_avail and papi_native_avail)";
     if (PAPI_get_event_component(code) != PAPI_get_component_index("perf_event"))

@@ -16,7 +16,6 @@ enum {
     MOST_WEIGHT = 1 << 20,
 };
 
-static const char SPACE[] = " \t";
 static const char *const PURPOSES[MPROOF_PURPOSE_COUNT] = {"flops", "core", "memory"};
 
 /* The functions that take one return NULL, or what is wrong with the line. */
@@ -28,14 +27,15 @@ struct parser {
     char *rest; /* of the line */
 };
 
-/* Empty at the end of the line. */
+/* Empty at the end of the line. A word goes on after a comma, as in "1, 2". */
 static char *next_word(struct parser *parser)
 {
-    char *word = parser->rest;
-    parser->rest += strcspn(word, SPACE);
-    if (*parser->rest)
-        *parser->rest++ = '\0';
-    parser->rest += strspn(parser->rest, SPACE);
+    char *word = parser->rest, *end = word;
+    for (; *parser->rest && (*parser->rest != ' ' || end[-1] == ','); parser->rest++)
+        if (*parser->rest != ' ')
+            *end++ = *parser->rest;
+    parser->rest += *parser->rest == ' ';
+    *end = '\0';
     return word;
 }
 
@@ -94,6 +94,7 @@ static const char *parse_match(struct parser *parser)
         !match_list(next_word(parser), parser->cpu->model, &matches) ||
         (*parser->rest && !match_list(next_word(parser), parser->cpu->stepping, &matches)))
         return "expected: match VENDOR FAMILY MODELS [STEPPINGS]";
+    parser->recipe->has_match = true;
     parser->recipe->matches |= matches;
     return NULL;
 }
@@ -230,17 +231,29 @@ static const char *parse_row(struct parser *parser)
     return "the rows of a cpu are match, pmu, flops, core and memory";
 }
 
+/* Drops the comment, and leaves one space between words. A no-break space is a space. */
+static void tidy(char *line)
+{
+    char *end = line;
+    for (const char *from = line; *from && *from != '#'; from++) {
+        bool no_break = !strncmp(from, "\xc2\xa0", 2);
+        from += no_break;
+        if (!no_break && !isblank((unsigned char)*from))
+            *end++ = *from;
+        else if (end > line && end[-1] != ' ')
+            *end++ = ' ';
+    }
+    end[end > line && end[-1] == ' ' ? -1 : 0] = '\0';
+}
+
 static const char *parse_line(struct parser *parser, char *line)
 {
-    size_t length = strcspn(line, "#");
-    while (length && isspace((unsigned char)line[length - 1]))
-        length--;
-    line[length] = '\0';
+    tidy(line);
     /* Rows end up in messages and in JSON. */
     for (const char *byte = line; *byte; byte++)
-        if (!isprint((unsigned char)*byte) && *byte != '\t')
+        if (!isprint((unsigned char)*byte))
             return "outside comments, only printable ASCII characters are allowed";
-    parser->rest = line + strspn(line, SPACE);
+    parser->rest = line;
     const char *problem = *parser->rest ? parse_row(parser) : NULL;
     return problem || !*parser->rest ? problem : "there are too many words";
 }
@@ -279,18 +292,19 @@ static const char *misfit(const struct mproof_recipe_set *set, enum mproof_purpo
     return NULL;
 }
 
-static char *check_choices(const struct mproof_recipes *recipes, const char *path)
+static char *check_recipe(const struct mproof_recipes *recipes, const struct mproof_recipe *recipe,
+                          const char *path)
 {
-    for (size_t i = 0; i < recipes->recipe_count; i++)
-        for (int purpose = 0; purpose < MPROOF_PURPOSE_COUNT; purpose++)
-            for (int choice = 0; choice < MPROOF_RECIPE_CHOICES; choice++) {
-                const char *name = recipes->recipes[i].choices[purpose][choice];
-                const char *problem =
-                    *name ? misfit(mproof_recipes_set(recipes, name), purpose) : NULL;
-                if (problem)
-                    return mproof_format("%s: the set %s, named under %s for %s, %s", path, name,
-                                         PURPOSES[purpose], recipes->recipes[i].name, problem);
-            }
+    if (!recipe->has_match)
+        return mproof_format("%s: %s has no match row", path, recipe->name);
+    for (int purpose = 0; purpose < MPROOF_PURPOSE_COUNT; purpose++)
+        for (int choice = 0; choice < MPROOF_RECIPE_CHOICES; choice++) {
+            const char *name = recipe->choices[purpose][choice];
+            const char *problem = *name ? misfit(mproof_recipes_set(recipes, name), purpose) : NULL;
+            if (problem)
+                return mproof_format("%s: the set %s, named under %s for %s, %s", path, name,
+                                     PURPOSES[purpose], recipe->name, problem);
+        }
     return NULL;
 }
 
@@ -319,8 +333,8 @@ char *mproof_recipes_read(struct mproof_recipes *recipes, const char *path,
                         ? mproof_format("%s: %s", path, unreadable)
                         : parse_text(&(struct parser){.recipes = recipes, .cpu = cpu}, path, text);
     free(text);
-    if (!message)
-        message = check_choices(recipes, path);
+    for (size_t i = 0; !message && i < recipes->recipe_count; i++)
+        message = check_recipe(recipes, &recipes->recipes[i], path);
     if (message) {
         recipes->recipe_count = before.recipe_count;
         recipes->set_count = before.set_count;

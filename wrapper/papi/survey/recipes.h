@@ -28,7 +28,7 @@ struct mproof_recipe_set {
 
 struct mproof_recipe {
     char name[MPROOF_RECIPE_WORD_BYTES];
-    bool matches;
+    bool has_match, matches;
     char core_pmu[MPROOF_RECIPE_WORD_BYTES], memory_pmu[MPROOF_RECIPE_WORD_BYTES];
     /* Names of sets, best first; the rest are empty. */
     char choices[MPROOF_PURPOSE_COUNT][MPROOF_RECIPE_CHOICES][MPROOF_RECIPE_WORD_BYTES];

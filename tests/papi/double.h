@@ -1,0 +1,57 @@
+/*
+ * A double for the kernel's side of perf_event, loaded with LD_AUDIT so that it also reaches a
+ * private copy of PAPI and the node agent. machines.py describes the machine that it plays.
+ *
+ * Nothing is counted until a program says what it has done, through these requests.
+ */
+#ifndef TESTS_PAPI_DOUBLE_H
+#define TESTS_PAPI_DOUBLE_H
+
+#include <sys/ioctl.h>
+
+/* In the order of QUANTITIES in machines.py. */
+enum quantity {
+    FLOPS_BY_CLASS, /* double and then single precision, each scalar, 128, 256 and 512 bits wide */
+    SCALAR_OPERATIONS = 8,
+    PACKED_OPERATIONS,
+    BYTES_READ,
+    BYTES_WRITTEN,
+    FAST_BYTES_READ,
+    FAST_BYTES_WRITTEN,
+    NANOSECONDS,
+    QUANTITY_COUNT,
+};
+
+enum fault {
+    NO_FAULT,
+    FALLING,
+    STALE_COUNTS,
+    STALE_READINGS,
+    NO_RUNNING_TIME,
+    UNREADABLE,
+};
+
+struct work {
+    int socket;
+    double amounts[QUANTITY_COUNT];
+};
+
+/* From now on, the events of the PMU of this type go wrong; with a type of -1, of all boxes. */
+struct sabotage {
+    int type;
+    enum fault fault;
+};
+
+enum {
+    DOUBLE_DESCRIPTOR = -4711,
+    DOUBLE_WORK = 1,
+    DOUBLE_SABOTAGE,
+    DOUBLE_AGENT_COUNTS, /* returns how many readings of memory controllers the agent has begun */
+};
+
+static inline int tell_double(unsigned long request, const void *argument)
+{
+    return ioctl(DOUBLE_DESCRIPTOR, request, argument);
+}
+
+#endif

@@ -1,0 +1,24 @@
+/* The double's events. Functions return a result or a negative errno, as system calls do. */
+#ifndef TESTS_PAPI_DOUBLE_EVENTS_H
+#define TESTS_PAPI_DOUBLE_EVENTS_H
+
+#include <linux/perf_event.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+enum {
+    NOT_AN_EVENT = -9999
+};
+
+long double_open(const struct perf_event_attr *attributes, int pid, int cpu, int leader,
+                 bool by_private_papi);
+long double_ioctl(int descriptor, unsigned long request, void *argument);
+long double_read(int descriptor, void *buffer, size_t bytes);
+void double_duplicated(int descriptor, int copy);
+void double_closing(int descriptor);
+
+/* For runs against the real kernel: page faults stand in for scalar FLOPs, time for instructions.
+ */
+void double_rewrite_as_software(struct perf_event_attr *attributes);
+
+#endif

@@ -1,0 +1,151 @@
+/* An MPI program that follows a script of steps, each a word and its argument. */
+#define _GNU_SOURCE
+#include <fcntl.h>
+#include <mpi.h>
+#include <mproof.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "double.h"
+
+enum {
+    POOL_THREADS = 3
+};
+
+static pthread_barrier_t pool_barrier;
+static pthread_t pool[POOL_THREADS];
+static long pool_pages;
+
+/* Against the real kernel, each page counts as one FLOP. */
+static void *touch_pages(void *count)
+{
+    size_t page = (size_t)getpagesize(), bytes = *(long *)count * page;
+    char *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    madvise(pages, bytes, MADV_NOHUGEPAGE);
+    for (size_t at = 0; at < bytes; at += page)
+        pages[at] = 1;
+    munmap(pages, bytes);
+    return NULL;
+}
+
+/* Older than MPI_Init, and alive until the end. */
+static void *serve_in_pool(void *unused)
+{
+    for (;;) {
+        pthread_barrier_wait(&pool_barrier);
+        touch_pages(&pool_pages);
+        pthread_barrier_wait(&pool_barrier);
+    }
+    return unused;
+}
+
+/* "SOCKET,AMOUNT,AMOUNT,..." */
+static void work(char *text)
+{
+    struct work done = {.socket = (int)strtol(text, &text, 10)};
+    for (int quantity = 0; *text; quantity++)
+        done.amounts[quantity] = (double)strtoll(text + 1, &text, 10);
+    tell_double(DOUBLE_WORK, &done);
+}
+
+/* As a daemon would; then it puts a pipe in every place, whose one byte must still be there. */
+static void reuse_descriptors(long milliseconds)
+{
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+    int ends[2], reused = 0;
+    char byte = 0;
+    if (pipe2(ends, O_NONBLOCK) || write(ends[1], "x", 1) != 1)
+        abort();
+    for (int descriptor = 128; descriptor < 8192; descriptor++)
+        if (fcntl(descriptor, F_GETFD) >= 0)
+            reused += dup2(ends[0], descriptor) >= 0;
+    usleep(1000 * milliseconds);
+    mproof_phase_begin("after");
+    mproof_phase_end("after");
+    for (int descriptor = 128; descriptor < 8192; descriptor++)
+        reused -= fcntl(descriptor, F_GETFD) >= 0;
+    printf("%s\n", read(ends[0], &byte, 1) == 1 && !reused ? "untouched" : "disturbed");
+}
+
+/* Once a second reading has begun, one has seen all that was done before this call. */
+static void await_controllers(void)
+{
+    int before = tell_double(DOUBLE_AGENT_COUNTS, NULL);
+    for (int tries = 0; tries < 10000 && tell_double(DOUBLE_AGENT_COUNTS, NULL) < before + 2;
+         tries++)
+        usleep(1000);
+}
+
+static void take_step(const char *step, char *argument)
+{
+    char *rest;
+    long number = strtol(argument, &rest, 10);
+    pthread_t thread;
+    if (!strcmp(step, "begin")) {
+        mproof_phase_begin(argument);
+    } else if (!strcmp(step, "end")) {
+        mproof_phase_end(argument);
+    } else if (!strcmp(step, "work")) {
+        work(argument);
+    } else if (!strcmp(step, "sabotage")) {
+        tell_double(DOUBLE_SABOTAGE, &(struct sabotage){(int)number, strtol(rest + 1, NULL, 10)});
+    } else if (!strcmp(step, "await")) {
+        await_controllers();
+    } else if (!strcmp(step, "sleep")) {
+        usleep(1000 * number);
+    } else if (!strcmp(step, "allreduce")) {
+        for (long i = 0, sum = 0; i < number; i++)
+            MPI_Allreduce(&i, &sum, 1, MPI_LONG, MPI_SUM, MPI_COMM_WORLD);
+    } else if (!strcmp(step, "flicker")) {
+        for (long i = 0; i < number; i++) {
+            mproof_phase_begin("flicker");
+            if (*rest)
+                work(rest + 1);
+            mproof_phase_end("flicker");
+        }
+    } else if (!strcmp(step, "pcontrol")) {
+        MPI_Pcontrol((int)number, NULL);
+    } else if (!strcmp(step, "pool")) {
+        pool_pages = number;
+        pthread_barrier_wait(&pool_barrier);
+        pthread_barrier_wait(&pool_barrier);
+    } else if (!strcmp(step, "thread")) {
+        pthread_create(&thread, NULL, touch_pages, &number);
+        pthread_join(thread, NULL);
+    } else if (!strcmp(step, "reuse")) {
+        reuse_descriptors(number);
+    } else if (!strcmp(step, "move")) {
+        const char *from = strsep(&argument, ":");
+        rename(from, argument);
+    } else if (!strcmp(step, "raise")) {
+        raise((int)number);
+    } else {
+        abort();
+    }
+}
+
+int main(int argc, char **argv)
+{
+    pthread_barrier_init(&pool_barrier, NULL, POOL_THREADS + 1);
+    for (int i = 0; i < POOL_THREADS && getenv("JOB_HAS_POOL"); i++)
+        pthread_create(&pool[i], NULL, serve_in_pool, NULL);
+    int rank;
+    MPI_Init(NULL, NULL);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    for (int i = 1; i + 1 < argc; i += 2)
+        if (strcmp(argv[i], "only") != 0)
+            take_step(argv[i], argv[i + 1]);
+        else if (strtol(argv[i + 1], NULL, 10) != rank)
+            i += 2;
+    MPI_Finalize();
+    return 0;
+}

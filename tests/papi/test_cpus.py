@@ -1,0 +1,193 @@
+"""Each CPU's recipe, through the real PAPI and libpfm4, against the double for the kernel."""
+import pytest
+from pytest import approx
+
+from harness import named
+from machines import (AWAIT_CONTROLLERS, BARRIER, CPUS, HARDWARE, RAW, UMC, ZEN4_FABRIC, Machine,
+                      cas, knights_memory, needs_double, on_rank, phase, warned, work)
+
+pytestmark = needs_double
+
+GB = 10**9
+SPLIT_256 = {0x01C7, 0x02C7, 0x04C7, 0x08C7, 0x10C7, 0x20C7}
+MERGED_512 = {0x03C7, 0x04C7, 0x18C7, 0x60C7, 0x80C7}
+NARROW = dict(dp=3e6, dp128=20e6, dp256=400e6, sp=5e6, sp128=60e6, sp256=800e6)
+WIDE = dict(NARROW, dp512=8 * GB, sp512=16 * GB)
+
+
+def encodings(events):
+    return {(event.config, event.config1) if event.config1 else event.config for event in events}
+
+
+def count(profile, metric):
+    return named(profile["counts"], metric)["count"]
+
+
+def two_phases(flops):
+    """In all: the FLOPs twice, 24 GB read and 6 GB written; rank 1 streams three times as much."""
+    return (AWAIT_CONTROLLERS, phase("compute", work(read=2 * GB, written=GB / 2, **flops)),
+            phase("stream", on_rank(0, work(read=5 * GB, written=1.25 * GB)),
+                  on_rank(1, work(read=15 * GB, written=3.75 * GB))), BARRIER)
+
+
+@pytest.mark.parametrize("name, flops, core, memory, boxes", [
+    ("broadwell", NARROW, SPLIT_256 | {(0x1B7, 0x3FBC0001B3)}, {0x304, 0xC04}, 4),
+    ("skylake", WIDE, MERGED_512 | {(0x1B7, 0x3F940005B3)}, {0x304, 0xC04}, 6),
+    ("sapphire rapids", WIDE, MERGED_512 | {(0x12A, 0x73C004477), (0x12A, 0xFBFF80822)},
+     {0xCF05, 0xF005}, 8),
+    ("zen 2", NARROW, {0xF03, 0x4843, 0x485A, 0x1F72}, set(CPUS["zen 2"].boxes["amd_df"][1]), 1),
+    ("zen 3", NARROW, {0xF03, 0x4844, 0x1F72}, set(CPUS["zen 2"].boxes["amd_df"][1]), 1),
+    ("zen 4", WIDE, {0x1F03, 0x4844, 0x1F72}, {0x10A, 0x20A}, 12),
+    ("zen 5", WIDE, {0xF03, 0x100004865}, {0x10A, 0x20A}, 12),
+])
+def test_a_job_counts_with_hardware_by_default(name, flops, core, memory, boxes):
+    machine = Machine(name)
+    profile = machine.job(*two_phases(flops))
+
+    in_ranks, in_agent = machine.opened("job"), machine.opened("mproof-agent")
+    raw = [event for event in in_ranks if event.type == RAW]
+    assert encodings(raw) == core and len(raw) == 2 * len(core)
+    # Zen 5 is played as a CPU that is newer than PAPI.
+    assert {event.by_papi for event in in_ranks} == {name != "zen 5"}
+    assert encodings(in_agent) == memory and len(in_agent) == boxes * len(memory)
+    assert {event.by_papi for event in in_agent} == {name in ("broadwell", "skylake")}
+
+    job, multiplexed = profile["job"], name == "skylake"
+    assert (job["flops_source"], job["dram_source"], job["l1_bytes"]) == ("papi", "uncore", None)
+    assert job["flops"] == approx(2 * sum(flops.values()), rel=1e-5 if multiplexed else 0)
+    assert job["dram_bytes"] == approx(30 * GB, rel=1e-3) and not job["dram_estimated"]
+    assert job["counter_running_fraction"] == approx(4 / 6 if multiplexed else 1, rel=1e-3)
+    assert warned(profile, "too few counters", "multiplexed") == multiplexed
+    assert warned(profile, "do not tell reads from writes") == (name in ("zen 2", "zen 3"))
+    if name not in ("zen 2", "zen 3"):
+        assert job["dram_write_bytes"] == approx(6 * GB, rel=1e-3)
+    assert job["instructions"] > 0
+    assert (job["cycles"] is not None) == any(event[1:3] == (HARDWARE, 0) for event in in_ranks)
+
+    compute, stream = named(profile["phases"], "compute"), named(profile["phases"], "stream")
+    assert (compute["flops"], stream["flops"]) == (job["flops"], 0)
+    assert (compute["dram_bytes"], stream["dram_bytes"]) == approx((5 * GB, 25 * GB), rel=1e-3)
+    assert [rank["dram_bytes"] for rank in profile["ranks"]] == approx([8.75 * GB, 21.25 * GB], rel=1e-3)
+    assert stream["dram_estimated"] and profile["ranks"][0]["dram_estimated"]
+    assert sum(row["dram_gbytes_per_s"] * row["seconds"] for row in profile["series"]) == approx(30, rel=1e-2)
+    if name == "broadwell":
+        for kind, amount in flops.items():
+            assert count(profile, f"flops_{kind[:2]}_{kind[2:] or 'scalar'}") == 2 * amount
+        assert count(profile, "flops_dp") == 2 * 423e6
+    else:
+        assert count(profile, "flops_dp") is None
+
+
+@pytest.mark.parametrize("name", CPUS)
+def test_every_recipe_gives_the_known_answers_by_name_and_by_encoding(name):
+    cpu = CPUS[name]
+    report = Machine(name).survey()
+    works = {source["name"]: source["works"] for source in report["sources"]}
+    assert works == {"papi": name not in ("haswell", "neoverse n1", "knights landing"),
+                     "uncore": bool(cpu.boxes), "core": name != "power9"}
+    assert report["plan"]["encodings_checked"]
+    assert report["plan"]["multiplexed"] == (name in ("skylake", "power9"))
+    # A name is dropped if PAPI does not know it, or if it counts something else.
+    unnamed = [event["config"] for event in report["plan"]["events"] if not event["name"]]
+    if cpu.pmus:
+        assert unnamed == ([0x4843] if name == "zen 1" else [])
+    if "unc_" in cpu.pmus:
+        assert all(event["name"] for event in report["plan"]["memory_events"])
+
+
+@pytest.mark.parametrize("name, counters, flops, multiplexed", [
+    ("broadwell", 5, {0x03C7, 0x04C7, 0x18C7, 0x20C7}, False),
+    ("broadwell", 4, {0x03C7, 0x04C7, 0x18C7, 0x20C7}, True),
+    ("skylake", 8, MERGED_512, False),
+    ("skylake", 9, SPLIT_256 | {0x40C7, 0x80C7}, False),
+    ("ice lake", 10, SPLIT_256 | {0x40C7, 0x80C7}, False),
+    ("zen 1", 7, {0xF003, 0x0F03}, False),
+    ("zen 1", 5, {0xFF03}, False),
+    ("zen 5", 7, {0x0F03, 0x8F03, 0xAF03}, False),
+])
+def test_the_best_set_that_fits_is_taken(name, counters, flops, multiplexed):
+    plan = Machine(CPUS[name].but(counters=counters)).survey()["plan"]
+    raw = [event for event in plan["events"] if event["type"] == RAW]
+    assert {event["config"] for event in raw if event["weight"] != 64} == flops
+    assert all(event["name"] or event["config"] == 0x4843 for event in raw) or name == "zen 5"
+    assert plan["multiplexed"] == multiplexed
+
+
+def test_zen_4_without_its_controllers_driver_uses_the_data_fabric():
+    machine = Machine(CPUS["zen 4"].but(boxes=ZEN4_FABRIC, box_counters=16))
+    profile = machine.job(*two_phases(WIDE))
+    assert encodings(machine.opened("mproof-agent")) == set(ZEN4_FABRIC["amd_df"][1])
+    assert profile["job"]["dram_write_bytes"] == approx(6 * GB, rel=1e-3)
+    assert warned(profile, "controllers", "multiplexed")
+
+
+def test_node_bytes_do_not_change_with_the_number_of_ranks():
+    machine = Machine(CPUS["zen 5"].but(boxes=UMC))
+    for ranks in 1, 2, 4:
+        profile = machine.job(AWAIT_CONTROLLERS, work(read=12 * GB / ranks, written=4 * GB / ranks),
+                              BARRIER, ranks=ranks)
+        assert profile["nodes"][0]["dram_bytes"] == approx(16 * GB, rel=1e-3)
+        assert len(machine.opened("mproof-agent")) == 24
+        assert all(event.cpu == -1 for event in machine.opened("job"))
+        assert bool(machine.opened("mproof-survey")) == (ranks == 1), "the survey is made once"
+
+
+def test_each_socket_is_read_once():
+    machine = Machine("skylake", sockets=2)
+    profile = machine.job(AWAIT_CONTROLLERS, on_rank(0, work(socket=0, read=3 * GB)),
+                          on_rank(1, work(socket=1, read=5 * GB)), BARRIER)
+    assert sorted(event.cpu for event in machine.opened("mproof-agent")) == [0] * 12 + [1] * 12
+    assert profile["job"]["dram_bytes"] == approx(8 * GB, rel=1e-3)
+
+
+@pytest.mark.parametrize("mode, done, dram, mcdram", [
+    ("flat", dict(read=2 * GB, written=GB, fast_read=9 * GB, fast_written=3 * GB), 3, 12),
+    ("cache", dict(read=8 * GB, written=2 * GB), 2, 8),
+])
+def test_knights_landing_keeps_ddr_and_mcdram_apart(mode, done, dram, mcdram):
+    memory = knights_memory(0.25 if mode == "cache" else None)
+    machine = Machine(CPUS["knights landing"].but(boxes=memory))
+    profile = machine.job(AWAIT_CONTROLLERS, phase("stream", work(**done)), ranks=1)
+    in_agent = machine.opened("mproof-agent")
+    assert encodings(in_agent) == {0x103, 0x203, 0x101, 0x102, 0x402, 0x802}
+    assert len(in_agent) == 44 and all(event.by_papi for event in in_agent)
+    assert encodings(event for event in machine.opened("job") if event.type == RAW) == {
+        (0x1B7, 0x181808000), (0x2B7, 0x180608000)}
+    for row in profile["job"], named(profile["phases"], "stream"):
+        assert row["hbm_bytes"] == approx(mcdram * GB, rel=1e-2)
+    assert profile["job"]["dram_bytes"] == approx(dram * GB, rel=1e-2)
+    assert (profile["job"]["flops_source"], profile["job"]["dram_source"]) == ("software", "uncore")
+    assert warned(profile, "FLOPs was dropped", "-50%")
+
+
+def test_hbm_is_a_level_of_its_own():
+    boxes = {**cas(0xCF05, 0xF005, 8), **cas(0xCF05, 0xF005, 4, "uncore_hbm_%d", "fast_")}
+    profile = Machine(CPUS["sapphire rapids"].but(boxes=boxes)).job(
+        AWAIT_CONTROLLERS, work(read=GB, fast_read=7 * GB, fast_written=2 * GB), ranks=1)
+    assert (profile["job"]["dram_bytes"], profile["job"]["hbm_bytes"]) == approx((GB, 9 * GB), rel=1e-2)
+
+
+def test_haswell_has_software_flops_with_measured_bytes():
+    profile = Machine("haswell").job(*two_phases({}))
+    job = profile["job"]
+    assert (job["flops_source"], job["dram_source"]) == ("software", "uncore")
+    assert job["dram_bytes"] == approx(30 * GB, rel=1e-3) and job["l1_bytes"] > 0
+    assert job["cycles"] is None, "they would be those of the engine"
+    assert named(profile["phases"], "stream")["dram_write_bytes"] == approx(5 * GB, rel=1e-2)
+
+
+@pytest.mark.parametrize("name, written", [("skylake", None), ("ice lake", 6 * GB)])
+def test_without_the_right_to_the_controllers_bytes_come_from_per_core_events(name, written):
+    machine = Machine(name, paranoid=2)
+    profile = machine.job(*two_phases(WIDE)[1:])
+    job = profile["job"]
+    assert (job["flops_source"], job["dram_source"], job["dram_estimated"]) == ("papi", "core", True)
+    assert job["dram_read_bytes"] == approx(24 * GB, rel=1e-5)
+    assert job["dram_write_bytes"] == written and job["intensity"] > 0
+    assert warned(profile, "per-core events", "miss") and not warned(profile, "controllers")
+
+
+def test_without_any_events_for_bytes_they_come_from_the_model():
+    job = Machine(CPUS["zen 5"].but(events={0xF03: {"dp": 1, **dict.fromkeys(WIDE, 1)}}, boxes={})).job(
+        work(dp=GB))["job"]
+    assert (job["flops"], job["flops_source"], job["dram_source"]) == (2 * GB, "papi", "model")

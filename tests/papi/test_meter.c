@@ -1,0 +1,139 @@
+/* The meter's arithmetic, on scripted readings in place of descriptors. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#include <stdlib.h>
+
+#include "wrapper/papi/meter.h"
+
+static const uint64_t MS = 1000000;
+static struct mproof_event_sample reading;
+
+bool mproof_descriptor_open(struct mproof_papi *papi, const struct mproof_event *event,
+                            struct mproof_target target, struct mproof_descriptor *out)
+{
+    (void)papi, (void)event, (void)target, (void)out;
+    return true;
+}
+
+bool mproof_descriptor_open_member(const struct mproof_descriptor *leader,
+                                   const struct mproof_event *event, struct mproof_target target,
+                                   struct mproof_descriptor *out)
+{
+    (void)leader, (void)event, (void)target, (void)out;
+    return false;
+}
+
+void mproof_descriptor_enable(struct mproof_descriptor descriptor)
+{
+    (void)descriptor;
+}
+
+void mproof_descriptor_close(struct mproof_descriptor descriptor)
+{
+    (void)descriptor;
+}
+
+bool mproof_descriptor_read(struct mproof_descriptor descriptor, uint32_t group_size,
+                            struct mproof_event_sample *samples)
+{
+    (void)descriptor, (void)group_size;
+    *samples = reading;
+    return true;
+}
+
+static struct mproof_meter flop_meter(int64_t weight)
+{
+    struct mproof_meter meter = {0};
+    struct mproof_event event = {.weight = weight, .adds = MPROOF_METRIC_BIT(MPROOF_FLOPS)};
+    reading = (struct mproof_event_sample){0};
+    assert_true(mproof_meter_add(&meter, NULL, &event, (struct mproof_target){0, -1}));
+    return meter;
+}
+
+/* The event has a counter in two of every three turns of 4 ms. */
+static void run_multiplexed(uint64_t microseconds, uint64_t per_microsecond)
+{
+    while (microseconds--) {
+        if (reading.enabled_ns / (4 * MS) % 3) {
+            reading.running_ns += 1000;
+            reading.count += per_microsecond;
+        }
+        reading.enabled_ns += 1000;
+    }
+}
+
+static void phases_far_shorter_than_a_turn_come_out_right_on_average(void **state)
+{
+    (void)state;
+    struct mproof_meter meter = flop_meter(4);
+    const uint64_t rates[2] = {1000, 10};
+    int64_t expected[2] = {0}, counted[2] = {0};
+    unsigned seed = 1;
+    for (int step = 0; step < 20000; step++) {
+        uint64_t microseconds = 50 + (uint64_t)rand_r(&seed) % 300;
+        int64_t before = meter.totals.of[MPROOF_FLOPS];
+        run_multiplexed(microseconds, rates[step % 2]);
+        assert_true(mproof_meter_read(&meter));
+        expected[step % 2] += (int64_t)(4 * microseconds * rates[step % 2]);
+        counted[step % 2] += meter.totals.of[MPROOF_FLOPS] - before;
+    }
+    for (int phase = 0; phase < 2; phase++)
+        assert_in_range(counted[phase], expected[phase] * 99 / 100, expected[phase] * 101 / 100);
+    assert_true(mproof_meter_is_multiplexed(&meter));
+    mproof_meter_close(&meter);
+}
+
+static void sharing_that_begins_late_does_not_rescale_what_was_exact(void **state)
+{
+    (void)state;
+    struct mproof_meter meter = flop_meter(1);
+    for (int step = 1; step <= 240; step++) {
+        reading = (struct mproof_event_sample){(uint64_t)step * 50000, step * (50 * MS),
+                                               step * (50 * MS)};
+        assert_true(mproof_meter_read(&meter));
+    }
+    assert_int_equal(meter.totals.of[MPROOF_FLOPS], 12000000);
+    assert_false(mproof_meter_is_multiplexed(&meter));
+    for (int step = 0; step < 120; step++) {
+        run_multiplexed(50000, 1);
+        assert_true(mproof_meter_read(&meter));
+    }
+    assert_in_range(meter.totals.of[MPROOF_FLOPS], 17900000, 18100000);
+    mproof_meter_close(&meter);
+}
+
+static void a_week_between_readings_does_not_overflow(void **state)
+{
+    (void)state;
+    struct mproof_meter meter = flop_meter(16);
+    uint64_t week_ns = MS * 1000 * 3600 * 24 * 7;
+    reading = (struct mproof_event_sample){3 * week_ns, week_ns, week_ns / 2};
+    assert_true(mproof_meter_read(&meter));
+    assert_int_equal(meter.totals.of[MPROOF_FLOPS], week_ns * 6 * 16);
+    mproof_meter_close(&meter);
+}
+
+static void an_event_that_never_ran_is_a_fault_even_in_a_short_run(void **state)
+{
+    (void)state;
+    struct mproof_meter meter = flop_meter(1);
+    reading.enabled_ns = 2 * MS;
+    assert_true(mproof_meter_read(&meter));
+    assert_false(mproof_meter_read_last(&meter));
+    mproof_meter_close(&meter);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(phases_far_shorter_than_a_turn_come_out_right_on_average),
+        cmocka_unit_test(sharing_that_begins_late_does_not_rescale_what_was_exact),
+        cmocka_unit_test(a_week_between_readings_does_not_overflow),
+        cmocka_unit_test(an_event_that_never_ran_is_a_fault_even_in_a_short_run),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
