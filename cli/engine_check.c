@@ -104,7 +104,7 @@ static json_t *describe(const struct job *job, enum mproof_source source)
     enum mproof_metric main =
         source == MPROOF_SOURCE_SOFTWARE ? MPROOF_FLOPS : MPROOF_DRAM_READ_BYTES;
     const char *reason = job->failure;
-    if (!reason && isnan(job->profile->ranks.rows->counts[main]))
+    if (job->profile && isnan(job->profile->ranks.rows->counts[main]))
         reason = "the software engine runs only on x86-64, and needs executable memory";
     return mproof_source_row(source, (struct mproof_obstacle){reason, NULL}, json_array(), checks);
 }
