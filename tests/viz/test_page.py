@@ -286,7 +286,7 @@ def test_node_types_are_overlaid_and_joined_by_arrows(page, mixed):
                  even_job(1, flops=2, dram=4, machine={"name": "new", "dram": 30}).write("new.h5")]
     changes = json.loads(mproof("compare", *paths, "--json").stdout)["changes"]
     page.open(*paths)
-    picture = page.show()
+    picture = page.press("-")
     expected = {}
     for change in changes:
         expected.setdefault(change["phase"], []).append(
