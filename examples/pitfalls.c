@@ -180,7 +180,12 @@ static void *work_on_triangle(void *argument)
 /* The repair deals the rows out in turn. */
 static void imbalance(bool repaired)
 {
+    mproof_phase_begin("square");
+    evaluate(200000, evaluate_in_vectors);
+    mproof_phase_end("square");
+    mproof_phase_begin("triangle");
     work_on_triangle(&(struct share){rank, ranks, repaired});
+    mproof_phase_end("triangle");
 }
 
 static void thread_imbalance(bool repaired)

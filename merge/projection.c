@@ -1,5 +1,6 @@
 /* Projects a run onto other roofs: each phase keeps its share of its roof, and its time in MPI. */
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "merge/compare_steps.h"
@@ -18,6 +19,45 @@ static uint32_t cores_on_target(const struct mproof_analysis *measured, size_t n
     return used >= whole ? target_cores : MIN(used, target_cores);
 }
 
+static bool bounds_the_same(const struct mproof_roof *a, const struct mproof_roof *b)
+{
+    if (a->kind == MPROOF_ROOF_BANDWIDTH || b->kind == MPROOF_ROOF_BANDWIDTH)
+        return a->kind == b->kind && !strcasecmp(a->name, b->name);
+    return a->precision_bits && a->precision_bits == b->precision_bits &&
+           a->vector_bits == b->vector_bits && a->fused == b->fused;
+}
+
+static double peak_of_a_core(struct mproof_workspace *workspace, const struct mproof_roofs *curves)
+{
+    return mproof_machine_of(workspace, curves, 1).peaks[MPROOF_DOUBLE][MPROOF_WIDEST][true].gflops;
+}
+
+/*
+ * Work must meet the same kinds of roof before and after, or scalar code would gain a vector peak.
+ * So each roof of the type becomes its like in the target, or else grows as a core's peak does.
+ */
+static void move_roofs(struct mproof_workspace *workspace, const struct mproof_roofs *own,
+                       const struct mproof_roofs *target, uint32_t type,
+                       struct mproof_profile *moved)
+{
+    double faster = peak_of_a_core(workspace, target) / peak_of_a_core(workspace, own);
+    for (const struct mproof_roof *roof = own->rows; roof < own->rows + own->count; roof++) {
+        bool is_first_point = roof == mproof_roofs_find(own, roof->name), has_like = false;
+        for (size_t i = 0; i < target->count; i++) {
+            if (!bounds_the_same(roof, &target->rows[i]))
+                continue;
+            has_like = true;
+            if (is_first_point)
+                *mproof_profile_add_roof(moved) = (struct mproof_roof_row){type, target->rows[i]};
+        }
+        if (has_like || !isfinite(faster))
+            continue;
+        struct mproof_roof_row *scaled = mproof_profile_add_roof(moved);
+        *scaled = (struct mproof_roof_row){type, *roof};
+        scaled->roof.rate *= faster;
+    }
+}
+
 static const struct mproof_profile *move_to_target(struct mproof_workspace *workspace,
                                                    const struct mproof_analysis *measured,
                                                    const struct mproof_roofs *target,
@@ -26,12 +66,10 @@ static const struct mproof_profile *move_to_target(struct mproof_workspace *work
     struct mproof_profile *moved = mproof_workspace_array(workspace, 1, struct mproof_profile);
     *moved = *measured->profile;
     moved->code.count = moved->series.count = moved->messages.count = 0;
-    moved->roofs.count = moved->types.count * target->count;
-    moved->roofs.rows =
-        mproof_workspace_array(workspace, moved->roofs.count, struct mproof_roof_row);
-    for (size_t i = 0; i < moved->roofs.count; i++)
-        moved->roofs.rows[i] =
-            (struct mproof_roof_row){i / target->count, target->rows[i % target->count]};
+    memset(&moved->roofs, 0, sizeof(moved->roofs));
+    for (size_t type = 0; type < moved->types.count; type++)
+        move_roofs(workspace, &measured->workspace->curves[type], target, type, moved);
+    mproof_workspace_keep(workspace, moved->roofs.rows);
     moved->nodes.rows =
         mproof_workspace_array(workspace, moved->nodes.count, struct mproof_node_row);
     for (size_t i = 0; i < moved->nodes.count; i++) {

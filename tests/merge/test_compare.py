@@ -92,6 +92,15 @@ def test_projection_moves_each_phase_by_its_own_roof():
     assert refusal.returncode == 1 and "FLOPs were not counted" in refusal.stderr
 
 
+@pytest.mark.parametrize("counts", [dict(flops=5, dram=0, flops_dp_scalar=5, flops_fma=0),
+                                    dict(flops=1, dram=0, l1=80, l2_bytes=80)])
+def test_roofs_that_a_projection_lacks_grow_with_its_peak(counts):
+    Path("next.json").write_text(json.dumps({"cores": 2, "roofs": [
+        {"name": "DRAM", "gbytes_per_s": 80}, {"name": "peak", "gflops": 300}]}))
+    result = compared(even_job(**counts).write(), "--project", "next.json")
+    assert change(result)["speedup_over_first"] == approx(1.5)
+
+
 def test_threshold():
     def status(second, percent):
         return mproof("compare", even_job().write("a.h5"), second.write("b.h5"), "--threshold",

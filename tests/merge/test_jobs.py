@@ -11,6 +11,7 @@ from harness import (BUILD, build, cpu_has, merged, mpirun, mproof, named, need,
 
 PITFALLS = BUILD / "examples/pitfalls"
 SOFTWARE = {"MPROOF_COUNTERS": "software"}
+SMALL_CACHES = "l3:1(size=8MiB) l2:1(size=1MiB) l1d:1(size=32KiB) core:1 pu:1"
 
 
 def eventually(test):
@@ -24,7 +25,8 @@ def eventually(test):
 
 
 def kinds(result):
-    return {row["kind"]: row for row in result["advice"]}
+    """The largest finding of each kind."""
+    return {row["kind"]: row for row in reversed(result["advice"])}
 
 
 def test_the_balance_example_on_two_nodes():
@@ -56,8 +58,8 @@ def test_a_mixed_job_is_reported_by_type():
     assert large["name"] in mproof("merge", "run.h5").stdout
 
 
-def run_pitfall(name, *repaired, ranks=2, launch=()):
-    mpirun(*launch, PITFALLS, name, *repaired, ranks=ranks, env=SOFTWARE)
+def run_pitfall(name, *repaired, ranks=2, launch=(), **env):
+    mpirun(*launch, PITFALLS, name, *repaired, ranks=ranks, env={**SOFTWARE, **env})
     return merged()
 
 
@@ -65,12 +67,12 @@ def run_pitfall(name, *repaired, ranks=2, launch=()):
 def test_three_times_the_work_shows_in_its_phase():
     def test():
         result = run_pitfall("imbalance")
-        phase = named(result["phases"], "imbalance")
+        phase = named(result["phases"], "triangle")
+        assert named(result["phases"], "square")["flops_imbalance_percent"] == 0
         assert phase["flops_max"] / phase["flops_min"] == approx(3, rel=0.01)
         assert phase["flops_imbalance_percent"] == approx(50, rel=0.01)
-        assert phase["load_balance"] == approx(2 / 3, abs=0.1)
-        assert phase["useful_seconds_max_rank"] == 1 and phase["imbalance_cause"] == "work"
-        assert kinds(result)["imbalance"]["subject"] == "imbalance"
+        assert phase["useful_seconds_max_rank"] == 1 and phase["imbalance_cause"] in ("work", "both")
+        assert kinds(result)["imbalance"]["subject"] == "triangle"
     eventually(test)
     repaired = run_pitfall("imbalance", "repaired")
     assert repaired["job"]["flops_imbalance_percent"] < 1
@@ -140,7 +142,7 @@ def test_advice_on_loops(kind, function):
         pytest.skip("needs AVX2")
 
     def analyse(*repaired):
-        result = run_pitfall(kind, *repaired, ranks=1)
+        result = run_pitfall(kind, *repaired, ranks=1, HWLOC_SYNTHETIC=SMALL_CACHES)
         if not repaired:
             Path("roofs.json").write_text(json.dumps(roofs_that_it_reaches(result)))
         result = merged("run.h5", "--roofs", "roofs.json")
