@@ -3,15 +3,14 @@
  * communication efficiency, so the speed-up is a product of three factors. If computing time is
  * the largest, the cause is whichever change in work or roofs predicts it best.
  */
-#include <string.h>
 
 #include "common/text.h"
 #include "merge/compare_steps.h"
 #include "merge/roofline.h"
 #include "merge/statistics.h"
 
-#define CLEAR_DIFFERENCE 0.05 /* as a logarithm */
-#define NEAR_A_ROOF 0.3
+#define CLEAR_DIFFERENCE 0.05  /* as a logarithm */
+#define LEAST_MEMORY_SHARE 0.1 /* of a bandwidth roof, for memory to be a suspect */
 
 static bool is_clear(double ratio)
 {
@@ -24,14 +23,14 @@ static double share_of_level(const struct mproof_change *change, int level)
     return traffic->bytes / 1e9 / traffic->roof_gbytes_per_s / change->useful_seconds;
 }
 
-/* The level of memory that either run presses hardest while it computes; DRAM if not known. */
+/* The level of memory that the slower run presses hardest while it computes; DRAM if not known. */
 static int busiest_level(const struct mproof_change *first, const struct mproof_change *change,
                          double *share)
 {
     int busiest = MPROOF_LEVEL_DRAM;
     *share = 0;
     for (int level = 0; level < MPROOF_LEVEL_COUNT; level++) {
-        double its_share = fmax(share_of_level(first, level), share_of_level(change, level));
+        double its_share = share_of_level(change->speedup > 1 ? first : change, level);
         if (its_share > *share) {
             *share = its_share;
             busiest = level;
@@ -59,7 +58,7 @@ static void explain_computing(struct mproof_workspace *workspace, const struct m
 {
     double share;
     const char *level = mproof_level_names[busiest_level(first, change, &share)];
-    bool needs_memory = share >= NEAR_A_ROOF;
+    bool needs_memory = share >= LEAST_MEMORY_SHARE || change->projected;
     bool new_mix = fabs(change->dot.vector_share - first->dot.vector_share) > 0.2 ||
                    fabs(change->dot.single_share - first->dot.single_share) > 0.2 ||
                    !is_clear(change->dot.top_gflops / first->dot.top_gflops);
@@ -79,7 +78,9 @@ static void explain_computing(struct mproof_workspace *workspace, const struct m
     };
 
     change->cause = "efficiency";
-    change->explanation = "neither roofs, work nor balance explain it";
+    change->explanation = mproof_workspace_format(
+        workspace, "computing at %sx the speed, which neither roofs nor work explain",
+        mproof_rounded(speedup).text);
     double least_miss = INFINITY;
     for (size_t i = 0; i < sizeof(suspects) / sizeof(*suspects); i++) {
         const struct suspect *suspect = &suspects[i];
@@ -94,13 +95,44 @@ static void explain_computing(struct mproof_workspace *workspace, const struct m
     }
 }
 
-static void explain_efficiency(struct mproof_workspace *workspace, struct mproof_change *change,
-                               const char *cause, const char *words, double before, double after)
+/* The part of the whole difference that a factor makes. */
+static double part_of(const struct mproof_change *change, double factor)
 {
-    change->cause = cause;
-    change->explanation =
-        mproof_workspace_format(workspace, "%s %s against %s", words, mproof_percent(after).text,
-                                mproof_percent(before).text);
+    double part = log(factor) / log(change->speedup);
+    return isnan(part) ? -INFINITY : part;
+}
+
+static double least_mpi_seconds(const struct mproof_change *change)
+{
+    return mproof_own_seconds(&change->dot) * (1 - change->communication_efficiency);
+}
+
+static void find_cause(struct mproof_workspace *workspace, const struct mproof_change *first,
+                       struct mproof_change *change)
+{
+    double computing_speedup = mproof_ratio(first->useful_seconds, change->useful_seconds);
+    double computing = part_of(change, computing_speedup);
+    double balance = part_of(change, change->balance_ratio);
+    double communication = part_of(change, change->communication_ratio);
+    const char *balances = mproof_workspace_format(workspace, "load balance %s against %s",
+                                                   mproof_percent(change->load_balance).text,
+                                                   mproof_percent(first->load_balance).text);
+    if (balance > computing && balance >= communication) {
+        change->cause = "balance";
+        change->explanation = balances;
+        return;
+    }
+    if (computing > communication) {
+        explain_computing(workspace, first, change, computing_speedup);
+    } else {
+        change->cause = "communication";
+        change->explanation = mproof_workspace_format(
+            workspace, "the busiest rank is in MPI for %s against %s",
+            MPROOF_TIME(least_mpi_seconds(change)), MPROOF_TIME(least_mpi_seconds(first)));
+    }
+    if (balance > 0 && is_clear(change->balance_ratio))
+        change->explanation =
+            mproof_workspace_format(workspace, "%s; also %s", change->explanation, balances);
 }
 
 void mproof_explain_change(struct mproof_workspace *workspace, const struct mproof_change *first,
@@ -116,20 +148,6 @@ void mproof_explain_change(struct mproof_workspace *workspace, const struct mpro
     change->balance_ratio = mproof_ratio(change->load_balance, first->load_balance);
     change->communication_ratio =
         mproof_ratio(change->communication_efficiency, first->communication_efficiency);
-    if (!is_clear(change->speedup))
-        return;
-
-    /* The part of the whole difference that each factor makes. */
-    double computing_speedup = mproof_ratio(first->useful_seconds, change->useful_seconds);
-    double computing = log(computing_speedup) / log(change->speedup);
-    double balance = log(change->balance_ratio) / log(change->speedup);
-    double communication = log(change->communication_ratio) / log(change->speedup);
-    if (balance > computing && balance >= communication)
-        explain_efficiency(workspace, change, "balance", "load balance", first->load_balance,
-                           change->load_balance);
-    else if (!(computing >= communication))
-        explain_efficiency(workspace, change, "communication", "communication efficiency",
-                           first->communication_efficiency, change->communication_efficiency);
-    else
-        explain_computing(workspace, first, change, computing_speedup);
+    if (is_clear(change->speedup))
+        find_cause(workspace, first, change);
 }

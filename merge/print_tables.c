@@ -143,6 +143,7 @@ static void print_phases(const struct sheet *sheet, const char *title,
     bool *chosen =
         mproof_choose_rows(&sheet->page, &phases->dot.time_share, sizeof(*phases), count);
     size_t shown = 0;
+    double outermost_share = 0;
     print_heading(sheet, title, "balance");
     for (size_t i = 0; i < count; i++) {
         if (!chosen[i] ||
@@ -150,8 +151,12 @@ static void print_phases(const struct sheet *sheet, const char *title,
             continue;
         print_phase(sheet, &phases[i]);
         shown++;
+        outermost_share += phases[i].depth ? 0 : phases[i].dot.time_share;
     }
     mproof_print_rest(&sheet->page, shown, count);
+    if (outermost_share > 1.05)
+        fputs("  (shares overlap: each is that of the rank that was longest in the phase)\n",
+              sheet->page.out);
     free(chosen);
 }
 

@@ -344,5 +344,5 @@ def test_names_stay_text():
     for command in ("merge", "run.h5"), ("compare", "run.h5", "run.h5"):
         text = mproof(*command, env={"LC_ALL": "de_DE.UTF-8"}).stdout
         assert "\x1b" not in text and "\ufffd" not in text and "1.00 s" in text
-    table = mproof("merge", "run.h5").stdout.split("\nPhases")[1].split("\n\n")[0].splitlines()[1:]
+    table = mproof("merge", "run.h5").stdout.split("\nPhases")[1].split("  (shares")[0].splitlines()[1:]
     assert {len(line) + line.count("求") + line.count("解") for line in table} <= {99, 100}
