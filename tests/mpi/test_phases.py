@@ -1,6 +1,8 @@
 """Marked and automatic phases. Their FLOPs come from the software engine."""
 import re
 import signal
+import time
+from pathlib import Path
 
 import pytest
 
@@ -13,6 +15,15 @@ pytestmark = x86_only
 def run_phases(scenario, *flags, mpi=OURS, ranks=1, **options):
     return mpi.run(mpi.build("phases.c", *flags), scenario, ranks=ranks,
                    env={"MPROOF_COUNTERS": "software"}, **options)
+
+
+def run_to_early_end(scenario):
+    """The exit code. The launcher of a failed job does not wait for the profile."""
+    code = run_phases(scenario, check=False).returncode
+    deadline = time.monotonic() + 20
+    while not Path("run.h5").exists() and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return code
 
 
 def flops():
@@ -70,7 +81,7 @@ def test_threads_that_mark_one_phase_count_nothing_twice():
 
 
 def test_a_signal_handler_that_marks_and_aborts_does_not_hang():
-    assert run_phases("interrupted", check=False).returncode == signal.SIGALRM
+    assert run_to_early_end("interrupted") == signal.SIGALRM
     assert named(merged()["phases"], "loop")["calls"] > 0
 
 
@@ -85,7 +96,7 @@ def test_pcontrol_conventions(mpi):
 
 @pytest.mark.parametrize("ending", ["aborts", "exits", "killed"])
 def test_open_phases_are_closed_when_a_rank_ends_early(ending):
-    assert run_phases(ending, check=False).returncode != 0
+    assert run_to_early_end(ending) != 0
     profile = merged()
     assert not profile["complete"]
     assert {row["name"] for row in profile["phases"]} == {"closed", "open"}
@@ -118,7 +129,7 @@ def test_rapid_boundaries_share_out_every_flop():
 
 
 def test_the_last_stretch_survives_an_early_end():
-    run_phases("automatic_exits", check=False)
+    assert run_to_early_end("automatic_exits") == 5
     phases = merged()["phases"]
     assert only(phases, "brief")["flops"] == 100
     assert named(phases, "(after the last collective)")["flops"] == 2000

@@ -11,7 +11,7 @@ from harness import LIBRARY, SOURCE, need, run
 LOCAL = re.compile(r"""MPI_(
     (T|Type|Group|Info|Op|Attr|Keyval|Errhandler|Error|(Add|Remove)_error|Abi|Status|Grequest|Aint)_.*
   | \w+_(c2f|f2c|toint|fromint|attach_buffer(_c)?|errhandler|keyval|attr|get_name|set_name|get_info|get_group)
-  | (Pack|Unpack|Get_elements|Session_get|Register_datarep|Get_count|Reduce_local).*
+  | (Pack|Unpack|Get_elements|Session_[gs]et|Register_datarep|Get_count|Reduce_local).*
   | Get_(address|version|library_version|processor_name|hw_resource_info) | Address | Wtime | Wtick
   | Initialized | Finalized | Is_thread_main | Query_thread | Test_cancelled | Dims_create
   | Comm_(compare|group|rank|size|remote_group|remote_size|test_inter|get_parent)
