@@ -92,13 +92,18 @@ static double step(struct worker *worker, const struct mproof_trial *trial)
                                            : kernel->read_bytes + kernel->written_bytes);
 }
 
+static bool is_private(const struct mproof_trial *trial)
+{
+    return trial->arithmetic || trial->level < MPROOF_LEVEL_L3;
+}
+
 /*
  * A trial warms up for as long as it is then timed: clocks settle on a new vector width, and caches
  * fill with dirty lines, without which stores would seem to be written back at no cost.
  */
 static int64_t duration_ns(const struct mproof_trial *trial)
 {
-    if (trial->arithmetic || trial->level < MPROOF_LEVEL_L3)
+    if (is_private(trial))
         return 600000;
     return trial->level == MPROOF_LEVEL_L3 ? 1000000 : 3000000;
 }
@@ -111,15 +116,17 @@ static void run_trial(struct worker *worker, struct mproof_trial *trial, int64_t
     for (; began < start_ns + duration; began = mproof_clock_ns(CLOCK_MONOTONIC))
         step(worker, trial);
 
-    int64_t cpu_began = mproof_clock_ns(CLOCK_THREAD_CPUTIME_ID), now = began;
+    int64_t cpu_began = mproof_clock_ns(CLOCK_THREAD_CPUTIME_ID), now;
     double work = 0;
-    for (; now < start_ns + 2 * duration; now = mproof_clock_ns(CLOCK_MONOTONIC))
+    do {
         work += step(worker, trial);
+        now = mproof_clock_ns(CLOCK_MONOTONIC);
+    } while (now < start_ns + 2 * duration);
     int64_t on_cpu = mproof_clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_began;
 
-    /* One that comes late must not be credited with a whole trial of a shared bandwidth. */
+    /* One that comes late has a shared bandwidth to itself, so it counts only for what it moved. */
     int64_t elapsed = MAX(now - began, duration * 9 / 10);
-    trial->rate = work / (double)elapsed;
+    trial->rate = work / (double)(is_private(trial) ? now - began : elapsed);
     trial->undivided = warm && on_cpu > elapsed * 95 / 100;
 }
 

@@ -2,6 +2,7 @@
 import json
 import os
 import platform
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -51,6 +52,20 @@ def test_the_result_is_cached_privately(measured):
     assert result["type"] in entry.name and entry.stat().st_mode & 0o077 == 0
     assert named(json.loads(entry.read_text())["roofs"], "DRAM")["gbytes_per_s"] == pytest.approx(
         named(result["roofs"], "DRAM")["gbytes_per_s"], rel=1e-5)
+
+
+def test_a_crowded_core_still_gets_every_roof(measured):
+    core = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
+    hogs = [subprocess.Popen([*core, "timeout", "20", "sha1sum", "/dev/zero"]) for _ in range(6)]
+    try:
+        result = run(*core, MPROOF, "roofs", "--json", env={"XDG_CACHE_HOME": str(Path.cwd())})
+    finally:
+        for hog in hogs:
+            hog.terminate()
+            hog.wait()
+    roofs = json.loads(result.stdout)["roofs"]
+    assert [roof["name"] for roof in roofs] == [roof["name"] for roof in measured[0]["roofs"]]
+    assert any(roof.get("disturbed") for roof in roofs)
 
 
 def test_another_topology_is_another_type_and_an_unwritable_cache_only_a_notice(measured):
