@@ -98,12 +98,13 @@ static bool is_due_to_speed(const struct mproof_balance *balance)
     return balance->cause && !strcmp(balance->cause, "speed");
 }
 
-/* What an even load would save; nothing if no rank waits for it, or a slow node is behind it. */
+/* What an even load would save; nothing if no rank waits for it, or other advice names its cause.
+ */
 static double gain_of(const struct mproof_analysis *analysis, const struct mproof_balance *balance,
-                      bool has_slow_node)
+                      bool speed_is_explained)
 {
     if (!(balance->imbalance_percent >= LEAST_IMBALANCE_PERCENT) ||
-        (has_slow_node && is_due_to_speed(balance)))
+        (speed_is_explained && is_due_to_speed(balance)))
         return 0;
     return fmin(balance->gain_seconds, analysis->job.phase_gain_seconds);
 }
@@ -159,7 +160,7 @@ static double advise_on_serial_phase(struct mproof_analysis *analysis,
 }
 
 /* Names the innermost phases that account for most of an imbalance, else the job. */
-static void advise_on_imbalance(struct mproof_analysis *analysis, bool has_slow_node)
+static void advise_on_imbalance(struct mproof_analysis *analysis, bool speed_is_explained)
 {
     const struct mproof_phase *phases = analysis->phases.rows;
     double *named_at_depth =
@@ -167,7 +168,7 @@ static void advise_on_imbalance(struct mproof_analysis *analysis, bool has_slow_
     for (size_t i = analysis->phases.count; i-- > 0;) {
         if (phases[i].automatic != phases[0].automatic)
             continue;
-        double gain = gain_of(analysis, &phases[i].balance, has_slow_node);
+        double gain = gain_of(analysis, &phases[i].balance, speed_is_explained);
         double *named = &named_at_depth[(size_t)phases[i].depth];
         bool is_named = mproof_advice_matters(analysis, gain) && named[1] < gain / 2;
         if (is_named)
@@ -177,7 +178,7 @@ static void advise_on_imbalance(struct mproof_analysis *analysis, bool has_slow_
                         : fmax(advise_on_serial_phase(analysis, &phases[i], named[1]), named[1]);
         named[1] = 0;
     }
-    double gain = gain_of(analysis, &analysis->job.balance, has_slow_node);
+    double gain = gain_of(analysis, &analysis->job.balance, speed_is_explained);
     if (named_at_depth[0] < gain / 2)
         offer_imbalance(analysis, "The", analysis->job.dot.name, &analysis->job.balance, gain);
 }
@@ -236,12 +237,23 @@ static void advise_on_threads(struct mproof_analysis *analysis)
         });
 }
 
+/* In a job that died or still runs, some ranks' figures may be older than the others'. */
+static bool ranks_are_comparable(const struct mproof_analysis *analysis)
+{
+    for (size_t i = 0; !analysis->complete && i < analysis->ranks.count; i++)
+        if (analysis->ranks.rows[i].dot.seconds < 0.95 * analysis->job.dot.seconds)
+            return false;
+    return true;
+}
+
 void mproof_advise_on_ranks(struct mproof_analysis *analysis)
 {
+    advise_on_threads(analysis);
     /* Ranks that take turns on a core look slow, uneven and waiting, all for that one reason. */
     bool share_cores = advise_on_shared_cores(analysis);
+    if (!ranks_are_comparable(analysis))
+        return;
     advise_on_imbalance(analysis, share_cores || advise_on_slow_nodes(analysis) > 0);
     if (!share_cores)
         advise_on_waiting(analysis);
-    advise_on_threads(analysis);
 }

@@ -14,7 +14,8 @@ static double work_of(const struct mproof_analysis *analysis, const struct mproo
     bool by_flops = mproof_measures_work(job->flops.mean, job->useful_seconds.mean);
     double work = by_flops ? node->dot.flops : node->dot.at[MPROOF_LEVEL_L1].bytes;
     double seconds = node->balance.useful_seconds.mean;
-    return seconds > 0 && mproof_measures_work(work, seconds * node->balance.ranks) ? work : NAN;
+    bool usable = seconds > 0 && !node->dot.undercounted;
+    return usable && mproof_measures_work(work, seconds * node->balance.ranks) ? work : NAN;
 }
 
 static double speed_of(const struct mproof_analysis *analysis, const struct mproof_node *node)

@@ -55,6 +55,12 @@ def test_nothing_is_said_of_a_run_too_short_to_judge():
     assert findings(profile) == {}
 
 
+def test_a_rank_that_died_early_is_not_an_imbalance():
+    profile = Profile()
+    profile.rank(9, 9), profile.rank(1, 1, ending=1)
+    assert findings(profile) == {}
+
+
 def cluster(speeds, works):
     profile = Profile()
     longest = max(work / speed for work, speed in zip(works, speeds))
