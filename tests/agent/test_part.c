@@ -2,6 +2,7 @@
 #include <math.h>
 #include <sys/mman.h>
 
+#include "common/code_record.h"
 #include "common/memory.h"
 #include "merge/store/file.h"
 #include "tests/agent/fuzzing.h"
@@ -38,6 +39,9 @@ static void free_node(struct fixture *fixture)
 {
     for (size_t i = 0; i < fixture->node.members.count; i++) {
         munmap(fixture->records[i], sizeof(struct mproof_record));
+        const struct mproof_mapping *code = &fixture->members[i].regions[MPROOF_REGION_CODE];
+        if (code->start)
+            munmap((void *)code->start, code->bytes);
         hwloc_bitmap_free(fixture->members[i].cpus);
         for (int level = 0; level < MPROOF_CACHE_LEVELS; level++)
             hwloc_bitmap_free(fixture->members[i].cache_cpus[level]);
@@ -46,12 +50,17 @@ static void free_node(struct fixture *fixture)
     free(fixture);
 }
 
+static void *sparse(size_t bytes)
+{
+    return mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
+                -1, 0);
+}
+
 /* A running rank with `threads` equally busy threads, which may use the CPUs in `mask`. */
 static struct mproof_record *add_rank(struct fixture *fixture, uint32_t mask, uint32_t threads)
 {
     size_t rank = fixture->node.members.count++;
-    struct mproof_record *record =
-        mmap(NULL, sizeof(*record), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    struct mproof_record *record = sparse(sizeof(*record));
     record->state = MPROOF_RECORD_RUNNING;
     record->rank = (int32_t)rank;
     record->world_size = MOST_RANKS;
@@ -199,6 +208,48 @@ static void scribble_on(struct mproof_record *record)
     scribble(targets[target].start, targets[target].bytes);
 }
 
+/* Overlapping blocks of short x86 instructions, many of them jumps, in a function of this program.
+ */
+static struct mproof_mapping random_code(void)
+{
+    enum {
+        BLOCKS = 24,
+        BYTES = 64
+    };
+    static const uint8_t instructions[][2] = {{0x75, 0xf6}, {0x74, 0x04}, {0xeb, 0xfa},
+                                              {0xff, 0xe0}, {0x8b, 0x07}, {0xd8, 0xc1},
+                                              {0x90, 0xc3}};
+    struct mproof_code_record *code = sparse(sizeof(*code));
+    code->block_count = code->frame_count = BLOCKS;
+    code->code_bytes = 2 * BYTES;
+    for (size_t at = 0; at < code->code_bytes; at += 2)
+        memcpy(code->code + at, instructions[below(sizeof(instructions) / sizeof(*instructions))],
+               2);
+    uint64_t start = 0x20000 + below(0x20000), object = below(2);
+    for (uint32_t i = 1; i < BLOCKS; i++) {
+        struct mproof_code_block *block = &code->blocks[i];
+        uint32_t at = 2 * below(BYTES / 2);
+        *block = (struct mproof_code_block){.place = {start + at, object},
+                                            .code = at,
+                                            .length = 2 + 2 * below(4),
+                                            .threads = 1,
+                                            .phase = below(ROWS),
+                                            .phase_lead = 1};
+        for (int sum = 0; sum < MPROOF_BLOCK_SUMS; sum++)
+            block->sums[sum] = below(1000);
+        code->frames[i] =
+            (struct mproof_code_frame){.place = block->place, .caller = below(i), .ns = 1000};
+    }
+    for (uint32_t changes = below(20); changes > 0; changes--) {
+        scribble(code->blocks, BLOCKS * sizeof(*code->blocks));
+        scribble(code->frames, BLOCKS * sizeof(*code->frames));
+        scribble(code->code, BYTES);
+    }
+    if (below(200) == 0)
+        scribble(code, offsetof(struct mproof_code_record, blocks));
+    return (struct mproof_mapping){code, sizeof(*code)};
+}
+
 static void a_record_full_of_nonsense_still_gives_a_valid_part(void **state)
 {
     (void)state;
@@ -208,6 +259,7 @@ static void a_record_full_of_nonsense_still_gives_a_valid_part(void **state)
         for (int rank = 0; rank < 3; rank++) {
             struct mproof_record *record = add_rank(fixture, below(0x10000), 2);
             fill_tables(record);
+            fixture->members[rank].regions[MPROOF_REGION_CODE] = random_code();
             for (uint32_t changes = below(60); changes > 0; changes--)
                 scribble_on(record);
         }

@@ -50,6 +50,14 @@ static void keep_continuing(void)
         timer_settime(timer, 0, &(struct itimerspec){period, period}, NULL);
 }
 
+static void raise_limit(int resource)
+{
+    struct rlimit limit;
+    getrlimit(resource, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(resource, &limit);
+}
+
 void mproof_process_detach(const char *start_folder)
 {
     point_at_nothing(STDIN_FILENO);
@@ -63,10 +71,9 @@ void mproof_process_detach(const char *start_folder)
     cpu_set_t all[MPROOF_MOST_CPUS / CPU_SETSIZE];
     memset(all, 0xff, sizeof(all));
     sched_setaffinity(0, sizeof(all), all);
-    struct rlimit files; /* each rank takes three */
-    getrlimit(RLIMIT_NOFILE, &files);
-    files.rlim_cur = files.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &files);
+    /* These limits were meant for one rank, and the agent holds files and mappings of all. */
+    raise_limit(RLIMIT_NOFILE);
+    raise_limit(RLIMIT_AS);
     keep_continuing();
 
     sigset_t own;

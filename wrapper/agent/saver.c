@@ -13,6 +13,11 @@
 /* The rate of a shorter stretch is mostly noise. */
 #define SUSTAINED_SECONDS 0.1
 
+enum {
+    STACK_BYTES =
+        16 << 20 /* finding loops recurses, and "ulimit -s unlimited" gives threads little */
+};
+
 /* The most that the node sustained over the whole run or in a phase. */
 static double peak_dram_gbytes_per_s(const struct mproof_profile *part)
 {
@@ -85,7 +90,11 @@ void mproof_saver_start(struct mproof_saver *saver, const struct mproof_node *no
         mproof_server_wake_on(server, ends[0]);
     saver->finished = ends[1];
     saver->busy = true;
-    saver->has_thread = pthread_create(&saver->thread, NULL, save, saver) == 0;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    saver->has_thread = pthread_create(&saver->thread, &attributes, save, saver) == 0;
+    pthread_attr_destroy(&attributes);
     if (!saver->has_thread)
         save(saver);
 }
