@@ -18,6 +18,7 @@
 #define SAVE_INTERVAL_SECONDS 4.0
 #define SAVED_RANKS_PER_SECOND 2000.0 /* of the whole job, to spare its file system */
 #define SAVE_CPU_SHARE 0.005
+#define HUNG_SECONDS 1.0
 /* The launcher is kept waiting this long after a rank has died, or by a save that gets nowhere. */
 #define AFTER_DEATH_SECONDS 3.0
 #define STALLED_SECONDS 10.0
@@ -37,10 +38,14 @@ struct agent {
     double world_size;
     double started, next_save; /* seconds; 0 until a rank has left MPI_Init */
     size_t deaths_saved;
+    uint64_t mpi_clocks;
+    double still_since; /* infinite once that standstill has been saved */
 };
 
 struct census {
     size_t starting, running, died_early;
+    size_t in_mpi;
+    uint64_t mpi_clocks; /* their sum stands still while no rank enters or leaves MPI */
 };
 
 static double now_seconds(void)
@@ -62,6 +67,9 @@ static struct census take_census(struct mproof_members *members)
             census.running++;
         else
             census.starting++;
+        uint64_t clock = member->record->mpi_clock;
+        census.in_mpi += !member->died_ticks && (clock & MPROOF_MPI_CLOCK_THREADS);
+        census.mpi_clocks += clock;
     }
     return census;
 }
@@ -108,6 +116,18 @@ static double save_interval(const struct agent *agent, double age_seconds)
     return fmax(wanted, cost / SAVE_CPU_SHARE) + agent->world_size / SAVED_RANKS_PER_SECOND;
 }
 
+/* True once when all ranks are stuck in MPI. Saving then delays none, however much it costs. */
+static bool has_just_hung(struct agent *agent, struct census census, double now)
+{
+    if (census.mpi_clocks != agent->mpi_clocks || census.in_mpi < census.running)
+        agent->still_since = now;
+    agent->mpi_clocks = census.mpi_clocks;
+    if (now < agent->still_since + HUNG_SECONDS + agent->world_size / SAVED_RANKS_PER_SECOND)
+        return false;
+    agent->still_since = INFINITY;
+    return true;
+}
+
 static void save_if_due(struct agent *agent, struct census census)
 {
     double now = now_seconds();
@@ -115,9 +135,12 @@ static void save_if_due(struct agent *agent, struct census census)
         agent->started = now;
         agent->next_save = now + FIRST_SAVE_SECONDS;
     }
-    if (!agent->started || agent->saver.busy ||
-        (!mproof_process_was_warned() && census.died_early == agent->deaths_saved &&
-         now < agent->next_save))
+    if (!agent->started)
+        return;
+    if (has_just_hung(agent, census, now) || mproof_process_was_warned() ||
+        census.died_early > agent->deaths_saved)
+        agent->next_save = now;
+    if (now < agent->next_save || agent->saver.busy)
         return;
     agent->next_save = now + save_interval(agent, now - agent->started);
     agent->deaths_saved = census.died_early;
