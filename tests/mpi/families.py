@@ -14,7 +14,7 @@ from harness import BUILD, COMPILERS, LIBRARY, PREFIX, merged, need, run
 HERE = Path(__file__).resolve().parent
 # Shared memory only, and no pause between the signals that end a failed job.
 LAUNCH = {"UCX_TLS": "self,posix,sysv", "OMPI_MCA_odls_base_sigkill_timeout": "0",
-          "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe"}
+          "OMPI_MCA_osc": "^ucx", "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe"}
 TIMEOUT = 20
 
 
