@@ -94,7 +94,7 @@ static void end_automatic_phase(struct mproof_call *call, int64_t now_ticks)
 
 static void account(struct mproof_call *call, bool succeeded)
 {
-    int64_t now_ticks = mproof_sites_leave(call->visit);
+    int64_t now_ticks = mproof_ticks();
     enum mproof_behaviour behaviour = call->entry->behaviour;
     struct mproof_traffic traffic = {0};
     enum mproof_waiting waiting = MPROOF_WAITS_BEYOND_TRANSFER;
@@ -107,7 +107,7 @@ static void account(struct mproof_call *call, bool succeeded)
         mproof_payload_measure(call, &traffic);
     mproof_requests_after(call);
 
-    mproof_sites_count(call->visit, now_ticks, traffic.bytes, traffic.volume, waiting);
+    mproof_sites_leave(call->visit, now_ticks, traffic.bytes, traffic.volume, waiting);
     if (succeeded && behaviour >= MPROOF_CALL_BROADCAST && mproof_automatic_wanted())
         end_automatic_phase(call, now_ticks);
 }

@@ -27,6 +27,17 @@ static int64_t size_of(MPI_Datatype type)
 }
 
 /* A basic type's size is kept. Any other handle may be freed, and come back as a new type. */
+__attribute__((noinline)) static int64_t ask_size(const struct mproof_call *call,
+                                                  enum mproof_role role, _Atomic uint64_t *slot)
+{
+    MPI_Datatype type = MPROOF_ARG_HANDLE(call, role, Type, MPI_Datatype);
+    int64_t size = size_of(type);
+    uint64_t handle = mproof_arg_identity(call, role);
+    if (*slot >> CHAR_BIT != handle)
+        *slot = handle << CHAR_BIT | (mproof_library_is_basic_type(type) ? size : 0);
+    return size;
+}
+
 static inline int64_t bytes_of(const struct mproof_call *call, int64_t count, enum mproof_role role)
 {
     static _Atomic uint64_t known[1 << TYPE_CACHE_BITS]; /* handle, and size or 0 in the low byte */
@@ -35,14 +46,8 @@ static inline int64_t bytes_of(const struct mproof_call *call, int64_t count, en
     uint64_t handle = mproof_arg_identity(call, role);
     _Atomic uint64_t *slot = &known[mproof_hash_bucket(handle, TYPE_CACHE_BITS)];
     uint64_t entry = *slot;
-    if (entry >> CHAR_BIT == handle && (uint8_t)entry)
-        return count * (uint8_t)entry;
-
-    MPI_Datatype type = MPROOF_ARG_HANDLE(call, role, Type, MPI_Datatype);
-    int64_t size = size_of(type);
-    if (entry >> CHAR_BIT != handle)
-        *slot = handle << CHAR_BIT | (mproof_library_is_basic_type(type) ? size : 0);
-    return count * size;
+    bool is_known = entry >> CHAR_BIT == handle && (uint8_t)entry;
+    return count * (is_known ? (uint8_t)entry : ask_size(call, role, slot));
 }
 
 static int64_t buffer_bytes(const struct mproof_call *call)

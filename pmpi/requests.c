@@ -1,10 +1,8 @@
 /* A hash table of the live requests. It grows with them, as the MPI library's own pool does. */
 #include "pmpi/requests.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-#include "pmpi/arguments.h"
 #include "wrapper/hash.h"
 #include "wrapper/recording.h"
 
@@ -123,7 +121,7 @@ static int request_count(const struct mproof_call *call)
 }
 
 /* In both families a Fortran status is a copy of the C one, given default-sized integers. */
-static void *expose_statuses(struct mproof_call *call, void *room)
+void *mproof_requests_expose_statuses(struct mproof_call *call, void *room)
 {
     bool many = mproof_arg_exists(call, MPROOF_ARG_STATUSES);
     mproof_word *argument =
@@ -141,7 +139,7 @@ static void *expose_statuses(struct mproof_call *call, void *room)
     return (void *)*argument;
 }
 
-static void remember_requests(struct mproof_call *call)
+void mproof_requests_remember(struct mproof_call *call)
 {
     int count = request_count(call);
     if (count <= 0 || !mproof_arg_word(call, MPROOF_ARG_REQUESTS))
@@ -159,23 +157,7 @@ static void remember_requests(struct mproof_call *call)
         for (int i = 0; i < count; i++)
             handles[i] = MPROOF_ARG_HANDLE_AT(call, MPROOF_ARG_REQUESTS, i, Request, MPI_Request);
     if (call->entry->payload == MPROOF_PAYLOAD_COMPLETE)
-        call->statuses = expose_statuses(call, room);
-}
-
-void mproof_requests_before(struct mproof_call *call)
-{
-    call->requests = call->statuses = call->heap = NULL;
-    if (mproof_arg_exists(call, MPROOF_ARG_REQUESTS))
-        remember_requests(call);
-    else if (call->entry->payload == MPROOF_PAYLOAD_RECEIVE &&
-             mproof_arg_exists(call, MPROOF_ARG_STATUS))
-        call->statuses = expose_statuses(call, call->scratch);
-}
-
-void mproof_requests_after(struct mproof_call *call)
-{
-    if (call->heap)
-        free(call->heap);
+        call->statuses = mproof_requests_expose_statuses(call, room);
 }
 
 int64_t mproof_status_bytes(const struct mproof_call *call, int index, bool of_file)

@@ -18,8 +18,10 @@
 enum {
     BUCKET_BITS = 10,
     MOST_PHASES = 2048,
-    MOST_UNREAD = 64,
-    READING_INTERVAL_US = 5, /* on average, at the least */
+    /* Counters are read after this many times a reading's cost has passed outside MPI... */
+    WORK_PER_READING = 32,
+    /* ...and also at any boundary, so long as those are this far apart on average. */
+    READING_INTERVAL_US = 100,
     READING_BURST = 256,
 };
 
@@ -43,14 +45,14 @@ static struct path {
     struct mproof_record_phase *row;
     uint32_t phase;
     int64_t unread_ticks; /* outside MPI since the counters were last read */
-} paths[MOST_PHASES], other_paths, *buckets[1 << BUCKET_BITS], *unread[MOST_UNREAD];
+} paths[MOST_PHASES], other_paths, *buckets[1 << BUCKET_BITS], *unread[MOST_PHASES + 2];
 static struct path *previous = &other_paths;
 static int path_count, unread_count;
 
 /* An open phase stands for the current stretch, so that a rank that dies does not lose it. */
 static struct path current;
 static struct mproof_reading *last;
-static int64_t next_reading_ticks;
+static int64_t unread_ticks, reading_cost_ticks, next_reading_ticks;
 
 static bool add_row(struct path *path, const char *name, struct mproof_record_phase *fields,
                     bool vital)
@@ -127,27 +129,23 @@ __attribute__((cold)) static struct path *add_path(const struct key *key)
 /* Each share is a part of what is left, so the shares add up exactly. */
 static void share_out_counts(const struct mproof_counts *total)
 {
-    int64_t ticks_left = 1;
-    for (int i = 0; i < unread_count; i++)
-        ticks_left += unread[i]->unread_ticks;
     for (int i = 0; i < unread_count - 1; i++) {
         struct path *path = unread[i];
-        int64_t fraction = (int64_t)(((__int128)path->unread_ticks << 32) / ticks_left);
+        int64_t fraction = (int64_t)(((__int128)path->unread_ticks << 32) / unread_ticks);
         for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++) {
             int64_t left = total->of[metric] - last->counts.of[metric];
             int64_t share = (int64_t)((__int128)left * fraction >> 32);
             last->counts.of[metric] += share;
             path->row->closed.counts.of[metric] += share;
         }
-        ticks_left -= path->unread_ticks;
+        unread_ticks -= path->unread_ticks;
         path->unread_ticks = 0;
     }
     struct path *path = unread[unread_count - 1];
     for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
         path->row->closed.counts.of[metric] += total->of[metric] - last->counts.of[metric];
     last->counts = *total;
-    path->unread_ticks = 0;
-    unread_count = 0;
+    path->unread_ticks = unread_ticks = unread_count = 0;
 }
 
 static inline void add_times(struct path *path, const struct mproof_reading *total)
@@ -165,33 +163,35 @@ static inline void add_times(struct path *path, const struct mproof_reading *tot
     row->closed.wait_ticks += wait_ticks;
     if (!path->unread_ticks)
         unread[unread_count++] = path;
-    path->unread_ticks += ticks > mpi_ticks ? ticks - mpi_ticks : 1;
+    int64_t outside_ticks = ticks > mpi_ticks ? ticks - mpi_ticks : 1;
+    path->unread_ticks += outside_ticks;
+    unread_ticks += outside_ticks;
     previous = path;
 }
 
-/* Readings may come in bursts, so that a few boundaries in quick succession are all exact. */
-static bool claim_reading(int64_t now_ticks)
+/* Takes the times, and says whether to read the counters too. */
+static inline bool end_stretch(struct path *path, int64_t now_ticks)
 {
-    if (now_ticks < next_reading_ticks)
-        return false;
-    int64_t interval = READING_INTERVAL_US * mproof_recording.ticks_per_us;
-    int64_t earliest = now_ticks - READING_BURST * interval;
-    next_reading_ticks = (next_reading_ticks > earliest ? next_reading_ticks : earliest) + interval;
-    return true;
+    struct mproof_reading total;
+    mproof_timeline_read_times(now_ticks, &total);
+    add_times(path, &total);
+    return now_ticks >= next_reading_ticks || unread_ticks >= WORK_PER_READING * reading_cost_ticks;
 }
 
-static void end_stretch(struct path *path, int64_t now_ticks)
+__attribute__((noinline)) static void read_counters(int64_t now_ticks)
 {
-    struct mproof_stretch next = {path->phase, path == &current || unread_count == MOST_UNREAD - 1};
+    if (now_ticks >= next_reading_ticks) {
+        int64_t interval = READING_INTERVAL_US * mproof_recording.ticks_per_us;
+        int64_t earliest = now_ticks - READING_BURST * interval;
+        next_reading_ticks =
+            interval + (next_reading_ticks > earliest ? next_reading_ticks : earliest);
+    }
+    struct mproof_stretch next = {previous->phase, false};
     struct mproof_reading total;
-    bool has_counts = false;
-    if (next.marked || claim_reading(now_ticks))
-        has_counts = mproof_timeline_read(next, now_ticks, &total);
-    else
-        mproof_timeline_read_times(now_ticks, &total);
-    add_times(path, &total);
-    if (has_counts)
+    if (mproof_timeline_read(next, now_ticks, &total)) {
         share_out_counts(&total.counts);
+        reading_cost_ticks = mproof_ticks() - now_ticks;
+    }
 }
 
 __attribute__((noinline)) static void end_by_walking(const struct mproof_site *site,
@@ -212,7 +212,8 @@ __attribute__((noinline)) static void end_by_walking(const struct mproof_site *s
         previous->successors[1] = previous->successors[0];
         previous->successors[0] = path;
     }
-    end_stretch(path, now_ticks);
+    if (end_stretch(path, now_ticks))
+        read_counters(now_ticks);
     mproof_timeline_release();
 }
 
@@ -232,21 +233,15 @@ static inline struct path *predict(const struct mproof_site *site,
 void mproof_automatic_end(const struct mproof_site *site, const struct mproof_caller *caller,
                           int64_t now_ticks)
 {
-    /* Only reading the counters needs the lock against threads that are outside MPI. */
-    bool locked = mproof_recording.concurrent || now_ticks >= next_reading_ticks ||
-                  unread_count == MOST_UNREAD - 1;
+    /* Times alone touch nothing that a thread outside MPI could be changing. */
+    bool locked = mproof_recording.concurrent;
     if (locked && !mproof_timeline_take())
         return;
     struct path *path = predict(site, caller);
-    if (locked) {
-        if (path)
-            end_stretch(path, now_ticks);
+    if (path && end_stretch(path, now_ticks) && (locked || (locked = mproof_timeline_take())))
+        read_counters(now_ticks);
+    if (locked)
         mproof_timeline_release();
-    } else if (path) {
-        struct mproof_reading total;
-        mproof_timeline_read_times(now_ticks, &total);
-        add_times(path, &total);
-    }
     if (!path)
         end_by_walking(site, caller, now_ticks);
 }
@@ -255,6 +250,7 @@ void mproof_automatic_finish(void)
 {
     if (!current.row || mproof_record->has_marked_phases)
         return;
-    end_stretch(&current, mproof_ticks());
+    add_times(&current, &mproof_record->frozen);
+    share_out_counts(&mproof_record->frozen.counts);
     current.row->opening = 0;
 }

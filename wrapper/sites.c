@@ -125,20 +125,6 @@ void mproof_sites_enter(struct mproof_visit *visit, uintptr_t pc, unsigned funct
     visit->on_clock = move_clock(visit->entered_ticks, 1);
 }
 
-static inline void leave_at(const struct mproof_visit *visit, int64_t now_ticks)
-{
-    if (visit->on_clock)
-        move_clock(now_ticks, -1);
-    MPROOF_ADD(visit->row->inside, -1);
-}
-
-int64_t mproof_sites_leave(const struct mproof_visit *visit)
-{
-    int64_t now_ticks = mproof_ticks();
-    leave_at(visit, now_ticks);
-    return now_ticks;
-}
-
 static inline int bit_length(uint64_t value)
 {
     return value ? 64 - __builtin_clzll(value) : 0;
@@ -181,11 +167,14 @@ static int64_t transfer_ticks(unsigned function, int64_t volume, int64_t ticks)
     return transfer;
 }
 
-void mproof_sites_count(struct mproof_visit *visit, int64_t left_ticks, int64_t bytes,
+void mproof_sites_leave(struct mproof_visit *visit, int64_t left_ticks, int64_t bytes,
                         int64_t volume, enum mproof_waiting waiting)
 {
     struct mproof_record_site *row = visit->row;
     int64_t ticks = left_ticks - visit->entered_ticks;
+    if (visit->on_clock)
+        move_clock(left_ticks, -1);
+    MPROOF_ADD(row->inside, -1);
     visit->found_nothing_ticks = waiting == MPROOF_WAITS_THROUGHOUT ? left_ticks : 0;
     MPROOF_ADD(row->sizes[size_bin(bytes)], 1);
     MPROOF_ADD(row->ticks, ticks);
@@ -203,8 +192,7 @@ void mproof_sites_abandon(struct mproof_visit *visit)
 {
     if (!mproof_recording.running)
         return;
-    leave_at(visit, visit->entered_ticks);
-    mproof_sites_count(visit, visit->entered_ticks, 0, 0, MPROOF_WAITS_NEVER);
+    mproof_sites_leave(visit, visit->entered_ticks, 0, 0, MPROOF_WAITS_NEVER);
 }
 
 void mproof_sites_take_back(struct mproof_record_site *row, int64_t counted_bytes, int64_t unused)

@@ -45,9 +45,8 @@ enum mproof_waiting {
 void mproof_sites_enter(struct mproof_visit *visit, uintptr_t pc, unsigned function,
                         const char *name);
 
-/* Stops the clock and returns the time. mproof_sites_count follows, once the bytes are known. */
-int64_t mproof_sites_leave(const struct mproof_visit *visit);
-void mproof_sites_count(struct mproof_visit *visit, int64_t left_ticks, int64_t bytes,
+/* Counts a call that returned at `left_ticks`. */
+void mproof_sites_leave(struct mproof_visit *visit, int64_t left_ticks, int64_t bytes,
                         int64_t volume, enum mproof_waiting waiting);
 
 /* Counts a call that never returned through its wrapper, and so took an unknown time. */
