@@ -6,7 +6,7 @@
 #include "pmpi/peers.h"
 #include "pmpi/requests.h"
 #include "wrapper/automatic.h"
-#include "wrapper/recording.h"
+#include "wrapper/sharing.h"
 
 /* The outermost MPI call that this thread is in. */
 static MPROOF_THREAD_LOCAL struct {
@@ -35,14 +35,17 @@ __attribute__((cold)) static mproof_target find_target(const struct mproof_call 
 
 /*
  * An error handler can leave MPI by longjmp or an exception. Then the outer call's frame is no
- * longer above this one, or has been overwritten.
+ * longer above this one, or has been overwritten; it is counted, with no time.
  */
 static bool is_nested(const struct mproof_call *call)
 {
     if ((uintptr_t)call < (uintptr_t)outer.call && outer.call->caller.pc == outer.pc)
         return true;
-    if (outer.visit.site)
-        mproof_sites_abandon(&outer.visit);
+    if (outer.visit.site && mproof_recording.running) {
+        mproof_sharing_begin_update();
+        mproof_sites_leave(&outer.visit, outer.visit.entered_ticks, 0, 0, MPROOF_WAITS_NEVER);
+        mproof_sharing_end_update();
+    }
     return false;
 }
 
@@ -69,8 +72,10 @@ mproof_target mproof_call_enter(struct mproof_call *call, _Atomic mproof_target 
         mproof_lifecycle_before(call);
     } else if (mproof_recording.running) {
         mproof_requests_before(call);
+        mproof_sharing_begin_update();
         call->visit = &outer.visit;
         mproof_sites_enter(call->visit, call->caller.pc, entry->function, entry->name);
+        mproof_sharing_end_update();
     }
     return target;
 }
@@ -103,6 +108,7 @@ static void account(struct mproof_call *call, bool succeeded)
         waiting = MPROOF_WAITS_NEVER;
     else if (behaviour == MPROOF_CALL_POLL)
         waiting = found_nothing(call) ? MPROOF_WAITS_THROUGHOUT : MPROOF_WAITS_NEVER;
+    mproof_sharing_begin_update();
     if (succeeded && waiting != MPROOF_WAITS_THROUGHOUT)
         mproof_payload_measure(call, &traffic);
     mproof_requests_after(call);
@@ -110,6 +116,7 @@ static void account(struct mproof_call *call, bool succeeded)
     mproof_sites_leave(call->visit, now_ticks, traffic.bytes, traffic.volume, waiting);
     if (succeeded && behaviour >= MPROOF_CALL_BROADCAST && mproof_automatic_wanted())
         end_automatic_phase(call, now_ticks);
+    mproof_sharing_end_update();
 }
 
 mproof_word mproof_call_leave(struct mproof_call *call, mproof_word result)

@@ -29,7 +29,6 @@
     X(Group_rank)                 \
     X(Group_size)                 \
     X(Group_translate_ranks)      \
-    X(Query_thread)               \
     X(Topo_test)                  \
     X(Type_size_x)                \
     X(Win_create_keyval)          \

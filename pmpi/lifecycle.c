@@ -38,10 +38,6 @@ static void prepare(const struct mproof_call *call)
 static void start(const struct mproof_call *call)
 {
     const void *session = mproof_arg_pointer(call, MPROOF_ARG_SESSION);
-    int level = MPI_THREAD_MULTIPLE;
-    if (!session && users == 0)
-        mproof_mpi.Query_thread(&level);
-    mproof_recording.concurrent = level == MPI_THREAD_MULTIPLE;
     users++;
     if (stage != PREPARED)
         return;

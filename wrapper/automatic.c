@@ -13,6 +13,7 @@
 #include "wrapper/hash.h"
 #include "wrapper/objects.h"
 #include "wrapper/python.h"
+#include "wrapper/sharing.h"
 #include "wrapper/timeline.h"
 
 enum {
@@ -198,6 +199,7 @@ __attribute__((noinline)) static void end_by_walking(const struct mproof_site *s
                                                      const struct mproof_caller *caller,
                                                      int64_t now_ticks)
 {
+    mproof_sharing_end_update(); /* Python may block, and all that follows is under the lock */
     struct key key = {.site = site, .python = mproof_python_place(site->from_mpi4py)};
     struct sighting seen = {.sp = key.python ? 0 : caller->sp};
     if (!site->from_mpi4py)

@@ -13,6 +13,7 @@
 #include "wrapper/hash.h"
 #include "wrapper/objects.h"
 #include "wrapper/phases.h"
+#include "wrapper/sharing.h"
 #include "wrapper/timeline.h"
 
 enum {
@@ -61,7 +62,10 @@ static bool is_name(const char *text)
 
 static void set_paused(bool paused)
 {
-    if (paused == mproof_recording.paused || !mproof_timeline_take())
+    if (paused == mproof_recording.paused || !mproof_recording.running)
+        return;
+    mproof_sharing_admit(); /* so that no other thread ends a phase without the lock */
+    if (!mproof_timeline_take())
         return;
     if (paused)
         mproof_timeline_pause();

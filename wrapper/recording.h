@@ -15,7 +15,7 @@ extern struct mproof_record *mproof_record;
 extern struct mproof_recording {
     _Atomic bool running;
     _Atomic bool paused;
-    bool concurrent; /* several threads may be inside MPI at once */
+    _Atomic bool concurrent; /* a second thread has called MPI: see sharing.h */
     int64_t ticks_per_us;
 } mproof_recording;
 

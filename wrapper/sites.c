@@ -188,13 +188,6 @@ void mproof_sites_leave(struct mproof_visit *visit, int64_t left_ticks, int64_t 
     MPROOF_ADD(mproof_record->wait_ticks, ticks);
 }
 
-void mproof_sites_abandon(struct mproof_visit *visit)
-{
-    if (!mproof_recording.running)
-        return;
-    mproof_sites_leave(visit, visit->entered_ticks, 0, 0, MPROOF_WAITS_NEVER);
-}
-
 void mproof_sites_take_back(struct mproof_record_site *row, int64_t counted_bytes, int64_t unused)
 {
     MPROOF_ADD(row->bytes, -unused);

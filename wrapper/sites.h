@@ -1,4 +1,4 @@
-/* The account of MPI calls, per function and call site. Any thread may call these. */
+/* The account of MPI calls, per function and call site. Updates are bracketed as in sharing.h. */
 #ifndef MPROOF_SITES_H
 #define MPROOF_SITES_H
 
@@ -48,9 +48,6 @@ void mproof_sites_enter(struct mproof_visit *visit, uintptr_t pc, unsigned funct
 /* Counts a call that returned at `left_ticks`. */
 void mproof_sites_leave(struct mproof_visit *visit, int64_t left_ticks, int64_t bytes,
                         int64_t volume, enum mproof_waiting waiting);
-
-/* Counts a call that never returned through its wrapper, and so took an unknown time. */
-void mproof_sites_abandon(struct mproof_visit *visit);
 
 /*
  * Corrects a receive that got less than its buffer holds. `counted_bytes` is the size under which

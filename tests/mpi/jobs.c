@@ -44,11 +44,13 @@ static void threads(void)
     pthread_t ids[THREADS];
     MPI_Comm comms[THREADS];
     start_at(MPI_THREAD_MULTIPLE);
-    for (int i = 0; i < THREADS; i++) {
-        MPI_Comm_dup(MPI_COMM_WORLD, &comms[i]);
-        pthread_create(&ids[i], NULL, talk_to_self, &comms[i]);
-    }
     for (int i = 0; i < THREADS; i++)
+        MPI_Comm_dup(MPI_COMM_WORLD, &comms[i]);
+    /* The main thread is busy in MPI when the others turn up. */
+    for (int i = 1; i < THREADS; i++)
+        pthread_create(&ids[i], NULL, talk_to_self, &comms[i]);
+    talk_to_self(&comms[0]);
+    for (int i = 1; i < THREADS; i++)
         pthread_join(ids[i], NULL);
 }
 
