@@ -9,7 +9,8 @@ STORE_FILES = \
 	merge/store/profile.c merge/store/profile.h \
 	merge/store/progress.c merge/store/progress.h \
 	merge/store/rows.c merge/store/rows.h \
-	merge/store/schema.c merge/store/schema.h
+	merge/store/schema.c merge/store/schema.h \
+	merge/store/writer_socket.c merge/store/writer_socket.h
 
 noinst_LTLIBRARIES += libstore.la
 libstore_la_SOURCES = $(STORE_FILES)

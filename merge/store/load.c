@@ -7,7 +7,7 @@
 #include "common/memory.h"
 #include "merge/store/parts.h"
 #include "merge/store/progress.h"
-#include "merge/store/rows.h"
+#include "merge/store/writer_socket.h"
 
 /* A running job replaces and removes its parts, so one may be gone by the time it is read. */
 enum {
@@ -93,6 +93,7 @@ static struct mproof_profile *read_path(const char *path, struct failure *failur
 {
     if (is_folder(path))
         return read_parts(path, NULL, failure);
+    mproof_writer_await(path);
     struct mproof_profile *profile = read_guarded(path, &failure->why);
     if (!profile) {
         blame(failure, path);

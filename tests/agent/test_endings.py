@@ -1,10 +1,11 @@
 """However a job ends, it ends as it would have, and what was measured is kept."""
 import signal
+import time
 from pathlib import Path
 
 import pytest
 
-from harness import LIBRARY, merged, mproof, mpirun, named, run
+from harness import LIBRARY, MPROOF, merged, mproof, mpirun, named, run
 from jobs import (ENDED_EARLY, FINALIZED, PROFILED, PROMPT, SHORT, STILL_RUNNING, agents, endings,
                   exports, files, finished, generate, job, own_lines, processes, saved_so_far, send, settle,
                   started, table, until)
@@ -35,7 +36,6 @@ def test_one_rank_ends_early(end):
     native = run("mpirun", "-np", 2, *command, env=PROMPT, check=False)
     profiled = run("mpirun", "-np", 2, *exports(), *command, env=PROMPT, check=False)
     assert (profiled.returncode, profiled.stdout) == (native.returncode, native.stdout)
-    settle()
     result = merged()
     assert not result["complete"] and result["warnings"]
     assert endings() == {0: ENDED_EARLY, 1: ENDED_EARLY}
@@ -71,6 +71,19 @@ def test_no_rank_waits_for_a_stopped_agent():
         send(agents(), signal.SIGCONT)
         assert finished(process).returncode == 0
     assert merged()["complete"]
+
+
+def test_merge_waits_for_the_agent_of_a_job_that_has_just_died():
+    with started(*job(f"{OPEN_PHASE} create=ready await=go exit=5"), env=PROFILED) as process:
+        until(Path("ready").exists)
+        send(agents(), signal.SIGSTOP)
+        Path("go").touch()
+        process.wait()
+        with started(MPROOF, "merge", "./run.h5") as reader:
+            time.sleep(0.1)
+            send(agents(), signal.SIGCONT)
+            assert "open" in finished(reader).stdout
+    assert endings() == {0: ENDED_EARLY}
 
 
 def test_a_hung_job_shows_its_calls_and_survives_the_loss_of_its_agent():

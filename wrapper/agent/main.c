@@ -154,7 +154,11 @@ static void watch_ranks(struct agent *agent)
     for (;;) {
         keep_ranks_waiting(&node->members, true);
         mproof_server_answer(&agent->server, node);
+        int reader = accept4(agent->saver.output.readers, NULL, NULL, SOCK_CLOEXEC);
         struct census census = take_census(&node->members);
+        /* While the job is ending, a reader is left waiting until the agent exits. */
+        if (reader >= 0 && !census.died_early && census.starting + census.running)
+            close(reader);
         int hardware_ms = mproof_hardware_observe(node);
         if (!census.starting && !census.running)
             return;

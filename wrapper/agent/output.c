@@ -10,6 +10,7 @@
 #include "common/memory.h"
 #include "common/settings.h"
 #include "merge/store/parts.h"
+#include "merge/store/writer_socket.h"
 
 static char *absolute(const struct mproof_output *output, const char *path)
 {
@@ -55,22 +56,32 @@ static char *wanted_path(const struct mproof_output *output, const char *name)
     return path;
 }
 
+static void choose_first_place(struct mproof_output *output, const char *path)
+{
+    output->places[0] = mproof_destination_at(path, output->job, output->agent_name);
+    output->readers = mproof_writer_listen(path);
+}
+
 void mproof_output_open(struct mproof_output *output, const char *host, bool on_several_nodes)
 {
     output->agent_name = mproof_format("agent-%.64s-%d", host, getpid());
     make_plain(output->agent_name);
-    if (!on_several_nodes)
-        return;
-    mproof_meeting_attend(&output->meeting, output->start_folder, output->job, output->agent_name);
+    output->readers = -1;
+    if (on_several_nodes)
+        mproof_meeting_attend(&output->meeting, output->start_folder, output->job,
+                              output->agent_name);
     const char *setting = mproof_setting(MPROOF_SETTING_OUTPUT);
     if (!*setting)
         return;
     free(mproof_meeting_agree(&output->meeting, "output", setting));
-    char *folder = wanted_path(output, "");
-    *strrchr(folder, '/') = '\0';
-    if (strcmp(folder, output->start_folder) != 0)
-        mproof_meeting_attend(&output->meeting, folder, output->job, output->agent_name);
-    free(folder);
+    /* Until the program's name is known, only a path that was given in full is. */
+    char *path = wanted_path(output, "");
+    if (*basename(path))
+        choose_first_place(output, path);
+    *strrchr(path, '/') = '\0';
+    if (on_several_nodes && strcmp(path, output->start_folder) != 0)
+        mproof_meeting_attend(&output->meeting, path, output->job, output->agent_name);
+    free(path);
 }
 
 static void choose_places(struct mproof_output *output, const struct mproof_profile *part)
@@ -80,8 +91,13 @@ static void choose_places(struct mproof_output *output, const struct mproof_prof
         NULL, output->start_folder, temporary && *temporary == '/' ? temporary : "/tmp",
         "/var/tmp"};
     char *name = default_name(output, part);
-    for (int i = output->places[0].path ? 1 : 0; i < MPROOF_OUTPUT_PLACES; i++) {
-        char *path = i ? mproof_format("%s/%s", spare_folders[i], name) : wanted_path(output, name);
+    if (!output->places[0].path) {
+        char *path = wanted_path(output, name);
+        choose_first_place(output, path);
+        free(path);
+    }
+    for (int i = 1; i < MPROOF_OUTPUT_PLACES; i++) {
+        char *path = mproof_format("%s/%s", spare_folders[i], name);
         output->places[i] = mproof_destination_at(path, output->job, output->agent_name);
         free(path);
     }
@@ -107,23 +123,10 @@ static void save_somewhere(struct mproof_output *output, const struct mproof_pro
                    output->places->path, strerror(first_error));
 }
 
-/* Until the program's name is known, only a path that was given in full is. */
-static void make_way(struct mproof_output *output)
-{
-    if (!*mproof_setting(MPROOF_SETTING_OUTPUT))
-        return;
-    char *path = wanted_path(output, "");
-    if (*basename(path)) {
-        output->places[0] = mproof_destination_at(path, output->job, output->agent_name);
-        mproof_publish_make_way(output->places);
-    }
-    free(path);
-}
-
 void mproof_output_save(struct mproof_output *output, const struct mproof_profile *part, bool final)
 {
-    if (!part && !output->places[0].path)
-        make_way(output);
+    if (!part && output->places[0].path)
+        mproof_publish_make_way(output->places);
     if (part && !output->places[1].path)
         choose_places(output, part);
     if (part)

@@ -15,6 +15,8 @@ struct mproof_output {
     struct mproof_meeting meeting;
     struct mproof_destination places[MPROOF_OUTPUT_PLACES]; /* the first is the one wanted */
     int last_place;
+    _Atomic int
+        readers; /* see writer_socket.h; -1 until the path is known. Any thread may read it */
 };
 
 /* Call it before the ranks enter MPI_Init, with the first three members filled in. */
