@@ -2,15 +2,17 @@
 #include <mpi.h>
 #include <stdio.h>
 
-enum { N = 1024 };
+enum {
+    N = 1024
+};
 static _Alignas(64) double a[N], b[N], c[N];
 
-#define TRIAD(name, ...)                                                                           \
-    __attribute__((noipa, __VA_ARGS__)) static void name(double *restrict x, const double *y,      \
-                                                         const double *z, long n)                  \
-    {                                                                                              \
-        for (long i = 0; i < n; i++)                                                               \
-            x[i] = y[i] + 3 * z[i];                                                                \
+#define TRIAD(name, ...)                                                                      \
+    __attribute__((noipa, __VA_ARGS__)) static void name(double *restrict x, const double *y, \
+                                                         const double *z, long n)             \
+    {                                                                                         \
+        for (long i = 0; i < n; i++)                                                          \
+            x[i] = y[i] + 3 * z[i];                                                           \
     }
 TRIAD(scalar_triad, optimize("no-tree-vectorize"))
 TRIAD(vector_triad, hot)
@@ -25,12 +27,12 @@ __attribute__((noipa)) static long fibonacci(long n)
     return n < 2 ? n : fibonacci(n - 1) + leaf(fibonacci(n - 2));
 }
 
-#define TIME(name, repeats, statement)                                                             \
-    do {                                                                                           \
-        double start = MPI_Wtime();                                                                \
-        for (long repeat = 0; repeat < (repeats); repeat++)                                        \
-            statement;                                                                             \
-        printf("%s: %f\n", name, MPI_Wtime() - start);                                             \
+#define TIME(name, repeats, statement)                      \
+    do {                                                    \
+        double start = MPI_Wtime();                         \
+        for (long repeat = 0; repeat < (repeats); repeat++) \
+            statement;                                      \
+        printf("%s: %f\n", name, MPI_Wtime() - start);      \
     } while (0)
 
 int main(int argc, char **argv)

@@ -42,8 +42,10 @@ static uint64_t run(int function, uint64_t *flops)
     memset(shared_memory, 0, SHARED_BYTES);
     state.vectors[3] = 0x1f80; /* MXCSR */
     for (int i = 0; i < RUNS; i++) {
-        for (int reg = 0; reg < 12; reg++)
-            state.regs[reg] = (hash = mix(hash, &hash, 1)) >> (hash >> 58);
+        for (int reg = 0; reg < 12; reg++) {
+            hash = mix(hash, &hash, 1);
+            state.regs[reg] = hash >> (hash >> 58);
+        }
         functions[function](&state);
         hash = mix(hash, state.regs, 14);
         *flops += state.flops;
@@ -56,8 +58,8 @@ static uint64_t run(int function, uint64_t *flops)
 
 static void disturb(int number)
 {
-    static char text[64];
-    snprintf(text, sizeof(text), "%d", number);
+    static char text[256];
+    memset(text, number, sizeof(text) - text[0] % 2);
 }
 
 int main(int argc, char **argv)

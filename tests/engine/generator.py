@@ -26,7 +26,7 @@ class Generator:
 
     def memory(self):
         offset = 8 * self.random.randrange(64)
-        return self.random.choice([f"[r14+{offset}]", f"[r14+r13*8+{offset}]", f"[r14+r13*8]",
+        return self.random.choice([f"[r14+{offset}]", f"[r14+r13*8+{offset}]", "[r14+r13*8]",
                                    f"[rip+shared+{offset}]", f"[rip+shared+{offset}]"])
 
     def integer(self):

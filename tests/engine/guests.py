@@ -12,13 +12,12 @@ OTHERS += [("signals.c", name) for name in
             "nested_on_signal_stack", "backtraces"]]
 
 
-def plugin(instruction, flops):
-    return build("engine/plugin.c", "-shared", "-fPIC", f'-DINSTRUCTION="{instruction}"',
-                 f"-DFLOPS={flops}")
+def plugin(precision):
+    return build("engine/plugin.c", "-shared", "-fPIC", f"-D{precision}")
 
 
 def run_guest(source, scenario, env=None, **options):
     program = build(f"engine/{source}", "-fopenmp", "-rdynamic")
-    settings = {"MPROOF_COUNTERS": "software", "PLUGIN_2": plugin("addpd", 2),
-                "PLUGIN_4": plugin("addps", 4), **(env or {})}
+    settings = {"MPROOF_COUNTERS": "software", "PLUGIN_2": plugin("DOUBLE"),
+                "PLUGIN_4": plugin("SINGLE"), **(env or {})}
     return mpirun("--bind-to", "none", program, scenario, ranks=1, env=settings, **options)

@@ -3,6 +3,11 @@ int plugin(void);
 
 int plugin(void)
 {
-    __asm__ volatile(INSTRUCTION " %%xmm1, %%xmm1" : : : "xmm1");
-    return FLOPS;
+#ifdef SINGLE
+    __asm__ volatile("nop; addps %%xmm1, %%xmm1" : : : "xmm1");
+    return 4;
+#else
+    __asm__ volatile("addpd %%xmm1, %%xmm1" : : : "xmm1");
+    return 2;
+#endif
 }

@@ -14,15 +14,19 @@ libengine_la_CFLAGS = $(AM_CFLAGS) -mgeneral-regs-only -ffreestanding \
 libengine_la_LIBADD = libdecode.la
 libengine_la_SOURCES = \
 	common/code_record.h \
+	wrapper/engine/block_table.c wrapper/engine/block_table.h \
 	wrapper/engine/cache_model.c wrapper/engine/cache_model.h \
 	wrapper/engine/code_account.c wrapper/engine/code_account.h \
 	wrapper/engine/engine.h wrapper/engine/fragment.h \
 	wrapper/engine/ledger.c wrapper/engine/ledger.h \
 	wrapper/engine/mappings.c wrapper/engine/mappings.h \
+	wrapper/engine/price.c wrapper/engine/price.h \
+	wrapper/engine/sampler.c wrapper/engine/sampler.h \
 	wrapper/engine/system.c wrapper/engine/system.h \
 	wrapper/engine/traffic.c wrapper/engine/traffic.h \
 	wrapper/engine/window.c wrapper/engine/window.h \
 	wrapper/engine/x86_64/adopt.c wrapper/engine/x86_64/adopt.h \
+	wrapper/engine/x86_64/beat.c wrapper/engine/x86_64/beat.h \
 	wrapper/engine/x86_64/cache.c wrapper/engine/x86_64/cache.h \
 	wrapper/engine/x86_64/dispatch.c wrapper/engine/x86_64/dispatch.h \
 	wrapper/engine/x86_64/emit.c wrapper/engine/x86_64/emit.h \
@@ -41,3 +45,4 @@ else
 libmproof_la_SOURCES += wrapper/engine/absent.c
 endif
 libmproof_la_SOURCES += wrapper/engine/gate.h
+EXTRA_DIST += wrapper/engine/hidden.map

@@ -86,7 +86,7 @@ static uint16_t make_room(struct cache_model *model)
     return index;
 }
 
-void mproof_cache_model_touch(struct cache_model *model, uint64_t line, enum touch touch,
+bool mproof_cache_model_touch(struct cache_model *model, uint64_t line, enum touch touch,
                               uint32_t moved[TRAFFIC_KINDS])
 {
     uint16_t *bucket = bucket_of(model, line);
@@ -113,4 +113,5 @@ void mproof_cache_model_touch(struct cache_model *model, uint64_t line, enum tou
     }
     if (touch != TOUCH_LOAD)
         entry->dirty = (1 << CACHE_LEVELS) - 1;
+    return found_at == CACHE_LEVELS;
 }

@@ -67,9 +67,9 @@ void mproof_cache_model_reset(struct cache_model *model, const uint64_t bytes[CA
 
 /*
  * Adds the sampled lines that the access moves to `moved`. A write-back is counted when the line
- * becomes dirty, so it goes to the code that caused it.
+ * becomes dirty, so it goes to the code that caused it. True if no level held the line.
  */
-void mproof_cache_model_touch(struct cache_model *model, uint64_t line, enum touch touch,
+bool mproof_cache_model_touch(struct cache_model *model, uint64_t line, enum touch touch,
                               uint32_t moved[TRAFFIC_KINDS]);
 
 static inline bool mproof_cache_model_is_full(const struct cache_model *model)

@@ -48,40 +48,43 @@ static bool same_place(struct mproof_place a, struct mproof_place b)
     return a.address == b.address && a.object == b.object;
 }
 
-static uint32_t add_block(struct mproof_place place, uintptr_t pc, uint16_t length,
-                          uint32_t *bucket)
+static uint32_t add_block(struct mproof_place place, const uint8_t *bytes, uint16_t length)
 {
     uint32_t row = MPROOF_MAX(code->block_count, 1), at = code->code_bytes;
     if (!make_room(code->blocks, sizeof(code->blocks), &committed_blocks,
                    (row + 1) * sizeof(*code->blocks)) ||
         !make_room(code->code, sizeof(code->code), &committed_code, at + length))
         return 0;
-    memcpy(code->code + at, (const void *)pc, length);
-    code->blocks[row] = (struct mproof_code_block){.place = place,
-                                                   .code = at,
-                                                   .length = length,
-                                                   .phase = MPROOF_NO_PHASE,
-                                                   .same_hash = *bucket};
+    memcpy(code->code + at, bytes, length);
+    code->blocks[row] = (struct mproof_code_block){.place = place, .code = at, .length = length};
     code->code_bytes = at + length;
     code->block_count = row + 1;
-    return *bucket = row;
+    return row;
 }
 
-uint32_t mproof_code_enter(uintptr_t pc, uint16_t length)
+static uint32_t shared_block(struct mproof_place place, const uint8_t *bytes, uint16_t length)
+{
+    uint32_t *bucket =
+        &block_buckets[mproof_hash(place.address + mproof_hash_bytes(bytes, length)) % BUCKETS];
+    for (uint32_t row = *bucket; row; row = code->blocks[row].same_hash)
+        if (same_place(code->blocks[row].place, place) && code->blocks[row].length == length &&
+            !memcmp(code->code + code->blocks[row].code, bytes, length))
+            return row;
+    uint32_t row = add_block(place, bytes, length);
+    if (row) {
+        code->blocks[row].same_hash = *bucket;
+        *bucket = row;
+    }
+    return row;
+}
+
+uint32_t mproof_code_enter(uintptr_t pc, uint16_t length, bool shared)
 {
     if (!code)
         return 0;
     struct mproof_place place = mproof_objects_locate(pc);
-    uint32_t *bucket =
-        &block_buckets[mproof_hash(pc + mproof_hash_bytes((const void *)pc, length)) % BUCKETS];
     mproof_lock_take(&lock);
-    uint32_t row = *bucket;
-    while (row &&
-           !(same_place(code->blocks[row].place, place) && code->blocks[row].length == length &&
-             !memcmp(code->code + code->blocks[row].code, (const void *)pc, length)))
-        row = code->blocks[row].same_hash;
-    if (!row)
-        row = add_block(place, pc, length, bucket);
+    uint32_t row = (shared ? shared_block : add_block)(place, (const uint8_t *)pc, length);
     if (row && code->blocks[row].threads < UINT16_MAX)
         code->blocks[row].threads++;
     mproof_lock_give(&lock);
@@ -116,9 +119,9 @@ static int64_t take_share(int64_t *amount, int64_t part, int64_t whole)
     return share;
 }
 
-static void publish_exit(struct exit *exit, int64_t runs, int64_t ns, int64_t *traffic)
+static void publish_exit(struct exit *exit, int64_t runs, int64_t *traffic)
 {
-    int64_t instructions = exit->work.instructions, bytes = exit->work.bytes;
+    int64_t bytes = exit->work.bytes;
     struct block *const *blocks = exit->fragment->blocks;
     for (int i = 0; i < exit->blocks; i++) {
         const struct block *block = blocks[i];
@@ -126,42 +129,31 @@ static void publish_exit(struct exit *exit, int64_t runs, int64_t ns, int64_t *t
             i + 1 < exit->blocks ? blocks[i + 1]->pc != block->pc + block->length : exit->taken;
         mproof_code_add(block->row, MPROOF_BLOCK_RUNS, runs);
         mproof_code_add(block->row, MPROOF_BLOCK_BRANCHES_TAKEN, taken ? runs : 0);
-        if (ns)
-            mproof_code_add(block->row, MPROOF_BLOCK_NS,
-                            take_share(&ns, block->instructions, instructions));
         for (int kind = 0; kind < TRAFFIC_KINDS; kind++)
             if (traffic[kind])
                 mproof_code_add(block->row, MPROOF_BLOCK_L2_BYTES + kind,
                                 take_share(&traffic[kind], block->bytes, bytes));
-        instructions -= block->instructions;
         bytes -= block->bytes;
     }
     exit->published += runs;
-    exit->ticks = 0;
 }
 
 void mproof_code_publish(struct fragment *fragment)
 {
-    int64_t all_bytes = 0, all_ticks = 0;
-    for (const struct exit *exit = fragment->exits; exit < fragment->exits + fragment->exit_count;
-         exit++) {
+    struct exit *end = fragment->exits + fragment->exit_count;
+    int64_t all_bytes = 0;
+    for (const struct exit *exit = fragment->exits; exit < end; exit++)
         all_bytes += (exit->folded - exit->published) * exit->work.bytes;
-        all_ticks += exit->ticks;
-    }
-    struct trace_traffic *trace = fragment->trace ? &fragment->trace->traffic : NULL;
-    for (struct exit *exit = fragment->exits; exit < fragment->exits + fragment->exit_count;
-         exit++) {
+    for (struct exit *exit = fragment->exits; exit < end; exit++) {
         int64_t runs = exit->folded - exit->published, bytes = runs * exit->work.bytes;
-        if (!runs && !exit->ticks)
+        if (!runs)
             continue;
-        int64_t ticks = exit->ticks, traffic[TRAFFIC_KINDS] = {0};
-        for (int kind = 0; trace && bytes && kind < TRAFFIC_KINDS; kind++)
-            traffic[kind] = take_share(&trace->unpublished[kind], bytes, all_bytes);
-        if (fragment->is_watched && ticks)
-            ticks -= take_share(&trace->unpublished_tool_ticks, ticks, all_ticks);
+        int64_t traffic[TRAFFIC_KINDS] = {0};
+        for (int kind = 0; fragment->trace && kind < TRAFFIC_KINDS; kind++)
+            traffic[kind] =
+                take_share(&fragment->trace->traffic.unpublished[kind], bytes, all_bytes);
         all_bytes -= bytes;
-        all_ticks -= exit->ticks;
-        publish_exit(exit, runs, mproof_ticks_to_ns(ticks), traffic);
+        publish_exit(exit, runs, traffic);
     }
 }
 

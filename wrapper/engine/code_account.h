@@ -9,8 +9,11 @@
 /* Without room for the record, the rest does nothing. */
 void mproof_code_start(void);
 
-/* The row of a block, which all threads share; 0 if there is none. It calls the C library. */
-uint32_t mproof_code_enter(uintptr_t pc, uint16_t length);
+/*
+ * A row for a block; 0 if there is no room. Looking for one to share is worth it only where many
+ * may ask for the same code: the agent adds equal rows up. It calls the C library.
+ */
+uint32_t mproof_code_enter(uintptr_t pc, uint16_t length, bool shared);
 
 void mproof_code_add(uint32_t row, enum mproof_block_sum sum, int64_t amount);
 

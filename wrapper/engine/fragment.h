@@ -27,7 +27,6 @@ enum block_kind {
 struct block {
     uintptr_t pc;
     uintptr_t target; /* of its last instruction, if that names one or a slot that holds one */
-    struct block *same_hash;
     struct fragment *fragment; /* the one to run */
     struct fragment *first;    /* the copy of the block alone, whose exits are its branch profile */
     struct exit *incoming;     /* the exits that jump straight to `fragment` */
@@ -36,7 +35,7 @@ struct block {
     uint32_t checksum;         /* of its code, if that is mutable */
     uint16_t length, instructions;
     uint8_t kind, flow, owner;
-    bool is_mutable : 1, flags_dead : 1, has_doorway : 1, begins_path : 1, spins : 1,
+    bool is_mutable : 1, flags_dead : 1, has_doorway : 1, begins_path : 1, is_heavy : 1, spins : 1,
         through_slot : 1;
 };
 
@@ -53,7 +52,7 @@ struct exit {
     int64_t granted, folded;
     struct fragment *fragment;
     struct work work; /* from the fragment's entry to here */
-    uint8_t idle_folds;
+    uint8_t idle_folds : 4, patience : 4;
     bool is_active; /* it is on the ledger's list */
     uint8_t kind;
     uint8_t blocks; /* how many of the fragment's it has passed through */
@@ -63,7 +62,7 @@ struct exit {
     uint32_t slot, link;    /* offsets in the code: where it begins, and its jump's displacement */
     uintptr_t target;
     struct exit *next_incoming;
-    int64_t published, ticks;
+    int64_t published;
 };
 
 /* Where the copy of an instruction begins, so that a fault in it can be told in the original. */
@@ -79,10 +78,21 @@ struct fragment {
     struct block **blocks;
     struct exit *exits;
     struct position *positions;
+    struct fragment *next_changed; /* since the code record was last brought up to date */
     uint16_t position_count;
     uint8_t block_count, exit_count;
-    bool is_watched, is_dropped;
+    bool is_watched, is_changed;
 };
+
+/* The block of the fragment's instruction with this number. */
+static inline const struct block *mproof_fragment_block_of(const struct fragment *fragment,
+                                                           int instruction)
+{
+    int i = 0;
+    while (i + 1 < fragment->block_count && instruction >= fragment->blocks[i]->instructions)
+        instruction -= fragment->blocks[i++]->instructions;
+    return fragment->blocks[i];
+}
 
 /* A hot path has a plain copy, and a twin that also reports addresses to the cache model. */
 struct trace {
@@ -91,6 +101,7 @@ struct trace {
     struct exit *redirect;
     struct trace *next;
     bool loops;
+    bool is_modelled; /* it has run enough to be worth a twin */
 };
 
 #endif

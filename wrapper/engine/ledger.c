@@ -9,8 +9,9 @@ enum {
     SHORTEST_QUANTUM = 4000,
     LONGEST_QUANTUM = 1500000,
     SAMPLE_INTERVAL_US = 50,
-    COLD_GRANT = 64,      /* runs after which a block alone reports, to be made a trace if hot */
-    FOLDS_TO_RETIRE = 24, /* an idle exit costs each fold a little; waking it costs about so many */
+    CROWDED_EXITS = 4000, /* that no longer fit in cache, so passing over one costs more */
+    COLD_GRANT = 128,     /* runs after which a block alone reports, to be made a trace if hot */
+    MOST_IDLE_FOLDS = 15, /* waking an exit costs about as much as passing over it so often */
 };
 
 void mproof_ledger_init(struct ledger *ledger, struct exit *exits, int32_t *counters,
@@ -20,7 +21,7 @@ void mproof_ledger_init(struct ledger *ledger, struct exit *exits, int32_t *coun
     ledger->counters = counters;
     ledger->active = active;
     ledger->traffic.counts = ledger->counts;
-    ledger->traffic.prices = prices;
+    ledger->traffic.prices.pool = prices;
     mproof_window_init(&ledger->traffic.window);
 }
 
@@ -30,6 +31,7 @@ void mproof_ledger_start(struct ledger *ledger, struct mproof_record_thread *row
     ledger->row = row;
     ledger->passage = passage;
     ledger->leads = leads;
+    ledger->started_at = ledger->active_ticks;
     ledger->clock = mproof_ticks();
     ledger->mpi_clock = mproof_mpi_clock_ticks(mproof_engine.record->mpi_clock, ledger->clock);
 }
@@ -73,23 +75,58 @@ int64_t mproof_ledger_lap(struct ledger *ledger)
     return MPROOF_MAX(ticks, 0);
 }
 
-void mproof_ledger_spend(struct ledger *ledger, struct exit *exit, int64_t ticks)
+void mproof_ledger_pay(struct ledger *ledger, const struct block *block, int64_t ticks)
+{
+    if (ticks <= 0)
+        return;
+    ledger->unpaid_ticks -= ticks;
+    mproof_code_add(block->row, MPROOF_BLOCK_NS, mproof_ticks_to_ns(ticks));
+    mproof_code_vote(block->row, mproof_engine.context);
+}
+
+/* False for time spent spinning. */
+static bool count_time(struct ledger *ledger, const struct block *block, int64_t ticks)
+{
+    ledger->counts[block->spins ? MPROOF_THREAD_WAIT_NS : MPROOF_THREAD_BUSY_NS] +=
+        mproof_ticks_to_ns(ticks);
+    if (block->spins)
+        return false;
+    ledger->unstacked_ticks += ticks;
+    ledger->unpaid_ticks += ticks;
+    atomic_store_explicit(&ledger->last_busy, ledger->clock, memory_order_relaxed);
+    return true;
+}
+
+void mproof_ledger_spend(struct ledger *ledger, const struct exit *exit, int64_t ticks)
+{
+    const struct block *block = exit->fragment->blocks[exit->blocks - 1];
+    if (count_time(ledger, block, ticks))
+        mproof_ledger_pay(ledger, block, ticks);
+}
+
+static void count_sampled_time(struct ledger *ledger, const struct exit *exit, int64_t ticks)
 {
     const struct fragment *fragment = exit->fragment;
-    if (fragment->blocks[0]->spins) {
-        ledger->counts[MPROOF_THREAD_WAIT_NS] += mproof_ticks_to_ns(ticks);
+    const struct block *block =
+        mproof_fragment_block_of(fragment, random_runs(ledger, exit->work.instructions) - 1);
+    if (!count_time(ledger, block, ticks))
         return;
-    }
-    ledger->counts[MPROOF_THREAD_BUSY_NS] += mproof_ticks_to_ns(ticks);
-    ledger->active_ticks += ticks;
-    ledger->unstacked_ticks += ticks;
-    atomic_store_explicit(&ledger->last_busy, ledger->clock, memory_order_relaxed);
-    exit->ticks += ticks;
-    mproof_code_vote(fragment->blocks[0]->row, mproof_engine.context);
-    if (fragment->trace) {
+
+    /* Windows and speeds go by the time that the thread ran, and not by how long it was preempted.
+     */
+    int64_t ran = MPROOF_MIN(ticks, 4 * ledger->usual_ticks + mproof_engine.ticks_per_ms / 20);
+    ledger->usual_ticks += (ran - ledger->usual_ticks) / 8;
+    ledger->active_ticks += ran;
+    if (fragment->trace && fragment->trace->is_modelled) {
         struct trace_traffic *trace = &fragment->trace->traffic;
-        (fragment->is_watched ? &trace->watched : &trace->plain)->ticks += ticks;
+        (fragment->is_watched ? &trace->watched : &trace->plain)->ticks += ran;
     }
+    /*
+     * This is right for a loop that runs for long, but where code changes faster than it is
+     * sampled it goes by instructions and not by time. The task clock's samples do better.
+     */
+    if (!ledger->sampler.ring)
+        mproof_ledger_pay(ledger, block, ledger->unpaid_ticks);
 }
 
 void mproof_ledger_delay(struct ledger *ledger, int64_t ticks)
@@ -106,7 +143,7 @@ static void sample(struct ledger *ledger, struct exit *exit)
 {
     int64_t ticks = ledger->unsampled_ticks + mproof_ledger_lap(ledger);
     ledger->unsampled_ticks = 0;
-    mproof_ledger_spend(ledger, exit, ticks);
+    count_sampled_time(ledger, exit, ticks);
 
     int64_t quantum = USUAL_QUANTUM;
     if (exit == ledger->last_sampled) {
@@ -144,6 +181,7 @@ static void retire(struct ledger *ledger, struct exit *exit)
     exit->granted -= *counter - 1;
     *counter = 1;
     exit->is_active = false;
+    exit->patience = MPROOF_MIN(exit->patience * 4 + 3, MOST_IDLE_FOLDS);
     exit->idle_folds = 0;
 }
 
@@ -152,35 +190,48 @@ static void fold_exit(struct ledger *ledger, struct exit *exit, int64_t runs)
     exit->folded += runs;
     exit->idle_folds = 0;
     mproof_work_count(&exit->work, runs, ledger->counts);
-    const struct fragment *fragment = exit->fragment;
-    if (!fragment->trace || mproof_engine.model == MODEL_OFF)
+    struct fragment *fragment = exit->fragment;
+    if (!fragment->is_changed) {
+        fragment->is_changed = true;
+        fragment->next_changed = ledger->changed;
+        ledger->changed = fragment;
+    }
+    if (!fragment->trace || !fragment->trace->is_modelled) {
+        ledger->counts[MPROOF_UNSEEN_BYTES] += runs * exit->work.bytes;
         return;
+    }
     struct trace_traffic *trace = &fragment->trace->traffic;
     struct use *use = fragment->is_watched ? &trace->watched : &trace->plain;
     use->bytes += runs * exit->work.bytes;
     use->instructions += runs * exit->work.instructions;
+    if (exit->target != fragment->blocks[0]->pc)
+        trace->departures += runs;
     mproof_traffic_note_use(&ledger->traffic, trace);
 }
 
 void mproof_ledger_fold(struct ledger *ledger, bool is_still)
 {
+    int most_patience = ledger->active_count > CROWDED_EXITS ? 1 : MOST_IDLE_FOLDS;
     for (uint32_t i = 0; i < ledger->active_count; i++) {
         struct exit *exit = &ledger->exits[ledger->active[i]];
         int64_t runs = exit->granted - exit->folded -
                        __atomic_load_n(&ledger->counters[ledger->active[i]], __ATOMIC_RELAXED);
-        if (runs) {
+        if (runs)
             fold_exit(ledger, exit, runs);
-        } else if (is_still && ++exit->idle_folds == FOLDS_TO_RETIRE) {
+        else if (exit->idle_folds < MOST_IDLE_FOLDS)
+            exit->idle_folds++;
+        /* Most exits run only in one stretch. Those that keep coming back are kept for longer. */
+        if (is_still && exit->idle_folds >= MPROOF_MIN(exit->patience, most_patience)) {
             retire(ledger, exit);
             ledger->active[i--] = ledger->active[--ledger->active_count];
         }
     }
     mproof_traffic_price(&ledger->traffic);
 
-    /* Its estimate is noisy both ways, so what is too little now makes up for too much later. */
-    if (ledger->traffic.probing_ticks > 0) {
+    if (ledger->traffic.probing_ticks) {
         mproof_ledger_delay(ledger, ledger->traffic.probing_ticks);
         ledger->counts[MPROOF_THREAD_BUSY_NS] -= mproof_ticks_to_ns(ledger->traffic.probing_ticks);
+        ledger->unpaid_ticks -= ledger->traffic.probing_ticks;
         ledger->traffic.probing_ticks = 0;
     }
     for (mproof_metric_set rest = ledger->row ? mproof_engine.metrics : 0; rest; rest &= rest - 1) {
@@ -190,8 +241,18 @@ void mproof_ledger_fold(struct ledger *ledger, bool is_still)
     }
 }
 
+void mproof_ledger_publish(struct ledger *ledger)
+{
+    for (; ledger->changed; ledger->changed = ledger->changed->next_changed) {
+        mproof_code_publish(ledger->changed);
+        ledger->changed->is_changed = false;
+    }
+}
+
 void mproof_ledger_forget(struct ledger *ledger)
 {
     ledger->active_count = 0;
+    if (ledger->sampler.ring)
+        mproof_sampler_read(&ledger->sampler, NULL, 0);
     mproof_traffic_forget(&ledger->traffic);
 }

@@ -9,12 +9,14 @@
 #include "common/record.h"
 #include "wrapper/engine/fragment.h"
 #include "wrapper/engine/gate.h"
+#include "wrapper/engine/sampler.h"
 
 struct ledger {
     struct exit *exits;
     int32_t *counters; /* one for each exit, dense so that hot ones share cache lines */
     uint32_t *active;
     uint32_t active_count;
+    struct fragment *changed;
     struct mproof_record_thread *row;
     bool leads; /* the rank's delay is taken to be this thread's */
     struct mproof_passage *passage;
@@ -25,8 +27,12 @@ struct ledger {
     const struct exit *last_sampled;
     int64_t quantum; /* instructions between that exit's samples */
     int64_t clock, mpi_clock;
-    int64_t unsampled_ticks, unstacked_ticks;
-    int64_t active_ticks; /* in all, outside MPI and system calls that wait */
+    int64_t unsampled_ticks, usual_ticks;
+    int64_t unpaid_ticks,
+        unstacked_ticks; /* of work, not yet given to a block and to a call stack */
+    struct sampler sampler;
+    int64_t active_ticks; /* in all, in translated code */
+    int64_t started_at;   /* in those */
     _Atomic int64_t last_busy;
     int64_t next_beat;
     struct traffic traffic;
@@ -55,14 +61,20 @@ bool mproof_ledger_pass(struct ledger *ledger, struct exit *exit);
 /* Reads the clock, and returns the ticks outside MPI since the last reading. */
 int64_t mproof_ledger_lap(struct ledger *ledger);
 
-/* Gives time to the code of an exit. */
-void mproof_ledger_spend(struct ledger *ledger, struct exit *exit, int64_t ticks);
+/* Counts time as spent right at an exit. */
+void mproof_ledger_spend(struct ledger *ledger, const struct exit *exit, int64_t ticks);
+
+/* Gives some of `unpaid_ticks` to a block. */
+void mproof_ledger_pay(struct ledger *ledger, const struct block *block, int64_t ticks);
 
 /* Counts time that the engine took. */
 void mproof_ledger_delay(struct ledger *ledger, int64_t ticks);
 
 /* Brings the row up to date. `is_still` says that the thread is running no translated code. */
 void mproof_ledger_fold(struct ledger *ledger, bool is_still);
+
+/* Brings the code record up to date, as of the last fold. */
+void mproof_ledger_publish(struct ledger *ledger);
 
 /* The exits are about to be thrown away. */
 void mproof_ledger_forget(struct ledger *ledger);

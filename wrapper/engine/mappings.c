@@ -2,7 +2,7 @@
 #include "wrapper/engine/mappings.h"
 
 #include <fcntl.h>
-#include <limits.h>
+#include <linux/limits.h>
 #include <string.h>
 
 #include "wrapper/engine/system.h"

@@ -1,57 +1,13 @@
 /*
- * Memory traffic for all of a run from a cache model that sees only windows of it. A window gives
- * each trace a price: the bytes that it moves at each level for each byte that it loads or stores.
- * Outside windows, the exact byte counts are multiplied by these prices. A trace has a price for
- * each phase and each speed at which it runs there, since one routine serves small and large data.
+ * Memory traffic for all of a run from a cache model that sees only windows of it. Inside a window
+ * a trace is charged what the model says, and earns a price; outside, its exact bytes are
+ * multiplied by that price.
  */
 #ifndef MPROOF_TRAFFIC_H
 #define MPROOF_TRAFFIC_H
 
-#include "wrapper/engine/cache_model.h"
-#include "wrapper/engine/system.h"
+#include "wrapper/engine/price.h"
 #include "wrapper/engine/window.h"
-
-enum {
-    PRICE_BUCKETS = 4096,
-    UNCERTAINTY = TRAFFIC_KINDS, /* priced like traffic */
-    PRICED_KINDS,
-};
-
-struct trial {
-    int64_t bytes;
-    uint32_t moved[TRAFFIC_KINDS];
-};
-
-struct price {
-    struct trace_traffic *trace;
-    struct price *same_hash, *next_tried;
-    struct price *other_speed; /* a ring */
-    struct price *current;     /* of the ring, kept in the one that is in the hash table */
-    uint32_t context;
-    bool is_settled, is_tried;
-    int64_t speed;               /* ticks for 1024 instructions without probes; 0 if unknown */
-    int64_t ratio[PRICED_KINDS]; /* in units of 2^-20 */
-    int64_t evidence;            /* the bytes on which the ratios rest */
-    struct trial trials[2];      /* in this window, while warming and while measuring */
-    int64_t guessed_bytes, guessed[PRICED_KINDS]; /* charged before it was settled */
-    int64_t wanted_bytes;                         /* its part of the window's */
-    uint32_t wanted_since;
-};
-
-/* What one of a trace's two copies did since it was last priced. */
-struct use {
-    int64_t bytes, instructions, ticks;
-};
-
-struct trace_traffic {
-    struct use plain, watched;
-    struct use timed; /* without probes, towards the next measurement of its speed */
-    struct trace_traffic *next_used;
-    struct price *ring, *last_settled;
-    int64_t unpublished[TRAFFIC_KINDS], unpublished_tool_ticks;
-    uint32_t probes_per_1024, reports;
-    bool is_used;
-};
 
 struct traffic {
     int64_t *counts; /* by metric */
@@ -62,8 +18,7 @@ struct traffic {
     int64_t probing_ticks;    /* by which windows slowed the thread, not yet counted */
     uint32_t sized_for_threads;
     struct window window;
-    struct pool prices;
-    struct price *buckets[PRICE_BUCKETS];
+    struct price_list prices;
     struct cache_model model;
 };
 

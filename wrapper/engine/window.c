@@ -45,6 +45,13 @@ static int64_t moment_on_grid(int64_t now, int64_t gap_ticks)
     return mproof_engine.epoch_ticks + (point + jitter) * ms;
 }
 
+/* The measured cost is noisy and misses what probes do to the processor's caches. */
+static int64_t cost_so_far(const struct window *window)
+{
+    int64_t open_ticks = window->stage == STAGE_CLOSED ? 0 : window->last_beat - window->opened;
+    return MPROOF_MAX(window->cost_ticks, open_ticks / 5);
+}
+
 static bool enters_new_phase(struct window *window)
 {
     uint32_t context = mproof_engine.context;
@@ -52,7 +59,7 @@ static bool enters_new_phase(struct window *window)
     if (!mproof_engine.context_is_marked || *seen & bit || !window->beat_bytes)
         return false;
     *seen |= bit;
-    return window->credit_ticks - window->cost_ticks > -mproof_us_to_ticks(NEW_PHASE_OVERDRAFT_US);
+    return window->credit_ticks - cost_so_far(window) > -mproof_us_to_ticks(NEW_PHASE_OVERDRAFT_US);
 }
 
 static void begin_stage(struct window *window, enum stage stage, int64_t active_ticks)
@@ -98,14 +105,13 @@ static bool has_measured(const struct window *window, int64_t active_ticks)
         return false;
     /* Code that ran in the gap and has no price may well come round again, in as long a time. */
     return window->wanted_bytes * WANTED_RATIO <= window->gap_bytes ||
-           window->cost_ticks > window->credit_ticks ||
+           cost_so_far(window) > window->credit_ticks ||
            elapsed > MPROOF_MIN(window->gap_ticks, mproof_us_to_ticks(LONGEST_WARMING_US));
 }
 
 static void close_window(struct window *window, int64_t now, int64_t active_ticks)
 {
-    /* The measured cost is noisy, and is never trusted to be nothing. */
-    int64_t cost = MPROOF_MAX(window->cost_ticks, (active_ticks - window->opened) / 8);
+    int64_t cost = cost_so_far(window);
     window->credit_ticks -= cost;
     window->opens_at = moment_on_grid(now, cost * REGULAR_SHARE * 3 / 4);
     window->cost_ticks = window->wanted_bytes = 0;
@@ -117,7 +123,7 @@ static void move_on(struct window *window, int64_t now, int64_t active_ticks, ui
 {
     bool has_time = active_ticks - window->opened < mproof_us_to_ticks(LONGEST_WINDOW_US);
     bool novel =
-        window->novel_bytes * 2 > window->beat_bytes && window->cost_ticks < window->credit_ticks;
+        window->novel_bytes * 2 > window->beat_bytes && cost_so_far(window) < window->credit_ticks;
     /* What new code misses while it loads its data says nothing about the rest of its run. */
     if (enters_new_phase(window) || (novel && has_time && window->stage == STAGE_MEASURING)) {
         begin_stage(window, STAGE_WARMING, active_ticks);

@@ -3,8 +3,15 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/memory.h"
+
+enum {
+    BLOCKS_READ_IN_FULL = 60000,
+    REGION_BYTES = 16 << 10,
+};
+static const double least_share = 1e-3; /* of the time, for a region of a larger program */
 
 const struct mproof_code_record *mproof_code_of(const struct mproof_member *member)
 {
@@ -49,6 +56,45 @@ static void add_block(struct gathering *gathering, const struct mproof_record *r
         sum->phase = mproof_part_find_phase(gathering->builder, record, block->phase);
 }
 
+/* Stretches of a rank's code that are worth reading, as a hashed set. */
+struct regions {
+    bool wanted[1 << 16];
+};
+
+static bool *region_at(struct regions *regions, struct mproof_place place, int step)
+{
+    return &regions
+                ->wanted[(uint16_t)(place.object * 40503U + place.address / REGION_BYTES + step)];
+}
+
+static void want_around(struct regions *regions, struct mproof_place place)
+{
+    for (int step = -1; step <= 1; step++)
+        *region_at(regions, place, step) = true;
+}
+
+/* A compiler inside the job runs a great deal of code a few times, which would delay the job's end.
+ */
+static void choose_regions(const struct mproof_code_record *recorded, uint32_t rows,
+                           struct regions *regions)
+{
+    memset(regions, rows <= BLOCKS_READ_IN_FULL, sizeof(*regions));
+    double ns = 0;
+    for (uint32_t row = 1; rows > BLOCKS_READ_IN_FULL && row < rows; row++)
+        ns += (double)recorded->blocks[row].sums[MPROOF_BLOCK_NS];
+    for (uint32_t row = 1; ns > 0 && row < rows; row++)
+        if ((double)recorded->blocks[row].sums[MPROOF_BLOCK_NS] > ns * least_share ||
+            !recorded->blocks[row].place.object)
+            want_around(regions, recorded->blocks[row].place);
+
+    const struct mproof_code_frame *frames = recorded->frames;
+    for (uint32_t row = 1;
+         ns > 0 && row < mproof_at_most(recorded->frame_count, MPROOF_CODE_FRAMES); row++)
+        for (uint32_t frame = row; frame && (double)frames[row].ns > ns * least_share;
+             frame = frames[frame].caller < frame ? frames[frame].caller : 0)
+            want_around(regions, frames[frame].place);
+}
+
 static void add_rank(struct gathering *gathering, const struct mproof_member *member)
 {
     const struct mproof_code_record *recorded = mproof_code_of(member);
@@ -58,10 +104,12 @@ static void add_rank(struct gathering *gathering, const struct mproof_member *me
     struct mproof_object *objects[MPROOF_RECORD_OBJECTS] = {NULL};
     uint32_t rows = mproof_at_most(recorded->block_count, MPROOF_CODE_BLOCKS);
     uint32_t code_bytes = mproof_at_most(recorded->code_bytes, MPROOF_CODE_BYTES);
+    struct regions regions;
+    choose_regions(recorded, rows, &regions);
     for (uint32_t row = 1; row < rows; row++) {
         struct mproof_code_block block = recorded->blocks[row];
-        if (block.sums[MPROOF_BLOCK_RUNS] <= 0 || !block.length ||
-            block.place.object >= MPROOF_RECORD_OBJECTS ||
+        if (!*region_at(&regions, block.place, 0) || block.sums[MPROOF_BLOCK_RUNS] <= 0 ||
+            !block.length || block.place.object >= MPROOF_RECORD_OBJECTS ||
             (uint64_t)block.code + block.length > code_bytes)
             continue;
         struct mproof_object **object = &objects[block.place.object];

@@ -50,8 +50,8 @@ struct segment *mproof_graph_segment_at(const struct function_graph *graph, uint
 void mproof_graph_add_edge(struct function_graph *graph, const struct segment *from, uint64_t to,
                            double runs)
 {
-    const struct segment *target = mproof_graph_segment_at(graph, to);
-    if (runs <= 0 || target->address != to)
+    const struct segment *target = runs > 0 ? mproof_graph_segment_at(graph, to) : NULL;
+    if (!target || target->address != to)
         return;
     graph->edges = mproof_reserve(graph->edges, &graph->edge_capacity, graph->edge_count + 1,
                                   sizeof(*graph->edges));

@@ -3,13 +3,15 @@
 
 #include <string.h>
 
+#include "wrapper/engine/engine.h"
+#include "wrapper/engine/mappings.h"
 #include "wrapper/engine/x86_64/stubs.h"
 #include "wrapper/engine/x86_64/translate.h"
 
 enum {
-    HOT_RUNS = 120,
+    HOT_RUNS = 250,
     /* A block that no loop and no trace leads to has to wait longer to begin a trace. */
-    VERY_HOT_RUNS = 500,
+    VERY_HOT_RUNS = 1500,
 };
 
 static struct fragment *first_fragment(const struct thread *thread)
@@ -22,17 +24,11 @@ static struct fragment *end_of_fragments(const struct thread *thread)
     return (struct fragment *)(thread->fragments.start + thread->fragments.used);
 }
 
-void mproof_cache_publish(struct thread *thread)
-{
-    for (struct fragment *fragment = first_fragment(thread); fragment < end_of_fragments(thread);
-         fragment++)
-        mproof_code_publish(fragment);
-}
-
-const struct fragment *mproof_cache_fragment_at(const struct thread *thread, uintptr_t address)
+static const struct fragment *fragment_at(const struct thread *thread, uintptr_t address)
 {
     const struct fragment *low = first_fragment(thread), *high = end_of_fragments(thread);
-    if (low == high || address < (uintptr_t)low->entry)
+    if (low == high || address < (uintptr_t)low->entry ||
+        address >= (uintptr_t)thread->code.start + thread->code.used)
         return NULL;
     while (high - low > 1) {
         const struct fragment *middle = low + (high - low) / 2;
@@ -41,18 +37,37 @@ const struct fragment *mproof_cache_fragment_at(const struct thread *thread, uin
     return low;
 }
 
+const struct position *mproof_cache_position_at(const struct thread *thread, uintptr_t address,
+                                                const struct fragment **fragment)
+{
+    const struct fragment *found = *fragment = fragment_at(thread, address);
+    if (!found || !found->position_count)
+        return NULL;
+    const struct position *position = &found->positions[found->position_count - 1];
+    while (position > found->positions && (uintptr_t)found->entry + position->offset > address)
+        position--;
+    return position;
+}
+
+const struct block *mproof_cache_block_at(const struct thread *thread, uintptr_t address)
+{
+    const struct fragment *fragment;
+    const struct position *position = mproof_cache_position_at(thread, address, &fragment);
+    return position ? mproof_fragment_block_of(fragment, position->instruction) : NULL;
+}
+
 static void flush(struct thread *thread)
 {
     mproof_thread_save_vectors(thread);
     mproof_thread_fold(thread);
-    mproof_cache_publish(thread);
+    mproof_ledger_publish(&thread->ledger);
     mproof_ledger_forget(&thread->ledger);
     mproof_pool_empty(&thread->code, PAGE_BYTES);
     struct pool *pools[] = {&thread->data, &thread->fragments, &thread->exits, &thread->counters,
                             &thread->active};
     for (size_t i = 0; i < sizeof(pools) / sizeof(*pools); i++)
         mproof_pool_empty(pools[i], 0);
-    memset(thread->buckets, 0, BLOCK_BUCKETS * sizeof(struct block *));
+    thread->blocks = (struct block_table){.pool = &thread->data};
     memset(thread->doorways, 0, DOORWAY_SLOTS * sizeof(*thread->doorways));
     thread->traces = NULL;
     thread->last_exit = NULL;
@@ -80,21 +95,15 @@ void mproof_cache_invalidate(struct thread *thread, uintptr_t start, uintptr_t e
     }
 }
 
-static struct block *add_block(struct thread *thread, uintptr_t pc)
-{
-    struct block **bucket = &thread->buckets[mproof_hash(pc) % BLOCK_BUCKETS];
-    struct block *block = mproof_pool_take(&thread->data, sizeof(*block));
-    block->pc = pc;
-    block->same_hash = *bucket;
-    return *bucket = block;
-}
-
 static bool translate_block(struct thread *thread, struct block *block)
 {
     struct plan plan;
     mproof_thread_save_vectors(thread);
     if (!mproof_plan_block(block, &plan))
         return false;
+    bool may_repeat = !thread->ledger.leads || block->first;
+    bool is_listed = block->kind == BLOCK_CODE && block->owner == OWNER_APPLICATION;
+    block->row = is_listed ? mproof_code_enter(block->pc, block->length, may_repeat) : 0;
     block->first = block->fragment = mproof_translate(thread, &plan, NULL, false);
     return true;
 }
@@ -107,6 +116,17 @@ static void open_doorway(struct thread *thread, struct block *block)
     mproof_exit_link(thread, exit, block);
 }
 
+void mproof_cache_model_trace(struct thread *thread, struct trace *trace)
+{
+    if (trace->is_modelled || mproof_engine.model == MODEL_OFF)
+        return;
+    trace->is_modelled = true;
+    trace->next = thread->traces;
+    thread->traces = trace;
+    if (thread->watching)
+        mproof_trace_redirect(thread, trace, true);
+}
+
 static void promote(struct thread *thread, struct block *block)
 {
     if (block->kind != BLOCK_CODE || block->fragment->trace || !mproof_block_is_current(block))
@@ -116,10 +136,9 @@ static void promote(struct thread *thread, struct block *block)
     mproof_plan_trace(thread, block, &plan);
     struct trace *trace = mproof_pool_take(&thread->data, sizeof(*trace));
     trace->loops = plan.loops;
-    trace->next = thread->traces;
-    thread->traces = trace;
     block->fragment = trace->plain = mproof_translate(thread, &plan, trace, false);
-    mproof_trace_redirect(thread, trace, thread->watching);
+    if (trace->loops || block->is_heavy || mproof_engine.model == MODEL_ALWAYS)
+        mproof_cache_model_trace(thread, trace);
 
     struct exit *exit = block->incoming;
     block->incoming = NULL;
@@ -147,12 +166,16 @@ static struct block *newly_hot(const struct thread *thread, const struct exit *f
     if (from->fragment != source->fragment || from->fragment->trace)
         return NULL;
     int64_t runs = mproof_ledger_runs(&thread->ledger, from);
+    if (source->is_heavy)
+        return source;
     if (runs < HOT_RUNS)
         return NULL;
     if (source->flow != FLOW_CALL && from->kind == EXIT_DIRECT && to->pc <= source->pc &&
         to->fragment && !to->fragment->trace)
         return to;
-    return runs_of(thread, from->fragment) >= VERY_HOT_RUNS || source->begins_path ? source : NULL;
+    return runs_of(thread, from->fragment) >= (source->begins_path ? 1L : 2L) * VERY_HOT_RUNS
+               ? source
+               : NULL;
 }
 
 static void make_twin(struct thread *thread, struct trace *trace)
@@ -168,6 +191,7 @@ static void make_twin(struct thread *thread, struct trace *trace)
     mproof_thread_save_vectors(thread);
     mproof_plan_again(thread, trace->plain, &plan);
     trace->watched = mproof_translate(thread, &plan, trace, true);
+    thread->ledger.traffic.window.cost_ticks += mproof_ticks() - thread->delayed_since;
     mproof_trace_redirect(thread, trace, thread->watching);
 }
 
@@ -183,7 +207,7 @@ static bool is_settled(const struct thread *thread, const struct exit *from, str
 
 struct block *mproof_cache_reach(struct thread *thread, struct exit *from, bool indirectly)
 {
-    struct block *block = mproof_block_find(thread, thread->pc);
+    struct block *block = mproof_block_find(&thread->blocks, thread->pc);
     if (is_settled(thread, from, block, indirectly))
         return block;
     if (!mproof_translate_has_room(thread)) {
@@ -192,7 +216,7 @@ struct block *mproof_cache_reach(struct thread *thread, struct exit *from, bool 
     }
 
     if (!block)
-        block = add_block(thread, thread->pc);
+        block = mproof_block_add(&thread->blocks, thread->pc);
     if (from && from->kind == EXIT_STALE)
         drop(thread, block);
     if (from && from->kind == EXIT_REDIRECT)

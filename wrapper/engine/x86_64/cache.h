@@ -10,16 +10,18 @@
  */
 struct block *mproof_cache_reach(struct thread *thread, struct exit *from, bool indirectly);
 
-/* Leads all traces to their watched twins, or stops doing so. */
+/* Has the cache model see the trace from now on. */
+void mproof_cache_model_trace(struct thread *thread, struct trace *trace);
+
+/* Leads all modelled traces to their watched twins, or stops doing so. */
 void mproof_cache_watch(struct thread *thread, bool watching);
 
 /* Drops what was copied from a range. Any thread may call it, while the owner runs. */
 void mproof_cache_invalidate(struct thread *thread, uintptr_t start, uintptr_t end);
 
-/* Brings the code record up to date, as of the last fold. */
-void mproof_cache_publish(struct thread *thread);
-
-/* The fragment in which an address of the thread's code lies; NULL for a shared stub. */
-const struct fragment *mproof_cache_fragment_at(const struct thread *thread, uintptr_t address);
+/* What an address of the thread's code is a copy of; NULL for any other address. */
+const struct block *mproof_cache_block_at(const struct thread *thread, uintptr_t address);
+const struct position *mproof_cache_position_at(const struct thread *thread, uintptr_t address,
+                                                const struct fragment **fragment);
 
 #endif

@@ -222,6 +222,7 @@ bool mproof_decode(const void *bytes, size_t available, uintptr_t pc, struct ins
     *out = (struct instruction){
         .pc = pc, .length = decoded.length, .reg_operand = NO_REG, .work.instructions = 1};
     operands[0].type = ZYDIS_OPERAND_TYPE_UNUSED;
+    operands[0].reg.value = ZYDIS_REGISTER_NONE;
     if (decoded.operand_count)
         ZydisDecoderDecodeOperands(&decoder, &context, &decoded, operands, decoded.operand_count);
     for (int i = 0; i < decoded.operand_count; i++) {

@@ -2,68 +2,11 @@
 #include "wrapper/engine/x86_64/dispatch.h"
 
 #include "wrapper/engine/engine.h"
+#include "wrapper/engine/x86_64/beat.h"
 #include "wrapper/engine/x86_64/cache.h"
 #include "wrapper/engine/x86_64/observe.h"
 #include "wrapper/engine/x86_64/signals.h"
 #include "wrapper/engine/x86_64/syscalls.h"
-
-enum {
-    BEAT_US = 1000,
-    WINDOW_BEAT_US = 300,
-    STACK_SAMPLE_US = 2000,
-    PUBLICATION_US = 250000,
-    BUSY_WITHIN_US = 20000,
-};
-
-void mproof_dispatch_settle(void)
-{
-    struct thread *thread;
-    for (uint32_t i = 0; (thread = mproof_thread_at(i)); i++) {
-        mproof_lock_take(&thread->lock);
-        mproof_thread_fold(thread);
-        mproof_cache_publish(thread);
-        mproof_lock_give(&thread->lock);
-    }
-}
-
-/* They share the rank's part of the caches. */
-static void count_busy_threads(int64_t now)
-{
-    uint32_t busy = 0;
-    const struct thread *thread;
-    for (uint32_t i = 0; (thread = mproof_thread_at(i)); i++)
-        busy += now - thread->ledger.last_busy < mproof_us_to_ticks(BUSY_WITHIN_US);
-    if (busy != mproof_engine.busy_threads)
-        mproof_engine.busy_threads = busy;
-}
-
-static void beat(struct thread *thread)
-{
-    struct ledger *ledger = &thread->ledger;
-    int64_t now = ledger->clock;
-    mproof_thread_fold(thread);
-    if (mproof_engine.model != MODEL_OFF) {
-        count_busy_threads(now);
-        mproof_cache_watch(thread,
-                           mproof_traffic_beat(&ledger->traffic, now, ledger->active_ticks));
-    }
-    if (thread->watching)
-        mproof_observe_burst(thread);
-    ledger->next_beat = now + mproof_us_to_ticks(thread->watching ? WINDOW_BEAT_US : BEAT_US);
-
-    if (ledger->unstacked_ticks > mproof_us_to_ticks(STACK_SAMPLE_US)) {
-        const uint64_t *regs = thread->machine.regs;
-        mproof_thread_save_vectors(thread);
-        mproof_code_sample_stack((struct mproof_frame){thread->pc, regs[RSP], regs[RBP], true},
-                                 &thread->stack, ledger->unstacked_ticks);
-        ledger->unstacked_ticks = 0;
-    }
-    if (now > thread->next_publication) {
-        mproof_cache_publish(thread);
-        thread->next_publication = now + mproof_us_to_ticks(PUBLICATION_US);
-    }
-    mproof_thread_note_delay(thread, now);
-}
 
 static void pass_exit(struct thread *thread, struct exit *exit)
 {
@@ -71,9 +14,12 @@ static void pass_exit(struct thread *thread, struct exit *exit)
     if (exit->kind > EXIT_INDIRECT)
         return;
     thread->last_exit = exit;
-    if (mproof_ledger_pass(&thread->ledger, exit) &&
-        thread->ledger.clock >= thread->ledger.next_beat)
-        beat(thread);
+    if (!mproof_ledger_pass(&thread->ledger, exit))
+        return;
+    if (exit->fragment->trace)
+        mproof_cache_model_trace(thread, exit->fragment->trace);
+    if (thread->ledger.clock >= thread->ledger.next_beat)
+        mproof_beat(thread);
 }
 
 static void go_on(struct thread *thread, struct exit *from, bool indirectly)
@@ -81,6 +27,7 @@ static void go_on(struct thread *thread, struct exit *from, bool indirectly)
     struct machine *machine = &thread->machine;
     machine->resume = (void *)thread->pc;
     if (!mproof_engine.running) {
+        mproof_sampler_close(&thread->ledger.sampler);
         mproof_passage = NULL;
         return;
     }
@@ -95,7 +42,7 @@ static void go_on(struct thread *thread, struct exit *from, bool indirectly)
 
 static void handle(struct thread *thread, int32_t reason)
 {
-    thread->is_waiting = false;
+    atomic_store_explicit(&thread->is_folded, false, memory_order_relaxed);
     if (reason >= 0) {
         struct exit *exit = &thread->ledger.exits[reason];
         pass_exit(thread, exit);

@@ -7,7 +7,4 @@
 /* Decides where the thread goes on. switch.S calls it on the engine's stack. */
 void mproof_dispatch(struct thread *thread);
 
-/* Folds and publishes all threads. The caller holds no thread's lock. */
-void mproof_dispatch_settle(void);
-
 #endif

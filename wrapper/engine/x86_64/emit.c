@@ -5,7 +5,8 @@ typedef uint32_t unaligned32 __attribute__((aligned(1), may_alias));
 
 struct emitter mproof_emit_begin(struct thread *thread)
 {
-    return (struct emitter){thread, (uint8_t *)thread->code.start + thread->code.used};
+    return (struct emitter){.thread = thread,
+                            .at = (uint8_t *)thread->code.start + thread->code.used};
 }
 
 void mproof_emit_end(const struct emitter *out)
@@ -90,7 +91,7 @@ void mproof_emit_constant(struct emitter *out, int reg, uint64_t value)
 {
     bool wide = value >> 32;
     if (wide || reg >= R8)
-        *out->at++ = 0x40 | wide << 3 | (reg >= R8);
+        *out->at++ = 0x40 | (wide ? 8 : 0) | (reg >= R8);
     *out->at++ = 0xb8 | (reg & 7);
     mproof_emit_32(out, value);
     if (wide)
@@ -142,11 +143,23 @@ void mproof_emit_call_engine(struct emitter *out, int32_t reason)
     mproof_emit_jump(out, ALWAYS, out->thread->stubs.enter);
 }
 
+/* A spill delays its register by several cycles, so spills take turns, among the idle by choice. */
+static int register_to_spill(struct emitter *out, uint16_t usable)
+{
+    uint16_t choices = usable & out->idle_regs ? usable & out->idle_regs : usable;
+    if (!(choices & ~out->lent_regs))
+        out->lent_regs = 0;
+    int reg = __builtin_ctz(choices & ~out->lent_regs);
+    out->lent_regs |= 1 << reg;
+    return reg;
+}
+
 struct loan mproof_emit_borrow(struct emitter *out, uint16_t usable, uint16_t live,
                                bool saves_flags)
 {
     uint16_t dead = usable & ~live;
-    struct loan loan = {(int8_t)(31 - __builtin_clz(dead ? dead : usable)), !dead, saves_flags};
+    struct loan loan = {(int8_t)(dead ? __builtin_ctz(dead) : register_to_spill(out, usable)),
+                        !dead, saves_flags};
     if (loan.spilled)
         mproof_emit_spill(out, 0, loan.reg);
     if (saves_flags) {

@@ -52,6 +52,8 @@ enum {
 struct emitter {
     struct thread *thread;
     uint8_t *at;
+    uint16_t idle_regs,
+        lent_regs; /* that the fragment does not use, and that were spilled of late */
 };
 
 /* Goes on at the end of the thread's code; mproof_emit_end keeps what was emitted. */

@@ -81,15 +81,20 @@ static void observe_string(struct thread *thread, const struct probe *probe)
     if (mproof_engine.model == MODEL_OFF)
         return;
 
+    struct traffic *traffic = &thread->ledger.traffic;
     const struct fragment *fragment = probe->fragment;
-    if (each >= LONG_STRING_BYTES) {
+    struct trace *trace = fragment->trace && fragment->trace->is_modelled ? fragment->trace : NULL;
+    bool is_priced = trace &&
+                     each < (size_t)traffic->model.capacity[CACHE_LEVELS - 1] * SAMPLE_BYTES / 4 &&
+                     (fragment->is_watched || trace->traffic.last_settled);
+    if (each >= LONG_STRING_BYTES && !is_priced) {
         thread->ledger.counts[MPROOF_WATCHED_BYTES] += bytes;
         model_string(thread, probe, NULL, each);
-    } else if (fragment->trace) {
-        struct trace_traffic *trace = &fragment->trace->traffic;
-        (fragment->is_watched ? &trace->watched : &trace->plain)->bytes += bytes;
+        fragment->blocks[0]->is_heavy = true;
+    } else if (trace) {
+        (fragment->is_watched ? &trace->traffic.watched : &trace->traffic.plain)->bytes += bytes;
         if (fragment->is_watched)
-            model_string(thread, probe, trace, each);
+            model_string(thread, probe, &trace->traffic, each);
     }
 }
 

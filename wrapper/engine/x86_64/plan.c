@@ -1,7 +1,6 @@
 /* Finds blocks, and strings hot ones together into traces. */
 #include "wrapper/engine/x86_64/plan.h"
 
-#include "wrapper/engine/code_account.h"
 #include "wrapper/engine/mappings.h"
 
 enum {
@@ -22,14 +21,6 @@ static bool is_gate(uintptr_t pc)
     return pc >= (uintptr_t)__start_mproof_gates && pc < (uintptr_t)__stop_mproof_gates;
 }
 
-struct block *mproof_block_find(const struct thread *thread, uintptr_t pc)
-{
-    struct block *block = thread->buckets[mproof_hash(pc) % BLOCK_BUCKETS];
-    while (block && block->pc != pc)
-        block = block->same_hash;
-    return block;
-}
-
 static bool decode_in(const struct code_mapping *mapping, uintptr_t pc, struct instruction *out)
 {
     if (pc < mapping->start || pc >= mapping->end)
@@ -46,7 +37,7 @@ static bool flags_are_dead(const struct code_mapping *mapping, const struct plan
 {
     uint16_t undecided = COUNTER_FLAGS;
     struct instruction beyond;
-    const struct instruction *at = NULL;
+    const struct instruction *at = &plan->steps[0].instruction;
     for (int i = 0; i < plan->step_count + FLAGS_LOOKAHEAD; i++) {
         if (i < plan->step_count) {
             at = &plan->steps[i].instruction;
@@ -67,7 +58,7 @@ static bool flags_are_dead(const struct code_mapping *mapping, const struct plan
 
 static uint16_t flags_live_at(const struct thread *thread, uintptr_t pc)
 {
-    const struct block *block = thread ? mproof_block_find(thread, pc) : NULL;
+    const struct block *block = thread ? mproof_block_find(&thread->blocks, pc) : NULL;
     return block && block->flags_dead ? CARRY_FLAG : STATUS_FLAGS;
 }
 
@@ -125,8 +116,6 @@ static void describe(struct block *block, const struct code_mapping *mapping, st
         block->spins |= plan->steps[i].instruction.pauses;
         block->bytes += mproof_step_work(plan, &plan->steps[i]).bytes;
     }
-    block->row =
-        block->owner == OWNER_APPLICATION ? mproof_code_enter(block->pc, block->length) : 0;
 }
 
 bool mproof_plan_block(struct block *block, struct plan *plan)
@@ -266,7 +255,7 @@ void mproof_plan_trace(struct thread *thread, struct block *head, struct plan *p
     for (struct block *block = head;;) {
         plan->blocks[plan->block_count++] = block;
         instructions += block->instructions;
-        block = mproof_block_find(thread, successor(thread, block, &calls));
+        block = mproof_block_find(&thread->blocks, successor(thread, block, &calls));
         plan->loops = block == head && !calls.depth;
         if (plan->loops || plan->block_count == TRACE_BLOCKS ||
             !can_follow(plan, block, calls.depth) ||

@@ -19,9 +19,6 @@ struct plan {
     bool loops; /* back to its first block */
 };
 
-/* The thread's block at `pc`, or NULL. */
-struct block *mproof_block_find(const struct thread *thread, uintptr_t pc);
-
 /* Decodes the block, and plans a copy of it alone. False if its first instruction cannot be copied.
  */
 bool mproof_plan_block(struct block *block, struct plan *plan);

@@ -214,9 +214,9 @@ const void *mproof_signal_arrived(int number, siginfo_t *info, ucontext_t *conte
         return is_fault ? deliver_natively(number, info, context)
                         : defer(thread, number, info, context);
     } else if (pc == (uintptr_t)stubs->syscall || pc == (uintptr_t)stubs->syscall_done) {
-        regs[REG_RIP] = (greg_t)(thread->pc + (pc - (uintptr_t)stubs->syscall));
+        regs[REG_RIP] = (greg_t)thread->pc + (pc == (uintptr_t)stubs->syscall ? 0 : SYSCALL_BYTES);
         if (regs[REG_RCX] == (greg_t)stubs->syscall_done)
-            regs[REG_RCX] = (greg_t)(thread->pc + SYSCALL_BYTES);
+            regs[REG_RCX] = (greg_t)thread->pc + SYSCALL_BYTES;
     } else if (is_translated && !is_in_gate) {
         if (!is_fault)
             return defer(thread, number, info, context);
@@ -232,13 +232,11 @@ void mproof_signal_translate_fault(struct thread *thread)
     siginfo_t *info = (siginfo_t *)thread->machine.regs[RSI];
     greg_t *regs = ((ucontext_t *)thread->machine.regs[RDX])->uc_mcontext.gregs;
     uintptr_t copy = regs[REG_RIP];
-    const struct fragment *fragment = mproof_cache_fragment_at(thread, copy);
+    const struct fragment *fragment;
+    const struct position *position = mproof_cache_position_at(thread, copy, &fragment);
     thread->faulted = false;
-    if (!fragment || !fragment->position_count)
+    if (!position)
         return;
-    const struct position *position = &fragment->positions[fragment->position_count - 1];
-    while (position > fragment->positions && (uintptr_t)fragment->entry + position->offset > copy)
-        position--;
 
     uintptr_t pc = fragment->blocks[0]->pc;
     if (position->instruction) {

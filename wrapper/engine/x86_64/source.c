@@ -6,8 +6,8 @@
 #include "wrapper/counters.h"
 #include "wrapper/engine/engine.h"
 #include "wrapper/engine/x86_64/adopt.h"
+#include "wrapper/engine/x86_64/beat.h"
 #include "wrapper/engine/x86_64/cache.h"
-#include "wrapper/engine/x86_64/dispatch.h"
 #include "wrapper/engine/x86_64/signals.h"
 
 #define METRICS_FROM_TO(first, last) (MPROOF_METRIC_BIT((last) + 1) - MPROOF_METRIC_BIT(first))
@@ -152,6 +152,8 @@ static bool update(struct mproof_stretch next)
         return true;
     struct thread *self = defer_signals(), *thread;
     for (uint32_t i = 0; (thread = mproof_thread_at(i)); i++) {
+        if (atomic_load_explicit(&thread->is_folded, memory_order_relaxed))
+            continue;
         mproof_lock_take(&thread->lock);
         mproof_thread_fold(thread);
         if (thread->lost_at && thread != self)
@@ -169,13 +171,15 @@ static void stop(void)
     if (!mproof_engine.running)
         return;
     struct thread *self = defer_signals();
-    mproof_dispatch_settle();
+    mproof_beat_settle_all();
     allow_signals(self);
     if (self && self->passage.strayed)
         mproof_engine_missed(escaped);
     if (mproof_adopt_left_one_out())
         mproof_engine_missed("a thread that is older than MPI_Init and blocks all signals");
     mproof_engine.running = false;
+    if (self)
+        mproof_sampler_close(&self->ledger.sampler);
     mproof_passage = NULL;
     mproof_signals_give_back();
 }

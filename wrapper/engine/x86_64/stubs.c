@@ -172,7 +172,7 @@ void mproof_exit_emit_indirect(struct emitter *out, struct exit *exit)
 
 static void start_counting(struct thread *thread, struct exit *exit, bool flags_dead)
 {
-    struct emitter slot = {thread, code_at(thread, exit->slot)};
+    struct emitter slot = {.thread = thread, .at = code_at(thread, exit->slot)};
     if (flags_dead) {
         mproof_emit_near(&slot, OP_GROUP, GROUP_DEC, mproof_ledger_counter(&thread->ledger, exit),
                          0);
@@ -256,7 +256,7 @@ void mproof_gate_emit(struct emitter *out, uintptr_t pc)
 
 void mproof_trace_redirect(struct thread *thread, struct trace *trace, bool watching)
 {
-    struct emitter entry = {thread, trace->plain->entry};
+    struct emitter entry = {.thread = thread, .at = trace->plain->entry};
     if (!watching)
         mproof_emit_nops(&entry, JUMP_BYTES);
     else if (trace->watched)

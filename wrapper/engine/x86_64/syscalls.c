@@ -7,12 +7,13 @@
 
 #include "wrapper/engine/engine.h"
 #include "wrapper/engine/mappings.h"
+#include "wrapper/engine/x86_64/beat.h"
 #include "wrapper/engine/x86_64/cache.h"
-#include "wrapper/engine/x86_64/dispatch.h"
 #include "wrapper/engine/x86_64/signals.h"
 
 enum {
-    YIELD_LOOP_US = 5 /* a thread that yields more often than this is only spinning */
+    YIELD_LOOP_US = 5,    /* a thread that yields more often than this is only spinning */
+    TICKS_AN_EXIT = 2000, /* a hundred times what folding one takes */
 };
 
 static void step_over(struct thread *thread, long result)
@@ -142,6 +143,7 @@ static _Noreturn void end_thread(struct thread *thread)
         mproof_ledger_spend(&thread->ledger, thread->last_exit, thread->ledger.unsampled_ticks);
     thread->ledger.unsampled_ticks = 0;
     mproof_thread_fold(thread);
+    mproof_sampler_close(&thread->ledger.sampler);
     mproof_passage = NULL;
     mproof_lock_give(&thread->lock);
     mproof_switch_exit(&thread->in_use, (long)thread->machine.regs[RDI]);
@@ -173,10 +175,16 @@ static bool waits(long number)
 
 static void pass_through(struct thread *thread)
 {
-    /* The thread may sleep for long or be killed in there, with its counts unsaved. */
-    if (thread->syscall_number != SYS_sched_yield)
+    /* The thread may sleep for long or be killed in there, so save its counts if that is cheap. */
+    const struct ledger *ledger = &thread->ledger;
+    long number = thread->syscall_number;
+    bool is_due =
+        ledger->clock - thread->last_saved > (int64_t)ledger->active_count * TICKS_AN_EXIT;
+    if (number == SYS_kill || number == SYS_tgkill || (is_due && number != SYS_sched_yield)) {
         mproof_thread_fold(thread);
-    thread->in_syscall = thread->is_waiting = true;
+        thread->last_saved = ledger->clock;
+    }
+    thread->in_syscall = true;
     thread->machine.resume = thread->stubs.syscall;
 }
 
@@ -230,7 +238,7 @@ void mproof_syscall_begin(struct thread *thread)
     case SYS_execve:
     case SYS_execveat:
         mproof_lock_give(&thread->lock);
-        mproof_dispatch_settle();
+        mproof_beat_settle_all();
         mproof_lock_take(&thread->lock);
         /* fall through */
     default:

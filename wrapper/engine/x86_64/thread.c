@@ -11,7 +11,7 @@
 enum {
     STACK_BYTES = 256 << 10,
     /* Only address space. A thread that fills it starts translating afresh. */
-    FIRST_CODE_BYTES = 64 << 20,
+    FIRST_CODE_BYTES = 128 << 20,
     OTHER_CODE_BYTES = 16 << 20,
     /* x87, SSE, AVX and AVX-512: all that the C library may touch. */
     VECTOR_COMPONENTS = 0xe7,
@@ -32,8 +32,7 @@ static struct pool carve(char **next, size_t size, int protection)
 static struct thread *create(size_t code_bytes)
 {
     const int data = PROT_READ | PROT_WRITE;
-    size_t fixed_bytes = STACK_BYTES + sizeof(struct thread) + BLOCK_BUCKETS * sizeof(void *) +
-                         DOORWAY_SLOTS * sizeof(int32_t);
+    size_t fixed_bytes = STACK_BYTES + sizeof(struct thread) + DOORWAY_SLOTS * sizeof(int32_t);
     fixed_bytes = (fixed_bytes + PAGE_BYTES - 1) & -PAGE_BYTES;
     size_t size = PAGE_BYTES + fixed_bytes + 5 * code_bytes;
     long start = mproof_syscall(SYS_mmap, NULL, size, PROT_NONE,
@@ -47,16 +46,16 @@ static struct thread *create(size_t code_bytes)
     if (mproof_syscall(SYS_mprotect, next, fixed_bytes, data))
         goto unmap;
     struct thread *thread = (struct thread *)(next + STACK_BYTES);
-    thread->buckets = (struct block **)(thread + 1);
-    thread->doorways = (int32_t *)(thread->buckets + BLOCK_BUCKETS);
+    thread->blocks.pool = &thread->data;
+    thread->doorways = (int32_t *)(thread + 1);
     thread->machine.stack = thread;
     next += fixed_bytes;
-    thread->counters = carve(&next, code_bytes / 16, data);
+    thread->counters = carve(&next, code_bytes / 8, data);
     thread->code = carve(&next, code_bytes, data | PROT_EXEC);
     thread->data = carve(&next, code_bytes, data);
     thread->exits = carve(&next, 2 * code_bytes, data);
     thread->fragments = carve(&next, code_bytes / 2, data);
-    thread->active = carve(&next, code_bytes / 16, data);
+    thread->active = carve(&next, code_bytes / 8, data);
     struct pool prices = carve(&next, code_bytes / 4, data);
     if (!mproof_pool_ensure(&thread->code, PAGE_BYTES))
         goto unmap;
@@ -95,7 +94,7 @@ void mproof_thread_attach(struct thread *thread)
     thread->passage = (struct mproof_passage){.slot = MPROOF_NO_GATE};
     thread->stack = (struct stack_bounds){0};
     thread->lost_at = 0;
-    thread->machine.on_signal_stack = thread->is_waiting = thread->in_syscall = false;
+    thread->machine.on_signal_stack = thread->in_syscall = false;
     thread->has_deferred = false;
 
     mproof_lock_take(&thread->lock);
@@ -121,8 +120,9 @@ void mproof_thread_fold(struct thread *thread)
         thread->ledger.counts[MPROOF_FLOPS_MASKED] += masked_flops - thread->masked_flops_folded;
         thread->masked_flops_folded = masked_flops;
     }
-    bool is_still = thread == mproof_this_thread() || thread->is_waiting || !thread->in_use;
-    mproof_ledger_fold(&thread->ledger, is_still);
+    bool is_still = thread->in_syscall || !thread->in_use;
+    mproof_ledger_fold(&thread->ledger, is_still || thread == mproof_this_thread());
+    atomic_store_explicit(&thread->is_folded, is_still, memory_order_relaxed);
 }
 
 void mproof_thread_hold_signals(struct thread *thread)

@@ -6,6 +6,7 @@
 #ifndef MPROOF_THREAD_H
 #define MPROOF_THREAD_H
 
+#include "wrapper/engine/block_table.h"
 #include "wrapper/engine/code_account.h"
 #include "wrapper/engine/gate.h"
 #include "wrapper/engine/ledger.h"
@@ -16,8 +17,7 @@
 enum {
     MOST_THREADS = MPROOF_RECORD_THREADS - 1,
     DOORWAY_SLOTS = 1 << 16, /* indexed by the low bits of an indirect target */
-    BLOCK_BUCKETS = 1 << 15,
-    MASK_SUMS = 8, /* several, so that the additions do not wait for each other */
+    MASK_SUMS = 8,           /* several, so that the additions do not wait for each other */
 };
 
 /* Why translated code called the engine: the number of an exit, a marked probe, or one of these. */
@@ -55,16 +55,16 @@ struct thread {
     bool faulted;      /* the signal frame that its registers point to still tells of the copy */
     bool has_deferred; /* a signal is waiting for it to leave the engine */
     bool watching;     /* traces lead to their twins */
-    bool in_syscall;
-    bool is_waiting;     /* in the kernel, so its counters stand still */
-    bool follows_parent; /* a newborn is to be counted; else it runs natively */
+    _Atomic bool is_folded; /* it has stood still since its last fold */
+    bool in_syscall;        /* so its counters stand still */
+    bool follows_parent;    /* a newborn is to be counted; else it runs natively */
     bool shares_memory;
     _Atomic bool in_use;
     int32_t tid;
     uintptr_t lost_at; /* where it was let go, or 0 */
     uintptr_t signal_stack_start, signal_stack_end;
     struct stack_bounds stack;
-    int64_t next_publication;
+    int64_t next_publication, last_saved;
     int64_t delayed_since; /* when the engine began something slow, or 0 */
     long syscall_number;
     uint32_t burst, burst_left; /* a run of unsampled addresses, from which strides are told */
@@ -78,7 +78,7 @@ struct thread {
 
     struct stubs stubs;
     struct pool code, data, fragments, exits, counters, active;
-    struct block **buckets;
+    struct block_table blocks;
     int32_t *doorways; /* offsets from stubs.no_doorway */
     struct trace *traces;
     _Alignas(64) uint8_t vectors[4096];

@@ -34,7 +34,8 @@ struct translation {
 bool mproof_translate_has_room(struct thread *thread)
 {
     const size_t exits = 2 * MOST_EXITS;
-    return mproof_pool_ensure(&thread->code, 128 << 10) &&
+    return mproof_block_table_ensure(&thread->blocks) &&
+           mproof_pool_ensure(&thread->code, 128 << 10) &&
            mproof_pool_ensure(&thread->data, 64 << 10) &&
            mproof_pool_ensure(&thread->fragments, 4 * sizeof(struct fragment)) &&
            mproof_pool_ensure(&thread->exits, exits * sizeof(struct exit)) &&
@@ -72,7 +73,8 @@ static struct side_exit *add_side_exit(struct translation *t, enum exit_kind kin
 
 static void emit_direct_exit(struct translation *t, struct exit *exit)
 {
-    const struct block *block = mproof_block_find(t->out.thread, exit->target);
+    const struct block *block =
+        t->fragment->trace ? mproof_block_find(&t->out.thread->blocks, exit->target) : NULL;
     mproof_exit_emit(&t->out, exit, block && block->fragment && !block->flags_dead);
 }
 
@@ -103,7 +105,7 @@ static void copy_instruction(struct translation *t, int index)
     }
     uint8_t *modrm = out->at + at->modrm_offset;
     mproof_emit_bytes(out, (const void *)at->pc, at->length);
-    struct emitter displacement = {out->thread, modrm + 1};
+    struct emitter displacement = {.thread = out->thread, .at = modrm + 1};
     if (is_far) {
         *modrm = (*modrm & 0x38) | 0x80 | (loan.reg & 7);
         mproof_emit_32(&displacement, 0);
@@ -313,6 +315,9 @@ static void emit_side_exits(struct translation *t)
 static void emit_steps(struct translation *t, bool watched)
 {
     const struct plan *plan = t->plan;
+    t->out.idle_regs = UINT16_MAX;
+    for (int i = 0; i < plan->step_count; i++)
+        t->out.idle_regs &= ~plan->steps[i].instruction.regs_used;
     mproof_probes_plan(&t->probing, plan, t->fragment, watched);
     if (plan->blocks[0]->is_mutable)
         emit_self_check(t, plan->blocks[0]);

@@ -1,0 +1,196 @@
+/* Choosing among a trace's prices, and learning them. */
+#include "wrapper/engine/price.h"
+
+#include <stdlib.h>
+
+#include "wrapper/engine/engine.h"
+#include "wrapper/engine/window.h"
+
+enum {
+    SHORT_LOOP_BYTES = 4096, /* the first class of length; each further one is 8 times longer */
+    MOST_VARIANTS = 10,
+    SPEED_SAMPLE_US = 400,
+    OTHER_SPEED = 2 * 16, /* as a speed_ratio */
+    STRONG_EVIDENCE_BYTES = 8 << 20,
+};
+
+static struct price *new_price(struct price_list *list, struct trace_traffic *trace,
+                               uint32_t context)
+{
+    if (!mproof_pool_ensure(&list->pool, sizeof(struct price)))
+        return NULL;
+    struct price *price = mproof_pool_take(&list->pool, sizeof(*price));
+    price->trace = trace;
+    price->context = context;
+    price->variant = price->current = price;
+    return price;
+}
+
+static struct price *ring_of(struct price_list *list, struct trace_traffic *trace)
+{
+    uint32_t context = atomic_load_explicit(&mproof_engine.context, memory_order_relaxed);
+    if (trace->ring && trace->ring->context == context)
+        return trace->ring;
+    struct price **bucket = &list->buckets[mproof_hash((uintptr_t)trace + context) % PRICE_BUCKETS];
+    struct price *ring = *bucket;
+    while (ring && (ring->trace != trace || ring->context != context))
+        ring = ring->same_hash;
+    if (!ring && (ring = new_price(list, trace, context))) {
+        ring->same_hash = *bucket;
+        *bucket = ring;
+    }
+    return trace->ring = ring ? ring : trace->ring;
+}
+
+/* A loop that is still running is taken to be as long as last time, until it gets longer. */
+static int length_class(struct trace_traffic *trace, int last_class)
+{
+    int64_t bytes = trace->looped_bytes + trace->plain.bytes + trace->watched.bytes;
+    int class = 0;
+    for (int64_t limit = SHORT_LOOP_BYTES * MPROOF_MAX(trace->departures, 1);
+         bytes >= limit && class < 5; limit *= 8)
+        class ++;
+    trace->looped_bytes = trace->departures ? 0 : bytes;
+    return trace->departures ? class : MPROOF_MAX(class, last_class);
+}
+
+/* The better of the last two measurements, since the thread can be preempted; 0 between them. */
+static int64_t measure_speed(struct trace_traffic *trace)
+{
+    struct use *timed = &trace->timed;
+    timed->ticks += trace->plain.ticks;
+    timed->instructions += trace->plain.instructions;
+    if (timed->ticks * 1000 < SPEED_SAMPLE_US * mproof_engine.ticks_per_ms || !timed->instructions)
+        return 0;
+    int64_t speed = timed->ticks * 1024 / timed->instructions + 1, last = trace->last_speed;
+    *timed = (struct use){0};
+    trace->last_speed = speed;
+    return last ? MPROOF_MIN(speed, last) : speed;
+}
+
+/* In sixteenths; 0 where one is not known. */
+static int64_t speed_ratio(int64_t a, int64_t b)
+{
+    return !a || !b ? 0 : MPROOF_MAX(a, b) * 16 / MPROOF_MIN(a, b);
+}
+
+static int64_t distance(const struct price *price, int class, int64_t speed)
+{
+    return 1024L * abs(price->length_class - class) +
+           MPROOF_MIN(speed_ratio(price->speed, speed), 1023);
+}
+
+static struct price *variant_for(struct price_list *list, struct price *ring, int class,
+                                 int64_t speed)
+{
+    struct price *nearest = ring->current, *added;
+    int count = 1;
+    for (struct price *price = nearest->variant; price != ring->current;
+         price = price->variant, count++)
+        if (distance(price, class, speed) < distance(nearest, class, speed))
+            nearest = price;
+    if (distance(nearest, class, speed) <= OTHER_SPEED || count == MOST_VARIANTS ||
+        !(added = new_price(list, ring->trace, ring->context)))
+        return nearest;
+    added->length_class = class;
+    added->variant = ring->variant;
+    return ring->variant = added;
+}
+
+struct price *mproof_price_choose(struct price_list *list, struct trace_traffic *trace)
+{
+    struct price *ring = ring_of(list, trace);
+    if (!ring)
+        return NULL;
+    int class = length_class(trace, ring->current->length_class);
+    if (class != ring->current->length_class) {
+        trace->timed = (struct use){0};
+        trace->last_speed = 0;
+    }
+    int64_t speed = measure_speed(trace);
+    if (!speed && class == ring->current->length_class)
+        return ring->current;
+
+    struct price *price = ring->current = variant_for(list, ring, class, speed);
+    if (speed && speed_ratio(price->speed, speed) <= OTHER_SPEED) {
+        price->timings += price->timings < 8;
+        price->speed += (speed - price->speed) / price->timings;
+    }
+    return price;
+}
+
+const struct price *mproof_price_nearest_settled(const struct price *price)
+{
+    const struct price *nearest = NULL;
+    for (const struct price *other = price->variant; other != price; other = other->variant)
+        if (other->is_settled &&
+            (!nearest || distance(other, price->length_class, price->speed) <
+                             distance(nearest, price->length_class, price->speed)))
+            nearest = other;
+    return nearest ? nearest : price->trace->last_settled;
+}
+
+static int64_t ratio_of(int64_t part, int64_t whole)
+{
+    return (int64_t)(((__int128)part << RATIO_SHIFT) / whole);
+}
+
+static int64_t square_root(int64_t square)
+{
+    int64_t root = 0;
+    for (int64_t bit = INT64_C(1) << 20; bit; bit >>= 1)
+        if ((root + bit) * (root + bit) <= square)
+            root += bit;
+    return root;
+}
+
+/* A weighted mean of the old ratios and the trial's, in which the old fade. */
+static void learn(struct price *price, const struct trial *trial, int64_t weight,
+                  bool model_was_full)
+{
+    int64_t old_weight = price->evidence - price->evidence / 4;
+    if (weight >= STRONG_EVIDENCE_BYTES)
+        old_weight = MPROOF_MIN(old_weight, 2 * weight);
+    int64_t share = ratio_of(weight, weight + old_weight), disagreement = 0;
+    for (int kind = 0; kind < TRAFFIC_KINDS; kind++) {
+        int64_t step =
+            ratio_of((int64_t)trial->moved[kind] * SAMPLE_BYTES, trial->bytes) - price->ratio[kind];
+        price->ratio[kind] += mproof_at_ratio(step, share);
+        if (kind >= TRAFFIC_DRAM_READ && price->is_settled)
+            disagreement += llabs(step) / 2;
+    }
+    int64_t lines = (int64_t)trial->moved[TRAFFIC_DRAM_READ] + trial->moved[TRAFFIC_DRAM_WRITE];
+    int64_t doubtful_lines = square_root(lines) + (model_was_full ? 0 : lines / 2);
+    int64_t uncertainty = disagreement + ratio_of(doubtful_lines * SAMPLE_BYTES, trial->bytes);
+    price->ratio[UNCERTAINTY] += mproof_at_ratio(uncertainty - price->ratio[UNCERTAINTY], share);
+    price->evidence = weight + old_weight;
+    price->is_settled = true;
+}
+
+void mproof_trial_add(struct trial *sum, const struct trial *more)
+{
+    sum->bytes += more->bytes;
+    for (int kind = 0; kind < TRAFFIC_KINDS; kind++)
+        sum->moved[kind] += more->moved[kind];
+}
+
+void mproof_price_settle(struct price *price, bool model_was_full)
+{
+    struct trial *warming = &price->trials[STAGE_WARMING],
+                 *measured = &price->trials[STAGE_MEASURING];
+    if (measured->bytes && (price->is_settled || measured->bytes * 4 >= warming->bytes)) {
+        learn(price, measured, measured->bytes, model_was_full);
+    } else if (!price->is_settled && warming->bytes) {
+        /* Better than nothing, and soon outweighed. */
+        mproof_trial_add(measured, warming);
+        learn(price, measured, measured->bytes / 8 + 1, false);
+    }
+    *warming = *measured = (struct trial){0};
+}
+
+void mproof_price_forget_all(struct price_list *list)
+{
+    for (int i = 0; i < PRICE_BUCKETS; i++)
+        list->buckets[i] = NULL;
+    mproof_pool_empty(&list->pool, 0);
+}
