@@ -9,6 +9,7 @@ libcommon_la_SOURCES = \
 	common/record.c common/record.h \
 	common/ticks.h \
 	common/settings.c common/settings.h \
+	common/spin_lock.h \
 	common/status.c common/status.h \
 	common/suggest.c common/suggest.h \
 	common/text.c common/text.h

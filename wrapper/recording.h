@@ -2,9 +2,8 @@
 #ifndef MPROOF_RECORDING_H
 #define MPROOF_RECORDING_H
 
-#include <sched.h>
-
 #include "common/record.h"
+#include "common/spin_lock.h"
 
 /* A preloaded library has static thread storage, which costs no call and no allocation. */
 #define MPROOF_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
@@ -36,25 +35,6 @@ static inline void mproof_version_step(_Atomic uint32_t *version)
     atomic_store_explicit(version, atomic_load_explicit(version, memory_order_relaxed) + 1,
                           memory_order_release);
     atomic_thread_fence(memory_order_release);
-}
-
-/* Held for nanoseconds, so that a mutex's second atomic instruction would be much of the cost. */
-typedef _Atomic bool mproof_lock;
-
-static inline bool mproof_lock_try(mproof_lock *lock)
-{
-    return !atomic_exchange_explicit(lock, true, memory_order_acquire);
-}
-
-static inline void mproof_lock_take(mproof_lock *lock)
-{
-    while (!mproof_lock_try(lock))
-        sched_yield();
-}
-
-static inline void mproof_lock_release(mproof_lock *lock)
-{
-    atomic_store_explicit(lock, false, memory_order_release);
 }
 
 #endif

@@ -1,6 +1,7 @@
 /* Functions from symbol tables, and lines from DWARF. */
 #include "wrapper/agent/symbols.h"
 
+#include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <inttypes.h>
 #include <libiberty/demangle.h>
@@ -130,6 +131,13 @@ static bool load_symbols(struct spans *functions, Elf *elf, const char *table)
 static const char *readable(const char *symbol)
 {
     char *plain = mproof_format("%.*s", (int)strcspn(symbol, "@"), symbol);
+    /* The compiler's variants of a function go by its name. */
+    static const char *const variants[] = {".isra.", ".constprop.", ".part.", ".lto_priv."};
+    for (size_t i = 0; i < sizeof(variants) / sizeof(*variants); i++) {
+        char *suffix = strstr(plain, variants[i]);
+        if (suffix)
+            *suffix = 0;
+    }
     char *name = strncmp(plain, "_Z", 2) ? NULL : cplus_demangle_v3(plain, DMGL_ANSI);
     const char *separator = strncmp(plain, "__", 2) ? NULL : strstr(plain + 2, "_MOD_");
     if (separator)
@@ -205,5 +213,9 @@ struct mproof_source_line mproof_symbols_line(struct mproof_object *object, uint
     int line = 0;
     if (!file || dwarf_lineno(row, &line) != 0 || line <= 0)
         return (struct mproof_source_line){"", 0};
+    Dwarf_Attribute attribute;
+    const char *folder = dwarf_formstring(dwarf_attr(&die, DW_AT_comp_dir, &attribute));
+    if (*file != '/' && folder && *folder == '/')
+        file = keep(mproof_format("%s/%s", folder, file));
     return (struct mproof_source_line){file, (uint32_t)line};
 }

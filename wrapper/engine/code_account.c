@@ -20,15 +20,20 @@ static mproof_lock lock;
 static uint32_t block_buckets[BUCKETS], frame_buckets[BUCKETS];
 static size_t committed_blocks, committed_frames, committed_code;
 
+static void note_no_room(void)
+{
+    mproof_record_note(
+        mproof_engine.record,
+        "functions and loops are missing: there was no room for them in shared memory");
+}
+
 static bool make_room(void *array, size_t array_bytes, size_t *committed, size_t needed)
 {
     if (needed <= *committed)
         return true;
     size_t more = MPROOF_MIN(COMMIT_BYTES, array_bytes - *committed);
     if (needed > *committed + more || !mproof_node_commit((char *)array + *committed, more)) {
-        mproof_record_note(
-            mproof_engine.record,
-            "the table of functions and loops lacks some code: there was no room for it");
+        note_no_room();
         return false;
     }
     *committed += more;
@@ -38,9 +43,10 @@ static bool make_room(void *array, size_t array_bytes, size_t *committed, size_t
 void mproof_code_start(void)
 {
     struct mproof_code_record *mapped = mproof_node_map(MPROOF_REGION_CODE, sizeof(*mapped));
-    if (!mapped || !mproof_node_commit(mapped, offsetof(struct mproof_code_record, blocks)))
-        return;
-    code = mapped;
+    if (mapped && mproof_node_commit(mapped, offsetof(struct mproof_code_record, blocks)))
+        code = mapped;
+    else
+        note_no_room();
 }
 
 static bool same_place(struct mproof_place a, struct mproof_place b)
@@ -87,7 +93,7 @@ uint32_t mproof_code_enter(uintptr_t pc, uint16_t length, bool shared)
     uint32_t row = (shared ? shared_block : add_block)(place, (const uint8_t *)pc, length);
     if (row && code->blocks[row].threads < UINT16_MAX)
         code->blocks[row].threads++;
-    mproof_lock_give(&lock);
+    mproof_lock_release(&lock);
     return row;
 }
 
@@ -198,5 +204,5 @@ void mproof_code_sample_stack(struct mproof_frame frame, struct stack_bounds *bo
         row = inner;
     if (row)
         code->frames[row].ns += mproof_ticks_to_ns(ticks);
-    mproof_lock_give(&lock);
+    mproof_lock_release(&lock);
 }

@@ -128,7 +128,7 @@ bool mproof_mappings_find_code(uintptr_t pc, struct code_mapping *out)
         mapping->used = true;
         *out = *mapping;
     }
-    mproof_lock_give(&lock);
+    mproof_lock_release(&lock);
     return mapping != NULL;
 }
 
@@ -154,7 +154,7 @@ bool mproof_mappings_forget(uintptr_t start, uintptr_t end)
         if (known[i].start < known[i].end)
             known[kept++] = known[i];
     known_count = kept;
-    mproof_lock_give(&lock);
+    mproof_lock_release(&lock);
     return used;
 }
 
@@ -173,7 +173,7 @@ bool mproof_mappings_find(uintptr_t address, uintptr_t *start, uintptr_t *end)
     uintptr_t range[2] = {address, 0};
     mproof_lock_take(&lock);
     bool found = read_maps(holds_address, range);
-    mproof_lock_give(&lock);
+    mproof_lock_release(&lock);
     *start = range[0];
     *end = range[1];
     return found;

@@ -11,6 +11,8 @@
 #include <stdint.h>
 #include <sys/syscall.h>
 
+#include "common/spin_lock.h"
+
 enum {
     PAGE_BYTES = 4096
 };
@@ -25,21 +27,6 @@ long mproof_syscall6(long number, long a, long b, long c, long d, long e, long f
 static inline bool mproof_syscall_failed(long result)
 {
     return result < 0 && result > -4096;
-}
-
-typedef _Atomic bool mproof_lock;
-
-static inline void mproof_lock_take(mproof_lock *lock)
-{
-    while (atomic_exchange_explicit(lock, true, memory_order_acquire))
-        for (int spins = 0; atomic_load_explicit(lock, memory_order_relaxed); spins++)
-            if (spins > 1000)
-                mproof_syscall(SYS_sched_yield);
-}
-
-static inline void mproof_lock_give(mproof_lock *lock)
-{
-    atomic_store_explicit(lock, false, memory_order_release);
 }
 
 /* Reserved address space that is handed out from the front, and backed only as far as needed. */

@@ -39,7 +39,7 @@ void mproof_beat_settle_all(void)
         mproof_lock_take(&thread->lock);
         mproof_thread_fold(thread);
         mproof_ledger_publish(&thread->ledger);
-        mproof_lock_give(&thread->lock);
+        mproof_lock_release(&thread->lock);
     }
 }
 

@@ -76,5 +76,5 @@ void mproof_dispatch(struct thread *thread)
         mproof_thread_restore_vectors(thread);
         mproof_thread_count_delay(thread);
     }
-    mproof_lock_give(&thread->lock);
+    mproof_lock_release(&thread->lock);
 }

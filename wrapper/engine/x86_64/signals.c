@@ -65,7 +65,7 @@ long mproof_signal_action(const uint64_t *regs)
         return mproof_syscall(SYS_rt_sigaction, number, wanted, regs[RDX], regs[R10]);
     mproof_lock_take(&lock);
     long result = install(number, wanted, (struct action *)regs[RDX]);
-    mproof_lock_give(&lock);
+    mproof_lock_release(&lock);
     return result;
 }
 
@@ -87,7 +87,7 @@ static void stand_in_under_lock(bool standing_in)
     uint64_t mask = set_mask(~UINT64_C(0));
     mproof_lock_take(&lock);
     stand_in_for_all(standing_in);
-    mproof_lock_give(&lock);
+    mproof_lock_release(&lock);
     set_mask(mask);
 }
 
@@ -121,7 +121,7 @@ static const void *take_handler(int number, ucontext_t *context, uint64_t *mask)
         reset.handler = SIG_DFL;
         install(number, &reset, NULL);
     }
-    mproof_lock_give(&lock);
+    mproof_lock_release(&lock);
     *mask = *mask_of(context) | action.mask | (action.flags & SA_NODEFER ? 0 : SIGNAL_BIT(number));
     return (uintptr_t)action.handler > (uintptr_t)SIG_IGN ? action.handler : NULL;
 }
@@ -268,6 +268,6 @@ _Noreturn void mproof_signal_return(struct thread *thread)
     thread->pc = regs[REG_RIP];
     regs[REG_RIP] = (greg_t)thread->stubs.resume;
     machine->in_engine = machine->mask_pending = thread->has_deferred = false;
-    mproof_lock_give(&thread->lock);
+    mproof_lock_release(&thread->lock);
     mproof_switch_sigreturn(machine->regs[RSP]);
 }

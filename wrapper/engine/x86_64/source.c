@@ -158,7 +158,7 @@ static bool update(struct mproof_stretch next)
         mproof_thread_fold(thread);
         if (thread->lost_at && thread != self)
             mproof_engine_missed(uncopyable);
-        mproof_lock_give(&thread->lock);
+        mproof_lock_release(&thread->lock);
     }
     atomic_store_explicit(&mproof_engine.context, next.context, memory_order_relaxed);
     atomic_store_explicit(&mproof_engine.context_is_marked, next.marked, memory_order_relaxed);

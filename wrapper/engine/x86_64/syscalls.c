@@ -40,7 +40,7 @@ static void forget_code(uintptr_t start, size_t bytes)
     for (uint32_t i = 0; (thread = mproof_thread_at(i)); i++) {
         mproof_lock_take(&thread->lock);
         mproof_cache_invalidate(thread, start, end);
-        mproof_lock_give(&thread->lock);
+        mproof_lock_release(&thread->lock);
     }
 }
 
@@ -58,7 +58,7 @@ static void count_time_in_kernel(struct thread *thread)
 static void change_map(struct thread *thread)
 {
     const uint64_t *regs = thread->machine.regs;
-    mproof_lock_give(&thread->lock);
+    mproof_lock_release(&thread->lock);
     forget_code(regs[RDI], regs[RSI]);
     long result = call_now(regs);
     forget_code(regs[RDI], regs[RSI]);
@@ -126,7 +126,7 @@ static void clone_thread(struct thread *parent)
     child->pc = parent->pc;
     step_over(child, 0);
 
-    mproof_lock_give(&parent->lock);
+    mproof_lock_release(&parent->lock);
     long result = mproof_switch_clone(&parent->machine, &child->machine);
     mproof_lock_take(&parent->lock);
     if (mproof_syscall_failed(result) || !(flags & CLONE_VM) || flags & CLONE_VFORK)
@@ -145,7 +145,7 @@ static _Noreturn void end_thread(struct thread *thread)
     mproof_thread_fold(thread);
     mproof_sampler_close(&thread->ledger.sampler);
     mproof_passage = NULL;
-    mproof_lock_give(&thread->lock);
+    mproof_lock_release(&thread->lock);
     mproof_switch_exit(&thread->in_use, (long)thread->machine.regs[RDI]);
 }
 
@@ -237,7 +237,7 @@ void mproof_syscall_begin(struct thread *thread)
     case SYS_exit_group:
     case SYS_execve:
     case SYS_execveat:
-        mproof_lock_give(&thread->lock);
+        mproof_lock_release(&thread->lock);
         mproof_beat_settle_all();
         mproof_lock_take(&thread->lock);
         /* fall through */

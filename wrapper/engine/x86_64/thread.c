@@ -84,7 +84,7 @@ struct thread *mproof_thread_claim(void)
         thread->in_use = true;
         threads[index] = thread;
     }
-    mproof_lock_give(&creation_lock);
+    mproof_lock_release(&creation_lock);
     return thread;
 }
 
@@ -102,7 +102,7 @@ void mproof_thread_attach(struct thread *thread)
     mproof_ledger_start(&thread->ledger,
                         row ? row : mproof_counters_thread(mproof_engine.record, thread->tid),
                         &thread->passage, thread == threads[0]);
-    mproof_lock_give(&thread->lock);
+    mproof_lock_release(&thread->lock);
     mproof_passage = &thread->passage;
 }
 

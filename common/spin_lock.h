@@ -1,0 +1,32 @@
+/* A lock for code inside the application, which may not use its mutexes. */
+#ifndef MPROOF_SPIN_LOCK_H
+#define MPROOF_SPIN_LOCK_H
+
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+/* Held for nanoseconds, so that a mutex's second atomic instruction would be much of the cost. */
+typedef _Atomic bool mproof_lock;
+
+static inline bool mproof_lock_try(mproof_lock *lock)
+{
+    return !atomic_exchange_explicit(lock, true, memory_order_acquire);
+}
+
+static inline void mproof_lock_take(mproof_lock *lock)
+{
+    for (int spins = 0; !mproof_lock_try(lock);)
+        while (atomic_load_explicit(lock, memory_order_relaxed))
+            if (spins < 1000)
+                spins++;
+            else
+                sched_yield();
+}
+
+static inline void mproof_lock_release(mproof_lock *lock)
+{
+    atomic_store_explicit(lock, false, memory_order_release);
+}
+
+#endif
