@@ -80,14 +80,12 @@ static long play(int space, enum call call, long *words)
     bool real_kernel = getenv("DOUBLE_REAL_KERNEL");
     if (call == SYSCALL && words[0] == SYS_perf_event_open) {
         struct perf_event_attr *attributes = pointer(words[1]);
-        if (attributes->type == PERF_TYPE_SOFTWARE)
+        if (attributes->type == PERF_TYPE_SOFTWARE && (real_kernel || (int)words[4] < 0))
             return NOT_AN_EVENT;
         if (!real_kernel)
             return double_open(attributes, (int)words[2], (int)words[3], (int)words[4], space);
         double_rewrite_as_software(attributes);
     }
-    if (call == SYSCALL && words[0] == SYS_read)
-        return double_read((int)words[1], pointer(words[2]), (size_t)words[3]);
     if (call == READ)
         return double_read((int)words[0], pointer(words[1]), (size_t)words[2]);
     if (call == IOCTL && !real_kernel)

@@ -71,7 +71,10 @@ __attribute__((constructor)) static void load_machine(void)
 static const struct kind *kind_of(const struct perf_event_attr *attributes)
 {
     static const struct kind meaningless = {.counters_taken = 1, .counters_in_pmu = 4};
+    static const struct kind software = {.counters_in_pmu = 99};
     const struct kind *found = NULL;
+    if (attributes->type == PERF_TYPE_SOFTWARE)
+        return &software;
     for (const struct kind *kind = kinds; kind->counters_in_pmu; kind++) {
         if (kind->type == attributes->type && kind->config == (double)attributes->config &&
             kind->config1 == (double)attributes->config1)
@@ -101,7 +104,7 @@ static bool share_counters(const struct event *one, const struct event *other)
 static double running_fraction(const struct event *event)
 {
     bool pinned = event->leader->attributes.pinned;
-    double left = event->kind->counters_in_pmu, wanted = 0, group = 0;
+    double left = event->leader->kind->counters_in_pmu, wanted = 0, group = 0;
     for (const struct event *other = events; other < events_end; other++) {
         if (!is_on(other) || !share_counters(event, other))
             continue;
@@ -151,7 +154,7 @@ static void catch_up(struct event *event)
         }
     }
     if (fault == FALLING)
-        event->count /= 2;
+        event->count /= 4;
 }
 
 static struct event *event_of(int descriptor)
@@ -220,7 +223,7 @@ static void log_enabled(const struct event *leader)
 {
     int log = open_in_machine("log", O_WRONLY | O_APPEND | O_CREAT);
     for (const struct event *event = events; event < events_end; event++)
-        if (is_on(event) && event->leader == leader)
+        if (is_on(event) && event->leader == leader && event->attributes.type != PERF_TYPE_SOFTWARE)
             dprintf(log, "%s %u %llu %llu %d %d %d\n", program_invocation_short_name,
                     event->attributes.type, (unsigned long long)event->attributes.config,
                     (unsigned long long)event->attributes.config1, event->cpu,

@@ -45,6 +45,27 @@ static void *serve_in_pool(void *unused)
     return unused;
 }
 
+static void *churn(void *threads)
+{
+    for (long one_page = 1, left = *(long *)threads; left; left--) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, touch_pages, &one_page);
+        pthread_join(thread, NULL);
+    }
+    return NULL;
+}
+
+/* Counters are read over and over while threads come and go. */
+static void flicker_during_churn(long threads)
+{
+    pthread_t churner;
+    pthread_create(&churner, NULL, churn, &threads);
+    while (pthread_tryjoin_np(churner, NULL) != 0) {
+        mproof_phase_begin("flicker");
+        mproof_phase_end("flicker");
+    }
+}
+
 /* "SOCKET,AMOUNT,AMOUNT,..." */
 static void work(char *text)
 {
@@ -121,6 +142,8 @@ static void take_step(const char *step, char *argument)
     } else if (!strcmp(step, "thread")) {
         pthread_create(&thread, NULL, touch_pages, &number);
         pthread_join(thread, NULL);
+    } else if (!strcmp(step, "churn")) {
+        flicker_during_churn(number);
     } else if (!strcmp(step, "reuse")) {
         reuse_descriptors(number);
     } else if (!strcmp(step, "move")) {

@@ -127,11 +127,38 @@ static void an_event_that_never_ran_is_a_fault_even_in_a_short_run(void **state)
     mproof_meter_close(&meter);
 }
 
+static void a_thread_that_was_counted_twice_is_taken_back(void **state)
+{
+    (void)state;
+    struct mproof_meter meter = flop_meter(1);
+    for (const uint64_t *count = (uint64_t[]){1000, 1900, 1010, 0}; *count; count++) {
+        reading.count = *count;
+        assert_true(mproof_meter_read(&meter));
+    }
+    assert_int_equal(meter.totals.of[MPROOF_FLOPS], 1010);
+    mproof_meter_close(&meter);
+}
+
+static void a_slight_fall_is_a_fault_once_it_undoes_older_counts(void **state)
+{
+    (void)state;
+    struct mproof_meter meter = flop_meter(1);
+    for (uint64_t step = 1; step <= 100; step++) {
+        reading = (struct mproof_event_sample){1000 * step, 100 * MS * step, 100 * MS * step};
+        assert_true(mproof_meter_read(&meter));
+    }
+    reading.count = 90000;
+    assert_false(mproof_meter_read(&meter));
+    mproof_meter_close(&meter);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(phases_far_shorter_than_a_turn_come_out_right_on_average),
         cmocka_unit_test(sharing_that_begins_late_does_not_rescale_what_was_exact),
+        cmocka_unit_test(a_thread_that_was_counted_twice_is_taken_back),
+        cmocka_unit_test(a_slight_fall_is_a_fault_once_it_undoes_older_counts),
         cmocka_unit_test(a_week_between_readings_does_not_overflow),
         cmocka_unit_test(an_event_that_never_ran_is_a_fault_even_in_a_short_run),
     };

@@ -7,10 +7,14 @@
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
-    HIGHEST_BASE = 4096 /* the kernel's table of descriptors grows to hold the highest */
+    HIGHEST_BASE = 4096, /* the kernel's table of descriptors grows to hold the highest */
+    EAGER_ATTEMPTS = 20,
+    MOST_ATTEMPTS = 10000,
+    PAUSE_NS = 50000,
 };
 
 #define GENERIC_EVENT(papi_name, encoding, metric)                             \
@@ -111,10 +115,20 @@ void mproof_descriptor_close(struct mproof_descriptor descriptor)
         close(descriptor.number);
 }
 
-/* By number, because read() is a point at which the application's thread could be cancelled. */
+/*
+ * While a thread is being born or is ending it has only part of its copy of a group, and the kernel
+ * refuses to add that up.
+ */
 static long read_bytes(struct mproof_descriptor descriptor, void *buffer, size_t bytes)
 {
-    return is_still_ours(descriptor) ? syscall(SYS_read, descriptor.number, buffer, bytes) : -1;
+    for (int attempt = 0; attempt < MOST_ATTEMPTS && is_still_ours(descriptor); attempt++) {
+        long length = read(descriptor.number, buffer, bytes);
+        if (length >= 0 || errno != ECHILD)
+            return length;
+        if (attempt >= EAGER_ATTEMPTS)
+            nanosleep(&(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
+    }
+    return -1;
 }
 
 static bool read_alone(struct mproof_descriptor descriptor, struct mproof_event_sample *sample)
@@ -129,7 +143,7 @@ static bool read_group(struct mproof_descriptor leader, uint32_t count,
                        struct mproof_event_sample *samples)
 {
     struct {
-        uint64_t members, enabled_ns, running_ns, counts[MPROOF_SET_EVENTS];
+        uint64_t members, enabled_ns, running_ns, counts[MPROOF_MOST_MEMBERS];
     } group;
     if (read_bytes(leader, &group, sizeof(group)) != (long)((3 + count) * sizeof(uint64_t)))
         return false;

@@ -7,6 +7,10 @@
 #include "wrapper/papi/library.h"
 #include "wrapper/papi/plan.h"
 
+enum {
+    MPROOF_MOST_MEMBERS = MPROOF_SET_EVENTS + 1 /* of a group */
+};
+
 /* A thread and those that it goes on to create, with `cpu` -1; or a CPU, with `thread` -1. */
 struct mproof_target {
     pid_t thread;

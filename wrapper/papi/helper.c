@@ -16,7 +16,7 @@
 #include "common/memory.h"
 
 enum {
-    PATIENCE_MS = 20000
+    PATIENCE_MS = 40000
 };
 
 struct output {

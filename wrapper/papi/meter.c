@@ -2,11 +2,12 @@
 #include "wrapper/papi/meter.h"
 
 #include <errno.h>
+#include <linux/perf_event.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 
 /* The kernel rotates events every few milliseconds, so each gets many turns in this time. */
-static const uint64_t WINDOW_NS = 200000000;
+static const int64_t WINDOW_NS = 200000000;
 
 static const char NEVER_RAN[] = "an event got no running time";
 
@@ -68,21 +69,25 @@ bool mproof_meter_add_set(struct mproof_meter *meter, struct mproof_papi *papi,
     return true;
 }
 
+/* The last member is the first that an ending thread hands back, and so the one counted twice. */
 bool mproof_meter_add_group(struct mproof_meter *meter, const struct mproof_event_set *set,
                             struct mproof_target target)
 {
+    static const struct mproof_event nothing = {
+        .has_encoding = true, .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY};
     size_t first = meter->count;
-    for (uint32_t i = 0; i < set->count; i++) {
-        struct mproof_channel *channel = next_channel(meter, &set->events[i], target);
+    for (uint32_t i = 0; i <= set->count; i++) {
+        const struct mproof_event *event = i < set->count ? &set->events[i] : &nothing;
+        struct mproof_channel *channel = next_channel(meter, event, target);
         if (!channel ||
-            !mproof_descriptor_open_member(i ? &meter->channels[first].descriptor : NULL,
-                                           &set->events[i], target, &channel->descriptor)) {
+            !mproof_descriptor_open_member(i ? &meter->channels[first].descriptor : NULL, event,
+                                           target, &channel->descriptor)) {
             close_from(meter, first);
             return false;
         }
-        channel->group_size = i ? 0 : set->count;
         meter->count++;
     }
+    meter->channels[first].group_size = set->count + 1;
     return true;
 }
 
@@ -110,6 +115,14 @@ void mproof_channel_add(const struct mproof_channel *channel, int64_t count,
     add_to(totals, channel->subtracts, -count * channel->weight);
 }
 
+/* For a moment some kernels count an ending thread twice, which the next reading takes back. */
+static bool has_fallen(const struct mproof_channel *channel, uint64_t count)
+{
+    if (channel->target.thread < 0)
+        return count < channel->last.count;
+    return count < channel->older.count || count < channel->last.count / 2;
+}
+
 /*
  * The running fraction of the interval itself would be 0 or 1 for a short phase. That of a longer
  * window gives such phases the right count on average.
@@ -117,29 +130,29 @@ void mproof_channel_add(const struct mproof_channel *channel, int64_t count,
 static void advance(struct mproof_meter *meter, struct mproof_channel *channel,
                     struct mproof_event_sample now)
 {
-    uint64_t enabled_ns = now.enabled_ns - channel->older.enabled_ns;
-    uint64_t running_ns = now.running_ns - channel->older.running_ns;
-    if (now.count < channel->last.count)
+    int64_t enabled_ns = (int64_t)(now.enabled_ns - channel->older.enabled_ns);
+    int64_t running_ns = (int64_t)(now.running_ns - channel->older.running_ns);
+    if (has_fallen(channel, now.count))
         meter->fault = "a count fell";
     else if (!running_ns && enabled_ns >= WINDOW_NS)
         meter->fault = NEVER_RAN;
-
-    uint64_t counted = now.count - channel->last.count;
-    if (running_ns && running_ns < enabled_ns)
-        counted = (uint64_t)(((__uint128_t)counted * enabled_ns + running_ns / 2) / running_ns);
     if (meter->fault)
         return;
-    channel->count += (int64_t)counted;
-    mproof_channel_add(channel, (int64_t)counted, &meter->totals);
+
+    int64_t counted = (int64_t)(now.count - channel->last.count);
+    if (running_ns > 0 && running_ns < enabled_ns)
+        counted = (int64_t)(((__int128_t)counted * enabled_ns + running_ns / 2) / running_ns);
+    channel->count += counted;
+    mproof_channel_add(channel, counted, &meter->totals);
 
     /* Cycles and instructions often have counters of their own, which would flatter the rest. */
-    if (!(channel->adds & MPROOF_TIMING_METRICS)) {
+    if (channel->adds & ~MPROOF_TIMING_METRICS) {
         int64_t *totals = meter->totals.of;
         totals[MPROOF_COUNTER_ENABLED_NS] += (int64_t)(now.enabled_ns - channel->last.enabled_ns);
         totals[MPROOF_COUNTER_RUNNING_NS] += (int64_t)(now.running_ns - channel->last.running_ns);
     }
     channel->last = now;
-    if (now.enabled_ns - channel->newer.enabled_ns >= WINDOW_NS) {
+    if ((int64_t)(now.enabled_ns - channel->newer.enabled_ns) >= WINDOW_NS) {
         channel->older = channel->newer;
         channel->newer = now;
     }
@@ -149,7 +162,7 @@ bool mproof_meter_read(struct mproof_meter *meter)
 {
     for (size_t i = 0; i < meter->count && !meter->fault;) {
         struct mproof_channel *first = &meter->channels[i];
-        struct mproof_event_sample samples[MPROOF_SET_EVENTS];
+        struct mproof_event_sample samples[MPROOF_MOST_MEMBERS];
         if (!mproof_descriptor_read(first->descriptor, first->group_size, samples))
             meter->fault = "an event could no longer be read";
         for (size_t member = 0; member < channels_read_with(first) && !meter->fault; member++, i++)

@@ -31,6 +31,26 @@ static struct {
     int64_t alive_ns;
 } source = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
+/* What the calling thread gets back as it was. It must not be cancelled inside a read. */
+struct caller {
+    int error, cancel_state;
+};
+
+static struct caller lock(void)
+{
+    struct caller caller = {.error = errno};
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &caller.cancel_state);
+    pthread_mutex_lock(&source.lock);
+    return caller;
+}
+
+static void unlock(struct caller caller)
+{
+    pthread_mutex_unlock(&source.lock);
+    pthread_setcancelstate(caller.cancel_state, NULL);
+    errno = caller.error;
+}
+
 mproof_metric_set mproof_hardware_open(const struct mproof_counter_plan *plan)
 {
     struct mproof_papi *papi =
@@ -132,13 +152,13 @@ static void *keep_fresh(void *unused)
 {
     for (bool running = true; running;) {
         nanosleep(&(struct timespec){.tv_nsec = REFRESH_NS}, NULL);
-        pthread_mutex_lock(&source.lock);
+        struct caller caller = lock();
         int64_t now_ns = mproof_clock_ns(CLOCK_MONOTONIC);
         refresh(mproof_meter_read, now_ns);
         if (now_ns - source.started_ns >= STARTUP_NS)
             say_if_multiplexed();
         running = source.meter.count;
-        pthread_mutex_unlock(&source.lock);
+        unlock(caller);
     }
     return unused;
 }
@@ -160,7 +180,7 @@ static bool start_keeper(void)
 void mproof_hardware_start(struct mproof_record *record, struct mproof_counts *row,
                            mproof_metric_set wanted)
 {
-    pthread_mutex_lock(&source.lock);
+    struct caller caller = lock();
     source.record = record;
     source.row = row;
     source.wanted = wanted;
@@ -169,7 +189,7 @@ void mproof_hardware_start(struct mproof_record *record, struct mproof_counts *r
         mproof_meter_start(&source.meter);
     else
         drop("no thread could be started to read them");
-    pthread_mutex_unlock(&source.lock);
+    unlock(caller);
 }
 
 /*
@@ -197,8 +217,7 @@ bool mproof_hardware_update(bool marked)
     if (!marked && now_ns < source.next_reading_ns)
         return false;
 
-    int saved_errno = errno;
-    pthread_mutex_lock(&source.lock);
+    struct caller caller = lock();
     if (source.can_regroup && source.meter.count && source.cost_ns > REGROUP_NS &&
         source.cost_ns > 2 * (now_ns - source.started_ns) / COST_RATIO)
         regroup();
@@ -208,17 +227,16 @@ bool mproof_hardware_update(bool marked)
     /* The limit keeps one reading that was preempted from hiding a long stretch. */
     int64_t pause_ns = cost_ns * COST_RATIO;
     source.next_reading_ns = now_ns + (pause_ns < REFRESH_NS ? pause_ns : REFRESH_NS);
-    pthread_mutex_unlock(&source.lock);
-    errno = saved_errno;
+    unlock(caller);
     return true;
 }
 
 void mproof_hardware_stop(void)
 {
-    pthread_mutex_lock(&source.lock);
+    struct caller caller = lock();
     if (source.record)
         refresh(mproof_meter_read_last, mproof_clock_ns(CLOCK_MONOTONIC));
     say_if_multiplexed();
     mproof_meter_close(&source.meter);
-    pthread_mutex_unlock(&source.lock);
+    unlock(caller);
 }

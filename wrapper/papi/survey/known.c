@@ -11,7 +11,7 @@
 
 enum {
     REPEATS = 20000,
-    PASSES = 2,
+    STREAMED_BYTES = 768 << 20, /* long enough for multiplexed controllers */
     SCALED_BYTES = 24 << 20,
 };
 
@@ -52,11 +52,11 @@ static void add_streams(struct mproof_known_list *list, void *buffer, size_t byt
         if (strcmp(kernel->name, "load") != 0 && strcmp(kernel->name, "update") != 0)
             continue;
         struct mproof_known *known = add(list, kernel->name, in_hbm ? " in HBM" : "");
-        double passed_bytes = (double)bytes * PASSES;
+        known->repeats = (STREAMED_BYTES + bytes - 1) / bytes;
+        double passed_bytes = (double)bytes * (double)known->repeats;
         known->stream = kernel->run;
         known->buffer = buffer;
         known->bytes = bytes;
-        known->repeats = PASSES;
         known->in_hbm = in_hbm;
         known->operand_bytes = kernel->operand_bytes * passed_bytes;
         known->read_bytes = kernel->read_bytes * passed_bytes;
