@@ -41,6 +41,7 @@ typedef long (*function)(long, long, long, long, long, long, long);
 /* Each link namespace has a C library of its own: the program's is 0, and a private PAPI's 1. */
 static function originals[2][CALL_COUNT];
 static int *(*errno_of[2])(void);
+static bool real_kernel;
 
 /* The start of libpfm4's pfm_pmu_info_t. */
 struct pmu_info {
@@ -77,7 +78,6 @@ static void choose_pmus(struct pmu_info *info)
 
 static long play(int space, enum call call, long *words)
 {
-    bool real_kernel = getenv("DOUBLE_REAL_KERNEL");
     if (call == SYSCALL && words[0] == SYS_perf_event_open) {
         struct perf_event_attr *attributes = pointer(words[1]);
         if (attributes->type == PERF_TYPE_SOFTWARE && (real_kernel || (int)words[4] < 0))
@@ -186,6 +186,7 @@ unsigned la_objopen(struct link_map *map, Lmid_t space, uintptr_t *cookie)
 
 void la_preinit(uintptr_t *cookie)
 {
+    real_kernel = getenv("DOUBLE_REAL_KERNEL");
     divert_namespace(pointer((long)*cookie), 0);
 }
 
