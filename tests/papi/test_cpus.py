@@ -4,7 +4,7 @@ from pytest import approx
 
 from harness import named
 from machines import (AWAIT_CONTROLLERS, BARRIER, CPUS, HARDWARE, RAW, UMC, ZEN4_FABRIC, Machine,
-                      cas, knights_memory, needs_double, on_rank, phase, warned, work)
+                      cas, imc, knights_memory, needs_double, on_rank, phase, warned, work)
 
 pytestmark = needs_double
 
@@ -93,6 +93,18 @@ def test_every_recipe_gives_the_known_answers_by_name_and_by_encoding(name):
         assert unnamed == ([0x4843] if name == "zen 1" else [])
     if "unc_" in cpu.pmus:
         assert all(event["name"] for event in report["plan"]["memory_events"])
+
+
+@pytest.mark.parametrize("name, pmus", [
+    ("ice lake", "icx " + imc("icx_unc_imc", 8)), ("sapphire rapids", "spr " + imc("spr_unc_imc", 8)),
+    ("emerald rapids", "emr " + imc("spr_unc_imc", 8)), ("granite rapids", "gnr " + imc("gnr_unc_imc", 12)),
+    ("zen 5", "amd64_fam1ah_zen5")], ids=lambda text: text[:15])
+def test_a_newer_papi_knows_the_newer_names(name, pmus):
+    report = Machine(CPUS[name].but(pmus=pmus, counters=10)).survey()
+    assert all(source["works"] for source in report["sources"])
+    if [int(part) for part in report["papi"]["version"].split(".")] >= [7, 2]:
+        named_boxes = report["plan"]["memory_events"] if "unc_" in pmus else []
+        assert all(event["name"] for event in report["plan"]["events"] + named_boxes)
 
 
 @pytest.mark.parametrize("name, counters, flops, multiplexed", [
