@@ -69,7 +69,7 @@ def test_half_the_true_count_leaves_flops_to_the_engine_and_bytes_to_the_next_so
     ("unreadable", 0, "could no longer be read"),
     ("stale counts", 400, "went stale"),
     ("stale readings", 400, "went stale"),
-    ("no running time", 700, "no running time"),
+    ("no running time", 400, "no running time"),
 ])
 def test_core_counters_that_go_wrong_in_the_run_leave_null_and_the_reason(fault, wait_ms, reason):
     profile = Machine(ZEN, paranoid=2).job(

@@ -54,8 +54,16 @@ static pid_t spawn(const char *name, int output)
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+    /* The agent blocks all signals, but a helper should end with the job. */
+    sigset_t none;
+    sigemptyset(&none);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
     pid_t child;
-    int error = posix_spawn(&child, path, &actions, NULL, (char *[]){path, NULL}, environ);
+    int error = posix_spawn(&child, path, &actions, &attributes, (char *[]){path, NULL}, environ);
+    posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return error ? -1 : child;
 }

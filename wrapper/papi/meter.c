@@ -132,9 +132,11 @@ static void advance(struct mproof_meter *meter, struct mproof_channel *channel,
 {
     int64_t enabled_ns = (int64_t)(now.enabled_ns - channel->older.enabled_ns);
     int64_t running_ns = (int64_t)(now.running_ns - channel->older.running_ns);
+    if (now.running_ns != channel->last.running_ns)
+        channel->idle_since_ns = now.enabled_ns;
     if (has_fallen(channel, now.count))
         meter->fault = "a count fell";
-    else if (!running_ns && enabled_ns >= WINDOW_NS)
+    else if ((int64_t)(now.enabled_ns - channel->idle_since_ns) >= WINDOW_NS)
         meter->fault = NEVER_RAN;
     if (meter->fault)
         return;

@@ -18,7 +18,8 @@ struct mproof_channel {
     uint32_t group_size; /* if it leads a group, of which the next channels are the members */
     struct mproof_event_sample last;
     struct mproof_event_sample older, newer; /* the running fraction is measured since `older` */
-    int64_t count;                           /* scaled up for the time in which it had no counter */
+    uint64_t idle_since_ns; /* its enabled time when it was last seen to have run */
+    int64_t count;          /* scaled up for the time in which it had no counter */
 };
 
 /* All zero is an empty meter. One caller at a time. */
