@@ -44,6 +44,7 @@ struct sabotage {
 
 enum {
     DOUBLE_DESCRIPTOR = -4711,
+    AGENT_HAS_STOPPED = 1 << 30, /* the answer to DOUBLE_AGENT_COUNTS once it has closed them */
     DOUBLE_WORK = 1,
     DOUBLE_SABOTAGE,
     DOUBLE_AGENT_COUNTS, /* returns how many readings of memory controllers the agent has begun */

@@ -274,6 +274,13 @@ long double_ioctl(int descriptor, unsigned long request, void *argument)
     return result;
 }
 
+/* Its first event, while that is enabled. */
+static bool stands_for_the_agent(const struct event *event)
+{
+    return event == events && is_box(event) && is_on(event) &&
+           !strcmp(program_invocation_short_name, "mproof-agent");
+}
+
 static long read_event(struct event *event, unsigned long long *words)
 {
     unsigned long long format = event->attributes.read_format;
@@ -281,7 +288,7 @@ static long read_event(struct event *event, unsigned long long *words)
     for (struct event *member = events; member < events_end; member++)
         if (member == event || (as_group && member->references && member->leader == event))
             catch_up(member);
-    if (is_box(event) && event == events && !strcmp(program_invocation_short_name, "mproof-agent"))
+    if (stands_for_the_agent(event))
         machine->agent_counts++;
     if (fault_of(event) == UNREADABLE ||
         (is_on(event) && event->leader->attributes.pinned && !running_fraction(event)))
@@ -333,6 +340,8 @@ void double_closing(int descriptor)
     if (!event)
         return;
     pthread_mutex_lock(&lock);
+    if (stands_for_the_agent(event))
+        machine->agent_counts = AGENT_HAS_STOPPED;
     event->references--;
     by_descriptor[descriptor] = NULL;
     pthread_mutex_unlock(&lock);

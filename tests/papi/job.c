@@ -100,10 +100,11 @@ static void reuse_descriptors(long milliseconds)
 /* Once a second reading has begun, one has seen all that was done before this call. */
 static void await_controllers(void)
 {
-    int before = tell_double(DOUBLE_AGENT_COUNTS, NULL);
-    for (int tries = 0; tries < 10000 && tell_double(DOUBLE_AGENT_COUNTS, NULL) < before + 2;
-         tries++)
+    int before = tell_double(DOUBLE_AGENT_COUNTS, NULL), now = before;
+    for (int tries = 0; tries < 10000 && now != AGENT_HAS_STOPPED && now < before + 2; tries++) {
         usleep(1000);
+        now = tell_double(DOUBLE_AGENT_COUNTS, NULL);
+    }
 }
 
 static void take_step(const char *step, char *argument)
