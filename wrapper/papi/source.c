@@ -27,7 +27,7 @@ static struct {
     mproof_metric_set wanted;
     bool can_regroup, said_multiplexed;
     int64_t started_ns, next_reading_ns, cost_ns;
-    struct mproof_event_sample alive; /* the pulse when it last changed in every respect */
+    struct mproof_event_sample alive; /* the pulse when its count last changed */
     int64_t alive_ns;
 } source = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
@@ -70,7 +70,7 @@ mproof_metric_set mproof_hardware_open(const struct mproof_counter_plan *plan)
            MPROOF_METRIC_BIT(MPROOF_COUNTER_RUNNING_NS);
 }
 
-/* The instructions of all threads, or where those are not counted the running time of any event. */
+/* The instructions of all threads, or where those are not counted the time of all events. */
 static struct mproof_event_sample pulse(void)
 {
     bool has_instructions = false;
@@ -88,8 +88,7 @@ static struct mproof_event_sample pulse(void)
     return sum;
 }
 
-/* Whoever reads is a counted thread, so even in a sleeping rank the pulse moves between readings.
- */
+/* Whoever reads is a counted thread, so the pulse moves even in a sleeping rank. */
 static bool is_stale(int64_t now_ns)
 {
     struct mproof_event_sample now = pulse();
