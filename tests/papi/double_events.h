@@ -17,8 +17,7 @@ long double_read(int descriptor, void *buffer, size_t bytes);
 void double_duplicated(int descriptor, int copy);
 void double_closing(int descriptor);
 
-/* For runs against the real kernel: page faults stand in for scalar FLOPs, time for instructions.
- */
+/* On the real kernel, page faults stand in for scalar FLOPs, and time for instructions. */
 void double_rewrite_as_software(struct perf_event_attr *attributes);
 
 #endif

@@ -1,5 +1,4 @@
-/* New threads inherit events. Those that exist already, such as a BLAS pool, each need their own.
- */
+/* New threads inherit events. Older ones, such as a BLAS pool, each need their own. */
 #include "wrapper/papi/threads.h"
 
 #include <dirent.h>

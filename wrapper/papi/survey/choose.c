@@ -169,8 +169,7 @@ static void report(struct mproof_chooser *chooser, enum mproof_purpose purpose,
                           choice->verdict.checks ? choice->verdict.checks : json_array()));
 }
 
-/* Beside events that are multiplexed anyway they are taken too, to show that the counts are live.
- */
+/* Beside events that are multiplexed anyway they are taken too, as a sign of life. */
 static void add_timing(const struct mproof_chooser *chooser, struct mproof_counter_plan *plan)
 {
     const struct mproof_event *timing[] = {&mproof_instructions_event, &mproof_cycles_event};

@@ -7,8 +7,7 @@
 #include "wrapper/papi/survey/choose.h"
 #include "wrapper/papi/survey/names.h"
 
-/* A file with a mistake is left out, so that a job still has the rest. Returns the error or null.
- */
+/* A file with a mistake is left out, so a job still has the rest. Returns the error or null. */
 static json_t *read_recipes(struct mproof_recipes *recipes, const struct mproof_cpu *cpu,
                             struct mproof_survey *survey)
 {
