@@ -9,6 +9,7 @@ enum {
     SHORTEST_QUANTUM = 4000,
     LONGEST_QUANTUM = 1500000,
     SAMPLE_INTERVAL_US = 50,
+    FASTEST_INSTRUCTIONS_A_TICK = 6,
     CROWDED_EXITS = 4000, /* that no longer fit in cache, so passing over one costs more */
     COLD_GRANT = 128,     /* runs after which a block alone reports, to be made a trace if hot */
     MOST_IDLE_FOLDS = 15, /* waking an exit costs about as much as passing over it so often */
@@ -116,7 +117,8 @@ static void count_sampled_time(struct ledger *ledger, const struct exit *exit, i
      */
     int64_t ran = MPROOF_MIN(ticks, 4 * ledger->usual_ticks + mproof_engine.ticks_per_ms / 20);
     ledger->usual_ticks += (ran - ledger->usual_ticks) / 8;
-    ledger->active_ticks += ran;
+    /* Work between polls counts as waiting in MPI, but must still bring a window to its end. */
+    ledger->active_ticks += MPROOF_MAX(ran, ledger->quantum / FASTEST_INSTRUCTIONS_A_TICK);
     if (fragment->trace && fragment->trace->is_modelled) {
         struct trace_traffic *trace = &fragment->trace->traffic;
         (fragment->is_watched ? &trace->watched : &trace->plain)->ticks += ran;
