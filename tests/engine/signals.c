@@ -2,10 +2,12 @@
 #define _GNU_SOURCE
 #include <errno.h>
 #include <execinfo.h>
+#include <poll.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/time.h>
 #include <ucontext.h>
@@ -197,6 +199,56 @@ static void backtraces(void)
     CHECK(arrivals == 300);
 }
 
+static void install_again(int number, siginfo_t *info, void *context)
+{
+    handle(number, install_again, 0);
+    if (arrivals++ < 0)
+        jump_out(number, info, context);
+}
+
+/* In the manner of System V. Inside MPI the handler runs natively. */
+static void handler_installs_itself(void)
+{
+    block_alarms();
+    handle(SIGALRM, install_again, 0);
+    ualarm(200, 200);
+    MPI_Request never;
+    MPI_Irecv(NULL, 0, MPI_INT, 0, 0, MPI_COMM_SELF, &never);
+    int done;
+    while (arrivals < 50)
+        MPI_Test(&never, &done, MPI_STATUS_IGNORE);
+    ualarm(0, 0);
+    MPI_Send(NULL, 0, MPI_INT, 0, 0, MPI_COMM_SELF);
+    MPI_Wait(&never, MPI_STATUS_IGNORE);
+    if (!sigsetjmp(way_out, 1)) {
+        arrivals = -1;
+        raise(SIGALRM);
+    }
+}
+
+static void expect_nothing_else_blocked(int number, siginfo_t *info, void *context)
+{
+    sigset_t blocked;
+    CHECK(!pthread_sigmask(SIG_BLOCK, NULL, &blocked) && sigismember(&blocked, number));
+    CHECK(!sigismember(&blocked, SIGALRM) && info->si_signo == number);
+    CHECK(sigismember(&((ucontext_t *)context)->uc_sigmask, SIGALRM));
+    arrivals++;
+}
+
+static void waits_under_another_mask(void)
+{
+    sigset_t none, all;
+    sigemptyset(&none);
+    sigfillset(&all);
+    handle(SIGUSR1, expect_nothing_else_blocked, 0);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    CHECK(!raise(SIGUSR1) && sigsuspend(&none) && arrivals == 1);
+    CHECK(!raise(SIGUSR1) && ppoll(NULL, 0, NULL, &none) && arrivals == 2);
+    CHECK(!raise(SIGUSR1) && pselect(0, NULL, NULL, NULL, NULL, &none) && arrivals == 3);
+    CHECK(!raise(SIGUSR1) && epoll_pwait(epoll_create1(0), &(struct epoll_event){0}, 1, -1, &none));
+    CHECK(arrivals == 4);
+}
+
 /* The engine cannot know what ran between the jump and the next MPI call, and must say so. */
 static void jumps_out_of_mpi(void)
 {
@@ -216,5 +268,7 @@ __attribute__((noinline)) void crash_here(void)
 
 SCENARIOS({"timer", timer, block_alarms}, {"timer_jumps_out", timer_jumps_out, block_alarms},
           {"nested_on_signal_stack", nested_on_signal_stack, block_alarms},
-          {"jumps_out_of_mpi", jumps_out_of_mpi, block_alarms}, SCENARIO(faults),
-          SCENARIO(overflow_and_wild_jump), SCENARIO(backtraces), SCENARIO(crash_here))
+          {"jumps_out_of_mpi", jumps_out_of_mpi, block_alarms},
+          {"handler_installs_itself", handler_installs_itself, block_alarms},
+          SCENARIO(waits_under_another_mask), SCENARIO(faults), SCENARIO(overflow_and_wild_jump),
+          SCENARIO(backtraces), SCENARIO(crash_here))

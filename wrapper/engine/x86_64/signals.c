@@ -22,6 +22,7 @@ static const uint8_t context_index[REG_COUNT] = {
  */
 static mproof_lock lock;
 static struct action actions[SIGNALS + 1];
+static long taken_over_in; /* the process, or 0 */
 
 static uint64_t set_mask(uint64_t mask)
 {
@@ -75,9 +76,10 @@ static void stand_in_for_all(bool standing_in)
         struct action current;
         if (number == ADOPTION_SIGNAL || kernel_action(number, NULL, &current))
             continue;
-        if (standing_in && (uintptr_t)current.handler > (uintptr_t)SIG_IGN)
+        bool is_stand_in = current.handler == mproof_switch_signal;
+        if (standing_in && !is_stand_in && (uintptr_t)current.handler > (uintptr_t)SIG_IGN)
             install(number, &current, NULL);
-        else if (current.handler == mproof_switch_signal)
+        else if (!standing_in && is_stand_in)
             kernel_action(number, &actions[number], NULL);
     }
 }
@@ -87,6 +89,7 @@ static void stand_in_under_lock(bool standing_in)
     uint64_t mask = set_mask(~UINT64_C(0));
     mproof_lock_take(&lock);
     stand_in_for_all(standing_in);
+    taken_over_in = standing_in ? mproof_syscall(SYS_getpid) : 0;
     mproof_lock_release(&lock);
     set_mask(mask);
 }
@@ -106,13 +109,23 @@ void mproof_signals_give_back_in_child(void)
     stand_in_for_all(false);
 }
 
+/* It leaves signals blocked, until the return from the one that is being handled. */
+static void stand_in_again(void)
+{
+    set_mask(~UINT64_C(0));
+    mproof_lock_take(&lock);
+    if (taken_over_in == mproof_syscall(SYS_getpid))
+        stand_in_for_all(true);
+    mproof_lock_release(&lock);
+}
+
 static uint64_t *mask_of(ucontext_t *context)
 {
     return (uint64_t *)&context->uc_sigmask;
 }
 
 /* The application's handler, and the mask that the kernel would have set for it. */
-static const void *take_handler(int number, ucontext_t *context, uint64_t *mask)
+static const void *take_handler(int number, uint64_t blocked, uint64_t *mask)
 {
     mproof_lock_take(&lock);
     struct action action = actions[number];
@@ -122,7 +135,7 @@ static const void *take_handler(int number, ucontext_t *context, uint64_t *mask)
         install(number, &reset, NULL);
     }
     mproof_lock_release(&lock);
-    *mask = *mask_of(context) | action.mask | (action.flags & SA_NODEFER ? 0 : SIGNAL_BIT(number));
+    *mask = blocked | action.mask | (action.flags & SA_NODEFER ? 0 : SIGNAL_BIT(number));
     return (uintptr_t)action.handler > (uintptr_t)SIG_IGN ? action.handler : NULL;
 }
 
@@ -132,15 +145,29 @@ static void queue_again(int number, const siginfo_t *info)
                    number, info);
 }
 
-static const void *deliver_natively(int number, const siginfo_t *info, ucontext_t *context)
+static bool is_fault(int number, const siginfo_t *info)
+{
+    return !(SIGNAL_BIT(number) & (uint64_t)DEFERRABLE_SIGNALS) && info->si_code > 0;
+}
+
+/*
+ * A handler that installs itself again does so unseen here, and would next run on top of the
+ * engine. That of a fault is not called but jumped to, so that its backtrace has no more frames.
+ */
+static const void *deliver_natively(int number, siginfo_t *info, ucontext_t *context)
 {
     uint64_t mask;
-    const void *handler = take_handler(number, context, &mask);
-    if (handler)
-        set_mask(mask);
-    else
+    const void *handler = take_handler(number, *mask_of(context), &mask);
+    if (!handler) {
         queue_again(number, info); /* another thread has just changed the action */
-    return handler;
+        return NULL;
+    }
+    set_mask(mask);
+    if (is_fault(number, info))
+        return handler;
+    ((void (*)(int, siginfo_t *, void *))handler)(number, info, context);
+    stand_in_again();
+    return NULL;
 }
 
 static const void *defer(struct thread *thread, int number, const siginfo_t *info,
@@ -154,6 +181,31 @@ static const void *defer(struct thread *thread, int number, const siginfo_t *inf
     return NULL;
 }
 
+/* Some calls wait under a mask of their own, while the frame has the one to go back to. */
+static uint64_t blocked_on_arrival(const struct thread *thread, ucontext_t *context)
+{
+    const greg_t *regs = context->uc_mcontext.gregs;
+    bool was_waiting = thread->in_syscall && regs[REG_RAX] == -EINTR;
+    greg_t own_mask = 0;
+    switch (was_waiting ? thread->syscall_number : -1) {
+    case SYS_rt_sigsuspend:
+        own_mask = regs[REG_RDI];
+        break;
+    case SYS_ppoll:
+        own_mask = regs[REG_R10];
+        break;
+    case SYS_epoll_pwait:
+        own_mask = regs[REG_R8];
+        break;
+    case SYS_pselect6:
+        own_mask = regs[REG_R9] ? *(const greg_t *)regs[REG_R9] : 0;
+        break;
+    default:
+        break;
+    }
+    return own_mask ? *(const uint64_t *)own_mask : *mask_of(context);
+}
+
 /* The frame is the application's by now, or will be made so by mproof_signal_translate_fault. */
 static const void *deliver(struct thread *thread, int number, const siginfo_t *info,
                            ucontext_t *context)
@@ -161,7 +213,7 @@ static const void *deliver(struct thread *thread, int number, const siginfo_t *i
     struct machine *machine = &thread->machine;
     if (machine->mask_pending)
         *mask_of(context) = machine->mask;
-    const void *handler = take_handler(number, context, &machine->mask);
+    const void *handler = take_handler(number, blocked_on_arrival(thread, context), &machine->mask);
     if (!handler)
         queue_again(number, info);
     thread->pc = (uintptr_t)(handler ? handler : mproof_switch_restorer);
@@ -201,7 +253,6 @@ const void *mproof_signal_arrived(int number, siginfo_t *info, ucontext_t *conte
     const struct stubs *stubs = &thread->stubs;
     greg_t *regs = context->uc_mcontext.gregs;
     uintptr_t pc = regs[REG_RIP];
-    bool is_fault = !(SIGNAL_BIT(number) & (uint64_t)DEFERRABLE_SIGNALS) && info->si_code > 0;
     bool is_leaving = is_within(pc, mproof_switch_out_begin, mproof_switch_out_end) ||
                       is_within(pc, stubs->last_step, stubs->end);
     bool is_in_engine = thread->machine.in_engine || pc == (uintptr_t)mproof_switch_in;
@@ -211,14 +262,14 @@ const void *mproof_signal_arrived(int number, siginfo_t *info, ucontext_t *conte
     if (is_leaving && !thread->machine.mid_fragment) {
         tell_state_from_machine(thread, regs);
     } else if (is_leaving || is_in_engine) {
-        return is_fault ? deliver_natively(number, info, context)
-                        : defer(thread, number, info, context);
+        return is_fault(number, info) ? deliver_natively(number, info, context)
+                                      : defer(thread, number, info, context);
     } else if (pc == (uintptr_t)stubs->syscall || pc == (uintptr_t)stubs->syscall_done) {
         regs[REG_RIP] = (greg_t)thread->pc + (pc == (uintptr_t)stubs->syscall ? 0 : SYSCALL_BYTES);
         if (regs[REG_RCX] == (greg_t)stubs->syscall_done)
             regs[REG_RCX] = (greg_t)thread->pc + SYSCALL_BYTES;
     } else if (is_translated && !is_in_gate) {
-        if (!is_fault)
+        if (!is_fault(number, info))
             return defer(thread, number, info, context);
         thread->faulted = true;
     } else if (pc != thread->lost_at || is_in_gate) {

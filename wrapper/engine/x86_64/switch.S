@@ -134,19 +134,23 @@ label mproof_switch_restorer
     syscall
 
 label mproof_switch_signal
+    .cfi_startproc
     push %rdi
     push %rsi
     push %rdx
+    .cfi_adjust_cfa_offset 24
     call mproof_signal_arrived
     pop %rdx
     pop %rsi
     pop %rdi
+    .cfi_adjust_cfa_offset -24
     mov %rax, %r11
     xor %eax, %eax
     test %r11, %r11
     jz 1f
     jmp *%r11
 1:  ret
+    .cfi_endproc
 
 label mproof_syscall6
     .cfi_startproc
