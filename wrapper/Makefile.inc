@@ -17,6 +17,7 @@ libmproof_la_SOURCES += \
 	wrapper/python.c wrapper/python.h \
 	wrapper/rank.c wrapper/rank.h \
 	wrapper/recording.c wrapper/recording.h \
+	wrapper/sanitizer.c \
 	wrapper/sharing.c wrapper/sharing.h \
 	wrapper/sites.c wrapper/sites.h \
 	wrapper/timeline.c wrapper/timeline.h \

@@ -1,12 +1,15 @@
 """Awkward programs notice nothing and are counted exactly, or the profile says what is missing."""
 import os
+import shutil
 
 import pytest
 from engine.generator import assembly
-from engine.guests import OTHERS, THREADED, run_guest
-from harness import build, cpu_has, merged, mpirun, named, run, x86_only
+from engine.guests import OTHERS, THREADED, plugin, run_guest
+from harness import build, cpu_has, merged, mpirun, named, need, run, x86_only
 
 pytestmark = x86_only
+
+SOFTWARE = {"MPROOF_COUNTERS": "software"}
 
 
 @pytest.mark.parametrize("source, scenario", THREADED + OTHERS)
@@ -31,7 +34,7 @@ def test_generated_code_leaves_the_same_registers_flags_and_memory(
         code, linking = tmp_path / "generated.so", "-pie"
     program = build("engine/differential.c", str(code), linking, f"-DSEED={seed}")
     result = mpirun(program, *arguments, ranks=1,
-                    env={"MPROOF_COUNTERS": "software", "MPROOF_MODEL": model})
+                    env={**SOFTWARE, "MPROOF_MODEL": model})
     assert named(merged()["phases"], "work")["flops"] == int(result.stdout) > 0
 
 
@@ -65,6 +68,31 @@ def test_without_executable_memory_the_job_runs_and_counts_are_null():
     profile = merged()
     assert result.returncode == 0 and profile["job"]["flops"] is None
     assert any("executable memory" in warning for warning in profile["warnings"])
+
+
+def test_a_program_named_like_a_part_of_mpi_is_counted():
+    for name in ["mca_solver", "libmpi_utils.so"]:
+        shutil.copy(build("engine/code.c", "-fopenmp", "-rdynamic"), name)
+        result = mpirun(f"./{name}", "fibers_and_jumps", ranks=1, env=SOFTWARE)
+        assert named(merged()["phases"], "work")["flops"] == int(result.stdout)
+
+
+def test_a_build_with_address_sanitizer_runs_and_is_counted():
+    result = mpirun(build("engine/code.c", "-fsanitize=address"), "jit_protected", ranks=1,
+                    env={**SOFTWARE, "ASAN_OPTIONS": "detect_leaks=0"})
+    assert named(merged()["phases"], "work")["flops"] == int(result.stdout)
+
+
+def test_under_a_debugger_the_program_runs_natively():
+    program = build("engine/code.c", "-fopenmp", "-rdynamic")
+    result = mpirun(need("gdb"), "-nx", "-batch", "-readnever", "-ex", "run", "--args", program,
+                    "reloading", ranks=1, check=False,
+                    env={**SOFTWARE, "PLUGIN_2": plugin("DOUBLE"), "PLUGIN_4": plugin("SINGLE")})
+    if "ptrace" in result.stderr:
+        pytest.skip("programs may not be traced here")
+    profile = merged()
+    assert "exited normally" in result.stdout and profile["job"]["flops"] is None
+    assert any("debugger" in warning for warning in profile["warnings"])
 
 
 def test_a_crash_gives_open_mpis_backtrace_and_keeps_the_counts():

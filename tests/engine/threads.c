@@ -7,6 +7,8 @@
 #include <semaphore.h>
 #include <signal.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/select.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -155,6 +157,19 @@ static void openmp(void)
     }
 }
 
+static void limit_addresses(void)
+{
+    CHECK(!setrlimit(RLIMIT_AS, &(struct rlimit){4L << 30, 4L << 30}));
+}
+
+/* The engine leaves most of `ulimit -v` to the program. */
+static void address_limit(void)
+{
+#pragma omp parallel num_threads(8)
+    work(100000);
+    CHECK(mmap(NULL, 3L << 30, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
+}
+
 static int status_of(pid_t child)
 {
     int status;
@@ -183,4 +198,5 @@ static void children(void)
 }
 
 SCENARIOS({"old_pool", old_pool, start_pool}, {"openmp", openmp, warm_up_openmp},
-          SCENARIO(short_lived), SCENARIO(cancellation), SCENARIO(children))
+          {"address_limit", address_limit, limit_addresses}, SCENARIO(short_lived),
+          SCENARIO(cancellation), SCENARIO(children))

@@ -17,6 +17,7 @@ libengine_la_SOURCES = \
 	wrapper/engine/block_table.c wrapper/engine/block_table.h \
 	wrapper/engine/cache_model.c wrapper/engine/cache_model.h \
 	wrapper/engine/code_account.c wrapper/engine/code_account.h \
+	wrapper/engine/debugger.c wrapper/engine/debugger.h \
 	wrapper/engine/engine.h wrapper/engine/fragment.h \
 	wrapper/engine/ledger.c wrapper/engine/ledger.h \
 	wrapper/engine/mappings.c wrapper/engine/mappings.h \

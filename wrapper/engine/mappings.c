@@ -58,32 +58,29 @@ static bool read_maps(bool (*visit)(const struct line *, void *), void *argument
     return done;
 }
 
+static bool begins_with_any(const char *name, const char *const *prefixes)
+{
+    while (*prefixes && strncmp(name, *prefixes, strlen(*prefixes)) != 0)
+        prefixes++;
+    return *prefixes;
+}
+
+/* What is taken for MPI's goes uncounted, so a user's libmpi_utils.so or mca_solver must not be. */
 static enum code_owner owner_of(const char *file_name)
 {
-    static const struct {
-        const char *prefix;
-        enum code_owner owner;
-    } libraries[] = {
-        {"libmproof.", OWNER_MPI},
-        {"libmpi.", OWNER_MPI},
-        {"libmpi_", OWNER_MPI},
-        {"libmpich", OWNER_MPI},
-        {"libmpifort.", OWNER_MPI},
-        {"libopen-pal", OWNER_MPI},
-        {"libopen-rte", OWNER_MPI},
-        {"libpmix.", OWNER_MPI},
-        {"mca_", OWNER_MPI},
-        {"libgomp", OWNER_THREADING},
-        {"libomp.", OWNER_THREADING},
-        {"libomp-", OWNER_THREADING},
-        {"libiomp5", OWNER_THREADING},
-        {"libnvomp", OWNER_THREADING},
-        {"libcraymp", OWNER_THREADING},
+    static const char *const mpi[] = {
+        "libmproof.",  "libmpi.",       "libmpi_mpifh", "libmpi_usempi", "libmpi_cxx",
+        "libmpi_cray", "libmpi_gnu",    "libmpi_intel", "libmpi_nvidia", "libmpi_ibm",
+        "libmpich.",   "libmpichfort.", "libmpichcxx.", "libmpifort.",   "libopen-pal",
+        "libopen-rte", "libpmix.",      "mca_btl_",     "mca_coll_",     "mca_io_",
+        "mca_mtl_",    "mca_op_",       "mca_osc_",     "mca_pml_",      NULL,
     };
-    for (size_t i = 0; i < sizeof(libraries) / sizeof(*libraries); i++)
-        if (!strncmp(file_name, libraries[i].prefix, strlen(libraries[i].prefix)))
-            return libraries[i].owner;
-    return OWNER_APPLICATION;
+    static const char *const threading[] = {
+        "libgomp", "libomp.", "libomp-", "libiomp5", "libnvomp", "libcraymp", NULL,
+    };
+    if (begins_with_any(file_name, mpi))
+        return OWNER_MPI;
+    return begins_with_any(file_name, threading) ? OWNER_THREADING : OWNER_APPLICATION;
 }
 
 static struct code_mapping *look_up(uintptr_t pc)

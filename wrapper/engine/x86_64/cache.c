@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "wrapper/engine/debugger.h"
 #include "wrapper/engine/engine.h"
 #include "wrapper/engine/mappings.h"
 #include "wrapper/engine/x86_64/stubs.h"
@@ -95,12 +96,26 @@ void mproof_cache_invalidate(struct thread *thread, uintptr_t start, uintptr_t e
     }
 }
 
+/* Of a debugger that has attached since the start. It could not go on from a copy of one. */
+static bool has_breakpoint(const struct plan *plan)
+{
+    const uint8_t int3 = 0xcc;
+    for (const struct step *step = plan->steps; step < plan->steps + plan->step_count; step++)
+        if (step->instruction.flow == FLOW_TRAP && *(const uint8_t *)step->instruction.pc == int3)
+            return mproof_debugger_is_attached();
+    return false;
+}
+
 static bool translate_block(struct thread *thread, struct block *block)
 {
     struct plan plan;
     mproof_thread_save_vectors(thread);
     if (!mproof_plan_block(block, &plan))
         return false;
+    if (has_breakpoint(&plan)) {
+        drop(thread, block);
+        return false;
+    }
     bool may_repeat = !thread->ledger.leads || block->first;
     bool is_listed = block->kind == BLOCK_CODE && block->owner == OWNER_APPLICATION;
     block->row = is_listed ? mproof_code_enter(block->pc, block->length, may_repeat) : 0;
@@ -134,6 +149,8 @@ static void promote(struct thread *thread, struct block *block)
     struct plan plan;
     mproof_thread_save_vectors(thread);
     mproof_plan_trace(thread, block, &plan);
+    if (has_breakpoint(&plan))
+        return;
     struct trace *trace = mproof_pool_take(&thread->data, sizeof(*trace));
     trace->loops = plan.loops;
     block->fragment = trace->plain = mproof_translate(thread, &plan, trace, false);
@@ -190,6 +207,10 @@ static void make_twin(struct thread *thread, struct trace *trace)
     struct plan plan;
     mproof_thread_save_vectors(thread);
     mproof_plan_again(thread, trace->plain, &plan);
+    if (has_breakpoint(&plan)) {
+        drop(thread, head);
+        return;
+    }
     trace->watched = mproof_translate(thread, &plan, trace, true);
     thread->ledger.traffic.window.cost_ticks += mproof_ticks() - thread->delayed_since;
     mproof_trace_redirect(thread, trace, thread->watching);

@@ -1,9 +1,11 @@
 /* The software engine as a source of counts. */
 #include <cpuid.h>
+#include <dlfcn.h>
 #include <stdio.h>
 
 #include "common/settings.h"
 #include "wrapper/counters.h"
+#include "wrapper/engine/debugger.h"
 #include "wrapper/engine/engine.h"
 #include "wrapper/engine/x86_64/adopt.h"
 #include "wrapper/engine/x86_64/beat.h"
@@ -21,8 +23,6 @@ static const mproof_metric_set modelled_metrics =
     METRICS_FROM_TO(MPROOF_L2_BYTES, MPROOF_L3_BYTES) |
     METRICS_FROM_TO(MPROOF_DRAM_ERROR_BYTES, MPROOF_UNSEEN_BYTES);
 
-static const char uncopyable[] =
-    "a thread that ran on natively from code that the engine cannot copy";
 static const char escaped[] =
     "a thread that ran on natively after it jumped out of an MPI call or a handler";
 
@@ -37,6 +37,13 @@ void mproof_engine_missed(const char *why)
     mproof_engine.record->counters.undercounted = true;
 }
 
+static const char *why_let_go(void)
+{
+    return mproof_debugger_is_attached()
+               ? "a thread that ran on natively under a debugger"
+               : "a thread that ran on natively from code that the engine cannot copy";
+}
+
 void mproof_gate_stray(uintptr_t slot)
 {
     struct thread *thread = mproof_this_thread();
@@ -46,7 +53,7 @@ void mproof_gate_stray(uintptr_t slot)
     } else if (passage->slot != MPROOF_NO_GATE && slot < passage->slot) {
         passage->strayed = true;
     } else {
-        mproof_engine_missed(thread->lost_at ? uncopyable : escaped);
+        mproof_engine_missed(thread->lost_at ? why_let_go() : escaped);
         thread->lost_at = passage->arriving = 0;
         passage->slot = slot;
         passage->resume = thread->stubs.gate_return;
@@ -84,8 +91,20 @@ static enum model_use choose_model(const struct mproof_node_facts *node, mproof_
     return mproof_setting_is(MPROOF_SETTING_MODEL, "always") ? MODEL_ALWAYS : MODEL_SAMPLED;
 }
 
+/* They replace the C library's string functions, and would report the engine's calls of them. */
+static bool has_watchful_sanitizer(void)
+{
+    bool found = dlsym(RTLD_DEFAULT, "__tsan_init") || dlsym(RTLD_DEFAULT, "__msan_init");
+    dlerror();
+    return found;
+}
+
 static const char *obstacle(void)
 {
+    if (mproof_debugger_is_attached())
+        return "the software engine does not run under a debugger";
+    if (has_watchful_sanitizer())
+        return "the software engine does not run under ThreadSanitizer or MemorySanitizer";
     unsigned eax, ebx, ecx, edx;
     if (!__get_cpuid(1, &eax, &ebx, &ecx, &edx) || !(ecx & bit_OSXSAVE))
         return "the software engine needs a processor with XSAVE";
@@ -157,7 +176,7 @@ static bool update(struct mproof_stretch next)
         mproof_lock_take(&thread->lock);
         mproof_thread_fold(thread);
         if (thread->lost_at && thread != self)
-            mproof_engine_missed(uncopyable);
+            mproof_engine_missed(why_let_go());
         mproof_lock_release(&thread->lock);
     }
     atomic_store_explicit(&mproof_engine.context, next.context, memory_order_relaxed);

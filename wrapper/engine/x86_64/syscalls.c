@@ -105,6 +105,7 @@ static void clone_thread(struct thread *parent)
     struct thread *child = mproof_thread_claim();
     uint64_t flags = clone_flags(parent->machine.regs);
     if (!child) {
+        mproof_engine_missed("a thread for which there was no room");
         parent->lost_at = parent->pc;
         return;
     }

@@ -3,6 +3,7 @@
 
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "wrapper/counters.h"
 #include "wrapper/engine/engine.h"
@@ -13,11 +14,13 @@ enum {
     /* Only address space. A thread that fills it starts translating afresh. */
     FIRST_CODE_BYTES = 128 << 20,
     OTHER_CODE_BYTES = 16 << 20,
+    LEAST_CODE_BYTES = 2 << 20,
     /* x87, SSE, AVX and AVX-512: all that the C library may touch. */
     VECTOR_COMPONENTS = 0xe7,
 };
 
-__thread struct mproof_passage *mproof_passage;
+/* The model is repeated, or the compiler would call __tls_get_addr here, which may call malloc. */
+__thread struct mproof_passage *mproof_passage __attribute__((tls_model("initial-exec")));
 
 static struct thread *_Atomic threads[MOST_THREADS + 1];
 static mproof_lock creation_lock;
@@ -71,6 +74,17 @@ unmap:
     return NULL;
 }
 
+/* Under `ulimit -v`, what the engine reserves is taken from what the application can allocate. */
+static size_t within_address_limit(size_t code_bytes)
+{
+    const rlim_t ample = (rlim_t)32 << 30;
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    mproof_syscall(SYS_getrlimit, RLIMIT_AS, &limit);
+    for (rlim_t room = ample; room > limit.rlim_cur && code_bytes > LEAST_CODE_BYTES; room /= 2)
+        code_bytes /= 2;
+    return code_bytes;
+}
+
 struct thread *mproof_thread_claim(void)
 {
     mproof_lock_take(&creation_lock);
@@ -79,7 +93,7 @@ struct thread *mproof_thread_claim(void)
         index++;
     struct thread *thread = threads[index];
     if (!thread && index < MOST_THREADS)
-        thread = create(index ? OTHER_CODE_BYTES : FIRST_CODE_BYTES);
+        thread = create(within_address_limit(index ? OTHER_CODE_BYTES : FIRST_CODE_BYTES));
     if (thread) {
         thread->in_use = true;
         threads[index] = thread;
