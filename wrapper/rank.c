@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "common/settings.h"
 #include "wrapper/automatic.h"
 #include "wrapper/counters.h"
 #include "wrapper/engine/gate.h"
@@ -71,6 +72,8 @@ void mproof_rank_start(int rank, int world_size, const char *mpi_library)
     struct mproof_record *record = mproof_record;
     record->rank = rank;
     record->world_size = world_size;
+    if (rank == 0)
+        mproof_settings_complain();
     record->mpi_library = mproof_recording_text(mpi_library);
     mproof_automatic_start();
     mproof_node_refresh(&facts);

@@ -30,6 +30,12 @@ def test_quiet_drops_the_summary():
     assert mpirun(*job(SHORT), env={"MPROOF_QUIET": 1}).stderr == ""
 
 
+def test_each_mistaken_setting_gets_one_line_for_the_whole_job():
+    result = mpirun(*job(SHORT), env={"MPROOF_QUIET": 1, "MPROOF_OUPUT": "a.h5", "MPROOF_COUNTERS": "pappy"})
+    misspelt, bad = result.stderr.splitlines()
+    assert "did you mean MPROOF_OUTPUT?" in misspelt and '"pappy"' in bad and "using auto" in bad
+
+
 @pytest.mark.parametrize("end", ["exit=3", "abort=7", "raise=11", "raise=15", "raise=9"])
 def test_one_rank_ends_early(end):
     command = ["sh", "-c", 'ulimit -c 0; exec "$@"', "sh", *job(f"{OPEN_PHASE} 1:{end} receive=1")]
