@@ -1,6 +1,7 @@
 /*
  * After a failure a launcher may return a moment before the agent has saved. So an agent listens on
- * a socket named after the profile's path, and a reader on that node waits until it hangs up.
+ * a socket named after the profile's path, and a reader on that node waits until it has saved
+ * afresh and hangs up.
  */
 #ifndef MPROOF_WRITER_SOCKET_H
 #define MPROOF_WRITER_SOCKET_H

@@ -92,6 +92,18 @@ def test_merge_waits_for_the_agent_of_a_job_that_has_just_died():
     assert endings() == {0: ENDED_EARLY}
 
 
+def test_merge_gets_the_figures_of_this_moment_from_a_running_job():
+    steps = "init create=ready await=more begin=later create=begun await=go end=later finalize"
+    with started(*job(steps), env=PROFILED) as process:
+        until(Path("ready").exists)
+        assert not merged()["complete"]
+        Path("more").touch()
+        until(Path("begun").exists)
+        assert named(merged()["phases"], "later")["calls"] == 1
+        Path("go").touch()
+        finished(process)
+
+
 def test_a_hung_job_shows_its_calls_and_survives_the_loss_of_its_agent():
     with started("mpirun", "-np", 2, *exports(), *job("init begin=stuck 0:receive=1 barrier")) as process:
         until(lambda: Path("run.h5").exists() and

@@ -38,6 +38,8 @@ struct agent {
     double world_size;
     double started, next_save; /* seconds; 0 until a rank has left MPI_Init */
     size_t deaths_saved;
+    int reader;             /* an mproof command that waits for the figures; -1 if there is none */
+    bool reader_wants_save; /* none has started since it came */
     uint64_t mpi_clocks;
     double still_since; /* infinite once that standstill has been saved */
 };
@@ -138,13 +140,29 @@ static void save_if_due(struct agent *agent, struct census census)
     if (!agent->started)
         return;
     if (has_just_hung(agent, census, now) || mproof_process_was_warned() ||
-        census.died_early > agent->deaths_saved)
+        agent->reader_wants_save || census.died_early > agent->deaths_saved)
         agent->next_save = now;
     if (now < agent->next_save || agent->saver.busy)
         return;
     agent->next_save = now + save_interval(agent, now - agent->started);
     agent->deaths_saved = census.died_early;
+    agent->reader_wants_save = false;
     mproof_saver_start(&agent->saver, &agent->node, false, &agent->server);
+}
+
+/*
+ * A reader gets a fresh save, because a launcher may return while its killed ranks still look
+ * alive. Once one is seen to have died, the reader is left waiting until the agent exits.
+ */
+static void serve_readers(struct agent *agent, struct census census)
+{
+    if (agent->reader >= 0) {
+        if (agent->reader_wants_save || agent->saver.busy || census.died_early)
+            return;
+        close(agent->reader);
+    }
+    agent->reader = accept4(agent->saver.output.readers, NULL, NULL, SOCK_CLOEXEC);
+    agent->reader_wants_save = agent->reader >= 0;
 }
 
 static void watch_ranks(struct agent *agent)
@@ -154,16 +172,13 @@ static void watch_ranks(struct agent *agent)
     for (;;) {
         keep_ranks_waiting(&node->members, true);
         mproof_server_answer(&agent->server, node);
-        int reader = accept4(agent->saver.output.readers, NULL, NULL, SOCK_CLOEXEC);
         struct census census = take_census(&node->members);
-        /* While the job is ending, a reader is left waiting until the agent exits. */
-        if (reader >= 0 && !census.died_early && census.starting + census.running)
-            close(reader);
         int hardware_ms = mproof_hardware_observe(node);
         if (!census.starting && !census.running)
             return;
         int64_t series_ms =
             mproof_series_observe(&node->series, &node->members, mproof_clock_ns(CLOCK_MONOTONIC));
+        serve_readers(agent, census);
         save_if_due(agent, census);
         /* A launcher may learn of a rank's death only from its streams. */
         if (!census.died_early)
@@ -217,6 +232,7 @@ int main(int argc, char **argv)
     }
     mproof_process_detach(argv[MPROOF_AGENT_START_FOLDER]);
     alarm(MPROOF_ANSWER_SECONDS + 1); /* by then the ranks have gone on without it */
+    agent.reader = -1;
     agent.node.job = argv[MPROOF_AGENT_JOB];
     agent.node.origin = mproof_instant_now();
     gethostname(agent.node.name, sizeof(agent.node.name) - 1);

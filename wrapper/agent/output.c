@@ -129,6 +129,8 @@ void mproof_output_save(struct mproof_output *output, const struct mproof_profil
         mproof_publish_make_way(output->places);
     if (part && !output->places[1].path)
         choose_places(output, part);
+    if (output->readers < 0 && output->places[0].path) /* an earlier job's agent had the socket */
+        output->readers = mproof_writer_listen(output->places[0].path);
     if (part)
         save_somewhere(output, part, final);
     if (final)
