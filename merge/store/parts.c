@@ -1,10 +1,13 @@
-/* Names and finds parts. */
+/* Names and finds the files of a job. */
 #include "merge/store/parts.h"
 
 #include <ctype.h>
 #include <dirent.h>
+#include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "common/memory.h"
 
@@ -42,6 +45,36 @@ char *mproof_parts_folder(const char *path, const char *job)
 char *mproof_part_path(const char *folder, uint32_t first_rank, bool final)
 {
     return mproof_format("%s/%u%s", folder, first_rank, final ? EXTENSION : RUNNING);
+}
+
+bool mproof_path_exists(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0;
+}
+
+int mproof_file_move_aside(const char *path, bool say_so)
+{
+    struct stat status;
+    if (lstat(path, &status) != 0)
+        return errno == ENOENT ? 0 : errno;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return S_ISDIR(status.st_mode) ? EISDIR : ENOTSUP;
+
+    struct mproof_file_label label = mproof_file_read_label(path);
+    const char *job = *label.job ? label.job : "earlier";
+    char *aside = mproof_parts_own_path(path, job);
+    for (int number = 2; mproof_path_exists(aside); number++) {
+        char *tag = mproof_format("%d-%s", number, job);
+        free(aside);
+        aside = mproof_parts_own_path(path, tag);
+        free(tag);
+    }
+    int error = rename(path, aside) == 0 ? 0 : errno;
+    if (!error && say_so)
+        mproof_say("the earlier %s is now %s", basename(path), basename(aside));
+    free(aside);
+    return error;
 }
 
 static int is_part(const struct dirent *entry)

@@ -16,6 +16,11 @@ char *mproof_parts_folder(const char *path, const char *job);
 /* A final part has a name of its own, so that joining an earlier one can never remove it. */
 char *mproof_part_path(const char *folder, uint32_t first_rank, bool final);
 
+bool mproof_path_exists(const char *path);
+
+/* Gives the file at `path`, if there is one, a name of its own. Returns 0 or an errno value. */
+int mproof_file_move_aside(const char *path, bool say_so);
+
 struct mproof_paths {
     char **paths;
     size_t count;

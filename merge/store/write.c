@@ -13,6 +13,7 @@
 #include "merge/store/file.h"
 #include "merge/store/hdf5_types.h"
 #include "merge/store/keys.h"
+#include "merge/store/parts.h"
 #include "merge/store/progress.h"
 
 enum {
@@ -233,6 +234,14 @@ int mproof_file_write(const struct mproof_profile *profile, const char *draft, c
     return error;
 }
 
+/* Whether the file at `path` is a profile that may hold figures which this one lacks. */
+static bool holds_more(const char *path, const struct mproof_profile *profile)
+{
+    struct mproof_file_label label = mproof_file_read_label(path);
+    return *label.job && (strcmp(label.job, mproof_profile_text(profile, profile->job)) != 0 ||
+                          !mproof_profile_is_complete(profile));
+}
+
 mproof_status mproof_profile_write(const struct mproof_profile *profile, const char *path)
 {
     struct stat status;
@@ -241,7 +250,9 @@ mproof_status mproof_profile_write(const struct mproof_profile *profile, const c
     const char *name = strrchr(path, '/');
     char *draft = mproof_format("%.*s.mproof-%d-%lld", name ? (int)(name + 1 - path) : 0, path,
                                 getpid(), (long long)mproof_clock_ns(CLOCK_REALTIME));
-    int error = mproof_file_write(profile, draft, path);
+    int error = holds_more(path, profile) ? mproof_file_move_aside(path, true) : 0;
+    if (!error)
+        error = mproof_file_write(profile, draft, path);
     free(draft);
     return error ? mproof_fail(MPROOF_ERR_SYSTEM, "cannot write %s: %s", path, strerror(error))
                  : MPROOF_OK;

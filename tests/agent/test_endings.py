@@ -164,3 +164,13 @@ def test_the_profile_is_whole_on_return_when_nobody_waits_for_the_streams(launch
     run(*launcher, "sh", "-c", script, "sh", *job(SHORT), env={**PROFILED, "LD_PRELOAD": ""})
     assert merged("on-return.h5")["complete"]
     assert len(own_lines(Path("errors").read_text())) == 2
+
+
+def test_merging_onto_another_job_s_profile_keeps_that():
+    generate("other.h5")
+    other = merged("other.h5")["job"]
+    mpirun(*job(SHORT))
+    for _ in range(2):
+        mproof("merge", "run.h5", "-o", "other.h5")
+    assert files() == ["other-synthetic1.h5", "other.h5", "run.h5"]
+    assert merged("other-synthetic1.h5")["job"] == other and merged("other.h5") == merged()

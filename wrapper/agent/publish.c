@@ -50,12 +50,6 @@ struct mproof_destination mproof_destination_at(const char *path, const char *jo
     };
 }
 
-static bool exists(const char *path)
-{
-    struct stat status;
-    return lstat(path, &status) == 0;
-}
-
 /* A complete profile takes no more figures: it is of an earlier program in the same job step. */
 static bool is_growing(const struct mproof_destination *destination, const char *path)
 {
@@ -73,25 +67,7 @@ static const char *find_profile(const struct mproof_destination *destination)
 
 static int move_aside(const char *path)
 {
-    struct stat status;
-    if (lstat(path, &status) != 0)
-        return errno == ENOENT ? 0 : errno;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return S_ISDIR(status.st_mode) ? EISDIR : ENOTSUP;
-    struct mproof_file_label label = mproof_file_read_label(path);
-    const char *job = *label.job ? label.job : "earlier";
-    char *aside = mproof_parts_own_path(path, job);
-    for (int number = 2; exists(aside); number++) {
-        char *tag = mproof_format("%d-%s", number, job);
-        free(aside);
-        aside = mproof_parts_own_path(path, tag);
-        free(tag);
-    }
-    int error = rename(path, aside) == 0 ? 0 : errno;
-    if (!error)
-        mproof_summary_say("the earlier %s is now %s", basename(path), basename(aside));
-    free(aside);
-    return error;
+    return mproof_file_move_aside(path, mproof_summary_is_wanted());
 }
 
 /* `home` is this job's profile so far, or NULL. */
@@ -112,7 +88,7 @@ static bool add_file(struct mproof_join *join, const char *path)
     struct mproof_refusal why;
     struct mproof_profile *part = mproof_file_read(path, &why);
     bool added = part && mproof_join_add(join, part, MPROOF_OVERLAP_IS_OLDER, &why);
-    if (!added && exists(path))
+    if (!added && mproof_path_exists(path))
         mproof_say("%s %s; it is left out", path, why.text);
     note_progress();
     return added;
@@ -165,7 +141,7 @@ static int try_to_write(struct mproof_destination *destination, const struct mpr
         return error;
     const char *home = find_profile(destination);
     if (saved && final)
-        error = exists(saved) ? join_parts(destination, home) : 0;
+        error = mproof_path_exists(saved) ? join_parts(destination, home) : 0;
     else if (!saved || !home)
         error = write_profile(destination, part, home, final);
     return unlock(destination, error);
@@ -175,7 +151,7 @@ static int write_final(struct mproof_destination *destination, const struct mpro
                        const char *saved, struct mproof_meeting *meeting)
 {
     int64_t start_ns = mproof_clock_ns(CLOCK_MONOTONIC);
-    while (!saved || exists(saved)) { /* or else another node has joined it */
+    while (!saved || mproof_path_exists(saved)) { /* or else another node has joined it */
         int error =
             mproof_meeting_is_over(meeting) ? try_to_write(destination, part, saved, true) : EAGAIN;
         if (error != EAGAIN)
@@ -242,7 +218,7 @@ int mproof_publish(struct mproof_destination *destination, const struct mproof_p
 
 void mproof_publish_make_way(struct mproof_destination *destination)
 {
-    if (exists(destination->path) && try_lock(destination, 0) == 0)
+    if (mproof_path_exists(destination->path) && try_lock(destination, 0) == 0)
         unlock(destination,
                is_growing(destination, destination->path) ? 0 : move_aside(destination->path));
 }

@@ -46,11 +46,10 @@ static void print_totals(const struct mproof_profile *profile, const struct tota
     if (!isnan(totals->dram_bytes))
         snprintf(bytes, sizeof(bytes), ", %s%s to and from DRAM", totals->modelled ? "about " : "",
                  mproof_scaled(totals->dram_bytes, "B").text);
-    mproof_summary_say("%zu rank%s on %zu node%s, %s, %s in MPI%s%s", profile->ranks.count,
-                       plural(profile->ranks.count), profile->nodes.count,
-                       plural(profile->nodes.count), mproof_scaled(totals->seconds, "s").text,
-                       mproof_percent(totals->mpi_seconds / totals->rank_seconds).text, flops,
-                       bytes);
+    mproof_say("%zu rank%s on %zu node%s, %s, %s in MPI%s%s", profile->ranks.count,
+               plural(profile->ranks.count), profile->nodes.count, plural(profile->nodes.count),
+               mproof_scaled(totals->seconds, "s").text,
+               mproof_percent(totals->mpi_seconds / totals->rank_seconds).text, flops, bytes);
 }
 
 /* The agent works in the folder where the job began. */
@@ -65,13 +64,14 @@ static const char *shortened(const char *path)
 
 void mproof_summary_print(const struct mproof_profile *profile, const char *path)
 {
+    if (!mproof_summary_is_wanted())
+        return;
     struct totals totals = add_up(profile);
     print_totals(profile, &totals);
     if (totals.finalized < profile->world_size)
-        mproof_summary_say("incomplete: %u of %u ranks are missing or did not reach MPI_Finalize",
-                           profile->world_size - totals.finalized, profile->world_size);
+        mproof_say("incomplete: %u of %u ranks are missing or did not reach MPI_Finalize",
+                   profile->world_size - totals.finalized, profile->world_size);
     const char *quote = strpbrk(shortened(path), " \"$&()*;<>?|") ? "'" : "";
-    mproof_summary_say("for the roofline%s: mproof merge %s%s%s",
-                       profile->warnings.count ? " and warnings" : "", quote, shortened(path),
-                       quote);
+    mproof_say("for the roofline%s: mproof merge %s%s%s",
+               profile->warnings.count ? " and warnings" : "", quote, shortened(path), quote);
 }

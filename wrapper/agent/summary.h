@@ -5,8 +5,10 @@
 #include "common/settings.h"
 #include "merge/store/profile.h"
 
-#define mproof_summary_say(...) \
-    (mproof_setting_is(MPROOF_SETTING_QUIET, "1") ? (void)0 : mproof_say(__VA_ARGS__))
+static inline bool mproof_summary_is_wanted(void)
+{
+    return !mproof_setting_is(MPROOF_SETTING_QUIET, "1");
+}
 
 void mproof_summary_print(const struct mproof_profile *profile, const char *path);
 
