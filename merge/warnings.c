@@ -13,6 +13,7 @@ enum {
     MOST_DOTS_NAMED = 3,
 };
 
+#define TRIFLING_BYTES 1e6 /* for a rank: less than a millisecond of traffic */
 #define ROOF_TOLERANCE 1.1 /* roofs are measured too */
 
 /* Ascending rank numbers as text: "0, 4-7 and 120 more". */
@@ -140,7 +141,8 @@ static void warn_of_counts(struct mproof_analysis *analysis)
                              "FLOPs were not counted on %s, so sums over them are unknown. Choose "
                              "the other nodes with --node to see theirs.",
                              name_ranks(analysis, &uncounted));
-    if (analysis->job.unseen_share > 0.1)
+    double unseen_bytes = analysis->job.counts[MPROOF_UNSEEN_BYTES] / (double)profile->ranks.count;
+    if (analysis->job.unseen_share > 0.1 && unseen_bytes > TRIFLING_BYTES)
         mproof_analysis_warn(analysis,
                              "The cache model never saw the code that made %s of the memory "
                              "accesses, so DRAM bytes are rough. Run longer, or with "
