@@ -22,6 +22,11 @@ void mproof_text_fit(FILE *out, const char *text, int width);
 /* Continues a line that has reached column `indent`, breaks at spaces, and ends the line. */
 void mproof_text_wrap(FILE *out, const char *text, int indent, int width);
 
+static inline const char *mproof_plural(double count)
+{
+    return count == 1 ? "" : "s";
+}
+
 /* Returned by value, so that mproof_rounded(x).text can be an argument of printf. */
 struct mproof_figure {
     char text[32];

@@ -10,11 +10,6 @@ enum {
 
 #define LINE(page, label, ...) mproof_print_paragraph(page, label, LABEL_WIDTH, __VA_ARGS__)
 
-static const char *plural(double count)
-{
-    return count == 1 ? "" : "s";
-}
-
 static void print_run(const struct mproof_page *page, const struct mproof_analysis *analysis)
 {
     const struct mproof_job *job = &analysis->job;
@@ -22,8 +17,8 @@ static void print_run(const struct mproof_page *page, const struct mproof_analys
     if (command)
         mproof_print_line(page, "Program   ", command);
     LINE(page, "Run", "%s, %.0f rank%s on %.0f node%s, %.0f core%s%s",
-         MPROOF_TIME(job->dot.seconds), job->balance.ranks, plural(job->balance.ranks), job->nodes,
-         plural(job->nodes), job->cores, plural(job->cores),
+         MPROOF_TIME(job->dot.seconds), job->balance.ranks, mproof_plural(job->balance.ranks),
+         job->nodes, mproof_plural(job->nodes), job->cores, mproof_plural(job->cores),
          analysis->complete ? "" : ". INCOMPLETE: see the warnings below");
 }
 

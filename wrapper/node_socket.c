@@ -20,11 +20,6 @@ enum {
 
 static struct sockaddr_un address = {.sun_family = AF_UNIX};
 
-static int64_t now_ms(void)
-{
-    return mproof_clock_ns(CLOCK_MONOTONIC) / 1000000;
-}
-
 static int new_socket(void)
 {
     return socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
@@ -72,7 +67,8 @@ int mproof_socket_open(const struct mproof_launch *launch, int *connection)
         launch->job,
         (unsigned long long)mproof_hash(MPROOF_HASH_START, host.nodename, strlen(host.nodename)));
 
-    for (int64_t deadline = now_ms() + ELECTION_MS; now_ms() < deadline; poll(NULL, 0, 1)) {
+    for (int64_t deadline = mproof_monotonic_ms() + ELECTION_MS; mproof_monotonic_ms() < deadline;
+         poll(NULL, 0, 1)) {
         *connection = mproof_socket_reopen();
         if (*connection >= 0)
             return 0;
@@ -104,8 +100,8 @@ int mproof_socket_send(int connection, struct mproof_request request, const int 
 
 int mproof_socket_receive(int connection, uint32_t *answer)
 {
-    int64_t deadline = now_ms() + ANSWER_MS;
-    for (int64_t left = ANSWER_MS; left > 0; left = deadline - now_ms())
+    int64_t deadline = mproof_monotonic_ms() + ANSWER_MS;
+    for (int64_t left = ANSWER_MS; left > 0; left = deadline - mproof_monotonic_ms())
         if (poll(&(struct pollfd){.fd = connection, .events = POLLIN}, 1, (int)left) > 0)
             return recv(connection, answer, sizeof(*answer), 0) == sizeof(*answer) ? 0 : ECONNRESET;
     return ETIMEDOUT;

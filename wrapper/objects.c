@@ -97,7 +97,7 @@ static void describe(struct mproof_record_object *row, const char *name, uintptr
     const char *path = *name == '/' ? name : read_mapped_path(address, line);
     struct stat file;
     if (path && !stat(path, &file))
-        row->modified_ns = file.st_mtim.tv_sec * INT64_C(1000000000) + file.st_mtim.tv_nsec;
+        row->modified_ns = mproof_timespec_ns(file.st_mtim);
     row->path = mproof_recording_text(path ? path : name);
     errno = saved_errno;
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "common/text.h"
 #include "merge/print.h"
 #include "viz_export/markup.h"
 #include "viz_export/page/sections.h"
@@ -162,7 +163,7 @@ void mproof_page_warnings(FILE *out, const struct mproof_analysis *analysis)
         return;
     fprintf(out, "<details id=warnings%s><summary>%s%zu warning%s</summary><ul>\n",
             count <= OPEN_WARNINGS ? " open" : "",
-            analysis->complete ? "" : "This profile is incomplete: ", count, count == 1 ? "" : "s");
+            analysis->complete ? "" : "This profile is incomplete: ", count, mproof_plural(count));
     for (size_t i = 0; i < count && i < MOST_WARNINGS; i++)
         mproof_markup(out, "<li>%s</li>\n", analysis->warnings.rows[i]);
     if (count > MOST_WARNINGS)

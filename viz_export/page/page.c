@@ -42,7 +42,7 @@ static void write_head(FILE *out, const char *program)
 
 static void write_count(FILE *out, double count, const char *noun)
 {
-    fprintf(out, "%.0f %s%s · ", count, noun, count == 1 ? "" : "s");
+    fprintf(out, "%.0f %s%s · ", count, noun, mproof_plural(count));
 }
 
 static void write_header(FILE *out, const struct mproof_report *report, const char *program)

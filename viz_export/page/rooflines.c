@@ -69,7 +69,7 @@ static void write_type(FILE *out, const struct mproof_analysis *analysis, size_t
     mproof_markup(out, "<fieldset data-name=\"%s\"", type->dot.name);
     fprintf(out,
             " data-cores=%.0f data-job-cores=%.0f><legend>One node, %.0f core%s:  ", node->cores,
-            first_run ? type->cores : 0, node->cores, node->cores == 1 ? "" : "s");
+            first_run ? type->cores : 0, node->cores, mproof_plural(node->cores));
     mproof_markup(out, "%s</legend><ul>\n", type->dot.name);
     for (size_t i = 0; i < node->roofs.count; i++)
         write_roof(out, &node->roofs.rows[i]);

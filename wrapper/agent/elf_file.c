@@ -11,6 +11,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "common/clock.h"
 #include "common/memory.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
@@ -23,8 +24,7 @@ Elf *mproof_elf_open(const char *path, int64_t modified_ns)
 {
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
-        (modified_ns &&
-         modified_ns != status.st_mtim.tv_sec * INT64_C(1000000000) + status.st_mtim.tv_nsec))
+        (modified_ns && modified_ns != mproof_timespec_ns(status.st_mtim)))
         return NULL;
     int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)

@@ -50,7 +50,7 @@ double mproof_folder_idle_seconds(const char *path, struct mproof_folder_watch *
     if (lstat(path, &status) != 0)
         return -1;
     int64_t now_ns = mproof_clock_ns(CLOCK_MONOTONIC);
-    int64_t modified_ns = status.st_mtim.tv_sec * INT64_C(1000000000) + status.st_mtim.tv_nsec;
+    int64_t modified_ns = mproof_timespec_ns(status.st_mtim);
     if (!watch->since_ns || modified_ns != watch->modified_ns)
         *watch = (struct mproof_folder_watch){modified_ns, now_ns};
     return 1e-9 * (double)(now_ns - watch->since_ns);

@@ -49,7 +49,7 @@ static void observe_cpu_use(struct mproof_member *member)
     if (now_ns - member->cpu_read_ns < CPU_WINDOW_NS || member->pid <= 0 ||
         clock_getcpuclockid(member->pid, &clock) != 0 || clock_gettime(clock, &used) != 0)
         return;
-    int64_t cpu_ns = used.tv_sec * INT64_C(1000000000) + used.tv_nsec;
+    int64_t cpu_ns = mproof_timespec_ns(used);
     if (member->cpu_read_ns)
         member->peak_cpus = fmax(member->peak_cpus, (double)(cpu_ns - member->cpu_ns) /
                                                         (double)(now_ns - member->cpu_read_ns));

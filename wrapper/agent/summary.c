@@ -32,11 +32,6 @@ static struct totals add_up(const struct mproof_profile *profile)
     return totals;
 }
 
-static const char *plural(size_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 static void print_totals(const struct mproof_profile *profile, const struct totals *totals)
 {
     char flops[64] = "", bytes[64] = "";
@@ -47,8 +42,8 @@ static void print_totals(const struct mproof_profile *profile, const struct tota
         snprintf(bytes, sizeof(bytes), ", %s%s to and from DRAM", totals->modelled ? "about " : "",
                  mproof_scaled(totals->dram_bytes, "B").text);
     mproof_say("%zu rank%s on %zu node%s, %s, %s in MPI%s%s", profile->ranks.count,
-               plural(profile->ranks.count), profile->nodes.count, plural(profile->nodes.count),
-               mproof_scaled(totals->seconds, "s").text,
+               mproof_plural(profile->ranks.count), profile->nodes.count,
+               mproof_plural(profile->nodes.count), mproof_scaled(totals->seconds, "s").text,
                mproof_percent(totals->mpi_seconds / totals->rank_seconds).text, flops, bytes);
 }
 

@@ -25,15 +25,10 @@ struct output {
     bool ended;
 };
 
-static int64_t now_ms(void)
-{
-    return mproof_clock_ns(CLOCK_MONOTONIC) / 1000000;
-}
-
 static size_t read_output(void *buffer, size_t bytes, void *context)
 {
     struct output *output = context;
-    for (int64_t left_ms; (left_ms = output->deadline_ms - now_ms()) > 0;) {
+    for (int64_t left_ms; (left_ms = output->deadline_ms - mproof_monotonic_ms()) > 0;) {
         if (poll(&(struct pollfd){output->pipe, POLLIN, 0}, 1, (int)left_ms) != 1)
             continue;
         ssize_t length = read(output->pipe, buffer, bytes);
@@ -75,7 +70,7 @@ json_t *mproof_helper_run(const char *name)
         return NULL;
     pid_t child = spawn(name, ends[1]);
     close(ends[1]);
-    struct output output = {ends[0], now_ms() + PATIENCE_MS, false};
+    struct output output = {ends[0], mproof_monotonic_ms() + PATIENCE_MS, false};
     json_t *answer = json_load_callback(read_output, &output, 0, NULL);
     close(ends[0]);
     /* One that is stuck in a driver may not even die, so it is not waited for. */
