@@ -3,7 +3,7 @@
 #define MPROOF_RUNS_H
 
 #include "cli/input.h"
-#include "viz_export/scene.h"
+#include "viz_export/scene/scene.h"
 
 struct mproof_inputs {
     struct mproof_input *inputs;

@@ -50,6 +50,7 @@ struct mproof_record_object {
 
 struct mproof_record_thread {
     _Atomic int32_t tid;
+    _Atomic bool changed; /* set after each change of `counts`; cleared when the rank sums them */
     struct mproof_counts counts; /* since MPI_Init, kept fresh between phase boundaries */
 } __attribute__((aligned(64)));
 

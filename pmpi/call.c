@@ -5,8 +5,8 @@
 #include "pmpi/payload.h"
 #include "pmpi/peers.h"
 #include "pmpi/requests.h"
-#include "wrapper/automatic.h"
-#include "wrapper/sharing.h"
+#include "wrapper/rank/automatic.h"
+#include "wrapper/rank/sharing.h"
 
 /* The outermost MPI call that this thread is in. */
 static MPROOF_THREAD_LOCAL struct {

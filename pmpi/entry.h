@@ -10,7 +10,7 @@
 #include <stdint.h>
 
 #include "wrapper/engine/gate.h"
-#include "wrapper/sites.h"
+#include "wrapper/rank/sites.h"
 
 typedef intptr_t mproof_word;
 typedef mproof_word (*mproof_target)(mproof_word, ...);

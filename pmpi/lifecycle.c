@@ -8,8 +8,8 @@
 #include "common/status.h"
 #include "pmpi/arguments.h"
 #include "pmpi/peers.h"
-#include "wrapper/pcontrol.h"
-#include "wrapper/rank.h"
+#include "wrapper/rank/pcontrol.h"
+#include "wrapper/rank/rank.h"
 #include "wrapper/recording.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;

@@ -9,7 +9,7 @@
 #include "pmpi/arguments.h"
 #include "pmpi/peers.h"
 #include "wrapper/hash.h"
-#include "wrapper/messages.h"
+#include "wrapper/rank/messages.h"
 #include "wrapper/recording.h"
 
 enum {

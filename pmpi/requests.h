@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "pmpi/arguments.h"
-#include "wrapper/messages.h"
+#include "wrapper/rank/messages.h"
 
 struct mproof_traffic {
     int64_t bytes;  /* as the profile shows them */

@@ -1,5 +1,11 @@
 noinst_LTLIBRARIES += libviz.la
 libviz_la_SOURCES = \
+	viz_export/csv.c \
+	viz_export/export.c viz_export/export.h \
+	viz_export/formats.h \
+	viz_export/gnuplot.c \
+	viz_export/terminal.c viz_export/terminal.h \
+	viz_export/trace.c \
 	viz_export/charts/bars.c \
 	viz_export/charts/charts.h \
 	viz_export/charts/efficiency.c \
@@ -8,17 +14,12 @@ libviz_la_SOURCES = \
 	viz_export/charts/matrix.c \
 	viz_export/charts/roofline.c \
 	viz_export/charts/series.c \
-	viz_export/csv.c \
 	viz_export/draw/axes.c viz_export/draw/axes.h \
 	viz_export/draw/canvas.h \
 	viz_export/draw/labels.c viz_export/draw/labels.h \
+	viz_export/draw/markup.c viz_export/draw/markup.h \
 	viz_export/draw/palette.c viz_export/draw/palette.h \
 	viz_export/draw/svg.c \
-	viz_export/export.c viz_export/export.h \
-	viz_export/formats.h \
-	viz_export/gnuplot.c \
-	viz_export/markup.c viz_export/markup.h \
-	viz_export/order.c viz_export/order.h \
 	viz_export/page/answers.c \
 	viz_export/page/page.c viz_export/page/page.h \
 	viz_export/page/rooflines.c \
@@ -26,9 +27,9 @@ libviz_la_SOURCES = \
 	viz_export/page/source.c \
 	viz_export/page/table.c viz_export/page/table.h \
 	viz_export/page/tables.c \
-	viz_export/scene.c viz_export/scene.h viz_export/scene_dots.c \
-	viz_export/terminal.c viz_export/terminal.h \
-	viz_export/trace.c
+	viz_export/scene/dots.c \
+	viz_export/scene/order.c viz_export/scene/order.h \
+	viz_export/scene/scene.c viz_export/scene/scene.h
 libviz_la_LIBADD = $(JANSSON_LIBS) $(CAIRO_LIBS) -lm
 
 if HAVE_CAIRO

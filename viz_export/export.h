@@ -2,7 +2,7 @@
 #ifndef MPROOF_EXPORT_H
 #define MPROOF_EXPORT_H
 
-#include "viz_export/scene.h"
+#include "viz_export/scene/scene.h"
 
 enum mproof_content {
     MPROOF_ANY_CHART,

@@ -3,7 +3,7 @@
 #define MPROOF_FORMATS_H
 
 #include "merge/tables.h"
-#include "viz_export/scene.h"
+#include "viz_export/scene/scene.h"
 
 /* RFC 4180, with a header; an unknown figure is an empty field. */
 void mproof_csv_table(FILE *out, struct mproof_table *table);

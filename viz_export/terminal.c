@@ -12,8 +12,8 @@
 #include "common/memory.h"
 #include "common/names.h"
 #include "common/text.h"
-#include "viz_export/order.h"
-#include "viz_export/scene.h"
+#include "viz_export/scene/order.h"
+#include "viz_export/scene/scene.h"
 
 enum {
     LEAST_WIDTH = 36,

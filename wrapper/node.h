@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #include "common/record.h"
-#include "wrapper/papi/plan.h"
+#include "wrapper/counter_plan.h"
 
 /* What the agent found out about this node before MPI_Init. */
 struct mproof_node_facts {

@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "wrapper/counters.h"
 #include "wrapper/node.h"
 
 enum {

@@ -24,6 +24,9 @@ bool mproof_recording_reserve(void *start, size_t bytes);
 /* Copies text into the record; 0 if there is no room. Takes no lock. */
 mproof_record_string mproof_recording_text(const char *text);
 
+/* Adds a warning to the profile, unless it is there already. Takes no lock. */
+void mproof_record_note(struct mproof_record *record, const char *text);
+
 /* For a figure that threads inside MPI share. */
 #define MPROOF_ADD(figure, amount)                                                               \
     (mproof_recording.concurrent ? (void)__atomic_fetch_add(&(figure), amount, __ATOMIC_RELAXED) \

@@ -6,7 +6,7 @@
 #include "common/text.h"
 #include "viz_export/charts/charts.h"
 #include "viz_export/draw/labels.h"
-#include "viz_export/order.h"
+#include "viz_export/scene/order.h"
 
 enum part {
     COMPUTE,

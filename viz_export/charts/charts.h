@@ -3,7 +3,7 @@
 #ifndef MPROOF_CHARTS_H
 #define MPROOF_CHARTS_H
 
-#include "viz_export/scene.h"
+#include "viz_export/scene/scene.h"
 
 enum {
     MPROOF_CHART_WIDTH = 640,

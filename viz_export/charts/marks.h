@@ -2,7 +2,7 @@
 #ifndef MPROOF_MARKS_H
 #define MPROOF_MARKS_H
 
-#include "viz_export/scene.h"
+#include "viz_export/scene/scene.h"
 
 double mproof_mark_radius(const struct mproof_scene *scene, const struct mproof_scene_dot *dot);
 

@@ -4,7 +4,7 @@
 
 #include "common/memory.h"
 #include "viz_export/draw/canvas.h"
-#include "viz_export/markup.h"
+#include "viz_export/draw/markup.h"
 
 struct svg {
     struct mproof_canvas canvas;

@@ -5,7 +5,7 @@
 
 #include "common/text.h"
 #include "merge/print.h"
-#include "viz_export/markup.h"
+#include "viz_export/draw/markup.h"
 #include "viz_export/page/sections.h"
 
 enum {

@@ -3,7 +3,7 @@
 
 #include "common/text.h"
 #include "viz_export/charts/charts.h"
-#include "viz_export/markup.h"
+#include "viz_export/draw/markup.h"
 #include "viz_export/page/sections.h"
 
 static const unsigned char style[] = {

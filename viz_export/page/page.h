@@ -2,7 +2,7 @@
 #ifndef MPROOF_PAGE_H
 #define MPROOF_PAGE_H
 
-#include "viz_export/scene.h"
+#include "viz_export/scene/scene.h"
 
 struct mproof_report {
     struct mproof_runs runs;

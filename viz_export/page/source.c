@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "common/memory.h"
-#include "viz_export/markup.h"
+#include "viz_export/draw/markup.h"
 #include "viz_export/page/sections.h"
 
 enum {

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "common/text.h"
-#include "viz_export/markup.h"
+#include "viz_export/draw/markup.h"
 
 static void write_number_attribute(FILE *out, const char *name, double value)
 {

@@ -5,10 +5,10 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "viz_export/draw/labels.h"
-#include "viz_export/markup.h"
-#include "viz_export/order.h"
+#include "viz_export/draw/markup.h"
 #include "viz_export/page/sections.h"
 #include "viz_export/page/table.h"
+#include "viz_export/scene/order.h"
 
 #define DOT(member) offsetof(struct mproof_dot, member)
 #define PHASE(member) offsetof(struct mproof_phase, member)

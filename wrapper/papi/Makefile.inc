@@ -3,8 +3,7 @@ noinst_LTLIBRARIES += libmeter.la
 libmeter_la_SOURCES = \
 	wrapper/papi/descriptor.c wrapper/papi/descriptor.h \
 	wrapper/papi/library.c wrapper/papi/library.h \
-	wrapper/papi/meter.c wrapper/papi/meter.h \
-	wrapper/papi/plan.h
+	wrapper/papi/meter.c wrapper/papi/meter.h
 libmeter_la_LIBADD = -ldl
 
 libmproof_la_SOURCES += \

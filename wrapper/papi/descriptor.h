@@ -4,8 +4,8 @@
 
 #include <sys/types.h>
 
+#include "wrapper/counter_plan.h"
 #include "wrapper/papi/library.h"
-#include "wrapper/papi/plan.h"
 
 enum {
     MPROOF_MOST_MEMBERS = MPROOF_SET_EVENTS + 1 /* of a group */

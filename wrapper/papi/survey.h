@@ -8,7 +8,7 @@
 #include <jansson.h>
 #include <limits.h>
 
-#include "wrapper/papi/plan.h"
+#include "wrapper/counter_plan.h"
 #include "wrapper/papi/system.h"
 
 enum {

@@ -2,7 +2,7 @@
 #ifndef MPROOF_SURVEY_NAMES_H
 #define MPROOF_SURVEY_NAMES_H
 
-#include "wrapper/papi/plan.h"
+#include "wrapper/counter_plan.h"
 
 struct mproof_papi_facts {
     char version[16], library[512];

@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "wrapper/papi/plan.h"
+#include "wrapper/counter_plan.h"
 #include "wrapper/papi/survey/cpu.h"
 
 enum mproof_purpose {

@@ -3,18 +3,18 @@
  * counters can be read; then the next reading is shared out by the time each phase spent outside
  * MPI.
  */
-#include "wrapper/automatic.h"
+#include "wrapper/rank/automatic.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "wrapper/callpath.h"
 #include "wrapper/hash.h"
 #include "wrapper/objects.h"
-#include "wrapper/python.h"
-#include "wrapper/sharing.h"
-#include "wrapper/timeline.h"
+#include "wrapper/rank/callpath.h"
+#include "wrapper/rank/python.h"
+#include "wrapper/rank/sharing.h"
+#include "wrapper/rank/timeline.h"
 
 enum {
     BUCKET_BITS = 10,

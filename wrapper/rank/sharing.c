@@ -1,5 +1,5 @@
 /* Admits threads that call MPI. */
-#include "wrapper/sharing.h"
+#include "wrapper/rank/sharing.h"
 
 enum {
     /* The first thread uses no fence; by then its stores have long left any store buffer. */

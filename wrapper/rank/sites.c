@@ -1,10 +1,9 @@
 /* Times and counts MPI calls, and tells waiting from transfer. */
-#include "wrapper/sites.h"
+#include "wrapper/rank/sites.h"
 
-#include "wrapper/counters.h"
 #include "wrapper/hash.h"
 #include "wrapper/objects.h"
-#include "wrapper/python.h"
+#include "wrapper/rank/python.h"
 #include "wrapper/recording.h"
 
 enum {

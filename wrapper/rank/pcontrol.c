@@ -2,7 +2,7 @@
  * 0 pauses and 1 resumes, as the standard suggests. 1 and -1 with a name bracket a phase, as in
  * IPM; so do n and -n from 5 up, as in Intel APS.
  */
-#include "wrapper/pcontrol.h"
+#include "wrapper/rank/pcontrol.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -12,9 +12,9 @@
 
 #include "wrapper/hash.h"
 #include "wrapper/objects.h"
-#include "wrapper/phases.h"
-#include "wrapper/sharing.h"
-#include "wrapper/timeline.h"
+#include "wrapper/rank/phases.h"
+#include "wrapper/rank/sharing.h"
+#include "wrapper/rank/timeline.h"
 
 enum {
     FIRST_REGION = 5,

@@ -1,6 +1,6 @@
 /* The functions that mproof.h, the Fortran module and the Python module look up. */
 #include "wrapper/engine/gate.h"
-#include "wrapper/phases.h"
+#include "wrapper/rank/phases.h"
 
 MPROOF_GATE void mproof_phase_begin(const char *name)
 {

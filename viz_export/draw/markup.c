@@ -1,5 +1,5 @@
 /* The one place where text is escaped for HTML and XML. */
-#include "viz_export/markup.h"
+#include "viz_export/draw/markup.h"
 
 #include <stdarg.h>
 #include <stdlib.h>

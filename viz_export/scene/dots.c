@@ -5,8 +5,8 @@
 
 #include "common/memory.h"
 #include "merge/roofline.h"
-#include "viz_export/order.h"
-#include "viz_export/scene.h"
+#include "viz_export/scene/order.h"
+#include "viz_export/scene/scene.h"
 
 enum {
     MOST_PEERS = 300,       /* nodes or ranks */

@@ -2,8 +2,8 @@
 #ifndef MPROOF_AUTOMATIC_H
 #define MPROOF_AUTOMATIC_H
 
+#include "wrapper/rank/sites.h"
 #include "wrapper/recording.h"
-#include "wrapper/sites.h"
 
 void mproof_automatic_start(void);
 

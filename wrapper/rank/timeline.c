@@ -1,5 +1,5 @@
 /* A pause freezes the total; resuming moves all that happened meanwhile into `left_out`. */
-#include "wrapper/timeline.h"
+#include "wrapper/rank/timeline.h"
 
 enum {
     VITAL_PHASES = 4,
@@ -18,7 +18,7 @@ bool mproof_timeline_read(struct mproof_stretch next, int64_t now_ticks,
         return true;
     }
     mproof_timeline_read_times(now_ticks, total);
-    if (!mproof_counters_read(next, &total->counts))
+    if (!mproof_sources_read(next, &total->counts))
         return false;
     if (record->left_out.ticks)
         for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)

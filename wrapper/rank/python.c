@@ -1,5 +1,5 @@
 /* Reads Python frames through the interpreter's public functions (CPython 3.9 and later). */
-#include "wrapper/python.h"
+#include "wrapper/rank/python.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -1,5 +1,5 @@
 /* Starts and stops the parts of a rank's recording, in order. */
-#include "wrapper/rank.h"
+#include "wrapper/rank/rank.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,13 +9,13 @@
 #include <unistd.h>
 
 #include "common/settings.h"
-#include "wrapper/automatic.h"
-#include "wrapper/counters.h"
 #include "wrapper/engine/gate.h"
 #include "wrapper/node.h"
-#include "wrapper/phases.h"
+#include "wrapper/rank/automatic.h"
+#include "wrapper/rank/phases.h"
+#include "wrapper/rank/sources.h"
+#include "wrapper/rank/timeline.h"
 #include "wrapper/recording.h"
-#include "wrapper/timeline.h"
 
 static struct mproof_node_facts facts;
 
@@ -63,7 +63,7 @@ bool mproof_rank_prepare(void)
     record->program = mproof_recording_text(program_invocation_short_name);
     record->command = record_command();
     pthread_atfork(NULL, NULL, disown_record);
-    mproof_counters_prepare(&facts);
+    mproof_sources_prepare(&facts);
     return true;
 }
 
@@ -77,7 +77,7 @@ void mproof_rank_start(int rank, int world_size, const char *mpi_library)
     record->mpi_library = mproof_recording_text(mpi_library);
     mproof_automatic_start();
     mproof_node_refresh(&facts);
-    mproof_counters_start(record, &facts);
+    mproof_sources_start(record, &facts);
 
     /* In integers, because the application's floating-point flags must stay as they are. */
     struct mproof_instant now = mproof_instant_now();
@@ -107,7 +107,7 @@ void mproof_rank_stop(enum mproof_record_state ending)
         mproof_phases_check_all_ended();
     mproof_timeline_end();
     mproof_automatic_finish();
-    mproof_counters_stop();
+    mproof_sources_stop();
     mproof_record->state = ending;
     mproof_timeline_release();
 }

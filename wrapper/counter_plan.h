@@ -1,6 +1,6 @@
 /* The hardware events that were found to work on a node type, ready to be opened. */
-#ifndef MPROOF_PAPI_PLAN_H
-#define MPROOF_PAPI_PLAN_H
+#ifndef MPROOF_COUNTER_PLAN_H
+#define MPROOF_COUNTER_PLAN_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -2,7 +2,7 @@
 #ifndef MPROOF_TIMELINE_H
 #define MPROOF_TIMELINE_H
 
-#include "wrapper/counters.h"
+#include "wrapper/rank/sources.h"
 #include "wrapper/recording.h"
 
 /* A lock that is held for everything below, and for every change to a phase. */

@@ -1,5 +1,5 @@
 /* Orders of rows. */
-#include "viz_export/order.h"
+#include "viz_export/scene/order.h"
 
 #include <math.h>
 #include <stdlib.h>

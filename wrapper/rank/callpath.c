@@ -1,5 +1,5 @@
 /* Walks the calling thread's own stack; on any other, such as a coroutine's, the path is empty. */
-#include "wrapper/callpath.h"
+#include "wrapper/rank/callpath.h"
 
 #include <errno.h>
 #include <pthread.h>

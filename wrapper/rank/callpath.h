@@ -2,7 +2,7 @@
 #ifndef MPROOF_CALLPATH_H
 #define MPROOF_CALLPATH_H
 
-#include "wrapper/sites.h"
+#include "wrapper/rank/sites.h"
 #include "wrapper/unwind.h"
 
 /* Stores up to `most` return addresses, innermost first, and leaves the rest alone. */

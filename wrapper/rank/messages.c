@@ -1,7 +1,6 @@
 /* A row for each peer and direction that was used. */
-#include "wrapper/messages.h"
+#include "wrapper/rank/messages.h"
 
-#include "wrapper/counters.h"
 #include "wrapper/recording.h"
 
 enum {

@@ -2,13 +2,13 @@
  * A phase belongs to the whole rank. It is open while its begins outnumber its ends, so recursion,
  * overlap and threads that all mark the same stretch count nothing twice.
  */
-#include "wrapper/phases.h"
+#include "wrapper/rank/phases.h"
 
 #include <stdio.h>
 #include <string.h>
 
 #include "wrapper/hash.h"
-#include "wrapper/timeline.h"
+#include "wrapper/rank/timeline.h"
 
 enum {
     BUCKET_BITS = 14,

@@ -1,5 +1,5 @@
 /* The roofs, ranges and captions of a roofline, and the geometry that all its drawings share. */
-#include "viz_export/scene.h"
+#include "viz_export/scene/scene.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,0 +1,18 @@
+/* The rank's FLOP and byte counts, whichever sources provide them. */
+#ifndef MPROOF_SOURCES_H
+#define MPROOF_SOURCES_H
+
+#include "wrapper/counters.h"
+
+/* These choose among the sources by MPROOF_COUNTERS and by what works here, and drive them. */
+void mproof_sources_prepare(const struct mproof_node_facts *facts); /* which it keeps */
+void mproof_sources_start(struct mproof_record *record, const struct mproof_node_facts *facts);
+void mproof_sources_stop(void);
+
+/*
+ * The rank's counts since the start, all threads together. One caller at a time. Returns false,
+ * leaving `totals` alone, where an unmarked boundary is not worth a reading.
+ */
+bool mproof_sources_read(struct mproof_stretch next, struct mproof_counts *totals);
+
+#endif
