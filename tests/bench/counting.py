@@ -12,10 +12,12 @@ import time
 from pathlib import Path
 
 from engine import applications, callgrind
-from harness import build, merged, mpirun, named, run
+from harness import ENVIRONMENT, build, merged, mpirun, named, run
 
 PAIRS = int(os.environ.get("PAIRS", 5))
 SOFTWARE = {"MPROOF_COUNTERS": "software"}
+# Ranks poll flat out, as they do by default, and not politely as in the tests.
+ENVIRONMENT["OMPI_MCA_mpi_yield_when_idle"] = "0"
 
 
 def seconds(function, *arguments, **options):

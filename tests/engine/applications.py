@@ -23,14 +23,14 @@ def lammps_command(cells, steps):
 
 
 def lammps(large, **options):
-    output = run_job(*lammps_command(*((40, 100) if large else (10, 100))), **options)
+    output = run_job(*lammps_command(*((40, 140) if large else (10, 100))), **options)
     return re.search(r"^ *Step .*?(?=^Loop)", output, re.M | re.S).group().splitlines()
 
 
 def hpcc(large, **options):
     # Two lines of title, the output, one size, one block size, a 1 x 2 grid, HPL's variants;
     # then a separator and no further sizes for PTRANS.
-    values = ["", "", "HPL.out", 8, 1, 2000 if large else 200, 1, 96, 0, 1, 1, 2, 16.0,
+    values = ["", "", "HPL.out", 8, 1, 5000 if large else 200, 1, 96, 0, 1, 1, 2, 16.0,
               1, 2, 1, 4, 1, 2, 1, 1, 1, 1, 1, 1, 2, 64, 0, 0, 1, 8, "", 0, 0, 0, 0]
     Path("hpccinf.txt").write_text("".join(f"{value} #\n" for value in values))
     Path("hpccoutf.txt").unlink(missing_ok=True)
@@ -44,7 +44,7 @@ def espresso(large, **options):
         pytest.skip("Quantum ESPRESSO's data is not installed")
     deck = (TESTS / "mpi" / "silicon.in").read_text()
     if large:
-        deck = deck.replace("ecutwfc = 14", "ecutwfc = 90, nbnd = 16").replace("2 2 2", "6 6 6")
+        deck = deck.replace("ecutwfc = 14", "ecutwfc = 90, nbnd = 16").replace("2 2 2", "8 8 8")
     Path("silicon.in").write_text(deck)
     output = run_job("-x", f"ESPRESSO_PSEUDO={PSEUDOPOTENTIALS}", need("pw.x"), "-in", "silicon.in",
                      **options)
@@ -60,7 +60,7 @@ def petsc(large, **options):
 
 def numba(large, **options):
     pytest.importorskip("numba")
-    sizes = (4000, 100) if large else (2000, 5)
+    sizes = (4000, 150) if large else (2000, 5)
     return run_job(sys.executable, HERE / "bodies.py", *sizes, **options).splitlines()
 
 

@@ -51,7 +51,7 @@ static struct schedule simulate(int64_t start, int misses, bool always_new_code)
 static void ranks_that_started_apart_open_windows_together(void **state)
 {
     struct schedule frequent = simulate(0, 400, false), rare = simulate(37700, 20, false);
-    assert_true(rare.count > 5 && frequent.count > 4 * rare.count);
+    assert_true(rare.count > 2 && frequent.count > 4 * rare.count);
     for (int i = 1, at = 0; i < rare.count; i++) {
         while (at < frequent.count && frequent.opened[at] < rare.opened[i])
             at++;
@@ -66,7 +66,7 @@ static void windows_keep_to_their_budget_whatever_the_program_does(void **state)
         for (int always_new_code = 0; always_new_code < 2; always_new_code++) {
             struct schedule schedule = simulate(0, misses, always_new_code);
             int64_t cost_ms = schedule.open_ticks / 2 / TICKS_PER_MS;
-            assert_in_range(cost_ms, RUN_MS / 200, RUN_MS / 25);
+            assert_in_range(cost_ms, RUN_MS / 500, RUN_MS / 25);
         }
     }
     (void)state;

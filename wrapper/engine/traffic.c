@@ -34,8 +34,9 @@ static void guess(struct traffic *traffic, struct price *price, int64_t bytes)
     int64_t guessed[PRICED_KINDS];
     for (int kind = 0; kind < TRAFFIC_KINDS; kind++)
         guessed[kind] = mproof_at_ratio(bytes, (like ? like : &traffic->typical)->ratio[kind]);
-    guessed[UNCERTAINTY] =
-        (guessed[TRAFFIC_DRAM_READ] + guessed[TRAFFIC_DRAM_WRITE]) / (like ? 3 : 1);
+    /* Code that was never seen may stream, however little the rest of the program does. */
+    int64_t dram_bytes = guessed[TRAFFIC_DRAM_READ] + guessed[TRAFFIC_DRAM_WRITE];
+    guessed[UNCERTAINTY] = like ? dram_bytes / 3 : MPROOF_MAX(dram_bytes, bytes / 4);
     for (int kind = 0; kind < PRICED_KINDS; kind++) {
         charge(traffic, price->trace, kind, guessed[kind]);
         price->guessed[kind] += guessed[kind];
@@ -111,6 +112,8 @@ static void price_watched(struct traffic *traffic, struct trace_traffic *trace, 
     }
     mproof_trial_add(&price->trials[window->stage != STAGE_WARMING], &seen);
     traffic->counts[MPROOF_WATCHED_BYTES] += seen.bytes;
+    window->surprise += (int64_t)seen.moved[TRAFFIC_DRAM_READ] * SAMPLE_BYTES -
+                        mproof_at_ratio(seen.bytes, price->ratio[TRAFFIC_DRAM_READ]);
 
     /* While the model warms up its misses are too many, so a price is better where there is one. */
     if (window->stage == STAGE_WARMING && price->is_settled)

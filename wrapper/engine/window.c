@@ -1,6 +1,8 @@
 /* The schedule of windows. */
 #include "wrapper/engine/window.h"
 
+#include <stdlib.h>
+
 #include "wrapper/engine/engine.h"
 #include "wrapper/engine/system.h"
 
@@ -16,6 +18,9 @@ enum {
     LONGEST_MEASURING_US = 100000,
     LONGEST_WINDOW_US = 600000,
     SHORTEST_GAP_MS = 16,
+    /* Gaps grow while the prices are right to one part in so many. */
+    CONFIRMED_RATIO = 25,
+    MOST_CONFIRMATIONS = 2,
 
     QUIET_RATIO = 2000, /* of the bytes accessed to those missed, above which the model is warm */
     WANTED_RATIO = 200, /* of the bytes accessed to the unpriced ones that are worth a window */
@@ -67,7 +72,7 @@ static void begin_stage(struct window *window, enum stage stage, int64_t active_
     window->stage = stage;
     window->stage_began = active_ticks;
     window->next_check = active_ticks + mproof_us_to_ticks(SHORTEST_STAGE_US);
-    window->stage_misses = window->misses = window->bytes = 0;
+    window->stage_misses = window->misses = window->surprise = window->bytes = 0;
 }
 
 static void open_if_due(struct window *window, int64_t now, int64_t active_ticks)
@@ -113,7 +118,11 @@ static void close_window(struct window *window, int64_t now, int64_t active_tick
 {
     int64_t cost = cost_so_far(window);
     window->credit_ticks -= cost;
-    window->opens_at = moment_on_grid(now, cost * REGULAR_SHARE * 3 / 4);
+    bool confirmed = llabs(window->surprise) / SAMPLE_BYTES * CONFIRMED_RATIO <= window->misses;
+    window->confirmations =
+        confirmed ? MPROOF_MIN(window->confirmations + 1, MOST_CONFIRMATIONS) : 0;
+    window->opens_at =
+        moment_on_grid(now, cost * REGULAR_SHARE * (1 + window->confirmations) * 3 / 4);
     window->cost_ticks = window->wanted_bytes = 0;
     window->number++;
     begin_stage(window, STAGE_CLOSED, active_ticks);

@@ -27,12 +27,14 @@ struct window {
     int64_t
         wanted_bytes;   /* since the last window, by unsettled traces that this one has not seen */
     int64_t misses;     /* sampled, since this stage's last check */
+    int64_t surprise;   /* bytes missed in this stage beyond what the prices foresaw */
     int64_t cost_ticks; /* of this window */
 
     /* Times are in the thread's active ticks, but for `opens_at`. */
     int64_t opened, stage_began, next_check, warming_ticks, last_beat;
     int64_t stage_misses, gap_bytes, gap_ticks;
     int64_t opens_at;
+    int confirmations; /* windows in a row that only bore the prices out */
     int64_t credit_ticks;
     uint8_t contexts_seen[(UINT16_MAX + 1) / 8];
 };

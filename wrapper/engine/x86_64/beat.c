@@ -8,7 +8,8 @@
 enum {
     BEAT_US = 1000,
     WINDOW_BEAT_US = 300,
-    EXITS_PER_BEAT = 1000, /* with more in use, folding them takes long and beats are rarer */
+    SLOWEST_BEAT = 20,
+    EXITS_PER_BEAT = 250, /* with more in use, folding them takes long and beats are rarer */
     STACK_SAMPLE_US = 2000,
     PUBLICATION_US = 250000,
     BUSY_WITHIN_US = 20000,
@@ -70,7 +71,8 @@ void mproof_beat(struct thread *thread)
     if (thread->watching)
         mproof_observe_burst(thread);
     int64_t interval = mproof_us_to_ticks(thread->watching ? WINDOW_BEAT_US : BEAT_US);
-    ledger->next_beat = now + interval * (1 + ledger->active_count / EXITS_PER_BEAT);
+    ledger->next_beat =
+        now + interval * MPROOF_MIN(1 + ledger->active_count / EXITS_PER_BEAT, SLOWEST_BEAT);
 
     if (ledger->unstacked_ticks > mproof_us_to_ticks(STACK_SAMPLE_US)) {
         const uint64_t *regs = thread->machine.regs;
