@@ -89,6 +89,9 @@ static int open_proxy_stream(int proxy)
                : -1;
 }
 
+/* The C library's other name for it. ThreadSanitizer takes a call of clone for a fork. */
+__typeof__(clone) __clone;
+
 static int spawn_unseen(struct spawn *spawn, int listener, int stream)
 {
     sigset_t all, saved;
@@ -104,7 +107,7 @@ static int spawn_unseen(struct spawn *spawn, int listener, int stream)
     /* No handler of the application may run in the clone. The agent keeps this mask. */
     pthread_sigmask(SIG_SETMASK, &all, &saved);
     pid_t child =
-        clone(spawn_and_exit, spawn->stack + sizeof(spawn->stack), CLONE_VM | CLONE_VFORK, spawn);
+        __clone(spawn_and_exit, spawn->stack + sizeof(spawn->stack), CLONE_VM | CLONE_VFORK, spawn);
     if (child < 0)
         spawn->error = errno;
     else

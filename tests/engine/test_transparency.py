@@ -83,6 +83,14 @@ def test_a_build_with_address_sanitizer_runs_and_is_counted():
     assert named(merged()["phases"], "work")["flops"] == int(result.stdout)
 
 
+def test_a_build_with_thread_sanitizer_runs_natively_and_gets_no_reports():
+    command = [build("engine/code.c", "-fsanitize=thread"), "floating_point_state"]
+    if mpirun(*command, ranks=1, preload=False, check=False).returncode:
+        pytest.skip("this MPI or kernel does not get along with ThreadSanitizer")
+    mpirun(*command, ranks=1, env=SOFTWARE)
+    assert any("ThreadSanitizer" in warning for warning in merged()["warnings"])
+
+
 def test_under_a_debugger_the_program_runs_natively():
     program = build("engine/code.c", "-fopenmp", "-rdynamic")
     result = mpirun(need("gdb"), "-nx", "-batch", "-readnever", "-ex", "run", "--args", program,
