@@ -43,6 +43,7 @@ struct mproof_counter_plan {
     struct mproof_event_set set;
     bool multiplexed;       /* the CPU has fewer counters than the set has events */
     bool encodings_checked; /* the set also gave the known answers when opened without PAPI */
+    bool has_controllers;   /* the agent counts the memory controllers */
     char why_no_flops[160];
     char core_misses[128]; /* what its events of memory traffic leave out */
     char notes[MPROOF_PLAN_NOTES][MPROOF_NOTE_BYTES]; /* for the profile; the rest are empty */

@@ -188,15 +188,23 @@ def test_haswell_has_software_flops_with_measured_bytes():
     assert named(profile["phases"], "stream")["dram_write_bytes"] == approx(5 * GB, rel=1e-2)
 
 
-@pytest.mark.parametrize("name, written", [("skylake", None), ("ice lake", 6 * GB)])
-def test_without_the_right_to_the_controllers_bytes_come_from_per_core_events(name, written):
+@pytest.mark.parametrize("name, mode, written", [("skylake", "papi", None), ("ice lake", "auto", 6 * GB)])
+def test_without_the_right_to_the_controllers_bytes_come_from_per_core_events(name, mode, written):
     machine = Machine(name, paranoid=2)
-    profile = machine.job(*two_phases(WIDE)[1:])
+    profile = machine.job(*two_phases(WIDE)[1:], env={"MPROOF_COUNTERS": mode})
     job = profile["job"]
     assert (job["flops_source"], job["dram_source"], job["dram_estimated"]) == ("papi", "core", True)
     assert job["dram_read_bytes"] == approx(24 * GB, rel=1e-5)
     assert job["dram_write_bytes"] == written and job["intensity"] > 0
     assert warned(profile, "per-core events", "miss") and not warned(profile, "controllers")
+
+
+@pytest.mark.parametrize("paranoid, modelled", [(2, True), (0, False)])
+def test_the_model_supplies_the_writes_that_no_hardware_counts(paranoid, modelled):
+    profile = Machine("skylake", paranoid=paranoid).job(work(dp=GB, read=GB), ranks=1)
+    job = profile["job"]
+    assert (job["flops"], job["flops_source"]) == (approx(GB, rel=1e-3), "papi") and job["dram_write_bytes"] is not None
+    assert warned(profile, "writes come from the cache model") == modelled == (job["l1_bytes"] is not None)
 
 
 def test_without_any_events_for_bytes_they_come_from_the_model():

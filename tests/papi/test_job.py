@@ -38,7 +38,7 @@ def test_all_threads_are_counted_by_the_real_kernel(name):
     profile = machine.job(phase("old pool", ("pool", 3000)),
                           phase("short lives", *[("thread", 2000)] * 5), ("flicker", 3000),
                           phase("regrouped", ("pool", 1000), ("thread", 4000)), phase("churn", ("churn", 1500)),
-                          ranks=1, env={"DOUBLE_REAL_KERNEL": 1, "JOB_HAS_POOL": 1})
+                          ranks=1, env={"DOUBLE_REAL_KERNEL": 1, "JOB_HAS_POOL": 1, "MPROOF_COUNTERS": "papi"})
     assert profile["job"]["flops_source"] == "papi" and not warned(profile, "dropped")
     for phase_name, pages in ("old pool", 9000), ("short lives", 10000), ("regrouped", 7000), ("churn", 1500):
         assert pages <= named(profile["phases"], phase_name)["flops"] < pages * 1.03

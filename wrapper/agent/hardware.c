@@ -11,6 +11,7 @@ void mproof_hardware_prepare(struct mproof_node *node)
 {
     mproof_survey_for_job(node->type.name, &node->survey);
     node->controllers = mproof_controllers_open(&node->survey, node->topology, &node->traffic);
+    node->survey.ranks.has_controllers = node->controllers != NULL;
 }
 
 int mproof_hardware_observe(struct mproof_node *node)

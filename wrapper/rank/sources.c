@@ -12,6 +12,7 @@
 
 #define FLOPS MPROOF_METRIC_BIT(MPROOF_FLOPS)
 #define DRAM_READS MPROOF_METRIC_BIT(MPROOF_DRAM_READ_BYTES)
+#define DRAM_WRITES MPROOF_METRIC_BIT(MPROOF_DRAM_WRITE_BYTES)
 
 /* Beside the engine, hardware would count the engine's own instructions and time in these. */
 #define DISTURBED_BY_ENGINE \
@@ -27,14 +28,24 @@ static bool mode_is(const char *mode)
     return mproof_setting_is(MPROOF_SETTING_COUNTERS, mode);
 }
 
+/*
+ * Without writes an intensity is up to twice too high, so the engine models them, unless that would
+ * spoil events which the user has named.
+ */
+static bool hardware_suffices(const struct mproof_counter_plan *plan)
+{
+    return (hardware_offers & FLOPS) && (hardware_offers & DRAM_READS) &&
+           (plan->has_controllers || hardware_offers & (DRAM_WRITES | MPROOF_EXTRA_METRICS));
+}
+
 void mproof_sources_prepare(const struct mproof_node_facts *facts)
 {
     if (facts->counters.set.count && mproof_hardware_allowed()) {
         hardware_offers = mproof_hardware_open(&facts->counters);
         hardware_error = hardware_offers ? 0 : errno;
     }
-    bool hardware_suffices = (hardware_offers & FLOPS) && (hardware_offers & DRAM_READS);
-    engine_needed = mode_is("software") || (mode_is("auto") && !hardware_suffices);
+    engine_needed =
+        mode_is("software") || (mode_is("auto") && !hardware_suffices(&facts->counters));
     if (engine_needed)
         mproof_engine_source.prepare();
 }
@@ -63,8 +74,7 @@ static void explain_bytes(struct mproof_record *record, const struct mproof_coun
 {
     if (!(counters->pooled & DRAM_READS) || !*plan->core_misses)
         return;
-    bool models_writes =
-        counters->known & ~counters->pooled & MPROOF_METRIC_BIT(MPROOF_DRAM_WRITE_BYTES);
+    bool models_writes = counters->known & ~counters->pooled & DRAM_WRITES;
     note(record, "ranks' DRAM bytes are estimated from per-core events, which miss %s%s",
          plan->core_misses, models_writes ? "; writes come from the cache model" : "");
 }
