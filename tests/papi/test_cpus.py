@@ -199,9 +199,9 @@ def test_without_the_right_to_the_controllers_bytes_come_from_per_core_events(na
     assert warned(profile, "per-core events", "miss") and not warned(profile, "controllers")
 
 
-@pytest.mark.parametrize("paranoid, modelled", [(2, True), (0, False)])
-def test_the_model_supplies_the_writes_that_no_hardware_counts(paranoid, modelled):
-    profile = Machine("skylake", paranoid=paranoid).job(work(dp=GB, read=GB), ranks=1)
+@pytest.mark.parametrize("paranoid, first, modelled", [(2, BARRIER, True), (0, AWAIT_CONTROLLERS, False)])
+def test_the_model_supplies_the_writes_that_no_hardware_counts(paranoid, first, modelled):
+    profile = Machine("skylake", paranoid=paranoid).job(first, work(dp=GB, read=GB), ranks=1)
     job = profile["job"]
     assert (job["flops"], job["flops_source"]) == (approx(GB, rel=1e-3), "papi") and job["dram_write_bytes"] is not None
     assert warned(profile, "writes come from the cache model") == modelled == (job["l1_bytes"] is not None)
