@@ -10,8 +10,9 @@ enum {
     SHORT_LOOP_BYTES = 4096, /* the first class of length; each further one is 8 times longer */
     MOST_VARIANTS = 10,
     SPEED_SAMPLE_US = 400,
-    OTHER_SPEED = 2 * 16, /* as a speed_ratio */
+    OTHER_SPEED = 23, /* as a speed_ratio */
     STRONG_EVIDENCE_BYTES = 8 << 20,
+    CLEAR_CHANGE_LINES = 500,
 };
 
 static struct price *new_price(struct price_list *list, struct trace_traffic *trace,
@@ -45,7 +46,9 @@ static struct price *ring_of(struct price_list *list, struct trace_traffic *trac
 /* A loop that is still running is taken to be as long as last time, until it gets longer. */
 static int length_class(struct trace_traffic *trace, int last_class)
 {
-    int64_t bytes = trace->looped_bytes + trace->plain.bytes + trace->watched.bytes;
+    /* Where a long run ends and short ones follow, the short ones have most of the bytes. */
+    int64_t bytes = trace->plain.bytes + trace->watched.bytes +
+                    (trace->departures > 1 ? 0 : trace->looped_bytes);
     int class = 0;
     for (int64_t limit = SHORT_LOOP_BYTES * MPROOF_MAX(trace->departures, 1);
          bytes >= limit && class < 5; limit *= 8)
@@ -144,13 +147,32 @@ static int64_t square_root(int64_t square)
     return root;
 }
 
+/* Whether the trial is too far from the price for chance, so that the program has changed. */
+static bool contradicts(const struct price *price, const struct trial *trial)
+{
+    int64_t seen = trial->moved[TRAFFIC_DRAM_READ];
+    int64_t foreseen =
+        mproof_at_ratio(trial->bytes, price->ratio[TRAFFIC_DRAM_READ]) / SAMPLE_BYTES;
+    return MPROOF_MAX(seen, foreseen) > 4 * MPROOF_MIN(seen, foreseen) + CLEAR_CHANGE_LINES;
+}
+
+/* The change came about halfway through the gap, so that half is to be charged for again. */
+static void start_afresh(struct price *price)
+{
+    int64_t bytes = price->charged_bytes / 2;
+    price->guessed_bytes += bytes;
+    for (int kind = 0; kind < PRICED_KINDS; kind++)
+        price->guessed[kind] += mproof_at_ratio(bytes, price->ratio[kind]);
+    price->evidence = 0;
+}
+
 /* A weighted mean of the old ratios and the trial's, in which the old fade. */
 static void learn(struct price *price, const struct trial *trial, int64_t weight,
                   bool model_was_full)
 {
     int64_t old_weight = price->evidence - price->evidence / 4;
-    if (weight >= STRONG_EVIDENCE_BYTES)
-        old_weight = MPROOF_MIN(old_weight, 2 * weight);
+    if (trial->bytes >= STRONG_EVIDENCE_BYTES)
+        old_weight = MPROOF_MIN(old_weight, 2 * trial->bytes);
     int64_t share = ratio_of(weight, weight + old_weight), disagreement = 0;
     for (int kind = 0; kind < TRAFFIC_KINDS; kind++) {
         int64_t step =
@@ -174,12 +196,18 @@ void mproof_trial_add(struct trial *sum, const struct trial *more)
         sum->moved[kind] += more->moved[kind];
 }
 
-void mproof_price_settle(struct price *price, bool model_was_full)
+void mproof_price_settle(struct price *price, bool model_was_full, bool at_random)
 {
     struct trial *warming = &price->trials[STAGE_WARMING],
                  *measured = &price->trials[STAGE_MEASURING];
     if (measured->bytes && (price->is_settled || measured->bytes * 4 >= warming->bytes)) {
-        learn(price, measured, measured->bytes, model_was_full);
+        if (at_random && price->is_settled && contradicts(price, measured))
+            start_afresh(price);
+        price->charged_bytes = 0;
+        /* A window that new code has opened shows the old code at an unusual moment. */
+        int64_t weight =
+            price->is_settled && !at_random ? measured->bytes / 8 + 1 : measured->bytes;
+        learn(price, measured, weight, model_was_full);
     } else if (!price->is_settled && warming->bytes) {
         /* Better than nothing, and soon outweighed. */
         mproof_trial_add(measured, warming);

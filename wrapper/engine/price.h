@@ -34,6 +34,7 @@ struct price {
     int64_t speed;               /* ticks for 1024 instructions without probes; 0 if unknown */
     int64_t ratio[PRICED_KINDS]; /* in units of 2^-RATIO_SHIFT */
     int64_t evidence;            /* the bytes on which the ratios rest */
+    int64_t charged_bytes;       /* at these ratios since they were last learnt */
     struct trial trials[2];      /* in this window, while warming and while measuring */
 
     /* What was charged before it was settled, and its part of the window's `wanted_bytes`. */
@@ -81,7 +82,7 @@ struct price *mproof_price_choose(struct price_list *list, struct trace_traffic 
 const struct price *mproof_price_nearest_settled(const struct price *price);
 
 /* Learns from the trials, and clears them. */
-void mproof_price_settle(struct price *price, bool model_was_full);
+void mproof_price_settle(struct price *price, bool model_was_full, bool at_random);
 
 void mproof_price_forget_all(struct price_list *list);
 

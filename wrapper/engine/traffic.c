@@ -52,6 +52,8 @@ static void guess(struct traffic *traffic, struct price *price, int64_t bytes)
     price->wanted_since = traffic->window.number;
     price->wanted_bytes += bytes;
     traffic->window.wanted_bytes += bytes;
+    traffic->window.largest_wanted =
+        MPROOF_MAX(traffic->window.largest_wanted, price->wanted_bytes);
 }
 
 /* Also replaces the guesses that were made in this context before there was a price. */
@@ -65,6 +67,7 @@ static void charge_at_price(struct traffic *traffic, struct price *price, int64_
     }
     traffic->counts[MPROOF_UNSEEN_BYTES] -= price->unseen_bytes;
     price->guessed_bytes = price->unseen_bytes = 0;
+    price->charged_bytes += bytes;
 }
 
 static void count_probing_time(struct traffic *traffic, struct trace_traffic *trace,
@@ -209,13 +212,13 @@ static void settle(struct traffic *traffic)
     for (struct price *price = traffic->tried; price; price = price->next_tried) {
         mproof_trial_add(&traffic->typical.trials[STAGE_MEASURING],
                          &price->trials[STAGE_MEASURING]);
-        mproof_price_settle(price, full);
+        mproof_price_settle(price, full, traffic->window.is_regular);
         price->is_tried = false;
         if (price->is_settled)
             price->trace->last_settled = price;
     }
     traffic->tried = NULL;
-    mproof_price_settle(&traffic->typical, full);
+    mproof_price_settle(&traffic->typical, full, true);
 }
 
 bool mproof_traffic_beat(struct traffic *traffic, int64_t now, int64_t active_ticks)

@@ -11,18 +11,20 @@ enum {
     REGULAR_SHARE = 70,
     TOTAL_SHARE = 40,
     FIRST_CREDIT_US = 60000,
-    NEW_PHASE_OVERDRAFT_US = 400000,
+    OVERDRAFT_US = 400000, /* for new phases, and for much new code where windows are cheap */
+    CHEAP_WINDOW_US = 5000,
 
-    SHORTEST_STAGE_US = 1000,
+    SHORTEST_STAGE_US = 600,
     LONGEST_WARMING_US = 200000,
     LONGEST_MEASURING_US = 100000,
     LONGEST_WINDOW_US = 600000,
     SHORTEST_GAP_MS = 16,
-    /* Gaps grow while the prices are right to one part in so many. */
+    /* Gaps double while the prices are right to one part in so many. */
     CONFIRMED_RATIO = 25,
-    MOST_CONFIRMATIONS = 2,
 
     QUIET_RATIO = 2000, /* of the bytes accessed to those missed, above which the model is warm */
+    URGENT_RATIO = 4,
+    URGENT_BYTES = 64 << 20, /* the same for one trace, in a gap of at least so many */
     WANTED_RATIO = 200, /* of the bytes accessed to the unpriced ones that are worth a window */
 };
 
@@ -57,6 +59,11 @@ static int64_t cost_so_far(const struct window *window)
     return MPROOF_MAX(window->cost_ticks, open_ticks / 5);
 }
 
+static bool can_overdraw(const struct window *window)
+{
+    return window->credit_ticks - cost_so_far(window) > -mproof_us_to_ticks(OVERDRAFT_US);
+}
+
 static bool enters_new_phase(struct window *window)
 {
     uint32_t context = mproof_engine.context;
@@ -64,7 +71,7 @@ static bool enters_new_phase(struct window *window)
     if (!mproof_engine.context_is_marked || *seen & bit || !window->beat_bytes)
         return false;
     *seen |= bit;
-    return window->credit_ticks - cost_so_far(window) > -mproof_us_to_ticks(NEW_PHASE_OVERDRAFT_US);
+    return can_overdraw(window);
 }
 
 static void begin_stage(struct window *window, enum stage stage, int64_t active_ticks)
@@ -78,8 +85,11 @@ static void begin_stage(struct window *window, enum stage stage, int64_t active_
 static void open_if_due(struct window *window, int64_t now, int64_t active_ticks)
 {
     bool wanted = window->wanted_bytes * WANTED_RATIO > window->bytes && window->credit_ticks > 0;
-    if (!enters_new_phase(window) && !wanted && now < window->opens_at)
+    bool urgent = window->largest_wanted * URGENT_RATIO > window->bytes + URGENT_BYTES &&
+                  window->was_cheap && can_overdraw(window);
+    if (!enters_new_phase(window) && !wanted && !urgent && now < window->opens_at)
         return;
+    window->is_regular = now >= window->opens_at;
     window->gap_bytes = window->bytes;
     window->gap_ticks = active_ticks - window->stage_began;
     window->opened = active_ticks;
@@ -119,11 +129,9 @@ static void close_window(struct window *window, int64_t now, int64_t active_tick
     int64_t cost = cost_so_far(window);
     window->credit_ticks -= cost;
     bool confirmed = llabs(window->surprise) / SAMPLE_BYTES * CONFIRMED_RATIO <= window->misses;
-    window->confirmations =
-        confirmed ? MPROOF_MIN(window->confirmations + 1, MOST_CONFIRMATIONS) : 0;
-    window->opens_at =
-        moment_on_grid(now, cost * REGULAR_SHARE * (1 + window->confirmations) * 3 / 4);
-    window->cost_ticks = window->wanted_bytes = 0;
+    window->opens_at = moment_on_grid(now, cost * REGULAR_SHARE * (confirmed ? 2 : 1) * 3 / 4);
+    window->was_cheap = cost < mproof_us_to_ticks(CHEAP_WINDOW_US);
+    window->cost_ticks = window->wanted_bytes = window->largest_wanted = 0;
     window->number++;
     begin_stage(window, STAGE_CLOSED, active_ticks);
 }

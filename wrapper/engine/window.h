@@ -18,6 +18,8 @@ enum stage {
 
 struct window {
     enum stage stage;
+    bool is_regular; /* opened by the clock, and not for new code */
+    bool was_cheap;  /* the last one */
     uint32_t number; /* of those that have closed */
 
     /* The pricing adds to these. */
@@ -25,16 +27,17 @@ struct window {
     int64_t beat_bytes;  /* the same since the last beat */
     int64_t novel_bytes; /* the part of that by unsettled traces that are new to this window */
     int64_t
-        wanted_bytes;   /* since the last window, by unsettled traces that this one has not seen */
-    int64_t misses;     /* sampled, since this stage's last check */
-    int64_t surprise;   /* bytes missed in this stage beyond what the prices foresaw */
-    int64_t cost_ticks; /* of this window */
+        wanted_bytes; /* since the last window, by unsettled traces that this one has not seen */
+    int64_t largest_wanted; /* the most of that by one trace */
+    int64_t misses;         /* sampled, since this stage's last check */
+    int64_t surprise;       /* bytes missed in this stage beyond what the prices foresaw */
+    int64_t cost_ticks;     /* of this window */
 
     /* Times are in the thread's active ticks, but for `opens_at`. */
     int64_t opened, stage_began, next_check, warming_ticks, last_beat;
     int64_t stage_misses, gap_bytes, gap_ticks;
     int64_t opens_at;
-    int confirmations; /* windows in a row that only bore the prices out */
+
     int64_t credit_ticks;
     uint8_t contexts_seen[(UINT16_MAX + 1) / 8];
 };
