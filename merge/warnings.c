@@ -38,6 +38,11 @@ static void add_ranks(struct rank_list *list, uint64_t first, uint64_t end)
     }
 }
 
+static void add_rank(struct rank_list *list, const struct mproof_rank_row *rank)
+{
+    add_ranks(list, rank->rank, (uint64_t)rank->rank + 1);
+}
+
 static const char *name_ranks(struct mproof_analysis *analysis, const struct rank_list *list)
 {
     char text[32 * (MOST_RANGES + 2)];
@@ -85,7 +90,7 @@ static void warn_of_ending(struct mproof_analysis *analysis, enum mproof_ending 
             call++;
         if (call == call_count && call < MOST_CALLS_NAMED)
             calls[call_count++] = rank->current_call;
-        add_ranks(&lists[call], rank->rank, (uint64_t)rank->rank + 1);
+        add_rank(&lists[call], rank);
     }
     for (size_t call = 0; call <= MOST_CALLS_NAMED && lists[call].ranks; call++) {
         const char *name =
@@ -127,9 +132,9 @@ static void warn_of_counts(struct mproof_analysis *analysis)
     for (size_t i = 0; i < profile->ranks.count; i++) {
         const struct mproof_rank_row *rank = &profile->ranks.rows[i];
         if (rank->undercounted)
-            add_ranks(&undercounted, rank->rank, (uint64_t)rank->rank + 1);
+            add_rank(&undercounted, rank);
         if (isnan(rank->counts[MPROOF_FLOPS]))
-            add_ranks(&uncounted, rank->rank, (uint64_t)rank->rank + 1);
+            add_rank(&uncounted, rank);
     }
     if (undercounted.ranks)
         mproof_analysis_warn(analysis,
@@ -148,6 +153,30 @@ static void warn_of_counts(struct mproof_analysis *analysis)
                              "accesses, so DRAM bytes are rough. Run longer, or with "
                              "MPROOF_MODEL=always.",
                              mproof_percent(analysis->job.unseen_share).text);
+}
+
+/* A thread cannot have worked for longer than its rank was outside MPI, unless another was inside.
+ */
+static void warn_of_overlap(struct mproof_analysis *analysis)
+{
+    const struct mproof_profile *profile = analysis->profile;
+    bool *overlaps = mproof_workspace_array(analysis->workspace, profile->ranks.count, bool);
+    for (size_t i = 0; i < profile->threads.count; i++) {
+        const struct mproof_thread_row *thread = &profile->threads.rows[i];
+        const struct mproof_times *times = &profile->ranks.rows[thread->rank].times;
+        double overlap = thread->busy_seconds - (times->seconds - times->mpi_seconds);
+        overlaps[thread->rank] |=
+            overlap > fmax(0.1 * times->seconds, 0.02) && overlap <= times->mpi_seconds;
+    }
+    struct rank_list list = {0};
+    for (size_t i = 0; i < profile->ranks.count; i++)
+        if (overlaps[i])
+            add_rank(&list, &profile->ranks.rows[i]);
+    if (list.ranks)
+        mproof_analysis_warn(analysis,
+                             "On %s, threads worked while another was inside MPI. That counts as "
+                             "MPI time, so the balance figures leave this work out.",
+                             name_ranks(analysis, &list));
 }
 
 static bool has_origin(const struct mproof_ceilings *roofs, const char *name, uint32_t origin)
@@ -247,6 +276,7 @@ static void warn_of_dots_above_roofs(struct mproof_analysis *analysis)
 void mproof_warn_of_figures(struct mproof_analysis *analysis)
 {
     warn_of_counts(analysis);
+    warn_of_overlap(analysis);
     warn_of_roofs(analysis);
     warn_of_dots_above_roofs(analysis);
 }
