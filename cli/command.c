@@ -93,13 +93,9 @@ static mproof_status refuse_option(const struct mproof_command *command, const c
 static char *copy_value(const struct mproof_option *option, const char *value)
 {
     size_t length = strlen(value);
-    for (const char *choice = option->choices; choice && *choice;) {
-        size_t choice_length = strcspn(choice, "|");
-        if (choice_length == length && !strncasecmp(choice, value, length))
-            return memcpy(mproof_allocate(length + 1, 1), choice, length);
-        choice += choice_length + (choice[choice_length] == '|');
-    }
-    return option->choices ? NULL : memcpy(mproof_allocate(length + 1, 1), value, length);
+    if (option->choices)
+        value = mproof_choice_find(option->choices, value, length);
+    return value ? mproof_format("%.*s", (int)length, value) : NULL;
 }
 
 static mproof_status read_options(int count, char **words, struct mproof_arguments *arguments)

@@ -1,13 +1,13 @@
 /* Runs mproof-kernels under the preload, and holds its profile against its known answers. */
 #include "cli/engine_check.h"
 
-#include <ftw.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "common/folders.h"
 #include "common/installed.h"
 #include "common/memory.h"
 #include "merge/store/profile.h"
@@ -109,23 +109,15 @@ static json_t *describe(const struct job *job, enum mproof_source source)
     return mproof_source_row(source, (struct mproof_obstacle){reason, NULL}, json_array(), checks);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-    (void)status, (void)kind, (void)place;
-    return remove(path);
-}
-
 void mproof_engine_check(json_t *report)
 {
-    const char *scratch = getenv("TMPDIR");
-    char *folder =
-        mproof_format("%s/mproof-doctor-XXXXXX", scratch && *scratch == '/' ? scratch : P_tmpdir);
+    char *folder = mproof_format("%s/mproof-doctor-XXXXXX", mproof_folder_temporary());
     struct job job = {.failure =
                           "it could not be checked, because no folder can be made in TMPDIR"};
     if (mkdtemp(folder)) {
         char *output = mproof_format("%s/kernels.h5", folder);
         job = run_job(output);
-        nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+        mproof_folder_remove(folder);
         free(output);
     }
     free(folder);

@@ -102,10 +102,10 @@ static int find_choice(const struct mproof_choice *choices, const char *word, in
 static mproof_status write_file(const struct request *request, const char *path)
 {
     FILE *file;
-    mproof_status status = mproof_output_open(path, &file);
+    mproof_status status = mproof_outfile_open(path, &file);
     if (status != MPROOF_OK)
         return status;
-    return mproof_output_close(path, file, request->format->write(file, &request->export));
+    return mproof_outfile_close(path, file, request->format->write(file, &request->export));
 }
 
 static mproof_status write_folder(struct request *request)

@@ -24,7 +24,7 @@ static mproof_status cannot_write(const char *path)
     return mproof_fail(MPROOF_ERR_SYSTEM, "cannot write %s: %s", path, strerror(errno));
 }
 
-mproof_status mproof_output_open(const char *path, FILE **out)
+mproof_status mproof_outfile_open(const char *path, FILE **out)
 {
     if (!path || !strcmp(path, "-")) {
         *out = stdout;
@@ -37,7 +37,7 @@ mproof_status mproof_output_open(const char *path, FILE **out)
     return *out ? MPROOF_OK : cannot_write(path);
 }
 
-mproof_status mproof_output_close(const char *path, FILE *file, mproof_status status)
+mproof_status mproof_outfile_close(const char *path, FILE *file, mproof_status status)
 {
     if (file == stdout)
         return status;

@@ -24,10 +24,10 @@ static mproof_status write_report(const struct mproof_arguments *arguments,
     char *usual = default_path(arguments->operands[0]);
     const char *path = mproof_argument(arguments, "output") ?: usual;
     FILE *file;
-    mproof_status status = mproof_output_open(path, &file);
+    mproof_status status = mproof_outfile_open(path, &file);
     if (status == MPROOF_OK) {
         mproof_report_write(file, report);
-        status = mproof_output_close(path, file, status);
+        status = mproof_outfile_close(path, file, status);
     }
     if (status == MPROOF_OK && path == usual)
         mproof_say("wrote %s", path);

@@ -1,6 +1,7 @@
 noinst_LTLIBRARIES += libcommon.la
 libcommon_la_SOURCES = \
 	common/clock.h \
+	common/folders.c common/folders.h \
 	common/hash.h \
 	common/installed.c common/installed.h \
 	common/memory.c common/memory.h \

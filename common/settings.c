@@ -41,14 +41,9 @@ static bool parse(const char *choices, const char *text, char *value)
         length = 1;
     }
 
-    for (const char *choice = choices; length && *choice;) {
-        int choice_length = (int)strcspn(choice, "|");
-        if (*choice == '*')
-            return snprintf(value, PATH_MAX, "%.*s", length, text) < PATH_MAX;
-        if (choice_length == length && !strncasecmp(choice, text, length))
-            return snprintf(value, PATH_MAX, "%.*s", length, choice) > 0;
-        choice += choice_length + (choice[choice_length] == '|');
-    }
+    const char *choice = mproof_choice_find(choices, text, length);
+    if (length && (choice || strchr(choices, '*')))
+        return snprintf(value, PATH_MAX, "%.*s", length, choice ? choice : text) < PATH_MAX;
     snprintf(value, PATH_MAX, "%.*s", (int)strcspn(choices, "|"), choices);
     return length == 0;
 }

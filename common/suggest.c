@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <stdbool.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/param.h>
 
 enum {
@@ -48,4 +49,15 @@ void mproof_suggestion_offer(struct mproof_suggestion *suggestion, const char *c
         suggestion->best = candidate;
         suggestion->distance = distance;
     }
+}
+
+const char *mproof_choice_find(const char *choices, const char *word, size_t length)
+{
+    while (*choices) {
+        size_t choice_length = strcspn(choices, "|");
+        if (choice_length == length && !strncasecmp(choices, word, length))
+            return choices;
+        choices += choice_length + (choices[choice_length] == '|');
+    }
+    return NULL;
 }

@@ -14,4 +14,8 @@ struct mproof_suggestion {
 
 void mproof_suggestion_offer(struct mproof_suggestion *suggestion, const char *candidate);
 
+/* Where the word stands, in any case, among choices such as "svg|png"; NULL if it is none of them.
+ */
+const char *mproof_choice_find(const char *choices, const char *word, size_t length);
+
 #endif

@@ -18,7 +18,7 @@ struct kernel {
     double seconds;                 /* for which its cores compute */
 };
 
-static double seconds_at(const struct mproof_traffic *traffic)
+static double seconds_at(const struct mproof_level_traffic *traffic)
 {
     return traffic->bytes / 1e9 / traffic->roof_gbytes_per_s;
 }
@@ -34,7 +34,7 @@ static void offer(struct mproof_analysis *analysis, const struct kernel *kernel,
 /* The outermost level whose wasted lines take a fair part of the time; L1 if there is none. */
 static int find_wasteful_level(const struct kernel *kernel, double least_waste)
 {
-    const struct mproof_traffic *at = kernel->dot->at;
+    const struct mproof_level_traffic *at = kernel->dot->at;
     int level = MPROOF_LEVEL_DRAM;
     for (; level > MPROOF_LEVEL_L1; level--) {
         double share = seconds_at(&at[level]) / kernel->seconds;
@@ -107,7 +107,7 @@ static bool advise_on_gathers(struct mproof_analysis *analysis, const struct ker
 
 static bool advise_on_memory_roof(struct mproof_analysis *analysis, const struct kernel *kernel)
 {
-    const struct mproof_traffic *dram = &kernel->dot->at[MPROOF_LEVEL_DRAM];
+    const struct mproof_level_traffic *dram = &kernel->dot->at[MPROOF_LEVEL_DRAM];
     double share = seconds_at(dram) / kernel->seconds;
     if (!(share >= AT_THE_ROOF) || kernel->dot->limit != mproof_level_names[MPROOF_LEVEL_DRAM])
         return false;

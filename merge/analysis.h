@@ -25,7 +25,7 @@ struct mproof_ceilings {
 };
 
 /* What a dot moved at one level of the memory hierarchy. */
-struct mproof_traffic {
+struct mproof_level_traffic {
     double bytes;
     double intensity; /* FLOP per byte; unknown if no bytes moved */
     double gbytes_per_s;
@@ -39,7 +39,8 @@ struct mproof_dot {
     double tool_seconds; /* the part of it that mproof caused; rates leave it out */
     double time_share;   /* of the job's */
     double flops, gflops;
-    struct mproof_traffic at[MPROOF_LEVEL_COUNT]; /* DRAM: the classic roofline; L1: cache-aware */
+    struct mproof_level_traffic
+        at[MPROOF_LEVEL_COUNT]; /* DRAM: the classic roofline; L1: cache-aware */
     double dram_read_bytes, dram_write_bytes;
     double dram_read_share, dram_write_share;     /* of the DRAM roof */
     double dram_error_bytes;                      /* the uncertainty of modelled bytes */

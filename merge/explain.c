@@ -19,7 +19,7 @@ static bool is_clear(double ratio)
 
 static double share_of_level(const struct mproof_change *change, int level)
 {
-    const struct mproof_traffic *traffic = &change->dot.at[level];
+    const struct mproof_level_traffic *traffic = &change->dot.at[level];
     return traffic->bytes / 1e9 / traffic->roof_gbytes_per_s / change->useful_seconds;
 }
 
@@ -140,7 +140,8 @@ void mproof_explain_change(struct mproof_workspace *workspace, const struct mpro
 {
     double share;
     int level = busiest_level(first, change, &share);
-    const struct mproof_traffic *before = &first->dot.at[level], *after = &change->dot.at[level];
+    const struct mproof_level_traffic *before = &first->dot.at[level],
+                                      *after = &change->dot.at[level];
     change->work_ratio = work_ratio(&first->dot, &change->dot);
     change->traffic_ratio = mproof_ratio(after->bytes, before->bytes);
     change->bandwidth_ratio = mproof_ratio(after->roof_gbytes_per_s, before->roof_gbytes_per_s);

@@ -52,7 +52,7 @@ static void print_speed_outside_mpi(const struct mproof_page *page, const struct
 
 static void print_memory(const struct mproof_page *page, const struct mproof_dot *dot)
 {
-    const struct mproof_traffic *dram = &dot->at[MPROOF_LEVEL_DRAM];
+    const struct mproof_level_traffic *dram = &dot->at[MPROOF_LEVEL_DRAM];
     char roof[128] = "";
     if (isnan(dram->bytes))
         return;

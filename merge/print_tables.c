@@ -62,7 +62,7 @@ static void print_row(const struct sheet *sheet, int depth, const char *name,
                       const struct mproof_dot *dot, double last_share)
 {
     FILE *out = sheet->page.out;
-    const struct mproof_traffic *dram = &dot->at[MPROOF_LEVEL_DRAM];
+    const struct mproof_level_traffic *dram = &dot->at[MPROOF_LEVEL_DRAM];
     print_name(&sheet->page, 2 + MIN(2 * depth, DEEPEST_INDENT), name, sheet->name_width);
     fprintf(out, TIME_COLUMNS,
             mproof_marked(mproof_scaled(mproof_own_seconds(dot), "s"), dot->time_estimated).text,

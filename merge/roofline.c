@@ -158,14 +158,14 @@ static void place_traffic(const struct mproof_work *work, struct mproof_dot *dot
     double seconds = mproof_own_seconds(dot);
     for (int level = 0; level < MPROOF_LEVEL_COUNT; level++) {
         double bytes = mproof_bytes_at(counts, level);
-        dot->at[level] = (struct mproof_traffic){
+        dot->at[level] = (struct mproof_level_traffic){
             .bytes = bytes,
             .intensity = mproof_ratio(dot->flops, bytes),
             .gbytes_per_s = mproof_ratio(bytes / GIGA, seconds),
             .roof_gbytes_per_s = work->limits.gbytes_per_s[level],
         };
     }
-    const struct mproof_traffic *dram = &dot->at[MPROOF_LEVEL_DRAM];
+    const struct mproof_level_traffic *dram = &dot->at[MPROOF_LEVEL_DRAM];
     double roof_bytes = dram->roof_gbytes_per_s * GIGA * seconds;
     dot->dram_read_bytes = counts[MPROOF_DRAM_READ_BYTES];
     dot->dram_write_bytes = counts[MPROOF_DRAM_WRITE_BYTES];

@@ -11,7 +11,7 @@ EXTRA_DIST += $(AGENT_TESTS) tests/agent/job.c tests/agent/jobs.py tests/agent/n
 if HAVE_CMOCKA
 check_LTLIBRARIES += tests/agent/libchecked.la
 tests_agent_libchecked_la_SOURCES = $(STORE_FILES) $(PART_FILES) common/record.c \
-	wrapper/agent/folders.c tests/agent/fuzzing.h tests/agent/synthetic.c
+	tests/agent/fuzzing.h tests/agent/synthetic.c
 tests_agent_libchecked_la_CFLAGS = $(UNIT_CFLAGS)
 tests_agent_libchecked_la_LIBADD = $(libstore_la_LIBADD) $(PART_LIBS) $(HWLOC_LIBS) $(CMOCKA_LIBS)
 

@@ -11,7 +11,7 @@
 
 #include <cmocka.h>
 
-#include "wrapper/agent/folders.h"
+#include "common/folders.h"
 
 static inline long fuzz_setting(const char *name)
 {

@@ -119,7 +119,7 @@ enum mproof_colour mproof_roof_colour(const struct mproof_scene *scene,
 
 static void describe_traffic(FILE *out, const struct mproof_dot *dot, enum mproof_level level)
 {
-    const struct mproof_traffic *traffic = &dot->at[level];
+    const struct mproof_level_traffic *traffic = &dot->at[level];
     const char *name = mproof_level_names[level];
     bool estimated = level != MPROOF_LEVEL_L1 && (level < MPROOF_LEVEL_HBM || dot->dram_estimated);
     if (traffic->intensity > 0)

@@ -31,7 +31,7 @@ static const char *how_counted(const char *source)
 
 static void write_speed(FILE *out, const struct mproof_dot *job)
 {
-    const struct mproof_traffic *dram = &job->at[MPROOF_LEVEL_DRAM];
+    const struct mproof_level_traffic *dram = &job->at[MPROOF_LEVEL_DRAM];
     fputs("<article id=speed class=card><h2>How fast</h2>", out);
     if (isnan(job->gflops)) {
         mproof_markup(out, "<p class=answer>%s</p><p>The FLOP rate is not known.</p>",
@@ -71,7 +71,7 @@ static const char *how_roofs_were_found(const struct mproof_ceilings *roofs)
 static void write_bound(FILE *out, const struct mproof_job *whole)
 {
     const struct mproof_dot *job = &whole->dot;
-    const struct mproof_traffic *dram = &job->at[MPROOF_LEVEL_DRAM];
+    const struct mproof_level_traffic *dram = &job->at[MPROOF_LEVEL_DRAM];
     fputs("<article id=bound class=card><h2>Bound by what</h2>", out);
     if (job->bound && job->limit) {
         if (whole->balance.parallel_efficiency < 0.5)

@@ -56,7 +56,7 @@ enum mproof_scope mproof_default_scope(struct mproof_runs runs)
 /* Work that never leaves the caches has no place on the DRAM roofline. */
 enum mproof_view mproof_default_view(struct mproof_runs runs)
 {
-    const struct mproof_traffic *at = runs.rows[0].analysis->job.dot.at;
+    const struct mproof_level_traffic *at = runs.rows[0].analysis->job.dot.at;
     return !(at[MPROOF_LEVEL_DRAM].intensity > 0) && at[MPROOF_LEVEL_L1].intensity > 0
                ? MPROOF_VIEW_CACHE_AWARE
                : MPROOF_VIEW_DRAM;
@@ -70,7 +70,7 @@ static enum mproof_level view_level(const struct mproof_scene *scene)
 double mproof_scene_intensity(const struct mproof_scene *scene, const struct mproof_dot *dot,
                               enum mproof_level level)
 {
-    const struct mproof_traffic *traffic = &dot->at[level];
+    const struct mproof_level_traffic *traffic = &dot->at[level];
     bool hierarchical = scene->view == MPROOF_VIEW_HIERARCHICAL;
     if (!hierarchical && level != view_level(scene))
         return NAN;

@@ -22,7 +22,6 @@ endif
 agentdir = $(pkglibdir)
 agent_PROGRAMS = mproof-agent
 mproof_agent_SOURCES = $(PART_FILES) \
-	wrapper/agent/folders.c wrapper/agent/folders.h \
 	wrapper/agent/hardware.c wrapper/agent/hardware.h \
 	wrapper/agent/lock.c wrapper/agent/lock.h \
 	wrapper/agent/main.c \

@@ -12,10 +12,10 @@
 
 #include "common/memory.h"
 
-struct mproof_lock mproof_lock_for(const char *profile, const char *agent_name)
+struct mproof_folder_lock mproof_folder_lock_for(const char *profile, const char *agent_name)
 {
     const char *name = basename(profile);
-    struct mproof_lock lock = {
+    struct mproof_folder_lock lock = {
         .folder = mproof_format("%.*s.%.200s.lock", (int)(name - profile), profile, name)};
     lock.room = mproof_format("%s/%s", lock.folder, agent_name);
     lock.draft = mproof_format("%s/draft", lock.room);
@@ -23,7 +23,7 @@ struct mproof_lock mproof_lock_for(const char *profile, const char *agent_name)
 }
 
 /* Agents' names end in their process ID, and are otherwise equal on one host. */
-static bool has_died(const struct mproof_lock *lock, const char *agent_name)
+static bool has_died(const struct mproof_folder_lock *lock, const char *agent_name)
 {
     const char *own = basename(lock->room);
     size_t host = (size_t)(strrchr(own, '-') + 1 - own);
@@ -35,7 +35,7 @@ struct rooms {
     int count, dead;
 };
 
-static struct rooms count_rooms(const struct mproof_lock *lock)
+static struct rooms count_rooms(const struct mproof_folder_lock *lock)
 {
     struct rooms rooms = {0};
     DIR *folder = opendir(lock->folder);
@@ -48,7 +48,7 @@ static struct rooms count_rooms(const struct mproof_lock *lock)
     return rooms;
 }
 
-int mproof_lock_try(struct mproof_lock *lock, double stale_seconds)
+int mproof_folder_lock_try(struct mproof_folder_lock *lock, double stale_seconds)
 {
     double idle = mproof_folder_idle_seconds(lock->folder, &lock->watch);
     if (idle > stale_seconds || (idle >= 0 && count_rooms(lock).dead)) {
@@ -61,16 +61,16 @@ int mproof_lock_try(struct mproof_lock *lock, double stale_seconds)
     /* The folder may have been taken away, and made again by another, before the room is in it. */
     int error = mkdir(lock->room, 0700) != 0 ? errno : count_rooms(lock).count > 1 ? EAGAIN : 0;
     if (error)
-        mproof_lock_release(lock);
+        mproof_folder_lock_release(lock);
     return error == ENOENT ? EAGAIN : error;
 }
 
-void mproof_lock_refresh(const struct mproof_lock *lock)
+void mproof_folder_lock_refresh(const struct mproof_folder_lock *lock)
 {
     utimensat(AT_FDCWD, lock->folder, NULL, AT_SYMLINK_NOFOLLOW);
 }
 
-bool mproof_lock_release(const struct mproof_lock *lock)
+bool mproof_folder_lock_release(const struct mproof_folder_lock *lock)
 {
     bool held = rmdir(lock->room) == 0;
     rmdir(lock->folder);

@@ -6,22 +6,22 @@
 #ifndef MPROOF_LOCK_H
 #define MPROOF_LOCK_H
 
-#include "wrapper/agent/folders.h"
+#include "common/folders.h"
 
-struct mproof_lock {
+struct mproof_folder_lock {
     char *folder, *room, *draft;
     struct mproof_folder_watch watch;
 };
 
-struct mproof_lock mproof_lock_for(const char *profile, const char *agent_name);
+struct mproof_folder_lock mproof_folder_lock_for(const char *profile, const char *agent_name);
 
 /* Returns 0, EAGAIN if another holds it, or another errno value. */
-int mproof_lock_try(struct mproof_lock *lock, double stale_seconds);
+int mproof_folder_lock_try(struct mproof_folder_lock *lock, double stale_seconds);
 
 /* Shows that the holder is still at work. */
-void mproof_lock_refresh(const struct mproof_lock *lock);
+void mproof_folder_lock_refresh(const struct mproof_folder_lock *lock);
 
 /* False if the lock had been taken away. */
-bool mproof_lock_release(const struct mproof_lock *lock);
+bool mproof_folder_lock_release(const struct mproof_folder_lock *lock);
 
 #endif

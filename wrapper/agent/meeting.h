@@ -8,7 +8,7 @@
 
 #include <stddef.h>
 
-#include "wrapper/agent/folders.h"
+#include "common/folders.h"
 
 struct mproof_venue {
     char *folder, *attendees, *own_entry;

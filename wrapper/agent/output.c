@@ -86,10 +86,8 @@ void mproof_output_open(struct mproof_output *output, const char *host, bool on_
 
 static void choose_places(struct mproof_output *output, const struct mproof_profile *part)
 {
-    const char *temporary = getenv("TMPDIR");
-    const char *spare_folders[MPROOF_OUTPUT_PLACES] = {
-        NULL, output->start_folder, temporary && *temporary == '/' ? temporary : "/tmp",
-        "/var/tmp"};
+    const char *spare_folders[MPROOF_OUTPUT_PLACES] = {NULL, output->start_folder,
+                                                       mproof_folder_temporary(), "/var/tmp"};
     char *name = default_name(output, part);
     if (!output->places[0].path) {
         char *path = wanted_path(output, name);

@@ -18,7 +18,7 @@ struct mproof_node {
     struct mproof_series series;
     struct mproof_survey survey;
     struct mproof_controllers *controllers; /* for the main thread alone; may be NULL */
-    struct mproof_traffic traffic;
+    struct mproof_node_traffic traffic;
 };
 
 /*

@@ -20,7 +20,7 @@
 #define LOCK_REFRESH_NS 250000000
 
 static _Atomic int64_t progress_ns;
-static const struct mproof_lock *held_lock;
+static const struct mproof_folder_lock *held_lock;
 
 int64_t mproof_publish_progress_ns(void)
 {
@@ -34,7 +34,7 @@ static void note_progress(void)
         return;
     progress_ns = now_ns;
     if (held_lock)
-        mproof_lock_refresh(held_lock);
+        mproof_folder_lock_refresh(held_lock);
 }
 
 struct mproof_destination mproof_destination_at(const char *path, const char *job,
@@ -46,7 +46,7 @@ struct mproof_destination mproof_destination_at(const char *path, const char *jo
         .path = mproof_format("%s", path),
         .own_path = mproof_parts_own_path(path, job),
         .parts_folder = mproof_parts_folder(path, job),
-        .lock = mproof_lock_for(path, agent_name),
+        .lock = mproof_folder_lock_for(path, agent_name),
     };
 }
 
@@ -120,7 +120,7 @@ static int join_parts(struct mproof_destination *destination, const char *home)
 static int try_lock(struct mproof_destination *destination, uint32_t world_size)
 {
     double stale_seconds = 2 + world_size / 3000.0; /* longer than any one step of a join */
-    int error = mproof_lock_try(&destination->lock, stale_seconds);
+    int error = mproof_folder_lock_try(&destination->lock, stale_seconds);
     held_lock = error ? NULL : &destination->lock;
     return error;
 }
@@ -129,7 +129,7 @@ static int try_lock(struct mproof_destination *destination, uint32_t world_size)
 static int unlock(const struct mproof_destination *destination, int error)
 {
     held_lock = NULL;
-    return mproof_lock_release(&destination->lock) || !error ? error : EAGAIN;
+    return mproof_folder_lock_release(&destination->lock) || !error ? error : EAGAIN;
 }
 
 /* `saved` is the file that holds the part, or NULL if the part is the whole job. */

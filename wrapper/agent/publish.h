@@ -13,7 +13,7 @@
 struct mproof_destination {
     const char *job, *agent_name;
     char *path, *own_path, *parts_folder;
-    struct mproof_lock lock;
+    struct mproof_folder_lock lock;
     bool uses_parts, has_profile;
 };
 

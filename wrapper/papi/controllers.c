@@ -25,7 +25,7 @@ struct mproof_controllers {
     struct mproof_meter meter;
     struct mproof_memory_plan plan;
     struct mproof_sockets sockets;
-    struct mproof_traffic *traffic;
+    struct mproof_node_traffic *traffic;
     int64_t *window_counts; /* each channel's count when its window began */
     int64_t started_ns;
     double read_seconds, window_seconds, point_interval;
@@ -34,7 +34,7 @@ struct mproof_controllers {
 
 struct mproof_controllers *mproof_controllers_open(const struct mproof_survey *survey,
                                                    hwloc_topology_t topology,
-                                                   struct mproof_traffic *traffic)
+                                                   struct mproof_node_traffic *traffic)
 {
     const struct mproof_event_set *set = &survey->memory.set;
     if (!set->count)
@@ -100,7 +100,7 @@ static const char *end_window(struct mproof_controllers *controllers)
 /* The newest point stands for the present until an interval has passed since the one before. */
 static void add_point(struct mproof_controllers *controllers)
 {
-    struct mproof_traffic *traffic = controllers->traffic;
+    struct mproof_node_traffic *traffic = controllers->traffic;
     if (traffic->point_count == MPROOF_TRAFFIC_POINTS) {
         traffic->point_count /= 2;
         for (size_t i = 0; i < traffic->point_count; i++)
@@ -119,7 +119,7 @@ static void add_point(struct mproof_controllers *controllers)
 
 static void publish(struct mproof_controllers *controllers)
 {
-    struct mproof_traffic *traffic = controllers->traffic;
+    struct mproof_node_traffic *traffic = controllers->traffic;
     traffic->known = mproof_event_set_metrics(&controllers->plan.set);
     traffic->undivided = controllers->plan.undivided;
     traffic->multiplexed = mproof_meter_is_multiplexed(&controllers->meter);

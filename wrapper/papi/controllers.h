@@ -14,7 +14,7 @@ struct mproof_controllers;
  */
 struct mproof_controllers *mproof_controllers_open(const struct mproof_survey *survey,
                                                    hwloc_topology_t topology,
-                                                   struct mproof_traffic *traffic);
+                                                   struct mproof_node_traffic *traffic);
 
 /*
  * The measurement spans the calls with running ranks and the first one after. Returns the

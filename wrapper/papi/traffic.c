@@ -92,7 +92,7 @@ static void share_metric(struct mproof_profile *part, enum mproof_metric metric,
     share_to_code(part, metric, basis, factor);
 }
 
-static double bytes_until(const struct mproof_traffic *traffic, double seconds)
+static double bytes_until(const struct mproof_node_traffic *traffic, double seconds)
 {
     struct mproof_traffic_point before = {0, 0};
     for (size_t i = 0; i < traffic->point_count; before = traffic->points[i++]) {
@@ -104,7 +104,7 @@ static double bytes_until(const struct mproof_traffic *traffic, double seconds)
     return before.bytes;
 }
 
-static void fill_series(const struct mproof_traffic *traffic, struct mproof_profile *part)
+static void fill_series(const struct mproof_node_traffic *traffic, struct mproof_profile *part)
 {
     double so_far = 0;
     for (size_t i = 0; i < part->series.count; i++) {
@@ -116,7 +116,7 @@ static void fill_series(const struct mproof_traffic *traffic, struct mproof_prof
 }
 
 /* False if the measurement is not to be used. */
-static bool explain(const struct mproof_traffic *traffic, struct mproof_profile *part)
+static bool explain(const struct mproof_node_traffic *traffic, struct mproof_profile *part)
 {
     bool ranks_counted = total_weight(part, MPROOF_DRAM_READ_BYTES) > 0;
     const char *why_dropped = traffic->why_dropped;
@@ -146,7 +146,7 @@ static bool explain(const struct mproof_traffic *traffic, struct mproof_profile 
     return true;
 }
 
-void mproof_traffic_share(const struct mproof_traffic *traffic, struct mproof_profile *part)
+void mproof_traffic_share(const struct mproof_node_traffic *traffic, struct mproof_profile *part)
 {
     /* Each is the basis of some before it, which therefore must not come after it. */
     static const enum mproof_metric order[] = {MPROOF_HBM_WRITE_BYTES, MPROOF_HBM_READ_BYTES,

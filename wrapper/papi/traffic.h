@@ -9,7 +9,7 @@ enum {
 };
 
 /* All zero: nothing was measured. */
-struct mproof_traffic {
+struct mproof_node_traffic {
     mproof_metric_set known;
     struct mproof_counts totals;
     bool undivided;       /* the reads are the traffic in both directions */
@@ -28,6 +28,6 @@ struct mproof_traffic {
  * Makes the part's bytes add up to the measured ones. What the ranks counted themselves, or else
  * their time outside MPI, decides each rank's and phase's share.
  */
-void mproof_traffic_share(const struct mproof_traffic *traffic, struct mproof_profile *part);
+void mproof_traffic_share(const struct mproof_node_traffic *traffic, struct mproof_profile *part);
 
 #endif

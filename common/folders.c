@@ -1,14 +1,21 @@
 /* Makes, watches and removes scratch folders. */
-#include "wrapper/agent/folders.h"
+#include "common/folders.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/clock.h"
+
+const char *mproof_folder_temporary(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder == '/' ? folder : P_tmpdir;
+}
 
 /* A file server may map users, so a private folder that can be entered counts as well. */
 bool mproof_folder_is_mine(const char *path)

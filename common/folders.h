@@ -1,9 +1,12 @@
-/* Scratch folders beside the profile, in places that other users may be able to write to. */
+/* Scratch folders, in places that other users may be able to write to. */
 #ifndef MPROOF_FOLDERS_H
 #define MPROOF_FOLDERS_H
 
 #include <stdbool.h>
 #include <stdint.h>
+
+/* $TMPDIR, or else /tmp. */
+const char *mproof_folder_temporary(void);
 
 /* Whether it is this user's, and a folder itself, not a link to one. */
 bool mproof_folder_is_mine(const char *path);
