@@ -1,6 +1,8 @@
 // Exceptions through frames with destructors, in two threads.
+#include <atomic>
 #include <stdexcept>
 #include <thread>
+#include <unistd.h>
 
 #include "guest.h"
 
@@ -37,4 +39,28 @@ static void exceptions()
     other.join();
 }
 
-SCENARIOS(SCENARIO(exceptions))
+static pthread_t sleeper;
+static std::atomic<bool> asleep;
+
+static void *sleep_with_guard(void *)
+{
+    Guard guard;
+    for (asleep = true;;)
+        pause();
+}
+
+static void cancel_sleeper()
+{
+    long before = flops_done;
+    CHECK(!pthread_cancel(sleeper) && !pthread_join(sleeper, nullptr) && flops_done == before + 7);
+}
+
+// The thread is still in the call that it began under the engine, and is unwound from there.
+static void cancelled_after_finalize()
+{
+    CHECK(!pthread_create(&sleeper, nullptr, sleep_with_guard, nullptr) && !atexit(cancel_sleeper));
+    while (!asleep)
+        usleep(1000);
+}
+
+SCENARIOS(SCENARIO(exceptions), SCENARIO(cancelled_after_finalize))

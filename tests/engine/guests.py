@@ -4,7 +4,7 @@ from harness import build, mpirun
 THREADED = [("threads.c", name) for name in ["old_pool", "short_lived", "cancellation", "openmp"]]
 THREADED += [("code.c", name) for name in
              ["reloading", "jit_protected", "jit_writable", "jit_mapped_twice"]]
-THREADED += [("exceptions.cpp", "exceptions")]
+THREADED += [("exceptions.cpp", name) for name in ["exceptions", "cancelled_after_finalize"]]
 OTHERS = [("threads.c", "children"), ("code.c", "much_code"), ("code.c", "fibers_and_jumps"),
           ("code.c", "floating_point_state"), ("threads.c", "address_limit")]
 OTHERS += [("signals.c", name) for name in

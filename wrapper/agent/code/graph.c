@@ -26,7 +26,7 @@ struct function_graph *mproof_graph_new(const struct node_function *function)
     qsort(cuts, cut_count, sizeof(*cuts), by_value);
 
     struct function_graph *graph = mproof_allocate(1, sizeof(*graph));
-    graph->segments = mproof_allocate(cut_count, sizeof(*graph->segments));
+    graph->segments = mproof_allocate(cut_count + 1, sizeof(*graph->segments)); /* and a sentinel */
     for (size_t i = 0; i < cut_count; i++) {
         if (i && cuts[i] == cuts[i - 1])
             continue;

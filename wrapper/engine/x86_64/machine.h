@@ -13,6 +13,8 @@
 #define MACHINE_MASK_PENDING 177
 #define MACHINE_MID_FRAGMENT 178
 #define MACHINE_ON_SIGNAL_STACK 179
+#define MACHINE_SYSCALL_DONE 184
+#define MACHINE_AFTER_SYSCALL 192
 
 /* Every signal but those that faults raise, which kill the process if they are blocked. */
 #define DEFERRABLE_SIGNALS (~0x400004d8)
@@ -34,11 +36,14 @@ struct machine {
     volatile bool mask_pending; /* signals are held back until the next whole instruction */
     bool mid_fragment;          /* `resume` is not the start of an instruction's copy */
     bool on_signal_stack;
+    void *syscall_done;      /* the stub that a system call goes on to */
+    uintptr_t after_syscall; /* where it would have gone on in the application */
 };
 
 _Static_assert(offsetof(struct machine, status) == MACHINE_STATUS &&
                    offsetof(struct machine, mask) == MACHINE_MASK &&
-                   offsetof(struct machine, on_signal_stack) == MACHINE_ON_SIGNAL_STACK,
+                   offsetof(struct machine, on_signal_stack) == MACHINE_ON_SIGNAL_STACK &&
+                   offsetof(struct machine, after_syscall) == MACHINE_AFTER_SYSCALL,
                "switch.S depends on this layout");
 
 static inline uint64_t mproof_machine_flags(const struct machine *machine)
@@ -54,6 +59,12 @@ extern const char mproof_switch_in[];
 /* Between these labels the machine holds the application's whole state. */
 extern const char mproof_switch_out_begin[], mproof_switch_out_end[];
 _Noreturn void mproof_switch_out(struct machine *machine);
+
+/*
+ * The application's system calls are made here, with the machine in rbx. Unlike generated code,
+ * this has unwind rules: for a debugger, and for a cancellation after MPI_Finalize.
+ */
+extern const char mproof_switch_syscall[];
 
 /* Makes the system call in the parent's registers. The child goes to mproof_thread_born. */
 long mproof_switch_clone(struct machine *parent, struct machine *child);

@@ -238,6 +238,14 @@ static void tell_state_from_machine(const struct thread *thread, greg_t *regs)
     regs[REG_RIP] = (greg_t)thread->pc;
 }
 
+static void tell_state_at_syscall(const struct thread *thread, greg_t *regs)
+{
+    regs[REG_RIP] += (greg_t)(thread->pc - (uintptr_t)mproof_switch_syscall);
+    regs[REG_RBX] = (greg_t)thread->machine.regs[RBX];
+    if (regs[REG_RCX] == (greg_t)mproof_switch_syscall + SYSCALL_BYTES)
+        regs[REG_RCX] = (greg_t)thread->machine.after_syscall;
+}
+
 static bool is_within(uintptr_t address, const void *start, const void *end)
 {
     return address >= (uintptr_t)start && address < (uintptr_t)end;
@@ -264,10 +272,8 @@ const void *mproof_signal_arrived(int number, siginfo_t *info, ucontext_t *conte
     } else if (is_leaving || is_in_engine) {
         return is_fault(number, info) ? deliver_natively(number, info, context)
                                       : defer(thread, number, info, context);
-    } else if (pc == (uintptr_t)stubs->syscall || pc == (uintptr_t)stubs->syscall_done) {
-        regs[REG_RIP] = (greg_t)thread->pc + (pc == (uintptr_t)stubs->syscall ? 0 : SYSCALL_BYTES);
-        if (regs[REG_RCX] == (greg_t)stubs->syscall_done)
-            regs[REG_RCX] = (greg_t)thread->pc + SYSCALL_BYTES;
+    } else if (pc - (uintptr_t)mproof_switch_syscall <= SYSCALL_BYTES) {
+        tell_state_at_syscall(thread, regs);
     } else if (is_translated && !is_in_gate) {
         if (!is_fault(number, info))
             return defer(thread, number, info, context);

@@ -78,14 +78,18 @@ void mproof_stubs_emit(struct thread *thread)
     stubs->gate_return = out.at;
     emit_gate_return(&out);
 
-    stubs->syscall = out.at;
-    EMIT(&out, 0x0f, 0x05);
-    stubs->syscall_done = out.at;
+    machine->syscall_done = out.at;
+    mproof_emit_near(&out, WIDE | OP_LOAD, RBX, &machine->regs[RBX], 0);
     mproof_emit_call_engine(&out, REASON_SYSCALL_DONE);
 
     machine->last_step = stubs->last_step = out.at;
     mproof_emit_near(&out, WIDE | OP_LOAD, RAX, &machine->regs[RAX], 0);
     mproof_emit_near(&out, OP_GROUP, GROUP_JMP, &machine->resume, 0);
+
+    stubs->syscall = out.at;
+    thread->switch_syscall = mproof_switch_syscall;
+    mproof_emit_near(&out, WIDE | OP_LEA, RBX, machine, 0);
+    mproof_emit_near(&out, OP_GROUP, GROUP_JMP, &thread->switch_syscall, 0);
     stubs->end = out.at;
     thread->code.used = PAGE_BYTES;
 }

@@ -94,6 +94,20 @@ hold_signals:
     movb $1, MACHINE_MASK_PENDING(%rbx)
     jmp 1b
 
+/* DW_CFA_expression: the register with this DWARF number is saved at an offset from rbx. */
+.macro cfi_saved_in_machine number, offset
+    .cfi_escape 0x10, \number, 3, 0x73, \offset & 0x7f | 0x80, \offset >> 7
+.endm
+
+label mproof_switch_syscall
+    .cfi_startproc
+    .cfi_def_cfa_offset 0
+    cfi_saved_in_machine 3, (MACHINE_REG(3))
+    cfi_saved_in_machine 16, MACHINE_AFTER_SYSCALL
+    syscall
+    jmp *MACHINE_SYSCALL_DONE(%rbx)
+    .cfi_endproc
+
 label mproof_switch_clone
     push %rbx
     push %rbp

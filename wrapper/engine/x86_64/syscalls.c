@@ -186,6 +186,7 @@ static void pass_through(struct thread *thread)
         thread->last_saved = ledger->clock;
     }
     thread->in_syscall = true;
+    thread->machine.after_syscall = thread->pc + SYSCALL_BYTES;
     thread->machine.resume = thread->stubs.syscall;
 }
 

@@ -31,8 +31,7 @@ enum {
 /* The code that all of a thread's fragments share. */
 struct stubs {
     uint8_t *no_doorway, *enter, *resume, *gate_return;
-    uint8_t *syscall, *syscall_done;
-    uint8_t *last_step, *end;
+    uint8_t *last_step, *syscall, *end; /* in these, the machine still holds the whole state */
 };
 
 struct thread {
@@ -48,7 +47,7 @@ struct thread {
     uintptr_t operand; /* a sampled address, or the count of a string instruction */
     int64_t masked_flops[MASK_SUMS];
     uint64_t lanes[8];
-    const void *switch_in;
+    const void *switch_in, *switch_syscall;
 
     uintptr_t pc; /* of the application, while the engine runs */
     bool vectors_saved;

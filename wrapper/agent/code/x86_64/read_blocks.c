@@ -48,8 +48,8 @@ static void add_block(struct function_graph *graph, const struct node_block *blo
 
     struct segment *segment = NULL;
     for (int i = 0; i < count; i++) {
-        struct segment *next = mproof_graph_segment_at(graph, instructions[i].pc);
-        if (next != segment) {
+        if (!segment || instructions[i].pc >= segment[1].address) {
+            struct segment *next = mproof_graph_segment_at(graph, instructions[i].pc);
             if (segment)
                 mproof_graph_add_edge(graph, segment, next->address,
                                       block->sums[MPROOF_BLOCK_RUNS]);
