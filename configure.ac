@@ -13,6 +13,7 @@ AM_PROG_AR
 AC_PROG_AWK
 LT_INIT([disable-static])
 PKG_PROG_PKG_CONFIG
+AC_ARG_VAR([PKG_CONFIG_SYSROOT_DIR], [the root of the target's files in a cross-build])
 
 AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
 AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
