@@ -6,12 +6,6 @@
 #include "merge/statistics.h"
 #include "merge/steps.h"
 
-static const char *base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 const char *mproof_describe_location(const struct mproof_analysis *analysis,
                                      const struct mproof_location *location)
 {
@@ -20,8 +14,8 @@ const char *mproof_describe_location(const struct mproof_analysis *analysis,
     const char *object = mproof_analysis_text(analysis, location->object);
     if (file && location->line)
         return mproof_workspace_format(analysis->workspace, "%s%s%s:%u", function ? function : "",
-                                       function ? " at " : "", base_name(file), location->line);
-    return function ? function : object ? base_name(object) : NULL;
+                                       function ? " at " : "", basename(file), location->line);
+    return function ? function : object ? basename(object) : NULL;
 }
 
 static const char *name_code(const struct mproof_analysis *analysis,

@@ -112,7 +112,7 @@ static void print_sources(const struct mproof_page *page, const struct mproof_jo
          job->counter_running_fraction < 0.99 ? " (multiplexed, so estimated)" : "",
          dot->dram_source ? dot->dram_source : "none", estimate);
     if (dot->tool_seconds >= 0.01 * dot->seconds)
-        LINE(page, "", "mproof took %s of the run; all other figures here leave that out",
+        LINE(page, "", "mproof took %s of the run; other figures, except MPI times, leave that out",
              MPROOF_TIME(dot->tool_seconds));
 }
 
