@@ -1,7 +1,8 @@
 """The awkward programs, and how to run one scenario of each."""
 from harness import build, mpirun
 
-THREADED = [("threads.c", name) for name in ["old_pool", "short_lived", "cancellation", "openmp"]]
+THREADED = [("threads.c", name) for name in
+            ["old_pool", "old_transfers", "short_lived", "cancellation", "openmp"]]
 THREADED += [("code.c", name) for name in
              ["reloading", "jit_protected", "jit_writable", "jit_mapped_twice"]]
 THREADED += [("exceptions.cpp", name) for name in ["exceptions", "cancelled_after_finalize"]]

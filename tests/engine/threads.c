@@ -10,6 +10,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/select.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -82,6 +83,42 @@ static void old_pool(void)
           !sem_post(&wake_semaphore));
     for (int i = 0; i < WAYS_TO_WAIT; i++)
         pthread_join(pool[i], NULL);
+}
+
+static int halfway[2];
+static char load[1 << 20];
+
+static void *write_load(void *unused)
+{
+    waiting++;
+    CHECK(write(halfway[0], load, sizeof(load)) == sizeof(load));
+    return unused;
+}
+
+static void *receive_two(void *unused)
+{
+    char two[2];
+    waiting++;
+    CHECK(recv(halfway[0], two, 2, MSG_WAITALL) == 2);
+    return unused;
+}
+
+static void start_transfers(void)
+{
+    CHECK(!socketpair(AF_UNIX, SOCK_STREAM, 0, halfway) && write(halfway[1], "", 1) == 1);
+    CHECK(!pthread_create(&pool[0], NULL, write_load, NULL) &&
+          !pthread_create(&pool[1], NULL, receive_two, NULL));
+    while (waiting < 2)
+        sched_yield();
+}
+
+/* Calls that are half done when their threads are taken over do not return short. */
+static void old_transfers(void)
+{
+    usleep(10000);
+    CHECK(write(halfway[1], "", 1) == 1 &&
+          recv(halfway[1], load, sizeof(load), MSG_WAITALL) == sizeof(load));
+    CHECK(!pthread_join(pool[0], NULL) && !pthread_join(pool[1], NULL));
 }
 
 static void *brief_worker(void *argument)
@@ -197,6 +234,6 @@ static void children(void)
     CHECK(execl("/no/such/program", "", NULL) == -1 && errno == ENOENT);
 }
 
-SCENARIOS({"old_pool", old_pool, start_pool}, {"openmp", openmp, warm_up_openmp},
-          {"address_limit", address_limit, limit_addresses}, SCENARIO(short_lived),
-          SCENARIO(cancellation), SCENARIO(children))
+SCENARIOS({"old_pool", old_pool, start_pool}, {"old_transfers", old_transfers, start_transfers},
+          {"openmp", openmp, warm_up_openmp}, {"address_limit", address_limit, limit_addresses},
+          SCENARIO(short_lived), SCENARIO(cancellation), SCENARIO(children))

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -59,23 +60,50 @@ static long interrupted_syscall(const struct elder *elder, const uint8_t *pc)
     return -1;
 }
 
+/* With the thread's own signal mask, so that the application's signals can still end the wait. */
+static long wait_in_handler(const ucontext_t *context, long number, greg_t bytes_done)
+{
+    const greg_t *regs = context->uc_mcontext.gregs;
+    uint64_t blocked;
+    mproof_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &context->uc_sigmask, &blocked,
+                   sizeof(blocked));
+    long result =
+        mproof_syscall(number, regs[REG_RDI], regs[REG_RSI] + bytes_done,
+                       regs[REG_RDX] - bytes_done, regs[REG_R10], regs[REG_R8], regs[REG_R9]);
+    mproof_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &blocked, NULL, sizeof(blocked));
+    return result;
+}
+
+/* Whether the call, left alone, returns only when its whole buffer has been moved. */
+static bool moves_all(long number, const greg_t *regs)
+{
+    if (number != SYS_recvfrom)
+        return number == SYS_write || number == SYS_sendto;
+    int type = 0;
+    socklen_t bytes = sizeof(type);
+    mproof_syscall(SYS_getsockopt, regs[REG_RDI], SOL_SOCKET, SO_TYPE, &type, &bytes);
+    return type == SOCK_STREAM && (regs[REG_R10] & (MSG_WAITALL | MSG_PEEK)) == MSG_WAITALL;
+}
+
 static void undo_interruption(const struct elder *elder, ucontext_t *context)
 {
     greg_t *regs = context->uc_mcontext.gregs;
     const uint8_t *pc = (const uint8_t *)regs[REG_RIP];
-    if (regs[REG_RAX] != -EINTR || regs[REG_RCX] != regs[REG_RIP] || pc[-2] != 0x0f ||
-        pc[-1] != 0x05)
+    if (regs[REG_RCX] != regs[REG_RIP] || pc[-2] != 0x0f || pc[-1] != 0x05)
         return;
     long number = interrupted_syscall(elder, pc);
+    if (elder->syscall_pc == (uintptr_t)pc && regs[REG_RAX] > 0 && regs[REG_RAX] < regs[REG_RDX] &&
+        moves_all(number, regs)) {
+        long rest = wait_in_handler(context, number, regs[REG_RAX]);
+        regs[REG_RAX] += MPROOF_MAX(rest, 0);
+    }
+    if (regs[REG_RAX] != -EINTR)
+        return;
     if (number == SYS_poll || number == SYS_nanosleep || number == SYS_futex ||
         number == SYS_restart_syscall ||
         (number == SYS_clock_nanosleep && !(regs[REG_RSI] & TIMER_ABSTIME))) {
         /* The kernel knows what is left of the timeout, but only until this handler returns. */
-        uint64_t blocked;
-        mproof_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &context->uc_sigmask, &blocked,
-                       sizeof(blocked));
-        regs[REG_RAX] = mproof_syscall(SYS_restart_syscall);
-        mproof_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &blocked, NULL, sizeof(blocked));
+        regs[REG_RAX] = wait_in_handler(context, SYS_restart_syscall, 0);
     } else if (number >= 0) {
         regs[REG_RAX] = number;
         regs[REG_RIP] -= SYSCALL_BYTES;
