@@ -113,6 +113,17 @@ static void jit_mapped_twice(void)
     run_versions(generate);
 }
 
+/* As the Java virtual machine does, to tell which processor it has. */
+static void alignment_checks(void)
+{
+    const uint8_t toggle[] = {0x9c, 0x0f, 0xba, 0x3c, 0x24, 18, 0x9d}; /* pushf; btc; popf */
+    const uint8_t between[] = {0xeb, 0, 0x9c, 0x58};                   /* jmp; pushf; pop rax */
+    uint8_t *code = map(PAGE, RWX, -1), *end = mempcpy(code, toggle, sizeof(toggle));
+    end = mempcpy(mempcpy(end, between, sizeof(between)), toggle, sizeof(toggle));
+    *end = 0xc3;
+    CHECK(((int (*)(void))code)() >> 18 & 1);
+}
+
 static void *run_much_code(void *unused)
 {
     const uint8_t block[] = {0xf2, 0x0f, 0x58, 0xc9, 0x74, 0}; /* addsd; jz to the next */
@@ -194,6 +205,6 @@ static void refuse_executable_memory(void)
 }
 
 SCENARIOS(SCENARIO(reloading), SCENARIO(jit_protected), SCENARIO(jit_writable),
-          SCENARIO(jit_mapped_twice), SCENARIO(much_code), SCENARIO(fibers_and_jumps),
-          SCENARIO(floating_point_state), SCENARIO(uncopyable),
+          SCENARIO(jit_mapped_twice), SCENARIO(alignment_checks), SCENARIO(much_code),
+          SCENARIO(fibers_and_jumps), SCENARIO(floating_point_state), SCENARIO(uncopyable),
           {"refused", fibers_and_jumps, refuse_executable_memory})

@@ -7,7 +7,8 @@ THREADED += [("code.c", name) for name in
              ["reloading", "jit_protected", "jit_writable", "jit_mapped_twice"]]
 THREADED += [("exceptions.cpp", name) for name in ["exceptions", "cancelled_after_finalize"]]
 OTHERS = [("threads.c", "children"), ("code.c", "much_code"), ("code.c", "fibers_and_jumps"),
-          ("code.c", "floating_point_state"), ("threads.c", "address_limit")]
+          ("code.c", "floating_point_state"), ("code.c", "alignment_checks"),
+          ("threads.c", "address_limit")]
 OTHERS += [("signals.c", name) for name in
            ["timer", "timer_jumps_out", "faults", "overflow_and_wild_jump",
             "nested_on_signal_stack", "backtraces", "handler_installs_itself",

@@ -5,6 +5,8 @@
 
 #define SIG_BLOCK 0
 #define SIG_SETMASK 2
+/* Direction and alignment check, which C code needs clear. */
+#define CONTROL_FLAGS 0x40400
 
 .macro label name
     .globl \name
@@ -44,16 +46,21 @@ label mproof_switch_in
 1:  mov MACHINE_STACK(%rbx), %rsp
     pushfq
     popq MACHINE_FLAGS(%rbx)
-    testl $0x400, MACHINE_FLAGS(%rbx)
+    testl $CONTROL_FLAGS, MACHINE_FLAGS(%rbx)
     jz 2f
-    cld
+    pushq $0
+    popfq
 2:  mov %rbx, %rdi
     call mproof_dispatch
     mov %rbx, %rdi
 
 label mproof_switch_out
     mov %rdi, %rbx
-    mov MACHINE_REG(4)(%rbx), %rsp
+    testl $CONTROL_FLAGS, MACHINE_FLAGS(%rbx)
+    jz 4f
+    pushq MACHINE_FLAGS(%rbx)
+    popfq
+4:  mov MACHINE_REG(4)(%rbx), %rsp
 label mproof_switch_out_begin
     movb $0, MACHINE_IN_ENGINE(%rbx)
     cmpb $0, MACHINE_MASK_PENDING(%rbx)
@@ -67,10 +74,7 @@ label mproof_switch_out_begin
     mov $8, %r10d
     syscall
     movb $0, MACHINE_MASK_PENDING(%rbx)
-3:  testl $0x400, MACHINE_FLAGS(%rbx)
-    jz 4f
-    std
-4:  mov MACHINE_STATUS(%rbx), %eax
+3:  mov MACHINE_STATUS(%rbx), %eax
     add $0x7f, %al
     sahf
     mov %rbx, %rax

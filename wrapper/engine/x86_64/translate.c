@@ -278,14 +278,15 @@ static void translate_step(struct translation *t, int index)
 static void emit_self_check(struct translation *t, const struct block *block)
 {
     struct emitter *out = &t->out;
-    uint8_t *mismatches[BLOCK_INSTRUCTIONS * LONGEST_INSTRUCTION / 4 + 4];
+    uint8_t *mismatches[BLOCK_INSTRUCTIONS * LONGEST_INSTRUCTION / 4 + 8];
     int count = 0;
     struct loan loan =
         mproof_emit_borrow(out, LENDABLE_REGS, UINT16_MAX, t->plan->steps[0].live_flags);
     mproof_emit_constant(out, loan.reg, block->pc);
     mark_position(t, 0, loan.reg);
     for (int offset = 0, width; offset < block->length; offset += width) {
-        width = block->length - offset >= 4 ? 4 : 1;
+        /* Aligned, as the code may have turned alignment checks on. */
+        width = block->length - offset >= 4 && (block->pc + offset) % 4 == 0 ? 4 : 1;
         mproof_emit_address(out, width == 4 ? OP_ALU_IMM32 : OP_ALU_IMM8, ALU_CMP,
                             mproof_based(loan.reg, offset));
         mproof_emit_bytes(out, (const uint8_t *)block->pc + offset, width);
