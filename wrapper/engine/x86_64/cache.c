@@ -226,6 +226,18 @@ static bool is_settled(const struct thread *thread, const struct exit *from, str
              !newly_hot(thread, from, block)));
 }
 
+uint8_t *mproof_cache_follow(const struct thread *thread, const struct exit *from)
+{
+    if (from->kind != EXIT_DIRECT || !from->is_linked)
+        return NULL;
+    const struct fragment *source = from->fragment;
+    if (!source->trace &&
+        (mproof_ledger_runs(&thread->ledger, from) >= HOT_RUNS || source->blocks[0]->is_heavy))
+        return NULL;
+    uint8_t *destination = mproof_exit_destination(thread, from);
+    return destination != source->entry + JUMP_BYTES ? destination : NULL;
+}
+
 struct block *mproof_cache_reach(struct thread *thread, struct exit *from, bool indirectly)
 {
     struct block *block = mproof_block_find(&thread->blocks, thread->pc);

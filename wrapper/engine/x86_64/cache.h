@@ -24,4 +24,7 @@ const struct block *mproof_cache_block_at(const struct thread *thread, uintptr_t
 const struct position *mproof_cache_position_at(const struct thread *thread, uintptr_t address,
                                                 const struct fragment **fragment);
 
+/* Where the exit leads, if that is sure without a look in the table, which mostly misses cache. */
+uint8_t *mproof_cache_follow(const struct thread *thread, const struct exit *from);
+
 #endif

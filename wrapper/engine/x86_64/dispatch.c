@@ -31,6 +31,11 @@ static void go_on(struct thread *thread, struct exit *from, bool indirectly)
         mproof_passage = NULL;
         return;
     }
+    uint8_t *linked = from ? mproof_cache_follow(thread, from) : NULL;
+    if (linked) {
+        machine->resume = linked;
+        return;
+    }
     const struct block *block = mproof_cache_reach(thread, from, indirectly);
     if (!block)
         thread->lost_at = thread->pc;

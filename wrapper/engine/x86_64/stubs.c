@@ -206,6 +206,13 @@ void mproof_exit_link(struct thread *thread, struct exit *exit, struct block *bl
     block->incoming = exit;
 }
 
+uint8_t *mproof_exit_destination(const struct thread *thread, const struct exit *exit)
+{
+    int32_t displacement;
+    __builtin_memcpy(&displacement, code_at(thread, exit->link), sizeof(displacement));
+    return code_at(thread, exit->link + sizeof(displacement)) + displacement;
+}
+
 void mproof_exit_unlink(struct thread *thread, struct exit *exit)
 {
     mproof_patch_jump(code_at(thread, exit->link), code_at(thread, exit->link + 4));

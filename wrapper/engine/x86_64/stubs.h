@@ -22,6 +22,9 @@ void mproof_exit_emit_indirect(struct emitter *out, struct exit *exit);
 /* Makes the exit jump to the block's fragment. It may emit code. */
 void mproof_exit_link(struct thread *thread, struct exit *exit, struct block *block);
 
+/* Where a linked exit jumps to. */
+uint8_t *mproof_exit_destination(const struct thread *thread, const struct exit *exit);
+
 /* Makes a linked exit call the engine again. Safe while another thread runs it. */
 void mproof_exit_unlink(struct thread *thread, struct exit *exit);
 
