@@ -39,6 +39,7 @@ include tests/merge/Makefile.inc
 include tests/viz/Makefile.inc
 include tests/mpi/Makefile.inc
 include tests/agent/Makefile.inc
+include tests/released/Makefile.inc
 include tests/engine/Makefile.inc
 include tests/papi/Makefile.inc
 include tests/project/Makefile.inc

@@ -1,0 +1,2 @@
+TESTS += tests/released/test_formats.py
+EXTRA_DIST += tests/released
