@@ -142,6 +142,24 @@ void mproof_sources_stop(void)
     engine_runs = hardware_runs = false;
 }
 
+/* Idle and ended threads are many, so their sum is kept, and only rows that changed are read. */
+static void add_other_threads(uint32_t rows, struct mproof_counts *totals)
+{
+    static struct mproof_counts sum, last_read[MPROOF_RECORD_THREADS];
+    for (uint32_t row = 1; row < rows; row++) {
+        struct mproof_record_thread *thread = &counters->threads[row];
+        if (!atomic_load_explicit(&thread->changed, memory_order_relaxed) ||
+            !atomic_exchange(&thread->changed, false))
+            continue;
+        struct mproof_counts now = thread->counts;
+        for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
+            sum.of[metric] += now.of[metric] - last_read[row].of[metric];
+        last_read[row] = now;
+    }
+    for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
+        totals->of[metric] += sum.of[metric];
+}
+
 bool mproof_sources_read(struct mproof_stretch next, struct mproof_counts *totals)
 {
     if (engine_runs && !mproof_engine_source.update(next))
@@ -150,8 +168,7 @@ bool mproof_sources_read(struct mproof_stretch next, struct mproof_counts *total
         return false;
     uint32_t rows = atomic_load_explicit(&counters->thread_count, memory_order_acquire);
     *totals = rows ? counters->threads[0].counts : (struct mproof_counts){0};
-    for (uint32_t row = 1; row < rows; row++)
-        for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
-            totals->of[metric] += counters->threads[row].counts.of[metric];
+    if (rows > 1)
+        add_other_threads(rows, totals);
     return true;
 }
