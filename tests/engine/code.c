@@ -181,6 +181,16 @@ static void floating_point_state(void)
     fedisableexcept(FE_ALL_EXCEPT);
 }
 
+/* The FLOPs that it prints are those outside the pause. */
+static void paused(void)
+{
+    work(200000);
+    MPI_Pcontrol(0);
+    work(5000000);
+    did_flops(-5000000);
+    MPI_Pcontrol(1);
+}
+
 /* A far return to the same code segment: harmless, but beyond the engine. */
 static void uncopyable(void)
 {
@@ -207,4 +217,4 @@ static void refuse_executable_memory(void)
 SCENARIOS(SCENARIO(reloading), SCENARIO(jit_protected), SCENARIO(jit_writable),
           SCENARIO(jit_mapped_twice), SCENARIO(alignment_checks), SCENARIO(much_code),
           SCENARIO(fibers_and_jumps), SCENARIO(floating_point_state), SCENARIO(uncopyable),
-          {"refused", fibers_and_jumps, refuse_executable_memory})
+          SCENARIO(paused), {"refused", fibers_and_jumps, refuse_executable_memory})

@@ -61,6 +61,14 @@ def test_losing_a_thread_is_never_silent(source, scenario, cause):
         assert named(profile["phases"], "afterwards")["flops"] == 700
 
 
+def test_a_pause_is_left_out_of_functions_and_threads_too():
+    flops = int(run_guest("code.c", "paused").stdout)
+    profile = merged()
+    assert profile["job"]["flops"] == named(profile["functions"], "work")["flops"] == flops
+    with pytest.importorskip("h5py").File("run.h5") as file:
+        assert list(file["threads"]["flops"]) == [flops]
+
+
 def test_without_executable_memory_the_job_runs_and_counts_are_null():
     result = run_guest("code.c", "refused", check=False)
     if result.returncode == 77:

@@ -99,14 +99,14 @@ uint32_t mproof_code_enter(uintptr_t pc, uint16_t length, bool shared)
 
 void mproof_code_add(uint32_t row, enum mproof_block_sum sum, int64_t amount)
 {
-    if (row && amount)
+    if (row && amount && !mproof_engine_is_paused())
         atomic_fetch_add_explicit(&code->blocks[row].sums[sum], amount, memory_order_relaxed);
 }
 
 /* Boyer and Moore's majority vote. Threads may race: a lost vote does no harm. */
 void mproof_code_vote(uint32_t row, uint32_t context)
 {
-    if (!row)
+    if (!row || mproof_engine_is_paused())
         return;
     volatile struct mproof_code_block *block = &code->blocks[row];
     if (!block->phase_lead)
@@ -120,7 +120,8 @@ void mproof_code_vote(uint32_t row, uint32_t context)
 /* Takes the share `part / *whole` out of an amount, so that the shares add up exactly. */
 static int64_t take_share(int64_t *amount, int64_t part, int64_t whole)
 {
-    int64_t share = whole ? (int64_t)((__int128)*amount * part / whole) : *amount;
+    int64_t share =
+        part < whole ? (int64_t)((__int128)*amount * part / MPROOF_MAX(whole, 1)) : *amount;
     *amount -= share;
     return share;
 }
@@ -185,7 +186,7 @@ static uint32_t frame_row(uint32_t caller, uintptr_t pc)
 
 void mproof_code_sample_stack(struct mproof_frame frame, struct stack_bounds *bounds, int64_t ticks)
 {
-    if (!code)
+    if (!code || mproof_engine_is_paused())
         return;
     if ((frame.sp < bounds->start || frame.sp >= bounds->end) &&
         mproof_ticks() > bounds->next_look) {

@@ -28,6 +28,13 @@ struct engine {
 
 extern struct engine mproof_engine;
 
+/* What is counted while MPI_Pcontrol has paused the rank is thrown away. */
+static inline bool mproof_engine_is_paused(void)
+{
+    return atomic_load_explicit(&mproof_engine.context, memory_order_relaxed) ==
+           MPROOF_PAUSED_PHASE;
+}
+
 static inline int64_t mproof_ticks_to_ns(int64_t ticks)
 {
     return (int64_t)((__int128)ticks * mproof_engine.ns_per_tick >> 32);

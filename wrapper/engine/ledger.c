@@ -236,11 +236,11 @@ void mproof_ledger_fold(struct ledger *ledger, bool is_still)
         ledger->unpaid_ticks -= ledger->traffic.probing_ticks;
         ledger->traffic.probing_ticks = 0;
     }
-    bool changed = false;
+    bool changed = false, paused = mproof_engine_is_paused();
     for (mproof_metric_set rest = ledger->row ? mproof_engine.metrics : 0; rest; rest &= rest - 1) {
         int metric = __builtin_ctzll(rest);
         changed |= ledger->counts[metric] != 0;
-        ledger->row->counts.of[metric] += ledger->counts[metric];
+        ledger->row->counts.of[metric] += paused ? 0 : ledger->counts[metric];
         ledger->counts[metric] = 0;
     }
     if (changed)

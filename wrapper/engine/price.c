@@ -135,7 +135,7 @@ const struct price *mproof_price_nearest_settled(const struct price *price)
 
 static int64_t ratio_of(int64_t part, int64_t whole)
 {
-    return (int64_t)(((__int128)part << RATIO_SHIFT) / whole);
+    return (int64_t)(((__int128)part << RATIO_SHIFT) / MPROOF_MAX(whole, 1));
 }
 
 static int64_t square_root(int64_t square)

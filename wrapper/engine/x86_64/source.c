@@ -179,6 +179,8 @@ static bool update(struct mproof_stretch next)
             mproof_engine_missed(why_let_go());
         mproof_lock_release(&thread->lock);
     }
+    if (mproof_engine_is_paused() != (next.context == MPROOF_PAUSED_PHASE))
+        mproof_beat_settle_all();
     atomic_store_explicit(&mproof_engine.context, next.context, memory_order_relaxed);
     atomic_store_explicit(&mproof_engine.context_is_marked, next.marked, memory_order_relaxed);
     allow_signals(self);
