@@ -22,8 +22,8 @@ struct mproof_counter_source {
                                mproof_metric_set wanted);
     /* Brings the thread rows up to date; false if it chose to skip an unmarked boundary. */
     bool (*update)(struct mproof_stretch next);
-    /* Before PMPI_Finalize, after the last update. */
-    void (*stop)(void);
+    /* After the last update, and before PMPI_Finalize or some other ending. */
+    void (*stop)(bool finalizing);
 };
 
 extern const struct mproof_counter_source mproof_engine_source;

@@ -82,7 +82,8 @@ def test_threads_that_mark_one_phase_count_nothing_twice():
 
 def test_a_signal_handler_that_marks_and_aborts_does_not_hang():
     assert run_to_early_end("interrupted") == signal.SIGALRM
-    assert named(merged()["phases"], "loop")["calls"] > 0
+    profile = merged()
+    assert named(profile["phases"], "loop")["calls"] > 0 and not profile["job"]["undercounted"]
 
 
 @each_family

@@ -2,7 +2,7 @@
 #include "wrapper/counters.h"
 #include "wrapper/engine/gate.h"
 
-static void do_nothing(void)
+static void prepare(void)
 {
 }
 
@@ -19,7 +19,12 @@ static bool update(struct mproof_stretch next)
     return true;
 }
 
-const struct mproof_counter_source mproof_engine_source = {do_nothing, start, update, do_nothing};
+static void stop(bool finalizing)
+{
+    (void)finalizing;
+}
+
+const struct mproof_counter_source mproof_engine_source = {prepare, start, update, stop};
 
 __thread struct mproof_passage *mproof_passage;
 

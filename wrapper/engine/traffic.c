@@ -52,8 +52,9 @@ static void guess(struct traffic *traffic, struct price *price, int64_t bytes)
     price->wanted_since = traffic->window.number;
     price->wanted_bytes += bytes;
     traffic->window.wanted_bytes += bytes;
-    traffic->window.largest_wanted =
-        MPROOF_MAX(traffic->window.largest_wanted, price->wanted_bytes);
+    if (!like || traffic->window.was_cheap)
+        traffic->window.largest_wanted =
+            MPROOF_MAX(traffic->window.largest_wanted, price->wanted_bytes);
 }
 
 /* Also replaces the guesses that were made in this context before there was a price. */

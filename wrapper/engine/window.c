@@ -11,7 +11,7 @@ enum {
     REGULAR_SHARE = 70,
     TOTAL_SHARE = 40,
     FIRST_CREDIT_US = 60000,
-    OVERDRAFT_US = 400000, /* for new phases, and for much new code where windows are cheap */
+    OVERDRAFT_US = 400000, /* for new phases, and for a trace that does much without a price */
     CHEAP_WINDOW_US = 5000,
 
     SHORTEST_STAGE_US = 600,
@@ -23,8 +23,8 @@ enum {
     CONFIRMED_RATIO = 25,
 
     QUIET_RATIO = 2000, /* of the bytes accessed to those missed, above which the model is warm */
-    URGENT_RATIO = 4,
-    URGENT_BYTES = 64 << 20, /* the same for one trace, in a gap of at least so many */
+    URGENT_RATIO = 10,
+    URGENT_BYTES = 160 << 20, /* the same for one trace, in a gap of at least so many */
     WANTED_RATIO = 200, /* of the bytes accessed to the unpriced ones that are worth a window */
 };
 
@@ -86,7 +86,7 @@ static void open_if_due(struct window *window, int64_t now, int64_t active_ticks
 {
     bool wanted = window->wanted_bytes * WANTED_RATIO > window->bytes && window->credit_ticks > 0;
     bool urgent = window->largest_wanted * URGENT_RATIO > window->bytes + URGENT_BYTES &&
-                  window->was_cheap && can_overdraw(window);
+                  can_overdraw(window);
     if (!enters_new_phase(window) && !wanted && !urgent && now < window->opens_at)
         return;
     window->is_regular = now >= window->opens_at;

@@ -28,7 +28,7 @@ struct window {
     int64_t novel_bytes; /* the part of that by unsettled traces that are new to this window */
     int64_t
         wanted_bytes; /* since the last window, by unsettled traces that this one has not seen */
-    int64_t largest_wanted; /* the most of that by one trace */
+    int64_t largest_wanted; /* the most of that by one trace that is worth an overdraft */
     int64_t misses;         /* sampled, since this stage's last check */
     int64_t surprise;       /* bytes missed in this stage beyond what the prices foresaw */
     int64_t cost_ticks;     /* of this window */

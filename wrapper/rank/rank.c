@@ -107,7 +107,7 @@ void mproof_rank_stop(enum mproof_record_state ending)
         mproof_phases_check_all_ended();
     mproof_timeline_end();
     mproof_automatic_finish();
-    mproof_sources_stop();
+    mproof_sources_stop(ending == MPROOF_RECORD_FINALIZED);
     mproof_record->state = ending;
     mproof_timeline_release();
 }

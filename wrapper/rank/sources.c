@@ -133,10 +133,10 @@ void mproof_sources_start(struct mproof_record *record, const struct mproof_node
         mproof_hardware_stop();
 }
 
-void mproof_sources_stop(void)
+void mproof_sources_stop(bool finalizing)
 {
     if (engine_runs)
-        mproof_engine_source.stop();
+        mproof_engine_source.stop(finalizing);
     if (hardware_runs)
         mproof_hardware_stop();
     engine_runs = hardware_runs = false;

@@ -7,7 +7,7 @@
 /* These choose among the sources by MPROOF_COUNTERS and by what works here, and drive them. */
 void mproof_sources_prepare(const struct mproof_node_facts *facts); /* which it keeps */
 void mproof_sources_start(struct mproof_record *record, const struct mproof_node_facts *facts);
-void mproof_sources_stop(void);
+void mproof_sources_stop(bool finalizing);
 
 /*
  * The rank's counts since the start, all threads together. One caller at a time. Returns false,

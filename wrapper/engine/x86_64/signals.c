@@ -109,10 +109,29 @@ void mproof_signals_give_back_in_child(void)
     stand_in_for_all(false);
 }
 
-/* It leaves signals blocked, until the return from the one that is being handled. */
-static void stand_in_again(void)
+/*
+ * Gates that the handler calls lie below its frame, and so count as nested: they must not take the
+ * thread into the engine. It leaves signals blocked, until the return from this one.
+ */
+static void call_natively(const void *handler, int number, siginfo_t *info, ucontext_t *context,
+                          uint64_t mask)
 {
+    struct mproof_passage *passage = mproof_passage, interrupted;
+    if (passage) {
+        interrupted = *passage;
+        passage->arriving = 0;
+        passage->slot = (uintptr_t)context;
+    }
+    set_mask(mask);
+    ((void (*)(int, siginfo_t *, void *))handler)(number, info, context);
     set_mask(~UINT64_C(0));
+    if (passage != mproof_passage)
+        return; /* the engine has taken the thread over meanwhile, or has stopped */
+    if (passage)
+        *passage = interrupted;
+
+    /* A handler that installs itself again does so unseen, and would next run on top of the engine.
+     */
     mproof_lock_take(&lock);
     if (taken_over_in == mproof_syscall(SYS_getpid))
         stand_in_for_all(true);
@@ -150,10 +169,7 @@ static bool is_fault(int number, const siginfo_t *info)
     return !(SIGNAL_BIT(number) & (uint64_t)DEFERRABLE_SIGNALS) && info->si_code > 0;
 }
 
-/*
- * A handler that installs itself again does so unseen here, and would next run on top of the
- * engine. That of a fault is not called but jumped to, so that its backtrace has no more frames.
- */
+/* The handler of a fault is not called but jumped to, so that its backtrace has no more frames. */
 static const void *deliver_natively(int number, siginfo_t *info, ucontext_t *context)
 {
     uint64_t mask;
@@ -162,11 +178,11 @@ static const void *deliver_natively(int number, siginfo_t *info, ucontext_t *con
         queue_again(number, info); /* another thread has just changed the action */
         return NULL;
     }
-    set_mask(mask);
-    if (is_fault(number, info))
+    if (is_fault(number, info)) {
+        set_mask(mask);
         return handler;
-    ((void (*)(int, siginfo_t *, void *))handler)(number, info, context);
-    stand_in_again();
+    }
+    call_natively(handler, number, info, context, mask);
     return NULL;
 }
 

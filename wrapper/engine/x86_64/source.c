@@ -187,14 +187,15 @@ static bool update(struct mproof_stretch next)
     return true;
 }
 
-static void stop(void)
+static void stop(bool finalizing)
 {
     if (!mproof_engine.running)
         return;
     struct thread *self = defer_signals();
     mproof_beat_settle_all();
     allow_signals(self);
-    if (self && self->passage.strayed)
+    /* MPI_Abort may well be called inside another gate, but MPI_Finalize only seems to be. */
+    if (finalizing && self && self->passage.strayed)
         mproof_engine_missed(escaped);
     if (mproof_adopt_left_one_out())
         mproof_engine_missed("a thread that is older than MPI_Init and blocks all signals");
