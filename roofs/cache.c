@@ -9,15 +9,27 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/folders.h"
+
+/* Compute nodes may have a home that is read-only, or none. */
+static bool find_folder(char folder[PATH_MAX])
+{
+    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    errno = ENAMETOOLONG;
+    if (cache && *cache == '/') /* the XDG rules say to ignore a relative path */
+        return snprintf(folder, PATH_MAX, "%s/mproof", cache) < PATH_MAX;
+    if (home && access(home, W_OK) == 0)
+        return snprintf(folder, PATH_MAX, "%s/.cache/mproof", home) < PATH_MAX;
+    snprintf(folder, PATH_MAX, "%s/mproof-cache-%u", mproof_folder_temporary(), geteuid());
+    errno = mproof_folder_make(folder);
+    return !errno;
+}
+
 static bool locate(const char *name, const char *suffix, char path[PATH_MAX])
 {
-    const char *base = getenv("XDG_CACHE_HOME"), *folder = "mproof";
-    if (!base || *base != '/') { /* the XDG rules say to ignore a relative path */
-        base = getenv("HOME");
-        folder = ".cache/mproof";
-    }
-    errno = base ? ENAMETOOLONG : ENOENT;
-    return base && snprintf(path, PATH_MAX, "%s/%s/%s%s", base, folder, name, suffix) < PATH_MAX;
+    char folder[PATH_MAX];
+    return find_folder(folder) &&
+           snprintf(path, PATH_MAX, "%s/%s%s", folder, name, suffix) < PATH_MAX;
 }
 
 static void make_parents(char *path)

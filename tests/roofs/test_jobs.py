@@ -1,5 +1,6 @@
 """Roofs in real jobs: the cache, roofs files, and the kernels' declared work."""
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -54,6 +55,12 @@ def test_a_later_job_measures_only_what_was_disturbed(cache):
     assert bandwidth(roofs, "DRAM") == named(roofs, "SP scalar")["gflops"] == 77777
     for where in roofs, json.loads(cache.read_text())["roofs"]:
         assert 0.001 < named(where, "DP scalar")["gflops"] < 1000
+
+
+def test_without_a_home_the_cache_is_a_private_temporary_folder(cache):
+    cache.parent.rename(f"mproof-cache-{os.geteuid()}")
+    roofs, _ = job(XDG_CACHE_HOME="", HOME=Path("none").resolve(), TMPDIR=Path.cwd())
+    assert bandwidth(roofs, "DRAM") == 77777
 
 
 def test_a_file_does_the_same_at_run_time_and_at_merge_time(cache):
