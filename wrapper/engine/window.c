@@ -8,8 +8,8 @@
 
 enum {
     /* Regular windows may cost one part in this many of the run, and all windows in the next. */
-    REGULAR_SHARE = 70,
-    TOTAL_SHARE = 40,
+    REGULAR_SHARE = 100,
+    TOTAL_SHARE = 50,
     FIRST_CREDIT_US = 60000,
     OVERDRAFT_US = 400000, /* for new phases, and for a trace that does much without a price */
     CHEAP_WINDOW_US = 5000,
@@ -32,7 +32,7 @@ void mproof_window_init(struct window *window)
 {
     window->stage = STAGE_CLOSED;
     window->credit_ticks = mproof_us_to_ticks(FIRST_CREDIT_US);
-    window->opens_at = INT64_MAX;
+    window->opens_at = window->may_open_at = INT64_MAX;
 }
 
 /*
@@ -84,12 +84,17 @@ static void begin_stage(struct window *window, enum stage stage, int64_t active_
 
 static void open_if_due(struct window *window, int64_t now, int64_t active_ticks)
 {
-    bool wanted = window->wanted_bytes * WANTED_RATIO > window->bytes && window->credit_ticks > 0;
+    /* A window that only this rank opens delays all the others, so most wait for the grid. */
+    bool may_hurry = now >= window->may_open_at ||
+                     window->credit_ticks > mproof_us_to_ticks(FIRST_CREDIT_US) / 2;
+    bool wanted = window->wanted_bytes * WANTED_RATIO > window->bytes && may_hurry;
+    if (now >= window->may_open_at && !wanted)
+        window->may_open_at = INT64_MAX;
     bool urgent = window->largest_wanted * URGENT_RATIO > window->bytes + URGENT_BYTES &&
                   can_overdraw(window);
     if (!enters_new_phase(window) && !wanted && !urgent && now < window->opens_at)
         return;
-    window->is_regular = now >= window->opens_at;
+    window->is_regular = now >= MPROOF_MIN(window->opens_at, window->may_open_at);
     window->gap_bytes = window->bytes;
     window->gap_ticks = active_ticks - window->stage_began;
     window->opened = active_ticks;
@@ -130,6 +135,7 @@ static void close_window(struct window *window, int64_t now, int64_t active_tick
     window->credit_ticks -= cost;
     bool confirmed = llabs(window->surprise) / SAMPLE_BYTES * CONFIRMED_RATIO <= window->misses;
     window->opens_at = moment_on_grid(now, cost * REGULAR_SHARE * (confirmed ? 2 : 1) * 3 / 4);
+    window->may_open_at = moment_on_grid(now, cost * TOTAL_SHARE * 3 / 4);
     window->was_cheap = cost < mproof_us_to_ticks(CHEAP_WINDOW_US);
     window->cost_ticks = window->wanted_bytes = window->largest_wanted = 0;
     window->number++;

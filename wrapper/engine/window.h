@@ -33,10 +33,10 @@ struct window {
     int64_t surprise;       /* bytes missed in this stage beyond what the prices foresaw */
     int64_t cost_ticks;     /* of this window */
 
-    /* Times are in the thread's active ticks, but for `opens_at`. */
+    /* Times are in the thread's active ticks, but for the moments to open. */
     int64_t opened, stage_began, next_check, warming_ticks, last_beat;
     int64_t stage_misses, gap_bytes, gap_ticks;
-    int64_t opens_at;
+    int64_t opens_at, may_open_at; /* the second if there is code without a price */
 
     int64_t credit_ticks;
     uint8_t contexts_seen[(UINT16_MAX + 1) / 8];
