@@ -160,7 +160,7 @@ def test_a_forked_daemon_keeps_neither_the_agent_nor_the_launcher():
 
 @pytest.mark.parametrize("launcher", [[], ["mpirun", "-np", 2]])
 def test_the_profile_is_whole_on_return_when_nobody_waits_for_the_streams(launcher):
-    script = f'LD_PRELOAD={LIBRARY} "$@" >/dev/null 2>>errors && cp run.h5 on-return.h5'
+    script = f'LD_PRELOAD={LIBRARY} "$@" >/dev/null 2>>errors && cp run.h5 on-return.$$ && mv -f on-return.$$ on-return.h5'
     run(*launcher, "sh", "-c", script, "sh", *job(SHORT), env={**PROFILED, "LD_PRELOAD": ""})
     assert merged("on-return.h5")["complete"]
     assert len(own_lines(Path("errors").read_text())) == 2
