@@ -6,7 +6,7 @@
 #include "wrapper/engine/system.h"
 
 enum {
-    PERIOD_NS = 997000,
+    PERIOD_NS = 1997000,
     RING_WORDS = PAGE_BYTES / sizeof(uint64_t),
     MAPPED_BYTES = 2 * PAGE_BYTES,
 };
