@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "wrapper/engine/engine.h"
-#include "wrapper/engine/window.h"
 
 enum {
     SHORT_LOOP_BYTES = 4096, /* the first class of length; each further one is 8 times longer */
@@ -196,17 +195,18 @@ void mproof_trial_add(struct trial *sum, const struct trial *more)
         sum->moved[kind] += more->moved[kind];
 }
 
-void mproof_price_settle(struct price *price, bool model_was_full, bool at_random)
+void mproof_price_settle(struct price *price, const struct window *window, bool model_was_full)
 {
     struct trial *warming = &price->trials[STAGE_WARMING],
                  *measured = &price->trials[STAGE_MEASURING];
     if (measured->bytes && (price->is_settled || measured->bytes * 4 >= warming->bytes)) {
-        if (at_random && price->is_settled && contradicts(price, measured))
+        if (window->is_regular && window->was_surprised && price->is_settled &&
+            contradicts(price, measured))
             start_afresh(price);
         price->charged_bytes = 0;
         /* A window that new code has opened shows the old code at an unusual moment. */
         int64_t weight =
-            price->is_settled && !at_random ? measured->bytes / 8 + 1 : measured->bytes;
+            price->is_settled && !window->is_regular ? measured->bytes / 8 + 1 : measured->bytes;
         learn(price, measured, weight, model_was_full);
     } else if (!price->is_settled && warming->bytes) {
         /* Better than nothing, and soon outweighed. */

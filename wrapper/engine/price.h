@@ -9,6 +9,7 @@
 
 #include "wrapper/engine/cache_model.h"
 #include "wrapper/engine/system.h"
+#include "wrapper/engine/window.h"
 
 enum {
     RATIO_SHIFT = 20,
@@ -82,7 +83,7 @@ struct price *mproof_price_choose(struct price_list *list, struct trace_traffic 
 const struct price *mproof_price_nearest_settled(const struct price *price);
 
 /* Learns from the trials, and clears them. */
-void mproof_price_settle(struct price *price, bool model_was_full, bool at_random);
+void mproof_price_settle(struct price *price, const struct window *window, bool model_was_full);
 
 void mproof_price_forget_all(struct price_list *list);
 

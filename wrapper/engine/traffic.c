@@ -213,13 +213,13 @@ static void settle(struct traffic *traffic)
     for (struct price *price = traffic->tried; price; price = price->next_tried) {
         mproof_trial_add(&traffic->typical.trials[STAGE_MEASURING],
                          &price->trials[STAGE_MEASURING]);
-        mproof_price_settle(price, full, traffic->window.is_regular);
+        mproof_price_settle(price, &traffic->window, full);
         price->is_tried = false;
         if (price->is_settled)
             price->trace->last_settled = price;
     }
     traffic->tried = NULL;
-    mproof_price_settle(&traffic->typical, full, true);
+    mproof_price_settle(&traffic->typical, &traffic->window, full);
 }
 
 bool mproof_traffic_beat(struct traffic *traffic, int64_t now, int64_t active_ticks)
@@ -232,6 +232,12 @@ bool mproof_traffic_beat(struct traffic *traffic, int64_t now, int64_t active_ti
         age_model(traffic);
     if (was_open && !is_open)
         settle(traffic);
+    for (struct price *price = traffic->tried; window->began_too_soon && price;
+         price = price->next_tried) {
+        mproof_trial_add(&price->trials[STAGE_WARMING], &price->trials[STAGE_MEASURING]);
+        price->trials[STAGE_MEASURING] = (struct trial){0};
+    }
+    window->began_too_soon = false;
     return is_open;
 }
 

@@ -101,6 +101,18 @@ static void open_if_due(struct window *window, int64_t now, int64_t active_ticks
     begin_stage(window, STAGE_WARMING, active_ticks);
 }
 
+static bool is_quiet(const struct window *window)
+{
+    return window->misses * SAMPLE_BYTES * QUIET_RATIO <= window->bytes;
+}
+
+/* Misses after a lull, before the model has turned over, may be first touches of data that fits. */
+static bool was_only_a_lull(const struct window *window, int64_t active_ticks, uint32_t capacity)
+{
+    return !is_quiet(window) && window->warming_misses + window->misses < capacity &&
+           active_ticks - window->opened < mproof_us_to_ticks(LONGEST_MEASURING_US);
+}
+
 static bool is_warm(struct window *window, int64_t active_ticks, uint32_t capacity)
 {
     int64_t elapsed = active_ticks - window->stage_began;
@@ -109,7 +121,7 @@ static bool is_warm(struct window *window, int64_t active_ticks, uint32_t capaci
         return true;
     if (active_ticks < window->next_check)
         return false;
-    bool quiet = window->misses * SAMPLE_BYTES * QUIET_RATIO <= window->bytes;
+    bool quiet = is_quiet(window);
     window->stage_misses += window->misses;
     window->misses = window->bytes = 0;
     window->next_check = active_ticks + elapsed / 2;
@@ -136,6 +148,7 @@ static void close_window(struct window *window, int64_t now, int64_t active_tick
     bool confirmed = llabs(window->surprise) / SAMPLE_BYTES * CONFIRMED_RATIO <= window->misses;
     window->opens_at = moment_on_grid(now, cost * REGULAR_SHARE * (confirmed ? 2 : 1) * 3 / 4);
     window->may_open_at = moment_on_grid(now, cost * TOTAL_SHARE * 3 / 4);
+    window->was_surprised = llabs(window->surprise) / SAMPLE_BYTES * 2 > window->misses;
     window->was_cheap = cost < mproof_us_to_ticks(CHEAP_WINDOW_US);
     window->cost_ticks = window->wanted_bytes = window->largest_wanted = 0;
     window->number++;
@@ -151,10 +164,16 @@ static void move_on(struct window *window, int64_t now, int64_t active_ticks, ui
     if (enters_new_phase(window) || (novel && has_time && window->stage == STAGE_MEASURING)) {
         begin_stage(window, STAGE_WARMING, active_ticks);
     } else if (window->stage == STAGE_MEASURING) {
-        if (has_measured(window, active_ticks))
+        if (!has_measured(window, active_ticks))
+            return;
+        window->began_too_soon = was_only_a_lull(window, active_ticks, capacity);
+        if (window->began_too_soon)
+            begin_stage(window, STAGE_WARMING, active_ticks);
+        else
             close_window(window, now, active_ticks);
     } else if (is_warm(window, active_ticks, capacity)) {
         window->warming_ticks = active_ticks - window->stage_began;
+        window->warming_misses = window->stage_misses + window->misses;
         begin_stage(window, STAGE_MEASURING, active_ticks);
     }
 }

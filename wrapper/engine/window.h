@@ -18,9 +18,12 @@ enum stage {
 
 struct window {
     enum stage stage;
-    bool is_regular; /* opened by the clock, and not for new code */
-    bool was_cheap;  /* the last one */
-    uint32_t number; /* of those that have closed */
+    bool is_regular;     /* opened by the clock, and not for new code */
+    bool was_surprised;  /* the last one, by its misses in all, which can also just move between
+                            traces */
+    bool began_too_soon; /* to measure: it has gone back to warming */
+    bool was_cheap;      /* the last one */
+    uint32_t number;     /* of those that have closed */
 
     /* The pricing adds to these. */
     int64_t bytes;       /* loaded and stored in this gap, or since this stage's last check */
@@ -35,7 +38,7 @@ struct window {
 
     /* Times are in the thread's active ticks, but for the moments to open. */
     int64_t opened, stage_began, next_check, warming_ticks, last_beat;
-    int64_t stage_misses, gap_bytes, gap_ticks;
+    int64_t stage_misses, warming_misses, gap_bytes, gap_ticks;
     int64_t opens_at, may_open_at; /* the second if there is code without a price */
 
     int64_t credit_ticks;
