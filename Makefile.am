@@ -22,7 +22,7 @@ dist_pkgdata_DATA =
 BUILT_SOURCES =
 CLEANFILES =
 TESTS =
-EXTRA_DIST = LICENSE README.md docs scripts
+EXTRA_DIST = CHANGELOG.md LICENSE README.md docs scripts
 
 include common/Makefile.inc
 include roofs/Makefile.inc
