@@ -6,9 +6,9 @@
 
 #include <limits.h>
 
+#include "common/hash.h"
 #include "pmpi/arguments.h"
 #include "pmpi/peers.h"
-#include "wrapper/hash.h"
 #include "wrapper/rank/messages.h"
 #include "wrapper/recording.h"
 

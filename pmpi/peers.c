@@ -6,8 +6,8 @@
 
 #include <stdlib.h>
 
+#include "common/hash.h"
 #include "pmpi/arguments.h"
-#include "wrapper/hash.h"
 #include "wrapper/recording.h"
 
 enum {

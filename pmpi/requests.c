@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "wrapper/hash.h"
+#include "common/hash.h"
 #include "wrapper/recording.h"
 
 struct request {

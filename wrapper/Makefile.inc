@@ -2,7 +2,6 @@ libmproof_la_SOURCES += \
 	wrapper/cfi.c wrapper/cfi.h \
 	wrapper/counter_plan.h \
 	wrapper/counters.c wrapper/counters.h \
-	wrapper/hash.h \
 	wrapper/node.c wrapper/node.h \
 	wrapper/node_launch.c wrapper/node_launch.h \
 	wrapper/node_protocol.h \

@@ -11,7 +11,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "wrapper/hash.h"
+#include "common/hash.h"
 #include "wrapper/recording.h"
 
 enum {
@@ -107,8 +107,7 @@ static uint32_t find_row(const struct mproof_object *object, uintptr_t address)
 {
     static _Atomic uint64_t keys[MPROOF_RECORD_OBJECTS];
     struct mproof_record *record = mproof_record;
-    uint64_t key =
-        mproof_hash_add(mproof_hash_text(object->name, strlen(object->name)), object->bias) * 2 + 1;
+    uint64_t key = mproof_hash(object->bias, object->name, strlen(object->name)) | 1;
     uint32_t count = record->object_count;
     for (uint32_t row = 1; row < count; row++)
         if (keys[row] == key)

@@ -4,8 +4,8 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
+#include "common/hash.h"
 #include "wrapper/cfi.h"
-#include "wrapper/hash.h"
 #include "wrapper/objects.h"
 
 enum {

@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "wrapper/hash.h"
+#include "common/hash.h"
 #include "wrapper/objects.h"
 #include "wrapper/rank/callpath.h"
 #include "wrapper/rank/python.h"

@@ -10,7 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "wrapper/hash.h"
+#include "common/hash.h"
 #include "wrapper/objects.h"
 #include "wrapper/rank/phases.h"
 #include "wrapper/rank/sharing.h"

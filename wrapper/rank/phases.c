@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "wrapper/hash.h"
+#include "common/hash.h"
 #include "wrapper/rank/timeline.h"
 
 enum {
@@ -99,7 +99,8 @@ static bool is_named(uint32_t phase, const char *name)
 
 static uint32_t find_by_text(const char *name, bool add)
 {
-    uint64_t hash = mproof_hash_text(name, strnlen(name, MPROOF_PHASE_NAME_BYTES - 1));
+    uint64_t hash =
+        mproof_hash(MPROOF_HASH_START, name, strnlen(name, MPROOF_PHASE_NAME_BYTES - 1));
     uint16_t *bucket = &buckets[mproof_hash_bucket(hash, BUCKET_BITS)];
     for (uint32_t link = *bucket; link; link = next_in_bucket[link - 1])
         if (is_named(link - 1, name))

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "wrapper/hash.h"
+#include "common/hash.h"
 #include "wrapper/objects.h"
 #include "wrapper/recording.h"
 

@@ -1,7 +1,7 @@
 /* Times and counts MPI calls, and tells waiting from transfer. */
 #include "wrapper/rank/sites.h"
 
-#include "wrapper/hash.h"
+#include "common/hash.h"
 #include "wrapper/objects.h"
 #include "wrapper/rank/python.h"
 #include "wrapper/recording.h"
