@@ -56,6 +56,16 @@ static inline double mproof_storable_seconds(double seconds)
     return __builtin_round(seconds * 0x1p30) * 0x1p-30;
 }
 
+/*
+ * The traffic of DRAM or HBM. Where writes are unknown, memory controllers have counted both
+ * directions as reads, but per-core events have missed the writes.
+ */
+static inline double mproof_both_ways(double read_bytes, double write_bytes, uint32_t dram_source)
+{
+    bool undivided = __builtin_isnan(write_bytes) && dram_source == MPROOF_SOURCE_UNCORE;
+    return undivided ? read_bytes : read_bytes + write_bytes;
+}
+
 struct mproof_rank_row {
     uint32_t rank, node;
     uint32_t ending;                    /* enum mproof_ending */

@@ -32,8 +32,9 @@ static double peak_dram_gbytes_per_s(const struct mproof_profile *part)
     for (size_t i = 0; i < part->rank_phases.count; i++) {
         const struct mproof_rank_phase_row *row = &part->rank_phases.rows[i];
         stretches[row->phase].seconds = fmax(stretches[row->phase].seconds, row->times.seconds);
-        stretches[row->phase].bytes +=
-            row->counts[MPROOF_DRAM_READ_BYTES] + row->counts[MPROOF_DRAM_WRITE_BYTES];
+        stretches[row->phase].bytes += mproof_both_ways(row->counts[MPROOF_DRAM_READ_BYTES],
+                                                        row->counts[MPROOF_DRAM_WRITE_BYTES],
+                                                        part->ranks.rows[row->rank].dram_source);
     }
     double peak = 0;
     for (size_t i = 0; i <= whole; i++)

@@ -72,7 +72,8 @@ void mproof_series_store(const struct mproof_series *series, int64_t first_ticks
             samples[i].sums[sum] = fmin(samples[i].sums[sum], samples[i + 1].sums[sum]);
 
     double no_flops = unless_unknown(part, MPROOF_FLOPS),
-           no_bytes = unless_unknown(part, MPROOF_DRAM_READ_BYTES);
+           no_bytes = unless_unknown(part, MPROOF_DRAM_READ_BYTES) +
+                      unless_unknown(part, MPROOF_DRAM_WRITE_BYTES);
     for (size_t i = 0; i < rows; i++) {
         const double *from = samples[i].sums, *to = samples[i + 1].sums;
         double start =

@@ -24,7 +24,8 @@ static struct totals add_up(const struct mproof_profile *profile)
         totals.mpi_seconds += rank->times.mpi_seconds;
         totals.flops += rank->counts[MPROOF_FLOPS];
         totals.dram_bytes +=
-            rank->counts[MPROOF_DRAM_READ_BYTES] + rank->counts[MPROOF_DRAM_WRITE_BYTES];
+            mproof_both_ways(rank->counts[MPROOF_DRAM_READ_BYTES],
+                             rank->counts[MPROOF_DRAM_WRITE_BYTES], rank->dram_source);
         totals.finalized += rank->ending == MPROOF_ENDED_FINALIZED;
         totals.undercounted |= rank->undercounted;
         totals.modelled |= rank->dram_source != MPROOF_SOURCE_UNCORE;
