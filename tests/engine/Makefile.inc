@@ -27,5 +27,11 @@ TESTS += tests/engine/test_classify
 tests_engine_test_classify_SOURCES = tests/engine/test_classify.c $(libdecode_la_SOURCES)
 tests_engine_test_classify_CFLAGS = $(UNIT_CFLAGS)
 tests_engine_test_classify_LDADD = $(CMOCKA_LIBS) $(ZYDIS_LIBS)
+
+check_PROGRAMS += tests/engine/test_decode
+TESTS += tests/engine/test_decode
+tests_engine_test_decode_SOURCES = tests/engine/test_decode.c $(libdecode_la_SOURCES)
+tests_engine_test_decode_CFLAGS = $(UNIT_CFLAGS)
+tests_engine_test_decode_LDADD = $(CMOCKA_LIBS) $(ZYDIS_LIBS)
 endif
 endif

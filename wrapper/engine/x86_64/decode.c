@@ -5,6 +5,9 @@
 
 #include "wrapper/engine/x86_64/classify.h"
 
+_Static_assert(ZYDIS_REGISTER_R15 + 1 == ZYDIS_REGISTER_ST0,
+               "the engine saves 16 general registers, so it needs a Zydis that refuses APX");
+
 static int general_register(ZydisRegister reg)
 {
     if (reg >= ZYDIS_REGISTER_RAX && reg <= ZYDIS_REGISTER_R15)
@@ -105,9 +108,11 @@ static void note_memory(const ZydisDecodedInstruction *decoded, const ZydisDecod
     uint16_t bytes = operand->size / 8;
     struct access *access = &out->access;
     out->stores |= stores;
-    if (decoded->meta.category == ZYDIS_CATEGORY_STRINGOP &&
-        decoded->attributes &
-            (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE)) {
+    bool is_string = decoded->meta.category == ZYDIS_CATEGORY_STRINGOP;
+    /* Zydis 4 does not say that cmps and scas move their pointers on. */
+    out->regs_written |= is_string ? address_regs : 0;
+    if (is_string && decoded->attributes &
+                         (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE)) {
         access->kind = ACCESS_STRING;
         access->bytes = bytes;
         access->stores |= stores;
@@ -209,6 +214,14 @@ static bool has_high_base(const ZydisDecodedInstruction *decoded)
     }
 }
 
+/* Zydis 4 takes a 32-bit address without a base for one from r13d, if the prefix could name that.
+ */
+static bool is_uncopyable(const ZydisDecodedInstruction *decoded, const ZydisDecodedOperand *memory)
+{
+    return memory->mem.base == ZYDIS_REGISTER_EIP ||
+           (memory->mem.base == ZYDIS_REGISTER_R13D && !decoded->raw.modrm.mod);
+}
+
 bool mproof_decode(const void *bytes, size_t available, uintptr_t pc, struct instruction *out)
 {
     ZydisDecoder decoder;
@@ -229,7 +242,7 @@ bool mproof_decode(const void *bytes, size_t available, uintptr_t pc, struct ins
         if (operands[i].type == ZYDIS_OPERAND_TYPE_REGISTER)
             note_register(&decoded, &operands[i], out);
         else if (operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY &&
-                 operands[i].mem.base == ZYDIS_REGISTER_EIP)
+                 is_uncopyable(&decoded, &operands[i]))
             return false;
         else if (operands[i].type == ZYDIS_OPERAND_TYPE_MEMORY)
             note_memory(&decoded, &operands[i], out);
@@ -243,6 +256,7 @@ bool mproof_decode(const void *bytes, size_t available, uintptr_t pc, struct ins
             out->reg_operand = (int8_t)general_register(operands[0].reg.value);
     }
     out->pauses = decoded.mnemonic == ZYDIS_MNEMONIC_PAUSE;
+    out->moves_constant = decoded.mnemonic == ZYDIS_MNEMONIC_MOV && decoded.raw.imm[0].size;
     note_flags(&decoded, out);
     mproof_classify(&decoded, out);
     return note_flow(&decoded, &operands[0], out);

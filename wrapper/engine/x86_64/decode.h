@@ -80,7 +80,7 @@ struct instruction {
     uint16_t regs_used, regs_read, regs_written, regs_killed; /* bits; killed: wholly replaced */
     uint16_t flags_read, flags_killed;
     uint8_t masks_written;
-    bool stores, pauses;
+    bool stores, pauses, moves_constant;
 
     bool rip_relative, is_lea64, high_base;
     uint8_t modrm_offset;
