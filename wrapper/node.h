@@ -9,14 +9,18 @@
 #include "common/record.h"
 #include "wrapper/counter_plan.h"
 
+enum {
+    MPROOF_CACHE_LEVELS = 3
+};
+
 /* What the agent found out about this node before MPI_Init. */
 struct mproof_node_facts {
     /* One instance of the L1, L2 and L3 data cache; 0 where there is none. */
-    uint64_t cache_bytes[3];
+    uint64_t cache_bytes[MPROOF_CACHE_LEVELS];
     /* How many of those instances lie within this rank's CPU mask. */
-    uint32_t cache_instances[3];
+    uint32_t cache_instances[MPROOF_CACHE_LEVELS];
     /* How many of the job's ranks may run on those instances, this one included. */
-    uint32_t cache_ranks[3];
+    uint32_t cache_ranks[MPROOF_CACHE_LEVELS];
     struct mproof_counter_plan counters;
 };
 

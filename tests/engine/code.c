@@ -3,6 +3,7 @@
 #include <fenv.h>
 #include <pthread.h>
 #include <setjmp.h>
+#include <signal.h>
 #include <stdint.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -171,6 +172,53 @@ static void fibers_and_jumps(void)
     }
 }
 
+/* Its unwind rules point far up the stack, as those of a fiber's first frame may. */
+void spin_under_wrong_rules(void);
+__asm__(".text; spin_under_wrong_rules: .cfi_startproc; .cfi_def_cfa_offset 8192\n"
+        "mov $100000000, %eax; 1: dec %eax; jnz 1b; ret; .cfi_endproc");
+
+static void stack_beside_unmapped_memory(void)
+{
+    uint8_t *stack = map(4L * PAGE, PROT_READ | PROT_WRITE, -1);
+    for (int round = 0; round < 4; round++) {
+        CHECK(!getcontext(&fibers[1]) && (round < 3 || !munmap(stack + PAGE, 3L * PAGE)));
+        fibers[1].uc_stack = (stack_t){stack, 0, PAGE};
+        fibers[1].uc_link = &fibers[0];
+        makecontext(&fibers[1], spin_under_wrong_rules, 0);
+        swapcontext(&fibers[0], &fibers[1]);
+    }
+}
+
+#if __has_include(<sys/rseq.h>)
+#include <sys/rseq.h>
+
+static void ignore(int number)
+{
+    (void)number;
+}
+
+/* It spins until the kernel restarts it, which a signal makes sure of. */
+static void restartable(void)
+{
+    if (!__rseq_size)
+        _Exit(77);
+    struct rseq *area = (struct rseq *)((char *)__builtin_thread_pointer() + __rseq_offset);
+    signal(SIGALRM, ignore);
+    ualarm(1000, 1000);
+    __asm__ volatile(".pushsection .data; .balign 32; 1: .quad 0, 2f, 3f - 2f, 4f; .popsection\n"
+                     "lea 1b(%%rip), %%rax; mov %%rax, %0; 2: jmp 2b; 3: .long %c1; 4:"
+                     : "=m"(area->rseq_cs)
+                     : "i"(RSEQ_SIG)
+                     : "rax");
+    ualarm(0, 0);
+}
+#else
+static void restartable(void)
+{
+    _Exit(77);
+}
+#endif
+
 static void floating_point_state(void)
 {
     CHECK(!fesetround(FE_UPWARD) && !feclearexcept(FE_ALL_EXCEPT));
@@ -217,4 +265,5 @@ static void refuse_executable_memory(void)
 SCENARIOS(SCENARIO(reloading), SCENARIO(jit_protected), SCENARIO(jit_writable),
           SCENARIO(jit_mapped_twice), SCENARIO(alignment_checks), SCENARIO(much_code),
           SCENARIO(fibers_and_jumps), SCENARIO(floating_point_state), SCENARIO(uncopyable),
-          SCENARIO(paused), {"refused", fibers_and_jumps, refuse_executable_memory})
+          SCENARIO(paused), SCENARIO(stack_beside_unmapped_memory), SCENARIO(restartable),
+          {"refused", fibers_and_jumps, refuse_executable_memory})

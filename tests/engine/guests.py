@@ -2,13 +2,15 @@
 from harness import build, mpirun
 
 THREADED = [("threads.c", name) for name in
-            ["old_pool", "old_transfers", "short_lived", "cancellation", "openmp"]]
+            ["old_pool", "old_transfers", "born_during_init", "short_lived", "cancellation",
+             "openmp"]]
+THREADED += [("signals.c", "queued_in_order")]
 THREADED += [("code.c", name) for name in
              ["reloading", "jit_protected", "jit_writable", "jit_mapped_twice"]]
 THREADED += [("exceptions.cpp", name) for name in ["exceptions", "cancelled_after_finalize"]]
 OTHERS = [("threads.c", "children"), ("code.c", "much_code"), ("code.c", "fibers_and_jumps"),
           ("code.c", "floating_point_state"), ("code.c", "alignment_checks"),
-          ("threads.c", "address_limit")]
+          ("code.c", "stack_beside_unmapped_memory"), ("threads.c", "address_limit")]
 OTHERS += [("signals.c", name) for name in
            ["timer", "timer_jumps_out", "faults", "overflow_and_wild_jump",
             "nested_on_signal_stack", "backtraces", "handler_installs_itself",

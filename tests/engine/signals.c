@@ -249,6 +249,36 @@ static void waits_under_another_mask(void)
     CHECK(arrivals == 4);
 }
 
+enum {
+    QUEUED_SIGNALS = 5000
+};
+
+static void expect_in_order(int number, siginfo_t *info, void *context)
+{
+    (void)number, (void)context;
+    CHECK(info->si_value.sival_int == arrivals++ && !info->si_errno);
+}
+
+static void *queue_in_bursts(void *receiver)
+{
+    for (int i = 0; i < QUEUED_SIGNALS; i++) {
+        CHECK(!pthread_sigqueue(*(pthread_t *)receiver, SIGRTMIN, (union sigval){i}));
+        while (i % 100 == 99 && arrivals <= i)
+            usleep(100);
+    }
+    return NULL;
+}
+
+static void queued_in_order(void)
+{
+    pthread_t self = pthread_self(), sender;
+    handle(SIGRTMIN, expect_in_order, 0);
+    CHECK(!pthread_create(&sender, NULL, queue_in_bursts, &self));
+    while (arrivals < QUEUED_SIGNALS)
+        work(1000);
+    pthread_join(sender, NULL);
+}
+
 /* The engine cannot know what ran between the jump and the next MPI call, and must say so. */
 static void jumps_out_of_mpi(void)
 {
@@ -271,4 +301,4 @@ SCENARIOS({"timer", timer, block_alarms}, {"timer_jumps_out", timer_jumps_out, b
           {"jumps_out_of_mpi", jumps_out_of_mpi, block_alarms},
           {"handler_installs_itself", handler_installs_itself, block_alarms},
           SCENARIO(waits_under_another_mask), SCENARIO(faults), SCENARIO(overflow_and_wild_jump),
-          SCENARIO(backtraces), SCENARIO(crash_here))
+          SCENARIO(backtraces), SCENARIO(queued_in_order), SCENARIO(crash_here))

@@ -51,9 +51,13 @@ def test_workers_count_in_the_ranks_phase_and_apart(policy):
 
 
 @pytest.mark.parametrize("source, scenario, cause", [
-    ("code.c", "uncopyable", "cannot copy"), ("signals.c", "jumps_out_of_mpi", "jumped out")])
+    ("code.c", "uncopyable", "cannot copy"), ("code.c", "restartable", "cannot copy"),
+    ("signals.c", "jumps_out_of_mpi", "jumped out")])
 def test_losing_a_thread_is_never_silent(source, scenario, cause):
-    run_guest(source, scenario)
+    result = run_guest(source, scenario, check=False)
+    if result.returncode == 77:
+        pytest.skip("this system has no restartable sequences")
+    assert result.returncode == 0
     profile = merged()
     assert profile["job"]["undercounted"]
     assert any(cause in warning for warning in profile["warnings"])

@@ -11,6 +11,8 @@
 #include <sys/resource.h>
 #include <sys/select.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -85,30 +87,44 @@ static void old_pool(void)
         pthread_join(pool[i], NULL);
 }
 
-static int halfway[2];
-static char load[1 << 20];
+enum {
+    WAYS_TO_SEND = 3,
+    TRANSFERS = WAYS_TO_SEND + 2,
+    LOAD_BYTES = 1 << 20,
+};
 
-static void *write_load(void *unused)
-{
-    waiting++;
-    CHECK(write(halfway[0], load, sizeof(load)) == sizeof(load));
-    return unused;
-}
+static int halfway[TRANSFERS][2];
+static char load[LOAD_BYTES], received[TRANSFERS][LOAD_BYTES];
 
-static void *receive_two(void *unused)
+static void *transfer_load(void *argument)
 {
-    char two[2];
+    long way = (long)argument;
+    int file = halfway[way][0];
+    char *bytes = way < WAYS_TO_SEND ? load : received[way];
+    struct iovec pieces[] = {{bytes, 7},
+                             {bytes + 7, LOAD_BYTES / 2 - 7},
+                             {NULL, 0},
+                             {bytes + LOAD_BYTES / 2, LOAD_BYTES / 2}};
+    struct msghdr message = {.msg_iov = pieces, .msg_iovlen = 4};
     waiting++;
-    CHECK(recv(halfway[0], two, 2, MSG_WAITALL) == 2);
-    return unused;
+    CHECK(LOAD_BYTES == (way == 0   ? write(file, bytes, LOAD_BYTES)
+                         : way == 1 ? writev(file, pieces, 4)
+                         : way == 2 ? sendmsg(file, &message, 0)
+                         : way == 3 ? recv(file, bytes, LOAD_BYTES, MSG_WAITALL)
+                                    : recvmsg(file, &message, MSG_WAITALL)));
+    return NULL;
 }
 
 static void start_transfers(void)
 {
-    CHECK(!socketpair(AF_UNIX, SOCK_STREAM, 0, halfway) && write(halfway[1], "", 1) == 1);
-    CHECK(!pthread_create(&pool[0], NULL, write_load, NULL) &&
-          !pthread_create(&pool[1], NULL, receive_two, NULL));
-    while (waiting < 2)
+    for (int i = 0; i < LOAD_BYTES; i++)
+        load[i] = (char)(i % 251);
+    for (long way = 0; way < TRANSFERS; way++) {
+        CHECK(!socketpair(AF_UNIX, SOCK_STREAM, 0, halfway[way]));
+        CHECK(way < WAYS_TO_SEND || write(halfway[way][1], load, 10) == 10);
+        CHECK(!pthread_create(&pool[way], NULL, transfer_load, (void *)way));
+    }
+    while (waiting < TRANSFERS)
         sched_yield();
 }
 
@@ -116,9 +132,47 @@ static void start_transfers(void)
 static void old_transfers(void)
 {
     usleep(10000);
-    CHECK(write(halfway[1], "", 1) == 1 &&
-          recv(halfway[1], load, sizeof(load), MSG_WAITALL) == sizeof(load));
-    CHECK(!pthread_join(pool[0], NULL) && !pthread_join(pool[1], NULL));
+    for (int way = 0; way < TRANSFERS; way++) {
+        if (way < WAYS_TO_SEND)
+            CHECK(recv(halfway[way][1], received[way], LOAD_BYTES, MSG_WAITALL) == LOAD_BYTES);
+        else
+            CHECK(write(halfway[way][1], load + 10, LOAD_BYTES - 10) == LOAD_BYTES - 10);
+        CHECK(!pthread_join(pool[way], NULL) && !memcmp(received[way], load, LOAD_BYTES));
+    }
+}
+
+static long priority_of_this_thread(void)
+{
+    return syscall(SYS_ioprio_get, 1, 0);
+}
+
+/* Each starts the next, so that one is being born at any moment of MPI_Init. The last few work. */
+static void *pass_on(void *unused)
+{
+    static _Atomic int born_awake;
+    pthread_t next;
+    CHECK(!pthread_detach(pthread_self()));
+    int place = awake ? ++born_awake : 0;
+    work(place ? 1000 : 0);
+    if (place < WAYS_TO_WAIT)
+        CHECK(!pthread_create(&next, NULL, pass_on, NULL));
+    waiting += place > 0;
+    return unused;
+}
+
+static long first_priority;
+
+static void start_chain(void)
+{
+    first_priority = priority_of_this_thread();
+    CHECK(!pthread_create(pool, NULL, pass_on, NULL));
+}
+
+static void born_during_init(void)
+{
+    CHECK(priority_of_this_thread() == first_priority);
+    for (awake = 1; waiting < WAYS_TO_WAIT;)
+        usleep(100);
 }
 
 static void *brief_worker(void *argument)
@@ -236,4 +290,5 @@ static void children(void)
 
 SCENARIOS({"old_pool", old_pool, start_pool}, {"old_transfers", old_transfers, start_transfers},
           {"openmp", openmp, warm_up_openmp}, {"address_limit", address_limit, limit_addresses},
-          SCENARIO(short_lived), SCENARIO(cancellation), SCENARIO(children))
+          {"born_during_init", born_during_init, start_chain}, SCENARIO(short_lived),
+          SCENARIO(cancellation), SCENARIO(children))

@@ -6,10 +6,6 @@
 
 #include "wrapper/node_protocol.h"
 
-enum {
-    MPROOF_CACHE_LEVELS = 3
-};
-
 struct mproof_mapping {
     const void *start; /* read-only; NULL if the rank has shared no such region */
     size_t bytes;

@@ -17,11 +17,12 @@ libengine_la_SOURCES = \
 	wrapper/engine/block_table.c wrapper/engine/block_table.h \
 	wrapper/engine/cache_model.c wrapper/engine/cache_model.h \
 	wrapper/engine/code_account.c wrapper/engine/code_account.h \
-	wrapper/engine/debugger.c wrapper/engine/debugger.h \
 	wrapper/engine/engine.h wrapper/engine/fragment.h \
 	wrapper/engine/ledger.c wrapper/engine/ledger.h \
+	wrapper/engine/lineage.c wrapper/engine/lineage.h \
 	wrapper/engine/mappings.c wrapper/engine/mappings.h \
 	wrapper/engine/price.c wrapper/engine/price.h \
+	wrapper/engine/proc.c wrapper/engine/proc.h \
 	wrapper/engine/sampler.c wrapper/engine/sampler.h \
 	wrapper/engine/system.c wrapper/engine/system.h \
 	wrapper/engine/traffic.c wrapper/engine/traffic.h \
@@ -31,6 +32,7 @@ libengine_la_SOURCES = \
 	wrapper/engine/x86_64/cache.c wrapper/engine/x86_64/cache.h \
 	wrapper/engine/x86_64/dispatch.c wrapper/engine/x86_64/dispatch.h \
 	wrapper/engine/x86_64/emit.c wrapper/engine/x86_64/emit.h \
+	wrapper/engine/x86_64/interruption.c wrapper/engine/x86_64/interruption.h \
 	wrapper/engine/x86_64/machine.h wrapper/engine/x86_64/switch.S \
 	wrapper/engine/x86_64/observe.c wrapper/engine/x86_64/observe.h \
 	wrapper/engine/x86_64/plan.c wrapper/engine/x86_64/plan.h \

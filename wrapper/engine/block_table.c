@@ -13,7 +13,7 @@ struct block_slot {
 
 struct block *mproof_block_find(const struct block_table *table, uintptr_t pc)
 {
-    uint32_t hash = mproof_hash(pc);
+    uint32_t hash = mproof_hash_word(pc);
     for (uint32_t i = hash; table->size; i++) {
         struct block_slot slot = table->slots[i & (table->size - 1)];
         struct block *block = (struct block *)(table->pool->start + slot.offset);
@@ -53,7 +53,7 @@ struct block *mproof_block_add(struct block_table *table, uintptr_t pc)
 {
     struct block *block = mproof_pool_take(table->pool, sizeof(*block));
     block->pc = pc;
-    insert(table, (struct block_slot){mproof_hash(pc), (char *)block - table->pool->start});
+    insert(table, (struct block_slot){mproof_hash_word(pc), (char *)block - table->pool->start});
     table->count++;
     return block;
 }

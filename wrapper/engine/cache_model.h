@@ -9,12 +9,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "wrapper/node.h"
+
 enum {
     LINE_SHIFT = 6,
     LINE_BYTES = 1 << LINE_SHIFT,
     SAMPLE_RATIO = 128,
     SAMPLE_BYTES = SAMPLE_RATIO * LINE_BYTES, /* the traffic that one sampled line stands for */
-    CACHE_LEVELS = 3,
+    CACHE_LEVELS = MPROOF_CACHE_LEVELS,
     LARGEST_CACHE_LINES = 65535, /* 512 MiB */
 };
 

@@ -71,7 +71,7 @@ static uint32_t add_block(struct mproof_place place, const uint8_t *bytes, uint1
 static uint32_t shared_block(struct mproof_place place, const uint8_t *bytes, uint16_t length)
 {
     uint32_t *bucket =
-        &block_buckets[mproof_hash(place.address + mproof_hash_bytes(bytes, length)) % BUCKETS];
+        &block_buckets[mproof_hash_word(mproof_hash(place.address, bytes, length)) % BUCKETS];
     for (uint32_t row = *bucket; row; row = code->blocks[row].same_hash)
         if (same_place(code->blocks[row].place, place) && code->blocks[row].length == length &&
             !memcmp(code->code + code->blocks[row].code, bytes, length))
@@ -167,7 +167,7 @@ void mproof_code_publish(struct fragment *fragment)
 static uint32_t frame_row(uint32_t caller, uintptr_t pc)
 {
     struct mproof_place place = mproof_objects_locate(pc);
-    uint32_t *bucket = &frame_buckets[mproof_hash(pc ^ (uint64_t)caller << 44) % BUCKETS];
+    uint32_t *bucket = &frame_buckets[mproof_hash_word(pc ^ (uint64_t)caller << 44) % BUCKETS];
     uint32_t row = *bucket;
     while (row &&
            !(code->frames[row].caller == caller && same_place(code->frames[row].place, place)))

@@ -40,7 +40,7 @@ void mproof_ledger_start(struct ledger *ledger, struct mproof_record_thread *row
 /* Uniform in 1 to `most`. */
 static int32_t random_runs(struct ledger *ledger, int64_t most)
 {
-    return (int32_t)(mproof_hash(++ledger->random) * (uint64_t)most >> 32) + 1;
+    return (int32_t)(mproof_hash_word(++ledger->random) * (uint64_t)most >> 32) + 1;
 }
 
 void mproof_ledger_open(struct ledger *ledger, struct exit *exit)

@@ -31,7 +31,8 @@ static struct price *ring_of(struct price_list *list, struct trace_traffic *trac
     uint32_t context = atomic_load_explicit(&mproof_engine.context, memory_order_relaxed);
     if (trace->ring && trace->ring->context == context)
         return trace->ring;
-    struct price **bucket = &list->buckets[mproof_hash((uintptr_t)trace + context) % PRICE_BUCKETS];
+    struct price **bucket =
+        &list->buckets[mproof_hash_word((uintptr_t)trace + context) % PRICE_BUCKETS];
     struct price *ring = *bucket;
     while (ring && (ring->trace != trace || ring->context != context))
         ring = ring->same_hash;

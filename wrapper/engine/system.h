@@ -5,12 +5,15 @@
 #ifndef MPROOF_SYSTEM_H
 #define MPROOF_SYSTEM_H
 
+#include <errno.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/syscall.h>
 
+#include "common/hash.h"
 #include "common/spin_lock.h"
 
 enum {
@@ -27,6 +30,21 @@ long mproof_syscall6(long number, long a, long b, long c, long d, long e, long f
 static inline bool mproof_syscall_failed(long result)
 {
     return result < 0 && result > -4096;
+}
+
+/* Of 32 bytes. The kernel reads the action before it refuses one for SIGKILL. */
+static inline bool mproof_is_readable(const void *start)
+{
+    return start &&
+           mproof_syscall(SYS_rt_sigaction, SIGKILL, start, NULL, sizeof(uint64_t)) != -EFAULT;
+}
+
+/* Returns the mask before. */
+static inline uint64_t mproof_set_signal_mask(uint64_t mask)
+{
+    uint64_t before;
+    mproof_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, &before, sizeof(mask));
+    return before;
 }
 
 /* Reserved address space that is handed out from the front, and backed only as far as needed. */
@@ -49,20 +67,6 @@ static inline void *mproof_pool_take(struct pool *pool, size_t bytes)
 
 /* Gives back all but the first `keep` bytes, a whole number of pages. */
 void mproof_pool_empty(struct pool *pool, size_t keep);
-
-static inline uint64_t mproof_hash(uint64_t key)
-{
-    key *= UINT64_C(0x9e3779b97f4a7c15);
-    return (key ^ key >> 32) * UINT64_C(0xd6e8feb86659fd93) >> 32;
-}
-
-static inline uint32_t mproof_hash_bytes(const uint8_t *bytes, size_t count)
-{
-    uint64_t hash = count;
-    for (size_t i = 0; i < count; i++)
-        hash = hash * 257 + bytes[i];
-    return mproof_hash(hash);
-}
 
 #define MPROOF_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MPROOF_MAX(a, b) ((a) > (b) ? (a) : (b))

@@ -48,7 +48,8 @@ static int64_t moment_on_grid(int64_t now, int64_t gap_ticks)
         spacing *= 2;
     int64_t point =
         ((now - mproof_engine.epoch_ticks) / ms + spacing / 2) / spacing * spacing + spacing;
-    int64_t jitter = (int64_t)(mproof_hash(point) % (uint64_t)MPROOF_MIN(point & -point, 256) / 2);
+    int64_t jitter =
+        (int64_t)(mproof_hash_word(point) % (uint64_t)MPROOF_MIN(point & -point, 256) / 2);
     return mproof_engine.epoch_ticks + (point + jitter) * ms;
 }
 

@@ -1,15 +1,16 @@
-/* Brings the threads that are older than MPI_Init, such as a BLAS's pool, under the engine. */
+/* Brings the threads that are older than the end of MPI_Init, such as a BLAS's pool, under the
+ * engine. */
 #ifndef MPROOF_ADOPT_H
 #define MPROOF_ADOPT_H
 
 #include <stdbool.h>
 
-/* Notes which threads there are, before MPI starts its own. */
-void mproof_adopt_list(void);
+/* Before MPI starts threads of its own. mproof_lineage_clear must follow in the end. */
+void mproof_adopt_prepare(void);
 
-void mproof_adopt_listed(void);
+void mproof_adopt_all(void);
 
-/* Whether one that was listed is still running natively. */
+/* Whether one of them is still running natively. */
 bool mproof_adopt_left_one_out(void);
 
 #endif

@@ -3,9 +3,9 @@
 
 #include <string.h>
 
-#include "wrapper/engine/debugger.h"
 #include "wrapper/engine/engine.h"
 #include "wrapper/engine/mappings.h"
+#include "wrapper/engine/proc.h"
 #include "wrapper/engine/x86_64/stubs.h"
 #include "wrapper/engine/x86_64/translate.h"
 

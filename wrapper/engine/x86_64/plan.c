@@ -1,6 +1,8 @@
 /* Finds blocks, and strings hot ones together into traces. */
 #include "wrapper/engine/x86_64/plan.h"
 
+#include <string.h>
+
 #include "wrapper/engine/mappings.h"
 
 enum {
@@ -88,7 +90,9 @@ struct work mproof_step_work(const struct plan *plan, const struct step *step)
 
 static uint32_t checksum_of(const struct block *block)
 {
-    return block->is_mutable ? mproof_hash_bytes((const void *)block->pc, block->length) : 0;
+    return block->is_mutable ? mproof_hash_word(mproof_hash(MPROOF_HASH_START,
+                                                            (const void *)block->pc, block->length))
+                             : 0;
 }
 
 bool mproof_block_is_current(const struct block *block)
@@ -118,6 +122,28 @@ static void describe(struct block *block, const struct code_mapping *mapping, st
     }
 }
 
+/*
+ * A restartable sequence, as in TCMalloc, begins by storing the address of its description, from a
+ * `lea` or an immediate. The kernel would not restart a copy.
+ */
+static bool begins_restartable_sequence(const struct plan *plan, const struct step *step)
+{
+    const struct instruction *at = &step->instruction;
+    if (!at->stores || at->access.bytes != sizeof(uint64_t))
+        return false;
+    uintptr_t after = at->pc + at->length, address = 0;
+    if (step > plan->steps && step[-1].instruction.is_lea64)
+        address = step[-1].instruction.target;
+    else if (at->moves_constant)
+        memcpy(&address, (const uint32_t *)after - 1, sizeof(uint32_t));
+    const struct {
+        uint64_t version_and_flags, start, length, abort;
+    } *sequence = (const void *)address;
+    return address % sizeof(*sequence) == 0 && mproof_is_readable(sequence) &&
+           sequence->start - after < PAGE_BYTES && sequence->length - 1 < PAGE_BYTES &&
+           !(uint32_t)sequence->version_and_flags;
+}
+
 bool mproof_plan_block(struct block *block, struct plan *plan)
 {
     plan->blocks[0] = block;
@@ -144,6 +170,8 @@ bool mproof_plan_block(struct block *block, struct plan *plan)
             block->length = step->instruction.length;
             return true;
         }
+        if (begins_restartable_sequence(plan, step))
+            return false;
         step->block = 0;
         step->ends_block = false;
         plan->step_count++;

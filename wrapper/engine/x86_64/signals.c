@@ -9,7 +9,9 @@
 #include "wrapper/engine/x86_64/syscalls.h"
 
 enum {
-    SIGNALS = 64
+    SIGNALS = 64,
+    FIRST_QUEUED_SIGNAL = 32, /* lower ones are pending at most once */
+    QUEUED_AGAIN = -1,
 };
 #define SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
 
@@ -23,13 +25,6 @@ static const uint8_t context_index[REG_COUNT] = {
 static mproof_lock lock;
 static struct action actions[SIGNALS + 1];
 static long taken_over_in; /* the process, or 0 */
-
-static uint64_t set_mask(uint64_t mask)
-{
-    uint64_t before;
-    mproof_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, &before, sizeof(mask));
-    return before;
-}
 
 static long kernel_action(long number, const struct action *action, struct action *old)
 {
@@ -59,10 +54,9 @@ long mproof_signal_action(const uint64_t *regs)
 {
     int number = (int)regs[RDI];
     const struct action *wanted = (const struct action *)regs[RSI];
-    /* The kernel reads the action before it refuses SIGKILL, so this tells a bad pointer. */
+
     if (number < 1 || number > SIGNALS || number == ADOPTION_SIGNAL ||
-        regs[R10] != sizeof(uint64_t) ||
-        (wanted && kernel_action(SIGKILL, wanted, NULL) == -EFAULT))
+        regs[R10] != sizeof(uint64_t) || (wanted && !mproof_is_readable(wanted)))
         return mproof_syscall(SYS_rt_sigaction, number, wanted, regs[RDX], regs[R10]);
     mproof_lock_take(&lock);
     long result = install(number, wanted, (struct action *)regs[RDX]);
@@ -86,12 +80,12 @@ static void stand_in_for_all(bool standing_in)
 
 static void stand_in_under_lock(bool standing_in)
 {
-    uint64_t mask = set_mask(~UINT64_C(0));
+    uint64_t mask = mproof_set_signal_mask(~UINT64_C(0));
     mproof_lock_take(&lock);
     stand_in_for_all(standing_in);
     taken_over_in = standing_in ? mproof_syscall(SYS_getpid) : 0;
     mproof_lock_release(&lock);
-    set_mask(mask);
+    mproof_set_signal_mask(mask);
 }
 
 void mproof_signals_take_over(void)
@@ -122,9 +116,9 @@ static void call_natively(const void *handler, int number, siginfo_t *info, ucon
         passage->arriving = 0;
         passage->slot = (uintptr_t)context;
     }
-    set_mask(mask);
+    mproof_set_signal_mask(mask);
     ((void (*)(int, siginfo_t *, void *))handler)(number, info, context);
-    set_mask(~UINT64_C(0));
+    mproof_set_signal_mask(~UINT64_C(0));
     if (passage != mproof_passage)
         return; /* the engine has taken the thread over meanwhile, or has stopped */
     if (passage)
@@ -164,6 +158,30 @@ static void queue_again(int number, const siginfo_t *info)
                    number, info);
 }
 
+/*
+ * A deferred signal goes to the back of its queue. So the thread keeps its information, and passes
+ * each later one's on by one delivery, until the marked copy comes.
+ */
+static void queue_in_order(struct thread *thread, int number, siginfo_t *info)
+{
+    if (number >= FIRST_QUEUED_SIGNAL && !thread->next_queued.si_signo) {
+        thread->next_queued = *info;
+        info->si_errno = QUEUED_AGAIN;
+    }
+    queue_again(number, info);
+}
+
+static void restore_order(struct thread *thread, siginfo_t *info)
+{
+    siginfo_t first = thread->next_queued;
+    if (first.si_signo != info->si_signo)
+        return;
+    thread->next_queued = *info;
+    if (info->si_errno == QUEUED_AGAIN)
+        thread->next_queued.si_signo = 0;
+    *info = first;
+}
+
 static bool is_fault(int number, const siginfo_t *info)
 {
     return !(SIGNAL_BIT(number) & (uint64_t)DEFERRABLE_SIGNALS) && info->si_code > 0;
@@ -179,21 +197,20 @@ static const void *deliver_natively(int number, siginfo_t *info, ucontext_t *con
         return NULL;
     }
     if (is_fault(number, info)) {
-        set_mask(mask);
+        mproof_set_signal_mask(mask);
         return handler;
     }
     call_natively(handler, number, info, context, mask);
     return NULL;
 }
 
-static const void *defer(struct thread *thread, int number, const siginfo_t *info,
-                         ucontext_t *context)
+static const void *defer(struct thread *thread, int number, siginfo_t *info, ucontext_t *context)
 {
     if (!thread->machine.mask_pending)
         thread->machine.mask = *mask_of(context);
     thread->machine.mask_pending = thread->has_deferred = true;
     *mask_of(context) |= (uint64_t)DEFERRABLE_SIGNALS | SIGNAL_BIT(number);
-    queue_again(number, info);
+    queue_in_order(thread, number, info);
     return NULL;
 }
 
@@ -290,13 +307,17 @@ const void *mproof_signal_arrived(int number, siginfo_t *info, ucontext_t *conte
                                       : defer(thread, number, info, context);
     } else if (pc - (uintptr_t)mproof_switch_syscall <= SYSCALL_BYTES) {
         tell_state_at_syscall(thread, regs);
+    } else if (pc == (uintptr_t)stubs->resume && !is_in_gate) {
+        regs[REG_RIP] = (greg_t)thread->pc;
     } else if (is_translated && !is_in_gate) {
         if (!is_fault(number, info))
             return defer(thread, number, info, context);
         thread->faulted = true;
     } else if (pc != thread->lost_at || is_in_gate) {
+        restore_order(thread, info);
         return deliver_natively(number, info, context);
     }
+    restore_order(thread, info);
     return deliver(thread, number, info, context);
 }
 

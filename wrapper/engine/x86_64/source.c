@@ -5,8 +5,9 @@
 
 #include "common/settings.h"
 #include "wrapper/counters.h"
-#include "wrapper/engine/debugger.h"
 #include "wrapper/engine/engine.h"
+#include "wrapper/engine/lineage.h"
+#include "wrapper/engine/proc.h"
 #include "wrapper/engine/x86_64/adopt.h"
 #include "wrapper/engine/x86_64/beat.h"
 #include "wrapper/engine/x86_64/cache.h"
@@ -37,11 +38,14 @@ void mproof_engine_missed(const char *why)
     mproof_engine.record->counters.undercounted = true;
 }
 
-static const char *why_let_go(void)
+static void note_let_go(struct thread *thread)
 {
-    return mproof_debugger_is_attached()
-               ? "a thread that ran on natively under a debugger"
-               : "a thread that ran on natively from code that the engine cannot copy";
+    if (!thread->loss_is_noted)
+        mproof_engine_missed(
+            mproof_debugger_is_attached()
+                ? "a thread that ran on natively under a debugger"
+                : "a thread that ran on natively from code that the engine cannot copy");
+    thread->loss_is_noted = true;
 }
 
 void mproof_gate_stray(uintptr_t slot)
@@ -53,7 +57,10 @@ void mproof_gate_stray(uintptr_t slot)
     } else if (passage->slot != MPROOF_NO_GATE && slot < passage->slot) {
         passage->strayed = true;
     } else {
-        mproof_engine_missed(thread->lost_at ? why_let_go() : escaped);
+        if (thread->lost_at)
+            note_let_go(thread);
+        else
+            mproof_engine_missed(escaped);
         thread->lost_at = passage->arriving = 0;
         passage->slot = slot;
         passage->resume = thread->stubs.gate_return;
@@ -123,6 +130,7 @@ static mproof_metric_set start(struct mproof_record *record, const struct mproof
     const char *why_not = obstacle();
     struct thread *thread = why_not ? NULL : mproof_thread_claim();
     if (!thread) {
+        mproof_lineage_clear();
         mproof_record_note(record,
                            why_not ? why_not : "the software engine was refused executable memory");
         return 0;
@@ -139,7 +147,8 @@ static mproof_metric_set start(struct mproof_record *record, const struct mproof
     thread->passage.resume = thread->stubs.gate_return;
     mproof_engine.running = true;
     mproof_signals_take_over();
-    mproof_adopt_listed();
+    mproof_adopt_all();
+    mproof_lineage_clear();
     return mproof_engine.metrics;
 }
 
@@ -160,8 +169,7 @@ static void allow_signals(struct thread *self)
     self->machine.in_engine = false;
     if (self->machine.mask_pending) {
         self->machine.mask_pending = self->has_deferred = false;
-        mproof_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &self->machine.mask, NULL,
-                       sizeof(uint64_t));
+        mproof_set_signal_mask(self->machine.mask);
     }
 }
 
@@ -176,7 +184,7 @@ static bool update(struct mproof_stretch next)
         mproof_lock_take(&thread->lock);
         mproof_thread_fold(thread);
         if (thread->lost_at && thread != self)
-            mproof_engine_missed(why_let_go());
+            note_let_go(thread);
         mproof_lock_release(&thread->lock);
     }
     if (mproof_engine_is_paused() != (next.context == MPROOF_PAUSED_PHASE))
@@ -206,4 +214,5 @@ static void stop(bool finalizing)
     mproof_signals_give_back();
 }
 
-const struct mproof_counter_source mproof_engine_source = {mproof_adopt_list, start, update, stop};
+const struct mproof_counter_source mproof_engine_source = {mproof_adopt_prepare, start, update,
+                                                           stop};

@@ -31,17 +31,28 @@ static long call_now(const uint64_t *regs)
                           regs[R9]);
 }
 
-static void forget_code(uintptr_t start, size_t bytes)
+static void forget_range(uintptr_t start, size_t bytes)
 {
-    uintptr_t end = (start + bytes + PAGE_BYTES - 1) & -PAGE_BYTES;
-    if (!mproof_mappings_forget(start, end))
+    if (!bytes)
         return;
+    uintptr_t end = (start + bytes + PAGE_BYTES - 1) & -PAGE_BYTES;
+    bool had_code = mproof_mappings_forget(start, end);
     struct thread *thread;
     for (uint32_t i = 0; (thread = mproof_thread_at(i)); i++) {
+        if (!had_code && (thread->stack.start >= end || thread->stack.end <= start))
+            continue;
         mproof_lock_take(&thread->lock);
-        mproof_cache_invalidate(thread, start, end);
+        thread->stack.start = thread->stack.end = 0;
+        if (had_code)
+            mproof_cache_invalidate(thread, start, end);
         mproof_lock_release(&thread->lock);
     }
+}
+
+/* Of a call that may take memory away, or bring code where MPI has unmapped some unseen. */
+static bool changes_map(const uint64_t *regs)
+{
+    return regs[RAX] != SYS_mmap || regs[R10] & MAP_FIXED || regs[RDX] & PROT_EXEC;
 }
 
 static void count_time_in_kernel(struct thread *thread)
@@ -58,12 +69,18 @@ static void count_time_in_kernel(struct thread *thread)
 static void change_map(struct thread *thread)
 {
     const uint64_t *regs = thread->machine.regs;
+    uintptr_t start = regs[RDI];
+    size_t bytes = regs[RAX] != SYS_mmap || regs[R10] & MAP_FIXED ? regs[RSI] : 0;
+    if (regs[RAX] == SYS_brk) {
+        uintptr_t old_end = mproof_syscall(SYS_brk, 0);
+        bytes = start && start < old_end ? old_end - start : 0;
+    }
     mproof_lock_release(&thread->lock);
-    forget_code(regs[RDI], regs[RSI]);
+    forget_range(start, bytes);
     long result = call_now(regs);
-    forget_code(regs[RDI], regs[RSI]);
-    if (regs[RAX] == SYS_mremap && !mproof_syscall_failed(result))
-        forget_code(result, regs[RDX]);
+    forget_range(start, bytes);
+    if ((regs[RAX] == SYS_mmap || regs[RAX] == SYS_mremap) && !mproof_syscall_failed(result))
+        forget_range(result, regs[regs[RAX] == SYS_mmap ? RSI : RDX]);
     mproof_lock_take(&thread->lock);
     count_time_in_kernel(thread);
     step_over(thread, result);
@@ -218,7 +235,8 @@ void mproof_syscall_begin(struct thread *thread)
     case SYS_mprotect:
     case SYS_pkey_mprotect:
     case SYS_mremap:
-        if (regs[RAX] != SYS_mmap || regs[R10] & MAP_FIXED)
+    case SYS_brk:
+        if (changes_map(regs))
             change_map(thread);
         else
             pass_through(thread);

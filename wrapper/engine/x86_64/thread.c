@@ -1,7 +1,6 @@
 /* Makes, finds and recycles the engine's threads. */
 #include "wrapper/engine/x86_64/thread.h"
 
-#include <signal.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
@@ -110,6 +109,7 @@ void mproof_thread_attach(struct thread *thread)
     thread->lost_at = 0;
     thread->machine.on_signal_stack = thread->in_syscall = false;
     thread->has_deferred = false;
+    thread->next_queued.si_signo = 0;
 
     mproof_lock_take(&thread->lock);
     struct mproof_record_thread *row = thread->ledger.row;
@@ -141,8 +141,7 @@ void mproof_thread_fold(struct thread *thread)
 
 void mproof_thread_hold_signals(struct thread *thread)
 {
-    uint64_t all = ~UINT64_C(0), before;
-    mproof_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, &before, sizeof(all));
+    uint64_t before = mproof_set_signal_mask(~UINT64_C(0));
     if (!thread->machine.mask_pending)
         thread->machine.mask = before;
     thread->machine.mask_pending = true;

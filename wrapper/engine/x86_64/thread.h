@@ -61,6 +61,8 @@ struct thread {
     _Atomic bool in_use;
     int32_t tid;
     uintptr_t lost_at; /* where it was let go, or 0 */
+    bool loss_is_noted;
+    siginfo_t next_queued; /* see restore_order */
     uintptr_t signal_stack_start, signal_stack_end;
     struct stack_bounds stack;
     int64_t next_publication, last_saved;

@@ -1,0 +1,12 @@
+/* Hides from a thread that a signal of mproof's has cut its system call short. */
+#ifndef MPROOF_INTERRUPTION_H
+#define MPROOF_INTERRUPTION_H
+
+#include <ucontext.h>
+
+#include "wrapper/engine/proc.h"
+
+/* For that signal's handler. `seen` is what the thread was waiting in just before it was sent. */
+void mproof_interruption_undo(struct blocked_call seen, ucontext_t *context);
+
+#endif
