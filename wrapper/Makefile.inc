@@ -3,6 +3,7 @@ libmproof_la_SOURCES += \
 	wrapper/counter_plan.h \
 	wrapper/counters.c wrapper/counters.h \
 	wrapper/node.c wrapper/node.h \
+	wrapper/node_exit.c wrapper/node_exit.h \
 	wrapper/node_launch.c wrapper/node_launch.h \
 	wrapper/node_protocol.h \
 	wrapper/node_socket.c wrapper/node_socket.h \

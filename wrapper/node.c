@@ -3,28 +3,20 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <poll.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 
-#include "common/clock.h"
 #include "common/status.h"
+#include "wrapper/node_exit.h"
 #include "wrapper/node_socket.h"
 
 #ifndef MADV_POPULATE_WRITE
 #define MADV_POPULATE_WRITE 23
 #endif
 
-#define LONGEST_EXIT_WAIT_NS INT64_C(30000000000)
-
 static struct mproof_link *link_page;
 static uint32_t member;
-static pid_t joined_pid;
-static bool launcher_waits_for_agent;
 
 struct shared {
     int file;
@@ -117,6 +109,9 @@ static int share_all(struct shared shared[MPROOF_JOIN_FILES])
 static int introduce(const struct mproof_launch *launch,
                      const struct shared shared[MPROOF_JOIN_FILES])
 {
+    struct mproof_link *link = shared[MPROOF_FILE_LINK].start;
+    link->local_rank = launch->local_rank;
+    strncpy(link->program, program_invocation_short_name, sizeof(link->program) - 1);
     int connection = -1, files[MPROOF_JOIN_FILES];
     for (int i = 0; i < MPROOF_JOIN_FILES; i++)
         files[i] = shared[i].file;
@@ -129,13 +124,6 @@ static int introduce(const struct mproof_launch *launch,
     if (connection >= 0)
         close(connection);
     return error;
-}
-
-/* A stream that was redirected to a file is one that the launcher cannot wait for. */
-static bool leads_to_launcher(int stream)
-{
-    struct stat status;
-    return fstat(stream, &status) == 0 && (S_ISFIFO(status.st_mode) || isatty(stream));
 }
 
 struct mproof_record *mproof_node_join(struct mproof_node_facts *facts)
@@ -153,9 +141,7 @@ struct mproof_record *mproof_node_join(struct mproof_node_facts *facts)
     struct mproof_record *record = release(&shared[MPROOF_FILE_RECORD], !error);
     link_page = release(&shared[MPROOF_FILE_LINK], !error);
     release(&shared[MPROOF_FILE_LIFELINE], !error);
-    joined_pid = getpid();
-    launcher_waits_for_agent = launch.waits_for_output && (leads_to_launcher(STDOUT_FILENO) ||
-                                                           leads_to_launcher(STDERR_FILENO));
+    mproof_node_watch_exit(link_page, &launch);
     mproof_node_refresh(facts);
     errno = saved_errno;
     return record;
@@ -181,31 +167,4 @@ void *mproof_node_map(enum mproof_region region, size_t bytes)
     void *start = release(&shared, mapped);
     errno = saved_errno;
     return start;
-}
-
-/*
- * A launcher kills the other ranks when one fails, so only a clean exit waits, and only where the
- * launcher does not wait for the agent itself.
- */
-static void wait_for_profile(int status, void *unused)
-{
-    (void)unused;
-    if (status != 0 || getpid() != joined_pid)
-        return;
-    fflush(NULL);
-    int64_t now_ns = mproof_clock_ns(CLOCK_MONOTONIC), deadline_ns = now_ns + LONGEST_EXIT_WAIT_NS;
-    for (; now_ns < deadline_ns && now_ns < link_page->busy_until_ns;
-         now_ns = mproof_clock_ns(CLOCK_MONOTONIC))
-        poll(NULL, 0, 1);
-}
-
-void mproof_node_leave(void)
-{
-    int saved_errno = errno;
-    int connection = mproof_socket_reopen(); /* wakes the agent */
-    if (connection >= 0)
-        close(connection);
-    if (link_page && !launcher_waits_for_agent)
-        on_exit(wait_for_profile, NULL);
-    errno = saved_errno;
 }

@@ -53,4 +53,7 @@ bool mproof_node_commit(void *start, size_t bytes);
 /* Called after PMPI_Finalize, once the record is final. Never waits. */
 void mproof_node_leave(void);
 
+/* Called before PMPI_Abort, once the record is final. May wait a moment for it to be saved. */
+void mproof_node_abort(void);
+
 #endif

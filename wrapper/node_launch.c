@@ -124,6 +124,7 @@ struct mproof_launch mproof_launch_read(void)
         launch.world_size = number("PMI_SIZE");
         hash = hash_variables(other_names);
     }
+    launch.is_scheduled = getenv("SLURM_JOB_ID") || getenv("PBS_JOBID") || getenv("LSB_JOBID");
     name_job(&launch, prefix, hash);
     return launch;
 }

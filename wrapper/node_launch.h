@@ -11,6 +11,7 @@ struct mproof_launch {
     int local_rank;
     int hydra_proxy; /* its process, if positive */
     bool spawned;
+    bool is_scheduled;     /* a scheduler kills whatever the job leaves behind */
     bool waits_for_output; /* the launcher returns only once the ranks' streams are closed */
 };
 

@@ -31,9 +31,16 @@ enum mproof_agent_argument {
 
 /* Memory that both sides write. */
 struct mproof_link {
-    cpu_set_t cpus[MPROOF_MOST_CPUS / CPU_SETSIZE]; /* from the rank */
+    /* From the rank. */
+    cpu_set_t cpus[MPROOF_MOST_CPUS / CPU_SETSIZE];
+    int32_t local_rank; /* 0 if not known */
+    char program[65];
+    _Atomic bool has_ended; /* it lives on only to wait for the agent */
+
+    /* From the agent. */
     struct mproof_node_facts facts;
-    _Atomic int64_t busy_until_ns; /* monotonic; the agent moves it on while it has work to do */
+    _Atomic int64_t busy_until_ns; /* monotonic; moved on while there is work to do */
+    _Atomic bool is_saved;         /* the figures of a rank that ended early are safe */
 };
 
 /*

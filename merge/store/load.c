@@ -5,7 +5,9 @@
 #include <unistd.h>
 
 #include "common/memory.h"
+#include "merge/store/last_saves.h"
 #include "merge/store/parts.h"
+#include "merge/store/placeholder.h"
 #include "merge/store/progress.h"
 #include "merge/store/writer_socket.h"
 
@@ -89,25 +91,74 @@ static bool is_folder(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+static bool has_running_rank(const struct mproof_profile *profile)
+{
+    for (size_t i = 0; i < profile->ranks.count; i++)
+        if (profile->ranks.rows[i].ending == MPROOF_STILL_RUNNING)
+            return true;
+    return false;
+}
+
+/* What is at a profile's path. */
+struct found {
+    struct mproof_profile *profile; /* NULL for a placeholder, or after a failure */
+    char *parts_folder;             /* NULL if the job can have no parts any more */
+};
+
+static struct found read_file_at(const char *path, struct failure *failure)
+{
+    struct found found = {0};
+    char *job = mproof_placeholder_job(path);
+    if (job)
+        mproof_refuse(
+            &failure->why,
+            "holds no figures: its job is still in MPI_Init, or was killed before it could save");
+    else
+        found.profile = read_guarded(path, &failure->why);
+    if (!found.profile)
+        blame(failure, path);
+    if (job || (found.profile && !mproof_profile_is_complete(found.profile)))
+        found.parts_folder = mproof_parts_folder(
+            path, job ? job : mproof_profile_text(found.profile, found.profile->job));
+    free(job);
+    return found;
+}
+
+/* The agent on this node speaks for the whole job only if the job has no other. */
+static bool may_save_more(struct found found, bool agent_has_saved)
+{
+    if (!found.profile || is_folder(found.parts_folder))
+        return true;
+    return has_running_rank(found.profile) && !agent_has_saved;
+}
+
+static struct found read_after_last_saves(const char *path, struct failure *failure)
+{
+    bool agent_has_saved = mproof_writer_await(path);
+    for (struct mproof_last_saves watch = mproof_last_saves_watch(path);;) {
+        struct found found = read_file_at(path, failure);
+        if (!found.parts_folder || !may_save_more(found, agent_has_saved) ||
+            !mproof_last_saves_await(&watch, found.parts_folder))
+            return found;
+        mproof_profile_free(found.profile);
+        free(found.parts_folder);
+    }
+}
+
 static struct mproof_profile *read_path(const char *path, struct failure *failure)
 {
     if (is_folder(path))
         return read_parts(path, NULL, failure);
-    mproof_writer_await(path);
-    struct mproof_profile *profile = read_guarded(path, &failure->why);
-    if (!profile) {
-        blame(failure, path);
-        return NULL;
+    struct found found = read_after_last_saves(path, failure);
+    if (found.parts_folder && is_folder(found.parts_folder)) {
+        mproof_profile_free(found.profile);
+        found.profile = NULL;
+        for (int attempt = 0; attempt < ATTEMPTS && !found.profile; attempt++)
+            found.profile = read_parts(found.parts_folder,
+                                       mproof_placeholder_is_at(path, NULL) ? NULL : path, failure);
     }
-    char *folder = mproof_parts_folder(path, mproof_profile_text(profile, profile->job));
-    if (!mproof_profile_is_complete(profile) && is_folder(folder)) {
-        mproof_profile_free(profile);
-        profile = NULL;
-        for (int attempt = 0; attempt < ATTEMPTS && !profile; attempt++)
-            profile = read_parts(folder, path, failure);
-    }
-    free(folder);
-    return profile;
+    free(found.parts_folder);
+    return found.profile;
 }
 
 /* The file keeps a row for each node, so that a node's later part can replace its earlier one. */

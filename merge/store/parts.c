@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 
 #include "common/memory.h"
+#include "merge/store/placeholder.h"
 
 #define EXTENSION ".h5"
 #define RUNNING ".running" EXTENSION
@@ -53,18 +54,21 @@ bool mproof_path_exists(const char *path)
     return lstat(path, &status) == 0;
 }
 
-int mproof_file_move_aside(const char *path, bool say_so)
+int mproof_file_move_aside(const char *path, const char *own_job, bool say_so)
 {
     struct stat status;
     if (lstat(path, &status) != 0)
         return errno == ENOENT ? 0 : errno;
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
         return S_ISDIR(status.st_mode) ? EISDIR : ENOTSUP;
+    if (mproof_placeholder_is_at(path, NULL))
+        return 0;
 
     struct mproof_file_label label = mproof_file_read_label(path);
     const char *job = *label.job ? label.job : "earlier";
     char *aside = mproof_parts_own_path(path, job);
-    for (int number = 2; mproof_path_exists(aside); number++) {
+    for (int number = 2; mproof_path_exists(aside) || (number == 2 && !strcmp(job, own_job));
+         number++) {
         char *tag = mproof_format("%d-%s", number, job);
         free(aside);
         aside = mproof_parts_own_path(path, tag);
@@ -82,10 +86,14 @@ static int is_part(const struct dirent *entry)
     return entry->d_name[0] != '.' && ends_with(entry->d_name, strlen(entry->d_name), EXTENSION);
 }
 
+static bool is_final(const struct dirent *entry)
+{
+    return !ends_with(entry->d_name, strlen(entry->d_name), RUNNING);
+}
+
 static int final_first(const struct dirent **a, const struct dirent **b)
 {
-    int order = ends_with((*a)->d_name, strlen((*a)->d_name), RUNNING) -
-                ends_with((*b)->d_name, strlen((*b)->d_name), RUNNING);
+    int order = is_final(*b) - is_final(*a);
     return order ? order : versionsort(a, b);
 }
 
@@ -95,9 +103,10 @@ struct mproof_paths mproof_parts_list(const char *folder)
     int count = scandir(folder, &entries, is_part, final_first);
     if (count < 0)
         return (struct mproof_paths){0};
-    struct mproof_paths list = {mproof_allocate(count, sizeof(char *)), count};
+    struct mproof_paths list = {mproof_allocate(count, sizeof(char *)), count, 0};
     for (int i = 0; i < count; i++) {
         list.paths[i] = mproof_format("%s/%s", folder, entries[i]->d_name);
+        list.final_count += is_final(entries[i]);
         free(entries[i]);
     }
     free(entries);

@@ -18,12 +18,15 @@ char *mproof_part_path(const char *folder, uint32_t first_rank, bool final);
 
 bool mproof_path_exists(const char *path);
 
-/* Gives the file at `path`, if there is one, a name of its own. Returns 0 or an errno value. */
-int mproof_file_move_aside(const char *path, bool say_so);
+/*
+ * Gives the file at `path`, unless there is none or only a placeholder, a name of its own, which is
+ * never that of `own_job`. Returns 0 or an errno value.
+ */
+int mproof_file_move_aside(const char *path, const char *own_job, bool say_so);
 
 struct mproof_paths {
     char **paths;
-    size_t count;
+    size_t count, final_count;
 };
 
 /* The *.h5 files in a folder, final parts first. None if the folder cannot be read. */

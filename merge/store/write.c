@@ -250,7 +250,7 @@ mproof_status mproof_profile_write(const struct mproof_profile *profile, const c
     const char *name = strrchr(path, '/');
     char *draft = mproof_format("%.*s.mproof-%d-%lld", name ? (int)(name + 1 - path) : 0, path,
                                 getpid(), (long long)mproof_clock_ns(CLOCK_REALTIME));
-    int error = holds_more(path, profile) ? mproof_file_move_aside(path, true) : 0;
+    int error = holds_more(path, profile) ? mproof_file_move_aside(path, "", true) : 0;
     if (!error)
         error = mproof_file_write(profile, draft, path);
     free(draft);

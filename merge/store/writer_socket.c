@@ -49,13 +49,15 @@ int mproof_writer_listen(const char *path)
     return -1;
 }
 
-void mproof_writer_await(const char *path)
+bool mproof_writer_await(const char *path)
 {
     struct sockaddr_un address = address_for(path);
     int connection = new_socket();
     if (connection < 0)
-        return;
-    if (connect(connection, (struct sockaddr *)&address, sizeof(address)) == 0)
-        poll(&(struct pollfd){.fd = connection, .events = POLLIN}, 1, LONGEST_WAIT_MS);
+        return false;
+    bool has_saved =
+        connect(connection, (struct sockaddr *)&address, sizeof(address)) == 0 &&
+        poll(&(struct pollfd){.fd = connection, .events = POLLIN}, 1, LONGEST_WAIT_MS) == 1;
     close(connection);
+    return has_saved;
 }

@@ -6,10 +6,12 @@
 #ifndef MPROOF_WRITER_SOCKET_H
 #define MPROOF_WRITER_SOCKET_H
 
+#include <stdbool.h>
+
 /* A listener that never blocks; -1 if there can be none. */
 int mproof_writer_listen(const char *path);
 
-/* Returns at once if nobody listens, and within a few seconds in any case. */
-void mproof_writer_await(const char *path);
+/* Whether an agent has just saved. Returns at once if nobody listens, or else within seconds. */
+bool mproof_writer_await(const char *path);
 
 #endif

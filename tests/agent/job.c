@@ -107,6 +107,12 @@ static void print_variable(const char *name)
     printf("%s=%s\n", name, getenv(name));
 }
 
+static void shell(const char *command)
+{
+    if (system(command) != 0) // NOLINT(cert-env33-c)
+        abort();
+}
+
 static void call_exit(const char *code)
 {
     exit(number(code));
@@ -178,6 +184,19 @@ static void write_results(const char *path)
         fprintf(file, "%d\n", line);
 }
 
+static const char *last_path;
+
+static void create_last(const char *path)
+{
+    last_path = path;
+}
+
+__attribute__((destructor)) static void at_the_end(void)
+{
+    if (last_path)
+        create(last_path);
+}
+
 static const struct {
     const char *name;
     void (*run)(const char *value);
@@ -194,9 +213,11 @@ static const struct {
     {"work", work},
     {"sleep", sleep_ms},
     {"create", create},
+    {"last", create_last},
     {"await", await},
     {"print", print},
     {"variable", print_variable},
+    {"shell", shell},
     {"exit", call_exit},
     {"raise", call_raise},
     {"chdir", change_folder},

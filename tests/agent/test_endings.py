@@ -1,4 +1,5 @@
 """However a job ends, it ends as it would have, and what was measured is kept."""
+import os
 import signal
 import time
 from pathlib import Path
@@ -7,7 +8,7 @@ import pytest
 
 from harness import LIBRARY, MPROOF, merged, mproof, mpirun, named, run
 from jobs import (ENDED_EARLY, FINALIZED, PROFILED, PROMPT, SHORT, STILL_RUNNING, agents, endings,
-                  exports, files, finished, generate, job, own_lines, processes, saved_so_far, send, settle,
+                  exports, files, finished, generate, in_namespaces, job, own_lines, processes, saved_so_far, send, settle,
                   started, table, until)
 from mpi.families import MPICH
 
@@ -80,7 +81,7 @@ def test_no_rank_waits_for_a_stopped_agent():
 
 
 def test_merge_waits_for_the_agent_of_a_job_that_has_just_died():
-    with started(*job(f"{OPEN_PHASE} create=ready await=go exit=5"), env=PROFILED) as process:
+    with started(*job(f"{OPEN_PHASE} create=ready await=go raise=9"), env=PROFILED) as process:
         until(Path("ready").exists)
         send(agents(), signal.SIGSTOP)
         Path("go").touch()
@@ -90,6 +91,58 @@ def test_merge_waits_for_the_agent_of_a_job_that_has_just_died():
             send(agents(), signal.SIGCONT)
             assert "open" in finished(reader).stdout
     assert endings() == {0: ENDED_EARLY}
+
+
+def test_the_default_name_is_taken_before_a_rank_can_fail():
+    listing = "init 0:shell=ls>listing barrier raise=9"
+    run("mpirun", "-np", 2, *exports(MPROOF_OUTPUT=None), *job(listing), env=PROMPT, check=False)
+    (name,) = [name for name in Path("listing").read_text().split() if name.endswith(".h5")]
+    assert name.startswith("mproof-job-") and len(merged(name)["ranks"]) == 2
+
+
+def test_the_placeholder_of_a_killed_job_is_explained_and_gives_way():
+    Path("run.h5").symlink_to("not-yet-saved-by-job-7")
+    os.utime("run.h5", (0, 0), follow_symlinks=False)
+    refusal = mproof("merge", "run.h5", check=False)
+    assert refusal.returncode == 1 and "run.h5" in refusal.stderr and "before it could save" in refusal.stderr
+    mpirun(*job(SHORT), ranks=1)
+    assert files() == ["run.h5"] and merged()["complete"]
+
+
+@pytest.mark.parametrize("end, code, ending", [("abort=7", 7, ENDED_EARLY), ("exit=0", 0, ENDED_EARLY),
+                                               ("finalize exit=3", 3, FINALIZED)])
+def test_figures_are_safe_before_a_scheduler_kills_the_agent_with_the_job(end, code, ending):
+    """Like a step of Slurm's, a PID namespace kills all that is left in it."""
+    step = [*in_namespaces("--pid", "--fork", "--mount-proc"), "sh", "-c", '"$@"; exit', "sh"]
+    result = run(*step, "env", *(f"{name}={value}" for name, value in PROFILED.items()), *job(f"{OPEN_PHASE} {end}"),
+                 env={"OMPI_MCA_ess_singleton_isolated": "1"}, check=False)
+    assert result.returncode == code
+    assert endings() == {0: ending} and named(merged()["phases"], "open")["seconds"] >= 0.02
+
+
+def test_a_rank_waits_only_after_its_destructors_and_keeps_its_status():
+    with started(*job("init create=ready await=go finalize last=written exit=3"), env=PROFILED) as process:
+        until(Path("ready").exists)
+        send(agents(), signal.SIGSTOP)
+        Path("go").touch()
+        status = Path(f"/proc/{process.pid}/status")
+        until(lambda: process.poll() is not None
+              or int(status.read_text().split("SigIgn:")[1].split()[0], 16) >> signal.SIGTERM - 1 & 1)
+        assert Path("written").exists()
+        process.terminate()
+        send(agents(), signal.SIGCONT)
+        assert finished(process).returncode == 3
+    assert merged()["complete"]
+
+
+def test_an_unfinished_profile_outlasts_the_next_program_of_its_step():
+    step = {**PROFILED, "SLURM_JOB_ID": "5", "SLURM_STEP_ID": "0", "SLURM_STEP_NUM_TASKS": "2",
+            "SLURM_STEP_TASKS_PER_NODE": "1(x2)", "OMPI_MCA_schizo": "^slurm", "OMPI_MCA_ess": "singleton"}
+    for steps in "init begin=first exit=1", SHORT:
+        run(*job(steps), env=step, check=False)
+        settle()
+    (earlier,) = Path().glob("run-*.h5")
+    assert named(merged(earlier)["phases"], "first") and named(merged()["phases"], "solve")
 
 
 def test_merge_gets_the_figures_of_this_moment_from_a_running_job():

@@ -1,12 +1,14 @@
 """Several nodes, really launched by mpirun, each with its own name, environment and agent."""
+import json
 import os
 import shutil
 import signal
+import time
 from pathlib import Path
 
 import pytest
 
-from harness import TESTS, merged, mproof, run
+from harness import MPROOF, TESTS, merged, mproof, named, run
 from jobs import (ENDED_EARLY, FINALIZED, SHORT, STILL_RUNNING, agents, cluster, endings, exports,
                   files, finished, job, own_lines, private_network, processes, saved_so_far, send,
                   settle, started, until)
@@ -81,6 +83,23 @@ def test_a_running_job_is_merged_and_a_dead_node_costs_only_its_part():
     settle()
     assert endings() == {0: ENDED_EARLY, 1: STILL_RUNNING, 2: STILL_RUNNING}
     assert files() == ["run.h5"]
+
+
+def test_merge_on_another_host_waits_for_a_node_that_is_late_after_a_failure():
+    steps = "init create=ready await=go begin=last barrier 0:abort=3 receive=0"
+    with started(*cluster("a:1,b:1"), *exports(), *job(steps)) as process:
+        until(Path("ready").exists)
+        late = agents("b")
+        send(late, signal.SIGSTOP)
+        Path("go").touch()
+        until(lambda: not processes("job") and (list(Path().glob("*.parts/0.h5")) or not agents("a")))
+        with started(MPROOF, "merge", "run.h5", "--json") as reader:
+            time.sleep(0.2)
+            send(late, signal.SIGCONT)
+            profile = json.loads(finished(reader).stdout)
+        finished(process)
+    assert placement(profile) == ["a", "b"] and named(profile["phases"], "last")
+    assert not any("Still running" in warning for warning in profile["warnings"])
 
 
 def test_a_slow_node_adds_its_part_when_it_can():

@@ -14,6 +14,7 @@
 /* Ranks without the preload never come, so gathering ends when none has for this long. */
 #define GATHERING_SECONDS 1.0
 #define GATHERING_UNKNOWN_COUNT_SECONDS 0.2
+#define CLAIM_SECONDS 0.5
 #define FIRST_SAVE_SECONDS 0.25
 #define SAVE_INTERVAL_SECONDS 4.0
 #define SAVED_RANKS_PER_SECOND 2000.0 /* of the whole job, to spare its file system */
@@ -46,6 +47,7 @@ struct agent {
 
 struct census {
     size_t starting, running, died_early;
+    bool any_started;
     size_t in_mpi;
     uint64_t mpi_clocks; /* their sum stands still while no rank enters or leaves MPI */
 };
@@ -61,6 +63,7 @@ static struct census take_census(struct mproof_members *members)
     for (struct mproof_member *member = members->rows; member < members->rows + members->count;
          member++) {
         mproof_member_observe(member);
+        census.any_started |= mproof_member_has_started(member);
         if (mproof_member_has_finalized(member))
             continue;
         if (member->died_ticks)
@@ -84,13 +87,20 @@ static void keep_ranks_waiting(const struct mproof_members *members, bool waitin
 }
 
 /* Roofs are those of the job's own CPUs, which only all the ranks together know. */
+static bool has_gathered(const struct agent *agent)
+{
+    const struct mproof_member *leader = mproof_members_leader(&agent->node.members);
+    if (leader && leader->link->local_rank == 0 && mproof_setting_is(MPROOF_SETTING_ROOFS, "none"))
+        return true;
+    return agent->expected_ranks && agent->node.members.count >= agent->expected_ranks;
+}
+
 static void gather_ranks(struct agent *agent)
 {
     const struct mproof_members *members = &agent->node.members;
-    size_t wanted = mproof_setting_is(MPROOF_SETTING_ROOFS, "none") ? 1 : agent->expected_ranks;
-    double patience = wanted ? GATHERING_SECONDS : GATHERING_UNKNOWN_COUNT_SECONDS;
+    double patience = agent->expected_ranks ? GATHERING_SECONDS : GATHERING_UNKNOWN_COUNT_SECONDS;
     for (double deadline = now_seconds() + STALLED_SECONDS;
-         (!wanted || members->count < wanted) && now_seconds() < deadline;) {
+         !has_gathered(agent) && now_seconds() < deadline;) {
         size_t before = members->count;
         mproof_server_serve(&agent->server, &agent->node, LONGEST_TICK_MS);
         if (members->count > before)
@@ -107,6 +117,15 @@ static void prepare_node(struct agent *agent)
         node->roofs = mproof_roofs_for_job(node->topology, cpus);
     hwloc_bitmap_free(cpus);
     mproof_hardware_prepare(node);
+}
+
+/* Before any rank can fail, unless the file system is slow. */
+static void claim_path(struct agent *agent)
+{
+    mproof_saver_start(&agent->saver, &agent->node, MPROOF_CLAIM_PATH, &agent->server);
+    for (double deadline = now_seconds() + CLAIM_SECONDS;
+         agent->saver.busy && now_seconds() < deadline;)
+        mproof_server_serve(&agent->server, &agent->node, LONGEST_TICK_MS);
 }
 
 /* Soon at first, so that a short job that is killed with its agent leaves something. */
@@ -133,7 +152,7 @@ static bool has_just_hung(struct agent *agent, struct census census, double now)
 static void save_if_due(struct agent *agent, struct census census)
 {
     double now = now_seconds();
-    if (census.running && !agent->started) {
+    if (census.any_started && !agent->started) {
         agent->started = now;
         agent->next_save = now + FIRST_SAVE_SECONDS;
     }
@@ -147,7 +166,7 @@ static void save_if_due(struct agent *agent, struct census census)
     agent->next_save = now + save_interval(agent, now - agent->started);
     agent->deaths_saved = census.died_early;
     agent->reader_wants_save = false;
-    mproof_saver_start(&agent->saver, &agent->node, false, &agent->server);
+    mproof_saver_start(&agent->saver, &agent->node, MPROOF_SAVE_SO_FAR, &agent->server);
 }
 
 /*
@@ -162,7 +181,7 @@ static void serve_readers(struct agent *agent, struct census census)
         close(agent->reader);
     }
     agent->reader = accept4(agent->saver.output.readers, NULL, NULL, SOCK_CLOEXEC);
-    agent->reader_wants_save = agent->reader >= 0;
+    agent->reader_wants_save = mproof_socket_peer(agent->reader) >= 0;
 }
 
 static void watch_ranks(struct agent *agent)
@@ -216,7 +235,7 @@ static void finish(struct agent *agent)
     double since = now_seconds();
     mproof_server_close(&agent->server);
     if (await_saver(agent, since)) {
-        mproof_saver_start(&agent->saver, &agent->node, true, &agent->server);
+        mproof_saver_start(&agent->saver, &agent->node, MPROOF_SAVE_FINAL, &agent->server);
         await_saver(agent, since);
     }
     keep_ranks_waiting(&agent->node.members, false);
@@ -252,7 +271,7 @@ int main(int argc, char **argv)
     gather_ranks(&agent);
     prepare_node(&agent);
     alarm(0);
-    mproof_saver_start(&agent.saver, &agent.node, false, &agent.server); /* clears the path */
+    claim_path(&agent);
     watch_ranks(&agent);
     finish(&agent);
     _exit(EXIT_SUCCESS); /* the saver may still be inside a library */

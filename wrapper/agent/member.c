@@ -61,8 +61,17 @@ void mproof_member_observe(struct mproof_member *member)
 {
     if (member->died_ticks)
         return;
-    if (fcntl(member->lifeline, F_ADD_SEALS, F_SEAL_WRITE) == 0)
+    if (member->link->has_ended || fcntl(member->lifeline, F_ADD_SEALS, F_SEAL_WRITE) == 0)
         member->died_ticks = mproof_ticks();
     else if (member->record->state == MPROOF_RECORD_RUNNING)
         observe_cpu_use(member);
+}
+
+const struct mproof_member *mproof_members_leader(const struct mproof_members *members)
+{
+    const struct mproof_member *leader = NULL;
+    for (size_t i = 0; i < members->count; i++)
+        if (!leader || members->rows[i].link->local_rank < leader->link->local_rank)
+            leader = &members->rows[i];
+    return leader;
 }

@@ -36,6 +36,9 @@ bool mproof_member_attach(struct mproof_member *member, pid_t pid,
                           const int files[MPROOF_JOIN_FILES]);
 bool mproof_member_add_region(struct mproof_member *member, uint32_t region, int file);
 
+/* The member with the lowest rank, as far as the launcher tells; NULL if there is none. */
+const struct mproof_member *mproof_members_leader(const struct mproof_members *members);
+
 /* Notices its death, and how many CPUs it uses. */
 void mproof_member_observe(struct mproof_member *member);
 

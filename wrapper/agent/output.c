@@ -29,10 +29,9 @@ static void make_plain(char *name)
 }
 
 /* The nodes of a job may run different programs. */
-static char *default_name(const struct mproof_output *output, const struct mproof_profile *part)
+static char *default_name(const struct mproof_output *output, const char *program)
 {
-    char *own = mproof_format("mproof-%.64s-%s.h5",
-                              basename(mproof_profile_text(part, part->program)), output->job);
+    char *own = mproof_format("mproof-%.64s-%s.h5", program, output->job);
     make_plain(own);
     char *name = mproof_meeting_agree(&output->meeting, "name", own);
     free(own);
@@ -56,12 +55,6 @@ static char *wanted_path(const struct mproof_output *output, const char *name)
     return path;
 }
 
-static void choose_first_place(struct mproof_output *output, const char *path)
-{
-    output->places[0] = mproof_destination_at(path, output->job, output->agent_name);
-    output->readers = mproof_writer_listen(path);
-}
-
 void mproof_output_open(struct mproof_output *output, const char *host, bool on_several_nodes)
 {
     output->agent_name = mproof_format("agent-%.64s-%d", host, getpid());
@@ -74,44 +67,57 @@ void mproof_output_open(struct mproof_output *output, const char *host, bool on_
     if (!*setting)
         return;
     free(mproof_meeting_agree(&output->meeting, "output", setting));
-    /* Until the program's name is known, only a path that was given in full is. */
     char *path = wanted_path(output, "");
-    if (*basename(path))
-        choose_first_place(output, path);
     *strrchr(path, '/') = '\0';
     if (on_several_nodes && strcmp(path, output->start_folder) != 0)
         mproof_meeting_attend(&output->meeting, path, output->job, output->agent_name);
     free(path);
 }
 
-static void choose_places(struct mproof_output *output, const struct mproof_profile *part)
+/* Another node may have made MPROOF_OUTPUT known since the last call. */
+static void claim_wanted_place(struct mproof_output *output)
+{
+    struct mproof_destination *place = output->places;
+    char *path = wanted_path(output, output->name);
+    if (!place->path || strcmp(path, place->path) != 0) {
+        if (place->path)
+            mproof_publish_withdraw(place);
+        *place = mproof_destination_at(path, output->job, output->agent_name);
+        output->readers = mproof_writer_listen(path);
+        mproof_publish_claim(place);
+    }
+    free(path);
+}
+
+void mproof_output_claim(struct mproof_output *output, const char *program)
 {
     const char *spare_folders[MPROOF_OUTPUT_PLACES] = {NULL, output->start_folder,
                                                        mproof_folder_temporary(), "/var/tmp"};
-    char *name = default_name(output, part);
-    if (!output->places[0].path) {
-        char *path = wanted_path(output, name);
-        choose_first_place(output, path);
-        free(path);
-    }
+    output->name = default_name(output, program);
+    claim_wanted_place(output);
     for (int i = 1; i < MPROOF_OUTPUT_PLACES; i++) {
-        char *path = mproof_format("%s/%s", spare_folders[i], name);
+        char *path = mproof_format("%s/%s", spare_folders[i], output->name);
         output->places[i] = mproof_destination_at(path, output->job, output->agent_name);
         free(path);
     }
-    free(name);
 }
 
 /* Every save tries the wanted place first, because a full disk may have been cleared. */
-static void save_somewhere(struct mproof_output *output, const struct mproof_profile *part,
-                           bool final)
+void mproof_output_save(struct mproof_output *output, const struct mproof_profile *part, bool final)
 {
+    if (!output->has_saved)
+        claim_wanted_place(output);
+    output->has_saved = true;
+    if (output->readers < 0) /* an earlier job's agent had the socket */
+        output->readers = mproof_writer_listen(output->places->path);
+
     int place = 0, first_error = mproof_publish(output->places, part, final, &output->meeting);
     for (int error = first_error; error && ++place < MPROOF_OUTPUT_PLACES;)
         error = mproof_publish(&output->places[place], part, final, &output->meeting);
-    if (place == output->last_place || place == 0)
-        return;
+    bool is_news = place != output->last_place && place != 0;
     output->last_place = place;
+    if (!is_news)
+        return;
     const char *host = mproof_profile_text(part, part->nodes.rows[0].name);
     if (place < MPROOF_OUTPUT_PLACES)
         mproof_say("%s cannot write %s: %s; using %s instead", host, output->places->path,
@@ -121,16 +127,10 @@ static void save_somewhere(struct mproof_output *output, const struct mproof_pro
                    output->places->path, strerror(first_error));
 }
 
-void mproof_output_save(struct mproof_output *output, const struct mproof_profile *part, bool final)
+void mproof_output_close(struct mproof_output *output, const struct mproof_profile *part)
 {
-    if (!part && output->places[0].path)
-        mproof_publish_make_way(output->places);
-    if (part && !output->places[1].path)
-        choose_places(output, part);
-    if (output->readers < 0 && output->places[0].path) /* an earlier job's agent had the socket */
-        output->readers = mproof_writer_listen(output->places[0].path);
-    if (part)
-        save_somewhere(output, part, final);
-    if (final)
-        mproof_meeting_leave(&output->meeting);
+    mproof_meeting_leave(&output->meeting);
+    if (part && output->last_place < MPROOF_OUTPUT_PLACES)
+        mproof_publish_join(&output->places[output->last_place], part, &output->meeting);
+    mproof_publish_withdraw(output->places);
 }

@@ -11,10 +11,11 @@ enum {
 struct mproof_output {
     const char *job, *start_folder;
     bool spawned;
-    char *agent_name;
+    char *agent_name, *name; /* the second is the default one for the profile */
     struct mproof_meeting meeting;
     struct mproof_destination places[MPROOF_OUTPUT_PLACES]; /* the first is the one wanted */
     int last_place;
+    bool has_saved;
     _Atomic int
         readers; /* see writer_socket.h; -1 until the path is known. Any thread may read it */
 };
@@ -22,8 +23,14 @@ struct mproof_output {
 /* Call it before the ranks enter MPI_Init, with the first three members filled in. */
 void mproof_output_open(struct mproof_output *output, const char *host, bool on_several_nodes);
 
-/* `part` is NULL while there is nothing to save. Failures are reported here. */
+/* Then, once a rank has told the program's name: readers know from here on what to wait for. */
+void mproof_output_claim(struct mproof_output *output, const char *program);
+
+/* Returns once the figures are safe. Failures are reported here. */
 void mproof_output_save(struct mproof_output *output, const struct mproof_profile *part,
                         bool final);
+
+/* With the final part, or NULL if there was nothing to save. */
+void mproof_output_close(struct mproof_output *output, const struct mproof_profile *part);
 
 #endif

@@ -13,6 +13,7 @@
 #include "common/clock.h"
 #include "common/memory.h"
 #include "merge/store/parts.h"
+#include "merge/store/placeholder.h"
 #include "merge/store/progress.h"
 #include "wrapper/agent/summary.h"
 
@@ -65,16 +66,16 @@ static const char *find_profile(const struct mproof_destination *destination)
     return is_growing(destination, destination->own_path) ? destination->own_path : NULL;
 }
 
-static int move_aside(const char *path)
+static int move_aside(const struct mproof_destination *destination)
 {
-    return mproof_file_move_aside(path, mproof_summary_is_wanted());
+    return mproof_file_move_aside(destination->path, destination->job, mproof_summary_is_wanted());
 }
 
 /* `home` is this job's profile so far, or NULL. */
 static int write_profile(struct mproof_destination *destination,
                          const struct mproof_profile *profile, const char *home, bool final)
 {
-    int error = home ? 0 : move_aside(destination->path);
+    int error = home ? 0 : move_aside(destination);
     home = home ? home : destination->path;
     if (!error)
         error = mproof_file_write(profile, destination->lock.draft, home);
@@ -180,22 +181,21 @@ static int save_part(const struct mproof_destination *destination,
     return error;
 }
 
-static int publish_part(struct mproof_destination *destination, const struct mproof_profile *part,
-                        bool final, struct mproof_meeting *meeting)
+static char *part_path(const struct mproof_destination *destination,
+                       const struct mproof_profile *part, bool final)
 {
-    char *saved = mproof_part_path(destination->parts_folder, part->ranks.rows[0].rank, final);
+    return mproof_part_path(destination->parts_folder, part->ranks.rows[0].rank, final);
+}
+
+static int publish_part(struct mproof_destination *destination, const struct mproof_profile *part,
+                        bool final)
+{
+    char *saved = part_path(destination, part, final);
     int error = save_part(destination, part, saved);
-    if (!error && final) {
-        mproof_meeting_leave(meeting);
-        int join_error = write_final(destination, part, saved, meeting);
-        if (join_error)
-            mproof_say("cannot write %s: %s; mproof merge reads the parts in %s", destination->path,
-                       strerror(join_error), destination->parts_folder);
-    } else if (!error && !destination->has_profile) {
-        /* The path should exist while the job runs. The reader finds the newer parts from it. */
+    /* The path should exist while the job runs. The reader finds the newer parts from it. */
+    if (!error && !final && !destination->has_profile)
         destination->has_profile =
             find_profile(destination) || try_to_write(destination, part, saved, false) == 0;
-    }
     free(saved);
     return error;
 }
@@ -207,7 +207,7 @@ int mproof_publish(struct mproof_destination *destination, const struct mproof_p
     note_progress();
     destination->uses_parts |= part->ranks.count < part->world_size;
     if (destination->uses_parts)
-        return publish_part(destination, part, final, meeting);
+        return publish_part(destination, part, final);
     if (final) {
         mproof_meeting_leave(meeting);
         return write_final(destination, part, NULL, meeting);
@@ -216,9 +216,46 @@ int mproof_publish(struct mproof_destination *destination, const struct mproof_p
     return error == EAGAIN ? 0 : error;
 }
 
-void mproof_publish_make_way(struct mproof_destination *destination)
+void mproof_publish_join(struct mproof_destination *destination, const struct mproof_profile *part,
+                         struct mproof_meeting *meeting)
 {
-    if (mproof_path_exists(destination->path) && try_lock(destination, 0) == 0)
-        unlock(destination,
-               is_growing(destination, destination->path) ? 0 : move_aside(destination->path));
+    if (!destination->uses_parts)
+        return;
+    char *saved = part_path(destination, part, true);
+    int error = write_final(destination, part, saved, meeting);
+    if (error)
+        mproof_say("cannot write %s: %s; mproof merge reads the parts in %s", destination->path,
+                   strerror(error), destination->parts_folder);
+    free(saved);
+}
+
+/*
+ * No rank here has left MPI_Init, so a profile with this job's name is of an earlier program,
+ * unless other nodes are saving parts.
+ */
+void mproof_publish_claim(struct mproof_destination *destination)
+{
+    const char *path = destination->path;
+    if (mproof_path_exists(path) && !mproof_placeholder_is_at(path, destination->job) &&
+        !mproof_path_exists(destination->parts_folder) && try_lock(destination, 0) == 0) {
+        if (!mproof_placeholder_is_at(path, NULL))
+            move_aside(destination);
+        else if (!mproof_placeholder_is_at(path, destination->job))
+            unlink(path);
+        unlock(destination, 0);
+    }
+    mproof_placeholder_put(path, destination->job);
+}
+
+/* Where the lock cannot be made at all, no other node can be renaming a profile into place. */
+void mproof_publish_withdraw(struct mproof_destination *destination)
+{
+    if (!mproof_placeholder_is_at(destination->path, destination->job))
+        return;
+    int error = try_lock(destination, 0);
+    if (error != EAGAIN && mproof_placeholder_is_at(destination->path, destination->job) &&
+        !mproof_path_exists(destination->parts_folder))
+        unlink(destination->path);
+    if (!error)
+        unlock(destination, 0);
 }

@@ -20,15 +20,21 @@ struct mproof_destination {
 struct mproof_destination mproof_destination_at(const char *path, const char *job,
                                                 const char *agent_name);
 
-/*
- * Returns 0 once the figures are safe, or an errno value. A final call waits, for a bounded time,
- * for the other nodes; the agent that then writes the profile prints the summary.
- */
+/* Moves an earlier file aside, so that it cannot pass for the result, and puts a placeholder. */
+void mproof_publish_claim(struct mproof_destination *destination);
+
+/* Removes the job's placeholder, if nothing was saved in its place. */
+void mproof_publish_withdraw(struct mproof_destination *destination);
+
+/* Returns 0 once the figures are safe, or an errno value. Whoever ends a profile prints the
+ * summary. */
 int mproof_publish(struct mproof_destination *destination, const struct mproof_profile *part,
                    bool final, struct mproof_meeting *meeting);
 
-/* Moves an earlier file aside, so that it cannot pass for the result if the job dies at once. */
-void mproof_publish_make_way(struct mproof_destination *destination);
+/* After the final part is safe and the meeting left: waits for the other nodes, for a bounded time.
+ */
+void mproof_publish_join(struct mproof_destination *destination, const struct mproof_profile *part,
+                         struct mproof_meeting *meeting);
 
 /* When publishing last got anywhere, on the monotonic clock. Any thread may ask. */
 int64_t mproof_publish_progress_ns(void);

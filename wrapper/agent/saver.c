@@ -56,16 +56,42 @@ static void recheck_roofs(struct mproof_node *node, struct mproof_profile *part)
     mproof_part_set_roofs(part, &node->roofs.roofs);
 }
 
-static void *save(void *argument)
+static void claim(struct mproof_saver *saver)
+{
+    const struct mproof_member *leader = mproof_members_leader(&saver->snapshot.members);
+    mproof_output_claim(&saver->output, leader ? leader->link->program : "");
+}
+
+/* Those that finalized go on waiting, for the whole profile. */
+static void release_ended_ranks(const struct mproof_members *members)
+{
+    for (size_t i = 0; i < members->count; i++)
+        if (members->rows[i].died_ticks && !mproof_member_has_finalized(&members->rows[i]))
+            members->rows[i].link->is_saved = true;
+}
+
+static void save(struct mproof_saver *saver, bool final)
+{
+    struct mproof_profile *part = mproof_part_build(&saver->snapshot);
+    if (part) {
+        mproof_hardware_complete(&saver->snapshot, part);
+        if (final)
+            recheck_roofs(&saver->snapshot, part);
+        mproof_output_save(&saver->output, part, final);
+        release_ended_ranks(&saver->snapshot.members);
+    }
+    if (final)
+        mproof_output_close(&saver->output, part);
+    mproof_profile_free(part);
+}
+
+static void *work(void *argument)
 {
     struct mproof_saver *saver = argument;
-    struct mproof_profile *part = mproof_part_build(&saver->snapshot);
-    if (part)
-        mproof_hardware_complete(&saver->snapshot, part);
-    if (part && saver->final)
-        recheck_roofs(&saver->snapshot, part);
-    mproof_output_save(&saver->output, part, saver->final);
-    mproof_profile_free(part);
+    if (saver->task == MPROOF_CLAIM_PATH)
+        claim(saver);
+    else
+        save(saver, saver->task == MPROOF_SAVE_FINAL);
     free(saver->snapshot.members.rows);
     saver->cpu_ns[1] = saver->cpu_ns[0];
     saver->cpu_ns[0] = mproof_clock_ns(CLOCK_THREAD_CPUTIME_ID);
@@ -75,8 +101,8 @@ static void *save(void *argument)
     return NULL;
 }
 
-void mproof_saver_start(struct mproof_saver *saver, const struct mproof_node *node, bool final,
-                        const struct mproof_server *server)
+void mproof_saver_start(struct mproof_saver *saver, const struct mproof_node *node,
+                        enum mproof_saver_task task, const struct mproof_server *server)
 {
     if (saver->has_thread)
         pthread_join(saver->thread, NULL);
@@ -85,7 +111,7 @@ void mproof_saver_start(struct mproof_saver *saver, const struct mproof_node *no
     saver->snapshot.members.rows = mproof_allocate(1, bytes + 1);
     if (bytes)
         memcpy(saver->snapshot.members.rows, node->members.rows, bytes);
-    saver->final = final;
+    saver->task = task;
     int ends[2] = {-1, -1};
     if (pipe2(ends, O_CLOEXEC) == 0)
         mproof_server_wake_on(server, ends[0]);
@@ -94,8 +120,8 @@ void mproof_saver_start(struct mproof_saver *saver, const struct mproof_node *no
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    saver->has_thread = pthread_create(&saver->thread, &attributes, save, saver) == 0;
+    saver->has_thread = pthread_create(&saver->thread, &attributes, work, saver) == 0;
     pthread_attr_destroy(&attributes);
     if (!saver->has_thread)
-        save(saver);
+        work(saver);
 }

@@ -10,10 +10,17 @@
 #include "wrapper/agent/output.h"
 #include "wrapper/agent/server.h"
 
+enum mproof_saver_task {
+    MPROOF_CLAIM_PATH, /* the first */
+    MPROOF_SAVE_SO_FAR,
+    MPROOF_SAVE_FINAL,
+};
+
 struct mproof_saver {
     struct mproof_output output;
     struct mproof_node snapshot;
-    bool final, has_thread;
+    enum mproof_saver_task task;
+    bool has_thread;
     pthread_t thread;
     int finished; /* a pipe's end, closed to wake the server */
     _Atomic bool busy;
@@ -21,7 +28,7 @@ struct mproof_saver {
 };
 
 /* Only while it is not busy. The server wakes when the save is done. */
-void mproof_saver_start(struct mproof_saver *saver, const struct mproof_node *node, bool final,
-                        const struct mproof_server *server);
+void mproof_saver_start(struct mproof_saver *saver, const struct mproof_node *node,
+                        enum mproof_saver_task task, const struct mproof_server *server);
 
 #endif
