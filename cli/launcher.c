@@ -3,6 +3,7 @@
 #include "cli/launcher.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <spawn.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -16,10 +17,16 @@
 
 #define PRELOAD "LD_PRELOAD"
 #define OPEN_MPI_LIST "mca_base_env_list"
+#define OPEN_MPI_DELIMITER OPEN_MPI_LIST "_delimiter"
+
+enum {
+    LONGEST_ANSWER = 1 << 16
+};
 
 enum launcher {
     UNKNOWN,
-    OPEN_MPI,
+    OPEN_MPI_4, /* or older */
+    OPEN_MPI_5,
     HYDRA,
     SLURM,
 };
@@ -94,35 +101,48 @@ static struct words variables_to_forward(const char *library)
     return names;
 }
 
-/* mpirun and mpiexec are names that every MPI uses, so the program has to be asked. */
-static enum launcher ask_version(char *program)
+/* All that a command prints. The caller frees it. */
+static char *ask(char *const *command)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
-        return UNKNOWN;
+        return mproof_format("%s", "");
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     pid_t child;
-    bool started = posix_spawnp(&child, program, &actions, NULL,
-                                (char *[]){program, "--version", NULL}, environ) == 0;
+    bool started = posix_spawnp(&child, *command, &actions, NULL, command, environ) == 0;
     posix_spawn_file_actions_destroy(&actions);
     close(ends[1]);
 
-    char answer[8192] = "";
+    char *answer = mproof_allocate(LONGEST_ANSWER + 1, 1);
     size_t length = 0;
-    for (ssize_t got; (got = read(ends[0], answer + length, sizeof(answer) - 1 - length)) > 0;)
+    for (ssize_t got; (got = read(ends[0], answer + length, LONGEST_ANSWER - length)) > 0;)
         length += (size_t)got;
     close(ends[0]);
     if (started)
         waitpid(child, NULL, 0);
-    if (strstr(answer, "HYDRA") || strstr(answer, "Intel(R) MPI"))
-        return HYDRA;
-    return strstr(answer, "Open MPI") || strstr(answer, "OpenRTE") || strstr(answer, "PRRTE")
-               ? OPEN_MPI
-               : UNKNOWN;
+    return answer;
+}
+
+/* mpirun and mpiexec are names that every MPI uses, so the program has to be asked. */
+static enum launcher ask_version(char *program)
+{
+    static const struct {
+        const char *pattern;
+        enum launcher launcher;
+    } signs[] = {{"*HYDRA*", HYDRA},         {"*Intel(R) MPI*", HYDRA},
+                 {"*OpenRTE*", OPEN_MPI_4},  {"*(Open MPI) [1-4].*", OPEN_MPI_4},
+                 {"*Open MPI*", OPEN_MPI_5}, {"*PRRTE*", OPEN_MPI_5}};
+    char *answer = ask((char *[]){program, "--version", NULL});
+    enum launcher launcher = UNKNOWN;
+    for (size_t i = 0; launcher == UNKNOWN && i < sizeof(signs) / sizeof(*signs); i++)
+        if (fnmatch(signs[i].pattern, answer, 0) == 0)
+            launcher = signs[i].launcher;
+    free(answer);
+    return launcher;
 }
 
 static enum launcher identify(char *program)
@@ -147,27 +167,96 @@ static char *with_names(const char *list, const char *separator, const struct wo
     return longer;
 }
 
-/* Open MPI refuses -x beside a list of variables, and applies -x only up to the next colon. */
-static void forward_with_open_mpi(struct words *command, size_t launcher, const struct words *names)
+/* The word that holds an MCA parameter's value; NULL if the command does not set it. */
+static char **find_parameter(const struct words *command, size_t launcher, const char *name)
 {
     for (size_t i = launcher; i + 1 < command->count; i++)
-        if (!strcmp(command->list[i], OPEN_MPI_LIST)) {
-            replace(&command->list[i + 1], with_names(command->list[i + 1], ";", names));
-            return;
-        }
-    const char *inherited = getenv("OMPI_MCA_" OPEN_MPI_LIST);
-    if (inherited) {
-        char *list = with_names(inherited, ";", names);
+        if (!strcmp(command->list[i], name))
+            return &command->list[i + 1];
+    return NULL;
+}
+
+/* Open MPI refuses -x beside a list of variables. False if there is none, here or as `inherited`.
+ */
+static bool extend_open_mpi_list(struct words *command, size_t launcher, const struct words *names,
+                                 const char *inherited, const char *delimiter)
+{
+    char **given = find_parameter(command, launcher, OPEN_MPI_LIST);
+    if (given) {
+        replace(given, with_names(*given, delimiter, names));
+    } else if (inherited) {
+        char *list = with_names(inherited, delimiter, names);
         setenv("OMPI_MCA_" OPEN_MPI_LIST, list, 1);
         free(list);
-        return;
     }
-    for (size_t i = command->count; i-- > launcher;)
-        for (char **name = names->list; *name && (i == launcher || !strcmp(command->list[i], ":"));
-             name++) {
-            insert(command, i + 1, *name);
-            insert(command, i + 1, "-x");
+    return given || inherited;
+}
+
+/* Whether the options from `first` to the next colon give the variable a value of their own. */
+static bool is_assigned(const struct words *command, size_t first, const char *name)
+{
+    for (char **word = &command->list[first]; *word && word[1] && strcmp(*word, ":") != 0; word++)
+        if (!strcmp(*word, "-x") && starts_with(word[1], name) && word[1][strlen(name)] == '=')
+            return true;
+    return false;
+}
+
+static void insert_exports(struct words *command, size_t at, const struct words *names)
+{
+    for (char **name = names->list; *name; name++)
+        if (!is_assigned(command, at, *name)) {
+            insert(command, at, *name);
+            insert(command, at, "-x");
         }
+}
+
+/* The caller frees the value; NULL if it is empty. */
+static char *parameter_in(const char *listing, const char *label)
+{
+    const char *line = strstr(listing, label), *value = line ? line + strlen(label) : "";
+    int length = (int)strcspn(value, "\n");
+    bool is_quoted = length >= 2 && *value == '"'; /* if it holds a colon */
+    return length ? mproof_format("%.*s", length - 2 * is_quoted, value + is_quoted) : NULL;
+}
+
+/* The list may come from a parameter file. Without components, ompi_info answers in milliseconds.
+ */
+static char *ask_open_mpi_parameters(const char *launcher)
+{
+    char *program = mproof_format("%.*sompi_info", (int)(basename(launcher) - launcher), launcher);
+    char *listing = ask((char *[]){"env", "OMPI_MCA_mca_base_component_path=/dev/null", program,
+                                   "--param", "mca", "base", "--level", "9", "--parsable", NULL});
+    free(program);
+    return listing;
+}
+
+/* Here -x applies only up to the next colon. */
+static void forward_with_open_mpi_4(struct words *command, size_t launcher,
+                                    const struct words *names)
+{
+    char *listing = ask_open_mpi_parameters(command->list[launcher]);
+    char *filed = parameter_in(listing, OPEN_MPI_LIST ":value:");
+    char *delimiter = parameter_in(listing, OPEN_MPI_DELIMITER ":value:");
+    char **own_delimiter = find_parameter(command, launcher, OPEN_MPI_DELIMITER);
+    const char *inherited = getenv("OMPI_MCA_" OPEN_MPI_LIST);
+    if (!extend_open_mpi_list(command, launcher, names, inherited ? inherited : filed,
+                              own_delimiter ? *own_delimiter
+                              : delimiter   ? delimiter
+                                            : ";"))
+        for (size_t i = command->count; i-- > launcher;)
+            if (i == launcher || !strcmp(command->list[i], ":"))
+                insert_exports(command, i + 1, names);
+    free(delimiter);
+    free(filed);
+    free(listing);
+}
+
+/* Here the first program's -x applies to all, and may stand beside the list of a parameter file. */
+static void forward_with_open_mpi_5(struct words *command, size_t launcher,
+                                    const struct words *names)
+{
+    if (!extend_open_mpi_list(command, launcher, names, getenv("OMPI_MCA_" OPEN_MPI_LIST), ";"))
+        insert_exports(command, launcher + 1, names);
 }
 
 /* Hydra forwards everything unless it is told not to; these it forwards even then. */
@@ -198,6 +287,17 @@ static bool is_srun_s_program(char *const *word)
                                                S_ISREG(status.st_mode) && status.st_mode & 0111));
 }
 
+/* Beside ALL, the environment would win over the list's own preload, which has mproof's by now. */
+static void widen_export_option(char **word, size_t prefix, const struct words *names)
+{
+    const char *inherited = getenv(PRELOAD);
+    if (strstr(*word, PRELOAD "=") && inherited && !strchr(inherited, ':'))
+        unsetenv(PRELOAD);
+    char *list = slurm_exports(*word + prefix, names);
+    replace(word, mproof_format("%.*s%s", (int)prefix, *word, list));
+    free(list);
+}
+
 /* srun forwards everything too, unless --export or the batch job's setting narrows that. */
 static void forward_with_slurm(struct words *command, size_t launcher, const struct words *names)
 {
@@ -210,14 +310,12 @@ static void forward_with_slurm(struct words *command, size_t launcher, const str
             free(list);
         }
     }
-    for (char **word = &command->list[launcher + 1]; *word && !is_srun_s_program(word); word++) {
+    bool in_options = true; /* which begin anew for each component of a heterogeneous job */
+    for (char **word = &command->list[launcher + 1]; *word; word++) {
+        in_options = !strcmp(*word, ":") || (in_options && !is_srun_s_program(word));
         size_t prefix = starts_with(*word, "--export=") ? strlen("--export=") : 0;
-        if (prefix || !strcmp(word[-1], "--export")) {
-            char *list = slurm_exports(*word + prefix, names);
-            replace(word, mproof_format("%.*s%s", (int)prefix, *word, list));
-            free(list);
-            return;
-        }
+        if (in_options && (prefix || !strcmp(word[-1], "--export")))
+            widen_export_option(word, prefix, names);
     }
 }
 
@@ -235,7 +333,8 @@ static bool is_wrapper(const char *program)
 char **mproof_launcher_command(const char *const *words, const char *library)
 {
     static void (*const forward[])(struct words *, size_t,
-                                   const struct words *) = {[OPEN_MPI] = forward_with_open_mpi,
+                                   const struct words *) = {[OPEN_MPI_4] = forward_with_open_mpi_4,
+                                                            [OPEN_MPI_5] = forward_with_open_mpi_5,
                                                             [HYDRA] = forward_with_hydra,
                                                             [SLURM] = forward_with_slurm};
     struct words command = {0}, names = variables_to_forward(library);

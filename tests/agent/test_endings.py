@@ -27,6 +27,12 @@ def test_a_clean_end_leaves_one_whole_profile_and_a_summary():
     settle()
 
 
+@pytest.mark.parametrize("name", ["it's `id` #1.h5", "-o[1].h5"])
+def test_the_summary_s_command_can_be_pasted(name):
+    hint = run(*job(SHORT), env={**PROFILED, "MPROOF_OUTPUT": name}).stderr.splitlines()[-1]
+    assert "solve" in run("sh", "-c", f"'{MPROOF}' merge {hint.split('mproof merge ')[1]}").stdout
+
+
 def test_quiet_drops_the_summary():
     assert mpirun(*job(SHORT), env={"MPROOF_QUIET": 1}).stderr == ""
 

@@ -34,6 +34,26 @@ def test_a_preload_on_the_command_line_stays(launcher):
     assert sorted(preload.split(":")) == [str(LIBRARY.resolve()), "libm.so.6"] and roofs == "none"
 
 
+@pytest.mark.parametrize("parameters", ["mca_base_env_list = A=x:y", "mca_base_env_list = A=x:y,B=1\nmca_base_env_list_delimiter = ,"])
+def test_a_list_of_variables_in_open_mpi_s_parameter_file(parameters):
+    Path(".openmpi").mkdir()
+    Path(".openmpi/mca-params.conf").write_text(parameters + "\n")
+    mpirun = cluster("a:1")
+    at = mpirun.index("mpirun")
+    result = run(*mpirun[:at], MPROOF, "run", "--", *mpirun[at:], *SHOW, "A", env={**SETTINGS, "HOME": str(Path.cwd())})
+    assert result.stdout.split() == [str(LIBRARY.resolve()), "none", "x:y"]
+
+
+def test_srun_s_own_preload_is_not_overridden_by_the_environment():
+    shown = mproof("run", "--", TESTS / "agent/srun", "--export=ALL,LD_PRELOAD=libm.so.6", "./solver").stdout
+    assert shown.splitlines()[1:3] == ["", f"--export=ALL,LD_PRELOAD=libm.so.6:{LIBRARY.resolve()}"]
+
+
+def test_every_component_of_a_heterogeneous_step_is_reached():
+    words = mproof("run", "--", TESTS / "agent/srun", "--export=NONE", "./a", ":", "--export=NONE", "./b").stdout.split()
+    assert ["LD_PRELOAD" in word for word in words[1:]] == [True, False, False, True, False]
+
+
 @pytest.mark.parametrize("option, kept", [("--export=NONE", []), ("--export=A,B=1", ["A", "B=1"])])
 def test_srun_s_narrowed_exports_are_widened(option, kept):
     result = mproof("run", "--", TESTS / "agent/srun", option, "./solver", env={**SETTINGS, "SLURM_EXPORT_ENV": "NONE"})

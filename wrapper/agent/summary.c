@@ -1,11 +1,13 @@
 /* A job's totals in a line, and where to find the rest. */
 #include "wrapper/agent/summary.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "common/memory.h"
 #include "common/text.h"
 
 struct totals {
@@ -58,6 +60,21 @@ static const char *shortened(const char *path)
     return is_inside ? path + length + 1 : path;
 }
 
+/* The path as one would type it for a shell. The caller frees it. */
+static char *shell_word(const char *path)
+{
+    bool is_plain = true;
+    char *inside = mproof_allocate(4 * strlen(path) + 1, 1), *end = inside;
+    for (const char *c = path; *c; c++) {
+        is_plain &= isalnum((unsigned char)*c) || !isascii(*c) || strchr("%+,-./:=@_", *c);
+        end = *c == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, c, 1);
+    }
+    const char *quote = is_plain ? "" : "'";
+    char *word = mproof_format("%s%s%s%s", *path == '-' ? "./" : "", quote, inside, quote);
+    free(inside);
+    return word;
+}
+
 void mproof_summary_print(const struct mproof_profile *profile, const char *path)
 {
     if (!mproof_summary_is_wanted())
@@ -67,7 +84,8 @@ void mproof_summary_print(const struct mproof_profile *profile, const char *path
     if (totals.finalized < profile->world_size)
         mproof_say("incomplete: %u of %u ranks are missing or did not reach MPI_Finalize",
                    profile->world_size - totals.finalized, profile->world_size);
-    const char *quote = strpbrk(shortened(path), " \"$&()*;<>?|") ? "'" : "";
-    mproof_say("for the roofline%s: mproof merge %s%s%s",
-               profile->warnings.count ? " and warnings" : "", quote, shortened(path), quote);
+    char *word = shell_word(shortened(path));
+    mproof_say("for the roofline%s: mproof merge %s",
+               profile->warnings.count ? " and warnings" : "", word);
+    free(word);
 }
