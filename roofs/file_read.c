@@ -11,6 +11,9 @@
 #include "roofs/fields.h"
 #include "roofs/team.h"
 
+#define LEAST_RATE 1e-9
+#define MOST_RATE 1e15
+
 enum {
     MOST_FILE_BYTES = 4 << 20,
     MOST_SECTIONS = 256,
@@ -22,7 +25,8 @@ enum {
 
 static void read_measurement(struct mproof_fields *fields, struct mproof_roof *roof)
 {
-    roof->rate = mproof_field_number(fields, mproof_roof_rate_key(roof), 1e-9, 1e15, NAN);
+    roof->rate =
+        mproof_field_number(fields, mproof_roof_rate_key(roof), LEAST_RATE, MOST_RATE, NAN);
     roof->spread = mproof_field_number(fields, "spread", 0, 1, 0);
     roof->origin =
         mproof_field_flag(fields, "disturbed") ? MPROOF_ROOF_DISTURBED : MPROOF_ROOF_CUSTOM;
@@ -46,7 +50,7 @@ static void read_kind(struct mproof_fields *fields, struct mproof_roof *roof)
     roof->precision_bits = mproof_field_count(fields, "precision_bits", 0, 64);
     if (roof->precision_bits % 32)
         mproof_field_fault(fields, "precision_bits", "must be 32 or 64");
-    roof->vector_bits = mproof_field_count(fields, "vector_bits", 0, 1 << 16);
+    roof->vector_bits = mproof_field_count(fields, "vector_bits", 0, UINT16_MAX);
     roof->fused = mproof_field_flag(fields, "fma");
 }
 
@@ -80,6 +84,9 @@ static void add_roof(struct mproof_fields *fields, const struct mproof_roof *roo
     double scale = roof->rate / mproof_roofs_rate(&curve, roof->name, roof->cores);
     for (size_t i = 0; i < curve.count; i++) {
         curve.rows[i].rate *= scale;
+        if (curve.rows[i].rate > MOST_RATE)
+            mproof_field_fault(fields, "curve",
+                               "rises above %g once it is scaled to the roof's rate", MOST_RATE);
         if (scale != 1)
             curve.rows[i].origin = MPROOF_ROOF_CUSTOM;
         mproof_roofs_add(roofs, &curve.rows[i]);

@@ -10,6 +10,8 @@
 
 #include "common/memory.h"
 
+#define NO_LIMIT (UINT64_C(1) << 62)
+
 static FILE *open_file(const char *folder, const char *group, const char *name)
 {
     char *path = mproof_format("%s%s/%s", folder, group, name);
@@ -32,15 +34,33 @@ static uint64_t labelled_number(FILE *file, const char *label)
     return number;
 }
 
-/* Slurm limits the job, which is some levels above the group of a task. */
-static uint64_t group_limit(const char *root, const char *mount, char *group, const char *name)
+/* Where a version of cgroups keeps the limit, and the labels of the memory that cannot be dropped.
+ */
+struct version {
+    const char *mount, *limit, *anonymous, *shared;
+};
+static const struct version VERSION_1 = {"/sys/fs/cgroup/memory", "memory.limit_in_bytes",
+                                         "total_rss ", "total_shmem "};
+static const struct version VERSION_2 = {"/sys/fs/cgroup", "memory.max", "anon ", "shmem "};
+
+static uint64_t less_use(uint64_t room, const char *folder, const char *group, const char *label)
 {
-    char *folder = mproof_format("%s%s", root, mount);
+    uint64_t used = labelled_number(open_file(folder, group, "memory.stat"), label);
+    return used == UINT64_MAX ? room : room - MIN(room, used);
+}
+
+/* Slurm limits the job, which is some levels above the group of a task. */
+static uint64_t group_room(const char *root, const struct version *version, char *group)
+{
+    char *folder = mproof_format("%s%s", root, version->mount);
     uint64_t least = UINT64_MAX;
     for (char *end = strchr(group, '\0'); end; end = strrchr(group, '/')) {
         *end = '\0';
-        uint64_t limit = labelled_number(open_file(folder, group, name), "");
-        least = MIN(least, limit);
+        uint64_t room = labelled_number(open_file(folder, group, version->limit), "");
+        if (room < NO_LIMIT)
+            room = less_use(less_use(room, folder, group, version->anonymous), folder, group,
+                            version->shared);
+        least = MIN(least, room);
     }
     free(folder);
     return least;
@@ -59,10 +79,9 @@ uint64_t mproof_memory_headroom_bytes(const char *root)
         char *version_1 = strstr(line, ":memory:");
         uint64_t limit = UINT64_MAX;
         if (version_1)
-            limit = group_limit(root, "/sys/fs/cgroup/memory", version_1 + strlen(":memory:"),
-                                "memory.limit_in_bytes");
+            limit = group_room(root, &VERSION_1, version_1 + strlen(":memory:"));
         else if (!strncmp(line, "0::", strlen("0::")))
-            limit = group_limit(root, "/sys/fs/cgroup", line + strlen("0::"), "memory.max");
+            limit = group_room(root, &VERSION_2, line + strlen("0::"));
         least = MIN(least, limit);
     }
     fclose(groups);

@@ -29,15 +29,31 @@ static unsigned count_covering(const struct site *site, hwloc_obj_type_t type)
     return count;
 }
 
+/* A bit for each kind of core that a hybrid CPU has and the candidates lack. */
+static unsigned kinds_left_out(const struct site *site)
+{
+    unsigned left_out = 0;
+#if HWLOC_API_VERSION >= 0x00020400
+    hwloc_cpuset_t cpus = hwloc_bitmap_alloc();
+    for (unsigned kind = 0;
+         hwloc_cpukinds_get_info(site->topology, kind, cpus, NULL, NULL, NULL, 0) == 0; kind++)
+        left_out |= (unsigned)!hwloc_bitmap_intersects(cpus, site->candidates) << kind % 32;
+    hwloc_bitmap_free(cpus);
+#else
+    (void)site;
+#endif
+    return left_out;
+}
+
 static struct site open_site(hwloc_topology_t topology, hwloc_const_cpuset_t cpus)
 {
     struct site site = {.topology = topology, .candidates = mproof_team_candidates(topology, cpus)};
     snprintf(site.untouched.type, sizeof(site.untouched.type), "%s",
              mproof_node_type_of(topology).name);
     /* As many cores reach more when they span more caches or memory controllers. */
-    site.entry = mproof_format("roofs-%s-%ul3-%unuma.json", site.untouched.type,
+    site.entry = mproof_format("roofs-%s-%ul3-%unuma%.0x.json", site.untouched.type,
                                count_covering(&site, HWLOC_OBJ_L3CACHE),
-                               count_covering(&site, HWLOC_OBJ_NUMANODE));
+                               count_covering(&site, HWLOC_OBJ_NUMANODE), kinds_left_out(&site));
     return site;
 }
 

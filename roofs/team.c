@@ -1,7 +1,6 @@
 /* Places a team on the topology and gives it its working sets. */
 #include "roofs/team.h"
 
-#include <sched.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 
@@ -120,16 +119,19 @@ struct mproof_member *mproof_team_plan(hwloc_topology_t topology, hwloc_const_cp
     return members;
 }
 
-/* Not through hwloc, which only pretends to bind when it was given a topology. */
-bool mproof_member_pin(const struct mproof_member *member)
+bool mproof_member_pin(hwloc_topology_t topology, const struct mproof_member *member)
 {
-    unsigned cpu = member->cpu->os_index;
-    size_t bytes = CPU_ALLOC_SIZE(cpu + 1);
-    cpu_set_t *set = mproof_allocate(1, bytes);
-    CPU_SET_S(cpu, bytes, set);
-    bool pinned = sched_setaffinity(0, bytes, set) == 0;
-    free(set);
-    return pinned;
+    return hwloc_set_cpubind(topology, member->cpu->cpuset, HWLOC_CPUBIND_THREAD) == 0;
+}
+
+static bool lies_on(hwloc_topology_t topology, const char *buffer, size_t bytes, hwloc_obj_t node)
+{
+    hwloc_nodeset_t found = hwloc_bitmap_alloc();
+    bool lies =
+        hwloc_get_area_memlocation(topology, buffer, bytes, found, HWLOC_MEMBIND_BYNODESET) == 0 &&
+        hwloc_bitmap_isequal(found, node->nodeset);
+    hwloc_bitmap_free(found);
+    return lies;
 }
 
 char *mproof_member_map(hwloc_topology_t topology, const struct mproof_member *member,
@@ -141,14 +143,16 @@ char *mproof_member_map(hwloc_topology_t topology, const struct mproof_member *m
         return NULL;
     madvise(buffer, bytes, MADV_HUGEPAGE);
 
-    /* Where binding is refused, the first touch still finds local DRAM, but not HBM. */
+    /* Only a preference, as a strict binding to a full node would have a process killed. */
     hwloc_obj_t node = member->memory[level];
-    if (node &&
+    if (node)
         hwloc_set_area_membind(topology, buffer, bytes, node->nodeset, HWLOC_MEMBIND_BIND,
-                               HWLOC_MEMBIND_BYNODESET) != 0 &&
-        level == MPROOF_LEVEL_HBM) {
+                               HWLOC_MEMBIND_BYNODESET);
+    memset(buffer, 1, bytes); /* some CPUs skip writing back lines of zeros */
+    /* Where that is not granted, the first touch still finds DRAM, which must not pass for HBM. */
+    if (node && level == MPROOF_LEVEL_HBM && !lies_on(topology, buffer, bytes, node)) {
         munmap(buffer, bytes);
         return NULL;
     }
-    return memset(buffer, 1, bytes); /* some CPUs skip writing back lines of zeros */
+    return buffer;
 }

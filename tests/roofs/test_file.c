@@ -139,6 +139,13 @@ static void faults_name_the_field(void **state)
         {"{'roofs': [{'name': 'a', 'hide': true}, {'name': 'A'}]}", "roofs[1].name repeats"},
         {"{'roofs': [{'name': 'a', 'gflops': 1, 'curve': [{'gflops': 1}]}]}",
          "roofs[0].curve[0].cores must be given"},
+        /* A profile could not hold these two. */
+        {"{'roofs': [{'name': 'a', 'gflops': 1, 'vector_bits': 65536}]}",
+         "roofs[0].vector_bits is 65536"},
+        {"{'cores': 1, 'roofs': [{'name': 'a', 'gflops': 1e15, 'curve': [{'cores': 1, 'gflops': "
+         "1e-9},"
+         " {'cores': 2, 'gflops': 1e15}]}]}",
+         "roofs[0].curve rises above"},
         {"{'points': [{'name': 'a', 'flops': 1, 'bytes': 1}]}", "points[0].seconds is missing"},
     };
     for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++) {

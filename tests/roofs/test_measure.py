@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import MPROOF, cpu_has, mproof, named, run
+from harness import MPROOF, cpu_has, mproof, named, need, run
 
 
 @pytest.fixture(scope="module")
@@ -75,3 +75,16 @@ def test_another_topology_is_another_type_and_an_unwritable_cache_only_a_notice(
     assert "-1c-" in result.stdout and measured[0]["type"] not in result.stdout
     assert "DRAM" in result.stdout and "DP scalar" in result.stdout
     assert "cannot cache the roofs" in result.stderr
+
+
+def test_the_kinds_of_core_of_a_hybrid_cpu_do_not_share_their_roofs():
+    first, *others = sorted(os.sched_getaffinity(0))
+    if not others:
+        pytest.skip("needs two CPUs")
+    run(need("lstopo-no-graphics"), "-i", f"pack:1 core:{others[0] + 1} pu:1", "plain.xml")
+    for source, target, cpu, efficiency in ("plain.xml", "one.xml", first, 0), ("one.xml", "two.xml", others[0], 1):
+        run(need("hwloc-annotate"), source, target, "--", "none", "--", "cpukind", hex(1 << cpu), efficiency, 0)
+    for cpu in first, others[0]:
+        run(need("taskset"), "-c", cpu, MPROOF, "roofs",
+            env={"HWLOC_XMLFILE": "two.xml", "XDG_CACHE_HOME": str(Path.cwd())})
+    assert len(list(Path("mproof").iterdir())) == 2

@@ -96,6 +96,10 @@ static void hbm_is_told_from_dram(void **state)
     assert_ptr_equal(members[3].memory[MPROOF_LEVEL_HBM], hbm);
     assert_ptr_equal(members[3].memory[MPROOF_LEVEL_DRAM], hbm->next_sibling);
     assert_true(members[3].bytes[MPROOF_LEVEL_HBM] > 12 << 20);
+    /* This machine has no such memory, and what it gives instead is not measured as HBM. */
+    hwloc_bitmap_only(hbm->nodeset, 900);
+    members[3].bytes[MPROOF_LEVEL_HBM] = 1 << 20;
+    assert_null(mproof_member_map(topology, &members[3], MPROOF_LEVEL_HBM));
     assert_int_equal(members[3].bytes[MPROOF_LEVEL_L3], 0);
     free(members);
     hwloc_topology_destroy(topology);
@@ -142,9 +146,14 @@ static void headroom_is_the_tightest_limit(void **state)
     shell(root, "echo 0::/job/task >proc/self/cgroup && cd sys/fs/cgroup &&"
                 "echo max >job/task/memory.max && echo 9000 >job/memory.max");
     assert_int_equal(mproof_memory_headroom_bytes(root), 9000);
+    shell(root, "printf 'anon_thp 1\\nanon 5000\\nfile 3000\\nshmem 1000\\n' "
+                ">sys/fs/cgroup/job/memory.stat");
+    assert_int_equal(mproof_memory_headroom_bytes(root), 3000);
     shell(root, "echo 4:memory:/old >>proc/self/cgroup &&"
                 "echo 700 >sys/fs/cgroup/memory/old/memory.limit_in_bytes");
     assert_int_equal(mproof_memory_headroom_bytes(root), 700);
+    shell(root, "printf 'rss 1\\ntotal_rss 800\\n' >sys/fs/cgroup/memory/old/memory.stat");
+    assert_int_equal(mproof_memory_headroom_bytes(root), 0);
     shell(root, "rm -r \"$PWD\"");
 }
 

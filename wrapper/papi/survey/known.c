@@ -77,7 +77,7 @@ static void add_memory_work(struct mproof_known_list *list, hwloc_topology_t top
     hwloc_cpuset_t candidates = mproof_team_candidates(topology, own);
     struct mproof_member *member =
         mproof_team_plan(topology, candidates, 1, mproof_memory_headroom_bytes(""));
-    mproof_member_pin(member);
+    mproof_member_pin(topology, member);
     void *buffer = map(topology, member, MPROOF_LEVEL_DRAM);
     if (buffer) {
         add_arithmetic_in_memory(list, buffer);
