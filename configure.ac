@@ -23,7 +23,7 @@ MPROOF_ASK_MPICC
 MPROOF_PACKAGE([MPI], [mpi], [ompi-c mpich], [mpi.h], [-lmpi], [libopenmpi-dev])
 MPROOF_PACKAGE([PAPI], [papi], [papi], [papi.h], [-lpapi], [libpapi-dev])
 MPROOF_PACKAGE([HDF5], [hdf5], [hdf5 hdf5-serial hdf5-openmpi hdf5-mpich], [hdf5.h], [-lhdf5],
-               [libhdf5-dev], [], [1.10], [H5Drefresh(0);])
+               [libhdf5-dev], [], [(with zlib) 1.10.5], [H5Dget_num_chunks(H5_HAVE_FILTER_DEFLATE, 0, 0);])
 MPROOF_PACKAGE([ZLIB], [zlib], [zlib], [zlib.h], [-lz], [zlib1g-dev])
 MPROOF_PACKAGE([HWLOC], [hwloc], [hwloc], [hwloc.h], [-lhwloc], [libhwloc-dev],
                [], [2.2], [hwloc_bitmap_singlify_per_core(0, 0, 0);])

@@ -195,7 +195,7 @@ def test_without_the_right_to_the_controllers_bytes_come_from_per_core_events(na
     job = profile["job"]
     assert (job["flops_source"], job["dram_source"], job["dram_estimated"]) == ("papi", "core", True)
     assert job["dram_read_bytes"] == approx(24 * GB, rel=1e-5)
-    assert job["dram_write_bytes"] == written and job["intensity"] > 0
+    assert job["dram_write_bytes"] == written
     assert warned(profile, "per-core events", "miss") and not warned(profile, "controllers")
 
 

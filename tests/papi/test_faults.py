@@ -91,7 +91,7 @@ def test_controllers_that_go_wrong_in_the_run_give_way_to_the_next_source(box, f
     profile = Machine(ZEN).job(AWAIT_CONTROLLERS, work(read=GB), AWAIT_CONTROLLERS,
                                sabotage(box, fault), ("sleep", 150), AWAIT_CONTROLLERS,
                                work(read=GB), ("sleep", 150), AWAIT_CONTROLLERS, ranks=1)
-    assert (profile["job"]["dram_source"], profile["job"]["dram_bytes"]) == ("core", 2 * GB)
+    assert (profile["job"]["dram_source"], profile["job"]["dram_read_bytes"]) == ("core", 2 * GB)
     assert warned(profile, "controllers were dropped", reason)
 
 
@@ -105,7 +105,7 @@ def test_an_empty_memory_slot_is_not_a_dead_channel():
 def test_a_pause_gives_way_to_the_source_that_can_leave_it_out():
     profile = Machine(ZEN).job(AWAIT_CONTROLLERS, work(read=GB), ("pcontrol", 0), work(read=5 * GB),
                                ("pcontrol", 1), work(read=GB), ranks=1)
-    assert (profile["job"]["dram_source"], profile["job"]["dram_bytes"]) == ("core", 2 * GB)
+    assert (profile["job"]["dram_source"], profile["job"]["dram_read_bytes"]) == ("core", 2 * GB)
 
 
 @pytest.fixture
@@ -116,16 +116,20 @@ def neighbour():
     process.wait()
 
 
-@pytest.mark.parametrize("core, source", [(1, "core"), (0, "uncore")])
-def test_a_neighbour_on_the_socket_gets_a_warning(neighbour, core, source):
+@pytest.mark.parametrize("core, reads", [(1, approx(GB, rel=5e-2)), (0, None)])
+def test_a_neighbour_s_traffic_is_never_taken_for_the_job_s(neighbour, core, reads):
     profile = Machine(with_errors(core=core), idle=False).job(
         AWAIT_CONTROLLERS, phase("idle", work(read=GB), ("sleep", 700)), ranks=1,
         env={"MPROOF_COUNTERS": "papi"})
-    assert warned(profile, "did not have its sockets to itself")
-    assert profile["job"]["dram_source"] == source
-    assert profile["job"]["dram_bytes"] == approx(GB, rel=5e-2)
-    assert named(profile["phases"], "idle")["dram_bytes"] > 0
-    assert warned(profile, "shares", "time outside MPI") == (source == "uncore")
+    assert warned(profile, "controllers were dropped", "did not have its sockets to itself")
+    assert profile["job"]["dram_source"] != "uncore" and profile["job"]["dram_read_bytes"] == reads
+
+
+def test_without_estimates_of_their_own_phases_get_shares_by_time():
+    profile = Machine(with_errors(core=0)).job(
+        AWAIT_CONTROLLERS, phase("idle", work(read=GB), ("sleep", 100)), ranks=1, env={"MPROOF_COUNTERS": "papi"})
+    assert (profile["job"]["dram_source"], profile["job"]["dram_bytes"]) == ("uncore", approx(GB, rel=5e-2))
+    assert named(profile["phases"], "idle")["dram_bytes"] > 0 and warned(profile, "shares", "time outside MPI")
 
 
 @pytest.mark.parametrize("busy, total", [(False, 3 * GB), (True, GB)])

@@ -33,7 +33,7 @@ def test_a_file_adds_a_cpu():
     machine = Machine(NEW_CPU)
     assert machine.job(work(dp=GB), ranks=1)["job"]["flops_source"] == "software"
     job = machine.job(work(dp=GB, read=64e6), ranks=1, env=site_file(RECIPE))["job"]
-    assert (job["flops"], job["flops_source"], job["dram_bytes"]) == (GB, "papi", 64e6)
+    assert (job["flops"], job["flops_source"], job["dram_read_bytes"]) == (GB, "papi", 64e6)
 
 
 def test_a_file_in_the_install_overrides_a_cpu_or_a_set():
@@ -75,6 +75,8 @@ def test_a_file_may_be_typed_and_saved_in_any_usual_way(content):
     (RECIPE.replace("flops all", "flops al"), "the set al, named under flops for Next year's, is not defined"),
     (RECIPE.replace("flops all", "flops reads"), "does not count flops"),
     (RECIPE.replace("core reads", "memory reads"), "must name a kernel PMU"),
+    (RECIPE.replace("core reads", "memory reads").replace("read_bytes", "read_bytes box"), "both reads and writes"),
+    (RECIPE.replace("dram_read_bytes", "dram_bytes"), "which is for memory controllers"),
     (RECIPE.replace("    match AuthenticAMD 0x1b 0-15,0x12\n", ""), "Next year's has no match row"),
     (RECIPE + "event - 1 1 flops\n" * 24, "site.txt:34: a set has at most 24 events"),
     ("set a\n" * 2000, "more than 1000"),

@@ -8,6 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/memory.h"
 
 #define NOISE_SECONDS 0.05 /* /proc/stat counts in steps of 0.01 s */
@@ -31,7 +32,7 @@ static size_t socket_of(const struct mproof_sockets *sockets, int cpu)
     return socket;
 }
 
-/* User, nice and system time of each socket. The caller frees the array. */
+/* Without system time, as the kernel's threads mostly work for the job. The caller frees it. */
 static double *read_busy_seconds(const struct mproof_sockets *sockets)
 {
     double *busy = mproof_allocate(sockets->count, sizeof(*busy));
@@ -42,7 +43,7 @@ static double *read_busy_seconds(const struct mproof_sockets *sockets)
             continue;
         char *rest;
         size_t socket = socket_of(sockets, (int)strtol(line + 3, &rest, 10));
-        for (int field = 0; field < 3; field++)
+        for (int field = 0; field < 2; field++)
             busy[socket] += strtod(rest, &rest) / (double)sysconf(_SC_CLK_TCK);
     }
     if (file)
@@ -60,7 +61,7 @@ static double read_job_seconds(const struct mproof_job_state *job)
         if (job->pids[i] <= 0 || clock_getcpuclockid(job->pids[i], &clock) != 0 ||
             clock_gettime(clock, &used) != 0)
             return NAN;
-        seconds += (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
+        seconds += 1e-9 * (double)mproof_timespec_ns(used);
     }
     return seconds;
 }

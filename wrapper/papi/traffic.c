@@ -6,8 +6,8 @@
 
 #include "common/memory.h"
 
-#define SHARED_SOCKET 0.1  /* of foreign_share: from here on the user is told */
-#define CROWDED_SOCKET 0.5 /* and from here on the ranks' own estimates are the better ones */
+#define SHARED_SOCKET \
+    0.1 /* of foreign_share: from here on too much of the traffic may be others' */
 #define BY_TIME MPROOF_METRIC_COUNT
 
 static void warn(struct mproof_profile *part, const char *text)
@@ -21,7 +21,7 @@ static void warn(struct mproof_profile *part, const char *text)
 static double weight(const double *counts, const struct mproof_times *times,
                      enum mproof_metric basis)
 {
-    return fmax(0, basis == BY_TIME ? times->seconds - times->mpi_seconds : counts[basis]);
+    return fmax(0, basis == BY_TIME ? times->seconds - fmax(0, times->mpi_seconds) : counts[basis]);
 }
 
 /* 0 if any rank does not know it. */
@@ -118,9 +118,8 @@ static void fill_series(const struct mproof_node_traffic *traffic, struct mproof
 /* False if the measurement is not to be used. */
 static bool explain(const struct mproof_node_traffic *traffic, struct mproof_profile *part)
 {
-    bool ranks_counted = total_weight(part, MPROOF_DRAM_READ_BYTES) > 0;
     const char *why_dropped = traffic->why_dropped;
-    if (!why_dropped && ranks_counted && traffic->foreign_share > CROWDED_SOCKET)
+    if (!why_dropped && traffic->foreign_share > SHARED_SOCKET)
         why_dropped = "the job did not have its sockets to itself";
     if (why_dropped) {
         char *text = mproof_format("the memory controllers were dropped for the next source: %s",
@@ -131,18 +130,15 @@ static bool explain(const struct mproof_node_traffic *traffic, struct mproof_pro
     }
     if (!traffic->known)
         return false;
-    if (traffic->foreign_share > SHARED_SOCKET)
-        warn(part, "the job did not have its sockets to itself, so its DRAM bytes include other "
-                   "programs' traffic");
-    if (!ranks_counted)
+    if (!(total_weight(part, MPROOF_DRAM_READ_BYTES) > 0))
         warn(part, "nodes' DRAM bytes are measured; ranks' and phases' shares of them are only "
                    "estimates from their time outside MPI");
     if (traffic->multiplexed)
         warn(part, "nodes' DRAM bytes are estimates: the memory controllers' events were "
                    "multiplexed");
     if (traffic->undivided)
-        warn(part, "these memory controllers do not tell reads from writes, so dram_read_bytes "
-                   "holds both");
+        warn(part,
+             "these memory controllers do not tell reads from writes, so only their sum is known");
     return true;
 }
 

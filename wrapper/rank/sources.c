@@ -29,7 +29,7 @@ static bool mode_is(const char *mode)
 }
 
 /*
- * Without writes an intensity is up to twice too high, so the engine models them, unless that would
+ * Without writes there is no intensity, so the engine models them, unless that would
  * spoil events which the user has named.
  */
 static bool hardware_suffices(const struct mproof_counter_plan *plan)
@@ -75,8 +75,12 @@ static void explain_bytes(struct mproof_record *record, const struct mproof_coun
     if (!(counters->pooled & DRAM_READS) || !*plan->core_misses)
         return;
     bool models_writes = counters->known & ~counters->pooled & DRAM_WRITES;
+    bool lacks_writes = !(counters->known & DRAM_WRITES) && !plan->has_controllers;
     note(record, "ranks' DRAM bytes are estimated from per-core events, which miss %s%s",
-         plan->core_misses, models_writes ? "; writes come from the cache model" : "");
+         plan->core_misses,
+         models_writes  ? "; writes come from the cache model"
+         : lacks_writes ? "; so only reads are known, and no total or intensity"
+                        : "");
 }
 
 static void explain(struct mproof_record *record, const struct mproof_counter_plan *plan)

@@ -273,6 +273,21 @@ static char *parse_text(struct parser *parser, const char *path, char *text)
     return NULL;
 }
 
+/* A profile tells by the source whether bytes without writes are both directions or reads alone. */
+static const char *misses_direction(const struct mproof_recipe_set *set,
+                                    enum mproof_purpose purpose)
+{
+    mproof_metric_set metrics = mproof_event_set_metrics(&set->set);
+    bool has_writes = metrics & MPROOF_METRIC_BIT(MPROOF_DRAM_WRITE_BYTES);
+    bool lacks_hbm_writes = (metrics & MPROOF_METRIC_BIT(MPROOF_HBM_READ_BYTES)) &&
+                            !(metrics & MPROOF_METRIC_BIT(MPROOF_HBM_WRITE_BYTES));
+    if (purpose != MPROOF_FOR_MEMORY)
+        return set->undivided ? "counts dram_bytes, which is for memory controllers" : NULL;
+    return has_writes == set->undivided || lacks_hbm_writes
+               ? "must count both reads and writes, or dram_bytes alone"
+               : NULL;
+}
+
 static const char *misfit(const struct mproof_recipe_set *set, enum mproof_purpose purpose)
 {
     if (!set)
@@ -289,7 +304,7 @@ static const char *misfit(const struct mproof_recipe_set *set, enum mproof_purpo
         if ((purpose == MPROOF_FOR_MEMORY) != (*event->box != '\0'))
             return "must name a kernel PMU for all events if it is for memory, and else for none";
     }
-    return NULL;
+    return misses_direction(set, purpose);
 }
 
 static char *check_recipe(const struct mproof_recipes *recipes, const struct mproof_recipe *recipe,
