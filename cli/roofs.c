@@ -1,4 +1,5 @@
 /* mproof roofs: measures this node's ceilings. */
+#include <sched.h>
 #include <stdio.h>
 
 #include "cli/command.h"
@@ -36,6 +37,16 @@ static void print_json(const struct mproof_roofs *roofs, uint32_t cores)
     json_decref(json);
 }
 
+/* Not through hwloc, which knows no bindings when it was given a topology. */
+static hwloc_cpuset_t own_cpus(void)
+{
+    cpu_set_t mask[16] = {0};
+    sched_getaffinity(0, sizeof(mask), mask);
+    hwloc_cpuset_t cpus = hwloc_bitmap_alloc();
+    hwloc_bitmap_from_ulongs(cpus, sizeof(mask) / (sizeof(unsigned long)), (unsigned long *)mask);
+    return cpus;
+}
+
 static mproof_status run(const struct mproof_arguments *arguments)
 {
     hwloc_topology_t topology;
@@ -43,8 +54,7 @@ static mproof_status run(const struct mproof_arguments *arguments)
     if (status != MPROOF_OK)
         return status;
 
-    hwloc_cpuset_t cpus = hwloc_bitmap_alloc();
-    hwloc_get_cpubind(topology, cpus, HWLOC_CPUBIND_THREAD);
+    hwloc_cpuset_t cpus = own_cpus();
     struct mproof_roofs roofs;
     status = mproof_roofs_measure(topology, cpus, &roofs);
     if (status == MPROOF_OK) {

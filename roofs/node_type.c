@@ -18,9 +18,7 @@ mproof_status mproof_topology_load(hwloc_topology_t *out)
     hwloc_topology_t topology;
     if (hwloc_topology_init(&topology) != 0)
         return mproof_fail(MPROOF_ERR_NOMEM, "no memory for the node's topology");
-    /* Without the second flag, hwloc only pretends to bind when it was given a topology. */
-    hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED |
-                                           HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM);
+    hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
     /* That back end visits every CPU in turn, which is slow on a busy node, and adds nothing. */
     hwloc_topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
     if (hwloc_topology_load(topology) != 0) {

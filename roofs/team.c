@@ -1,6 +1,7 @@
 /* Places a team on the topology and gives it its working sets. */
 #include "roofs/team.h"
 
+#include <sched.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 
@@ -119,9 +120,16 @@ struct mproof_member *mproof_team_plan(hwloc_topology_t topology, hwloc_const_cp
     return members;
 }
 
-bool mproof_member_pin(hwloc_topology_t topology, const struct mproof_member *member)
+/* Not through hwloc, which only pretends to bind when a variable gave it a topology. */
+bool mproof_member_pin(const struct mproof_member *member)
 {
-    return hwloc_set_cpubind(topology, member->cpu->cpuset, HWLOC_CPUBIND_THREAD) == 0;
+    unsigned cpu = member->cpu->os_index;
+    size_t bytes = CPU_ALLOC_SIZE(cpu + 1);
+    cpu_set_t *set = mproof_allocate(1, bytes);
+    CPU_SET_S(cpu, bytes, set);
+    bool pinned = sched_setaffinity(0, bytes, set) == 0;
+    free(set);
+    return pinned;
 }
 
 static bool lies_on(hwloc_topology_t topology, const char *buffer, size_t bytes, hwloc_obj_t node)

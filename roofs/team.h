@@ -25,7 +25,7 @@ struct mproof_member *mproof_team_plan(hwloc_topology_t topology, hwloc_const_cp
                                        uint32_t size, uint64_t headroom_bytes);
 
 /* Binds the calling thread to the member's CPU. */
-bool mproof_member_pin(hwloc_topology_t topology, const struct mproof_member *member);
+bool mproof_member_pin(const struct mproof_member *member);
 
 /* The filled working set, or NULL. Call it from a pinned thread, and munmap `bytes[level]`. */
 char *mproof_member_map(hwloc_topology_t topology, const struct mproof_member *member,

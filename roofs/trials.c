@@ -58,7 +58,7 @@ void mproof_bench_free(struct mproof_bench *bench)
 static void *map_buffers(void *argument)
 {
     struct worker *worker = argument;
-    mproof_member_pin(worker->bench->topology, worker->member);
+    mproof_member_pin(worker->member);
     for (size_t i = 0; i < worker->bench->trial_count; i++) {
         enum mproof_level level = worker->trials[i].level;
         if (worker->trials[i].stream && !worker->buffers[level])
@@ -133,7 +133,7 @@ static void run_trial(struct worker *worker, struct mproof_trial *trial, int64_t
 static void *follow_timetable(void *argument)
 {
     struct worker *worker = argument;
-    bool pinned = mproof_member_pin(worker->bench->topology, worker->member);
+    bool pinned = mproof_member_pin(worker->member);
     int64_t start_ns = worker->bench->start_ns;
     for (size_t i = 0; i < worker->bench->trial_count; i++) {
         run_trial(worker, &worker->trials[i], start_ns);

@@ -97,7 +97,6 @@ static void hbm_is_told_from_dram(void **state)
     assert_ptr_equal(members[3].memory[MPROOF_LEVEL_DRAM], hbm->next_sibling);
     assert_true(members[3].bytes[MPROOF_LEVEL_HBM] > 12 << 20);
     /* This machine has no such memory, and what it gives instead is not measured as HBM. */
-    hwloc_bitmap_only(hbm->nodeset, 900);
     members[3].bytes[MPROOF_LEVEL_HBM] = 1 << 20;
     assert_null(mproof_member_map(topology, &members[3], MPROOF_LEVEL_HBM));
     assert_int_equal(members[3].bytes[MPROOF_LEVEL_L3], 0);

@@ -1,6 +1,7 @@
 /* Sizes the roofs' kernels for use as known answers. */
 #include "wrapper/papi/survey/known.h"
 
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -73,11 +74,11 @@ static void *map(hwloc_topology_t topology, const struct mproof_member *member,
 static void add_memory_work(struct mproof_known_list *list, hwloc_topology_t topology)
 {
     hwloc_cpuset_t own = hwloc_bitmap_alloc();
-    hwloc_get_last_cpu_location(topology, own, HWLOC_CPUBIND_THREAD);
+    hwloc_bitmap_only(own, (unsigned)sched_getcpu());
     hwloc_cpuset_t candidates = mproof_team_candidates(topology, own);
     struct mproof_member *member =
         mproof_team_plan(topology, candidates, 1, mproof_memory_headroom_bytes(""));
-    mproof_member_pin(topology, member);
+    mproof_member_pin(member);
     void *buffer = map(topology, member, MPROOF_LEVEL_DRAM);
     if (buffer) {
         add_arithmetic_in_memory(list, buffer);
