@@ -2,10 +2,17 @@
 #include "common/memory.h"
 
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "common/status.h"
+
+enum {
+    LARGE_BYTES = 8 << 20
+};
 
 static void *checked(void *memory)
 {
@@ -16,14 +23,23 @@ static void *checked(void *memory)
     return memory;
 }
 
+/* A table of millions of rows takes longer to fault in small pages than to fill. */
+static void *in_huge_pages(void *memory, size_t bytes)
+{
+    size_t offset = (uintptr_t)memory % getpagesize();
+    if (bytes >= LARGE_BYTES)
+        madvise((char *)memory - offset, offset + bytes, MADV_HUGEPAGE);
+    return memory;
+}
+
 void *mproof_allocate(size_t count, size_t size)
 {
-    return checked(calloc(count ? count : 1, size));
+    return in_huge_pages(checked(calloc(count ? count : 1, size)), count * size);
 }
 
 void *mproof_resize(void *array, size_t count, size_t size)
 {
-    return checked(reallocarray(array, count ? count : 1, size));
+    return in_huge_pages(checked(reallocarray(array, count ? count : 1, size)), count * size);
 }
 
 void *mproof_reserve(void *array, size_t *capacity, size_t count, size_t size)

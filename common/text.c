@@ -171,7 +171,9 @@ struct mproof_figure mproof_percent(double share)
 {
     struct mproof_figure figure = {"-"};
     bool small = share != 0 && fabs(share) < 0.0095;
-    if (isfinite(100 * share))
+    if (share > 0 && share < 0.0005)
+        strcpy(figure.text, "<0.1%");
+    else if (isfinite(100 * share))
         snprintf(figure.text, sizeof(figure.text), "%.*f%%", small ? 1 : 0, 100 * share);
     return figure;
 }

@@ -35,7 +35,7 @@ struct mproof_figure {
 /* Each of these gives "-" for a figure that is not known. */
 struct mproof_figure mproof_rounded(double value);                  /* 0.0123, 12.3, 1234 */
 struct mproof_figure mproof_scaled(double value, const char *unit); /* 12.3 GB, 4.56 ms, 7.89 k */
-struct mproof_figure mproof_percent(double share);                  /* 0.4%, 63% */
+struct mproof_figure mproof_percent(double share);                  /* <0.1%, 0.4%, 63% */
 
 #define MPROOF_TIME(seconds) mproof_scaled(seconds, "s").text
 

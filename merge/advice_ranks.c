@@ -1,4 +1,5 @@
 /* Advice on how ranks, threads and nodes work together. */
+#include <fnmatch.h>
 #include <string.h>
 
 #include "merge/advice.h"
@@ -183,6 +184,30 @@ static void advise_on_imbalance(struct mproof_analysis *analysis, bool speed_is_
         offer_imbalance(analysis, "The", analysis->job.dot.name, &analysis->job.balance, gain);
 }
 
+static bool is_poll(const struct mproof_call *call)
+{
+    return !fnmatch("MPI_Test*", call->name, 0) || !fnmatch("MPI_I*probe", call->name, 0);
+}
+static void offer_polling(struct mproof_analysis *analysis, const struct mproof_call *call,
+                          double seconds)
+{
+    mproof_advice_offer(
+        analysis,
+        (struct mproof_advice){
+            .kind = "waiting",
+            .subject = call->label,
+            .title = MPROOF_WORDS(analysis, "Ranks poll at %s", call->label),
+            .evidence =
+                MPROOF_WORDS(analysis, "The mean rank calls it %s times, for %s each.",
+                             mproof_scaled(call->calls / analysis->job.balance.ranks, "").text,
+                             MPROOF_TIME(call->seconds / call->calls)),
+            .remedy =
+                "If there is work to do between the calls, poll less often. If there is none, "
+                "the messages come late: send earlier, or synchronise less often.",
+            .seconds = seconds,
+        });
+}
+
 /* Only waiting that an even load would not end: the rest is the imbalance, seen from its victims.
  */
 static void advise_on_waiting(struct mproof_analysis *analysis)
@@ -197,6 +222,10 @@ static void advise_on_waiting(struct mproof_analysis *analysis)
         double seconds = mproof_at_most(unexplained, wait_seconds);
         if (!(wait_seconds > 0) || !mproof_advice_matters(analysis, seconds / 2))
             continue;
+        if (is_poll(call)) {
+            offer_polling(analysis, call, seconds);
+            continue;
+        }
 
         mproof_advice_offer(
             analysis,

@@ -13,13 +13,13 @@ static void add_point(struct mproof_analysis *analysis, const char *name, double
     for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
         work.counts[metric] = NAN;
     work.counts[MPROOF_FLOPS] = flops;
-    work.counts[MPROOF_DRAM_READ_BYTES] = bytes;
+    for (int level = 0; level < MPROOF_LEVEL_COUNT; level++)
+        work.bytes[level] = level == MPROOF_LEVEL_DRAM ? bytes : NAN;
 
     struct mproof_dot *dot = &analysis->points.rows[analysis->points.count++];
     mproof_work_place(&work, seconds, 0, dot);
     dot->name = name;
     dot->time_share = mproof_ratio(seconds, mproof_own_seconds(&analysis->job.dot));
-    dot->dram_read_bytes = NAN;
     dot->dram_estimated = false;
     dot->why_null = "it was measured elsewhere";
 }

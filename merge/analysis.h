@@ -58,7 +58,7 @@ struct mproof_dot {
     const char *peak;    /* the name of the compute roof for most of its FLOPs */
 
     const char *flops_source, *dram_source;
-    const char *why_null; /* why the FLOPs, the intensity or the bound is unknown */
+    const char *why_null; /* why the FLOPs, the intensity, the bound or the balance is unknown */
     bool dram_estimated;  /* anything but the memory controllers' total of whole nodes */
     bool time_estimated;  /* sampled */
     bool undercounted;    /* the counts are lower bounds */
@@ -72,9 +72,12 @@ struct mproof_spread {
     double imbalance_percent;
 };
 
-/* Over the ranks that took part. */
+#define MPROOF_WHY_NO_BALANCE "threads worked while another was in MPI"
+
+/* Over the ranks that took part. Unknown, for that reason, if the MPI time of one of them is. */
 struct mproof_balance {
     double ranks;
+    double rank_seconds; /* summed over them, without mproof's */
     double load_balance, communication_efficiency, parallel_efficiency, imbalance_percent;
     double between_nodes, within_nodes; /* their product is load_balance */
     double thread_balance;              /* of the threads within ranks; known for the job only */
@@ -84,14 +87,24 @@ struct mproof_balance {
     const char *cause; /* of imbalance: "work" (the slowest rank has more), "speed" or "both" */
 };
 
+enum mproof_holdup {
+    MPROOF_HELD_BY_ROOF, /* the nearest one, if that is known */
+    MPROOF_HELD_BY_MPI,  /* in which the mean rank spends most of its time */
+    MPROOF_HELD_BY_CORE, /* far from every roof even while it computes */
+};
+
+#define MPROOF_CORE_HOLDUPS "latency, divisions, branches or integer work"
+
 struct mproof_job {
     struct mproof_dot dot;
     struct mproof_balance balance;
     struct mproof_ceilings roofs; /* those that all nodes have, summed */
     const char *id, *program, *command, *mpi_library;
     double world_size, nodes, cores;
-    double phase_load_balance;          /* does not let the imbalances of phases cancel */
-    double phase_gain_seconds;          /* what balancing every phase would save */
+    double phase_load_balance; /* does not let the imbalances of phases cancel */
+    double phase_gain_seconds; /* what balancing every phase would save */
+    bool imbalances_cancel;    /* so that load_balance flatters the job */
+    enum mproof_holdup holdup;
     double watched_share, unseen_share; /* of the L1 bytes, by the cache model */
     double counter_running_fraction;    /* below 1, hardware counts were scaled up */
     double counts[MPROOF_METRIC_COUNT];

@@ -55,12 +55,12 @@ static double count_threads(const struct mproof_node_total *total,
  * shared roof, up to what one core reaches alone.
  */
 static void allow_for_turns(const struct mproof_machine *one_core,
-                            const struct mproof_code_row *row, double threads,
+                            const struct mproof_code_row *row, uint32_t dram_source, double threads,
                             struct mproof_limits *limits)
 {
     for (int level = 0; level < MPROOF_LEVEL_COUNT; level++) {
-        double drawn =
-            mproof_ratio(mproof_bytes_at(row->counts, level) / 1e9, row->self_seconds / threads);
+        double drawn = mproof_ratio(mproof_bytes_at(row->counts, level, dram_source) / 1e9,
+                                    row->self_seconds / threads);
         limits->gbytes_per_s[level] =
             mproof_at_least(limits->gbytes_per_s[level],
                             mproof_at_most(drawn, threads * one_core->gbytes_per_s[level]));
@@ -75,7 +75,8 @@ static void add_node(const struct mproof_analysis *analysis, const struct mproof
     struct mproof_limits limits = mproof_limits_for(
         mproof_machine_at(analysis, row->node, (uint32_t)fmin(threads, total->cores)), row->counts,
         row->self_seconds / threads);
-    allow_for_turns(mproof_machine_at(analysis, row->node, 1), row, threads, &limits);
+    allow_for_turns(mproof_machine_at(analysis, row->node, 1), row, total->dram_source, threads,
+                    &limits);
     mproof_work_add(work, row->counts, &limits, total);
 
     code->threads += threads;

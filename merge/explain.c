@@ -4,6 +4,8 @@
  * the largest, the cause is whichever change in work or roofs predicts it best.
  */
 
+#include <string.h>
+
 #include "common/text.h"
 #include "merge/compare_steps.h"
 #include "merge/roofline.h"
@@ -23,15 +25,31 @@ static double share_of_level(const struct mproof_change *change, int level)
     return traffic->bytes / 1e9 / traffic->roof_gbytes_per_s / change->useful_seconds;
 }
 
-/* The level of memory that the slower run presses hardest while it computes; DRAM if not known. */
+/* What the level's changed bytes and roof add to the slower run's computing time, as a share. */
+static double share_of_change(const struct mproof_change *slower,
+                              const struct mproof_change *faster, int level)
+{
+    return share_of_level(slower, level) -
+           share_of_level(faster, level) * faster->useful_seconds / slower->useful_seconds;
+}
+
+/*
+ * The level of memory that the slower run presses hardest while it computes, with the part
+ * that the faster run is spared counted twice. DRAM if not known.
+ */
 static int busiest_level(const struct mproof_change *first, const struct mproof_change *change,
                          double *share)
 {
+    const struct mproof_change *slower = change->speedup > 1 ? first : change;
+    const struct mproof_change *faster = slower == first ? change : first;
     int busiest = MPROOF_LEVEL_DRAM;
+    double most_weight = 0;
     *share = 0;
     for (int level = 0; level < MPROOF_LEVEL_COUNT; level++) {
-        double its_share = share_of_level(change->speedup > 1 ? first : change, level);
-        if (its_share > *share) {
+        double its_share = share_of_level(slower, level);
+        double weight = its_share + fmax(share_of_change(slower, faster, level), 0);
+        if (weight > most_weight) {
+            most_weight = weight;
             *share = its_share;
             busiest = level;
         }
@@ -62,6 +80,9 @@ static void explain_computing(struct mproof_workspace *workspace, const struct m
     bool new_mix = fabs(change->dot.vector_share - first->dot.vector_share) > 0.2 ||
                    fabs(change->dot.single_share - first->dot.single_share) > 0.2 ||
                    !is_clear(change->dot.top_gflops / first->dot.top_gflops);
+    /* Other instructions do not speed up code whose nearest roof is a bandwidth. */
+    const char *bound = (change->speedup > 1 ? first : change)->dot.bound;
+    bool waits_for_memory = bound && !strcmp(bound, "memory");
     double work = isnan(change->work_ratio) ? 1 : change->work_ratio;
     double ranks = change->ranks / first->ranks;
     const struct suspect suspects[] = {
@@ -71,7 +92,8 @@ static void explain_computing(struct mproof_workspace *workspace, const struct m
         {is_clear(work), 1 / work, "work", "the work", work},
         {needs_memory && is_clear(change->traffic_ratio), 1 / change->traffic_ratio, "traffic",
          mproof_workspace_format(workspace, "the %s bytes", level), change->traffic_ratio},
-        {is_clear(change->peak_ratio), change->peak_ratio / work, new_mix ? "vectors" : "peak",
+        {is_clear(change->peak_ratio) && !(new_mix && waits_for_memory), change->peak_ratio / work,
+         new_mix ? "vectors" : "peak",
          new_mix ? "the compute roof, from other instructions" : "the compute peak",
          change->peak_ratio},
         {is_clear(ranks) && isnan(change->peak_ratio), ranks / work, "ranks", "the ranks", ranks},
@@ -102,7 +124,8 @@ static double part_of(const struct mproof_change *change, double factor)
     return isnan(part) ? -INFINITY : part;
 }
 
-static double least_mpi_seconds(const struct mproof_change *change)
+/* To the computing time of the busiest rank. */
+static double added_seconds(const struct mproof_change *change)
 {
     return mproof_own_seconds(&change->dot) * (1 - change->communication_efficiency);
 }
@@ -127,8 +150,8 @@ static void find_cause(struct mproof_workspace *workspace, const struct mproof_c
     } else {
         change->cause = "communication";
         change->explanation = mproof_workspace_format(
-            workspace, "the busiest rank is in MPI for %s against %s",
-            MPROOF_TIME(least_mpi_seconds(change)), MPROOF_TIME(least_mpi_seconds(first)));
+            workspace, "waiting and transfers add %s against %s",
+            MPROOF_TIME(added_seconds(change)), MPROOF_TIME(added_seconds(first)));
     }
     if (balance > 0 && is_clear(change->balance_ratio))
         change->explanation =

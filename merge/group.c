@@ -4,6 +4,12 @@
 #include "merge/roofline.h"
 #include "merge/statistics.h"
 
+/* All of its time, where the time in MPI is not known. */
+static double most_outside_mpi(const struct mproof_participant *member)
+{
+    return member->seconds - (member->mpi_seconds > 0 ? member->mpi_seconds : 0);
+}
+
 struct mproof_participant mproof_participant_of(const struct mproof_profile *profile, uint32_t rank,
                                                 const struct mproof_times *times,
                                                 const double *counts)
@@ -14,13 +20,15 @@ struct mproof_participant mproof_participant_of(const struct mproof_profile *pro
         .seconds = times->seconds,
         .mpi_seconds = mproof_at_most(times->mpi_seconds, times->seconds),
     };
-    double outside_mpi = member.seconds - member.mpi_seconds;
     if (counts[MPROOF_TOOL_NS] > 0)
-        member.tool_seconds = mproof_at_most(counts[MPROOF_TOOL_NS] * 1e-9, outside_mpi);
-    member.useful_seconds = outside_mpi - member.tool_seconds;
+        member.tool_seconds =
+            mproof_at_most(counts[MPROOF_TOOL_NS] * 1e-9, most_outside_mpi(&member));
+    member.useful_seconds = member.seconds - member.mpi_seconds - member.tool_seconds;
     member.wait_seconds = mproof_at_most(times->wait_seconds, member.mpi_seconds);
     for (int metric = 0; metric < MPROOF_BASIC_METRIC_COUNT; metric++)
         member.counts[metric] = counts[metric];
+    member.dram_bytes =
+        mproof_bytes_at(counts, MPROOF_LEVEL_DRAM, profile->ranks.rows[rank].dram_source);
     return member;
 }
 
@@ -71,7 +79,7 @@ static void add_node(const struct mproof_analysis *analysis, struct mproof_group
     uint32_t node = on_node.members->node;
     double counts[MPROOF_METRIC_COUNT] = {0};
     for (size_t i = 0; i < on_node.count; i++)
-        mproof_counts_add(counts, on_node.members[i].counts, MPROOF_BASIC_METRIC_COUNT);
+        mproof_add_each(counts, on_node.members[i].counts, MPROOF_BASIC_METRIC_COUNT);
     for (int metric = MPROOF_BASIC_METRIC_COUNT; metric < MPROOF_METRIC_COUNT; metric++)
         counts[metric] = on_node.details[node] ? on_node.details[node][metric] : NAN;
 
@@ -85,15 +93,15 @@ void mproof_group_summarise(const struct mproof_analysis *analysis, struct mproo
                             struct mproof_dot *dot, struct mproof_balance *balance)
 {
     /* mproof delayed the group by as much as it delayed the ranks that the others waited for. */
-    double seconds = 0, most_useful = 0, most_outside_mpi = 0;
+    double seconds = 0, with_tool = 0, without_tool = 0;
     for (size_t i = 0; i < group.count; i++) {
         const struct mproof_participant *member = &group.members[i];
         seconds = mproof_at_least(seconds, member->seconds);
-        most_useful = mproof_at_least(most_useful, member->useful_seconds);
-        most_outside_mpi =
-            mproof_at_least(most_outside_mpi, member->useful_seconds + member->tool_seconds);
+        with_tool = mproof_at_least(with_tool, most_outside_mpi(member));
+        without_tool =
+            mproof_at_least(without_tool, most_outside_mpi(member) - member->tool_seconds);
     }
-    double tool_seconds = most_outside_mpi - most_useful;
+    double tool_seconds = with_tool - without_tool;
 
     struct mproof_work work = {0};
     for (struct mproof_group rest = group; rest.count;)
@@ -101,4 +109,6 @@ void mproof_group_summarise(const struct mproof_analysis *analysis, struct mproo
     mproof_work_place(&work, seconds, tool_seconds, dot);
     dot->time_share = mproof_ratio(mproof_own_seconds(dot), mproof_own_seconds(&analysis->job.dot));
     mproof_group_balance(analysis, group, mproof_own_seconds(dot), balance);
+    if (isnan(balance->mpi_seconds) && !dot->why_null)
+        dot->why_null = MPROOF_WHY_NO_BALANCE;
 }

@@ -9,6 +9,7 @@ struct mproof_participant {
     uint32_t rank, node; /* rows of the profile */
     double seconds, useful_seconds, mpi_seconds, wait_seconds, tool_seconds;
     double counts[MPROOF_BASIC_METRIC_COUNT];
+    double dram_bytes;
 };
 
 struct mproof_group {

@@ -23,7 +23,7 @@ static void total_nodes(struct mproof_analysis *analysis)
         total->dram_source = mproof_source_of_sum(total->dram_source, rank->dram_source);
         total->undercounted |= rank->undercounted != 0;
         total->rank_cores += MAX(rank->cores, 1);
-        mproof_counts_add(total->counts, rank->counts, MPROOF_METRIC_COUNT);
+        mproof_add_each(total->counts, rank->counts, MPROOF_METRIC_COUNT);
     }
     for (size_t node = 0; node < profile->nodes.count; node++) {
         uint32_t cores = profile->nodes.rows[node].cores_used;
@@ -86,7 +86,7 @@ static void analyse_node(struct mproof_analysis *analysis, struct mproof_group g
     type->nodes++;
     type->cores += node->cores;
     mproof_ceilings_add(analysis->workspace, &type->roofs, &node->roofs);
-    mproof_counts_add(analysis->job.counts, total->counts, MPROOF_METRIC_COUNT);
+    mproof_counts_add(analysis->job.counts, total->counts, total->dram_source);
 }
 
 static void analyse_type(struct mproof_analysis *analysis, struct mproof_group group)
@@ -105,6 +105,14 @@ static void analyse_type(struct mproof_analysis *analysis, struct mproof_group g
     mproof_ceilings_add(analysis->workspace, &analysis->job.roofs, &type->roofs);
 }
 
+static enum mproof_holdup find_holdup(const struct mproof_job *job)
+{
+    double computing = job->balance.parallel_efficiency;
+    if (computing < 0.5)
+        return MPROOF_HELD_BY_MPI;
+    return job->dot.roof_share < computing / 4 ? MPROOF_HELD_BY_CORE : MPROOF_HELD_BY_ROOF;
+}
+
 static void describe_job(struct mproof_analysis *analysis)
 {
     const struct mproof_profile *profile = analysis->profile;
@@ -115,6 +123,7 @@ static void describe_job(struct mproof_analysis *analysis)
     job->mpi_library = mproof_analysis_text(analysis, profile->mpi_library);
     job->dot.name = "job";
     job->world_size = profile->world_size;
+    job->holdup = find_holdup(job);
     double l1_bytes = job->counts[MPROOF_L1_BYTES];
     job->watched_share = mproof_ratio(job->counts[MPROOF_WATCHED_BYTES], l1_bytes);
     job->counter_running_fraction = mproof_ratio(job->counts[MPROOF_COUNTER_RUNNING_NS],

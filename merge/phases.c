@@ -117,6 +117,20 @@ static int compare_phases(const void *a, const void *b, void *phases)
     return order ? order : (first > second) - (first < second);
 }
 
+/*
+ * The longest rank differs from phase to phase, so the parent loses the share that the inner phase
+ * has of all its ranks' time. One that takes more than is left must also have run elsewhere.
+ */
+static void take_from_parent(struct mproof_phase *parent, const struct mproof_phase *inner)
+{
+    double whole = mproof_own_seconds(&parent->dot);
+    if (inner->balance.rank_seconds > 0)
+        parent->self_seconds -=
+            whole * mproof_ratio(inner->balance.rank_seconds, parent->balance.rank_seconds);
+    parent->self_seconds =
+        parent->self_seconds < -0.01 * whole ? NAN : mproof_at_least(parent->self_seconds, 0);
+}
+
 /* Lists the phases depth first, without recursion, since nesting has no limit in a file. */
 static void list_as_tree(struct mproof_analysis *analysis, struct mproof_phase *phases,
                          const uint32_t *parents)
@@ -146,7 +160,7 @@ static void list_as_tree(struct mproof_analysis *analysis, struct mproof_phase *
             struct mproof_phase *parent = &analysis->phases.rows[listed[parents[index]]];
             phase->parent = parent->dot.name;
             phase->depth = parent->depth + 1;
-            parent->self_seconds = fmax(parent->self_seconds - mproof_own_seconds(&phase->dot), 0);
+            take_from_parent(parent, phase);
         }
         phase->self_seconds = mproof_own_seconds(&phase->dot);
         listed[index] = analysis->phases.count;
@@ -173,8 +187,9 @@ static void balance_by_phase(struct mproof_analysis *analysis)
     struct mproof_job *job = &analysis->job;
     double mean = job->balance.useful_seconds.mean;
     double gain = fmin(fmax(gains[0][0], gains[0][1]), mproof_own_seconds(&job->dot) - mean);
-    job->phase_gain_seconds = fmax(gain, job->balance.gain_seconds);
+    job->phase_gain_seconds = mproof_at_least(job->balance.gain_seconds, gain);
     job->phase_load_balance = mproof_ratio(mean, mean + job->phase_gain_seconds);
+    job->imbalances_cancel = job->phase_load_balance < job->balance.load_balance - 0.05;
     free(gains);
 }
 
@@ -224,6 +239,6 @@ struct mproof_rank_phase mproof_analysis_rank_phase(const struct mproof_analysis
         .tool_seconds = member.tool_seconds,
         .flops = row->counts[MPROOF_FLOPS],
         .l1_bytes = row->counts[MPROOF_L1_BYTES],
-        .dram_bytes = mproof_bytes_at(row->counts, MPROOF_LEVEL_DRAM),
+        .dram_bytes = member.dram_bytes,
     };
 }

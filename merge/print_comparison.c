@@ -31,7 +31,8 @@ static void print_change(const struct mproof_page *page, int label_width,
     fprintf(page->out, COLUMNS "\n",
             mproof_marked(mproof_scaled(mproof_own_seconds(dot), "s"), estimated).text,
             mproof_marked(mproof_rounded(dot->gflops), estimated).text,
-            mproof_marked(mproof_rounded(dot->at[MPROOF_LEVEL_DRAM].intensity), dot->dram_estimated)
+            mproof_marked(mproof_rounded(dot->at[MPROOF_LEVEL_DRAM].intensity),
+                          dot->dram_estimated && dot->flops)
                 .text,
             mproof_percent(dot->roof_share).text, mproof_bound_word(dot).text,
             mproof_percent(change->load_balance).text,

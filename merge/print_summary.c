@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "merge/print.h"
+#include "merge/roofline.h"
 
 enum {
     LABEL_WIDTH = 10
@@ -39,21 +40,23 @@ static void print_speed(const struct mproof_page *page, const struct mproof_dot 
              mproof_rounded(dot->bound_gflops).text, dot->bound, dot->limit);
 }
 
-/* The bound says little about a job that is seldom computing. */
-static void print_speed_outside_mpi(const struct mproof_page *page, const struct mproof_job *job)
+/* The nearest roof says little about a job that is seldom computing, or far below it. */
+static void print_holdup(const struct mproof_page *page, const struct mproof_job *job)
 {
-    double computing = job->balance.communication_efficiency;
-    if (job->dot.bound && computing < 0.5)
-        LINE(page, "",
-             "but MPI takes %s of the time or more; outside it, the share of the roof is %s",
-             mproof_percent(1 - computing).text,
-             mproof_percent(job->dot.roof_share / computing).text);
+    if (job->dot.bound && job->holdup == MPROOF_HELD_BY_MPI)
+        LINE(page, "", "but the mean rank is in MPI for %s of the time, and no roof limits that",
+             mproof_percent(1 - job->balance.parallel_efficiency).text);
+    if (job->holdup == MPROOF_HELD_BY_CORE)
+        LINE(page, "", "but so far below every roof, look for " MPROOF_CORE_HOLDUPS);
 }
 
 static void print_memory(const struct mproof_page *page, const struct mproof_dot *dot)
 {
     const struct mproof_level_traffic *dram = &dot->at[MPROOF_LEVEL_DRAM];
     char roof[128] = "";
+    if (isnan(dram->bytes) && !isnan(dot->dram_read_bytes))
+        LINE(page, "Memory", "%s read from DRAM; writes were not counted",
+             mproof_marked(mproof_scaled(dot->dram_read_bytes, "B"), dot->dram_estimated).text);
     if (isnan(dram->bytes))
         return;
     if (dram->bytes == 0 || dram->bytes < 1e-4 * dot->at[MPROOF_LEVEL_L1].bytes) {
@@ -61,6 +64,15 @@ static void print_memory(const struct mproof_page *page, const struct mproof_dot
              "the data stay in cache: %s of DRAM traffic; intensity %s FLOP per L1 byte",
              mproof_marked(mproof_scaled(dram->bytes, "B"), dot->dram_estimated).text,
              mproof_rounded(dot->at[MPROOF_LEVEL_L1].intensity).text);
+        return;
+    }
+    double most = 1 + mproof_dram_uncertainty(dot);
+    if (most >= 2) {
+        LINE(page, "Memory",
+             "the model cannot tell DRAM traffic from none: up to %s GB/s; intensity %s FLOP/B or "
+             "more",
+             mproof_marked(mproof_rounded(dram->gbytes_per_s * most), true).text,
+             mproof_marked(mproof_rounded(dram->intensity / most), true).text);
         return;
     }
     if (dram->roof_gbytes_per_s > 0)
@@ -76,6 +88,10 @@ static void print_memory(const struct mproof_page *page, const struct mproof_dot
 static void print_balance(const struct mproof_page *page, const struct mproof_job *job)
 {
     const struct mproof_balance *balance = &job->balance;
+    if (isnan(balance->mpi_seconds)) {
+        LINE(page, "Parallel", "efficiency unknown: " MPROOF_WHY_NO_BALANCE);
+        return;
+    }
     LINE(page, "Parallel", "efficiency %s = load balance %s x communication efficiency %s",
          mproof_percent(balance->parallel_efficiency).text,
          mproof_percent(balance->load_balance).text,
@@ -89,7 +105,7 @@ static void print_balance(const struct mproof_page *page, const struct mproof_jo
         LINE(page, "", "load balance is %s between nodes and %s within them",
              mproof_percent(balance->between_nodes).text,
              mproof_percent(balance->within_nodes).text);
-    if (job->phase_load_balance < balance->load_balance - 0.05)
+    if (job->imbalances_cancel)
         LINE(page, "", "phase by phase, load balance is only %s: imbalances cancel in the total",
              mproof_percent(job->phase_load_balance).text);
     if (balance->thread_balance < 0.995)
@@ -100,9 +116,9 @@ static void print_balance(const struct mproof_page *page, const struct mproof_jo
 static void print_sources(const struct mproof_page *page, const struct mproof_job *job)
 {
     const struct mproof_dot *dot = &job->dot;
-    double error = dot->dram_error_bytes / dot->at[MPROOF_LEVEL_DRAM].bytes;
+    double error = mproof_dram_uncertainty(dot);
     char estimate[64] = "";
-    if (dot->dram_estimated && error >= 0.005 && isfinite(error))
+    if (dot->dram_estimated && error >= 0.005 && error < 1)
         snprintf(estimate, sizeof(estimate), " (~ marks estimates; +-%s)",
                  mproof_percent(error).text);
     else if (dot->dram_source)
@@ -120,7 +136,7 @@ void mproof_print_summary(const struct mproof_page *page, const struct mproof_an
 {
     print_run(page, analysis);
     print_speed(page, &analysis->job.dot);
-    print_speed_outside_mpi(page, &analysis->job);
+    print_holdup(page, &analysis->job);
     print_memory(page, &analysis->job.dot);
     print_balance(page, &analysis->job);
     print_sources(page, &analysis->job);

@@ -1,4 +1,4 @@
-/* The tables that mproof merge prints.  */
+/* The tables that mproof merge prints. */
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -68,11 +68,12 @@ static void print_row(const struct sheet *sheet, int depth, const char *name,
             mproof_marked(mproof_scaled(mproof_own_seconds(dot), "s"), dot->time_estimated).text,
             mproof_percent(dot->time_share).text);
     if (sheet->has_counts)
-        fprintf(out, ROOFLINE_COLUMNS,
-                mproof_marked(mproof_rounded(dot->gflops), dot->time_estimated).text,
-                mproof_marked(mproof_rounded(dram->intensity), dot->dram_estimated).text,
-                mproof_marked(mproof_rounded(dram->gbytes_per_s), dot->dram_estimated).text,
-                mproof_percent(dot->roof_share).text, mproof_bound_word(dot).text);
+        fprintf(
+            out, ROOFLINE_COLUMNS,
+            mproof_marked(mproof_rounded(dot->gflops), dot->time_estimated && dot->flops).text,
+            mproof_marked(mproof_rounded(dram->intensity), dot->dram_estimated && dot->flops).text,
+            mproof_marked(mproof_rounded(dram->gbytes_per_s), dot->dram_estimated).text,
+            mproof_percent(dot->roof_share).text, mproof_bound_word(dot).text);
     fprintf(out, LAST_COLUMN, mproof_percent(last_share).text);
 }
 
@@ -200,7 +201,7 @@ static void print_imbalances(const struct mproof_page *page, const struct mproof
     const struct mproof_job *job = &analysis->job;
     const struct mproof_phase *phases = analysis->phases.rows;
     double least_gain = page->most_rows == SIZE_MAX ? 0 : LEAST_GAIN * job->dot.seconds;
-    if (job->balance.ranks < 2 || job->phase_gain_seconds < least_gain)
+    if (job->balance.ranks < 2 || !(job->phase_gain_seconds >= least_gain))
         return;
     fprintf(page->out, "\n%-*s" SPREAD_COLUMNS, page->width - SPREAD_COLUMNS_WIDTH,
             "Time outside MPI", "min", "median", "mean", "max", "dev", "rank", "to gain", "cause");

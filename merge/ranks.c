@@ -27,8 +27,8 @@ static struct mproof_limits limits_of_rank(const struct mproof_analysis *analysi
         mproof_limits_for(mproof_machine_at(analysis, rank->node, cores), rank->counts, seconds);
 
     for (int level = 0; level < MPROOF_LEVEL_COUNT; level++) {
-        double work_share = mproof_ratio(mproof_bytes_at(rank->counts, level),
-                                         mproof_bytes_at(total->counts, level));
+        double work_share = mproof_ratio(mproof_bytes_at(rank->counts, level, rank->dram_source),
+                                         mproof_bytes_at(total->counts, level, total->dram_source));
         limits.gbytes_per_s[level] = part_of_roof(
             limits.gbytes_per_s[level], node->gbytes_per_s[level], core_share, work_share);
     }
@@ -64,7 +64,7 @@ static void analyse_rank(const struct mproof_analysis *analysis, uint32_t row,
 
     /* Waiting for another rank that mproof delayed is not this rank's own time either. */
     double tool_seconds = mproof_at_most(fmax(member.tool_seconds, analysis->job.dot.tool_seconds),
-                                         member.seconds - member.useful_seconds);
+                                         member.seconds - fmax(member.useful_seconds, 0));
     struct mproof_limits limits = limits_of_rank(analysis, stored, member.seconds - tool_seconds);
     struct mproof_work work = {0};
     mproof_work_add(&work, stored->counts, &limits,
@@ -72,6 +72,8 @@ static void analyse_rank(const struct mproof_analysis *analysis, uint32_t row,
                                                 .dram_source = stored->dram_source,
                                                 .undercounted = stored->undercounted});
     mproof_work_place(&work, member.seconds, tool_seconds, &rank->dot);
+    if (isnan(rank->mpi_seconds) && !rank->dot.why_null)
+        rank->dot.why_null = MPROOF_WHY_NO_BALANCE;
     rank->dot.time_share =
         mproof_ratio(mproof_own_seconds(&rank->dot), mproof_own_seconds(&analysis->job.dot));
 }

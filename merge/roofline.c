@@ -10,13 +10,7 @@ static double known_or_zero(double count)
     return count > 0 ? count : 0;
 }
 
-/* Some hardware cannot count writes apart, and leaves them unknown. */
-static double both_ways(double read_bytes, double write_bytes)
-{
-    return isnan(write_bytes) ? read_bytes : read_bytes + write_bytes;
-}
-
-double mproof_bytes_at(const double *counts, enum mproof_level level)
+double mproof_bytes_at(const double *counts, enum mproof_level level, uint32_t dram_source)
 {
     switch (level) {
     case MPROOF_LEVEL_L1:
@@ -26,28 +20,23 @@ double mproof_bytes_at(const double *counts, enum mproof_level level)
     case MPROOF_LEVEL_L3:
         return counts[MPROOF_L3_BYTES];
     case MPROOF_LEVEL_HBM:
-        return both_ways(counts[MPROOF_HBM_READ_BYTES], counts[MPROOF_HBM_WRITE_BYTES]);
+        return mproof_both_ways(counts[MPROOF_HBM_READ_BYTES], counts[MPROOF_HBM_WRITE_BYTES],
+                                dram_source);
     default:
-        return both_ways(counts[MPROOF_DRAM_READ_BYTES], counts[MPROOF_DRAM_WRITE_BYTES]);
+        return mproof_both_ways(counts[MPROOF_DRAM_READ_BYTES], counts[MPROOF_DRAM_WRITE_BYTES],
+                                dram_source);
     }
 }
 
-static void add_bytes(double *read_sum, double *write_sum, double read_bytes, double write_bytes)
+void mproof_counts_add(double *sums, const double *counts, uint32_t dram_source)
 {
-    bool apart = !isnan(*write_sum + write_bytes);
-    *read_sum = apart ? *read_sum + read_bytes
-                      : both_ways(*read_sum, *write_sum) + both_ways(read_bytes, write_bytes);
-    *write_sum += write_bytes;
-}
-
-void mproof_counts_add(double *sums, const double *counts, int metric_count)
-{
-    for (int metric = 0; metric < metric_count; metric++) {
-        if (metric == MPROOF_DRAM_READ_BYTES || metric == MPROOF_HBM_READ_BYTES)
-            add_bytes(&sums[metric], &sums[metric + 1], counts[metric], counts[metric + 1]);
-        else if (metric != MPROOF_DRAM_WRITE_BYTES && metric != MPROOF_HBM_WRITE_BYTES)
-            sums[metric] += counts[metric];
-    }
+    mproof_add_each(sums, counts, MPROOF_METRIC_COUNT);
+    if (dram_source == MPROOF_SOURCE_CORE)
+        return;
+    if (isnan(counts[MPROOF_DRAM_WRITE_BYTES]))
+        sums[MPROOF_DRAM_READ_BYTES] = NAN;
+    if (isnan(counts[MPROOF_HBM_WRITE_BYTES]))
+        sums[MPROOF_HBM_READ_BYTES] = NAN;
 }
 
 uint32_t mproof_source_of_sum(uint32_t a, uint32_t b)
@@ -116,15 +105,15 @@ struct bottleneck {
 };
 
 /* Unknown without FLOPs and DRAM bytes, for either could be what sets the bound. */
-static struct bottleneck find_bottleneck(const double *counts, const struct mproof_limits *limits)
+static struct bottleneck find_bottleneck(double flops, const double *bytes,
+                                         const struct mproof_limits *limits)
 {
-    if (isnan(counts[MPROOF_FLOPS]) || isnan(mproof_bytes_at(counts, MPROOF_LEVEL_DRAM)))
+    if (isnan(flops) || isnan(bytes[MPROOF_LEVEL_DRAM]))
         return (struct bottleneck){NAN, 0};
-    struct bottleneck slowest = {mproof_ratio(counts[MPROOF_FLOPS], limits->peak_gflops * GIGA),
+    struct bottleneck slowest = {mproof_ratio(flops, limits->peak_gflops * GIGA),
                                  MPROOF_LEVEL_COUNT};
     for (int level = 0; level < MPROOF_LEVEL_COUNT; level++) {
-        double seconds =
-            mproof_ratio(mproof_bytes_at(counts, level), limits->gbytes_per_s[level] * GIGA);
+        double seconds = mproof_ratio(bytes[level], limits->gbytes_per_s[level] * GIGA);
         if (seconds > slowest.seconds || isnan(slowest.seconds))
             slowest = (struct bottleneck){seconds, level};
     }
@@ -143,11 +132,14 @@ void mproof_work_add(struct mproof_work *work, const double *counts,
     work->dram_source = mproof_source_of_sum(work->dram_source, origin->dram_source);
     work->undercounted |= origin->undercounted;
 
-    mproof_counts_add(work->counts, counts, MPROOF_METRIC_COUNT);
+    double bytes[MPROOF_LEVEL_COUNT];
+    for (int level = 0; level < MPROOF_LEVEL_COUNT; level++)
+        work->bytes[level] += bytes[level] = mproof_bytes_at(counts, level, origin->dram_source);
+    mproof_counts_add(work->counts, counts, origin->dram_source);
     mproof_add_each(work->limits.gbytes_per_s, limits->gbytes_per_s, MPROOF_LEVEL_COUNT);
     work->limits.peak_gflops += limits->peak_gflops;
     work->limits.top_gflops += limits->top_gflops;
-    double least_seconds = find_bottleneck(counts, limits).seconds;
+    double least_seconds = find_bottleneck(counts[MPROOF_FLOPS], bytes, limits).seconds;
     if (least_seconds != 0)
         work->bound_gflops += counts[MPROOF_FLOPS] / GIGA / least_seconds;
 }
@@ -157,7 +149,7 @@ static void place_traffic(const struct mproof_work *work, struct mproof_dot *dot
     const double *counts = work->counts;
     double seconds = mproof_own_seconds(dot);
     for (int level = 0; level < MPROOF_LEVEL_COUNT; level++) {
-        double bytes = mproof_bytes_at(counts, level);
+        double bytes = work->bytes[level];
         dot->at[level] = (struct mproof_level_traffic){
             .bytes = bytes,
             .intensity = mproof_ratio(dot->flops, bytes),
@@ -193,7 +185,7 @@ static void place_events(const double *counts, struct mproof_dot *dot)
 
 static void place_bound(const struct mproof_work *work, struct mproof_dot *dot)
 {
-    struct bottleneck slowest = find_bottleneck(work->counts, &work->limits);
+    struct bottleneck slowest = find_bottleneck(dot->flops, work->bytes, &work->limits);
     bool known = slowest.seconds > 0 && !isnan(work->bound_gflops);
     bool computes = slowest.level == MPROOF_LEVEL_COUNT;
     dot->peak_gflops = work->limits.peak_gflops;
@@ -218,6 +210,8 @@ static const char *explain_null(const struct mproof_work *work, const struct mpr
     if (isnan(dot->flops))
         return work->flops_source == MPROOF_SOURCE_MIXED ? "FLOPs were not counted on every rank"
                                                          : "FLOPs were not counted";
+    if (isnan(dram_bytes) && !isnan(dot->dram_read_bytes))
+        return "per-core events do not count writes to DRAM";
     if (isnan(dram_bytes))
         return work->dram_source == MPROOF_SOURCE_MIXED
                    ? "DRAM bytes were not counted on every rank"
@@ -241,7 +235,7 @@ void mproof_work_place(const struct mproof_work *work, double seconds, double to
     place_bound(work, dot);
     place_events(work->counts, dot);
 
-    bool has_dram = !isnan(dot->at[MPROOF_LEVEL_DRAM].bytes);
+    bool has_dram = !isnan(dot->at[MPROOF_LEVEL_DRAM].bytes) || !isnan(dot->dram_read_bytes);
     dot->flops_source = isnan(dot->flops) ? NULL : mproof_source_names[work->flops_source];
     dot->dram_source = has_dram ? mproof_source_names[work->dram_source] : NULL;
     dot->dram_estimated = has_dram;

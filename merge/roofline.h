@@ -3,6 +3,7 @@
 #define MPROOF_ROOFLINE_H
 
 #include "merge/machine.h"
+#include "merge/statistics.h"
 
 /* The roofs that apply to some work. */
 struct mproof_limits {
@@ -14,6 +15,7 @@ struct mproof_limits {
 /* Work on one node or several, gathered from all zeros. */
 struct mproof_work {
     double counts[MPROOF_METRIC_COUNT];
+    double bytes[MPROOF_LEVEL_COUNT];
     struct mproof_limits limits;
     double bound_gflops;
     uint32_t flops_source, dram_source;
@@ -21,10 +23,11 @@ struct mproof_work {
     bool undercounted;
 };
 
-double mproof_bytes_at(const double *counts, enum mproof_level level);
+/* For counts as they are stored, which come from one source. */
+double mproof_bytes_at(const double *counts, enum mproof_level level, uint32_t dram_source);
 
-/* Adds the first `metric_count` metrics. Once writes are not known apart, reads stand for both. */
-void mproof_counts_add(double *sums, const double *counts, int metric_count);
+/* Adds stored counts. A read column that holds both directions makes the sum of reads unknown. */
+void mproof_counts_add(double *sums, const double *counts, uint32_t dram_source);
 
 /* The enum mproof_source of a sum. */
 uint32_t mproof_source_of_sum(uint32_t a, uint32_t b);
@@ -43,6 +46,12 @@ void mproof_work_place(const struct mproof_work *work, double seconds, double to
 
 /* The dot as it would be if the same work took `seconds`, none of them mproof's. */
 struct mproof_dot mproof_dot_retimed(struct mproof_dot dot, double seconds);
+
+/* The error of modelled DRAM bytes as a share of them; unknown for other bytes, or none. */
+static inline double mproof_dram_uncertainty(const struct mproof_dot *dot)
+{
+    return mproof_ratio(dot->dram_error_bytes, dot->at[MPROOF_LEVEL_DRAM].bytes);
+}
 
 /* The elapsed time that the program itself needed. */
 static inline double mproof_own_seconds(const struct mproof_dot *dot)

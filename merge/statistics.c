@@ -12,31 +12,38 @@ int mproof_larger_first(double a, double b)
     return (a < b) - (a > b);
 }
 
+/* Moves the values below `bound` to the front, and counts them. It has no branch to mispredict. */
+static size_t partition(double *values, size_t count, double bound)
+{
+    size_t below = 0;
+    for (size_t i = 0; i < count; i++) {
+        double value = values[i];
+        values[i] = values[below];
+        values[below] = value;
+        below += value < bound;
+    }
+    return below;
+}
+
 double mproof_select(double *values, size_t count, size_t index)
 {
-    ptrdiff_t low = 0, high = (ptrdiff_t)count - 1;
     uint64_t random = count; /* random pivots keep patterned loads from taking quadratic time */
-    while (low < high) {
+    while (count > 1) {
         random = random * UINT64_C(6364136223846793005) + 1;
-        double pivot = values[low + (ptrdiff_t)((random >> 33) % (high - low + 1))];
-        ptrdiff_t left = low, right = high;
-        while (left <= right) {
-            while (values[left] < pivot)
-                left++;
-            while (values[right] > pivot)
-                right--;
-            if (left <= right) {
-                double moved = values[left];
-                values[left++] = values[right];
-                values[right--] = moved;
-            }
+        double pivot = values[(random >> 33) % count];
+        size_t below = partition(values, count, pivot);
+        if (!below) { /* the pivot is the least, and its equals go first */
+            below = partition(values, count, nextafter(pivot, INFINITY));
+            if (index < below || !below)
+                break;
         }
-        if ((ptrdiff_t)index <= right)
-            high = right;
-        else if ((ptrdiff_t)index >= left)
-            low = left;
-        else
-            break;
+        if (index < below) {
+            count = below;
+        } else {
+            values += below;
+            count -= below;
+            index -= below;
+        }
     }
     return values[index];
 }

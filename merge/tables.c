@@ -83,7 +83,8 @@ static const void *make_count(struct mproof_table_source *source, size_t index)
 
 static const void *make_thread(struct mproof_table_source *source, size_t index)
 {
-    const struct mproof_thread_row *row = &source->analysis->profile->threads.rows[index];
+    const struct mproof_profile *profile = source->analysis->profile;
+    const struct mproof_thread_row *row = &profile->threads.rows[index];
     source->made.thread = (struct mproof_flat_thread){
         .rank = source->analysis->ranks.rows[row->rank].rank,
         .thread = row->thread,
@@ -91,7 +92,8 @@ static const void *make_thread(struct mproof_table_source *source, size_t index)
         .wait_seconds = row->wait_seconds,
         .flops = row->counts[MPROOF_FLOPS],
         .l1_bytes = row->counts[MPROOF_L1_BYTES],
-        .dram_bytes = mproof_bytes_at(row->counts, MPROOF_LEVEL_DRAM),
+        .dram_bytes = mproof_bytes_at(row->counts, MPROOF_LEVEL_DRAM,
+                                      profile->ranks.rows[row->rank].dram_source),
     };
     return &source->made;
 }

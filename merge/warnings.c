@@ -155,30 +155,6 @@ static void warn_of_counts(struct mproof_analysis *analysis)
                              mproof_percent(analysis->job.unseen_share).text);
 }
 
-/* A thread cannot have worked for longer than its rank was outside MPI, unless another was inside.
- */
-static void warn_of_overlap(struct mproof_analysis *analysis)
-{
-    const struct mproof_profile *profile = analysis->profile;
-    bool *overlaps = mproof_workspace_array(analysis->workspace, profile->ranks.count, bool);
-    for (size_t i = 0; i < profile->threads.count; i++) {
-        const struct mproof_thread_row *thread = &profile->threads.rows[i];
-        const struct mproof_times *times = &profile->ranks.rows[thread->rank].times;
-        double overlap = thread->busy_seconds - (times->seconds - times->mpi_seconds);
-        overlaps[thread->rank] |=
-            overlap > fmax(0.1 * times->seconds, 0.02) && overlap <= times->mpi_seconds;
-    }
-    struct rank_list list = {0};
-    for (size_t i = 0; i < profile->ranks.count; i++)
-        if (overlaps[i])
-            add_rank(&list, &profile->ranks.rows[i]);
-    if (list.ranks)
-        mproof_analysis_warn(analysis,
-                             "On %s, threads worked while another was inside MPI. That counts as "
-                             "MPI time, so the balance figures leave this work out.",
-                             name_ranks(analysis, &list));
-}
-
 static bool has_origin(const struct mproof_ceilings *roofs, const char *name, uint32_t origin)
 {
     for (size_t i = 0; i < roofs->count; i++)
@@ -244,7 +220,7 @@ static void check_dot(struct mproof_analysis *analysis, const char *kind,
 {
     if (!dot->bound || !dot->limit)
         return;
-    double error = dot->dram_error_bytes / dot->at[MPROOF_LEVEL_DRAM].bytes;
+    double error = mproof_dram_uncertainty(dot);
     bool modelled = !strcmp(dot->bound, "memory") && error > 0;
     double tolerance = ROOF_TOLERANCE + (modelled ? error : 0);
     bool long_enough = dot->time_estimated ? dot->seconds >= 0.1 : dot->seconds >= 1e-3;
@@ -276,7 +252,6 @@ static void warn_of_dots_above_roofs(struct mproof_analysis *analysis)
 void mproof_warn_of_figures(struct mproof_analysis *analysis)
 {
     warn_of_counts(analysis);
-    warn_of_overlap(analysis);
     warn_of_roofs(analysis);
     warn_of_dots_above_roofs(analysis);
 }

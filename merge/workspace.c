@@ -19,6 +19,7 @@ void mproof_workspace_free(struct mproof_workspace *workspace)
     free(workspace->blocks);
     mproof_keys_clear(&workspace->machine_keys);
     free(workspace->machines);
+    free(workspace->scratch);
     free(workspace);
 }
 

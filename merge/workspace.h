@@ -21,6 +21,8 @@ struct mproof_workspace {
     size_t block_count, block_capacity;
     const char **texts; /* the profile's strings, made printable on first use */
     size_t warning_capacity;
+    double *scratch;
+    size_t scratch_capacity;
 
     struct mproof_roofs *curves; /* of each node type */
     struct mproof_keys machine_keys;

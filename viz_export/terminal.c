@@ -317,6 +317,6 @@ void mproof_terminal_charts(FILE *out, const struct mproof_analysis *analysis)
         .unicode = locale_is_utf8(),
     };
     put_roofline(&terminal, analysis);
-    if (analysis->ranks.count > 1)
+    if (analysis->ranks.count > 1 && isfinite(analysis->job.balance.parallel_efficiency))
         put_balances(&terminal, analysis);
 }

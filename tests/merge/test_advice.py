@@ -91,6 +91,14 @@ def test_waiting_counts_only_where_imbalance_does_not_explain_it(useful, kind):
     assert list(findings(profile)) == [kind]
 
 
+@pytest.mark.parametrize("call, verb", [("MPI_Testany", "poll"), ("MPI_Improbe", "poll"),
+                                        ("MPI_Probe", "wait")])
+def test_polls_are_told_from_calls_that_block(call, verb):
+    profile = even_job(2, useful=1)
+    profile.call(call, 2, 2, calls=2e7)
+    assert findings(profile)["waiting"]["title"] == f"Ranks {verb} at {call}"
+
+
 def test_a_phase_that_one_rank_runs_while_the_others_wait():
     profile = Profile()
     for useful in 3, 1, 1, 1:

@@ -40,6 +40,8 @@ def lopsided():
     (even_job(**STREAM), even_job(0.25, flops=1, dram=2), "traffic", 4),
     (even_job(flops=5, dram=0, flops_dp_scalar=5),
      even_job(0.25, flops=5, dram=0, flops_dp_256=5), "vectors", 4),
+    (even_job(flops=1, dram=4, l2_bytes=35, flops_dp_scalar=1),
+     even_job(0.5, flops=1, dram=4, l2_bytes=10, flops_dp_128=1), "traffic", 2),
     (even_job(**STREAM), even_job(2, **STREAM), "efficiency", 0.5),
     (even_job(**STREAM), even_job(1.01, **STREAM), None, 1 / 1.01),
 ])

@@ -201,6 +201,41 @@ def test_sources_that_differ():
                 "dram_bytes", "dram_write_bytes") == ["mixed", "mixed", 7 * GIGA, None]
 
 
+@pytest.mark.parametrize("source, total, reads", [("core", None, 3 * GIGA), ("uncore", 3 * GIGA, None)])
+def test_reads_are_the_total_only_where_they_hold_both_directions(source, total, reads):
+    counts = {**work(1, 4), "dram_write_bytes": math.nan}
+    profile = Profile()
+    profile.rank(1, 1, 0, "papi", source, **counts)
+    profile.phase("solve", (1, 1, counts))
+    profile.code("kernel", 1, threads=1, **counts)
+    result = profile.merged()
+    for row in result["job"], *(result[table][0] for table in ("nodes", "ranks", "phases", "loops")):
+        assert pick(row, "dram_bytes", "dram_read_bytes", "dram_source") == [total, reads, source]
+        assert (row["intensity"] is None) == (row["bound"] is None) == (total is None)
+        assert total or "do not count writes" in row["why_null"]
+    assert result["job"]["dram_bytes_max"] == total
+
+
+def test_self_time_does_not_depend_on_which_rank_is_longest():
+    profile = even_job(seconds=10)
+    profile.phase("compute", (6, 6), (2, 2), parent=0)
+    profile.phase("reduce", (0, 0), (0, 4), parent=0)
+    assert named(profile.merged()["phases"], "solve")["self_seconds"] == approx(4)
+    profile.phase("also outside", (9, 9), (9, 9), parent=0)
+    assert named(profile.merged()["phases"], "solve")["self_seconds"] is None
+
+
+@pytest.mark.parametrize("figures, words", [
+    (dict(flops=1, dram=9), None),
+    (dict(flops=0.1, dram=0.9), "so far below every roof"),
+    (dict(flops=0.1, dram=0.9, useful=0.1), "in MPI for 90% of the time"),
+    (dict(flops=60, dram=0.1, dram_error_bytes=0.3), "up to ~0.800 GB/s; intensity ~150 FLOP/B"),
+])
+def test_the_summary_says_when_the_nearest_roof_or_the_intensity_means_little(figures, words):
+    summary = " ".join(mproof("merge", even_job(**figures).write()).stdout.split("\n\n")[0].split())
+    assert words in summary if words else " but " not in summary
+
+
 def test_the_tools_own_time_is_neither_work_nor_imbalance():
     profile = Profile()
     profile.rank(3, 3, **work(2, 1, tool_ns=1))
@@ -238,14 +273,6 @@ def test_threads_without_the_idle_helpers():
         profile.add("threads", thread=thread, busy_seconds=busy, wait_seconds=wait)
     result = profile.merged()
     assert result["job"]["thread_balance"] == 0.5 and result["ranks"][0]["threads"] == 3
-
-
-def test_work_beside_a_thread_in_mpi_gets_a_warning():
-    profile = even_job(ranks=3, useful=0.2)
-    for rank, busy in enumerate([0.21, 0.9, 0.95]):
-        profile.add("threads", rank=rank, busy_seconds=busy)
-    (warning,) = profile.merged()["warnings"]
-    assert warning.startswith("On ranks 1-2, threads worked while another was inside MPI")
 
 
 @pytest.mark.parametrize("gbytes, warned", [(1e-4, False), (1, True)])

@@ -48,9 +48,8 @@ static void draw_bar(struct mproof_canvas *canvas, const struct mproof_axes *axe
 {
     struct mproof_font font = {.size = 11.5, .colour = MPROOF_INK, .align = MPROOF_END};
     char *details = mproof_format("%s\ncomputing: %s\nin MPI: %s\nof which waiting: %s", bar->name,
-                                  mproof_scaled(bar->useful_seconds, "s").text,
-                                  mproof_scaled(bar->mpi_seconds, "s").text,
-                                  mproof_scaled(bar->wait_seconds, "s").text);
+                                  MPROOF_TIME(bar->useful_seconds), MPROOF_TIME(bar->mpi_seconds),
+                                  MPROOF_TIME(bar->wait_seconds));
     canvas->enter(canvas, &(struct mproof_group){.role = "bar", .details = details});
     mproof_draw_fitted(canvas, (struct mproof_xy){axes->box.x - 8, y}, bar->name, font,
                        axes->box.x - 16);
@@ -62,7 +61,7 @@ static void draw_bar(struct mproof_canvas *canvas, const struct mproof_axes *axe
         canvas->rectangle(canvas, (struct mproof_box){left, y - 7, width, 14}, parts[part].colour);
     }
     canvas->text(canvas, (struct mproof_xy){mproof_axes_pixel(axes, seconds, 0).x + 5, y},
-                 mproof_scaled(seconds, "s").text, MPROOF_SMALL_FONT);
+                 isnan(bar->mpi_seconds) ? "not known" : MPROOF_TIME(seconds), MPROOF_SMALL_FONT);
     canvas->leave(canvas);
     free(details);
 }

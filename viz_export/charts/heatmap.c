@@ -85,9 +85,9 @@ static void draw_cell(struct mproof_canvas *canvas, const struct cell *cell, str
     if (cell->ranks > 1)
         snprintf(others, sizeof(others), "\nthe busiest of %.0f, which average %+.1f%%",
                  cell->ranks, 100 * mean_excess);
-    char *details = mproof_format(
-        "%s on %s\n%s outside MPI, %+.1f%% from the mean%s", cell->busiest->dot.name,
-        cell->busiest->node, mproof_scaled(cell->most_seconds, "s").text, 100 * excess, others);
+    char *details =
+        mproof_format("%s on %s\n%s outside MPI, %+.1f%% from the mean%s", cell->busiest->dot.name,
+                      cell->busiest->node, MPROOF_TIME(cell->most_seconds), 100 * excess, others);
     canvas->enter(canvas, &(struct mproof_group){.role = "cell", .details = details});
     canvas->rectangle(canvas, box, excess_colour(mean_excess));
     box.height = STRIP;
@@ -115,7 +115,7 @@ static void draw_row(struct mproof_canvas *canvas, const struct heatmap *map, si
     double step = map->width / (double)map->columns;
     double width = step > 12 ? step - 1 : step + 0.5; /* a clear gap, or no seam at all */
     for (size_t column = 0; column < map->columns; column++)
-        if (map->cells[line][column].busiest)
+        if (map->cells[line][column].busiest && !isnan(balance->mpi_seconds))
             draw_cell(canvas, &map->cells[line][column],
                       (struct mproof_box){map->left + step * (double)column, top, width, ROW - 2},
                       balance->useful_seconds.mean);

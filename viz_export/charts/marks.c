@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "common/text.h"
+#include "merge/roofline.h"
 #include "viz_export/draw/labels.h"
 
 enum shape {
@@ -66,11 +67,14 @@ static struct mproof_pen mark_pen(enum mproof_colour fill, bool estimated)
                                estimated ? 0.35 : 0};
 }
 
+static bool bytes_are_estimated(const struct mproof_dot *dot, enum mproof_level level)
+{
+    return level != MPROOF_LEVEL_L1 && (level < MPROOF_LEVEL_HBM || dot->dram_estimated);
+}
+
 static bool is_estimate(const struct mproof_dot *dot, enum mproof_level level)
 {
-    bool modelled_cache = level == MPROOF_LEVEL_L2 || level == MPROOF_LEVEL_L3;
-    return dot->time_estimated || dot->undercounted || modelled_cache ||
-           (level >= MPROOF_LEVEL_HBM && dot->dram_estimated);
+    return dot->time_estimated || dot->undercounted || bytes_are_estimated(dot, level);
 }
 
 static double weight(const struct mproof_scene_dot *dot)
@@ -121,16 +125,14 @@ static void describe_traffic(FILE *out, const struct mproof_dot *dot, enum mproo
 {
     const struct mproof_level_traffic *traffic = &dot->at[level];
     const char *name = mproof_level_names[level];
-    bool estimated = level != MPROOF_LEVEL_L1 && (level < MPROOF_LEVEL_HBM || dot->dram_estimated);
     if (traffic->intensity > 0)
         fprintf(out, "\n%s: %s FLOP/B, %s", name, mproof_rounded(traffic->intensity).text,
                 mproof_scaled(traffic->gbytes_per_s * 1e9, "B/s").text);
     else
         fprintf(out, "\n%s: no traffic", name);
-    if (level == MPROOF_LEVEL_DRAM && dot->dram_error_bytes > 0 && traffic->bytes > 0)
-        fprintf(out, " (estimate, ±%s)",
-                mproof_percent(dot->dram_error_bytes / traffic->bytes).text);
-    else if (estimated)
+    if (level == MPROOF_LEVEL_DRAM && mproof_dram_uncertainty(dot) > 0)
+        fprintf(out, " (estimate, ±%s)", mproof_percent(mproof_dram_uncertainty(dot)).text);
+    else if (bytes_are_estimated(dot, level))
         fputs(" (estimate)", out);
 }
 
@@ -149,7 +151,7 @@ char *mproof_mark_details(const struct mproof_scene *scene, const struct mproof_
         fprintf(out, " on %s", mark->node);
     if (scene->series_count > 1)
         fprintf(out, "\n%s", scene->series[mark->series].name);
-    fprintf(out, "\n%s%s", mproof_scaled(dot->seconds, "s").text,
+    fprintf(out, "\n%s%s", MPROOF_TIME(mproof_own_seconds(dot)),
             dot->time_estimated ? " (sampled)" : "");
     if (isfinite(mark->time_share))
         fprintf(out, ", %s %s", mproof_percent(mark->time_share).text,

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/names.h"
+#include "merge/roofline.h"
 #include "viz_export/charts/charts.h"
 #include "viz_export/charts/marks.h"
 #include "viz_export/draw/labels.h"
@@ -67,7 +68,7 @@ static bool extent_pixels(const struct chart *chart, const struct mproof_scene_d
         double intensity = mproof_scene_intensity(chart->scene, dot, level);
         extent = (struct mproof_range){fmin(extent.low, intensity), fmax(extent.high, intensity)};
     }
-    double error = dot->dram_error_bytes / dot->at[MPROOF_LEVEL_DRAM].bytes;
+    double error = mproof_dram_uncertainty(dot);
     if (chart->scene->view == MPROOF_VIEW_DRAM && error > 0.1 && !mark->minor &&
         chart->scene->scope < MPROOF_SCOPE_NODES)
         extent =

@@ -58,10 +58,10 @@ static void draw_details(struct mproof_canvas *canvas, const struct mproof_axes 
 {
     double left = mproof_axes_pixel(axes, at->start_seconds, 0).x;
     double right = mproof_axes_pixel(axes, at->start_seconds + at->seconds, 0).x;
-    char *details = mproof_format(
-        "at %s\n%s\nDRAM: %s\nin MPI: %s", mproof_scaled(at->start_seconds, "s").text,
-        mproof_scaled(at->gflops * 1e9, "FLOP/s").text,
-        mproof_scaled(at->dram_gbytes_per_s * 1e9, "B/s").text, mproof_percent(at->mpi_share).text);
+    char *details = mproof_format("at %s\n%s\nDRAM: %s\nin MPI: %s", MPROOF_TIME(at->start_seconds),
+                                  mproof_scaled(at->gflops * 1e9, "FLOP/s").text,
+                                  mproof_scaled(at->dram_gbytes_per_s * 1e9, "B/s").text,
+                                  mproof_percent(at->mpi_share).text);
     canvas->enter(canvas, &(struct mproof_group){.role = "interval", .details = details});
     canvas->rectangle(canvas,
                       (struct mproof_box){left, MPROOF_CHART_TOP, right - left,

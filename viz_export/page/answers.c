@@ -5,6 +5,7 @@
 
 #include "common/text.h"
 #include "merge/print.h"
+#include "merge/roofline.h"
 #include "viz_export/draw/markup.h"
 #include "viz_export/page/sections.h"
 
@@ -35,12 +36,11 @@ static void write_speed(FILE *out, const struct mproof_dot *job)
     fputs("<article id=speed class=card><h2>How fast</h2>", out);
     if (isnan(job->gflops)) {
         mproof_markup(out, "<p class=answer>%s</p><p>The FLOP rate is not known.</p>",
-                      mproof_scaled(job->seconds, "s").text);
+                      MPROOF_TIME(job->seconds));
     } else {
         mproof_markup(out, "<p class=answer>%s%s</p><p>%s in %s", job->undercounted ? "≥ " : "",
                       mproof_scaled(job->gflops * 1e9, "FLOP/s").text,
-                      mproof_scaled(job->flops, "FLOP").text,
-                      mproof_scaled(job->seconds, "s").text);
+                      mproof_scaled(job->flops, "FLOP").text, MPROOF_TIME(mproof_own_seconds(job)));
         if (isfinite(job->vector_share))
             mproof_markup(out, ", %s vectorised", mproof_percent(job->vector_share).text);
         if (isfinite(dram->gbytes_per_s))
@@ -50,8 +50,8 @@ static void write_speed(FILE *out, const struct mproof_dot *job)
     }
     mproof_markup(out, "<p class=how>FLOPs %s.", how_counted(job->flops_source));
     if (job->tool_seconds > 0.005 * job->seconds)
-        mproof_markup(out, " Rates leave out the %s that counting took.",
-                      mproof_scaled(job->tool_seconds, "s").text);
+        mproof_markup(out, " Times and rates leave out the %s that counting took.",
+                      MPROOF_TIME(job->tool_seconds));
     fputs("</p></article>\n", out);
 }
 
@@ -68,22 +68,31 @@ static const char *how_roofs_were_found(const struct mproof_ceilings *roofs)
     return roofs->count ? origins[MIN(origin, MPROOF_ROOF_CUSTOM)] : "No roofs.";
 }
 
+/* Leaves a paragraph open. */
+static void write_holdup(FILE *out, const struct mproof_job *job)
+{
+    if (job->holdup == MPROOF_HELD_BY_MPI)
+        mproof_markup(out, "<p class=answer>Time in MPI</p><p>It takes %s. ",
+                      mproof_percent(1 - job->balance.parallel_efficiency).text);
+    else if (job->holdup == MPROOF_HELD_BY_CORE)
+        mproof_markup(out,
+                      "<p class=answer>Far below the roofs</p><p>Nominally %s-bound; look "
+                      "for " MPROOF_CORE_HOLDUPS ". ",
+                      mproof_bound_word(&job->dot).text);
+    else
+        mproof_markup(out, "<p class=\"answer capital\">%s-bound</p><p>",
+                      mproof_bound_word(&job->dot).text);
+}
+
 static void write_bound(FILE *out, const struct mproof_job *whole)
 {
     const struct mproof_dot *job = &whole->dot;
     const struct mproof_level_traffic *dram = &job->at[MPROOF_LEVEL_DRAM];
     fputs("<article id=bound class=card><h2>Bound by what</h2>", out);
     if (job->bound && job->limit) {
-        if (whole->balance.parallel_efficiency < 0.5)
-            mproof_markup(out,
-                          "<p class=answer>Time in MPI</p><p>It takes %s; the rest is %s-bound. ",
-                          mproof_percent(1 - whole->balance.parallel_efficiency).text,
-                          mproof_bound_word(job).text);
-        else
-            mproof_markup(out, "<p class=\"answer capital\">%s-bound</p><p>",
-                          mproof_bound_word(job).text);
-        mproof_markup(out, "At %s%s of the %s roof", job->roof_share < 0.25 ? "only " : "",
-                      mproof_percent(job->roof_share).text, job->limit);
+        write_holdup(out, whole);
+        mproof_markup(out, "At %s of the %s roof", mproof_percent(job->roof_share).text,
+                      job->limit);
         if (dram->intensity > 0)
             mproof_markup(out, ", with %s%s FLOP per DRAM byte", job->dram_estimated ? "~" : "",
                           mproof_rounded(dram->intensity).text);
@@ -93,8 +102,8 @@ static void write_bound(FILE *out, const struct mproof_job *whole)
                       job->why_null ?: "");
     }
     mproof_markup(out, "<p class=how>DRAM bytes %s", how_counted(job->dram_source));
-    if (job->dram_error_bytes > 0 && dram->bytes > 0)
-        mproof_markup(out, " (±%s)", mproof_percent(job->dram_error_bytes / dram->bytes).text);
+    if (mproof_dram_uncertainty(job) > 0)
+        mproof_markup(out, " (±%s)", mproof_percent(mproof_dram_uncertainty(job)).text);
     mproof_markup(out, ". %s</p></article>\n", how_roofs_were_found(&whole->roofs));
 }
 
@@ -102,12 +111,18 @@ static void write_balance(FILE *out, const struct mproof_job *job)
 {
     const struct mproof_balance *balance = &job->balance;
     fputs("<article id=balanced class=card><h2>How balanced</h2>", out);
+    if (isnan(balance->mpi_seconds)) {
+        fputs("<p class=answer>Not known</p><p class=capital>" MPROOF_WHY_NO_BALANCE
+              "</p></article>\n",
+              out);
+        return;
+    }
     if (balance->ranks == 1) {
         fputs("<p class=answer>One rank</p><p>", out);
     } else {
         mproof_markup(out, "<p class=answer>%s <small>load balance</small></p><p>",
                       mproof_percent(balance->load_balance).text);
-        if (job->phase_load_balance < balance->load_balance - 0.05)
+        if (job->imbalances_cancel)
             mproof_markup(out, "<b>Only %s phase by phase.</b> ",
                           mproof_percent(job->phase_load_balance).text);
     }
@@ -141,7 +156,7 @@ static void write_first_step(FILE *out, const struct mproof_analysis *analysis)
         mproof_markup(out,
                       "<p class=headline>%s</p><p>%s</p><p class=how>An estimated %s "
                       "(%s) is at stake: see the <a href=#findings>evidence</a>.</p>",
-                      advice->title, advice->remedy, mproof_scaled(advice->seconds, "s").text,
+                      advice->title, advice->remedy, MPROOF_TIME(advice->seconds),
                       mproof_percent(advice->time_share).text);
     fputs("</article>\n", out);
 }
@@ -181,9 +196,8 @@ void mproof_page_findings(FILE *out, const struct mproof_analysis *analysis)
         mproof_markup(out,
                       "<li><p class=stake><b>~%s</b> %s of the run</p><div><h3>%s</h3>"
                       "<p>%s</p><p class=remedy>%s</p></div></li>\n",
-                      mproof_scaled(advice->seconds, "s").text,
-                      mproof_percent(advice->time_share).text, advice->title, advice->evidence,
-                      advice->remedy);
+                      MPROOF_TIME(advice->seconds), mproof_percent(advice->time_share).text,
+                      advice->title, advice->evidence, advice->remedy);
     }
     fputs("</ol></section>\n", out);
 }

@@ -59,7 +59,7 @@ static void write_header(FILE *out, const struct mproof_report *report, const ch
                   "<a href=#work>Hot spots</a> <a href=#balance>Balance</a> <a href=#mpi>MPI</a> "
                   "<a href=#time>Over time</a> "
                   "<button id=theme aria-pressed=false>Dark</button></nav></header>\n",
-                  mproof_scaled(analysis->job.dot.seconds, "s").text);
+                  MPROOF_TIME(analysis->job.dot.seconds));
 }
 
 static void write_chart(FILE *out, const char *id, mproof_chart *draw,

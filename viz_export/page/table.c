@@ -3,7 +3,8 @@
 
 #include <math.h>
 
-#include "common/text.h"
+#include "merge/print.h"
+#include "merge/roofline.h"
 #include "viz_export/draw/markup.h"
 
 static void write_number_attribute(FILE *out, const char *name, double value)
@@ -37,6 +38,7 @@ static struct mproof_figure shown_as(enum mproof_look look, double value)
     case MPROOF_AS_BYTES:
         return mproof_scaled(value, "B");
     case MPROOF_AS_SECONDS:
+    case MPROOF_AS_OWN_SECONDS:
         return mproof_scaled(value, "s");
     default:
         return mproof_percent(value);
@@ -50,11 +52,12 @@ static void write_cell(FILE *out, const char *row, const struct mproof_page_colu
                       *(const char *const *)(row + column->offset) ?: "-");
         return;
     }
-    double value = *(const double *)(row + column->offset);
+    const void *cell = row + column->offset;
+    double value =
+        column->look == MPROOF_AS_OWN_SECONDS ? mproof_own_seconds(cell) : *(const double *)cell;
     bool estimated = column->estimate_offset && *(const bool *)(row + column->estimate_offset);
     mproof_page_cell(out, "figure", value);
-    fprintf(out, "%s%s", estimated && isfinite(value) ? "~" : "",
-            shown_as(column->look, value).text);
+    mproof_markup(out, "%s", mproof_marked(shown_as(column->look, value), estimated && value).text);
     if (column->look == MPROOF_AS_METER)
         mproof_page_shares(out, &value, 1);
 }

@@ -12,6 +12,7 @@ enum mproof_look {
     MPROOF_AS_COUNT,
     MPROOF_AS_BYTES,
     MPROOF_AS_SECONDS,
+    MPROOF_AS_OWN_SECONDS, /* of a struct mproof_dot */
     MPROOF_AS_PERCENT,
     MPROOF_AS_METER,
 };

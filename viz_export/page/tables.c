@@ -121,11 +121,19 @@ static void write_access(FILE *out, const void *row, const void *context)
         fputs("-", out);
         return;
     }
-    fprintf(out, "<span title=\"sampled: %s unit stride, %s constant stride, %s irregular\">",
-            mproof_percent(shares[0]).text, mproof_percent(shares[1]).text,
-            mproof_percent(shares[2]).text);
+    mproof_markup(out, "<span title=\"sampled: %s unit stride, %s constant stride, %s irregular\">",
+                  mproof_percent(shares[0]).text, mproof_percent(shares[1]).text,
+                  mproof_percent(shares[2]).text);
     mproof_page_shares(out, shares, 3);
     mproof_markup(out, "%s</span>", code->access);
+}
+
+static struct mproof_figure power_of_four(int exponent)
+{
+    static const char *const units[] = {"B", "KiB", "MiB"};
+    struct mproof_figure bytes;
+    snprintf(bytes.text, sizeof(bytes.text), "%d %s", 1 << 2 * (exponent % 5), units[exponent / 5]);
+    return bytes;
 }
 
 /* A histogram of message sizes; the bins are those of the profile. */
@@ -145,8 +153,8 @@ static void write_sizes(FILE *out, const void *row, const void *context)
                 ceil(100 * call->sizes[bin] / call->sizes[usual]));
     fputs("</span>", out);
     if (usual > 0 && usual < MPROOF_SIZE_BINS - 1)
-        fprintf(out, "most often %s to %s", mproof_scaled(pow(4, usual - 1), "B").text,
-                mproof_scaled(pow(4, usual), "B").text);
+        fprintf(out, "most often %s to %s", power_of_four(usual - 1).text,
+                power_of_four(usual).text);
 }
 
 static void write_change_name(FILE *out, const void *row, const void *context)
@@ -158,7 +166,7 @@ static void write_change_name(FILE *out, const void *row, const void *context)
 
 static const struct mproof_page_column phase_columns[] = {
     {"Phase", .write = write_phase_name},
-    {"Time", MPROOF_AS_SECONDS, .offset = DOT(seconds)},
+    {"Time", MPROOF_AS_OWN_SECONDS, .offset = PHASE(dot)},
     {"Share", MPROOF_AS_METER, .offset = DOT(time_share)},
     ROOFLINE_COLUMNS,
     {"Instruction mix", .write = write_mix},
@@ -227,7 +235,7 @@ static const struct mproof_page_column site_columns[] = {
 static const struct mproof_page_column change_columns[] = {
     {"Phase", .write = write_change_name},
     {"Run", .offset = CHANGE(run)},
-    {"Time", MPROOF_AS_SECONDS, .offset = CHANGE(dot.seconds)},
+    {"Time", MPROOF_AS_OWN_SECONDS, .offset = CHANGE(dot)},
     {"Speed-up", MPROOF_AS_NUMBER, .offset = CHANGE(speedup)},
     {"GFLOP/s", MPROOF_AS_NUMBER, .offset = CHANGE(dot.gflops)},
     {"FLOP/B", MPROOF_AS_NUMBER, CHANGE(dot.at[MPROOF_LEVEL_DRAM].intensity),

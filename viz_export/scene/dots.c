@@ -61,9 +61,8 @@ static void gather_job(struct mproof_scene *scene, const struct mproof_analysis 
 static int longer_first(const void *left, const void *right)
 {
     const struct mproof_scene_dot *a = left, *b = right;
-    if (a->time_share != b->time_share)
-        return a->time_share > b->time_share ? -1 : 1;
-    return (a->row > b->row) - (a->row < b->row);
+    return mproof_larger_first(a->time_share, b->time_share)
+               ?: (a->row > b->row) - (a->row < b->row);
 }
 
 /* Keeps the longest of the dots from `first` on. */
@@ -230,7 +229,7 @@ static void label_extremes(struct mproof_scene *scene)
 /* All peers run for about the same time, so theirs is the time spent outside MPI. */
 static void gather_peers(struct mproof_scene *scene, const struct mproof_analysis *analysis)
 {
-    double seconds = analysis->job.dot.seconds;
+    double seconds = mproof_own_seconds(&analysis->job.dot);
     for (size_t i = 0; scene->scope == MPROOF_SCOPE_NODES && i < analysis->nodes.count; i++) {
         const struct mproof_node *node = &analysis->nodes.rows[i];
         struct mproof_scene_dot dot = plain_dot(&node->dot, i);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "merge/roofline.h"
 
 static int by_key(const void *left, const void *right)
 {
@@ -26,7 +27,7 @@ size_t mproof_longest_phases(const struct mproof_analysis *analysis, double leas
     size_t count = analysis->phases.count;
     struct mproof_keyed_row *order = mproof_allocate(count + 1, sizeof(*order));
     for (size_t i = 0; i < count; i++)
-        order[i] = (struct mproof_keyed_row){-analysis->phases.rows[i].dot.seconds, i};
+        order[i] = (struct mproof_keyed_row){-mproof_own_seconds(&analysis->phases.rows[i].dot), i};
     mproof_order_rows(order, count);
     count = count < most ? count : most;
     while (count > 0 && -order[count - 1].key < least_part * -order[0].key)
