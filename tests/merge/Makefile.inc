@@ -6,7 +6,7 @@ MERGE_TESTS = \
 	tests/merge/test_jobs.py \
 	tests/merge/test_odd_values.py
 TESTS += $(MERGE_TESTS)
-EXTRA_DIST += $(MERGE_TESTS) tests/merge/balance.c tests/merge/made.py
+EXTRA_DIST += $(MERGE_TESTS) tests/merge/balance.c tests/merge/ideal.py tests/merge/made.py
 
 if HAVE_CMOCKA
 check_PROGRAMS += tests/merge/test_arithmetic

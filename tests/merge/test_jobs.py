@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
+import ideal
 from agent.jobs import cluster, exports
 from harness import (BUILD, build, cpu_has, merged, mpirun, mproof, named, need, run, x86_only)
 
@@ -14,30 +15,22 @@ SOFTWARE = {"MPROOF_COUNTERS": "software"}
 SMALL_CACHES = "l3:1(size=8MiB) l2:1(size=1MiB) l1d:1(size=32KiB) core:1 pu:1"
 
 
-def eventually(test):
-    """Other programs can take a rank's core for a while, so a test of times gets three tries."""
-    for _ in range(2):
-        try:
-            return test()
-        except AssertionError:
-            pass
-    return test()
-
-
 def kinds(result):
     """The largest finding of each kind."""
     return {row["kind"]: row for row in reversed(result["advice"])}
 
 
 def test_the_balance_example_on_two_nodes():
-    def test():
-        run(*cluster("a:2,b:2"), *exports(MPROOF_COUNTERS="none"), build("merge/balance.c"))
-        job = merged()["job"]
-        assert [job[key] for key in ("load_balance", "communication_efficiency",
-                                     "parallel_efficiency", "imbalance_percent", "between_nodes",
-                                     "within_nodes")] \
-            == approx([0.625, 0.8, 0.5, 60, 5 / 6, 0.75], rel=0.1)
-    eventually(test)
+    run(*cluster("a:2,b:2"), *exports(MPROOF_COUNTERS="none"), build("merge/balance.c"))
+    result = merged()
+    useful = [rank["useful_seconds"] for rank in result["ranks"]]
+    elapsed = result["job"]["seconds"]
+    assert all(seconds > 0.99 * slept for seconds, slept in zip(useful, (0.4, 0.2, 0.3, 0.1)))
+    mean, slowest_node = sum(useful) / 4, max(sum(useful[:2]), sum(useful[2:])) / 2
+    assert [result["job"][key] for key in ("load_balance", "communication_efficiency",
+                                           "between_nodes", "within_nodes")] \
+        == approx([mean / max(useful), max(useful) / elapsed, mean / slowest_node,
+                   slowest_node / max(useful)])
 
 
 def test_a_mixed_job_is_reported_by_type():
@@ -60,92 +53,65 @@ def test_a_mixed_job_is_reported_by_type():
 
 def run_pitfall(name, *repaired, ranks=2, launch=(), **env):
     mpirun(*launch, PITFALLS, name, *repaired, ranks=ranks, env={**SOFTWARE, **env})
-    return merged()
 
 
 @x86_only
 def test_three_times_the_work_shows_in_its_phase():
-    def test():
-        result = run_pitfall("imbalance")
-        phase = named(result["phases"], "triangle")
-        assert named(result["phases"], "square")["flops_imbalance_percent"] == 0
-        assert phase["flops_max"] / phase["flops_min"] == approx(3, rel=0.01)
-        assert phase["flops_imbalance_percent"] == approx(50, rel=0.01)
-        assert phase["useful_seconds_max_rank"] == 1 and phase["imbalance_cause"] in ("work", "both")
-        assert kinds(result)["imbalance"]["subject"] == "triangle"
-    eventually(test)
-    repaired = run_pitfall("imbalance", "repaired")
-    assert repaired["job"]["flops_imbalance_percent"] < 1
-    assert repaired["job"]["imbalance_cause"] in (None, "speed")
+    run_pitfall("imbalance", MPROOF_MODEL="none")
+    result = ideal.analysed()
+    phase = named(result["phases"], "triangle")
+    assert named(result["phases"], "square")["flops_imbalance_percent"] == 0
+    assert phase["flops_max"] / phase["flops_min"] == approx(3, rel=0.01)
+    assert phase["flops_imbalance_percent"] == approx(50, rel=0.01)
+    assert phase["useful_seconds_max_rank"] == 1 and phase["imbalance_cause"] == "work"
+    assert kinds(result)["imbalance"]["subject"] == "triangle"
+    run_pitfall("imbalance", "repaired", MPROOF_MODEL="none")
+    assert "imbalance" not in kinds(ideal.analysed())
 
 
-def check_advice(kind, analyse):
-    """`analyse` runs a job, with "repaired" or without, and returns what mproof merge says."""
-    def faulty():
-        assert kind in kinds(analyse())
-
-    def repaired():
-        assert kind not in kinds(analyse("repaired"))
-    eventually(faulty)
-    eventually(repaired)
-
-
-def test_waiting():
-    check_advice("waiting", lambda *repaired: run_pitfall("waiting", *repaired))
+def test_ranks_that_take_turns_need_the_sum_of_their_times():
+    run_pitfall("waiting", MPROOF_COUNTERS="none")
+    result = merged()
+    assert result["job"]["seconds"] > 0.39 and result["job"]["useful_seconds_min"] > 0.19
+    assert named(result["mpi"], "MPI_Recv")["calls"] == 10
 
 
 @x86_only
-def test_thread_imbalance():
-    check_advice("thread_imbalance", lambda *repaired: run_pitfall(
-        "thread_imbalance", *repaired, ranks=1, launch=["--bind-to", "none"]))
+@pytest.mark.parametrize("repaired", [[], ["repaired"]])
+def test_thread_imbalance(repaired):
+    run_pitfall("thread_imbalance", *repaired, ranks=1, launch=["--bind-to", "none"],
+                MPROOF_MODEL="none")
+    assert ("thread_imbalance" in kinds(ideal.analysed())) == (not repaired)
 
 
 @x86_only
 def test_slow_node():
-    def analyse(*repaired):
-        run(*cluster("a:1,b:1"), *exports(**SOFTWARE), PITFALLS, "slow_node", *repaired)
-        result = merged()
-        assert repaired or named(result["nodes"], "b")["slow"]
-        return result
-    check_advice("slow_node", analyse)
+    run(*cluster("a:1,b:1"), *exports(**SOFTWARE, MPROOF_MODEL="none"), PITFALLS, "slow_node",
+        "repaired")
+    assert kinds(ideal.analysed(slower={1: 2.5}))["slow_node"]["subject"] == "b"
+    assert "slow_node" not in kinds(ideal.analysed())
 
 
-def test_shared_cores():
-    one_cpu = [need("taskset"), "-c", min(os.sched_getaffinity(0))]
+@pytest.mark.parametrize("shared", [True, False])
+def test_shared_cores(shared):
     if len(os.sched_getaffinity(0)) < 2:
         pytest.skip("needs two cores")
-
-    def analyse(*repaired):
-        return run_pitfall("waiting", "repaired",
-                           launch=["--bind-to", "none", *([] if repaired else one_cpu)])
-    check_advice("shared_cores", analyse)
-
-
-def roofs_that_it_reaches(result):
-    """Roofs set by the faulty run itself, so that a busy machine cannot change the verdict."""
-    hot = max(result["loops"], key=lambda loop: loop["seconds"])
-    scalar = 2 * hot["gflops"] if hot["dram_gbytes_per_s"] < hot["gflops"] else 100 * hot["gflops"]
-    dram = hot["dram_gbytes_per_s"] if hot["dram_gbytes_per_s"] > hot["gflops"] else 100 * scalar
-    return {"replace": True, "cores": 1, "roofs": [
-        {"name": "DRAM", "gbytes_per_s": dram},
-        *({"name": f"{bits}", "gflops": scalar * (bits / 64 or 1), "precision_bits": 64,
-           "vector_bits": bits} for bits in (0, 128, 512))]}
+    one_cpu = [need("taskset"), "-c", min(os.sched_getaffinity(0))]
+    run_pitfall("waiting", "repaired", launch=["--bind-to", "none", *one_cpu * shared],
+                MPROOF_COUNTERS="none")
+    assert ("shared_cores" in kinds(merged())) == shared
 
 
 @x86_only
-@pytest.mark.parametrize("kind, function", [("memory_bound", "relax"),
-                                            ("strided_access", "shift_particles"),
-                                            ("scalar", "evaluate_one_by_one"),
-                                            ("gathers", "look_up")])
-def test_advice_on_loops(kind, function):
+@pytest.mark.parametrize("kind, function, model", [("memory_bound", "relax", "always"),
+                                                   ("strided_access", "shift_particles", "always"),
+                                                   ("scalar", "evaluate_one_by_one", "none"),
+                                                   ("gathers", "look_up", "none")])
+def test_advice_on_loops(kind, function, model):
     if kind == "gathers" and not cpu_has("avx2"):
         pytest.skip("needs AVX2")
-
-    def analyse(*repaired):
-        result = run_pitfall(kind, *repaired, ranks=1, HWLOC_SYNTHETIC=SMALL_CACHES)
-        if not repaired:
-            Path("roofs.json").write_text(json.dumps(roofs_that_it_reaches(result)))
-        result = merged("run.h5", "--roofs", "roofs.json")
-        assert repaired or kinds(result).get(kind, {}).get("subject", "").startswith(function)
-        return result
-    check_advice(kind, analyse)
+    settings = dict(ranks=1, HWLOC_SYNTHETIC=SMALL_CACHES, MPROOF_MODEL=model)
+    run_pitfall(kind, **settings)
+    assert kinds(ideal.analysed())[kind]["subject"].startswith(function)
+    run_pitfall(kind, "repaired", **settings)
+    assert kind not in kinds(ideal.analysed())
