@@ -5,6 +5,7 @@ import random
 import time
 from pathlib import Path
 
+import numpy
 import pytest
 
 import browser
@@ -170,6 +171,23 @@ def test_labels_never_collide(page):
     for view in "dram", "cache-aware", "hierarchical":
         for picture in page.show(view), page.press("+"), page.press("+", "+"):
             assert len(picture.labels) > 3 and picture.collisions() == []
+
+
+def test_labels_keep_their_places_beside_dots_and_roofs(page):
+    page.open(generated("-r 8 -n 2 -p 5"))
+
+    def places(picture):
+        return {label["text"]: label["corners"][0] for label in picture.seen["labels"]}
+    drawn = places(page.show())
+    page.press("+")
+    redrawn = places(page.press("0"))
+    assert len(drawn) > 6
+    for text, (x, y) in drawn.items():
+        origin, new_origin = drawn["whole job"], redrawn["whole job"]
+        assert numpy.subtract(redrawn[text], new_origin) \
+            == pytest.approx([x - origin[0], y - origin[1]], abs=0.5)
+    page.find("#roofs [data-name=L2] [type=checkbox]").click()
+    assert any(label.startswith("L2 ") for label in page.show().labels)
 
 
 def test_size_shows_time_and_outline_shows_estimates(page):

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "common/memory.h"
 #include "common/names.h"
 #include "merge/roofline.h"
 #include "viz_export/charts/charts.h"
@@ -12,7 +13,8 @@ enum {
     WIDTH = 900,
     LABEL_WIDTH = 250,
     MOST_LABELS = 14, /* more would bury the dots; the page shows the others on zooming in */
-    EDGE = 14,        /* from the right edge to the dots that lie beyond it */
+    MINOR_LABEL_ZOOM = 2,
+    EDGE = 14, /* from the right edge to the dots that lie beyond it */
 };
 
 struct chart {
@@ -103,53 +105,90 @@ static void reserve_shapes(struct chart *chart)
     }
 }
 
+/* The group stands at the dot, or at the end of the roof, with which the page moves the label. */
 static void draw_label(struct mproof_canvas *canvas, const struct mproof_label *label,
-                       const char *text, struct mproof_xy origin, struct mproof_xy dot)
+                       const char *text, struct mproof_group group, double radius)
 {
-    canvas->enter(canvas,
-                  &(struct mproof_group){origin, .role = "label", .hidden = !label->placed});
-    struct mproof_xy at = {label->at.x - origin.x, label->at.y - origin.y};
-    if (label->placed && label->far)
-        mproof_draw_line(canvas, dot, at,
+    group.role = "label";
+    group.hidden = !label->placed;
+    canvas->enter(canvas, &group);
+    struct mproof_xy at = {label->at.x - group.origin.x, label->at.y - group.origin.y};
+    double part = radius / hypot(at.x, at.y);
+    if (label->far)
+        mproof_draw_line(canvas, (struct mproof_xy){at.x * part, at.y * part}, at,
                          (struct mproof_pen){.stroke = MPROOF_MUTED, .width = 0.7});
-    canvas->text(canvas, label->placed ? at : (struct mproof_xy){0, 0}, text, label->font);
+    canvas->text(canvas, at, text, label->font);
     canvas->leave(canvas);
 }
 
-static void draw_roof(struct chart *chart, const struct mproof_scene_roof *roof)
+struct drawn_roof {
+    struct mproof_xy ends[2]; /* first the one at which its label belongs */
+    bool shown;
+    char *text;
+    struct mproof_label label;
+};
+
+static struct drawn_roof lay_out_roof(struct chart *chart, const struct mproof_scene_roof *roof)
 {
-    struct mproof_canvas *canvas = chart->canvas;
     bool flat = roof->roof->kind == MPROOF_ROOF_COMPUTE;
-    enum mproof_colour colour = mproof_roof_colour(chart->scene, roof);
     struct mproof_xy ends[2];
     bool shown = roof_pixels(chart, roof, ends);
-    char *text = mproof_scene_roof_label(roof);
-    struct mproof_font font = {.size = 11, .colour = colour};
-    struct mproof_label label = {.font = font};
-    if (shown)
-        label = mproof_label_line(&chart->room, text, font, ends[flat], ends[!flat]);
+    struct drawn_roof drawn = {
+        {ends[flat], ends[!flat]}, shown, .text = mproof_scene_roof_label(roof)};
+    struct mproof_xy towards = drawn.ends[1];
+    if (!(ends[0].x < ends[1].x)) { /* out of sight, but its label needs the direction */
+        struct mproof_xy from = mproof_axes_pixel(&chart->axes, 1, 1);
+        struct mproof_xy to = mproof_axes_pixel(&chart->axes, flat ? 0.5 : 2, flat ? 1 : 2);
+        towards =
+            (struct mproof_xy){drawn.ends[0].x + to.x - from.x, drawn.ends[0].y + to.y - from.y};
+    }
+    struct mproof_font font = {.size = 11, .colour = mproof_roof_colour(chart->scene, roof)};
+    drawn.label = mproof_label_line(&chart->room, drawn.text, font, drawn.ends[0], towards);
+    return drawn;
+}
 
+/* Roofs that the reader can switch on get places too, but keep no dot's label away. */
+static struct drawn_roof *lay_out_roofs(struct chart *chart)
+{
+    const struct mproof_scene *scene = chart->scene;
+    struct drawn_roof *drawn = mproof_allocate(scene->roofs.count, sizeof(*drawn));
+    size_t taken = 0;
+    for (int hidden = 0; hidden < 2; hidden++) {
+        taken = chart->room.count;
+        for (size_t i = 0; i < scene->roofs.count; i++)
+            if (scene->roofs.rows[i].hidden == hidden)
+                drawn[i] = lay_out_roof(chart, &scene->roofs.rows[i]);
+    }
+    chart->room.count = taken;
+    return drawn;
+}
+
+static void draw_roof(struct mproof_canvas *canvas, const struct mproof_scene_roof *roof,
+                      const struct drawn_roof *drawn)
+{
+    bool flat = roof->roof->kind == MPROOF_ROOF_COMPUTE;
     canvas->enter(canvas, &(struct mproof_group){
                               .role = flat ? "roof flat" : "roof sloped",
                               .name = roof->roof->name,
-                              .details = text,
-                              .hidden = !shown,
+                              .details = drawn->text,
+                              .hidden = !drawn->shown,
                               .facts = {{"rate", roof->rate}, {"spare", roof->hidden}},
                           });
-    mproof_draw_line(canvas, ends[0], ends[1],
+    mproof_draw_line(canvas, drawn->ends[0], drawn->ends[1],
                      (struct mproof_pen){
-                         .stroke = colour,
+                         .stroke = drawn->label.font.colour,
                          .width = roof->applies ? 2 : 1.1,
                          .dash = roof->roof->origin == MPROOF_ROOF_MEASURED ? 0 : 5,
                      });
-    draw_label(canvas, &label, text, (struct mproof_xy){0, 0}, ends[0]);
+    draw_label(canvas, &drawn->label, drawn->text, (struct mproof_group){.origin = drawn->ends[0]},
+               0);
     canvas->leave(canvas);
-    free(text);
 }
 
 static void draw_roofs(struct chart *chart)
 {
     const struct mproof_scene *scene = chart->scene;
+    struct drawn_roof *drawn = lay_out_roofs(chart);
     for (size_t series = 0; series < scene->series_count; series++) {
         chart->canvas->enter(chart->canvas, &(struct mproof_group){
                                                 .role = "series",
@@ -158,9 +197,12 @@ static void draw_roofs(struct chart *chart)
                                             });
         for (size_t i = 0; i < scene->roofs.count; i++)
             if (scene->roofs.rows[i].series == series)
-                draw_roof(chart, &scene->roofs.rows[i]);
+                draw_roof(chart->canvas, &scene->roofs.rows[i], &drawn[i]);
         chart->canvas->leave(chart->canvas);
     }
+    for (size_t i = 0; i < scene->roofs.count; i++)
+        free(drawn[i].text);
+    free(drawn);
 }
 
 static void draw_link(const struct chart *chart, struct mproof_xy from, struct mproof_xy to,
@@ -201,8 +243,6 @@ static void draw_marks(const struct chart *chart, const struct mproof_scene_dot 
         struct mproof_group group = anchor(chart, dot->dot, level, "dot");
         char *details = mproof_mark_details(chart->scene, dot, level);
         group.details = details;
-        group.facts[2] =
-            (struct mproof_fact){"radius", round(mproof_mark_radius(chart->scene, dot))};
         chart->canvas->enter(chart->canvas, &group);
         mproof_draw_mark(chart->canvas, chart->scene, dot, level);
         chart->canvas->leave(chart->canvas);
@@ -222,13 +262,15 @@ static bool draw_dot_label(struct chart *chart, const struct mproof_scene_dot *d
     struct mproof_group group =
         anchor(chart, dot->dot, mproof_scene_main_level(scene, dot->dot), 0);
     double radius = mproof_mark_radius(scene, dot);
-    struct mproof_label label = {.font = font};
-    if (wanted && !group.hidden)
-        label = mproof_label_dot(&chart->room, text, font, group.origin, radius);
-    struct mproof_xy way = {label.at.x - group.origin.x, label.at.y - group.origin.y};
-    double part = radius / hypot(way.x, way.y);
-    draw_label(chart->canvas, &label, text, group.origin,
-               (struct mproof_xy){way.x * part, way.y * part});
+    struct mproof_label label = mproof_label_dot(wanted && !group.hidden ? &chart->room : NULL,
+                                                 text, font, group.origin, radius);
+    if (!label.placed &&
+        label.at.x + mproof_label_width(text, font) > chart->axes.box.x + chart->axes.box.width) {
+        label.at.x = 2 * group.origin.x - label.at.x;
+        label.font.align = MPROOF_END;
+    }
+    group.facts[2] = (struct mproof_fact){"zoom", dot->minor ? MINOR_LABEL_ZOOM : NAN};
+    draw_label(chart->canvas, &label, text, group, radius);
     free(text);
     return label.placed;
 }
@@ -246,8 +288,7 @@ static void enter_subject(const struct chart *chart, const struct mproof_scene_d
                                                     : dot->row != SIZE_MAX ? name
                                                                            : NULL,
                                             .facts = {{"share", dot->time_share},
-                                                      {"vector", dot->dot->vector_share},
-                                                      {"minor", dot->minor}},
+                                                      {"vector", dot->dot->vector_share}},
                                         });
 }
 

@@ -68,35 +68,29 @@ static const char *how_roofs_were_found(const struct mproof_ceilings *roofs)
     return roofs->count ? origins[MIN(origin, MPROOF_ROOF_CUSTOM)] : "No roofs.";
 }
 
-/* Leaves a paragraph open. */
-static void write_holdup(FILE *out, const struct mproof_job *job)
-{
-    if (job->holdup == MPROOF_HELD_BY_MPI)
-        mproof_markup(out, "<p class=answer>Time in MPI</p><p>It takes %s. ",
-                      mproof_percent(1 - job->balance.parallel_efficiency).text);
-    else if (job->holdup == MPROOF_HELD_BY_CORE)
-        mproof_markup(out,
-                      "<p class=answer>Far below the roofs</p><p>Nominally %s-bound; look "
-                      "for " MPROOF_CORE_HOLDUPS ". ",
-                      mproof_bound_word(&job->dot).text);
-    else
-        mproof_markup(out, "<p class=\"answer capital\">%s-bound</p><p>",
-                      mproof_bound_word(&job->dot).text);
-}
-
 static void write_bound(FILE *out, const struct mproof_job *whole)
 {
     const struct mproof_dot *job = &whole->dot;
     const struct mproof_level_traffic *dram = &job->at[MPROOF_LEVEL_DRAM];
     fputs("<article id=bound class=card><h2>Bound by what</h2>", out);
     if (job->bound && job->limit) {
-        write_holdup(out, whole);
-        mproof_markup(out, "At %s of the %s roof", mproof_percent(job->roof_share).text,
-                      job->limit);
-        if (dram->intensity > 0)
-            mproof_markup(out, ", with %s%s FLOP per DRAM byte", job->dram_estimated ? "~" : "",
-                          mproof_rounded(dram->intensity).text);
-        fputs(dram->bytes == 0 ? "; the data stays in the caches.</p>" : ".</p>", out);
+        bool far = whole->holdup == MPROOF_HELD_BY_CORE;
+        if (whole->holdup == MPROOF_HELD_BY_MPI)
+            mproof_markup(out, "<p class=answer>Time in MPI</p><p>It takes %s. ",
+                          mproof_percent(1 - whole->balance.parallel_efficiency).text);
+        else
+            mproof_markup(out, "<p class=\"answer capital\">%s-bound%s</p><p>",
+                          mproof_bound_word(job).text, far ? "?" : "");
+        mproof_markup(out, "At %s%s of the %s roof", far ? "only " : "",
+                      mproof_percent(job->roof_share).text, job->limit);
+        if (far)
+            fputs(", so look for " MPROOF_CORE_HOLDUPS, out);
+        else if (dram->bytes == 0)
+            fputs("; the data stays in the caches", out);
+        else if (dram->intensity > 0)
+            mproof_markup(out, ", with %s FLOP per DRAM byte",
+                          mproof_marked(mproof_rounded(dram->intensity), job->dram_estimated).text);
+        fputs(".</p>", out);
     } else {
         mproof_markup(out, "<p class=answer>Not known</p><p class=capital>%s</p>",
                       job->why_null ?: "");

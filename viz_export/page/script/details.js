@@ -46,9 +46,8 @@ function stepThroughShapes(chart, event) {
 function enableDetails() {
   // The browser would show a title too, later and on top of ours.
   for (const title of all(document, "svg title", SVGTitleElement)) {
-    if (title.parentElement) {
-      setAttributes(title.parentElement, { role: "img", "aria-label": title.textContent ?? "" });
-    }
+    title.parentElement?.setAttribute("role", "img");
+    title.parentElement?.setAttribute("aria-label", title.textContent ?? "");
     title.remove();
   }
   for (const chart of all(document, "svg", SVGSVGElement)) {

@@ -38,14 +38,6 @@ function fact(element, key) {
 }
 
 /**
- * @param {Element} element
- * @param {Record<string, string | number>} attributes
- */
-function setAttributes(element, attributes) {
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
-}
-
-/**
  * @param {SVGElement} shape
  * @param {boolean} shown
  */

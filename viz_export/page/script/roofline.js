@@ -4,7 +4,6 @@
 
 const MOST_ZOOM = 200;
 const LEAST_ZOOM = 0.6;
-const MINOR_LABEL_ZOOM = 2;
 
 class Roofline {
   /** @param {SVGSVGElement} svg */
@@ -65,15 +64,22 @@ class Roofline {
     return at;
   }
 
+  /** Of the bandwidth roofs, on the screen. */
+  get slope() {
+    const [from, to] = [this.pixel(1, 1), this.pixel(10, 10)];
+    return (to.y - from.y) / (to.x - from.x);
+  }
+
   /**
    * @param {SVGGElement} series
    * @param {{name: string, flat: boolean}} roof
    */
-  static addRoof(series, { name, flat }) {
+  addRoof(series, { name, flat }) {
     if (all(series, ".roof", SVGGElement).some(roof => roof.dataset.name === name)) return;
-    series.insertAdjacentHTML("beforeend", `<g class="roof added ${flat ? "flat" : "sloped"}" data-rate="0">` +
-      '<path stroke-width="1.5" stroke-dasharray="5"/><g class="label"><text font-size="11"/></g></g>');
-    series.lastElementChild?.setAttribute("data-name", name);
+    const place = flat ? 'x="-8" text-anchor="end"' : `x="8" transform="rotate(${(Math.atan(this.slope) * 180) / Math.PI})"`;
+    series.insertAdjacentHTML("afterbegin", `<g class="roof added ${flat ? "flat" : "sloped"}" data-rate="0">` +
+      `<path stroke-width="1.5" stroke-dasharray="5"/><g class="label"><text font-size="11" y="13" ${place}/></g></g>`);
+    series.firstElementChild?.setAttribute("data-name", name);
   }
 
   /**
@@ -87,7 +93,6 @@ class Roofline {
     roof.dataset.shown = String(rate);
     roof.setAttribute("aria-label", words);
     one(roof, "text", SVGTextElement).textContent = words;
-    delete one(roof, ".label", SVGGElement).dataset.width;
   }
 
   /**
@@ -105,8 +110,7 @@ class Roofline {
       const within = ridge < right && start.y >= top && start.y <= bottom;
       return within ? [{ x: right, y: start.y }, { x: ridge, y: start.y }] : [];
     }
-    const further = this.pixel(10, 10 * rate);
-    const slope = (further.y - start.y) / (further.x - start.x);
+    const { slope } = this;
     const reaches = (/** @type {number} */ y) => start.x + (y - start.y) / slope;
     const from = Math.max(left, reaches(bottom));
     const to = Math.min(right, reaches(Math.max(top, other ? this.pixel(1, other).y : top)));
@@ -116,41 +120,25 @@ class Roofline {
   /**
    * @param {SVGGElement} series
    * @param {RoofList} list
-   * @returns {{label: SVGGElement, ends: Point[]}[]} the roofs that are in sight
    */
   moveRoofs(series, list) {
-    list.added.forEach(roof => Roofline.addRoof(series, roof));
+    list.added.forEach(roof => this.addRoof(series, roof));
     const roofs = all(series, ".roof", SVGGElement).map(shape => ({
       shape,
       flat: shape.matches(".flat"),
       rate: list.isWanted(shape) ? fact(shape, "rate") + list.change(series, shape.dataset.name) : 0,
     }));
-    return roofs.flatMap(({ shape, flat, rate }) => {
+    for (const { shape, flat, rate } of roofs) {
       const other = Math.max(0, ...roofs.filter(roof => roof.flat !== flat).map(roof => roof.rate));
       const ends = rate > 0 ? this.roofEnds(flat, rate, other) : [];
       showShape(shape, ends.length > 0);
-      if (!ends.length) return [];
+      if (!ends.length) continue;
       one(shape, "path", SVGPathElement).setAttribute("d", `M${ends.map(end => `${end.x} ${end.y}`).join("L")}`);
       Roofline.relabel(shape, rate);
-      return [{ label: one(shape, ".label", SVGGElement), ends }];
-    });
-  }
-
-  /**
-   * @param {SVGGElement} subject
-   * @param {Room} room
-   * @returns {Patch | undefined} its outermost dot, if that is in sight
-   */
-  moveSubject(subject, room) {
-    for (const link of all(subject, ".link", SVGGElement)) link.setAttribute("transform", String(this.zoom));
-    for (const head of all(subject, ".arrowhead", SVGGElement)) this.move(head);
-    let outermost;
-    for (const dot of all(subject, ".dot", SVGGElement)) {
-      const [at, side] = [this.move(dot), 2 * fact(dot, "radius")];
-      outermost = isShown(dot) ? { ...at, width: side, height: side, turn: 0 } : undefined;
-      if (outermost) room.taken.push(outermost);
+      const label = one(shape, ".label", SVGGElement);
+      label.setAttribute("transform", `translate(${ends[0].x} ${ends[0].y})`);
+      showShape(label, true);
     }
-    return outermost;
   }
 
   /**
@@ -158,24 +146,13 @@ class Roofline {
    * @param {Filter} passes
    */
   redraw(list, passes) {
-    const room = new Room(this.box);
+    const shapes = (/** @type {string} */ selector) => all(this.svg, selector, SVGGElement);
     this.redrawn = true;
-    for (const tick of all(this.svg, ".tick", SVGGElement)) this.move(tick);
-    const roofs = all(this.plot, ".series", SVGGElement).flatMap(series => this.moveRoofs(series, list));
-    room.taken.push(...roofs.map(({ ends }) => linePatch(ends[0], ends[1])));
-    const subjects = all(this.plot, ".subject", SVGGElement);
-    const dots = subjects.map(subject => {
-      showShape(subject, passes(subject));
-      return this.moveSubject(subject, room);
-    });
-
-    for (const { label, ends } of roofs) room.placeByLine(label, ends[0], ends[1]);
-    subjects.forEach((subject, index) => {
-      const dot = dots[index];
-      for (const label of all(subject, ".label", SVGGElement)) {
-        if (dot && !(fact(subject, "minor") && this.zoom.a < MINOR_LABEL_ZOOM)) room.placeByDot(label, dot, dot.width / 2);
-        else showShape(label, false);
-      }
-    });
+    for (const series of shapes(".series")) this.moveRoofs(series, list);
+    for (const subject of shapes(".subject")) showShape(subject, passes(subject));
+    for (const link of shapes(".link")) link.setAttribute("transform", String(this.zoom));
+    for (const shape of shapes(".tick, .arrowhead, .dot, .subject .label")) this.move(shape);
+    const fromScreen = this.svg.getScreenCTM()?.inverse();
+    hideCollisions(shapes(".label"), shapes(".dot"), point => this.contains(point.matrixTransform(fromScreen)));
   }
 }
