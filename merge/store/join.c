@@ -66,14 +66,20 @@ static void adopt_texts(struct mproof_profile *whole, struct mproof_profile *par
     free(map);
 }
 
+static bool has_merging_rows(enum mproof_table_id id)
+{
+    return id == MPROOF_TABLE_types || id == MPROOF_TABLE_roofs || id == MPROOF_TABLE_phases ||
+           id == MPROOF_TABLE_points;
+}
+
 /* The row of the whole that a row of the part will become. */
 static uint32_t place_of(struct mproof_join *join, enum mproof_table_id id, char *row, size_t index)
 {
-    if (id == MPROOF_TABLE_types || id == MPROOF_TABLE_phases || id == MPROOF_TABLE_points)
+    if (!has_merging_rows(id))
+        return (uint32_t)(mproof_table_of(join->whole, id)->count + index);
+    if (id != MPROOF_TABLE_roofs)
         return mproof_keys_number(&join->keys[id], mproof_cell(row, mproof_schema[id].columns),
                                   sizeof(mproof_text));
-    if (id != MPROOF_TABLE_roofs)
-        return (uint32_t)(mproof_table_of(join->whole, id)->count + index);
     const struct mproof_roof_row *roof = (const struct mproof_roof_row *)row;
     char *key = mproof_format("%u %u %s", roof->type, roof->roof.cores, roof->roof.name);
     uint32_t place = mproof_keys_number(&join->keys[id], key, strlen(key));
@@ -94,26 +100,30 @@ static void adopt_table(struct mproof_join *join, struct mproof_profile *part,
                         enum mproof_table_id id)
 {
     struct mproof_table *from = mproof_table_of(part, id), *to = mproof_table_of(join->whole, id);
+    if (!to->rows &&
+        !has_merging_rows(id)) { /* so one large profile is neither copied nor walked */
+        *to = *from;
+        *from = (struct mproof_table){0};
+        return;
+    }
     size_t row_bytes = mproof_schema[id].row_bytes;
     uint32_t *places = mproof_allocate(from->count, sizeof(*places));
-    for (size_t i = 0; i < from->count; i++)
+    bool has_moved = false;
+    for (size_t i = 0; i < from->count; i++) {
         places[i] = place_of(join, id, from->rows + i * row_bytes, i);
-    mproof_rows_redirect(part, id, places);
-
-    char *rows = from->rows;
-    size_t count = from->count;
-    if (!to->rows) { /* taking the array over halves the memory that one large profile needs */
-        *to = (struct mproof_table){from->rows, 0, from->capacity};
-        *from = (struct mproof_table){0};
+        has_moved |= places[i] != i;
     }
-    to->rows = mproof_reserve(to->rows, &to->capacity, to->count + count, row_bytes);
-    for (size_t i = 0; i < count; i++) {
-        char *row = rows + i * row_bytes, *place = to->rows + places[i] * row_bytes;
+    if (has_moved)
+        mproof_rows_redirect(part, id, places);
+
+    to->rows = mproof_reserve(to->rows, &to->capacity, to->count + from->count, row_bytes);
+    for (size_t i = 0; i < from->count; i++) {
+        char *row = from->rows + i * row_bytes, *place = to->rows + places[i] * row_bytes;
         bool is_new = places[i] == to->count;
         if (is_new ||
             (id == MPROOF_TABLE_roofs && is_better_roof(&((struct mproof_roof_row *)row)->roof,
                                                         &((struct mproof_roof_row *)place)->roof)))
-            memmove(place, row, row_bytes);
+            memcpy(place, row, row_bytes);
         to->count += is_new;
     }
     free(places);

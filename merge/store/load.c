@@ -62,7 +62,7 @@ static bool add_file(struct mproof_join *join, const char *path, enum mproof_ove
 }
 
 /* The parts in a folder, and then `profile`, if not NULL, into which some may have been joined. */
-static struct mproof_profile *read_parts(const char *folder, const char *profile,
+static struct mproof_profile *read_parts(const char *folder, const char *profile, bool skips_damage,
                                          struct failure *failure)
 {
     struct mproof_join join = {0};
@@ -70,11 +70,16 @@ static struct mproof_profile *read_parts(const char *folder, const char *profile
     bool read = true;
     for (size_t i = 0; read && i < parts.count; i++) {
         read = add_file(&join, parts.paths[i], MPROOF_OVERLAP_IS_OLDER, failure);
+        if (!read && skips_damage) {
+            mproof_progress_end();
+            mproof_say("%s %s; it is left out", failure->path, failure->why.text);
+            read = true;
+        }
         mproof_progress("joining", i, parts.count);
     }
     if (read && profile)
         read = add_file(&join, profile, MPROOF_OVERLAP_IS_OLDER, failure);
-    else if (!parts.count)
+    else if (read && !join.parts)
         read = mproof_refuse(&failure->why, "is a folder with no profiles in it") ||
                blame(failure, folder);
     mproof_paths_free(&parts);
@@ -148,14 +153,16 @@ static struct found read_after_last_saves(const char *path, struct failure *fail
 static struct mproof_profile *read_path(const char *path, struct failure *failure)
 {
     if (is_folder(path))
-        return read_parts(path, NULL, failure);
+        return read_parts(path, NULL, false, failure);
     struct found found = read_after_last_saves(path, failure);
     if (found.parts_folder && is_folder(found.parts_folder)) {
         mproof_profile_free(found.profile);
         found.profile = NULL;
-        for (int attempt = 0; attempt < ATTEMPTS && !found.profile; attempt++)
-            found.profile = read_parts(found.parts_folder,
-                                       mproof_placeholder_is_at(path, NULL) ? NULL : path, failure);
+        /* A node that died while it saved must cost only its own part. */
+        for (int attempt = 1; attempt <= ATTEMPTS && !found.profile; attempt++)
+            found.profile =
+                read_parts(found.parts_folder, mproof_placeholder_is_at(path, NULL) ? NULL : path,
+                           attempt == ATTEMPTS, failure);
     }
     free(found.parts_folder);
     return found.profile;

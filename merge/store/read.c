@@ -19,6 +19,7 @@ enum {
     BEST_DEFLATE_RATIO = 1032,
     ROWS_PER_RANK = 1 << 17, /* in any table, beyond the first FREE_ROWS */
     FREE_ROWS = 1 << 20,
+    FIRST_SUPERBLOCK_WITH_CHECKSUMS = 2,
 };
 
 struct reader {
@@ -280,6 +281,19 @@ static bool read_tables(struct reader *reader)
     return true;
 }
 
+/* The version of HDF5's layout that a file begins with; -1 if it is no such file. */
+static int superblock_version(const char *path)
+{
+    static const char signature[] = "\211HDF\r\n\032\n";
+    unsigned char start[sizeof(signature)];
+    int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (file < 0)
+        return -1;
+    bool read = pread(file, start, sizeof(start), 0) == sizeof(start);
+    close(file);
+    return read && !memcmp(start, signature, strlen(signature)) ? start[strlen(signature)] : -1;
+}
+
 static bool open_file(struct reader *reader, const char *path)
 {
     struct stat status;
@@ -298,7 +312,7 @@ static bool open_file(struct reader *reader, const char *path)
     mproof_hdf5_start();
     reader->file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
     return reader->file >= 0 ||
-           mproof_refuse(reader->why, H5Fis_hdf5(path) > 0
+           mproof_refuse(reader->why, superblock_version(path) >= 0
                                           ? "is cut short or damaged"
                                           : "is not an mproof profile, nor any HDF5 file");
 }
@@ -318,30 +332,13 @@ struct mproof_profile *mproof_file_read(const char *path, struct mproof_refusal 
     return NULL;
 }
 
-/* HDF5 can crash on damage in a file of its oldest layout, and no agent writes that. */
-static bool has_checksums(const char *path)
-{
-    enum {
-        VERSION_OFFSET = 8,
-        FIRST_WITH_CHECKSUMS = 2
-    };
-    unsigned char version = 0;
-    struct stat status;
-    int file =
-        stat(path, &status) == 0 && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    if (file < 0)
-        return false;
-    bool read = pread(file, &version, 1, VERSION_OFFSET) == 1;
-    close(file);
-    return read && version >= FIRST_WITH_CHECKSUMS;
-}
-
 struct mproof_file_label mproof_file_read_label(const char *path)
 {
     struct mproof_file_label label = {0};
     struct mproof_refusal why;
     struct reader reader = {.why = &why};
-    if (!has_checksums(path) || !open_file(&reader, path))
+    /* HDF5 can crash on damage in a file of its oldest layout, and no agent writes that. */
+    if (superblock_version(path) < FIRST_SUPERBLOCK_WITH_CHECKSUMS || !open_file(&reader, path))
         return label;
     char *job = check_format(&reader) ? read_text(&reader, "job") : NULL;
     snprintf(label.job, sizeof(label.job), "%s", job ? job : "");

@@ -61,7 +61,7 @@ def processes(program, node=None):
     found = []
     for process in Path("/proc").glob("[0-9]*"):
         with contextlib.suppress(OSError):
-            if (process / "cwd").readlink() == Path.cwd() and (process / "exe").readlink().name == program \
+            if (process / "cwd").samefile(".") and (process / "exe").readlink().name == program \
                     and (not node or f"NODE={node}".encode() in (process / "environ").read_bytes().split(b"\0")):
                 found.append(int(process.name))
     return sorted(found)

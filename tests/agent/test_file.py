@@ -1,4 +1,5 @@
 """The profile is plain HDF5 for other tools, and mproof refuses a bad one with one clear line."""
+import json
 import os
 import re
 import shutil
@@ -70,6 +71,26 @@ def test_parts_that_do_not_belong_together():
     assert "different job" in refused("one/0.h5", "larger/6.h5")
     shutil.copy("one/4.h5", "copy.h5")
     assert "rank 4" in refused("one", "copy.h5")
+
+
+def test_a_damaged_part_costs_only_its_own_node():
+    generate("run-synthetic1.h5.parts/")
+    first, second = sorted(Path("run-synthetic1.h5.parts").iterdir())
+    shutil.copy(first, "run.h5")
+    second.write_bytes(b"")
+    for path in "run.h5", second.parent:
+        os.utime(path, (0, 0))
+    result = mproof("merge", "run.h5", "--json")
+    assert f"{second} is empty; it is left out" in result.stderr
+    assert json.loads(result.stdout)["ranks"] == merged(first)["ranks"]
+
+
+def test_a_text_too_long_for_an_object_header_is_written_again(good):
+    with h5py.File(good, "r+") as file:
+        file.attrs["command"] = numpy.bytes_("x" * 70000)
+    mproof("merge", good, "-o", "again.h5")
+    with h5py.File("again.h5") as file:
+        assert file.attrs["command"] == b"x" * 70000
 
 
 def replace(file, name, **dataset):

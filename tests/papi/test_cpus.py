@@ -1,4 +1,6 @@
 """Each CPU's recipe, through the real PAPI and libpfm4, against the double for the kernel."""
+import h5py
+import numpy
 import pytest
 from pytest import approx
 
@@ -59,6 +61,7 @@ def test_a_job_counts_with_hardware_by_default(name, flops, core, memory, boxes)
     assert job["counter_running_fraction"] == approx(4 / 6 if multiplexed else 1, rel=1e-3)
     assert warned(profile, "too few counters", "multiplexed") == multiplexed
     assert warned(profile, "do not tell reads from writes") == (name in ("zen 2", "zen 3"))
+    assert (job["dram_read_bytes"] is None) == (name in ("zen 2", "zen 3"))
     if name not in ("zen 2", "zen 3"):
         assert job["dram_write_bytes"] == approx(6 * GB, rel=1e-3)
     assert job["instructions"] > 0
@@ -196,6 +199,11 @@ def test_without_the_right_to_the_controllers_bytes_come_from_per_core_events(na
     assert (job["flops_source"], job["dram_source"], job["dram_estimated"]) == ("papi", "core", True)
     assert job["dram_read_bytes"] == approx(24 * GB, rel=1e-5)
     assert job["dram_write_bytes"] == written
+    for row in job, *profile["nodes"], *profile["ranks"], *profile["phases"]:
+        assert {row[key] is None for key in ("dram_bytes", "intensity")} == {written is None}
+    with h5py.File("run.h5") as file:
+        assert set(numpy.isnan(file["series"]["dram_bytes"])) == {written is None}
+    assert warned(profile, "no total or intensity") == (written is None)
     assert warned(profile, "per-core events", "miss") and not warned(profile, "controllers")
 
 

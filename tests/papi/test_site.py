@@ -1,6 +1,7 @@
 """What a site can change without a rebuild: recipes, and events of its own."""
 from pathlib import Path
 
+import h5py
 import pytest
 
 from harness import named
@@ -105,6 +106,9 @@ def test_named_events_and_presets_are_recorded_for_each_phase():
     assert [[named(profile["phases"], name)[key] for key in keys]
             for name in ("single", "double")] == [[10e6, 0], [0, 50e6]]
     assert profile["job"]["flops"] == 60e6 and warned(profile, "NO_SUCH_EVENT is not recorded")
+    assert profile["job"]["dram_bytes"] is profile["job"]["intensity"] is None, "no source counts writes"
+    with h5py.File("run.h5") as file:
+        assert file.attrs["extra_3"] == b"papi_dp_ops", "as on nodes that have the second event"
 
 
 def test_a_file_can_name_events_too():

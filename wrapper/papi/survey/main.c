@@ -23,19 +23,19 @@ static json_t *read_recipes(struct mproof_recipes *recipes, const struct mproof_
     return error;
 }
 
-static const char *add_extra(struct mproof_chooser *chooser, const char *name, int *count)
+/* An event's column is its place in the list, so it is the same on nodes that lack others. */
+static const char *add_extra(struct mproof_chooser *chooser, const char *name, int place)
 {
-    if (*count == MPROOF_EXTRA_COUNT)
+    if (place >= MPROOF_EXTRA_COUNT)
         return "at most 4 events can be named";
     struct mproof_event_set grown = chooser->extras;
-    const char *problem = mproof_names_expand(name, MPROOF_EXTRA_1 + *count, &grown);
+    const char *problem = mproof_names_expand(name, MPROOF_EXTRA_1 + place, &grown);
     if (problem)
         return problem;
     if (mproof_check_fit(chooser->papi, &grown) == MPROOF_FIT_REFUSED)
         return "the kernel refuses it";
     chooser->extras = grown;
-    snprintf(chooser->survey.extra_names[(*count)++], sizeof(*chooser->survey.extra_names), "%s",
-             name);
+    snprintf(chooser->survey.extra_names[place], sizeof(*chooser->survey.extra_names), "%s", name);
     return NULL;
 }
 
@@ -48,7 +48,7 @@ static void add_extras(struct mproof_chooser *chooser, const struct mproof_papi_
         if (!*name)
             continue;
         const char *problem =
-            *papi->trouble ? "PAPI cannot count on this CPU" : add_extra(chooser, name, &count);
+            *papi->trouble ? "PAPI cannot count on this CPU" : add_extra(chooser, name, count++);
         if (problem)
             mproof_survey_note(&chooser->survey, "the event %.100s is not recorded: %s", name,
                                problem);
