@@ -9,7 +9,8 @@ AM_CFLAGS = -std=gnu11 -Wall -Wextra -fvisibility=hidden $(WERROR)
 lib_LTLIBRARIES = libmproof.la
 libmproof_la_SOURCES =
 libmproof_la_LIBADD = libcommon.la
-libmproof_la_LDFLAGS = -avoid-version -Wl,-z,now -Wl,-z,nodelete -Wl,-z,defs -Wl,--version-script=$(srcdir)/wrapper/engine/hidden.map
+libmproof_la_LDFLAGS = -avoid-version -Wl,-z,now -Wl,-z,nodelete -Wl,-z,defs -Wl,--exclude-libs,libZydis.a \
+	-Wl,--version-script=$(srcdir)/wrapper/engine/hidden.map
 
 bin_PROGRAMS =
 pkglibexec_PROGRAMS =
