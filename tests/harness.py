@@ -27,9 +27,12 @@ ENVIRONMENT = {
     "OMPI_MCA_mpi_yield_when_idle": "1",
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl": "self,vader",
-    "OMPI_MCA_oob_tcp_if_include": "lo",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
     "XDG_CACHE_HOME": str(BUILD / "test-cache"),
 }
+# The mpirun of Open MPI 4 is orterun. That of version 5 refuses this setting.
+if shutil.which("mpirun") and Path(shutil.which("mpirun")).resolve().name == "orterun":
+    ENVIRONMENT["OMPI_MCA_oob_tcp_if_include"] = "lo"
 COMPILERS = {".c": "mpicc", ".cpp": "mpicxx", ".f90": "mpif90", ".F90": "mpif90"}
 
 

@@ -1,3 +1,3 @@
 repo:
   namespace: mproof
-  api: v2.0
+  api: v2.2
