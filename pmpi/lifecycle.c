@@ -17,7 +17,6 @@ static enum {
     UNSEEN,
     PREPARED,
     RECORDING,
-    ENDING,
     ENDED,
     ASIDE
 } stage;
@@ -63,7 +62,7 @@ static void finish(const struct mproof_call *call)
         return;
     mproof_rank_stop(MPROOF_RECORD_FINALIZED);
     mproof_peers_stop();
-    stage = ENDING;
+    stage = ENDED;
 }
 
 /* The lock is never held across the call itself, which may block or not return. */
@@ -75,15 +74,6 @@ static void locked(void (*step)(const struct mproof_call *), const struct mproof
         step(call);
     pthread_mutex_unlock(&lock);
     errno = saved_errno;
-}
-
-static void leave(const struct mproof_call *call)
-{
-    (void)call;
-    if (stage == ENDING) {
-        mproof_rank_leave();
-        stage = ENDED;
-    }
 }
 
 void mproof_lifecycle_before(const struct mproof_call *call)
@@ -103,8 +93,6 @@ void mproof_lifecycle_after(const struct mproof_call *call, bool succeeded)
 {
     if (call->entry->behaviour == MPROOF_CALL_START && succeeded)
         locked(start, call);
-    else if (call->entry->behaviour == MPROOF_CALL_FINISH)
-        locked(leave, call);
 }
 
 __attribute__((constructor)) static void note_process(void)

@@ -50,10 +50,10 @@ void *mproof_node_map(enum mproof_region region, size_t bytes);
  */
 bool mproof_node_commit(void *start, size_t bytes);
 
-/* Called after PMPI_Finalize, once the record is final. Never waits. */
-void mproof_node_leave(void);
-
-/* Called before PMPI_Abort, once the record is final. May wait a moment for it to be saved. */
-void mproof_node_abort(void);
+/*
+ * Called once the record is final: before PMPI_Finalize, which the agent's last save then overlaps,
+ * or before PMPI_Abort. Only the latter may wait, for a moment. Keeps errno.
+ */
+void mproof_node_leave(bool finalizing);
 
 #endif

@@ -62,20 +62,14 @@ static void await_save(int64_t longest_ns)
         poll(NULL, 0, 1);
 }
 
-void mproof_node_leave(void)
+void mproof_node_leave(bool finalizing)
 {
     int saved_errno = errno;
-    rank.has_finalized = true;
-    if (has_joined())
-        wake_agent();
-    errno = saved_errno;
-}
-
-void mproof_node_abort(void)
-{
-    int saved_errno = errno;
-    if (has_joined() && rank.waits_after_failure)
+    rank.has_finalized = finalizing;
+    if (has_joined() && !finalizing && rank.waits_after_failure)
         await_save(AFTER_FAILURE_NS);
+    else if (has_joined())
+        wake_agent();
     errno = saved_errno;
 }
 

@@ -1,6 +1,6 @@
 /*
  * A scheduler kills the agent as soon as the ranks are gone, so a rank that ends waits for its
- * figures to be saved, for a bounded time. These keep errno.
+ * figures to be saved, for a bounded time.
  */
 #ifndef MPROOF_NODE_EXIT_H
 #define MPROOF_NODE_EXIT_H
@@ -8,7 +8,7 @@
 #include "wrapper/node_launch.h"
 #include "wrapper/node_protocol.h"
 
-/* Once the rank has joined. mproof_node_leave and mproof_node_abort do nothing before. */
+/* Once the rank has joined. Before that, neither exit nor mproof_node_leave waits. */
 void mproof_node_watch_exit(struct mproof_link *link, const struct mproof_launch *launch);
 
 #endif

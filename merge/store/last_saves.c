@@ -1,11 +1,16 @@
 /* Polls, since no file system of a cluster tells of changes that other nodes make. */
 #include "merge/store/last_saves.h"
 
+#include <fcntl.h>
 #include <poll.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "common/clock.h"
+#include "common/memory.h"
 #include "merge/store/parts.h"
 
 enum {
@@ -16,8 +21,14 @@ enum {
     RECENT_SECONDS = 600, /* a job that has not saved for longer is taken to be gone */
 };
 
+/* Opening the folder makes NFS look afresh at what it holds. */
 static struct stat status_of(const char *path)
 {
+    char *folder = mproof_format("%.*s.", (int)(basename(path) - path), path);
+    int opened = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (opened >= 0)
+        close(opened);
+    free(folder);
     struct stat status = {0};
     lstat(path, &status);
     return status;

@@ -52,7 +52,7 @@ def wait_for_moment(moment, dice, process):
 
 def check(seed, checked):
     outcome = "nothing saved yet"
-    for path in set(Path().glob("*.h5")) - checked:
+    for path in filter(Path.exists, set(Path().glob("*.h5")) - checked):
         profile = merged(path)
         if path.name != "run.h5":
             checked.add(path)

@@ -61,6 +61,8 @@ void mproof_member_observe(struct mproof_member *member)
 {
     if (member->died_ticks)
         return;
+    if (member->link->has_ended && !mproof_member_has_started(member))
+        member->link->is_saved = true; /* there is nothing to wait for */
     if (member->link->has_ended || fcntl(member->lifeline, F_ADD_SEALS, F_SEAL_WRITE) == 0)
         member->died_ticks = mproof_ticks();
     else if (member->record->state == MPROOF_RECORD_RUNNING)

@@ -110,13 +110,7 @@ void mproof_rank_stop(enum mproof_record_state ending)
     mproof_sources_stop(ending == MPROOF_RECORD_FINALIZED);
     mproof_record->state = ending;
     mproof_timeline_release();
-    if (ending == MPROOF_RECORD_ABANDONED)
-        mproof_node_abort();
-}
-
-void mproof_rank_leave(void)
-{
-    mproof_node_leave();
+    mproof_node_leave(ending == MPROOF_RECORD_FINALIZED);
 }
 
 /*

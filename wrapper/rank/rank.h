@@ -13,7 +13,4 @@ void mproof_rank_start(int rank, int world_size, const char *mpi_library);
 /* Before MPI ends: makes the figures final. */
 void mproof_rank_stop(enum mproof_record_state ending);
 
-/* Once MPI has ended. */
-void mproof_rank_leave(void);
-
 #endif
