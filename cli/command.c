@@ -46,6 +46,25 @@ const struct mproof_option *mproof_command_option(const struct mproof_command *c
     return index == count ? &help : NULL;
 }
 
+char *mproof_option_term(const struct mproof_option *option)
+{
+    char letter[] = {'-', option->letter, ',', ' ', '\0'};
+    return mproof_format("%s--%s%s%s", option->letter ? letter : "", option->name,
+                         option->value ? " " : "", option->value ? option->value : "");
+}
+
+char *mproof_option_values(const struct mproof_option *option)
+{
+    char *values = option->choices ? mproof_format("%s", option->choices) : NULL;
+    for (size_t i = 0; option->names && option->names(i); i++) {
+        char *longer =
+            mproof_format("%s%s%s", values ? values : "", values ? "|" : "", option->names(i));
+        free(values);
+        values = longer;
+    }
+    return values;
+}
+
 struct getopt_tables {
     char letters[2 * MOST_OPTIONS + 3];
     struct option names[MOST_OPTIONS + 1];
@@ -80,8 +99,15 @@ static mproof_status refuse_option(const struct mproof_command *command, const c
     const char *name = word + strspn(word, "-");
     struct mproof_suggestion meant = {.typed = name, .length = strcspn(name, "=")};
     const struct mproof_option *option;
-    for (size_t i = 0; (option = mproof_command_option(command, i)); i++)
+    const char *begun = NULL;
+    for (size_t i = 0; (option = mproof_command_option(command, i)); i++) {
+        bool begins = meant.length && !strncmp(option->name, name, meant.length);
+        if (begins && begun)
+            return mproof_fail(MPROOF_ERR_USAGE, "%s could be --%s or --%s", word, begun,
+                               option->name);
+        begun = begins ? option->name : begun;
         mproof_suggestion_offer(&meant, option->name);
+    }
     if (meant.best)
         return mproof_fail(MPROOF_ERR_USAGE, "%s has no option %s; did you mean --%s?",
                            command->name, word, meant.best);
@@ -112,7 +138,7 @@ static mproof_status read_options(int count, char **words, struct mproof_argumen
             option_with_code(command, &tables, refused ? optopt : code);
         if (!option)
             return refuse_option(command, words[optind - 1]);
-        if (refused)
+        if (refused || (option->value && !*optarg))
             return mproof_fail(MPROOF_ERR_USAGE, "--%s %s value", option->name,
                                option->value ? "needs a" : "takes no");
         char *value = copy_value(option, option->value ? optarg : "");
@@ -179,8 +205,9 @@ mproof_status mproof_argument_number(const struct mproof_arguments *arguments, c
     char *end;
     double number = strtod(text, &end);
     if (end == text || end[strspn(end, " %")] || !(number >= least && number <= most))
-        return mproof_fail(MPROOF_ERR_USAGE, "--%s must be a number from %g to %g, not \"%s\"",
-                           name, least, most, text);
+        return mproof_fail(MPROOF_ERR_USAGE,
+                           "--%s must be a number from %.10g to %.10g, not \"%s\"", name, least,
+                           most, text);
     *out = number;
     return MPROOF_OK;
 }

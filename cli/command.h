@@ -28,6 +28,8 @@ struct mproof_option {
     const char *value;   /* its placeholder, such as "FILE"; NULL for a flag */
     const char *choices; /* such as "svg|png": the only values allowed, in any case */
     const char *help;    /* whole sentences */
+    const char *(*names)(
+        size_t index); /* values to offer, which the command checks itself; NULL ends them */
 };
 
 struct mproof_given_option {
@@ -71,6 +73,12 @@ const struct mproof_command *mproof_command_find(const char *name);
 /* The command's options and then --help, which every command has; NULL past the end. */
 const struct mproof_option *mproof_command_option(const struct mproof_command *command,
                                                   size_t index);
+
+/* As in "-o, --output FILE". The caller frees it. */
+char *mproof_option_term(const struct mproof_option *option);
+
+/* Its choices or names, as in "svg|png"; NULL if it has neither. The caller frees them. */
+char *mproof_option_values(const struct mproof_option *option);
 
 /* `words` begins with the command's name. Free the result even after a failure. */
 mproof_status mproof_arguments_parse(const struct mproof_command *command, int count, char **words,

@@ -1,4 +1,6 @@
 /* Help as a completion script for bash. Where it offers nothing, bash completes file names. */
+#include <stdlib.h>
+
 #include "cli/help.h"
 
 static void print_command_case(FILE *out, const struct mproof_command *command)
@@ -11,12 +13,14 @@ static void print_command_case(FILE *out, const struct mproof_command *command)
     if (command == &mproof_help_command)
         fputs("        [[ $word == -* ]] || offers=$commands\n", out);
     for (size_t i = 0; (option = mproof_command_option(command, i)); i++) {
-        if (!option->choices)
+        char *values = mproof_option_values(option);
+        if (!values)
             continue;
         fprintf(out, "        [[ $previous == --%s", option->name);
         if (option->letter)
             fprintf(out, " || $previous == -%c", option->letter);
-        fprintf(out, " ]] && offers='%s'\n", option->choices);
+        fprintf(out, " ]] && offers='%s'\n", values);
+        free(values);
     }
     fputs("        ;;\n", out);
 }

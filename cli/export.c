@@ -10,6 +10,7 @@
 #include "cli/runs.h"
 #include "common/memory.h"
 #include "common/suggest.h"
+#include "merge/tables.h"
 #include "viz_export/export.h"
 
 struct request {
@@ -171,19 +172,20 @@ static const struct mproof_option options[] = {
      .help = "Where to write. Its extension gives the format, and a name such as heatmap.png or "
              "ranks.csv also gives the chart or table. Default: standard output."},
     {"format", 'f', "FORMAT", "svg|png|pdf|csv|json|gnuplot|trace",
-     "The format, whatever the extension. A trace is the time series for Perfetto."},
-    {"chart", .value = "NAME",
-     .help = "roofline (the default), heatmap, phase-times, rank-times, efficiency, sites, matrix "
-             "or series."},
+     .help = "The format, whatever the extension. A trace is the time series for Perfetto."},
+    {"chart", .value = "NAME", .help = "Which chart. Default: roofline.",
+     .names = mproof_chart_name},
     {"table", .value = "NAME",
-     .help = "job, types, nodes, ranks, phases, rank_phases, functions, loops, mpi, sites and "
-             "others that --all shows. Default: phases as CSV, the whole analysis as JSON."},
+     .help = "Which table. Default: phases as CSV, the whole analysis as JSON.",
+     .names = mproof_table_name},
     {"all", .help = "Write every chart, or every table, into the folder that -o names."},
     {"dots", 0, "WHAT", "phases|functions|loops|nodes|ranks|types",
-     "What the roofline shows. Default: types for a mixed job or several profiles, else phases if "
-     "the program marks any, else functions."},
+     .help = "What the roofline shows. Default: types for a mixed job or several profiles, else "
+             "phases if "
+             "the program marks any, else functions."},
     {"view", 0, "VIEW", "dram|cache-aware|hierarchical",
-     "Which bytes the roofline counts. Default: dram, unless the job has no DRAM intensity."},
+     .help =
+         "Which bytes the roofline counts. Default: dram, unless the job has no DRAM intensity."},
     MPROOF_INPUT_OPTIONS,
     {0},
 };

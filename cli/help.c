@@ -1,8 +1,10 @@
 /* mproof help, and --help as text for a terminal. */
 #include "cli/help.h"
 
+#include <stdlib.h>
 #include <string.h>
 
+#include "common/memory.h"
 #include "common/settings.h"
 #include "common/text.h"
 
@@ -11,15 +13,31 @@ enum {
     HELP_COLUMN = 26
 };
 
-/* A term on the left and its explanation in a column on the right. */
-static void print_entry(FILE *out, const char *term, const char *help, const char *choices)
+char *mproof_help_explanation(const char *help, const char *values)
 {
-    bool fits = strlen(term) + 4 <= HELP_COLUMN;
-    fprintf(out, "  %s%s%*s", term, fits ? "" : "\n",
-            fits ? HELP_COLUMN - 2 - (int)strlen(term) : HELP_COLUMN, "");
-    mproof_text_wrap(out, help, HELP_COLUMN, WIDTH);
-    if (choices)
-        fprintf(out, "%*s(%s)\n", HELP_COLUMN, "", choices);
+    if (!values || *values == '|')
+        return mproof_format("%s", help);
+    char *text = mproof_allocate(
+        strlen(help) + strlen("  Values: .") + strlen("a file, ") * strlen(values) + 1, 1);
+    char *end = stpcpy(stpcpy(text, help), " Values: ");
+    for (; *values; values++)
+        end = stpcpy(end, *values == '|'   ? ", "
+                          : *values == '*' ? "a file"
+                                           : (char[]){*values, '\0'});
+    stpcpy(end, ".");
+    return text;
+}
+
+/* A term on the left and its explanation in a column on the right. */
+static void print_entry(FILE *out, int indent, const char *term, const char *help,
+                        const char *values)
+{
+    int used = fprintf(out, "%*s%s", indent, "", term);
+    bool fits = used + 2 <= HELP_COLUMN;
+    fprintf(out, "%s%*s", fits ? "" : "\n", fits ? HELP_COLUMN - used : HELP_COLUMN, "");
+    char *text = mproof_help_explanation(help, values);
+    mproof_text_wrap(out, text, HELP_COLUMN, WIDTH);
+    free(text);
 }
 
 static void print_example(FILE *out, const char *lines)
@@ -40,11 +58,10 @@ void mproof_help_overview(FILE *out)
     for (const struct mproof_command *const *command = mproof_commands; *command; command++)
         fprintf(out, "  %-10s%s\n", (*command)->name, (*command)->summary);
 
-    fputs("\nVariables that a profiled job reads (the first choice is the default):\n", out);
+    fputs("\nVariables that a profiled job reads (the first value is the default):\n", out);
     for (int i = 0; i < MPROOF_SETTING_COUNT; i++) {
         const struct mproof_setting_info *setting = &mproof_settings[i];
-        print_entry(out, setting->variable, setting->help,
-                    setting->choices[0] == '|' ? NULL : setting->choices);
+        print_entry(out, 2, setting->variable, setting->help, setting->choices);
     }
     print_example(out, MPROOF_EXAMPLE);
 }
@@ -58,11 +75,10 @@ void mproof_help_command_text(FILE *out, const struct mproof_command *command)
     fputs("\nOptions:\n", out);
     const struct mproof_option *option;
     for (size_t i = 0; (option = mproof_command_option(command, i)); i++) {
-        char letter[] = {'-', option->letter, ',', '\0'};
-        char term[WIDTH];
-        snprintf(term, sizeof(term), "%3s --%s%s%s", option->letter ? letter : "", option->name,
-                 option->value ? " " : "", option->value ? option->value : "");
-        print_entry(out, term, option->help, option->choices);
+        char *term = mproof_option_term(option), *values = mproof_option_values(option);
+        print_entry(out, option->letter ? 2 : 6, term, option->help, values);
+        free(values);
+        free(term);
     }
     print_example(out, command->example);
 }

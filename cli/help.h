@@ -14,6 +14,10 @@
     "0: done. 1: bad or unreadable input, or output that could not be written. 2: bad usage. " \
     "3: mproof compare found a regression."
 
+/* The help of an option or a variable, followed by its values, if it has any. The caller frees it.
+ */
+char *mproof_help_explanation(const char *help, const char *values);
+
 void mproof_help_overview(FILE *out);
 void mproof_help_command_text(FILE *out, const struct mproof_command *command);
 

@@ -1,6 +1,11 @@
 /* Help as man pages. */
+#include <stdlib.h>
+
 #include "cli/help.h"
 #include "common/settings.h"
+
+/* Names of options and files must not be hyphenated. */
+#define TITLE_END " 1 \"\" \"" PACKAGE_STRING "\"\n.nh\n.ad l\n"
 
 /* One line of roff; each newline in the text starts a new line after `between_lines`. */
 static void print_roff(FILE *out, const char *text, const char *between_lines)
@@ -21,13 +26,13 @@ static void print_roff(FILE *out, const char *text, const char *between_lines)
     fputc('\n', out);
 }
 
-static void print_explanation(FILE *out, const char *help, const char *choices)
+static void print_entry(FILE *out, const char *term, const char *help, const char *values)
 {
-    print_roff(out, help, "");
-    if (choices) {
-        fputs("Values:\n", out);
-        print_roff(out, choices, "");
-    }
+    char *text = mproof_help_explanation(help, values);
+    fputs(".TP\n.B ", out);
+    print_roff(out, term, "");
+    print_roff(out, text, "");
+    free(text);
 }
 
 static void print_ending(FILE *out, const char *example)
@@ -41,8 +46,7 @@ static void print_ending(FILE *out, const char *example)
 
 static void print_main_page(FILE *out)
 {
-    fputs(".TH MPROOF 1 \"\" \"" PACKAGE_STRING "\"\n"
-          ".SH NAME\nmproof \\- " MPROOF_SUMMARY "\n"
+    fputs(".TH MPROOF" TITLE_END ".SH NAME\nmproof \\- " MPROOF_SUMMARY "\n"
           ".SH SYNOPSIS\n.B mproof\nCOMMAND [OPTION]...\n.br\n.B mproof \\-\\-version\n"
           ".SH DESCRIPTION\n"
           "A job that is started with libmproof.so preloaded leaves one HDF5 profile.\n"
@@ -56,27 +60,23 @@ static void print_main_page(FILE *out)
     fputs(".SH ENVIRONMENT\nA profiled job reads these. The first value is the default.\n", out);
     for (int i = 0; i < MPROOF_SETTING_COUNT; i++) {
         const struct mproof_setting_info *setting = &mproof_settings[i];
-        fprintf(out, ".TP\n.B %s\n", setting->variable);
-        print_explanation(out, setting->help, setting->choices[0] == '|' ? NULL : setting->choices);
+        print_entry(out, setting->variable, setting->help, setting->choices);
     }
     print_ending(out, MPROOF_EXAMPLE);
 }
 
 static void print_option(FILE *out, const struct mproof_option *option)
 {
-    char letter[] = {'-', option->letter, ',', ' ', '\0'};
-    char term[128];
-    snprintf(term, sizeof(term), "%s--%s%s%s", option->letter ? letter : "", option->name,
-             option->value ? " " : "", option->value ? option->value : "");
-    fputs(".TP\n.B ", out);
-    print_roff(out, term, "");
-    print_explanation(out, option->help, option->choices);
+    char *term = mproof_option_term(option), *values = mproof_option_values(option);
+    print_entry(out, term, option->help, values);
+    free(values);
+    free(term);
 }
 
 static void print_command_page(FILE *out, const struct mproof_command *command)
 {
-    fprintf(out, ".TH mproof\\-%s 1 \"\" \"" PACKAGE_STRING "\"\n.SH NAME\nmproof\\-%s \\- ",
-            command->name, command->name);
+    fprintf(out, ".TH mproof\\-%s" TITLE_END ".SH NAME\nmproof\\-%s \\- ", command->name,
+            command->name);
     print_roff(out, command->summary, "");
     fprintf(out, ".SH SYNOPSIS\n.B mproof %s\n[OPTION]...\n", command->name);
     print_roff(out, command->operands ? command->operands : "", "");

@@ -108,11 +108,16 @@ const struct mproof_export_format mproof_export_formats[] = {
     {0},
 };
 
+const char *mproof_chart_name(size_t index)
+{
+    return charts[index].name;
+}
+
 const char *mproof_export_name(const struct mproof_export_format *format, size_t index)
 {
     switch (format->content) {
     case MPROOF_ANY_CHART:
-        return charts[index].name;
+        return mproof_chart_name(index);
     case MPROOF_ANY_TABLE:
         return mproof_table_name(index);
     case MPROOF_ROOFLINE_ONLY:

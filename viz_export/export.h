@@ -29,6 +29,9 @@ struct mproof_export_format {
 /* Ends with a row that has no name. */
 extern const struct mproof_export_format mproof_export_formats[];
 
+/* NULL past the last. */
+const char *mproof_chart_name(size_t index);
+
 /* The charts or tables that a format can hold; NULL past the last. */
 const char *mproof_export_name(const struct mproof_export_format *format, size_t index);
 

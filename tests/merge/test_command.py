@@ -1,6 +1,7 @@
 """The frame of the mproof command: help, man pages, completion and exit codes."""
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -32,6 +33,14 @@ def test_help_man_pages_and_completion_agree():
         assert all(option in page for option in options)
 
 
+def test_every_chart_and_table_is_offered():
+    for option, extension in ("--chart", "svg"), ("--table", "csv"):
+        mproof("export", even_job().write(), "--all", "-f", extension, "-o", extension)
+        written = {path.stem for path in Path(extension).iterdir()}
+        assert set(complete("export", option, "")) == written
+        assert written <= set(re.findall(r"[\w-]+", mproof("export", "--help").stdout))
+
+
 def test_man_pages_are_valid():
     for page in (PREFIX / "share/man/man1").glob("mproof*.1"):
         assert run(need("groff"), "-man", "-ww", "-z", page).stderr == ""
@@ -46,6 +55,8 @@ def test_man_pages_are_valid():
     (["merge", "x.h5", "-xyz"], "no option -xyz"),
     (["merge", "x.h5", "--json=1"], "takes no value"),
     (["merge", "x.h5", "-o"], "needs a value"),
+    (["merge", "x.h5", "--roofs", ""], "needs a value"),
+    (["merge", "x.h5", "--min", "1"], "could be --min-self or --min-total"),
     (["merge", "x.h5", "--top", "many"], "must be a number"),
     (["help", "merge", "more"], 'did not expect "more"'),
 ])
