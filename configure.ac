@@ -28,16 +28,19 @@ MPROOF_PACKAGE([ZLIB], [zlib], [zlib], [zlib.h], [-lz], [zlib1g-dev])
 MPROOF_PACKAGE([HWLOC], [hwloc], [hwloc], [hwloc.h], [-lhwloc], [libhwloc-dev],
                [], [2.2], [hwloc_bitmap_singlify_per_core(0, 0, 0);])
 MPROOF_PACKAGE([DW], [libdw], [libdw], [elfutils/libdwfl.h], [-ldw -lelf], [libdw-dev])
-MPROOF_PACKAGE([IBERTY], [libiberty], [libiberty], [libiberty/demangle.h], [-liberty],
-               [libiberty-dev])
+# Red Hat has its headers in /usr/include, and Debian in a folder below.
+AS_IF([test -z "$IBERTY_CFLAGS$IBERTY_LIBS$with_libiberty"],
+      [IBERTY_CFLAGS=-idirafter$PKG_CONFIG_SYSROOT_DIR/usr/include/libiberty IBERTY_LIBS=-liberty])
+MPROOF_PACKAGE([IBERTY], [libiberty], [libiberty], [demangle.h], [-liberty], [libiberty-dev])
 MPROOF_PACKAGE([JANSSON], [jansson], [jansson], [jansson.h], [-ljansson], [libjansson-dev],
                [], [2.13], [json_object_update_new(0, 0);])
 AS_IF([test "$host_cpu" = x86_64],
       [MPROOF_PACKAGE([ZYDIS], [zydis], [zydis], [Zydis/Zydis.h], [-lZydis], [libzydis-dev],
                       [], [4.0], [ZydisDecoderDecodeFull(0, 0, 0, 0, 0);])])
-MPROOF_PACKAGE([CAIRO], [cairo], [cairo], [cairo.h], [-lcairo], [libcairo2-dev], [optional])
+MPROOF_PACKAGE([CAIRO], [cairo], [cairo], [cairo-pdf.h], [-lcairo], [libcairo2-dev], [optional],
+               [], [cairo_surface_write_to_png(cairo_pdf_surface_create(0, 0, 0), 0);])
 AM_CONDITIONAL([HAVE_CAIRO], [test "$have_cairo" = yes])
-MPROOF_PACKAGE([CMOCKA], [cmocka], [cmocka], [setjmp.h], [-lcmocka], [libcmocka-dev], [optional])
+MPROOF_PACKAGE([CMOCKA], [cmocka], [cmocka], [cmocka.h], [-lcmocka], [libcmocka-dev], [optional])
 MPROOF_REPORT_PACKAGES
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 

@@ -14,12 +14,17 @@ AS_IF([test -z "$$1_CFLAGS$$1_LIBS"], [
 
 mproof_cppflags=$CPPFLAGS
 mproof_libs=$LIBS
-dnl The headers of a parallel HDF5 include mpi.h.
+dnl The headers of a parallel HDF5 include mpi.h, and cmocka.h needs those of the C library first.
 CPPFLAGS="$CPPFLAGS $$1_CFLAGS $MPI_CFLAGS"
 LIBS="$$1_LIBS $LIBS"
 have_$2=no
 AS_IF([test "$with_$2" != no],
-  [AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <$4>]], [[$9]])], [have_$2=yes])])
+  [AC_LINK_IFELSE([AC_LANG_PROGRAM([[
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <$4>]], [[$9]])], [have_$2=yes])])
 CPPFLAGS=$mproof_cppflags
 LIBS=$mproof_libs
 AC_MSG_RESULT([$have_$2])

@@ -58,18 +58,19 @@ static mproof_status check_patterns(const struct mproof_analysis *analysis,
 static void *keep_rows(struct mproof_workspace *workspace, const void *rows, size_t *count,
                        size_t stride, size_t offset, const uint32_t *new_rows)
 {
-    char *kept = mproof_workspace_keep(workspace, mproof_allocate(*count, stride));
-    size_t kept_count = 0;
+    char *kept = NULL;
+    size_t kept_count = 0, capacity = 0;
     for (size_t i = 0; i < *count; i++) {
         const char *row = (const char *)rows + i * stride;
         uint32_t number = new_rows[*(const uint32_t *)(row + offset)];
         if (number == MPROOF_NO_ROW)
             continue;
+        kept = mproof_reserve(kept, &capacity, kept_count + 1, stride);
         char *copy = memcpy(kept + kept_count++ * stride, row, stride);
         *(uint32_t *)(copy + offset) = number;
     }
     *count = kept_count;
-    return kept;
+    return mproof_workspace_keep(workspace, kept);
 }
 
 #define KEEP_ROWS(workspace, table, member, new_rows)                                         \

@@ -143,10 +143,14 @@ static void leave(struct mproof_canvas *canvas)
 static mproof_status finish(struct mproof_canvas *canvas)
 {
     struct picture *picture = (struct picture *)canvas;
+    cairo_surface_t *surface = cairo_get_target(picture->cairo);
     cairo_status_t status = cairo_status(picture->cairo);
-    if (status == CAIRO_STATUS_SUCCESS && !picture->pdf)
-        status = cairo_surface_write_to_png_stream(cairo_get_target(picture->cairo), write_bytes,
-                                                   picture->out);
+    if (status == CAIRO_STATUS_SUCCESS && picture->pdf) {
+        cairo_surface_finish(surface); /* which writes the page and its fonts */
+        status = cairo_surface_status(surface);
+    } else if (status == CAIRO_STATUS_SUCCESS) {
+        status = cairo_surface_write_to_png_stream(surface, write_bytes, picture->out);
+    }
     cairo_destroy(picture->cairo);
     free(picture);
     if (status != CAIRO_STATUS_SUCCESS)

@@ -1,10 +1,10 @@
 /* Functions from symbol tables, and lines from DWARF. */
 #include "wrapper/agent/symbols.h"
 
+#include <demangle.h>
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <inttypes.h>
-#include <libiberty/demangle.h>
 #include <stdlib.h>
 #include <string.h>
 
