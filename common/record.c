@@ -24,9 +24,17 @@ static void add(int64_t *sum, int64_t value)
     *sum = mproof_add_difference(*sum, value, 0);
 }
 
-/* Sampled and concurrent calls are estimates, which must not outgrow what they are a part of. */
-static void keep_parts_within_wholes(struct mproof_reading *reading)
+static void finish(const struct mproof_record *record, struct mproof_reading *reading)
 {
+    if (record->follows_main) {
+        reading->mpi_ticks =
+            mproof_add_difference(reading->mpi_ticks, 0, reading->others_mpi_ticks);
+        reading->wait_ticks =
+            mproof_add_difference(reading->wait_ticks, 0, reading->others_wait_ticks);
+        reading->others_mpi_ticks = reading->others_wait_ticks = 0;
+    }
+    /* Sampled and concurrent calls are estimates, which must not outgrow what they are a part of.
+     */
     reading->ticks = clamp(reading->ticks, INT64_MAX);
     reading->mpi_ticks = clamp(reading->mpi_ticks, reading->ticks);
     reading->wait_ticks = clamp(reading->wait_ticks, reading->mpi_ticks);
@@ -40,17 +48,13 @@ const char *mproof_record_text(const struct mproof_record *record, mproof_record
 static void read_running_total(const struct mproof_record *record, int64_t now_ticks,
                                struct mproof_reading *total)
 {
-    struct mproof_reading gross = {
-        .ticks = mproof_add_difference(0, now_ticks, record->started_ticks),
-        .mpi_ticks = mproof_mpi_clock_ticks(record->mpi_clock, now_ticks),
-        .wait_ticks = record->wait_ticks,
-    };
+    mproof_record_read_times(record, now_ticks, total);
+    for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
+        total->counts.of[metric] = mproof_add_difference(0, 0, record->left_out.counts.of[metric]);
     uint32_t threads = record->counters.thread_count;
     for (uint32_t thread = 0; thread < threads && thread < MPROOF_RECORD_THREADS; thread++)
         for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
-            add(&gross.counts.of[metric], record->counters.threads[thread].counts.of[metric]);
-    *total = (struct mproof_reading){0};
-    mproof_reading_add_difference(total, &gross, &record->left_out);
+            add(&total->counts.of[metric], record->counters.threads[thread].counts.of[metric]);
 }
 
 void mproof_record_read_total(const struct mproof_record *record, int64_t now_ticks,
@@ -65,7 +69,7 @@ void mproof_record_read_total(const struct mproof_record *record, int64_t now_ti
         if (unchanged_since(&record->version, version))
             break;
     }
-    keep_parts_within_wholes(total);
+    finish(record, total);
 }
 
 bool mproof_record_read_phase(const struct mproof_record *record, uint32_t phase,
@@ -88,7 +92,7 @@ bool mproof_record_read_phase(const struct mproof_record *record, uint32_t phase
         if (unchanged_since(&row->version, version))
             break;
     }
-    keep_parts_within_wholes(figures);
+    finish(record, figures);
     if (*calls == 0 && figures->ticks > 0)
         *calls = 1; /* the current stretch, or a phase that began during a pause */
     return *calls > 0;
@@ -101,6 +105,10 @@ void mproof_record_read_site(const struct mproof_record *record, uint32_t site, 
     *figures = (struct mproof_site_reading){.bytes = row->bytes, .ticks = row->ticks};
     memcpy(figures->sizes, row->sizes, sizeof figures->sizes);
     if (row->inside > 0) {
+        if (record->state != MPROOF_RECORD_RUNNING)
+            now_ticks = mproof_add_difference(
+                mproof_add_difference(record->started_ticks, record->frozen.ticks, 0),
+                record->left_out.ticks, 0);
         add(&figures->sizes[0], row->inside);
         add(&figures->ticks,
             clamp(mproof_add_difference(0, now_ticks, row->entered_ticks), INT64_MAX));

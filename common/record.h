@@ -66,9 +66,10 @@ struct mproof_record_counters {
 
 /* What a rank did up to some moment, or between two. */
 struct mproof_reading {
-    int64_t ticks;      /* elapsed */
-    int64_t mpi_ticks;  /* the part of it with at least one thread inside MPI */
-    int64_t wait_ticks; /* the part of that estimated to be waiting */
+    int64_t ticks;                               /* elapsed */
+    int64_t mpi_ticks;                           /* the part of it inside MPI */
+    int64_t wait_ticks;                          /* the part of that estimated to be waiting */
+    int64_t others_mpi_ticks, others_wait_ticks; /* of those two, not the main thread's */
     struct mproof_counts counts;
 };
 
@@ -95,7 +96,10 @@ struct mproof_record_phase {
     struct mproof_reading closed; /* all visits that have ended, nested phases included */
 };
 
-/* One MPI function at one call site. Read the times with mproof_record_read_site. */
+/*
+ * One MPI function at one call site. Threads may each have a row for it; only the sum of those is
+ * sure not to be negative. Read the times with mproof_record_read_site.
+ */
 struct mproof_record_site {
     mproof_record_string name; /* "MPI_Send" */
     int32_t inside;            /* how many threads are in the call */
@@ -119,7 +123,7 @@ enum mproof_record_state {
 };
 
 /*
- * The low bits of `mpi_clock` count the threads inside MPI. The others hold the ticks spent there,
+ * The low bits of an MPI clock count the threads inside. The others hold the ticks spent there,
  * less the moment of entry while that count is not 0. One word, so that it is always consistent.
  */
 enum {
@@ -144,8 +148,18 @@ struct mproof_record {
     _Atomic uint32_t note_count, object_count, phase_count, site_count, message_count, text_bytes;
     _Atomic uint8_t has_marked_phases;
 
-    _Atomic uint64_t mpi_clock;
+    /*
+     * The rank is inside MPI while its main thread, which started MPI, or any other is. Once the
+     * main one has been there together with another, `follows_main` says that it alone counts, for
+     * the whole run: the others are then listening for messages, or work just as it does.
+     */
+    _Atomic uint64_t mpi_clock __attribute__((aligned(64)));
     int64_t wait_ticks;
+    _Atomic uint64_t others_clock __attribute__((aligned(64)));
+    int64_t others_wait_ticks;
+    _Atomic uint8_t follows_main __attribute__((aligned(64)));
+    int64_t overlap_ns;     /* in MPI while other threads ran; 0 where a source counts their work */
+    int64_t main_asleep_ns; /* set at the end, if it `follows_main` */
 
     /* While the rank is paused, and once it has ended, its total stands still at `frozen`. */
     _Atomic uint32_t version; /* odd while the next three change */
@@ -206,14 +220,42 @@ static inline int64_t mproof_add_difference(int64_t sum, int64_t plus, int64_t m
     return (int64_t)((uint64_t)sum + (uint64_t)plus - (uint64_t)minus);
 }
 
+/* Fills in the times of a reading, as of now and without the pauses so far. */
+static inline void mproof_record_read_times(const struct mproof_record *record, int64_t now_ticks,
+                                            struct mproof_reading *total)
+{
+    const struct mproof_reading *out = &record->left_out;
+    int64_t others = mproof_mpi_clock_ticks(record->others_clock, now_ticks);
+    int64_t others_wait = record->others_wait_ticks;
+    total->ticks = mproof_add_difference(
+        0, mproof_add_difference(0, now_ticks, record->started_ticks), out->ticks);
+    total->mpi_ticks = mproof_add_difference(mproof_mpi_clock_ticks(record->mpi_clock, now_ticks),
+                                             others, out->mpi_ticks);
+    total->wait_ticks = mproof_add_difference(record->wait_ticks, others_wait, out->wait_ticks);
+    total->others_mpi_ticks = mproof_add_difference(0, others, out->others_mpi_ticks);
+    total->others_wait_ticks = mproof_add_difference(0, others_wait, out->others_wait_ticks);
+}
+
+/* sum += plus - minus, for the times alone. */
+static inline void mproof_reading_add_times(struct mproof_reading *restrict sum,
+                                            const struct mproof_reading *plus,
+                                            const struct mproof_reading *minus)
+{
+    sum->ticks = mproof_add_difference(sum->ticks, plus->ticks, minus->ticks);
+    sum->mpi_ticks = mproof_add_difference(sum->mpi_ticks, plus->mpi_ticks, minus->mpi_ticks);
+    sum->wait_ticks = mproof_add_difference(sum->wait_ticks, plus->wait_ticks, minus->wait_ticks);
+    sum->others_mpi_ticks = mproof_add_difference(sum->others_mpi_ticks, plus->others_mpi_ticks,
+                                                  minus->others_mpi_ticks);
+    sum->others_wait_ticks = mproof_add_difference(sum->others_wait_ticks, plus->others_wait_ticks,
+                                                   minus->others_wait_ticks);
+}
+
 /* sum += plus - minus */
 static inline void mproof_reading_add_difference(struct mproof_reading *restrict sum,
                                                  const struct mproof_reading *plus,
                                                  const struct mproof_reading *minus)
 {
-    sum->ticks = mproof_add_difference(sum->ticks, plus->ticks, minus->ticks);
-    sum->mpi_ticks = mproof_add_difference(sum->mpi_ticks, plus->mpi_ticks, minus->mpi_ticks);
-    sum->wait_ticks = mproof_add_difference(sum->wait_ticks, plus->wait_ticks, minus->wait_ticks);
+    mproof_reading_add_times(sum, plus, minus);
     for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
         sum->counts.of[metric] = mproof_add_difference(
             sum->counts.of[metric], plus->counts.of[metric], minus->counts.of[metric]);

@@ -15,6 +15,15 @@ static inline int64_t mproof_ticks(void)
 #endif
 }
 
+/* Slower, but not read before the instructions ahead of it have finished. */
+static inline int64_t mproof_ticks_in_order(void)
+{
+#ifdef __x86_64__
+    __asm__ volatile("lfence");
+#endif
+    return mproof_ticks();
+}
+
 /* One moment on both clocks. */
 struct mproof_instant {
     int64_t ticks, ns;

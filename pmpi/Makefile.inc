@@ -1,6 +1,6 @@
 libmproof_la_SOURCES += \
 	pmpi/arguments.h \
-	pmpi/call.c \
+	pmpi/call.c pmpi/call.h \
 	pmpi/entry.h \
 	pmpi/library.c pmpi/library.h \
 	pmpi/lifecycle.c pmpi/lifecycle.h \

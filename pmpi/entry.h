@@ -9,8 +9,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "wrapper/engine/gate.h"
+#include "wrapper/rank/callpath.h"
 #include "wrapper/rank/sites.h"
+
+#define MPROOF_INLINE static inline __attribute__((always_inline))
 
 typedef intptr_t mproof_word;
 typedef mproof_word (*mproof_target)(mproof_word, ...);
@@ -97,30 +99,13 @@ struct mproof_call {
     const struct mproof_entry *entry;
     mproof_word *args; /* by position */
     struct mproof_caller caller;
-    bool outermost;             /* not made by MPI itself, or by a callback that it runs */
-    struct mproof_visit *visit; /* NULL unless it is being counted */
-    int64_t ierror;             /* stands in for an optional argument that was left out */
+    const struct mproof_site *site; /* NULL unless it is being counted */
+    int64_t ierror;                 /* stands in for an optional argument that was left out */
     void *requests; /* the handles as they were before the call; NULL if they are not needed */
     uint64_t newest_request;
     void *statuses; /* where the call leaves them; NULL if that is not known */
     void *heap;     /* holds the two above when `scratch` is too small */
     int64_t scratch[64];
 };
-
-/* Returns the function to forward to, which it looks up and keeps in `next`. May change `args`. */
-mproof_target mproof_call_enter(struct mproof_call *call, _Atomic mproof_target *next);
-mproof_word mproof_call_leave(struct mproof_call *call, mproof_word result);
-
-#define MPROOF_FORWARD(...)                                 \
-    static _Atomic mproof_target next;                      \
-    struct mproof_call call;                                \
-    call.entry = &entry;                                    \
-    call.args = args;                                       \
-    call.caller = MPROOF_CALLER;                            \
-    mproof_target target = mproof_call_enter(&call, &next); \
-    return mproof_call_leave(&call, target(__VA_ARGS__))
-
-#define MPROOF_GATE_ALIAS(name, gate) \
-    extern __typeof__(gate)(name) __attribute__((alias(#gate), visibility("default")))
 
 #endif

@@ -8,7 +8,7 @@ BEGIN {
     for (i in words)
         is_role[words[i]] = 1
     if (!list)
-        print "/* Made by generate.awk from calls.txt. */\n#include \"pmpi/entry.h\""
+        print "/* Made by generate.awk from calls.txt. */\n#include \"pmpi/call.h\""
 }
 
 FILENAME == ARGV[1] {
@@ -67,12 +67,13 @@ function all_languages(name, width, behaviour, parameters,    fortran, large) {
     if (width)
         return
     gate(fortran "_", "FORTRAN", parameters)
-    printf "MPROOF_GATE_ALIAS(%s__, %s_);\n", fortran, fortran
+    printf "__typeof__(gate_%s_) %s__ __attribute__((alias(\"%s_\"), visibility(\"default\")));\n",
+           fortran, fortran, fortran
     if (forms ~ /t/)
         gate(fortran "_cptr_", "FORTRAN", parameters)
 }
 
-function gate(symbol, language, parameters,    names, count, i, role, roles, formal, saved, actual) {
+function gate(symbol, language, parameters,    names, count, i, role, roles, formal, saved, actual, head) {
     count = split(parameters, names)
     for (i = 1; i <= count; i++) {
         role = names[i]
@@ -85,13 +86,15 @@ function gate(symbol, language, parameters,    names, count, i, role, roles, for
         saved = saved ", a" i
         actual = actual (i > 1 ? ", " : "") "args[" i "]"
     }
-    printf "\nMPROOF_GATE mproof_word %s(%s)\n{\n", symbol, count ? formal : "void"
+    # The C name differs from the symbol, which mpi.h declares with other types.
+    head = sprintf("MPROOF_GATE mproof_word gate_%s(%s)", symbol, count ? formal : "void")
+    printf "\n%s __asm__(\"%s\");\n%s\n{\n", head, symbol, head
     printf "    MPROOF_GATE_FRAME;\n"
     printf "    static const struct mproof_entry entry = {\n        %s\n", facts
     printf "        .symbol = \"%s\", .language = MPROOF_%s,\n", symbol, language
     printf "        .position = {%s}};\n", roles ? roles : "0"
     printf "    mproof_word args[] = {0%s};\n", saved
-    printf "    MPROOF_FORWARD(%s);\n}\n", count ? actual : "0"
+    printf "    MPROOF_FORWARD(%s, %s);\n}\n", facts ~ /CALL_POLL/ ? "_inline" : "", count ? actual : "0"
 }
 
 END {

@@ -1,7 +1,7 @@
 /* A hash table of the live requests. It grows with them, as the MPI library's own pool does. */
 #include "pmpi/requests.h"
 
-#include <string.h>
+#include <sys/param.h>
 
 #include "common/hash.h"
 #include "wrapper/recording.h"
@@ -11,16 +11,17 @@ struct request {
     MPI_Request handle;
     uint64_t serial;
     bool persistent, receives, of_file;
-    struct mproof_traffic traffic;
-    struct mproof_record_site *site; /* where an active receive was counted, at its buffer's size */
-    int64_t counted_bytes;           /* of that call as a whole */
+    bool alone;                     /* the call that began it began no other */
+    struct mproof_traffic traffic;  /* of a receive, as if it filled its buffer */
+    const struct mproof_site *site; /* of that call; NULL while the request is inactive */
 };
 
 static struct request *first_buckets[256], **buckets = first_buckets, *spare;
 static int bucket_bits = 8;
 static size_t live;
-static _Atomic uint64_t last_serial;
+_Atomic uint64_t mproof_last_request;
 static mproof_lock table_lock;
+static _Atomic int64_t pending_bytes;
 
 static void lock_table(void)
 {
@@ -58,9 +59,24 @@ static void grow_table(void)
         free(old);
 }
 
+int64_t mproof_requests_pending_bytes(void)
+{
+    return atomic_load_explicit(&pending_bytes, memory_order_relaxed);
+}
+
+/* Begins a request at a site, or ends it. */
+static void set_site(struct request *request, const struct mproof_site *site)
+{
+    int64_t change = (!!site - !!request->site) * request->traffic.volume;
+    atomic_store_explicit(&pending_bytes, mproof_requests_pending_bytes() + change,
+                          memory_order_relaxed);
+    request->site = site;
+}
+
 static void unlink_request(struct request **link)
 {
     struct request *request = *link;
+    set_site(request, NULL);
     if (request->traffic.planned)
         free(request->traffic.planned);
     *link = request->next;
@@ -90,7 +106,7 @@ void mproof_requests_add(const struct mproof_call *call, struct mproof_traffic *
         grow_table();
     /* Libraries give all requests that are complete from the start one and the same handle. */
     struct request **link = link_to(handle, UINT64_MAX);
-    if (*link && !((*link)->site && mproof_recording.concurrent))
+    if (*link && !((*link)->receives && (*link)->site && mproof_recording.concurrent))
         unlink_request(link);
     struct request *request = spare ? spare : calloc(1, sizeof *request);
     if (request) {
@@ -98,66 +114,23 @@ void mproof_requests_add(const struct mproof_call *call, struct mproof_traffic *
         *request = (struct request){
             .next = *link,
             .handle = handle,
-            .serial = last_serial + 1,
+            .serial = mproof_last_request + 1,
             .persistent = persistent,
             .receives = receives,
             .of_file = call->entry->behaviour == MPROOF_CALL_IO,
             .traffic = *traffic,
-            .counted_bytes = traffic->bytes,
-            .site = receives && !persistent ? call->visit->row : NULL,
+            .alone = true,
         };
-        atomic_store_explicit(&last_serial, request->serial, memory_order_relaxed);
+        set_site(request, persistent ? NULL : call->site);
+        atomic_store_explicit(&mproof_last_request, request->serial, memory_order_relaxed);
         *link = request;
         live++;
     }
     mproof_lock_release(&table_lock);
     if (persistent)
         *traffic = (struct mproof_traffic){0};
-}
-
-static int request_count(const struct mproof_call *call)
-{
-    return mproof_arg_exists(call, MPROOF_ARG_LENGTH) ? mproof_arg_int(call, MPROOF_ARG_LENGTH) : 1;
-}
-
-/* In both families a Fortran status is a copy of the C one, given default-sized integers. */
-void *mproof_requests_expose_statuses(struct mproof_call *call, void *room)
-{
-    bool many = mproof_arg_exists(call, MPROOF_ARG_STATUSES);
-    mproof_word *argument =
-        &call->args[call->entry->position[many ? MPROOF_ARG_STATUSES : MPROOF_ARG_STATUS]];
-    void *ignored = MPI_STATUS_IGNORE; /* in C, MPI_STATUSES_IGNORE is the same */
-    if (!mproof_call_is_c(call)) {
-        void **known =
-            (many ? mproof_mpi.no_statuses : mproof_mpi.no_status)[call->entry->language];
-        if (!known || !*known || sizeof(MPI_Fint) != sizeof(int32_t))
-            return NULL;
-        ignored = *known;
-    }
-    if ((void *)*argument == ignored)
-        *argument = (mproof_word)room;
-    return (void *)*argument;
-}
-
-void mproof_requests_remember(struct mproof_call *call)
-{
-    int count = request_count(call);
-    if (count <= 0 || !mproof_arg_word(call, MPROOF_ARG_REQUESTS))
-        return;
-    size_t statuses = mproof_arg_exists(call, MPROOF_ARG_STATUSES) ? count : 1;
-    size_t bytes = statuses * sizeof(MPI_Status) + count * sizeof(MPI_Request);
-    MPI_Status *room = (MPI_Status *)call->scratch;
-    if (bytes > sizeof call->scratch && !(room = call->heap = malloc(bytes)))
-        return;
-    call->newest_request = last_serial;
-    MPI_Request *handles = call->requests = room + statuses;
-    if (mproof_call_is_c(call) && count > 1)
-        memcpy(handles, mproof_arg_pointer(call, MPROOF_ARG_REQUESTS), count * sizeof *handles);
-    else
-        for (int i = 0; i < count; i++)
-            handles[i] = MPROOF_ARG_HANDLE_AT(call, MPROOF_ARG_REQUESTS, i, Request, MPI_Request);
-    if (call->entry->payload == MPROOF_PAYLOAD_COMPLETE)
-        call->statuses = mproof_requests_expose_statuses(call, room);
+    else if (receives)
+        traffic->bytes = 0;
 }
 
 int64_t mproof_status_bytes(const struct mproof_call *call, int index, bool of_file)
@@ -186,11 +159,11 @@ static void start_one(const struct mproof_call *call, int index, struct mproof_t
     struct request **link = link_to_argument(call, index), *request = *link;
     if (!request)
         return;
-    traffic->bytes += request->traffic.bytes;
+    traffic->bytes += request->receives ? 0 : request->traffic.bytes;
     for (int i = 0; i < request->traffic.planned_count; i++)
         mproof_messages_add(request->traffic.planned[i], false);
-    request->site = request->receives ? call->visit->row : NULL;
-    request->counted_bytes = request_count(call) == 1 ? request->traffic.bytes : 0;
+    set_site(request, call->site);
+    request->alone = mproof_requests_count(call) == 1;
 
     /* Open MPI replaces a request that it is still using. */
     MPI_Request handle =
@@ -207,25 +180,26 @@ static void start_one(const struct mproof_call *call, int index, struct mproof_t
 static void complete_one(const struct mproof_call *call, int index, int status,
                          struct mproof_traffic *traffic)
 {
-    if (index < 0 || index >= request_count(call))
+    if (index < 0 || index >= mproof_requests_count(call))
         return;
     struct request **link = link_to_argument(call, index), *request = *link;
     if (!request)
         return;
-    int64_t unused = 0;
-    if (request->site && call->statuses)
-        unused = request->traffic.bytes - mproof_status_bytes(call, status, request->of_file);
-    if (unused > 0)
-        mproof_sites_take_back(request->site, request->counted_bytes, unused);
-    traffic->volume += request->traffic.volume - (unused > 0 ? unused : 0);
-    request->site = NULL;
+    int64_t volume = request->site ? request->traffic.volume : 0;
+    if (request->site && request->receives) {
+        if (call->statuses)
+            volume = MIN(volume, mproof_status_bytes(call, status, request->of_file));
+        mproof_sites_add_received(request->site, volume, request->alone);
+    }
+    traffic->volume += volume;
+    set_site(request, NULL);
     if (!request->persistent || call->entry->payload == MPROOF_PAYLOAD_FORGET)
         unlink_request(link);
 }
 
 static bool has_changed(const struct mproof_call *call, int index)
 {
-    return index >= 0 && index < request_count(call) &&
+    return index >= 0 && index < mproof_requests_count(call) &&
            MPROOF_ARG_HANDLE_AT(call, MPROOF_ARG_REQUESTS, index, Request, MPI_Request) !=
                ((MPI_Request *)call->requests)[index];
 }
@@ -252,7 +226,7 @@ void mproof_requests_advance(const struct mproof_call *call, struct mproof_traff
         return;
     lock_table();
     if (call->entry->payload == MPROOF_PAYLOAD_START) {
-        for (int i = 0; i < request_count(call); i++)
+        for (int i = 0; i < mproof_requests_count(call); i++)
             start_one(call, i, traffic);
     } else if (mproof_arg_exists(call, MPROOF_ARG_INDEX)) {
         complete_listed(call, MPROOF_ARG_INDEX, 1, traffic);
@@ -260,7 +234,7 @@ void mproof_requests_advance(const struct mproof_call *call, struct mproof_traff
         complete_listed(call, MPROOF_ARG_INDICES, mproof_arg_int_at(call, MPROOF_ARG_OUTCOUNT, 0),
                         traffic);
     } else {
-        for (int i = 0; i < request_count(call); i++)
+        for (int i = 0; i < mproof_requests_count(call); i++)
             complete_one(call, i, i, traffic);
     }
     mproof_lock_release(&table_lock);

@@ -14,7 +14,8 @@ extern struct mproof_record *mproof_record;
 extern struct mproof_recording {
     _Atomic bool running;
     _Atomic bool paused;
-    _Atomic bool concurrent; /* a second thread has called MPI: see sharing.h */
+    _Atomic bool concurrent;   /* a second thread has called MPI: see rank/lanes.h */
+    _Atomic bool follows_main; /* as in the record, where it lies among words that change often */
     int64_t ticks_per_us;
 } mproof_recording;
 
@@ -27,10 +28,14 @@ mproof_record_string mproof_recording_text(const char *text);
 /* Adds a warning to the profile, unless it is there already. Takes no lock. */
 void mproof_record_note(struct mproof_record *record, const char *text);
 
-/* For a figure that threads inside MPI share. */
-#define MPROOF_ADD(figure, amount)                                                               \
-    (mproof_recording.concurrent ? (void)__atomic_fetch_add(&(figure), amount, __ATOMIC_RELAXED) \
-                                 : (void)((figure) += (amount)))
+/* The calling thread's own clock of its time in MPI; NULL until it calls MPI. */
+extern MPROOF_THREAD_LOCAL const _Atomic uint64_t *mproof_thread_mpi_clock;
+
+static inline int64_t mproof_thread_mpi_ticks(int64_t now_ticks)
+{
+    return mproof_thread_mpi_clock ? mproof_mpi_clock_ticks(*mproof_thread_mpi_clock, now_ticks)
+                                   : 0;
+}
 
 /* Brackets a change that readers must see whole; see the `version` fields of the record. */
 static inline void mproof_version_step(_Atomic uint32_t *version)

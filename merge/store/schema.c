@@ -17,7 +17,7 @@
 // clang-format off
 #define TIMES                                                        \
     COLUMN("seconds", times.seconds, REAL, 0, "s"),                  \
-    COLUMN("mpi_seconds", times.mpi_seconds, REAL, 0, "s"),          \
+    COLUMN("mpi_seconds", times.mpi_seconds, OPTIONAL_REAL, 0, "s"), \
     COLUMN("wait_seconds", times.wait_seconds, OPTIONAL_REAL, 0, "s")
 #define LOCATION(function_member, object_member, file_member, line_member) \
     COLUMN("function", function_member, TEXT, 0, "text"),                  \

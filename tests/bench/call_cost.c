@@ -1,5 +1,6 @@
 /* Prints the median nanoseconds of three cheap MPI calls on two ranks, and the peak memory. */
 #include <mpi.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -65,9 +66,20 @@ static void print_memory(void)
         fclose(status);
 }
 
+static void *call_once(void *unused)
+{
+    MPI_Barrier(MPI_COMM_SELF);
+    return unused;
+}
+
+/* With an argument, a second thread calls MPI first. */
 int main(int argc, char **argv)
 {
-    MPI_Init(&argc, &argv);
+    int granted;
+    pthread_t second;
+    MPI_Init_thread(&argc, &argv, argc > 1 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &granted);
+    if (argc > 1 && !pthread_create(&second, NULL, call_once, NULL))
+        pthread_join(second, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
 
     int token = 0;

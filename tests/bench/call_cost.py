@@ -24,7 +24,7 @@ UNITS = {"test": "ns", "hop": "ns", "allreduce": "ns", "memory": "MiB"}
 def measure(program, prefix, preload=True, env=None):
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        output = mpirun(*prefix, program, preload=preload, env={**SPINNING, **(env or {})}).stdout
+        output = mpirun(*prefix, *program, preload=preload, env={**SPINNING, **(env or {})}).stdout
         os.chdir("/")
     return {words[0]: float(words[1]) for words in map(str.split, output.splitlines())
             if words and words[0] in UNITS}
@@ -36,15 +36,15 @@ def print_row(label, runs):
         for name in runs[0]))
 
 
-for source in "call_cost.c", "call_cost.f90":
-    program = build(f"bench/{source}")
+for source, *arguments in ["call_cost.c"], ["call_cost.f90"], ["call_cost.c", "with two threads"]:
+    program = [build(f"bench/{source}", "-pthread"), *arguments]
     natives, added = [], {tool: [] for tool in TOOLS}
     for _ in range(REPEATS):
         for tool, (prefix, options) in TOOLS.items():
             natives.append(measure(program, [], preload=False))
             figures = measure(program, prefix, **options)
             added[tool].append({name: figures[name] - natives[-1][name] for name in figures})
-    print(f"{source}: medians of {REPEATS} paired runs; each tool's row is what it adds")
+    print(f"{' '.join([source, *arguments])}: medians of {REPEATS} paired runs; each tool's row is what it adds")
     print_row("native", natives)
     for tool, runs in added.items():
         print_row(tool, runs)

@@ -181,15 +181,50 @@ static void waiting(void)
                      MPI_COMM_SELF, MPI_STATUS_IGNORE);
 }
 
+static void poll_in_vain(int polls, long flops_between)
+{
+    for (int i = 0, flag; i < polls; i++) {
+        MPI_Iprobe(0, 0, MPI_COMM_WORLD, &flag, MPI_STATUS_IGNORE);
+        if (flops_between)
+            work(flops_between);
+    }
+}
+
+static void only_polls(void)
+{
+    poll_in_vain(5000, 0);
+}
+
+static void only_work(void)
+{
+    for (int i = 0; i < 5000; i++)
+        work(40);
+}
+
+static void polls_and_work(void)
+{
+    poll_in_vain(5000, 40);
+}
+
+static void polls_and_a_pause(void)
+{
+    poll_in_vain(2500, 0);
+    usleep(1000);
+    poll_in_vain(2500, 0);
+}
+
 static void polling(void)
 {
+    static const struct scenario loops[] = {{"polls", only_polls},
+                                            {"work", only_work},
+                                            {"both", polls_and_work},
+                                            {"pause", polls_and_a_pause}};
     char name[16];
     start();
-    for (int loop = 0, flag; loop < 50; loop++) {
-        snprintf(name, sizeof name, "loop %d", loop);
+    for (int loop = 0; loop < 50 * COUNT(loops); loop++) {
+        snprintf(name, sizeof name, "%s %d", loops[loop / 50].name, loop);
         mproof_phase_begin(name);
-        for (int i = 0; i < 5000; i++)
-            MPI_Iprobe(0, 0, MPI_COMM_WORLD, &flag, MPI_STATUS_IGNORE);
+        loops[loop / 50].run();
         mproof_phase_end(name);
     }
 }

@@ -98,10 +98,21 @@ def test_waiting_is_told_from_transfer():
     assert early["wait_seconds"] <= early["mpi_seconds"] <= early["seconds"]
 
 
-def test_a_polling_loop_is_not_work():
-    OURS.run(OURS.build("jobs.c"), "polling", ranks=1, env={"OMPI_MCA_mpi_yield_when_idle": 0})
+@pytest.mark.parametrize("counters", ["none", "auto"])
+def test_a_polling_loop_is_waiting_and_work_between_polls_is_not(counters):
+    OURS.run(OURS.build("jobs.c"), "polling", ranks=1,
+             env={"OMPI_MCA_mpi_yield_when_idle": 0, "MPROOF_COUNTERS": counters})
+    assert calls_and_bytes() == {"MPI_Iprobe": (3 * 50 * 5000, 0)}
+    loops = collections.defaultdict(list)
+    names = [row["name"].split()[0] for row in table("phases")]
+    for row in table("rank_phases"):
+        loops[names[row["phase"]]].append(row)
     # The best of many loops, since other programs may interrupt some of them.
-    assert max(row["wait_seconds"] / row["seconds"] for row in table("rank_phases")) > 0.9
+    assert max(row["wait_seconds"] / row["seconds"] for row in loops["polls"]) > 0.9
+    outside = {name: sorted(row["seconds"] - row["mpi_seconds"] for row in rows)
+               for name, rows in loops.items()}
+    assert outside["both"][10] > 0.3 * outside["work"][0]
+    assert outside["pause"][0] > 0.0009
 
 
 def test_memory_does_not_grow_with_the_job():

@@ -9,7 +9,7 @@
 #include <cmocka.h>
 
 #include "wrapper/node.h"
-#include "wrapper/rank/sites.h"
+#include "wrapper/rank/callpath.h"
 #include "wrapper/unwind.h"
 
 #define NOINLINE __attribute__((noinline))

@@ -72,7 +72,7 @@ static struct census take_census(struct mproof_members *members)
             census.running++;
         else
             census.starting++;
-        uint64_t clock = member->record->mpi_clock;
+        uint64_t clock = member->record->mpi_clock + member->record->others_clock;
         census.in_mpi += !member->died_ticks && (clock & MPROOF_MPI_CLOCK_THREADS);
         census.mpi_clocks += clock;
     }

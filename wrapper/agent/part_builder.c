@@ -15,14 +15,6 @@ double mproof_part_seconds(const struct mproof_part_builder *builder, int64_t ti
     return mproof_storable_seconds(fmax(0, (double)ticks) * builder->seconds_per_tick);
 }
 
-struct mproof_times mproof_part_times(const struct mproof_part_builder *builder,
-                                      const struct mproof_reading *reading)
-{
-    return (struct mproof_times){mproof_part_seconds(builder, reading->ticks),
-                                 mproof_part_seconds(builder, reading->mpi_ticks),
-                                 mproof_part_seconds(builder, reading->wait_ticks)};
-}
-
 void mproof_part_add_counts(double *sums, int count, const struct mproof_counts *counts,
                             mproof_metric_set known)
 {

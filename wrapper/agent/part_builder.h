@@ -21,6 +21,7 @@ struct mproof_part_rank {
     int64_t now_ticks;
     struct mproof_reading total;
     mproof_metric_set known;
+    bool mpi_time_known;
 };
 
 static inline uint32_t mproof_at_most(uint32_t count, uint32_t most)
@@ -30,6 +31,7 @@ static inline uint32_t mproof_at_most(uint32_t count, uint32_t most)
 
 double mproof_part_seconds(const struct mproof_part_builder *builder, int64_t ticks);
 struct mproof_times mproof_part_times(const struct mproof_part_builder *builder,
+                                      const struct mproof_part_rank *rank,
                                       const struct mproof_reading *reading);
 
 /* Adds the first `count` metrics to `sums`, where those that are not known become NaN. */
@@ -47,6 +49,10 @@ struct mproof_object *mproof_part_object(struct mproof_part_builder *builder,
 
 /* `rank` is a rank's number, or MPROOF_NO_ROW for a warning about the node. */
 void mproof_part_warn(struct mproof_part_builder *builder, const char *text, uint32_t rank);
+
+/* False, with a warning, if the rank's time in MPI does not tell when it worked. */
+bool mproof_part_check_mpi_time(struct mproof_part_builder *builder,
+                                const struct mproof_part_rank *rank);
 
 void mproof_part_add_phases(struct mproof_part_builder *builder,
                             const struct mproof_part_rank *rank);

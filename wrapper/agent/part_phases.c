@@ -101,7 +101,7 @@ void mproof_part_add_phases(struct mproof_part_builder *builder,
             *mproof_profile_add_rank_phase(part) =
                 (struct mproof_rank_phase_row){.rank = rank->row, .phase = phase};
         struct mproof_rank_phase_row *row = &part->rank_phases.rows[index];
-        struct mproof_times times = mproof_part_times(builder, &figures);
+        struct mproof_times times = mproof_part_times(builder, rank, &figures);
         row->calls += (double)calls;
         row->times.seconds += times.seconds;
         row->times.mpi_seconds += times.mpi_seconds;

@@ -3,6 +3,7 @@
 
 #include "wrapper/engine/code_account.h"
 #include "wrapper/engine/engine.h"
+#include "wrapper/recording.h"
 
 enum {
     USUAL_QUANTUM = 200000,
@@ -34,7 +35,7 @@ void mproof_ledger_start(struct ledger *ledger, struct mproof_record_thread *row
     ledger->leads = leads;
     ledger->started_at = ledger->active_ticks;
     ledger->clock = mproof_ticks();
-    ledger->mpi_clock = mproof_mpi_clock_ticks(mproof_engine.record->mpi_clock, ledger->clock);
+    ledger->mpi_clock = mproof_thread_mpi_ticks(ledger->clock);
 }
 
 /* Uniform in 1 to `most`. */
@@ -68,7 +69,7 @@ int64_t mproof_ledger_lap(struct ledger *ledger)
     ledger->passage->return_address = NULL;
     ledger->calls_mpi |= passed_gate;
     if (ledger->calls_mpi) {
-        int64_t mpi_clock = mproof_mpi_clock_ticks(mproof_engine.record->mpi_clock, now);
+        int64_t mpi_clock = mproof_thread_mpi_ticks(now);
         if (passed_gate)
             ticks -= mpi_clock - ledger->mpi_clock;
         ledger->mpi_clock = mpi_clock;

@@ -5,15 +5,12 @@
  */
 #include "wrapper/rank/automatic.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "common/hash.h"
 #include "wrapper/objects.h"
-#include "wrapper/rank/callpath.h"
 #include "wrapper/rank/python.h"
-#include "wrapper/rank/sharing.h"
 #include "wrapper/rank/timeline.h"
 
 enum {
@@ -27,7 +24,7 @@ enum {
 };
 
 struct key {
-    const struct mproof_site *site;
+    const struct mproof_site *site; /* in any lane */
     uintptr_t callers[MPROOF_PATH_DEPTH - 1];
     const char *python;
 };
@@ -75,23 +72,22 @@ void mproof_automatic_start(void)
     mproof_python_start();
 }
 
-/* The C library's frames above main, or above a thread's function, tell the reader nothing. */
 static void locate_path(const struct key *key, struct mproof_record_phase *fields)
 {
-    unsigned c_library = mproof_objects_locate((uintptr_t)__errno_location).object;
     if (key->site->pc)
         fields->path[fields->path_length++] = key->site->row->place;
-    for (int i = 0; i < MPROOF_PATH_DEPTH - 1 && key->callers[i]; i++) {
-        struct mproof_place place = mproof_objects_locate(key->callers[i] - 1);
-        if (place.object == c_library)
-            break;
-        fields->path[fields->path_length++] = place;
-    }
+    for (int i = 0; i < MPROOF_PATH_DEPTH - 1 && key->callers[i]; i++)
+        fields->path[fields->path_length++] = mproof_objects_locate(key->callers[i] - 1);
+}
+
+static inline bool is_same_site(const struct mproof_site *known, const struct mproof_site *site)
+{
+    return known == site || (known && known->pc == site->pc && known->function == site->function);
 }
 
 static inline struct path **bucket_of(const struct key *key)
 {
-    uint64_t hash = (uintptr_t)key->site + (uintptr_t)key->python;
+    uint64_t hash = key->site->pc + (uintptr_t)key->python;
     for (int i = 0; i < MPROOF_PATH_DEPTH - 1; i++)
         hash = mproof_hash_add(hash, key->callers[i]);
     return &buckets[mproof_hash_bucket(hash, BUCKET_BITS)];
@@ -100,7 +96,7 @@ static inline struct path **bucket_of(const struct key *key)
 static inline struct path *find_path(const struct key *key)
 {
     for (struct path *path = *bucket_of(key); path; path = path->next_in_bucket) {
-        bool same = path->key.site == key->site && path->key.python == key->python;
+        bool same = is_same_site(path->key.site, key->site) && path->key.python == key->python;
         for (int i = 0; i < MPROOF_PATH_DEPTH - 1; i++)
             same &= path->key.callers[i] == key->callers[i];
         if (same)
@@ -152,16 +148,13 @@ static void share_out_counts(const struct mproof_counts *total)
 static inline void add_times(struct path *path, const struct mproof_reading *total)
 {
     int64_t ticks = total->ticks - last->ticks, mpi_ticks = total->mpi_ticks - last->mpi_ticks;
-    int64_t wait_ticks = total->wait_ticks - last->wait_ticks;
-    last->ticks = total->ticks;
-    last->mpi_ticks = total->mpi_ticks;
-    last->wait_ticks = total->wait_ticks;
-
-    struct mproof_record_phase *row = path->row;
-    row->calls++;
-    row->closed.ticks += ticks;
-    row->closed.mpi_ticks += mpi_ticks;
-    row->closed.wait_ticks += wait_ticks;
+    if (mproof_recording.follows_main)
+        mpi_ticks -= total->others_mpi_ticks - last->others_mpi_ticks;
+    struct mproof_reading before;
+    memcpy(&before, last, offsetof(struct mproof_reading, counts));
+    memcpy(last, total, offsetof(struct mproof_reading, counts));
+    mproof_reading_add_times(&path->row->closed, total, &before);
+    path->row->calls++;
     if (!path->unread_ticks)
         unread[unread_count++] = path;
     int64_t outside_ticks = ticks > mpi_ticks ? ticks - mpi_ticks : 1;
@@ -174,7 +167,7 @@ static inline void add_times(struct path *path, const struct mproof_reading *tot
 static inline bool end_stretch(struct path *path, int64_t now_ticks)
 {
     struct mproof_reading total;
-    mproof_timeline_read_times(now_ticks, &total);
+    mproof_record_read_times(mproof_record, now_ticks, &total);
     add_times(path, &total);
     return now_ticks >= next_reading_ticks || unread_ticks >= WORK_PER_READING * reading_cost_ticks;
 }
@@ -199,9 +192,9 @@ __attribute__((noinline)) static void end_by_walking(const struct mproof_site *s
                                                      const struct mproof_caller *caller,
                                                      int64_t now_ticks)
 {
-    mproof_sharing_end_update(); /* Python may block, and all that follows is under the lock */
+    mproof_lane_end_update(); /* Python may block, and all that follows is under the lock */
     struct key key = {.site = site, .python = mproof_python_place(site->from_mpi4py)};
-    struct sighting seen = {.sp = key.python ? 0 : caller->sp};
+    struct sighting seen = {.sp = key.python || site->from_mpi4py ? 0 : caller->sp};
     if (!site->from_mpi4py)
         mproof_callpath_read(caller, key.callers, MPROOF_PATH_DEPTH - 1, &seen.trail);
     if (!current.row || !mproof_timeline_take())
@@ -225,7 +218,7 @@ static inline struct path *predict(const struct mproof_site *site,
 {
     for (int i = 0; i < 2; i++) {
         struct path *path = previous->successors[i];
-        if (path && path->key.site == site && path->seen.sp == caller->sp &&
+        if (path && path->seen.sp == caller->sp && is_same_site(path->key.site, site) &&
             mproof_trail_holds(&path->seen.trail))
             return path;
     }

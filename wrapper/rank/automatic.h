@@ -2,8 +2,8 @@
 #ifndef MPROOF_AUTOMATIC_H
 #define MPROOF_AUTOMATIC_H
 
+#include "wrapper/rank/callpath.h"
 #include "wrapper/rank/sites.h"
-#include "wrapper/recording.h"
 
 void mproof_automatic_start(void);
 

@@ -13,8 +13,8 @@
 #include "common/hash.h"
 #include "wrapper/objects.h"
 #include "wrapper/rank/phases.h"
-#include "wrapper/rank/sharing.h"
 #include "wrapper/rank/timeline.h"
+#include "wrapper/rank/visits.h"
 
 enum {
     FIRST_REGION = 5,
@@ -64,7 +64,9 @@ static void set_paused(bool paused)
 {
     if (paused == mproof_recording.paused || !mproof_recording.running)
         return;
-    mproof_sharing_admit(); /* so that no other thread ends a phase without the lock */
+    if (!mproof_lane)
+        mproof_visits_admit(); /* so that no other thread ends a phase without the lock */
+    mproof_visits_settle();
     if (!mproof_timeline_take())
         return;
     if (paused)

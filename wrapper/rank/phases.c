@@ -9,6 +9,7 @@
 
 #include "common/hash.h"
 #include "wrapper/rank/timeline.h"
+#include "wrapper/rank/visits.h"
 
 enum {
     BUCKET_BITS = 14,
@@ -261,6 +262,7 @@ static inline void mark(marker *while_running, marker *before_start, const char 
     if (!name || !*name)
         name = "(unnamed)";
     if (mproof_timeline_take()) {
+        mproof_visits_settle();
         while_running(name, certain);
     } else if (!main_thread && mproof_lock_try(&mproof_timeline_lock)) {
         /* No waiting here: this may be a child that was forked while the lock was held. */

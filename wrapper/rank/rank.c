@@ -12,10 +12,11 @@
 #include "wrapper/engine/gate.h"
 #include "wrapper/node.h"
 #include "wrapper/rank/automatic.h"
+#include "wrapper/rank/overlap.h"
 #include "wrapper/rank/phases.h"
 #include "wrapper/rank/sources.h"
 #include "wrapper/rank/timeline.h"
-#include "wrapper/recording.h"
+#include "wrapper/rank/visits.h"
 
 static struct mproof_node_facts facts;
 
@@ -64,6 +65,7 @@ bool mproof_rank_prepare(void)
     record->command = record_command();
     pthread_atfork(NULL, NULL, disown_record);
     mproof_sources_prepare(&facts);
+    mproof_overlap_prepare();
     return true;
 }
 
@@ -77,13 +79,15 @@ void mproof_rank_start(int rank, int world_size, const char *mpi_library)
     record->mpi_library = mproof_recording_text(mpi_library);
     mproof_automatic_start();
     mproof_node_refresh(&facts);
-    mproof_sources_start(record, &facts);
+    bool emulated = mproof_sources_start(record, &facts);
 
     /* In integers, because the application's floating-point flags must stay as they are. */
     struct mproof_instant now = mproof_instant_now();
     mproof_recording.ticks_per_us =
         (now.ticks - record->origin.ticks) / ((now.ns - record->origin.ns) / 1000 + 1) + 1;
-    record->started_ticks = now.ticks;
+    mproof_visits_start(emulated);
+    mproof_overlap_start(!emulated);
+    record->started_ticks = mproof_ticks();
     record->started_unix_ns = mproof_clock_ns(CLOCK_REALTIME);
     record->state = MPROOF_RECORD_RUNNING;
     mproof_phases_start();
@@ -107,6 +111,7 @@ void mproof_rank_stop(enum mproof_record_state ending)
         mproof_phases_check_all_ended();
     mproof_timeline_end();
     mproof_automatic_finish();
+    mproof_overlap_finish();
     mproof_sources_stop(ending == MPROOF_RECORD_FINALIZED);
     mproof_record->state = ending;
     mproof_timeline_release();

@@ -1,58 +1,78 @@
-/* The account of MPI calls, per function and call site. Updates are bracketed as in sharing.h. */
+/* The rows of the account of MPI calls: one for each function, call site and lane. */
 #ifndef MPROOF_SITES_H
 #define MPROOF_SITES_H
 
-#include "common/record.h"
+#include "common/hash.h"
+#include "wrapper/rank/lanes.h"
 
 enum {
-    MPROOF_FUNCTIONS = 512
+    MPROOF_FUNCTIONS = 512,
+    MPROOF_SITE_BUCKET_BITS = 12,
 };
-
-/* The frame that called a gate. */
-struct mproof_caller {
-    uintptr_t pc, sp;
-    const uintptr_t *fp_slot;
-};
-#define MPROOF_CALLER                                               \
-    ((struct mproof_caller){(uintptr_t)__builtin_return_address(0), \
-                            (uintptr_t)__builtin_dwarf_cfa(), __builtin_frame_address(0)})
 
 /* The rank's own side of a site. */
 struct mproof_site {
     uintptr_t pc;
     const char *name;
     struct mproof_record_site *row;
-    uint16_t function, next_in_bucket;
+    uint16_t function, lane, next_in_bucket;
     bool from_mpi4py;
 };
 
-/* A stay inside MPI. Each thread has one, which it uses for all its calls. */
-struct mproof_visit {
-    struct mproof_site *site;
-    struct mproof_record_site *row; /* the site's, or one that is thrown away while paused */
-    int64_t entered_ticks;
-    bool on_clock;
-    int64_t found_nothing_ticks; /* when the thread's last visit ended, if it was an empty poll */
-};
+/* Each function's other sites come first, by its number; so 0 can end a bucket's chain. */
+extern struct mproof_site mproof_sites[MPROOF_RECORD_SITES];
+extern _Atomic uint16_t mproof_site_buckets[1 << MPROOF_SITE_BUCKET_BITS];
 
-enum mproof_waiting {
-    MPROOF_WAITS_NEVER,
-    MPROOF_WAITS_THROUGHOUT,
-    MPROOF_WAITS_BEYOND_TRANSFER,
-};
+static inline _Atomic uint16_t *mproof_sites_bucket(uintptr_t pc, unsigned lane)
+{
+    return &mproof_site_buckets[mproof_hash_bucket(pc + lane, MPROOF_SITE_BUCKET_BITS)];
+}
 
-/* `name` must last. */
-void mproof_sites_enter(struct mproof_visit *visit, uintptr_t pc, unsigned function,
-                        const char *name);
+static inline struct mproof_site *mproof_sites_search(uintptr_t pc, unsigned function,
+                                                      unsigned lane)
+{
+    for (uint32_t index = *mproof_sites_bucket(pc, lane); index;) {
+        struct mproof_site *site = &mproof_sites[index];
+        if (site->pc == pc && site->function == function && site->lane == lane)
+            return site;
+        index = site->next_in_bucket;
+    }
+    return NULL;
+}
 
-/* Counts a call that returned at `left_ticks`. */
-void mproof_sites_leave(struct mproof_visit *visit, int64_t left_ticks, int64_t bytes,
-                        int64_t volume, enum mproof_waiting waiting);
+struct mproof_site *mproof_sites_add(uintptr_t pc, unsigned function, const char *name);
+
+/* The site in which this thread counts. `name` must last. */
+static inline struct mproof_site *mproof_sites_find(uintptr_t pc, unsigned function,
+                                                    const char *name)
+{
+    struct mproof_site *site = mproof_sites_search(pc, function, mproof_lane->number);
+    return site ? site : mproof_sites_add(pc, function, name);
+}
+
+/* Takes what is counted while the rank is paused. */
+extern struct mproof_site mproof_no_site;
+
+#define MPROOF_SITE_ADD(site, figure, amount)                                       \
+    ((site)->lane == MPROOF_SHARED_LANE                                             \
+         ? (void)__atomic_fetch_add(&(site)->row->figure, amount, __ATOMIC_RELAXED) \
+         : (void)((site)->row->figure += (amount)))
+
+static inline int mproof_bit_length(uint64_t value)
+{
+    return value ? 64 - __builtin_clzll(value) : 0;
+}
+
+static inline int mproof_size_bin(int64_t bytes)
+{
+    int bin = (mproof_bit_length(bytes) + 1) / 2;
+    return bin < MPROOF_SITE_BINS ? bin : MPROOF_SITE_BINS - 1;
+}
 
 /*
- * Corrects a receive that got less than its buffer holds. `counted_bytes` is the size under which
- * the call stands in the histogram, or 0 to leave that alone.
+ * Adds what a nonblocking receive got to the call that began it, which any thread may have made. If
+ * that began nothing else, it moves up from the histogram's first bin.
  */
-void mproof_sites_take_back(struct mproof_record_site *row, int64_t counted_bytes, int64_t unused);
+void mproof_sites_add_received(const struct mproof_site *site, int64_t bytes, bool alone);
 
 #endif

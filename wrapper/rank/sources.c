@@ -109,14 +109,14 @@ static uint8_t source_of(mproof_metric_set metric, uint8_t hardware, uint8_t sof
     return counters->known & metric ? software : MPROOF_SOURCE_NONE;
 }
 
-void mproof_sources_start(struct mproof_record *record, const struct mproof_node_facts *facts)
+bool mproof_sources_start(struct mproof_record *record, const struct mproof_node_facts *facts)
 {
     counters = &record->counters;
     struct mproof_record_thread *first = mproof_counters_thread(record, getpid());
     if (!first) {
         note(record, "FLOPs and bytes are unknown: shared memory is full");
         mproof_hardware_stop();
-        return;
+        return false;
     }
 
     mproof_metric_set beside_engine =
@@ -135,6 +135,7 @@ void mproof_sources_start(struct mproof_record *record, const struct mproof_node
         mproof_hardware_start(record, &first->counts, counters->pooled);
     else
         mproof_hardware_stop();
+    return engine_runs;
 }
 
 void mproof_sources_stop(bool finalizing)

@@ -6,7 +6,8 @@
 
 /* These choose among the sources by MPROOF_COUNTERS and by what works here, and drive them. */
 void mproof_sources_prepare(const struct mproof_node_facts *facts); /* which it keeps */
-void mproof_sources_start(struct mproof_record *record, const struct mproof_node_facts *facts);
+/* True if the software engine is among them. */
+bool mproof_sources_start(struct mproof_record *record, const struct mproof_node_facts *facts);
 void mproof_sources_stop(bool finalizing);
 
 /*

@@ -17,7 +17,7 @@ bool mproof_timeline_read(struct mproof_stretch next, int64_t now_ticks,
         *total = record->frozen;
         return true;
     }
-    mproof_timeline_read_times(now_ticks, total);
+    mproof_record_read_times(record, now_ticks, total);
     if (!mproof_sources_read(next, &total->counts))
         return false;
     if (record->left_out.ticks)

@@ -28,16 +28,6 @@ static inline bool mproof_timeline_take(void)
     return false;
 }
 
-/* Fills in the times of a reading, for a rank that is not paused. */
-static inline void mproof_timeline_read_times(int64_t now_ticks, struct mproof_reading *total)
-{
-    const struct mproof_record *record = mproof_record;
-    total->ticks = now_ticks - record->started_ticks - record->left_out.ticks;
-    total->mpi_ticks =
-        mproof_mpi_clock_ticks(record->mpi_clock, now_ticks) - record->left_out.mpi_ticks;
-    total->wait_ticks = record->wait_ticks - record->left_out.wait_ticks;
-}
-
 /* False, with only the times filled in, where the counters skip an unmarked boundary. */
 bool mproof_timeline_read(struct mproof_stretch next, int64_t now_ticks,
                           struct mproof_reading *total);

@@ -1,0 +1,102 @@
+/*
+ * What every wrapper does before and after it forwards a call. Polls, which may be made millions of
+ * times a second, each get their own copy of it, from which the compiler drops what does not apply.
+ */
+#ifndef MPROOF_CALL_H
+#define MPROOF_CALL_H
+
+#include "pmpi/lifecycle.h"
+#include "pmpi/requests.h"
+#include "wrapper/engine/gate.h"
+#include "wrapper/rank/visits.h"
+
+/* The outermost MPI call that this thread is in. */
+extern MPROOF_THREAD_LOCAL struct mproof_outer {
+    const struct mproof_call *call;
+    uintptr_t pc;
+} mproof_outer;
+
+mproof_target mproof_call_find_target(const struct mproof_call *call, _Atomic mproof_target *next);
+bool mproof_call_is_nested(const struct mproof_call *call);
+void mproof_call_account(const struct mproof_call *call, bool succeeded);
+
+/* Returns the function to forward to, which it looks up and keeps in `next`. May change `args`. */
+mproof_target mproof_call_enter(struct mproof_call *call, const struct mproof_entry *entry,
+                                _Atomic mproof_target *next);
+void mproof_call_leave(struct mproof_call *call, const struct mproof_entry *entry,
+                       mproof_word result);
+
+MPROOF_INLINE mproof_target mproof_call_enter_inline(struct mproof_call *call,
+                                                     const struct mproof_entry *entry,
+                                                     _Atomic mproof_target *next)
+{
+    call->entry = entry;
+    mproof_target target = atomic_load_explicit(next, memory_order_relaxed);
+    if (!target)
+        target = mproof_call_find_target(call, next);
+    if (entry->behaviour == MPROOF_CALL_ABORT)
+        mproof_lifecycle_before(call);
+    if (mproof_outer.call && mproof_call_is_nested(call))
+        return target;
+    mproof_outer = (struct mproof_outer){call, call->caller.pc};
+    call->site = NULL;
+
+    int ierror = entry->position[MPROOF_ARG_IERROR];
+    if (ierror && !call->args[ierror])
+        call->args[ierror] = (mproof_word)&call->ierror;
+    if (entry->behaviour >= MPROOF_CALL_START) {
+        mproof_lifecycle_before(call);
+    } else if (mproof_recording.running) {
+        mproof_requests_before(call, entry);
+        call->site = mproof_visit_begin(call->caller.pc, entry->function, entry->name,
+                                        entry->behaviour == MPROOF_CALL_POLL);
+    }
+    return target;
+}
+
+MPROOF_INLINE bool mproof_call_found_nothing(const struct mproof_call *call)
+{
+    return call->entry->behaviour == MPROOF_CALL_POLL &&
+           !mproof_arg_int_at(
+               call,
+               mproof_arg_exists(call, MPROOF_ARG_FLAG) ? MPROOF_ARG_FLAG : MPROOF_ARG_OUTCOUNT, 0);
+}
+
+MPROOF_INLINE void mproof_call_leave_inline(struct mproof_call *call,
+                                            const struct mproof_entry *entry, mproof_word result)
+{
+    /* It is nested; or, with user-level threads, another call has taken it for abandoned. */
+    if (mproof_outer.call != call)
+        return;
+    call->entry = entry; /* as it was, but now the compiler knows */
+    bool succeeded = mproof_arg_exists(call, MPROOF_ARG_IERROR)
+                         ? mproof_arg_int_at(call, MPROOF_ARG_IERROR, 0) == MPI_SUCCESS
+                         : (int)result == MPI_SUCCESS;
+    bool found_nothing = succeeded && mproof_call_found_nothing(call);
+    if (entry->behaviour >= MPROOF_CALL_START) {
+        mproof_lifecycle_after(call, succeeded);
+    } else if (call->site && mproof_recording.running) {
+        if (!found_nothing)
+            mproof_call_account(call, succeeded);
+        else if (mproof_visit.entered_ticks)
+            mproof_visit_end(mproof_polls_read_clock(&mproof_visit.polls), 0,
+                             mproof_requests_pending_bytes(), MPROOF_WAITS_THROUGHOUT);
+        else
+            mproof_visit_end_untimed();
+        mproof_requests_after(call);
+    }
+    mproof_outer.call = NULL;
+}
+
+/* The body of a wrapper that has `entry` and `args`. `form` is empty or _inline. */
+#define MPROOF_FORWARD(form, ...)                                         \
+    static _Atomic mproof_target next;                                    \
+    struct mproof_call call;                                              \
+    call.args = args;                                                     \
+    call.caller = MPROOF_CALLER;                                          \
+    mproof_target target = mproof_call_enter##form(&call, &entry, &next); \
+    mproof_word result = target(__VA_ARGS__);                             \
+    mproof_call_leave##form(&call, &entry, result);                       \
+    return result
+
+#endif

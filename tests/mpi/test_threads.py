@@ -1,0 +1,41 @@
+"""A rank's time in MPI is right, or unknown, whatever its threads do and whoever counts."""
+import math
+import platform
+
+import pytest
+
+from families import OURS, table
+
+each_source = pytest.mark.parametrize(
+    "counters", ["none", "software"] if platform.machine() == "x86_64" else ["none"])
+
+
+def run_threads(scenario, counters):
+    """How long each rank says that it worked."""
+    spinning = {"OMP_WAIT_POLICY": "active"} if scenario == "openmp" else {}
+    output = OURS.run(OURS.build("threads.c", "-fopenmp"), scenario,
+                      env={"MPROOF_COUNTERS": counters, **spinning}).stdout
+    return [float(line.split()[1]) for line in sorted(output.splitlines())]
+
+
+@each_source
+@pytest.mark.parametrize("scenario", ["listener", "poller", "taking_turns", "openmp"])
+def test_time_outside_mpi_is_the_time_worked(scenario, counters):
+    worked = run_threads(scenario, counters)
+    ranks = table("ranks")
+    for rank, seconds in zip(ranks, worked):
+        assert rank["seconds"] - rank["mpi_seconds"] == pytest.approx(
+            seconds, abs=0.15 * rank["seconds"])
+    in_phases = sum(row["mpi_seconds"] for row in table("rank_phases"))
+    assert in_phases == pytest.approx(sum(rank["mpi_seconds"] for rank in ranks), abs=0.01)
+
+
+@each_source
+@pytest.mark.parametrize("scenario, reason", [
+    ("listening_main", "some threads worked while another was inside MPI"),
+    ("sleeping_main", "the main one slept")])
+def test_mpi_time_that_hides_work_or_waiting_is_unknown(scenario, reason, counters):
+    run_threads(scenario, counters)
+    for row in table("ranks")[:1] + [row for row in table("rank_phases") if row["rank"] == 0]:
+        assert math.isnan(row["mpi_seconds"]) and math.isnan(row["wait_seconds"])
+    assert any(reason in row["text"] for row in table("warnings"))

@@ -1,0 +1,28 @@
+/*
+ * Gathers the evidence, from the kernel's CPU clocks, on whether a rank's time in MPI tells when it
+ * worked. It does not if other threads worked meanwhile, or if the main thread waited for others.
+ */
+#ifndef MPROOF_OVERLAP_H
+#define MPROOF_OVERLAP_H
+
+#include "wrapper/recording.h"
+
+/* Before and after PMPI_Init. The software engine knows better what threads do, if it runs. */
+void mproof_overlap_prepare(void);
+void mproof_overlap_start(bool watch_threads);
+void mproof_overlap_finish(void);
+
+extern _Atomic int64_t mproof_overlap_due_ticks;
+void mproof_overlap_look(void);
+
+/* At each end of an MPI call. */
+static inline void mproof_overlap_watch(int64_t now_ticks)
+{
+    if (now_ticks >= atomic_load_explicit(&mproof_overlap_due_ticks, memory_order_relaxed))
+        mproof_overlap_look();
+}
+
+/* Before a thread that has called MPI ends. */
+void mproof_overlap_forget_thread(void);
+
+#endif

@@ -1,0 +1,176 @@
+/* Reads the clock around MPI calls, and enters the times in the record. */
+#include "wrapper/rank/visits.h"
+
+#include <pthread.h>
+
+#include "wrapper/engine/gate.h"
+#include "wrapper/rank/overlap.h"
+
+enum {
+    SIZE_CLASSES = 80,
+    /* No network is slower than this, so whatever takes longer includes waiting. */
+    SLOWEST_HOP_US = 20,
+    SLOWEST_BYTES_PER_US = 500,
+    /* The gap in a loop that only polls, as a percentage of what reading the clock takes. */
+    IDLE_GAP_PERCENT = 175,
+    EMULATED_IDLE_GAP_PERCENT = 195,
+    PYTHON_IDLE_GAP_PERCENT = 1000,
+};
+
+MPROOF_THREAD_LOCAL struct mproof_visit mproof_visit;
+static struct mproof_poll_costs compiled_costs, python_costs;
+static pthread_key_t thread_key;
+static bool has_key;
+
+static void add_waiting(const struct mproof_site *site, int64_t ticks)
+{
+    MPROOF_SITE_ADD(site, wait_ticks, ticks);
+    if (mproof_lane->number == MPROOF_MAIN_LANE)
+        mproof_record->wait_ticks += ticks;
+    else
+        __atomic_fetch_add(&mproof_record->others_wait_ticks, ticks, __ATOMIC_RELAXED);
+}
+
+static const struct mproof_poll_costs *costs_of_polls(void)
+{
+    return mproof_visit.polled->from_mpi4py ? &python_costs : &compiled_costs;
+}
+
+void mproof_visits_settle_polls(int64_t now_ticks)
+{
+    int64_t ticks = mproof_polls_settle(&mproof_visit.polls, costs_of_polls(), now_ticks);
+    mproof_lane_move_clock(now_ticks - ticks, 1);
+    mproof_lane_move_clock(now_ticks, -1);
+    MPROOF_SITE_ADD(mproof_visit.polled, ticks, ticks);
+    add_waiting(mproof_visit.polled, ticks);
+}
+
+static inline void enter_at(int64_t ticks)
+{
+    if (mproof_visit.polls.ended_ticks)
+        mproof_visits_settle_polls(ticks);
+    mproof_visit.site->row->entered_ticks = mproof_visit.entered_ticks = ticks;
+    mproof_lane_move_clock(ticks, 1);
+    mproof_overlap_watch(ticks);
+}
+
+void mproof_visit_start_clock(void)
+{
+    enter_at(mproof_polls_read_clock(&mproof_visit.polls));
+}
+
+/* Four classes to each doubling, from 4 KiB up; below that, size hardly matters. */
+static inline int size_class(int64_t bytes)
+{
+    int bits = mproof_bit_length(bytes);
+    if (bits <= 12)
+        return bits / 4;
+    int class = 4 * (bits - 12) + (int)(bytes >> (bits - 3) & 3);
+    return class < SIZE_CLASSES ? class : SIZE_CLASSES - 1;
+}
+
+/*
+ * The shortest call of a kind and size estimates its transfer. A rank that is always early never
+ * sees a short one, which is why the estimate starts from an upper bound.
+ */
+static int64_t transfer_ticks(unsigned function, int64_t volume, int64_t ticks)
+{
+    static _Atomic int64_t shortest[MPROOF_FUNCTIONS][SIZE_CLASSES];
+    _Atomic int64_t *known = &shortest[function][size_class(volume)];
+    int64_t transfer = atomic_load_explicit(known, memory_order_relaxed);
+    if (transfer && transfer <= ticks)
+        return transfer;
+    if (!transfer) {
+        int64_t hops = mproof_bit_length(mproof_record->world_size);
+        transfer =
+            (SLOWEST_HOP_US * hops + volume / SLOWEST_BYTES_PER_US) * mproof_recording.ticks_per_us;
+    }
+    transfer = ticks < transfer ? ticks : transfer;
+    atomic_store_explicit(known, transfer, memory_order_relaxed);
+    return transfer;
+}
+
+void mproof_visit_end(int64_t left_ticks, int64_t bytes, int64_t volume,
+                      enum mproof_waiting waiting)
+{
+    struct mproof_visit *visit = &mproof_visit;
+    const struct mproof_site *site = visit->site;
+    if (!visit->entered_ticks)
+        enter_at(mproof_polls_guess_entry(&visit->polls, costs_of_polls(), left_ticks));
+    int64_t ticks = left_ticks - visit->entered_ticks;
+    mproof_lane_move_clock(left_ticks, -1);
+    MPROOF_SITE_ADD(site, inside, -1);
+    MPROOF_SITE_ADD(site, sizes[mproof_size_bin(bytes)], 1);
+    MPROOF_SITE_ADD(site, ticks, ticks);
+    MPROOF_SITE_ADD(site, bytes, bytes);
+    if (waiting == MPROOF_WAITS_THROUGHOUT) {
+        add_waiting(site, ticks);
+        visit->polled = site;
+        mproof_polls_note(&visit->polls, costs_of_polls(), visit->entered_ticks, left_ticks,
+                          volume);
+    } else {
+        if (waiting == MPROOF_WAITS_BEYOND_TRANSFER)
+            add_waiting(site, ticks - transfer_ticks(site->function, volume, ticks));
+        visit->polls.rapid = 0;
+    }
+    visit->site = NULL;
+    mproof_overlap_watch(left_ticks);
+}
+
+void mproof_visit_abandon(void)
+{
+    if (mproof_visit.entered_ticks)
+        mproof_visit_end(mproof_visit.entered_ticks, 0, 0, MPROOF_WAITS_NEVER);
+    else
+        mproof_visit_end_untimed();
+}
+
+/* A thread that listens for messages is often cancelled inside its last call. */
+__attribute__((section("mproof_gates"))) static void end_thread(void *unused)
+{
+    MPROOF_GATE_FRAME;
+    (void)unused;
+    if (!mproof_recording.running)
+        return;
+    if (mproof_visit.site)
+        mproof_visit_end(mproof_ticks(), 0, 0, MPROOF_WAITS_THROUGHOUT);
+    mproof_visits_settle();
+    mproof_overlap_forget_thread();
+    mproof_lanes_quit();
+}
+
+void mproof_visits_admit(void)
+{
+    mproof_lanes_join();
+    if (has_key)
+        pthread_setspecific(thread_key, &mproof_visit);
+}
+
+/* The quickest of a few tries, so that being interrupted does no harm. */
+static int64_t measure_clock(void)
+{
+    enum {
+        TRIES = 4,
+        READINGS = 32
+    };
+    int64_t least = INT64_MAX;
+    for (int attempt = 0; attempt < TRIES; attempt++) {
+        int64_t first = mproof_ticks_in_order(), last = first;
+        for (int reading = 0; reading < READINGS; reading++)
+            last = mproof_ticks_in_order();
+        least = last - first < least ? last - first : least;
+    }
+    return least / READINGS + 1;
+}
+
+void mproof_visits_start(bool emulated)
+{
+    int64_t clock = measure_clock();
+    compiled_costs = python_costs =
+        (struct mproof_poll_costs){.ticks_per_us = mproof_recording.ticks_per_us};
+    compiled_costs.idle_gap =
+        clock * (emulated ? EMULATED_IDLE_GAP_PERCENT : IDLE_GAP_PERCENT) / 100;
+    python_costs.idle_gap = clock * PYTHON_IDLE_GAP_PERCENT / 100;
+    mproof_lanes_join();
+    has_key = !pthread_key_create(&thread_key, end_thread);
+}
