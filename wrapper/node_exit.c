@@ -86,13 +86,16 @@ static void stand_still(int number)
 
 /*
  * Without the wait the process would be gone, so nothing may change its status any more: neither a
- * launcher that ends the job, nor a thread that trips over what the destructors have freed.
+ * launcher that ends the job, a timer, nor a thread that trips over what the destructors have
+ * freed.
  */
 static void settle_status(void)
 {
     static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
     rank.exiting_thread = pthread_self();
-    sigaction(SIGTERM, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
+    for (int number = 1; number < NSIG; number++)
+        if (number != SIGINT)
+            sigaction(number, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
     for (size_t i = 0; i < sizeof(faults) / sizeof(*faults); i++)
         sigaction(faults[i], &(struct sigaction){.sa_handler = stand_still}, NULL);
 }
@@ -103,7 +106,8 @@ static void wait_at_exit(int status, void *unused)
     bool succeeded = rank.has_finalized && status == 0;
     if (!has_joined() || !(succeeded ? rank.waits_after_success : rank.waits_after_failure))
         return;
-    fflush(NULL);
+    fcloseall(); /* flushes as exit does; fflush would wait for a thread that is blocked in a read
+                  */
     settle_status();
     await_save(succeeded ? AFTER_SUCCESS_NS : AFTER_FAILURE_NS);
 }

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <mpi.h>
 #include <mproof.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -113,6 +114,26 @@ static void shell(const char *command)
         abort();
 }
 
+static void *read_for_ever(void *stream)
+{
+    fgetc(stream);
+    return NULL;
+}
+
+/* A thread that holds a stream's lock until the process ends. */
+static void start_reader(const char *value)
+{
+    (void)value;
+    int ends[2];
+    pthread_t thread;
+    if (pipe(ends) != 0)
+        abort();
+    FILE *stream = fdopen(ends[0], "r");
+    pthread_create(&thread, NULL, read_for_ever, stream);
+    while (ftrylockfile(stream) == 0)
+        funlockfile(stream);
+}
+
 static void call_exit(const char *code)
 {
     exit(number(code));
@@ -218,6 +239,7 @@ static const struct {
     {"print", print},
     {"variable", print_variable},
     {"shell", shell},
+    {"reader", start_reader},
     {"exit", call_exit},
     {"raise", call_raise},
     {"chdir", change_folder},

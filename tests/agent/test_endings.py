@@ -141,6 +141,14 @@ def test_a_rank_waits_only_after_its_destructors_and_keeps_its_status():
     assert merged()["complete"]
 
 
+def test_a_thread_that_is_blocked_in_a_read_does_not_hang_the_exit():
+    command = job("init reader finalize print=done")
+    if run("timeout", 10, *command, check=False).returncode:
+        pytest.skip("this C library's own exit waits for the stream")
+    assert run(*command, env=PROFILED, timeout=30).stdout == "done\n"
+    assert merged()["complete"]
+
+
 def test_an_unfinished_profile_outlasts_the_next_program_of_its_step():
     step = {**PROFILED, "SLURM_JOB_ID": "5", "SLURM_STEP_ID": "0", "SLURM_STEP_NUM_TASKS": "2",
             "SLURM_STEP_TASKS_PER_NODE": "1(x2)", "OMPI_MCA_schizo": "^slurm", "OMPI_MCA_ess": "singleton"}

@@ -55,6 +55,12 @@ def test_a_name_that_counts_something_else_gives_way_to_the_encoding():
     assert named(report["sources"], "core")["events"] == ["cpu/config=0x1b7,config1=0x3f940005b3/"]
 
 
+def test_an_encoding_that_counts_something_else_is_never_fallen_back_on():
+    plan = Machine("zen 4").survey(site_file("set zen4-total\nevent RETIRED_SSE_AVX_FLOPS:ANY 0x4844 1 flops\n"))["plan"]
+    (flops,) = [event for event in plan["events"] if "FLOPS" in event["name"]]
+    assert not flops["has_encoding"]
+
+
 @pytest.mark.parametrize("content", [
     RECIPE.replace("\n", "\r\n"), RECIPE.replace("\n", "\r"), "\ufeff" + RECIPE, RECIPE.rstrip(),
     RECIPE.upper(), RECIPE.replace(" ", " \t ").replace("\n", "  \n\n"), RECIPE.encode("latin-1"),

@@ -86,6 +86,9 @@ static void try_set(const struct mproof_chooser *chooser, const struct mproof_re
         json_decref(choice->verdict.checks);
         choice->verdict = by_name;
         choice->works = !*by_name.failure;
+        /* A rank in which PAPI fails would fall back on them. */
+        for (uint32_t i = 0; !choice->encodings_checked && i < set->set.count; i++)
+            choice->chosen.set.events[i].has_encoding &= !*set->set.events[i].name;
     }
 }
 
