@@ -41,6 +41,8 @@ def private_network():
 
 def cluster(hosts):
     """mpirun for nodes such as "a:2,b:1", with all their traffic on a private loopback."""
+    if "OMPI_MCA_oob_tcp_if_include" not in ENVIRONMENT:
+        pytest.skip("the daemons of Open MPI 5 do not talk over loopback")
     parameters = {"plm_rsh_agent": TESTS / "agent/node.sh", "plm_rsh_no_tree_spawn": 1,
                   "if_base_do_not_resolve": 1, "btl": "self,vader,tcp", "btl_tcp_if_include": "lo",
                   "routed": "direct"}

@@ -10,7 +10,7 @@ from harness import BUILD, SOURCE, build, merged, mpirun, mproof, named, x86_onl
 
 def job(roofs="auto", **env):
     """The roofs of a small one-rank job, and its profile."""
-    mpirun(BUILD / "examples" / "triad", 1000, 1, ranks=1,
+    mpirun("--bind-to", "core", BUILD / "examples" / "triad", 1000, 1, ranks=1,
            env={"MPROOF_ROOFS": roofs, "XDG_CACHE_HOME": Path("cache").resolve(), **env})
     profile = merged()
     return profile["nodes"][0]["roofs"], profile

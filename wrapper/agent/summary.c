@@ -37,17 +37,20 @@ static struct totals add_up(const struct mproof_profile *profile)
 
 static void print_totals(const struct mproof_profile *profile, const struct totals *totals)
 {
-    char flops[64] = "", bytes[64] = "";
+    char mpi[64] = "", flops[64] = "", bytes[64] = "";
+    if (!isnan(totals->mpi_seconds))
+        snprintf(mpi, sizeof(mpi), ", %s in MPI",
+                 mproof_percent(totals->mpi_seconds / totals->rank_seconds).text);
     if (!isnan(totals->flops))
         snprintf(flops, sizeof(flops), ", %s%s", totals->undercounted ? "at least " : "",
                  mproof_scaled(totals->flops, "FLOP").text);
     if (!isnan(totals->dram_bytes))
         snprintf(bytes, sizeof(bytes), ", %s%s to and from DRAM", totals->modelled ? "about " : "",
                  mproof_scaled(totals->dram_bytes, "B").text);
-    mproof_say("%zu rank%s on %zu node%s, %s, %s in MPI%s%s", profile->ranks.count,
+    mproof_say("%zu rank%s on %zu node%s, %s%s%s%s", profile->ranks.count,
                mproof_plural(profile->ranks.count), profile->nodes.count,
-               mproof_plural(profile->nodes.count), mproof_scaled(totals->seconds, "s").text,
-               mproof_percent(totals->mpi_seconds / totals->rank_seconds).text, flops, bytes);
+               mproof_plural(profile->nodes.count), mproof_scaled(totals->seconds, "s").text, mpi,
+               flops, bytes);
 }
 
 /* The agent works in the folder where the job began. */

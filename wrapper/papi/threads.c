@@ -1,46 +1,23 @@
 /* New threads inherit events. Older ones, such as a BLAS pool, each need their own. */
 #include "wrapper/papi/threads.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
+
+#include "wrapper/threads.h"
 
 enum {
     ATTEMPTS = 5
 };
 
-static int is_thread(const struct dirent *entry)
-{
-    return entry->d_name[0] != '.';
-}
-
-/* The caller frees the list, which ends with 0. */
-static pid_t *list_threads(void)
-{
-    struct dirent **entries;
-    int count = scandir("/proc/self/task", &entries, is_thread, NULL);
-    if (count < 0)
-        return NULL;
-    pid_t *threads = calloc((size_t)count + 1, sizeof(*threads));
-    for (int i = 0; i < count; i++) {
-        if (threads)
-            threads[i] = (pid_t)strtol(entries[i]->d_name, NULL, 10);
-        free(entries[i]);
-    }
-    free(entries);
-    return threads;
-}
-
 /* The kernel lists threads in the order of their birth, so any newcomer makes the last one new. */
 static bool has_newcomer(const pid_t *before)
 {
-    pid_t *now = list_threads(), youngest = 0;
+    pid_t *now = mproof_threads_list(), youngest = 0;
     for (const pid_t *thread = now; thread && *thread; thread++)
         youngest = *thread;
     free(now);
-    while (*before && *before != youngest)
-        before++;
-    return !*before;
+    return !mproof_threads_include(before, youngest);
 }
 
 static bool add_thread(struct mproof_meter *meter, struct mproof_papi *papi,
@@ -57,7 +34,7 @@ bool mproof_meter_add_threads(struct mproof_meter *meter, struct mproof_papi *pa
                               const struct mproof_counter_plan *plan)
 {
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-        pid_t *threads = list_threads();
+        pid_t *threads = mproof_threads_list();
         bool opened = threads != NULL;
         for (const pid_t *thread = threads; opened && *thread; thread++)
             opened = add_thread(meter, papi, plan, *thread);
