@@ -1,4 +1,4 @@
-/* Shortens the names of C++ code. */
+/* Shortens the names of C++ code and of call paths. */
 #include "common/names.h"
 
 #include <ctype.h>
@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "common/text.h"
 
 static bool is_word_character(char character)
 {
@@ -35,6 +36,14 @@ static size_t clutter_length(const char *text, bool after_word)
     return after_word && *text == '<' ? template_length(text) : 0;
 }
 
+/* Of a path's frame in a stripped library, as in "libfoo.so.3+0x1f < "; 0 for anything else. */
+static size_t nameless_frame_length(const char *text)
+{
+    size_t length = strcspn(text, " ");
+    bool nameless = memmem(text, length, ".so", 3) && memmem(text, length, "+0x", 3);
+    return nameless && !strncmp(text + length, " < ", 3) ? length + 3 : 0;
+}
+
 char *mproof_name_brief(const char *name)
 {
     char *brief = mproof_allocate(strlen(name) + 1, 1);
@@ -44,6 +53,8 @@ char *mproof_name_brief(const char *name)
     while (*name) {
         /* An offset is all that tells the places of a stripped object apart. */
         size_t clutter = clutter_length(name, length > inner && (qualified || *name == '<'));
+        if (!clutter && (!length || brief[length - 1] == ' '))
+            clutter = nameless_frame_length(name);
         if (clutter) {
             name += clutter;
         } else if (!strncmp(name, "::", 2)) {
@@ -59,4 +70,9 @@ char *mproof_name_brief(const char *name)
     }
     brief[length] = '\0';
     return brief;
+}
+
+char *mproof_name_within(const char *name, int width)
+{
+    return mproof_text_width(name) > width ? mproof_name_brief(name) : mproof_format("%s", name);
 }

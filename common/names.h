@@ -3,9 +3,13 @@
 #define MPROOF_NAMES_H
 
 /*
- * A copy without outer namespaces, template arguments and offsets: "ns::Grid<3>::sweep+0x1f" gives
- * "Grid::sweep". Different names may come out alike. The caller frees it.
+ * A copy without outer namespaces, template arguments, offsets and callers with no name:
+ * "ns::Grid<3>::sweep+0x1f" gives "Grid::sweep". Different names may come out alike. The caller
+ * frees it.
  */
 char *mproof_name_brief(const char *name);
+
+/* A copy of printable text, made brief if it is wider than these columns. The caller frees it. */
+char *mproof_name_within(const char *name, int width);
 
 #endif

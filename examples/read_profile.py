@@ -24,19 +24,19 @@ def summarise_phases(profile):
     rows["phase"] = read_table(profile, "phases")["name"].to_numpy()[rows["phase"]]
     rows["dram_bytes"] = rows["dram_read_bytes"] + rows["dram_write_bytes"]
     # The time that counting took is neither the program's work nor its elapsed time.
-    rows["outside_mpi"] = rows["seconds"] - rows["mpi_seconds"]
+    rows["outside_mpi"] = rows["seconds"] - rows["mpi_seconds"].fillna(0)
     rows["useful"] = (rows["outside_mpi"] - rows["tool_ns"].fillna(0) / 1e9).clip(lower=0)
 
     phases = rows.groupby("phase")
     longest = phases[["seconds", "outside_mpi", "useful"]].max()
     own_seconds = longest["seconds"] - (longest["outside_mpi"] - longest["useful"])
     # NaN means unknown, and so is a sum over one.
-    totals = phases[["flops", "dram_bytes"]].agg(lambda counts: counts.sum(skipna=False))
+    totals = phases[["flops", "dram_bytes", "mpi_seconds"]].agg(lambda rows: rows.sum(skipna=False))
     return pandas.DataFrame({
         "seconds": longest["seconds"],
         "gflops": totals["flops"] / own_seconds / 1e9,
         "intensity": totals["flops"] / totals["dram_bytes"].where(totals["dram_bytes"] > 0),
-        "load_balance": phases["useful"].mean() / longest["useful"],
+        "load_balance": (phases["useful"].mean() / longest["useful"]).where(totals["mpi_seconds"].notna()),
     }).sort_values("seconds", ascending=False)
 
 

@@ -83,10 +83,13 @@ static void explain_computing(struct mproof_workspace *workspace, const struct m
     /* Other instructions do not speed up code whose nearest roof is a bandwidth. */
     const char *bound = (change->speedup > 1 ? first : change)->dot.bound;
     bool waits_for_memory = bound && !strcmp(bound, "memory");
+    /* More cores raise the caches' roofs and the peak alike; then the nearest roof is the cause. */
+    bool as_peak = !waits_for_memory && !is_clear(change->bandwidth_ratio / change->peak_ratio) &&
+                   !isnan(change->peak_ratio);
     double work = isnan(change->work_ratio) ? 1 : change->work_ratio;
     double ranks = change->ranks / first->ranks;
     const struct suspect suspects[] = {
-        {needs_memory && is_clear(change->bandwidth_ratio),
+        {needs_memory && !as_peak && is_clear(change->bandwidth_ratio),
          change->bandwidth_ratio / change->traffic_ratio, "bandwidth",
          mproof_workspace_format(workspace, "the %s bandwidth", level), change->bandwidth_ratio},
         {is_clear(work), 1 / work, "work", "the work", work},

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "common/memory.h"
+#include "common/names.h"
 #include "merge/print.h"
 #include "merge/roofline.h"
 
@@ -99,7 +100,9 @@ void mproof_print_comparison(const struct mproof_page *page,
     for (size_t i = 0; i < count; i++) {
         if (!chosen[i])
             continue;
-        mproof_print_line(page, "", i ? blocks[i].changes->phase : "Whole job");
+        char *name = mproof_name_within(i ? blocks[i].changes->phase : "Whole job", page->width);
+        mproof_print_line(page, "", name);
+        free(name);
         for (size_t j = 0; j < blocks[i].count; j++)
             print_change(page, label_width, &blocks[i].changes[j]);
     }

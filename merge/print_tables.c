@@ -1,4 +1,5 @@
 /* The tables that mproof merge prints. */
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -37,9 +38,8 @@ static void print_name(const struct mproof_page *page, int indent, const char *n
 {
     char margin[2 + DEEPEST_INDENT + 1];
     snprintf(margin, sizeof(margin), "%*s", indent, "");
-    char *brief = NULL;
-    if (indent + mproof_text_width(name) > width && page->most_rows != SIZE_MAX)
-        name = brief = mproof_name_brief(name);
+    char *brief = mproof_name_within(name, page->most_rows == SIZE_MAX ? INT_MAX : width - indent);
+    name = brief;
     if (indent + mproof_text_width(name) > width) {
         mproof_print_line(page, margin, name);
         name = "";

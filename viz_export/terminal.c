@@ -65,8 +65,8 @@ static void put(const struct terminal *terminal, enum tint tint, const char *tex
 
 static void put_name(const struct terminal *terminal, const char *name, int width)
 {
-    char *brief = mproof_name_brief(name);
-    mproof_text_fit(terminal->out, mproof_text_width(name) > width ? brief : name, width);
+    char *brief = mproof_name_within(name, width);
+    mproof_text_fit(terminal->out, brief, width);
     free(brief);
 }
 
@@ -89,17 +89,20 @@ static void plot_line(struct plot *plot, struct mproof_xy from, struct mproof_xy
     }
 }
 
-/* Slides rightwards to the first stretch of free cells, if there is one. */
-static void plot_words(struct plot *plot, int row, int column, const char *words)
+/* Writes the words with a free cell on either side, if that many are free from `column` on. */
+static bool plot_words(struct plot *plot, int row, int column, const char *words)
 {
-    int length = (int)strlen(words), run = 0;
-    for (; column < plot->columns && run < length + 2; column++) {
-        const struct cell *cell = &plot->cells[row][column];
-        run = cell->dots || cell->letter ? 0 : run + 1;
-    }
-    for (int i = 0; run == length + 2 && i < length; i++)
-        plot->cells[row][column - length - 1 + i] =
+    int length = (int)strlen(words);
+    if (column < 0 || column + length + 2 > plot->columns)
+        return false;
+    struct cell *cells = &plot->cells[row][column];
+    for (int i = 0; i < length + 2; i++)
+        if (cells[i].dots || cells[i].letter)
+            return false;
+    for (int i = 0; i < length; i++)
+        cells[1 + i] =
             (struct cell){.letter = (char)(words[i] & 0x80 ? '?' : words[i]), .tint = FAINT};
+    return true;
 }
 
 static bool roof_dots(const struct plot *plot, const struct mproof_scene *scene,
@@ -111,20 +114,43 @@ static bool roof_dots(const struct plot *plot, const struct mproof_scene *scene,
     return shown;
 }
 
+/* Within its line, at the right edge. */
+static void label_flat_roof(struct plot *plot, const char *label, struct mproof_xy left_end)
+{
+    int row = (int)fmin(left_end.y / DOTS_DOWN, ROWS - 1), length = (int)strlen(label);
+    int column = plot->columns - length - 2;
+    struct cell *cells = plot->cells[row];
+    if (column < left_end.x / DOTS_ACROSS)
+        return;
+    for (int i = column; i < plot->columns; i++)
+        if (cells[i].letter)
+            return;
+    memset(&cells[column], 0, (length + 2) * sizeof(*cells));
+    plot_words(plot, row, column, label);
+}
+
+/* Next to its line: on the left if a row has room there, else on the right. */
+static void label_sloped_roof(struct plot *plot, const char *label, const struct mproof_xy ends[2])
+{
+    double run = (ends[1].x - ends[0].x) / (ends[1].y - ends[0].y);
+    for (int right = 0; right < 2; right++)
+        for (int row = (int)fmin(ends[0].y / DOTS_DOWN, ROWS - 1); row * DOTS_DOWN > ends[1].y;
+             row--) {
+            double y = fmin((row + !right) * DOTS_DOWN, ends[0].y);
+            int column = (int)((ends[0].x + run * (y - ends[0].y)) / DOTS_ACROSS);
+            if (plot_words(plot, row, right ? column + 1 : column - (int)strlen(label) - 2, label))
+                return;
+        }
+}
+
 static void label_roof(struct plot *plot, const struct mproof_scene_roof *roof,
                        const struct mproof_xy ends[2])
 {
     char *label = mproof_scene_roof_label(roof);
-    int row = (int)fmin(ends[0].y / DOTS_DOWN, ROWS - 1), length = (int)strlen(label);
-    if (roof->roof->kind == MPROOF_ROOF_COMPUTE) {
-        int column = plot->columns - length - 2;
-        for (int i = 0; column >= ends[0].x / DOTS_ACROSS && i < length + 2; i++)
-            plot->cells[row][column + i].dots = 0;
-        if (column >= 0)
-            plot_words(plot, row, column, label);
-    } else {
-        plot_words(plot, row, (int)(ends[0].x / DOTS_ACROSS), label);
-    }
+    if (roof->roof->kind == MPROOF_ROOF_COMPUTE)
+        label_flat_roof(plot, label, ends[0]);
+    else
+        label_sloped_roof(plot, label, ends);
     free(label);
 }
 

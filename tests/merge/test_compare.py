@@ -34,6 +34,7 @@ def lopsided():
 @pytest.mark.parametrize("first, second, cause, speedup", [
     (even_job(**STREAM), even_job(0.5, machine=dict(dram=20, peak=300), **STREAM), "bandwidth", 2),
     (even_job(**DENSE), even_job(0.5, machine=dict(dram=20, peak=200), **DENSE), "peak", 2),
+    (even_job(flops=80, dram=0, l1=100), even_job(0.5, ranks=4, flops=40, dram=0, l1=50), "peak", 2),
     (even_job(**STREAM), lopsided(), "balance", 2 / 3),
     (even_job(**STREAM), even_job(2, useful=1, **STREAM), "communication", 0.5),
     (even_job(**STREAM), even_job(2, flops=2, dram=18), "work", 0.5),

@@ -216,6 +216,27 @@ def test_reads_are_the_total_only_where_they_hold_both_directions(source, total,
     assert result["job"]["dram_bytes_max"] == total
 
 
+def test_unknown_mpi_time_leaves_rates_but_no_balance():
+    profile = Profile()
+    figures = [(math.nan, 3, work(4, 4, tool_ns=1)), (0.5, 3, work(4, 4, tool_ns=0))]
+    for useful, seconds, counts in figures:
+        profile.rank(useful, seconds, **counts)
+    profile.phase("both", *figures)
+    profile.phase("second", None, figures[1])
+    profile.call("MPI_Recv", 5, 5)
+    result = profile.merged()
+    for row in result["job"], result["nodes"][0], named(result["phases"], "both"):
+        assert pick(row, "seconds", "tool_seconds", "gflops", "flops_max") == [3, 1, 4, 4 * GIGA]
+        assert pick(row, "load_balance", "communication_efficiency", "between_nodes", "within_nodes",
+                    "gain_seconds", "useful_seconds_max", "mpi_seconds_mean") == [None] * 7
+        assert "in MPI" in row["why_null"]
+    assert pick(result["job"], "phase_load_balance", "phase_gain_seconds") == [None, None]
+    assert pick(result["ranks"][0], "useful_seconds", "gflops") == [None, 2]
+    assert named(result["phases"], "second")["load_balance"] == 1
+    assert not {"imbalance", "waiting"} & {advice["kind"] for advice in result["advice"]}
+    assert "efficiency unknown" in mproof("merge", "run.h5", "--all").stdout
+
+
 def test_self_time_does_not_depend_on_which_rank_is_longest():
     profile = even_job(seconds=10)
     profile.phase("compute", (6, 6), (2, 2), parent=0)

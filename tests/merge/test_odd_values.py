@@ -16,7 +16,7 @@ ODD_COUNTS = [0, 1, 3, 64]
 COUNTS = {"cores", "cores_used", "shared_cores", "threads", "line", "depth", "precision_bits",
           "vector_bits"}
 MAY_BE_UNKNOWN = {"flops", "l1_bytes", "dram_read_bytes", "dram_write_bytes", "tool_ns", "flops_dp",
-                  "flops_dp_scalar", "flops_fma", "l2_bytes"}
+                  "flops_dp_scalar", "flops_fma", "l2_bytes", "mpi_seconds", "wait_seconds"}
 EFFICIENCIES = ["load_balance", "communication_efficiency", "parallel_efficiency", "between_nodes",
                 "within_nodes"]
 
@@ -27,7 +27,7 @@ def spoil(path, chance):
         for table in (file[name] for name in file if name != "strings"):
             rows = table[:]
             for column in rows.dtype.names:
-                values = (ODD_REALS + [math.nan] * (column in MAY_BE_UNKNOWN and "ranks" in table.name)
+                values = (ODD_REALS + [math.nan] * (column in MAY_BE_UNKNOWN and "/rank" in table.name)
                           if rows.dtype[column].kind == "f" else ODD_COUNTS * (column in COUNTS))
                 for row in range(len(rows) if values else 0):
                     if chance.random() < share:
@@ -52,10 +52,11 @@ def test_odd_values(seed):
     result = json.loads(mproof("merge", "a.h5", "--json").stdout, parse_constant=refuse_constant)
     for row in [result["job"], *result["nodes"], *result["phases"]]:
         assert all(row[key] is None or 0 <= row[key] <= 1 + 1e-9 for key in EFFICIENCIES)
-        assert row["useful_seconds_min"] <= row["useful_seconds_median"] <= row["useful_seconds_max"]
+        spread = [row[f"useful_seconds_{key}"] for key in ("min", "median", "max")]
+        assert spread == [None] * 3 or spread == sorted(spread)
     for command in (["merge", "a.h5", "--node", "node[12]"], ["compare", "a.h5"],
-                    ["compare", "a.h5", "b.h5"]):
-        text = mproof(*command).stdout
-        assert not re.findall(r".*(?:\bnan\b|\binf\b|\(null\)).*", text)
+                    ["compare", "a.h5", "b.h5"], ["export", "a.h5", "b.h5"], ["report", "a.h5", "-o-"]):
+        text = mproof(*command).stdout.split("<script>")[0]
+        assert not [line for line in text.splitlines() if re.search(r"\bnan\b|\binf\b|\(null\)", line)]
     projected = mproof("compare", "a.h5", "--project", "next.json", "--json", check=False)
     assert "cannot project" in projected.stderr or json.loads(projected.stdout)["changes"]

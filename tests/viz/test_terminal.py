@@ -69,3 +69,10 @@ def test_bars_split_the_time_into_work_imbalance_and_communication():
         profile.rank(useful, 5, **work(1, 1))
     bar = block(in_terminal(profile.write(), 87, NO_COLOR="1"), "Balance")[1]
     assert [bar.count(glyph) for glyph in "█▒·"] == [25, 15, 10]
+
+
+@pytest.mark.parametrize("flops", [0.5, 2, 8])
+def test_the_label_of_a_bandwidth_roof_touches_it(flops):
+    lines = block(in_terminal(even_job(flops=flops, dram=9).write(), 100, NO_COLOR="1"), "Roofline")
+    (row,) = [line for line in lines if "DRAM 20" in line]
+    assert re.search("[⠁-⣿] {1,2}DRAM|GB/s {1,2}[⠁-⣿]", row)
