@@ -15,6 +15,12 @@ tests_engine_test_cache_model_SOURCES = tests/engine/test_cache_model.c wrapper/
 tests_engine_test_cache_model_CFLAGS = $(UNIT_CFLAGS)
 tests_engine_test_cache_model_LDADD = $(CMOCKA_LIBS)
 
+check_PROGRAMS += tests/engine/test_roaming
+TESTS += tests/engine/test_roaming
+tests_engine_test_roaming_SOURCES = tests/engine/test_roaming.c wrapper/engine/roaming.c
+tests_engine_test_roaming_CFLAGS = $(UNIT_CFLAGS)
+tests_engine_test_roaming_LDADD = $(CMOCKA_LIBS)
+
 check_PROGRAMS += tests/engine/test_window
 TESTS += tests/engine/test_window
 tests_engine_test_window_SOURCES = tests/engine/test_window.c wrapper/engine/window.c

@@ -61,12 +61,28 @@ KERNEL struct bytes both_sizes(void)
     return (struct bytes){24.0 * n, 8.0 * n};
 }
 
-KERNEL struct bytes sum(void)
+KERNEL double sum_of(const double *from, long count)
 {
     double total = 0;
-    for (long i = 0; i < n; i++)
-        total += a[i];
-    sink = total;
+    for (long i = 0; i < count; i++)
+        total += from[i];
+    return total;
+}
+
+/* Neither by the length of its loop nor by its speed does the routine show which data it has. */
+KERNEL struct bytes both_places(void)
+{
+    const long block = 4096;
+    for (long i = 0; i < 3 * n; i += block)
+        sink = sum_of(a, block);
+    for (long i = 0; i + block <= 2 * n; i += block)
+        sink = sum_of(b + i, block);
+    return (struct bytes){16.0 * n, 0};
+}
+
+KERNEL struct bytes sum(void)
+{
+    sink = sum_of(a, n);
     return (struct bytes){8.0 * n, 0};
 }
 
@@ -161,10 +177,10 @@ static const struct {
     const char *name;
     struct bytes (*run)(void);
 } patterns[] = {
-    PATTERN(triad),     PATTERN(fits),         PATTERN(just_beyond), PATTERN(just_fits),
-    PATTERN(sum),       PATTERN(in_place),     PATTERN(strided),     PATTERN(random_reads),
-    PATTERN(stencil),   PATTERN(wide_stencil), PATTERN(sparse),      PATTERN(both_sizes),
-    PATTERN(streaming), PATTERN(string),       PATTERN(gather),
+    PATTERN(triad),       PATTERN(fits),         PATTERN(just_beyond), PATTERN(just_fits),
+    PATTERN(sum),         PATTERN(in_place),     PATTERN(strided),     PATTERN(random_reads),
+    PATTERN(stencil),     PATTERN(wide_stencil), PATTERN(sparse),      PATTERN(both_sizes),
+    PATTERN(both_places), PATTERN(streaming),    PATTERN(string),      PATTERN(gather),
 };
 
 static void run(int pattern, double seconds)

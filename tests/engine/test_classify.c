@@ -44,7 +44,7 @@ static void no_mnemonic_is_left_out_by_accident(void **state)
         "pabsd pmaxsd pminsd pcmpd pcompressd pdp p4dp tdpb clflush insd outsd lodsd stosd scasd "
         "lss push psmash seamops incssp rdssp wrss wruss",
         /* matrix tiles, whose shape is set at run time */
-        "tdpbf16",
+        "tdpbf16 tdpfp16 tcmm",
         /* 3DNow! and Knights Corner, which nothing that runs mproof has */
         "pf pswapd addn addsets paddsets subr gmax gmin log2 rcp23 rsqrt23 scaleps rndfxpnt "
         "fixupnan loadunpack packstore",

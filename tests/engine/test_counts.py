@@ -43,7 +43,8 @@ def test_dram_bytes_of_known_patterns(model):
                     env={**SMALL_CACHE, "MPROOF_MODEL": model})
     phases = merged()["phases"]
     expected = expectations(result)
-    del expected["both_sizes"]  # told apart by speed, which a test may not depend on
+    if model == "sampled":  # where their windows fall depends on the clock; the benchmark has them
+        del expected["both_sizes"], expected["both_places"]
     for name, (read, written) in expected.items():
         phase = named(phases, name)
         slack = 0.02 * phase["l1_bytes"] if not read else 0.01 * read

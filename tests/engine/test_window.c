@@ -72,10 +72,33 @@ static void windows_keep_to_their_budget_whatever_the_program_does(void **state)
     (void)state;
 }
 
+static void a_price_is_checked_whenever_its_use_has_grown_by_half(void **state)
+{
+    static struct window window;
+    mproof_window_init(&window);
+    int64_t since = 0, before = 0, least_checked = 100;
+    for (int64_t now = 0; now < (int64_t)RUN_MS * TICKS_PER_MS; now += BEAT_TICKS) {
+        if (window.stage == STAGE_CLOSED) {
+            window.bytes = since += 1 << 20;
+            mproof_window_note_charge(&window, since, before);
+        } else {
+            window.misses += CAPACITY / 4;
+            before += since;
+            since = 0;
+        }
+        if (before > 1 << 30 && 100 * before / (before + since) < least_checked)
+            least_checked = 100 * before / (before + since);
+        mproof_window_beat(&window, now, now, CAPACITY);
+    }
+    assert_in_range(least_checked, 66, 90);
+    (void)state;
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ranks_that_started_apart_open_windows_together),
+        cmocka_unit_test(a_price_is_checked_whenever_its_use_has_grown_by_half),
         cmocka_unit_test(windows_keep_to_their_budget_whatever_the_program_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

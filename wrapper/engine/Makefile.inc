@@ -23,6 +23,7 @@ libengine_la_SOURCES = \
 	wrapper/engine/mappings.c wrapper/engine/mappings.h \
 	wrapper/engine/price.c wrapper/engine/price.h \
 	wrapper/engine/proc.c wrapper/engine/proc.h \
+	wrapper/engine/roaming.c wrapper/engine/roaming.h \
 	wrapper/engine/sampler.c wrapper/engine/sampler.h \
 	wrapper/engine/system.c wrapper/engine/system.h \
 	wrapper/engine/traffic.c wrapper/engine/traffic.h \
@@ -33,6 +34,7 @@ libengine_la_SOURCES = \
 	wrapper/engine/x86_64/dispatch.c wrapper/engine/x86_64/dispatch.h \
 	wrapper/engine/x86_64/emit.c wrapper/engine/x86_64/emit.h \
 	wrapper/engine/x86_64/interruption.c wrapper/engine/x86_64/interruption.h \
+	wrapper/engine/x86_64/lookout.c wrapper/engine/x86_64/lookout.h \
 	wrapper/engine/x86_64/machine.h wrapper/engine/x86_64/switch.S \
 	wrapper/engine/x86_64/observe.c wrapper/engine/x86_64/observe.h \
 	wrapper/engine/x86_64/plan.c wrapper/engine/x86_64/plan.h \

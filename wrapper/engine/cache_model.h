@@ -74,6 +74,12 @@ void mproof_cache_model_reset(struct cache_model *model, const uint64_t bytes[CA
 bool mproof_cache_model_touch(struct cache_model *model, uint64_t line, enum touch touch,
                               uint32_t moved[TRAFFIC_KINDS]);
 
+/* The size of the last level that it stands for; 0 before the first reset. */
+static inline uint64_t mproof_cache_model_bytes(const struct cache_model *model)
+{
+    return (uint64_t)model->capacity[CACHE_LEVELS - 1] * SAMPLE_BYTES;
+}
+
 static inline bool mproof_cache_model_is_full(const struct cache_model *model)
 {
     return model->held[CACHE_LEVELS - 1] == model->capacity[CACHE_LEVELS - 1];

@@ -78,6 +78,7 @@ struct fragment {
     struct block **blocks;
     struct exit *exits;
     struct position *positions;
+    struct lookout *lookouts;      /* in a trace, one for each exit */
     struct fragment *next_changed; /* since the code record was last brought up to date */
     uint16_t position_count;
     uint8_t block_count, exit_count;

@@ -27,11 +27,10 @@ void mproof_ledger_init(struct ledger *ledger, struct exit *exits, int32_t *coun
     mproof_window_init(&ledger->traffic.window);
 }
 
-void mproof_ledger_start(struct ledger *ledger, struct mproof_record_thread *row,
-                         struct mproof_passage *passage, bool leads)
+void mproof_ledger_start(struct ledger *ledger, struct mproof_record_thread *row, bool leads)
 {
     ledger->row = row;
-    ledger->passage = passage;
+
     ledger->leads = leads;
     ledger->started_at = ledger->active_ticks;
     ledger->clock = mproof_ticks();
@@ -62,18 +61,10 @@ static void grant(struct ledger *ledger, struct exit *exit)
 
 int64_t mproof_ledger_lap(struct ledger *ledger)
 {
-    int64_t now = mproof_ticks(), ticks = now - ledger->clock;
+    int64_t now = mproof_ticks(), mpi_clock = mproof_thread_mpi_ticks(now);
+    int64_t ticks = now - ledger->clock - (mpi_clock - ledger->mpi_clock);
     ledger->clock = now;
-    /* The MPI clock is the whole rank's, so it applies only if this thread came through a gate. */
-    bool passed_gate = ledger->passage->return_address;
-    ledger->passage->return_address = NULL;
-    ledger->calls_mpi |= passed_gate;
-    if (ledger->calls_mpi) {
-        int64_t mpi_clock = mproof_thread_mpi_ticks(now);
-        if (passed_gate)
-            ticks -= mpi_clock - ledger->mpi_clock;
-        ledger->mpi_clock = mpi_clock;
-    }
+    ledger->mpi_clock = mpi_clock;
     return MPROOF_MAX(ticks, 0);
 }
 
@@ -118,7 +109,7 @@ static void count_sampled_time(struct ledger *ledger, const struct exit *exit, i
      */
     int64_t ran = MPROOF_MIN(ticks, 4 * ledger->usual_ticks + mproof_engine.ticks_per_ms / 20);
     ledger->usual_ticks += (ran - ledger->usual_ticks) / 8;
-    /* Work between polls counts as waiting in MPI, but must still bring a window to its end. */
+    /* Time in rapid polls is estimated, and may leave none here; a window must still end. */
     ledger->active_ticks += MPROOF_MAX(ran, ledger->quantum / FASTEST_INSTRUCTIONS_A_TICK);
     if (fragment->trace && fragment->trace->is_modelled) {
         struct trace_traffic *trace = &fragment->trace->traffic;

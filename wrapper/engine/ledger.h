@@ -8,7 +8,6 @@
 
 #include "common/record.h"
 #include "wrapper/engine/fragment.h"
-#include "wrapper/engine/gate.h"
 #include "wrapper/engine/sampler.h"
 
 struct ledger {
@@ -19,8 +18,7 @@ struct ledger {
     struct fragment *changed;
     struct mproof_record_thread *row;
     bool leads; /* the rank's delay is taken to be this thread's */
-    struct mproof_passage *passage;
-    bool calls_mpi;
+
     int64_t counts[MPROOF_METRIC_COUNT]; /* not yet in the row */
 
     uint64_t random;
@@ -34,14 +32,13 @@ struct ledger {
     int64_t active_ticks; /* in all, in translated code */
     int64_t started_at;   /* in those */
     _Atomic int64_t last_busy;
-    int64_t next_beat;
+    int64_t next_beat, soonest_beat;
     struct traffic traffic;
 };
 
 void mproof_ledger_init(struct ledger *ledger, struct exit *exits, int32_t *counters,
                         uint32_t *active, struct pool prices);
-void mproof_ledger_start(struct ledger *ledger, struct mproof_record_thread *row,
-                         struct mproof_passage *passage, bool leads);
+void mproof_ledger_start(struct ledger *ledger, struct mproof_record_thread *row, bool leads);
 
 static inline int32_t *mproof_ledger_counter(const struct ledger *ledger, const struct exit *exit)
 {

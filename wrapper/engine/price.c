@@ -7,9 +7,9 @@
 
 enum {
     SHORT_LOOP_BYTES = 4096, /* the first class of length; each further one is 8 times longer */
-    MOST_VARIANTS = 10,
+
     SPEED_SAMPLE_US = 400,
-    OTHER_SPEED = 23, /* as a speed_ratio */
+
     STRONG_EVIDENCE_BYTES = 8 << 20,
     CLEAR_CHANGE_LINES = 500,
 };
@@ -71,55 +71,45 @@ static int64_t measure_speed(struct trace_traffic *trace)
     return last ? MPROOF_MIN(speed, last) : speed;
 }
 
-/* In sixteenths; 0 where one is not known. */
-static int64_t speed_ratio(int64_t a, int64_t b)
+static int distance(const struct price *price, int length_class, int roaming)
 {
-    return !a || !b ? 0 : MPROOF_MAX(a, b) * 16 / MPROOF_MIN(a, b);
+    return abs(price->length_class - length_class) + 2 * abs(price->roaming - roaming);
 }
 
-static int64_t distance(const struct price *price, int class, int64_t speed)
+static struct price *variant_for(struct price_list *list, struct price *ring, int length_class,
+                                 int roaming)
 {
-    return 1024L * abs(price->length_class - class) +
-           MPROOF_MIN(speed_ratio(price->speed, speed), 1023);
-}
-
-static struct price *variant_for(struct price_list *list, struct price *ring, int class,
-                                 int64_t speed)
-{
-    struct price *nearest = ring->current, *added;
-    int count = 1;
-    for (struct price *price = nearest->variant; price != ring->current;
-         price = price->variant, count++)
-        if (distance(price, class, speed) < distance(nearest, class, speed))
-            nearest = price;
-    if (distance(nearest, class, speed) <= OTHER_SPEED || count == MOST_VARIANTS ||
-        !(added = new_price(list, ring->trace, ring->context)))
-        return nearest;
-    added->length_class = class;
+    struct price *price = ring->current, *added;
+    do {
+        if (!distance(price, length_class, roaming))
+            return price;
+    } while ((price = price->variant) != ring->current);
+    if (!(added = new_price(list, ring->trace, ring->context)))
+        return price;
+    added->length_class = length_class;
+    added->roaming = roaming;
     added->variant = ring->variant;
     return ring->variant = added;
 }
 
-struct price *mproof_price_choose(struct price_list *list, struct trace_traffic *trace)
+struct price *mproof_price_choose(struct price_list *list, struct trace_traffic *trace,
+                                  enum roaming_class roaming)
 {
     struct price *ring = ring_of(list, trace);
     if (!ring)
         return NULL;
-    int class = length_class(trace, ring->current->length_class);
-    if (class != ring->current->length_class) {
+    struct price *price =
+        variant_for(list, ring, length_class(trace, ring->current->length_class), roaming);
+    if (price != ring->current) {
         trace->timed = (struct use){0};
         trace->last_speed = 0;
     }
     int64_t speed = measure_speed(trace);
-    if (!speed && class == ring->current->length_class)
-        return ring->current;
-
-    struct price *price = ring->current = variant_for(list, ring, class, speed);
-    if (speed && speed_ratio(price->speed, speed) <= OTHER_SPEED) {
+    if (speed) {
         price->timings += price->timings < 8;
         price->speed += (speed - price->speed) / price->timings;
     }
-    return price;
+    return ring->current = price;
 }
 
 const struct price *mproof_price_nearest_settled(const struct price *price)
@@ -127,8 +117,8 @@ const struct price *mproof_price_nearest_settled(const struct price *price)
     const struct price *nearest = NULL;
     for (const struct price *other = price->variant; other != price; other = other->variant)
         if (other->is_settled &&
-            (!nearest || distance(other, price->length_class, price->speed) <
-                             distance(nearest, price->length_class, price->speed)))
+            (!nearest || distance(other, price->length_class, price->roaming) <
+                             distance(nearest, price->length_class, price->roaming)))
             nearest = other;
     return nearest ? nearest : price->trace->last_settled;
 }
@@ -156,37 +146,37 @@ static bool contradicts(const struct price *price, const struct trial *trial)
     return MPROOF_MAX(seen, foreseen) > 4 * MPROOF_MIN(seen, foreseen) + CLEAR_CHANGE_LINES;
 }
 
-/* The change came about halfway through the gap, so that half is to be charged for again. */
-static void start_afresh(struct price *price)
+/* Has so many of the bytes since the last window charged for again, at the ratios to come. */
+static void take_back(struct price *price, int64_t bytes)
 {
-    int64_t bytes = price->charged_bytes / 2;
     price->guessed_bytes += bytes;
     for (int kind = 0; kind < PRICED_KINDS; kind++)
         price->guessed[kind] += mproof_at_ratio(bytes, price->ratio[kind]);
-    price->evidence = 0;
 }
 
 /* A weighted mean of the old ratios and the trial's, in which the old fade. */
-static void learn(struct price *price, const struct trial *trial, int64_t weight,
-                  bool model_was_full)
+static void learn(struct price *price, const struct trial *trial, int64_t weight, enum sight sight)
 {
     int64_t old_weight = price->evidence - price->evidence / 4;
     if (trial->bytes >= STRONG_EVIDENCE_BYTES)
-        old_weight = MPROOF_MIN(old_weight, 2 * trial->bytes);
+        old_weight = MPROOF_MIN(old_weight, trial->bytes);
     int64_t share = ratio_of(weight, weight + old_weight), disagreement = 0;
     for (int kind = 0; kind < TRAFFIC_KINDS; kind++) {
-        int64_t step =
-            ratio_of((int64_t)trial->moved[kind] * SAMPLE_BYTES, trial->bytes) - price->ratio[kind];
+        bool recurs = kind < TRAFFIC_DRAM_READ || sight != SAW_FIRST_TOUCHES;
+        int64_t moved = recurs ? (int64_t)trial->moved[kind] * SAMPLE_BYTES : 0;
+        int64_t step = ratio_of(moved, trial->bytes) - price->ratio[kind];
         price->ratio[kind] += mproof_at_ratio(step, share);
         if (kind >= TRAFFIC_DRAM_READ && price->is_settled)
             disagreement += llabs(step) / 2;
     }
     int64_t lines = (int64_t)trial->moved[TRAFFIC_DRAM_READ] + trial->moved[TRAFFIC_DRAM_WRITE];
-    int64_t doubtful_lines = square_root(lines) + (model_was_full ? 0 : lines / 2);
+    int64_t doubtful_lines = square_root(lines) + (sight == SAW_TURNOVER ? 0 : lines / 2) +
+                             (price->is_settled ? 0 : lines / 4);
     int64_t uncertainty = disagreement + ratio_of(doubtful_lines * SAMPLE_BYTES, trial->bytes);
     price->ratio[UNCERTAINTY] += mproof_at_ratio(uncertainty - price->ratio[UNCERTAINTY], share);
     price->evidence = weight + old_weight;
     price->is_settled = true;
+    price->sight = sight;
 }
 
 void mproof_trial_add(struct trial *sum, const struct trial *more)
@@ -196,23 +186,30 @@ void mproof_trial_add(struct trial *sum, const struct trial *more)
         sum->moved[kind] += more->moved[kind];
 }
 
-void mproof_price_settle(struct price *price, const struct window *window, bool model_was_full)
+void mproof_price_settle(struct price *price, const struct window *window, enum sight sight)
 {
     struct trial *warming = &price->trials[STAGE_WARMING],
                  *measured = &price->trials[STAGE_MEASURING];
     if (measured->bytes && (price->is_settled || measured->bytes * 4 >= warming->bytes)) {
-        if (window->is_regular && window->was_surprised && price->is_settled &&
-            contradicts(price, measured))
-            start_afresh(price);
-        price->charged_bytes = 0;
+        /* A change comes halfway through the gap on average, but a first sight is untypical. */
+        if (window->is_regular && price->is_settled) {
+            take_back(price, price->proven_bytes ? price->charged_bytes / 2 : price->charged_bytes);
+            price->evidence /= price->proven_bytes ? 1 : 4;
+            price->proven_bytes += price->charged_bytes + measured->bytes;
+            if (window->was_surprised && contradicts(price, measured)) {
+                price->evidence = 0;
+                price->proven_bytes = measured->bytes;
+            }
+            price->charged_bytes = 0;
+        }
         /* A window that new code has opened shows the old code at an unusual moment. */
         int64_t weight =
             price->is_settled && !window->is_regular ? measured->bytes / 8 + 1 : measured->bytes;
-        learn(price, measured, weight, model_was_full);
+        learn(price, measured, weight, sight);
     } else if (!price->is_settled && warming->bytes) {
         /* Better than nothing, and soon outweighed. */
         mproof_trial_add(measured, warming);
-        learn(price, measured, measured->bytes / 8 + 1, false);
+        learn(price, measured, measured->bytes / 8 + 1, MPROOF_MIN(sight, SAW_PART));
     }
     *warming = *measured = (struct trial){0};
 }

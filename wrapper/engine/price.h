@@ -1,13 +1,14 @@
 /*
  * A price is what a trace moves at each level of memory for each byte that it loads or stores.
  * One routine serves small and large data, so a trace has a price for each context, each length of
- * its loop and each speed at which it runs. All arithmetic is in integers: floating point would
- * raise the application's flags.
+ * its loop, and each class of roaming. All arithmetic is in integers: floating point would raise
+ * the application's flags.
  */
 #ifndef MPROOF_PRICE_H
 #define MPROOF_PRICE_H
 
 #include "wrapper/engine/cache_model.h"
+#include "wrapper/engine/roaming.h"
 #include "wrapper/engine/system.h"
 #include "wrapper/engine/window.h"
 
@@ -16,6 +17,13 @@ enum {
     PRICE_BUCKETS = 4096,
     UNCERTAINTY = TRAFFIC_KINDS, /* priced like traffic */
     PRICED_KINDS,
+};
+
+/* What a window's misses are evidence of. */
+enum sight {
+    SAW_FIRST_TOUCHES, /* all data seen so far fits in cache, so it may well be loaded only once */
+    SAW_PART,          /* too few to turn the model over: some may have come in during the gap */
+    SAW_TURNOVER,
 };
 
 struct trial {
@@ -29,13 +37,15 @@ struct price {
     struct price *current; /* of the ring; like `same_hash`, kept in its first */
     struct price *same_hash, *next_tried;
     uint16_t context;
-    uint8_t length_class;
+    uint8_t length_class, roaming;
     uint8_t timings; /* how often its speed has been measured, up to a few */
+    uint8_t sight;   /* of the last window that it learnt from */
     bool is_settled, is_tried;
-    int64_t speed;               /* ticks for 1024 instructions without probes; 0 if unknown */
+    int64_t speed;               /* ticks for 1024 instructions, to tell what probes add */
     int64_t ratio[PRICED_KINDS]; /* in units of 2^-RATIO_SHIFT */
     int64_t evidence;            /* the bytes on which the ratios rest */
     int64_t charged_bytes;       /* at these ratios since they were last learnt */
+    int64_t proven_bytes;        /* the same before that, since a window last contradicted it */
     struct trial trials[2];      /* in this window, while warming and while measuring */
 
     /* What was charged before it was settled, and its part of the window's `wanted_bytes`. */
@@ -66,6 +76,7 @@ struct trace_traffic {
 
 struct price_list {
     struct pool pool;
+
     struct price *buckets[PRICE_BUCKETS];
 };
 
@@ -77,13 +88,14 @@ static inline int64_t mproof_at_ratio(int64_t bytes, int64_t ratio)
 void mproof_trial_add(struct trial *sum, const struct trial *more);
 
 /* The one for the trace's latest use. When the list is full, the nearest; NULL if it has none. */
-struct price *mproof_price_choose(struct price_list *list, struct trace_traffic *trace);
+struct price *mproof_price_choose(struct price_list *list, struct trace_traffic *trace,
+                                  enum roaming_class roaming);
 
 /* The same trace's best stand-in for a price that is not settled; NULL if there is none. */
 const struct price *mproof_price_nearest_settled(const struct price *price);
 
 /* Learns from the trials, and clears them. */
-void mproof_price_settle(struct price *price, const struct window *window, bool model_was_full);
+void mproof_price_settle(struct price *price, const struct window *window, enum sight sight);
 
 void mproof_price_forget_all(struct price_list *list);
 

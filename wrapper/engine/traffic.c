@@ -24,8 +24,6 @@ static void charge(struct traffic *traffic, struct trace_traffic *trace, int kin
     traffic->counts[metric_of[kind]] += bytes;
     if (kind != UNCERTAINTY)
         trace->unpublished[kind] += bytes;
-    if (kind == TRAFFIC_DRAM_READ && traffic->window.stage == STAGE_CLOSED)
-        traffic->unmodelled_bytes += bytes;
 }
 
 static void guess(struct traffic *traffic, struct price *price, int64_t bytes)
@@ -52,7 +50,7 @@ static void guess(struct traffic *traffic, struct price *price, int64_t bytes)
     price->wanted_since = traffic->window.number;
     price->wanted_bytes += bytes;
     traffic->window.wanted_bytes += bytes;
-    if (!like || traffic->window.was_cheap)
+    if (!like || !traffic->window.dear_windows[price->roaming])
         traffic->window.largest_wanted =
             MPROOF_MAX(traffic->window.largest_wanted, price->wanted_bytes);
 }
@@ -69,6 +67,8 @@ static void charge_at_price(struct traffic *traffic, struct price *price, int64_
     traffic->counts[MPROOF_UNSEEN_BYTES] -= price->unseen_bytes;
     price->guessed_bytes = price->unseen_bytes = 0;
     price->charged_bytes += bytes;
+    if (price->sight == SAW_TURNOVER && traffic->window.stage == STAGE_CLOSED)
+        traffic->unmodelled_bytes += mproof_at_ratio(bytes, price->ratio[TRAFFIC_DRAM_READ]);
 }
 
 static void count_probing_time(struct traffic *traffic, struct trace_traffic *trace,
@@ -132,15 +132,18 @@ static void price_watched(struct traffic *traffic, struct trace_traffic *trace, 
 static void price_trace(struct traffic *traffic, struct trace_traffic *trace)
 {
     int64_t bytes = trace->plain.bytes + trace->watched.bytes;
-    struct price *price = mproof_price_choose(&traffic->prices, trace);
+    struct price *price = mproof_price_choose(&traffic->prices, trace, traffic->window.roaming);
     if (!price) {
         traffic->counts[MPROOF_UNSEEN_BYTES] += bytes;
         return;
     }
-    if (trace->plain.bytes && price->is_settled)
+    if (trace->plain.bytes && price->is_settled) {
         charge_at_price(traffic, price, trace->plain.bytes);
-    else if (trace->plain.bytes)
+        if (price->roaming != ROAMS_NEVER)
+            mproof_window_note_charge(&traffic->window, price->charged_bytes, price->proven_bytes);
+    } else if (trace->plain.bytes) {
         guess(traffic, price, trace->plain.bytes);
+    }
     if (trace->watched.instructions)
         price_watched(traffic, trace, price);
     traffic->window.bytes += bytes;
@@ -161,17 +164,21 @@ void mproof_traffic_price(struct traffic *traffic)
 void mproof_traffic_observe(struct traffic *traffic, struct trace_traffic *trace, uint64_t line,
                             enum touch touch)
 {
-    traffic->window.misses += mproof_cache_model_touch(&traffic->model, line, touch, trace->moved);
+    bool missed = mproof_cache_model_touch(&traffic->model, line, touch, trace->moved);
+    traffic->window.misses += missed;
+    traffic->window_misses += missed;
     trace->reports++;
 }
 
-/* Starts afresh if what the model holds has probably been pushed out since, or its size is wrong.
+/*
+ * Starts afresh if what the model holds has surely been pushed out since, or its size is wrong.
+ * Misses of a window without a turnover do not count: a cold model would breed more of them.
  */
 static void age_model(struct traffic *traffic)
 {
     const struct mproof_node_facts *node = &mproof_engine.node;
     uint32_t threads = MPROOF_MAX(mproof_engine.busy_threads, 1);
-    int64_t capacity_bytes = (int64_t)traffic->model.capacity[CACHE_LEVELS - 1] * SAMPLE_BYTES;
+    int64_t capacity_bytes = (int64_t)mproof_cache_model_bytes(&traffic->model);
     if (threads == traffic->sized_for_threads && traffic->unmodelled_bytes < capacity_bytes / 2)
         return;
 
@@ -181,6 +188,8 @@ static void age_model(struct traffic *traffic)
         uint64_t size = node->cache_bytes[level];
         bytes[level] = MPROOF_MIN(size, size * MPROOF_MAX(node->cache_instances[level], 1) / users);
     }
+    traffic->has_filled |=
+        traffic->sized_for_threads && mproof_cache_model_is_full(&traffic->model);
     mproof_cache_model_reset(&traffic->model, bytes);
     traffic->sized_for_threads = threads;
     traffic->unmodelled_bytes = 0;
@@ -209,22 +218,28 @@ void mproof_traffic_observe_range(struct traffic *traffic, struct trace_traffic 
 
 static void settle(struct traffic *traffic)
 {
-    bool full = mproof_cache_model_is_full(&traffic->model);
+    traffic->has_filled |= mproof_cache_model_is_full(&traffic->model);
+    enum sight sight = traffic->window_misses >= traffic->model.capacity[CACHE_LEVELS - 1]
+                           ? SAW_TURNOVER
+                       : traffic->has_filled ? SAW_PART
+                                             : SAW_FIRST_TOUCHES;
+    traffic->window_misses = 0;
     for (struct price *price = traffic->tried; price; price = price->next_tried) {
         mproof_trial_add(&traffic->typical.trials[STAGE_MEASURING],
                          &price->trials[STAGE_MEASURING]);
-        mproof_price_settle(price, &traffic->window, full);
+        mproof_price_settle(price, &traffic->window, sight);
         price->is_tried = false;
         if (price->is_settled)
             price->trace->last_settled = price;
     }
     traffic->tried = NULL;
-    mproof_price_settle(&traffic->typical, &traffic->window, full);
+    mproof_price_settle(&traffic->typical, &traffic->window, sight);
 }
 
 bool mproof_traffic_beat(struct traffic *traffic, int64_t now, int64_t active_ticks)
 {
     struct window *window = &traffic->window;
+    window->roaming = traffic->roaming.class;
     bool was_open = window->stage != STAGE_CLOSED;
     mproof_window_beat(window, now, active_ticks, traffic->model.capacity[CACHE_LEVELS - 1]);
     bool is_open = window->stage != STAGE_CLOSED;

@@ -11,8 +11,10 @@ enum {
     REGULAR_SHARE = 100,
     TOTAL_SHARE = 50,
     FIRST_CREDIT_US = 60000,
-    OVERDRAFT_US = 400000, /* for new phases, and for a trace that does much without a price */
+    OVERDRAFT_US = 400000, /* for new phases, and for doubts that weigh much */
     CHEAP_WINDOW_US = 5000,
+    MOST_DEAR_WINDOWS = 8,
+    DEAREST_TURNOVER_US = 60000,
 
     SHORTEST_STAGE_US = 600,
     LONGEST_WARMING_US = 200000,
@@ -22,9 +24,9 @@ enum {
     /* Gaps double while the prices are right to one part in so many. */
     CONFIRMED_RATIO = 25,
 
-    QUIET_RATIO = 2000, /* of the bytes accessed to those missed, above which the model is warm */
-    URGENT_RATIO = 10,
-    URGENT_BYTES = 160 << 20, /* the same for one trace, in a gap of at least so many */
+    /* One price weighs much with so many bytes, and one part in so many of the gap's on top. */
+    WEIGHTY_BYTES = 16 << 20,
+    WEIGHTY_RATIO = 10,
     WANTED_RATIO = 200, /* of the bytes accessed to the unpriced ones that are worth a window */
 };
 
@@ -78,39 +80,65 @@ static bool enters_new_phase(struct window *window)
 static void begin_stage(struct window *window, enum stage stage, int64_t active_ticks)
 {
     window->stage = stage;
+    window->checked_cost = cost_so_far(window);
     window->stage_began = active_ticks;
     window->next_check = active_ticks + mproof_us_to_ticks(SHORTEST_STAGE_US);
     window->stage_misses = window->misses = window->surprise = window->bytes = 0;
 }
 
-static void open_if_due(struct window *window, int64_t now, int64_t active_ticks)
+static bool weighs_much(const struct window *window, int64_t bytes)
+{
+    return bytes > WEIGHTY_BYTES + window->bytes / WEIGHTY_RATIO;
+}
+
+/*
+ * A price is looked at again each time its use has grown by half, so that no error outweighs what
+ * has been checked. Where windows have turned out dear, the steps are longer and need credit.
+ */
+void mproof_window_note_charge(struct window *window, int64_t since, int64_t before)
+{
+    int dear = window->dear_windows[window->roaming];
+    window->has_overdue_price |= weighs_much(window, since) && 2 * since >> 2 * dear > before &&
+                                 (dear ? window->credit_ticks > 0 : can_overdraw(window));
+}
+
+static bool has_unpriced_code(struct window *window, int64_t now)
 {
     /* A window that only this rank opens delays all the others, so most wait for the grid. */
-    bool may_hurry = now >= window->may_open_at ||
-                     window->credit_ticks > mproof_us_to_ticks(FIRST_CREDIT_US) / 2;
-    bool wanted = window->wanted_bytes * WANTED_RATIO > window->bytes && may_hurry;
-    if (now >= window->may_open_at && !wanted)
+    bool may_open = now >= window->may_open_at ||
+                    window->credit_ticks > mproof_us_to_ticks(FIRST_CREDIT_US) / 2;
+    if (may_open && window->wanted_bytes * WANTED_RATIO > window->bytes)
+        return true;
+    if (now >= window->may_open_at)
         window->may_open_at = INT64_MAX;
-    bool urgent = window->largest_wanted * URGENT_RATIO > window->bytes + URGENT_BYTES &&
-                  can_overdraw(window);
-    if (!enters_new_phase(window) && !wanted && !urgent && now < window->opens_at)
+    return weighs_much(window, window->largest_wanted) && can_overdraw(window);
+}
+
+static void open_if_due(struct window *window, int64_t now, int64_t active_ticks)
+{
+    bool has_news = enters_new_phase(window) || has_unpriced_code(window, now);
+    window->is_regular =
+        window->has_overdue_price || now >= MPROOF_MIN(window->opens_at, window->may_open_at);
+    if (!has_news && !window->is_regular)
         return;
-    window->is_regular = now >= MPROOF_MIN(window->opens_at, window->may_open_at);
+    window->opened_roaming = window->roaming;
     window->gap_bytes = window->bytes;
     window->gap_ticks = active_ticks - window->stage_began;
     window->opened = active_ticks;
     begin_stage(window, STAGE_WARMING, active_ticks);
 }
 
-static bool is_quiet(const struct window *window)
+/* At the rate since the last check, turning the model over would cost more than it is worth. */
+static bool is_quiet(const struct window *window, uint32_t capacity)
 {
-    return window->misses * SAMPLE_BYTES * QUIET_RATIO <= window->bytes;
+    return window->misses * mproof_us_to_ticks(DEAREST_TURNOVER_US) <
+           (cost_so_far(window) - window->checked_cost) * capacity;
 }
 
 /* Misses after a lull, before the model has turned over, may be first touches of data that fits. */
 static bool was_only_a_lull(const struct window *window, int64_t active_ticks, uint32_t capacity)
 {
-    return !is_quiet(window) && window->warming_misses + window->misses < capacity &&
+    return !is_quiet(window, capacity) && window->warming_misses + window->misses < capacity &&
            active_ticks - window->opened < mproof_us_to_ticks(LONGEST_MEASURING_US);
 }
 
@@ -122,9 +150,10 @@ static bool is_warm(struct window *window, int64_t active_ticks, uint32_t capaci
         return true;
     if (active_ticks < window->next_check)
         return false;
-    bool quiet = is_quiet(window);
+    bool quiet = is_quiet(window, capacity);
     window->stage_misses += window->misses;
-    window->misses = window->bytes = 0;
+    window->misses = 0;
+    window->checked_cost = cost_so_far(window);
     window->next_check = active_ticks + elapsed / 2;
     return quiet;
 }
@@ -150,7 +179,9 @@ static void close_window(struct window *window, int64_t now, int64_t active_tick
     window->opens_at = moment_on_grid(now, cost * REGULAR_SHARE * (confirmed ? 2 : 1) * 3 / 4);
     window->may_open_at = moment_on_grid(now, cost * TOTAL_SHARE * 3 / 4);
     window->was_surprised = llabs(window->surprise) / SAMPLE_BYTES * 2 > window->misses;
-    window->was_cheap = cost < mproof_us_to_ticks(CHEAP_WINDOW_US);
+    uint8_t *dear = &window->dear_windows[window->opened_roaming];
+    *dear =
+        cost < mproof_us_to_ticks(CHEAP_WINDOW_US) ? 0 : MPROOF_MIN(*dear + 1, MOST_DEAR_WINDOWS);
     window->cost_ticks = window->wanted_bytes = window->largest_wanted = 0;
     window->number++;
     begin_stage(window, STAGE_CLOSED, active_ticks);
@@ -190,4 +221,5 @@ void mproof_window_beat(struct window *window, int64_t now, int64_t active_ticks
     else
         move_on(window, now, active_ticks, capacity);
     window->beat_bytes = window->novel_bytes = 0;
+    window->has_overdue_price = false;
 }

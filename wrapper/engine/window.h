@@ -10,6 +10,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "wrapper/engine/roaming.h"
+
 enum stage {
     STAGE_WARMING,
     STAGE_MEASURING,
@@ -18,27 +20,27 @@ enum stage {
 
 struct window {
     enum stage stage;
-    bool is_regular;     /* opened by the clock, and not for new code */
-    bool was_surprised;  /* the last one, by its misses in all, which can also just move between
-                            traces */
-    bool began_too_soon; /* to measure: it has gone back to warming */
-    bool was_cheap;      /* the last one */
-    uint32_t number;     /* of those that have closed */
+    bool is_regular;    /* not opened for new code */
+    bool was_surprised; /* the last one, by its misses in all, which can just move between traces */
+    bool began_too_soon;                        /* to measure: it has gone back to warming */
+    uint32_t number;                            /* of those that have closed */
+    enum roaming_class roaming, opened_roaming; /* since the last beat, and when it opened */
+    uint8_t dear_windows[ROAMING_CLASSES];      /* in a row, of those opened in each class */
 
     /* The pricing adds to these. */
-    int64_t bytes;       /* loaded and stored in this gap, or since this stage's last check */
-    int64_t beat_bytes;  /* the same since the last beat */
-    int64_t novel_bytes; /* the part of that by unsettled traces that are new to this window */
-    int64_t
-        wanted_bytes; /* since the last window, by unsettled traces that this one has not seen */
+    int64_t bytes;          /* loaded and stored in this gap or stage */
+    int64_t beat_bytes;     /* the same since the last beat */
+    int64_t novel_bytes;    /* the part of that by unsettled traces that are new to this window */
+    int64_t wanted_bytes;   /* since the last window, by unsettled traces that this has not seen */
     int64_t largest_wanted; /* the most of that by one trace that is worth an overdraft */
     int64_t misses;         /* sampled, since this stage's last check */
     int64_t surprise;       /* bytes missed in this stage beyond what the prices foresaw */
     int64_t cost_ticks;     /* of this window */
+    bool has_overdue_price;
 
     /* Times are in the thread's active ticks, but for the moments to open. */
     int64_t opened, stage_began, next_check, warming_ticks, last_beat;
-    int64_t stage_misses, warming_misses, gap_bytes, gap_ticks;
+    int64_t checked_cost, stage_misses, warming_misses, gap_bytes, gap_ticks;
     int64_t opens_at, may_open_at; /* the second if there is code without a price */
 
     int64_t credit_ticks;
@@ -46,6 +48,9 @@ struct window {
 };
 
 void mproof_window_init(struct window *window);
+
+/* A price has been used for so many bytes since a window saw it, and so many before. */
+void mproof_window_note_charge(struct window *window, int64_t since, int64_t before);
 
 /* Moves to the stage that is due. `capacity` is the model's, in sampled lines. */
 void mproof_window_beat(struct window *window, int64_t now, int64_t active_ticks,

@@ -55,6 +55,13 @@ static void count_busy_threads(int64_t now)
         mproof_engine.busy_threads = busy;
 }
 
+bool mproof_beat_is_due(const struct thread *thread)
+{
+    const struct ledger *ledger = &thread->ledger;
+    bool has_other_prices = ledger->traffic.roaming.class != ledger->traffic.window.roaming;
+    return ledger->clock >= (has_other_prices ? ledger->soonest_beat : ledger->next_beat);
+}
+
 void mproof_beat(struct thread *thread)
 {
     struct ledger *ledger = &thread->ledger;
@@ -71,8 +78,9 @@ void mproof_beat(struct thread *thread)
     if (thread->watching)
         mproof_observe_burst(thread);
     int64_t interval = mproof_us_to_ticks(thread->watching ? WINDOW_BEAT_US : BEAT_US);
-    ledger->next_beat =
-        now + interval * MPROOF_MIN(1 + ledger->active_count / EXITS_PER_BEAT, SLOWEST_BEAT);
+    int64_t slowness = MPROOF_MIN(ledger->active_count / EXITS_PER_BEAT, SLOWEST_BEAT);
+    ledger->soonest_beat = now + interval * slowness;
+    ledger->next_beat = ledger->soonest_beat + interval;
 
     if (ledger->unstacked_ticks > mproof_us_to_ticks(STACK_SAMPLE_US)) {
         const uint64_t *regs = thread->machine.regs;

@@ -4,6 +4,8 @@
 
 #include "wrapper/engine/x86_64/thread.h"
 
+bool mproof_beat_is_due(const struct thread *thread);
+
 /* Saves its counts, opens or closes its window, and samples its stack. It holds its lock. */
 void mproof_beat(struct thread *thread);
 

@@ -57,6 +57,12 @@ struct address {
     bool narrow; /* computed in 32 bits */
 };
 
+static inline uint16_t mproof_address_regs(struct address address)
+{
+    return (address.base == NO_REG ? 0 : 1 << address.base) |
+           (address.index == NO_REG ? 0 : 1 << address.index);
+}
+
 enum access_kind {
     ACCESS_NONE, /* also those that stay in cache for sure: the stack top, globals, TLS */
     ACCESS_PLAIN,

@@ -16,9 +16,11 @@ static void pass_exit(struct thread *thread, struct exit *exit)
     thread->last_exit = exit;
     if (!mproof_ledger_pass(&thread->ledger, exit))
         return;
-    if (exit->fragment->trace)
+    if (exit->fragment->trace) {
         mproof_cache_model_trace(thread, exit->fragment->trace);
-    if (thread->ledger.clock >= thread->ledger.next_beat)
+        mproof_observe_lookout(thread, exit);
+    }
+    if (mproof_beat_is_due(thread))
         mproof_beat(thread);
 }
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "wrapper/engine/engine.h"
+#include "wrapper/engine/x86_64/lookout.h"
 
 enum {
     BURST_REPORTS = 128,
@@ -17,6 +18,16 @@ void mproof_observe_burst(struct thread *thread)
     thread->burst_left = BURST_REPORTS;
     thread->sampled_below = UINT32_MAX;
     thread->last_sampled[0] = thread->last_sampled[1] = NO_HASH;
+}
+
+void mproof_observe_lookout(struct thread *thread, const struct exit *exit)
+{
+    struct traffic *traffic = &thread->ledger.traffic;
+    const struct lookout *lookout = &exit->fragment->lookouts[exit - exit->fragment->exits];
+    uintptr_t addresses[LOOKOUT_ADDRESSES];
+    mproof_lookout_read(lookout, thread->machine.regs, addresses);
+    mproof_roaming_sample(&traffic->roaming, addresses, lookout->count,
+                          mproof_cache_model_bytes(&traffic->model));
 }
 
 static void tell_pattern(const struct thread *thread, struct probe *probe, uintptr_t address)
@@ -84,8 +95,7 @@ static void observe_string(struct thread *thread, const struct probe *probe)
     struct traffic *traffic = &thread->ledger.traffic;
     const struct fragment *fragment = probe->fragment;
     struct trace *trace = fragment->trace && fragment->trace->is_modelled ? fragment->trace : NULL;
-    bool is_priced = trace &&
-                     each < (size_t)traffic->model.capacity[CACHE_LEVELS - 1] * SAMPLE_BYTES / 4 &&
+    bool is_priced = trace && each < mproof_cache_model_bytes(&traffic->model) / 4 &&
                      (fragment->is_watched || trace->traffic.last_settled);
     if (each >= LONG_STRING_BYTES && !is_priced) {
         thread->ledger.counts[MPROOF_WATCHED_BYTES] += bytes;

@@ -6,6 +6,9 @@
 
 void mproof_observe(struct thread *thread, struct probe *probe);
 
+/* The exit, which is a trace's, has been chosen for a sample of the time. */
+void mproof_observe_lookout(struct thread *thread, const struct exit *exit);
+
 /* Makes the next few probes all report, so that strides can be told from their addresses. */
 void mproof_observe_burst(struct thread *thread);
 

@@ -13,9 +13,10 @@ enum {
 
 static uint16_t address_regs(const struct access *access)
 {
-    uint16_t base = access->address.base == NO_REG ? 0 : 1 << access->address.base;
-    bool indexed = access->address.index != NO_REG && access->kind == ACCESS_PLAIN;
-    return base | (indexed ? 1 << access->address.index : 0);
+    struct address address = access->address;
+    if (access->kind != ACCESS_PLAIN)
+        address.index = NO_REG;
+    return mproof_address_regs(address);
 }
 
 static bool same_array(const struct access *a, const struct access *b)

@@ -115,7 +115,7 @@ void mproof_thread_attach(struct thread *thread)
     struct mproof_record_thread *row = thread->ledger.row;
     mproof_ledger_start(&thread->ledger,
                         row ? row : mproof_counters_thread(mproof_engine.record, thread->tid),
-                        &thread->passage, thread == threads[0]);
+                        thread == threads[0]);
     mproof_lock_release(&thread->lock);
     mproof_passage = &thread->passage;
 }

@@ -4,6 +4,7 @@
  */
 #include "wrapper/engine/x86_64/translate.h"
 
+#include "wrapper/engine/x86_64/lookout.h"
 #include "wrapper/engine/x86_64/probes.h"
 #include "wrapper/engine/x86_64/stubs.h"
 
@@ -27,6 +28,7 @@ struct translation {
     struct probing probing;
     struct side_exit sides[MOST_EXITS];
     struct position positions[MOST_POSITIONS];
+    struct lookout lookout, lookouts[MOST_EXITS];
     int side_count, position_count;
     bool return_address_is_fresh; /* the top of the stack is as the last call left it */
 };
@@ -59,7 +61,7 @@ static struct exit *add_exit(struct translation *t, enum exit_kind kind, uintptr
         exit->blocks = last->block + 1;
         exit->taken = target != last->instruction.pc + last->instruction.length;
     }
-    t->fragment->exit_count++;
+    t->lookouts[t->fragment->exit_count++] = t->lookout;
     return exit;
 }
 
@@ -325,6 +327,8 @@ static void emit_steps(struct translation *t, bool watched)
     for (int i = 0; i < plan->step_count; i++) {
         struct work work = mproof_step_work(plan, &plan->steps[i]);
         mproof_work_add(&t->work, &work);
+        if (t->fragment->trace)
+            mproof_lookout_pass(&t->lookout, &plan->steps[i].instruction);
         mark_position(t, i, NO_REG);
         mproof_probes_emit_before(&t->probing, &t->out, i);
         translate_step(t, i);
@@ -345,7 +349,7 @@ struct fragment *mproof_translate(struct thread *thread, const struct plan *plan
     t.out = mproof_emit_begin(thread);
     t.plan = plan;
     t.work = (struct work){0};
-    t.side_count = t.position_count = 0;
+    t.side_count = t.position_count = t.lookout.count = 0;
     t.return_address_is_fresh = false;
     /* A loop begins, after the room for a jump to its twin, on a cache line. */
     if (trace)
@@ -371,6 +375,8 @@ struct fragment *mproof_translate(struct thread *thread, const struct plan *plan
 
     fragment->block_count = plan->block_count;
     fragment->blocks = keep(thread, plan->blocks, plan->block_count * sizeof(struct block *));
+    if (trace)
+        fragment->lookouts = keep(thread, t.lookouts, fragment->exit_count * sizeof(*t.lookouts));
     fragment->position_count = t.position_count;
     fragment->positions = keep(thread, t.positions, t.position_count * sizeof(*t.positions));
     return fragment;
