@@ -150,7 +150,7 @@ def test_a_thread_that_is_blocked_in_a_read_does_not_hang_the_exit():
 
 
 def test_an_unfinished_profile_outlasts_the_next_program_of_its_step():
-    step = {**PROFILED, "SLURM_JOB_ID": "5", "SLURM_STEP_ID": "0", "SLURM_STEP_NUM_TASKS": "2",
+    step = {**PROFILED, "SLURM_JOB_ID": str(os.getpid()), "SLURM_STEP_ID": "0", "SLURM_STEP_NUM_TASKS": "2",
             "SLURM_STEP_TASKS_PER_NODE": "1(x2)", "OMPI_MCA_schizo": "^slurm", "OMPI_MCA_ess": "singleton"}
     for steps in "init begin=first exit=1", SHORT:
         run(*job(steps), env=step, check=False)
