@@ -8,18 +8,19 @@
 enum {
     PARTS = 256,
     MEMORY = 8,       /* of the running means, in samples */
-    RAPID_PER_US = 4, /* a poll and a gap may each take so little */
+    RAPID_PER_US = 2, /* polls, with their gaps, from which the clock's cost matters */
+    SLOW_US = 2,      /* a poll or gap that is not part of a rapid loop at all */
     TIMED_AT_FIRST = 24,
     TIMED_IN_A_ROW = 3,
-    FEWEST_SKIPS = 64, /* up to twice that, at random, so as not to fall in step with a loop */
+    FEWEST_SKIPS = 128, /* up to twice that, at random, so as not to fall in step with a loop */
     LARGE_BYTES = 256 << 10,
     LONGEST_FIND_US = 4,
     /*
      * If untimed polls take unusually long, the excess is taken to be work between them. To keep
      * that guess to a small part of the run, it costs so many times as long with all polls timed.
      */
-    WARINESS = 32,
-    CREDIT_US = 4000, /* of that, which is let off: interrupts cause such excesses too */
+    WARINESS = 16,
+    CREDIT_US = 8000, /* of that, which is let off: interrupts cause such excesses too */
 };
 
 static void add_sample(int64_t *mean, int64_t ticks)
@@ -31,7 +32,7 @@ void mproof_polls_note(struct mproof_polls *polls, const struct mproof_poll_cost
                        int64_t entered_ticks, int64_t left_ticks, int64_t pending_bytes)
 {
     polls->ended_ticks = left_ticks;
-    if ((left_ticks - entered_ticks) * RAPID_PER_US > costs->ticks_per_us) {
+    if (left_ticks - entered_ticks > SLOW_US * costs->ticks_per_us) {
         polls->rapid = 0;
         return;
     }
@@ -41,7 +42,8 @@ void mproof_polls_note(struct mproof_polls *polls, const struct mproof_poll_cost
     if (++polls->rapid < TIMED_AT_FIRST + TIMED_IN_A_ROW)
         return;
     polls->rapid = TIMED_AT_FIRST;
-    if (pending_bytes < LARGE_BYTES && left_ticks >= polls->wary_until_ticks)
+    bool is_rapid = (polls->lengths + polls->gaps) * RAPID_PER_US < costs->ticks_per_us * PARTS;
+    if (is_rapid && pending_bytes < LARGE_BYTES && left_ticks >= polls->wary_until_ticks)
         polls->skips = FEWEST_SKIPS + (int)(mproof_hash_word(++polls->draws) % FEWEST_SKIPS);
 }
 
@@ -73,7 +75,7 @@ static int64_t settle_untimed(struct mproof_polls *polls, const struct mproof_po
 static int64_t settle_gap(struct mproof_polls *polls, const struct mproof_poll_costs *costs,
                           int64_t ticks)
 {
-    if (ticks * RAPID_PER_US > costs->ticks_per_us) {
+    if (ticks > SLOW_US * costs->ticks_per_us) {
         polls->rapid = 0;
         return costs->idle_gap;
     }

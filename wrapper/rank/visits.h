@@ -47,7 +47,7 @@ void mproof_visit_end(int64_t left_ticks, int64_t bytes, int64_t volume,
                       enum mproof_waiting waiting);
 
 /* Instead of that, for a poll that was not timed and found nothing. */
-static inline void mproof_visit_end_untimed(void)
+__attribute__((always_inline)) static inline void mproof_visit_end_untimed(void)
 {
     const struct mproof_site *site = mproof_visit.site;
     MPROOF_SITE_ADD(site, inside, -1);
