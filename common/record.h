@@ -50,7 +50,7 @@ struct mproof_record_object {
 
 struct mproof_record_thread {
     _Atomic int32_t tid;
-    _Atomic bool changed; /* set after each change of `counts`; cleared when the rank sums them */
+    _Atomic bool changed;        /* see mproof_counters_publish */
     struct mproof_counts counts; /* since MPI_Init, kept fresh between phase boundaries */
 } __attribute__((aligned(64)));
 
@@ -60,6 +60,7 @@ struct mproof_record_counters {
     mproof_metric_set pooled; /* counted for all threads together, so null for any one thread */
     uint8_t flops_source, dram_source;
     _Atomic uint8_t undercounted; /* some of the rank's work was missed; a note says which */
+    _Atomic bool others_changed;  /* some row but the first has `changed` set */
     _Atomic uint32_t thread_count;
     struct mproof_record_thread threads[MPROOF_RECORD_THREADS];
 };

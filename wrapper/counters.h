@@ -31,4 +31,13 @@ extern const struct mproof_counter_source mproof_engine_source;
 /* The row of a thread, made on first use; never NULL once a source was started. Takes no lock. */
 struct mproof_record_thread *mproof_counters_thread(struct mproof_record *record, int32_t tid);
 
+/* After each change of a row's counts. The rank sums only rows that have changed. */
+static inline void mproof_counters_publish(struct mproof_record *record,
+                                           struct mproof_record_thread *row)
+{
+    if (row == record->counters.threads || atomic_exchange(&row->changed, true))
+        return;
+    record->counters.others_changed = true;
+}
+
 #endif

@@ -1,9 +1,9 @@
 /* Turns counters into counts. */
 #include "wrapper/engine/ledger.h"
 
+#include "wrapper/counters.h"
 #include "wrapper/engine/code_account.h"
 #include "wrapper/engine/engine.h"
-#include "wrapper/recording.h"
 
 enum {
     USUAL_QUANTUM = 200000,
@@ -236,7 +236,7 @@ void mproof_ledger_fold(struct ledger *ledger, bool is_still)
         ledger->counts[metric] = 0;
     }
     if (changed)
-        atomic_store_explicit(&ledger->row->changed, true, memory_order_release);
+        mproof_counters_publish(mproof_engine.record, ledger->row);
 }
 
 void mproof_ledger_publish(struct ledger *ledger)

@@ -13,7 +13,7 @@
 
 enum {
     BUCKET_BITS = 14,
-    RECENT_BITS = 6,
+    CACHE_LINE = 64,
     EARLY_PHASES = 16,
     FIRST_OPENING = 1, /* the one before belongs to the automatic phases */
     OPENINGS = MPROOF_RECORD_OPEN_PHASES - FIRST_OPENING,
@@ -21,7 +21,7 @@ enum {
 
 /* Rows plus 1, so that fresh memory is an empty table. */
 static uint16_t buckets[1 << BUCKET_BITS], next_in_bucket[MPROOF_RECORD_PHASES];
-static uint16_t recent[1 << RECENT_BITS]; /* a guess, by the name's address */
+static uint16_t successors[MPROOF_RECORD_PHASES], last_begun; /* programs repeat their order */
 static uint32_t overflow_phase = MPROOF_NO_PHASE;
 
 /* In the order in which they began. */
@@ -109,13 +109,14 @@ static uint32_t find_by_text(const char *name, bool add)
     return add ? add_phase(name, bucket) : overflow_phase;
 }
 
-static uint32_t find(const char *name, bool add)
+static uint32_t find_beginning(const char *name)
 {
-    uint16_t *guess = &recent[mproof_hash_bucket((uintptr_t)name, RECENT_BITS)];
-    if (*guess && is_named(*guess - 1, name))
-        return *guess - 1;
-    uint32_t phase = find_by_text(name, add);
-    *guess = (uint16_t)(phase + 1);
+    uint16_t *guess = &successors[last_begun];
+    uint32_t phase = *guess && is_named(*guess - 1, name) ? *guess - 1U : find_by_text(name, true);
+    if (phase != MPROOF_NO_PHASE) {
+        *guess = phase + 1;
+        last_begun = phase;
+    }
     return phase;
 }
 
@@ -181,6 +182,8 @@ static bool open_phase(uint32_t phase, int64_t now_ticks)
     open_phases[open_count++] =
         (struct open_phase){.phase = phase, .thread = &this_thread, .depth = 1};
     struct mproof_record_phase *row = &mproof_record->phases[phase];
+    for (size_t offset = CACHE_LINE; offset < sizeof *row; offset += CACHE_LINE)
+        __builtin_prefetch((char *)row + offset, 1); /* for its end */
     mproof_timeline_read((struct mproof_stretch){phase, true}, now_ticks,
                          &mproof_record->openings[opening]);
     mproof_version_step(&row->version);
@@ -191,7 +194,7 @@ static bool open_phase(uint32_t phase, int64_t now_ticks)
 
 static void begin(const char *name, bool certain)
 {
-    uint32_t phase = find(name, true);
+    uint32_t phase = find_beginning(name);
     if (phase == MPROOF_NO_PHASE)
         return;
     struct mproof_record_phase *row = &mproof_record->phases[phase];
@@ -222,7 +225,10 @@ static void check_nesting(const struct open_phase *ending)
 static void end(const char *name, bool certain)
 {
     int64_t now_ticks = mproof_ticks();
-    struct open_phase *open = find_open(find(name, false));
+    uint32_t phase = mproof_phases_innermost();
+    if (phase == MPROOF_NO_PHASE || !is_named(phase, name))
+        phase = find_by_text(name, false);
+    struct open_phase *open = find_open(phase);
     if (!open) {
         if (certain)
             complain(name, "ends without having begun");

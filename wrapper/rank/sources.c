@@ -148,10 +148,11 @@ void mproof_sources_stop(bool finalizing)
 }
 
 /* Idle and ended threads are many, so their sum is kept, and only rows that changed are read. */
-static void add_other_threads(uint32_t rows, struct mproof_counts *totals)
+static void add_other_threads(struct mproof_counts *totals)
 {
     static struct mproof_counts sum, last_read[MPROOF_RECORD_THREADS];
-    for (uint32_t row = 1; row < rows; row++) {
+    bool any = counters->others_changed && atomic_exchange(&counters->others_changed, false);
+    for (uint32_t row = 1, rows = any ? counters->thread_count : 0; row < rows; row++) {
         struct mproof_record_thread *thread = &counters->threads[row];
         if (!atomic_load_explicit(&thread->changed, memory_order_relaxed) ||
             !atomic_exchange(&thread->changed, false))
@@ -174,6 +175,6 @@ bool mproof_sources_read(struct mproof_stretch next, struct mproof_counts *total
     uint32_t rows = atomic_load_explicit(&counters->thread_count, memory_order_acquire);
     *totals = rows ? counters->threads[0].counts : (struct mproof_counts){0};
     if (rows > 1)
-        add_other_threads(rows, totals);
+        add_other_threads(totals);
     return true;
 }
