@@ -218,6 +218,20 @@ static void waiting(bool repaired)
     }
 }
 
+/* Each value is summed in a call of its own. The repair sums them all in one. */
+static void messages(bool repaired)
+{
+    double *values = ones(SMALL), *sums = ones(SMALL);
+    const int batch = repaired ? SMALL : 1;
+    for (int step = 0; step < 400; step++) {
+        evaluate(500, evaluate_in_vectors);
+        for (int first = 0; first < SMALL; first += batch)
+            MPI_Allreduce(values + first, sums + first, batch, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    }
+    free(sums);
+    free(values);
+}
+
 /* Run it with one rank on each node. The last stands for a node that something else holds up. */
 static void slow_node(bool repaired)
 {
@@ -239,8 +253,9 @@ static const struct {
     const char *name;
     void (*run)(bool repaired);
 } pitfalls[] = {
-    PITFALL(memory_bound), PITFALL(strided_access),   PITFALL(scalar),  PITFALL(gathers),
-    PITFALL(imbalance),    PITFALL(thread_imbalance), PITFALL(waiting), PITFALL(slow_node),
+    PITFALL(memory_bound), PITFALL(strided_access), PITFALL(scalar),
+    PITFALL(gathers),      PITFALL(imbalance),      PITFALL(thread_imbalance),
+    PITFALL(waiting),      PITFALL(messages),       PITFALL(slow_node),
 };
 
 int main(int argc, char **argv)

@@ -2,7 +2,8 @@ include merge/store/Makefile.inc
 
 noinst_LTLIBRARIES += libmerge.la
 libmerge_la_SOURCES = \
-	merge/advice.c merge/advice.h merge/advice_kernels.c merge/advice_ranks.c \
+	merge/advice.c merge/advice.h merge/advice_calls.c \
+	merge/advice_kernels.c merge/advice_ranks.c \
 	merge/analysis.c merge/analysis.h \
 	merge/balance.c \
 	merge/calls.c \

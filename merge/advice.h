@@ -13,6 +13,7 @@ void mproof_advice_offer(struct mproof_analysis *analysis, struct mproof_advice 
 
 void mproof_advise_on_kernels(struct mproof_analysis *analysis);
 void mproof_advise_on_ranks(struct mproof_analysis *analysis);
+void mproof_advise_on_calls(struct mproof_analysis *analysis); /* for the one above */
 
 #define MPROOF_WORDS(analysis, ...) mproof_workspace_format((analysis)->workspace, __VA_ARGS__)
 

@@ -1,5 +1,4 @@
 /* Advice on how ranks, threads and nodes work together. */
-#include <fnmatch.h>
 #include <string.h>
 
 #include "merge/advice.h"
@@ -184,69 +183,6 @@ static void advise_on_imbalance(struct mproof_analysis *analysis, bool speed_is_
         offer_imbalance(analysis, "The", analysis->job.dot.name, &analysis->job.balance, gain);
 }
 
-static bool is_poll(const struct mproof_call *call)
-{
-    return !fnmatch("MPI_Test*", call->name, 0) || !fnmatch("MPI_I*probe", call->name, 0);
-}
-static void offer_polling(struct mproof_analysis *analysis, const struct mproof_call *call,
-                          double seconds)
-{
-    mproof_advice_offer(
-        analysis,
-        (struct mproof_advice){
-            .kind = "waiting",
-            .subject = call->label,
-            .title = MPROOF_WORDS(analysis, "Ranks poll at %s", call->label),
-            .evidence =
-                MPROOF_WORDS(analysis, "The mean rank calls it %s times, for %s each.",
-                             mproof_scaled(call->calls / analysis->job.balance.ranks, "").text,
-                             MPROOF_TIME(call->seconds / call->calls)),
-            .remedy =
-                "If there is work to do between the calls, poll less often. If there is none, "
-                "the messages come late: send earlier, or synchronise less often.",
-            .seconds = seconds,
-        });
-}
-
-/* Only waiting that an even load would not end: the rest is the imbalance, seen from its victims.
- */
-static void advise_on_waiting(struct mproof_analysis *analysis)
-{
-    const struct mproof_job *job = &analysis->job;
-    double mean_tool_seconds = job->counts[MPROOF_TOOL_NS] * 1e-9 / job->balance.ranks;
-    double caused_by_tool = fmax(job->dot.tool_seconds - mean_tool_seconds, 0);
-    double unexplained = job->balance.wait_seconds - job->phase_gain_seconds - caused_by_tool;
-    for (size_t i = 0; i < analysis->sites.count; i++) {
-        const struct mproof_call *call = &analysis->sites.rows[i];
-        double wait_seconds = call->wait_seconds / job->balance.ranks;
-        double seconds = mproof_at_most(unexplained, wait_seconds);
-        if (!(wait_seconds > 0) || !mproof_advice_matters(analysis, seconds / 2))
-            continue;
-        if (is_poll(call)) {
-            offer_polling(analysis, call, seconds);
-            continue;
-        }
-
-        mproof_advice_offer(
-            analysis,
-            (struct mproof_advice){
-                .kind = "waiting",
-                .subject = call->label,
-                .title = MPROOF_WORDS(analysis, "Ranks wait at %s", call->label),
-                .evidence = MPROOF_WORDS(analysis,
-                                         "The mean rank waits there for %s in %s calls. An uneven "
-                                         "load explains only %s of all its waiting.",
-                                         MPROOF_TIME(wait_seconds),
-                                         mproof_scaled(call->calls / job->balance.ranks, "").text,
-                                         MPROOF_TIME(job->phase_gain_seconds)),
-                .remedy = "Ranks take turns, or the late one changes from step to step, as when "
-                          "other programs share their cores. Send earlier, compute while messages "
-                          "travel, or synchronise less often.",
-                .seconds = seconds,
-            });
-    }
-}
-
 static void advise_on_threads(struct mproof_analysis *analysis)
 {
     const struct mproof_balance *balance = &analysis->job.balance;
@@ -284,5 +220,5 @@ void mproof_advise_on_ranks(struct mproof_analysis *analysis)
         return;
     advise_on_imbalance(analysis, share_cores || advise_on_slow_nodes(analysis) > 0);
     if (!share_cores)
-        advise_on_waiting(analysis);
+        mproof_advise_on_calls(analysis);
 }

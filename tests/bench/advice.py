@@ -10,7 +10,7 @@ RUNS = int(os.environ.get("RUNS", 3))
 PITFALLS = BUILD / "examples/pitfalls"
 SETTINGS = {"MPROOF_COUNTERS": "software", "MPROOF_ROOFS": "auto"}
 KINDS = ["memory_bound", "strided_access", "scalar", "gathers", "imbalance", "thread_imbalance",
-         "waiting", "slow_node"]
+         "waiting", "messages", "slow_node"]
 
 
 def is_advised(kind, *repaired):

@@ -10,7 +10,7 @@ import numpy
 
 from harness import merged
 
-SCALAR_GFLOPS, DRAM_GBYTES_PER_S, GATHER_SECONDS = 2, 10, 4e-9
+SCALAR_GFLOPS, DRAM_GBYTES_PER_S, GATHER_SECONDS, CALL_SECONDS = 2, 10, 4e-9, 1e-6
 ROOFS = {"replace": True, "cores": 1, "roofs": [
     {"name": "DRAM", "gbytes_per_s": DRAM_GBYTES_PER_S},
     *({"name": f"{bits}", "gflops": SCALAR_GFLOPS * (bits / 64 or 1), "precision_bits": 64,
@@ -25,10 +25,11 @@ def loop_seconds(rows):
         + rows["gathers"] * GATHER_SECONDS
 
 
-def set_times(rows, useful, groups):
+def set_times(rows, useful, groups, transfers=0):
     """The rows of a group end together, with the last."""
-    rows["seconds"] = [useful[groups == group].max() for group in groups]
-    rows["mpi_seconds"] = rows["wait_seconds"] = rows["seconds"] - useful
+    rows["seconds"] = [useful[groups == group].max() + transfers for group in groups]
+    rows["mpi_seconds"] = rows["seconds"] - useful
+    rows["wait_seconds"] = numpy.fmax(rows["mpi_seconds"] - transfers, 0)
     rows["tool_ns"] = 0
 
 
@@ -42,8 +43,10 @@ def analysed(slower=None):
         pace = seconds_per_flop * numpy.array([(slower or {}).get(rank, 1) for rank in ranks["rank"]])
 
         threads["busy_seconds"] = threads["flops"] * pace[threads["rank"]]
-        threads["wait_seconds"] = calls["seconds"] = calls["wait_seconds"] = 0
-        set_times(ranks, ranks["flops"] * pace, numpy.zeros(len(ranks)))
+        threads["wait_seconds"] = calls["wait_seconds"] = 0
+        calls["seconds"] = calls["calls"] * CALL_SECONDS
+        set_times(ranks, ranks["flops"] * pace, numpy.zeros(len(ranks)),
+                  calls["seconds"].sum() / len(ranks))
         set_times(phases, phases["flops"] * pace[phases["rank"]], phases["phase"])
         for name, rows in (("code", code), ("threads", threads), ("ranks", ranks),
                            ("rank_phases", phases), ("calls", calls)):

@@ -91,12 +91,26 @@ def test_waiting_counts_only_where_imbalance_does_not_explain_it(useful, kind):
     assert list(findings(profile)) == [kind]
 
 
-@pytest.mark.parametrize("call, verb", [("MPI_Testany", "poll"), ("MPI_Improbe", "poll"),
-                                        ("MPI_Probe", "wait")])
-def test_polls_are_told_from_calls_that_block(call, verb):
+@pytest.mark.parametrize("call, calls, each, waiting, kind, title, seconds", [
+    ("MPI_Testany", 2e7, 0, 2, "waiting", "Ranks poll", 1),
+    ("MPI_Improbe", 2e7, 0, 2, "waiting", "Ranks poll", 1),
+    ("MPI_Probe", 20, 0, 2, "waiting", "Ranks wait", 1),
+    ("MPI_Allreduce", 2e6, 8, 1.5, "messages", "Many short calls add up", 1),
+    ("MPI_Sendrecv", 200, 1e7, 0.2, "messages", "Moving data takes long", 0.9),
+    ("MPI_Sendrecv", 200, 1e7, 1.5, "waiting", "Ranks wait", 0.75),
+])
+def test_what_takes_the_time_at_a_call_site(call, calls, each, waiting, kind, title, seconds):
     profile = even_job(2, useful=1)
-    profile.call(call, 2, 2, calls=2e7)
-    assert findings(profile)["waiting"]["title"] == f"Ranks {verb} at {call}"
+    profile.call(call, 2, waiting, calls=calls, bytes=calls * each)
+    (found,) = findings(profile).values()
+    assert [found["kind"], found["title"], found["seconds"]] \
+        == [kind, f"{title} at {call}", approx(seconds)]
+
+
+def test_a_listening_thread_is_not_what_ranks_wait_for():
+    profile = even_job(2, useful=1)
+    profile.call("MPI_Recv", 4, 4), profile.call("MPI_Barrier", 2, 2)
+    assert [row["subject"] for row in profile.merged()["advice"]] == ["MPI_Barrier"]
 
 
 def test_a_phase_that_one_rank_runs_while_the_others_wait():

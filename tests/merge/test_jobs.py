@@ -85,6 +85,13 @@ def test_thread_imbalance(repaired):
 
 
 @x86_only
+@pytest.mark.parametrize("repaired", [[], ["repaired"]])
+def test_many_short_calls(repaired):
+    run_pitfall("messages", *repaired, ranks=1, MPROOF_MODEL="none")
+    assert ("messages" in kinds(ideal.analysed())) == (not repaired)
+
+
+@x86_only
 def test_slow_node():
     run(*cluster("a:1,b:1"), *exports(**SOFTWARE, MPROOF_MODEL="none"), PITFALLS, "slow_node",
         "repaired")
