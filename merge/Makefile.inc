@@ -27,5 +27,6 @@ libmerge_la_SOURCES = \
 	merge/steps.h \
 	merge/tables.c merge/tables.h \
 	merge/warnings.c \
+	merge/warnings_roofs.c \
 	merge/workspace.c merge/workspace.h
 libmerge_la_LIBADD = -lm

@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "merge/roofline.h"
 #include "merge/steps.h"
 
 enum {

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "merge/advice.h"
-#include "merge/roofline.h"
 #include "merge/statistics.h"
 
 #define AT_THE_ROOF 0.6

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "merge/advice.h"
-#include "merge/roofline.h"
 #include "merge/statistics.h"
 
 #define LEAST_IMBALANCE_PERCENT 10

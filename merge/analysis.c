@@ -58,7 +58,8 @@ static mproof_status run_steps(struct mproof_analysis *analysis,
     mproof_analyse_series(analysis);
     mproof_find_slow_nodes(analysis);
     add_points(analysis, file);
-    mproof_warn_of_figures(analysis);
+    mproof_warn_of_counts(analysis);
+    mproof_warn_of_roofs(analysis);
     mproof_advise(analysis);
     return mproof_select_rows(analysis, selection);
 }

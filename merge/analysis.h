@@ -10,6 +10,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "merge/statistics.h"
 #include "merge/store/profile.h"
 
 #define MPROOF_LIST(type) \
@@ -63,6 +64,21 @@ struct mproof_dot {
     bool time_estimated;  /* sampled */
     bool undercounted;    /* the counts are lower bounds */
 };
+
+/* The dot as it would be if the same work took `seconds`, none of them mproof's. */
+struct mproof_dot mproof_dot_retimed(struct mproof_dot dot, double seconds);
+
+/* The error of modelled DRAM bytes as a share of them; unknown for other bytes, or none. */
+static inline double mproof_dram_uncertainty(const struct mproof_dot *dot)
+{
+    return mproof_ratio(dot->dram_error_bytes, dot->at[MPROOF_LEVEL_DRAM].bytes);
+}
+
+/* The elapsed time that the program itself needed. */
+static inline double mproof_own_seconds(const struct mproof_dot *dot)
+{
+    return dot->seconds - dot->tool_seconds;
+}
 
 /* How a quantity differs between ranks. */
 struct mproof_spread {

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "merge/compare_steps.h"
-#include "merge/roofline.h"
 #include "merge/statistics.h"
 
 #define LEAST_REGRESSION_SHARE 0.05 /* of the job's time: shorter phases are too noisy to judge */

@@ -8,7 +8,6 @@
 
 #include "common/text.h"
 #include "merge/compare_steps.h"
-#include "merge/roofline.h"
 #include "merge/statistics.h"
 
 #define CLEAR_DIFFERENCE 0.05  /* as a logarithm */

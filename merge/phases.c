@@ -3,7 +3,6 @@
 #include <sys/param.h>
 
 #include "merge/group.h"
-#include "merge/roofline.h"
 #include "merge/statistics.h"
 #include "merge/steps.h"
 #include "merge/store/progress.h"

@@ -7,7 +7,6 @@
 #include "common/memory.h"
 #include "common/names.h"
 #include "merge/print.h"
-#include "merge/roofline.h"
 
 #define COLUMNS " %8s %8s %7s %5s %-8s %7s %8s"
 

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "merge/print.h"
-#include "merge/roofline.h"
 
 enum {
     LABEL_WIDTH = 10

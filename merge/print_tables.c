@@ -6,7 +6,6 @@
 #include "common/memory.h"
 #include "common/names.h"
 #include "merge/print.h"
-#include "merge/roofline.h"
 #include "merge/statistics.h"
 
 #define TIME_COLUMNS " %8s %5s"

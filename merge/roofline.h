@@ -3,7 +3,6 @@
 #define MPROOF_ROOFLINE_H
 
 #include "merge/machine.h"
-#include "merge/statistics.h"
 
 /* The roofs that apply to some work. */
 struct mproof_limits {
@@ -43,20 +42,5 @@ void mproof_work_add(struct mproof_work *work, const double *counts,
 /* Fills all of the dot but its name and its share of the time. */
 void mproof_work_place(const struct mproof_work *work, double seconds, double tool_seconds,
                        struct mproof_dot *dot);
-
-/* The dot as it would be if the same work took `seconds`, none of them mproof's. */
-struct mproof_dot mproof_dot_retimed(struct mproof_dot dot, double seconds);
-
-/* The error of modelled DRAM bytes as a share of them; unknown for other bytes, or none. */
-static inline double mproof_dram_uncertainty(const struct mproof_dot *dot)
-{
-    return mproof_ratio(dot->dram_error_bytes, dot->at[MPROOF_LEVEL_DRAM].bytes);
-}
-
-/* The elapsed time that the program itself needed. */
-static inline double mproof_own_seconds(const struct mproof_dot *dot)
-{
-    return dot->seconds - dot->tool_seconds;
-}
 
 #endif

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "common/suggest.h"
-#include "merge/roofline.h"
 #include "merge/steps.h"
 
 static bool is_given(const char *const *patterns)

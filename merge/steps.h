@@ -18,7 +18,9 @@ void mproof_find_slow_nodes(struct mproof_analysis *analysis);
 
 /* warnings.c. The first looks at the whole profile, before any nodes are chosen. */
 void mproof_warn_of_endings(struct mproof_analysis *analysis);
-void mproof_warn_of_figures(struct mproof_analysis *analysis);
+void mproof_warn_of_counts(struct mproof_analysis *analysis);
+
+void mproof_warn_of_roofs(struct mproof_analysis *analysis);
 
 void mproof_advise(struct mproof_analysis *analysis);
 

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "common/text.h"
-#include "merge/roofline.h"
 #include "viz_export/draw/labels.h"
 
 enum shape {

@@ -4,7 +4,6 @@
 
 #include "common/memory.h"
 #include "common/names.h"
-#include "merge/roofline.h"
 #include "viz_export/charts/charts.h"
 #include "viz_export/charts/marks.h"
 #include "viz_export/draw/labels.h"

@@ -5,7 +5,6 @@
 
 #include "common/text.h"
 #include "merge/print.h"
-#include "merge/roofline.h"
 #include "viz_export/draw/markup.h"
 #include "viz_export/page/sections.h"
 

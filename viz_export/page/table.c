@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "merge/print.h"
-#include "merge/roofline.h"
 #include "viz_export/draw/markup.h"
 
 static void write_number_attribute(FILE *out, const char *name, double value)

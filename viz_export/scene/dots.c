@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "common/memory.h"
-#include "merge/roofline.h"
 #include "viz_export/scene/order.h"
 #include "viz_export/scene/scene.h"
 

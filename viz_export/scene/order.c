@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
-#include "merge/roofline.h"
 
 static int by_key(const void *left, const void *right)
 {
