@@ -20,9 +20,8 @@ static inline void enter(struct column *column, size_t index,
 {
     column->values[index] = value;
     column->sum += value;
-    column->min = index ? mproof_at_most(column->min, value) : value;
-    if (!index || value > column->max ||
-        (value == column->max && member->rank < column->holder->rank)) {
+    column->min = mproof_at_most(column->min, value);
+    if (value > column->max || (value == column->max && member->rank < column->holder->rank)) {
         column->max = value;
         column->holder = member;
     }
@@ -31,9 +30,10 @@ static inline void enter(struct column *column, size_t index,
 /* `room` holds three values for each member. */
 static struct tally tally_up(struct mproof_group group, double *room)
 {
-    struct tally tally = {.useful_seconds.values = room,
-                          .flops.values = room + group.count,
-                          .dram_bytes.values = room + 2 * group.count};
+    struct column empty = {room, 0, INFINITY, -INFINITY, group.members};
+    struct tally tally = {.useful_seconds = empty, .flops = empty, .dram_bytes = empty};
+    tally.flops.values += group.count;
+    tally.dram_bytes.values += 2 * group.count;
     for (size_t index = 0; group.count;) {
         struct mproof_group node = mproof_group_take_node(&group);
         double node_seconds = 0;
