@@ -143,6 +143,7 @@ static void publish_exit(struct exit *exit, int64_t runs, int64_t *traffic)
         bytes -= block->bytes;
     }
     exit->published += runs;
+    exit->is_changed = false;
 }
 
 void mproof_code_publish(struct fragment *fragment)

@@ -47,19 +47,25 @@ enum exit_kind {
     EXIT_STALE,    /* the code is no longer what was copied */
 };
 
+/* What a fold needs comes first. */
 struct exit {
     /* Its counter runs down, and calls the engine at 0. It has run `granted` - counter times. */
     int64_t granted, folded;
-    struct fragment *fragment;
-    struct work work; /* from the fragment's entry to here */
-    uint8_t idle_folds : 4, patience : 4;
-    bool is_active; /* it is on the ledger's list */
+    struct trace *trace; /* its fragment's */
+    struct work work;    /* from the fragment's entry to here */
+    uint8_t patience;    /* folds for which it stays on the ledger's list without running */
+    bool is_active : 1;  /* it is on that list */
+    bool is_watched : 1, is_changed : 1; /* as its fragment is */
+    bool departs : 1;                    /* it does not lead back to its fragment's start */
+    bool taken : 1;                      /* the last block that it has passed through branched */
+    bool counts : 1, clobbers_flags : 1, is_linked : 1;
     uint8_t kind;
     uint8_t blocks; /* how many of the fragment's it has passed through */
-    bool taken;     /* the last of them branched */
-    bool counts, clobbers_flags, is_linked;
+
+    uint32_t place;         /* on the list */
     int32_t runs_to_sample; /* after its grant has run out, until the time is next sampled */
     uint32_t slot, link;    /* offsets in the code: where it begins, and its jump's displacement */
+    struct fragment *fragment;
     uintptr_t target;
     struct exit *next_incoming;
     int64_t published;
@@ -97,12 +103,12 @@ static inline const struct block *mproof_fragment_block_of(const struct fragment
 
 /* A hot path has a plain copy, and a twin that also reports addresses to the cache model. */
 struct trace {
-    struct trace_traffic traffic;
     struct fragment *plain, *watched;
     struct exit *redirect;
     struct trace *next;
     bool loops;
     bool is_modelled; /* it has run enough to be worth a twin */
+    struct trace_traffic traffic;
 };
 
 #endif

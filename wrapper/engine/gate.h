@@ -22,6 +22,7 @@ struct mproof_passage {
     uintptr_t slot;     /* of the outermost gate that is running, or MPROOF_NO_GATE */
     void *resume;       /* where that gate has to return to instead */
     void *return_address;
+    uint64_t arrivals;
     bool strayed; /* a gate was reached natively, and the outermost has not returned since */
 };
 #define MPROOF_NO_GATE UINTPTR_MAX
@@ -38,6 +39,8 @@ static inline void **mproof_gate_enter(void **slot)
     if (!passage)
         return slot;
     if (__builtin_expect(passage->arriving == (uintptr_t)slot, 1)) {
+        passage->arrivals++;
+        atomic_signal_fence(memory_order_seq_cst);
         passage->slot = (uintptr_t)slot;
         atomic_signal_fence(memory_order_seq_cst);
         passage->arriving = 0;

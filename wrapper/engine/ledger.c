@@ -6,18 +6,19 @@
 #include "wrapper/engine/engine.h"
 
 enum {
-    USUAL_QUANTUM = 200000,
+    USUAL_QUANTUM = 400000,
     SHORTEST_QUANTUM = 4000,
     LONGEST_QUANTUM = 1500000,
     SAMPLE_INTERVAL_US = 50,
     FASTEST_INSTRUCTIONS_A_TICK = 6,
     CROWDED_EXITS = 4000, /* that no longer fit in cache, so passing over one costs more */
+
     COLD_GRANT = 128,     /* runs after which a block alone reports, to be made a trace if hot */
-    MOST_IDLE_FOLDS = 15, /* waking an exit costs about as much as passing over it so often */
+    MOST_IDLE_FOLDS = 31, /* waking an exit costs about as much as passing over it so often */
 };
 
 void mproof_ledger_init(struct ledger *ledger, struct exit *exits, int32_t *counters,
-                        uint32_t *active, struct pool prices)
+                        struct active_exit *active, struct pool prices)
 {
     ledger->exits = exits;
     ledger->counters = counters;
@@ -52,7 +53,7 @@ void mproof_ledger_open(struct ledger *ledger, struct exit *exit)
 static void grant(struct ledger *ledger, struct exit *exit)
 {
     int32_t runs =
-        exit->fragment->trace ? exit->runs_to_sample : MPROOF_MIN(exit->runs_to_sample, COLD_GRANT);
+        exit->trace ? exit->runs_to_sample : MPROOF_MIN(exit->runs_to_sample, COLD_GRANT);
     int32_t *counter = mproof_ledger_counter(ledger, exit);
     exit->runs_to_sample -= runs;
     exit->granted += runs - *counter;
@@ -153,12 +154,12 @@ static void sample(struct ledger *ledger, struct exit *exit)
 bool mproof_ledger_pass(struct ledger *ledger, struct exit *exit)
 {
     exit->granted += !exit->counts;
+    if (!exit->is_active)
+        exit->place = ledger->active_count++;
+    ledger->active[exit->place] = (struct active_exit){exit - ledger->exits, -1, 0};
     if (exit->is_active && *mproof_ledger_counter(ledger, exit))
         return false;
-    if (!exit->is_active) {
-        exit->is_active = true;
-        ledger->active[ledger->active_count++] = exit - ledger->exits;
-    }
+    exit->is_active = true;
     if (exit->runs_to_sample < 0)
         exit->runs_to_sample = random_runs(ledger, USUAL_QUANTUM / exit->work.instructions) - 1;
     bool is_sample = !exit->runs_to_sample;
@@ -176,50 +177,64 @@ static void retire(struct ledger *ledger, struct exit *exit)
     *counter = 1;
     exit->is_active = false;
     exit->patience = MPROOF_MIN(exit->patience * 4 + 3, MOST_IDLE_FOLDS);
-    exit->idle_folds = 0;
+    struct active_exit last = ledger->active[exit->place] = ledger->active[--ledger->active_count];
+    ledger->exits[last.number].place = exit->place;
 }
 
 static void fold_exit(struct ledger *ledger, struct exit *exit, int64_t runs)
 {
     exit->folded += runs;
-    exit->idle_folds = 0;
     mproof_work_count(&exit->work, runs, ledger->counts);
-    struct fragment *fragment = exit->fragment;
-    if (!fragment->is_changed) {
-        fragment->is_changed = true;
-        fragment->next_changed = ledger->changed;
-        ledger->changed = fragment;
+    if (!exit->is_changed && !exit->fragment->is_changed) {
+        exit->fragment->is_changed = true;
+        exit->fragment->next_changed = ledger->changed;
+        ledger->changed = exit->fragment;
     }
-    if (!fragment->trace || !fragment->trace->is_modelled) {
+    exit->is_changed = true;
+    if (!exit->trace || !exit->trace->is_modelled) {
         ledger->counts[MPROOF_UNSEEN_BYTES] += runs * exit->work.bytes;
         return;
     }
-    struct trace_traffic *trace = &fragment->trace->traffic;
-    struct use *use = fragment->is_watched ? &trace->watched : &trace->plain;
+    struct trace_traffic *trace = &exit->trace->traffic;
+    struct use *use = exit->is_watched ? &trace->watched : &trace->plain;
     use->bytes += runs * exit->work.bytes;
     use->instructions += runs * exit->work.instructions;
-    if (exit->target != fragment->blocks[0]->pc)
-        trace->departures += runs;
+    trace->departures += exit->departs ? runs : 0;
     mproof_traffic_note_use(&ledger->traffic, trace);
+}
+
+static void fold_active(struct ledger *ledger, struct active_exit *active, bool is_still)
+{
+    struct exit *exit = &ledger->exits[active->number];
+    int64_t runs = exit->granted - exit->folded - active->folded_counter;
+    if (runs) {
+        fold_exit(ledger, exit, runs);
+        int most = ledger->active_count > CROWDED_EXITS ? 1 : MOST_IDLE_FOLDS;
+        active->last_fold = ledger->folds + MPROOF_MIN(exit->patience, most);
+    }
+    /* Most exits run only in one stretch. Those that keep coming back are kept for longer. */
+    if (is_still && (!runs || !exit->patience))
+        retire(ledger, exit);
+}
+
+/* Backwards, since one that retires is replaced by the last. */
+static void fold_exits(struct ledger *ledger, bool is_still)
+{
+    uint32_t fold = ++ledger->folds;
+    const int32_t *counters = ledger->counters;
+    struct active_exit *first = ledger->active;
+    for (uint32_t i = ledger->active_count; i--;) {
+        int32_t counter = __atomic_load_n(&counters[first[i].number], __ATOMIC_RELAXED);
+        if (counter != first[i].folded_counter || (int32_t)(first[i].last_fold - fold) <= 0) {
+            first[i].folded_counter = counter;
+            fold_active(ledger, &first[i], is_still);
+        }
+    }
 }
 
 void mproof_ledger_fold(struct ledger *ledger, bool is_still)
 {
-    int most_patience = ledger->active_count > CROWDED_EXITS ? 1 : MOST_IDLE_FOLDS;
-    for (uint32_t i = 0; i < ledger->active_count; i++) {
-        struct exit *exit = &ledger->exits[ledger->active[i]];
-        int64_t runs = exit->granted - exit->folded -
-                       __atomic_load_n(&ledger->counters[ledger->active[i]], __ATOMIC_RELAXED);
-        if (runs)
-            fold_exit(ledger, exit, runs);
-        else if (exit->idle_folds < MOST_IDLE_FOLDS)
-            exit->idle_folds++;
-        /* Most exits run only in one stretch. Those that keep coming back are kept for longer. */
-        if (is_still && exit->idle_folds >= MPROOF_MIN(exit->patience, most_patience)) {
-            retire(ledger, exit);
-            ledger->active[i--] = ledger->active[--ledger->active_count];
-        }
-    }
+    fold_exits(ledger, is_still);
     mproof_traffic_price(&ledger->traffic);
 
     if (ledger->traffic.probing_ticks) {

@@ -10,11 +10,18 @@
 #include "wrapper/engine/fragment.h"
 #include "wrapper/engine/sampler.h"
 
+/* An exit in use. Most stand still between two folds, which this tells without a look at them. */
+struct active_exit {
+    uint32_t number;
+    int32_t folded_counter; /* or -1 if the exit has called the engine since */
+    uint32_t last_fold;     /* at which it may still stand still, and stay on the list */
+};
+
 struct ledger {
     struct exit *exits;
     int32_t *counters; /* one for each exit, dense so that hot ones share cache lines */
-    uint32_t *active;
-    uint32_t active_count;
+    struct active_exit *active;
+    uint32_t active_count, folds;
     struct fragment *changed;
     struct mproof_record_thread *row;
     bool leads; /* the rank's delay is taken to be this thread's */
@@ -37,7 +44,7 @@ struct ledger {
 };
 
 void mproof_ledger_init(struct ledger *ledger, struct exit *exits, int32_t *counters,
-                        uint32_t *active, struct pool prices);
+                        struct active_exit *active, struct pool prices);
 void mproof_ledger_start(struct ledger *ledger, struct mproof_record_thread *row, bool leads);
 
 static inline int32_t *mproof_ledger_counter(const struct ledger *ledger, const struct exit *exit)

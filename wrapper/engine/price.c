@@ -217,6 +217,7 @@ void mproof_price_settle(struct price *price, const struct window *window, enum 
 void mproof_price_forget_all(struct price_list *list)
 {
     for (int i = 0; i < PRICE_BUCKETS; i++)
-        list->buckets[i] = NULL;
+        if (list->buckets[i])
+            list->buckets[i] = NULL;
     mproof_pool_empty(&list->pool, 0);
 }

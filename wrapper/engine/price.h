@@ -14,7 +14,7 @@
 
 enum {
     RATIO_SHIFT = 20,
-    PRICE_BUCKETS = 4096,
+    PRICE_BUCKETS = 1 << 15,
     UNCERTAINTY = TRAFFIC_KINDS, /* priced like traffic */
     PRICED_KINDS,
 };
@@ -31,27 +31,31 @@ struct trial {
     uint32_t moved[TRAFFIC_KINDS];
 };
 
+/* What each use of it needs comes first. */
 struct price {
     struct trace_traffic *trace;
     struct price *variant; /* a ring of the trace's prices in this context */
     struct price *current; /* of the ring; like `same_hash`, kept in its first */
-    struct price *same_hash, *next_tried;
+    struct price *same_hash;
     uint16_t context;
     uint8_t length_class, roaming;
     uint8_t timings; /* how often its speed has been measured, up to a few */
     uint8_t sight;   /* of the last window that it learnt from */
     bool is_settled, is_tried;
-    int64_t speed;               /* ticks for 1024 instructions, to tell what probes add */
     int64_t ratio[PRICED_KINDS]; /* in units of 2^-RATIO_SHIFT */
-    int64_t evidence;            /* the bytes on which the ratios rest */
-    int64_t charged_bytes;       /* at these ratios since they were last learnt */
-    int64_t proven_bytes;        /* the same before that, since a window last contradicted it */
-    struct trial trials[2];      /* in this window, while warming and while measuring */
+    int64_t charged_bytes;       /* at these ratios since a regular window saw it */
+    int64_t proven_bytes;        /* the same before that, since one last contradicted it */
 
-    /* What was charged before it was settled, and its part of the window's `wanted_bytes`. */
+    /* What is to be charged for again at the next ratios, and its part of the window's
+     * `wanted_bytes`. */
     int64_t guessed_bytes, unseen_bytes, guessed[PRICED_KINDS];
     int64_t wanted_bytes;
     uint32_t wanted_since;
+
+    int64_t speed;          /* ticks for 1024 instructions, to tell what probes add */
+    int64_t evidence;       /* the bytes on which the ratios rest */
+    struct trial trials[2]; /* in this window, while warming and while measuring */
+    struct price *next_tried;
 };
 
 /* What one of a trace's two copies did since it was last priced. */

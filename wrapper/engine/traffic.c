@@ -55,17 +55,24 @@ static void guess(struct traffic *traffic, struct price *price, int64_t bytes)
             MPROOF_MAX(traffic->window.largest_wanted, price->wanted_bytes);
 }
 
-/* Also replaces the guesses that were made in this context before there was a price. */
-static void charge_at_price(struct traffic *traffic, struct price *price, int64_t bytes)
+static void replace_guesses(struct traffic *traffic, struct price *price)
 {
     for (int kind = 0; kind < PRICED_KINDS; kind++) {
         charge(traffic, price->trace, kind,
-               mproof_at_ratio(bytes + price->guessed_bytes, price->ratio[kind]) -
-                   price->guessed[kind]);
+               mproof_at_ratio(price->guessed_bytes, price->ratio[kind]) - price->guessed[kind]);
         price->guessed[kind] = 0;
     }
     traffic->counts[MPROOF_UNSEEN_BYTES] -= price->unseen_bytes;
     price->guessed_bytes = price->unseen_bytes = 0;
+}
+
+/* Only a use can replace guesses: the counts go to the context that the thread is in. */
+static void charge_at_price(struct traffic *traffic, struct price *price, int64_t bytes)
+{
+    if (price->guessed_bytes)
+        replace_guesses(traffic, price);
+    for (int kind = 0; kind < PRICED_KINDS; kind++)
+        charge(traffic, price->trace, kind, mproof_at_ratio(bytes, price->ratio[kind]));
     price->charged_bytes += bytes;
     if (price->sight == SAW_TURNOVER && traffic->window.stage == STAGE_CLOSED)
         traffic->unmodelled_bytes += mproof_at_ratio(bytes, price->ratio[TRAFFIC_DRAM_READ]);

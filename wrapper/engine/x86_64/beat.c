@@ -9,7 +9,7 @@ enum {
     BEAT_US = 1000,
     WINDOW_BEAT_US = 300,
     SLOWEST_BEAT = 20,
-    EXITS_PER_BEAT = 250, /* with more in use, folding them takes long and beats are rarer */
+    EXITS_PER_BEAT = 400, /* with more in use, folding them takes long and beats are rarer */
     STACK_SAMPLE_US = 2000,
     PUBLICATION_US = 250000,
     BUSY_WITHIN_US = 20000,

@@ -49,7 +49,7 @@ static void go_on(struct thread *thread, struct exit *from, bool indirectly)
 
 static void handle(struct thread *thread, int32_t reason)
 {
-    atomic_store_explicit(&thread->is_folded, false, memory_order_relaxed);
+    mproof_thread_note_rest(thread, false);
     if (reason >= 0) {
         struct exit *exit = &thread->ledger.exits[reason];
         pass_exit(thread, exit);

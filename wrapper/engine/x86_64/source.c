@@ -177,10 +177,8 @@ static bool update(struct mproof_stretch next)
 {
     if (!mproof_engine.running)
         return true;
-    struct thread *self = defer_signals(), *thread;
-    for (uint32_t i = 0; (thread = mproof_thread_at(i)); i++) {
-        if (atomic_load_explicit(&thread->is_folded, memory_order_relaxed))
-            continue;
+    struct thread *self = defer_signals();
+    for (struct thread *thread = NULL; (thread = mproof_thread_next_unfolded(thread));) {
         mproof_lock_take(&thread->lock);
         mproof_thread_fold(thread);
         if (thread->lost_at && thread != self)

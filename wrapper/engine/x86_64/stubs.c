@@ -98,7 +98,7 @@ struct exit *mproof_exit_new(struct thread *thread, enum exit_kind kind, uintptr
 {
     struct exit *exit = mproof_pool_take(&thread->exits, sizeof(*exit));
     thread->counters.used += sizeof(int32_t);
-    thread->active.used += sizeof(uint32_t);
+    thread->active.used += sizeof(struct active_exit);
     exit->kind = kind;
     exit->target = target;
     mproof_ledger_open(&thread->ledger, exit);

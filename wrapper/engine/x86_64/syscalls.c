@@ -161,6 +161,7 @@ static _Noreturn void end_thread(struct thread *thread)
         mproof_ledger_spend(&thread->ledger, thread->last_exit, thread->ledger.unsampled_ticks);
     thread->ledger.unsampled_ticks = 0;
     mproof_thread_fold(thread);
+    mproof_thread_note_rest(thread, true);
     mproof_sampler_close(&thread->ledger.sampler);
     mproof_passage = NULL;
     mproof_lock_release(&thread->lock);

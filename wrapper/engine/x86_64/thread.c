@@ -22,6 +22,8 @@ enum {
 __thread struct mproof_passage *mproof_passage __attribute__((tls_model("initial-exec")));
 
 static struct thread *_Atomic threads[MOST_THREADS + 1];
+static _Atomic uint64_t
+    resting[MOST_THREADS / 64 + 1]; /* so that an idle pool costs a fold nothing */
 static mproof_lock creation_lock;
 
 static struct pool carve(char **next, size_t size, int protection)
@@ -31,10 +33,12 @@ static struct pool carve(char **next, size_t size, int protection)
     return pool;
 }
 
-static struct thread *create(size_t code_bytes)
+static struct thread *create(uint32_t index, size_t code_bytes)
 {
     const int data = PROT_READ | PROT_WRITE;
-    size_t fixed_bytes = STACK_BYTES + sizeof(struct thread) + DOORWAY_SLOTS * sizeof(int32_t);
+    /* At one offset in a page, all threads' flags would fight over one set of the cache. */
+    size_t stack_bytes = STACK_BYTES + index * _Alignof(struct thread) % PAGE_BYTES;
+    size_t fixed_bytes = stack_bytes + sizeof(struct thread) + DOORWAY_SLOTS * sizeof(int32_t);
     fixed_bytes = (fixed_bytes + PAGE_BYTES - 1) & -PAGE_BYTES;
     size_t size = PAGE_BYTES + fixed_bytes + 5 * code_bytes;
     long start = mproof_syscall(SYS_mmap, NULL, size, PROT_NONE,
@@ -47,7 +51,8 @@ static struct thread *create(size_t code_bytes)
     char *next = (char *)start + PAGE_BYTES;
     if (mproof_syscall(SYS_mprotect, next, fixed_bytes, data))
         goto unmap;
-    struct thread *thread = (struct thread *)(next + STACK_BYTES);
+    struct thread *thread = (struct thread *)(next + stack_bytes);
+    thread->index = index;
     thread->blocks.pool = &thread->data;
     thread->doorways = (int32_t *)(thread + 1);
     thread->machine.stack = thread;
@@ -56,15 +61,16 @@ static struct thread *create(size_t code_bytes)
     thread->code = carve(&next, code_bytes, data | PROT_EXEC);
     thread->data = carve(&next, code_bytes, data);
     thread->exits = carve(&next, 2 * code_bytes, data);
-    thread->fragments = carve(&next, code_bytes / 2, data);
-    thread->active = carve(&next, code_bytes / 8, data);
+    thread->fragments = carve(&next, code_bytes / 8 * 3, data);
+    thread->active = carve(&next, code_bytes / 4, data);
     struct pool prices = carve(&next, code_bytes / 4, data);
     if (!mproof_pool_ensure(&thread->code, PAGE_BYTES))
         goto unmap;
 
     mproof_stubs_emit(thread);
     mproof_ledger_init(&thread->ledger, (struct exit *)thread->exits.start,
-                       (int32_t *)thread->counters.start, (uint32_t *)thread->active.start, prices);
+                       (int32_t *)thread->counters.start,
+                       (struct active_exit *)thread->active.start, prices);
     thread->sampled_below = SAMPLED_BELOW;
     return thread;
 
@@ -92,7 +98,7 @@ struct thread *mproof_thread_claim(void)
         index++;
     struct thread *thread = threads[index];
     if (!thread && index < MOST_THREADS)
-        thread = create(within_address_limit(index ? OTHER_CODE_BYTES : FIRST_CODE_BYTES));
+        thread = create(index, within_address_limit(index ? OTHER_CODE_BYTES : FIRST_CODE_BYTES));
     if (thread) {
         thread->in_use = true;
         threads[index] = thread;
@@ -105,6 +111,7 @@ void mproof_thread_attach(struct thread *thread)
 {
     thread->tid = (int32_t)mproof_syscall(SYS_gettid);
     thread->passage = (struct mproof_passage){.slot = MPROOF_NO_GATE};
+    thread->folded_visit = 0;
     thread->stack = (struct stack_bounds){0};
     thread->lost_at = 0;
     thread->machine.on_signal_stack = thread->in_syscall = false;
@@ -125,8 +132,42 @@ struct thread *mproof_thread_at(uint32_t index)
     return atomic_load_explicit(&threads[index], memory_order_acquire);
 }
 
+/* 0 outside gates. The processor keeps these loads in order, and the thread's stores too. */
+static uint64_t gate_visit(const struct thread *thread)
+{
+    const volatile struct mproof_passage *passage = &thread->passage;
+    uint64_t arrivals = passage->arrivals;
+    return passage->slot != MPROOF_NO_GATE && passage->arrivals == arrivals ? arrivals : 0;
+}
+
+void mproof_thread_note_rest(struct thread *thread, bool rests)
+{
+    if (thread->rests == rests)
+        return;
+    thread->rests = rests;
+    atomic_fetch_xor(&resting[thread->index / 64], UINT64_C(1) << thread->index % 64);
+}
+
+struct thread *mproof_thread_next_unfolded(const struct thread *after)
+{
+    for (uint32_t index = after ? after->index + 1 : 0; index < MOST_THREADS; index++) {
+        uint64_t awake = ~resting[index / 64] >> index % 64;
+        if (!awake) {
+            index |= 63;
+            continue;
+        }
+        index += __builtin_ctzll(awake);
+        struct thread *thread = mproof_thread_at(index);
+        uint64_t visit = thread ? gate_visit(thread) : 0;
+        if (!visit || visit != thread->folded_visit)
+            return thread;
+    }
+    return NULL;
+}
+
 void mproof_thread_fold(struct thread *thread)
 {
+    uint64_t visit = gate_visit(thread);
     if (thread->next_mask_sum) {
         int64_t masked_flops = 0;
         for (int i = 0; i < MASK_SUMS; i++)
@@ -136,7 +177,8 @@ void mproof_thread_fold(struct thread *thread)
     }
     bool is_still = thread->in_syscall || !thread->in_use;
     mproof_ledger_fold(&thread->ledger, is_still || thread == mproof_this_thread());
-    atomic_store_explicit(&thread->is_folded, is_still, memory_order_relaxed);
+    mproof_thread_note_rest(thread, is_still);
+    atomic_store_explicit(&thread->folded_visit, visit, memory_order_release);
 }
 
 void mproof_thread_hold_signals(struct thread *thread)

@@ -38,6 +38,11 @@ struct thread {
     struct machine machine;
     struct mproof_passage passage;
 
+    _Atomic uint64_t
+        folded_visit; /* the passage's `arrivals` if it was in a gate at its last fold */
+    uint32_t index;
+    bool rests; /* it has been in a system call, or ended, since that fold */
+
     /* What translated code reads and writes. */
     int32_t reason;
     uint32_t sampled_below;
@@ -54,9 +59,9 @@ struct thread {
     bool faulted;      /* the signal frame that its registers point to still tells of the copy */
     bool has_deferred; /* a signal is waiting for it to leave the engine */
     bool watching;     /* traces lead to their twins */
-    _Atomic bool is_folded; /* it has stood still since its last fold */
-    bool in_syscall;        /* so its counters stand still */
-    bool follows_parent;    /* a newborn is to be counted; else it runs natively */
+
+    bool in_syscall;     /* so its counters stand still */
+    bool follows_parent; /* a newborn is to be counted; else it runs natively */
     bool shares_memory;
     _Atomic bool in_use;
     int32_t tid;
@@ -100,6 +105,12 @@ void mproof_thread_attach(struct thread *thread);
 
 /* The threads are never freed, so any thread may walk them. NULL past the last. */
 struct thread *mproof_thread_at(uint32_t index);
+
+/* The caller holds the thread's lock. */
+void mproof_thread_note_rest(struct thread *thread, bool rests);
+
+/* Walks the threads that may have run since their last fold, from and to NULL. It takes no lock. */
+struct thread *mproof_thread_next_unfolded(const struct thread *after);
 
 /* Brings the thread's row of the record up to date. The caller holds its lock. */
 void mproof_thread_fold(struct thread *thread);

@@ -42,7 +42,7 @@ bool mproof_translate_has_room(struct thread *thread)
            mproof_pool_ensure(&thread->fragments, 4 * sizeof(struct fragment)) &&
            mproof_pool_ensure(&thread->exits, exits * sizeof(struct exit)) &&
            mproof_pool_ensure(&thread->counters, exits * sizeof(int32_t)) &&
-           mproof_pool_ensure(&thread->active, exits * sizeof(uint32_t));
+           mproof_pool_ensure(&thread->active, exits * sizeof(struct active_exit));
 }
 
 static void mark_position(struct translation *t, int step, int borrowed)
@@ -55,10 +55,13 @@ static struct exit *add_exit(struct translation *t, enum exit_kind kind, uintptr
 {
     struct exit *exit = mproof_exit_new(t->out.thread, kind, target);
     exit->fragment = t->fragment;
+    exit->trace = t->fragment->trace;
+    exit->is_watched = t->fragment->is_watched;
     if (kind <= EXIT_INDIRECT) {
         const struct step *last = &t->plan->steps[step];
         exit->work = t->work;
         exit->blocks = last->block + 1;
+        exit->departs = target != t->plan->blocks[0]->pc;
         exit->taken = target != last->instruction.pc + last->instruction.length;
     }
     t->lookouts[t->fragment->exit_count++] = t->lookout;
