@@ -12,6 +12,8 @@
 #define NOTABLE_SHARE 0.005
 #define NOTABLE_DEPTH 1e-5
 
+#define FEW_SAMPLES_SECONDS 0.005
+
 const struct mproof_choice mproof_scopes[MPROOF_SCOPE_COUNT] = {
     {"types", "Side by side"}, {"phases", "Phases"}, {"functions", "Functions"},
     {"loops", "Loops"},        {"nodes", "Nodes"},   {"ranks", "Ranks"},
@@ -237,13 +239,15 @@ static void mark_minor_dots(struct mproof_scene *scene)
     }
 }
 
-/* Brief code is often missed by the cache model, and would crowd the edge. */
-static void drop_minor_dots_without_traffic(struct mproof_scene *scene)
+/* Brief code is often missed by the cache model, and a sample or two say little of its rate. */
+static void drop_doubtful_minor_dots(struct mproof_scene *scene)
 {
     size_t kept = 0;
     for (size_t i = 0; i < scene->dots.count; i++) {
         const struct mproof_scene_dot *dot = &scene->dots.rows[i];
-        if (!dot->minor || !isinf(mproof_scene_main_intensity(scene, dot->dot)))
+        bool doubtful = isinf(mproof_scene_main_intensity(scene, dot->dot)) ||
+                        (dot->dot->time_estimated && dot->dot->seconds < FEW_SAMPLES_SECONDS);
+        if (!dot->minor || !doubtful)
             scene->dots.rows[kept++] = *dot;
     }
     scene->dots.count = kept;
@@ -322,7 +326,7 @@ struct mproof_scene mproof_scene_make(struct mproof_runs runs, enum mproof_scope
     for (size_t series = 0; series < scene.series_count; series++)
         add_roofs(&scene, series);
     mark_minor_dots(&scene);
-    drop_minor_dots_without_traffic(&scene);
+    drop_doubtful_minor_dots(&scene);
     choose_ranges(&scene);
     scene.heading =
         mproof_format("%s roofline of %s: %s", mproof_views[view].title, job->program ?: "the job",
