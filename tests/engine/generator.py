@@ -83,12 +83,15 @@ class Generator:
     def call(self, depth):
         callee, slot, away = self.label(), self.label(), self.label()
         body = self.sequence(depth + 1)
-        kind = self.random.randrange(6)
+        kind = self.random.randrange(7)
         ending = ["ret 8", f"lea r12, [rip+{away}]; mov [rsp], r12; ret"][kind] if kind < 2 else "ret"
         self.callees.append(f"{callee}: {body}; {ending}\n.data; {slot}: .quad {callee}; .text")
         return [f"push rax; call {callee}", f"call {callee}; not rax; {away}:",
                 f"call [rip+{slot}]", f"lea r11, [rip+{callee}]; call r11",
-                f"lea rax, [rip+{slot}-8]; call [rax+8]", f"call {callee}"][kind]
+                f"lea rax, [rip+{slot}-8]; call [rax+8]", f"call {callee}",
+                # Its usual caller ignores the flags that it returns, and the other one does not.
+                f"push 5; {away}: call {callee}; sub qword ptr [rsp], 1; jnz {away}; "
+                f"lea rsp, [rsp+8]; call {callee}; pushfq; pop rbx"][kind]
 
     def control(self, depth):
         first, second, end = self.label(), self.label(), self.label()

@@ -26,7 +26,7 @@ enum block_kind {
 
 struct block {
     uintptr_t pc;
-    uintptr_t target; /* of its last instruction, if that names one or a slot that holds one */
+    uintptr_t target; /* of its last instruction, or a slot that holds it, or the usual one */
     struct fragment *fragment; /* the one to run */
     struct fragment *first;    /* the copy of the block alone, whose exits are its branch profile */
     struct exit *incoming;     /* the exits that jump straight to `fragment` */
@@ -35,6 +35,7 @@ struct block {
     uint32_t checksum;         /* of its code, if that is mutable */
     uint16_t length, instructions;
     uint8_t kind, flow, owner;
+    uint8_t target_lead; /* by how much the usual target has been seen more than others */
     bool is_mutable : 1, flags_dead : 1, has_doorway : 1, begins_path : 1, is_heavy : 1, spins : 1,
         through_slot : 1;
 };

@@ -13,7 +13,7 @@ enum {
     FASTEST_INSTRUCTIONS_A_TICK = 6,
     CROWDED_EXITS = 4000, /* that no longer fit in cache, so passing over one costs more */
 
-    COLD_GRANT = 128,     /* runs after which a block alone reports, to be made a trace if hot */
+    COLD_GRANT = 127,     /* runs after which a block alone reports, to be made a trace if hot */
     MOST_IDLE_FOLDS = 31, /* waking an exit costs about as much as passing over it so often */
 };
 

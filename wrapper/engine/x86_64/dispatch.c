@@ -5,6 +5,7 @@
 #include "wrapper/engine/x86_64/beat.h"
 #include "wrapper/engine/x86_64/cache.h"
 #include "wrapper/engine/x86_64/observe.h"
+#include "wrapper/engine/x86_64/plan.h"
 #include "wrapper/engine/x86_64/signals.h"
 #include "wrapper/engine/x86_64/syscalls.h"
 
@@ -14,6 +15,8 @@ static void pass_exit(struct thread *thread, struct exit *exit)
     if (exit->kind > EXIT_INDIRECT)
         return;
     thread->last_exit = exit;
+    if (exit->kind == EXIT_INDIRECT)
+        mproof_block_note_target(exit->fragment->blocks[exit->blocks - 1], thread->pc);
     if (!mproof_ledger_pass(&thread->ledger, exit))
         return;
     if (exit->fragment->trace) {

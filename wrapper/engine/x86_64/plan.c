@@ -13,6 +13,8 @@ enum {
     UNROLLED_INSTRUCTIONS = 96,
     MOST_COPIES = 12,
     INLINED_CALLS = 8,
+    SURE_LEAD = 3,
+    MISS_WEIGHT = 2,
 };
 
 extern const char __start_mproof_gates[] __attribute__((weak, visibility("hidden")));
@@ -109,6 +111,7 @@ static void describe(struct block *block, const struct code_mapping *mapping, st
     block->instructions = plan->step_count;
     block->flow = last->instruction.flow;
     block->target = last->instruction.target;
+    block->target_lead = 0;
     block->through_slot = last->instruction.rip_relative && !last->instruction.segment;
     block->owner = mapping->owner;
     block->is_mutable = mapping->is_mutable;
@@ -204,9 +207,25 @@ static void decode_blocks(const struct thread *thread, struct plan *plan)
     find_live(thread, plan);
 }
 
+void mproof_block_note_target(struct block *block, uintptr_t target)
+{
+    if (block->through_slot)
+        return;
+    if (!block->target_lead)
+        block->target = target;
+    int lead = block->target_lead + (block->target == target ? 1 : -MISS_WEIGHT);
+    block->target_lead = MPROOF_MIN(MPROOF_MAX(lead, 0), UINT8_MAX);
+}
+
+static uintptr_t usual_target(const struct block *block)
+{
+    return block->target_lead >= SURE_LEAD ? block->target : 0;
+}
+
 struct calls {
     uintptr_t return_addresses[INLINED_CALLS];
     int depth;
+    bool has_returned; /* from the function in which the trace began */
 };
 
 static uintptr_t likelier_side(const struct thread *thread, const struct block *block)
@@ -238,9 +257,10 @@ static uintptr_t successor(const struct thread *thread, const struct block *bloc
         return likelier_side(thread, block);
     case FLOW_JUMP_INDIRECT:
     case FLOW_CALL_INDIRECT:
-        return block->through_slot ? *(const uintptr_t *)block->target : 0;
+        return block->through_slot ? *(const uintptr_t *)block->target : usual_target(block);
     case FLOW_RETURN:
-        return calls->depth ? calls->return_addresses[--calls->depth] : 0;
+        calls->has_returned |= !calls->depth;
+        return calls->depth ? calls->return_addresses[--calls->depth] : usual_target(block);
     default:
         return 0;
     }
@@ -257,7 +277,7 @@ static bool can_follow(const struct plan *plan, const struct block *next, int ca
                       next->pc <= last->pc && next->pc + next->length == last->pc + last->length;
     const struct fragment *own = next->fragment;
     if (jumps_back ||
-        (own->trace && (own->trace->loops || (!calls_deep && last->flow < FLOW_CALL_INDIRECT))))
+        (own->trace && (own->trace->loops || (!calls_deep && last->flow < FLOW_JUMP_INDIRECT))))
         return false;
     for (int i = 0; i < plan->block_count && !calls_deep; i++)
         if (plan->blocks[i] == next)
@@ -286,7 +306,7 @@ void mproof_plan_trace(struct thread *thread, struct block *head, struct plan *p
         block = mproof_block_find(&thread->blocks, successor(thread, block, &calls));
         plan->loops = block == head && !calls.depth;
         if (plan->loops || plan->block_count == TRACE_BLOCKS ||
-            !can_follow(plan, block, calls.depth) ||
+            (block == head && calls.has_returned) || !can_follow(plan, block, calls.depth) ||
             instructions + block->instructions > TRACE_INSTRUCTIONS)
             break;
     }

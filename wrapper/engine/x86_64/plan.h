@@ -26,6 +26,9 @@ bool mproof_plan_block(struct block *block, struct plan *plan);
 /* Whether the block's code is still what was decoded. */
 bool mproof_block_is_current(const struct block *block);
 
+/* The indirect branch that ends the block has been seen to go there. */
+void mproof_block_note_target(struct block *block, uintptr_t target);
+
 /* Plans the hot path from a block that has run. */
 void mproof_plan_trace(struct thread *thread, struct block *head, struct plan *plan);
 

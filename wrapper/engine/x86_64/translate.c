@@ -29,7 +29,7 @@ struct translation {
     struct side_exit sides[MOST_EXITS];
     struct position positions[MOST_POSITIONS];
     struct lookout lookout, lookouts[MOST_EXITS];
-    int side_count, position_count;
+    int calls_deep, side_count, position_count;
     bool return_address_is_fresh; /* the top of the stack is as the last call left it */
 };
 
@@ -132,6 +132,7 @@ static void emit_push_return_address(struct translation *t, const struct instruc
         mproof_emit_near(&t->out, OP_GROUP, GROUP_PUSH, constant, 0);
     }
     t->return_address_is_fresh = true;
+    t->calls_deep++;
 }
 
 static void emit_pop(struct emitter *out, int bytes)
@@ -149,7 +150,7 @@ static void emit_load_target(struct translation *t, int index)
     if (at->segment)
         EMIT(out, at->segment);
     if (at->flow == FLOW_RETURN) {
-        EMIT(out, 0x58);
+        mproof_emit_address(out, WIDE | OP_LOAD, RAX, mproof_based(RSP, 0));
     } else if (at->rip_relative) {
         EMIT(out, 0x48, 0xa1);
         mproof_emit_bytes(out, &at->target, sizeof(at->target));
@@ -166,46 +167,66 @@ static void emit_indirect(struct translation *t, int index, struct exit *exit)
     emit_load_target(t, index);
     if (at->flow == FLOW_CALL_INDIRECT)
         emit_push_return_address(t, at);
-    if (at->pops_bytes)
-        emit_pop(&t->out, at->pops_bytes);
+    if (at->flow == FLOW_RETURN)
+        emit_pop(&t->out, 8 + at->pops_bytes);
     mproof_exit_emit_indirect(&t->out, exit);
 }
 
+static void emit_guard_with_flags(struct translation *t, const struct instruction *at,
+                                  uintptr_t expected, struct side_exit *side)
+{
+    struct emitter *out = &t->out;
+    for (int half = 0; half < 2; half++) {
+        if (at->flow == FLOW_RETURN)
+            mproof_emit_address(out, OP_ALU_IMM32, ALU_CMP, mproof_based(RSP, 4 * half));
+        else
+            mproof_emit_near(out, OP_ALU_IMM32, ALU_CMP, (const uint32_t *)at->target + half, 4);
+        mproof_emit_32(out, expected >> 32 * half);
+        side->jumps[half] = mproof_emit_jump(out, IF_NOT_ZERO, NULL);
+    }
+}
+
+static void emit_guard_without_flags(struct translation *t, int index, uintptr_t expected,
+                                     struct side_exit *side)
+{
+    const struct instruction *at = &t->plan->steps[index].instruction;
+    struct emitter *out = &t->out;
+    uint16_t live = t->plan->steps[index + 1].live_regs;
+    bool takes_rax = at->reg_operand == NO_REG || at->reg_operand == RCX;
+    mproof_emit_spill(out, 1, RCX);
+    if (takes_rax)
+        emit_load_target(t, index);
+    mproof_emit_constant(out, RCX, -expected);
+    mproof_emit_address(out, WIDE | OP_LEA, RCX,
+                        (struct address){0, takes_rax ? RAX : at->reg_operand, RCX, 0, false});
+    uint8_t *if_equal = mproof_emit_short(out, OP_JRCXZ);
+    if (takes_rax)
+        mproof_emit_unspill(out, 0, RAX);
+    mproof_emit_unspill(out, 1, RCX);
+    side->jumps[0] = mproof_emit_jump(out, ALWAYS, NULL);
+    mproof_patch_short(if_equal, out->at);
+    if (takes_rax && live & 1 << RAX)
+        mproof_emit_unspill(out, 0, RAX);
+    if (live & 1 << RCX)
+        mproof_emit_unspill(out, 1, RCX);
+    mark_position(t, index, NO_REG);
+}
+
 /*
- * Goes on in the trace if a return or a jump through a slot leads where it is expected to. It
- * changes the flags only if the expected code ignores them.
+ * Goes on in the trace if an indirect branch leads where it is expected to. A return to the trace's
+ * own call, or a jump through a slot, may change flags that the expected code ignores.
  */
 static void emit_guard(struct translation *t, int index, const struct block *expected)
 {
     const struct instruction *at = &t->plan->steps[index].instruction;
-    struct emitter *out = &t->out;
     struct side_exit *side = add_side_exit(t, EXIT_INDIRECT, 0, index);
-    bool flags_dead = !t->plan->steps[index + 1].live_flags;
-    if (flags_dead && (at->flow == FLOW_RETURN || is_within_reach(out, at->target))) {
-        for (int half = 0; half < 2; half++) {
-            if (at->flow == FLOW_RETURN)
-                mproof_emit_address(out, OP_ALU_IMM32, ALU_CMP, mproof_based(RSP, 4 * half));
-            else
-                mproof_emit_near(out, OP_ALU_IMM32, ALU_CMP, (const uint32_t *)at->target + half,
-                                 4);
-            mproof_emit_32(out, expected->pc >> 32 * half);
-            side->jumps[half] = mproof_emit_jump(out, IF_NOT_ZERO, NULL);
-        }
-        return;
-    }
-    mproof_emit_spill(out, 1, RCX);
-    emit_load_target(t, index);
-    if (at->flow == FLOW_RETURN)
-        emit_pop(out, -8);
-    mproof_emit_constant(out, RCX, -expected->pc);
-    mproof_emit_address(out, WIDE | OP_LEA, RCX, (struct address){0, RCX, RAX, 0, false});
-    mproof_emit_unspill(out, 0, RAX);
-    uint8_t *if_equal = mproof_emit_short(out, OP_JRCXZ);
-    mproof_emit_unspill(out, 1, RCX);
-    side->jumps[0] = mproof_emit_jump(out, ALWAYS, NULL);
-    mproof_patch_short(if_equal, out->at);
-    mproof_emit_unspill(out, 1, RCX);
-    mark_position(t, index, NO_REG);
+    bool is_foregone = at->flow == FLOW_RETURN ? t->calls_deep > 0
+                                               : at->rip_relative && !at->segment &&
+                                                     is_within_reach(&t->out, at->target);
+    if (is_foregone && !t->plan->steps[index + 1].live_flags)
+        emit_guard_with_flags(t, at, expected->pc, side);
+    else
+        emit_guard_without_flags(t, index, expected->pc, side);
 }
 
 static void follow_indirect(struct translation *t, int index, const struct block *next)
@@ -218,6 +239,7 @@ static void follow_indirect(struct translation *t, int index, const struct block
     if (at->flow == FLOW_RETURN) {
         emit_pop(&t->out, 8 + at->pops_bytes);
         t->return_address_is_fresh = false;
+        t->calls_deep -= t->calls_deep > 0;
     }
 }
 
@@ -352,7 +374,7 @@ struct fragment *mproof_translate(struct thread *thread, const struct plan *plan
     t.out = mproof_emit_begin(thread);
     t.plan = plan;
     t.work = (struct work){0};
-    t.side_count = t.position_count = t.lookout.count = 0;
+    t.calls_deep = t.side_count = t.position_count = t.lookout.count = 0;
     t.return_address_is_fresh = false;
     /* A loop begins, after the room for a jump to its twin, on a cache line. */
     if (trace)
