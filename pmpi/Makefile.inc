@@ -2,6 +2,7 @@ libmproof_la_SOURCES += \
 	pmpi/arguments.h \
 	pmpi/call.c pmpi/call.h \
 	pmpi/entry.h \
+	pmpi/header.h \
 	pmpi/library.c pmpi/library.h \
 	pmpi/lifecycle.c pmpi/lifecycle.h \
 	pmpi/payload.c pmpi/payload.h \
@@ -12,9 +13,9 @@ EXTRA_DIST += pmpi/calls.txt pmpi/generate.awk
 CLEANFILES += pmpi/wrappers.c pmpi/mpi.i
 
 # $(call generate_wrappers,FLAGS THAT FIND mpi.h,FOLDER)
-generate_wrappers = $(CC) -E $(1) $(CPPFLAGS) -include mpi.h -x c /dev/null -o $(2)/mpi.i && \
+generate_wrappers = $(CC) -E $(1) $(CPPFLAGS) $(srcdir)/pmpi/header.h -o $(2)/mpi.i && \
 	$(AWK) -f $(srcdir)/pmpi/generate.awk $(2)/mpi.i $(srcdir)/pmpi/calls.txt >$(2)/wrappers.new && \
 	mv $(2)/wrappers.new $(2)/wrappers.c
 
-pmpi/wrappers.c: $(srcdir)/pmpi/generate.awk $(srcdir)/pmpi/calls.txt config.h
+pmpi/wrappers.c: $(srcdir)/pmpi/generate.awk $(srcdir)/pmpi/calls.txt $(srcdir)/pmpi/header.h config.h
 	$(AM_V_GEN)$(MKDIR_P) pmpi && $(call generate_wrappers,$(MPI_CFLAGS),pmpi)

@@ -44,26 +44,33 @@ function both_widths(name, behaviour, parameters) {
         all_languages(name, "_c", behaviour, parameters)
 }
 
-function all_languages(name, width, behaviour, parameters,    fortran, large) {
-    if (!(("PMPI_" name width) in declared))
+# A call that is not yet in the library's version of the standard may be there as an extension.
+function all_languages(name, width, behaviour, parameters,    fortran, count, forms08, i) {
+    if (("PMPI_" name width) in declared)
+        name = "MPI_" name
+    else if (("PMPIX_" name width) in declared)
+        name = "MPIX_" name
+    else
         return
     if (list) {
-        print "MPI_" name width parameters
+        print name width parameters
         return
     }
-    facts = sprintf(".name = \"MPI_%s%s\", .function = %d, .large = %d,\n" \
+    facts = sprintf(".name = \"%s%s\", .function = %d, .large = %d,\n" \
                     "        .behaviour = MPROOF_CALL_%s, .payload = MPROOF_PAYLOAD_%s,",
                     name, width, functions++, width != "", toupper(behaviour), toupper(payload))
-    gate("MPI_" name width, "C", parameters)
+    gate(name width, "C", parameters)
 
-    fortran = "mpi_" tolower(name)
+    fortran = tolower(name)
     gsub(/ [a-z]+:c/, "", parameters)
     # MPI_Pcontrol has no ierror, except in MPICH's mpi_f08.
     parameters = parameters (behaviour == "control" ? " unread" : " ierror")
-    large = width ? "large_" : ""
-    gate(fortran "_f08_" large, "F08", parameters)
-    if (parameters ~ /buf /)
-        gate(fortran "_f08ts_" large, "F08", parameters)
+    count = split(parameters ~ /buf / ? "_f08 _f08ts" : "_f08", forms08)
+    for (i = 1; i <= count; i++) {
+        gate(fortran width forms08[i] "_", "F08", parameters)
+        if (width)
+            gate(fortran forms08[i] "_large_", "F08", parameters) # before MPI 4.1 gave a name
+    }
     if (width)
         return
     gate(fortran "_", "FORTRAN", parameters)

@@ -125,7 +125,7 @@ static int64_t received_bytes(const struct mproof_call *call)
         return mproof_status_bytes(call, 0, call->entry->behaviour == MPROOF_CALL_IO);
     bool from_nobody = mproof_arg_exists(call, MPROOF_ARG_PEER) &&
                        mproof_arg_int(call, MPROOF_ARG_PEER) == MPI_PROC_NULL;
-    return from_nobody ? 0 : buffer_bytes(call);
+    return from_nobody || !mproof_arg_exists(call, MPROOF_ARG_TYPE) ? 0 : buffer_bytes(call);
 }
 
 static void measure_collective(const struct mproof_call *call, struct mproof_traffic *traffic)

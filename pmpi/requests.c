@@ -186,7 +186,8 @@ static void complete_one(const struct mproof_call *call, int index, int status,
     if (!request)
         return;
     int64_t volume = request->site ? request->traffic.volume : 0;
-    if (request->site && request->receives) {
+    /* A receive that is freed before it completes has as a rule been cancelled. */
+    if (request->site && request->receives && call->entry->payload == MPROOF_PAYLOAD_COMPLETE) {
         if (call->statuses)
             volume = MIN(volume, mproof_status_bytes(call, status, request->of_file));
         mproof_sites_add_received(request->site, volume, request->alone);

@@ -4,6 +4,10 @@
  */
 #include "scenario.h"
 
+#ifdef OPEN_MPI
+#include <mpi-ext.h>
+#endif
+
 #define CALL(name, bytes, ...)                                     \
     (fprintf(expected, "call MPI_" #name " %ld\n", (long)(bytes)), \
      CHECK(MPI_##name(__VA_ARGS__) == MPI_SUCCESS))
@@ -54,7 +58,7 @@ static void point_to_point(void)
     for (int blocks = 5; blocks <= 6; blocks++) {
         MPI_Datatype strided;
         MPI_Type_vector(blocks, 2, 7, MPI_INT, &strided);
-        MPI_Type_commit(&strided);
+        CALL(Type_commit, 0, &strided);
         CALL(Sendrecv, 16 * blocks, out, 2, strided, previous, 3, in, 99, MPI_INT, next, 3, WORLD,
              NO_STATUS);
         MPI_Type_free(&strided);
@@ -66,6 +70,28 @@ static void point_to_point(void)
     CALL(Irecv, 0, in, 10, MPI_INT, previous, 999, WORLD, &request);
     CALL(Cancel, 0, &request);
     finish_request();
+
+    CALL(Isend, 8, out, 2, MPI_INT, next, 4, WORLD, &request);
+    MPI_Request receive;
+    CALL(Mprobe, 0, previous, 4, WORLD, &matched, NO_STATUS);
+    CALL(Imrecv, 8, in, 1000, MPI_INT, &matched, &receive);
+    CALL(Wait, 0, &receive, NO_STATUS);
+    finish_request();
+    message(rank, next, 8);
+
+    /* Nothing ever arrives for these. */
+    CALL(Irecv, 0, in, 10, MPI_INT, previous, 999, WORLD, &request);
+    CALL(Cancel, 0, &request);
+    CALL(Request_free, 0, &request);
+    CALL(Irecv, 0, in, 10, MPI_INT, previous, 998, WORLD, &request);
+    PMPI_Cancel(&request);
+    PMPI_Wait(&request, NO_STATUS);
+
+    int position = 0;
+    void *memory;
+    CALL(Alloc_mem, 0, 64, MPI_INFO_NULL, &memory);
+    CALL(Pack, 0, out, 4, MPI_INT, memory, 64, &position, WORLD);
+    CALL(Free_mem, 0, memory);
 }
 
 /* Each receive has room for more than it gets. */
@@ -253,7 +279,43 @@ static void files(void)
     CHECK(in[0] == 20010);
     CALL(File_iread_at, 8, file, 0, in, 2, MPI_INT, &request);
     finish_request();
+    CALL(File_read_at_all_begin, 0, file, 0, in, 5, MPI_INT);
+    CALL(File_read_at_all_end, 20, file, in, NO_STATUS);
+    CALL(File_read_at_all, 4 * rank, file, 0, in, rank, MPI_INT, NO_STATUS);
     CALL(File_close, 0, &file);
+}
+
+static void persistent_collective(void)
+{
+#ifdef OMPI_HAVE_MPI_EXT_PCOLLREQ
+    fprintf(expected, "call MPIX_Allreduce_init 0\n");
+    MPIX_Allreduce_init(out, in, 3, MPI_INT, MPI_SUM, WORLD, MPI_INFO_NULL, &request);
+#else
+    CALL(Allreduce_init, 0, out, in, 3, MPI_INT, MPI_SUM, WORLD, MPI_INFO_NULL, &request);
+#endif
+    for (int i = 0; i < 2; i++) {
+        CALL(Start, 12, &request);
+        finish_request();
+    }
+    CALL(Request_free, 0, &request);
+}
+
+static void partitioned(void)
+{
+#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
+    MPI_Request pair[2];
+    CALL(Precv_init, 0, in, 2, 6, MPI_INT, previous, 0, WORLD, MPI_INFO_NULL, &pair[0]);
+    CALL(Psend_init, 0, out, 4, 3, MPI_INT, next, 0, WORLD, MPI_INFO_NULL, &pair[1]);
+    CALL(Startall, 96, 2, pair);
+    CALL(Pready_range, 0, 0, 3, pair[1]);
+    CALL(Waitall, 0, 2, pair, MPI_STATUSES_IGNORE);
+    message(rank, next, 48);
+    CALL(Request_free, 0, &pair[0]);
+    CALL(Request_free, 0, &pair[1]);
+    CALL(Isendrecv, 20, out, 5, MPI_INT, next, 0, in, 9, MPI_INT, previous, 0, WORLD, &request);
+    finish_request();
+    message(rank, next, 20);
+#endif
 }
 
 static void large_counts(void)
@@ -289,6 +351,8 @@ int main(void)
     neighborhoods();
     one_sided();
     files();
+    persistent_collective();
+    partitioned();
     large_counts();
     printf("rank %d has %d\n", rank, in[1]);
     fclose(expected);

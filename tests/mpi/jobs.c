@@ -139,7 +139,7 @@ static void process_state(void)
 
 static void sessions(void)
 {
-#if MPI_VERSION >= 4
+#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
     MPI_Session first, second;
     MPI_Group group;
     MPI_Comm comm;

@@ -31,7 +31,7 @@ def test_calls_bytes_sizes_and_matrix_are_exact(mpi):
     sites = table("calls")
     for site in sites:
         assert site["file"].endswith("calls.c")
-        assert f"({site['name'][4:]}," in source[site["line"] - 1]
+        assert site["name"].split("_", 1)[1] in source[site["line"] - 1]
     # Three ranks post 426 receives each, which get 0 to 6 integers.
     (posted,) = [site for site in sites if site["name"] == "MPI_Irecv" and site["calls"] > 3]
     got = [4 * (i % 7) for count in (400, 5, 5, 5, 5, 5, 1) for i in range(count)] * 3
@@ -52,7 +52,8 @@ def test_fortran_calls_are_counted_once(mpi, binding):
                                 *lenient, HERE / "barrier.c"))
     per_rank = {"Irecv": (3, 120), "Isend": (3, 120), "Waitany": (2, 0), "Waitall": (2, 0),
                 "Send": (1, 12), "Recv": (1, 12), "Allreduce": (1, 20), "Allgather": (1, 8),
-                "Alltoallw": (1, 16), "Bcast": (1, 24), "File_open": (1, 0),
+                "Alltoallw": (1, 16), "Bcast": (1, 24), "Type_commit": (1, 0),
+                "File_open": (1, 0),
                 "File_write_at": (1, 16), "File_close": (1, 0), "Barrier": (2, 0)}
     assert calls_and_bytes() == {f"MPI_{name}": (2 * calls, 2 * size)
                                  for name, (calls, size) in per_rank.items()}
@@ -81,6 +82,7 @@ def test_sessions_need_no_mpi_init(mpi):
         pytest.skip(f"{mpi.name} has no sessions")
     assert merged()["complete"]
     assert calls_and_bytes() == {"MPI_Comm_create_from_group": (2, 0), "MPI_Comm_free": (2, 0),
+                                 "MPI_Group_from_session_pset": (2, 0),
                                  "MPI_Sendrecv_replace": (2, 8)}
     assert matrix() == {(0, 1): (1, 4), (1, 0): (1, 4)}
 

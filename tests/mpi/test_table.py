@@ -7,17 +7,17 @@ import pytest
 from families import HERE, OURS, each_family
 from harness import LIBRARY, SOURCE, need, run
 
-# Calls that neither communicate, wait nor do I/O.
-LOCAL = re.compile(r"""MPI_(
+# Calls that only read or change the library's own tables.
+LOCAL = re.compile(r"""MPI_(?!Type_commit|Group_from_session_pset)(
     (T|Type|Group|Info|Op|Attr|Keyval|Errhandler|Error|(Add|Remove)_error|Abi|Status|Grequest|Aint)_.*
   | \w+_(c2f|f2c|toint|fromint|attach_buffer(_c)?|errhandler|keyval|attr|get_name|set_name|get_info|get_group)
-  | (Pack|Unpack|Get_elements|Session_[gs]et|Register_datarep|Get_count|Reduce_local).*
+  | (Pack(_external)?_size|Get_elements|Session_set|Register_datarep|Get_count).*
   | Get_(address|version|library_version|processor_name|hw_resource_info) | Address | Wtime | Wtick
   | Initialized | Finalized | Is_thread_main | Query_thread | Test_cancelled | Dims_create
   | Comm_(compare|group|rank|size|remote_group|remote_size|test_inter|get_parent)
   | Cart_(coords|get|map|rank|shift) | Cartdim_get | Graph_(get|map) | Graphdims_get | Topo_test
-  | (Dist_graph|Graph)_neighbors(_count)? | Alloc_mem | Free_mem | Buffer_attach(_c)?
-  | Win_(attach|detach|shared_query(_c)?) | (Open|Close)_port
+  | (Dist_graph|Graph)_neighbors(_count)? | Buffer_attach(_c)?
+  | Win_shared_query(_c)?
   | File_get_(amode|atomicity|byte_offset|position|type_extent(_c)?|view)
 )$""", re.VERBOSE)
 
@@ -38,9 +38,9 @@ def c_type(parameter):
 
 def declared(mpi):
     """Each function of mpi.h with its parameters' types. Leaves the header's text in mpi.i."""
-    Path("header.c").write_text("#include <mpi.h>\n")
+    Path("header.c").write_text((SOURCE / "pmpi/header.h").read_text())
     run(mpi.tool("mpicc"), "-E", "-P", "header.c", "-o", "mpi.i")
-    prototypes = re.findall(r"\bP(MPI_\w+)\s*\(([^()]*)\)", Path("mpi.i").read_text())
+    prototypes = re.findall(r"\bP(MPIX?_\w+)\s*\(([^()]*)\)", Path("mpi.i").read_text())
     return {name: [c_type(parameter) for parameter in parameters.split(",") if parameter != "void"]
             for name, parameters in prototypes}
 
@@ -60,7 +60,8 @@ def exported(library):
 def test_every_call_that_communicates_is_in_the_table(mpi):
     functions = declared(mpi)
     assert len(functions) > 350
-    assert {name for name in functions if not LOCAL.match(name)} == set(tabled())
+    standard = {name for name in functions if name.startswith("MPI_")}
+    assert {name for name in standard if not LOCAL.match(name)} == standard & set(tabled())
 
 
 @each_family
@@ -95,7 +96,7 @@ def test_every_fortran_entry_of_those_calls_is_wrapped(mpi):
 
 def test_the_library_brings_nothing_else_into_the_program():
     declared(OURS)
-    assert {symbol for symbol in exported(LIBRARY) if symbol.startswith("MPI_")} == set(tabled())
+    assert {symbol for symbol in exported(LIBRARY) if symbol.startswith("MPI")} == set(tabled())
     assert not [symbol for symbol in exported(LIBRARY)
-                if not re.match("MPI_|mpi_|mproof_phase_(begin|end)$|__asan_default_options$", symbol)]
+                if not re.match("MPIX?_|mpix?_|mproof_phase_(begin|end)$|__asan_default_options$", symbol)]
     assert not re.search("libmpi|hdf5|papi|jansson|libdw", run("ldd", LIBRARY).stdout)
