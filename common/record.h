@@ -148,6 +148,7 @@ struct mproof_record {
     int64_t started_unix_ns;
     _Atomic uint32_t note_count, object_count, phase_count, site_count, message_count, text_bytes;
     _Atomic uint8_t has_marked_phases;
+    _Atomic uint8_t is_resting; /* between sessions: to end now is as good as to finalize */
 
     /*
      * The rank is inside MPI while its main thread, which started MPI, or any other is. Once the

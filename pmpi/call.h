@@ -47,9 +47,9 @@ MPROOF_INLINE mproof_target mproof_call_enter_inline(struct mproof_call *call,
     if (entry->behaviour >= MPROOF_CALL_START) {
         mproof_lifecycle_before(call);
     } else if (mproof_recording.running) {
-        mproof_requests_before(call, entry);
         call->site = mproof_visit_begin(call->caller.pc, entry->function, entry->name,
                                         entry->behaviour == MPROOF_CALL_POLL);
+        mproof_requests_before(call, entry);
     }
     return target;
 }

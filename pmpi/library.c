@@ -132,6 +132,32 @@ bool mproof_library_is_basic_type(MPI_Datatype type)
     return false;
 }
 
+/* Where a request keeps its status depends on the build, but that of the empty one is known. */
+static size_t find_error_offset(void)
+{
+    enum {
+        REQUEST_BYTES = 160 /* at least */
+    };
+    const char *empty = lookup("ompi_request_empty");
+    for (size_t at = 0; empty && at + sizeof(MPI_Status) <= REQUEST_BYTES; at += sizeof(void *)) {
+        const MPI_Status *status = (const void *)(empty + at);
+        if (status->MPI_SOURCE == MPI_PROC_NULL && status->MPI_TAG == MPI_ANY_TAG)
+            return at + offsetof(MPI_Status, MPI_ERROR);
+    }
+    return SIZE_MAX;
+}
+
+/* If a request has failed already, what MPI_Waitall returns depends on whether it gets statuses. */
+bool mproof_library_minds_statuses(const MPI_Request *requests, int count)
+{
+    static _Atomic size_t known_offset;
+    size_t offset = known_offset ? known_offset : (known_offset = find_error_offset());
+    for (int i = 0; i < count && offset != SIZE_MAX; i++)
+        if (requests[i] && *(const int *)((const char *)requests[i] + offset) != MPI_SUCCESS)
+            return true;
+    return false;
+}
+
 static void bind_handles(void)
 {
     mproof_mpi.world = lookup("ompi_mpi_comm_world");
@@ -146,6 +172,12 @@ static void bind_handles(void)
 bool mproof_library_is_basic_type(MPI_Datatype type)
 {
     return type >> 24 == MPI_BYTE >> 24;
+}
+
+bool mproof_library_minds_statuses(const MPI_Request *requests, int count)
+{
+    (void)requests, (void)count;
+    return false;
 }
 
 static void bind_handles(void)

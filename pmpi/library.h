@@ -63,6 +63,9 @@ bool mproof_library_bind(uintptr_t caller);
 /* True for the common predefined types, and for no other. */
 bool mproof_library_is_basic_type(MPI_Datatype type);
 
+/* True if to pass statuses where the program passes none could change the result of a call. */
+bool mproof_library_minds_statuses(const MPI_Request *requests, int count);
+
 /* The first line of the library's description of itself. */
 const char *mproof_library_version(void);
 

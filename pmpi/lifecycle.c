@@ -17,6 +17,7 @@ static enum {
     UNSEEN,
     PREPARED,
     RECORDING,
+    RESTING, /* its last session has ended, but it may begin another */
     ENDED,
     ASIDE
 } stage;
@@ -29,7 +30,7 @@ static void prepare(const struct mproof_call *call)
         stage = mproof_library_bind(call->caller.pc) && mproof_rank_prepare() ? PREPARED : ASIDE;
     if (stage == ENDED) {
         if (mproof_record->rank == 0)
-            mproof_say("MPI is started again; the profile ends where it was first finalized");
+            mproof_say("a session begins after MPI_Finalize, where the profile ends");
         stage = ASIDE;
     }
 }
@@ -38,7 +39,7 @@ static void start(const struct mproof_call *call)
 {
     const void *session = mproof_arg_pointer(call, MPROOF_ARG_SESSION);
     users++;
-    if (stage != PREPARED)
+    if (stage != PREPARED && stage != RESTING)
         return;
 
     MPI_Group world;
@@ -51,18 +52,23 @@ static void start(const struct mproof_call *call)
     mproof_mpi.Group_rank(world, &rank);
     mproof_mpi.Group_size(world, &size);
     mproof_peers_start(world);
-    mproof_rank_start(rank, size, mproof_library_version());
+    if (stage == RESTING)
+        mproof_rank_rest(false);
+    else
+        mproof_rank_start(rank, size, mproof_library_version());
     stage = RECORDING;
 }
 
 static void finish(const struct mproof_call *call)
 {
-    (void)call;
-    if (!mproof_recording.running || --users > 0)
+    if (stage != RECORDING || !mproof_recording.running || --users > 0)
         return;
-    mproof_rank_stop(MPROOF_RECORD_FINALIZED);
+    stage = mproof_arg_exists(call, MPROOF_ARG_SESSION) ? RESTING : ENDED;
+    if (stage == RESTING)
+        mproof_rank_rest(true);
+    else
+        mproof_rank_stop(MPROOF_RECORD_FINALIZED);
     mproof_peers_stop();
-    stage = ENDED;
 }
 
 /* The lock is never held across the call itself, which may block or not return. */

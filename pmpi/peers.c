@@ -1,17 +1,18 @@
 /*
  * What is known of a communicator or window hangs on it as an attribute, so that MPI says when it
- * is freed, by whatever route. A small cache in each thread saves the attribute look-up.
+ * is freed, by whatever route. A cache saves the attribute look-up.
  */
 #include "pmpi/peers.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/hash.h"
 #include "pmpi/arguments.h"
 #include "wrapper/recording.h"
 
 enum {
-    CACHE_BITS = 3,
+    CACHE_BITS = 10,
     UNKNOWN = 0, /* `world_rank` holds ranks plus BIAS, so that fresh memory means unknown */
     BIAS = 2,
 };
@@ -19,18 +20,18 @@ enum {
 static MPI_Group world_group;
 static int comm_key = MPI_KEYVAL_INVALID, win_key = MPI_KEYVAL_INVALID;
 static mproof_lock attribute_lock;
-static _Atomic uint64_t generation = 1; /* rises when a handle dies, and so may be reused */
 
-static MPROOF_THREAD_LOCAL struct cached {
-    uint64_t handle, generation;
-    struct mproof_peers *peers;
-} cache[1 << CACHE_BITS];
+/* Any thread may still be looking at an entry, so those are used again but never freed. */
+static struct mproof_peers *_Atomic cache[1 << CACHE_BITS], *_Atomic spare;
 
 static int forget(struct mproof_peers *peers)
 {
-    generation++;
+    peers->handles[0] = peers->handles[1] = 0;
     free(peers->neighbors);
-    free(peers);
+    free(peers->world_rank);
+    for (peers->next_spare = spare;
+         !atomic_compare_exchange_weak(&spare, &peers->next_spare, peers);)
+        continue;
     return MPI_SUCCESS;
 }
 
@@ -70,15 +71,22 @@ void mproof_peers_start(MPI_Group world)
 void mproof_peers_stop(void)
 {
     mproof_mpi.Group_free(&world_group);
+    memset(cache, 0, sizeof cache);
 }
 
+/* Under the lock, so that no other thread takes a spare one meanwhile. */
 static struct mproof_peers *new_peers(int size, int remote_size)
 {
-    struct mproof_peers *peers = calloc(1, sizeof *peers + (size_t)remote_size * sizeof(int));
-    if (peers) {
-        peers->size = size;
-        peers->remote_size = remote_size;
+    _Atomic int *world_rank = calloc(remote_size, sizeof *world_rank);
+    struct mproof_peers *peers = world_rank ? spare : NULL;
+    while (peers && !atomic_compare_exchange_weak(&spare, &peers, peers->next_spare))
+        continue;
+    if (!peers && !(world_rank && (peers = malloc(sizeof *peers)))) {
+        free(world_rank);
+        return NULL;
     }
+    *peers =
+        (struct mproof_peers){.size = size, .remote_size = remote_size, .world_rank = world_rank};
     return peers;
 }
 
@@ -155,26 +163,29 @@ static MPI_Win win_of(const struct mproof_call *call)
     return MPROOF_ARG_HANDLE(call, MPROOF_ARG_WIN, Win, MPI_Win);
 }
 
-__attribute__((cold)) static void refill(struct cached *slot, const struct mproof_call *call,
-                                         uint64_t handle)
+__attribute__((cold)) static struct mproof_peers *look_up(const struct mproof_call *call,
+                                                          uint64_t handle)
 {
-    slot->handle = handle;
-    slot->generation = generation;
     mproof_lock_take(&attribute_lock);
-    slot->peers = mproof_arg_exists(call, MPROOF_ARG_WIN) ? peers_of_win(win_of(call))
-                                                          : peers_of_comm(comm_of(call));
+    struct mproof_peers *peers = mproof_arg_exists(call, MPROOF_ARG_WIN)
+                                     ? peers_of_win(win_of(call))
+                                     : peers_of_comm(comm_of(call));
+    if (peers)
+        peers->handles[mproof_call_is_c(call)] = handle;
     mproof_lock_release(&attribute_lock);
+    return peers;
 }
 
 struct mproof_peers *mproof_peers_of(const struct mproof_call *call)
 {
     bool is_win = mproof_arg_exists(call, MPROOF_ARG_WIN);
     uint64_t handle =
-        2 * mproof_arg_identity(call, is_win ? MPROOF_ARG_WIN : MPROOF_ARG_COMM) + is_win;
-    struct cached *slot = &cache[mproof_hash_bucket(handle, CACHE_BITS)];
-    if (slot->handle != handle || slot->generation != generation)
-        refill(slot, call, handle);
-    return slot->peers;
+        ~(2 * mproof_arg_identity(call, is_win ? MPROOF_ARG_WIN : MPROOF_ARG_COMM) + is_win);
+    struct mproof_peers *_Atomic *slot = &cache[mproof_hash_bucket(handle, CACHE_BITS)],
+                                 *peers = *slot;
+    if (!peers || peers->handles[mproof_call_is_c(call)] != handle)
+        *slot = peers = look_up(call, handle);
+    return peers;
 }
 
 __attribute__((cold)) static int translate(const struct mproof_call *call, bool inter, int peer)

@@ -24,6 +24,7 @@ libmproof_la_SOURCES += \
 	wrapper/rank/polls.c wrapper/rank/polls.h \
 	wrapper/rank/python.c wrapper/rank/python.h \
 	wrapper/rank/rank.c wrapper/rank/rank.h \
+	wrapper/rank/shares.c wrapper/rank/shares.h \
 	wrapper/rank/sites.c wrapper/rank/sites.h \
 	wrapper/rank/sources.c wrapper/rank/sources.h \
 	wrapper/rank/timeline.c wrapper/rank/timeline.h \

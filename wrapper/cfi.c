@@ -122,6 +122,8 @@ static bool read_common(struct reader *reader, struct machine *machine)
     machine->has_augmentation = true;
     struct reader data = read_block(reader);
     while ((letter = read_fixed(&letters, 1))) {
+        if (letter == 'B')
+            continue; /* which key signs return addresses */
         uint8_t encoding = read_fixed(&data, 1);
         if (letter == 'R')
             machine->pointer_encoding = encoding;
@@ -185,6 +187,7 @@ static bool step_extended(struct machine *machine, uint8_t operation, struct rea
 {
     switch (operation) {
     case DW_CFA_nop:
+    case DW_CFA_GNU_window_save: /* on aarch64: the return address is signed from here on */
         return true;
     case DW_CFA_advance_loc1:
     case DW_CFA_advance_loc2:
@@ -201,10 +204,17 @@ static bool step_extended(struct machine *machine, uint8_t operation, struct rea
         return true;
     case DW_CFA_undefined:
     case DW_CFA_same_value:
-    case DW_CFA_register:
         set_saved(machine, read_leb(code, false), 0);
-        if (operation == DW_CFA_register)
-            read_leb(code, false);
+        return true;
+    case DW_CFA_register:
+    case DW_CFA_val_offset:
+    case DW_CFA_val_offset_sf:
+        set_saved(machine, read_leb(code, false), 0);
+        read_leb(code, false);
+        return true;
+    case DW_CFA_val_expression:
+        set_saved(machine, read_leb(code, false), 0);
+        read_block(code);
         return true;
     case DW_CFA_remember_state:
         if (machine->depth == REMEMBERED_STATES)
@@ -221,6 +231,12 @@ static bool step_extended(struct machine *machine, uint8_t operation, struct rea
         /* fall through */
     case DW_CFA_def_cfa_offset:
         machine->now.cfa_offset = read_leb(code, false);
+        return true;
+    case DW_CFA_def_cfa_sf:
+        set_base(machine, read_leb(code, false));
+        /* fall through */
+    case DW_CFA_def_cfa_offset_sf:
+        machine->now.cfa_offset = (int64_t)((uint64_t)read_leb(code, true) * machine->data_factor);
         return true;
     case DW_CFA_def_cfa_register:
         set_base(machine, read_leb(code, false));

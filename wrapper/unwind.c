@@ -12,6 +12,9 @@ enum {
     CACHE_BITS = 11
 };
 
+/* The bits above may hold a signature. */
+#define ADDRESS_MASK ((UINT64_C(1) << 48) - 1)
+
 union packed_rule {
     struct mproof_cfi_rule rule;
     uint64_t word;
@@ -89,7 +92,7 @@ static bool step(struct walk *walk)
     const uintptr_t *slot = cfa > frame->sp ? stack_slot(walk, cfa + rule.return_offset) : NULL;
     if (!slot)
         return false;
-    frame->pc = rely_on(walk->trail, slot);
+    frame->pc = rely_on(walk->trail, slot) & ADDRESS_MASK;
     /* In an epilogue fp's slot lies below the stack pointer, and fp has been restored from it. */
     if ((rule.fp_offset || rule.fp_at_fp) &&
         (slot = stack_slot(walk, rule.fp_at_fp ? *walk->fp_slot : cfa + rule.fp_offset)))

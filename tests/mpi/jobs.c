@@ -90,6 +90,26 @@ static void callbacks(void)
     printf("%d %d\n", sum, finalized);
 }
 
+/* Receives that have been cut short before they are waited for. Libraries differ in what they say.
+ */
+static void truncation(void)
+{
+    int in, out[8] = {0};
+    MPI_Request request;
+    start();
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    for (int persistent = 0; persistent < 2; persistent++) {
+        (persistent ? MPI_Recv_init : MPI_Irecv)(&in, 1, MPI_INT, !rank, 0, MPI_COMM_WORLD,
+                                                 &request);
+        if (persistent)
+            MPI_Start(&request);
+        MPI_Ssend(out, COUNT(out), MPI_INT, !rank, 0, MPI_COMM_WORLD);
+        for (int done = 0; !done;)
+            MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE);
+        printf("%d\n", MPI_Waitall(1, &request, MPI_STATUSES_IGNORE));
+    }
+}
+
 static void children(void)
 {
     char line[16];
@@ -143,6 +163,11 @@ static void sessions(void)
     MPI_Session first, second;
     MPI_Group group;
     MPI_Comm comm;
+#if MPI_SUBVERSION > 0 || MPI_VERSION > 4 /* MPICH 4.0 crashes when it starts again */
+    MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_RETURN, &first);
+    MPI_Session_finalize(&first);
+    work(1000);
+#endif
     MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_RETURN, &first);
     MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_RETURN, &second);
     MPI_Session_finalize(&first);
@@ -154,6 +179,10 @@ static void sessions(void)
     MPI_Comm_free(&comm);
     MPI_Session_finalize(&second);
     printf("rank %d has sessions\n", rank);
+    work(1000);
+    fflush(stdout);
+    if (rank == 1)
+        _exit(0);
 #endif
 }
 
@@ -270,14 +299,9 @@ static void growth(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        {"barriers", barriers},
-        {"threads", threads},
-        {"callbacks", callbacks},
-        {"children", children},
-        {"process_state", process_state},
-        {"sessions", sessions},
-        {"waiting", waiting},
-        {"growth", growth},
+        {"barriers", barriers},     {"threads", threads},   {"callbacks", callbacks},
+        {"truncation", truncation}, {"children", children}, {"process_state", process_state},
+        {"sessions", sessions},     {"waiting", waiting},   {"growth", growth},
         {"polling", polling},
     };
     (void)argc;

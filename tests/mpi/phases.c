@@ -242,7 +242,9 @@ static void rapid(void)
     start();
     for (int step = 0; step < 20000; step++) {
         brief(30);
-        brief(100);
+        for (volatile int idle = 0; idle < 300; idle++)
+            continue;
+        brief(10);
     }
 }
 

@@ -80,7 +80,8 @@ def test_many_threads_in_mpi(mpi):
 def test_sessions_need_no_mpi_init(mpi):
     if "has sessions" not in mpi.run_unchanged(mpi.build("jobs.c"), "sessions").stdout:
         pytest.skip(f"{mpi.name} has no sessions")
-    assert merged()["complete"]
+    profile = merged()
+    assert profile["complete"] and not profile["job"]["flops"] and not table("warnings")
     assert calls_and_bytes() == {"MPI_Comm_create_from_group": (2, 0), "MPI_Comm_free": (2, 0),
                                  "MPI_Group_from_session_pset": (2, 0),
                                  "MPI_Sendrecv_replace": (2, 8)}

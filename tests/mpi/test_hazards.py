@@ -27,6 +27,10 @@ def test_errors_that_throw_jump_or_return():
     assert calls_and_bytes() == {"MPI_Send": (6, 0), "MPI_Barrier": (4, 0)}
 
 
+def test_ignored_statuses_leave_the_result_of_a_failed_wait_alone():
+    OPEN_MPI.run_unchanged(OPEN_MPI.build("jobs.c"), "truncation")
+
+
 @x86_only
 def test_children_leave_the_profile_alone():
     OURS.run_unchanged("sh", "-c", f"true; {OURS.build('jobs.c')} children")

@@ -123,7 +123,9 @@ def test_automatic_phases_show_imbalances_that_cancel(mpi):
 def test_rapid_boundaries_share_out_every_flop():
     run_phases("rapid")
     assert sorted(phase_calls().values()) == [1, 20000, 20000]
-    assert sum(flops().values()) == merged()["job"]["flops"] == 20000 * 130
+    assert sum(flops().values()) == merged()["job"]["flops"] == 20000 * 40
+    # The phase that takes longer has fewer of them.
+    assert sorted(flops().values()) == pytest.approx([0, 20000 * 10, 20000 * 30], abs=10000)
     (rank,) = table("ranks")
     for figure in "seconds", "mpi_seconds", "wait_seconds":
         assert sum(row[figure] for row in table("rank_phases")) == pytest.approx(rank[figure])

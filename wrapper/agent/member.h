@@ -49,7 +49,8 @@ static inline bool mproof_member_has_started(const struct mproof_member *member)
 
 static inline bool mproof_member_has_finalized(const struct mproof_member *member)
 {
-    return member->record->state == MPROOF_RECORD_FINALIZED;
+    return member->record->state == MPROOF_RECORD_FINALIZED ||
+           (member->died_ticks && member->record->is_resting);
 }
 
 /* The moment at which to read its record. */

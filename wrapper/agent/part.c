@@ -121,7 +121,7 @@ static struct mproof_part_rank add_rank(struct mproof_part_builder *builder, uin
     struct mproof_rank_row *row = &builder->part->ranks.rows[index];
     /* The state is read first: a rank that has finalized by then has final figures. */
     uint32_t state = record->state;
-    row->ending = state == MPROOF_RECORD_FINALIZED                        ? MPROOF_ENDED_FINALIZED
+    row->ending = mproof_member_has_finalized(member)                     ? MPROOF_ENDED_FINALIZED
                   : state == MPROOF_RECORD_RUNNING && !member->died_ticks ? MPROOF_STILL_RUNNING
                                                                           : MPROOF_ENDED_EARLY;
     struct mproof_part_rank rank = {.row = index,

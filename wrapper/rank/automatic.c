@@ -1,7 +1,6 @@
 /*
  * Times are taken at every boundary. Counters are too, unless boundaries come faster than the
- * counters can be read; then the next reading is shared out by the time each phase spent outside
- * MPI.
+ * counters can be read; then the next reading is shared out.
  */
 #include "wrapper/rank/automatic.h"
 
@@ -11,6 +10,7 @@
 #include "common/hash.h"
 #include "wrapper/objects.h"
 #include "wrapper/rank/python.h"
+#include "wrapper/rank/shares.h"
 #include "wrapper/rank/timeline.h"
 
 enum {
@@ -21,6 +21,7 @@ enum {
     /* ...and also at any boundary, so long as those are this far apart on average. */
     READING_INTERVAL_US = 100,
     READING_BURST = 256,
+    READINGS_PER_SAMPLE = 16, /* then the next boundary is read too, to get one stretch by itself */
 };
 
 struct key {
@@ -42,15 +43,16 @@ static struct path {
     struct path *next_in_bucket;
     struct mproof_record_phase *row;
     uint32_t phase;
-    int64_t unread_ticks; /* outside MPI since the counters were last read */
-} paths[MOST_PHASES], other_paths, *buckets[1 << BUCKET_BITS], *unread[MOST_PHASES + 2];
+    struct mproof_share share;
+} paths[MOST_PHASES], other_paths, *buckets[1 << BUCKET_BITS];
 static struct path *previous = &other_paths;
-static int path_count, unread_count;
+static int path_count;
 
 /* An open phase stands for the current stretch, so that a rank that dies does not lose it. */
 static struct path current;
 static struct mproof_reading *last;
-static int64_t unread_ticks, reading_cost_ticks, next_reading_ticks;
+static struct mproof_unread unread;
+static int64_t reading_cost_ticks, enough_ticks, next_reading_ticks, readings;
 
 static bool add_row(struct path *path, const char *name, struct mproof_record_phase *fields,
                     bool vital)
@@ -59,6 +61,7 @@ static bool add_row(struct path *path, const char *name, struct mproof_record_ph
     fields->kind = MPROOF_PHASE_AUTOMATIC;
     path->phase = mproof_timeline_add_phase(name, fields, vital);
     path->row = path->phase == MPROOF_NO_PHASE ? NULL : &mproof_record->phases[path->phase];
+    path->share.counts = path->row ? &path->row->closed.counts : NULL;
     return path->row;
 }
 
@@ -123,28 +126,6 @@ __attribute__((cold)) static struct path *add_path(const struct key *key)
     return *bucket = path;
 }
 
-/* Each share is a part of what is left, so the shares add up exactly. */
-static void share_out_counts(const struct mproof_counts *total)
-{
-    for (int i = 0; i < unread_count - 1; i++) {
-        struct path *path = unread[i];
-        int64_t fraction = (int64_t)(((__int128)path->unread_ticks << 32) / unread_ticks);
-        for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++) {
-            int64_t left = total->of[metric] - last->counts.of[metric];
-            int64_t share = (int64_t)((__int128)left * fraction >> 32);
-            last->counts.of[metric] += share;
-            path->row->closed.counts.of[metric] += share;
-        }
-        unread_ticks -= path->unread_ticks;
-        path->unread_ticks = 0;
-    }
-    struct path *path = unread[unread_count - 1];
-    for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
-        path->row->closed.counts.of[metric] += total->of[metric] - last->counts.of[metric];
-    last->counts = *total;
-    path->unread_ticks = unread_ticks = unread_count = 0;
-}
-
 static inline void add_times(struct path *path, const struct mproof_reading *total)
 {
     int64_t ticks = total->ticks - last->ticks, mpi_ticks = total->mpi_ticks - last->mpi_ticks;
@@ -155,11 +136,7 @@ static inline void add_times(struct path *path, const struct mproof_reading *tot
     memcpy(last, total, offsetof(struct mproof_reading, counts));
     mproof_reading_add_times(&path->row->closed, total, &before);
     path->row->calls++;
-    if (!path->unread_ticks)
-        unread[unread_count++] = path;
-    int64_t outside_ticks = ticks > mpi_ticks ? ticks - mpi_ticks : 1;
-    path->unread_ticks += outside_ticks;
-    unread_ticks += outside_ticks;
+    mproof_shares_add(&unread, &path->share, ticks > mpi_ticks ? ticks - mpi_ticks : 1);
     previous = path;
 }
 
@@ -169,7 +146,7 @@ static inline bool end_stretch(struct path *path, int64_t now_ticks)
     struct mproof_reading total;
     mproof_record_read_times(mproof_record, now_ticks, &total);
     add_times(path, &total);
-    return now_ticks >= next_reading_ticks || unread_ticks >= WORK_PER_READING * reading_cost_ticks;
+    return now_ticks >= next_reading_ticks || unread.ticks >= enough_ticks;
 }
 
 __attribute__((noinline)) static void read_counters(int64_t now_ticks)
@@ -183,8 +160,12 @@ __attribute__((noinline)) static void read_counters(int64_t now_ticks)
     struct mproof_stretch next = {previous->phase, false};
     struct mproof_reading total;
     if (mproof_timeline_read(next, now_ticks, &total)) {
-        share_out_counts(&total.counts);
+        bool was_shared = unread.first->next;
+        mproof_shares_pay(&unread, &last->counts, &total.counts,
+                          WORK_PER_READING * reading_cost_ticks);
         reading_cost_ticks = mproof_ticks() - now_ticks;
+        bool wants_sample = was_shared && ++readings % READINGS_PER_SAMPLE == 0;
+        enough_ticks = wants_sample ? 0 : WORK_PER_READING * reading_cost_ticks;
     }
 }
 
@@ -246,6 +227,10 @@ void mproof_automatic_finish(void)
     if (!current.row || mproof_record->has_marked_phases)
         return;
     add_times(&current, &mproof_record->frozen);
-    share_out_counts(&mproof_record->frozen.counts);
+    mproof_shares_pay(&unread, &last->counts, &mproof_record->frozen.counts,
+                      WORK_PER_READING * reading_cost_ticks);
+    if (unread.estimated_flops > last->counts.of[MPROOF_FLOPS] / 10)
+        mproof_record_note(mproof_record, "automatic phases follow each other faster than counters "
+                                          "can be read, so their FLOPs and bytes are estimates");
     current.row->opening = 0;
 }

@@ -60,7 +60,7 @@ static bool is_name(const char *text)
     return true;
 }
 
-static void set_paused(bool paused)
+void mproof_pcontrol_pause(bool paused)
 {
     if (paused == mproof_recording.paused || !mproof_recording.running)
         return;
@@ -81,7 +81,7 @@ void mproof_pcontrol(int level, const char *maybe_name)
     void (*mark)(const char *, bool) = level > 0 ? mproof_phases_begin : mproof_phases_end;
     long long number = level < 0 ? -(long long)level : level;
     if (level == 0 || level == 1)
-        set_paused(level == 0);
+        mproof_pcontrol_pause(level == 0);
     if (number == 1 && is_name(maybe_name)) {
         mark(maybe_name, false);
     } else if (number >= FIRST_REGION) {

@@ -13,6 +13,7 @@
 #include "wrapper/node.h"
 #include "wrapper/rank/automatic.h"
 #include "wrapper/rank/overlap.h"
+#include "wrapper/rank/pcontrol.h"
 #include "wrapper/rank/phases.h"
 #include "wrapper/rank/sources.h"
 #include "wrapper/rank/timeline.h"
@@ -93,6 +94,15 @@ void mproof_rank_start(int rank, int world_size, const char *mpi_library)
     mproof_phases_start();
 }
 
+void mproof_rank_rest(bool resting)
+{
+    static bool was_paused;
+    if (resting)
+        was_paused = mproof_recording.paused;
+    mproof_pcontrol_pause(resting || was_paused);
+    mproof_record->is_resting = resting;
+}
+
 /*
  * A signal handler may end the job, or jump away, while its thread holds the timeline. Nothing that
  * it interrupted will go on, so the end does not wait for that.
@@ -125,6 +135,8 @@ void mproof_rank_stop(enum mproof_record_state ending)
 __attribute__((destructor, section("mproof_gates"))) static void refresh_counts(void)
 {
     MPROOF_GATE_FRAME;
+    if (mproof_recording.running && mproof_record->is_resting)
+        mproof_rank_stop(MPROOF_RECORD_FINALIZED);
     if (!take_timeline_for_end())
         return;
     struct mproof_reading reading;

@@ -59,7 +59,7 @@ void mproof_timeline_resume(uint32_t context)
 
 void mproof_timeline_end(void)
 {
-    if (mproof_recording.paused && !mproof_record->left_out.ticks)
+    if (mproof_recording.paused && !mproof_record->left_out.ticks && !mproof_record->is_resting)
         mproof_record_note(mproof_record, "MPI_Pcontrol(0) paused the recording and no "
                                           "MPI_Pcontrol(1) resumed it: the rest is left out");
     freeze(MPROOF_NO_PHASE);
