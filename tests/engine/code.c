@@ -255,6 +255,21 @@ static void uncopyable(void)
     mproof_phase_end("afterwards");
 }
 
+static sigjmp_buf after_tiles;
+
+static void leave_tiles(int number)
+{
+    siglongjmp(after_tiles, number);
+}
+
+/* tdpbf16ps, which faults as long as no tiles are set up. */
+static void tiles(void)
+{
+    signal(SIGILL, leave_tiles);
+    if (!sigsetjmp(after_tiles, 1))
+        __asm__ volatile(".byte 0xc4, 0xe2, 0x6a, 0x5c, 0xc1");
+}
+
 static void refuse_executable_memory(void)
 {
     const int set_memory_deny_write_execute = 65;
@@ -266,4 +281,4 @@ SCENARIOS(SCENARIO(reloading), SCENARIO(jit_protected), SCENARIO(jit_writable),
           SCENARIO(jit_mapped_twice), SCENARIO(alignment_checks), SCENARIO(much_code),
           SCENARIO(fibers_and_jumps), SCENARIO(floating_point_state), SCENARIO(uncopyable),
           SCENARIO(paused), SCENARIO(stack_beside_unmapped_memory), SCENARIO(restartable),
-          {"refused", fibers_and_jumps, refuse_executable_memory})
+          SCENARIO(tiles), {"refused", fibers_and_jumps, refuse_executable_memory})

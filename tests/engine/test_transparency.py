@@ -18,6 +18,7 @@ def test_awkward_program_is_counted_exactly(source, scenario):
     profile = merged()
     assert named(profile["phases"], "work")["flops"] == flops
     assert not profile["job"]["undercounted"]
+    assert not any("not counted" in warning for warning in profile["warnings"])
 
 
 @pytest.mark.parametrize("seed, linking, model, arguments", [
@@ -52,8 +53,8 @@ def test_workers_count_in_the_ranks_phase_and_apart(policy):
 
 @pytest.mark.parametrize("source, scenario, cause", [
     ("code.c", "uncopyable", "cannot copy"), ("code.c", "restartable", "cannot copy"),
-    ("signals.c", "jumps_out_of_mpi", "jumped out")])
-def test_losing_a_thread_is_never_silent(source, scenario, cause):
+    ("signals.c", "jumps_out_of_mpi", "jumped out"), ("code.c", "tiles", "AMX")])
+def test_missing_work_is_never_silent(source, scenario, cause):
     result = run_guest(source, scenario, check=False)
     if result.returncode == 77:
         pytest.skip("this system has no restartable sequences")
@@ -63,6 +64,11 @@ def test_losing_a_thread_is_never_silent(source, scenario, cause):
     assert any(cause in warning for warning in profile["warnings"])
     if scenario == "uncopyable":
         assert named(profile["phases"], "afterwards")["flops"] == 700
+
+
+def test_a_pool_that_a_callback_starts_is_not_left_out_in_silence():
+    run_guest("threads.c", "pool_from_callback")
+    assert any("started inside an MPI call" in warning for warning in merged()["warnings"])
 
 
 def test_a_pause_is_left_out_of_functions_and_threads_too():

@@ -248,6 +248,27 @@ static void openmp(void)
     }
 }
 
+static int start_pool_in_callback(MPI_Comm comm, int key, void *value, void *state)
+{
+    (void)comm, (void)key, (void)value, (void)state;
+    warm_up_openmp();
+    return MPI_SUCCESS;
+}
+
+static void pool_from_callback(void)
+{
+    int key;
+    MPI_Comm comm;
+    MPI_Comm_dup(MPI_COMM_SELF, &comm);
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, start_pool_in_callback, &key, NULL);
+    MPI_Comm_set_attr(comm, key, NULL);
+    MPI_Comm_free(&comm);
+#pragma omp parallel num_threads(2)
+    for (struct timespec used = {0}; used.tv_nsec < 100000000;
+         clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used))
+        work(100000);
+}
+
 static void limit_addresses(void)
 {
     CHECK(!setrlimit(RLIMIT_AS, &(struct rlimit){4L << 30, 4L << 30}));
@@ -290,5 +311,5 @@ static void children(void)
 
 SCENARIOS({"old_pool", old_pool, start_pool}, {"old_transfers", old_transfers, start_transfers},
           {"openmp", openmp, warm_up_openmp}, {"address_limit", address_limit, limit_addresses},
-          {"born_during_init", born_during_init, start_chain}, SCENARIO(short_lived),
-          SCENARIO(cancellation), SCENARIO(children))
+          {"born_during_init", born_during_init, start_chain}, SCENARIO(pool_from_callback),
+          SCENARIO(short_lived), SCENARIO(cancellation), SCENARIO(children))

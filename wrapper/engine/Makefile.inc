@@ -41,6 +41,7 @@ libengine_la_SOURCES = \
 	wrapper/engine/x86_64/probes.c wrapper/engine/x86_64/probes.h \
 	wrapper/engine/x86_64/signals.c wrapper/engine/x86_64/signals.h \
 	wrapper/engine/x86_64/source.c \
+	wrapper/engine/x86_64/strangers.c wrapper/engine/x86_64/strangers.h \
 	wrapper/engine/x86_64/stubs.c wrapper/engine/x86_64/stubs.h \
 	wrapper/engine/x86_64/syscalls.c wrapper/engine/x86_64/syscalls.h \
 	wrapper/engine/x86_64/thread.c wrapper/engine/x86_64/thread.h \

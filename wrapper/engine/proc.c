@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/clock.h"
 #include "wrapper/engine/system.h"
 
 enum {
@@ -51,6 +52,16 @@ static uint64_t status_field(long tid, const char *label, int base)
 bool mproof_proc_blocks_signal(int32_t tid, int number)
 {
     return status_field(tid, "\nSigBlk:", 16) >> (number - 1) & 1;
+}
+
+int64_t mproof_proc_busy_ns(int32_t tid)
+{
+    /* The clock that pthread_getcpuclockid would name. */
+    const unsigned scheduled_time_of_thread = 6;
+    struct timespec time = {0};
+    mproof_syscall(SYS_clock_gettime, (clockid_t)(~(unsigned)tid << 3 | scheduled_time_of_thread),
+                   &time);
+    return mproof_timespec_ns(time);
 }
 
 struct blocked_call mproof_proc_blocked_call(int32_t tid)

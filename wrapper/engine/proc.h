@@ -1,4 +1,4 @@
-/* What /proc says of this process's threads. These call the C library. */
+/* What the kernel says of this process's threads. These call the C library. */
 #ifndef MPROOF_PROC_H
 #define MPROOF_PROC_H
 
@@ -9,6 +9,9 @@
 void mproof_proc_each_other_thread(void (*visit)(int32_t tid));
 
 bool mproof_proc_blocks_signal(int32_t tid, int number);
+
+/* The processor time that it has used; 0 if it has ended. */
+int64_t mproof_proc_busy_ns(int32_t tid);
 
 struct blocked_call {
     long number;

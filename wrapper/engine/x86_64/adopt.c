@@ -40,11 +40,7 @@ static void add_if_started_since(int32_t tid)
     for (int i = 0; i < elder_count; i++)
         if (elders[i].tid == tid)
             return;
-    const struct thread *thread;
-    for (uint32_t i = 0; (thread = mproof_thread_at(i)); i++)
-        if (thread->tid == tid)
-            return;
-    if (mproof_lineage_is_unmarked(tid))
+    if (!mproof_thread_is_known(tid) && mproof_lineage_is_unmarked(tid))
         add_elder(tid);
 }
 

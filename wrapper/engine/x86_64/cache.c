@@ -116,6 +116,9 @@ static bool translate_block(struct thread *thread, struct block *block)
         drop(thread, block);
         return false;
     }
+    for (int i = 0; i < plan.step_count; i++)
+        if (plan.steps[i].instruction.multiplies_tiles)
+            mproof_engine_missed("the work of AMX's matrix instructions");
     bool may_repeat = !thread->ledger.leads || block->first;
     bool is_listed = block->kind == BLOCK_CODE && block->owner == OWNER_APPLICATION;
     block->row = is_listed ? mproof_code_enter(block->pc, block->length, may_repeat) : 0;

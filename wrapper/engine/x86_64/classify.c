@@ -101,6 +101,8 @@ static int flop_class(ZydisMnemonic mnemonic, struct arithmetic arithmetic, int 
 
 void mproof_classify(const ZydisDecodedInstruction *decoded, struct instruction *out)
 {
+    out->multiplies_tiles = decoded->meta.category == ZYDIS_CATEGORY_AMX_TILE &&
+                            strstr(ZydisMnemonicGetString(decoded->mnemonic), "16ps");
     struct arithmetic arithmetic = remembered(decoded->mnemonic);
     if (arithmetic.trait)
         out->trait = arithmetic.trait;

@@ -87,6 +87,7 @@ struct instruction {
     uint16_t flags_read, flags_killed;
     uint8_t masks_written;
     bool stores, pauses, moves_constant;
+    bool multiplies_tiles; /* in floating point; their shape is set at run time, so it counts 0 */
 
     bool rip_relative, is_lea64, high_base;
     uint8_t modrm_offset;

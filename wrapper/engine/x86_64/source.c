@@ -12,8 +12,13 @@
 #include "wrapper/engine/x86_64/beat.h"
 #include "wrapper/engine/x86_64/cache.h"
 #include "wrapper/engine/x86_64/signals.h"
+#include "wrapper/engine/x86_64/strangers.h"
 
 #define METRICS_FROM_TO(first, last) (MPROOF_METRIC_BIT((last) + 1) - MPROOF_METRIC_BIT(first))
+
+enum {
+    BRIEF_FOLD_EXITS = 64
+};
 
 static const mproof_metric_set counted_metrics =
     METRICS_FROM_TO(MPROOF_FLOPS, MPROOF_L1_BYTES) | MPROOF_METRIC_BIT(MPROOF_TOOL_NS) |
@@ -148,6 +153,7 @@ static mproof_metric_set start(struct mproof_record *record, const struct mproof
     mproof_engine.running = true;
     mproof_signals_take_over();
     mproof_adopt_all();
+    mproof_strangers_start();
     mproof_lineage_clear();
     return mproof_engine.metrics;
 }
@@ -173,11 +179,10 @@ static void allow_signals(struct thread *self)
     }
 }
 
-static bool update(struct mproof_stretch next)
+static void fold_all(struct thread *self)
 {
-    if (!mproof_engine.running)
-        return true;
-    struct thread *self = defer_signals();
+    /* Reading the clock would be much of the cost of a short fold. */
+    int64_t began = self && self->ledger.active_count > BRIEF_FOLD_EXITS ? mproof_ticks() : 0;
     for (struct thread *thread = NULL; (thread = mproof_thread_next_unfolded(thread));) {
         mproof_lock_take(&thread->lock);
         mproof_thread_fold(thread);
@@ -185,6 +190,20 @@ static bool update(struct mproof_stretch next)
             note_let_go(thread);
         mproof_lock_release(&thread->lock);
     }
+    if (!began)
+        return;
+    mproof_lock_take(&self->lock);
+    mproof_thread_note_delay(self, began);
+    mproof_thread_count_delay(self);
+    mproof_lock_release(&self->lock);
+}
+
+static bool update(struct mproof_stretch next)
+{
+    if (!mproof_engine.running)
+        return true;
+    struct thread *self = defer_signals();
+    fold_all(self);
     if (mproof_engine_is_paused() != (next.context == MPROOF_PAUSED_PHASE))
         mproof_beat_settle_all();
     atomic_store_explicit(&mproof_engine.context, next.context, memory_order_relaxed);
@@ -205,6 +224,11 @@ static void stop(bool finalizing)
         mproof_engine_missed(escaped);
     if (mproof_adopt_left_one_out())
         mproof_engine_missed("a thread that is older than MPI_Init and blocks all signals");
+    if (mproof_strangers_have_worked())
+        mproof_record_note(
+            mproof_engine.record,
+            "a thread that was started inside an MPI call has used the processor, and is not "
+            "counted: FLOPs and bytes are too low if a callback started it for the application");
     mproof_engine.running = false;
     if (self)
         mproof_sampler_close(&self->ledger.sampler);

@@ -132,6 +132,15 @@ struct thread *mproof_thread_at(uint32_t index)
     return atomic_load_explicit(&threads[index], memory_order_acquire);
 }
 
+bool mproof_thread_is_known(int32_t tid)
+{
+    const struct thread *thread;
+    for (uint32_t i = 0; (thread = mproof_thread_at(i)); i++)
+        if (thread->tid == tid)
+            return true;
+    return false;
+}
+
 /* 0 outside gates. The processor keeps these loads in order, and the thread's stores too. */
 static uint64_t gate_visit(const struct thread *thread)
 {

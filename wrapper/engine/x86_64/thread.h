@@ -106,6 +106,9 @@ void mproof_thread_attach(struct thread *thread);
 /* The threads are never freed, so any thread may walk them. NULL past the last. */
 struct thread *mproof_thread_at(uint32_t index);
 
+/* Whether the engine runs, or has run, the thread with this id. */
+bool mproof_thread_is_known(int32_t tid);
+
 /* The caller holds the thread's lock. */
 void mproof_thread_note_rest(struct thread *thread, bool rests);
 
