@@ -110,7 +110,8 @@ static bool remember(const struct line *line, void *wanted_pc)
         .owner = owner_of(line->file_name),
         .is_mutable = line->permissions[1] == 'w' || line->permissions[3] == 's',
     };
-    return false;
+    /* A new library lies below the older ones, so stopping here saves reading most of the map. */
+    return wanted;
 }
 
 bool mproof_mappings_find_code(uintptr_t pc, struct code_mapping *out)

@@ -10,8 +10,9 @@
 enum {
     BLOCKS_READ_IN_FULL = 60000,
     REGION_BYTES = 16 << 10,
+    REGIONS = 1 << 16,
 };
-static const double least_share = 1e-3; /* of the time, for a region of a larger program */
+static const double least_share = 5e-3; /* of the time, for a region of a larger program */
 
 const struct mproof_code_record *mproof_code_of(const struct mproof_member *member)
 {
@@ -56,43 +57,47 @@ static void add_block(struct gathering *gathering, const struct mproof_record *r
         sum->phase = mproof_part_find_phase(gathering->builder, record, block->phase);
 }
 
-/* Stretches of a rank's code that are worth reading, as a hashed set. */
+/* Stretches of a rank's code, by a hash of their place. */
 struct regions {
-    bool wanted[1 << 16];
+    float ns[REGIONS];
+    bool wanted[REGIONS];
 };
 
-static bool *region_at(struct regions *regions, struct mproof_place place, int step)
+static size_t region_of(struct mproof_place place)
 {
-    return &regions
-                ->wanted[(uint16_t)(place.object * 40503U + place.address / REGION_BYTES + step)];
+    return (place.object * 40503U + place.address / REGION_BYTES) % REGIONS;
 }
 
-static void want_around(struct regions *regions, struct mproof_place place)
+static void want_around(struct regions *regions, size_t region)
 {
-    for (int step = -1; step <= 1; step++)
-        *region_at(regions, place, step) = true;
+    for (size_t step = 0; step < 3; step++)
+        regions->wanted[(region + step + REGIONS - 1) % REGIONS] = true;
 }
 
-/* A compiler inside the job runs a great deal of code a few times, which would delay the job's end.
- */
+/* A compiler inside the job runs much code a few times, which would delay the job's end. */
 static void choose_regions(const struct mproof_code_record *recorded, uint32_t rows,
                            struct regions *regions)
 {
-    memset(regions, rows <= BLOCKS_READ_IN_FULL, sizeof(*regions));
+    memset(regions->wanted, rows <= BLOCKS_READ_IN_FULL, sizeof(regions->wanted));
+    if (rows <= BLOCKS_READ_IN_FULL)
+        return;
     double ns = 0;
-    for (uint32_t row = 1; rows > BLOCKS_READ_IN_FULL && row < rows; row++)
-        ns += (double)recorded->blocks[row].sums[MPROOF_BLOCK_NS];
-    for (uint32_t row = 1; ns > 0 && row < rows; row++)
-        if ((double)recorded->blocks[row].sums[MPROOF_BLOCK_NS] > ns * least_share ||
-            !recorded->blocks[row].place.object)
-            want_around(regions, recorded->blocks[row].place);
+    for (uint32_t row = 1; row < rows; row++) {
+        const struct mproof_code_block *block = &recorded->blocks[row];
+        ns += (double)block->sums[MPROOF_BLOCK_NS];
+        regions->ns[region_of(block->place)] += (float)block->sums[MPROOF_BLOCK_NS];
+        if (!block->place.object)
+            want_around(regions, region_of(block->place));
+    }
+    for (size_t region = 0; region < REGIONS; region++)
+        if (regions->ns[region] > ns * least_share)
+            want_around(regions, region);
 
     const struct mproof_code_frame *frames = recorded->frames;
-    for (uint32_t row = 1;
-         ns > 0 && row < mproof_at_most(recorded->frame_count, MPROOF_CODE_FRAMES); row++)
+    for (uint32_t row = 1; row < mproof_at_most(recorded->frame_count, MPROOF_CODE_FRAMES); row++)
         for (uint32_t frame = row; frame && (double)frames[row].ns > ns * least_share;
              frame = frames[frame].caller < frame ? frames[frame].caller : 0)
-            want_around(regions, frames[frame].place);
+            want_around(regions, region_of(frames[frame].place));
 }
 
 static void add_rank(struct gathering *gathering, const struct mproof_member *member)
@@ -104,11 +109,11 @@ static void add_rank(struct gathering *gathering, const struct mproof_member *me
     struct mproof_object *objects[MPROOF_RECORD_OBJECTS] = {NULL};
     uint32_t rows = mproof_at_most(recorded->block_count, MPROOF_CODE_BLOCKS);
     uint32_t code_bytes = mproof_at_most(recorded->code_bytes, MPROOF_CODE_BYTES);
-    struct regions regions;
-    choose_regions(recorded, rows, &regions);
+    struct regions *regions = mproof_allocate(1, sizeof(*regions));
+    choose_regions(recorded, rows, regions);
     for (uint32_t row = 1; row < rows; row++) {
         struct mproof_code_block block = recorded->blocks[row];
-        if (!*region_at(&regions, block.place, 0) || block.sums[MPROOF_BLOCK_RUNS] <= 0 ||
+        if (!regions->wanted[region_of(block.place)] || block.sums[MPROOF_BLOCK_RUNS] <= 0 ||
             !block.length || block.place.object >= MPROOF_RECORD_OBJECTS ||
             (uint64_t)block.code + block.length > code_bytes)
             continue;
@@ -117,6 +122,7 @@ static void add_rank(struct gathering *gathering, const struct mproof_member *me
             *object = mproof_part_object(gathering->builder, member->record, block.place);
         add_block(gathering, member->record, *object, &block, recorded->code + block.code);
     }
+    free(regions);
 }
 
 static int compare_places(const struct mproof_object *object, uint64_t address,

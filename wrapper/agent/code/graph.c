@@ -47,33 +47,38 @@ struct segment *mproof_graph_segment_at(const struct function_graph *graph, uint
     return &graph->segments[low];
 }
 
+static void append_edge(struct function_graph *graph, size_t from, size_t to, double runs)
+{
+    graph->edges = mproof_reserve(graph->edges, &graph->edge_capacity, graph->edge_count + 1,
+                                  sizeof(*graph->edges));
+    graph->edges[graph->edge_count++] = (struct edge){from, to, runs};
+}
+
 void mproof_graph_add_edge(struct function_graph *graph, const struct segment *from, uint64_t to,
                            double runs)
 {
     const struct segment *target = runs > 0 ? mproof_graph_segment_at(graph, to) : NULL;
-    if (!target || target->address != to)
-        return;
-    graph->edges = mproof_reserve(graph->edges, &graph->edge_capacity, graph->edge_count + 1,
-                                  sizeof(*graph->edges));
-    graph->edges[graph->edge_count++] =
-        (struct edge){from - graph->segments, target - graph->segments, runs};
+    if (target && target->address == to)
+        append_edge(graph, from - graph->segments, target - graph->segments, runs);
 }
 
 /* The targets of a jump table are the segments that ran more often than known edges explain. */
 static void guess_indirect_edges(struct function_graph *graph)
 {
-    double *explained = mproof_allocate(graph->segment_count, sizeof(*explained)), jumps = 0;
+    const struct segment *segments = graph->segments;
+    size_t count = graph->segment_count;
+    double *explained = mproof_allocate(count, sizeof(*explained)), jumps = 0;
     for (size_t i = 0; i < graph->edge_count; i++)
         explained[graph->edges[i].to] += graph->edges[i].runs;
-    const struct segment *end = graph->segments + graph->segment_count;
-    for (const struct segment *from = graph->segments; from < end; from++)
-        jumps += from->jumps_anywhere ? from->runs : 0;
-    for (const struct segment *from = graph->segments; from < end; from++)
-        for (size_t to = 1; from->jumps_anywhere && to < graph->segment_count &&
-                            graph->edge_count < MOST_GUESSED_EDGES;
-             to++)
-            mproof_graph_add_edge(graph, from, graph->segments[to].address,
-                                  (graph->segments[to].runs - explained[to]) * from->runs / jumps);
+    for (size_t from = 0; from < count; from++)
+        jumps += segments[from].jumps_anywhere ? segments[from].runs : 0;
+    for (size_t to = 1; jumps > 0 && to < count; to++) {
+        double share = (segments[to].runs - explained[to]) / jumps;
+        for (size_t from = 0; share > 0 && from < count && graph->edge_count < MOST_GUESSED_EDGES;
+             from++)
+            if (segments[from].jumps_anywhere)
+                append_edge(graph, from, to, share * segments[from].runs);
+    }
     free(explained);
 }
 
