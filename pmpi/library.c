@@ -132,17 +132,26 @@ bool mproof_library_is_basic_type(MPI_Datatype type)
     return false;
 }
 
-/* Where a request keeps its status depends on the build, but that of the empty one is known. */
-static size_t find_error_offset(void)
+/* The middle of Open MPI's request. What comes before it depends on the build. */
+struct outcome {
+    MPI_Status status;
+    const void *completion;
+    int state;
+};
+
+/* The empty request is complete and not yet waited for, and has a status by which to find it. */
+static const char *empty_request;
+
+static size_t find_outcome(void)
 {
     enum {
         REQUEST_BYTES = 160 /* at least */
     };
-    const char *empty = lookup("ompi_request_empty");
-    for (size_t at = 0; empty && at + sizeof(MPI_Status) <= REQUEST_BYTES; at += sizeof(void *)) {
-        const MPI_Status *status = (const void *)(empty + at);
+    for (size_t at = 0; empty_request && at + sizeof(struct outcome) <= REQUEST_BYTES;
+         at += sizeof(void *)) {
+        const MPI_Status *status = (const void *)(empty_request + at);
         if (status->MPI_SOURCE == MPI_PROC_NULL && status->MPI_TAG == MPI_ANY_TAG)
-            return at + offsetof(MPI_Status, MPI_ERROR);
+            return at;
     }
     return SIZE_MAX;
 }
@@ -151,16 +160,21 @@ static size_t find_error_offset(void)
 bool mproof_library_minds_statuses(const MPI_Request *requests, int count)
 {
     static _Atomic size_t known_offset;
-    size_t offset = known_offset ? known_offset : (known_offset = find_error_offset());
-    for (int i = 0; i < count && offset != SIZE_MAX; i++)
-        if (requests[i] && *(const int *)((const char *)requests[i] + offset) != MPI_SUCCESS)
+    size_t offset = known_offset ? known_offset : (known_offset = find_outcome());
+    for (int i = 0; i < count && offset != SIZE_MAX && requests[i]; i++) {
+        const struct outcome *done = (const void *)(empty_request + offset);
+        const struct outcome *outcome = (const void *)((const char *)requests[i] + offset);
+        if (outcome->completion == done->completion && outcome->state == done->state &&
+            outcome->status.MPI_ERROR != MPI_SUCCESS)
             return true;
+    }
     return false;
 }
 
 static void bind_handles(void)
 {
     mproof_mpi.world = lookup("ompi_mpi_comm_world");
+    empty_request = lookup("ompi_request_empty");
     for (size_t i = 0; i < sizeof basic_types / sizeof *basic_types; i++)
         basic_types[i] = lookup(basic_type_names[i]);
     mproof_mpi.no_status[MPROOF_F08] = lookup("MPI_F_STATUS_IGNORE");

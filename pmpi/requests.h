@@ -69,10 +69,12 @@ MPROOF_INLINE void mproof_requests_remember(struct mproof_call *call,
     else
         for (int i = 0; i < count; i++)
             handles[i] = ((const volatile MPI_Request *)given)[i];
-    bool is_waitall = entry->language == MPROOF_C && entry->behaviour == MPROOF_CALL_BLOCK &&
-                      entry->position[MPROOF_ARG_STATUSES] && !entry->position[MPROOF_ARG_INDICES];
+    bool is_bare_waitall = entry->language == MPROOF_C && entry->behaviour == MPROOF_CALL_BLOCK &&
+                           entry->position[MPROOF_ARG_STATUSES] &&
+                           !entry->position[MPROOF_ARG_INDICES] &&
+                           mproof_arg_pointer(call, MPROOF_ARG_STATUSES) == MPI_STATUSES_IGNORE;
     if (entry->payload == MPROOF_PAYLOAD_COMPLETE &&
-        !(is_waitall && mproof_library_minds_statuses(handles, count)))
+        !(is_bare_waitall && mproof_library_minds_statuses(handles, count)))
         call->statuses = mproof_requests_expose_statuses(call, entry, room);
 }
 

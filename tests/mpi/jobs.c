@@ -54,6 +54,63 @@ static void threads(void)
         pthread_join(ids[i], NULL);
 }
 
+static pthread_barrier_t all_started;
+
+struct talker {
+    pthread_t id;
+    int tag, in;
+    MPI_Request request;
+};
+
+static void *talk_in_crowd(void *self)
+{
+    struct talker *talker = self;
+    MPI_Irecv(&talker->in, 1, MPI_INT, 0, talker->tag, MPI_COMM_WORLD, &talker->request);
+    pthread_barrier_wait(&all_started);
+    MPI_Send(&rank, 1, MPI_INT, 0, talker->tag, MPI_COMM_WORLD);
+    return NULL;
+}
+
+/* More threads than have lanes, whose receives the main thread completes. */
+static void crowd(void)
+{
+    static struct talker talkers[300];
+    start_at(MPI_THREAD_MULTIPLE);
+    pthread_barrier_init(&all_started, NULL, COUNT(talkers));
+    for (int i = 0; i < COUNT(talkers); i++) {
+        talkers[i].tag = i;
+        pthread_create(&talkers[i].id, NULL, talk_in_crowd, &talkers[i]);
+    }
+    for (int i = 0; i < COUNT(talkers); i++) {
+        pthread_join(talkers[i].id, NULL);
+        MPI_Wait(&talkers[i].request, MPI_STATUS_IGNORE);
+    }
+}
+
+static void end_this_thread(MPI_Comm *comm, int *error, ...)
+{
+    (void)comm, (void)error;
+    pthread_exit(NULL);
+}
+
+static void *fail_to_send(void *unused)
+{
+    MPI_Send(&rank, 1, MPI_INT, ranks, 0, MPI_COMM_WORLD);
+    return unused;
+}
+
+static void thread_ends_inside(void)
+{
+    pthread_t id;
+    MPI_Errhandler handler;
+    start_at(MPI_THREAD_SERIALIZED);
+    MPI_Comm_create_errhandler(end_this_thread, &handler);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, handler);
+    pthread_create(&id, NULL, fail_to_send, NULL);
+    pthread_join(id, NULL);
+    usleep(200000);
+}
+
 static int on_delete(MPI_Comm comm, int key, void *value, void *state)
 {
     (void)comm, (void)key, (void)value, (void)state;
@@ -299,10 +356,12 @@ static void growth(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        {"barriers", barriers},     {"threads", threads},   {"callbacks", callbacks},
-        {"truncation", truncation}, {"children", children}, {"process_state", process_state},
-        {"sessions", sessions},     {"waiting", waiting},   {"growth", growth},
-        {"polling", polling},
+        {"barriers", barriers},   {"threads", threads},
+        {"callbacks", callbacks}, {"truncation", truncation},
+        {"crowd", crowd},         {"thread_ends_inside", thread_ends_inside},
+        {"children", children},   {"process_state", process_state},
+        {"sessions", sessions},   {"waiting", waiting},
+        {"growth", growth},       {"polling", polling},
     };
     (void)argc;
     return run_scenario(scenarios, COUNT(scenarios), argv[1]);

@@ -76,6 +76,21 @@ def test_many_threads_in_mpi(mpi):
     assert 0 < rank["mpi_seconds"] < rank["seconds"]
 
 
+def test_hundreds_of_threads_whose_receives_another_completes():
+    OURS.run(OURS.build("jobs.c"), "crowd", ranks=1)
+    assert calls_and_bytes() == {"MPI_Irecv": (300, 1200), "MPI_Send": (300, 1200),
+                                 "MPI_Wait": (300, 0)}
+    receives = named(table("calls"), "MPI_Irecv")
+    assert (receives["sizes_0"], receives["sizes_2"]) == (0, 300)
+
+
+def test_a_thread_that_ends_inside_mpi_has_left_it():
+    OURS.run(OURS.build("jobs.c"), "thread_ends_inside", ranks=1)
+    assert calls_and_bytes() == {"MPI_Send": (1, 0)}
+    (rank,) = table("ranks")
+    assert rank["seconds"] - rank["mpi_seconds"] > 0.19
+
+
 @each_family
 def test_sessions_need_no_mpi_init(mpi):
     if "has sessions" not in mpi.run_unchanged(mpi.build("jobs.c"), "sessions").stdout:

@@ -3,8 +3,14 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <sys/auxv.h>
 
 #include "wrapper/recording.h"
+
+enum {
+    /* The kernel maps nothing else that close below the first thread's stack. */
+    STACK_GAP_BYTES = 64 << 20
+};
 
 static MPROOF_THREAD_LOCAL struct {
     bool known;
@@ -28,13 +34,21 @@ __attribute__((cold)) static void find_stack(void)
     errno = saved_errno;
 }
 
+/* 0 unless it is the thread's own. For the first thread the C library would read all mappings. */
+static uintptr_t end_of_stack(uintptr_t sp)
+{
+    uintptr_t first_end = getauxval(AT_RANDOM); /* those bytes lie just above it */
+    if (first_end - sp < STACK_GAP_BYTES)
+        return first_end;
+    if (!stack.known)
+        find_stack();
+    return sp >= stack.start ? stack.end : 0;
+}
+
 void mproof_callpath_read(const struct mproof_caller *caller, uintptr_t *callers, int most,
                           struct mproof_trail *trail)
 {
-    if (!stack.known)
-        find_stack();
     struct mproof_frame frame = {.pc = caller->pc, .sp = caller->sp};
     trail->length = 0;
-    if (frame.sp >= stack.start)
-        mproof_unwind_with_trail(frame, caller->fp_slot, stack.end, callers, most, trail);
+    mproof_unwind_with_trail(frame, caller->fp_slot, end_of_stack(frame.sp), callers, most, trail);
 }

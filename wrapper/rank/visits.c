@@ -22,7 +22,7 @@ static struct mproof_poll_costs compiled_costs, python_costs;
 static pthread_key_t thread_key;
 static bool has_key;
 
-static void add_waiting(const struct mproof_site *site, int64_t ticks)
+static inline void add_waiting(const struct mproof_site *site, int64_t ticks)
 {
     MPROOF_SITE_ADD(site, wait_ticks, ticks);
     if (mproof_lane->number == MPROOF_MAIN_LANE)
@@ -102,7 +102,8 @@ void mproof_visit_end(int64_t left_ticks, int64_t bytes, int64_t volume,
     MPROOF_SITE_ADD(site, inside, -1);
     MPROOF_SITE_ADD(site, sizes[mproof_size_bin(bytes)], 1);
     MPROOF_SITE_ADD(site, ticks, ticks);
-    MPROOF_SITE_ADD(site, bytes, bytes);
+    if (bytes)
+        MPROOF_SITE_ADD(site, bytes, bytes);
     if (waiting == MPROOF_WAITS_THROUGHOUT) {
         add_waiting(site, ticks);
         visit->polled = site;
