@@ -160,7 +160,9 @@ static size_t find_outcome(void)
 bool mproof_library_minds_statuses(const MPI_Request *requests, int count)
 {
     static _Atomic size_t known_offset;
-    size_t offset = known_offset ? known_offset : (known_offset = find_outcome());
+    if (!known_offset)
+        known_offset = find_outcome();
+    size_t offset = known_offset;
     for (int i = 0; i < count && offset != SIZE_MAX && requests[i]; i++) {
         const struct outcome *done = (const void *)(empty_request + offset);
         const struct outcome *outcome = (const void *)((const char *)requests[i] + offset);

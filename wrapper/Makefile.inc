@@ -22,6 +22,7 @@ libmproof_la_SOURCES += \
 	wrapper/rank/pcontrol.c wrapper/rank/pcontrol.h \
 	wrapper/rank/phases.c wrapper/rank/phases.h \
 	wrapper/rank/polls.c wrapper/rank/polls.h \
+	wrapper/rank/pools.c wrapper/rank/pools.h \
 	wrapper/rank/python.c wrapper/rank/python.h \
 	wrapper/rank/rank.c wrapper/rank/rank.h \
 	wrapper/rank/shares.c wrapper/rank/shares.h \

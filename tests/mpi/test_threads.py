@@ -1,10 +1,12 @@
 """A rank's time in MPI is right, or unknown, whatever its threads do and whoever counts."""
 import math
+import os
 import platform
+import sys
 
 import pytest
 
-from families import OURS, table
+from families import HERE, OPEN_MPI, OURS, table
 
 each_source = pytest.mark.parametrize(
     "counters", ["none", "software"] if platform.machine() == "x86_64" else ["none"])
@@ -28,6 +30,14 @@ def test_time_outside_mpi_is_the_time_worked(scenario, counters):
             seconds, abs=0.15 * rank["seconds"])
     in_phases = sum(row["mpi_seconds"] for row in table("rank_phases"))
     assert in_phases == pytest.approx(sum(rank["mpi_seconds"] for rank in ranks), abs=0.01)
+
+
+def test_idle_blas_threads_are_not_taken_for_workers():
+    pytest.importorskip("mpi4py")
+    OPEN_MPI.run("taskset", "-c", ",".join(map(str, os.sched_getaffinity(0))),
+                 sys.executable, "-B", HERE / "blas.py",
+                 env={"MPROOF_COUNTERS": "none", "OPENBLAS_NUM_THREADS": 2})
+    assert table("ranks")[1]["mpi_seconds"] > 0.1
 
 
 @each_source

@@ -88,6 +88,8 @@ void mproof_lanes_move_others_clock(int64_t now_ticks, int step)
         on_clock = move_shared(&record->others_clock, now_ticks, step);
     /* Of two calls that overlap, the later finds the other thread inside. */
     if (step > 0 && !mproof_recording.follows_main &&
-        is_inside(is_main ? &record->others_clock : &record->mpi_clock))
-        record->follows_main = mproof_recording.follows_main = true;
+        is_inside(is_main ? &record->others_clock : &record->mpi_clock)) {
+        record->follows_main = true;
+        mproof_recording.follows_main = true;
+    }
 }

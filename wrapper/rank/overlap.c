@@ -4,25 +4,22 @@
  */
 #include "wrapper/rank/overlap.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "wrapper/rank/lanes.h"
+#include "wrapper/rank/pools.h"
 #include "wrapper/threads.h"
 
 enum {
     MOST_HELPERS = 16,
-    /* By default, and with one interval to spare. */
-    GNU_SPIN_MS = 40,
-    LLVM_SPIN_MS = 240,
+    BRIEF_BREAK_NS = 200000,   /* outside MPI, after which a pool is not taken to spin anew */
     INTERVAL_PER_LOOK = 1000,  /* times what a look costs */
     QUIET_INTERVAL_US = 20000, /* while no other thread runs */
 };
@@ -30,8 +27,6 @@ enum {
 _Atomic int64_t mproof_overlap_due_ticks = INT64_MAX;
 static mproof_lock lock;
 static pid_t *older_than_mpi;
-static int (*omp_in_parallel)(void);
-static int64_t openmp_spin_ms; /* how long its idle threads may spin */
 static int64_t main_runnable_ns;
 
 struct clocks {
@@ -50,6 +45,7 @@ static int64_t ended_threads_ns;
 /* Over the intervals that the rank spent in MPI. */
 static struct evidence {
     int64_t ns, worked_ns;
+    int64_t unbroken_ns; /* of work, since the rank was last outside for more than a moment */
     bool follows_main;
 } evidence;
 
@@ -115,21 +111,15 @@ static int64_t count_threads(void)
     return stat("/proc/self/task", &tasks) ? 1 : (int64_t)tasks.st_nlink - 2 - helper_count;
 }
 
-/* Between parallel regions, OpenMP's threads spin for a while. */
-static bool may_be_spinning(int64_t work_ns, int64_t threads)
-{
-    return omp_in_parallel && work_ns / 1000000 < (threads - 1) * openmp_spin_ms &&
-           !omp_in_parallel();
-}
-
 static void weigh(int64_t ns, int64_t outside_ns, int64_t work_ns, bool is_main)
 {
     if (evidence.follows_main != mproof_recording.follows_main)
         evidence = (struct evidence){.follows_main = true};
+    evidence.unbroken_ns = work_ns + (outside_ns < BRIEF_BREAK_NS ? evidence.unbroken_ns : 0);
     if (outside_ns <= ns / 10 && !mproof_recording.paused) {
         evidence.ns += ns;
         int64_t threads = work_ns > outside_ns + ns / 10 ? count_threads() : 0;
-        if (threads && !(is_main && may_be_spinning(work_ns, threads)))
+        if (threads && !(is_main && mproof_pools_explain(evidence.unbroken_ns, threads - 1)))
             evidence.worked_ns += MAX(work_ns - outside_ns * threads, 0);
     }
     mproof_record->overlap_ns = MIN(evidence.ns, evidence.worked_ns);
@@ -192,23 +182,12 @@ static void list_helpers(void)
     free(threads);
 }
 
-static void find_openmp(void)
-{
-    omp_in_parallel = dlsym(RTLD_DEFAULT, "omp_in_parallel");
-    openmp_spin_ms = dlsym(RTLD_DEFAULT, "kmp_get_blocktime") ? LLVM_SPIN_MS : GNU_SPIN_MS;
-    dlerror();
-    const char *policy = getenv("OMP_WAIT_POLICY");
-    if ((policy && strcasestr(policy, "active")) || getenv("GOMP_SPINCOUNT") ||
-        getenv("KMP_BLOCKTIME") || getenv("KMP_LIBRARY"))
-        openmp_spin_ms = INT32_MAX;
-}
-
 void mproof_overlap_start(bool watch_threads)
 {
     main_runnable_ns = read_runnable_ns(mproof_lane->tid);
     if (watch_threads) {
         list_helpers();
-        find_openmp();
+        mproof_pools_start();
         mproof_overlap_due_ticks = last.ticks = mproof_ticks();
         take_work_ns(last.ticks);
     }
