@@ -103,11 +103,14 @@ static void settle_status(void)
 static void wait_at_exit(int status, void *unused)
 {
     (void)unused;
-    bool succeeded = rank.has_finalized && status == 0;
-    if (!has_joined() || !(succeeded ? rank.waits_after_success : rank.waits_after_failure))
+    if (!has_joined())
         return;
-    fcloseall(); /* flushes as exit does; fflush would wait for a thread that is blocked in a read
-                  */
+    bool succeeded = rank.has_finalized && status == 0;
+    rank.link->has_succeeded = succeeded;
+    if (!(succeeded ? rank.waits_after_success : rank.waits_after_failure))
+        return;
+    /* Flushes as exit does; fflush would wait for a thread that is blocked in a read. */
+    fcloseall();
     settle_status();
     await_save(succeeded ? AFTER_SUCCESS_NS : AFTER_FAILURE_NS);
 }

@@ -35,7 +35,8 @@ struct mproof_link {
     cpu_set_t cpus[MPROOF_MOST_CPUS / CPU_SETSIZE];
     int32_t local_rank; /* 0 if not known */
     char program[65];
-    _Atomic bool has_ended; /* it lives on only to wait for the agent */
+    _Atomic bool has_ended;     /* it lives on only to wait for the agent */
+    _Atomic bool has_succeeded; /* it has finalized, and exits with 0 */
 
     /* From the agent. */
     struct mproof_node_facts facts;

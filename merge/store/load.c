@@ -115,9 +115,8 @@ static struct found read_file_at(const char *path, struct failure *failure)
     struct found found = {0};
     char *job = mproof_placeholder_job(path);
     if (job)
-        mproof_refuse(
-            &failure->why,
-            "holds no figures: its job is still in MPI_Init, or was killed before it could save");
+        mproof_refuse(&failure->why,
+                      "holds no figures: its job failed, and was killed before it could save");
     else
         found.profile = read_guarded(path, &failure->why);
     if (!found.profile)

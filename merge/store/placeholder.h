@@ -1,7 +1,7 @@
 /*
- * Holds a profile's name from before MPI_Init until the first save. It is a link that leads
+ * Holds a profile's name from a rank's failure until the first save. It is a link that leads
  * nowhere, so a shell's pattern finds it, but nothing that can be opened is ever less than a
- * profile.
+ * profile. A healthy job never has one: a program that goes through its folder would trip over it.
  */
 #ifndef MPROOF_PLACEHOLDER_H
 #define MPROOF_PLACEHOLDER_H

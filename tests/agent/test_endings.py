@@ -99,11 +99,26 @@ def test_merge_waits_for_the_agent_of_a_job_that_has_just_died():
     assert endings() == {0: ENDED_EARLY}
 
 
-def test_the_default_name_is_taken_before_a_rank_can_fail():
-    listing = "init 0:shell=ls>listing barrier raise=9"
-    run("mpirun", "-np", 2, *exports(MPROOF_OUTPUT=None), *job(listing), env=PROMPT, check=False)
-    (name,) = [name for name in Path("listing").read_text().split() if name.endswith(".h5")]
-    assert name.startswith("mproof-job-") and len(merged(name)["ranks"]) == 2
+def test_a_healthy_job_finds_no_dangling_link_in_its_folder():
+    look = "shell=find${IFS}.${IFS}-maxdepth${IFS}1${IFS}-ignore_readdir_race${IFS}-type${IFS}l>>links"
+    mpirun(*job(f"init {look} barrier finalize {look}"))
+    assert Path("links").read_text() == ""
+
+
+@pytest.mark.parametrize("end", ["raise=9", "finalize exit=3"])
+def test_a_failure_takes_the_name_while_the_first_save_is_held_up(end):
+    lock = Path(".run.h5.lock")
+    lock.mkdir()
+
+    def is_held():
+        lock.touch()  # or it would be taken for a dead holder's
+        return Path("run.h5").is_symlink()
+
+    with started("mpirun", "-np", 2, *exports(), *job(f"init barrier {end}"), env=PROMPT) as process:
+        until(is_held)
+        lock.rmdir()
+        assert len(merged()["ranks"]) == 2
+        finished(process)
 
 
 def test_the_placeholder_of_a_killed_job_is_explained_and_gives_way():

@@ -47,7 +47,7 @@ struct agent {
 
 struct census {
     size_t starting, running, died_early;
-    bool any_started;
+    bool any_started, any_failed;
     size_t in_mpi;
     uint64_t mpi_clocks; /* their sum stands still while no rank enters or leaves MPI */
 };
@@ -64,6 +64,7 @@ static struct census take_census(struct mproof_members *members)
          member++) {
         mproof_member_observe(member);
         census.any_started |= mproof_member_has_started(member);
+        census.any_failed |= member->died_ticks && !member->link->has_succeeded;
         if (mproof_member_has_finalized(member))
             continue;
         if (member->died_ticks)
@@ -76,6 +77,15 @@ static struct census take_census(struct mproof_members *members)
         census.in_mpi += !member->died_ticks && (clock & MPROOF_MPI_CLOCK_THREADS);
         census.mpi_clocks += clock;
     }
+    return census;
+}
+
+/* After a failure the launcher may return before the figures are saved. */
+static struct census observe_ranks(struct agent *agent)
+{
+    struct census census = take_census(&agent->node.members);
+    if (census.any_failed && census.any_started)
+        mproof_output_hold_name(&agent->saver.output);
     return census;
 }
 
@@ -191,7 +201,7 @@ static void watch_ranks(struct agent *agent)
     for (;;) {
         keep_ranks_waiting(&node->members, true);
         mproof_server_answer(&agent->server, node);
-        struct census census = take_census(&node->members);
+        struct census census = observe_ranks(agent);
         int hardware_ms = mproof_hardware_observe(node);
         if (!census.starting && !census.running)
             return;
@@ -224,6 +234,7 @@ static bool await_saver(struct agent *agent, double since)
                        agent->node.name);
             mproof_process_release_streams();
         }
+        observe_ranks(agent);
         keep_ranks_waiting(&agent->node.members, stalled <= STALLED_SECONDS);
         mproof_server_serve(&agent->server, &agent->node, LONGEST_TICK_MS);
     }

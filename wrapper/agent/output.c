@@ -10,6 +10,7 @@
 #include "common/memory.h"
 #include "common/settings.h"
 #include "merge/store/parts.h"
+#include "merge/store/placeholder.h"
 #include "merge/store/writer_socket.h"
 
 static char *absolute(const struct mproof_output *output, const char *path)
@@ -60,6 +61,7 @@ void mproof_output_open(struct mproof_output *output, const char *host, bool on_
     output->agent_name = mproof_format("agent-%.64s-%d", host, getpid());
     make_plain(output->agent_name);
     output->readers = -1;
+    pthread_mutex_init(&output->holding, NULL);
     if (on_several_nodes)
         mproof_meeting_attend(&output->meeting, output->start_folder, output->job,
                               output->agent_name);
@@ -74,6 +76,37 @@ void mproof_output_open(struct mproof_output *output, const char *host, bool on_
     free(path);
 }
 
+static void *put_placeholder(void *argument)
+{
+    struct mproof_output *output = argument;
+    pthread_mutex_lock(&output->holding);
+    if (output->path_to_hold)
+        mproof_placeholder_put(output->path_to_hold, output->job);
+    pthread_mutex_unlock(&output->holding);
+    return NULL;
+}
+
+void mproof_output_hold_name(struct mproof_output *output)
+{
+    pthread_t thread;
+    if (!output->holds_name && pthread_create(&thread, NULL, put_placeholder, output) == 0)
+        pthread_detach(thread);
+    output->holds_name = true;
+}
+
+static void set_path_to_hold(struct mproof_output *output, const char *path)
+{
+    pthread_mutex_lock(&output->holding);
+    output->path_to_hold = path;
+    pthread_mutex_unlock(&output->holding);
+}
+
+static void withdraw(struct mproof_output *output)
+{
+    set_path_to_hold(output, NULL);
+    mproof_publish_withdraw(output->places);
+}
+
 /* Another node may have made MPROOF_OUTPUT known since the last call. */
 static void claim_wanted_place(struct mproof_output *output)
 {
@@ -81,10 +114,11 @@ static void claim_wanted_place(struct mproof_output *output)
     char *path = wanted_path(output, output->name);
     if (!place->path || strcmp(path, place->path) != 0) {
         if (place->path)
-            mproof_publish_withdraw(place);
+            withdraw(output);
         *place = mproof_destination_at(path, output->job, output->agent_name);
         output->readers = mproof_writer_listen(path);
         mproof_publish_claim(place);
+        set_path_to_hold(output, place->path);
     }
     free(path);
 }
@@ -132,5 +166,5 @@ void mproof_output_close(struct mproof_output *output, const struct mproof_profi
     mproof_meeting_leave(&output->meeting);
     if (part && output->last_place < MPROOF_OUTPUT_PLACES)
         mproof_publish_join(&output->places[output->last_place], part, &output->meeting);
-    mproof_publish_withdraw(output->places);
+    withdraw(output);
 }

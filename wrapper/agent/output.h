@@ -2,6 +2,8 @@
 #ifndef MPROOF_OUTPUT_H
 #define MPROOF_OUTPUT_H
 
+#include <pthread.h>
+
 #include "wrapper/agent/publish.h"
 
 enum {
@@ -15,7 +17,9 @@ struct mproof_output {
     struct mproof_meeting meeting;
     struct mproof_destination places[MPROOF_OUTPUT_PLACES]; /* the first is the one wanted */
     int last_place;
-    bool has_saved;
+    bool has_saved, holds_name;
+    pthread_mutex_t holding;
+    const char *path_to_hold; /* under that lock; NULL before the claim and after the close */
     _Atomic int
         readers; /* see writer_socket.h; -1 until the path is known. Any thread may read it */
 };
@@ -25,6 +29,9 @@ void mproof_output_open(struct mproof_output *output, const char *host, bool on_
 
 /* Then, once a rank has told the program's name: readers know from here on what to wait for. */
 void mproof_output_claim(struct mproof_output *output, const char *program);
+
+/* Puts a placeholder at the path, if nothing is there. Never blocks, and may run beside a save. */
+void mproof_output_hold_name(struct mproof_output *output);
 
 /* Returns once the figures are safe. Failures are reported here. */
 void mproof_output_save(struct mproof_output *output, const struct mproof_profile *part,

@@ -244,7 +244,6 @@ void mproof_publish_claim(struct mproof_destination *destination)
             unlink(path);
         unlock(destination, 0);
     }
-    mproof_placeholder_put(path, destination->job);
 }
 
 /* Where the lock cannot be made at all, no other node can be renaming a profile into place. */

@@ -20,7 +20,7 @@ struct mproof_destination {
 struct mproof_destination mproof_destination_at(const char *path, const char *job,
                                                 const char *agent_name);
 
-/* Moves an earlier file aside, so that it cannot pass for the result, and puts a placeholder. */
+/* Moves an earlier file aside, so that it cannot pass for the result. */
 void mproof_publish_claim(struct mproof_destination *destination);
 
 /* Removes the job's placeholder, if nothing was saved in its place. */
