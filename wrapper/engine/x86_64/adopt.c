@@ -9,6 +9,7 @@
 enum {
     KERNEL_RESTORER_FLAG = 0x04000000,
     LONGEST_WAIT_US = 100000,
+    LISTINGS = 3,
 };
 
 struct elder {
@@ -24,24 +25,31 @@ static struct action library_action;
 
 static void add_elder(int32_t tid)
 {
+    for (int i = 0; i < elder_count; i++)
+        if (elders[i].tid == tid)
+            return;
     if (!(too_many |= elder_count == MOST_THREADS))
         elders[elder_count++].tid = tid;
 }
 
-void mproof_adopt_prepare(void)
+static void add_if_the_applications(int32_t tid)
 {
-    mproof_proc_each_other_thread(add_elder);
-    if (elder_count)
-        mproof_lineage_mark();
-}
-
-static void add_if_started_since(int32_t tid)
-{
-    for (int i = 0; i < elder_count; i++)
-        if (elders[i].tid == tid)
-            return;
     if (!mproof_thread_is_known(tid) && mproof_lineage_is_unmarked(tid))
         add_elder(tid);
+}
+
+/* The kernel's list breaks off at a thread that ends just then. */
+static void list_threads(void (*add)(int32_t tid))
+{
+    for (int i = 0; i < LISTINGS; i++)
+        mproof_proc_each_other_thread(add);
+}
+
+void mproof_adopt_prepare(void)
+{
+    list_threads(add_elder);
+    if (elder_count)
+        mproof_lineage_mark();
 }
 
 static void on_signal(int number, siginfo_t *info, void *frame)
@@ -96,7 +104,7 @@ void mproof_adopt_all(void)
 
     /* Until it has the signal, a thread can start others. pthread_create blocks it meanwhile. */
     int64_t deadline = mproof_ticks() + mproof_us_to_ticks(LONGEST_WAIT_US);
-    for (int done = 0; done < elder_count; mproof_proc_each_other_thread(add_if_started_since)) {
+    for (int done = 0; done < elder_count; list_threads(add_if_the_applications)) {
         for (int i = done; i < elder_count; i++)
             send_signal(&elders[i]);
         for (; done < elder_count; done++)
