@@ -1,6 +1,6 @@
 /*
- * What every wrapper does before and after it forwards a call. Polls, which may be made millions of
- * times a second, each get their own copy of it, from which the compiler drops what does not apply.
+ * What every wrapper does before and after it forwards a call. Those that may be called millions of
+ * times a second each get their own copy of it, from which the compiler drops what does not apply.
  */
 #ifndef MPROOF_CALL_H
 #define MPROOF_CALL_H

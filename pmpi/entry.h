@@ -12,8 +12,6 @@
 #include "wrapper/rank/callpath.h"
 #include "wrapper/rank/sites.h"
 
-#define MPROOF_INLINE static inline __attribute__((always_inline))
-
 typedef intptr_t mproof_word;
 typedef mproof_word (*mproof_target)(mproof_word, ...);
 

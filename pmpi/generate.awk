@@ -101,7 +101,7 @@ function gate(symbol, language, parameters,    names, count, i, role, roles, for
     printf "        .symbol = \"%s\", .language = MPROOF_%s,\n", symbol, language
     printf "        .position = {%s}};\n", roles ? roles : "0"
     printf "    mproof_word args[] = {0%s};\n", saved
-    printf "    MPROOF_FORWARD(%s, %s);\n}\n", facts ~ /CALL_POLL/ ? "_inline" : "", count ? actual : "0"
+    printf "    MPROOF_FORWARD(%s, %s);\n}\n", forms ~ /q/ && facts !~ /PREPARE|large = 1/ ? "_inline" : "", count ? actual : "0"
 }
 
 END {

@@ -6,6 +6,10 @@
 #include "common/hash.h"
 #include "wrapper/recording.h"
 
+enum {
+    SMALL_BYTES = 1024
+};
+
 struct request {
     struct request *next;
     MPI_Request handle;
@@ -67,9 +71,11 @@ int64_t mproof_requests_pending_bytes(void)
 /* Begins a request at a site, or ends it. */
 static void set_site(struct request *request, const struct mproof_site *site)
 {
-    int64_t change = (!!site - !!request->site) * request->traffic.volume;
-    atomic_store_explicit(&pending_bytes, mproof_requests_pending_bytes() + change,
-                          memory_order_relaxed);
+    if (request->traffic.volume >= SMALL_BYTES) {
+        int64_t change = (!!site - !!request->site) * request->traffic.volume;
+        atomic_store_explicit(&pending_bytes, mproof_requests_pending_bytes() + change,
+                              memory_order_relaxed);
+    }
     request->site = site;
 }
 
@@ -189,7 +195,8 @@ static void complete_one(const struct mproof_call *call, int index, int status,
     /* A receive that is freed before it completes has as a rule been cancelled. */
     if (request->site && request->receives && call->entry->payload == MPROOF_PAYLOAD_COMPLETE) {
         if (call->statuses)
-            volume = MIN(volume, mproof_status_bytes(call, status, request->of_file));
+            volume = mproof_status_bytes(call, status, request->of_file);
+        volume = MIN(volume, request->traffic.volume);
         mproof_sites_add_received(request->site, volume, request->alone);
     }
     traffic->volume += volume;

@@ -99,7 +99,7 @@ static inline void mproof_requests_after(struct mproof_call *call)
 /* The bytes that one of call->statuses reports. */
 int64_t mproof_status_bytes(const struct mproof_call *call, int index, bool of_file);
 
-/* The volume of the requests that are under way. */
+/* The volume of the requests that are under way, small ones aside. */
 int64_t mproof_requests_pending_bytes(void);
 
 /*

@@ -8,6 +8,8 @@
 /* A preloaded library has static thread storage, which costs no call and no allocation. */
 #define MPROOF_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
+#define MPROOF_INLINE static inline __attribute__((always_inline))
+
 /* NULL before MPI starts, when the job runs unprofiled, and in a forked child. */
 extern struct mproof_record *mproof_record;
 

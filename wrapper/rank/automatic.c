@@ -126,7 +126,7 @@ __attribute__((cold)) static struct path *add_path(const struct key *key)
     return *bucket = path;
 }
 
-static inline void add_times(struct path *path, const struct mproof_reading *total)
+MPROOF_INLINE void add_times(struct path *path, const struct mproof_reading *total)
 {
     int64_t ticks = total->ticks - last->ticks, mpi_ticks = total->mpi_ticks - last->mpi_ticks;
     if (mproof_recording.follows_main)
@@ -141,7 +141,7 @@ static inline void add_times(struct path *path, const struct mproof_reading *tot
 }
 
 /* Takes the times, and says whether to read the counters too. */
-static inline bool end_stretch(struct path *path, int64_t now_ticks)
+MPROOF_INLINE bool end_stretch(struct path *path, int64_t now_ticks)
 {
     struct mproof_reading total;
     mproof_record_read_times(mproof_record, now_ticks, &total);

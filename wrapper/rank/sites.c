@@ -73,14 +73,3 @@ struct mproof_site *mproof_sites_add(uintptr_t pc, unsigned function, const char
     mproof_lock_release(&lock);
     return site;
 }
-
-void mproof_sites_add_received(const struct mproof_site *site, int64_t bytes, bool alone)
-{
-    if (site->lane != mproof_lane->number && site != &mproof_no_site)
-        site = mproof_sites_find(site->pc, site->function, site->name);
-    MPROOF_SITE_ADD(site, bytes, bytes);
-    if (alone) {
-        MPROOF_SITE_ADD(site, sizes[mproof_size_bin(bytes)], 1);
-        MPROOF_SITE_ADD(site, sizes[0], -1);
-    }
-}

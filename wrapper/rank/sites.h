@@ -28,7 +28,7 @@ static inline _Atomic uint16_t *mproof_sites_bucket(uintptr_t pc, unsigned lane)
     return &mproof_site_buckets[mproof_hash_bucket(pc + lane, MPROOF_SITE_BUCKET_BITS)];
 }
 
-static inline struct mproof_site *mproof_sites_search(uintptr_t pc, unsigned function,
+MPROOF_INLINE struct mproof_site *mproof_sites_search(uintptr_t pc, unsigned function,
                                                       unsigned lane)
 {
     for (uint32_t index = *mproof_sites_bucket(pc, lane); index;) {
@@ -43,7 +43,7 @@ static inline struct mproof_site *mproof_sites_search(uintptr_t pc, unsigned fun
 struct mproof_site *mproof_sites_add(uintptr_t pc, unsigned function, const char *name);
 
 /* The site in which this thread counts. `name` must last. */
-static inline struct mproof_site *mproof_sites_find(uintptr_t pc, unsigned function,
+MPROOF_INLINE struct mproof_site *mproof_sites_find(uintptr_t pc, unsigned function,
                                                     const char *name)
 {
     struct mproof_site *site = mproof_sites_search(pc, function, mproof_lane->number);
@@ -73,6 +73,16 @@ static inline int mproof_size_bin(int64_t bytes)
  * Adds what a nonblocking receive got to the call that began it, which any thread may have made. If
  * that began nothing else, it moves up from the histogram's first bin.
  */
-void mproof_sites_add_received(const struct mproof_site *site, int64_t bytes, bool alone);
+static inline void mproof_sites_add_received(const struct mproof_site *site, int64_t bytes,
+                                             bool alone)
+{
+    if (site->lane != mproof_lane->number && site != &mproof_no_site)
+        site = mproof_sites_find(site->pc, site->function, site->name);
+    MPROOF_SITE_ADD(site, bytes, bytes);
+    if (alone) {
+        MPROOF_SITE_ADD(site, sizes[mproof_size_bin(bytes)], 1);
+        MPROOF_SITE_ADD(site, sizes[0], -1);
+    }
+}
 
 #endif

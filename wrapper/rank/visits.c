@@ -4,7 +4,6 @@
 #include <pthread.h>
 
 #include "wrapper/engine/gate.h"
-#include "wrapper/rank/overlap.h"
 
 enum {
     SIZE_CLASSES = 80,
@@ -45,20 +44,6 @@ void mproof_visits_settle_polls(int64_t now_ticks)
     add_waiting(mproof_visit.polled, ticks);
 }
 
-static inline void enter_at(int64_t ticks)
-{
-    if (mproof_visit.polls.ended_ticks)
-        mproof_visits_settle_polls(ticks);
-    mproof_visit.site->row->entered_ticks = mproof_visit.entered_ticks = ticks;
-    mproof_lane_move_clock(ticks, 1);
-    mproof_overlap_watch(ticks);
-}
-
-void mproof_visit_start_clock(void)
-{
-    enter_at(mproof_polls_read_clock(&mproof_visit.polls));
-}
-
 /* Four classes to each doubling, from 4 KiB up; below that, size hardly matters. */
 static inline int size_class(int64_t bytes)
 {
@@ -96,7 +81,8 @@ void mproof_visit_end(int64_t left_ticks, int64_t bytes, int64_t volume,
     struct mproof_visit *visit = &mproof_visit;
     const struct mproof_site *site = visit->site;
     if (!visit->entered_ticks)
-        enter_at(mproof_polls_guess_entry(&visit->polls, costs_of_polls(), left_ticks));
+        mproof_visit_enter_at(
+            mproof_polls_guess_entry(&visit->polls, costs_of_polls(), left_ticks));
     int64_t ticks = left_ticks - visit->entered_ticks;
     mproof_lane_move_clock(left_ticks, -1);
     MPROOF_SITE_ADD(site, inside, -1);

@@ -2,6 +2,7 @@
 #ifndef MPROOF_VISITS_H
 #define MPROOF_VISITS_H
 
+#include "wrapper/rank/overlap.h"
 #include "wrapper/rank/polls.h"
 #include "wrapper/rank/sites.h"
 
@@ -22,9 +23,18 @@ enum mproof_waiting {
 void mproof_visits_start(bool emulated);
 
 void mproof_visits_admit(void);
-void mproof_visit_start_clock(void);
+void mproof_visits_settle_polls(int64_t now_ticks);
 
-static inline const struct mproof_site *mproof_visit_begin(uintptr_t pc, unsigned function,
+MPROOF_INLINE void mproof_visit_enter_at(int64_t ticks)
+{
+    if (mproof_visit.polls.ended_ticks)
+        mproof_visits_settle_polls(ticks);
+    mproof_visit.site->row->entered_ticks = mproof_visit.entered_ticks = ticks;
+    mproof_lane_move_clock(ticks, 1);
+    mproof_overlap_watch(ticks);
+}
+
+MPROOF_INLINE const struct mproof_site *mproof_visit_begin(uintptr_t pc, unsigned function,
                                                            const char *name, bool is_poll)
 {
     if (!mproof_lane)
@@ -34,7 +44,7 @@ static inline const struct mproof_site *mproof_visit_begin(uintptr_t pc, unsigne
     mproof_visit.site = site;
     mproof_visit.entered_ticks = 0;
     if (!is_poll || !mproof_visit.polls.skips)
-        mproof_visit_start_clock();
+        mproof_visit_enter_at(mproof_polls_read_clock(&mproof_visit.polls));
     MPROOF_SITE_ADD(site, inside, 1);
     return site;
 }
@@ -47,7 +57,7 @@ void mproof_visit_end(int64_t left_ticks, int64_t bytes, int64_t volume,
                       enum mproof_waiting waiting);
 
 /* Instead of that, for a poll that was not timed and found nothing. */
-__attribute__((always_inline)) static inline void mproof_visit_end_untimed(void)
+MPROOF_INLINE void mproof_visit_end_untimed(void)
 {
     const struct mproof_site *site = mproof_visit.site;
     MPROOF_SITE_ADD(site, inside, -1);
@@ -59,8 +69,6 @@ __attribute__((always_inline)) static inline void mproof_visit_end_untimed(void)
 
 /* For a call that never returned, and that was left at some unknown time. */
 void mproof_visit_abandon(void);
-
-void mproof_visits_settle_polls(int64_t now_ticks);
 
 /* Brings this thread's time in MPI up to date, before a phase begins or ends. */
 static inline void mproof_visits_settle(void)
