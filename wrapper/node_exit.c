@@ -8,18 +8,23 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include "common/clock.h"
 #include "wrapper/node_socket.h"
+#include "wrapper/threads.h"
 
 #define AFTER_SUCCESS_NS INT64_C(30000000000)
 /* The other ranks of a failed job are left running for this long at most. */
 #define AFTER_FAILURE_NS INT64_C(3000000000)
+#define HOLD_SIGNAL SIGURG
+#define HOLD_MS 100
 
 static struct {
     struct mproof_link *link;
     pid_t pid;
     pthread_t exiting_thread;
+    _Atomic bool holds_threads;
     bool has_finalized;
     bool waits_after_success, waits_after_failure;
 } rank;
@@ -100,6 +105,32 @@ static void settle_status(void)
         sigaction(faults[i], &(struct sigaction){.sa_handler = stand_still}, NULL);
 }
 
+/* Not for good, since the rest of exit may need a lock that this thread has. */
+static void hold(int number)
+{
+    (void)number;
+    if (pthread_equal(pthread_self(), rank.exiting_thread))
+        return;
+    int saved_errno = errno;
+    while (rank.holds_threads)
+        poll(NULL, 0, HOLD_MS);
+    poll(NULL, 0, HOLD_MS);
+    errno = saved_errno;
+}
+
+/* Other threads would go on without what the destructors have closed, such as Fortran's units. */
+static void await_save_alone(int64_t longest_ns)
+{
+    pid_t *threads = mproof_threads_list();
+    rank.holds_threads = true;
+    sigaction(HOLD_SIGNAL, &(struct sigaction){.sa_handler = hold, .sa_flags = SA_RESTART}, NULL);
+    for (const pid_t *thread = threads; thread && *thread; thread++)
+        syscall(SYS_tgkill, rank.pid, *thread, HOLD_SIGNAL);
+    await_save(longest_ns);
+    rank.holds_threads = false;
+    free(threads);
+}
+
 static void wait_at_exit(int status, void *unused)
 {
     (void)unused;
@@ -112,7 +143,7 @@ static void wait_at_exit(int status, void *unused)
     /* Flushes as exit does; fflush would wait for a thread that is blocked in a read. */
     fcloseall();
     settle_status();
-    await_save(succeeded ? AFTER_SUCCESS_NS : AFTER_FAILURE_NS);
+    await_save_alone(succeeded ? AFTER_SUCCESS_NS : AFTER_FAILURE_NS);
 }
 
 /*

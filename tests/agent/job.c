@@ -120,6 +120,18 @@ static void *read_for_ever(void *stream)
     return NULL;
 }
 
+static void *exit_on_cue(void *path)
+{
+    await(path);
+    _exit(EXIT_FAILURE);
+}
+
+static void start_quitter(const char *path)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, exit_on_cue, (void *)path);
+}
+
 /* A thread that holds a stream's lock until the process ends. */
 static void start_reader(const char *value)
 {
@@ -240,6 +252,7 @@ static const struct {
     {"variable", print_variable},
     {"shell", shell},
     {"reader", start_reader},
+    {"quitter", start_quitter},
     {"exit", call_exit},
     {"raise", call_raise},
     {"chdir", change_folder},

@@ -141,19 +141,42 @@ def test_figures_are_safe_before_a_scheduler_kills_the_agent_with_the_job(end, c
     assert endings() == {0: ending} and named(merged()["phases"], "open")["seconds"] >= 0.02
 
 
+def mask_in(status, name):
+    """A set of signals from a status file in /proc; empty once the thread has gone."""
+    try:
+        return int(status.read_text().split(f"{name}:")[1].split()[0], 16)
+    except OSError:
+        return 0
+
+
 def test_a_rank_waits_only_after_its_destructors_and_keeps_its_status():
     with started(*job("init create=ready await=go finalize last=written exit=3"), env=PROFILED) as process:
         until(Path("ready").exists)
         send(agents(), signal.SIGSTOP)
         Path("go").touch()
         status = Path(f"/proc/{process.pid}/status")
-        until(lambda: process.poll() is not None
-              or int(status.read_text().split("SigIgn:")[1].split()[0], 16) >> signal.SIGTERM - 1 & 1)
+        until(lambda: process.poll() is not None or mask_in(status, "SigIgn") >> signal.SIGTERM - 1 & 1)
         assert Path("written").exists()
         process.terminate()
         send(agents(), signal.SIGCONT)
         assert finished(process).returncode == 3
     assert merged()["complete"]
+
+
+@pytest.mark.parametrize("end, code", [("finalize", 0), ("exit=3", 3)])
+def test_other_threads_stand_still_while_a_rank_waits(end, code):
+    with started(*job(f"init quitter=cue create=ready await=go {end}"), env=PROFILED) as process:
+        until(Path("ready").exists)
+        send(agents(), signal.SIGSTOP)
+        Path("go").touch()
+        # A handler blocks its own signal.
+        until(lambda: process.poll() is not None or any(
+            mask_in(status, "SigBlk") == 1 << signal.SIGURG - 1
+            for status in Path(f"/proc/{process.pid}/task").glob("*/status") if status.parent.name != str(process.pid)))
+        Path("cue").touch()
+        time.sleep(0.05)
+        send(agents(), signal.SIGCONT)
+        assert finished(process).returncode == code
 
 
 def test_a_thread_that_is_blocked_in_a_read_does_not_hang_the_exit():
