@@ -174,6 +174,10 @@ void mproof_explain_change(struct mproof_workspace *workspace, const struct mpro
     change->balance_ratio = mproof_ratio(change->load_balance, first->load_balance);
     change->communication_ratio =
         mproof_ratio(change->communication_efficiency, first->communication_efficiency);
-    if (is_clear(change->speedup))
+    if (!is_clear(change->speedup))
+        return;
+    if (isnan(first->useful_seconds + change->useful_seconds))
+        change->explanation = "no cause can be named, as the time in MPI is unknown";
+    else
         find_cause(workspace, first, change);
 }

@@ -1,5 +1,6 @@
 """mproof compare on profiles whose differences are known."""
 import json
+import math
 from pathlib import Path
 
 import pytest
@@ -134,3 +135,11 @@ def test_different_sources_are_noted():
         rank["dram_source"] = 3
     notes = compared(even_job(**STREAM).write("a.h5"), other.write("b.h5"))["notes"]
     assert len(notes) == 1 and "model in a.h5, but uncore in b.h5" in notes[0]
+
+
+def test_no_cause_is_named_without_the_time_in_mpi():
+    even_job(2, useful=math.nan, **STREAM).write("a.h5")
+    even_job(**STREAM).write("b.h5")
+    for runs in ("a.h5", "b.h5"), ("b.h5", "a.h5"):
+        row = change(compared(*runs))
+        assert row["cause"] is None and "unknown" in row["explanation"]
