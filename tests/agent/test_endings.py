@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import LIBRARY, MPROOF, merged, mproof, mpirun, named, run
+from harness import LIBRARY, MPROOF, TESTS, merged, mproof, mpirun, named, run
 from jobs import (ENDED_EARLY, FINALIZED, PROFILED, PROMPT, SHORT, STILL_RUNNING, agents, endings,
                   exports, files, finished, generate, in_namespaces, job, own_lines, processes, saved_so_far, send, settle,
                   started, table, until)
@@ -195,6 +195,22 @@ def test_an_unfinished_profile_outlasts_the_next_program_of_its_step():
         settle()
     (earlier,) = Path().glob("run-*.h5")
     assert named(merged(earlier)["phases"], "first") and named(merged()["phases"], "solve")
+
+
+def test_a_job_that_ends_during_a_save_leaves_one_profile():
+    """The first rank's symbols take long to read, and meanwhile the second one finalizes."""
+    Path("symbols.s").write_text("".join(f".type f{i}, %function\nf{i}: nop\n.size f{i}, .-f{i}\n"
+                                         for i in range(300000)))
+    run("mpicc", "-pthread", "-Wl,-z,noexecstack", f"-I{TESTS.parent}/include", TESTS / "agent/job.c", "symbols.s",
+        "-o", "large")
+    steps = "init barrier 1:create=ready 1:await=go finalize".split()
+    with started("mpirun", "-np", 2, *exports(), "./large", *steps) as process:
+        until(Path("ready").exists)
+        (agent,) = agents()
+        until(lambda: Path("run.h5").exists() or len(os.listdir(f"/proc/{agent}/task")) > 1)
+        Path("go").touch()
+        finished(process)
+    assert [path.name for path in Path().glob("*.h5")] == ["run.h5"] and merged()["complete"]
 
 
 def test_merge_gets_the_figures_of_this_moment_from_a_running_job():

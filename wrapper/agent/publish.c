@@ -51,11 +51,11 @@ struct mproof_destination mproof_destination_at(const char *path, const char *jo
     };
 }
 
-/* A complete profile takes no more figures: it is of an earlier program in the same job step. */
+/* Another agent's complete profile is of an earlier program in the same job step. */
 static bool is_growing(const struct mproof_destination *destination, const char *path)
 {
     struct mproof_file_label label = mproof_file_read_label(path);
-    return !strcmp(label.job, destination->job) && !label.complete;
+    return !strcmp(label.job, destination->job) && (!label.complete || destination->has_completed);
 }
 
 /* Where this job's profile is, if it has one: a later job may have moved it aside. */
@@ -79,6 +79,7 @@ static int write_profile(struct mproof_destination *destination,
     home = home ? home : destination->path;
     if (!error)
         error = mproof_file_write(profile, destination->lock.draft, home);
+    destination->has_completed |= !error && mproof_profile_is_complete(profile);
     if (!error && final)
         mproof_summary_print(profile, home);
     return error;

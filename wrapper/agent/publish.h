@@ -15,6 +15,7 @@ struct mproof_destination {
     char *path, *own_path, *parts_folder;
     struct mproof_folder_lock lock;
     bool uses_parts, has_profile;
+    bool has_completed; /* also by a save before the last, if the ranks ended during it */
 };
 
 struct mproof_destination mproof_destination_at(const char *path, const char *job,
