@@ -219,6 +219,17 @@ static void restartable(void)
 }
 #endif
 
+/* It is laid out like the description of a restartable sequence, and stored like one. */
+static void table_of_functions(void)
+{
+    const void *stored;
+    __asm__ volatile(".pushsection .data; .balign 32; 1: .quad 0, 2f, 8, 1b; .popsection\n"
+                     "lea 1b(%%rip), %%rax; mov %%rax, %0; 2:"
+                     : "=m"(stored)
+                     :
+                     : "rax");
+}
+
 static void floating_point_state(void)
 {
     CHECK(!fesetround(FE_UPWARD) && !feclearexcept(FE_ALL_EXCEPT));
@@ -281,4 +292,5 @@ SCENARIOS(SCENARIO(reloading), SCENARIO(jit_protected), SCENARIO(jit_writable),
           SCENARIO(jit_mapped_twice), SCENARIO(alignment_checks), SCENARIO(much_code),
           SCENARIO(fibers_and_jumps), SCENARIO(floating_point_state), SCENARIO(uncopyable),
           SCENARIO(paused), SCENARIO(stack_beside_unmapped_memory), SCENARIO(restartable),
-          SCENARIO(tiles), {"refused", fibers_and_jumps, refuse_executable_memory})
+          SCENARIO(tiles), SCENARIO(table_of_functions),
+          {"refused", fibers_and_jumps, refuse_executable_memory})

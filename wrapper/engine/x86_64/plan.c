@@ -13,6 +13,7 @@ enum {
     UNROLLED_INSTRUCTIONS = 96,
     MOST_COPIES = 12,
     INLINED_CALLS = 8,
+    RESTART_SIGNATURE = 0x53053053, /* that the kernel demands before a sequence's handler */
     SURE_LEAD = 3,
     MISS_WEIGHT = 2,
 };
@@ -142,9 +143,14 @@ static bool begins_restartable_sequence(const struct plan *plan, const struct st
     const struct {
         uint64_t version_and_flags, start, length, abort;
     } *sequence = (const void *)address;
-    return address % sizeof(*sequence) == 0 && mproof_is_readable(sequence) &&
-           sequence->start - after < PAGE_BYTES && sequence->length - 1 < PAGE_BYTES &&
-           !(uint32_t)sequence->version_and_flags;
+    if (address % sizeof(*sequence) || !mproof_is_readable(sequence) ||
+        sequence->start - after >= PAGE_BYTES)
+        return false;
+    uint32_t signature = 0;
+    const uint32_t *before_abort = (const uint32_t *)sequence->abort - 1;
+    if (mproof_is_readable(before_abort))
+        memcpy(&signature, before_abort, sizeof(signature));
+    return signature == RESTART_SIGNATURE;
 }
 
 bool mproof_plan_block(struct block *block, struct plan *plan)
