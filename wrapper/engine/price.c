@@ -112,6 +112,16 @@ struct price *mproof_price_choose(struct price_list *list, struct trace_traffic 
     return ring->current = price;
 }
 
+bool mproof_price_is_novel(const struct price *price)
+{
+    const struct price *other = price;
+    do {
+        if (other->length_class == price->length_class && (other->is_settled || other->is_tried))
+            return false;
+    } while ((other = other->variant) != price);
+    return true;
+}
+
 const struct price *mproof_price_nearest_settled(const struct price *price)
 {
     const struct price *nearest = NULL;
@@ -193,13 +203,12 @@ void mproof_price_settle(struct price *price, const struct window *window, enum 
     if (measured->bytes && (price->is_settled || measured->bytes * 4 >= warming->bytes)) {
         /* A change comes halfway through the gap on average, but a first sight is untypical. */
         if (window->is_regular && price->is_settled) {
-            take_back(price, price->proven_bytes ? price->charged_bytes / 2 : price->charged_bytes);
-            price->evidence /= price->proven_bytes ? 1 : 4;
-            price->proven_bytes += price->charged_bytes + measured->bytes;
-            if (window->was_surprised && contradicts(price, measured)) {
-                price->evidence = 0;
-                price->proven_bytes = measured->bytes;
-            }
+            take_back(price, price->is_proven ? price->charged_bytes / 2 : price->charged_bytes);
+            price->evidence /= price->is_proven ? 1 : 4;
+            price->is_proven = true;
+            if (window->was_surprised && contradicts(price, measured))
+                price->evidence = price->used_bytes = 0;
+            price->asked_bytes = price->used_bytes;
             price->charged_bytes = 0;
         }
         /* A window that new code has opened shows the old code at an unusual moment. */

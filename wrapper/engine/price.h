@@ -41,10 +41,12 @@ struct price {
     uint8_t length_class, roaming;
     uint8_t timings; /* how often its speed has been measured, up to a few */
     uint8_t sight;   /* of the last window that it learnt from */
-    bool is_settled, is_tried;
+    bool is_settled : 1, is_tried : 1;
+    bool is_proven : 1;          /* a second window has seen it */
     int64_t ratio[PRICED_KINDS]; /* in units of 2^-RATIO_SHIFT */
     int64_t charged_bytes;       /* at these ratios since a regular window saw it */
-    int64_t proven_bytes;        /* the same before that, since one last contradicted it */
+    int64_t used_bytes,
+        asked_bytes; /* since one last contradicted it; and when it was last looked at */
 
     /* What is to be charged for again at the next ratios, and its part of the window's
      * `wanted_bytes`. */
@@ -94,6 +96,9 @@ void mproof_trial_add(struct trial *sum, const struct trial *more);
 /* The one for the trace's latest use. When the list is full, the nearest; NULL if it has none. */
 struct price *mproof_price_choose(struct price_list *list, struct trace_traffic *trace,
                                   enum roaming_class roaming);
+
+/* Whether no window has seen its trace on a loop of this length in this context. */
+bool mproof_price_is_novel(const struct price *price);
 
 /* The same trace's best stand-in for a price that is not settled; NULL if there is none. */
 const struct price *mproof_price_nearest_settled(const struct price *price);

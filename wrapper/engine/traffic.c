@@ -9,6 +9,7 @@ enum {
     PROBE_PS = 200,
     REPORT_PS = 25000,
     TRUSTED_TIMINGS = 2,
+    NOTABLE_RATIO = (1 << RATIO_SHIFT) / 50,
 };
 
 static const uint8_t metric_of[PRICED_KINDS] = {
@@ -74,6 +75,7 @@ static void charge_at_price(struct traffic *traffic, struct price *price, int64_
     for (int kind = 0; kind < PRICED_KINDS; kind++)
         charge(traffic, price->trace, kind, mproof_at_ratio(bytes, price->ratio[kind]));
     price->charged_bytes += bytes;
+    price->used_bytes += bytes;
     if (price->sight == SAW_TURNOVER && traffic->window.stage == STAGE_CLOSED)
         traffic->unmodelled_bytes += mproof_at_ratio(bytes, price->ratio[TRAFFIC_DRAM_READ]);
 }
@@ -114,17 +116,16 @@ static void price_watched(struct traffic *traffic, struct trace_traffic *trace, 
     for (int kind = 0; kind < TRAFFIC_KINDS; kind++)
         seen.moved[kind] = trace->moved[kind];
     if (!price->is_tried) {
+        window->novel_bytes += mproof_price_is_novel(price) ? seen.bytes : 0;
         price->is_tried = true;
         price->next_tried = traffic->tried;
         traffic->tried = price;
-        window->novel_bytes += price->is_settled ? 0 : seen.bytes;
         window->wanted_bytes -= price->wanted_since == window->number ? price->wanted_bytes : 0;
         price->wanted_bytes = 0;
     }
     mproof_trial_add(&price->trials[window->stage != STAGE_WARMING], &seen);
     traffic->counts[MPROOF_WATCHED_BYTES] += seen.bytes;
-    window->surprise += (int64_t)seen.moved[TRAFFIC_DRAM_READ] * SAMPLE_BYTES -
-                        mproof_at_ratio(seen.bytes, price->ratio[TRAFFIC_DRAM_READ]);
+    window->foreseen_bytes += mproof_at_ratio(seen.bytes, price->ratio[TRAFFIC_DRAM_READ]);
 
     /* While the model warms up its misses are too many, so a price is better where there is one. */
     if (window->stage == STAGE_WARMING && price->is_settled)
@@ -134,6 +135,13 @@ static void price_watched(struct traffic *traffic, struct trace_traffic *trace, 
     count_probing_time(traffic, trace, price);
     for (int kind = 0; kind < TRAFFIC_KINDS; kind++)
         trace->moved[kind] = 0;
+}
+
+/* A proven price of next to nothing stays right for as long as the thread does not roam. */
+static bool can_go_stale(const struct price *price)
+{
+    return price->roaming != ROAMS_NEVER || !price->is_proven ||
+           price->ratio[TRAFFIC_DRAM_READ] > NOTABLE_RATIO;
 }
 
 static void price_trace(struct traffic *traffic, struct trace_traffic *trace)
@@ -146,8 +154,11 @@ static void price_trace(struct traffic *traffic, struct trace_traffic *trace)
     }
     if (trace->plain.bytes && price->is_settled) {
         charge_at_price(traffic, price, trace->plain.bytes);
-        if (price->roaming != ROAMS_NEVER)
-            mproof_window_note_charge(&traffic->window, price->charged_bytes, price->proven_bytes);
+        /* A window may well miss the trace that it was opened for, so asking is what counts. */
+        if (can_go_stale(price) &&
+            mproof_window_note_charge(&traffic->window, price->used_bytes - price->asked_bytes,
+                                      price->asked_bytes))
+            price->asked_bytes = price->used_bytes;
     } else if (trace->plain.bytes) {
         guess(traffic, price, trace->plain.bytes);
     }

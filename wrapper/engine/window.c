@@ -83,7 +83,14 @@ static void begin_stage(struct window *window, enum stage stage, int64_t active_
     window->checked_cost = cost_so_far(window);
     window->stage_began = active_ticks;
     window->next_check = active_ticks + mproof_us_to_ticks(SHORTEST_STAGE_US);
-    window->stage_misses = window->misses = window->surprise = window->bytes = 0;
+    window->misses = window->foreseen_bytes = window->bytes = 0;
+}
+
+static void begin_warming(struct window *window, int64_t active_ticks)
+{
+    window->warming_began = active_ticks;
+    window->warming_misses = 0;
+    begin_stage(window, STAGE_WARMING, active_ticks);
 }
 
 static bool weighs_much(const struct window *window, int64_t bytes)
@@ -95,11 +102,14 @@ static bool weighs_much(const struct window *window, int64_t bytes)
  * A price is looked at again each time its use has grown by half, so that no error outweighs what
  * has been checked. Where windows have turned out dear, the steps are longer and need credit.
  */
-void mproof_window_note_charge(struct window *window, int64_t since, int64_t before)
+bool mproof_window_note_charge(struct window *window, int64_t since, int64_t before)
 {
     int dear = window->dear_windows[window->roaming];
-    window->has_overdue_price |= weighs_much(window, since) && 2 * since >> 2 * dear > before &&
-                                 (dear ? window->credit_ticks > 0 : can_overdraw(window));
+    bool is_overdue = window->stage == STAGE_CLOSED && weighs_much(window, since) &&
+                      2 * since >> 2 * dear > before &&
+                      (dear ? window->credit_ticks > 0 : can_overdraw(window));
+    window->has_overdue_price |= is_overdue;
+    return is_overdue;
 }
 
 static bool has_unpriced_code(struct window *window, int64_t now)
@@ -125,13 +135,19 @@ static void open_if_due(struct window *window, int64_t now, int64_t active_ticks
     window->gap_bytes = window->bytes;
     window->gap_ticks = active_ticks - window->stage_began;
     window->opened = active_ticks;
-    begin_stage(window, STAGE_WARMING, active_ticks);
+    begin_warming(window, active_ticks);
+}
+
+/* Code that prices say will miss is not taken to have stopped before it has had its chance. */
+static int64_t misses_due(const struct window *window)
+{
+    return MPROOF_MAX(window->misses, window->foreseen_bytes / SAMPLE_BYTES);
 }
 
 /* At the rate since the last check, turning the model over would cost more than it is worth. */
 static bool is_quiet(const struct window *window, uint32_t capacity)
 {
-    return window->misses * mproof_us_to_ticks(DEAREST_TURNOVER_US) <
+    return misses_due(window) * mproof_us_to_ticks(DEAREST_TURNOVER_US) <
            (cost_so_far(window) - window->checked_cost) * capacity;
 }
 
@@ -144,18 +160,17 @@ static bool was_only_a_lull(const struct window *window, int64_t active_ticks, u
 
 static bool is_warm(struct window *window, int64_t active_ticks, uint32_t capacity)
 {
-    int64_t elapsed = active_ticks - window->stage_began;
-    if (window->stage_misses + window->misses >= capacity ||
-        elapsed > mproof_us_to_ticks(LONGEST_WARMING_US))
-        return true;
-    if (active_ticks < window->next_check)
+    int64_t elapsed = active_ticks - window->warming_began;
+    bool is_over = window->warming_misses + misses_due(window) >= capacity ||
+                   elapsed > mproof_us_to_ticks(LONGEST_WARMING_US);
+    if (!is_over && active_ticks < window->next_check)
         return false;
-    bool quiet = is_quiet(window, capacity);
-    window->stage_misses += window->misses;
-    window->misses = 0;
+    is_over |= is_quiet(window, capacity);
+    window->warming_misses += misses_due(window);
+    window->misses = window->foreseen_bytes = 0;
     window->checked_cost = cost_so_far(window);
     window->next_check = active_ticks + elapsed / 2;
-    return quiet;
+    return is_over;
 }
 
 static bool has_measured(const struct window *window, int64_t active_ticks)
@@ -175,10 +190,11 @@ static void close_window(struct window *window, int64_t now, int64_t active_tick
 {
     int64_t cost = cost_so_far(window);
     window->credit_ticks -= cost;
-    bool confirmed = llabs(window->surprise) / SAMPLE_BYTES * CONFIRMED_RATIO <= window->misses;
+    int64_t surprise = llabs(window->misses - window->foreseen_bytes / SAMPLE_BYTES);
+    bool confirmed = surprise * CONFIRMED_RATIO <= window->misses;
     window->opens_at = moment_on_grid(now, cost * REGULAR_SHARE * (confirmed ? 2 : 1) * 3 / 4);
     window->may_open_at = moment_on_grid(now, cost * TOTAL_SHARE * 3 / 4);
-    window->was_surprised = llabs(window->surprise) / SAMPLE_BYTES * 2 > window->misses;
+    window->was_surprised = surprise * 2 > window->misses;
     uint8_t *dear = &window->dear_windows[window->opened_roaming];
     *dear =
         cost < mproof_us_to_ticks(CHEAP_WINDOW_US) ? 0 : MPROOF_MIN(*dear + 1, MOST_DEAR_WINDOWS);
@@ -194,18 +210,18 @@ static void move_on(struct window *window, int64_t now, int64_t active_ticks, ui
         window->novel_bytes * 2 > window->beat_bytes && cost_so_far(window) < window->credit_ticks;
     /* What new code misses while it loads its data says nothing about the rest of its run. */
     if (enters_new_phase(window) || (novel && has_time && window->stage == STAGE_MEASURING)) {
-        begin_stage(window, STAGE_WARMING, active_ticks);
+        begin_warming(window, active_ticks);
     } else if (window->stage == STAGE_MEASURING) {
         if (!has_measured(window, active_ticks))
             return;
         window->began_too_soon = was_only_a_lull(window, active_ticks, capacity);
+        window->warming_misses += misses_due(window);
         if (window->began_too_soon)
             begin_stage(window, STAGE_WARMING, active_ticks);
         else
             close_window(window, now, active_ticks);
     } else if (is_warm(window, active_ticks, capacity)) {
-        window->warming_ticks = active_ticks - window->stage_began;
-        window->warming_misses = window->stage_misses + window->misses;
+        window->warming_ticks = active_ticks - window->warming_began;
         begin_stage(window, STAGE_MEASURING, active_ticks);
     }
 }

@@ -34,13 +34,13 @@ struct window {
     int64_t wanted_bytes;   /* since the last window, by unsettled traces that this has not seen */
     int64_t largest_wanted; /* the most of that by one trace that is worth an overdraft */
     int64_t misses;         /* sampled, since this stage's last check */
-    int64_t surprise;       /* bytes missed in this stage beyond what the prices foresaw */
+    int64_t foreseen_bytes; /* that the prices would have had it miss */
     int64_t cost_ticks;     /* of this window */
     bool has_overdue_price;
 
     /* Times are in the thread's active ticks, but for the moments to open. */
-    int64_t opened, stage_began, next_check, warming_ticks, last_beat;
-    int64_t checked_cost, stage_misses, warming_misses, gap_bytes, gap_ticks;
+    int64_t opened, stage_began, next_check, warming_began, warming_ticks, last_beat;
+    int64_t checked_cost, warming_misses, gap_bytes, gap_ticks;
     int64_t opens_at, may_open_at; /* the second if there is code without a price */
 
     int64_t credit_ticks;
@@ -49,8 +49,9 @@ struct window {
 
 void mproof_window_init(struct window *window);
 
-/* A price has been used for so many bytes since a window saw it, and so many before. */
-void mproof_window_note_charge(struct window *window, int64_t since, int64_t before);
+/* A price has been used for so many bytes since a window saw it, and so many before. True if that
+ * opens a window. */
+bool mproof_window_note_charge(struct window *window, int64_t since, int64_t before);
 
 /* Moves to the stage that is due. `capacity` is the model's, in sampled lines. */
 void mproof_window_beat(struct window *window, int64_t now, int64_t active_ticks,

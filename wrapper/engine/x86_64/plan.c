@@ -15,6 +15,7 @@ enum {
     INLINED_CALLS = 8,
     RESTART_SIGNATURE = 0x53053053, /* that the kernel demands before a sequence's handler */
     SURE_LEAD = 3,
+    LONGEST_LEAD = 100,
     MISS_WEIGHT = 2,
 };
 
@@ -220,7 +221,7 @@ void mproof_block_note_target(struct block *block, uintptr_t target)
     if (!block->target_lead)
         block->target = target;
     int lead = block->target_lead + (block->target == target ? 1 : -MISS_WEIGHT);
-    block->target_lead = MPROOF_MIN(MPROOF_MAX(lead, 0), UINT8_MAX);
+    block->target_lead = MPROOF_MIN(MPROOF_MAX(lead, 0), LONGEST_LEAD);
 }
 
 static uintptr_t usual_target(const struct block *block)
