@@ -90,6 +90,7 @@ struct mproof_record_phase {
     uint16_t parent; /* the phase in which it first began, an earlier row; or MPROOF_NO_PHASE */
     uint8_t kind;    /* enum mproof_phase_kind */
     uint8_t path_length;
+    uint8_t shares_inner; /* a phase that began in it has also begun elsewhere */
     struct mproof_place path[MPROOF_PATH_DEPTH]; /* each lies inside a call instruction */
     _Atomic uint32_t version;                    /* odd while the fields below change */
     uint32_t opening;                            /* 1 + its row of `openings`; 0 while closed */

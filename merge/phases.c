@@ -161,7 +161,9 @@ static void list_as_tree(struct mproof_analysis *analysis, struct mproof_phase *
             phase->depth = parent->depth + 1;
             take_from_parent(parent, phase);
         }
-        phase->self_seconds = mproof_own_seconds(&phase->dot);
+        phase->self_seconds = analysis->profile->phases.rows[index].shares_inner
+                                  ? NAN
+                                  : mproof_own_seconds(&phase->dot);
         listed[index] = analysis->phases.count;
         analysis->phases.rows[analysis->phases.count++] = *phase;
     }

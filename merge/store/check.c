@@ -28,6 +28,7 @@ static inline const char *fault_of(const struct mproof_profile *profile,
     uint32_t number = *mproof_cell(row, column);
     switch (column->kind) {
     case MPROOF_COLUMN_NUMBER:
+    case MPROOF_COLUMN_OPTIONAL_FLAG:
         return number > column->detail ? "is out of range" : NULL;
     case MPROOF_COLUMN_RANK:
         return number >= profile->world_size ? "is not a rank of the job" : NULL;

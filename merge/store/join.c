@@ -126,6 +126,10 @@ static void adopt_table(struct mproof_join *join, struct mproof_profile *part,
             memcpy(place, row, row_bytes);
         to->count += is_new;
     }
+    for (size_t i = 0; id == MPROOF_TABLE_phases && i < from->count; i++) {
+        join->whole->phases.rows[places[i]].shares_inner |= part->phases.rows[i].shares_inner;
+        mproof_rows_meet_parent(join->whole, places[i], part->phases.rows[i].parent);
+    }
     free(places);
 }
 

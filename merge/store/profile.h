@@ -89,6 +89,7 @@ struct mproof_phase_row {
     mproof_text name;
     uint32_t parent; /* the phase in which it first began, or MPROOF_NO_ROW */
     uint32_t automatic;
+    uint32_t shares_inner; /* a phase that began in it has also begun elsewhere */
 };
 
 struct mproof_rank_phase_row {

@@ -31,6 +31,7 @@ struct reader {
 
 struct dataset {
     const char *name;
+    const struct mproof_column *columns;
     hid_t id, type;
     size_t row_bytes, count, slice_rows;
 };
@@ -135,6 +136,7 @@ static bool has_columns(struct reader *reader, const struct dataset *dataset, hi
                                       H5Tget_size(stored);
         bool present =
             (fits && same_kind(found, wanted)) ||
+            (index < 0 && dataset->columns[i].kind == MPROOF_COLUMN_OPTIONAL_FLAG) ||
             mproof_refuse(reader->why,
                           "is damaged: the column %s of %s is missing or has the wrong type", name,
                           dataset->name);
@@ -234,7 +236,9 @@ static bool read_slice(struct reader *reader, const struct dataset *dataset, siz
 /* Rows are checked as they arrive, so that a huge table of nonsense is refused at its start. */
 static bool read_table(struct reader *reader, enum mproof_table_id id, size_t most_rows)
 {
-    struct dataset dataset = {.name = mproof_schema[id].name, .type = mproof_hdf5_row_type(id)};
+    struct dataset dataset = {.name = mproof_schema[id].name,
+                              .columns = mproof_schema[id].columns,
+                              .type = mproof_hdf5_row_type(id)};
     struct mproof_table *table = mproof_table_of(reader->profile, id);
     bool read = open_dataset(reader, &dataset, most_rows);
     if (read)

@@ -79,6 +79,14 @@ void mproof_rows_prefer_marked_phases(struct mproof_profile *profile)
     free(automatic);
 }
 
+void mproof_rows_meet_parent(struct mproof_profile *profile, uint32_t phase, uint32_t parent)
+{
+    uint32_t parents[] = {profile->phases.rows[phase].parent, parent};
+    for (int i = 0; parents[0] != parents[1] && i < 2; i++)
+        if (parents[i] != MPROOF_NO_ROW)
+            profile->phases.rows[parents[i]].shares_inner = true;
+}
+
 /* Moves row i to map[i] in place, because the largest table is most of the memory in use. */
 static void permute(struct mproof_profile *profile, enum mproof_table_id id, uint32_t *map)
 {

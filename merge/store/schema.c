@@ -71,7 +71,8 @@ static const struct mproof_column threads_columns[] = {
 
 #define THIS struct mproof_phase_row
 static const struct mproof_column phases_columns[] = {
-    TEXT(name), OPTIONAL_ROW(parent, phases), NUMBER(automatic, 1)};
+    TEXT(name), OPTIONAL_ROW(parent, phases), NUMBER(automatic, 1),
+    COLUMN("shares_inner", shares_inner, OPTIONAL_FLAG, 1, "")};
 #undef THIS
 
 #define THIS struct mproof_rank_phase_row

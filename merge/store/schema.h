@@ -20,6 +20,7 @@ enum mproof_table_id {
 
 enum mproof_column_kind {
     MPROOF_COLUMN_NUMBER,        /* uint32_t, at most `detail` */
+    MPROOF_COLUMN_OPTIONAL_FLAG, /* the same; 0 where a file lacks the column */
     MPROOF_COLUMN_RANK,          /* uint32_t, below the world's size */
     MPROOF_COLUMN_TEXT,          /* mproof_text */
     MPROOF_COLUMN_ROW,           /* uint32_t, a row of the table `detail` */

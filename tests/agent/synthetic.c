@@ -197,8 +197,8 @@ struct mproof_profile *synthetic_part(const struct synthetic_job *job, uint32_t 
     part->world_size = job->ranks;
     add_type(&maker, type);
     for (uint32_t phase = 0; phase < job->phases; phase++) {
-        *mproof_profile_add_phase(part) =
-            (struct mproof_phase_row){numbered(&maker, "phase", phase), MPROOF_NO_ROW, false};
+        *mproof_profile_add_phase(part) = (struct mproof_phase_row){
+            numbered(&maker, "phase", phase), MPROOF_NO_ROW, false, false};
         mproof_profile_add_node_phase(part)->phase = phase;
     }
 

@@ -246,6 +246,19 @@ def test_self_time_does_not_depend_on_which_rank_is_longest():
     assert named(profile.merged()["phases"], "solve")["self_seconds"] is None
 
 
+def test_self_time_is_unknown_if_nodes_run_an_inner_phase_under_different_parents():
+    for rank in range(2):
+        part = Profile(world_size=2)
+        part.node(f"node{rank}")
+        part.rank(9, 9, rank=rank)
+        parents = [part.phase(name, (3, 3)) for name in ("read", "write", "solve")]
+        part.phase("file", (1, 1), parent=parents[rank])
+        part.phase("dot", (1, 1), parent=parents[2])
+        part.write(f"part{rank}.h5")
+    assert {row["name"]: row["self_seconds"] for row in merged("part0.h5", "part1.h5")["phases"]} == {
+        "read": None, "write": None, "solve": approx(2), "file": 1, "dot": 1}
+
+
 @pytest.mark.parametrize("figures, words", [
     (dict(flops=1, dram=9), None),
     (dict(flops=0.1, dram=0.9), "so far below every roof"),

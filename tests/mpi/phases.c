@@ -47,6 +47,24 @@ static void nested(void)
     mproof_phase_end("whole");
 }
 
+static void phase_within(const char *outer, const char *inner)
+{
+    mproof_phase_begin(outer);
+    phase(inner, 100);
+    mproof_phase_end(outer);
+}
+
+static void several_parents(void)
+{
+    start();
+    phase_within("smooth", "halo");
+    phase_within("residual", "halo");
+    phase_within(rank ? "write" : "read", "file");
+    phase_within("solve", "dot");
+    phase_within("solve", "dot");
+    MPI_Finalize();
+}
+
 static void one_rank_marks(void)
 {
     start();
@@ -271,6 +289,7 @@ int main(int argc, char **argv)
         {"killed", killed},
         {"automatic", automatic},
         {"rapid", rapid},
+        {"several_parents", several_parents},
         {"interrupted", interrupted},
         {"automatic_exits", automatic_exits},
     };

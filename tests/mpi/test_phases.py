@@ -67,6 +67,12 @@ def test_too_many_names_go_to_an_overflow_row():
     assert len(phase_warnings()) == 1
 
 
+def test_self_time_is_unknown_where_an_inner_phase_also_runs_elsewhere():
+    run_phases("several_parents", ranks=2)
+    unknown = {row["name"] for row in merged()["phases"] if row["self_seconds"] is None}
+    assert unknown == {"smooth", "residual", "read", "write"}
+
+
 def test_nesting_past_the_limit_loses_only_the_innermost():
     run_phases("deep")
     assert set(flops()) == {"after", *(f"level {level}" for level in range(255))}

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "merge/store/rows.h"
 #include "wrapper/agent/part_builder.h"
 
 /* Without a line, the offset is what keeps two calls in one function apart. */
@@ -73,12 +74,14 @@ static uint32_t enter_phase(struct mproof_part_builder *builder, const struct mp
     struct mproof_profile *part = builder->part;
     mproof_text name = name_phase(builder, record, phase);
     uint32_t row = mproof_keys_find(&builder->phases, &name, sizeof(name));
-    if (row != MPROOF_NO_ROW)
-        return row;
     uint32_t parent = parent_of(builder, record, phase);
+    if (row != MPROOF_NO_ROW) {
+        mproof_rows_meet_parent(part, row, parent);
+        return row;
+    }
     row = mproof_keys_number(&builder->phases, &name, sizeof(name));
     *mproof_profile_add_phase(part) = (struct mproof_phase_row){
-        name, parent, record->phases[phase].kind == MPROOF_PHASE_AUTOMATIC};
+        name, parent, record->phases[phase].kind == MPROOF_PHASE_AUTOMATIC, false};
     mproof_profile_add_node_phase(part)->phase = row;
     return row;
 }
@@ -102,6 +105,7 @@ void mproof_part_add_phases(struct mproof_part_builder *builder,
                 (struct mproof_rank_phase_row){.rank = rank->row, .phase = phase};
         struct mproof_rank_phase_row *row = &part->rank_phases.rows[index];
         struct mproof_times times = mproof_part_times(builder, rank, &figures);
+        part->phases.rows[phase].shares_inner |= rank->record->phases[i].shares_inner != 0;
         row->calls += (double)calls;
         row->times.seconds += times.seconds;
         row->times.mpi_seconds += times.mpi_seconds;

@@ -174,11 +174,20 @@ static void close_phase(struct open_phase *open, int64_t now_ticks)
     free_openings[free_count++] = opening;
 }
 
+static void check_parent(uint32_t phase)
+{
+    uint32_t parents[] = {mproof_record->phases[phase].parent, find_parent()};
+    for (int i = 0; parents[0] != parents[1] && i < 2; i++)
+        if (parents[i] != MPROOF_NO_PHASE)
+            mproof_record->phases[parents[i]].shares_inner = true;
+}
+
 static bool open_phase(uint32_t phase, int64_t now_ticks)
 {
     int opening = take_opening();
     if (opening < 0)
         return false;
+    check_parent(phase);
     open_phases[open_count++] =
         (struct open_phase){.phase = phase, .thread = &this_thread, .depth = 1};
     struct mproof_record_phase *row = &mproof_record->phases[phase];
