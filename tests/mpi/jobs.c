@@ -292,6 +292,20 @@ static void polls_and_work(void)
     poll_in_vain(5000, 40);
 }
 
+static void polls_and_bursts(void)
+{
+    for (int burst = 0; burst < 200; burst++) {
+        poll_in_vain(100, 0);
+        work(1000);
+    }
+}
+
+static void only_bursts(void)
+{
+    for (int burst = 0; burst < 200; burst++)
+        work(1000);
+}
+
 static void polls_and_a_pause(void)
 {
     poll_in_vain(2500, 0);
@@ -301,10 +315,9 @@ static void polls_and_a_pause(void)
 
 static void polling(void)
 {
-    static const struct scenario loops[] = {{"polls", only_polls},
-                                            {"work", only_work},
-                                            {"both", polls_and_work},
-                                            {"pause", polls_and_a_pause}};
+    static const struct scenario loops[] = {
+        {"polls", only_polls},        {"work", only_work},         {"both", polls_and_work},
+        {"pause", polls_and_a_pause}, {"mixed", polls_and_bursts}, {"bursts", only_bursts}};
     char name[16];
     start();
     for (int loop = 0; loop < 50 * COUNT(loops); loop++) {
@@ -313,6 +326,26 @@ static void polling(void)
         loops[loop / 50].run();
         mproof_phase_end(name);
     }
+}
+
+/* Both ranks share one core. The last prints how long it polled. */
+static void crowded_out(void)
+{
+    cpu_set_t core;
+    MPI_Request request;
+    start();
+    int cpu = sched_getcpu();
+    MPI_Bcast(&cpu, 1, MPI_INT, 0, MPI_COMM_WORLD);
+    CPU_ZERO(&core);
+    CPU_SET(cpu, &core);
+    CHECK(!sched_setaffinity(0, sizeof core, &core));
+    double seconds = -MPI_Wtime();
+    work(rank ? 0 : 100000000);
+    MPI_Ibarrier(MPI_COMM_WORLD, &request);
+    for (int done = 0; !done;)
+        MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+    if (rank)
+        printf("%f\n", seconds + MPI_Wtime());
 }
 
 static long resident_kib(void)
@@ -356,12 +389,19 @@ static void growth(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        {"barriers", barriers},   {"threads", threads},
-        {"callbacks", callbacks}, {"truncation", truncation},
-        {"crowd", crowd},         {"thread_ends_inside", thread_ends_inside},
-        {"children", children},   {"process_state", process_state},
-        {"sessions", sessions},   {"waiting", waiting},
-        {"growth", growth},       {"polling", polling},
+        {"barriers", barriers},
+        {"threads", threads},
+        {"callbacks", callbacks},
+        {"truncation", truncation},
+        {"crowd", crowd},
+        {"crowded_out", crowded_out},
+        {"thread_ends_inside", thread_ends_inside},
+        {"children", children},
+        {"process_state", process_state},
+        {"sessions", sessions},
+        {"waiting", waiting},
+        {"growth", growth},
+        {"polling", polling},
     };
     (void)argc;
     return run_scenario(scenarios, COUNT(scenarios), argv[1]);

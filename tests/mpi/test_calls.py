@@ -120,7 +120,7 @@ def test_waiting_is_told_from_transfer():
 def test_a_polling_loop_is_waiting_and_work_between_polls_is_not(counters):
     OURS.run(OURS.build("jobs.c"), "polling", ranks=1,
              env={"OMPI_MCA_mpi_yield_when_idle": 0, "MPROOF_COUNTERS": counters})
-    assert calls_and_bytes() == {"MPI_Iprobe": (3 * 50 * 5000, 0)}
+    assert calls_and_bytes() == {"MPI_Iprobe": (7 * 50 * 5000, 0)}
     loops = collections.defaultdict(list)
     names = [row["name"].split()[0] for row in table("phases")]
     for row in table("rank_phases"):
@@ -131,6 +131,13 @@ def test_a_polling_loop_is_waiting_and_work_between_polls_is_not(counters):
                for name, rows in loops.items()}
     assert outside["both"][10] > 0.3 * outside["work"][0]
     assert outside["pause"][0] > 0.0009
+    assert sum(outside["mixed"]) > 0.6 * 50 * outside["bursts"][0]
+
+
+def test_a_polling_rank_that_loses_its_core_is_still_waiting():
+    result = OURS.run(OURS.build("jobs.c"), "crowded_out",
+                      env={"OMPI_MCA_mpi_yield_when_idle": 0, "MPROOF_COUNTERS": "none"})
+    assert table("ranks")[1]["mpi_seconds"] > 0.7 * float(result.stdout)
 
 
 def test_memory_does_not_grow_with_the_job():

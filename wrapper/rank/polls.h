@@ -20,6 +20,11 @@ struct mproof_polls {
     int64_t period; /* a little more than the least that untimed ones have lately taken, likewise */
     int64_t wary_until_ticks;
     uint64_t draws;
+    bool is_sampling;
+    bool in_order; /* how the clock is read in this run */
+    struct mproof_usage {
+        int64_t ticks, cpu_ns, sleeps;
+    } usage; /* the thread's, at some recent poll */
 };
 
 /* What this machine's clocks and wrappers are like, in ticks. */
@@ -31,7 +36,7 @@ struct mproof_poll_costs {
 /* A processor runs so far ahead that brief work would seem to be part of the next poll. */
 static inline int64_t mproof_polls_read_clock(const struct mproof_polls *polls)
 {
-    return polls->rapid ? mproof_ticks_in_order() : mproof_ticks();
+    return polls->rapid && polls->in_order ? mproof_ticks_in_order() : mproof_ticks();
 }
 
 /* A timed poll has found nothing. With a large transfer under way, the next might take long. */
