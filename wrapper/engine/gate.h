@@ -33,7 +33,7 @@ extern __thread struct mproof_passage *mproof_passage __attribute__((tls_model("
 /* A gate was reached natively: from inside another, or because the engine has lost the thread. */
 void mproof_gate_stray(uintptr_t slot);
 
-static inline void **mproof_gate_enter(void **slot)
+__attribute__((always_inline)) static inline void **mproof_gate_enter(void **slot)
 {
     struct mproof_passage *passage = mproof_passage;
     if (!passage)
@@ -50,7 +50,7 @@ static inline void **mproof_gate_enter(void **slot)
     return slot;
 }
 
-static inline void mproof_gate_leave(void **const *frame)
+__attribute__((always_inline)) static inline void mproof_gate_leave(void **const *frame)
 {
     struct mproof_passage *passage = mproof_passage;
     void *volatile *slot = *frame;
