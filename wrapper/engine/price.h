@@ -42,6 +42,7 @@ struct price {
     uint8_t timings; /* how often its speed has been measured, up to a few */
     uint8_t sight;   /* of the last window that it learnt from */
     bool is_settled : 1, is_tried : 1;
+    bool is_awaited : 1;         /* windows open and stay open for it, however small its share */
     bool is_proven : 1;          /* a second window has seen it */
     int64_t ratio[PRICED_KINDS]; /* in units of 2^-RATIO_SHIFT */
     int64_t charged_bytes;       /* at these ratios since a regular window saw it */

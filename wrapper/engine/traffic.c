@@ -46,11 +46,14 @@ static void guess(struct traffic *traffic, struct price *price, int64_t bytes)
         traffic->counts[MPROOF_UNSEEN_BYTES] += bytes;
     }
 
-    if (price->wanted_since != traffic->window.number)
+    if (price->wanted_since != traffic->window.number || !price->wanted_bytes) {
         price->wanted_bytes = 0;
+        /* Light roaming alone seldom changes a price. */
+        price->is_awaited = price->roaming == ROAMS_MOSTLY || mproof_price_is_novel(price);
+    }
     price->wanted_since = traffic->window.number;
     price->wanted_bytes += bytes;
-    traffic->window.wanted_bytes += bytes;
+    traffic->window.wanted_bytes += price->is_awaited ? bytes : 0;
     if (!like || !traffic->window.dear_windows[price->roaming])
         traffic->window.largest_wanted =
             MPROOF_MAX(traffic->window.largest_wanted, price->wanted_bytes);
@@ -76,7 +79,12 @@ static void charge_at_price(struct traffic *traffic, struct price *price, int64_
         charge(traffic, price->trace, kind, mproof_at_ratio(bytes, price->ratio[kind]));
     price->charged_bytes += bytes;
     price->used_bytes += bytes;
-    if (price->sight == SAW_TURNOVER && traffic->window.stage == STAGE_CLOSED)
+    if (traffic->window.stage != STAGE_CLOSED)
+        return;
+    /* A single sight of no misses, in data larger than the cache, may have been a lull. */
+    if (!price->is_proven && traffic->has_just_turned_over)
+        traffic->unmodelled_bytes += bytes;
+    else if (price->sight == SAW_TURNOVER)
         traffic->unmodelled_bytes += mproof_at_ratio(bytes, price->ratio[TRAFFIC_DRAM_READ]);
 }
 
@@ -120,7 +128,8 @@ static void price_watched(struct traffic *traffic, struct trace_traffic *trace, 
         price->is_tried = true;
         price->next_tried = traffic->tried;
         traffic->tried = price;
-        window->wanted_bytes -= price->wanted_since == window->number ? price->wanted_bytes : 0;
+        if (price->is_awaited && price->wanted_since == window->number)
+            window->wanted_bytes -= price->wanted_bytes;
         price->wanted_bytes = 0;
     }
     mproof_trial_add(&price->trials[window->stage != STAGE_WARMING], &seen);
@@ -242,6 +251,7 @@ static void settle(struct traffic *traffic)
                        : traffic->has_filled ? SAW_PART
                                              : SAW_FIRST_TOUCHES;
     traffic->window_misses = 0;
+    traffic->has_just_turned_over = sight == SAW_TURNOVER;
     for (struct price *price = traffic->tried; price; price = price->next_tried) {
         mproof_trial_add(&traffic->typical.trials[STAGE_MEASURING],
                          &price->trials[STAGE_MEASURING]);

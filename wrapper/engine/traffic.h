@@ -13,11 +13,12 @@ struct traffic {
     int64_t *counts; /* by metric */
     struct trace_traffic *used;
     struct price *tried;
-    struct price typical;     /* of all traces together, for those that no window has seen */
-    int64_t unmodelled_bytes; /* surely read outside windows since the model was emptied */
-    int64_t probing_ticks;    /* by which windows slowed the thread, not yet counted */
-    int64_t window_misses;    /* sampled, in all stages */
-    bool has_filled;          /* the model, at any time so far */
+    struct price typical;      /* of all traces together, for those that no window has seen */
+    int64_t unmodelled_bytes;  /* surely read outside windows since the model was emptied */
+    int64_t probing_ticks;     /* by which windows slowed the thread, not yet counted */
+    int64_t window_misses;     /* sampled, in all stages */
+    bool has_filled;           /* the model, at any time so far */
+    bool has_just_turned_over; /* in the last window */
     uint32_t sized_for_threads;
     struct roaming roaming;
     struct window window;

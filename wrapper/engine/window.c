@@ -14,6 +14,7 @@ enum {
     OVERDRAFT_US = 400000, /* for new phases, and for doubts that weigh much */
     CHEAP_WINDOW_US = 5000,
     MOST_DEAR_WINDOWS = 8,
+    GROWTH_IN_DEBT = 3,
     DEAREST_TURNOVER_US = 60000,
 
     SHORTEST_STAGE_US = 600,
@@ -21,6 +22,7 @@ enum {
     LONGEST_MEASURING_US = 100000,
     LONGEST_WINDOW_US = 600000,
     SHORTEST_GAP_MS = 16,
+    OVERDUE_GAP_US = 60000,
     /* Gaps double while the prices are right to one part in so many. */
     CONFIRMED_RATIO = 25,
 
@@ -100,23 +102,28 @@ static bool weighs_much(const struct window *window, int64_t bytes)
 
 /*
  * A price is looked at again each time its use has grown by half, so that no error outweighs what
- * has been checked. Where windows have turned out dear, the steps are longer and need credit.
+ * has been checked. Where windows have turned out dear, or the credit is spent, steps are longer.
  */
 bool mproof_window_note_charge(struct window *window, int64_t since, int64_t before)
 {
     int dear = window->dear_windows[window->roaming];
     bool is_overdue = window->stage == STAGE_CLOSED && weighs_much(window, since) &&
-                      2 * since >> 2 * dear > before &&
-                      (dear ? window->credit_ticks > 0 : can_overdraw(window));
+                      (window->credit_ticks > 0
+                           ? 2 * since >> 2 * dear > before
+                           : !dear && since > GROWTH_IN_DEBT * before && can_overdraw(window));
     window->has_overdue_price |= is_overdue;
     return is_overdue;
 }
 
+/* A window that only this rank opens delays all the others, so later ones wait for the grid. */
+static bool may_hurry(const struct window *window)
+{
+    return window->credit_ticks > mproof_us_to_ticks(FIRST_CREDIT_US) / 2;
+}
+
 static bool has_unpriced_code(struct window *window, int64_t now)
 {
-    /* A window that only this rank opens delays all the others, so most wait for the grid. */
-    bool may_open = now >= window->may_open_at ||
-                    window->credit_ticks > mproof_us_to_ticks(FIRST_CREDIT_US) / 2;
+    bool may_open = now >= window->may_open_at || may_hurry(window);
     if (may_open && window->wanted_bytes * WANTED_RATIO > window->bytes)
         return true;
     if (now >= window->may_open_at)
@@ -127,8 +134,12 @@ static bool has_unpriced_code(struct window *window, int64_t now)
 static void open_if_due(struct window *window, int64_t now, int64_t active_ticks)
 {
     bool has_news = enters_new_phase(window) || has_unpriced_code(window, now);
-    window->is_regular =
-        window->has_overdue_price || now >= MPROOF_MIN(window->opens_at, window->may_open_at);
+    if (window->has_overdue_price) {
+        int64_t soon =
+            may_hurry(window) ? now : moment_on_grid(now, mproof_us_to_ticks(OVERDUE_GAP_US));
+        window->opens_at = MPROOF_MIN(window->opens_at, soon);
+    }
+    window->is_regular = now >= MPROOF_MIN(window->opens_at, window->may_open_at);
     if (!has_news && !window->is_regular)
         return;
     window->opened_roaming = window->roaming;
@@ -196,8 +207,8 @@ static void close_window(struct window *window, int64_t now, int64_t active_tick
     window->may_open_at = moment_on_grid(now, cost * TOTAL_SHARE * 3 / 4);
     window->was_surprised = surprise * 2 > window->misses;
     uint8_t *dear = &window->dear_windows[window->opened_roaming];
-    *dear =
-        cost < mproof_us_to_ticks(CHEAP_WINDOW_US) ? 0 : MPROOF_MIN(*dear + 1, MOST_DEAR_WINDOWS);
+    *dear = cost < mproof_us_to_ticks(CHEAP_WINDOW_US) ? *dear / 2
+                                                       : MPROOF_MIN(*dear + 1, MOST_DEAR_WINDOWS);
     window->cost_ticks = window->wanted_bytes = window->largest_wanted = 0;
     window->number++;
     begin_stage(window, STAGE_CLOSED, active_ticks);

@@ -25,7 +25,7 @@ struct window {
     bool began_too_soon;                        /* to measure: it has gone back to warming */
     uint32_t number;                            /* of those that have closed */
     enum roaming_class roaming, opened_roaming; /* since the last beat, and when it opened */
-    uint8_t dear_windows[ROAMING_CLASSES];      /* in a row, of those opened in each class */
+    uint8_t dear_windows[ROAMING_CLASSES];      /* lately, of those opened in each class */
 
     /* The pricing adds to these. */
     int64_t bytes;          /* loaded and stored in this gap or stage */
@@ -50,7 +50,7 @@ struct window {
 void mproof_window_init(struct window *window);
 
 /* A price has been used for so many bytes since a window saw it, and so many before. True if that
- * opens a window. */
+ * calls for a window. */
 bool mproof_window_note_charge(struct window *window, int64_t since, int64_t before);
 
 /* Moves to the stage that is due. `capacity` is the model's, in sampled lines. */
