@@ -71,9 +71,10 @@ static int64_t measure_speed(struct trace_traffic *trace)
     return last ? MPROOF_MIN(speed, last) : speed;
 }
 
+/* A step in roaming counts for less, since that lags behind a change of data. */
 static int distance(const struct price *price, int length_class, int roaming)
 {
-    return abs(price->length_class - length_class) + 2 * abs(price->roaming - roaming);
+    return 3 * abs(price->length_class - length_class) + 2 * abs(price->roaming - roaming);
 }
 
 static struct price *variant_for(struct price_list *list, struct price *ring, int length_class,
@@ -215,8 +216,9 @@ void mproof_price_settle(struct price *price, const struct window *window, enum 
         int64_t weight =
             price->is_settled && !window->is_regular ? measured->bytes / 8 + 1 : measured->bytes;
         learn(price, measured, weight, sight);
-    } else if (!price->is_settled && warming->bytes) {
-        /* Better than nothing, and soon outweighed. */
+    } else if (!price->is_settled && warming->bytes &&
+               (price->roaming != ROAMS_MOSTLY || sight == SAW_TURNOVER)) {
+        /* Better than nothing, and soon outweighed. Roaming without misses is only its lag. */
         mproof_trial_add(measured, warming);
         learn(price, measured, measured->bytes / 8 + 1, MPROOF_MIN(sight, SAW_PART));
     }

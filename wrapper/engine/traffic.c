@@ -27,24 +27,22 @@ static void charge(struct traffic *traffic, struct trace_traffic *trace, int kin
         trace->unpublished[kind] += bytes;
 }
 
+/* Earlier guesses are made anew, since a better stand-in may have been found. */
 static void guess(struct traffic *traffic, struct price *price, int64_t bytes)
 {
     const struct price *like = mproof_price_nearest_settled(price);
-    int64_t guessed[PRICED_KINDS];
+    int64_t all_bytes = price->guessed_bytes += bytes, guessed[PRICED_KINDS];
     for (int kind = 0; kind < TRAFFIC_KINDS; kind++)
-        guessed[kind] = mproof_at_ratio(bytes, (like ? like : &traffic->typical)->ratio[kind]);
+        guessed[kind] = mproof_at_ratio(all_bytes, (like ? like : &traffic->typical)->ratio[kind]);
     /* Code that was never seen may stream, however little the rest of the program does. */
     int64_t dram_bytes = guessed[TRAFFIC_DRAM_READ] + guessed[TRAFFIC_DRAM_WRITE];
-    guessed[UNCERTAINTY] = like ? dram_bytes / 3 : MPROOF_MAX(dram_bytes, bytes / 4);
+    guessed[UNCERTAINTY] = like ? dram_bytes / 3 : MPROOF_MAX(dram_bytes, all_bytes / 4);
     for (int kind = 0; kind < PRICED_KINDS; kind++) {
-        charge(traffic, price->trace, kind, guessed[kind]);
-        price->guessed[kind] += guessed[kind];
+        charge(traffic, price->trace, kind, guessed[kind] - price->guessed[kind]);
+        price->guessed[kind] = guessed[kind];
     }
-    price->guessed_bytes += bytes;
-    if (!like) {
-        price->unseen_bytes += bytes;
-        traffic->counts[MPROOF_UNSEEN_BYTES] += bytes;
-    }
+    traffic->counts[MPROOF_UNSEEN_BYTES] += (like ? 0 : all_bytes) - price->unseen_bytes;
+    price->unseen_bytes = like ? 0 : all_bytes;
 
     if (price->wanted_since != traffic->window.number || !price->wanted_bytes) {
         price->wanted_bytes = 0;
@@ -54,7 +52,8 @@ static void guess(struct traffic *traffic, struct price *price, int64_t bytes)
     price->wanted_since = traffic->window.number;
     price->wanted_bytes += bytes;
     traffic->window.wanted_bytes += price->is_awaited ? bytes : 0;
-    if (!like || !traffic->window.dear_windows[price->roaming])
+    bool is_unlike = !like || (price->roaming == ROAMS_MOSTLY && like->roaming != ROAMS_MOSTLY);
+    if (is_unlike || !traffic->window.dear_windows[price->roaming])
         traffic->window.largest_wanted =
             MPROOF_MAX(traffic->window.largest_wanted, price->wanted_bytes);
 }
