@@ -31,7 +31,7 @@ struct reader {
 
 struct dataset {
     const char *name;
-    const struct mproof_column *columns;
+    const struct mproof_column *columns; /* NULL for the strings */
     hid_t id, type;
     size_t row_bytes, count, slice_rows;
 };
@@ -136,7 +136,8 @@ static bool has_columns(struct reader *reader, const struct dataset *dataset, hi
                                       H5Tget_size(stored);
         bool present =
             (fits && same_kind(found, wanted)) ||
-            (index < 0 && dataset->columns[i].kind == MPROOF_COLUMN_OPTIONAL_FLAG) ||
+            (index < 0 && dataset->columns &&
+             dataset->columns[i].kind == MPROOF_COLUMN_OPTIONAL_FLAG) ||
             mproof_refuse(reader->why,
                           "is damaged: the column %s of %s is missing or has the wrong type", name,
                           dataset->name);
