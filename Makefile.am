@@ -27,6 +27,7 @@ EXTRA_DIST = CHANGELOG.md LICENSE README.md docs scripts
 
 include common/Makefile.inc
 include roofs/Makefile.inc
+include profile/Makefile.inc
 include merge/Makefile.inc
 include viz_export/Makefile.inc
 include cli/Makefile.inc
@@ -34,8 +35,8 @@ include cli/help.inc
 include pmpi/Makefile.inc
 include wrapper/Makefile.inc
 include wrapper/engine/Makefile.inc
-include wrapper/agent/Makefile.inc
-include wrapper/papi/Makefile.inc
+include agent/Makefile.inc
+include counters/Makefile.inc
 include examples/Makefile.inc
 include packaging/Makefile.inc
 include tests/Makefile.inc

@@ -7,8 +7,8 @@
 #include "cli/engine_check.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "counters/validation.h"
 #include "roofs/node_type.h"
-#include "wrapper/papi/survey.h"
 
 enum {
     LABEL_WIDTH = 10,

@@ -10,9 +10,9 @@
 #include "common/folders.h"
 #include "common/installed.h"
 #include "common/memory.h"
-#include "merge/store/profile.h"
-#include "wrapper/papi/helper.h"
-#include "wrapper/papi/survey.h"
+#include "counters/helper.h"
+#include "counters/validation.h"
+#include "profile/profile.h"
 
 struct job {
     json_t *answers;

@@ -1,5 +1,3 @@
-include merge/store/Makefile.inc
-
 noinst_LTLIBRARIES += libmerge.la
 libmerge_la_SOURCES = \
 	merge/advice.c merge/advice.h merge/advice_calls.c \

@@ -11,7 +11,7 @@
 #include <stddef.h>
 
 #include "merge/statistics.h"
-#include "merge/store/profile.h"
+#include "profile/profile.h"
 
 #define MPROOF_LIST(type) \
     struct {              \

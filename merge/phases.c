@@ -5,7 +5,7 @@
 #include "merge/group.h"
 #include "merge/statistics.h"
 #include "merge/steps.h"
-#include "merge/store/progress.h"
+#include "profile/progress.h"
 
 /* By phase, and within each in the order that a group needs. */
 static struct mproof_buckets sort_rank_phases(const struct mproof_analysis *analysis)

@@ -4,7 +4,7 @@
 
 #include "common/memory.h"
 #include "merge/analysis.h"
-#include "merge/store/keys.h"
+#include "profile/keys.h"
 
 /* The ranks of one node, all together. */
 struct mproof_node_total {

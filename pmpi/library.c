@@ -9,7 +9,7 @@
 #include <string.h>
 
 #include "common/status.h"
-#include "wrapper/objects.h"
+#include "wrapper/unwind/objects.h"
 
 #ifdef OPEN_MPI
 #define FAMILY "Open MPI"

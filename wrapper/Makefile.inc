@@ -1,18 +1,19 @@
 libmproof_la_SOURCES += \
-	wrapper/cfi.c wrapper/cfi.h \
-	wrapper/counter_plan.h \
+	wrapper/unwind/cfi.c wrapper/unwind/cfi.h \
 	wrapper/counters.c wrapper/counters.h \
-	wrapper/node.c wrapper/node.h \
-	wrapper/node_exit.c wrapper/node_exit.h \
-	wrapper/node_launch.c wrapper/node_launch.h \
-	wrapper/node_protocol.h \
-	wrapper/node_socket.c wrapper/node_socket.h \
-	wrapper/node_spawn.c wrapper/node_spawn.h \
-	wrapper/objects.c wrapper/objects.h \
+	wrapper/node/link.c wrapper/node/link.h \
+	wrapper/node/exit.c wrapper/node/exit.h \
+	wrapper/node/launch.c wrapper/node/launch.h \
+	wrapper/node/protocol.h \
+	wrapper/node/socket.c wrapper/node/socket.h \
+	wrapper/node/spawn.c wrapper/node/spawn.h \
+	wrapper/unwind/objects.c wrapper/unwind/objects.h \
 	wrapper/recording.c wrapper/recording.h \
 	wrapper/sanitizer.c \
 	wrapper/threads.c wrapper/threads.h \
-	wrapper/unwind.c wrapper/unwind.h \
+	wrapper/unwind/unwind.c wrapper/unwind/unwind.h \
+	wrapper/papi/source.c wrapper/papi/source.h \
+	wrapper/papi/threads.c wrapper/papi/threads.h \
 	wrapper/rank/automatic.c wrapper/rank/automatic.h \
 	wrapper/rank/callpath.c wrapper/rank/callpath.h \
 	wrapper/rank/lanes.c wrapper/rank/lanes.h \
@@ -30,6 +31,7 @@ libmproof_la_SOURCES += \
 	wrapper/rank/sources.c wrapper/rank/sources.h \
 	wrapper/rank/timeline.c wrapper/rank/timeline.h \
 	wrapper/rank/visits.c wrapper/rank/visits.h
+libmproof_la_LIBADD += libmeter.la
 
 include_HEADERS += include/mproof.h include/mproof.f90
 dist_pkgdata_DATA += include/mproof.py

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "wrapper/node.h"
+#include "wrapper/node/link.h"
 #include "wrapper/recording.h"
 
 /* The stretch of the run that begins at a reading. */

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "wrapper/node.h"
+#include "wrapper/node/link.h"
 
 enum {
     CHUNK_BYTES = 4096

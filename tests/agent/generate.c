@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "common/memory.h"
-#include "merge/store/parts.h"
+#include "profile/parts.h"
 #include "tests/agent/synthetic.h"
 
 static const char usage[] =

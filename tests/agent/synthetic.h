@@ -2,7 +2,7 @@
 #ifndef MPROOF_TEST_SYNTHETIC_H
 #define MPROOF_TEST_SYNTHETIC_H
 
-#include "merge/store/profile.h"
+#include "profile/profile.h"
 
 struct synthetic_job {
     uint32_t ranks, nodes, phases, types;

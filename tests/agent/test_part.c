@@ -2,12 +2,12 @@
 #include <math.h>
 #include <sys/mman.h>
 
+#include "agent/part.h"
+#include "agent/placement.h"
 #include "common/code_record.h"
 #include "common/memory.h"
-#include "merge/store/file.h"
+#include "profile/file.h"
 #include "tests/agent/fuzzing.h"
-#include "wrapper/agent/part.h"
-#include "wrapper/agent/placement.h"
 
 enum {
     MOST_RANKS = 8

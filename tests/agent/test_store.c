@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 
 #include "common/memory.h"
-#include "merge/store/parts.h"
-#include "merge/store/progress.h"
+#include "profile/parts.h"
+#include "profile/progress.h"
 #include "tests/agent/fuzzing.h"
 #include "tests/agent/synthetic.h"
 

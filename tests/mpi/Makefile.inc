@@ -29,7 +29,7 @@ if HAVE_CMOCKA
 check_PROGRAMS += tests/mpi/test_unwind
 TESTS += tests/mpi/test_unwind
 tests_mpi_test_unwind_SOURCES = tests/mpi/test_unwind.c \
-	wrapper/cfi.c wrapper/objects.c wrapper/recording.c wrapper/unwind.c
+	wrapper/unwind/cfi.c wrapper/unwind/objects.c wrapper/recording.c wrapper/unwind/unwind.c
 tests_mpi_test_unwind_CFLAGS = $(UNIT_CFLAGS)
 tests_mpi_test_unwind_LDADD = $(CMOCKA_LIBS)
 endif

@@ -8,9 +8,9 @@
 
 #include <cmocka.h>
 
-#include "wrapper/node.h"
+#include "wrapper/node/link.h"
 #include "wrapper/rank/callpath.h"
-#include "wrapper/unwind.h"
+#include "wrapper/unwind/unwind.h"
 
 #define NOINLINE __attribute__((noinline))
 

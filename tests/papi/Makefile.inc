@@ -19,10 +19,10 @@ tests_papi_mproof_survey_LDFLAGS = \
 if HAVE_CMOCKA
 check_PROGRAMS += tests/papi/test_meter tests/papi/test_recipes
 TESTS += tests/papi/test_meter tests/papi/test_recipes
-tests_papi_test_meter_SOURCES = tests/papi/test_meter.c wrapper/papi/meter.c
+tests_papi_test_meter_SOURCES = tests/papi/test_meter.c counters/event_set.c
 tests_papi_test_meter_CFLAGS = $(UNIT_CFLAGS)
 tests_papi_test_meter_LDADD = $(CMOCKA_LIBS)
-tests_papi_test_recipes_SOURCES = tests/papi/test_recipes.c wrapper/papi/survey/recipes.c
+tests_papi_test_recipes_SOURCES = tests/papi/test_recipes.c counters/validate/recipes.c
 tests_papi_test_recipes_CFLAGS = $(UNIT_CFLAGS)
 tests_papi_test_recipes_LDADD = libcommon.la $(CMOCKA_LIBS)
 endif

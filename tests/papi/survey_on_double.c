@@ -1,9 +1,9 @@
 /* Linked into a copy of mproof-survey: it tells the double of known work instead of doing it. */
 #include <stdlib.h>
 
+#include "counters/validate/known.h"
 #include "roofs/team.h"
 #include "tests/papi/double.h"
-#include "wrapper/papi/survey/known.h"
 
 const struct mproof_flop_kernel *
 real_flop_kernel(size_t index) __asm__("__real_mproof_flop_kernel");

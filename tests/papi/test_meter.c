@@ -7,7 +7,7 @@
 #include <cmocka.h>
 #include <stdlib.h>
 
-#include "wrapper/papi/meter.h"
+#include "counters/event_set.h"
 
 static const uint64_t MS = 1000000;
 static struct mproof_event_sample reading;

@@ -11,7 +11,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "wrapper/papi/survey/recipes.h"
+#include "counters/validate/recipes.h"
 
 /* The copy at the top of the build tree, where tests are run. */
 static const char RECIPES[] = "recipes.txt";

@@ -9,7 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "wrapper/node.h"
+#include "wrapper/node/link.h"
 
 enum {
     LINE_SHIFT = 6,

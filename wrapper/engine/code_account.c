@@ -6,7 +6,7 @@
 #include "wrapper/counters.h"
 #include "wrapper/engine/engine.h"
 #include "wrapper/engine/mappings.h"
-#include "wrapper/objects.h"
+#include "wrapper/unwind/objects.h"
 
 enum {
     BUCKETS = 1 << 15,

@@ -4,7 +4,7 @@
 
 #include "common/code_record.h"
 #include "wrapper/engine/fragment.h"
-#include "wrapper/unwind.h"
+#include "wrapper/unwind/unwind.h"
 
 /* Without room for the record, the rest does nothing. */
 void mproof_code_start(void);

@@ -4,7 +4,7 @@
 
 #include "common/record.h"
 #include "wrapper/engine/cache_model.h"
-#include "wrapper/node.h"
+#include "wrapper/node/link.h"
 
 enum model_use {
     MODEL_OFF,

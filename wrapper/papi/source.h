@@ -2,7 +2,7 @@
 #ifndef MPROOF_PAPI_SOURCE_H
 #define MPROOF_PAPI_SOURCE_H
 
-#include "wrapper/counter_plan.h"
+#include "counters/plan.h"
 
 /*
  * Before PMPI_Init, so that the threads that MPI makes need no events of their own. Opens the plan,

@@ -2,7 +2,7 @@
 #ifndef MPROOF_PAPI_THREADS_H
 #define MPROOF_PAPI_THREADS_H
 
-#include "wrapper/papi/meter.h"
+#include "counters/event_set.h"
 
 /*
  * Fills an empty meter. With `papi` the events are opened by name; without, by their encodings,

@@ -8,10 +8,10 @@
 #include <string.h>
 
 #include "common/hash.h"
-#include "wrapper/objects.h"
 #include "wrapper/rank/python.h"
 #include "wrapper/rank/shares.h"
 #include "wrapper/rank/timeline.h"
+#include "wrapper/unwind/objects.h"
 
 enum {
     BUCKET_BITS = 10,

@@ -2,7 +2,7 @@
 #ifndef MPROOF_CALLPATH_H
 #define MPROOF_CALLPATH_H
 
-#include "wrapper/unwind.h"
+#include "wrapper/unwind/unwind.h"
 
 /* The frame that called a gate. */
 struct mproof_caller {

@@ -11,10 +11,10 @@
 #include <unistd.h>
 
 #include "common/hash.h"
-#include "wrapper/objects.h"
 #include "wrapper/rank/phases.h"
 #include "wrapper/rank/timeline.h"
 #include "wrapper/rank/visits.h"
+#include "wrapper/unwind/objects.h"
 
 enum {
     FIRST_REGION = 5,

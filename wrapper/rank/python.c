@@ -8,8 +8,8 @@
 #include <string.h>
 
 #include "common/hash.h"
-#include "wrapper/objects.h"
 #include "wrapper/recording.h"
+#include "wrapper/unwind/objects.h"
 
 enum {
     DEPTH = 3,

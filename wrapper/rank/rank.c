@@ -10,7 +10,7 @@
 
 #include "common/settings.h"
 #include "wrapper/engine/gate.h"
-#include "wrapper/node.h"
+#include "wrapper/node/link.h"
 #include "wrapper/rank/automatic.h"
 #include "wrapper/rank/overlap.h"
 #include "wrapper/rank/pcontrol.h"

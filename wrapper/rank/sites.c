@@ -1,8 +1,8 @@
 /* Makes rows for call sites. The agent adds up those that have the same place. */
 #include "wrapper/rank/sites.h"
 
-#include "wrapper/objects.h"
 #include "wrapper/rank/python.h"
+#include "wrapper/unwind/objects.h"
 
 enum {
     /* Beyond this, threads other than the main one share their rows. */

@@ -1,0 +1,38 @@
+PART_FILES = \
+	agent/elf_file.c agent/elf_file.h \
+	agent/member.h \
+	agent/part.c agent/part.h \
+	agent/part_builder.c agent/part_builder.h \
+	agent/part_mpi.c agent/part_phases.c \
+	agent/placement.c agent/placement.h \
+	agent/series.c agent/series.h \
+	agent/symbols.c agent/symbols.h
+PART_LIBS = $(DW_LIBS) $(IBERTY_LIBS)
+if X86_64
+PART_FILES += \
+	agent/code/gather.c agent/code/gather.h \
+	agent/code/graph.c agent/code/graph.h \
+	agent/code/loops.c agent/code/rows.c \
+	agent/code/stacks.c agent/code/stacks.h \
+	agent/code/x86_64/read_blocks.c
+PART_LIBS += libdecode.la $(ZLIB_LIBS) -lm
+endif
+
+# Beside the library, which then finds it wherever the install is moved.
+agentdir = $(pkglibdir)
+agent_PROGRAMS = mproof-agent
+mproof_agent_SOURCES = $(PART_FILES) \
+	agent/hardware.c agent/hardware.h \
+	agent/lock.c agent/lock.h \
+	agent/main.c \
+	agent/meeting.c agent/meeting.h \
+	agent/member.c \
+	agent/output.c agent/output.h \
+	agent/process.c agent/process.h \
+	agent/publish.c agent/publish.h \
+	agent/saver.c agent/saver.h \
+	agent/server.c agent/server.h \
+	agent/summary.c agent/summary.h \
+	agent/traffic.c agent/traffic.h
+mproof_agent_LDADD = libcontrollers.la libstore.la libroofs.la libcommon.la $(PART_LIBS) -lrt
+mproof_agent_LDFLAGS = $(AGENT_LDFLAGS)

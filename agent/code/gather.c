@@ -1,0 +1,202 @@
+/* Reads code records. They are the ranks' memory, so no count or index in them is trusted. */
+#include "agent/code/gather.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/memory.h"
+
+enum {
+    BLOCKS_READ_IN_FULL = 60000,
+    REGION_BYTES = 16 << 10,
+    REGIONS = 1 << 16,
+};
+static const double least_share = 5e-3; /* of the time, for a region of a larger program */
+
+const struct mproof_code_record *mproof_code_of(const struct mproof_member *member)
+{
+    const struct mproof_mapping *region = &member->regions[MPROOF_REGION_CODE];
+    return region->bytes == sizeof(struct mproof_code_record) ? region->start : NULL;
+}
+
+struct gathering {
+    struct mproof_part_builder *builder;
+    struct node_code *code;
+    struct mproof_keys keys;
+    size_t capacity;
+};
+
+static void add_block(struct gathering *gathering, const struct mproof_record *record,
+                      struct mproof_object *object, const struct mproof_code_block *block,
+                      const uint8_t *bytes)
+{
+    struct node_code *code = gathering->code;
+    /* Generated code can change in place, so each version of it stays apart. */
+    bool is_generated = !block->place.object;
+    uint64_t key[] = {(uintptr_t)object, block->place.address, block->length,
+                      is_generated ? (uintptr_t)bytes : 0};
+    uint32_t number = mproof_keys_number(&gathering->keys, key, sizeof(key));
+    if (number == code->block_count) {
+        code->blocks = mproof_reserve(code->blocks, &gathering->capacity, ++code->block_count,
+                                      sizeof(*code->blocks));
+        code->blocks[number] = (struct node_block){.object = object,
+                                                   .address = block->place.address,
+                                                   .code = bytes,
+                                                   .length = block->length,
+                                                   .phase = MPROOF_NO_ROW,
+                                                   .is_generated = is_generated};
+    }
+
+    struct node_block *sum = &code->blocks[number];
+    for (int i = 0; i < MPROOF_BLOCK_SUMS; i++)
+        sum->sums[i] += (double)block->sums[i];
+    sum->threads += mproof_at_most(block->threads, record->counters.thread_count);
+    if (sum->phase == MPROOF_NO_ROW && block->phase_lead && block->phase < record->phase_count &&
+        record->has_marked_phases)
+        sum->phase = mproof_part_find_phase(gathering->builder, record, block->phase);
+}
+
+/* Stretches of a rank's code, by a hash of their place. */
+struct regions {
+    float ns[REGIONS];
+    bool wanted[REGIONS];
+};
+
+static size_t region_of(struct mproof_place place)
+{
+    return (place.object * 40503U + place.address / REGION_BYTES) % REGIONS;
+}
+
+static void want_around(struct regions *regions, size_t region)
+{
+    for (size_t step = 0; step < 3; step++)
+        regions->wanted[(region + step + REGIONS - 1) % REGIONS] = true;
+}
+
+/* A compiler inside the job runs much code a few times, which would delay the job's end. */
+static void choose_regions(const struct mproof_code_record *recorded, uint32_t rows,
+                           struct regions *regions)
+{
+    memset(regions->wanted, rows <= BLOCKS_READ_IN_FULL, sizeof(regions->wanted));
+    if (rows <= BLOCKS_READ_IN_FULL)
+        return;
+    double ns = 0;
+    for (uint32_t row = 1; row < rows; row++) {
+        const struct mproof_code_block *block = &recorded->blocks[row];
+        ns += (double)block->sums[MPROOF_BLOCK_NS];
+        regions->ns[region_of(block->place)] += (float)block->sums[MPROOF_BLOCK_NS];
+        if (!block->place.object)
+            want_around(regions, region_of(block->place));
+    }
+    for (size_t region = 0; region < REGIONS; region++)
+        if (regions->ns[region] > ns * least_share)
+            want_around(regions, region);
+
+    const struct mproof_code_frame *frames = recorded->frames;
+    for (uint32_t row = 1; row < mproof_at_most(recorded->frame_count, MPROOF_CODE_FRAMES); row++)
+        for (uint32_t frame = row; frame && (double)frames[row].ns > ns * least_share;
+             frame = frames[frame].caller < frame ? frames[frame].caller : 0)
+            want_around(regions, region_of(frames[frame].place));
+}
+
+static void add_rank(struct gathering *gathering, const struct mproof_member *member)
+{
+    const struct mproof_code_record *recorded = mproof_code_of(member);
+    if (!recorded)
+        return;
+    gathering->code->known &= member->record->counters.known;
+    struct mproof_object *objects[MPROOF_RECORD_OBJECTS] = {NULL};
+    uint32_t rows = mproof_at_most(recorded->block_count, MPROOF_CODE_BLOCKS);
+    uint32_t code_bytes = mproof_at_most(recorded->code_bytes, MPROOF_CODE_BYTES);
+    struct regions *regions = mproof_allocate(1, sizeof(*regions));
+    choose_regions(recorded, rows, regions);
+    for (uint32_t row = 1; row < rows; row++) {
+        struct mproof_code_block block = recorded->blocks[row];
+        if (!regions->wanted[region_of(block.place)] || block.sums[MPROOF_BLOCK_RUNS] <= 0 ||
+            !block.length || block.place.object >= MPROOF_RECORD_OBJECTS ||
+            (uint64_t)block.code + block.length > code_bytes)
+            continue;
+        struct mproof_object **object = &objects[block.place.object];
+        if (!*object)
+            *object = mproof_part_object(gathering->builder, member->record, block.place);
+        add_block(gathering, member->record, *object, &block, recorded->code + block.code);
+    }
+    free(regions);
+}
+
+static int compare_places(const struct mproof_object *object, uint64_t address,
+                          const struct node_block *block)
+{
+    if (object != block->object)
+        return (uintptr_t)object < (uintptr_t)block->object ? -1 : 1;
+    return (address > block->address) - (address < block->address);
+}
+
+static int by_place(const void *a, const void *b)
+{
+    const struct node_block *block = a;
+    return compare_places(block->object, block->address, b);
+}
+
+static bool continues(const struct node_function *function, const struct node_block *block)
+{
+    const struct node_block *last = block - 1;
+    if (block->object != last->object)
+        return false;
+    if (function->symbol.size)
+        return block->address - function->symbol.start < function->symbol.size;
+    return block->is_generated || block->address <= last->address + last->length;
+}
+
+static void find_functions(struct node_code *code)
+{
+    code->functions = mproof_allocate(code->block_count + 1, sizeof(*code->functions));
+    struct node_function *function = NULL;
+    for (struct node_block *block = code->blocks; block < code->blocks + code->block_count;
+         block++) {
+        if (!function || !continues(function, block)) {
+            function = &code->functions[code->function_count++];
+            function->blocks = block;
+            function->symbol = block->is_generated
+                                   ? (struct mproof_function){.name = "generated code"}
+                                   : mproof_symbols_function(block->object, block->address);
+        }
+        /* An estimate that was taken back can leave a little less than nothing. */
+        for (int i = 0; i < MPROOF_BLOCK_SUMS; i++)
+            block->sums[i] = fmax(block->sums[i], 0);
+        function->block_count++;
+        function->ns += block->sums[MPROOF_BLOCK_NS];
+        function->weight += block->sums[MPROOF_BLOCK_RUNS] * block->length;
+    }
+}
+
+void mproof_code_gather(struct mproof_part_builder *builder, struct node_code *code)
+{
+    *code = (struct node_code){.known = ~(mproof_metric_set)0};
+    struct gathering gathering = {.builder = builder, .code = code};
+    for (size_t rank = 0; rank < builder->part->ranks.count; rank++)
+        add_rank(&gathering, &builder->members[rank]);
+    mproof_keys_clear(&gathering.keys);
+    if (code->block_count)
+        qsort(code->blocks, code->block_count, sizeof(*code->blocks), by_place);
+    find_functions(code);
+}
+
+struct node_function *mproof_code_function_at(const struct node_code *code,
+                                              const struct mproof_object *object, uint64_t address)
+{
+    size_t low = 0, high = code->function_count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (compare_places(object, address, code->functions[middle].blocks) < 0)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    if (!low)
+        return NULL;
+    struct node_function *function = &code->functions[low - 1];
+    const struct node_block *last = &function->blocks[function->block_count - 1];
+    return last->object == object && address < last->address + last->length ? function : NULL;
+}

@@ -1,0 +1,46 @@
+/* The blocks that the software engine recorded on a node, summed over its ranks, by function. */
+#ifndef MPROOF_GATHER_H
+#define MPROOF_GATHER_H
+
+#include "agent/part_builder.h"
+#include "common/code_record.h"
+
+struct node_block {
+    struct mproof_object *object;
+    uint64_t address;
+    const uint8_t *code;
+    uint32_t length, threads;
+    uint32_t phase; /* a row of the part's phases */
+    bool is_generated;
+    double sums[MPROOF_BLOCK_SUMS];
+};
+
+/* All generated code is taken as one function, since nothing tells where its functions end. */
+struct node_function {
+    struct mproof_function symbol;
+    const struct node_block *blocks; /* in order of address */
+    size_t block_count;
+    double ns, callee_ns;
+    double weight; /* bytes of code executed */
+    uint32_t last_sample;
+    struct function_graph *graph; /* NULL unless it is listed in the profile */
+};
+
+struct node_code {
+    struct node_block *blocks;
+    size_t block_count;
+    struct node_function *functions;
+    size_t function_count;
+    mproof_metric_set known;
+};
+
+/* A rank's code record, or NULL. */
+const struct mproof_code_record *mproof_code_of(const struct mproof_member *member);
+
+void mproof_code_gather(struct mproof_part_builder *builder, struct node_code *code);
+
+/* The function whose recorded blocks lie around an address, or NULL. */
+struct node_function *mproof_code_function_at(const struct node_code *code,
+                                              const struct mproof_object *object, uint64_t address);
+
+#endif

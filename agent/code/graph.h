@@ -1,0 +1,64 @@
+/* The control flow that a function really took, and the loops in it. */
+#ifndef MPROOF_GRAPH_H
+#define MPROOF_GRAPH_H
+
+#include "agent/code/gather.h"
+#include "wrapper/engine/work.h"
+
+#define NO_LOOP UINT32_MAX
+
+struct figures {
+    double sums[MPROOF_BLOCK_SUMS];
+    double counts[MPROOF_METRIC_COUNT];
+    double traits[TRAIT_COUNT];
+};
+
+/* A piece of code that control enters only at its start and leaves only at its end. */
+struct segment {
+    uint64_t address, last_instruction;
+    const struct node_block *block; /* the one through it that took most time */
+    double runs;
+    bool jumps_anywhere;
+    uint32_t first_edge, edge_count;
+    uint32_t loop; /* the innermost that holds it */
+    struct figures figures;
+};
+
+struct edge {
+    uint32_t from, to;
+    double runs;
+};
+
+struct loop {
+    uint32_t parent, depth; /* a loop comes after its parent */
+    uint32_t header;
+    uint64_t branch; /* the instruction that most often closes it */
+    double entries, iterations;
+    double callee_ns;
+    uint32_t last_sample;
+};
+
+struct function_graph {
+    struct segment *segments; /* in order of address */
+    struct edge *edges;       /* in order of `from` */
+    struct loop *loops;
+    size_t segment_count, edge_count, loop_count;
+    size_t edge_capacity, loop_capacity;
+};
+
+/* Decodes the function's blocks, so each processor's folder provides it. */
+struct function_graph *mproof_graph_build(const struct node_function *function);
+
+/* For that: a graph with empty segments, an edge for it, and the last step. */
+struct function_graph *mproof_graph_new(const struct node_function *function);
+void mproof_graph_add_edge(struct function_graph *graph, const struct segment *from, uint64_t to,
+                           double runs);
+void mproof_graph_finish(struct function_graph *graph);
+
+/* The last segment that starts at or before the address, or else the first. */
+struct segment *mproof_graph_segment_at(const struct function_graph *graph, uint64_t address);
+
+void mproof_graph_find_loops(struct function_graph *graph);
+void mproof_graph_free(struct function_graph *graph);
+
+#endif

@@ -1,0 +1,70 @@
+/* Each sample counts once for a function or loop, however often recursion has it on the stack. */
+#include "agent/code/stacks.h"
+
+#include <stdlib.h>
+
+#include "common/memory.h"
+
+enum {
+    DEEPEST_STACK = 256
+};
+
+struct frame {
+    struct node_function *function;
+    uint32_t loop, caller;
+};
+
+static void visit(const struct frame *frame, uint32_t sample, double ns)
+{
+    struct node_function *function = frame->function;
+    if (!function)
+        return;
+    if (function->last_sample != sample)
+        function->callee_ns += ns;
+    function->last_sample = sample;
+    for (uint32_t index = frame->loop; index != NO_LOOP;) {
+        struct loop *loop = &function->graph->loops[index];
+        if (loop->last_sample != sample)
+            loop->callee_ns += ns;
+        loop->last_sample = sample;
+        index = loop->parent;
+    }
+}
+
+static void add_rank(struct mproof_part_builder *builder, struct node_code *code,
+                     const struct mproof_member *member, uint32_t *samples)
+{
+    const struct mproof_code_record *recorded = mproof_code_of(member);
+    uint32_t rows = recorded ? mproof_at_most(recorded->frame_count, MPROOF_CODE_FRAMES) : 0;
+    struct frame *frames = mproof_allocate(rows + 1, sizeof(*frames));
+    for (uint32_t row = 1; row < rows; row++) {
+        struct mproof_code_frame read = recorded->frames[row];
+        struct node_function *function = mproof_code_function_at(
+            code, mproof_part_object(builder, member->record, read.place), read.place.address);
+        frames[row] =
+            (struct frame){function,
+                           function && function->graph
+                               ? mproof_graph_segment_at(function->graph, read.place.address)->loop
+                               : NO_LOOP,
+                           read.caller < row ? read.caller : 0};
+        if (read.ns <= 0)
+            continue;
+        /* The innermost frame's time is self time, which is sampled far more finely elsewhere. */
+        visit(&frames[row], ++*samples, 0);
+        for (uint32_t caller = frames[row].caller, depth = 0; caller && depth < DEEPEST_STACK;
+             depth++) {
+            visit(&frames[caller], *samples, (double)read.ns);
+            caller = frames[caller].caller;
+        }
+    }
+    free(frames);
+}
+
+void mproof_code_time_callees(struct mproof_part_builder *builder, struct node_code *code)
+{
+    uint32_t samples = 0;
+    for (size_t i = 0; i < code->function_count; i++)
+        code->functions[i].callee_ns = code->functions[i].last_sample = 0;
+    for (size_t rank = 0; rank < builder->part->ranks.count; rank++)
+        add_rank(builder, code, &builder->members[rank], &samples);
+}

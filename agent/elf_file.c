@@ -1,0 +1,156 @@
+/* libdwfl is not used to find debug files, because it may ask a debuginfod server for them. */
+#include "agent/elf_file.h"
+
+#include <dwarf.h>
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "common/clock.h"
+#include "common/memory.h"
+
+#define DEBUG_ROOT "/usr/lib/debug"
+
+enum {
+    LONGEST_BUILD_ID = 64
+};
+
+Elf *mproof_elf_open(const char *path, int64_t modified_ns)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
+        (modified_ns && modified_ns != mproof_timespec_ns(status.st_mtim)))
+        return NULL;
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return NULL;
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
+    if (elf_kind(elf) != ELF_K_ELF || elf_cntl(elf, ELF_C_FDREAD) != 0) {
+        elf_end(elf);
+        elf = NULL;
+    }
+    close(file);
+    return elf;
+}
+
+static Elf *open_by_build_id(Elf *elf)
+{
+    const void *id;
+    ssize_t length = dwelf_elf_gnu_build_id(elf, &id);
+    if (length < 2 || length > LONGEST_BUILD_ID)
+        return NULL;
+    char digits[2 * LONGEST_BUILD_ID + 1];
+    for (ssize_t i = 0; i < length; i++)
+        snprintf(digits + 2 * i, 3, "%02x", ((const unsigned char *)id)[i]);
+    char *path = mproof_format(DEBUG_ROOT "/.build-id/%.2s/%s.debug", digits, digits + 2);
+    Elf *debug = mproof_elf_open(path, 0);
+    free(path);
+    return debug;
+}
+
+static Elf *open_by_link(Elf *elf, const char *path)
+{
+    static const char *const places[][2] = {{"", ""}, {"", ".debug/"}, {DEBUG_ROOT, ""}};
+    GElf_Word checksum;
+    const char *name = dwelf_elf_gnu_debuglink(elf, &checksum);
+    for (size_t i = 0; name && i < sizeof(places) / sizeof(*places); i++) {
+        char *candidate = mproof_format("%s%.*s%s%s", places[i][0], (int)(basename(path) - path),
+                                        path, places[i][1], name);
+        Elf *debug = mproof_elf_open(candidate, 0);
+        free(candidate);
+        size_t size;
+        const char *bytes = elf_rawfile(debug, &size);
+        if (bytes && crc32_z(0, (const Bytef *)bytes, size) == checksum)
+            return debug;
+        elf_end(debug);
+    }
+    return NULL;
+}
+
+Elf *mproof_elf_open_debug_file(Elf *elf, const char *path)
+{
+    Elf *debug = open_by_build_id(elf);
+    return debug ? debug : open_by_link(elf, path);
+}
+
+Elf_Scn *mproof_elf_section(Elf *elf, const char *name)
+{
+    size_t names;
+    if (!elf || elf_getshdrstrndx(elf, &names) != 0)
+        return NULL;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        const char *found =
+            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+        if (found && !strcmp(found, name) && header.sh_type != SHT_NOBITS)
+            return section;
+    }
+    return NULL;
+}
+
+struct contents {
+    const unsigned char *bytes;
+    uint64_t address, size;
+};
+
+static struct contents contents_of(Elf *elf, const char *name)
+{
+    GElf_Shdr header;
+    Elf_Scn *section = mproof_elf_section(elf, name);
+    Elf_Data *data = gelf_getshdr(section, &header) ? elf_rawdata(section, NULL) : NULL;
+    return data ? (struct contents){data->d_buf, header.sh_addr, data->d_size}
+                : (struct contents){0};
+}
+
+static int64_t word_at(struct contents section, uint64_t offset)
+{
+    int32_t word = 0;
+    if (offset < section.size && section.size - offset >= sizeof(word))
+        memcpy(&word, section.bytes + offset, sizeof(word));
+    return word;
+}
+
+/*
+ * libdw tells only the range of one unwinding rule, so this searches the sorted index of
+ * .eh_frame_hdr itself, in the one encoding that linkers and compilers write.
+ */
+bool mproof_elf_function_bounds(Elf *elf, uint64_t address, uint64_t *start, uint64_t *size)
+{
+    enum {
+        HEADER_BYTES = 12,
+        ENTRY_BYTES = 8,
+        FDE_START = 8,
+        FDE_SIZE = 12
+    };
+    static const unsigned char encoding[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
+                                             DW_EH_PE_datarel | DW_EH_PE_sdata4};
+    struct contents index = contents_of(elf, ".eh_frame_hdr"),
+                    frames = contents_of(elf, ".eh_frame");
+    if (index.size < HEADER_BYTES + ENTRY_BYTES ||
+        memcmp(index.bytes, encoding, sizeof(encoding)) != 0)
+        return false;
+    uint64_t low = 0;
+    for (uint64_t high = (uint32_t)word_at(index, HEADER_BYTES - 4); high > low + 1;) {
+        uint64_t middle = (low + high) / 2;
+        if (index.address + word_at(index, HEADER_BYTES + middle * ENTRY_BYTES) <= address)
+            low = middle;
+        else
+            high = middle;
+    }
+    uint64_t entry = HEADER_BYTES + low * ENTRY_BYTES;
+    uint64_t first = index.address + word_at(index, entry);
+    uint64_t fde = index.address + word_at(index, entry + 4) - frames.address;
+    uint64_t length = (uint32_t)word_at(frames, fde + FDE_SIZE);
+    if (frames.address + fde + FDE_START + word_at(frames, fde + FDE_START) != first ||
+        address - first >= length)
+        return false;
+    *start = first;
+    *size = length;
+    return true;
+}

@@ -1,0 +1,289 @@
+/*
+ * mproof-agent: one for each node of a job, started by the first rank there. It prepares the node,
+ * watches the ranks, saves their figures at intervals and when they end, and exits.
+ */
+#include <math.h>
+#include <stdlib.h>
+
+#include "agent/hardware.h"
+#include "agent/placement.h"
+#include "agent/process.h"
+#include "agent/saver.h"
+#include "common/settings.h"
+
+/* Ranks without the preload never come, so gathering ends when none has for this long. */
+#define GATHERING_SECONDS 1.0
+#define GATHERING_UNKNOWN_COUNT_SECONDS 0.2
+#define CLAIM_SECONDS 0.5
+#define FIRST_SAVE_SECONDS 0.25
+#define SAVE_INTERVAL_SECONDS 4.0
+#define SAVED_RANKS_PER_SECOND 2000.0 /* of the whole job, to spare its file system */
+#define SAVE_CPU_SHARE 0.005
+#define HUNG_SECONDS 1.0
+/* The launcher is kept waiting this long after a rank has died, or by a save that gets nowhere. */
+#define AFTER_DEATH_SECONDS 3.0
+#define STALLED_SECONDS 10.0
+#define LONGEST_WORK_SECONDS 60.0
+#define GIVE_UP_SECONDS 300.0
+
+enum {
+    LONGEST_TICK_MS = 100,
+    LEASE_NS = 2000000000, /* how long a rank at exit waits for an agent that has gone silent */
+};
+
+struct agent {
+    struct mproof_node node;
+    struct mproof_server server;
+    struct mproof_saver saver;
+    size_t expected_ranks;
+    double world_size;
+    double started, next_save; /* seconds; 0 until a rank has left MPI_Init */
+    size_t deaths_saved;
+    int reader;             /* an mproof command that waits for the figures; -1 if there is none */
+    bool reader_wants_save; /* none has started since it came */
+    uint64_t mpi_clocks;
+    double still_since; /* infinite once that standstill has been saved */
+};
+
+struct census {
+    size_t starting, running, died_early;
+    bool any_started, any_failed;
+    size_t in_mpi;
+    uint64_t mpi_clocks; /* their sum stands still while no rank enters or leaves MPI */
+};
+
+static double now_seconds(void)
+{
+    return 1e-9 * (double)mproof_clock_ns(CLOCK_MONOTONIC);
+}
+
+static struct census take_census(struct mproof_members *members)
+{
+    struct census census = {0};
+    for (struct mproof_member *member = members->rows; member < members->rows + members->count;
+         member++) {
+        mproof_member_observe(member);
+        census.any_started |= mproof_member_has_started(member);
+        census.any_failed |= member->died_ticks && !member->link->has_succeeded;
+        if (mproof_member_has_finalized(member))
+            continue;
+        if (member->died_ticks)
+            census.died_early++;
+        else if (mproof_member_has_started(member))
+            census.running++;
+        else
+            census.starting++;
+        uint64_t clock = member->record->mpi_clock + member->record->others_clock;
+        census.in_mpi += !member->died_ticks && (clock & MPROOF_MPI_CLOCK_THREADS);
+        census.mpi_clocks += clock;
+    }
+    return census;
+}
+
+/* After a failure the launcher may return before the figures are saved. */
+static struct census observe_ranks(struct agent *agent)
+{
+    struct census census = take_census(&agent->node.members);
+    if (census.any_failed && census.any_started)
+        mproof_output_hold_name(&agent->saver.output);
+    return census;
+}
+
+static void keep_ranks_waiting(const struct mproof_members *members, bool waiting)
+{
+    int64_t until_ns = waiting ? mproof_clock_ns(CLOCK_MONOTONIC) + LEASE_NS : 0;
+    for (size_t i = 0; i < members->count; i++)
+        members->rows[i].link->busy_until_ns = until_ns;
+}
+
+/* Roofs are those of the job's own CPUs, which only all the ranks together know. */
+static bool has_gathered(const struct agent *agent)
+{
+    const struct mproof_member *leader = mproof_members_leader(&agent->node.members);
+    if (leader && leader->link->local_rank == 0 && mproof_setting_is(MPROOF_SETTING_ROOFS, "none"))
+        return true;
+    return agent->expected_ranks && agent->node.members.count >= agent->expected_ranks;
+}
+
+static void gather_ranks(struct agent *agent)
+{
+    const struct mproof_members *members = &agent->node.members;
+    double patience = agent->expected_ranks ? GATHERING_SECONDS : GATHERING_UNKNOWN_COUNT_SECONDS;
+    for (double deadline = now_seconds() + STALLED_SECONDS;
+         !has_gathered(agent) && now_seconds() < deadline;) {
+        size_t before = members->count;
+        mproof_server_serve(&agent->server, &agent->node, LONGEST_TICK_MS);
+        if (members->count > before)
+            deadline = now_seconds() + patience;
+    }
+}
+
+static void prepare_node(struct agent *agent)
+{
+    struct mproof_node *node = &agent->node;
+    hwloc_bitmap_t cpus = mproof_placement_cpus(&node->members);
+    node->type = mproof_node_type_of(node->topology);
+    if (node->members.count)
+        node->roofs = mproof_roofs_for_job(node->topology, cpus);
+    hwloc_bitmap_free(cpus);
+    mproof_hardware_prepare(node);
+}
+
+/* Before any rank can fail, unless the file system is slow. */
+static void claim_path(struct agent *agent)
+{
+    mproof_saver_start(&agent->saver, &agent->node, MPROOF_CLAIM_PATH, &agent->server);
+    for (double deadline = now_seconds() + CLAIM_SECONDS;
+         agent->saver.busy && now_seconds() < deadline;)
+        mproof_server_serve(&agent->server, &agent->node, LONGEST_TICK_MS);
+}
+
+/* Soon at first, so that a short job that is killed with its agent leaves something. */
+static double save_interval(const struct agent *agent, double age_seconds)
+{
+    /* The cheaper of two, because a save that meets a new library reads its symbols once. */
+    double cost = 1e-9 * fmin((double)agent->saver.cpu_ns[0], (double)agent->saver.cpu_ns[1]);
+    double wanted = fmin(age_seconds, SAVE_INTERVAL_SECONDS);
+    return fmax(wanted, cost / SAVE_CPU_SHARE) + agent->world_size / SAVED_RANKS_PER_SECOND;
+}
+
+/* True once when all ranks are stuck in MPI. Saving then delays none, however much it costs. */
+static bool has_just_hung(struct agent *agent, struct census census, double now)
+{
+    if (census.mpi_clocks != agent->mpi_clocks || census.in_mpi < census.running)
+        agent->still_since = now;
+    agent->mpi_clocks = census.mpi_clocks;
+    if (now < agent->still_since + HUNG_SECONDS + agent->world_size / SAVED_RANKS_PER_SECOND)
+        return false;
+    agent->still_since = INFINITY;
+    return true;
+}
+
+static void save_if_due(struct agent *agent, struct census census)
+{
+    double now = now_seconds();
+    if (census.any_started && !agent->started) {
+        agent->started = now;
+        agent->next_save = now + FIRST_SAVE_SECONDS;
+    }
+    if (!agent->started)
+        return;
+    if (has_just_hung(agent, census, now) || mproof_process_was_warned() ||
+        agent->reader_wants_save || census.died_early > agent->deaths_saved)
+        agent->next_save = now;
+    if (now < agent->next_save || agent->saver.busy)
+        return;
+    agent->next_save = now + save_interval(agent, now - agent->started);
+    agent->deaths_saved = census.died_early;
+    agent->reader_wants_save = false;
+    mproof_saver_start(&agent->saver, &agent->node, MPROOF_SAVE_SO_FAR, &agent->server);
+}
+
+/*
+ * A reader gets a fresh save, because a launcher may return while its killed ranks still look
+ * alive. Once one is seen to have died, the reader is left waiting until the agent exits.
+ */
+static void serve_readers(struct agent *agent, struct census census)
+{
+    if (agent->reader >= 0) {
+        if (agent->reader_wants_save || agent->saver.busy || census.died_early)
+            return;
+        close(agent->reader);
+    }
+    agent->reader = accept4(agent->saver.output.readers, NULL, NULL, SOCK_CLOEXEC);
+    agent->reader_wants_save = mproof_socket_peer(agent->reader) >= 0;
+}
+
+static void watch_ranks(struct agent *agent)
+{
+    struct mproof_node *node = &agent->node;
+    double all_alive = now_seconds();
+    for (;;) {
+        keep_ranks_waiting(&node->members, true);
+        mproof_server_answer(&agent->server, node);
+        struct census census = observe_ranks(agent);
+        int hardware_ms = mproof_hardware_observe(node);
+        if (!census.starting && !census.running)
+            return;
+        int64_t series_ms =
+            mproof_series_observe(&node->series, &node->members, mproof_clock_ns(CLOCK_MONOTONIC));
+        serve_readers(agent, census);
+        save_if_due(agent, census);
+        /* A launcher may learn of a rank's death only from its streams. */
+        if (!census.died_early)
+            all_alive = now_seconds();
+        else if (now_seconds() > all_alive + AFTER_DEATH_SECONDS)
+            mproof_process_release_streams();
+        mproof_server_serve(&agent->server, node,
+                            (int)fmin(LONGEST_TICK_MS, fmin(hardware_ms, (double)series_ms)));
+    }
+}
+
+/* False if the save is stuck for good. Reading a large program's symbols is not being stuck. */
+static bool await_saver(struct agent *agent, double since)
+{
+    int64_t first_cpu_ns = mproof_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    while (agent->saver.busy) {
+        double worked = 1e-9 * (double)(mproof_clock_ns(CLOCK_PROCESS_CPUTIME_ID) - first_cpu_ns);
+        double stalled = now_seconds() - fmax(since + fmin(worked, LONGEST_WORK_SECONDS),
+                                              1e-9 * (double)mproof_publish_progress_ns());
+        if (stalled > GIVE_UP_SECONDS)
+            return false;
+        if (stalled > STALLED_SECONDS) {
+            mproof_say("%s is slow to save its figures; the job ends without waiting for that",
+                       agent->node.name);
+            mproof_process_release_streams();
+        }
+        observe_ranks(agent);
+        keep_ranks_waiting(&agent->node.members, stalled <= STALLED_SECONDS);
+        mproof_server_serve(&agent->server, &agent->node, LONGEST_TICK_MS);
+    }
+    return true;
+}
+
+static void finish(struct agent *agent)
+{
+    double since = now_seconds();
+    mproof_server_close(&agent->server);
+    if (await_saver(agent, since)) {
+        mproof_saver_start(&agent->saver, &agent->node, MPROOF_SAVE_FINAL, &agent->server);
+        await_saver(agent, since);
+    }
+    keep_ranks_waiting(&agent->node.members, false);
+    mproof_process_release_streams();
+}
+
+int main(int argc, char **argv)
+{
+    static struct agent agent;
+    if (argc != MPROOF_AGENT_ARGUMENTS) {
+        mproof_say("mproof-agent is started by libmproof.so, not by hand");
+        return 2;
+    }
+    mproof_process_detach(argv[MPROOF_AGENT_START_FOLDER]);
+    alarm(MPROOF_ANSWER_SECONDS + 1); /* by then the ranks have gone on without it */
+    agent.reader = -1;
+    agent.node.job = argv[MPROOF_AGENT_JOB];
+    agent.node.origin = mproof_instant_now();
+    gethostname(agent.node.name, sizeof(agent.node.name) - 1);
+    agent.expected_ranks = strtoul(argv[MPROOF_AGENT_LOCAL_RANKS], NULL, 10);
+    agent.world_size = strtod(argv[MPROOF_AGENT_WORLD_SIZE], NULL);
+    if (mproof_topology_load(&agent.node.topology) != MPROOF_OK)
+        return EXIT_FAILURE;
+
+    struct mproof_output *output = &agent.saver.output;
+    output->job = agent.node.job;
+    output->start_folder = argv[MPROOF_AGENT_START_FOLDER];
+    output->spawned = *argv[MPROOF_AGENT_SPAWNED] == '1';
+    mproof_output_open(output, agent.node.name,
+                       !agent.expected_ranks || (double)agent.expected_ranks != agent.world_size);
+    mproof_server_open(&agent.server, MPROOF_LISTENER_FD);
+
+    gather_ranks(&agent);
+    prepare_node(&agent);
+    alarm(0);
+    claim_path(&agent);
+    watch_ranks(&agent);
+    finish(&agent);
+    _exit(EXIT_SUCCESS); /* the saver may still be inside a library */
+}

@@ -1,0 +1,237 @@
+/* Builds a node's part. */
+#include "agent/part.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "agent/part_builder.h"
+#include "agent/placement.h"
+#include "common/memory.h"
+#include "profile/rows.h"
+
+/* A thread with less than this share of the busiest one's work is a helper, and needs no core. */
+#define WORKER_SHARE 0.05
+/* CPU use that much above a whole number is not yet one core more. */
+#define CPU_USE_NOISE 0.3
+
+struct candidate {
+    uint32_t rank, world_size;
+    const struct mproof_member *member;
+};
+
+static int by_rank(const void *left, const void *right)
+{
+    const struct candidate *a = left, *b = right;
+    return (a->rank > b->rank) - (a->rank < b->rank);
+}
+
+/* Adds a row for each member that is a rank of this world, in order, and returns those members. */
+static struct mproof_member *choose_ranks(struct mproof_part_builder *builder,
+                                          const struct mproof_members *members)
+{
+    struct mproof_profile *part = builder->part;
+    struct candidate *candidates = mproof_allocate(members->count, sizeof(*candidates));
+    size_t count = 0;
+    for (const struct mproof_member *member = members->rows;
+         member < members->rows + members->count; member++)
+        if (mproof_member_has_started(member))
+            candidates[count++] =
+                (struct candidate){member->record->rank, member->record->world_size, member};
+    qsort(candidates, count, sizeof(*candidates), by_rank);
+
+    struct mproof_member *chosen = mproof_allocate(count, sizeof(*chosen));
+    for (const struct candidate *next = candidates; next < candidates + count; next++) {
+        size_t rows = part->ranks.count;
+        if (next->rank >= next->world_size || next->world_size > MPROOF_MOST_RANKS ||
+            (rows && (next->world_size != part->world_size ||
+                      next->rank == part->ranks.rows[rows - 1].rank))) {
+            mproof_part_warn(builder,
+                             "a process is left out: its record is damaged, or it is not part of "
+                             "this MPI_COMM_WORLD",
+                             MPROOF_NO_ROW);
+            continue;
+        }
+        part->world_size = next->world_size;
+        mproof_profile_add_rank(part)->rank = next->rank;
+        chosen[rows] = *next->member;
+    }
+    free(candidates);
+    return chosen;
+}
+
+static uint32_t count_workers(const struct mproof_part_rank *rank, uint32_t threads,
+                              enum mproof_metric work)
+{
+    const struct mproof_record_thread *rows = rank->record->counters.threads;
+    double busiest = 0;
+    for (uint32_t i = 0; i < threads; i++)
+        busiest = fmax(busiest, (double)rows[i].counts.of[work]);
+    uint32_t workers = 0;
+    for (uint32_t i = 0; i < threads; i++)
+        workers += (double)rows[i].counts.of[work] > WORKER_SHARE * busiest;
+    return workers;
+}
+
+static void add_threads(struct mproof_part_builder *builder, const struct mproof_part_rank *rank)
+{
+    const struct mproof_record_counters *counters = &rank->record->counters;
+    uint32_t threads = mproof_at_most(counters->thread_count, MPROOF_RECORD_THREADS);
+    for (uint32_t i = 0; i < threads; i++) {
+        double counts[MPROOF_METRIC_COUNT] = {0};
+        mproof_part_add_counts(counts, MPROOF_METRIC_COUNT, &counters->threads[i].counts,
+                               rank->known & ~counters->pooled);
+        struct mproof_thread_row *row = mproof_profile_add_thread(builder->part);
+        row->rank = rank->row;
+        row->thread = i;
+        row->busy_seconds = mproof_storable_seconds(1e-9 * counts[MPROOF_THREAD_BUSY_NS]);
+        row->wait_seconds = mproof_storable_seconds(1e-9 * counts[MPROOF_THREAD_WAIT_NS]);
+        memcpy(row->counts, counts, sizeof(row->counts));
+    }
+    /* Counts miss threads that hardware pools; CPU time misses those that found no free core. */
+    double seen = ceil(builder->members[rank->row].peak_cpus - CPU_USE_NOISE);
+    double counted = fmax(count_workers(rank, threads, MPROOF_FLOPS),
+                          count_workers(rank, threads, MPROOF_THREAD_BUSY_NS));
+    builder->part->ranks.rows[rank->row].cores = (uint32_t)fmax(1, fmax(seen, counted));
+}
+
+static void add_notes(struct mproof_part_builder *builder, const struct mproof_part_rank *rank)
+{
+    for (uint32_t i = 0; i < mproof_at_most(rank->record->note_count, MPROOF_RECORD_NOTES); i++) {
+        char note[MPROOF_NOTE_BYTES + 1] = "";
+        memcpy(note, rank->record->notes[i], MPROOF_NOTE_BYTES);
+        if (*note)
+            mproof_part_warn(builder, note, builder->part->ranks.rows[rank->row].rank);
+    }
+}
+
+static uint32_t source_of(const struct mproof_part_rank *rank, enum mproof_metric metric,
+                          uint8_t source)
+{
+    return rank->known & MPROOF_METRIC_BIT(metric) && source < MPROOF_SOURCE_COUNT
+               ? source
+               : MPROOF_SOURCE_NONE;
+}
+
+static struct mproof_part_rank add_rank(struct mproof_part_builder *builder, uint32_t index)
+{
+    const struct mproof_member *member = &builder->members[index];
+    const struct mproof_record *record = member->record;
+    struct mproof_rank_row *row = &builder->part->ranks.rows[index];
+    /* The state is read first: a rank that has finalized by then has final figures. */
+    uint32_t state = record->state;
+    row->ending = mproof_member_has_finalized(member)                     ? MPROOF_ENDED_FINALIZED
+                  : state == MPROOF_RECORD_RUNNING && !member->died_ticks ? MPROOF_STILL_RUNNING
+                                                                          : MPROOF_ENDED_EARLY;
+    struct mproof_part_rank rank = {.row = index,
+                                    .record = record,
+                                    .now_ticks = mproof_member_now(member),
+                                    .known = record->counters.known};
+    mproof_record_read_total(record, rank.now_ticks, &rank.total);
+
+    const char *call =
+        row->ending == MPROOF_ENDED_FINALIZED ? NULL : mproof_record_current_call(record);
+    row->current_call =
+        call && *call
+            ? mproof_part_text(builder, record, (mproof_record_string)(call - record->text))
+            : 0;
+    row->flops_source = source_of(&rank, MPROOF_FLOPS, record->counters.flops_source);
+    row->dram_source = source_of(&rank, MPROOF_DRAM_READ_BYTES, record->counters.dram_source);
+    row->undercounted = record->counters.undercounted != 0;
+    rank.mpi_time_known = mproof_part_check_mpi_time(builder, &rank);
+    row->times = mproof_part_times(builder, &rank, &rank.total);
+    mproof_part_add_counts(row->counts, MPROOF_METRIC_COUNT, &rank.total.counts, rank.known);
+
+    add_threads(builder, &rank);
+    add_notes(builder, &rank);
+    mproof_part_add_phases(builder, &rank);
+    mproof_part_add_calls(builder, &rank);
+    mproof_part_add_messages(builder, &rank);
+    return rank;
+}
+
+static int64_t within(double ticks, int64_t least, int64_t most)
+{
+    return ticks <= (double)least ? least : ticks >= (double)most ? most : (int64_t)ticks;
+}
+
+/* The series runs from the first return from MPI_Init to the last rank's end, or to the present. */
+static void add_ranks_and_series(struct mproof_part_builder *builder,
+                                 const struct mproof_node *node)
+{
+    struct mproof_sample last = {0};
+    double first_ticks = INFINITY, last_ticks = 0;
+    for (uint32_t i = 0; i < builder->part->ranks.count; i++) {
+        struct mproof_part_rank rank = add_rank(builder, i);
+        double started = (double)rank.record->started_ticks;
+        bool has_stopped = rank.record->state != MPROOF_RECORD_RUNNING;
+        mproof_sample_add(&last, &rank.total);
+        last_ticks = fmax(last_ticks, has_stopped ? started + (double)rank.total.ticks +
+                                                        (double)rank.record->left_out.ticks
+                                                  : (double)rank.now_ticks);
+        if (started < first_ticks) {
+            first_ticks = started;
+            builder->part->nodes.rows->started_seconds =
+                fmax(0, 1e-9 * (double)rank.record->started_unix_ns);
+        }
+    }
+    int64_t now = mproof_ticks(), first = within(first_ticks, node->origin.ticks, now);
+    last.ticks = within(last_ticks, first, now);
+    mproof_series_store(&node->series, first, last, builder->seconds_per_tick, builder->part);
+}
+
+void mproof_part_set_roofs(struct mproof_profile *part, const struct mproof_roofs *roofs)
+{
+    part->roofs.count = 0;
+    for (size_t i = 0; i < roofs->count; i++)
+        mproof_profile_add_roof(part)->roof = roofs->rows[i];
+}
+
+static void describe_node(struct mproof_part_builder *builder, const struct mproof_node *node)
+{
+    struct mproof_profile *part = builder->part;
+    const struct mproof_record *first = builder->members->record;
+    part->job = mproof_profile_intern(part, node->job);
+    part->program = mproof_part_text(builder, first, first->program);
+    part->command = mproof_part_text(builder, first, first->command);
+    part->mpi_library = mproof_part_text(builder, first, first->mpi_library);
+
+    mproof_profile_add_node(part)->name = mproof_profile_intern(part, node->name);
+    *mproof_profile_add_type(part) =
+        (struct mproof_type_row){mproof_profile_intern(part, node->type.name),
+                                 mproof_profile_intern(part, node->type.cpu), node->type.cores};
+    mproof_part_set_roofs(part, &node->roofs.roofs);
+    for (size_t i = 0; i < node->roofs.file.point_count; i++) {
+        const struct mproof_outside_point *point = &node->roofs.file.points[i];
+        *mproof_profile_add_point(part) = (struct mproof_point_row){
+            mproof_profile_intern(part, point->name), point->flops, point->bytes, point->seconds};
+    }
+    if (*node->roofs.warning)
+        mproof_part_warn(builder, node->roofs.warning, MPROOF_NO_ROW);
+}
+
+struct mproof_profile *mproof_part_build(const struct mproof_node *node)
+{
+    struct mproof_part_builder builder = {
+        .part = mproof_profile_new(), .seconds_per_tick = mproof_seconds_per_tick(node->origin)};
+    struct mproof_member *members = choose_ranks(&builder, &node->members);
+    builder.members = members;
+    if (builder.part->ranks.count) {
+        describe_node(&builder, node);
+        add_ranks_and_series(&builder, node);
+#ifdef __x86_64__
+        mproof_part_add_code(&builder);
+#endif
+        mproof_placement_count_cores(node->topology, members, builder.part);
+        mproof_rows_prefer_marked_phases(builder.part);
+    } else {
+        mproof_profile_free(builder.part);
+        builder.part = NULL;
+    }
+    mproof_keys_clear(&builder.phases);
+    mproof_keys_clear(&builder.calls);
+    mproof_keys_clear(&builder.warnings);
+    free(members);
+    return builder.part;
+}

@@ -1,0 +1,71 @@
+/* What the files that fill a part's tables share. */
+#ifndef MPROOF_PART_BUILDER_H
+#define MPROOF_PART_BUILDER_H
+
+#include "agent/member.h"
+#include "agent/symbols.h"
+#include "profile/keys.h"
+#include "profile/profile.h"
+
+struct mproof_part_builder {
+    struct mproof_profile *part;
+    const struct mproof_member *members; /* one for each row of the part's ranks */
+    double seconds_per_tick;
+    struct mproof_keys phases, calls, warnings; /* number the rows of those tables */
+};
+
+/* A rank, read at one moment. */
+struct mproof_part_rank {
+    uint32_t row;
+    const struct mproof_record *record;
+    int64_t now_ticks;
+    struct mproof_reading total;
+    mproof_metric_set known;
+    bool mpi_time_known;
+};
+
+static inline uint32_t mproof_at_most(uint32_t count, uint32_t most)
+{
+    return count < most ? count : most;
+}
+
+double mproof_part_seconds(const struct mproof_part_builder *builder, int64_t ticks);
+struct mproof_times mproof_part_times(const struct mproof_part_builder *builder,
+                                      const struct mproof_part_rank *rank,
+                                      const struct mproof_reading *reading);
+
+/* Adds the first `count` metrics to `sums`, where those that are not known become NaN. */
+void mproof_part_add_counts(double *sums, int count, const struct mproof_counts *counts,
+                            mproof_metric_set known);
+
+/* A string of the record, as a text of the part. */
+mproof_text mproof_part_text(struct mproof_part_builder *builder,
+                             const struct mproof_record *record, mproof_record_string string);
+
+/* The object that a place of the record lies in. */
+struct mproof_object *mproof_part_object(struct mproof_part_builder *builder,
+                                         const struct mproof_record *record,
+                                         struct mproof_place place);
+
+/* `rank` is a rank's number, or MPROOF_NO_ROW for a warning about the node. */
+void mproof_part_warn(struct mproof_part_builder *builder, const char *text, uint32_t rank);
+
+/* False, with a warning, if the rank's time in MPI does not tell when it worked. */
+bool mproof_part_check_mpi_time(struct mproof_part_builder *builder,
+                                const struct mproof_part_rank *rank);
+
+void mproof_part_add_phases(struct mproof_part_builder *builder,
+                            const struct mproof_part_rank *rank);
+void mproof_part_add_calls(struct mproof_part_builder *builder,
+                           const struct mproof_part_rank *rank);
+void mproof_part_add_messages(struct mproof_part_builder *builder,
+                              const struct mproof_part_rank *rank);
+
+/* Functions and loops, for all ranks together. Only where the software engine can run. */
+void mproof_part_add_code(struct mproof_part_builder *builder);
+
+/* The row of the part's phases for a phase of a record, if the part has it; else MPROOF_NO_ROW. */
+uint32_t mproof_part_find_phase(struct mproof_part_builder *builder,
+                                const struct mproof_record *record, uint32_t phase);
+
+#endif

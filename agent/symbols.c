@@ -1,0 +1,221 @@
+/* Functions from symbol tables, and lines from DWARF. */
+#include "agent/symbols.h"
+
+#include <demangle.h>
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "agent/elf_file.h"
+#include "common/memory.h"
+#include "profile/keys.h"
+
+/* The code of a function or of a compilation unit. */
+struct span {
+    uint64_t start, size;
+    const char *symbol, *name; /* of a function; the name is made when it is first asked for */
+    Dwarf_Off unit;
+};
+
+struct spans {
+    struct span *rows;
+    size_t count, capacity;
+    bool loaded;
+};
+
+struct mproof_object {
+    char *path;
+    Elf *elf, *debug_file;
+    Dwarf *dwarf;
+    struct spans functions, units;
+};
+
+static struct mproof_keys names;
+
+/* Frees `text`, and returns the one lasting copy of it. */
+static const char *keep(char *text)
+{
+    uint32_t number = mproof_keys_number(&names, text, strlen(text));
+    free(text);
+    return mproof_keys_bytes(&names, number);
+}
+
+struct mproof_object *mproof_symbols_open(const char *path, int64_t modified_ns)
+{
+    static struct mproof_keys keys;
+    static struct mproof_object **objects;
+    static size_t capacity;
+    size_t known = keys.count;
+    char *key = mproof_format("%" PRId64 " %s", modified_ns, path);
+    uint32_t number = mproof_keys_number(&keys, key, strlen(key));
+    free(key);
+    objects = mproof_reserve(objects, &capacity, keys.count, sizeof(struct mproof_object *));
+    if (number < known)
+        return objects[number];
+
+    struct mproof_object *object = mproof_allocate(1, sizeof(*object));
+    object->path = mproof_format("%s", path);
+    object->elf = mproof_elf_open(path, modified_ns);
+    if (object->elf && !mproof_elf_section(object->elf, ".debug_line"))
+        object->debug_file = mproof_elf_open_debug_file(object->elf, path);
+    return objects[number] = object;
+}
+
+const char *mproof_symbols_object_name(const struct mproof_object *object)
+{
+    return *object->path ? basename(object->path) : "[generated]";
+}
+
+static void add_span(struct spans *spans, struct span span)
+{
+    spans->rows = mproof_reserve(spans->rows, &spans->capacity, spans->count + 1, sizeof(span));
+    spans->rows[spans->count++] = span;
+}
+
+/* Of several names for one function, the plainest comes last, where the search ends. */
+static int by_start(const void *left, const void *right)
+{
+    const struct span *a = left, *b = right;
+    if (a->start != b->start)
+        return a->start < b->start ? -1 : 1;
+    if (!a->symbol)
+        return 0;
+    int order = (int)strspn(b->symbol, "_") - (int)strspn(a->symbol, "_");
+    if (!order)
+        order = (int)strlen(b->symbol) - (int)strlen(a->symbol);
+    return order ? order : strcmp(b->symbol, a->symbol);
+}
+
+static void finish_loading(struct spans *spans)
+{
+    if (spans->count)
+        qsort(spans->rows, spans->count, sizeof(*spans->rows), by_start);
+    spans->loaded = true;
+}
+
+/* The last span that starts at or before the address. */
+static struct span *span_before(const struct spans *spans, uint64_t address)
+{
+    size_t low = 0;
+    for (size_t high = spans->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (spans->rows[middle].start <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? &spans->rows[low - 1] : NULL;
+}
+
+static bool load_symbols(struct spans *functions, Elf *elf, const char *table)
+{
+    GElf_Shdr header;
+    GElf_Sym symbol;
+    Elf_Scn *section = mproof_elf_section(elf, table);
+    Elf_Data *data = gelf_getshdr(section, &header) ? elf_getdata(section, NULL) : NULL;
+    for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+        if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF)
+            continue;
+        const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
+        if (name && *name)
+            add_span(
+                functions,
+                (struct span){.start = symbol.st_value, .size = symbol.st_size, .symbol = name});
+    }
+    return data != NULL;
+}
+
+/* gfortran calls a module's procedure __module_MOD_procedure. */
+static const char *readable(const char *symbol)
+{
+    char *plain = mproof_format("%.*s", (int)strcspn(symbol, "@"), symbol);
+    /* The compiler's variants of a function go by its name. */
+    static const char *const variants[] = {".isra.", ".constprop.", ".part.", ".lto_priv."};
+    for (size_t i = 0; i < sizeof(variants) / sizeof(*variants); i++) {
+        char *suffix = strstr(plain, variants[i]);
+        if (suffix)
+            *suffix = 0;
+    }
+    char *name = strncmp(plain, "_Z", 2) ? NULL : cplus_demangle_v3(plain, DMGL_ANSI);
+    const char *separator = strncmp(plain, "__", 2) ? NULL : strstr(plain + 2, "_MOD_");
+    if (separator)
+        name = mproof_format("%.*s::%s", (int)(separator - plain - 2), plain + 2,
+                             separator + strlen("_MOD_"));
+    if (name)
+        free(plain);
+    return keep(name ? name : plain);
+}
+
+struct mproof_function mproof_symbols_function(struct mproof_object *object, uint64_t address)
+{
+    if (!object->functions.loaded) {
+        if (!load_symbols(&object->functions, object->elf, ".symtab") &&
+            !load_symbols(&object->functions, object->debug_file, ".symtab"))
+            load_symbols(&object->functions, object->elf, ".dynsym");
+        finish_loading(&object->functions);
+    }
+    struct mproof_function function = {.start = address};
+    struct span *span = span_before(&object->functions, address);
+    if (span && address - span->start < span->size)
+        function = (struct mproof_function){.start = span->start, .size = span->size};
+    else
+        mproof_elf_function_bounds(object->elf, address, &function.start, &function.size);
+
+    if (span && span->start == function.start)
+        function.name = span->name = span->name ? span->name : readable(span->symbol);
+    else
+        function.name = keep(
+            mproof_format("%s+0x%" PRIx64, mproof_symbols_object_name(object), function.start));
+    return function;
+}
+
+/* Unpacking the C library's debug file takes longer than all the rest of a short job's end. */
+static bool is_c_library(const struct mproof_object *object)
+{
+    static const char *const stems[] = {"libc.so", "libm.so", "libmvec.so", "ld-linux"};
+    for (size_t i = 0; i < sizeof(stems) / sizeof(*stems); i++)
+        if (!strncmp(basename(object->path), stems[i], strlen(stems[i])))
+            return true;
+    return false;
+}
+
+/* From the units themselves, because clang writes no .debug_aranges. */
+static void load_units(struct mproof_object *object)
+{
+    if (object->elf && !is_c_library(object))
+        object->dwarf = dwarf_begin_elf(object->debug_file ? object->debug_file : object->elf,
+                                        DWARF_C_READ, NULL);
+    Dwarf_Die die;
+    for (Dwarf_CU *unit = NULL; object->dwarf && dwarf_get_units(object->dwarf, unit, &unit, NULL,
+                                                                 NULL, &die, NULL) == 0;) {
+        Dwarf_Addr base, start, end;
+        for (ptrdiff_t next = 0; (next = dwarf_ranges(&die, next, &base, &start, &end)) > 0;)
+            if (start && start < end) /* code that the linker dropped starts at 0 */
+                add_span(&object->units, (struct span){.start = start,
+                                                       .size = end - start,
+                                                       .unit = dwarf_dieoffset(&die)});
+    }
+    finish_loading(&object->units);
+}
+
+struct mproof_source_line mproof_symbols_line(struct mproof_object *object, uint64_t address)
+{
+    if (!object->units.loaded)
+        load_units(object);
+    Dwarf_Die die;
+    const struct span *span = span_before(&object->units, address);
+    bool in_unit =
+        span && address - span->start < span->size && dwarf_offdie(object->dwarf, span->unit, &die);
+    Dwarf_Line *row = in_unit ? dwarf_getsrc_die(&die, address) : NULL;
+    const char *file = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
+    int line = 0;
+    if (!file || dwarf_lineno(row, &line) != 0 || line <= 0)
+        return (struct mproof_source_line){"", 0};
+    Dwarf_Attribute attribute;
+    const char *folder = dwarf_formstring(dwarf_attr(&die, DW_AT_comp_dir, &attribute));
+    if (*file != '/' && folder && *folder == '/')
+        file = keep(mproof_format("%s/%s", folder, file));
+    return (struct mproof_source_line){file, (uint32_t)line};
+}

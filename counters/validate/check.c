@@ -1,0 +1,215 @@
+/* Runs known work under a set of events, and compares. */
+#include "counters/validate/check.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "common/memory.h"
+#include "counters/boxes.h"
+
+static const double TOLERANCE[MPROOF_PURPOSE_COUNT] = {
+    [MPROOF_FOR_FLOPS] = 0.02, [MPROOF_FOR_CORE_TRAFFIC] = 0.25, [MPROOF_FOR_MEMORY] = 0.15};
+
+enum {
+    MEMORY_ATTEMPTS = 3, /* the controllers also see whatever else the node does */
+    IDLE_NS = 10000000,
+    FIT_NS = 200000,
+};
+
+struct trial {
+    const struct mproof_known_list *knowns;
+    struct mproof_papi *papi;
+    const struct mproof_recipe_set *set;
+    enum mproof_purpose purpose;
+    double counts[MPROOF_MOST_KNOWN][MPROOF_METRIC_COUNT];
+    struct mproof_verdict verdict;
+};
+
+static struct mproof_target this_thread(void)
+{
+    return (struct mproof_target){getpid(), -1};
+}
+
+enum mproof_fit mproof_check_fit(struct mproof_papi *papi, const struct mproof_event_set *set)
+{
+    struct mproof_meter meter = {0};
+    enum mproof_fit fit = MPROOF_FIT_REFUSED;
+    if (mproof_meter_add_set(&meter, papi, set, this_thread())) {
+        mproof_meter_start(&meter);
+        for (int64_t until_ns = mproof_clock_ns(CLOCK_THREAD_CPUTIME_ID) + FIT_NS;
+             mproof_clock_ns(CLOCK_THREAD_CPUTIME_ID) < until_ns;)
+            continue;
+        fit = mproof_meter_read(&meter) ? MPROOF_FIT_WHOLE : MPROOF_FIT_MULTIPLEXED;
+        for (size_t i = 0; i < meter.count; i++)
+            if (meter.channels[i].last.running_ns < meter.channels[i].last.enabled_ns / 10 * 9)
+                fit = MPROOF_FIT_MULTIPLEXED;
+    }
+    mproof_meter_close(&meter);
+    return fit;
+}
+
+static bool applies(const struct trial *trial, const struct mproof_known *known)
+{
+    mproof_metric_set metrics = mproof_event_set_metrics(&trial->set->set);
+    if (known->in_hbm && !(metrics & MPROOF_METRIC_BIT(MPROOF_HBM_READ_BYTES)))
+        return false;
+    return (known->flops > 0) == (trial->purpose == MPROOF_FOR_FLOPS);
+}
+
+/* Adds what one run of `known` counts, or with NULL a short sleep. Returns how long that took. */
+static double add_run(struct mproof_meter *meter, const struct mproof_known *known, double *counts)
+{
+    mproof_meter_read(meter);
+    struct mproof_counts before = meter->totals;
+    int64_t began_ns = mproof_clock_ns(CLOCK_MONOTONIC);
+    if (known)
+        mproof_known_run(known);
+    else
+        nanosleep(&(struct timespec){.tv_nsec = IDLE_NS}, NULL);
+    int64_t elapsed_ns = mproof_clock_ns(CLOCK_MONOTONIC) - began_ns;
+    mproof_meter_read(meter);
+    for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
+        counts[metric] += (double)(meter->totals.of[metric] - before.of[metric]);
+    return (double)elapsed_ns;
+}
+
+/* A stream is spread evenly over the channels of its NUMA node; the rest see only background. */
+static uint32_t count_live(const struct mproof_meter *meter, const int64_t *before,
+                           enum mproof_metric reads)
+{
+    int64_t most = 0;
+    for (size_t i = 0; i < meter->count; i++)
+        if (meter->channels[i].adds & MPROOF_METRIC_BIT(reads))
+            most = MAX(most, meter->channels[i].count - before[i]);
+    uint32_t live = 0;
+    for (size_t i = 0; i < meter->count; i++)
+        if (meter->channels[i].adds & MPROOF_METRIC_BIT(reads))
+            live += meter->channels[i].count - before[i] > most / 2;
+    return live;
+}
+
+static void add_run_less_background(struct trial *trial, struct mproof_meter *meter, size_t row)
+{
+    const struct mproof_known *known = &trial->knowns->rows[row];
+    double idle[MPROOF_METRIC_COUNT] = {0}, idle_ns = add_run(meter, NULL, idle);
+    int64_t *before = mproof_allocate(meter->count, sizeof(*before));
+    for (size_t i = 0; i < meter->count; i++)
+        before[i] = meter->channels[i].count;
+    double busy_ns = add_run(meter, known, trial->counts[row]);
+    for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
+        trial->counts[row][metric] -= idle[metric] * busy_ns / idle_ns;
+
+    /* Where HBM is a cache, it is what serves ordinary memory. */
+    int kind =
+        trial->counts[row][MPROOF_HBM_READ_BYTES] > trial->counts[row][MPROOF_DRAM_READ_BYTES];
+    trial->verdict.live_channels[kind] = count_live(meter, before, mproof_memory_reads[kind]);
+    free(before);
+}
+
+static void measure(struct trial *trial, const struct mproof_event_set *events)
+{
+    struct mproof_meter meter = {0};
+    bool on_boxes = trial->purpose == MPROOF_FOR_MEMORY;
+    if (on_boxes ? mproof_meter_add_boxes(&meter, trial->papi, events)
+                 : mproof_meter_add_set(&meter, trial->papi, events, this_thread())) {
+        mproof_meter_start(&meter);
+        for (size_t row = 0; row < trial->knowns->count; row++) {
+            if (!applies(trial, &trial->knowns->rows[row]))
+                continue;
+            if (on_boxes)
+                add_run_less_background(trial, &meter, row);
+            else
+                add_run(&meter, &trial->knowns->rows[row], trial->counts[row]);
+        }
+        if (!mproof_meter_read_last(&meter))
+            snprintf(trial->verdict.failure, sizeof(trial->verdict.failure), "%s", meter.fault);
+    } else {
+        trial->verdict.open_error = errno;
+        snprintf(trial->verdict.failure, sizeof(trial->verdict.failure),
+                 "an event could not be opened (%s)", strerror(errno));
+    }
+    mproof_meter_close(&meter);
+}
+
+/* The arithmetic is too brief to multiplex, so events that do not fit take turns at all of it. */
+static void measure_in_turns(struct trial *trial)
+{
+    const struct mproof_event_set *set = &trial->set->set;
+    memset(trial->counts, 0, sizeof(trial->counts));
+    if (trial->purpose == MPROOF_FOR_MEMORY ||
+        mproof_check_fit(trial->papi, set) != MPROOF_FIT_MULTIPLEXED) {
+        measure(trial, set);
+        return;
+    }
+    for (uint32_t i = 0; i < set->count && !*trial->verdict.failure; i++)
+        measure(trial, &(struct mproof_event_set){1, {set->events[i]}});
+}
+
+/* The error is relative to `whole`, since a part such as the writes of a load may well be 0. */
+static void compare(struct trial *trial, const struct mproof_known *known, const char *metric,
+                    double expected, double counted, double whole)
+{
+    struct mproof_verdict *verdict = &trial->verdict;
+    bool right = fabs(counted - expected) <= TOLERANCE[trial->purpose] * whole;
+    json_array_append_new(verdict->checks,
+                          mproof_check_row(known->name, metric, expected, counted));
+    if (!right && !*verdict->failure)
+        snprintf(verdict->failure, sizeof(verdict->failure),
+                 "it counted %s %+.0f%% off on the known kernel \"%s\"", metric,
+                 100 * (counted - expected) / whole, known->name);
+}
+
+static void judge(struct trial *trial, const struct mproof_known *known, const double *counts)
+{
+    mproof_metric_set metrics = mproof_event_set_metrics(&trial->set->set);
+    double reads = counts[MPROOF_DRAM_READ_BYTES] + counts[MPROOF_HBM_READ_BYTES];
+    double writes = counts[MPROOF_DRAM_WRITE_BYTES] + counts[MPROOF_HBM_WRITE_BYTES];
+    double both = known->read_bytes + known->written_bytes;
+    if (trial->purpose == MPROOF_FOR_FLOPS) {
+        compare(trial, known, "FLOPs", known->flops, counts[MPROOF_FLOPS], known->flops);
+        if (metrics & MPROOF_METRIC_BIT(MPROOF_FLOPS_DP))
+            compare(trial, known, "DP FLOPs",
+                    known->arithmetic.precision_bits == 64 ? known->flops : 0,
+                    counts[MPROOF_FLOPS_DP], known->flops);
+    } else if (trial->set->undivided) {
+        compare(trial, known, "bytes", both, reads + writes, both);
+    } else {
+        compare(trial, known, "bytes read", known->read_bytes, reads, known->read_bytes);
+        if (metrics & MPROOF_METRIC_BIT(MPROOF_DRAM_WRITE_BYTES))
+            compare(trial, known, "bytes written", known->written_bytes, writes, known->read_bytes);
+    }
+}
+
+static void attempt(struct trial *trial)
+{
+    json_decref(trial->verdict.checks);
+    trial->verdict = (struct mproof_verdict){.checks = json_array()};
+    measure_in_turns(trial);
+    if (*trial->verdict.failure)
+        return;
+    for (size_t row = 0; row < trial->knowns->count; row++)
+        if (applies(trial, &trial->knowns->rows[row]))
+            judge(trial, &trial->knowns->rows[row], trial->counts[row]);
+    if (!json_array_size(trial->verdict.checks))
+        snprintf(trial->verdict.failure, sizeof(trial->verdict.failure),
+                 "there was too little free memory to check it");
+}
+
+struct mproof_verdict mproof_check_answers(const struct mproof_known_list *knowns,
+                                           struct mproof_papi *papi,
+                                           const struct mproof_recipe_set *set,
+                                           enum mproof_purpose purpose)
+{
+    struct trial trial = {.knowns = knowns, .papi = papi, .set = set, .purpose = purpose};
+    int attempts = purpose == MPROOF_FOR_MEMORY ? MEMORY_ATTEMPTS : 1;
+    do
+        attempt(&trial);
+    while (--attempts && *trial.verdict.failure && !trial.verdict.open_error);
+    return trial.verdict;
+}

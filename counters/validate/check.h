@@ -1,0 +1,32 @@
+/* Tries sets of events on this node. */
+#ifndef MPROOF_SURVEY_CHECK_H
+#define MPROOF_SURVEY_CHECK_H
+
+#include "counters/library.h"
+#include "counters/validate/known.h"
+#include "counters/validate/recipes.h"
+#include "counters/validation.h"
+
+struct mproof_verdict {
+    char failure[160]; /* empty if the set passed */
+    int open_error;    /* the errno, if it could not even be opened */
+    json_t *checks;    /* owned: rows of "kernel", "metric", "expected" and "counted" */
+    uint32_t live_channels[MPROOF_MEMORY_KINDS];
+};
+
+/* Without `papi`, here and below, the events are opened by their encodings. */
+struct mproof_verdict mproof_check_answers(const struct mproof_known_list *knowns,
+                                           struct mproof_papi *papi,
+                                           const struct mproof_recipe_set *set,
+                                           enum mproof_purpose purpose);
+
+enum mproof_fit {
+    MPROOF_FIT_REFUSED,
+    MPROOF_FIT_MULTIPLEXED,
+    MPROOF_FIT_WHOLE,
+};
+
+/* The kernel knows what no table does: the state of SMT, the watchdog, and each event's rules. */
+enum mproof_fit mproof_check_fit(struct mproof_papi *papi, const struct mproof_event_set *set);
+
+#endif

@@ -1,0 +1,23 @@
+/* Turns a CPU's recipe into a plan, by trying its sets of events. */
+#ifndef MPROOF_SURVEY_CHOOSE_H
+#define MPROOF_SURVEY_CHOOSE_H
+
+#include "counters/system.h"
+#include "counters/validate/check.h"
+
+struct mproof_chooser {
+    /* Given by the caller. */
+    const struct mproof_recipes *recipes;
+    struct mproof_papi *papi;        /* may be NULL */
+    struct mproof_obstacle obstacle; /* to all counting */
+    struct mproof_event_set extras;  /* the user's own events */
+
+    /* The results. */
+    struct mproof_survey survey;
+    json_t *sources; /* owned: for each purpose, what was found */
+    bool check_failed;
+};
+
+void mproof_choose(struct mproof_chooser *chooser);
+
+#endif

@@ -1,0 +1,159 @@
+/* Asks PAPI about event names and presets. */
+#include "counters/validate/names.h"
+
+#include <dlfcn.h>
+#include <math.h>
+#include <papi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/memory.h"
+#include "counters/boxes.h"
+
+struct mproof_papi_facts mproof_names_start(void)
+{
+    struct mproof_papi_facts facts = {0};
+    Dl_info place;
+    if (dladdr(dlsym(RTLD_NEXT, "PAPI_library_init"), &place))
+        snprintf(facts.library, sizeof(facts.library), "%s", place.dli_fname);
+
+    int version = PAPI_library_init(PAPI_VER_CURRENT);
+    snprintf(facts.version, sizeof(facts.version), "%d.%d", PAPI_VERSION_MAJOR(PAPI_VERSION),
+             PAPI_VERSION_MINOR(PAPI_VERSION));
+    const PAPI_component_info_t *cores =
+        version == PAPI_VER_CURRENT
+            ? PAPI_get_component_info(PAPI_get_component_index("perf_event"))
+            : NULL;
+    if (!cores || cores->disabled)
+        snprintf(facts.trouble, sizeof(facts.trouble), "%.200s",
+                 cores ? cores->disabled_reason : "it did not start");
+    return facts;
+}
+
+/* A memory controller's event is asked for by the name that it has on the first box. */
+static bool is_known(const struct mproof_event *event)
+{
+    struct mproof_event first = mproof_event_on_box(event, "0", 0);
+    int code;
+    return PAPI_event_name_to_code(*event->box ? first.name : event->name, &code) == PAPI_OK;
+}
+
+void mproof_names_resolve(struct mproof_event_set *set, const char *pmu)
+{
+    for (struct mproof_event *event = set->events; event < set->events + set->count; event++) {
+        if (!*event->name)
+            continue;
+        bool as_it_is = !*pmu || (!*event->box && strstr(event->name, "::"));
+        struct mproof_event bare = *event;
+        if ((!as_it_is &&
+             snprintf(event->name, sizeof(event->name), "%s%s%s", pmu,
+                      *event->box ? "_" : "::", bare.name) >= (int)sizeof(bare.name)) ||
+            !is_known(event))
+            *event->name = '\0';
+    }
+}
+
+static double apply(char operator, double left, double right)
+{
+    switch (operator) {
+    case '+':
+        return left + right;
+    case '-':
+        return left - right;
+    case '*':
+        return left * right;
+    default:
+        return operator== '/' ? left / right : NAN;
+    }
+}
+
+/* PAPI writes a formula as N0|N1|2|*|+|. NaN if this is not one. */
+static double evaluate_postfix(const char *formula, const double terms[PAPI_MAX_INFO_TERMS])
+{
+    double stack[PAPI_2MAX_STR_LEN];
+    int depth = 0;
+    for (const char *token = formula; *token; token += strspn(token, "|")) {
+        size_t length = strcspn(token, "|");
+        unsigned long term = strtoul(token + 1, NULL, 10);
+        if (*token == 'N' && term < PAPI_MAX_INFO_TERMS) {
+            stack[depth++] = terms[term];
+        } else if (*token >= '0' && *token <= '9') {
+            stack[depth++] = strtod(token, NULL);
+        } else if (depth >= 2) {
+            depth--;
+            stack[depth - 1] = apply(*token, stack[depth - 1], stack[depth]);
+        } else {
+            return NAN;
+        }
+        token += length;
+    }
+    return depth == 1 ? stack[0] : NAN;
+}
+
+static double evaluate(const PAPI_event_info_t *preset, const double terms[PAPI_MAX_INFO_TERMS])
+{
+    if (!strcmp(preset->derived, "DERIVED_POSTFIX") || !strcmp(preset->derived, "DERIVED_INFIX"))
+        return evaluate_postfix(preset->postfix, terms);
+    double others = 0;
+    for (unsigned i = 1; i < preset->count; i++)
+        others += terms[i];
+    if (!strcmp(preset->derived, "DERIVED_SUB"))
+        return terms[0] - others;
+    return preset->count == 1 || !strcmp(preset->derived, "DERIVED_ADD") ? terms[0] + others : NAN;
+}
+
+static const char *append(struct mproof_event_set *set, const char *name, double weight,
+                          enum mproof_metric metric)
+{
+    if (set->count == MPROOF_SET_EVENTS || strlen(name) >= sizeof(set->events->name))
+        return "it has too many terms, or too long a name";
+    struct mproof_event *event = &set->events[set->count++];
+    *event = (struct mproof_event){.weight = (int64_t)weight, .adds = MPROOF_METRIC_BIT(metric)};
+    snprintf(event->name, sizeof(event->name), "%s", name);
+    return NULL;
+}
+
+/* Only a sum of counts with whole weights adds up over phases and ranks, as a metric must. */
+static const char *append_preset(struct mproof_event_set *set, const PAPI_event_info_t *preset,
+                                 enum mproof_metric metric)
+{
+    static const char NOT_A_SUM[] = "it is a rate or a ratio, not a sum of counts";
+    double probe[PAPI_MAX_INFO_TERMS] = {0}, expected = 0;
+    for (unsigned i = 0; i < preset->count; i++) {
+        double unit[PAPI_MAX_INFO_TERMS] = {0};
+        unit[i] = 1;
+        double weight = evaluate(preset, unit);
+        if (!isfinite(weight) || weight != trunc(weight))
+            return NOT_A_SUM;
+        probe[i] = 7 + 10 * i;
+        expected += weight * probe[i];
+        const char *problem = append(set, preset->name[i], weight, metric);
+        if (problem)
+            return problem;
+    }
+    return evaluate(preset, probe) == expected ? NULL : NOT_A_SUM;
+}
+
+const char *mproof_names_expand(const char *name, enum mproof_metric metric,
+                                struct mproof_event_set *set)
+{
+    /* PAPI takes every name in any case, but for this prefix. */
+    char *spelt = strncasecmp(name, "PAPI_", 5) ? mproof_format("%s", name)
+                                                : mproof_format("PAPI_%s", name + 5);
+    int code, found = PAPI_event_name_to_code(spelt, &code);
+    free(spelt);
+    PAPI_event_info_t info;
+    if (found != PAPI_OK ||
+        (IS_PRESET(code) && (PAPI_get_event_info(code, &info) != PAPI_OK || !info.count)))
+        return "PAPI has no such event on this CPU (see papi_avail and papi_native_avail)";
+    if (PAPI_get_event_component(code) != PAPI_get_component_index("perf_event"))
+        return "it is not an event of a core";
+
+    struct mproof_event_set grown = *set;
+    const char *problem =
+        IS_PRESET(code) ? append_preset(&grown, &info, metric) : append(&grown, name, 1, metric);
+    if (!problem)
+        *set = grown;
+    return problem;
+}

@@ -1,0 +1,25 @@
+/* What the installed PAPI knows. */
+#ifndef MPROOF_SURVEY_NAMES_H
+#define MPROOF_SURVEY_NAMES_H
+
+#include "counters/plan.h"
+
+struct mproof_papi_facts {
+    char version[16], library[512];
+    char trouble[256]; /* why it cannot count on this CPU's cores; empty if it can */
+};
+
+/* Call this first, once. */
+struct mproof_papi_facts mproof_names_start(void);
+
+/* Gives each event's name the prefix of its PMU, and clears the names that PAPI does not know. */
+void mproof_names_resolve(struct mproof_event_set *set, const char *pmu);
+
+/*
+ * Appends the native events that make up a native or preset event, as terms of `metric`. Returns
+ * NULL, or appends nothing and returns why not.
+ */
+const char *mproof_names_expand(const char *name, enum mproof_metric metric,
+                                struct mproof_event_set *set);
+
+#endif

@@ -1,0 +1,139 @@
+/* Finds a node type's survey in the cache, or has it made. */
+#include "counters/validation.h"
+
+#include <glob.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "common/hash.h"
+#include "common/installed.h"
+#include "common/memory.h"
+#include "counters/helper.h"
+#include "roofs/cache.h"
+
+#define HELPER "mproof-survey"
+
+/* Another job on the node can spoil a check, so a survey with a failed one does not last. */
+enum {
+    FAILURE_LASTS_SECONDS = 24 * 3600
+};
+
+bool mproof_survey_recipe_file(int index, char path[PATH_MAX])
+{
+    if (index && *mproof_setting(MPROOF_SETTING_RECIPES))
+        return snprintf(path, PATH_MAX, "%s", mproof_setting(MPROOF_SETTING_RECIPES)) > 0;
+    return mproof_installed_find(MPROOF_THIS_PROGRAM,
+                                 index ? "mproof/site-recipes.txt" : "mproof/recipes.txt", path);
+}
+
+void mproof_survey_note(struct mproof_survey *survey, const char *format, ...)
+{
+    int free_row = 0;
+    while (free_row < MPROOF_PLAN_NOTES - 1 && *survey->ranks.notes[free_row])
+        free_row++;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(survey->ranks.notes[free_row], MPROOF_NOTE_BYTES, format, arguments);
+    va_end(arguments);
+}
+
+static uint64_t hash_text(uint64_t hash, const char *text)
+{
+    return mproof_hash(hash, text, strlen(text) + 1);
+}
+
+static uint64_t hash_file(uint64_t hash, const char *path)
+{
+    struct stat status = {0};
+    stat(path, &status);
+    int64_t version[] = {status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+    return mproof_hash(hash_text(hash, path), version, sizeof(version));
+}
+
+/* The name covers everything that could change the outcome. The caller frees it. */
+static char *cache_name(const char *node_type)
+{
+    static const char *const kernel_settings[] = {"osrelease", "perf_event_paranoid",
+                                                  "nmi_watchdog"};
+    uid_t user = geteuid();
+    uint64_t hash = mproof_hash(MPROOF_HASH_START, &user, sizeof(user));
+    for (size_t i = 0; i < sizeof(kernel_settings) / sizeof(*kernel_settings); i++)
+        hash = hash_text(hash, mproof_system_line("/proc/sys/kernel", kernel_settings[i]).text);
+    hash = hash_text(hash, mproof_system_line("/sys/devices/system/cpu/smt", "active").text);
+    hash = hash_text(hash, mproof_setting(MPROOF_SETTING_EVENTS));
+    char path[PATH_MAX];
+    if (mproof_installed_find(MPROOF_THIS_PROGRAM, "mproof/" HELPER, path))
+        hash = hash_file(hash, path);
+    for (int i = 0; i < MPROOF_RECIPE_FILES; i++)
+        if (mproof_survey_recipe_file(i, path))
+            hash = hash_file(hash, path);
+
+    glob_t pmus = {0};
+    glob(MPROOF_PMU_FOLDER "/*", 0, NULL, &pmus);
+    for (size_t i = 0; i < pmus.gl_pathc; i++)
+        hash = hash_text(hash, strrchr(pmus.gl_pathv[i], '/'));
+    globfree(&pmus);
+    return mproof_format("counters-%s-%016" PRIx64 ".json", node_type, hash);
+}
+
+json_t *mproof_survey_make(const char *node_type)
+{
+    json_t *report = mproof_helper_run(HELPER);
+    json_t *plan = json_object_get(report, "plan");
+    if (json_is_true(json_object_get(report, "check_failed")))
+        json_object_set_new(plan, "expires", json_integer(time(NULL) + FAILURE_LASTS_SECONDS));
+    /* Without counters jobs do not look, and a sandbox must not speak for the node type. */
+    if (plan && !mproof_system_core_obstacle().reason) {
+        char *name = cache_name(node_type);
+        mproof_cache_store(name, plan);
+        free(name);
+    }
+    return report;
+}
+
+static bool load_cached(const char *node_type, struct mproof_survey *out)
+{
+    char *name = cache_name(node_type);
+    json_t *plan = mproof_cache_load(name);
+    const json_t *expires = json_object_get(plan, "expires");
+    bool loaded = (!expires || time(NULL) < json_integer_value(expires)) &&
+                  mproof_survey_from_json(plan, out) &&
+                  (!*out->ranks.papi_library || access(out->ranks.papi_library, R_OK) == 0);
+    json_decref(plan);
+    free(name);
+    return loaded;
+}
+
+static void count_nothing(struct mproof_survey *survey, const char *reason)
+{
+    snprintf(survey->ranks.why_no_flops, sizeof(survey->ranks.why_no_flops), "%s", reason);
+    if (*mproof_setting(MPROOF_SETTING_EVENTS))
+        mproof_survey_note(survey, "the events in MPROOF_EVENTS are unknown: %s", reason);
+}
+
+void mproof_survey_for_job(const char *node_type, struct mproof_survey *out)
+{
+    memset(out, 0, sizeof(*out));
+    if (!mproof_hardware_allowed())
+        return;
+    const char *obstacle = mproof_system_core_obstacle().reason;
+    if (obstacle) {
+        count_nothing(out, obstacle);
+        return;
+    }
+    if (load_cached(node_type, out))
+        return;
+    json_t *report = mproof_survey_make(node_type);
+    if (!mproof_survey_from_json(json_object_get(report, "plan"), out)) {
+        count_nothing(out, "the check of the hardware counters did not finish");
+        mproof_survey_note(out, "hardware counters are not used, because " HELPER
+                                " failed; run mproof doctor");
+    }
+    json_decref(report);
+}

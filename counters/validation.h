@@ -1,0 +1,65 @@
+/*
+ * The survey of a node type: which hardware events gave the known answers there. A helper program
+ * makes it, so that no crash or hang in PAPI or a driver can reach the job.
+ */
+#ifndef MPROOF_PAPI_SURVEY_H
+#define MPROOF_PAPI_SURVEY_H
+
+#include <jansson.h>
+#include <limits.h>
+
+#include "counters/plan.h"
+#include "counters/system.h"
+
+enum {
+    MPROOF_MEMORY_KINDS = 2, /* DRAM and HBM */
+    MPROOF_RECIPE_FILES = 2,
+};
+static const enum mproof_metric mproof_memory_reads[MPROOF_MEMORY_KINDS] = {MPROOF_DRAM_READ_BYTES,
+                                                                            MPROOF_HBM_READ_BYTES};
+
+/* What the node agent counts. An empty set: nothing. */
+struct mproof_memory_plan {
+    struct mproof_event_set set;
+    bool undivided; /* its reads are the traffic in both directions */
+    /* How many counts of reads moved on one socket while one NUMA node of each kind was busy. */
+    uint32_t live_channels[MPROOF_MEMORY_KINDS];
+};
+
+struct mproof_survey {
+    struct mproof_counter_plan ranks;
+    struct mproof_memory_plan memory;
+    char extra_names[MPROOF_EXTRA_COUNT][192];
+};
+
+/* Takes microseconds on a machine without counters, and else the first time a second or two. */
+void mproof_survey_for_job(const char *node_type, struct mproof_survey *out);
+
+/*
+ * Surveys this node now, and caches the result. Returns the helper's report, which the caller owns
+ * and docs/counters.md describes; NULL if the helper failed.
+ */
+json_t *mproof_survey_make(const char *node_type);
+
+/* The path of mproof's own recipe file (0) or the site's (1); false if there is none. */
+bool mproof_survey_recipe_file(int index, char path[PATH_MAX]);
+
+/* Adds to the warnings that the plan leaves in a profile. */
+void mproof_survey_note(struct mproof_survey *survey, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Any bytes as a JSON string. */
+json_t *mproof_report_text(const char *bytes);
+
+/* A source in a report; it works if there is no obstacle. Takes over the two arrays. */
+json_t *mproof_source_row(enum mproof_source source, struct mproof_obstacle obstacle,
+                          json_t *events, json_t *checks);
+
+/* One line of the table of known answers in a report. */
+json_t *mproof_check_row(const char *kernel, const char *metric, double expected, double counted);
+
+json_t *mproof_survey_to_json(const struct mproof_survey *survey);
+/* False, leaving `out` all zero, if this is not a survey. */
+bool mproof_survey_from_json(json_t *json, struct mproof_survey *out);
+
+#endif

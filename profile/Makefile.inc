@@ -1,0 +1,19 @@
+STORE_FILES = \
+	profile/check.c profile/check.h \
+	profile/file.h profile/read.c profile/write.c \
+	profile/hdf5_types.c profile/hdf5_types.h \
+	profile/join.c profile/join.h \
+	profile/keys.c profile/keys.h \
+	profile/last_saves.c profile/last_saves.h \
+	profile/load.c \
+	profile/parts.c profile/parts.h \
+	profile/placeholder.c profile/placeholder.h \
+	profile/profile.c profile/profile.h \
+	profile/progress.c profile/progress.h \
+	profile/rows.c profile/rows.h \
+	profile/schema.c profile/schema.h \
+	profile/writer_socket.c profile/writer_socket.h
+
+noinst_LTLIBRARIES += libstore.la
+libstore_la_SOURCES = $(STORE_FILES)
+libstore_la_LIBADD = $(HDF5_LIBS) $(ZLIB_LIBS) -lm

@@ -1,0 +1,34 @@
+/* One HDF5 file. These print nothing, because the agent and the loader can recover from failures.
+ */
+#ifndef MPROOF_STORE_FILE_H
+#define MPROOF_STORE_FILE_H
+
+#include "profile/profile.h"
+
+/* Why a file was refused: words that follow its name. */
+struct mproof_refusal {
+    char text[256];
+};
+
+/* Fills in the refusal, and returns false. */
+bool mproof_refuse(struct mproof_refusal *why, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Trusts nothing in the file. NULL if it is refused. */
+struct mproof_profile *mproof_file_read(const char *path, struct mproof_refusal *why);
+
+/* What a file says of itself, read without its tables. */
+struct mproof_file_label {
+    char job[64]; /* empty if the file is no profile */
+    bool complete;
+};
+
+struct mproof_file_label mproof_file_read_label(const char *path);
+
+/*
+ * Writes a new file called `draft`, which must not exist, and renames it to `path`. Returns 0, or
+ * an errno value with nothing left behind.
+ */
+int mproof_file_write(const struct mproof_profile *profile, const char *draft, const char *path);
+
+#endif

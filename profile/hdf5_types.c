@@ -1,0 +1,70 @@
+/* The schema as HDF5 types. */
+#include "profile/hdf5_types.h"
+
+#include <stdlib.h>
+
+void mproof_hdf5_start(void)
+{
+    static bool started;
+    if (!started) {
+        /* Lustre and NFS may refuse locks, and a file that is never changed in place needs none. */
+        setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
+        /* The user's connectors and drivers are meant for the application's files. */
+        unsetenv("HDF5_VOL_CONNECTOR");
+        unsetenv("HDF5_DRIVER");
+        H5dont_atexit();
+        H5PLset_loading_state(0);
+        started = true;
+    }
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL); /* each thread has its own */
+}
+
+hid_t mproof_hdf5_string_type(size_t bytes)
+{
+    hid_t type = H5Tcopy(H5T_C_S1);
+    H5Tset_size(type, bytes);
+    return type;
+}
+
+static hid_t column_type(const struct mproof_column *column)
+{
+    switch (column->kind) {
+    case MPROOF_COLUMN_CHARACTERS:
+        return mproof_hdf5_string_type(column->detail);
+    case MPROOF_COLUMN_ADDRESS:
+        return H5Tcopy(H5T_NATIVE_UINT64);
+    case MPROOF_COLUMN_REAL:
+    case MPROOF_COLUMN_OPTIONAL_REAL:
+        return H5Tcopy(H5T_NATIVE_DOUBLE);
+    default:
+        return H5Tcopy(H5T_NATIVE_UINT32);
+    }
+}
+
+hid_t mproof_hdf5_row_type(enum mproof_table_id table)
+{
+    static hid_t types[MPROOF_TABLE_COUNT];
+    if (types[table])
+        return types[table];
+    const struct mproof_table_schema *schema = &mproof_schema[table];
+    types[table] = H5Tcreate(H5T_COMPOUND, schema->row_bytes);
+    for (size_t i = 0; i < schema->column_count; i++) {
+        hid_t type = column_type(&schema->columns[i]);
+        H5Tinsert(types[table], schema->columns[i].name, schema->columns[i].offset, type);
+        H5Tclose(type);
+    }
+    return types[table];
+}
+
+struct mproof_slice mproof_hdf5_slice(hid_t dataset, hsize_t first, hsize_t count)
+{
+    struct mproof_slice slice = {H5Dget_space(dataset), H5Screate_simple(1, &count, NULL)};
+    H5Sselect_hyperslab(slice.file, H5S_SELECT_SET, &first, NULL, &count, NULL);
+    return slice;
+}
+
+void mproof_hdf5_slice_close(struct mproof_slice slice)
+{
+    H5Sclose(slice.file);
+    H5Sclose(slice.memory);
+}

@@ -1,0 +1,28 @@
+/* What the reader and the writer share of HDF5. One thread at a time. */
+#ifndef MPROOF_HDF5_TYPES_H
+#define MPROOF_HDF5_TYPES_H
+
+#include <hdf5.h>
+
+#include "profile/schema.h"
+
+#define MPROOF_FORMAT_NAME "mproof"
+
+/* Makes the library silent, lock-free and deaf to plug-ins. Call it before any other use. */
+void mproof_hdf5_start(void);
+
+/* The compound type of a table's rows. Never close it. */
+hid_t mproof_hdf5_row_type(enum mproof_table_id table);
+
+/* A string of `bytes` bytes, its NUL included. The caller closes it. */
+hid_t mproof_hdf5_string_type(size_t bytes);
+
+/* The two dataspaces that move some rows of a dataset to or from an array. */
+struct mproof_slice {
+    hid_t file, memory;
+};
+
+struct mproof_slice mproof_hdf5_slice(hid_t dataset, hsize_t first, hsize_t count);
+void mproof_hdf5_slice_close(struct mproof_slice slice);
+
+#endif

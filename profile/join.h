@@ -1,0 +1,31 @@
+/* Joins profiles of different nodes of one job. The totals do not depend on order or grouping. */
+#ifndef MPROOF_JOIN_H
+#define MPROOF_JOIN_H
+
+#include "profile/file.h"
+#include "profile/keys.h"
+#include "profile/schema.h"
+
+/* All zeros is a join of nothing. */
+struct mproof_join {
+    struct mproof_profile *whole;
+    bool *has_rank;
+    size_t parts;
+    struct mproof_keys keys[MPROOF_TABLE_COUNT]; /* of the tables whose rows merge */
+};
+
+/* What to do with a node that the join already holds. */
+enum mproof_overlap {
+    MPROOF_OVERLAP_REFUSED,
+    MPROOF_OVERLAP_IS_OLDER, /* the part has an earlier state of it, which is dropped */
+};
+
+/* Frees the part, which must have come from mproof_file_read. A refusal leaves the join as it was.
+ */
+bool mproof_join_add(struct mproof_join *join, struct mproof_profile *part,
+                     enum mproof_overlap overlap, struct mproof_refusal *why);
+
+/* Hands over the result, or NULL if nothing was added, and empties the join. */
+struct mproof_profile *mproof_join_finish(struct mproof_join *join);
+
+#endif

@@ -1,0 +1,122 @@
+/* Names and finds the files of a job. */
+#include "profile/parts.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "common/memory.h"
+#include "profile/placeholder.h"
+
+#define EXTENSION ".h5"
+#define RUNNING ".running" EXTENSION
+
+static bool ends_with(const char *text, size_t length, const char *end)
+{
+    return length >= strlen(end) && !memcmp(text + length - strlen(end), end, strlen(end));
+}
+
+char *mproof_parts_own_path(const char *path, const char *job)
+{
+    /* The job's name may come from a file, and must not lead out of the folder. */
+    char *tag = mproof_format("-%.48s", job);
+    for (char *c = tag; *c; c++)
+        if (!isalnum((unsigned char)*c) && !strchr("-._", *c))
+            *c = '_';
+    const char *name = basename(path), *dot = strrchr(name, '.');
+    size_t stem = dot && dot != name ? (size_t)(dot - path) : strlen(path);
+    bool is_tagged = ends_with(path, stem, tag) || ends_with(path, strlen(path), tag);
+    char *own = mproof_format("%.*s%s%s", (int)stem, path, is_tagged ? "" : tag, path + stem);
+    free(tag);
+    return own;
+}
+
+char *mproof_parts_folder(const char *path, const char *job)
+{
+    char *own = mproof_parts_own_path(path, job);
+    char *folder = mproof_format("%s.parts", own);
+    free(own);
+    return folder;
+}
+
+char *mproof_part_path(const char *folder, uint32_t first_rank, bool final)
+{
+    return mproof_format("%s/%u%s", folder, first_rank, final ? EXTENSION : RUNNING);
+}
+
+bool mproof_path_exists(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0;
+}
+
+int mproof_file_move_aside(const char *path, const char *own_job, bool say_so)
+{
+    struct stat status;
+    if (lstat(path, &status) != 0)
+        return errno == ENOENT ? 0 : errno;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return S_ISDIR(status.st_mode) ? EISDIR : ENOTSUP;
+    if (mproof_placeholder_is_at(path, NULL))
+        return 0;
+
+    struct mproof_file_label label = mproof_file_read_label(path);
+    const char *job = *label.job ? label.job : "earlier";
+    char *aside = mproof_parts_own_path(path, job);
+    for (int number = 2; mproof_path_exists(aside) || (number == 2 && !strcmp(job, own_job));
+         number++) {
+        char *tag = mproof_format("%d-%s", number, job);
+        free(aside);
+        aside = mproof_parts_own_path(path, tag);
+        free(tag);
+    }
+    int error = rename(path, aside) == 0 ? 0 : errno;
+    if (!error && say_so)
+        mproof_say("the earlier %s is now %s", basename(path), basename(aside));
+    free(aside);
+    return error;
+}
+
+static int is_part(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.' && ends_with(entry->d_name, strlen(entry->d_name), EXTENSION);
+}
+
+static bool is_final(const struct dirent *entry)
+{
+    return !ends_with(entry->d_name, strlen(entry->d_name), RUNNING);
+}
+
+static int final_first(const struct dirent **a, const struct dirent **b)
+{
+    int order = is_final(*b) - is_final(*a);
+    return order ? order : versionsort(a, b);
+}
+
+struct mproof_paths mproof_parts_list(const char *folder)
+{
+    struct dirent **entries;
+    int count = scandir(folder, &entries, is_part, final_first);
+    if (count < 0)
+        return (struct mproof_paths){0};
+    struct mproof_paths list = {mproof_allocate(count, sizeof(char *)), count, 0};
+    for (int i = 0; i < count; i++) {
+        list.paths[i] = mproof_format("%s/%s", folder, entries[i]->d_name);
+        list.final_count += is_final(entries[i]);
+        free(entries[i]);
+    }
+    free(entries);
+    return list;
+}
+
+void mproof_paths_free(struct mproof_paths *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free(list->paths[i]);
+    free(list->paths);
+    *list = (struct mproof_paths){0};
+}

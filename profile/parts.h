@@ -1,0 +1,36 @@
+/*
+ * The parts that the nodes of a job save until they are joined into its profile. A job's figures
+ * are those of its parts, and of its profile for the nodes that have no part.
+ */
+#ifndef MPROOF_PARTS_H
+#define MPROOF_PARTS_H
+
+#include "profile/join.h"
+
+/* The caller frees these names. */
+
+/* A name for the profile that no other job uses: run.h5 becomes run-<job>.h5, which stays so. */
+char *mproof_parts_own_path(const char *path, const char *job);
+char *mproof_parts_folder(const char *path, const char *job);
+
+/* A final part has a name of its own, so that joining an earlier one can never remove it. */
+char *mproof_part_path(const char *folder, uint32_t first_rank, bool final);
+
+bool mproof_path_exists(const char *path);
+
+/*
+ * Gives the file at `path`, unless there is none or only a placeholder, a name of its own, which is
+ * never that of `own_job`. Returns 0 or an errno value.
+ */
+int mproof_file_move_aside(const char *path, const char *own_job, bool say_so);
+
+struct mproof_paths {
+    char **paths;
+    size_t count, final_count;
+};
+
+/* The *.h5 files in a folder, final parts first. None if the folder cannot be read. */
+struct mproof_paths mproof_parts_list(const char *folder);
+void mproof_paths_free(struct mproof_paths *list);
+
+#endif

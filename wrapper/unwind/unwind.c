@@ -1,0 +1,120 @@
+/* Applies cached unwind rules to a stack. */
+#include "wrapper/unwind/unwind.h"
+
+#include <stdatomic.h>
+#include <stddef.h>
+
+#include "common/hash.h"
+#include "wrapper/unwind/cfi.h"
+#include "wrapper/unwind/objects.h"
+
+enum {
+    CACHE_BITS = 11
+};
+
+/* The bits above may hold a signature. */
+#define ADDRESS_MASK ((UINT64_C(1) << 48) - 1)
+
+union packed_rule {
+    struct mproof_cfi_rule rule;
+    uint64_t word;
+};
+
+/* `check` is the address mixed with the rule, so a slot that two threads tore is only a miss. */
+static struct slot {
+    _Atomic uint64_t rule, check;
+} cache[1 << CACHE_BITS];
+
+__attribute__((cold, noinline)) static uint64_t refill(struct slot *slot, uintptr_t pc)
+{
+    struct mproof_object object;
+    union packed_rule packed = {.word = 0};
+    if (mproof_objects_find(pc, &object) && object.unwind_header)
+        packed.rule = mproof_cfi_rule(object.unwind_header, pc);
+    slot->rule = packed.word;
+    slot->check = pc ^ packed.word * MPROOF_HASH_FACTOR;
+    return packed.word;
+}
+
+static inline struct mproof_cfi_rule rule_at(uintptr_t pc)
+{
+    struct slot *slot = &cache[(pc ^ pc >> CACHE_BITS) % (1 << CACHE_BITS)];
+    union packed_rule packed = {.word = slot->rule};
+    if (slot->check != (pc ^ packed.word * MPROOF_HASH_FACTOR))
+        packed.word = refill(slot, pc);
+    return packed.rule;
+}
+
+struct walk {
+    struct mproof_frame frame;
+    const uintptr_t *fp_slot;
+    uintptr_t stack_end;
+    struct mproof_trail *trail;
+};
+
+/* NULL unless the address is that of a word in the frames not yet left. */
+static const uintptr_t *stack_slot(const struct walk *walk, uintptr_t address)
+{
+    bool inside = address >= walk->frame.sp && address <= walk->stack_end - sizeof address;
+    return inside && address % sizeof address == 0 ? (const uintptr_t *)address : NULL;
+}
+
+static uintptr_t rely_on(struct mproof_trail *trail, const uintptr_t *slot)
+{
+    if (trail->length == sizeof trail->words / sizeof *trail->words)
+        trail->length = -1;
+    if (trail->length >= 0) {
+        trail->words[trail->length].slot = slot;
+        trail->words[trail->length++].value = *slot;
+    }
+    return *slot;
+}
+
+/* 0 if it cannot be found. */
+static uintptr_t find_cfa(struct walk *walk, struct mproof_cfi_rule rule)
+{
+    if (rule.base == MPROOF_CFA_UNKNOWN)
+        return 0;
+    if (rule.base == MPROOF_CFA_SP)
+        return walk->frame.sp + rule.cfa_offset;
+    uintptr_t address = rely_on(walk->trail, walk->fp_slot) + rule.cfa_offset;
+    if (rule.base == MPROOF_CFA_FP)
+        return address;
+    const uintptr_t *slot = stack_slot(walk, address);
+    return slot ? rely_on(walk->trail, slot) : 0;
+}
+
+static bool step(struct walk *walk)
+{
+    struct mproof_frame *frame = &walk->frame;
+    struct mproof_cfi_rule rule = rule_at(frame->pc - !frame->interrupted);
+    uintptr_t cfa = find_cfa(walk, rule);
+    const uintptr_t *slot = cfa > frame->sp ? stack_slot(walk, cfa + rule.return_offset) : NULL;
+    if (!slot)
+        return false;
+    frame->pc = rely_on(walk->trail, slot) & ADDRESS_MASK;
+    /* In an epilogue fp's slot lies below the stack pointer, and fp has been restored from it. */
+    if ((rule.fp_offset || rule.fp_at_fp) &&
+        (slot = stack_slot(walk, rule.fp_at_fp ? *walk->fp_slot : cfa + rule.fp_offset)))
+        walk->fp_slot = slot;
+    frame->sp = cfa;
+    frame->interrupted = false;
+    return frame->pc;
+}
+
+int mproof_unwind_with_trail(struct mproof_frame frame, const uintptr_t *fp_slot,
+                             uintptr_t stack_end, uintptr_t *callers, int most,
+                             struct mproof_trail *trail)
+{
+    struct walk walk = {frame, fp_slot, stack_end, trail};
+    int count = 0;
+    while (count < most && walk.frame.sp < stack_end && step(&walk))
+        callers[count++] = walk.frame.pc;
+    return count;
+}
+
+int mproof_unwind(struct mproof_frame frame, uintptr_t stack_end, uintptr_t *callers, int most)
+{
+    struct mproof_trail none = {.length = -1};
+    return mproof_unwind_with_trail(frame, &frame.fp, stack_end, callers, most, &none);
+}
