@@ -19,6 +19,11 @@ AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
 AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
 AM_CONDITIONAL([AARCH64], [test "$host_cpu" = aarch64])
 
+AC_ARG_ENABLE([assertions],
+              [AS_HELP_STRING([--enable-assertions], [for tests: a failed check ends the job])])
+AS_IF([test "$enable_assertions" = yes],
+      [AC_DEFINE([MPROOF_ASSERTIONS], [1], [Whether MPROOF_ASSERT checks its condition.])])
+
 MPROOF_ASK_MPICC
 MPROOF_PACKAGE([MPI], [mpi], [ompi-c mpich], [mpi.h], [-lmpi], [libopenmpi-dev])
 MPROOF_PACKAGE([PAPI], [papi], [papi], [papi.h], [-lpapi], [libpapi-dev])

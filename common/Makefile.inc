@@ -1,4 +1,13 @@
-noinst_LTLIBRARIES += libcommon.la
+noinst_LTLIBRARIES += libcommon.la liblog.la
+
+# The engine logs without saving the application's vector registers.
+liblog_la_SOURCES = common/log.c common/log.h
+liblog_la_CFLAGS = $(AM_CFLAGS) -ffreestanding
+if X86_64
+liblog_la_CFLAGS += -mgeneral-regs-only
+endif
+
+libcommon_la_LIBADD = liblog.la
 libcommon_la_SOURCES = \
 	common/clock.h \
 	common/folders.c common/folders.h \

@@ -9,6 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/log.h"
 #include "common/status.h"
 #include "common/suggest.h"
 
@@ -28,13 +29,49 @@ static const char *as_switch(const char *text, int length)
     return NULL;
 }
 
+/* Moves `text` past its leading space, and returns its length up to `end` without trailing space.
+ */
+static int trim(const char **text, const char *end)
+{
+    while (*text < end && isspace((unsigned char)**text))
+        ++*text;
+    while (*text < end && isspace((unsigned char)end[-1]))
+        end--;
+    return (int)(end - *text);
+}
+
+/* The place of a word in "a|b|c", or -1. */
+static int index_among(const char *choices, const char *word, const char *end)
+{
+    int length = trim(&word, end), index = 0;
+    const char *choice = mproof_choice_find(choices, word, length);
+    for (; choice && choices < choice; choices++)
+        index += *choices == '|';
+    return choice ? index : -1;
+}
+
+bool mproof_setting_parse_log(const char *text, uint8_t *levels)
+{
+    uint8_t parsed[MPROOF_LOG_PARTS] = {0};
+    for (const char *end; *(text += strspn(text, ", \t\n")); text = end) {
+        end = strchrnul(text, ',');
+        const char *colon = memchr(text, ':', end - text);
+        int part = index_among(MPROOF_LOG_PART_NAMES, text, colon ? colon : end);
+        int level = index_among(MPROOF_LOG_LEVEL_NAMES, colon ? colon + 1 : text, end);
+        if (part >= 0 && (level >= 0 || !colon))
+            parsed[part] = colon ? level : MPROOF_LOG_DEBUG;
+        else if (level >= 0 && !colon)
+            memset(parsed, level, sizeof(parsed));
+        else
+            return false;
+    }
+    memcpy(levels, parsed, sizeof(parsed));
+    return true;
+}
+
 static bool parse(const char *choices, const char *text, char *value)
 {
-    while (isspace((unsigned char)*text))
-        text++;
-    int length = (int)strlen(text);
-    while (length && isspace((unsigned char)text[length - 1]))
-        length--;
+    int length = trim(&text, text + strlen(text));
     const char *digit = as_switch(text, length);
     if (digit && (!strcmp(choices, "0|1") || !strcmp(choices, "1|0"))) {
         text = digit;
@@ -97,4 +134,9 @@ void mproof_settings_complain(void)
                        mproof_settings[i].variable, getenv(mproof_settings[i].variable),
                        mproof_settings[i].choices, value);
     }
+    const char *log = mproof_setting(MPROOF_SETTING_LOG);
+    if (!mproof_setting_parse_log(log, (uint8_t[MPROOF_LOG_PARTS]){0}))
+        mproof_say("MPROOF_LOG is \"%.40s\" but must be one of %s, or a list of part:level with "
+                   "the parts %s; using off",
+                   log, MPROOF_LOG_LEVEL_NAMES, MPROOF_LOG_PART_NAMES);
 }

@@ -70,8 +70,12 @@ build() {
         echo "This tree is configured in place; run \`make distclean\` first." >&2
         exit 1
     fi
+    # Users go on to run what the demo builds. ASSERTIONS=no is for benchmarks.
+    local assertions=--enable-assertions=${ASSERTIONS:-yes}
+    [[ ${0##*/} != demo ]] || assertions=--enable-assertions=no
     # An optional package may have been installed since the last time.
-    [[ -f build/Makefile && ! /var/lib/dpkg/status -nt build/config.log ]] ||
-        (cd build && quietly ../configure)
+    [[ -f build/Makefile && ! /var/lib/dpkg/status -nt build/config.log &&
+        $(build/config.status --config) = *"$assertions"* ]] ||
+        (cd build && quietly ../configure "$assertions")
     quietly make -C build -j"$(nproc)" stage
 }

@@ -1,6 +1,6 @@
 # Unit tests are cmocka programs that compile the sources they test under the sanitizers.
 # Everything else is a pytest file that drives an installed copy, as a user would.
-UNIT_CFLAGS = $(AM_CFLAGS) -fsanitize=address,undefined -fno-sanitize-recover=all
+UNIT_CFLAGS = $(AM_CFLAGS) -DMPROOF_UNIT_TEST -fsanitize=address,undefined -fno-sanitize-recover=all
 STAGE = $(abs_top_builddir)/stage
 
 TEST_EXTENSIONS = .py
@@ -21,6 +21,8 @@ stage: all
 BENCH = *
 .PHONY: bench
 bench: stage
+	@! grep -q 'define MPROOF_ASSERTIONS' config.h || \
+	    echo "This build checks assertions. For figures to publish, configure it without them."
 	@$(AM_TESTS_ENVIRONMENT) export PYTHONPATH='$(abs_top_srcdir)/tests' PYTHONDONTWRITEBYTECODE=1; \
 	status=0; \
 	for script in '$(abs_top_srcdir)'/tests/bench/$(BENCH)*; do \

@@ -6,3 +6,8 @@ tests_common_test_settings_SOURCES = tests/common/test_settings.c \
 tests_common_test_settings_CFLAGS = $(UNIT_CFLAGS)
 tests_common_test_settings_LDADD = $(CMOCKA_LIBS)
 endif
+
+check_PROGRAMS += tests/common/log_writer
+tests_common_log_writer_LDADD = libcommon.la
+TESTS += tests/common/test_log.py
+EXTRA_DIST += tests/common/test_log.py tests/common/empty_job.c

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/log.h"
 #include "common/settings.h"
 #include "wrapper/papi/source.h"
 
@@ -129,6 +130,7 @@ bool mproof_sources_start(struct mproof_record *record, const struct mproof_node
     counters->flops_source = source_of(FLOPS, MPROOF_SOURCE_PAPI, MPROOF_SOURCE_SOFTWARE);
     counters->dram_source = source_of(DRAM_READS, MPROOF_SOURCE_CORE, MPROOF_SOURCE_MODEL);
     explain(record, &facts->counters);
+    mproof_log(COUNTERS, INFO, "counting the metrics %lx", counters->known);
 
     hardware_runs = counters->pooled;
     if (hardware_runs)
