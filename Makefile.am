@@ -34,6 +34,7 @@ include cli/Makefile.inc
 include cli/help.inc
 include pmpi/Makefile.inc
 include wrapper/Makefile.inc
+include wrapper/process/Makefile.inc
 include wrapper/engine/Makefile.inc
 include agent/Makefile.inc
 include counters/Makefile.inc

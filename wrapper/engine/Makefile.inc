@@ -19,10 +19,8 @@ libengine_la_SOURCES = \
 	wrapper/engine/code_account.c wrapper/engine/code_account.h \
 	wrapper/engine/engine.h wrapper/engine/fragment.h \
 	wrapper/engine/ledger.c wrapper/engine/ledger.h \
-	wrapper/engine/lineage.c wrapper/engine/lineage.h \
 	wrapper/engine/mappings.c wrapper/engine/mappings.h \
 	wrapper/engine/price.c wrapper/engine/price.h \
-	wrapper/engine/proc.c wrapper/engine/proc.h \
 	wrapper/engine/roaming.c wrapper/engine/roaming.h \
 	wrapper/engine/sampler.c wrapper/engine/sampler.h \
 	wrapper/engine/system.c wrapper/engine/system.h \

@@ -1,11 +1,11 @@
-/* Reads /proc/self/maps, and remembers the executable mappings until they change. */
+/* Remembers the executable mappings until they change. */
 #include "wrapper/engine/mappings.h"
 
-#include <fcntl.h>
-#include <linux/limits.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "wrapper/engine/system.h"
+#include "wrapper/process/maps.h"
 
 enum {
     REMEMBERED = 4096
@@ -15,48 +15,6 @@ static mproof_lock lock;
 static struct code_mapping known[REMEMBERED];
 static int known_count;
 static bool overflowed; /* some mapping in use is no longer in `known` */
-
-struct line {
-    uintptr_t start, end;
-    const char *permissions, *file_name;
-};
-
-static uintptr_t parse_hex(const char **text)
-{
-    uintptr_t value = 0;
-    for (char digit; (digit = *(*text)++) >= '0';)
-        value = value * 16 + (digit <= '9' ? digit - '0' : digit - 'a' + 10);
-    return value;
-}
-
-/* Calls `visit` for each mapping until it returns true. The lock guards the buffer. */
-static bool read_maps(bool (*visit)(const struct line *, void *), void *argument)
-{
-    static char buffer[4 * PATH_MAX];
-    long file =
-        mproof_syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
-    size_t held = 0;
-    bool done = false;
-    for (long got; !done && (got = mproof_syscall(SYS_read, file, buffer + held,
-                                                  sizeof(buffer) - held)) > 0;) {
-        char *next = buffer, *end = buffer + held + got;
-        for (char *newline; !done && (newline = memchr(next, '\n', end - next));
-             next = newline + 1) {
-            *newline = 0;
-            struct line line = {.permissions = next};
-            line.start = parse_hex(&line.permissions);
-            line.end = parse_hex(&line.permissions);
-            const char *slash = strrchr(next, '/');
-            line.file_name = slash ? slash + 1 : "";
-            done = visit(&line, argument);
-        }
-        held = end - next;
-        memmove(buffer, next, held);
-    }
-    if (file >= 0)
-        mproof_syscall(SYS_close, file);
-    return done;
-}
 
 static bool begins_with_any(const char *name, const char *const *prefixes)
 {
@@ -92,9 +50,9 @@ static struct code_mapping *look_up(uintptr_t pc)
     return NULL;
 }
 
-static bool remember(const struct line *line, void *wanted_pc)
+static bool remember(const struct mproof_map_entry *line, void *wanted_pc)
 {
-    if (line->permissions[0] != 'r' || line->permissions[2] != 'x')
+    if (~line->protection & (PROT_READ | PROT_EXEC))
         return false;
     const struct code_mapping *old = look_up(line->start);
     bool wanted = *(uintptr_t *)wanted_pc - line->start < line->end - line->start;
@@ -107,8 +65,8 @@ static bool remember(const struct line *line, void *wanted_pc)
     known[known_count++] = (struct code_mapping){
         .start = line->start,
         .end = line->end,
-        .owner = owner_of(line->file_name),
-        .is_mutable = line->permissions[1] == 'w' || line->permissions[3] == 's',
+        .owner = owner_of(basename(line->path)),
+        .is_mutable = line->protection & PROT_WRITE || line->is_shared,
     };
     /* A new library lies below the older ones, so stopping here saves reading most of the map. */
     return wanted;
@@ -119,7 +77,7 @@ bool mproof_mappings_find_code(uintptr_t pc, struct code_mapping *out)
     mproof_lock_take(&lock);
     struct code_mapping *mapping = look_up(pc);
     if (!mapping) {
-        read_maps(remember, &pc);
+        mproof_maps_each(remember, &pc);
         mapping = look_up(pc);
     }
     if (mapping) {
@@ -156,7 +114,7 @@ bool mproof_mappings_forget(uintptr_t start, uintptr_t end)
     return used;
 }
 
-static bool holds_address(const struct line *line, void *bounds)
+static bool holds_address(const struct mproof_map_entry *line, void *bounds)
 {
     uintptr_t *range = bounds;
     if (range[0] < line->start || range[0] >= line->end)
@@ -169,9 +127,7 @@ static bool holds_address(const struct line *line, void *bounds)
 bool mproof_mappings_find(uintptr_t address, uintptr_t *start, uintptr_t *end)
 {
     uintptr_t range[2] = {address, 0};
-    mproof_lock_take(&lock);
-    bool found = read_maps(holds_address, range);
-    mproof_lock_release(&lock);
+    bool found = mproof_maps_each(holds_address, range);
     *start = range[0];
     *end = range[1];
     return found;

@@ -2,9 +2,9 @@
 #include "wrapper/engine/x86_64/adopt.h"
 
 #include "wrapper/engine/engine.h"
-#include "wrapper/engine/lineage.h"
 #include "wrapper/engine/x86_64/interruption.h"
 #include "wrapper/engine/x86_64/signals.h"
+#include "wrapper/process/lineage.h"
 
 enum {
     KERNEL_RESTORER_FLAG = 0x04000000,
@@ -14,7 +14,7 @@ enum {
 
 struct elder {
     int32_t tid;
-    struct blocked_call call;
+    struct mproof_blocked_call call;
     _Atomic bool reached;
 };
 
@@ -32,24 +32,18 @@ static void add_elder(int32_t tid)
         elders[elder_count++].tid = tid;
 }
 
-static void add_if_the_applications(int32_t tid)
+static void add_if_the_applications(pid_t tid, void *unused)
 {
-    if (!mproof_thread_is_known(tid) && mproof_lineage_is_unmarked(tid))
+    (void)unused;
+    if (!mproof_thread_is_known(tid) && !mproof_lineage_is_mpis(tid))
         add_elder(tid);
 }
 
 /* The kernel's list breaks off at a thread that ends just then. */
-static void list_threads(void (*add)(int32_t tid))
+static void list_threads(void)
 {
     for (int i = 0; i < LISTINGS; i++)
-        mproof_proc_each_other_thread(add);
-}
-
-void mproof_adopt_prepare(void)
-{
-    list_threads(add_elder);
-    if (elder_count)
-        mproof_lineage_mark();
+        mproof_threads_each(add_if_the_applications, NULL);
 }
 
 static void on_signal(int number, siginfo_t *info, void *frame)
@@ -81,7 +75,7 @@ static void send_signal(struct elder *elder)
 {
     siginfo_t info = {.si_signo = ADOPTION_SIGNAL, .si_code = SI_QUEUE};
     info.si_value.sival_ptr = elder;
-    elder->call = mproof_proc_blocked_call(elder->tid);
+    elder->call = mproof_thread_blocked_call(elder->tid);
     mproof_syscall(SYS_rt_tgsigqueueinfo, mproof_syscall(SYS_getpid), elder->tid, ADOPTION_SIGNAL,
                    &info);
 }
@@ -89,12 +83,13 @@ static void send_signal(struct elder *elder)
 /* As opposed to one that has not been scheduled since it was sent. */
 static bool refuses_signal(const struct elder *elder)
 {
-    return !elder->reached && mproof_proc_blocks_signal(elder->tid, ADOPTION_SIGNAL) &&
+    return !elder->reached && mproof_thread_blocks_signal(elder->tid, ADOPTION_SIGNAL) &&
            !elder->reached;
 }
 
 void mproof_adopt_all(void)
 {
+    list_threads();
     if (!elder_count)
         return;
     /* It stays installed: a thread may have the signal blocked for now. */
@@ -104,7 +99,7 @@ void mproof_adopt_all(void)
 
     /* Until it has the signal, a thread can start others. pthread_create blocks it meanwhile. */
     int64_t deadline = mproof_ticks() + mproof_us_to_ticks(LONGEST_WAIT_US);
-    for (int done = 0; done < elder_count; list_threads(add_if_the_applications)) {
+    for (int done = 0; done < elder_count; list_threads()) {
         for (int i = done; i < elder_count; i++)
             send_signal(&elders[i]);
         for (; done < elder_count; done++)

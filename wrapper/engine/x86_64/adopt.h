@@ -5,9 +5,6 @@
 
 #include <stdbool.h>
 
-/* Before MPI starts threads of its own. mproof_lineage_clear must follow in the end. */
-void mproof_adopt_prepare(void);
-
 void mproof_adopt_all(void);
 
 /* Whether one of them is still running natively. */

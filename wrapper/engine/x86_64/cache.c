@@ -5,9 +5,9 @@
 
 #include "wrapper/engine/engine.h"
 #include "wrapper/engine/mappings.h"
-#include "wrapper/engine/proc.h"
 #include "wrapper/engine/x86_64/stubs.h"
 #include "wrapper/engine/x86_64/translate.h"
+#include "wrapper/process/threads.h"
 
 enum {
     HOT_RUNS = 250,

@@ -14,7 +14,7 @@ enum {
 };
 
 /* The signal frame does not hold it. For a call begun since the look, the code before it does. */
-static long interrupted_syscall(struct blocked_call seen, const uint8_t *pc)
+static long interrupted_syscall(struct mproof_blocked_call seen, const uint8_t *pc)
 {
     if (seen.pc == (uintptr_t)pc)
         return seen.number;
@@ -89,7 +89,7 @@ static void move_the_rest(long number, ucontext_t *context)
     }
 }
 
-void mproof_interruption_undo(struct blocked_call seen, ucontext_t *context)
+void mproof_interruption_undo(struct mproof_blocked_call seen, ucontext_t *context)
 {
     greg_t *regs = context->uc_mcontext.gregs;
     const uint8_t *pc = (const uint8_t *)regs[REG_RIP];

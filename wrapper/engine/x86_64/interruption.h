@@ -4,9 +4,9 @@
 
 #include <ucontext.h>
 
-#include "wrapper/engine/proc.h"
+#include "wrapper/process/threads.h"
 
 /* For that signal's handler. `seen` is what the thread was waiting in just before it was sent. */
-void mproof_interruption_undo(struct blocked_call seen, ucontext_t *context);
+void mproof_interruption_undo(struct mproof_blocked_call seen, ucontext_t *context);
 
 #endif

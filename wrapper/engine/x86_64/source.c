@@ -6,13 +6,13 @@
 #include "common/settings.h"
 #include "wrapper/counters.h"
 #include "wrapper/engine/engine.h"
-#include "wrapper/engine/lineage.h"
-#include "wrapper/engine/proc.h"
 #include "wrapper/engine/x86_64/adopt.h"
 #include "wrapper/engine/x86_64/beat.h"
 #include "wrapper/engine/x86_64/cache.h"
 #include "wrapper/engine/x86_64/signals.h"
 #include "wrapper/engine/x86_64/strangers.h"
+#include "wrapper/process/lineage.h"
+#include "wrapper/process/threads.h"
 
 #define METRICS_FROM_TO(first, last) (MPROOF_METRIC_BIT((last) + 1) - MPROOF_METRIC_BIT(first))
 
@@ -131,11 +131,11 @@ static mproof_metric_set start(struct mproof_record *record, const struct mproof
     mproof_engine.record = record;
     mproof_engine.node = *node;
     mproof_engine.context = MPROOF_NO_PHASE;
+    mproof_lineage_end();
     calibrate(record->origin);
     const char *why_not = obstacle();
     struct thread *thread = why_not ? NULL : mproof_thread_claim();
     if (!thread) {
-        mproof_lineage_clear();
         mproof_record_note(record,
                            why_not ? why_not : "the software engine was refused executable memory");
         return 0;
@@ -154,7 +154,6 @@ static mproof_metric_set start(struct mproof_record *record, const struct mproof
     mproof_signals_take_over();
     mproof_adopt_all();
     mproof_strangers_start();
-    mproof_lineage_clear();
     return mproof_engine.metrics;
 }
 
@@ -236,5 +235,5 @@ static void stop(bool finalizing)
     mproof_signals_give_back();
 }
 
-const struct mproof_counter_source mproof_engine_source = {mproof_adopt_prepare, start, update,
+const struct mproof_counter_source mproof_engine_source = {mproof_lineage_begin, start, update,
                                                            stop};
