@@ -7,6 +7,10 @@
 /*
  * Every metric adds up over threads, ranks and phases. The basic ones are stored for each rank in
  * each phase; to keep large profiles small the rest are stored per rank, and per node and phase.
+ *
+ * A new row may go anywhere in either list, since files know their columns by name. Code may rely
+ * on two facts about the order: the basic metrics come first, and the user's events are adjacent.
+ * For any other family of metrics, use the sets and functions below.
  */
 #define MPROOF_BASIC_METRICS(X)                                                             \
     X(FLOPS, "flops", "FLOP", "floating-point operations")                                  \
@@ -47,18 +51,75 @@
     X(EXTRA_1, "extra_1", "1", "the first event named by the user")                               \
     X(EXTRA_2, "extra_2", "1", "the second event named by the user")                              \
     X(EXTRA_3, "extra_3", "1", "the third event named by the user")                               \
-    X(EXTRA_4, "extra_4", "1", "the fourth event named by the user")
+    X(EXTRA_4, "extra_4", "1", "the fourth event named by the user")                              \
+    X(FLOPS_EXTRAPOLATED, "flops_extrapolated", "FLOP",                                           \
+      "the part of flops that was not counted but extrapolated")                                  \
+    X(FLOPS_ERROR, "flops_error", "FLOP", "half the width of the 95% interval of flops")          \
+    X(EXTRAPOLATED_NS, "extrapolated_ns", "ns", "thread time that ran outside the engine")
 
 #define MPROOF_METRIC_ENUMERATOR(id, name, unit, meaning) MPROOF_##id,
+#define MPROOF_METRIC_PLUS_ONE(id, name, unit, meaning) +1 // NOLINT(bugprone-macro-parentheses)
 enum mproof_metric {
     MPROOF_BASIC_METRICS(MPROOF_METRIC_ENUMERATOR)
     MPROOF_DETAIL_METRICS(MPROOF_METRIC_ENUMERATOR) MPROOF_METRIC_COUNT,
-    MPROOF_BASIC_METRIC_COUNT = MPROOF_FLOPS_DP,
-    MPROOF_EXTRA_COUNT = MPROOF_METRIC_COUNT - MPROOF_EXTRA_1,
+    MPROOF_BASIC_METRIC_COUNT = MPROOF_BASIC_METRICS(MPROOF_METRIC_PLUS_ONE),
+    MPROOF_EXTRA_COUNT = 4,
 };
+_Static_assert(MPROOF_EXTRA_4 + 1 == MPROOF_EXTRA_1 + MPROOF_EXTRA_COUNT,
+               "the user's events are indexed from MPROOF_EXTRA_1");
 
 typedef uint64_t mproof_metric_set;
 #define MPROOF_METRIC_BIT(metric) (UINT64_C(1) << (metric))
+_Static_assert(MPROOF_METRIC_COUNT < 64, "a set has a bit for each metric");
+
+/* The parts of MPROOF_FLOPS by precision and width, and those done by fused multiply-adds. */
+#define MPROOF_FLOP_MIX_METRICS                                                              \
+    (MPROOF_METRIC_BIT(MPROOF_FLOPS_DP) | MPROOF_METRIC_BIT(MPROOF_FLOPS_SP) |               \
+     MPROOF_METRIC_BIT(MPROOF_FLOPS_DP_SCALAR) | MPROOF_METRIC_BIT(MPROOF_FLOPS_SP_SCALAR) | \
+     MPROOF_METRIC_BIT(MPROOF_FLOPS_DP_128) | MPROOF_METRIC_BIT(MPROOF_FLOPS_SP_128) |       \
+     MPROOF_METRIC_BIT(MPROOF_FLOPS_DP_256) | MPROOF_METRIC_BIT(MPROOF_FLOPS_SP_256) |       \
+     MPROOF_METRIC_BIT(MPROOF_FLOPS_DP_512) | MPROOF_METRIC_BIT(MPROOF_FLOPS_SP_512) |       \
+     MPROOF_METRIC_BIT(MPROOF_FLOPS_HALF) | MPROOF_METRIC_BIT(MPROOF_FLOPS_X87) |            \
+     MPROOF_METRIC_BIT(MPROOF_FLOPS_FMA))
+
+/* These say how exact MPROOF_FLOPS is. A source that never extrapolates may leave them unknown. */
+#define MPROOF_EXTRAPOLATION_METRICS                                                        \
+    (MPROOF_METRIC_BIT(MPROOF_FLOPS_EXTRAPOLATED) | MPROOF_METRIC_BIT(MPROOF_FLOPS_ERROR) | \
+     MPROOF_METRIC_BIT(MPROOF_EXTRAPOLATED_NS))
+
+enum mproof_precision {
+    MPROOF_DOUBLE,
+    MPROOF_SINGLE,
+    MPROOF_PRECISIONS
+};
+
+/* A width is an index: 0 for scalar code, then one for each size of vector. */
+enum {
+    MPROOF_WIDTHS = 4,
+    MPROOF_WIDEST = MPROOF_WIDTHS - 1,
+};
+
+/* 0 for scalar code, then 128, 256 and 512. */
+static inline uint32_t mproof_vector_bits(int width)
+{
+    return width ? 64U << width : 0;
+}
+
+static inline enum mproof_metric mproof_flops_of_precision(enum mproof_precision precision)
+{
+    return precision == MPROOF_DOUBLE ? MPROOF_FLOPS_DP : MPROOF_FLOPS_SP;
+}
+
+static inline enum mproof_metric mproof_flops_of_width(enum mproof_precision precision, int width)
+{
+    static const enum mproof_metric metrics[MPROOF_PRECISIONS][MPROOF_WIDTHS] = {
+        [MPROOF_DOUBLE] = {MPROOF_FLOPS_DP_SCALAR, MPROOF_FLOPS_DP_128, MPROOF_FLOPS_DP_256,
+                           MPROOF_FLOPS_DP_512},
+        [MPROOF_SINGLE] = {MPROOF_FLOPS_SP_SCALAR, MPROOF_FLOPS_SP_128, MPROOF_FLOPS_SP_256,
+                           MPROOF_FLOPS_SP_512},
+    };
+    return metrics[precision][width];
+}
 
 /* Signed, because a model may take back part of an earlier estimate. */
 struct mproof_counts {

@@ -12,7 +12,7 @@ static bool advise_on_shared_cores(struct mproof_analysis *analysis)
     double most_lost = 0, nodes = 0;
     for (size_t i = 0; i < analysis->nodes.count; i++) {
         const struct mproof_node *node = &analysis->nodes.rows[i];
-        if (!node->shared_cores)
+        if (!(node->shared_cores > 0))
             continue;
         nodes++;
         double lost = fmax(1 - node->cores / node->balance.ranks, 0.5);

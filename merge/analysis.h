@@ -40,6 +40,7 @@ struct mproof_dot {
     double tool_seconds; /* the part of it that mproof caused; rates leave it out */
     double time_share;   /* of the job's */
     double flops, gflops;
+    double flops_error; /* half the width of their 95% interval; 0 for an exact count */
     struct mproof_level_traffic
         at[MPROOF_LEVEL_COUNT]; /* DRAM: the classic roofline; L1: cache-aware */
     double dram_read_bytes, dram_write_bytes;
@@ -60,6 +61,7 @@ struct mproof_dot {
 
     const char *flops_source, *dram_source;
     const char *why_null; /* why the FLOPs, the intensity, the bound or the balance is unknown */
+    bool flops_estimated; /* some were extrapolated */
     bool dram_estimated;  /* anything but the memory controllers' total of whole nodes */
     bool time_estimated;  /* sampled */
     bool undercounted;    /* the counts are lower bounds */
@@ -67,6 +69,12 @@ struct mproof_dot {
 
 /* The dot as it would be if the same work took `seconds`, none of them mproof's. */
 struct mproof_dot mproof_dot_retimed(struct mproof_dot dot, double seconds);
+
+/* The error of extrapolated FLOPs as a share of them; unknown if there are none. */
+static inline double mproof_flops_uncertainty(const struct mproof_dot *dot)
+{
+    return mproof_ratio(dot->flops_error, dot->flops);
+}
 
 /* The error of modelled DRAM bytes as a share of them; unknown for other bytes, or none. */
 static inline double mproof_dram_uncertainty(const struct mproof_dot *dot)

@@ -88,9 +88,9 @@ static void add_node(const struct mproof_analysis *analysis, const struct mproof
     code->divides += row->divides;
     code->square_roots += row->square_roots;
     code->conversions += row->conversions;
-    code->unit_share += fmax(row->unit_accesses, 0);
-    code->strided_share += fmax(row->strided_accesses, 0);
-    code->irregular_share += fmax(row->irregular_accesses, 0);
+    code->unit_share += row->unit_accesses;
+    code->strided_share += row->strided_accesses;
+    code->irregular_share += row->irregular_accesses;
 }
 
 static void join_rows(const struct mproof_analysis *analysis, const uint32_t *rows, size_t count,

@@ -7,6 +7,17 @@
 #include "merge/statistics.h"
 #include "merge/steps.h"
 
+static void add_rank_counts(struct mproof_node_total *total, const double *counts)
+{
+    bool extrapolated = mproof_is_extrapolated(counts);
+    total->flops_estimated |= extrapolated;
+    /* A source that never extrapolates need not say so, and must not hide another rank's error. */
+    mproof_metric_set zero_if_unknown = extrapolated ? 0 : MPROOF_EXTRAPOLATION_METRICS;
+    for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
+        if (!isnan(counts[metric]) || !(zero_if_unknown & MPROOF_METRIC_BIT(metric)))
+            total->counts[metric] += counts[metric];
+}
+
 static void total_nodes(struct mproof_analysis *analysis)
 {
     const struct mproof_profile *profile = analysis->profile;
@@ -23,7 +34,7 @@ static void total_nodes(struct mproof_analysis *analysis)
         total->dram_source = mproof_source_of_sum(total->dram_source, rank->dram_source);
         total->undercounted |= rank->undercounted != 0;
         total->rank_cores += MAX(rank->cores, 1);
-        mproof_add_each(total->counts, rank->counts, MPROOF_METRIC_COUNT);
+        add_rank_counts(total, rank->counts);
     }
     for (size_t node = 0; node < profile->nodes.count; node++) {
         uint32_t cores = profile->nodes.rows[node].cores_used;
@@ -78,7 +89,8 @@ static void analyse_node(struct mproof_analysis *analysis, struct mproof_group g
         .type = type->dot.name,
         .type_row = stored->type,
         .cores = total->cores,
-        .shared_cores = stored->shared_cores,
+        .shared_cores =
+            stored->shared_cores == MPROOF_UNKNOWN_NUMBER ? NAN : (double)stored->shared_cores,
         .relative_speed = NAN,
     };
     summarise_whole_nodes(analysis, group, &node->dot, &node->balance);

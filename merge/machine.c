@@ -97,7 +97,7 @@ struct mproof_machine mproof_machine_of(struct mproof_workspace *workspace,
             for (int fused = 0; fused < 2; fused++)
                 machine.peaks[precision][width][fused] =
                     choose_peak(&machine.roofs, precision == MPROOF_DOUBLE ? 64 : 32,
-                                width ? 64U << width : 0, fused);
+                                mproof_vector_bits(width), fused);
     return machine;
 }
 

@@ -5,17 +5,6 @@
 #include "merge/workspace.h"
 #include "roofs/file.h"
 
-enum mproof_precision {
-    MPROOF_DOUBLE,
-    MPROOF_SINGLE,
-    MPROOF_PRECISIONS
-};
-
-enum {
-    MPROOF_WIDTHS = 4, /* scalar, 128, 256 and 512 bits, as in the list of metrics */
-    MPROOF_WIDEST = MPROOF_WIDTHS - 1,
-};
-
 struct mproof_peak {
     double gflops;
     const char *name;

@@ -1,6 +1,8 @@
 /* The hierarchical roofline: work takes at least as long as its slowest resource needs. */
 #include "merge/roofline.h"
 
+#include <string.h>
+
 #include "merge/statistics.h"
 
 #define GIGA 1e9
@@ -30,13 +32,13 @@ double mproof_bytes_at(const double *counts, enum mproof_level level, uint32_t d
 
 void mproof_counts_add(double *sums, const double *counts, uint32_t dram_source)
 {
-    mproof_add_each(sums, counts, MPROOF_METRIC_COUNT);
-    if (dram_source == MPROOF_SOURCE_CORE)
-        return;
-    if (isnan(counts[MPROOF_DRAM_WRITE_BYTES]))
-        sums[MPROOF_DRAM_READ_BYTES] = NAN;
-    if (isnan(counts[MPROOF_HBM_WRITE_BYTES]))
-        sums[MPROOF_HBM_READ_BYTES] = NAN;
+    double added[MPROOF_METRIC_COUNT];
+    memcpy(added, counts, sizeof(added));
+    added[MPROOF_DRAM_READ_BYTES] = mproof_reads_alone(
+        counts[MPROOF_DRAM_READ_BYTES], counts[MPROOF_DRAM_WRITE_BYTES], dram_source);
+    added[MPROOF_HBM_READ_BYTES] = mproof_reads_alone(counts[MPROOF_HBM_READ_BYTES],
+                                                      counts[MPROOF_HBM_WRITE_BYTES], dram_source);
+    mproof_add_each(sums, added, MPROOF_METRIC_COUNT);
 }
 
 uint32_t mproof_source_of_sum(uint32_t a, uint32_t b)
@@ -50,11 +52,11 @@ static void classify_flops(const double *counts, bool too_fast_for_double,
 {
     double rest = known_or_zero(counts[MPROOF_FLOPS]);
     for (int precision = 0; precision < MPROOF_PRECISIONS; precision++) {
-        const double *widths = &counts[MPROOF_FLOPS_DP_SCALAR + precision * MPROOF_WIDTHS];
         double sum = 0;
         for (int width = 0; width < MPROOF_WIDTHS; width++)
-            sum += flops[precision][width] = known_or_zero(widths[width]);
-        double any_width = known_or_zero(counts[MPROOF_FLOPS_DP + precision] - sum);
+            sum += flops[precision][width] =
+                known_or_zero(counts[mproof_flops_of_width(precision, width)]);
+        double any_width = known_or_zero(counts[mproof_flops_of_precision(precision)] - sum);
         flops[precision][MPROOF_WIDEST] += any_width;
         rest -= sum + any_width;
     }
@@ -120,6 +122,17 @@ static struct bottleneck find_bottleneck(double flops, const double *bytes,
     return slowest;
 }
 
+/* Counts that do not say whether they are extrapolated are taken to be so if their node's are. */
+static void add_flops_error(struct mproof_work *work, const double *counts,
+                            const struct mproof_node_total *origin)
+{
+    bool says = !isnan(counts[MPROOF_FLOPS_EXTRAPOLATED]) || !isnan(counts[MPROOF_EXTRAPOLATED_NS]);
+    bool estimated = says ? mproof_is_extrapolated(counts) : origin->flops_estimated;
+    work->flops_estimated |= estimated;
+    work->flops_error +=
+        estimated ? counts[MPROOF_FLOPS_ERROR] : known_or_zero(counts[MPROOF_FLOPS_ERROR]);
+}
+
 void mproof_work_add(struct mproof_work *work, const double *counts,
                      const struct mproof_limits *limits, const struct mproof_node_total *origin)
 {
@@ -131,6 +144,7 @@ void mproof_work_add(struct mproof_work *work, const double *counts,
     work->flops_source = mproof_source_of_sum(work->flops_source, origin->flops_source);
     work->dram_source = mproof_source_of_sum(work->dram_source, origin->dram_source);
     work->undercounted |= origin->undercounted;
+    add_flops_error(work, counts, origin);
 
     double bytes[MPROOF_LEVEL_COUNT];
     for (int level = 0; level < MPROOF_LEVEL_COUNT; level++)
@@ -229,6 +243,8 @@ void mproof_work_place(const struct mproof_work *work, double seconds, double to
     dot->seconds = seconds;
     dot->tool_seconds = tool_seconds;
     dot->flops = work->counts[MPROOF_FLOPS];
+    dot->flops_error = isnan(dot->flops) ? NAN : work->flops_error;
+    dot->flops_estimated = work->flops_estimated;
     dot->gflops = mproof_ratio(dot->flops / GIGA, mproof_own_seconds(dot));
     place_traffic(work, dot);
     place_mix(work->counts, dot);

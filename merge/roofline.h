@@ -16,11 +16,16 @@ struct mproof_work {
     double counts[MPROOF_METRIC_COUNT];
     double bytes[MPROOF_LEVEL_COUNT];
     struct mproof_limits limits;
-    double bound_gflops;
+    double bound_gflops, flops_error;
     uint32_t flops_source, dram_source;
     size_t nodes;
-    bool undercounted;
+    bool undercounted, flops_estimated;
 };
+
+static inline bool mproof_is_extrapolated(const double *counts)
+{
+    return counts[MPROOF_FLOPS_EXTRAPOLATED] > 0 || counts[MPROOF_EXTRAPOLATED_NS] > 0;
+}
 
 /* For counts as they are stored, which come from one source. */
 double mproof_bytes_at(const double *counts, enum mproof_level level, uint32_t dram_source);

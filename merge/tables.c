@@ -73,8 +73,19 @@ static const void *make_message(struct mproof_table_source *source, size_t index
     return &source->made;
 }
 
-static const void *make_count(struct mproof_table_source *source, size_t index)
+/* Exact counts need no rows about extrapolation. */
+static mproof_metric_set listed_metrics(const struct mproof_analysis *analysis)
 {
+    mproof_metric_set all = MPROOF_METRIC_BIT(MPROOF_METRIC_COUNT) - 1;
+    return analysis->job.dot.flops_estimated ? all : all & ~MPROOF_EXTRAPOLATION_METRICS;
+}
+
+static const void *make_count(struct mproof_table_source *source, size_t row)
+{
+    mproof_metric_set rest = listed_metrics(source->analysis);
+    while (row--)
+        rest &= rest - 1;
+    int index = __builtin_ctzll(rest);
     const struct mproof_metric_info *metric = &mproof_metrics[index];
     source->made.count = (struct mproof_flat_count){metric->name, metric->unit, metric->meaning,
                                                     source->analysis->job.counts[index]};
@@ -129,7 +140,8 @@ static struct description describe(const struct mproof_analysis *analysis, size_
         {"sites", mproof_site_fields, HELD(analysis->sites)},
         {"series", mproof_series_fields, HELD(analysis->series)},
         {"roofs", mproof_roof_fields, MADE(count_roofs(analysis), make_roof)},
-        {"counts", mproof_count_fields, MADE(MPROOF_METRIC_COUNT, make_count)},
+        {"counts", mproof_count_fields,
+         MADE(__builtin_popcountll(listed_metrics(analysis)), make_count)},
         {"rank_phases", mproof_rank_phase_fields, MADE(analysis->rank_phase_count, make_rank_phase),
          .bulky = true},
         {"threads", mproof_thread_fields, MADE(profile->threads.count, make_thread), .bulky = true},

@@ -122,32 +122,6 @@ void mproof_warn_of_endings(struct mproof_analysis *analysis)
     pass_on_stored_warnings(analysis);
 }
 
-/*
- * A thread cannot have worked for longer than its rank was outside MPI, unless another was inside.
- * The agent stores no time in MPI for such a rank, but profiles of 0.1.0 have one.
- */
-static void warn_of_overlap(struct mproof_analysis *analysis)
-{
-    const struct mproof_profile *profile = analysis->profile;
-    bool *overlaps = mproof_workspace_array(analysis->workspace, profile->ranks.count, bool);
-    for (size_t i = 0; i < profile->threads.count; i++) {
-        const struct mproof_thread_row *thread = &profile->threads.rows[i];
-        const struct mproof_times *times = &profile->ranks.rows[thread->rank].times;
-        double overlap = thread->busy_seconds - (times->seconds - times->mpi_seconds);
-        overlaps[thread->rank] |=
-            overlap > fmax(0.1 * times->seconds, 0.02) && overlap <= times->mpi_seconds;
-    }
-    struct rank_list list = {0};
-    for (size_t i = 0; i < profile->ranks.count; i++)
-        if (overlaps[i])
-            add_rank(&list, &profile->ranks.rows[i]);
-    if (list.ranks)
-        mproof_analysis_warn(analysis,
-                             "On %s, threads worked while another was inside MPI. That counts as "
-                             "MPI time, so the balance figures leave this work out.",
-                             name_ranks(analysis, &list));
-}
-
 void mproof_warn_of_counts(struct mproof_analysis *analysis)
 {
     const struct mproof_profile *profile = analysis->profile;
@@ -176,5 +150,4 @@ void mproof_warn_of_counts(struct mproof_analysis *analysis)
                              "accesses, so DRAM bytes are rough. Run longer, or with "
                              "MPROOF_MODEL=always.",
                              mproof_percent(analysis->job.unseen_share).text);
-    warn_of_overlap(analysis);
 }

@@ -26,26 +26,23 @@ static inline const char *fault_of(const struct mproof_profile *profile,
 {
     const void *cell = row + column->offset;
     uint32_t number = *mproof_cell(row, column);
+    if (column->optional && column->kind != MPROOF_COLUMN_REAL && number == column->unknown)
+        return NULL;
     switch (column->kind) {
     case MPROOF_COLUMN_NUMBER:
-    case MPROOF_COLUMN_OPTIONAL_FLAG:
         return number > column->detail ? "is out of range" : NULL;
     case MPROOF_COLUMN_RANK:
         return number >= profile->world_size ? "is not a rank of the job" : NULL;
     case MPROOF_COLUMN_TEXT:
         return number >= profile->strings->count ? "names a text that does not exist" : NULL;
     case MPROOF_COLUMN_ROW:
-    case MPROOF_COLUMN_OPTIONAL_ROW:
-        if (number == MPROOF_NO_ROW && column->kind == MPROOF_COLUMN_OPTIONAL_ROW)
-            return NULL;
         return number >= mproof_table_of(profile, column->detail)->count
                    ? "names a row that does not exist"
                    : NULL;
-    case MPROOF_COLUMN_REAL:
-    case MPROOF_COLUMN_OPTIONAL_REAL: {
+    case MPROOF_COLUMN_REAL: {
         double real = *(const double *)cell;
         if (isnan(real))
-            return column->kind == MPROOF_COLUMN_REAL ? "is not a number" : NULL;
+            return column->optional ? NULL : "is not a number";
         return real < 0 ? "is negative" : real > MPROOF_LARGEST_FIGURE ? "is absurdly large" : NULL;
     }
     case MPROOF_COLUMN_CHARACTERS:

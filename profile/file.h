@@ -14,7 +14,10 @@ struct mproof_refusal {
 bool mproof_refuse(struct mproof_refusal *why, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* Trusts nothing in the file. NULL if it is refused. */
+/*
+ * Trusts nothing in the file. NULL if it is refused. The HDF5 library itself can crash on damage in
+ * a file of its oldest layout; a command that wants to report that installs its own handler.
+ */
 struct mproof_profile *mproof_file_read(const char *path, struct mproof_refusal *why);
 
 /* What a file says of itself, read without its tables. */

@@ -34,7 +34,6 @@ static hid_t column_type(const struct mproof_column *column)
     case MPROOF_COLUMN_ADDRESS:
         return H5Tcopy(H5T_NATIVE_UINT64);
     case MPROOF_COLUMN_REAL:
-    case MPROOF_COLUMN_OPTIONAL_REAL:
         return H5Tcopy(H5T_NATIVE_DOUBLE);
     default:
         return H5Tcopy(H5T_NATIVE_UINT32);

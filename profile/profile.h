@@ -15,6 +15,7 @@
 
 typedef uint32_t mproof_text;
 #define MPROOF_NO_ROW UINT32_MAX
+#define MPROOF_UNKNOWN_NUMBER UINT32_MAX /* in a column where 0 is a real answer */
 
 enum {
     MPROOF_SIZE_BINS = 16 /* bin 0: no bytes; bin k: below 4^k bytes; the last: all the rest */
@@ -66,6 +67,13 @@ static inline double mproof_both_ways(double read_bytes, double write_bytes, uin
     return undivided ? read_bytes : read_bytes + write_bytes;
 }
 
+/* The reads of the same traffic. Unknown if the stored reads may hold both directions. */
+static inline double mproof_reads_alone(double read_bytes, double write_bytes, uint32_t dram_source)
+{
+    return dram_source == MPROOF_SOURCE_CORE || !__builtin_isnan(write_bytes) ? read_bytes
+                                                                              : __builtin_nan("");
+}
+
 struct mproof_rank_row {
     uint32_t rank, node;
     uint32_t ending;                    /* enum mproof_ending */
@@ -89,7 +97,7 @@ struct mproof_phase_row {
     mproof_text name;
     uint32_t parent; /* the phase in which it first began, or MPROOF_NO_ROW */
     uint32_t automatic;
-    uint32_t shares_inner; /* a phase that began in it has also begun elsewhere */
+    uint32_t shares_inner; /* a phase that began in it is known to have begun elsewhere too */
 };
 
 struct mproof_rank_phase_row {

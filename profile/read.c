@@ -1,6 +1,10 @@
-/* Reads one file, and refuses whatever is not laid out as docs/format.md says. */
+/*
+ * Reads one file of any released version. Tables and columns that the file lacks are unknown, and
+ * those that the schema lacks are ignored. Anything else that docs/format.md forbids is refused.
+ */
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -13,6 +17,7 @@
 
 enum {
     LONGEST_ATTRIBUTE = 1 << 20,
+    LARGEST_ROW_BYTES = 1 << 16,
     LARGEST_CHUNK_BYTES = 64 << 20,
     LARGEST_STRINGS_BYTES = 1 << 30,
     SLICE_BYTES = 256 << 10,
@@ -31,8 +36,9 @@ struct reader {
 
 struct dataset {
     const char *name;
-    const struct mproof_column *columns; /* NULL for the strings */
-    hid_t id, type;
+    const struct mproof_table_schema *schema; /* NULL for the strings */
+    hid_t id;
+    hid_t type, stored_type; /* of a row in memory, and in the file */
     size_t row_bytes, count, slice_rows;
 };
 
@@ -89,10 +95,9 @@ static bool check_format(struct reader *reader)
     if (version > MPROOF_FORMAT_VERSION)
         return mproof_refuse(
             reader->why,
-            "has format version %lld, and this mproof reads version %d: use a newer mproof",
+            "has format version %lld, and this mproof reads versions up to %d: use a newer mproof",
             (long long)version, MPROOF_FORMAT_VERSION);
-    return version == MPROOF_FORMAT_VERSION ||
-           mproof_refuse(reader->why, "is damaged: it has no valid format version");
+    return version >= 1 || mproof_refuse(reader->why, "is damaged: it has no valid format version");
 }
 
 static bool read_job(struct reader *reader)
@@ -104,6 +109,9 @@ static bool read_job(struct reader *reader)
                              MPROOF_MOST_RANKS);
     profile->world_size = (uint32_t)world_size;
     for (int i = 0; i < MPROOF_JOB_TEXTS; i++) {
+        bool identifies = mproof_job_text(profile, i) == &profile->job;
+        if (!identifies && H5Aexists(reader->file, mproof_job_text_names[i]) == 0)
+            continue;
         char *text = read_text(reader, mproof_job_text_names[i]);
         if (!text)
             return mproof_refuse(reader->why,
@@ -124,43 +132,38 @@ static bool same_kind(hid_t stored, hid_t wanted)
            (class != H5T_INTEGER || H5Tget_sign(stored) == H5Tget_sign(wanted));
 }
 
-/* HDF5 matches columns by name, but would skip a missing one and clip a negative index to 0. */
-static bool has_columns(struct reader *reader, const struct dataset *dataset, hid_t stored)
+/* HDF5 matches columns by name, but would convert any type, and clip a negative index to 0. */
+static bool check_column(struct reader *reader, const struct dataset *dataset, unsigned place)
 {
-    for (int i = 0; i < H5Tget_nmembers(dataset->type); i++) {
-        char *name = H5Tget_member_name(dataset->type, i);
-        int index = H5Tget_member_index(stored, name);
-        hid_t wanted = H5Tget_member_type(dataset->type, i);
-        hid_t found = index < 0 ? H5I_INVALID_HID : H5Tget_member_type(stored, index);
-        bool fits = index >= 0 && H5Tget_member_offset(stored, index) + H5Tget_size(wanted) <=
-                                      H5Tget_size(stored);
-        bool present =
-            (fits && same_kind(found, wanted)) ||
-            (index < 0 && dataset->columns &&
-             dataset->columns[i].kind == MPROOF_COLUMN_OPTIONAL_FLAG) ||
-            mproof_refuse(reader->why,
-                          "is damaged: the column %s of %s is missing or has the wrong type", name,
-                          dataset->name);
-        H5Tclose(found);
-        H5Tclose(wanted);
-        H5free_memory(name);
-        if (!present)
-            return false;
-    }
-    return true;
+    const struct mproof_column *column = &dataset->schema->columns[place];
+    hid_t stored = dataset->stored_type;
+    int index = H5Tget_member_index(stored, column->name);
+    if (index < 0)
+        return column->optional ||
+               mproof_refuse(reader->why, "is damaged: the column %s of %s is missing",
+                             column->name, dataset->name);
+    hid_t wanted =
+        H5Tget_member_type(dataset->type, H5Tget_member_index(dataset->type, column->name));
+    hid_t found = H5Tget_member_type(stored, index);
+    bool right = same_kind(found, wanted) &&
+                 H5Tget_member_offset(stored, index) + H5Tget_size(found) <= H5Tget_size(stored);
+    H5Tclose(found);
+    H5Tclose(wanted);
+    return right || mproof_refuse(reader->why, "is damaged: the column %s of %s has the wrong type",
+                                  column->name, dataset->name);
 }
 
 static bool check_type(struct reader *reader, const struct dataset *dataset)
 {
-    hid_t stored = H5Dget_type(dataset->id);
-    bool right = H5Tequal(stored, dataset->type) > 0;
-    if (!right && H5Tget_class(dataset->type) == H5T_COMPOUND &&
-        H5Tget_class(stored) == H5T_COMPOUND && H5Tget_size(stored) <= 4 * dataset->row_bytes)
-        right = has_columns(reader, dataset, stored);
-    else if (!right)
-        mproof_refuse(reader->why, "is damaged: %s has the wrong type", dataset->name);
-    H5Tclose(stored);
-    return right;
+    if (H5Tequal(dataset->stored_type, dataset->type) > 0)
+        return true;
+    if (!dataset->schema || H5Tget_class(dataset->stored_type) != H5T_COMPOUND ||
+        H5Tget_size(dataset->stored_type) > LARGEST_ROW_BYTES)
+        return mproof_refuse(reader->why, "is damaged: %s has the wrong type", dataset->name);
+    for (unsigned place = 0; place < dataset->schema->column_count; place++)
+        if (!check_column(reader, dataset, place))
+            return false;
+    return true;
 }
 
 static bool check_shape(struct reader *reader, struct dataset *dataset, size_t most_rows)
@@ -191,7 +194,7 @@ static bool check_storage(struct reader *reader, struct dataset *dataset)
     if (sound && layout == H5D_CHUNKED) {
         hid_t space = H5Dget_space(dataset->id);
         sound = H5Pget_chunk(creation, 1, &chunk) == 1 && chunk > 0 &&
-                chunk <= LARGEST_CHUNK_BYTES / dataset->row_bytes &&
+                chunk <= LARGEST_CHUNK_BYTES / H5Tget_size(dataset->stored_type) &&
                 H5Dget_num_chunks(dataset->id, space, &stored_chunks) >= 0 &&
                 stored_chunks * chunk >= dataset->count;
         H5Sclose(space);
@@ -207,19 +210,26 @@ static bool check_storage(struct reader *reader, struct dataset *dataset)
     return true;
 }
 
-/* The caller closes `id` whatever the result. */
+/* The caller closes the dataset whatever the result. */
 static bool open_dataset(struct reader *reader, struct dataset *dataset, size_t most_rows)
 {
     H5L_info_t link;
     bool is_here = H5Lget_info(reader->file, dataset->name, &link, H5P_DEFAULT) >= 0 &&
                    link.type == H5L_TYPE_HARD;
     dataset->id = is_here ? H5Dopen2(reader->file, dataset->name, H5P_DEFAULT) : H5I_INVALID_HID;
+    dataset->stored_type = H5Dget_type(dataset->id);
     dataset->row_bytes = H5Tget_size(dataset->type);
     if (dataset->id < 0)
         return mproof_refuse(reader->why, "is damaged: the dataset %s is missing or unreadable",
                              dataset->name);
     return check_type(reader, dataset) && check_shape(reader, dataset, most_rows) &&
            (!dataset->count || check_storage(reader, dataset));
+}
+
+static void close_dataset(const struct dataset *dataset)
+{
+    H5Tclose(dataset->stored_type);
+    H5Dclose(dataset->id);
 }
 
 static bool read_slice(struct reader *reader, const struct dataset *dataset, size_t first,
@@ -234,11 +244,43 @@ static bool read_slice(struct reader *reader, const struct dataset *dataset, siz
                          dataset->name);
 }
 
+static void fill_missing_columns(const struct dataset *dataset, char *rows, size_t count)
+{
+    for (size_t c = 0; c < dataset->schema->column_count; c++) {
+        const struct mproof_column *column = &dataset->schema->columns[c];
+        if (H5Tget_member_index(dataset->stored_type, column->name) >= 0)
+            continue;
+        for (char *row = rows; row < rows + count * dataset->row_bytes; row += dataset->row_bytes)
+            if (column->kind == MPROOF_COLUMN_REAL)
+                *(double *)(row + column->offset) = NAN;
+            else
+                *mproof_cell(row, column) = column->unknown;
+    }
+}
+
+static bool has_table(const struct reader *reader, enum mproof_table_id id)
+{
+    return H5Lexists(reader->file, mproof_schema[id].name, H5P_DEFAULT) != 0;
+}
+
+/* A table may be left out, unless the file has another whose rows belong to its rows. */
+static bool is_needed(const struct reader *reader, enum mproof_table_id id)
+{
+    for (int other = 0; other < MPROOF_TABLE_COUNT; other++)
+        for (size_t c = 0; c < mproof_schema[other].column_count; c++) {
+            const struct mproof_column *column = &mproof_schema[other].columns[c];
+            if (column->kind == MPROOF_COLUMN_ROW && column->detail == id && !column->optional &&
+                has_table(reader, other))
+                return true;
+        }
+    return false;
+}
+
 /* Rows are checked as they arrive, so that a huge table of nonsense is refused at its start. */
 static bool read_table(struct reader *reader, enum mproof_table_id id, size_t most_rows)
 {
     struct dataset dataset = {.name = mproof_schema[id].name,
-                              .columns = mproof_schema[id].columns,
+                              .schema = &mproof_schema[id],
                               .type = mproof_hdf5_row_type(id)};
     struct mproof_table *table = mproof_table_of(reader->profile, id);
     bool read = open_dataset(reader, &dataset, most_rows);
@@ -248,12 +290,13 @@ static bool read_table(struct reader *reader, enum mproof_table_id id, size_t mo
     for (size_t first = 0; read && first < dataset.count; first += dataset.slice_rows) {
         size_t count =
             dataset.count - first < dataset.slice_rows ? dataset.count - first : dataset.slice_rows;
-        read = read_slice(reader, &dataset, first, count, table->rows) &&
-               mproof_check_rows(reader->profile, id, first, count, reader->why);
+        read = read_slice(reader, &dataset, first, count, table->rows);
+        fill_missing_columns(&dataset, table->rows + first * dataset.row_bytes, count);
+        read = read && mproof_check_rows(reader->profile, id, first, count, reader->why);
         if (first)
             mproof_progress("reading", first, dataset.count);
     }
-    H5Dclose(dataset.id);
+    close_dataset(&dataset);
     return read;
 }
 
@@ -269,7 +312,7 @@ static bool read_strings(struct reader *reader)
         if (mproof_profile_intern(reader->profile, bytes + at) != text++)
             read = mproof_refuse(reader->why, "is damaged: strings holds a text twice");
     free(bytes);
-    H5Dclose(dataset.id);
+    close_dataset(&dataset);
     return read;
 }
 
@@ -277,6 +320,8 @@ static bool read_tables(struct reader *reader)
 {
     const struct mproof_profile *profile = reader->profile;
     for (int id = 0; id < MPROOF_TABLE_COUNT; id++) {
+        if (!has_table(reader, id) && !is_needed(reader, id))
+            continue;
         bool is_place = id == MPROOF_TABLE_ranks || id == MPROOF_TABLE_nodes;
         if (!read_table(reader, id,
                         is_place ? profile->world_size

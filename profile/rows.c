@@ -8,8 +8,7 @@
 
 static bool refers_to(const struct mproof_column *column, enum mproof_table_id table)
 {
-    return (column->kind == MPROOF_COLUMN_ROW || column->kind == MPROOF_COLUMN_OPTIONAL_ROW) &&
-           column->detail == table;
+    return column->kind == MPROOF_COLUMN_ROW && column->detail == table;
 }
 
 void mproof_rows_redirect(struct mproof_profile *profile, enum mproof_table_id table,
@@ -34,7 +33,7 @@ void mproof_rows_redirect(struct mproof_profile *profile, enum mproof_table_id t
 static bool is_orphan(const struct mproof_table_schema *schema, char *row)
 {
     for (size_t c = 0; c < schema->column_count; c++)
-        if (schema->columns[c].kind == MPROOF_COLUMN_ROW &&
+        if (schema->columns[c].kind == MPROOF_COLUMN_ROW && !schema->columns[c].optional &&
             *mproof_cell(row, &schema->columns[c]) == MPROOF_NO_ROW)
             return true;
     return false;

@@ -1,39 +1,45 @@
 /* The columns of every table. docs/format.md says what they mean. */
 #include "profile/schema.h"
 
+// clang-format off
 /* Each macro describes a member of the struct that THIS names. */
-#define COLUMN(name, member, kind, detail, unit)                         \
-    {                                                                    \
-        name, offsetof(THIS, member), MPROOF_COLUMN_##kind, detail, unit \
-    }
+#define COLUMN(name, member, kind, detail, unit) \
+    {name, offsetof(THIS, member), MPROOF_COLUMN_##kind, detail, unit, false, 0}
+#define OPTIONAL_COLUMN(name, member, kind, detail, unit, unknown) \
+    {name, offsetof(THIS, member), MPROOF_COLUMN_##kind, detail, unit, true, unknown}
+
+/* Without these, a row means nothing. */
 #define NUMBER(member, most) COLUMN(#member, member, NUMBER, most, "")
 #define RANK(member) COLUMN(#member, member, RANK, 0, "")
-#define TEXT(member) COLUMN(#member, member, TEXT, 0, "text")
+#define NAME(member) COLUMN(#member, member, TEXT, 0, "text")
 #define ROW(member, table) COLUMN(#member, member, ROW, MPROOF_TABLE_##table, "row of " #table)
+
+/* These may be unknown. */
+#define NUMBER_OR(unknown, member, most) OPTIONAL_COLUMN(#member, member, NUMBER, most, "", unknown)
 #define OPTIONAL_ROW(member, table) \
-    COLUMN(#member, member, OPTIONAL_ROW, MPROOF_TABLE_##table, "row of " #table)
-#define REAL(member, unit) COLUMN(#member, member, REAL, 0, unit)
-#define OPTIONAL(member, unit) COLUMN(#member, member, OPTIONAL_REAL, 0, unit)
-// clang-format off
-#define TIMES                                                        \
-    COLUMN("seconds", times.seconds, REAL, 0, "s"),                  \
-    COLUMN("mpi_seconds", times.mpi_seconds, OPTIONAL_REAL, 0, "s"), \
-    COLUMN("wait_seconds", times.wait_seconds, OPTIONAL_REAL, 0, "s")
-#define LOCATION(function_member, object_member, file_member, line_member) \
-    COLUMN("function", function_member, TEXT, 0, "text"),                  \
-    COLUMN("object", object_member, TEXT, 0, "text"),                      \
-    COLUMN("file", file_member, TEXT, 0, "text"),                          \
-    COLUMN("line", line_member, NUMBER, UINT32_MAX, "")
-#define METRIC(id, name, unit, meaning) COLUMN(name, counts[MPROOF_##id], OPTIONAL_REAL, 0, unit),
+    OPTIONAL_COLUMN(#member, member, ROW, MPROOF_TABLE_##table, "row of " #table, MPROOF_NO_ROW)
+#define NAMED_TEXT(name, member) OPTIONAL_COLUMN(name, member, TEXT, 0, "text", 0)
+#define TEXT(member) NAMED_TEXT(#member, member)
+#define NAMED_FIGURE(name, member, unit) OPTIONAL_COLUMN(name, member, REAL, 0, unit, 0)
+#define FIGURE(member, unit) NAMED_FIGURE(#member, member, unit)
+
+#define TIMES                                            \
+    COLUMN("seconds", times.seconds, REAL, 0, "s"),      \
+    NAMED_FIGURE("mpi_seconds", times.mpi_seconds, "s"), \
+    NAMED_FIGURE("wait_seconds", times.wait_seconds, "s")
+#define LOCATION(function_member, object_member, file_member, line_member)        \
+    NAMED_TEXT("function", function_member), NAMED_TEXT("object", object_member), \
+    NAMED_TEXT("file", file_member), OPTIONAL_COLUMN("line", line_member, NUMBER, UINT32_MAX, "", 0)
+#define METRIC(id, name, unit, meaning) NAMED_FIGURE(name, counts[MPROOF_##id], unit),
 #define BASIC_METRICS MPROOF_BASIC_METRICS(METRIC)
 #define ALL_METRICS MPROOF_BASIC_METRICS(METRIC) MPROOF_DETAIL_METRICS(METRIC)
-#define SIZE(bin) COLUMN("sizes_" #bin, sizes[bin], REAL, 0, "1")
+#define SIZE(bin) NAMED_FIGURE("sizes_" #bin, sizes[bin], "1")
 
 enum { MOST_CORES = 1 << 20, DEEPEST_LOOP = 1 << 10 };
 
 #define THIS struct mproof_type_row
 static const struct mproof_column types_columns[] = {
-    TEXT(name), TEXT(cpu), NUMBER(cores, MOST_CORES)};
+    NAME(name), TEXT(cpu), NUMBER_OR(0, cores, MOST_CORES)};
 #undef THIS
 
 #define THIS struct mproof_roof_row
@@ -47,37 +53,38 @@ static const struct mproof_column roofs_columns[] = {
     COLUMN("fused", roof.fused, NUMBER, 1, ""),
     COLUMN("cores", roof.cores, NUMBER, MOST_CORES, ""),
     COLUMN("rate", roof.rate, REAL, 0, "GB/s or GFLOP/s"),
-    COLUMN("spread", roof.spread, OPTIONAL_REAL, 0, "1")};
+    NAMED_FIGURE("spread", roof.spread, "1")};
 #undef THIS
 
 #define THIS struct mproof_node_row
 static const struct mproof_column nodes_columns[] = {
-    TEXT(name), ROW(type, types), NUMBER(cores_used, MOST_CORES), NUMBER(shared_cores, MOST_CORES),
-    REAL(started_seconds, "s")};
+    NAME(name), ROW(type, types), NUMBER_OR(0, cores_used, MOST_CORES),
+    NUMBER_OR(MPROOF_UNKNOWN_NUMBER, shared_cores, MOST_CORES), FIGURE(started_seconds, "s")};
 #undef THIS
 
 #define THIS struct mproof_rank_row
 static const struct mproof_column ranks_columns[] = {
     RANK(rank), ROW(node, nodes), NUMBER(ending, MPROOF_STILL_RUNNING),
-    NUMBER(flops_source, MPROOF_SOURCE_COUNT - 1), NUMBER(dram_source, MPROOF_SOURCE_COUNT - 1),
-    NUMBER(undercounted, 1), NUMBER(cores, MOST_CORES), TEXT(current_call), TIMES, ALL_METRICS};
+    NUMBER_OR(MPROOF_SOURCE_NONE, flops_source, MPROOF_SOURCE_COUNT - 1),
+    NUMBER_OR(MPROOF_SOURCE_NONE, dram_source, MPROOF_SOURCE_COUNT - 1),
+    NUMBER(undercounted, 1), NUMBER_OR(0, cores, MOST_CORES), TEXT(current_call), TIMES,
+    ALL_METRICS};
 #undef THIS
 
 #define THIS struct mproof_thread_row
 static const struct mproof_column threads_columns[] = {
-    ROW(rank, ranks), NUMBER(thread, UINT32_MAX), OPTIONAL(busy_seconds, "s"),
-    OPTIONAL(wait_seconds, "s"), BASIC_METRICS};
+    ROW(rank, ranks), NUMBER(thread, UINT32_MAX), FIGURE(busy_seconds, "s"),
+    FIGURE(wait_seconds, "s"), BASIC_METRICS};
 #undef THIS
 
 #define THIS struct mproof_phase_row
 static const struct mproof_column phases_columns[] = {
-    TEXT(name), OPTIONAL_ROW(parent, phases), NUMBER(automatic, 1),
-    COLUMN("shares_inner", shares_inner, OPTIONAL_FLAG, 1, "")};
+    NAME(name), OPTIONAL_ROW(parent, phases), NUMBER(automatic, 1), NUMBER_OR(0, shares_inner, 1)};
 #undef THIS
 
 #define THIS struct mproof_rank_phase_row
 static const struct mproof_column rank_phases_columns[] = {
-    ROW(rank, ranks), ROW(phase, phases), REAL(calls, "1"), TIMES, BASIC_METRICS};
+    ROW(rank, ranks), ROW(phase, phases), FIGURE(calls, "1"), TIMES, BASIC_METRICS};
 #undef THIS
 
 #define THIS struct mproof_node_phase_row
@@ -87,21 +94,21 @@ static const struct mproof_column node_phases_columns[] = {
 
 #define THIS struct mproof_call_row
 static const struct mproof_column calls_columns[] = {
-    ROW(node, nodes), TEXT(name), LOCATION(site.function, site.object, site.file, site.line),
-    REAL(calls, "1"), OPTIONAL(bytes, "B"), REAL(seconds, "s"), OPTIONAL(wait_seconds, "s"),
+    ROW(node, nodes), NAME(name), LOCATION(site.function, site.object, site.file, site.line),
+    FIGURE(calls, "1"), FIGURE(bytes, "B"), FIGURE(seconds, "s"), FIGURE(wait_seconds, "s"),
     SIZE(0), SIZE(1), SIZE(2), SIZE(3), SIZE(4), SIZE(5), SIZE(6), SIZE(7),
     SIZE(8), SIZE(9), SIZE(10), SIZE(11), SIZE(12), SIZE(13), SIZE(14), SIZE(15)};
 #undef THIS
 
 #define THIS struct mproof_message_row
 static const struct mproof_column messages_columns[] = {
-    RANK(from), RANK(to), REAL(messages, "1"), REAL(bytes, "B"), ROW(node, nodes)};
+    RANK(from), RANK(to), FIGURE(messages, "1"), FIGURE(bytes, "B"), ROW(node, nodes)};
 #undef THIS
 
 #define THIS struct mproof_series_row
 static const struct mproof_column series_columns[] = {
-    ROW(node, nodes), REAL(start_seconds, "s"), REAL(seconds, "s"), OPTIONAL(flops, "FLOP"),
-    OPTIONAL(dram_bytes, "B"), OPTIONAL(mpi_share, "1")};
+    ROW(node, nodes), FIGURE(start_seconds, "s"), FIGURE(seconds, "s"), FIGURE(flops, "FLOP"),
+    FIGURE(dram_bytes, "B"), FIGURE(mpi_share, "1")};
 #undef THIS
 
 #define THIS struct mproof_code_row
@@ -109,21 +116,21 @@ static const struct mproof_column code_columns[] = {
     ROW(node, nodes), NUMBER(depth, DEEPEST_LOOP),
     LOCATION(where.function, where.object, where.file, where.line),
     COLUMN("offset", offset, ADDRESS, 0, ""), OPTIONAL_ROW(phase, phases),
-    NUMBER(threads, UINT32_MAX), OPTIONAL(self_seconds, "s"), OPTIONAL(total_seconds, "s"),
-    OPTIONAL(entries, "1"), OPTIONAL(iterations, "1"), OPTIONAL(gathers, "1"),
-    OPTIONAL(divides, "1"), OPTIONAL(square_roots, "1"), OPTIONAL(conversions, "1"),
-    OPTIONAL(unit_accesses, "1"), OPTIONAL(strided_accesses, "1"),
-    OPTIONAL(irregular_accesses, "1"), ALL_METRICS};
+    NUMBER(threads, UINT32_MAX), FIGURE(self_seconds, "s"), FIGURE(total_seconds, "s"),
+    FIGURE(entries, "1"), FIGURE(iterations, "1"), FIGURE(gathers, "1"),
+    FIGURE(divides, "1"), FIGURE(square_roots, "1"), FIGURE(conversions, "1"),
+    FIGURE(unit_accesses, "1"), FIGURE(strided_accesses, "1"),
+    FIGURE(irregular_accesses, "1"), ALL_METRICS};
 #undef THIS
 
 #define THIS struct mproof_point_row
 static const struct mproof_column points_columns[] = {
-    TEXT(name), REAL(flops, "FLOP"), REAL(bytes, "B"), REAL(seconds, "s")};
+    NAME(name), FIGURE(flops, "FLOP"), FIGURE(bytes, "B"), FIGURE(seconds, "s")};
 #undef THIS
 
 #define THIS struct mproof_warning_row
 static const struct mproof_column warnings_columns[] = {
-    TEXT(text), NUMBER(first_rank, UINT32_MAX), NUMBER(ranks, UINT32_MAX), ROW(node, nodes)};
+    NAME(text), NUMBER(first_rank, UINT32_MAX), NUMBER_OR(0, ranks, UINT32_MAX), ROW(node, nodes)};
 #undef THIS
 // clang-format on
 

@@ -5,7 +5,7 @@
 #include "profile/profile.h"
 
 enum {
-    MPROOF_FORMAT_VERSION = 1,
+    MPROOF_FORMAT_VERSION = 2, /* docs/format.md says when it must rise */
     MPROOF_MOST_RANKS = 1 << 24,
     MPROOF_JOB_TEXTS = 4 + MPROOF_EXTRA_COUNT,
 };
@@ -19,24 +19,27 @@ enum mproof_table_id {
 };
 
 enum mproof_column_kind {
-    MPROOF_COLUMN_NUMBER,        /* uint32_t, at most `detail` */
-    MPROOF_COLUMN_OPTIONAL_FLAG, /* the same; 0 where a file lacks the column */
-    MPROOF_COLUMN_RANK,          /* uint32_t, below the world's size */
-    MPROOF_COLUMN_TEXT,          /* mproof_text */
-    MPROOF_COLUMN_ROW,           /* uint32_t, a row of the table `detail` */
-    MPROOF_COLUMN_OPTIONAL_ROW,  /* the same, or MPROOF_NO_ROW */
-    MPROOF_COLUMN_ADDRESS,       /* uint64_t */
-    MPROOF_COLUMN_REAL,          /* double, not negative */
-    MPROOF_COLUMN_OPTIONAL_REAL, /* the same, or NaN */
-    MPROOF_COLUMN_CHARACTERS,    /* char[detail], with a NUL */
+    MPROOF_COLUMN_NUMBER,     /* uint32_t, at most `detail` */
+    MPROOF_COLUMN_RANK,       /* uint32_t, below the world's size */
+    MPROOF_COLUMN_TEXT,       /* mproof_text */
+    MPROOF_COLUMN_ROW,        /* uint32_t, a row of the table `detail` */
+    MPROOF_COLUMN_ADDRESS,    /* uint64_t */
+    MPROOF_COLUMN_REAL,       /* double, not negative */
+    MPROOF_COLUMN_CHARACTERS, /* char[detail], with a NUL */
 };
 
+/*
+ * An optional column has a value that means "unknown", which every row gets when a file lacks the
+ * column. A column that is added to a released table must be optional.
+ */
 struct mproof_column {
     const char *name;
     size_t offset;
     enum mproof_column_kind kind;
     uint32_t detail;
     const char *unit;
+    bool optional;
+    uint32_t unknown; /* that value, for a uint32_t; for a double it is NaN */
 };
 
 struct mproof_table_schema {

@@ -62,7 +62,9 @@ static void add_type(struct maker *maker, uint32_t type)
 static void make_counts(struct maker *maker, double seconds, uint32_t kind, double *counts)
 {
     for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
-        counts[metric] = metric < MPROOF_EXTRA_1 ? 0 : NAN;
+        counts[metric] = 0;
+    for (int i = 0; i < MPROOF_EXTRA_COUNT; i++)
+        counts[MPROOF_EXTRA_1 + i] = NAN;
     double lines = around(maker, seconds * 4e7 / (1 + kind % 4));
     double flops = floor(around(maker, seconds * 5e8 * (1 + kind % 7)));
     counts[MPROOF_FLOPS] = counts[MPROOF_FLOPS_DP] = flops;

@@ -30,15 +30,13 @@ static void describe_row(FILE *out, const struct mproof_profile *profile, enum m
     for (size_t c = 0; c < (briefly ? 1 : schema->column_count); c++) {
         const struct mproof_column *column = &schema->columns[c];
         uint32_t *cell = mproof_cell(row, column);
-        bool is_row =
-            column->kind == MPROOF_COLUMN_ROW || column->kind == MPROOF_COLUMN_OPTIONAL_ROW;
-        if (is_row && *cell != MPROOF_NO_ROW)
+        if (column->kind == MPROOF_COLUMN_ROW && *cell != MPROOF_NO_ROW)
             describe_row(out, profile, column->detail, *cell, true);
         else if (column->kind == MPROOF_COLUMN_TEXT)
             fprintf(out, "%s,", mproof_profile_text(profile, *cell));
         else if (column->kind == MPROOF_COLUMN_CHARACTERS)
             fprintf(out, "%s,", (char *)cell);
-        else if (column->kind == MPROOF_COLUMN_REAL || column->kind == MPROOF_COLUMN_OPTIONAL_REAL)
+        else if (column->kind == MPROOF_COLUMN_REAL)
             fprintf(out, "%a,", *(double *)(row + column->offset));
         else
             fprintf(out, "%u,", *cell);

@@ -309,14 +309,6 @@ def test_threads_without_the_idle_helpers():
     assert result["job"]["thread_balance"] == 0.5 and result["ranks"][0]["threads"] == 3
 
 
-def test_work_beside_a_thread_in_mpi_gets_a_warning():
-    profile = even_job(ranks=3, useful=0.2)
-    for rank, busy in enumerate([0.21, 0.9, 0.95]):
-        profile.add("threads", rank=rank, busy_seconds=busy)
-    (warning,) = profile.merged()["warnings"]
-    assert warning.startswith("On ranks 1-2, threads worked while another was inside MPI")
-
-
 @pytest.mark.parametrize("gbytes, warned", [(1e-4, False), (1, True)])
 def test_memory_accesses_that_the_model_never_saw(gbytes, warned):
     warnings = even_job(flops=1, dram=gbytes, unseen_bytes=gbytes).merged()["warnings"]

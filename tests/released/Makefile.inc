@@ -1,2 +1,3 @@
 TESTS += tests/released/test_formats.py
-EXTRA_DIST += tests/released/test_formats.py tests/released/version1.h5 tests/released/version1.json
+EXTRA_DIST += tests/released/test_formats.py tests/released/version1.h5 tests/released/version1.json \
+	tests/released/version2.h5

@@ -84,11 +84,12 @@ static void write_mix(FILE *out, const void *row, const void *context)
 static void write_code_mix(FILE *out, const void *row, const void *context)
 {
     (void)context;
-    static const char *const widths[] = {"128-bit", "256-bit", "512-bit"};
+    static const char *const widths[MPROOF_WIDTHS] = {NULL, "128-bit", "256-bit", "512-bit"};
     const struct mproof_code *code = row;
     const char *vectors = NULL;
-    for (int i = 0; i < 3; i++)
-        if (code->counts[MPROOF_FLOPS_DP_128 + i] + code->counts[MPROOF_FLOPS_SP_128 + i] >
+    for (int i = 1; i < MPROOF_WIDTHS; i++)
+        if (code->counts[mproof_flops_of_width(MPROOF_DOUBLE, i)] +
+                code->counts[mproof_flops_of_width(MPROOF_SINGLE, i)] >
             0.01 * code->dot.vector_share * code->dot.flops)
             vectors = vectors ? "vector" : widths[i];
     mproof_page_cell(out, "words", code->dot.vector_share);
