@@ -12,7 +12,7 @@ libmproof_la_SOURCES += \
 	wrapper/sanitizer.c \
 	wrapper/threads.c wrapper/threads.h \
 	wrapper/unwind/unwind.c wrapper/unwind/unwind.h \
-	wrapper/papi/source.c wrapper/papi/source.h \
+	wrapper/papi/source.c \
 	wrapper/papi/threads.c wrapper/papi/threads.h \
 	wrapper/rank/automatic.c wrapper/rank/automatic.h \
 	wrapper/rank/callpath.c wrapper/rank/callpath.h \

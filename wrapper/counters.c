@@ -1,6 +1,22 @@
 /* The rows of the record into which sources count. */
 #include "wrapper/counters.h"
 
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "common/log.h"
+
+void mproof_counters_note(struct mproof_record *record, const char *format, ...)
+{
+    char text[MPROOF_NOTE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof(text), format, arguments);
+    va_end(arguments);
+    mproof_log(COUNTERS, INFO, "%s", text);
+    mproof_record_note(record, text);
+}
+
 struct mproof_record_thread *mproof_counters_thread(struct mproof_record *record, int32_t tid)
 {
     struct mproof_record_thread *threads = record->counters.threads;

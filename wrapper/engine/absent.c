@@ -2,29 +2,17 @@
 #include "wrapper/counters.h"
 #include "wrapper/engine/gate.h"
 
-static void prepare(void)
+static mproof_metric_set prepare(const struct mproof_node_facts *facts)
 {
-}
-
-static mproof_metric_set start(struct mproof_record *record, const struct mproof_node_facts *facts,
-                               mproof_metric_set wanted)
-{
-    (void)record, (void)facts, (void)wanted;
+    (void)facts;
     return 0;
 }
 
-static bool update(struct mproof_stretch next)
-{
-    (void)next;
-    return true;
-}
-
-static void stop(bool finalizing)
-{
-    (void)finalizing;
-}
-
-const struct mproof_counter_source mproof_engine_source = {prepare, start, update, stop};
+const struct mproof_counter_source mproof_engine_source = {
+    .name = "software",
+    .disturbs = MPROOF_TIMING_METRICS,
+    .prepare = prepare,
+};
 
 __thread struct mproof_passage *mproof_passage;
 

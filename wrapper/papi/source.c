@@ -1,12 +1,14 @@
-/* Drives a rank's meter: at phase boundaries, and between them from a thread of its own. */
-#include "wrapper/papi/source.h"
-
+/*
+ * Hardware counters as a source of counts. They are read at phase boundaries, and between those by
+ * a thread of their own.
+ */
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdio.h>
+#include <string.h>
 
 #include "common/clock.h"
+#include "common/log.h"
 #include "wrapper/counters.h"
 #include "wrapper/papi/threads.h"
 
@@ -23,8 +25,8 @@ static struct {
     const struct mproof_counter_plan *plan;
     struct mproof_meter meter; /* empty once stopped */
     struct mproof_record *record;
-    struct mproof_counts *row;
-    mproof_metric_set wanted;
+    mproof_metric_set offered, wanted;
+    int open_error;
     bool can_regroup, said_multiplexed;
     int64_t started_ns, next_reading_ns, cost_ns;
     struct mproof_event_sample alive; /* the pulse when its count last changed */
@@ -51,8 +53,12 @@ static void unlock(struct caller caller)
     errno = caller.error;
 }
 
-mproof_metric_set mproof_hardware_open(const struct mproof_counter_plan *plan)
+/* The events are opened before MPI makes its threads, which then inherit them. */
+static mproof_metric_set prepare(const struct mproof_node_facts *facts)
 {
+    const struct mproof_counter_plan *plan = &facts->counters;
+    if (!plan->set.count)
+        return 0;
     struct mproof_papi *papi =
         mproof_event_set_has_names(&plan->set) ? mproof_papi_load(plan->papi_library) : NULL;
     source.plan = plan;
@@ -60,14 +66,13 @@ mproof_metric_set mproof_hardware_open(const struct mproof_counter_plan *plan)
     errno = ELIBACC;
     bool opened =
         (papi || plan->encodings_checked) && mproof_meter_add_threads(&source.meter, papi, plan);
-    int cause = errno;
+    source.open_error = opened ? 0 : errno;
     mproof_papi_unload(papi);
-    errno = cause;
-    if (!opened)
-        return 0;
-    return mproof_event_set_metrics(&plan->set) | MPROOF_METRIC_BIT(MPROOF_TOOL_NS) |
-           MPROOF_METRIC_BIT(MPROOF_COUNTER_ENABLED_NS) |
-           MPROOF_METRIC_BIT(MPROOF_COUNTER_RUNNING_NS);
+    if (opened)
+        source.offered = mproof_event_set_metrics(&plan->set) | MPROOF_METRIC_BIT(MPROOF_TOOL_NS) |
+                         MPROOF_METRIC_BIT(MPROOF_COUNTER_ENABLED_NS) |
+                         MPROOF_METRIC_BIT(MPROOF_COUNTER_RUNNING_NS);
+    return source.offered;
 }
 
 /* The instructions of all threads, or where those are not counted the time of all events. */
@@ -110,11 +115,9 @@ static void drop(const char *fault)
     if (counters->dram_source == MPROOF_SOURCE_CORE)
         counters->dram_source = MPROOF_SOURCE_NONE;
 
-    char note[MPROOF_NOTE_BYTES];
-    snprintf(note, sizeof(note),
-             "hardware counters were dropped during the run, so their figures are unknown: %s",
-             fault);
-    mproof_record_note(source.record, note);
+    mproof_counters_note(
+        source.record,
+        "hardware counters were dropped during the run, so their figures are unknown: %s", fault);
     mproof_meter_close(&source.meter);
 }
 
@@ -141,9 +144,10 @@ static void refresh(bool (*read)(struct mproof_meter *), int64_t now_ns)
     } else if (is_stale(now_ns)) {
         drop("the counts went stale");
     } else {
+        struct mproof_counts *row = &source.record->counters.threads[0].counts;
         source.meter.totals.of[MPROOF_TOOL_NS] = source.cost_ns;
         for (mproof_metric_set left = source.wanted; left; left &= left - 1)
-            source.row->of[__builtin_ctzll(left)] = source.meter.totals.of[__builtin_ctzll(left)];
+            row->of[__builtin_ctzll(left)] = source.meter.totals.of[__builtin_ctzll(left)];
     }
 }
 
@@ -176,13 +180,45 @@ static bool start_keeper(void)
     return started;
 }
 
-void mproof_hardware_start(struct mproof_record *record, struct mproof_counts *row,
-                           mproof_metric_set wanted)
+static mproof_metric_set start(struct mproof_record *record, const struct mproof_node_facts *facts,
+                               mproof_metric_set wanted)
 {
-    struct caller caller = lock();
+    (void)facts;
     source.record = record;
-    source.row = row;
-    source.wanted = wanted;
+    return source.wanted = wanted;
+}
+
+static void explain(struct mproof_record *record, const struct mproof_counter_plan *plan)
+{
+    for (int i = 0; i < MPROOF_PLAN_NOTES && *plan->notes[i]; i++)
+        mproof_counters_note(record, "%s", plan->notes[i]);
+    if (source.open_error)
+        mproof_counters_note(record, "the hardware counters could not be opened: %s",
+                             strerror(source.open_error));
+
+    mproof_metric_set known = record->counters.known;
+    mproof_metric_set writes = MPROOF_METRIC_BIT(MPROOF_DRAM_WRITE_BYTES);
+    if (source.wanted & MPROOF_METRIC_BIT(MPROOF_DRAM_READ_BYTES) && *plan->core_misses)
+        mproof_counters_note(
+            record, "ranks' DRAM bytes are estimated from per-core events, which miss %s%s",
+            plan->core_misses,
+            known & ~source.wanted & writes ? "; writes come from the cache model"
+            : known & writes || plan->has_controllers
+                ? ""
+                : "; so only reads are known, and no total or intensity");
+    if (source.offered & ~known & MPROOF_EXTRA_METRICS)
+        mproof_counters_note(record, "the events that were named are unknown, because they would "
+                                     "count the software engine's own work; set "
+                                     "MPROOF_COUNTERS=papi");
+}
+
+/* Reading begins only now, because a fault takes metrics out of those that the record knows. */
+static void after_choice(struct mproof_record *record, const struct mproof_node_facts *facts)
+{
+    explain(record, &facts->counters);
+    if (!source.wanted)
+        return;
+    struct caller caller = lock();
     source.started_ns = source.alive_ns = mproof_clock_ns(CLOCK_MONOTONIC);
     if (start_keeper())
         mproof_meter_start(&source.meter);
@@ -201,6 +237,8 @@ static void regroup(void)
     struct mproof_meter grouped = {0};
     if (!mproof_meter_add_threads(&grouped, NULL, source.plan))
         return;
+    mproof_log(COUNTERS, INFO, "readings took %ld ns, so the events are reopened as a group",
+               source.cost_ns);
     mproof_meter_read(&source.meter);
     grouped.totals = source.meter.totals;
     grouped.fault = source.meter.fault;
@@ -210,10 +248,10 @@ static void regroup(void)
     mproof_meter_start(&source.meter);
 }
 
-bool mproof_hardware_update(bool marked)
+static bool update(struct mproof_stretch next)
 {
     int64_t now_ns = mproof_clock_ns(CLOCK_MONOTONIC);
-    if (!marked && now_ns < source.next_reading_ns)
+    if (!next.marked && now_ns < source.next_reading_ns)
         return false;
 
     struct caller caller = lock();
@@ -230,8 +268,9 @@ bool mproof_hardware_update(bool marked)
     return true;
 }
 
-void mproof_hardware_stop(void)
+static void stop(bool finalizing)
 {
+    (void)finalizing;
     struct caller caller = lock();
     if (source.record)
         refresh(mproof_meter_read_last, mproof_clock_ns(CLOCK_MONOTONIC));
@@ -239,3 +278,15 @@ void mproof_hardware_stop(void)
     mproof_meter_close(&source.meter);
     unlock(caller);
 }
+
+const struct mproof_counter_source mproof_papi_source = {
+    .name = "papi",
+    .flops_source = MPROOF_SOURCE_PAPI,
+    .dram_source = MPROOF_SOURCE_CORE,
+    .pools_threads = true,
+    .prepare = prepare,
+    .start = start,
+    .after_choice = after_choice,
+    .update = update,
+    .stop = stop,
+};

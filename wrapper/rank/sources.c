@@ -1,28 +1,29 @@
 /* Chooses the sources of FLOPs and bytes, and sums what they count. */
 #include "wrapper/rank/sources.h"
 
-#include <errno.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "common/log.h"
 #include "common/settings.h"
-#include "wrapper/papi/source.h"
 
 #define FLOPS MPROOF_METRIC_BIT(MPROOF_FLOPS)
 #define DRAM_READS MPROOF_METRIC_BIT(MPROOF_DRAM_READ_BYTES)
 #define DRAM_WRITES MPROOF_METRIC_BIT(MPROOF_DRAM_WRITE_BYTES)
 
-/* Beside the engine, hardware would count the engine's own instructions and time in these. */
-#define DISTURBED_BY_ENGINE \
-    (MPROOF_TIMING_METRICS | MPROOF_EXTRA_METRICS | MPROOF_METRIC_BIT(MPROOF_TOOL_NS))
+/* Each metric comes from the first source that offers it. A new source needs only a place here. */
+static const struct mproof_counter_source *const sources[] = {
+    &mproof_papi_source,
+    &mproof_engine_source,
+};
 
+enum {
+    SOURCES = sizeof(sources) / sizeof(sources[0])
+};
+
+/* What each source offers, and from its start what it counts. */
+static mproof_metric_set metrics[SOURCES];
+static bool tried_fallback;
 static struct mproof_record_counters *counters;
-static mproof_metric_set hardware_offers;
-static int hardware_error;
-static bool engine_needed, engine_runs, hardware_runs;
 
 static bool mode_is(const char *mode)
 {
@@ -30,123 +31,112 @@ static bool mode_is(const char *mode)
 }
 
 /*
- * Without writes there is no intensity, so the engine models them, unless that would
+ * Without writes there is no intensity, so another source should supply them, unless it would
  * spoil events which the user has named.
  */
-static bool hardware_suffices(const struct mproof_counter_plan *plan)
+static bool suffices(mproof_metric_set offered, const struct mproof_node_facts *facts)
 {
-    return (hardware_offers & FLOPS) && (hardware_offers & DRAM_READS) &&
-           (plan->has_controllers || hardware_offers & (DRAM_WRITES | MPROOF_EXTRA_METRICS));
+    return (offered & FLOPS) && (offered & DRAM_READS) &&
+           (facts->counters.has_controllers || offered & (DRAM_WRITES | MPROOF_EXTRA_METRICS));
 }
 
 void mproof_sources_prepare(const struct mproof_node_facts *facts)
 {
-    if (facts->counters.set.count && mproof_hardware_allowed()) {
-        hardware_offers = mproof_hardware_open(&facts->counters);
-        hardware_error = hardware_offers ? 0 : errno;
+    mproof_metric_set offered = 0;
+    for (int i = 0; i < SOURCES; i++) {
+        const struct mproof_counter_source *source = sources[i];
+        if (mode_is("auto") ? source->disturbs && suffices(offered, facts) : !mode_is(source->name))
+            continue;
+        tried_fallback |= source->disturbs != 0;
+        offered |= metrics[i] = source->prepare(facts);
+        mproof_log(COUNTERS, DEBUG, "%s offers the metrics %lx", source->name, metrics[i]);
     }
-    engine_needed =
-        mode_is("software") || (mode_is("auto") && !hardware_suffices(&facts->counters));
-    if (engine_needed)
-        mproof_engine_source.prepare();
 }
 
-__attribute__((format(printf, 2, 3))) static void note(struct mproof_record *record,
-                                                       const char *format, ...)
+/* What is left of an offer beside another source. Without FLOPs or reads it is not worth having. */
+static mproof_metric_set beside(mproof_metric_set offer, const struct mproof_counter_source *other)
 {
-    char text[MPROOF_NOTE_BYTES];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof(text), format, arguments);
-    va_end(arguments);
-    mproof_record_note(record, text);
+    if (!(offer & other->disturbs))
+        return offer;
+    return offer & (FLOPS | DRAM_READS) ? offer & ~other->disturbs : 0;
 }
 
-static const char *why_no_flops(const struct mproof_counter_plan *plan)
+/* The sources before it have not started yet: what they can count depends on whether it runs. */
+static void start_source(int index, struct mproof_record *record,
+                         const struct mproof_node_facts *facts)
+{
+    const struct mproof_counter_source *source = sources[index];
+    mproof_metric_set wanted = metrics[index];
+    for (int i = index + 1; i < SOURCES; i++)
+        wanted = metrics[i] ? beside(wanted, sources[i]) : wanted;
+    wanted &= ~counters->known;
+    for (int i = 0; i < index; i++)
+        wanted &= ~beside(metrics[i], source);
+
+    mproof_metric_set counted = metrics[index] = wanted ? source->start(record, facts, wanted) : 0;
+    mproof_log(COUNTERS, INFO, "%s counts the metrics %lx", source->name, counted);
+    MPROOF_ASSERT(!(counted & counters->known));
+    if (!counted)
+        source->stop(false);
+    counters->known |= counted;
+    if (source->pools_threads)
+        counters->pooled |= counted;
+    if (counted & FLOPS)
+        counters->flops_source = source->flops_source;
+    if (counted & DRAM_READS)
+        counters->dram_source = source->dram_source;
+}
+
+static const char *why_no_flops(const struct mproof_node_facts *facts)
 {
     if (mode_is("none"))
         return "MPROOF_COUNTERS is none";
-    if (*plan->why_no_flops)
-        return plan->why_no_flops;
-    return engine_needed ? "the software engine cannot run here" : "no hardware event is open";
+    if (*facts->counters.why_no_flops)
+        return facts->counters.why_no_flops;
+    return tried_fallback ? "the software engine cannot run here" : "no hardware event is open";
 }
 
-static void explain_bytes(struct mproof_record *record, const struct mproof_counter_plan *plan)
+static void explain_unknown(struct mproof_record *record, const struct mproof_node_facts *facts)
 {
-    if (!(counters->pooled & DRAM_READS) || !*plan->core_misses)
-        return;
-    bool models_writes = counters->known & ~counters->pooled & DRAM_WRITES;
-    bool lacks_writes = !(counters->known & DRAM_WRITES) && !plan->has_controllers;
-    note(record, "ranks' DRAM bytes are estimated from per-core events, which miss %s%s",
-         plan->core_misses,
-         models_writes  ? "; writes come from the cache model"
-         : lacks_writes ? "; so only reads are known, and no total or intensity"
-                        : "");
-}
-
-static void explain(struct mproof_record *record, const struct mproof_counter_plan *plan)
-{
-    for (int i = 0; i < MPROOF_PLAN_NOTES && *plan->notes[i]; i++)
-        mproof_record_note(record, plan->notes[i]);
-    if (hardware_error)
-        note(record, "the hardware counters could not be opened: %s", strerror(hardware_error));
     if (!(counters->known & FLOPS))
-        note(record, "FLOPs are unknown%s: %s",
-             counters->known & DRAM_READS ? "" : ", and ranks' bytes are not counted",
-             why_no_flops(plan));
+        mproof_counters_note(record, "FLOPs are unknown%s: %s",
+                             counters->known & DRAM_READS ? ""
+                                                          : ", and ranks' bytes are not counted",
+                             why_no_flops(facts));
     else if (!(counters->known & DRAM_READS))
-        note(record, "ranks' DRAM bytes are not counted: neither per-core events nor the cache "
-                     "model are in use");
-    explain_bytes(record, plan);
-    if (hardware_offers & ~counters->known & MPROOF_EXTRA_METRICS)
-        note(record, "the events that were named are unknown, because they would count the "
-                     "software engine's own work; set MPROOF_COUNTERS=papi");
-}
-
-static uint8_t source_of(mproof_metric_set metric, uint8_t hardware, uint8_t software)
-{
-    if (counters->pooled & metric)
-        return hardware;
-    return counters->known & metric ? software : MPROOF_SOURCE_NONE;
+        mproof_counters_note(record, "ranks' DRAM bytes are not counted: neither per-core events "
+                                     "nor the cache model are in use");
 }
 
 bool mproof_sources_start(struct mproof_record *record, const struct mproof_node_facts *facts)
 {
     counters = &record->counters;
-    struct mproof_record_thread *first = mproof_counters_thread(record, getpid());
-    if (!first) {
-        note(record, "FLOPs and bytes are unknown: shared memory is full");
-        mproof_hardware_stop();
+    if (!mproof_counters_thread(record, getpid())) {
+        mproof_counters_note(record, "FLOPs and bytes are unknown: shared memory is full");
+        mproof_sources_stop(false);
         return false;
     }
 
-    mproof_metric_set beside_engine =
-        hardware_offers & (FLOPS | DRAM_READS) ? hardware_offers & ~DISTURBED_BY_ENGINE : 0;
-    mproof_metric_set from_engine =
-        engine_needed ? mproof_engine_source.start(record, facts, ~beside_engine) : 0;
-    engine_runs = from_engine;
-    counters->pooled = engine_runs ? beside_engine : hardware_offers;
-    counters->known = counters->pooled | from_engine;
-    counters->flops_source = source_of(FLOPS, MPROOF_SOURCE_PAPI, MPROOF_SOURCE_SOFTWARE);
-    counters->dram_source = source_of(DRAM_READS, MPROOF_SOURCE_CORE, MPROOF_SOURCE_MODEL);
-    explain(record, &facts->counters);
-    mproof_log(COUNTERS, INFO, "counting the metrics %lx", counters->known);
-
-    hardware_runs = counters->pooled;
-    if (hardware_runs)
-        mproof_hardware_start(record, &first->counts, counters->pooled);
-    else
-        mproof_hardware_stop();
-    return engine_runs;
+    bool slowed = false;
+    for (int i = SOURCES - 1; i >= 0; i--) {
+        if (metrics[i])
+            start_source(i, record, facts);
+        slowed |= metrics[i] && sources[i]->disturbs;
+    }
+    explain_unknown(record, facts);
+    for (int i = 0; i < SOURCES; i++)
+        if (sources[i]->after_choice)
+            sources[i]->after_choice(record, facts);
+    return slowed;
 }
 
 void mproof_sources_stop(bool finalizing)
 {
-    if (engine_runs)
-        mproof_engine_source.stop(finalizing);
-    if (hardware_runs)
-        mproof_hardware_stop();
-    engine_runs = hardware_runs = false;
+    for (int i = SOURCES - 1; i >= 0; i--) {
+        if (metrics[i])
+            sources[i]->stop(finalizing);
+        metrics[i] = 0;
+    }
 }
 
 /* Idle and ended threads are many, so their sum is kept, and only rows that changed are read. */
@@ -170,10 +160,9 @@ static void add_other_threads(struct mproof_counts *totals)
 
 bool mproof_sources_read(struct mproof_stretch next, struct mproof_counts *totals)
 {
-    if (engine_runs && !mproof_engine_source.update(next))
-        return false;
-    if (hardware_runs && !mproof_hardware_update(next.marked))
-        return false;
+    for (int i = SOURCES - 1; i >= 0; i--)
+        if (metrics[i] && !sources[i]->update(next))
+            return false;
     uint32_t rows = atomic_load_explicit(&counters->thread_count, memory_order_acquire);
     *totals = rows ? counters->threads[0].counts : (struct mproof_counts){0};
     if (rows > 1)

@@ -5,8 +5,8 @@
 #include "wrapper/counters.h"
 
 /* These choose among the sources by MPROOF_COUNTERS and by what works here, and drive them. */
-void mproof_sources_prepare(const struct mproof_node_facts *facts); /* which it keeps */
-/* True if the software engine is among them. */
+void mproof_sources_prepare(const struct mproof_node_facts *facts);
+/* True if one of them slows the application, as the software engine does. */
 bool mproof_sources_start(struct mproof_record *record, const struct mproof_node_facts *facts);
 void mproof_sources_stop(bool finalizing);
 

@@ -235,5 +235,20 @@ static void stop(bool finalizing)
     mproof_signals_give_back();
 }
 
-const struct mproof_counter_source mproof_engine_source = {mproof_lineage_begin, start, update,
-                                                           stop};
+static mproof_metric_set prepare(const struct mproof_node_facts *facts)
+{
+    (void)facts;
+    mproof_lineage_begin();
+    return counted_metrics | modelled_metrics;
+}
+
+const struct mproof_counter_source mproof_engine_source = {
+    .name = "software",
+    .flops_source = MPROOF_SOURCE_SOFTWARE,
+    .dram_source = MPROOF_SOURCE_MODEL,
+    .disturbs = MPROOF_TIMING_METRICS | MPROOF_EXTRA_METRICS | MPROOF_METRIC_BIT(MPROOF_TOOL_NS),
+    .prepare = prepare,
+    .start = start,
+    .update = update,
+    .stop = stop,
+};
