@@ -1,4 +1,4 @@
-/* The table of commands, and the parsing of a command line against it. */
+/* Parses a command line against the description of its command. */
 #include "cli/command.h"
 
 #include <getopt.h>
@@ -9,18 +9,16 @@
 #include "common/memory.h"
 #include "common/suggest.h"
 
-#define COMMAND_ADDRESS(name) &mproof_##name##_command,
-const struct mproof_command *const mproof_commands[] = {MPROOF_COMMANDS(COMMAND_ADDRESS) NULL};
-
 enum {
     MOST_OPTIONS = 32,
     FIRST_LONG_CODE = 256, /* getopt's code for an option with no letter is this plus its index */
 };
 
-const struct mproof_command *mproof_command_find(const char *name)
+const struct mproof_command *mproof_command_find(const struct mproof_command *const *commands,
+                                                 const char *name)
 {
     struct mproof_suggestion meant = {.typed = name, .length = strlen(name)};
-    for (const struct mproof_command *const *command = mproof_commands; *command; command++) {
+    for (const struct mproof_command *const *command = commands; *command; command++) {
         if (!strcmp((*command)->name, name))
             return *command;
         mproof_suggestion_offer(&meant, (*command)->name);
@@ -150,6 +148,21 @@ static mproof_status read_options(int count, char **words, struct mproof_argumen
         arguments->given[arguments->given_count++] = (struct mproof_given_option){option, value};
     }
     return MPROOF_OK;
+}
+
+char *mproof_explanation(const char *help, const char *values)
+{
+    if (!values || *values == '|')
+        return mproof_format("%s", help);
+    char *text = mproof_allocate(
+        strlen(help) + strlen("  Values: .") + strlen("a file, ") * strlen(values) + 1, 1);
+    char *end = stpcpy(stpcpy(text, help), " Values: ");
+    for (; *values; values++)
+        end = stpcpy(end, *values == '|'   ? ", "
+                          : *values == '*' ? "a file"
+                                           : (char[]){*values, '\0'});
+    stpcpy(end, ".");
+    return text;
 }
 
 mproof_status mproof_arguments_parse(const struct mproof_command *command, int count, char **words,

@@ -10,6 +10,14 @@
 
 #include "common/status.h"
 
+#define MPROOF_SUMMARY "roofline and load imbalance of a whole MPI job"
+#define MPROOF_EXAMPLE                                     \
+    "mpirun -np 128 -x LD_PRELOAD=libmproof.so ./solver\n" \
+    "mproof merge mproof-solver-*.h5"
+#define MPROOF_EXIT_CODES                                                                      \
+    "0: done. 1: bad or unreadable input, or output that could not be written. 2: bad usage. " \
+    "3: mproof compare found a regression."
+
 // clang-format off
 #define MPROOF_COMMANDS(X) \
     X(merge) \
@@ -39,7 +47,8 @@ struct mproof_given_option {
 
 struct mproof_arguments {
     const struct mproof_command *command;
-    const char *const *operands; /* followed by NULL */
+    const struct mproof_command *const *commands; /* all of mproof's, followed by NULL */
+    const char *const *operands;                  /* followed by NULL */
     size_t operand_count;
     struct mproof_given_option *given;
     size_t given_count;
@@ -64,11 +73,9 @@ struct mproof_command {
 #define MPROOF_DECLARE_COMMAND(name) extern const struct mproof_command mproof_##name##_command;
 MPROOF_COMMANDS(MPROOF_DECLARE_COMMAND)
 
-/* Ends with NULL. */
-extern const struct mproof_command *const mproof_commands[];
-
 /* NULL, after a message with a suggestion, if there is no such command. */
-const struct mproof_command *mproof_command_find(const char *name);
+const struct mproof_command *mproof_command_find(const struct mproof_command *const *commands,
+                                                 const char *name);
 
 /* The command's options and then --help, which every command has; NULL past the end. */
 const struct mproof_option *mproof_command_option(const struct mproof_command *command,
@@ -79,6 +86,9 @@ char *mproof_option_term(const struct mproof_option *option);
 
 /* Its choices or names, as in "svg|png"; NULL if it has neither. The caller frees them. */
 char *mproof_option_values(const struct mproof_option *option);
+
+/* The help of an option or a variable, followed by any values it has. The caller frees it. */
+char *mproof_explanation(const char *help, const char *values);
 
 /* `words` begins with the command's name. Free the result even after a failure. */
 mproof_status mproof_arguments_parse(const struct mproof_command *command, int count, char **words,

@@ -4,7 +4,8 @@
 
 #include "cli/runs.h"
 #include "common/memory.h"
-#include "merge/json.h"
+#include "merge/comparison/compare.h"
+#include "viz_export/data/json.h"
 
 struct request {
     const struct mproof_arguments *arguments;

@@ -1,7 +1,8 @@
 /* Help as a completion script for bash. Where it offers nothing, bash completes file names. */
 #include <stdlib.h>
+#include <string.h>
 
-#include "cli/help.h"
+#include "cli/completion.h"
 
 static void print_command_case(FILE *out, const struct mproof_command *command)
 {
@@ -10,7 +11,7 @@ static void print_command_case(FILE *out, const struct mproof_command *command)
     for (size_t i = 0; (option = mproof_command_option(command, i)); i++)
         fprintf(out, "%s--%s", i ? " " : "", option->name);
     fputs("'\n", out);
-    if (command == &mproof_help_command)
+    if (!strcmp(command->name, "help"))
         fputs("        [[ $word == -* ]] || offers=$commands\n", out);
     for (size_t i = 0; (option = mproof_command_option(command, i)); i++) {
         char *values = mproof_option_values(option);
@@ -25,17 +26,17 @@ static void print_command_case(FILE *out, const struct mproof_command *command)
     fputs("        ;;\n", out);
 }
 
-void mproof_help_bash_completion(FILE *out)
+void mproof_help_bash_completion(FILE *out, const struct mproof_command *const *commands)
 {
     fputs("# shellcheck shell=bash\n"
           "_mproof()\n{\n"
           "    local word=$2 previous=$3 offers='' commands='",
           out);
-    for (size_t i = 0; mproof_commands[i]; i++)
-        fprintf(out, "%s%s", i ? " " : "", mproof_commands[i]->name);
+    for (size_t i = 0; commands[i]; i++)
+        fprintf(out, "%s%s", i ? " " : "", commands[i]->name);
     fputs("'\n    case ${COMP_WORDS[1]} in\n", out);
-    for (size_t i = 0; mproof_commands[i]; i++)
-        print_command_case(out, mproof_commands[i]);
+    for (size_t i = 0; commands[i]; i++)
+        print_command_case(out, commands[i]);
     fputs("    esac\n"
           "    ((COMP_CWORD == 1)) && offers=\"$commands --help --version\"\n"
           "    mapfile -t COMPREPLY < <(compgen -W \"${offers//|/ }\" -- \"$word\")\n"

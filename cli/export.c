@@ -10,7 +10,7 @@
 #include "cli/runs.h"
 #include "common/memory.h"
 #include "common/suggest.h"
-#include "merge/tables.h"
+#include "viz_export/data/tables.h"
 #include "viz_export/export.h"
 
 struct request {

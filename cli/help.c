@@ -2,9 +2,9 @@
 #include "cli/help.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-#include "common/memory.h"
+#include "cli/completion.h"
+#include "cli/manual.h"
 #include "common/settings.h"
 #include "common/text.h"
 
@@ -13,21 +13,6 @@ enum {
     HELP_COLUMN = 26
 };
 
-char *mproof_help_explanation(const char *help, const char *values)
-{
-    if (!values || *values == '|')
-        return mproof_format("%s", help);
-    char *text = mproof_allocate(
-        strlen(help) + strlen("  Values: .") + strlen("a file, ") * strlen(values) + 1, 1);
-    char *end = stpcpy(stpcpy(text, help), " Values: ");
-    for (; *values; values++)
-        end = stpcpy(end, *values == '|'   ? ", "
-                          : *values == '*' ? "a file"
-                                           : (char[]){*values, '\0'});
-    stpcpy(end, ".");
-    return text;
-}
-
 /* A term on the left and its explanation in a column on the right. */
 static void print_entry(FILE *out, int indent, const char *term, const char *help,
                         const char *values)
@@ -35,7 +20,7 @@ static void print_entry(FILE *out, int indent, const char *term, const char *hel
     int used = fprintf(out, "%*s%s", indent, "", term);
     bool fits = used + 2 <= HELP_COLUMN;
     fprintf(out, "%s%*s", fits ? "" : "\n", fits ? HELP_COLUMN - used : HELP_COLUMN, "");
-    char *text = mproof_help_explanation(help, values);
+    char *text = mproof_explanation(help, values);
     mproof_text_wrap(out, text, HELP_COLUMN, WIDTH);
     free(text);
 }
@@ -48,14 +33,14 @@ static void print_example(FILE *out, const char *lines)
     fputc('\n', out);
 }
 
-void mproof_help_overview(FILE *out)
+void mproof_help_overview(FILE *out, const struct mproof_command *const *commands)
 {
     fputs("mproof: " MPROOF_SUMMARY "\n\n"
           "Usage: mproof COMMAND [OPTION]...\n"
           "       mproof COMMAND --help\n"
           "       mproof --version\n\nCommands:\n",
           out);
-    for (const struct mproof_command *const *command = mproof_commands; *command; command++)
+    for (const struct mproof_command *const *command = commands; *command; command++)
         fprintf(out, "  %-10s%s\n", (*command)->name, (*command)->summary);
 
     fputs("\nVariables that a profiled job reads (the first value is the default):\n", out);
@@ -86,17 +71,18 @@ void mproof_help_command_text(FILE *out, const struct mproof_command *command)
 static mproof_status run(const struct mproof_arguments *arguments)
 {
     const struct mproof_command *command = NULL;
-    if (arguments->operand_count && !(command = mproof_command_find(arguments->operands[0])))
+    if (arguments->operand_count &&
+        !(command = mproof_command_find(arguments->commands, arguments->operands[0])))
         return MPROOF_ERR_USAGE;
 
     if (mproof_argument(arguments, "bash-completion"))
-        mproof_help_bash_completion(stdout);
+        mproof_help_bash_completion(stdout, arguments->commands);
     else if (mproof_argument(arguments, "man"))
-        mproof_help_manual(stdout, command);
+        mproof_help_manual(stdout, arguments->commands, command);
     else if (command)
         mproof_help_command_text(stdout, command);
     else
-        mproof_help_overview(stdout);
+        mproof_help_overview(stdout, arguments->commands);
     return MPROOF_OK;
 }
 

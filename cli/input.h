@@ -3,7 +3,8 @@
 #define MPROOF_INPUT_H
 
 #include "cli/command.h"
-#include "merge/print.h"
+#include "merge/analysis.h"
+#include "viz_export/text/print.h"
 
 /* Rows for a command's table of options. */
 // clang-format off

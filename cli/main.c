@@ -6,14 +6,18 @@
 #include "cli/command.h"
 #include "cli/help.h"
 
+#define COMMAND_ADDRESS(name) &mproof_##name##_command,
+static const struct mproof_command *const commands[] = {MPROOF_COMMANDS(COMMAND_ADDRESS) NULL};
+
 static mproof_status run_command(int count, char **words)
 {
-    const struct mproof_command *command = mproof_command_find(words[0]);
+    const struct mproof_command *command = mproof_command_find(commands, words[0]);
     if (!command)
         return MPROOF_ERR_USAGE;
 
     struct mproof_arguments arguments;
     mproof_status status = mproof_arguments_parse(command, count, words, &arguments);
+    arguments.commands = commands;
     if (status == MPROOF_OK && mproof_argument(&arguments, "help"))
         mproof_help_command_text(stdout, command);
     else if (status == MPROOF_OK)
@@ -25,11 +29,11 @@ static mproof_status run_command(int count, char **words)
 static mproof_status run(int count, char **words)
 {
     if (count == 0) {
-        mproof_help_overview(stderr);
+        mproof_help_overview(stderr, commands);
         return MPROOF_ERR_USAGE;
     }
     if (!strcmp(words[0], "--help") || !strcmp(words[0], "-h"))
-        mproof_help_overview(stdout);
+        mproof_help_overview(stdout, commands);
     else if (!strcmp(words[0], "--version") || !strcmp(words[0], "-V"))
         puts(PACKAGE_STRING);
     else

@@ -1,7 +1,7 @@
 /* Help as man pages. */
 #include <stdlib.h>
 
-#include "cli/help.h"
+#include "cli/manual.h"
 #include "common/settings.h"
 
 /* Names of options and files must not be hyphenated. */
@@ -28,7 +28,7 @@ static void print_roff(FILE *out, const char *text, const char *between_lines)
 
 static void print_entry(FILE *out, const char *term, const char *help, const char *values)
 {
-    char *text = mproof_help_explanation(help, values);
+    char *text = mproof_explanation(help, values);
     fputs(".TP\n.B ", out);
     print_roff(out, term, "");
     print_roff(out, text, "");
@@ -44,7 +44,7 @@ static void print_ending(FILE *out, const char *example)
     fputs(".EE\n", out);
 }
 
-static void print_main_page(FILE *out)
+static void print_main_page(FILE *out, const struct mproof_command *const *commands)
 {
     fputs(".TH MPROOF" TITLE_END ".SH NAME\nmproof \\- " MPROOF_SUMMARY "\n"
           ".SH SYNOPSIS\n.B mproof\nCOMMAND [OPTION]...\n.br\n.B mproof \\-\\-version\n"
@@ -53,7 +53,7 @@ static void print_main_page(FILE *out)
           "The commands below read it.\n"
           ".SH COMMANDS\n",
           out);
-    for (const struct mproof_command *const *command = mproof_commands; *command; command++) {
+    for (const struct mproof_command *const *command = commands; *command; command++) {
         fprintf(out, ".TP\n.BR mproof\\-%s (1)\n", (*command)->name);
         print_roff(out, (*command)->summary, "");
     }
@@ -90,10 +90,11 @@ static void print_command_page(FILE *out, const struct mproof_command *command)
     fputs(".SH SEE ALSO\n.BR mproof (1)\n", out);
 }
 
-void mproof_help_manual(FILE *out, const struct mproof_command *command)
+void mproof_help_manual(FILE *out, const struct mproof_command *const *commands,
+                        const struct mproof_command *command)
 {
     if (command)
         print_command_page(out, command);
     else
-        print_main_page(out);
+        print_main_page(out, commands);
 }

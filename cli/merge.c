@@ -1,7 +1,7 @@
 /* mproof merge: the answers, as text or as JSON. */
 #include "cli/input.h"
-#include "merge/json.h"
-#include "viz_export/terminal.h"
+#include "viz_export/data/json.h"
+#include "viz_export/text/terminal.h"
 
 static void print_text(const struct mproof_page *page, const struct mproof_analysis *analysis)
 {

@@ -1,6 +1,6 @@
 /* The file that a command writes. A path that is NULL or "-" means standard output. */
-#ifndef MPROOF_OUTPUT_H
-#define MPROOF_OUTPUT_H
+#ifndef MPROOF_CLI_OUTPUT_H
+#define MPROOF_CLI_OUTPUT_H
 
 #include <stdio.h>
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "merge/comparison/compare.h"
 
 static bool are_parts_of_one_job(const struct mproof_profile *a, const struct mproof_profile *b)
 {

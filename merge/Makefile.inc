@@ -1,30 +1,33 @@
 noinst_LTLIBRARIES += libmerge.la
 libmerge_la_SOURCES = \
-	merge/advice.c merge/advice.h merge/advice_calls.c \
-	merge/advice_kernels.c merge/advice_ranks.c \
 	merge/analysis.c merge/analysis.h \
-	merge/balance.c \
-	merge/calls.c \
-	merge/code.c \
-	merge/columns.c merge/columns.h \
-	merge/compare.c merge/compare.h merge/compare_steps.h \
-	merge/explain.c \
-	merge/group.c merge/group.h \
-	merge/job.c \
-	merge/json.c merge/json.h \
-	merge/machine.c merge/machine.h \
-	merge/phases.c \
-	merge/print.c merge/print.h merge/print_comparison.c merge/print_summary.c merge/print_tables.c \
-	merge/projection.c \
-	merge/ranks.c \
-	merge/roofline.c merge/roofline.h \
-	merge/selection.c \
-	merge/series.c \
-	merge/slow_nodes.c \
-	merge/statistics.c merge/statistics.h \
-	merge/steps.h \
-	merge/tables.c merge/tables.h \
-	merge/warnings.c \
-	merge/warnings_roofs.c \
-	merge/workspace.c merge/workspace.h
+	merge/arithmetic.c merge/arithmetic.h \
+	merge/results.h \
+	merge/workspace.c merge/workspace.h \
+	merge/advice/calls.c \
+	merge/advice/findings.c merge/advice/findings.h \
+	merge/advice/kernels.c \
+	merge/advice/ranks.c \
+	merge/advice/steps.h \
+	merge/advice/warnings.c \
+	merge/advice/warnings_roofs.c \
+	merge/comparison/changes.h \
+	merge/comparison/compare.c merge/comparison/compare.h \
+	merge/comparison/explain.c \
+	merge/comparison/projection.c \
+	merge/comparison/steps.h \
+	merge/statistics/balance.c merge/statistics/balance.h \
+	merge/statistics/calls.c \
+	merge/statistics/code.c \
+	merge/statistics/group.c merge/statistics/group.h \
+	merge/statistics/group_summary.c merge/statistics/group_summary.h \
+	merge/statistics/job.c \
+	merge/statistics/node_roofs.c merge/statistics/node_roofs.h \
+	merge/statistics/phases.c \
+	merge/statistics/ranks.c \
+	merge/statistics/roofline.c merge/statistics/roofline.h \
+	merge/statistics/selection.c merge/statistics/selection.h \
+	merge/statistics/series.c \
+	merge/statistics/slow_nodes.c \
+	merge/statistics/steps.h
 libmerge_la_LIBADD = -lm

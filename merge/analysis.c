@@ -1,9 +1,12 @@
 /* Runs the steps of an analysis. */
+#include "merge/analysis.h"
+
 #include <stdlib.h>
 
-#include "merge/roofline.h"
-#include "merge/statistics.h"
-#include "merge/steps.h"
+#include "merge/advice/steps.h"
+#include "merge/arithmetic.h"
+#include "merge/statistics/roofline.h"
+#include "merge/statistics/steps.h"
 
 /* Its bytes stand at the DRAM level, but no roof of the job's applies to it. */
 static void add_point(struct mproof_analysis *analysis, const char *name, double flops,
@@ -49,7 +52,7 @@ static mproof_status run_steps(struct mproof_analysis *analysis,
     mproof_status status = mproof_select_nodes(analysis, selection);
     if (status != MPROOF_OK)
         return status;
-    mproof_machines_prepare(analysis, file);
+    mproof_node_roofs_prepare(analysis, file);
     mproof_analyse_job(analysis);
     mproof_analyse_ranks(analysis);
     mproof_analyse_phases(analysis);
@@ -60,7 +63,8 @@ static mproof_status run_steps(struct mproof_analysis *analysis,
     add_points(analysis, file);
     mproof_warn_of_counts(analysis);
     mproof_warn_of_roofs(analysis);
-    mproof_advise(analysis);
+    mproof_advise_on_kernels(analysis);
+    mproof_advise_on_ranks(analysis);
     return mproof_select_rows(analysis, selection);
 }
 

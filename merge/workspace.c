@@ -17,8 +17,8 @@ void mproof_workspace_free(struct mproof_workspace *workspace)
     for (size_t i = 0; i < workspace->block_count; i++)
         free(workspace->blocks[i]);
     free(workspace->blocks);
-    mproof_keys_clear(&workspace->machine_keys);
-    free(workspace->machines);
+    mproof_keys_clear(&workspace->node_roofs_keys);
+    free(workspace->node_roofs);
     free(workspace->scratch);
     free(workspace);
 }

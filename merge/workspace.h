@@ -3,7 +3,7 @@
 #define MPROOF_WORKSPACE_H
 
 #include "common/memory.h"
-#include "merge/analysis.h"
+#include "merge/results.h"
 #include "profile/keys.h"
 
 /* The ranks of one node, all together. */
@@ -25,9 +25,9 @@ struct mproof_workspace {
     size_t scratch_capacity;
 
     struct mproof_roofs *curves; /* of each node type */
-    struct mproof_keys machine_keys;
-    const struct mproof_machine **machines; /* by key: a type and a number of cores */
-    size_t machine_capacity;
+    struct mproof_keys node_roofs_keys;
+    const struct mproof_node_roofs **node_roofs; /* by key: a type and a number of cores */
+    size_t node_roofs_capacity;
 
     struct mproof_node_total *node_totals;
     uint32_t *rank_places; /* an order of the ranks in which each type and node is contiguous */

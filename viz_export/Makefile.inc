@@ -1,11 +1,6 @@
 noinst_LTLIBRARIES += libviz.la
 libviz_la_SOURCES = \
-	viz_export/csv.c \
 	viz_export/export.c viz_export/export.h \
-	viz_export/formats.h \
-	viz_export/gnuplot.c \
-	viz_export/terminal.c viz_export/terminal.h \
-	viz_export/trace.c \
 	viz_export/charts/bars.c \
 	viz_export/charts/charts.h \
 	viz_export/charts/efficiency.c \
@@ -14,6 +9,13 @@ libviz_la_SOURCES = \
 	viz_export/charts/matrix.c \
 	viz_export/charts/roofline.c \
 	viz_export/charts/series.c \
+	viz_export/data/columns.c viz_export/data/columns.h \
+	viz_export/data/csv.c \
+	viz_export/data/formats.h \
+	viz_export/data/gnuplot.c \
+	viz_export/data/json.c viz_export/data/json.h \
+	viz_export/data/tables.c viz_export/data/tables.h \
+	viz_export/data/trace.c \
 	viz_export/draw/axes.c viz_export/draw/axes.h \
 	viz_export/draw/canvas.h \
 	viz_export/draw/labels.c viz_export/draw/labels.h \
@@ -22,14 +24,20 @@ libviz_la_SOURCES = \
 	viz_export/draw/svg.c \
 	viz_export/page/answers.c \
 	viz_export/page/page.c viz_export/page/page.h \
+	viz_export/page/report.h \
 	viz_export/page/rooflines.c \
 	viz_export/page/sections.h \
 	viz_export/page/source.c \
 	viz_export/page/table.c viz_export/page/table.h \
 	viz_export/page/tables.c \
-	viz_export/scene/dots.c \
+	viz_export/scene/dots.c viz_export/scene/dots.h \
 	viz_export/scene/order.c viz_export/scene/order.h \
-	viz_export/scene/scene.c viz_export/scene/scene.h
+	viz_export/scene/scene.c viz_export/scene/scene.h \
+	viz_export/text/print.c viz_export/text/print.h \
+	viz_export/text/print_comparison.c \
+	viz_export/text/print_summary.c \
+	viz_export/text/print_tables.c \
+	viz_export/text/terminal.c viz_export/text/terminal.h
 libviz_la_LIBADD = $(JANSSON_LIBS) $(CAIRO_LIBS) -lm
 
 if HAVE_CAIRO

@@ -3,9 +3,10 @@
 
 #include <string.h>
 
-#include "merge/json.h"
 #include "viz_export/charts/charts.h"
-#include "viz_export/formats.h"
+#include "viz_export/data/formats.h"
+#include "viz_export/data/json.h"
+#include "viz_export/scene/dots.h"
 
 static const struct {
     const char *name;
@@ -58,11 +59,12 @@ static mproof_status write_pdf(FILE *out, const struct mproof_export *export)
 #endif
 
 static mproof_status write_table(FILE *out, const struct mproof_export *export, const char *name,
-                                 void (*write)(FILE *, struct mproof_table *))
+                                 void (*write)(FILE *, struct mproof_result_table *))
 {
     struct mproof_runs runs = export->runs;
-    struct mproof_table *table = runs.comparison ? mproof_table_open_changes(runs.comparison)
-                                                 : mproof_table_open(runs.rows[0].analysis, name);
+    struct mproof_result_table *table = runs.comparison
+                                            ? mproof_table_open_changes(runs.comparison)
+                                            : mproof_table_open(runs.rows[0].analysis, name);
     write(out, table);
     mproof_table_close(table);
     return MPROOF_OK;

@@ -11,8 +11,8 @@ EXTRA_DIST += $(MERGE_TESTS) tests/merge/balance.c tests/merge/ideal.py tests/me
 if HAVE_CMOCKA
 check_PROGRAMS += tests/merge/test_arithmetic
 TESTS += tests/merge/test_arithmetic
-tests_merge_test_arithmetic_SOURCES = tests/merge/test_arithmetic.c common/text.c merge/json.c \
-	merge/statistics.c
+tests_merge_test_arithmetic_SOURCES = tests/merge/test_arithmetic.c common/text.c viz_export/data/json.c \
+	merge/arithmetic.c
 tests_merge_test_arithmetic_CFLAGS = $(UNIT_CFLAGS)
-tests_merge_test_arithmetic_LDADD = libmerge.la libstore.la libroofs.la libcommon.la $(CMOCKA_LIBS)
+tests_merge_test_arithmetic_LDADD = libviz.la libmerge.la libstore.la libroofs.la libcommon.la $(CMOCKA_LIBS)
 endif

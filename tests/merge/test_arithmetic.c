@@ -9,8 +9,8 @@
 #include <string.h>
 
 #include "common/text.h"
-#include "merge/json.h"
-#include "merge/statistics.h"
+#include "merge/arithmetic.h"
+#include "viz_export/data/json.h"
 
 static int ascending(const void *a, const void *b)
 {

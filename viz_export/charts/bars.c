@@ -149,7 +149,7 @@ void mproof_draw_sites(struct mproof_canvas *canvas, const struct mproof_analysi
     double ranks = (double)analysis->ranks.count;
     struct bar bars[MOST_BARS];
     for (size_t i = 0; i < count; i++) {
-        const struct mproof_call *call = &analysis->sites.rows[i];
+        const struct mproof_call_summary *call = &analysis->sites.rows[i];
         bars[i] = (struct bar){mproof_format("%s in %s", call->name, call->site ?: "unknown code"),
                                NAN, call->seconds / ranks, call->wait_seconds / ranks};
     }

@@ -121,7 +121,7 @@ static void draw_row(struct mproof_canvas *canvas, const struct heatmap *map, si
                       balance->useful_seconds.mean);
 }
 
-static const struct mproof_node *node_at(const struct heatmap *map, size_t position)
+static const struct mproof_node_summary *node_at(const struct heatmap *map, size_t position)
 {
     const struct mproof_analysis *analysis = map->analysis;
     return &analysis->nodes.rows[analysis->ranks.rows[map->by_node[position].row].node_row];
@@ -144,8 +144,8 @@ static void draw_nodes(struct mproof_canvas *canvas, const struct heatmap *map)
     bool by_type = map->analysis->nodes.count > MOST_BRACKETS;
     double step = map->width / (double)ranks;
     for (size_t end = 1; end <= ranks; end++) {
-        const struct mproof_node *node = node_at(map, end - 1);
-        const struct mproof_node *next = end < ranks ? node_at(map, end) : NULL;
+        const struct mproof_node_summary *node = node_at(map, end - 1);
+        const struct mproof_node_summary *next = end < ranks ? node_at(map, end) : NULL;
         if (next && (by_type ? next->type_row == node->type_row : next == node)) {
             nodes += next != node;
             continue;

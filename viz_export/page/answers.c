@@ -4,9 +4,9 @@
 #include <sys/param.h>
 
 #include "common/text.h"
-#include "merge/print.h"
 #include "viz_export/draw/markup.h"
 #include "viz_export/page/sections.h"
+#include "viz_export/text/print.h"
 
 enum {
     OPEN_WARNINGS = 2,

@@ -5,6 +5,7 @@
 #include "viz_export/charts/charts.h"
 #include "viz_export/draw/markup.h"
 #include "viz_export/page/sections.h"
+#include "viz_export/scene/dots.h"
 
 static void write_radio(FILE *out, const char *group, const struct mproof_choice *choice, bool on)
 {
@@ -60,8 +61,8 @@ static void write_type(FILE *out, const struct mproof_analysis *analysis, size_t
                        bool first_run)
 {
     const struct mproof_type *type = &analysis->types.rows[row];
-    const struct mproof_node *node = analysis->nodes.rows;
-    const struct mproof_node *end = node + analysis->nodes.count;
+    const struct mproof_node_summary *node = analysis->nodes.rows;
+    const struct mproof_node_summary *end = node + analysis->nodes.count;
     while (node < end && node->type_row != row)
         node++;
     if (node == end)

@@ -2,7 +2,7 @@
 #ifndef MPROOF_PAGE_SECTIONS_H
 #define MPROOF_PAGE_SECTIONS_H
 
-#include "viz_export/page/page.h"
+#include "viz_export/page/report.h"
 
 void mproof_page_answers(FILE *out, const struct mproof_analysis *analysis);
 void mproof_page_warnings(FILE *out, const struct mproof_analysis *analysis);

@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#include "merge/print.h"
 #include "viz_export/draw/markup.h"
+#include "viz_export/text/print.h"
 
 static void write_number_attribute(FILE *out, const char *name, double value)
 {

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "merge/analysis.h"
+#include "merge/results.h"
 
 enum mproof_look {
     MPROOF_AS_TEXT, /* const char * */

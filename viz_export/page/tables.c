@@ -14,8 +14,8 @@
 #define PHASE(member) offsetof(struct mproof_phase, member)
 #define CODE(member) offsetof(struct mproof_code, member)
 #define TYPE(member) offsetof(struct mproof_type, member)
-#define NODE(member) offsetof(struct mproof_node, member)
-#define CALL(member) offsetof(struct mproof_call, member)
+#define NODE(member) offsetof(struct mproof_node_summary, member)
+#define CALL(member) offsetof(struct mproof_call_summary, member)
 #define CHANGE(member) offsetof(struct mproof_change, member)
 
 // clang-format off
@@ -141,7 +141,7 @@ static struct mproof_figure power_of_four(int exponent)
 static void write_sizes(FILE *out, const void *row, const void *context)
 {
     (void)context;
-    const struct mproof_call *call = row;
+    const struct mproof_call_summary *call = row;
     int usual = 0;
     for (int bin = 0; bin < MPROOF_SIZE_BINS; bin++)
         usual = call->sizes[bin] > call->sizes[usual] ? bin : usual;

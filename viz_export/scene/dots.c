@@ -1,11 +1,12 @@
 /* Chooses the dots of a roofline, and the roofs that they belong under. */
+#include "viz_export/scene/dots.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/memory.h"
 #include "viz_export/scene/order.h"
-#include "viz_export/scene/scene.h"
 
 enum {
     MOST_PEERS = 300,       /* nodes or ranks */
@@ -153,7 +154,7 @@ static void gather_types(struct mproof_scene *scene, struct mproof_runs runs)
 
 /* A dot whose roofs no longer fit in the chart is left out: under others it would mislead. */
 static void add_peer(struct mproof_scene *scene, struct mproof_scene_dot dot,
-                     const struct mproof_node *node)
+                     const struct mproof_node_summary *node)
 {
     if (!can_be_drawn(scene, dot.dot))
         return;
@@ -230,7 +231,7 @@ static void gather_peers(struct mproof_scene *scene, const struct mproof_analysi
 {
     double seconds = mproof_own_seconds(&analysis->job.dot);
     for (size_t i = 0; scene->scope == MPROOF_SCOPE_NODES && i < analysis->nodes.count; i++) {
-        const struct mproof_node *node = &analysis->nodes.rows[i];
+        const struct mproof_node_summary *node = &analysis->nodes.rows[i];
         struct mproof_scene_dot dot = plain_dot(&node->dot, i);
         dot.time_share = node->balance.useful_seconds.mean / seconds;
         add_peer(scene, dot, node);
@@ -250,12 +251,16 @@ static void gather_peers(struct mproof_scene *scene, const struct mproof_analysi
         label_extremes(scene);
 }
 
-void mproof_scene_gather(struct mproof_scene *scene, struct mproof_runs runs)
+struct mproof_scene mproof_scene_make(struct mproof_runs runs, enum mproof_scope scope,
+                                      enum mproof_view view)
 {
-    if (scene->scope == MPROOF_SCOPE_TYPES)
-        gather_types(scene, runs);
-    else if (scene->scope >= MPROOF_SCOPE_NODES)
-        gather_peers(scene, runs.rows[0].analysis);
+    struct mproof_scene scene = {.scope = scope, .view = view};
+    if (scope == MPROOF_SCOPE_TYPES)
+        gather_types(&scene, runs);
+    else if (scope >= MPROOF_SCOPE_NODES)
+        gather_peers(&scene, runs.rows[0].analysis);
     else
-        gather_parts(scene, runs.rows[0].analysis);
+        gather_parts(&scene, runs.rows[0].analysis);
+    mproof_scene_frame(&scene, &runs.rows[0].analysis->job);
+    return scene;
 }

@@ -2,7 +2,7 @@
 #ifndef MPROOF_ORDER_H
 #define MPROOF_ORDER_H
 
-#include "merge/analysis.h"
+#include "merge/results.h"
 
 struct mproof_keyed_row {
     double key;

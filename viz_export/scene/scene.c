@@ -317,24 +317,19 @@ static const char *explain_absence(const struct mproof_scene *scene, const struc
     return job->why_null ?: "No FLOPs and bytes were counted.";
 }
 
-struct mproof_scene mproof_scene_make(struct mproof_runs runs, enum mproof_scope scope,
-                                      enum mproof_view view)
+void mproof_scene_frame(struct mproof_scene *scene, const struct mproof_job *job)
 {
-    const struct mproof_job *job = &runs.rows[0].analysis->job;
-    struct mproof_scene scene = {.scope = scope, .view = view};
-    mproof_scene_gather(&scene, runs);
-    for (size_t series = 0; series < scene.series_count; series++)
-        add_roofs(&scene, series);
-    mark_minor_dots(&scene);
-    drop_doubtful_minor_dots(&scene);
-    choose_ranges(&scene);
-    scene.heading =
-        mproof_format("%s roofline of %s: %s", mproof_views[view].title, job->program ?: "the job",
-                      scope == MPROOF_SCOPE_TYPES ? "side by side" : mproof_scopes[scope].word);
-    scene.note = describe(&scene);
-    if (scene.dots.count == 0)
-        scene.why_empty = explain_absence(&scene, &job->dot);
-    return scene;
+    for (size_t series = 0; series < scene->series_count; series++)
+        add_roofs(scene, series);
+    mark_minor_dots(scene);
+    drop_doubtful_minor_dots(scene);
+    choose_ranges(scene);
+    scene->heading = mproof_format(
+        "%s roofline of %s: %s", mproof_views[scene->view].title, job->program ?: "the job",
+        scene->scope == MPROOF_SCOPE_TYPES ? "side by side" : mproof_scopes[scene->scope].word);
+    scene->note = describe(scene);
+    if (scene->dots.count == 0)
+        scene->why_empty = explain_absence(scene, &job->dot);
 }
 
 void mproof_scene_free(struct mproof_scene *scene)

@@ -2,7 +2,7 @@
 #ifndef MPROOF_SCENE_H
 #define MPROOF_SCENE_H
 
-#include "merge/compare.h"
+#include "merge/comparison/changes.h"
 #include "viz_export/draw/axes.h"
 
 /* One run, or several to be laid over each other. Charts of a single run show the first. */
@@ -90,8 +90,6 @@ enum mproof_scope mproof_work_scope(const struct mproof_analysis *analysis);
 enum mproof_scope mproof_default_scope(struct mproof_runs runs);
 enum mproof_view mproof_default_view(struct mproof_runs runs);
 
-struct mproof_scene mproof_scene_make(struct mproof_runs runs, enum mproof_scope scope,
-                                      enum mproof_view view);
 void mproof_scene_free(struct mproof_scene *scene);
 
 /* NaN if the view has no mark for this level; infinite if the dot moved nothing there. */
@@ -114,7 +112,7 @@ char *mproof_scene_roof_label(const struct mproof_scene_roof *roof);
 
 const char *mproof_scene_x_title(const struct mproof_scene *scene);
 
-/* The first step of mproof_scene_make: fills in the series and the dots. */
-void mproof_scene_gather(struct mproof_scene *scene, struct mproof_runs runs);
+/* Adds the roofs, the ranges and the captions to a scene that has its series and dots. */
+void mproof_scene_frame(struct mproof_scene *scene, const struct mproof_job *job);
 
 #endif

@@ -1,0 +1,203 @@
+/* Advice on how code uses a core and its memory: for loops where known, else phases or the job. */
+#include <string.h>
+
+#include "merge/advice/findings.h"
+#include "merge/advice/steps.h"
+#include "merge/arithmetic.h"
+
+#define AT_THE_ROOF 0.6
+#define LEAST_WASTE 1.8 /* bytes of cache lines moved for each byte that the code asked for */
+#define LEAST_WASTE_UNSEEN 2.6 /* the same where the pattern of the accesses is not known */
+#define LEAST_TRIPS 8          /* of a loop that is worth vectorising */
+#define GATHER_SECONDS 2e-9    /* what a gather costs over a plain load, at the least */
+
+struct kernel {
+    const struct mproof_dot *dot;
+    const struct mproof_code *loop; /* NULL for a phase or the job */
+    const char *words;              /* as in "Loop spmv at cg.c:41" */
+    double seconds;                 /* for which its cores compute */
+};
+
+static double seconds_at(const struct mproof_level_traffic *traffic)
+{
+    return traffic->bytes / 1e9 / traffic->roof_gbytes_per_s;
+}
+
+static void offer(struct mproof_analysis *analysis, const struct kernel *kernel,
+                  struct mproof_advice advice)
+{
+    advice.subject = kernel->dot->name;
+    advice.title = MPROOF_WORDS(analysis, "%s %s", kernel->words, advice.title);
+    mproof_advice_offer(analysis, advice);
+}
+
+/* The outermost level whose wasted lines take a fair part of the time; L1 if there is none. */
+static int find_wasteful_level(const struct kernel *kernel, double least_waste)
+{
+    const struct mproof_level_traffic *at = kernel->dot->at;
+    int level = MPROOF_LEVEL_DRAM;
+    for (; level > MPROOF_LEVEL_L1; level--) {
+        double share = seconds_at(&at[level]) / kernel->seconds;
+        bool takes_time = share >= 0.1 || (isnan(share) && level == MPROOF_LEVEL_DRAM);
+        if (takes_time && mproof_ratio(at[level].bytes, at[MPROOF_LEVEL_L1].bytes) >= least_waste)
+            break;
+    }
+    return level;
+}
+
+/* Unit-stride code moves each line in once and perhaps out once: at most twice what it asks for. */
+static bool advise_on_wasted_lines(struct mproof_analysis *analysis, const struct kernel *kernel)
+{
+    const struct mproof_dot *dot = kernel->dot;
+    const struct mproof_code *loop = kernel->loop;
+    bool pattern_known = loop && loop->access;
+    int level = find_wasteful_level(kernel, pattern_known ? LEAST_WASTE : LEAST_WASTE_UNSEEN);
+    if (level == MPROOF_LEVEL_L1 || (pattern_known && !strcmp(loop->access, "unit")))
+        return false;
+
+    /* Such code waits for its lines one by one, and so takes longer than their bandwidth says. */
+    double asked = dot->at[MPROOF_LEVEL_L1].bytes, waste = dot->at[level].bytes / asked;
+    double arithmetic_seconds = fmax(dot->flops / 1e9 / dot->peak_gflops, 0);
+    double seconds = (kernel->seconds - arithmetic_seconds) * (1 - 1 / waste);
+    if (!mproof_advice_matters(analysis, seconds))
+        return false;
+
+    const char *pattern =
+        pattern_known ? MPROOF_WORDS(analysis, "%s of its accesses are strided and %s irregular. ",
+                                     mproof_percent(loop->strided_share).text,
+                                     mproof_percent(loop->irregular_share).text)
+                      : "";
+    offer(analysis, kernel,
+          (struct mproof_advice){
+              .kind = "strided_access",
+              .title = "uses a small part of each cache line",
+              .evidence = MPROOF_WORDS(
+                  analysis, "%sIt asks for %s but moves %s of %s, %s times that.", pattern,
+                  mproof_scaled(asked, "B").text, mproof_scaled(dot->at[level].bytes, "B").text,
+                  mproof_level_names[level], mproof_rounded(waste).text),
+              .remedy = "Store together what is used together: a structure of arrays, another "
+                        "loop order, or indices sorted by address.",
+              .seconds = seconds,
+          });
+    return true;
+}
+
+static bool advise_on_gathers(struct mproof_analysis *analysis, const struct kernel *kernel)
+{
+    const struct mproof_code *loop = kernel->loop;
+    if (!loop)
+        return false;
+    double seconds =
+        mproof_at_most(loop->gathers / loop->threads * GATHER_SECONDS, kernel->seconds);
+    if (!(seconds >= 0.1 * kernel->seconds) || !mproof_advice_matters(analysis, seconds))
+        return false;
+    offer(analysis, kernel,
+          (struct mproof_advice){
+              .kind = "gathers",
+              .title = "loads its vectors lane by lane",
+              .evidence =
+                  MPROOF_WORDS(analysis, "It ran %s gathers or scatters in %s.",
+                               mproof_scaled(loop->gathers, "").text, MPROOF_TIME(kernel->seconds)),
+              .remedy = "Lay the data out in the order in which the loop reads it, so that plain "
+                        "vector loads do.",
+              .seconds = seconds,
+          });
+    return true;
+}
+
+static bool advise_on_memory_roof(struct mproof_analysis *analysis, const struct kernel *kernel)
+{
+    const struct mproof_level_traffic *dram = &kernel->dot->at[MPROOF_LEVEL_DRAM];
+    double share = seconds_at(dram) / kernel->seconds;
+    if (!(share >= AT_THE_ROOF) || kernel->dot->limit != mproof_level_names[MPROOF_LEVEL_DRAM])
+        return false;
+    offer(
+        analysis, kernel,
+        (struct mproof_advice){
+            .kind = "memory_bound",
+            .title = "is memory-bound at the DRAM roof",
+            .evidence = MPROOF_WORDS(
+                analysis,
+                "While it computes it moves %s GB/s, %s of the roof, at %s FLOP/B. Half the bytes "
+                "would save the time shown.",
+                mproof_rounded(share * dram->roof_gbytes_per_s).text, mproof_percent(share).text,
+                mproof_rounded(dram->intensity).text),
+            .remedy = "Faster arithmetic will not help. Move fewer bytes: fuse loops, block for "
+                      "the cache, or store less precision.",
+            .seconds = fmin(share, 1) * kernel->seconds / 2,
+        });
+    return true;
+}
+
+static bool could_be_vectorised(const struct mproof_code *loop)
+{
+    return !(loop->iterations < LEAST_TRIPS * loop->entries) && !(loop->irregular_share > 0.5);
+}
+
+/* Only the time that the arithmetic takes at the scalar roof counts, down to the next roof. */
+static void advise_on_scalar_code(struct mproof_analysis *analysis, const struct kernel *kernel)
+{
+    const struct mproof_dot *dot = kernel->dot;
+    if (!(dot->vector_share < 0.25) || !(dot->top_gflops >= 1.5 * dot->peak_gflops) ||
+        (kernel->loop && !could_be_vectorised(kernel->loop)))
+        return;
+    double scalar_seconds = mproof_at_most(dot->flops / 1e9 / dot->peak_gflops, kernel->seconds);
+    double vector_seconds = dot->flops / 1e9 / dot->top_gflops;
+    for (int level = 0; level < MPROOF_LEVEL_COUNT; level++)
+        vector_seconds = fmax(vector_seconds, seconds_at(&dot->at[level]));
+    double seconds = scalar_seconds - vector_seconds;
+    if (!(scalar_seconds >= 0.15 * kernel->seconds) || !mproof_advice_matters(analysis, seconds))
+        return;
+    offer(analysis, kernel,
+          (struct mproof_advice){
+              .kind = "scalar",
+              .title = "computes one number at a time",
+              .evidence = MPROOF_WORDS(analysis,
+                                       "%s of its FLOPs are scalar. Its roof is %s GFLOP/s, but %s "
+                                       "with vectors, and memory leaves room.",
+                                       mproof_percent(1 - dot->vector_share).text,
+                                       mproof_rounded(dot->peak_gflops).text,
+                                       mproof_rounded(dot->top_gflops).text),
+              .remedy = "Build with -O3 -march=native, and ask the compiler why the loop stays "
+                        "scalar (-fopt-info-vec-missed); restrict or omp simd often helps.",
+              .seconds = seconds,
+          });
+}
+
+/* The first rule that holds names the root cause; the later ones would only describe its effect. */
+static void advise(struct mproof_analysis *analysis, const char *kind, struct kernel kernel)
+{
+    if (!mproof_advice_matters(analysis, kernel.seconds))
+        return;
+    kernel.words = MPROOF_WORDS(analysis, "%s %s", kind, kernel.dot->name);
+    if (!advise_on_wasted_lines(analysis, &kernel) && !advise_on_memory_roof(analysis, &kernel) &&
+        !advise_on_gathers(analysis, &kernel))
+        advise_on_scalar_code(analysis, &kernel);
+}
+
+/* Phases with none of note inside them; automatic ones only where the program marks none. */
+static void advise_on_phases(struct mproof_analysis *analysis)
+{
+    const struct mproof_phase *phases = analysis->phases.rows;
+    for (size_t i = 0; i < analysis->phases.count; i++)
+        if (phases[i].automatic == phases[0].automatic &&
+            phases[i].self_seconds > 0.5 * mproof_own_seconds(&phases[i].dot))
+            advise(
+                analysis, "Phase",
+                (struct kernel){&phases[i].dot, .seconds = phases[i].balance.useful_seconds.max});
+}
+
+void mproof_advise_on_kernels(struct mproof_analysis *analysis)
+{
+    for (size_t i = 0; i < analysis->loops.count; i++) {
+        const struct mproof_code *loop = &analysis->loops.rows[i];
+        advise(analysis, "Loop", (struct kernel){&loop->dot, loop, .seconds = loop->dot.seconds});
+    }
+    if (analysis->loops.count)
+        return;
+    advise_on_phases(analysis);
+    if (!analysis->advice.count)
+        advise(analysis, "The",
+               (struct kernel){&analysis->job.dot,
+                               .seconds = analysis->job.balance.useful_seconds.max});
+}

@@ -1,0 +1,224 @@
+/* Advice on how ranks, threads and nodes work together. */
+#include <string.h>
+
+#include "merge/advice/findings.h"
+#include "merge/advice/steps.h"
+#include "merge/arithmetic.h"
+
+#define LEAST_IMBALANCE_PERCENT 10
+
+static bool advise_on_shared_cores(struct mproof_analysis *analysis)
+{
+    const struct mproof_node_summary *worst = NULL;
+    double most_lost = 0, nodes = 0;
+    for (size_t i = 0; i < analysis->nodes.count; i++) {
+        const struct mproof_node_summary *node = &analysis->nodes.rows[i];
+        if (!(node->shared_cores > 0))
+            continue;
+        nodes++;
+        double lost = fmax(1 - node->cores / node->balance.ranks, 0.5);
+        if (lost > most_lost) {
+            most_lost = lost;
+            worst = node;
+        }
+    }
+    if (!worst)
+        return false;
+    mproof_advice_offer(
+        analysis,
+        (struct mproof_advice){
+            .kind = "shared_cores",
+            .subject = worst->dot.name,
+            .title = MPROOF_WORDS(analysis, "Ranks share a core on %.0f of %.0f nodes", nodes,
+                                  analysis->job.nodes),
+            .evidence = MPROOF_WORDS(analysis,
+                                     "On %s, %.0f ranks ran on %.0f cores, and %.0f of those had "
+                                     "more than one rank confined to it.",
+                                     worst->dot.name, worst->balance.ranks, worst->cores,
+                                     worst->shared_cores),
+            .remedy = "Give each rank a core of its own: check the launcher's binding (mpirun "
+                      "--report-bindings, srun --cpu-bind=verbose).",
+            .seconds = most_lost * mproof_own_seconds(&worst->dot),
+        });
+    return true;
+}
+
+/* Returns the seconds that slow nodes explain. */
+static double advise_on_slow_nodes(struct mproof_analysis *analysis)
+{
+    const struct mproof_node_summary *slowest = NULL;
+    double slow_nodes = 0, longest_of_others = 0;
+    for (size_t i = 0; i < analysis->nodes.count; i++) {
+        const struct mproof_node_summary *node = &analysis->nodes.rows[i];
+        double seconds = node->balance.useful_seconds.max;
+        slow_nodes += node->slow;
+        if (!node->slow)
+            longest_of_others = fmax(longest_of_others, seconds);
+        else if (!slowest || seconds > slowest->balance.useful_seconds.max)
+            slowest = node;
+    }
+    if (!slowest)
+        return 0;
+    double longest = slowest->balance.useful_seconds.max;
+    double seconds = longest - fmax(longest_of_others, longest * slowest->relative_speed);
+    const char *others =
+        slow_nodes > 1 ? MPROOF_WORDS(analysis, ", and so are %.0f more", slow_nodes - 1) : "";
+    mproof_advice_offer(
+        analysis,
+        (struct mproof_advice){
+            .kind = "slow_node",
+            .subject = slowest->dot.name,
+            .title = MPROOF_WORDS(analysis, "Node %s is slow%s", slowest->dot.name, others),
+            .evidence = MPROOF_WORDS(analysis,
+                                     "It has as much work as the other nodes of its type, but does "
+                                     "it at %s of their speed.",
+                                     mproof_percent(slowest->relative_speed).text),
+            .remedy = "Leave it out of the next run, and look there for other processes, a low "
+                      "clock or missing memory channels.",
+            .seconds = seconds,
+        });
+    return fmax(seconds, 0);
+}
+
+static const char *explain_cause(struct mproof_analysis *analysis, const char *cause)
+{
+    if (!cause)
+        return "";
+    if (!strcmp(cause, "work"))
+        return " It has more work than the others.";
+    if (!strcmp(cause, "both"))
+        return " It has more work, and also does it more slowly.";
+    return analysis->types.count > 1 ? " It has no more work, but does it more slowly; the nodes "
+                                       "are of different types."
+                                     : " It has no more work, but does it more slowly.";
+}
+
+static bool is_due_to_speed(const struct mproof_balance *balance)
+{
+    return balance->cause && !strcmp(balance->cause, "speed");
+}
+
+/* What an even load would save; nothing if no rank waits for it, or other advice names its cause.
+ */
+static double gain_of(const struct mproof_analysis *analysis, const struct mproof_balance *balance,
+                      bool speed_is_explained)
+{
+    if (!(balance->imbalance_percent >= LEAST_IMBALANCE_PERCENT) ||
+        (speed_is_explained && is_due_to_speed(balance)))
+        return 0;
+    return fmin(balance->gain_seconds, analysis->job.phase_gain_seconds);
+}
+
+static void offer_imbalance(struct mproof_analysis *analysis, const char *kind, const char *name,
+                            const struct mproof_balance *balance, double seconds)
+{
+    const struct mproof_spread *useful = &balance->useful_seconds;
+    if (!mproof_advice_matters(analysis, seconds))
+        return;
+    mproof_advice_offer(
+        analysis,
+        (struct mproof_advice){
+            .kind = "imbalance",
+            .subject = name,
+            .title = MPROOF_WORDS(analysis, "%s %s is imbalanced", kind, name),
+            .evidence =
+                MPROOF_WORDS(analysis, "Rank %.0f on %s computes for %s; the mean is %s.%s",
+                             useful->max_rank, useful->max_node, MPROOF_TIME(useful->max),
+                             MPROOF_TIME(useful->mean), explain_cause(analysis, balance->cause)),
+            .remedy = is_due_to_speed(balance)
+                          ? "Look at what else runs on its core, at its I/O and at where its "
+                            "memory lies, or give it less work."
+                          : "Divide the work more evenly between the ranks.",
+            .seconds = seconds,
+        });
+}
+
+/* A phase that only some ranks enter is even among them, but the job's other ranks stand idle. */
+static double advise_on_serial_phase(struct mproof_analysis *analysis,
+                                     const struct mproof_phase *phase, double named_inside)
+{
+    const struct mproof_balance *job = &analysis->job.balance, *balance = &phase->balance;
+    double idle_share = 1 - balance->ranks / job->ranks;
+    double gain = fmin(balance->useful_seconds.mean * idle_share, job->gain_seconds);
+    if (phase->automatic || !mproof_advice_matters(analysis, gain) || named_inside >= gain / 2 ||
+        balance->useful_seconds.max_rank != job->useful_seconds.max_rank)
+        return 0;
+    mproof_advice_offer(
+        analysis,
+        (struct mproof_advice){
+            .kind = "imbalance",
+            .subject = phase->dot.name,
+            .title = MPROOF_WORDS(analysis, "Phase %s runs on only %.0f of %.0f ranks",
+                                  phase->dot.name, balance->ranks, job->ranks),
+            .evidence = MPROOF_WORDS(
+                analysis, "It takes %s there, and makes rank %.0f the job's busiest.",
+                MPROOF_TIME(balance->useful_seconds.max), job->useful_seconds.max_rank),
+            .remedy = "Share its work among all ranks, or give those that do it less other work.",
+            .seconds = gain,
+        });
+    return gain;
+}
+
+/* Names the innermost phases that account for most of an imbalance, else the job. */
+static void advise_on_imbalance(struct mproof_analysis *analysis, bool speed_is_explained)
+{
+    const struct mproof_phase *phases = analysis->phases.rows;
+    double *named_at_depth =
+        mproof_workspace_array(analysis->workspace, analysis->phases.count + 2, double);
+    for (size_t i = analysis->phases.count; i-- > 0;) {
+        if (phases[i].automatic != phases[0].automatic)
+            continue;
+        double gain = gain_of(analysis, &phases[i].balance, speed_is_explained);
+        double *named = &named_at_depth[(size_t)phases[i].depth];
+        bool is_named = mproof_advice_matters(analysis, gain) && named[1] < gain / 2;
+        if (is_named)
+            offer_imbalance(analysis, "Phase", phases[i].dot.name, &phases[i].balance, gain);
+        named[0] += is_named
+                        ? gain
+                        : fmax(advise_on_serial_phase(analysis, &phases[i], named[1]), named[1]);
+        named[1] = 0;
+    }
+    double gain = gain_of(analysis, &analysis->job.balance, speed_is_explained);
+    if (named_at_depth[0] < gain / 2)
+        offer_imbalance(analysis, "The", analysis->job.dot.name, &analysis->job.balance, gain);
+}
+
+static void advise_on_threads(struct mproof_analysis *analysis)
+{
+    const struct mproof_balance *balance = &analysis->job.balance;
+    if (!(balance->thread_balance < 0.8))
+        return;
+    mproof_advice_offer(
+        analysis,
+        (struct mproof_advice){
+            .kind = "thread_imbalance",
+            .subject = analysis->job.dot.name,
+            .title = "Threads stand idle within their ranks",
+            .evidence = MPROOF_WORDS(analysis, "The mean thread works %s as long as the busiest.",
+                                     mproof_percent(balance->thread_balance).text),
+            .remedy = "Put the serial parts into parallel regions, use a dynamic schedule, or run "
+                      "more ranks with fewer threads.",
+            .seconds = balance->useful_seconds.mean * (1 - balance->thread_balance),
+        });
+}
+
+/* In a job that died or still runs, some ranks' figures may be older than the others'. */
+static bool ranks_are_comparable(const struct mproof_analysis *analysis)
+{
+    for (size_t i = 0; !analysis->complete && i < analysis->ranks.count; i++)
+        if (analysis->ranks.rows[i].dot.seconds < 0.95 * analysis->job.dot.seconds)
+            return false;
+    return true;
+}
+
+void mproof_advise_on_ranks(struct mproof_analysis *analysis)
+{
+    advise_on_threads(analysis);
+    /* Ranks that take turns on a core look slow, uneven and waiting, all for that one reason. */
+    bool share_cores = advise_on_shared_cores(analysis);
+    if (!ranks_are_comparable(analysis))
+        return;
+    advise_on_imbalance(analysis, share_cores || advise_on_slow_nodes(analysis) > 0);
+    if (!share_cores)
+        mproof_advise_on_calls(analysis);
+}

@@ -1,0 +1,18 @@
+/* The steps that judge the statistics. Each adds warnings or advice to the results. */
+#ifndef MPROOF_ADVICE_STEPS_H
+#define MPROOF_ADVICE_STEPS_H
+
+#include "merge/workspace.h"
+
+/* This one looks at the whole profile, before any nodes are chosen. */
+void mproof_warn_of_endings(struct mproof_analysis *analysis);
+void mproof_warn_of_counts(struct mproof_analysis *analysis);
+void mproof_warn_of_roofs(struct mproof_analysis *analysis);
+
+void mproof_advise_on_kernels(struct mproof_analysis *analysis);
+void mproof_advise_on_ranks(struct mproof_analysis *analysis);
+
+/* Called by the one above, and only where the ranks' times in MPI can be trusted. */
+void mproof_advise_on_calls(struct mproof_analysis *analysis);
+
+#endif

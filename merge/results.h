@@ -1,0 +1,266 @@
+/*
+ * Everything that is worked out from a profile. Outputs draw these figures and compute none.
+ *
+ * An unknown figure is NaN and unknown text is NULL. All text is printable (common/text.h) and
+ * lives as long as the analysis. Shares run from 0 to 1. docs/numbers.md defines each figure.
+ */
+#ifndef MPROOF_RESULTS_H
+#define MPROOF_RESULTS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "merge/arithmetic.h"
+#include "profile/profile.h"
+
+#define MPROOF_LIST(type) \
+    struct {              \
+        type *rows;       \
+        size_t count;     \
+    }
+
+/* The roofs of some cores, all together. Each row's `cores` says how many. */
+struct mproof_ceilings {
+    struct mproof_roof *rows;
+    size_t count;
+};
+
+/* What a dot moved at one level of the memory hierarchy. */
+struct mproof_level_traffic {
+    double bytes;
+    double intensity; /* FLOP per byte; unknown if no bytes moved */
+    double gbytes_per_s;
+    double roof_gbytes_per_s; /* of the cores that the dot used */
+};
+
+/* Some work and its place under the roofs. */
+struct mproof_dot {
+    const char *name;
+    double seconds;      /* elapsed */
+    double tool_seconds; /* the part of it that mproof caused; rates leave it out */
+    double time_share;   /* of the job's */
+    double flops, gflops;
+    double flops_error; /* half the width of their 95% interval; 0 for an exact count */
+    struct mproof_level_traffic
+        at[MPROOF_LEVEL_COUNT]; /* DRAM: the classic roofline; L1: cache-aware */
+    double dram_read_bytes, dram_write_bytes;
+    double dram_read_share, dram_write_share;     /* of the DRAM roof */
+    double dram_error_bytes;                      /* the uncertainty of modelled bytes */
+    double vector_share, single_share, fma_share; /* of the FLOPs */
+    double instructions, cycles;
+    double extra_events[MPROOF_EXTRA_COUNT]; /* named by the profile */
+
+    double peak_gflops;  /* the compute roof for its mix of precisions and widths */
+    double top_gflops;   /* the same with the widest vectors and FMA */
+    double bound_gflops; /* the lowest of the roofs at its intensities */
+    double roof_share;   /* of the roof that it is closest to; also known for work without FLOPs */
+    double speedup;      /* if it reached that roof */
+    const char *bound;   /* "memory" or "compute" */
+    const char *limit;   /* the name of that roof */
+    const char *peak;    /* the name of the compute roof for most of its FLOPs */
+
+    const char *flops_source, *dram_source;
+    const char *why_null; /* why the FLOPs, the intensity, the bound or the balance is unknown */
+    bool flops_estimated; /* some were extrapolated */
+    bool dram_estimated;  /* anything but the memory controllers' total of whole nodes */
+    bool time_estimated;  /* sampled */
+    bool undercounted;    /* the counts are lower bounds */
+};
+
+/* The dot as it would be if the same work took `seconds`, none of them mproof's. */
+struct mproof_dot mproof_dot_retimed(struct mproof_dot dot, double seconds);
+
+/* The error of extrapolated FLOPs as a share of them; unknown if there are none. */
+static inline double mproof_flops_uncertainty(const struct mproof_dot *dot)
+{
+    return mproof_ratio(dot->flops_error, dot->flops);
+}
+
+/* The error of modelled DRAM bytes as a share of them; unknown for other bytes, or none. */
+static inline double mproof_dram_uncertainty(const struct mproof_dot *dot)
+{
+    return mproof_ratio(dot->dram_error_bytes, dot->at[MPROOF_LEVEL_DRAM].bytes);
+}
+
+/* The elapsed time that the program itself needed. */
+static inline double mproof_own_seconds(const struct mproof_dot *dot)
+{
+    return dot->seconds - dot->tool_seconds;
+}
+
+/* How a quantity differs between ranks. */
+struct mproof_spread {
+    double min, mean, median, max, deviation;
+    double max_rank; /* who holds the max */
+    const char *max_node;
+    double imbalance_percent;
+};
+
+#define MPROOF_WHY_NO_BALANCE "threads worked while another was in MPI"
+
+/* Over the ranks that took part. Unknown, for that reason, if the MPI time of one of them is. */
+struct mproof_balance {
+    double ranks;
+    double rank_seconds; /* summed over them, without mproof's */
+    double load_balance, communication_efficiency, parallel_efficiency, imbalance_percent;
+    double between_nodes, within_nodes; /* their product is load_balance */
+    double thread_balance;              /* of the threads within ranks; known for the job only */
+    double gain_seconds;                /* elapsed time that an even load would save */
+    double mpi_seconds, wait_seconds, transfer_seconds; /* means; wait + transfer = MPI */
+    struct mproof_spread useful_seconds, flops, dram_bytes;
+    const char *cause; /* of imbalance: "work" (the slowest rank has more), "speed" or "both" */
+};
+
+enum mproof_holdup {
+    MPROOF_HELD_BY_ROOF, /* the nearest one, if that is known */
+    MPROOF_HELD_BY_MPI,  /* in which the mean rank spends most of its time */
+    MPROOF_HELD_BY_CORE, /* far from every roof even while it computes */
+};
+
+#define MPROOF_CORE_HOLDUPS "latency, divisions, branches or integer work"
+
+struct mproof_job {
+    struct mproof_dot dot;
+    struct mproof_balance balance;
+    struct mproof_ceilings roofs; /* those that all nodes have, summed */
+    const char *id, *program, *command, *mpi_library;
+    double world_size, nodes, cores;
+    double phase_load_balance; /* does not let the imbalances of phases cancel */
+    double phase_gain_seconds; /* what balancing every phase would save */
+    bool imbalances_cancel;    /* so that load_balance flatters the job */
+    enum mproof_holdup holdup;
+    double watched_share, unseen_share; /* of the L1 bytes, by the cache model */
+    double counter_running_fraction;    /* below 1, hardware counts were scaled up */
+    double counts[MPROOF_METRIC_COUNT];
+};
+
+struct mproof_type {
+    struct mproof_dot dot;
+    struct mproof_balance balance;
+    struct mproof_ceilings roofs; /* of all its nodes together */
+    const char *cpu;
+    double nodes, cores;
+};
+
+struct mproof_node_summary {
+    struct mproof_dot dot;
+    struct mproof_balance balance;
+    struct mproof_ceilings roofs;
+    const char *type;
+    size_t type_row;
+    double cores, shared_cores;
+    double relative_speed; /* work per useful second, against the median node of its type */
+    bool slow;
+};
+
+struct mproof_rank {
+    struct mproof_dot dot; /* named as "rank 3" */
+    double rank;
+    const char *node;
+    size_t node_row;
+    double useful_seconds, mpi_seconds, wait_seconds;
+    double threads, thread_balance;
+    const char *ending;       /* "finalized", "early" or "running" */
+    const char *current_call; /* the MPI call that an unfinished rank was in */
+};
+
+struct mproof_phase {
+    struct mproof_dot dot;
+    struct mproof_balance balance;
+    const char *parent;
+    double depth;        /* 0 at the top */
+    double calls;        /* summed over ranks */
+    double self_seconds; /* without inner phases and without mproof's time */
+    bool automatic;
+};
+
+/* A phase on the nodes of one type on which it ran. */
+struct mproof_type_phase {
+    struct mproof_dot dot;
+    struct mproof_balance balance;
+    const char *type;
+    size_t type_row, phase_row;
+};
+
+/* What one rank spent in one phase. useful + wait + transfer + tool = seconds. */
+struct mproof_rank_phase {
+    size_t rank_row, phase_row;
+    double rank;
+    const char *phase;
+    double calls, seconds, useful_seconds, mpi_seconds, wait_seconds, transfer_seconds;
+    double tool_seconds, flops, l1_bytes, dram_bytes;
+};
+
+/* A function or a loop, joined over nodes. Its dot holds its own time and counts. */
+struct mproof_code {
+    struct mproof_dot dot; /* a loop is named as "spmv at cg.c:41" */
+    const char *function, *object, *file, *phase;
+    double line, depth, threads;
+    double total_seconds, total_share; /* with inner loops and callees */
+    double entries, iterations;
+    double gathers, divides, square_roots, conversions;
+    double unit_share, strided_share, irregular_share; /* of its memory accesses */
+    const char *access;                                /* "unit", "strided" or "irregular" */
+    double counts[MPROOF_METRIC_COUNT];
+};
+
+/* An MPI function, or one site that calls it. Figures are summed over ranks. */
+struct mproof_call_summary {
+    const char *name;
+    const char *site;  /* as in "exchange at halo.c:12" */
+    const char *label; /* the name and the site */
+    const char *function, *object, *file;
+    double line;
+    double calls, bytes, seconds, wait_seconds;
+    double time_share; /* of all ranks' time */
+    double sizes[MPROOF_SIZE_BINS];
+};
+
+/* Traffic between groups of `ranks_per_bin` consecutive ranks, as [from * bins + to]. */
+struct mproof_matrix {
+    size_t bins, ranks_per_bin; /* no bins without point-to-point messages */
+    double *messages, *bytes;
+};
+
+/* An interval of the run; time counts from the start of the first node. */
+struct mproof_interval {
+    const char *node; /* NULL for the whole job */
+    size_t node_row;
+    double start_seconds, seconds;
+    double gflops, dram_gbytes_per_s, mpi_share;
+};
+
+struct mproof_advice {
+    const char *kind;    /* a fixed word for scripts, such as "imbalance" */
+    const char *subject; /* the phase, loop, node or call site */
+    const char *title, *evidence, *remedy;
+    double seconds; /* at stake, in elapsed time */
+    double time_share;
+};
+
+struct mproof_analysis {
+    const struct mproof_profile *profile; /* what was analysed: only the chosen nodes */
+    bool complete;
+    struct mproof_job job;
+    MPROOF_LIST(const char *) warnings;
+    MPROOF_LIST(struct mproof_type) types;         /* as in the profile */
+    MPROOF_LIST(struct mproof_node_summary) nodes; /* as in the profile */
+    MPROOF_LIST(struct mproof_rank) ranks;         /* as in the profile: in order */
+    MPROOF_LIST(struct mproof_phase) phases;       /* each after its parent, the longest first */
+    MPROOF_LIST(struct mproof_type_phase) type_phases;
+    MPROOF_LIST(struct mproof_code) functions, loops;   /* the longest first */
+    MPROOF_LIST(struct mproof_dot) points;              /* from roofs files */
+    MPROOF_LIST(struct mproof_call_summary) mpi, sites; /* the longest first */
+    MPROOF_LIST(struct mproof_interval) series;         /* the whole job on an even grid */
+    MPROOF_LIST(struct mproof_interval) node_series;
+    MPROOF_LIST(struct mproof_advice) advice; /* the most seconds first */
+    struct mproof_matrix matrix;
+    size_t rank_phase_count;
+    struct mproof_workspace *workspace;
+};
+
+/* There can be millions of these, so they are made on demand. `index` < rank_phase_count. */
+struct mproof_rank_phase mproof_analysis_rank_phase(const struct mproof_analysis *analysis,
+                                                    size_t index);
+
+#endif

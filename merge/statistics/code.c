@@ -1,0 +1,169 @@
+/* Functions and loops, joined over nodes. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "merge/arithmetic.h"
+#include "merge/statistics/roofline.h"
+#include "merge/statistics/steps.h"
+
+const char *mproof_describe_location(const struct mproof_analysis *analysis,
+                                     const struct mproof_location *location)
+{
+    const char *function = mproof_analysis_text(analysis, location->function);
+    const char *file = mproof_analysis_text(analysis, location->file);
+    const char *object = mproof_analysis_text(analysis, location->object);
+    if (file && location->line)
+        return mproof_workspace_format(analysis->workspace, "%s%s%s:%u", function ? function : "",
+                                       function ? " at " : "", basename(file), location->line);
+    return function ? function : object ? basename(object) : NULL;
+}
+
+static const char *name_code(const struct mproof_analysis *analysis,
+                             const struct mproof_code_row *row)
+{
+    struct mproof_location where = row->where;
+    if (!row->depth && where.function)
+        where.line = 0;
+    const char *name = mproof_describe_location(analysis, &where);
+    if (where.line || (where.function && !row->depth))
+        return name;
+    return mproof_workspace_format(analysis->workspace, "%s at 0x%llx", name ? name : "code",
+                                   (unsigned long long)row->offset);
+}
+
+static void describe_accesses(struct mproof_code *code)
+{
+    double accesses = code->unit_share + code->strided_share + code->irregular_share;
+    code->unit_share = mproof_ratio(code->unit_share, accesses);
+    code->strided_share = mproof_ratio(code->strided_share, accesses);
+    code->irregular_share = mproof_ratio(code->irregular_share, accesses);
+    if (code->unit_share >= 0.75) /* one gathered array beside two streams already sets the pace */
+        code->access = "unit";
+    else if (accesses > 0)
+        code->access = code->strided_share > code->irregular_share ? "strided" : "irregular";
+}
+
+/* Threads that come and go are many, but no more ran at once than there were cores for. */
+static double count_threads(const struct mproof_node_total *total,
+                            const struct mproof_code_row *row)
+{
+    return fmin(fmax(row->threads, 1), fmax(total->cores, (double)total->rank_cores));
+}
+
+/*
+ * Threads need not run the same code at the same time. Each can then draw more than its part of a
+ * shared roof, up to what one core reaches alone.
+ */
+static void allow_for_turns(const struct mproof_node_roofs *one_core,
+                            const struct mproof_code_row *row, uint32_t dram_source, double threads,
+                            struct mproof_limits *limits)
+{
+    for (int level = 0; level < MPROOF_LEVEL_COUNT; level++) {
+        double drawn = mproof_ratio(mproof_bytes_at(row->counts, level, dram_source) / 1e9,
+                                    row->self_seconds / threads);
+        limits->gbytes_per_s[level] =
+            mproof_at_least(limits->gbytes_per_s[level],
+                            mproof_at_most(drawn, threads * one_core->gbytes_per_s[level]));
+    }
+}
+
+static void add_node(const struct mproof_analysis *analysis, const struct mproof_code_row *row,
+                     struct mproof_work *work, struct mproof_code *code)
+{
+    const struct mproof_node_total *total = &analysis->workspace->node_totals[row->node];
+    double threads = count_threads(total, row);
+    struct mproof_limits limits = mproof_limits_for(
+        mproof_node_roofs_at(analysis, row->node, (uint32_t)fmin(threads, total->cores)),
+        row->counts, row->self_seconds / threads);
+    allow_for_turns(mproof_node_roofs_at(analysis, row->node, 1), row, total->dram_source, threads,
+                    &limits);
+    mproof_work_add(work, row->counts, &limits, total);
+
+    code->threads += threads;
+    code->dot.seconds += row->self_seconds;
+    code->total_seconds += row->total_seconds;
+    code->entries += row->entries;
+    code->iterations += row->iterations;
+    code->gathers += row->gathers;
+    code->divides += row->divides;
+    code->square_roots += row->square_roots;
+    code->conversions += row->conversions;
+    code->unit_share += row->unit_accesses;
+    code->strided_share += row->strided_accesses;
+    code->irregular_share += row->irregular_accesses;
+}
+
+static void join_rows(const struct mproof_analysis *analysis, const uint32_t *rows, size_t count,
+                      struct mproof_code *code)
+{
+    const struct mproof_profile *profile = analysis->profile;
+    const struct mproof_code_row *longest = &profile->code.rows[rows[0]];
+    struct mproof_work work = {0};
+    for (size_t i = 0; i < count; i++) {
+        const struct mproof_code_row *row = &profile->code.rows[rows[i]];
+        add_node(analysis, row, &work, code);
+        if (row->self_seconds > longest->self_seconds)
+            longest = row;
+    }
+    double job_seconds = mproof_own_seconds(&analysis->job.dot);
+    mproof_work_place(&work, code->dot.seconds / code->threads, 0, &code->dot);
+    code->dot.name = name_code(analysis, longest);
+    code->dot.time_share = mproof_ratio(code->dot.seconds, job_seconds);
+    code->dot.time_estimated = true;
+    code->total_seconds /= code->threads;
+    code->total_share = mproof_ratio(code->total_seconds, job_seconds);
+    memcpy(code->counts, work.counts, sizeof(code->counts));
+    describe_accesses(code);
+
+    code->function = mproof_analysis_text(analysis, longest->where.function);
+    code->object = mproof_analysis_text(analysis, longest->where.object);
+    code->file = mproof_analysis_text(analysis, longest->where.file);
+    code->line = longest->where.line ? (double)longest->where.line : NAN;
+    code->depth = longest->depth;
+    if (longest->phase != MPROOF_NO_ROW)
+        code->phase = mproof_analysis_name(analysis, profile->phases.rows[longest->phase].name);
+}
+
+static int compare_code(const void *a, const void *b)
+{
+    const struct mproof_code *first = a, *second = b;
+    int order = mproof_larger_first(first->dot.seconds, second->dot.seconds);
+    return order ? order : strcmp(first->dot.name, second->dot.name);
+}
+
+static struct mproof_buckets sort_by_place(const struct mproof_profile *profile, size_t *count)
+{
+    struct mproof_keys keys = {0};
+    uint32_t *numbers = mproof_allocate(profile->code.count, sizeof(*numbers));
+    for (size_t i = 0; i < profile->code.count; i++) {
+        const struct mproof_code_row *row = &profile->code.rows[i];
+        uint64_t key[] = {row->where.function, row->where.object, row->depth, row->offset};
+        numbers[i] = mproof_keys_number(&keys, key, sizeof(key));
+    }
+    struct mproof_buckets places =
+        mproof_buckets_sort(numbers, sizeof(*numbers), profile->code.count, keys.count, NULL);
+    *count = keys.count;
+    free(numbers);
+    mproof_keys_clear(&keys);
+    return places;
+}
+
+void mproof_analyse_code(struct mproof_analysis *analysis)
+{
+    size_t count;
+    struct mproof_buckets places = sort_by_place(analysis->profile, &count);
+    /* Functions fill the array from the front, and loops from the back. */
+    struct mproof_code *all =
+        mproof_workspace_array(analysis->workspace, count, struct mproof_code);
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t *rows = &places.items[places.starts[i]];
+        bool is_loop = analysis->profile->code.rows[rows[0]].depth > 0;
+        join_rows(analysis, rows, places.starts[i + 1] - places.starts[i],
+                  &all[is_loop ? count - ++analysis->loops.count : analysis->functions.count++]);
+    }
+    mproof_buckets_free(&places);
+    analysis->functions.rows = all;
+    analysis->loops.rows = all + analysis->functions.count;
+    qsort(analysis->functions.rows, analysis->functions.count, sizeof(*all), compare_code);
+    qsort(analysis->loops.rows, analysis->loops.count, sizeof(*all), compare_code);
+}

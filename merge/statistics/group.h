@@ -1,0 +1,42 @@
+/* Some ranks in the whole run or in one phase. */
+#ifndef MPROOF_GROUP_H
+#define MPROOF_GROUP_H
+
+#include "merge/workspace.h"
+
+/* What one rank did. useful + mpi + tool = seconds. */
+struct mproof_participant {
+    uint32_t rank, node; /* rows of the profile */
+    double seconds, useful_seconds, mpi_seconds, wait_seconds, tool_seconds;
+    double counts[MPROOF_BASIC_METRIC_COUNT];
+    double dram_bytes;
+};
+
+struct mproof_rank_group {
+    const struct mproof_participant *members; /* those of a type and of a node are contiguous */
+    size_t count;
+    const double *const *details; /* by node: its sum of every metric; NULL where not known */
+};
+
+struct mproof_participant mproof_participant_of(const struct mproof_profile *profile, uint32_t rank,
+                                                const struct mproof_times *times,
+                                                const double *counts);
+
+/* Takes off the front of `rest` the members on its first node, or on nodes of its first type. */
+struct mproof_rank_group mproof_group_take_node(struct mproof_rank_group *rest);
+struct mproof_rank_group mproof_group_take_type(const struct mproof_profile *profile,
+                                                struct mproof_rank_group *rest);
+
+/* Its time outside MPI; all of its time if that is not known. */
+static inline double mproof_most_outside_mpi(const struct mproof_participant *member)
+{
+    return member->seconds - (member->mpi_seconds > 0 ? member->mpi_seconds : 0);
+}
+
+/* Whether this many FLOPs or bytes are enough to stand for the work done in that time. */
+static inline bool mproof_measures_work(double count, double seconds)
+{
+    return count > 1e7 * seconds;
+}
+
+#endif

@@ -1,0 +1,275 @@
+/* The hierarchical roofline: work takes at least as long as its slowest resource needs. */
+#include "merge/statistics/roofline.h"
+
+#include <string.h>
+
+#include "merge/arithmetic.h"
+
+#define GIGA 1e9
+
+static double known_or_zero(double count)
+{
+    return count > 0 ? count : 0;
+}
+
+double mproof_bytes_at(const double *counts, enum mproof_level level, uint32_t dram_source)
+{
+    switch (level) {
+    case MPROOF_LEVEL_L1:
+        return counts[MPROOF_L1_BYTES];
+    case MPROOF_LEVEL_L2:
+        return counts[MPROOF_L2_BYTES];
+    case MPROOF_LEVEL_L3:
+        return counts[MPROOF_L3_BYTES];
+    case MPROOF_LEVEL_HBM:
+        return mproof_both_ways(counts[MPROOF_HBM_READ_BYTES], counts[MPROOF_HBM_WRITE_BYTES],
+                                dram_source);
+    default:
+        return mproof_both_ways(counts[MPROOF_DRAM_READ_BYTES], counts[MPROOF_DRAM_WRITE_BYTES],
+                                dram_source);
+    }
+}
+
+void mproof_counts_add(double *sums, const double *counts, uint32_t dram_source)
+{
+    double added[MPROOF_METRIC_COUNT];
+    memcpy(added, counts, sizeof(added));
+    added[MPROOF_DRAM_READ_BYTES] = mproof_reads_alone(
+        counts[MPROOF_DRAM_READ_BYTES], counts[MPROOF_DRAM_WRITE_BYTES], dram_source);
+    added[MPROOF_HBM_READ_BYTES] = mproof_reads_alone(counts[MPROOF_HBM_READ_BYTES],
+                                                      counts[MPROOF_HBM_WRITE_BYTES], dram_source);
+    mproof_add_each(sums, added, MPROOF_METRIC_COUNT);
+}
+
+uint32_t mproof_source_of_sum(uint32_t a, uint32_t b)
+{
+    return a == b ? a : MPROOF_SOURCE_MIXED;
+}
+
+/* FLOPs of no known width are taken as the widest, and those of no known precision as double. */
+static void classify_flops(const double *counts, bool too_fast_for_double,
+                           double flops[MPROOF_PRECISIONS][MPROOF_WIDTHS])
+{
+    double rest = known_or_zero(counts[MPROOF_FLOPS]);
+    for (int precision = 0; precision < MPROOF_PRECISIONS; precision++) {
+        double sum = 0;
+        for (int width = 0; width < MPROOF_WIDTHS; width++)
+            sum += flops[precision][width] =
+                known_or_zero(counts[mproof_flops_of_width(precision, width)]);
+        double any_width = known_or_zero(counts[mproof_flops_of_precision(precision)] - sum);
+        flops[precision][MPROOF_WIDEST] += any_width;
+        rest -= sum + any_width;
+    }
+    double x87 = mproof_at_most(known_or_zero(counts[MPROOF_FLOPS_X87]), known_or_zero(rest));
+    flops[MPROOF_DOUBLE][0] += x87;
+    bool narrow = too_fast_for_double || counts[MPROOF_FLOPS_HALF] > 0;
+    flops[narrow ? MPROOF_SINGLE : MPROOF_DOUBLE][MPROOF_WIDEST] += known_or_zero(rest - x87);
+}
+
+struct mproof_limits mproof_limits_for(const struct mproof_node_roofs *machine,
+                                       const double *counts, double seconds)
+{
+    const struct mproof_peak *usual = &machine->peaks[MPROOF_DOUBLE][MPROOF_WIDEST][true];
+    struct mproof_limits limits = {
+        .peak_gflops = usual->gflops, .top_gflops = usual->gflops, .peak = usual->name};
+    for (int level = 0; level < MPROOF_LEVEL_COUNT; level++)
+        limits.gbytes_per_s[level] = machine->gbytes_per_s[level];
+
+    double flops[MPROOF_PRECISIONS][MPROOF_WIDTHS];
+    classify_flops(counts, counts[MPROOF_FLOPS] / GIGA > usual->gflops * seconds, flops);
+    /* Adders can work beside the FMA units, so even a mixture can reach the FMA roof. */
+    bool fused = !(counts[MPROOF_FLOPS_FMA] < 0.01 * counts[MPROOF_FLOPS]);
+
+    double sum = 0, most = 0, time_at_peak = 0, time_at_top = 0;
+    for (int precision = 0; precision < MPROOF_PRECISIONS; precision++) {
+        for (int width = 0; width < MPROOF_WIDTHS; width++) {
+            double part = flops[precision][width];
+            const struct mproof_peak *peak = &machine->peaks[precision][width][fused];
+            sum += part;
+            time_at_peak += part / peak->gflops;
+            time_at_top += part / machine->peaks[precision][MPROOF_WIDEST][true].gflops;
+            if (part > most) {
+                most = part;
+                limits.peak = peak->name;
+            }
+        }
+    }
+    if (sum > 0) {
+        limits.peak_gflops = mproof_ratio(sum, time_at_peak);
+        limits.top_gflops = mproof_at_least(mproof_ratio(sum, time_at_top), limits.peak_gflops);
+    }
+    return limits;
+}
+
+struct bottleneck {
+    double seconds; /* that the work takes at that roof */
+    int level;      /* MPROOF_LEVEL_COUNT for the compute roof */
+};
+
+/* Unknown without FLOPs and DRAM bytes, for either could be what sets the bound. */
+static struct bottleneck find_bottleneck(double flops, const double *bytes,
+                                         const struct mproof_limits *limits)
+{
+    if (isnan(flops) || isnan(bytes[MPROOF_LEVEL_DRAM]))
+        return (struct bottleneck){NAN, 0};
+    struct bottleneck slowest = {mproof_ratio(flops, limits->peak_gflops * GIGA),
+                                 MPROOF_LEVEL_COUNT};
+    for (int level = 0; level < MPROOF_LEVEL_COUNT; level++) {
+        double seconds = mproof_ratio(bytes[level], limits->gbytes_per_s[level] * GIGA);
+        if (seconds > slowest.seconds || isnan(slowest.seconds))
+            slowest = (struct bottleneck){seconds, level};
+    }
+    return slowest;
+}
+
+/* Counts that do not say whether they are extrapolated are taken to be so if their node's are. */
+static void add_flops_error(struct mproof_work *work, const double *counts,
+                            const struct mproof_node_total *origin)
+{
+    bool says = !isnan(counts[MPROOF_FLOPS_EXTRAPOLATED]) || !isnan(counts[MPROOF_EXTRAPOLATED_NS]);
+    bool estimated = says ? mproof_is_extrapolated(counts) : origin->flops_estimated;
+    work->flops_estimated |= estimated;
+    work->flops_error +=
+        estimated ? counts[MPROOF_FLOPS_ERROR] : known_or_zero(counts[MPROOF_FLOPS_ERROR]);
+}
+
+void mproof_work_add(struct mproof_work *work, const double *counts,
+                     const struct mproof_limits *limits, const struct mproof_node_total *origin)
+{
+    if (!work->nodes++) {
+        work->flops_source = origin->flops_source;
+        work->dram_source = origin->dram_source;
+        work->limits.peak = limits->peak;
+    }
+    work->flops_source = mproof_source_of_sum(work->flops_source, origin->flops_source);
+    work->dram_source = mproof_source_of_sum(work->dram_source, origin->dram_source);
+    work->undercounted |= origin->undercounted;
+    add_flops_error(work, counts, origin);
+
+    double bytes[MPROOF_LEVEL_COUNT];
+    for (int level = 0; level < MPROOF_LEVEL_COUNT; level++)
+        work->bytes[level] += bytes[level] = mproof_bytes_at(counts, level, origin->dram_source);
+    mproof_counts_add(work->counts, counts, origin->dram_source);
+    mproof_add_each(work->limits.gbytes_per_s, limits->gbytes_per_s, MPROOF_LEVEL_COUNT);
+    work->limits.peak_gflops += limits->peak_gflops;
+    work->limits.top_gflops += limits->top_gflops;
+    double least_seconds = find_bottleneck(counts[MPROOF_FLOPS], bytes, limits).seconds;
+    if (least_seconds != 0)
+        work->bound_gflops += counts[MPROOF_FLOPS] / GIGA / least_seconds;
+}
+
+static void place_traffic(const struct mproof_work *work, struct mproof_dot *dot)
+{
+    const double *counts = work->counts;
+    double seconds = mproof_own_seconds(dot);
+    for (int level = 0; level < MPROOF_LEVEL_COUNT; level++) {
+        double bytes = work->bytes[level];
+        dot->at[level] = (struct mproof_level_traffic){
+            .bytes = bytes,
+            .intensity = mproof_ratio(dot->flops, bytes),
+            .gbytes_per_s = mproof_ratio(bytes / GIGA, seconds),
+            .roof_gbytes_per_s = work->limits.gbytes_per_s[level],
+        };
+    }
+    const struct mproof_level_traffic *dram = &dot->at[MPROOF_LEVEL_DRAM];
+    double roof_bytes = dram->roof_gbytes_per_s * GIGA * seconds;
+    dot->dram_read_bytes = counts[MPROOF_DRAM_READ_BYTES];
+    dot->dram_write_bytes = counts[MPROOF_DRAM_WRITE_BYTES];
+    dot->dram_read_share = mproof_ratio(dot->dram_read_bytes, roof_bytes);
+    dot->dram_write_share = mproof_ratio(dot->dram_write_bytes, roof_bytes);
+    dot->dram_error_bytes = counts[MPROOF_DRAM_ERROR_BYTES];
+}
+
+static void place_mix(const double *counts, struct mproof_dot *dot)
+{
+    double scalar = counts[MPROOF_FLOPS_DP_SCALAR] + counts[MPROOF_FLOPS_SP_SCALAR] +
+                    known_or_zero(counts[MPROOF_FLOPS_X87]);
+    dot->vector_share = mproof_at_least(1 - mproof_ratio(scalar, dot->flops), 0);
+    dot->single_share = mproof_ratio(counts[MPROOF_FLOPS_SP], dot->flops);
+    dot->fma_share = mproof_ratio(counts[MPROOF_FLOPS_FMA], dot->flops);
+}
+
+static void place_events(const double *counts, struct mproof_dot *dot)
+{
+    dot->instructions = counts[MPROOF_INSTRUCTIONS];
+    dot->cycles = counts[MPROOF_CYCLES];
+    for (int i = 0; i < MPROOF_EXTRA_COUNT; i++)
+        dot->extra_events[i] = counts[MPROOF_EXTRA_1 + i];
+}
+
+static void place_bound(const struct mproof_work *work, struct mproof_dot *dot)
+{
+    struct bottleneck slowest = find_bottleneck(dot->flops, work->bytes, &work->limits);
+    bool known = slowest.seconds > 0 && !isnan(work->bound_gflops);
+    bool computes = slowest.level == MPROOF_LEVEL_COUNT;
+    dot->peak_gflops = work->limits.peak_gflops;
+    dot->top_gflops = work->limits.top_gflops;
+    dot->peak = work->limits.peak;
+    dot->bound_gflops = dot->roof_share = NAN;
+    dot->bound = dot->limit = NULL;
+    if (known) {
+        dot->bound_gflops = work->bound_gflops;
+        dot->roof_share = dot->flops > 0 ? mproof_ratio(dot->gflops, dot->bound_gflops)
+                                         : mproof_ratio(slowest.seconds, mproof_own_seconds(dot));
+        dot->bound = computes ? "compute" : "memory";
+        dot->limit = computes ? dot->peak : mproof_level_names[slowest.level];
+    }
+    dot->speedup = mproof_at_least(mproof_ratio(1, dot->roof_share), 1);
+}
+
+static const char *explain_null(const struct mproof_work *work, const struct mproof_dot *dot)
+{
+    double dram_bytes = dot->at[MPROOF_LEVEL_DRAM].bytes;
+
+    if (isnan(dot->flops))
+        return work->flops_source == MPROOF_SOURCE_MIXED ? "FLOPs were not counted on every rank"
+                                                         : "FLOPs were not counted";
+    if (isnan(dram_bytes) && !isnan(dot->dram_read_bytes))
+        return "per-core events do not count writes to DRAM";
+    if (isnan(dram_bytes))
+        return work->dram_source == MPROOF_SOURCE_MIXED
+                   ? "DRAM bytes were not counted on every rank"
+                   : "DRAM bytes were not counted";
+    if (isnan(dot->gflops))
+        return "it took no measurable time";
+    if (!dot->bound && (dot->flops > 0 || dram_bytes > 0 || dot->at[MPROOF_LEVEL_L1].bytes > 0))
+        return "there are no roofs";
+    return dram_bytes == 0 ? "no bytes moved to or from DRAM" : NULL;
+}
+
+void mproof_work_place(const struct mproof_work *work, double seconds, double tool_seconds,
+                       struct mproof_dot *dot)
+{
+    dot->seconds = seconds;
+    dot->tool_seconds = tool_seconds;
+    dot->flops = work->counts[MPROOF_FLOPS];
+    dot->flops_error = isnan(dot->flops) ? NAN : work->flops_error;
+    dot->flops_estimated = work->flops_estimated;
+    dot->gflops = mproof_ratio(dot->flops / GIGA, mproof_own_seconds(dot));
+    place_traffic(work, dot);
+    place_mix(work->counts, dot);
+    place_bound(work, dot);
+    place_events(work->counts, dot);
+
+    bool has_dram = !isnan(dot->at[MPROOF_LEVEL_DRAM].bytes) || !isnan(dot->dram_read_bytes);
+    dot->flops_source = isnan(dot->flops) ? NULL : mproof_source_names[work->flops_source];
+    dot->dram_source = has_dram ? mproof_source_names[work->dram_source] : NULL;
+    dot->dram_estimated = has_dram;
+    dot->undercounted = work->undercounted;
+    dot->why_null = explain_null(work, dot);
+}
+
+struct mproof_dot mproof_dot_retimed(struct mproof_dot dot, double seconds)
+{
+    double faster = mproof_ratio(mproof_own_seconds(&dot), seconds);
+    dot.seconds = seconds;
+    dot.tool_seconds = 0;
+    dot.gflops *= faster;
+    for (int level = 0; level < MPROOF_LEVEL_COUNT; level++)
+        dot.at[level].gbytes_per_s *= faster;
+    dot.dram_read_share *= faster;
+    dot.dram_write_share *= faster;
+    dot.roof_share *= faster;
+    dot.speedup = mproof_at_least(mproof_ratio(1, dot.roof_share), 1);
+    return dot;
+}

@@ -1,0 +1,51 @@
+/* Places work under the roofs of the cores that did it. */
+#ifndef MPROOF_ROOFLINE_H
+#define MPROOF_ROOFLINE_H
+
+#include "merge/statistics/node_roofs.h"
+
+/* The roofs that apply to some work. */
+struct mproof_limits {
+    double gbytes_per_s[MPROOF_LEVEL_COUNT];
+    double peak_gflops, top_gflops;
+    const char *peak;
+};
+
+/* Work on one node or several, gathered from all zeros. */
+struct mproof_work {
+    double counts[MPROOF_METRIC_COUNT];
+    double bytes[MPROOF_LEVEL_COUNT];
+    struct mproof_limits limits;
+    double bound_gflops, flops_error;
+    uint32_t flops_source, dram_source;
+    size_t nodes;
+    bool undercounted, flops_estimated;
+};
+
+static inline bool mproof_is_extrapolated(const double *counts)
+{
+    return counts[MPROOF_FLOPS_EXTRAPOLATED] > 0 || counts[MPROOF_EXTRAPOLATED_NS] > 0;
+}
+
+/* For counts as they are stored, which come from one source. */
+double mproof_bytes_at(const double *counts, enum mproof_level level, uint32_t dram_source);
+
+/* Adds stored counts. A read column that holds both directions makes the sum of reads unknown. */
+void mproof_counts_add(double *sums, const double *counts, uint32_t dram_source);
+
+/* The enum mproof_source of a sum. */
+uint32_t mproof_source_of_sum(uint32_t a, uint32_t b);
+
+/* `seconds` only serves to tell the precision of FLOPs whose source does not say. */
+struct mproof_limits mproof_limits_for(const struct mproof_node_roofs *machine,
+                                       const double *counts, double seconds);
+
+/* Adds what was done on one node. `origin` says where its counts come from. */
+void mproof_work_add(struct mproof_work *work, const double *counts,
+                     const struct mproof_limits *limits, const struct mproof_node_total *origin);
+
+/* Fills all of the dot but its name and its share of the time. */
+void mproof_work_place(const struct mproof_work *work, double seconds, double tool_seconds,
+                       struct mproof_dot *dot);
+
+#endif

@@ -1,0 +1,25 @@
+/* Narrows an analysis to the nodes, phases and code that the user chose. */
+#ifndef MPROOF_STATISTICS_SELECTION_H
+#define MPROOF_STATISTICS_SELECTION_H
+
+#include "merge/results.h"
+
+/* All zeros means everything. Lists end with NULL and hold names or shell patterns. */
+struct mproof_selection {
+    const char *const *nodes;  /* every figure is then that of these nodes alone */
+    const char *const *types;  /* likewise */
+    const char *const *phases; /* lists only these phases, and the code that ran in them */
+    double least_self_share;   /* lists only phases, functions and loops with this much time */
+    double least_total_share;
+    const char *roofs_path; /* a roofs file to lay over the profile's roofs */
+};
+
+/* Makes analysis->profile a view of the chosen nodes. */
+mproof_status mproof_select_nodes(struct mproof_analysis *analysis,
+                                  const struct mproof_selection *selection);
+
+/* Drops the phases, functions and loops that were not chosen. */
+mproof_status mproof_select_rows(struct mproof_analysis *analysis,
+                                 const struct mproof_selection *selection);
+
+#endif

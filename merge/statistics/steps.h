@@ -1,0 +1,20 @@
+/* The steps that work out statistics, in the order in which they run. Each fills its part of the
+ * results. */
+#ifndef MPROOF_STEPS_H
+#define MPROOF_STEPS_H
+
+#include "merge/workspace.h"
+
+void mproof_analyse_job(struct mproof_analysis *analysis); /* job.c: also its types and nodes */
+void mproof_analyse_ranks(struct mproof_analysis *analysis);
+void mproof_analyse_phases(struct mproof_analysis *analysis);
+void mproof_analyse_code(struct mproof_analysis *analysis);
+void mproof_analyse_calls(struct mproof_analysis *analysis);
+void mproof_analyse_series(struct mproof_analysis *analysis);
+void mproof_find_slow_nodes(struct mproof_analysis *analysis);
+
+/* code.c: as in "spmv at cg.c:41". */
+const char *mproof_describe_location(const struct mproof_analysis *analysis,
+                                     const struct mproof_location *location);
+
+#endif

@@ -1,0 +1,269 @@
+/* The tables that mproof merge prints. */
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "common/memory.h"
+#include "common/names.h"
+#include "merge/arithmetic.h"
+#include "viz_export/text/print.h"
+
+#define TIME_COLUMNS " %8s %5s"
+#define ROOFLINE_COLUMNS " %7s %7s %7s %5s %-8s"
+#define LAST_COLUMN " %7s\n"
+#define SPREAD_COLUMNS " %7s %7s %7s %7s %7s %6s %7s %5s\n"
+#define MPI_COLUMNS " %8s %5s %8s %9s %9s\n"
+
+enum {
+    TIME_AND_LAST_WIDTH = 23,
+    ROOFLINE_WIDTH = 39,
+    SPREAD_COLUMNS_WIDTH = 61,
+    MPI_COLUMNS_WIDTH = 44,
+    DEEPEST_INDENT = 8,
+};
+
+#define LEAST_GAIN 0.02   /* of the job's time, for a row of imbalance */
+#define LEAST_SHARE 0.005 /* of the time, for a row that the user did not name */
+
+struct sheet {
+    struct mproof_page page;
+    bool has_counts; /* else the roofline's columns give their room to the names */
+    int name_width;
+    double ranks;
+};
+
+/* A name too long for its column is shortened, and if that is not enough gets a line of its own. */
+static void print_name(const struct mproof_page *page, int indent, const char *name, int width)
+{
+    char margin[2 + DEEPEST_INDENT + 1];
+    snprintf(margin, sizeof(margin), "%*s", indent, "");
+    char *brief = mproof_name_within(name, page->most_rows == SIZE_MAX ? INT_MAX : width - indent);
+    name = brief;
+    if (indent + mproof_text_width(name) > width) {
+        mproof_print_line(page, margin, name);
+        name = "";
+    }
+    fputs(margin, page->out);
+    mproof_text_fit(page->out, name, width - indent);
+    free(brief);
+}
+
+static void print_heading(const struct sheet *sheet, const char *title, const char *last)
+{
+    FILE *out = sheet->page.out;
+    fprintf(out, "\n%-*s" TIME_COLUMNS, sheet->name_width, title, "time", "share");
+    if (sheet->has_counts)
+        fprintf(out, ROOFLINE_COLUMNS, "GFLOP/s", "FLOP/B", "GB/s", "roof", "bound");
+    fprintf(out, LAST_COLUMN, last);
+}
+
+static void print_row(const struct sheet *sheet, int depth, const char *name,
+                      const struct mproof_dot *dot, double last_share)
+{
+    FILE *out = sheet->page.out;
+    const struct mproof_level_traffic *dram = &dot->at[MPROOF_LEVEL_DRAM];
+    print_name(&sheet->page, 2 + MIN(2 * depth, DEEPEST_INDENT), name, sheet->name_width);
+    fprintf(out, TIME_COLUMNS,
+            mproof_marked(mproof_scaled(mproof_own_seconds(dot), "s"), dot->time_estimated).text,
+            mproof_percent(dot->time_share).text);
+    if (sheet->has_counts)
+        fprintf(
+            out, ROOFLINE_COLUMNS,
+            mproof_marked(mproof_rounded(dot->gflops), dot->time_estimated && dot->flops).text,
+            mproof_marked(mproof_rounded(dram->intensity), dot->dram_estimated && dot->flops).text,
+            mproof_marked(mproof_rounded(dram->gbytes_per_s), dot->dram_estimated).text,
+            mproof_percent(dot->roof_share).text, mproof_bound_word(dot).text);
+    fprintf(out, LAST_COLUMN, mproof_percent(last_share).text);
+}
+
+static void print_dot(const struct sheet *sheet, int depth, const struct mproof_dot *dot,
+                      double last_share)
+{
+    print_row(sheet, depth, dot->name, dot, last_share);
+}
+
+static bool matters(const struct mproof_page *page, double time_share)
+{
+    return page->most_rows == SIZE_MAX || !(time_share < LEAST_SHARE);
+}
+
+static void print_job_and_nodes(const struct sheet *sheet, const struct mproof_analysis *analysis)
+{
+    const struct mproof_page *page = &sheet->page;
+    const struct mproof_node_summary *nodes = analysis->nodes.rows;
+    size_t count = analysis->nodes.count;
+    bool mixed = analysis->types.count > 1;
+    bool *chosen =
+        mproof_choose_rows(page, &nodes->balance.useful_seconds.max, sizeof(*nodes), count);
+    struct mproof_buckets of_type =
+        MPROOF_BUCKETS_BY(analysis->profile->nodes, type, analysis->types.count);
+
+    print_heading(sheet, count > page->most_rows ? "Busiest nodes" : "Nodes", "balance");
+    print_row(sheet, 0, "whole job", &analysis->job.dot, analysis->job.balance.load_balance);
+    for (size_t row = 0; row < analysis->types.count; row++) {
+        const struct mproof_type *type = &analysis->types.rows[row];
+        if (mixed)
+            print_dot(sheet, 1, &type->dot, type->balance.load_balance);
+        for (size_t i = of_type.starts[row]; i < of_type.starts[row + 1]; i++) {
+            const struct mproof_node_summary *node = &nodes[of_type.items[i]];
+            if (chosen[of_type.items[i]])
+                print_dot(sheet, 1 + mixed, &node->dot, node->balance.load_balance);
+        }
+    }
+    mproof_print_rest(page, page->most_rows, count);
+    mproof_buckets_free(&of_type);
+    free(chosen);
+}
+
+static void print_ranks(const struct sheet *sheet, const struct mproof_analysis *analysis)
+{
+    print_heading(sheet, "Ranks", "in MPI");
+    for (size_t i = 0; i < analysis->ranks.count; i++) {
+        const struct mproof_rank *rank = &analysis->ranks.rows[i];
+        print_dot(sheet, 0, &rank->dot, mproof_ratio(rank->mpi_seconds, rank->dot.seconds));
+    }
+}
+
+static void print_phase(const struct sheet *sheet, const struct mproof_phase *phase)
+{
+    char *name = phase->balance.ranks < sheet->ranks
+                     ? mproof_format("%s (%.0f of %.0f ranks)", phase->dot.name,
+                                     phase->balance.ranks, sheet->ranks)
+                     : NULL;
+    print_row(sheet, (int)phase->depth, name ? name : phase->dot.name, &phase->dot,
+              phase->balance.load_balance);
+    free(name);
+}
+
+static void print_phases(const struct sheet *sheet, const char *title,
+                         const struct mproof_phase *phases, size_t count)
+{
+    if (!count)
+        return;
+    bool *chosen =
+        mproof_choose_rows(&sheet->page, &phases->dot.time_share, sizeof(*phases), count);
+    size_t shown = 0;
+    double outermost_share = 0;
+    print_heading(sheet, title, "balance");
+    for (size_t i = 0; i < count; i++) {
+        if (!chosen[i] ||
+            (i && phases[i].automatic && !matters(&sheet->page, phases[i].dot.time_share)))
+            continue;
+        print_phase(sheet, &phases[i]);
+        shown++;
+        outermost_share += phases[i].depth ? 0 : phases[i].dot.time_share;
+    }
+    mproof_print_rest(&sheet->page, shown, count);
+    if (outermost_share > 1.05)
+        fputs("  (shares overlap: each is that of the rank that was longest in the phase)\n",
+              sheet->page.out);
+    free(chosen);
+}
+
+static void print_code(const struct sheet *sheet, const char *title, const struct mproof_code *code,
+                       size_t count)
+{
+    size_t shown = 0;
+    for (size_t i = 0; i < count && shown < sheet->page.most_rows; i++) {
+        if (!matters(&sheet->page, code[i].dot.time_share))
+            continue;
+        if (!shown++)
+            print_heading(sheet, title, "vector");
+        print_dot(sheet, 0, &code[i].dot, code[i].dot.vector_share);
+    }
+    if (shown)
+        mproof_print_rest(&sheet->page, shown, count);
+}
+
+static void print_points(const struct sheet *sheet, const struct mproof_analysis *analysis)
+{
+    if (analysis->points.count)
+        print_heading(sheet, "Outside points", "vector");
+    for (size_t i = 0; i < analysis->points.count; i++)
+        print_dot(sheet, 0, &analysis->points.rows[i], NAN);
+}
+
+static void print_spread(const struct mproof_page *page, const char *name,
+                         const struct mproof_balance *balance)
+{
+    const struct mproof_spread *useful = &balance->useful_seconds;
+    char rank[16];
+    snprintf(rank, sizeof(rank), "%u", (unsigned)useful->max_rank);
+    print_name(page, 2, name, page->width - SPREAD_COLUMNS_WIDTH);
+    fprintf(page->out, SPREAD_COLUMNS, MPROOF_TIME(useful->min), MPROOF_TIME(useful->median),
+            MPROOF_TIME(useful->mean), MPROOF_TIME(useful->max), MPROOF_TIME(useful->deviation),
+            rank, MPROOF_TIME(balance->gain_seconds), balance->cause ? balance->cause : "-");
+}
+
+static void print_imbalances(const struct mproof_page *page, const struct mproof_analysis *analysis)
+{
+    const struct mproof_job *job = &analysis->job;
+    const struct mproof_phase *phases = analysis->phases.rows;
+    double least_gain = page->most_rows == SIZE_MAX ? 0 : LEAST_GAIN * job->dot.seconds;
+    if (job->balance.ranks < 2 || !(job->phase_gain_seconds >= least_gain))
+        return;
+    fprintf(page->out, "\n%-*s" SPREAD_COLUMNS, page->width - SPREAD_COLUMNS_WIDTH,
+            "Time outside MPI", "min", "median", "mean", "max", "dev", "rank", "to gain", "cause");
+    print_spread(page, "whole job", &job->balance);
+    if (!analysis->phases.count)
+        return;
+    bool *chosen = mproof_choose_rows(page, &phases->balance.gain_seconds, sizeof(*phases),
+                                      analysis->phases.count);
+    for (size_t i = 0; i < analysis->phases.count; i++)
+        if (chosen[i] && phases[i].balance.gain_seconds >= least_gain)
+            print_spread(page, phases[i].dot.name, &phases[i].balance);
+    free(chosen);
+}
+
+static void print_calls(const struct mproof_page *page, const struct mproof_analysis *analysis)
+{
+    double ranks = analysis->job.balance.ranks;
+    int name_width = page->width - MPI_COLUMNS_WIDTH;
+    size_t shown = 0;
+    if (!analysis->sites.count)
+        return;
+    fprintf(page->out, "\n%-*s" MPI_COLUMNS, name_width, "MPI calls of the mean rank", "time",
+            "share", "waiting", "calls", "bytes");
+    for (; shown < MIN(analysis->sites.count, page->most_rows); shown++) {
+        const struct mproof_call_summary *call = &analysis->sites.rows[shown];
+        if (shown && !matters(page, call->time_share))
+            break;
+        print_name(page, 2, call->label, name_width);
+        fprintf(page->out, MPI_COLUMNS, MPROOF_TIME(call->seconds / ranks),
+                mproof_percent(call->time_share).text,
+                mproof_percent(mproof_ratio(call->wait_seconds, call->seconds)).text,
+                mproof_scaled(call->calls / ranks, "").text,
+                mproof_scaled(call->bytes / ranks, "B").text);
+    }
+    mproof_print_rest(page, shown, analysis->sites.count);
+}
+
+static bool has_counts(const struct mproof_analysis *analysis)
+{
+    bool counted = analysis->points.count;
+    for (size_t i = 0; i < analysis->nodes.count; i++)
+        counted |=
+            analysis->nodes.rows[i].dot.flops_source || analysis->nodes.rows[i].dot.dram_source;
+    return counted;
+}
+
+void mproof_print_tables(const struct mproof_page *page, const struct mproof_analysis *analysis)
+{
+    struct sheet sheet = {
+        .page = *page, .has_counts = has_counts(analysis), .ranks = analysis->job.balance.ranks};
+    sheet.name_width = page->width - TIME_AND_LAST_WIDTH - sheet.has_counts * ROOFLINE_WIDTH;
+    const struct mproof_phase *phases = analysis->phases.rows;
+    size_t marked = analysis->phases.count;
+    while (marked && phases[marked - 1].automatic)
+        marked--;
+    print_job_and_nodes(&sheet, analysis);
+    if (page->most_rows == SIZE_MAX)
+        print_ranks(&sheet, analysis);
+    print_phases(&sheet, "Phases", phases, marked);
+    print_phases(&sheet, "Automatic phases", phases + marked, analysis->phases.count - marked);
+    print_code(&sheet, "Functions", analysis->functions.rows, analysis->functions.count);
+    print_code(&sheet, "Loops", analysis->loops.rows, analysis->loops.count);
+    print_points(&sheet, analysis);
+    print_imbalances(page, analysis);
+    print_calls(page, analysis);
+}
