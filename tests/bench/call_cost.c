@@ -1,69 +1,89 @@
-/* Prints the median nanoseconds of three cheap MPI calls on two ranks, and the peak memory. */
+/*
+ * Times batches of cheap MPI calls on two ranks, for call_cost.py. Each rank sleeps on the pipe
+ * "turn<rank>" until a line names a call and how many to make. Rank 0 answers each batch with the
+ * nanoseconds of one call, and the line "memory" with its peak MiB.
+ */
+#include <err.h>
 #include <mpi.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    ROUNDS = 41,
-    CALLS = 2000
-};
-
 static int rank;
 static MPI_Request pending;
 
-static void test(void)
+static void test(long calls)
 {
-    for (int i = 0, flag; i < CALLS; i++)
+    int flag;
+    for (long i = 0; i < calls; i++)
         MPI_Test(&pending, &flag, MPI_STATUS_IGNORE);
 }
 
-static void hop(void)
+static void hop(long calls)
 {
     double value = 0;
-    for (int i = 0; i < CALLS; i++)
+    for (long i = 0; i < calls; i++)
         if (i % 2 == rank)
             MPI_Send(&value, 1, MPI_DOUBLE, 1 - rank, 0, MPI_COMM_WORLD);
         else
             MPI_Recv(&value, 1, MPI_DOUBLE, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }
 
-static void allreduce(void)
+static void allreduce(long calls)
 {
     double in = 1, out;
-    for (int i = 0; i < CALLS; i++)
+    for (long i = 0; i < calls; i++)
         MPI_Allreduce(&in, &out, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
 }
 
-static int ascending(const void *a, const void *b)
+static double nanoseconds_each(void (*batch)(long), long calls)
 {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+    MPI_Barrier(MPI_COMM_WORLD);
+    const double start = MPI_Wtime();
+    batch(calls);
+    return 1e9 * (MPI_Wtime() - start) / (double)calls;
 }
 
-static void measure(const char *name, void (*calls)(void))
-{
-    double times[ROUNDS];
-    for (int round = 0; round < ROUNDS; round++) {
-        MPI_Barrier(MPI_COMM_WORLD);
-        double start = MPI_Wtime();
-        calls();
-        times[round] = 1e9 * (MPI_Wtime() - start) / CALLS;
-    }
-    qsort(times, ROUNDS, sizeof *times, ascending);
-    if (rank == 0)
-        printf("%s %.1f\n", name, times[ROUNDS / 2]);
-}
-
-static void print_memory(void)
+static double peak_mib(void)
 {
     char line[256];
+    double kib = 0;
     FILE *status = fopen("/proc/self/status", "r");
-    while (status && fgets(line, sizeof line, status))
+    if (!status)
+        err(1, "/proc/self/status");
+    while (fgets(line, sizeof line, status))
         if (!strncmp(line, "VmHWM:", 6))
-            printf("memory %.2f\n", strtod(line + 6, NULL) / 1024);
-    if (status)
-        fclose(status);
+            kib = strtod(line + 6, NULL);
+    fclose(status);
+    return kib / 1024;
+}
+
+static double answer(const char *name, long calls)
+{
+    if (!strcmp(name, "memory"))
+        return peak_mib();
+    return nanoseconds_each(!strcmp(name, "test")  ? test
+                            : !strcmp(name, "hop") ? hop
+                                                   : allreduce,
+                            calls);
+}
+
+static void take_turns(void)
+{
+    char line[64];
+    FILE *turns = fopen(rank ? "turn1" : "turn0", "r");
+    if (!turns)
+        err(1, "no pipe of turns");
+    for (char *space; fgets(line, sizeof line, turns) && (space = strchr(line, ' '));) {
+        *space = '\0';
+        const double figure = answer(line, strtol(space + 1, NULL, 10));
+        if (rank == 0) {
+            printf("answer %.3f\n", figure);
+            fflush(stdout);
+        }
+    }
+    fclose(turns);
 }
 
 static void *call_once(void *unused)
@@ -84,14 +104,9 @@ int main(int argc, char **argv)
 
     int token = 0;
     MPI_Irecv(&token, 1, MPI_INT, 1 - rank, 1, MPI_COMM_WORLD, &pending);
-    measure("test", test);
+    take_turns();
     MPI_Barrier(MPI_COMM_WORLD);
     MPI_Send(&rank, 1, MPI_INT, 1 - rank, 1, MPI_COMM_WORLD);
     MPI_Wait(&pending, MPI_STATUS_IGNORE);
-    measure("hop", hop);
-    measure("allreduce", allreduce);
-
-    if (rank == 0)
-        print_memory();
     return MPI_Finalize();
 }

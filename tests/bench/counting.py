@@ -1,119 +1,234 @@
 #!/usr/bin/python3
-"""The software engine's cost and accuracy.
+"""What counting costs real programs, and how right its FLOPs and rates are.
 
-Usage: counting.py [TABLE [APPLICATION...]], where a table is slowdown, loops, patterns, model or
-valgrind. PAIRS in the environment sets how many paired runs each median is of.
+A figure with ± is a mean over the repeats, with the half-width of its 95% interval.
+
+  slowdown  Of the whole mpirun, beside a native job that it takes turns with.
+  FLOPs     The largest error of any repeat, against arithmetic or else the first software run.
+  stated    The largest flops_error, and in how many runs it covered the error.
+  rate      The error of the job's GFLOP/s, against exact FLOPs over the native time from MPI_Init
+            to MPI_Finalize.
+  part      The largest FLOP error of a function or marked phase that has 5% of the FLOPs.
+
+Profiles come from plain runs, since a job's clocks go on while it waits for its turn. The machine's
+speed drifts between runs, so the native time for a rate is scaled by how long the profiled job
+took in the plain run, over how long it took in turns. If stops make mproof work harder, the
+slowdown is too high and the rate too low: a turn longer than the run gives plain pairs to compare.
 """
+import json
+import math
 import os
+import re
+import shlex
+import shutil
 import statistics
 import sys
 import tempfile
-import time
+from collections import Counter
 from pathlib import Path
 
-from engine import applications, callgrind
-from harness import ENVIRONMENT, build, merged, mpirun, named, run
+sys.dont_write_bytecode = True
+sys.path.append(str(Path(__file__).resolve().parents[1]))  # For a run by hand.
+import options  # noqa: E402
+import pytest  # noqa: E402
+from harness import ENVIRONMENT, build, run  # noqa: E402
+from programs import GROUPS, PROGRAMS  # noqa: E402
+from turns import SPINNING, Job, JobFailed, mean_of, take_turns  # noqa: E402
 
-PAIRS = int(os.environ.get("PAIRS", 5))
-SOFTWARE = {"MPROOF_COUNTERS": "software"}
-# Ranks poll flat out, as they do by default, and not politely as in the tests.
-ENVIRONMENT["OMPI_MCA_mpi_yield_when_idle"] = "0"
-
-
-def seconds(function, *arguments, **options):
-    start = time.perf_counter()
-    result = function(*arguments, **options)
-    return time.perf_counter() - start, result
-
-
-def slowdown(*names):
-    print("whole mpirun    native s  slowdown (least to most)  engine's own time")
-    medians = []
-    for application in applications.APPLICATIONS:
-        if names and application.__name__ not in names:
-            continue
-        pairs = []
-        for pair in range(PAIRS):
-            order = (False, True) if pair % 2 else (True, False)
-            runs = {on: seconds(application, large=True, preload=on) for on in order}
-            assert runs[True][1] == runs[False][1], "the results differ"
-            pairs.append((runs[False][0], runs[True][0] / runs[False][0]))
-        natives, ratios = zip(*pairs)
-        medians.append(statistics.median(ratios))
-        print(f"{application.__name__:15} {statistics.median(natives):8.1f} {medians[-1]:9.3f} "
-              f"({min(ratios):.2f} to {max(ratios):.2f}) {merged()['job']['tool_seconds']:15.2f} s")
-    print(f"geometric mean  {statistics.geometric_mean(medians):18.3f}")
+LARGE_PART = 0.05
+# Arithmetic leaves out the few FLOPs of the C library and of MPI.
+STRAY_FLOPS = 1000
+ROW = "{:15}{:9}{:>9}{:>16}{:>10}{:>15}{:>14}{:>10}{:>9}  {}"
 
 
-def loops():
-    program = build("bench/tight_loops.c", "-O3", "-march=native", "-mprefer-vector-width=512")
-
-    def times(preload):
-        lines = mpirun(program, ranks=1, preload=preload, env=SOFTWARE).stdout.splitlines()
-        return {name: float(value) for name, value in (line.split(": ") for line in lines)}
-    pairs = [(times(False), times(True)) for _ in range(PAIRS)]
-    for name in pairs[0][0]:
-        print(f"{name:30} {statistics.median(on[name] / off[name] for off, on in pairs):5.2f}x")
-
-    def peak_mib(preload):
-        applications.run_job("time", "-o", "peak", "-f", "%M", *applications.lammps_command(20, 100),
-                             ranks=1, preload=preload)
-        return int(Path("peak").read_text()) / 1024
-    print(f"{'more memory on LAMMPS':30} {peak_mib(True) - peak_mib(False):5.1f} MiB")
-
-
-def patterns():
-    program = build("engine/patterns.c", "-O3")
-    cache_bytes = next(
-        line.split()[-1] for line in run("hwloc-info", "l3:0").stdout.splitlines() if "cache size" in line)
-    errors = {}
-    for length in (0.05, 0.5):
-        lines = mpirun(program, cache_bytes, length, ranks=1, env=SOFTWARE).stdout.splitlines()
-        for name, read, written in map(str.split, lines):
-            phase, expected = named(merged()["phases"], name), float(read) + float(written)
-            errors.setdefault(name, []).append(100 * (phase["dram_bytes"] - expected) / (expected or phase["l1_bytes"]))
-    print("DRAM bytes against arithmetic, % (of L1 bytes where it gives 0)\npattern      50 ms  500 ms")
-    for name, (short, long) in errors.items():
-        print(f"{name:12} {short:+5.1f} {long:+7.1f}")
+def parse_options():
+    parser = options.new_parser(__doc__, repeats=3, epilog="\n".join(
+        f"{group}: {' '.join(names)}" for group, names in GROUPS.items()))
+    add, seconds = parser.add_argument, options.positive(float)
+    add("programs", nargs="*", metavar="PROGRAM", help="a program or a group (default: all)")
+    add("-s", "--seconds", type=seconds, default=5, help="about how long a native run is (default: 5)")
+    add("--only", choices=("slowdown", "counts"), help="only the runs in turns, or the plain ones")
+    add("--turn", type=seconds, default=0.1, help="the seconds of a turn (default: 0.1)")
+    add("--folder", type=Path,
+        help="keeps inputs, outputs and profiles here, and uses the exact counts found here again")
+    add("--prepare", type=Path, metavar="FOLDER",
+        help="only writes one program's inputs here, and prints its command lines")
+    chosen = options.parse(parser)
+    chosen.programs = [name for word in chosen.programs or GROUPS for name in GROUPS.get(word, [word])]
+    for name in set(chosen.programs) - set(PROGRAMS):
+        parser.error(f"there is no program {name}")
+    if chosen.prepare and len(chosen.programs) != 1:
+        parser.error("--prepare takes one program")
+    return chosen
 
 
-def dgemm(large, **options):
-    script = "import numpy; from mpi4py import MPI; a = numpy.ones((3000, 3000)); [a @ a for _ in range(5)]"
-    return applications.run_job(sys.executable, "-c", script, **options)
-
-
-def model(*names):
-    print("DRAM bytes   always on, GB   in windows, % off (stated uncertainty)")
-    for application in (applications.lammps, dgemm, applications.espresso, applications.petsc):
-        if names and application.__name__ not in names:
-            continue
-        jobs = []
-        for use in ["always"] + ["sampled"] * PAIRS:
-            application(large=True, preload=True, env={"MPROOF_MODEL": use})
-            jobs.append(merged()["job"])
-        truth = jobs[0]["dram_bytes"]
-        print(f"{application.__name__:12} {truth / 1e9:13.2f}   " + "  ".join(
-            f"{100 * (job['dram_bytes'] / truth - 1):+.1f} ({100 * job['dram_error_bytes'] / truth:.0f})"
-            for job in jobs[1:]))
-
-
-def valgrind():
-    command = applications.lammps_command(16, 100)
-    print("LAMMPS, 1 rank   seconds   FLOPs")
-    native, _ = seconds(mpirun, *command, ranks=1, preload=False)
-    print(f"native          {native:8.1f}")
-    taken, _ = seconds(mpirun, *command, ranks=1, env=SOFTWARE)
-    print(f"mproof          {taken:8.1f}   {merged()['job']['flops']:,}")
-    taken, flops = seconds(callgrind.count_flops, *command)
-    print(f"callgrind       {taken:8.1f}   {flops:,}")
-    taken, _ = seconds(mpirun, "valgrind", "-q", "--tool=cachegrind", "--cache-sim=yes", *command,
-                       ranks=1, preload=False, timeout=900)
-    print(f"cachegrind      {taken:8.1f}")
-
-
-with tempfile.TemporaryDirectory() as folder:
+def write_inputs(name, folder):
+    """Returns the words that follow mpirun."""
+    folder.mkdir(parents=True, exist_ok=True)
     os.chdir(folder)
-    for table in (slowdown, loops, patterns, model, valgrind):
-        if sys.argv[1:2] in ([], [table.__name__]):
-            table(*sys.argv[2:])
-            print()
+    return PROGRAMS[name](OPTIONS.seconds)
+
+
+def preload(mode):
+    return options.preload(OPTIONS.install, mode)
+
+
+def print_commands(name, folder):
+    words = write_inputs(name, folder)
+    print(f"cd {shlex.quote(str(folder))}")
+    print("export", *(shlex.quote(f"{key}={value}") for key, value in {**ENVIRONMENT, **SPINNING}.items()))
+    for mode in "native", *OPTIONS.modes:
+        exports = () if mode == "native" else preload(mode)
+        print(shlex.join(map(str, ("mpirun", *exports, *words))), " #", mode)
+
+
+class Benchmark:
+    """The runs of one program. Each job has its own copy of the inputs."""
+
+    def __init__(self, name, folder):
+        self.folder = folder
+        self.words = write_inputs(name, folder / "inputs")
+        self.limit_seconds = 120 + 20 * OPTIONS.seconds
+        self.in_turns = {mode: [] for mode in ("native", *OPTIONS.modes)}  # Seconds.
+        self.native_spans = []  # Seconds from MPI_Init to MPI_Finalize.
+        self.plain = {mode: [] for mode in OPTIONS.modes}  # Profiles.
+
+    def job(self, label, exports):
+        shutil.rmtree(self.folder / label, ignore_errors=True)
+        shutil.copytree(self.folder / "inputs", self.folder / label)
+        return Job(("mpirun", *exports, *self.words), self.folder / label)
+
+    def run_in_turns(self, repeat):
+        span_library = build("bench/mpi_span.c", "-shared", "-fPIC")
+        jobs = {"native": self.job("turns-native", ("-x", f"LD_PRELOAD={span_library}")),
+                **{mode: self.job(f"turns-{mode}", preload(mode)) for mode in OPTIONS.modes}}
+        order, first = list(jobs.values()), repeat % len(jobs)
+        take_turns(order[first:] + order[:first], OPTIONS.turn, self.limit_seconds)
+        for mode, job in jobs.items():
+            self.in_turns[mode].append(job.seconds())
+        span = (jobs["native"].folder / "span").read_text().split()
+        self.native_spans.append(jobs["native"].seconds(*map(float, span)))
+
+    def run_plain(self, mode):
+        """The profile, with the whole mpirun's seconds and the FLOPs that the program printed."""
+        job = self.job(f"plain-{mode}", preload(mode))
+        take_turns([job], math.inf, self.limit_seconds)
+        profile = json.loads(
+            run(OPTIONS.install / "bin" / "mproof", "merge", job.folder / "run.h5", "--json").stdout)
+        printed = re.search(r"^flops: (\d+)$", job.output(), re.M)
+        return {**profile, "mpirun_seconds": job.seconds(), "printed_flops": printed and int(printed[1])}
+
+    def exact_profile(self):
+        kept = self.folder / "exact.json"
+        if self.plain.get("software") or not kept.exists():
+            kept.write_text(json.dumps((self.plain.get("software") or [self.run_plain("software")])[0]))
+        return json.loads(kept.read_text())
+
+    def measure(self):
+        if OPTIONS.only != "counts":
+            # Otherwise the first job would read the program from disk for the others.
+            warm_up = self.job("turns-native", ())
+            warm_up.take_turn(0.5)
+            warm_up.abandon()
+        for repeat in range(OPTIONS.repeats):
+            if OPTIONS.only != "counts":
+                self.run_in_turns(repeat)
+            if OPTIONS.only != "slowdown":
+                for mode in OPTIONS.modes:
+                    self.plain[mode].append(self.run_plain(mode))
+
+    def slowdowns(self, mode):
+        return [on / off for on, off in zip(self.in_turns[mode], self.in_turns["native"])]
+
+    def rate_errors(self, mode, exact_flops):
+        errors = []
+        for profile, span, in_turns in zip(self.plain[mode], self.native_spans, self.in_turns[mode]):
+            native_seconds = span * profile["mpirun_seconds"] / in_turns
+            if exact_flops and profile["job"]["gflops"] is not None:
+                errors.append(100 * (1e9 * profile["job"]["gflops"] * native_seconds / exact_flops - 1))
+        return errors
+
+
+def flops_of_parts(profile):
+    parts = Counter()
+    for function in profile["functions"]:
+        parts[function["name"]] += function["flops"] or 0
+    for phase in profile["phases"]:
+        if not phase["automatic"]:
+            parts[f"phase {phase['name']}"] += phase["flops"] or 0
+    return parts
+
+
+def worst_part(profiles, exact):
+    large = {name: flops for name, flops in flops_of_parts(exact).items()
+             if flops >= max(LARGE_PART * exact["job"]["flops"], STRAY_FLOPS)}
+    errors = [(100 * (parts[name] / flops - 1), name)
+              for parts in map(flops_of_parts, profiles) for name, flops in large.items()]
+    if not errors:
+        return "-", ""
+    error, name = max(errors, key=lambda pair: abs(pair[0]))
+    return f"{error:+.2f}", name[:40]
+
+
+def flop_errors(jobs, exact_flops):
+    errors = [job["flops"] - exact_flops for job in jobs]
+    stated = [job.get("flops_error") or 0 for job in jobs]
+    covered = sum(abs(error) <= margin + STRAY_FLOPS for error, margin in zip(errors, stated))
+    if not exact_flops:
+        return "-", f"{covered}/{len(jobs)}"
+    return (f"{100 * max(errors, key=abs) / exact_flops:+.3f}",
+            f"{100 * max(stated) / exact_flops:.3f}  {covered}/{len(jobs)}")
+
+
+def print_rows(name, benchmark):
+    exact = benchmark.exact_profile() if OPTIONS.only != "slowdown" else None
+    natives = benchmark.in_turns["native"]
+    for mode, profiles in benchmark.plain.items():
+        jobs = [profile["job"] for profile in profiles]
+        counts = ["-"] * 5 + [""]
+        if jobs and all(job["flops"] is not None for job in jobs):
+            flops = exact["job"]["flops"] if exact["printed_flops"] is None else exact["printed_flops"]
+            traffic = [job["dram_bytes"] / 1e9 for job in jobs if job["dram_bytes"] is not None]
+            counts = [*flop_errors(jobs, flops), mean_of(benchmark.rate_errors(mode, flops), "+.1f"),
+                      f"{statistics.mean(traffic):.4g}" if traffic else "-", *worst_part(profiles, exact)]
+        print(ROW.format(name, mode, f"{statistics.mean(natives):.2f}" if natives else "-",
+                         mean_of(benchmark.slowdowns(mode), ".3f"), *counts), flush=True)
+
+
+def print_geometric_means(benchmarks):
+    """Each repeat gives one geometric mean over a group's programs."""
+    for group, names in GROUPS.items():
+        members = [benchmarks[name] for name in names if name in benchmarks]
+        for mode in OPTIONS.modes if len(members) > 1 else ():
+            means = list(map(statistics.geometric_mean, zip(*(member.slowdowns(mode) for member in members))))
+            print(f"geometric mean of {len(members)} of the {len(names)} in {group}, {mode}:",
+                  mean_of(means, ".3f"))
+
+
+def measure_all(folder):
+    """Returns whether every program that is installed ran."""
+    print(ROW.format("", "mode", "native s", "slowdown", "FLOPs %", "stated %", "rate %", "DRAM GB",
+                     "part %", ""))
+    benchmarks, all_ran = {}, True
+    for name in OPTIONS.programs:
+        try:
+            benchmark = Benchmark(name, folder / f"{name}-{OPTIONS.seconds:g}")
+            benchmark.measure()
+            print_rows(name, benchmark)
+            benchmarks[name] = benchmark
+        except pytest.skip.Exception as reason:
+            print(f"{name:15}skipped: {reason}", flush=True)
+        except (JobFailed, AssertionError) as failure:
+            print(f"{name:15}FAILED: {failure}", flush=True)
+            all_ran = False
+    if OPTIONS.only != "counts":
+        print_geometric_means(benchmarks)
+    return all_ran
+
+
+OPTIONS = parse_options()
+if OPTIONS.prepare:
+    print_commands(OPTIONS.programs[0], OPTIONS.prepare.resolve())
+else:
+    with tempfile.TemporaryDirectory() as scratch:
+        sys.exit(not measure_all((OPTIONS.folder or Path(scratch)).resolve()))

@@ -27,12 +27,16 @@ def lammps(large, **options):
     return re.search(r"^ *Step .*?(?=^Loop)", output, re.M | re.S).group().splitlines()
 
 
-def hpcc(large, **options):
+def write_hpcc_input(order):
     # Two lines of title, the output, one size, one block size, a 1 x 2 grid, HPL's variants;
     # then a separator and no further sizes for PTRANS.
-    values = ["", "", "HPL.out", 8, 1, 5000 if large else 200, 1, 96, 0, 1, 1, 2, 16.0,
+    values = ["", "", "HPL.out", 8, 1, order, 1, 96, 0, 1, 1, 2, 16.0,
               1, 2, 1, 4, 1, 2, 1, 1, 1, 1, 1, 1, 2, 64, 0, 0, 1, 8, "", 0, 0, 0, 0]
     Path("hpccinf.txt").write_text("".join(f"{value} #\n" for value in values))
+
+
+def hpcc(large, **options):
+    write_hpcc_input(5000 if large else 200)
     Path("hpccoutf.txt").unlink(missing_ok=True)
     run_job(need("hpcc"), **options)
     return re.findall(r"^(?:Success|MPIRandomAccess_Errors)=.*",
@@ -68,6 +72,3 @@ def hybrid(large, env=None, **options):
     program = build(SOURCE / "examples" / "hybrid.c", "-fopenmp")
     return run_job("--bind-to", "none", program, *((3000, 2000) if large else (300, 200)), ranks=1,
                    env={"OMP_NUM_THREADS": 2, **(env or {})}, **options).splitlines()
-
-
-APPLICATIONS = [lammps, hpcc, espresso, petsc, numba, hybrid]
