@@ -96,14 +96,52 @@ static void add_threads(struct mproof_part_builder *builder, const struct mproof
     builder->part->ranks.rows[rank->row].cores = (uint32_t)fmax(1, fmax(seen, counted));
 }
 
+/* Two threads of a rank may have added the same note at once. */
+static bool repeats_a_note(const struct mproof_record *record, uint32_t row)
+{
+    for (uint32_t earlier = 0; earlier < row; earlier++)
+        if (!strncmp(record->notes[earlier], record->notes[row], MPROOF_NOTE_BYTES))
+            return true;
+    return false;
+}
+
 static void add_notes(struct mproof_part_builder *builder, const struct mproof_part_rank *rank)
 {
-    for (uint32_t i = 0; i < mproof_at_most(rank->record->note_count, MPROOF_RECORD_NOTES); i++) {
+    const struct mproof_record *record = rank->record;
+    uint32_t number = builder->part->ranks.rows[rank->row].rank;
+    for (uint32_t i = 0; i < MPROOF_RECORD_NOTES; i++) {
         char note[MPROOF_NOTE_BYTES + 1] = "";
-        memcpy(note, rank->record->notes[i], MPROOF_NOTE_BYTES);
-        if (*note)
-            mproof_part_warn(builder, note, builder->part->ranks.rows[rank->row].rank);
+        if (!__atomic_load_n(record->notes[i], __ATOMIC_ACQUIRE) || repeats_a_note(record, i))
+            continue;
+        mproof_part_warn(builder, memcpy(note, record->notes[i], MPROOF_NOTE_BYTES), number);
     }
+    if (record->lost_notes)
+        mproof_part_warn(builder, "there were too many warnings: the later ones are left out",
+                         number);
+    if (record->counters.thread_count == MPROOF_RECORD_THREADS)
+        mproof_part_warn(builder, "there were too many threads to list: the last row sums the rest",
+                         number);
+    if (record->object_count == MPROOF_RECORD_OBJECTS)
+        mproof_part_warn(builder,
+                         "there were too many libraries to list: code in the later ones is shown "
+                         "by its address",
+                         number);
+}
+
+/* One warning for the node, since the time differs from rank to rank. */
+static void warn_of_children(struct mproof_part_builder *builder, const struct mproof_node *node)
+{
+    const struct mproof_profile *part = builder->part;
+    double seconds = 0;
+    for (size_t i = 0; i < part->ranks.count; i++)
+        seconds += 1e-9 * fmax(0, (double)builder->members[i].record->uncounted_children_ns);
+    char *text = mproof_format("the work of child processes is not counted: they used %.2f s of "
+                               "CPU time on %s",
+                               seconds, node->name);
+    for (size_t i = 0; seconds > 0 && i < part->ranks.count; i++)
+        if (builder->members[i].record->uncounted_children_ns > 0)
+            mproof_part_warn(builder, text, part->ranks.rows[i].rank);
+    free(text);
 }
 
 static uint32_t source_of(const struct mproof_part_rank *rank, enum mproof_metric metric,
@@ -220,6 +258,7 @@ struct mproof_profile *mproof_part_build(const struct mproof_node *node)
     if (builder.part->ranks.count) {
         describe_node(&builder, node);
         add_ranks_and_series(&builder, node);
+        warn_of_children(&builder, node);
 #ifdef __x86_64__
         mproof_part_add_code(&builder);
 #endif

@@ -3,8 +3,9 @@
  * runs and the node agent reads it at any moment, also after the rank was killed.
  *
  * The mapping is sparse. Only its first MPROOF_RECORD_HEAD_BYTES, and the rows below each table's
- * count, are backed by memory; nothing else may be touched. Tables only grow, and a row is filled
- * in before it is counted. Durations are in ticks: see mproof_seconds_per_tick(record->origin).
+ * count, are backed by memory; nothing else may be touched. Tables only grow. A row is filled in
+ * before it is counted, unless any thread may add one without a lock: an unfinished thread, object
+ * or note reads as empty. Durations are in ticks: see mproof_seconds_per_tick(record->origin).
  */
 #ifndef MPROOF_RECORD_H
 #define MPROOF_RECORD_H
@@ -19,7 +20,7 @@
 
 enum {
     MPROOF_RECORD_THREADS = 512, /* later threads share the last row */
-    MPROOF_RECORD_NOTES = 16,
+    MPROOF_RECORD_NOTES = 32,
     MPROOF_RECORD_OBJECTS = 1024,
     MPROOF_RECORD_PHASES = 16384,
     MPROOF_RECORD_OPEN_PHASES = 256,
@@ -147,7 +148,7 @@ struct mproof_record {
     struct mproof_instant origin; /* some moment before MPI_Init */
     int64_t started_ticks;        /* when MPI_Init returned */
     int64_t started_unix_ns;
-    _Atomic uint32_t note_count, object_count, phase_count, site_count, message_count, text_bytes;
+    _Atomic uint32_t object_count, phase_count, site_count, message_count, text_bytes;
     _Atomic uint8_t has_marked_phases;
     _Atomic uint8_t is_resting; /* between sessions: to end now is as good as to finalize */
 
@@ -170,7 +171,11 @@ struct mproof_record {
     struct mproof_reading frozen;
     struct mproof_reading left_out; /* what pauses have kept out of the total */
 
-    char notes[MPROOF_RECORD_NOTES][MPROOF_NOTE_BYTES]; /* become the profile's warnings */
+    int64_t uncounted_children_ns; /* CPU time of child processes that the counts leave out */
+
+    /* These become the profile's warnings. A row's first byte is written last, and is 0 before. */
+    char notes[MPROOF_RECORD_NOTES][MPROOF_NOTE_BYTES];
+    _Atomic bool lost_notes; /* there were more than fit */
     struct mproof_record_counters counters;
 
     struct mproof_record_object objects[MPROOF_RECORD_OBJECTS];

@@ -16,6 +16,7 @@ libmproof_la_SOURCES += \
 	wrapper/papi/threads.c wrapper/papi/threads.h \
 	wrapper/rank/automatic.c wrapper/rank/automatic.h \
 	wrapper/rank/callpath.c wrapper/rank/callpath.h \
+	wrapper/rank/children.c wrapper/rank/children.h \
 	wrapper/rank/lanes.c wrapper/rank/lanes.h \
 	wrapper/rank/markers.c \
 	wrapper/rank/messages.c wrapper/rank/messages.h \

@@ -37,8 +37,12 @@ mproof_record_string mproof_recording_text(const char *text)
     size_t bytes = strlen(text) + 1;
     uint32_t offset = mproof_record->text_bytes;
     do {
-        if (bytes > MPROOF_RECORD_TEXT_BYTES - offset ||
-            !mproof_recording_reserve(mproof_record->text + offset, bytes))
+        if (bytes > MPROOF_RECORD_TEXT_BYTES - offset) {
+            mproof_record_note(mproof_record, "there is no room for more names: some call sites "
+                                              "or libraries are not listed");
+            return 0;
+        }
+        if (!mproof_recording_reserve(mproof_record->text + offset, bytes))
             return 0;
     } while (!atomic_compare_exchange_weak(&mproof_record->text_bytes, &offset, offset + bytes));
     memcpy(mproof_record->text + offset, text, bytes);
@@ -47,13 +51,18 @@ mproof_record_string mproof_recording_text(const char *text)
 
 void mproof_record_note(struct mproof_record *record, const char *text)
 {
-    uint32_t count = record->note_count;
+    static _Atomic uint32_t rows_taken;
+    uint32_t row = rows_taken;
     do {
-        for (uint32_t note = 0; note < count; note++)
-            if (!strncmp(record->notes[note], text, MPROOF_NOTE_BYTES - 1))
+        for (uint32_t earlier = 0; earlier < row; earlier++)
+            if (!strncmp(record->notes[earlier], text, MPROOF_NOTE_BYTES - 1))
                 return;
-        if (count == MPROOF_RECORD_NOTES)
+        if (row == MPROOF_RECORD_NOTES) {
+            record->lost_notes = true;
             return;
-    } while (!atomic_compare_exchange_weak(&record->note_count, &count, count + 1));
-    memcpy(record->notes[count], text, strnlen(text, MPROOF_NOTE_BYTES - 1));
+        }
+    } while (!atomic_compare_exchange_weak(&rows_taken, &row, row + 1));
+    if (*text)
+        memcpy(record->notes[row] + 1, text + 1, strnlen(text + 1, MPROOF_NOTE_BYTES - 2));
+    __atomic_store_n(record->notes[row], *text, __ATOMIC_RELEASE);
 }

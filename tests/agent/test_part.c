@@ -161,6 +161,41 @@ static void a_month_s_series_is_bounded_and_adds_up(void **state)
     free_node(fixture);
 }
 
+static uint32_t ranks_warned(const struct mproof_profile *part, const char *words)
+{
+    uint32_t ranks = 0;
+    for (size_t i = 0; i < part->warnings.count; i++)
+        if (strstr(mproof_profile_text(part, part->warnings.rows[i].text), words))
+            ranks += part->warnings.rows[i].ranks;
+    return ranks;
+}
+
+static void nothing_is_left_out_of_a_record_without_a_warning(void **state)
+{
+    (void)state;
+    struct fixture *fixture = new_node();
+    struct mproof_record *full = add_rank(fixture, 1, MPROOF_RECORD_THREADS);
+    strcpy(full->notes[0], "by two threads");
+    strcpy(full->notes[1], "by two threads");
+    strcpy(full->notes[2] + 1, "unfinished");
+    strcpy(full->notes[MPROOF_RECORD_NOTES - 1], "the last that fits");
+    full->lost_notes = true;
+    full->object_count = MPROOF_RECORD_OBJECTS;
+    full->uncounted_children_ns = 250000000;
+    add_rank(fixture, 2, 1)->uncounted_children_ns = 1000000000;
+    add_rank(fixture, 4, 1);
+
+    struct mproof_profile *part = mproof_part_build(&fixture->node);
+    const char *once[] = {"by two threads", "the last that fits", "too many warnings",
+                          "too many threads", "too many libraries"};
+    for (size_t i = 0; i < sizeof(once) / sizeof(*once); i++)
+        assert_int_equal(ranks_warned(part, once[i]), 1);
+    assert_int_equal(ranks_warned(part, "unfinished"), 0);
+    assert_int_equal(ranks_warned(part, "they used 1.25 s of CPU time"), 2);
+    mproof_profile_free(part);
+    free_node(fixture);
+}
+
 enum {
     ROWS = 4
 };
@@ -171,7 +206,7 @@ static void fill_tables(struct mproof_record *record)
     memcpy(record->text, text, sizeof(text));
     record->objects[1].path = 1;
     record->object_count = 2;
-    record->note_count = record->phase_count = record->site_count = record->message_count = ROWS;
+    record->phase_count = record->site_count = record->message_count = ROWS;
     for (int i = 0; i < ROWS; i++) {
         struct mproof_place place = {0x10000 + below(0x40000), 1};
         record->notes[i][0] = 'n';
@@ -284,6 +319,7 @@ int main(void)
         cmocka_unit_test(caches_are_shared_by_the_ranks_that_reach_them),
         cmocka_unit_test(cores_are_counted_as_the_scheduler_would_give_them),
         cmocka_unit_test(a_month_s_series_is_bounded_and_adds_up),
+        cmocka_unit_test(nothing_is_left_out_of_a_record_without_a_warning),
         cmocka_unit_test(a_record_full_of_nonsense_still_gives_a_valid_part),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, remove_scratch_folder);

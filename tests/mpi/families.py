@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import hashlib
 import os
+import time
 from pathlib import Path
 
 import h5py
@@ -74,6 +75,13 @@ OPEN_MPI = find_family("openmpi", b"built for Open MPI")
 MPICH = find_family("mpich", b"built for MPICH")
 OURS = MPICH if MPICH.library == LIBRARY else OPEN_MPI
 each_family = pytest.mark.parametrize("mpi", [OPEN_MPI, MPICH], ids=lambda family: family.name)
+
+
+def wait_for_profile():
+    """The launcher of a failed job does not wait for it."""
+    deadline = time.monotonic() + TIMEOUT
+    while not Path("run.h5").exists() and time.monotonic() < deadline:
+        time.sleep(0.01)
 
 
 def table(name, path="run.h5"):

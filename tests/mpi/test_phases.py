@@ -1,12 +1,11 @@
 """Marked and automatic phases. Their FLOPs come from the software engine."""
 import re
 import signal
-import time
-from pathlib import Path
 
 import pytest
 
-from families import OURS, calls_and_bytes, each_family, phase_calls, phase_warnings, table
+from families import (OURS, calls_and_bytes, each_family, phase_calls, phase_warnings, table,
+                      wait_for_profile)
 from harness import merged, named, x86_only
 
 pytestmark = x86_only
@@ -18,11 +17,8 @@ def run_phases(scenario, *flags, mpi=OURS, ranks=1, **options):
 
 
 def run_to_early_end(scenario):
-    """The exit code. The launcher of a failed job does not wait for the profile."""
     code = run_phases(scenario, check=False).returncode
-    deadline = time.monotonic() + 20
-    while not Path("run.h5").exists() and time.monotonic() < deadline:
-        time.sleep(0.01)
+    wait_for_profile()
     return code
 
 

@@ -43,6 +43,7 @@ static struct early_phase {
     bool certain;
 } early_phases[EARLY_PHASES];
 static int early_count;
+static bool lost_early_phases;
 
 static MPROOF_THREAD_LOCAL char this_thread;
 static const void *main_thread;
@@ -256,6 +257,8 @@ static void begin_early(const char *name, bool certain)
         struct early_phase *early = &early_phases[early_count++];
         snprintf(early->name, sizeof early->name, "%s", name);
         early->certain = certain;
+    } else {
+        lost_early_phases |= certain;
     }
 }
 
@@ -302,6 +305,9 @@ void mproof_phases_start(void)
 {
     mproof_lock_take(&mproof_timeline_lock);
     main_thread = &this_thread;
+    if (lost_early_phases)
+        mproof_record_note(mproof_record, "too many phases were open before MPI_Init: the "
+                                          "innermost are left out");
     for (int i = 0; i < early_count; i++)
         begin(early_phases[i].name, early_phases[i].certain);
     for (int i = 0; i < open_count; i++)

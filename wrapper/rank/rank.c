@@ -12,6 +12,7 @@
 #include "wrapper/engine/gate.h"
 #include "wrapper/node/link.h"
 #include "wrapper/rank/automatic.h"
+#include "wrapper/rank/children.h"
 #include "wrapper/rank/overlap.h"
 #include "wrapper/rank/pcontrol.h"
 #include "wrapper/rank/phases.h"
@@ -54,6 +55,7 @@ static mproof_record_string record_command(void)
 bool mproof_rank_prepare(void)
 {
     struct mproof_instant origin = mproof_instant_now();
+    mproof_children_prepare();
     struct mproof_record *record = mproof_node_join(&facts);
     if (!record)
         return false;
@@ -79,6 +81,7 @@ void mproof_rank_start(int rank, int world_size, const char *mpi_library)
         mproof_settings_complain();
     record->mpi_library = mproof_recording_text(mpi_library);
     mproof_automatic_start();
+    mproof_children_start();
     mproof_node_refresh(&facts);
     bool emulated = mproof_sources_start(record, &facts);
 
@@ -122,6 +125,7 @@ void mproof_rank_stop(enum mproof_record_state ending)
     mproof_timeline_end();
     mproof_automatic_finish();
     mproof_overlap_finish();
+    mproof_children_check();
     mproof_sources_stop(ending == MPROOF_RECORD_FINALIZED);
     mproof_record->state = ending;
     mproof_timeline_release();
@@ -141,5 +145,6 @@ __attribute__((destructor, section("mproof_gates"))) static void refresh_counts(
         return;
     struct mproof_reading reading;
     mproof_timeline_read((struct mproof_stretch){MPROOF_NO_PHASE, true}, mproof_ticks(), &reading);
+    mproof_children_check();
     mproof_timeline_release();
 }

@@ -41,6 +41,9 @@ static struct mproof_site *add(uintptr_t pc, unsigned function, const char *name
     struct mproof_site *site = mproof_sites_search(pc, function, MPROOF_SHARED_LANE);
     if (site)
         return site;
+    if (site_count == MPROOF_RECORD_SITES)
+        mproof_record_note(mproof_record, "there are too many MPI call sites: the later ones are "
+                                          "summed up by function, with no location");
     struct mproof_record_site *row =
         pc && site_count < MPROOF_RECORD_SITES ? add_row(name, pc) : NULL;
     if (!row)
