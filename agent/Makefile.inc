@@ -14,7 +14,7 @@ PART_FILES += \
 	agent/code/graph.c agent/code/graph.h \
 	agent/code/loops.c agent/code/rows.c \
 	agent/code/stacks.c agent/code/stacks.h \
-	agent/code/x86_64/read_blocks.c
+	agent/code/read_blocks.c
 PART_LIBS += libdecode.la $(ZLIB_LIBS) -lm
 endif
 

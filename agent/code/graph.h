@@ -46,7 +46,7 @@ struct function_graph {
     size_t edge_capacity, loop_capacity;
 };
 
-/* Decodes the function's blocks, so each processor's folder provides it. */
+/* Decodes the function's blocks, so each processor's flusher provides it. */
 struct function_graph *mproof_graph_build(const struct node_function *function);
 
 /* For that: a graph with empty segments, an edge for it, and the last step. */

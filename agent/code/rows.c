@@ -47,11 +47,8 @@ static void fill_counts(double *counts, const struct figures *figures, mproof_me
 {
     static const uint8_t traffic[] = {MPROOF_L2_BYTES, MPROOF_L3_BYTES, MPROOF_DRAM_READ_BYTES,
                                       MPROOF_DRAM_WRITE_BYTES};
-    for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++) {
-        bool is_exact = metric <= MPROOF_L1_BYTES || metric == MPROOF_INSTRUCTIONS ||
-                        (metric >= MPROOF_FLOPS_DP && metric <= MPROOF_FLOPS_FMA);
-        counts[metric] = is_exact ? figures->counts[metric] : NAN;
-    }
+    for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
+        counts[metric] = WORK_METRICS & MPROOF_METRIC_BIT(metric) ? figures->counts[metric] : NAN;
     counts[MPROOF_TOOL_NS] = 0;
     counts[MPROOF_L1_BYTES] += round(figures->sums[MPROOF_BLOCK_STRING_BYTES]);
     for (size_t i = 0; i < sizeof(traffic) && known & MPROOF_METRIC_BIT(MPROOF_L2_BYTES); i++)

@@ -11,19 +11,19 @@ EXTRA_DIST += $(ENGINE_TESTS) \
 if HAVE_CMOCKA
 check_PROGRAMS += tests/engine/test_cache_model
 TESTS += tests/engine/test_cache_model
-tests_engine_test_cache_model_SOURCES = tests/engine/test_cache_model.c wrapper/engine/cache_model.c
+tests_engine_test_cache_model_SOURCES = tests/engine/test_cache_model.c wrapper/engine/traffic/cache_model.c
 tests_engine_test_cache_model_CFLAGS = $(UNIT_CFLAGS)
 tests_engine_test_cache_model_LDADD = $(CMOCKA_LIBS)
 
 check_PROGRAMS += tests/engine/test_roaming
 TESTS += tests/engine/test_roaming
-tests_engine_test_roaming_SOURCES = tests/engine/test_roaming.c wrapper/engine/roaming.c
+tests_engine_test_roaming_SOURCES = tests/engine/test_roaming.c wrapper/engine/traffic/roaming.c
 tests_engine_test_roaming_CFLAGS = $(UNIT_CFLAGS)
 tests_engine_test_roaming_LDADD = $(CMOCKA_LIBS)
 
 check_PROGRAMS += tests/engine/test_window
 TESTS += tests/engine/test_window
-tests_engine_test_window_SOURCES = tests/engine/test_window.c wrapper/engine/window.c
+tests_engine_test_window_SOURCES = tests/engine/test_window.c wrapper/engine/traffic/window.c
 tests_engine_test_window_CFLAGS = $(UNIT_CFLAGS)
 tests_engine_test_window_LDADD = $(CMOCKA_LIBS)
 

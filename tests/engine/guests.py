@@ -4,7 +4,7 @@ from harness import build, mpirun
 THREADED = [("threads.c", name) for name in
             ["old_pool", "old_transfers", "born_during_init", "short_lived", "cancellation",
              "openmp"]]
-THREADED += [("signals.c", "queued_in_order")]
+THREADED += [("signals.c", name) for name in ["queued_in_order", "handler_comes_and_goes"]]
 THREADED += [("code.c", name) for name in
              ["reloading", "jit_protected", "jit_writable", "jit_mapped_twice"]]
 THREADED += [("exceptions.cpp", name) for name in ["exceptions", "cancelled_after_finalize"]]

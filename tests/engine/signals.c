@@ -296,7 +296,35 @@ __attribute__((noinline)) void crash_here(void)
     *(volatile char *)page = 0;
 }
 
-SCENARIOS({"timer", timer, block_alarms}, {"timer_jumps_out", timer_jumps_out, block_alarms},
+static void count_arrival(int number)
+{
+    (void)number;
+    arrivals++;
+}
+
+static void *raise_until_told(void *told)
+{
+    while (!*(_Atomic bool *)told)
+        CHECK(!raise(SIGURG));
+    return NULL;
+}
+
+/* The kernel may choose a handler just before another thread takes it away. */
+static void handler_comes_and_goes(void)
+{
+    _Atomic bool told = false;
+    pthread_t raiser;
+    CHECK(!pthread_create(&raiser, NULL, raise_until_told, &told));
+    for (int i = 0; i < 50000 || !arrivals; i++) {
+        signal(SIGURG, i % 2 ? SIG_IGN : SIG_DFL); /* which ignores it too */
+        CHECK(signal(SIGURG, count_arrival) == (i % 2 ? SIG_IGN : SIG_DFL));
+    }
+    told = true;
+    CHECK(!pthread_join(raiser, NULL));
+}
+
+SCENARIOS(SCENARIO(handler_comes_and_goes), {"timer", timer, block_alarms},
+          {"timer_jumps_out", timer_jumps_out, block_alarms},
           {"nested_on_signal_stack", nested_on_signal_stack, block_alarms},
           {"jumps_out_of_mpi", jumps_out_of_mpi, block_alarms},
           {"handler_installs_itself", handler_installs_itself, block_alarms},

@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "wrapper/engine/cache_model.h"
+#include "wrapper/engine/traffic/cache_model.h"
 
 struct plain_cache {
     int size, held;

@@ -13,7 +13,7 @@
 #include <Zydis/Zydis.h>
 #include <cmocka.h>
 
-#include "wrapper/engine/x86_64/decode.h"
+#include "wrapper/engine/arch.h"
 
 enum {
     PAGE = 4096,

@@ -6,7 +6,7 @@
 #include <cmocka.h>
 
 #include "common/hash.h"
-#include "wrapper/engine/roaming.h"
+#include "wrapper/engine/traffic/roaming.h"
 
 enum {
     SAMPLES = 2000

@@ -21,6 +21,20 @@ def test_awkward_program_is_counted_exactly(source, scenario):
     assert not any("not counted" in warning for warning in profile["warnings"])
 
 
+def test_taking_over_a_thread_cuts_no_call_short():
+    flops = int(run_guest("threads.c", "old_long_calls").stdout)
+    assert named(merged()["phases"], "work")["flops"] == flops
+
+
+def test_a_library_loaded_where_a_closed_one_was_gets_its_own_flops():
+    run_guest("code.c", "reloading")
+    with pytest.importorskip("h5py").File("run.h5") as file:
+        rows = [row for row in file["code"][:] if row["flops_dp_128"] or row["flops_sp_128"]]
+    assert len(rows) == 2
+    assert sorted(row["flops"] / row["entries"] for row in rows) == [2, 4]
+    assert rows[0]["entries"] == rows[1]["entries"]
+
+
 @pytest.mark.parametrize("seed, linking, model, arguments", [
     (1, "-pie", "none", []), (2, "-pie", "always", ["signals"]),
     (3, "-no-pie", "sampled", ["signals"]), (4, "-shared", "always", [])])

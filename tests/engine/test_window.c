@@ -6,11 +6,11 @@
 #include <cmocka.h>
 
 #include "wrapper/engine/engine.h"
-#include "wrapper/engine/window.h"
+#include "wrapper/engine/traffic/window.h"
 
 enum {
     TICKS_PER_MS = 1000,
-    BEAT_TICKS = 100,
+    TICK_TICKS = 100,
     CAPACITY = 2048,
     RUN_MS = 20000,
     MOST_WINDOWS = 1000
@@ -23,7 +23,7 @@ struct schedule {
     int count;
 };
 
-/* A thread that starts at `start`, misses so many sampled lines a beat, and runs at half speed in
+/* A thread that starts at `start`, misses so many sampled lines a tick, and runs at half speed in
  * windows. */
 static struct schedule simulate(int64_t start, int misses, bool always_new_code)
 {
@@ -31,17 +31,17 @@ static struct schedule simulate(int64_t start, int misses, bool always_new_code)
     window = (struct window){.wanted_bytes = 1 << 20};
     mproof_window_init(&window);
     struct schedule schedule = {.count = 0};
-    for (int64_t now = start; now < (int64_t)RUN_MS * TICKS_PER_MS; now += BEAT_TICKS) {
+    for (int64_t now = start; now < (int64_t)RUN_MS * TICKS_PER_MS; now += TICK_TICKS) {
         bool was_open = window.stage != STAGE_CLOSED;
-        window.bytes += window.beat_bytes = 1 << 20;
+        window.bytes += window.tick_bytes = 1 << 20;
         if (was_open) {
             window.misses += misses;
-            window.cost_ticks += BEAT_TICKS / 2;
-            schedule.open_ticks += BEAT_TICKS;
+            window.cost_ticks += TICK_TICKS / 2;
+            schedule.open_ticks += TICK_TICKS;
         }
         if (always_new_code)
             *(was_open ? &window.novel_bytes : &window.wanted_bytes) += 1 << 20;
-        mproof_window_beat(&window, now, now - start, CAPACITY);
+        mproof_window_tick(&window, now, now - start, CAPACITY);
         if (!was_open && window.stage != STAGE_CLOSED && schedule.count < MOST_WINDOWS)
             schedule.opened[schedule.count++] = now;
     }
@@ -77,7 +77,7 @@ static void a_price_is_checked_whenever_its_use_has_grown_by_half(void **state)
     static struct window window;
     mproof_window_init(&window);
     int64_t since = 0, before = 0, least_checked = 100;
-    for (int64_t now = 0; now < (int64_t)RUN_MS * TICKS_PER_MS; now += BEAT_TICKS) {
+    for (int64_t now = 0; now < (int64_t)RUN_MS * TICKS_PER_MS; now += TICK_TICKS) {
         if (window.stage == STAGE_CLOSED) {
             window.bytes = since += 1 << 20;
             mproof_window_note_charge(&window, since, before);
@@ -88,7 +88,7 @@ static void a_price_is_checked_whenever_its_use_has_grown_by_half(void **state)
         }
         if (before > 1 << 30 && 100 * before / (before + since) < least_checked)
             least_checked = 100 * before / (before + since);
-        mproof_window_beat(&window, now, now, CAPACITY);
+        mproof_window_tick(&window, now, now, CAPACITY);
     }
     assert_in_range(least_checked, 66, 90);
     (void)state;

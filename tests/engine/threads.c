@@ -1,6 +1,7 @@
 /* Threads and processes. */
 #define _GNU_SOURCE
 #include <errno.h>
+#include <fcntl.h>
 #include <omp.h>
 #include <poll.h>
 #include <pthread.h>
@@ -8,8 +9,10 @@
 #include <signal.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
+#include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/select.h>
+#include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -139,6 +142,45 @@ static void old_transfers(void)
             CHECK(write(halfway[way][1], load + 10, LOAD_BYTES - 10) == LOAD_BYTES - 10);
         CHECK(!pthread_join(pool[way], NULL) && !memcmp(received[way], load, LOAD_BYTES));
     }
+}
+
+enum {
+    LONG_CALLS = 4,
+    LONG_BYTES = 8 << 20
+};
+
+static void *make_long_calls(void *argument)
+{
+    static char bytes[LONG_BYTES];
+    long way = (long)argument;
+    int file = way < 2 ? open(way ? "/dev/zero" : "/dev/urandom", O_RDONLY) : memfd_create("", 0);
+    CHECK(file >= 0 && (way < 2 || !ftruncate(file, LONG_BYTES)));
+    waiting++;
+    do
+        CHECK(LONG_BYTES == (way < 2    ? read(file, bytes, LONG_BYTES)
+                             : way == 2 ? getrandom(bytes, LONG_BYTES, 0)
+                                        : sendfile(halfway[0][0], file, &(off_t){0}, LONG_BYTES)));
+    while (!awake);
+    return NULL;
+}
+
+static void start_long_calls(void)
+{
+    CHECK(!socketpair(AF_UNIX, SOCK_STREAM, 0, halfway[0]));
+    for (long way = 0; way < LONG_CALLS; way++)
+        CHECK(!pthread_create(&pool[way], NULL, make_long_calls, (void *)way));
+    while (waiting < LONG_CALLS)
+        usleep(100);
+}
+
+/* Any signal would end these calls early, whether they run or sleep. */
+static void old_long_calls(void)
+{
+    awake = 1;
+    for (long bytes = 0; bytes < LONG_BYTES; bytes += LOAD_BYTES)
+        CHECK(recv(halfway[0][1], load, LOAD_BYTES, MSG_WAITALL) == LOAD_BYTES);
+    for (int way = 0; way < LONG_CALLS; way++)
+        CHECK(!pthread_join(pool[way], NULL));
 }
 
 static long priority_of_this_thread(void)
@@ -309,7 +351,8 @@ static void children(void)
     CHECK(execl("/no/such/program", "", NULL) == -1 && errno == ENOENT);
 }
 
-SCENARIOS({"old_pool", old_pool, start_pool}, {"old_transfers", old_transfers, start_transfers},
-          {"openmp", openmp, warm_up_openmp}, {"address_limit", address_limit, limit_addresses},
+SCENARIOS({"old_long_calls", old_long_calls, start_long_calls}, {"old_pool", old_pool, start_pool},
+          {"old_transfers", old_transfers, start_transfers}, {"openmp", openmp, warm_up_openmp},
+          {"address_limit", address_limit, limit_addresses},
           {"born_during_init", born_during_init, start_chain}, SCENARIO(pool_from_callback),
           SCENARIO(short_lived), SCENARIO(cancellation), SCENARIO(children))

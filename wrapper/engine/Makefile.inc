@@ -2,7 +2,7 @@ if X86_64
 # Decoding is shared with the agent, which finds functions and loops in what the engine recorded.
 noinst_LTLIBRARIES += libdecode.la libengine.la
 libdecode_la_SOURCES = \
-	wrapper/engine/work.h \
+	wrapper/engine/arch.h wrapper/engine/instruction.h wrapper/engine/work.h \
 	wrapper/engine/x86_64/classify.c wrapper/engine/x86_64/classify.h \
 	wrapper/engine/x86_64/decode.c wrapper/engine/x86_64/decode.h
 libdecode_la_LIBADD = $(ZYDIS_LIBS)
@@ -15,35 +15,34 @@ libengine_la_LIBADD = libdecode.la
 libengine_la_SOURCES = \
 	common/code_record.h \
 	wrapper/engine/block_table.c wrapper/engine/block_table.h \
-	wrapper/engine/cache_model.c wrapper/engine/cache_model.h \
 	wrapper/engine/code_account.c wrapper/engine/code_account.h \
-	wrapper/engine/engine.h wrapper/engine/fragment.h \
-	wrapper/engine/ledger.c wrapper/engine/ledger.h \
+	wrapper/engine/code_cache.c wrapper/engine/code_cache.h \
+	wrapper/engine/cpu_timer.c wrapper/engine/cpu_timer.h \
+	wrapper/engine/dispatch.c wrapper/engine/dispatch.h \
+	wrapper/engine/engine.h \
+	wrapper/engine/fragment.h \
+	wrapper/engine/interruption.c wrapper/engine/interruption.h \
 	wrapper/engine/mappings.c wrapper/engine/mappings.h \
-	wrapper/engine/price.c wrapper/engine/price.h \
-	wrapper/engine/roaming.c wrapper/engine/roaming.h \
+	wrapper/engine/periodic.c wrapper/engine/periodic.h \
+	wrapper/engine/plan.c wrapper/engine/plan.h \
+	wrapper/engine/probe.c wrapper/engine/probe.h \
 	wrapper/engine/sampler.c wrapper/engine/sampler.h \
+	wrapper/engine/signals.c wrapper/engine/signals.h \
+	wrapper/engine/source.c \
+	wrapper/engine/syscalls.c wrapper/engine/syscalls.h \
 	wrapper/engine/system.c wrapper/engine/system.h \
-	wrapper/engine/traffic.c wrapper/engine/traffic.h \
-	wrapper/engine/window.c wrapper/engine/window.h \
-	wrapper/engine/x86_64/adopt.c wrapper/engine/x86_64/adopt.h \
-	wrapper/engine/x86_64/beat.c wrapper/engine/x86_64/beat.h \
-	wrapper/engine/x86_64/cache.c wrapper/engine/x86_64/cache.h \
-	wrapper/engine/x86_64/dispatch.c wrapper/engine/x86_64/dispatch.h \
+	wrapper/engine/takeover.c wrapper/engine/takeover.h \
+	wrapper/engine/thread.c wrapper/engine/thread.h \
+	wrapper/engine/thread_counters.c wrapper/engine/thread_counters.h \
+	wrapper/engine/untracked.c wrapper/engine/untracked.h \
 	wrapper/engine/x86_64/emit.c wrapper/engine/x86_64/emit.h \
-	wrapper/engine/x86_64/interruption.c wrapper/engine/x86_64/interruption.h \
-	wrapper/engine/x86_64/lookout.c wrapper/engine/x86_64/lookout.h \
-	wrapper/engine/x86_64/machine.h wrapper/engine/x86_64/switch.S \
-	wrapper/engine/x86_64/observe.c wrapper/engine/x86_64/observe.h \
-	wrapper/engine/x86_64/plan.c wrapper/engine/x86_64/plan.h \
+	wrapper/engine/x86_64/liveness.c \
 	wrapper/engine/x86_64/probes.c wrapper/engine/x86_64/probes.h \
-	wrapper/engine/x86_64/signals.c wrapper/engine/x86_64/signals.h \
-	wrapper/engine/x86_64/source.c \
-	wrapper/engine/x86_64/strangers.c wrapper/engine/x86_64/strangers.h \
+	wrapper/engine/x86_64/registers.c wrapper/engine/x86_64/registers.h \
 	wrapper/engine/x86_64/stubs.c wrapper/engine/x86_64/stubs.h \
-	wrapper/engine/x86_64/syscalls.c wrapper/engine/x86_64/syscalls.h \
-	wrapper/engine/x86_64/thread.c wrapper/engine/x86_64/thread.h \
-	wrapper/engine/x86_64/translate.c wrapper/engine/x86_64/translate.h
+	wrapper/engine/x86_64/switch.S \
+	wrapper/engine/x86_64/translate.c
+include wrapper/engine/traffic/Makefile.inc
 libmproof_la_LIBADD += libengine.la
 else
 libmproof_la_SOURCES += wrapper/engine/absent.c

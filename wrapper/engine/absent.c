@@ -14,9 +14,9 @@ const struct mproof_counter_source mproof_engine_source = {
     .prepare = prepare,
 };
 
-__thread struct mproof_passage *mproof_passage;
+__thread struct mproof_native_call *mproof_native_call;
 
-void mproof_gate_stray(uintptr_t slot)
+void mproof_gate_reached_natively(uintptr_t slot)
 {
     (void)slot;
 }

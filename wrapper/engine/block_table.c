@@ -11,18 +11,38 @@ struct block_slot {
     uint32_t offset; /* in the pool, where the slots come first; so 0 is a free slot */
 };
 
-struct block *mproof_block_find(const struct block_table *table, uintptr_t pc)
+static struct block *block_in(const struct block_table *table, const struct block_slot *slot)
+{
+    return (struct block *)(table->pool->start + slot->offset);
+}
+
+static struct block_slot *find_slot(const struct block_table *table, uintptr_t pc)
 {
     uint32_t hash = mproof_hash_word(pc);
     for (uint32_t i = hash; table->size; i++) {
-        struct block_slot slot = table->slots[i & (table->size - 1)];
-        struct block *block = (struct block *)(table->pool->start + slot.offset);
-        if (!slot.offset)
+        struct block_slot *slot = &table->slots[i & (table->size - 1)];
+        if (!slot->offset)
             break;
-        if (slot.hash == hash && block->pc == pc)
-            return block;
+        if (slot->hash == hash && block_in(table, slot)->pc == pc)
+            return slot;
     }
     return NULL;
+}
+
+struct block *mproof_block_find(const struct block_table *table, uintptr_t pc)
+{
+    const struct block_slot *slot = find_slot(table, pc);
+    return slot ? block_in(table, slot) : NULL;
+}
+
+struct block *mproof_block_replace(struct block_table *table, const struct block *old)
+{
+    struct block *block = mproof_pool_take(table->pool, sizeof(*block));
+    block->pc = old->pc;
+    block->has_lookup_entry = old->has_lookup_entry;
+    block->replaces_another = true;
+    find_slot(table, old->pc)->offset = (char *)block - table->pool->start;
+    return block;
 }
 
 static void insert(struct block_table *table, struct block_slot slot)

@@ -19,4 +19,7 @@ bool mproof_block_table_ensure(struct block_table *table);
 
 struct block *mproof_block_add(struct block_table *table, uintptr_t pc);
 
+/* A block for new code at the same address. The old one stays valid, but is no longer found. */
+struct block *mproof_block_replace(struct block_table *table, const struct block *old);
+
 #endif

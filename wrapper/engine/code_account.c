@@ -151,9 +151,9 @@ void mproof_code_publish(struct fragment *fragment)
     struct exit *end = fragment->exits + fragment->exit_count;
     int64_t all_bytes = 0;
     for (const struct exit *exit = fragment->exits; exit < end; exit++)
-        all_bytes += (exit->folded - exit->published) * exit->work.bytes;
+        all_bytes += (exit->flushed - exit->published) * exit->work.bytes;
     for (struct exit *exit = fragment->exits; exit < end; exit++) {
-        int64_t runs = exit->folded - exit->published, bytes = runs * exit->work.bytes;
+        int64_t runs = exit->flushed - exit->published, bytes = runs * exit->work.bytes;
         if (!runs)
             continue;
         int64_t traffic[TRAFFIC_KINDS] = {0};

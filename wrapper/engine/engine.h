@@ -3,7 +3,7 @@
 #define MPROOF_ENGINE_H
 
 #include "common/record.h"
-#include "wrapper/engine/cache_model.h"
+#include "wrapper/engine/traffic/cache_model.h"
 #include "wrapper/node/link.h"
 
 enum model_use {

@@ -9,12 +9,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "wrapper/engine/traffic.h"
+#include "wrapper/engine/traffic/traffic.h"
 #include "wrapper/engine/work.h"
 
 enum {
     TRACE_INSTRUCTIONS = 384,
     TRACE_BLOCKS = 48,
+    MOST_EXITS = TRACE_BLOCKS + 3,
 };
 
 enum block_kind {
@@ -36,35 +37,36 @@ struct block {
     uint16_t length, instructions;
     uint8_t kind, flow, owner;
     uint8_t target_lead; /* by how much the usual target has been seen more than others */
-    bool is_mutable : 1, flags_dead : 1, has_doorway : 1, begins_path : 1, is_heavy : 1, spins : 1,
-        through_slot : 1;
+    bool is_mutable : 1, flags_dead : 1, has_lookup_entry : 1, begins_path : 1, is_heavy : 1,
+        spins : 1, through_slot : 1, replaces_another : 1;
 };
 
 enum exit_kind {
     EXIT_DIRECT,
     EXIT_INDIRECT,
-    EXIT_DOORWAY,  /* from the table of indirect targets; like the rest below, it counts nothing */
-    EXIT_REDIRECT, /* from a trace to its watched twin */
+    EXIT_LOOKUP,   /* from the table of indirect targets; like the rest below, it counts nothing */
+    EXIT_REDIRECT, /* from a trace to its instrumented copy */
     EXIT_STALE,    /* the code is no longer what was copied */
 };
 
-/* What a fold needs comes first. */
+/* What a flush needs comes first. */
 struct exit {
-    /* Its counter runs down, and calls the engine at 0. It has run `granted` - counter times. */
-    int64_t granted, folded;
+    /* Its countdown has been loaded with `loaded` in all, so it has run `loaded` - counter times.
+     */
+    int64_t loaded, flushed;
     struct trace *trace; /* its fragment's */
     struct work work;    /* from the fragment's entry to here */
-    uint8_t patience;    /* folds for which it stays on the ledger's list without running */
-    bool is_active : 1;  /* it is on that list */
-    bool is_watched : 1, is_changed : 1; /* as its fragment is */
-    bool departs : 1;                    /* it does not lead back to its fragment's start */
-    bool taken : 1;                      /* the last block that it has passed through branched */
+    uint8_t patience;   /* flushes for which it stays on the list of active exits without running */
+    bool is_active : 1; /* it is on that list */
+    bool is_instrumented : 1, is_changed : 1; /* as its fragment is */
+    bool departs : 1;                         /* it does not lead back to its fragment's start */
+    bool taken : 1; /* the last block that it has passed through branched */
     bool counts : 1, clobbers_flags : 1, is_linked : 1;
     uint8_t kind;
     uint8_t blocks; /* how many of the fragment's it has passed through */
 
     uint32_t place;         /* on the list */
-    int32_t runs_to_sample; /* after its grant has run out, until the time is next sampled */
+    int32_t runs_to_sample; /* after its countdown has ended, until the time is next sampled */
     uint32_t slot, link;    /* offsets in the code: where it begins, and its jump's displacement */
     struct fragment *fragment;
     uintptr_t target;
@@ -89,7 +91,7 @@ struct fragment {
     struct fragment *next_changed; /* since the code record was last brought up to date */
     uint16_t position_count;
     uint8_t block_count, exit_count;
-    bool is_watched, is_changed;
+    bool is_instrumented, is_changed;
 };
 
 /* The block of the fragment's instruction with this number. */
@@ -102,13 +104,14 @@ static inline const struct block *mproof_fragment_block_of(const struct fragment
     return fragment->blocks[i];
 }
 
-/* A hot path has a plain copy, and a twin that also reports addresses to the cache model. */
+/* A hot path has a plain copy, and an instrumented copy that also reports addresses to the cache
+ * model. */
 struct trace {
-    struct fragment *plain, *watched;
+    struct fragment *plain, *instrumented;
     struct exit *redirect;
     struct trace *next;
     bool loops;
-    bool is_modelled; /* it has run enough to be worth a twin */
+    bool is_modelled; /* it has run enough to be worth an instrumented copy */
     struct trace_traffic traffic;
 };
 

@@ -16,49 +16,50 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* How a thread of the engine stands towards the gates. A slot holds a gate's return address. */
-struct mproof_passage {
+/* The state of a thread's native call. A slot is the stack word with a gate's return address. */
+struct mproof_native_call {
     uintptr_t arriving; /* the slot of the gate that the engine has just jumped to, or 0 */
     uintptr_t slot;     /* of the outermost gate that is running, or MPROOF_NO_GATE */
     void *resume;       /* where that gate has to return to instead */
     void *return_address;
     uint64_t arrivals;
-    bool strayed; /* a gate was reached natively, and the outermost has not returned since */
+    bool has_nested; /* a gate was reached natively, and the outermost has not returned since */
 };
 #define MPROOF_NO_GATE UINTPTR_MAX
 
 /* NULL in threads that the engine does not run. */
-extern __thread struct mproof_passage *mproof_passage __attribute__((tls_model("initial-exec")));
+extern __thread struct mproof_native_call *mproof_native_call
+    __attribute__((tls_model("initial-exec")));
 
 /* A gate was reached natively: from inside another, or because the engine has lost the thread. */
-void mproof_gate_stray(uintptr_t slot);
+void mproof_gate_reached_natively(uintptr_t slot);
 
 __attribute__((always_inline)) static inline void **mproof_gate_enter(void **slot)
 {
-    struct mproof_passage *passage = mproof_passage;
-    if (!passage)
+    struct mproof_native_call *native_call = mproof_native_call;
+    if (!native_call)
         return slot;
-    if (__builtin_expect(passage->arriving == (uintptr_t)slot, 1)) {
-        passage->arrivals++;
+    if (__builtin_expect(native_call->arriving == (uintptr_t)slot, 1)) {
+        native_call->arrivals++;
         atomic_signal_fence(memory_order_seq_cst);
-        passage->slot = (uintptr_t)slot;
+        native_call->slot = (uintptr_t)slot;
         atomic_signal_fence(memory_order_seq_cst);
-        passage->arriving = 0;
+        native_call->arriving = 0;
     } else {
-        mproof_gate_stray((uintptr_t)slot);
+        mproof_gate_reached_natively((uintptr_t)slot);
     }
     return slot;
 }
 
 __attribute__((always_inline)) static inline void mproof_gate_leave(void **const *frame)
 {
-    struct mproof_passage *passage = mproof_passage;
+    struct mproof_native_call *native_call = mproof_native_call;
     void *volatile *slot = *frame;
-    if (!passage || (uintptr_t)slot < passage->slot)
+    if (!native_call || (uintptr_t)slot < native_call->slot)
         return;
-    passage->strayed = false;
-    passage->return_address = *slot;
-    *slot = passage->resume;
+    native_call->has_nested = false;
+    native_call->return_address = *slot;
+    *slot = native_call->resume;
 }
 
 #define MPROOF_GATE __attribute__((section("mproof_gates"), visibility("default"), noinline))

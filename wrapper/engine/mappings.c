@@ -45,9 +45,15 @@ static struct code_mapping *look_up(uintptr_t pc)
 {
     /* The newest come first: a mapping may have grown over an older entry. */
     for (int i = known_count - 1; i >= 0; i--)
-        if (pc >= known[i].start && pc < known[i].end)
+        if (pc >= known[i].start && pc < known[i].end && known[i].is_executable)
             return &known[i];
     return NULL;
+}
+
+static void protect(struct code_mapping *mapping, int protection)
+{
+    mapping->is_executable = protection & PROT_READ && protection & PROT_EXEC;
+    mapping->is_mutable = protection & PROT_WRITE || mapping->is_shared;
 }
 
 static bool remember(const struct mproof_map_entry *line, void *wanted_pc)
@@ -62,12 +68,12 @@ static bool remember(const struct mproof_map_entry *line, void *wanted_pc)
         known_count = 0;
         overflowed = true;
     }
-    known[known_count++] = (struct code_mapping){
-        .start = line->start,
-        .end = line->end,
-        .owner = owner_of(basename(line->path)),
-        .is_mutable = line->protection & PROT_WRITE || line->is_shared,
-    };
+    struct code_mapping *mapping = &known[known_count++];
+    *mapping = (struct code_mapping){.start = line->start,
+                                     .end = line->end,
+                                     .owner = owner_of(basename(line->path)),
+                                     .is_shared = line->is_shared};
+    protect(mapping, line->protection);
     /* A new library lies below the older ones, so stopping here saves reading most of the map. */
     return wanted;
 }
@@ -88,28 +94,40 @@ bool mproof_mappings_find_code(uintptr_t pc, struct code_mapping *out)
     return mapping != NULL;
 }
 
-bool mproof_mappings_forget(uintptr_t start, uintptr_t end)
+/* Moves the part of a mapping from `at` on to an entry of its own. */
+static void split(struct code_mapping *mapping, uintptr_t at)
+{
+    if (at <= mapping->start || at >= mapping->end)
+        return;
+    if (known_count < REMEMBERED) {
+        known[known_count] = *mapping;
+        known[known_count++].start = at;
+    } else {
+        overflowed = true;
+    }
+    mapping->end = at;
+}
+
+bool mproof_mappings_change(uintptr_t start, uintptr_t end, int protection)
 {
     mproof_lock_take(&lock);
-    bool used = overflowed;
-    for (int i = 0, count = known_count; i < count; i++) {
-        struct code_mapping *mapping = &known[i];
-        if (mapping->end <= start || mapping->start >= end)
-            continue;
-        used |= mapping->used;
-        if (mapping->end > end && known_count < REMEMBERED) {
-            known[known_count] = *mapping;
-            known[known_count++].start = end;
-        } else if (mapping->end > end) {
-            overflowed = true;
-        }
-        mapping->end = MPROOF_MAX(start, mapping->start);
-    }
+    bool used = false;
     int kept = 0;
-    for (int i = 0; i < known_count; i++)
-        if (known[i].start < known[i].end)
-            known[kept++] = known[i];
+    for (int i = 0; i < known_count; i++) {
+        struct code_mapping *mapping = &known[i];
+        split(mapping, start);
+        split(mapping, end);
+        if (mapping->start >= start && mapping->end <= end) {
+            used |= mapping->used;
+            if (protection == UNMAPPED)
+                continue;
+            mapping->used = false;
+            protect(mapping, protection);
+        }
+        known[kept++] = *mapping;
+    }
     known_count = kept;
+    used |= overflowed;
     mproof_lock_release(&lock);
     return used;
 }

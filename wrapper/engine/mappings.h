@@ -15,14 +15,23 @@ struct code_mapping {
     uintptr_t start, end;
     uint8_t owner;
     bool is_mutable; /* it can change with no system call to tell us */
-    bool used;
+    bool is_shared, is_executable;
+    bool used; /* code has been copied from it */
 };
 
 /* False where `pc` is not in readable, executable memory. It calls the C library. */
 bool mproof_mappings_find_code(uintptr_t pc, struct code_mapping *out);
 
-/* The range has been unmapped or changed. True if code from it may have been translated. */
-bool mproof_mappings_forget(uintptr_t start, uintptr_t end);
+enum {
+    UNMAPPED = -1
+};
+
+/*
+ * The range has this protection now, or is UNMAPPED. True if code from it may have been translated.
+ * What was code stays known, so that a JIT compiler's changes of protection cost no look at the
+ * map.
+ */
+bool mproof_mappings_change(uintptr_t start, uintptr_t end, int protection);
 
 /* The bounds of the mapping that holds `address`, read afresh. It calls the C library. */
 bool mproof_mappings_find(uintptr_t address, uintptr_t *start, uintptr_t *end);

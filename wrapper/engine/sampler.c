@@ -1,4 +1,4 @@
-/* The task-clock ring. */
+/* Opens a software event of perf, and reads its ring buffer. */
 #include "wrapper/engine/sampler.h"
 
 #include <sys/mman.h>

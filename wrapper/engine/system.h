@@ -20,7 +20,7 @@ enum {
     PAGE_BYTES = 4096
 };
 
-/* Returns the negated errno on failure. Each processor's folder provides it. */
+/* Returns the negated errno on failure. Each processor's flusher provides it. */
 long mproof_syscall6(long number, long a, long b, long c, long d, long e, long f);
 
 #define MPROOF_SYSCALL_PADDED(number, a, b, c, d, e, f, ...) \

@@ -6,11 +6,17 @@
 
 #include "common/metrics.h"
 
-/* The classes are the metrics from MPROOF_FLOPS_DP_SCALAR to MPROOF_FLOPS_X87, in that order. */
+/* FLOPs are kept by class: one for each precision and width, and then these two. */
 enum {
-    FLOP_CLASSES = MPROOF_FLOPS_X87 - MPROOF_FLOPS_DP_SCALAR + 1,
-    WIDTHS = MPROOF_FLOPS_SP_SCALAR - MPROOF_FLOPS_DP_SCALAR,
+    CLASS_HALF = MPROOF_PRECISIONS * MPROOF_WIDTHS,
+    CLASS_X87,
+    FLOP_CLASSES,
 };
+
+static inline int mproof_flop_class(enum mproof_precision precision, int width)
+{
+    return (int)precision * MPROOF_WIDTHS + width;
+}
 
 enum {
     BLOCK_INSTRUCTIONS = 128 /* at most; longer runs of code are cut */
@@ -45,6 +51,11 @@ static inline void mproof_work_add(struct work *sum, const struct work *more)
         sum->flops[__builtin_ctz(rest)] += more->flops[__builtin_ctz(rest)];
 }
 
+/* The metrics that follow from the instructions alone. */
+#define WORK_METRICS                                             \
+    (MPROOF_METRIC_BIT(MPROOF_FLOPS) | MPROOF_FLOP_MIX_METRICS | \
+     MPROOF_METRIC_BIT(MPROOF_L1_BYTES) | MPROOF_METRIC_BIT(MPROOF_INSTRUCTIONS))
+
 /* Adds `times` runs of the work to counts indexed by metric. */
 static inline void mproof_work_count(const struct work *work, int64_t times, int64_t *counts)
 {
@@ -55,9 +66,12 @@ static inline void mproof_work_count(const struct work *work, int64_t times, int
         int class = __builtin_ctz(rest);
         int64_t flops = times * work->flops[class];
         counts[MPROOF_FLOPS] += flops;
-        counts[MPROOF_FLOPS_DP_SCALAR + class] += flops;
-        if (class < 2 * WIDTHS)
-            counts[class < WIDTHS ? MPROOF_FLOPS_DP : MPROOF_FLOPS_SP] += flops;
+        if (class < CLASS_HALF) {
+            counts[mproof_flops_of_precision(class / MPROOF_WIDTHS)] += flops;
+            counts[mproof_flops_of_width(class / MPROOF_WIDTHS, class % MPROOF_WIDTHS)] += flops;
+        } else {
+            counts[class == CLASS_HALF ? MPROOF_FLOPS_HALF : MPROOF_FLOPS_X87] += flops;
+        }
     }
     counts[MPROOF_FLOPS_FMA] += times * work->fused_flops;
 }

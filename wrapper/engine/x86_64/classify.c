@@ -92,11 +92,10 @@ static int flop_class(ZydisMnemonic mnemonic, struct arithmetic arithmetic, int 
 {
     int width = arithmetic.packed ? __builtin_ctz(vector_bits / 64) : 0;
     if (arithmetic.element_bits == 80)
-        return MPROOF_FLOPS_X87;
+        return CLASS_X87;
     if (arithmetic.element_bits == 16 || mnemonic == ZYDIS_MNEMONIC_VDPBF16PS)
-        return MPROOF_FLOPS_HALF;
-    return (arithmetic.element_bits == 64 ? MPROOF_FLOPS_DP_SCALAR : MPROOF_FLOPS_SP_SCALAR) +
-           width;
+        return CLASS_HALF;
+    return mproof_flop_class(arithmetic.element_bits == 64 ? MPROOF_DOUBLE : MPROOF_SINGLE, width);
 }
 
 void mproof_classify(const ZydisDecodedInstruction *decoded, struct instruction *out)
@@ -118,7 +117,7 @@ void mproof_classify(const ZydisDecodedInstruction *decoded, struct instruction 
         flops_per_lane *= 2;
     }
 
-    int class = flop_class(decoded->mnemonic, arithmetic, vector_bits) - MPROOF_FLOPS_DP_SCALAR;
+    int class = flop_class(decoded->mnemonic, arithmetic, vector_bits);
     out->work.classes = 1 << class;
     out->work.flops[class] = lanes * flops_per_lane;
     out->work.fused_flops = arithmetic.fused ? lanes * flops_per_lane : 0;

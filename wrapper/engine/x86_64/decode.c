@@ -1,5 +1,5 @@
 /* Reduces what Zydis says about an instruction to a struct instruction. */
-#include "wrapper/engine/x86_64/decode.h"
+#include "wrapper/engine/arch.h"
 
 #include <string.h>
 

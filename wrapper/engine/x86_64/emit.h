@@ -5,7 +5,7 @@
 #ifndef MPROOF_EMIT_H
 #define MPROOF_EMIT_H
 
-#include "wrapper/engine/x86_64/thread.h"
+#include "wrapper/engine/thread.h"
 
 /* Opcodes that take a ModRM byte. WIDE selects 64-bit operands. */
 enum {

@@ -1,138 +1,21 @@
-/* Emits probes. */
+/* A probe hashes its address in line, and calls the engine only for a sampled cache line. */
 #include "wrapper/engine/x86_64/probes.h"
 
-#include <stdlib.h>
-
-#include "wrapper/engine/mappings.h"
-
-enum {
-    NOT_PROBED = -1,
-    NEIGHBOURHOOD = 48, /* steps in which accesses to one line are looked for */
-    HOISTING = 12,      /* steps by which a probe may move up to where the flags are dead */
-};
-
-static uint16_t address_regs(const struct access *access)
-{
-    struct address address = access->address;
-    if (access->kind != ACCESS_PLAIN)
-        address.index = NO_REG;
-    return mproof_address_regs(address);
-}
-
-static bool same_array(const struct access *a, const struct access *b)
-{
-    return a->kind == ACCESS_PLAIN && b->kind == ACCESS_PLAIN &&
-           a->address.base == b->address.base && a->address.index == b->address.index &&
-           a->address.scale_shift == b->address.scale_shift;
-}
-
-static bool is_counted(const struct plan *plan, int step)
-{
-    return plan->blocks[plan->steps[step].block]->owner == OWNER_APPLICATION;
-}
-
-/* Whether accesses that follow for sure cover this one, given a probed one `behind` bytes back. */
-static bool is_covered_ahead(const struct plan *plan, int index, int64_t behind)
-{
-    const struct access *access = &plan->steps[index].instruction.access;
-    for (int i = index + 1; i < MPROOF_MIN(plan->step_count, index + NEIGHBOURHOOD); i++) {
-        const struct instruction *before = &plan->steps[i - 1].instruction;
-        if (before->regs_written & address_regs(access) || before->flow > FLOW_CALL)
-            break;
-        const struct access *later = &plan->steps[i].instruction.access;
-        if (!same_array(access, later))
-            continue;
-        int64_t ahead = (int64_t)later->address.displacement - access->address.displacement;
-        if (!ahead && later->stores && !access->stores)
-            return true;
-        if (later->stores >= access->stores && ahead * behind > 0 &&
-            llabs(ahead + behind) <= LINE_BYTES)
-            return true;
-    }
-    return false;
-}
-
-/* An access between two others that are at most a line apart touches no line that they do not. */
-static bool needs_probe(const struct probing *probing, int index)
-{
-    const struct plan *plan = probing->plan;
-    const struct access *access = &plan->steps[index].instruction.access;
-    int64_t nearest = 0;
-    for (int i = index - 1; i >= MPROOF_MAX(0, index - NEIGHBOURHOOD); i--) {
-        const struct instruction *earlier = &plan->steps[i].instruction;
-        if (earlier->regs_written & address_regs(access))
-            break;
-        if (probing->probe_before[i] == NOT_PROBED || !same_array(access, &earlier->access) ||
-            earlier->access.stores < access->stores)
-            continue;
-        int64_t behind =
-            (int64_t)access->address.displacement - earlier->access.address.displacement;
-        if (!behind)
-            return false;
-        if (llabs(behind) < (nearest ? llabs(nearest) : LINE_BYTES))
-            nearest = behind;
-    }
-    return !is_covered_ahead(plan, index, nearest);
-}
-
-static int place_for_probe(const struct plan *plan, int index)
-{
-    const struct access *access = &plan->steps[index].instruction.access;
-    for (int i = index; access->kind == ACCESS_PLAIN; i--) {
-        if (!plan->steps[i].live_flags)
-            return i;
-        if (!i || i == index - HOISTING || plan->steps[i - 1].ends_block ||
-            plan->steps[i - 1].instruction.regs_written & address_regs(access))
-            break;
-    }
-    return index;
-}
-
-void mproof_probes_plan(struct probing *probing, const struct plan *plan, struct fragment *fragment,
-                        bool watched)
+void mproof_probes_begin(struct probing *probing, const struct plan *plan,
+                         struct fragment *fragment)
 {
     probing->plan = plan;
     probing->fragment = fragment;
     probing->report_count = 0;
-    int probes = 0;
-    for (int i = 0; i < plan->step_count; i++) {
-        const struct access *access = &plan->steps[i].instruction.access;
-        int lanes = access->kind == ACCESS_GATHER ? access->lanes : 1;
+    for (int i = 0; i < plan->step_count; i++)
         probing->mask_counted[i] = false;
-        probing->probe_before[i] = NOT_PROBED;
-        if (watched && is_counted(plan, i) && probes + lanes <= MOST_PROBES &&
-            (access->kind == ACCESS_GATHER ||
-             (access->kind == ACCESS_PLAIN && needs_probe(probing, i)))) {
-            probing->probe_before[i] = (int16_t)place_for_probe(plan, i);
-            probes += lanes;
-        }
-    }
-    if (watched)
-        fragment->trace->traffic.probes_per_1024 = probes * 1024 / MPROOF_MAX(plan->step_count, 1);
-}
-
-static uint16_t span_of(const struct plan *plan, const struct instruction *at)
-{
-    int bytes = 0, copies = 0;
-    for (int i = 0; i < plan->step_count; i++) {
-        const struct instruction *other = &plan->steps[i].instruction;
-        copies += other->pc == at->pc;
-        if (same_array(&at->access, &other->access) && other->access.stores == at->access.stores)
-            bytes += other->access.bytes;
-    }
-    return MPROOF_MAX(bytes / MPROOF_MAX(copies, 1), at->access.bytes);
+    if (fragment->is_instrumented)
+        mproof_probes_choose(plan, fragment, probing->probe_before);
 }
 
 static struct probe *new_probe(const struct probing *probing, struct thread *thread, int index)
 {
-    const struct step *step = &probing->plan->steps[index];
-    struct probe *probe = mproof_pool_take(&thread->data, sizeof(*probe));
-    probe->fragment = probing->fragment;
-    probe->access = step->instruction.access;
-    probe->row = probing->plan->blocks[step->block]->row;
-    probe->pc = step->instruction.pc;
-    probe->span = span_of(probing->plan, &step->instruction);
-    probe->first = probe;
+    struct probe *probe = mproof_probe_new(thread, probing->plan, probing->fragment, index);
     for (int i = probing->report_count - 1; i >= 0; i--)
         if (probing->reports[i].probe->pc == probe->pc)
             probe->first = probing->reports[i].probe;
@@ -150,7 +33,8 @@ static void emit_operand_address(struct emitter *out, const struct access *acces
 {
     struct address address = access->address;
     if (access->kind == ACCESS_GATHER) {
-        const char *index = (const char *)out->thread->lanes + (size_t)lane * access->index_bytes;
+        const char *index =
+            (const char *)out->thread->machine.gather_indices + (size_t)lane * access->index_bytes;
         mproof_emit_near(out, WIDE | (access->index_bytes == 4 ? OP_MOVSXD : OP_LOAD), reg, index,
                          0);
         address.index = (int8_t)reg;
@@ -166,7 +50,7 @@ static void emit_store_indices(struct emitter *out, const struct access *access)
         EMIT(out, 0x62, not_bit_3 | not_bit_4 | 0x61, 0x7c, bytes == 64 ? 0x48 : 0x28);
     else
         EMIT(out, 0xc5, not_bit_3 | 0x7c);
-    mproof_emit_near(out, 0x11, vector & 7, out->thread->lanes, 0); /* vmovups */
+    mproof_emit_near(out, 0x11, vector & 7, out->thread->machine.gather_indices, 0); /* vmovups */
 }
 
 static void emit_address_probe(struct probing *probing, struct emitter *out, int index, int reg)
@@ -191,10 +75,10 @@ static void emit_address_probe(struct probing *probing, struct emitter *out, int
 static void emit_address_probes(struct probing *probing, struct emitter *out, int here)
 {
     const struct plan *plan = probing->plan;
-    for (int i = here; i <= here + HOISTING && i < plan->step_count; i++) {
+    for (int i = here; i <= here + PROBE_HOISTING && i < plan->step_count; i++) {
         if (probing->probe_before[i] != here)
             continue;
-        uint16_t usable = LENDABLE_REGS & ~address_regs(&plan->steps[i].instruction.access);
+        uint16_t usable = LENDABLE_REGS & ~mproof_access_regs(&plan->steps[i].instruction.access);
         struct loan loan = mproof_emit_borrow(out, usable, plan->steps[here].live_regs,
                                               plan->steps[here].live_flags);
         emit_address_probe(probing, out, i, loan.reg);
@@ -237,9 +121,9 @@ static void emit_mask_count(struct probing *probing, struct emitter *out, int in
 void mproof_probes_emit_before(struct probing *probing, struct emitter *out, int step)
 {
     const struct instruction *at = &probing->plan->steps[step].instruction;
-    if (!is_counted(probing->plan, step))
+    if (!mproof_step_is_counted(probing->plan, step))
         return;
-    if (probing->fragment->is_watched)
+    if (probing->fragment->is_instrumented)
         emit_address_probes(probing, out, step);
     if (at->mask && !probing->mask_counted[step])
         emit_mask_count(probing, out, step);
@@ -250,7 +134,7 @@ void mproof_probes_emit_before(struct probing *probing, struct emitter *out, int
 void mproof_probes_emit_after(struct probing *probing, struct emitter *out, int step)
 {
     if (probing->plan->steps[step].instruction.access.kind != ACCESS_STRING ||
-        !is_counted(probing->plan, step))
+        !mproof_step_is_counted(probing->plan, step))
         return;
     struct probe *probe = new_probe(probing, out->thread, step);
     emit_report(out, probe);

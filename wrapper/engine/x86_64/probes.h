@@ -1,31 +1,12 @@
 /*
- * Code for what is known only at run time: the addresses that a watched fragment touches, the
+ * Code for what is known only at run time: the addresses that an instrumented fragment touches, the
  * length of string instructions, and how many lanes a mask turns off.
  */
 #ifndef MPROOF_PROBES_H
 #define MPROOF_PROBES_H
 
+#include "wrapper/engine/probe.h"
 #include "wrapper/engine/x86_64/emit.h"
-#include "wrapper/engine/x86_64/plan.h"
-
-enum {
-    MOST_PROBES = 320 /* in a fragment, which bounds its size */
-};
-
-struct probe {
-    struct fragment *fragment;
-    uint8_t *back;
-    struct access access;
-    uint32_t row; /* of its block in the code record */
-
-    /* The copies of one instruction share the first one's memory of its addresses. */
-    struct probe *first;
-    uintptr_t pc, last_address;
-    intptr_t last_stride;
-    uint32_t burst;
-    uint16_t span;     /* bytes of the same array that one iteration touches */
-    uint8_t sightings; /* in this burst */
-};
 
 struct probing {
     const struct plan *plan;
@@ -41,8 +22,8 @@ struct probing {
     int report_count;
 };
 
-void mproof_probes_plan(struct probing *probing, const struct plan *plan, struct fragment *fragment,
-                        bool watched);
+void mproof_probes_begin(struct probing *probing, const struct plan *plan,
+                         struct fragment *fragment);
 void mproof_probes_emit_before(struct probing *probing, struct emitter *out, int step);
 void mproof_probes_emit_after(struct probing *probing, struct emitter *out, int step);
 

@@ -1,4 +1,4 @@
-/* Exits, doorways, gates and the shared stubs. None of them changes a flag that is live. */
+/* Exits, lookup entries, gates and the shared stubs. None of them changes a flag that is live. */
 #include "wrapper/engine/x86_64/stubs.h"
 
 enum {
@@ -18,7 +18,7 @@ static uint32_t code_offset(const struct thread *thread, const uint8_t *code)
 
 static int32_t exit_number(const struct thread *thread, const struct exit *exit)
 {
-    return (int32_t)(exit - thread->ledger.exits);
+    return (int32_t)(exit - thread->counters.exits);
 }
 
 static void emit_unspill_both(struct emitter *out)
@@ -27,13 +27,14 @@ static void emit_unspill_both(struct emitter *out)
     mproof_emit_unspill(out, 1, RCX);
 }
 
-/* With the target in rax, and rax and rcx spilled, goes to the first doorway for its low bits. */
+/* With the target in rax, and rax and rcx spilled, goes to the first lookup entry for its low bits.
+ */
 static void emit_lookup(struct emitter *out)
 {
     struct thread *thread = out->thread;
     mproof_emit_reg(out, OP_MOVZX16, RAX, RAX);
-    mproof_emit_near(out, WIDE | OP_LEA, RCX, thread->stubs.no_doorway, 0);
-    int32_t table = (int32_t)((uint8_t *)thread->doorways - thread->stubs.no_doorway);
+    mproof_emit_near(out, WIDE | OP_LEA, RCX, thread->stubs.lookup_miss, 0);
+    int32_t table = (int32_t)((uint8_t *)thread->lookup_table - thread->stubs.lookup_miss);
     mproof_emit_address(out, OP_LOAD, RAX, (struct address){table, RCX, RAX, 2, false});
     mproof_emit_address(out, WIDE | OP_LEA, RAX, (struct address){0, RCX, RAX, 0, false});
     mproof_emit_reg(out, OP_GROUP, GROUP_JMP, RAX);
@@ -47,30 +48,30 @@ static void emit_take_target(struct emitter *out)
 
 static void emit_gate_return(struct emitter *out)
 {
-    struct mproof_passage *passage = &out->thread->passage;
+    struct mproof_native_call *native_call = &out->thread->native_call;
     mproof_emit_spill(out, 0, RAX);
-    mproof_emit_near(out, WIDE | OP_LOAD, RAX, &passage->return_address, 0);
-    mproof_emit_near(out, WIDE | OP_STORE_IMM32, 0, &passage->slot, 4);
+    mproof_emit_near(out, WIDE | OP_LOAD, RAX, &native_call->return_address, 0);
+    mproof_emit_near(out, WIDE | OP_STORE_IMM32, 0, &native_call->slot, 4);
     mproof_emit_32(out, (uint32_t)MPROOF_NO_GATE);
     emit_take_target(out);
     emit_lookup(out);
 }
 
-void mproof_stubs_emit(struct thread *thread)
+void mproof_emit_stubs(struct thread *thread)
 {
     struct stubs *stubs = &thread->stubs;
     struct machine *machine = &thread->machine;
     struct emitter out = mproof_emit_begin(thread);
 
     stubs->enter = out.at;
-    thread->switch_in = mproof_switch_in;
+    machine->switch_in = mproof_switch_in;
     mproof_emit_near(&out, WIDE | OP_STORE, RAX, &machine->regs[RAX], 0);
     mproof_emit_near(&out, WIDE | OP_LEA, RAX, machine, 0);
-    mproof_emit_near(&out, OP_GROUP, GROUP_JMP, &thread->switch_in, 0);
+    mproof_emit_near(&out, OP_GROUP, GROUP_JMP, &machine->switch_in, 0);
 
-    stubs->no_doorway = out.at;
+    stubs->lookup_miss = out.at;
     emit_unspill_both(&out);
-    mproof_emit_call_engine(&out, REASON_NO_DOORWAY);
+    mproof_emit_call_engine(&out, REASON_LOOKUP_MISS);
 
     stubs->resume = out.at;
     mproof_emit_call_engine(&out, REASON_RESUME);
@@ -87,22 +88,11 @@ void mproof_stubs_emit(struct thread *thread)
     mproof_emit_near(&out, OP_GROUP, GROUP_JMP, &machine->resume, 0);
 
     stubs->syscall = out.at;
-    thread->switch_syscall = mproof_switch_syscall;
+    machine->switch_syscall = mproof_switch_syscall;
     mproof_emit_near(&out, WIDE | OP_LEA, RBX, machine, 0);
-    mproof_emit_near(&out, OP_GROUP, GROUP_JMP, &thread->switch_syscall, 0);
+    mproof_emit_near(&out, OP_GROUP, GROUP_JMP, &machine->switch_syscall, 0);
     stubs->end = out.at;
     thread->code.used = PAGE_BYTES;
-}
-
-struct exit *mproof_exit_new(struct thread *thread, enum exit_kind kind, uintptr_t target)
-{
-    struct exit *exit = mproof_pool_take(&thread->exits, sizeof(*exit));
-    thread->counters.used += sizeof(int32_t);
-    thread->active.used += sizeof(struct active_exit);
-    exit->kind = kind;
-    exit->target = target;
-    mproof_ledger_open(&thread->ledger, exit);
-    return exit;
 }
 
 /* Another thread may patch the displacement, which is atomic only within one cache line. */
@@ -122,7 +112,7 @@ static void emit_link(struct emitter *out, struct exit *exit)
 /* Takes rcx. Returns the jump that is taken when the counter reaches 0. */
 static uint8_t *emit_count_without_flags(struct emitter *out, struct exit *exit)
 {
-    int32_t *counter = mproof_ledger_counter(&out->thread->ledger, exit);
+    int32_t *counter = mproof_exit_counter(&out->thread->counters, exit);
     mproof_emit_near(out, OP_LOAD, RCX, counter, 0);
     mproof_emit_address(out, OP_LEA, RCX, mproof_based(RCX, -1));
     mproof_emit_near(out, OP_STORE, RCX, counter, 0);
@@ -178,7 +168,7 @@ static void start_counting(struct thread *thread, struct exit *exit, bool flags_
 {
     struct emitter slot = {.thread = thread, .at = code_at(thread, exit->slot)};
     if (flags_dead) {
-        mproof_emit_near(&slot, OP_GROUP, GROUP_DEC, mproof_ledger_counter(&thread->ledger, exit),
+        mproof_emit_near(&slot, OP_GROUP, GROUP_DEC, mproof_exit_counter(&thread->counters, exit),
                          0);
         exit->link = code_offset(thread, mproof_emit_jump(&slot, IF_NOT_ZERO, NULL));
         exit->counts = exit->clobbers_flags = true;
@@ -190,7 +180,7 @@ static void start_counting(struct thread *thread, struct exit *exit, bool flags_
     mproof_emit_end(&out);
 }
 
-void mproof_exit_link(struct thread *thread, struct exit *exit, struct block *block)
+void mproof_patch_exit(struct thread *thread, struct exit *exit, const struct block *block)
 {
     if (exit->kind == EXIT_DIRECT &&
         (!exit->counts || (exit->clobbers_flags && !block->flags_dead)))
@@ -201,49 +191,46 @@ void mproof_exit_link(struct thread *thread, struct exit *exit, struct block *bl
     bool loops = from && from->trace && from->trace == to->trace;
     uint8_t *entry = loops ? from->entry + JUMP_BYTES : to->entry;
     mproof_patch_jump(code_at(thread, exit->link), entry);
-    exit->is_linked = true;
-    exit->next_incoming = block->incoming;
-    block->incoming = exit;
 }
 
 uint8_t *mproof_exit_destination(const struct thread *thread, const struct exit *exit)
 {
     int32_t displacement;
     __builtin_memcpy(&displacement, code_at(thread, exit->link), sizeof(displacement));
-    return code_at(thread, exit->link + sizeof(displacement)) + displacement;
+    uint8_t *destination = code_at(thread, exit->link + sizeof(displacement)) + displacement;
+    return destination != exit->fragment->entry + JUMP_BYTES ? destination : NULL;
 }
 
-void mproof_exit_unlink(struct thread *thread, struct exit *exit)
+void mproof_unpatch_exit(struct thread *thread, const struct exit *exit)
 {
     mproof_patch_jump(code_at(thread, exit->link), code_at(thread, exit->link + 4));
-    exit->is_linked = false;
 }
 
-struct exit *mproof_doorway_emit(struct emitter *out, struct block *block)
+struct exit *mproof_emit_lookup_entry(struct thread *thread, uintptr_t pc)
 {
-    struct thread *thread = out->thread;
-    int32_t *slot = &thread->doorways[block->pc % DOORWAY_SLOTS];
-    uint8_t *next_doorway = thread->stubs.no_doorway + *slot;
-    *slot = (int32_t)(out->at - thread->stubs.no_doorway);
+    struct emitter emitter = mproof_emit_begin(thread), *out = &emitter;
+    int32_t *slot = &thread->lookup_table[pc % LOOKUP_SLOTS];
+    uint8_t *next_entry = thread->stubs.lookup_miss + *slot;
+    *slot = (int32_t)(out->at - thread->stubs.lookup_miss);
 
     mproof_emit_near(out, WIDE | OP_LOAD, RAX, &thread->target, 0);
-    mproof_emit_constant(out, RCX, -block->pc);
+    mproof_emit_constant(out, RCX, -pc);
     mproof_emit_address(out, WIDE | OP_LEA, RCX, (struct address){0, RCX, RAX, 0, false});
     EMIT(out, OP_JRCXZ, JUMP_BYTES);
-    mproof_emit_jump(out, ALWAYS, next_doorway);
+    mproof_emit_jump(out, ALWAYS, next_entry);
     emit_unspill_both(out);
-    struct exit *exit = mproof_exit_new(thread, EXIT_DOORWAY, block->pc);
+    struct exit *exit = mproof_exit_new(thread, EXIT_LOOKUP, pc);
     mproof_exit_emit_bare(out, exit);
-    block->has_doorway = true;
+    mproof_emit_end(out);
     return exit;
 }
 
 void mproof_gate_emit(struct emitter *out, uintptr_t pc)
 {
     struct thread *thread = out->thread;
-    struct mproof_passage *passage = &thread->passage;
+    struct mproof_native_call *native_call = &thread->native_call;
     /* From here on signals go straight to their handlers; one that is held back goes first. */
-    mproof_emit_near(out, WIDE | OP_STORE, RSP, &passage->arriving, 0);
+    mproof_emit_near(out, WIDE | OP_STORE, RSP, &native_call->arriving, 0);
     mproof_emit_near(out, OP_ALU_IMM8, ALU_CMP, &thread->machine.mask_pending, 1);
     EMIT(out, 0);
     uint8_t *held_back = mproof_emit_jump(out, IF_NOT_ZERO, NULL);
@@ -253,25 +240,25 @@ void mproof_gate_emit(struct emitter *out, uintptr_t pc)
     call[-1] = 0xe8;
     emit_gate_return(out);
     mproof_patch_jump(call, out->at);
-    mproof_emit_near(out, OP_POP, 0, &passage->resume, 0);
+    mproof_emit_near(out, OP_POP, 0, &native_call->resume, 0);
     mproof_emit_constant(out, R11, pc);
     mproof_emit_reg(out, OP_GROUP, GROUP_JMP, R11);
 
     mproof_patch_jump(held_back, out->at);
-    mproof_emit_near(out, WIDE | OP_STORE_IMM32, 0, &passage->arriving, 4);
+    mproof_emit_near(out, WIDE | OP_STORE_IMM32, 0, &native_call->arriving, 4);
     mproof_emit_32(out, 0);
     mproof_emit_constant(out, R11, pc);
     mproof_emit_near(out, WIDE | OP_STORE, R11, &thread->pc, 0);
     mproof_emit_jump(out, ALWAYS, thread->stubs.resume);
 }
 
-void mproof_trace_redirect(struct thread *thread, struct trace *trace, bool watching)
+void mproof_patch_trace(struct thread *thread, struct trace *trace, bool is_instrumenting)
 {
     struct emitter entry = {.thread = thread, .at = trace->plain->entry};
-    if (!watching)
+    if (!is_instrumenting)
         mproof_emit_nops(&entry, JUMP_BYTES);
-    else if (trace->watched)
-        mproof_emit_jump(&entry, ALWAYS, trace->watched->entry + JUMP_BYTES);
+    else if (trace->instrumented)
+        mproof_emit_jump(&entry, ALWAYS, trace->instrumented->entry + JUMP_BYTES);
     else
         mproof_emit_jump(&entry, ALWAYS, code_at(thread, trace->redirect->link + 4));
 }

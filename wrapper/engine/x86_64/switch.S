@@ -1,7 +1,8 @@
-/* The switches between translated code, the engine and the kernel that machine.h describes. */
+/* The switches between translated code, the engine and the kernel that arch.h describes. */
 #include <sys/syscall.h>
 
-#include "wrapper/engine/x86_64/machine.h"
+#include "wrapper/engine/signals.h"
+#include "wrapper/engine/x86_64/registers.h"
 
 #define SIG_BLOCK 0
 #define SIG_SETMASK 2

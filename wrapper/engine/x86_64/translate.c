@@ -2,14 +2,12 @@
  * Copies instructions into a fragment. The stack always holds the application's own return
  * addresses, so unwinders and dlsym(RTLD_NEXT) have nothing new to see.
  */
-#include "wrapper/engine/x86_64/translate.h"
-
-#include "wrapper/engine/x86_64/lookout.h"
+#include "wrapper/engine/plan.h"
+#include "wrapper/engine/traffic/lookout.h"
 #include "wrapper/engine/x86_64/probes.h"
 #include "wrapper/engine/x86_64/stubs.h"
 
 enum {
-    MOST_EXITS = TRACE_BLOCKS + 3,
     MOST_POSITIONS = 2 * TRACE_INSTRUCTIONS + MOST_EXITS,
 };
 
@@ -33,18 +31,6 @@ struct translation {
     bool return_address_is_fresh; /* the top of the stack is as the last call left it */
 };
 
-bool mproof_translate_has_room(struct thread *thread)
-{
-    const size_t exits = 2 * MOST_EXITS;
-    return mproof_block_table_ensure(&thread->blocks) &&
-           mproof_pool_ensure(&thread->code, 128 << 10) &&
-           mproof_pool_ensure(&thread->data, 64 << 10) &&
-           mproof_pool_ensure(&thread->fragments, 4 * sizeof(struct fragment)) &&
-           mproof_pool_ensure(&thread->exits, exits * sizeof(struct exit)) &&
-           mproof_pool_ensure(&thread->counters, exits * sizeof(int32_t)) &&
-           mproof_pool_ensure(&thread->active, exits * sizeof(struct active_exit));
-}
-
 static void mark_position(struct translation *t, int step, int borrowed)
 {
     t->positions[t->position_count++] =
@@ -56,7 +42,7 @@ static struct exit *add_exit(struct translation *t, enum exit_kind kind, uintptr
     struct exit *exit = mproof_exit_new(t->out.thread, kind, target);
     exit->fragment = t->fragment;
     exit->trace = t->fragment->trace;
-    exit->is_watched = t->fragment->is_watched;
+    exit->is_instrumented = t->fragment->is_instrumented;
     if (kind <= EXIT_INDIRECT) {
         const struct step *last = &t->plan->steps[step];
         exit->work = t->work;
@@ -340,13 +326,13 @@ static void emit_side_exits(struct translation *t)
     }
 }
 
-static void emit_steps(struct translation *t, bool watched)
+static void emit_steps(struct translation *t)
 {
     const struct plan *plan = t->plan;
     t->out.idle_regs = UINT16_MAX;
     for (int i = 0; i < plan->step_count; i++)
         t->out.idle_regs &= ~plan->steps[i].instruction.regs_used;
-    mproof_probes_plan(&t->probing, plan, t->fragment, watched);
+    mproof_probes_begin(&t->probing, plan, t->fragment);
     if (plan->blocks[0]->is_mutable)
         emit_self_check(t, plan->blocks[0]);
     for (int i = 0; i < plan->step_count; i++) {
@@ -368,7 +354,7 @@ static void *keep(struct thread *thread, const void *items, size_t bytes)
 }
 
 struct fragment *mproof_translate(struct thread *thread, const struct plan *plan,
-                                  struct trace *trace, bool watched)
+                                  struct trace *trace, bool instrumented)
 {
     struct translation t;
     t.out = mproof_emit_begin(thread);
@@ -376,7 +362,7 @@ struct fragment *mproof_translate(struct thread *thread, const struct plan *plan
     t.work = (struct work){0};
     t.calls_deep = t.side_count = t.position_count = t.lookout.count = 0;
     t.return_address_is_fresh = false;
-    /* A loop begins, after the room for a jump to its twin, on a cache line. */
+    /* A loop begins, after the room for a jump to its instrumented copy, on a cache line. */
     if (trace)
         t.out.at += -(uintptr_t)(t.out.at + JUMP_BYTES) % (plan->loops ? 64 : 16);
 
@@ -384,15 +370,15 @@ struct fragment *mproof_translate(struct thread *thread, const struct plan *plan
         mproof_pool_take(&thread->fragments, sizeof(*fragment));
     fragment->entry = t.out.at;
     fragment->trace = trace;
-    fragment->is_watched = watched;
+    fragment->is_instrumented = instrumented;
     fragment->exits = (struct exit *)(thread->exits.start + thread->exits.used);
     if (trace)
         mproof_emit_nops(&t.out, JUMP_BYTES);
     if (plan->blocks[0]->kind == BLOCK_GATE)
         mproof_gate_emit(&t.out, plan->blocks[0]->pc);
     else if (plan->step_count)
-        emit_steps(&t, watched);
-    if (trace && !watched) {
+        emit_steps(&t);
+    if (trace && !instrumented) {
         trace->redirect = add_exit(&t, EXIT_REDIRECT, plan->blocks[0]->pc, 0);
         mproof_exit_emit_bare(&t.out, trace->redirect);
     }

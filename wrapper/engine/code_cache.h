@@ -1,0 +1,30 @@
+/* A thread's fragments: making, linking, replacing and dropping them. The caller holds its lock. */
+#ifndef MPROOF_CACHE_H
+#define MPROOF_CACHE_H
+
+#include "wrapper/engine/thread.h"
+
+/*
+ * The block at the thread's pc, ready to run; NULL if it cannot be copied. `from`, if not NULL, is
+ * the exit that led there, and is linked to it.
+ */
+struct block *mproof_cache_reach(struct thread *thread, struct exit *from, bool indirectly);
+
+/* Has the cache model see the trace from now on. */
+void mproof_cache_model_trace(struct thread *thread, struct trace *trace);
+
+/* Leads all modelled traces to their instrumented copys, or stops doing so. */
+void mproof_cache_instrument(struct thread *thread, bool is_instrumenting);
+
+/* Drops what was copied from a range. Any thread may call it, while the owner runs. */
+void mproof_cache_invalidate(struct thread *thread, uintptr_t start, uintptr_t end);
+
+/* What an address of the thread's code is a copy of; NULL for any other address. */
+const struct block *mproof_cache_block_at(const struct thread *thread, uintptr_t address);
+const struct position *mproof_cache_position_at(const struct thread *thread, uintptr_t address,
+                                                const struct fragment **fragment);
+
+/* Where the exit leads, if that is sure without a look in the table, which mostly misses cache. */
+uint8_t *mproof_cache_follow(const struct thread *thread, const struct exit *from);
+
+#endif

@@ -1,0 +1,27 @@
+/*
+ * Timers on a thread's processor time. Since Linux 5.10 their signal is raised only as the thread
+ * returns to user mode, so unlike any other signal it cannot cut a system call short. They fire at
+ * the scheduler's tick, every 1 to 10 ms.
+ */
+#ifndef MPROOF_CPU_TIMER_H
+#define MPROOF_CPU_TIMER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The C library's signal for setuid, which no thread can block through it. */
+#define ENGINE_SIGNAL 33
+
+enum {
+    NO_TIMER = -1
+};
+
+/*
+ * Sends ENGINE_SIGNAL with `value` at the thread's next tick, and then every `period_ns` unless
+ * that is 0. Returns the timer, or NO_TIMER.
+ */
+int mproof_cpu_timer_start(int32_t tid, int64_t period_ns, void *value);
+
+void mproof_cpu_timer_stop(int *timer);
+
+#endif

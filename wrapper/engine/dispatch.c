@@ -1,0 +1,90 @@
+/* Counts the exit, does what the clock calls for, and finds the next fragment. */
+#include "wrapper/engine/dispatch.h"
+
+#include "wrapper/engine/code_cache.h"
+#include "wrapper/engine/engine.h"
+#include "wrapper/engine/periodic.h"
+#include "wrapper/engine/plan.h"
+#include "wrapper/engine/signals.h"
+#include "wrapper/engine/syscalls.h"
+#include "wrapper/engine/traffic/observe.h"
+
+static void pass_exit(struct thread *thread, struct exit *exit)
+{
+    thread->pc = exit->kind == EXIT_INDIRECT ? thread->target : exit->target;
+    if (exit->kind > EXIT_INDIRECT)
+        return;
+    thread->last_exit = exit;
+    if (exit->kind == EXIT_INDIRECT)
+        mproof_block_note_target(exit->fragment->blocks[exit->blocks - 1], thread->pc);
+    if (!mproof_exit_pass(&thread->counters, exit))
+        return;
+    if (exit->fragment->trace) {
+        mproof_cache_model_trace(thread, exit->fragment->trace);
+        mproof_observe_lookout(thread, exit);
+    }
+    if (mproof_periodic_is_due(thread))
+        mproof_periodic_run(thread);
+}
+
+static void go_on(struct thread *thread, struct exit *from, bool indirectly)
+{
+    struct machine *machine = &thread->machine;
+    machine->resume = (void *)thread->pc;
+    if (!mproof_engine.running) {
+        mproof_sampler_close(&thread->counters.sampler);
+        mproof_native_call = NULL;
+        return;
+    }
+    uint8_t *linked = from ? mproof_cache_follow(thread, from) : NULL;
+    if (linked) {
+        machine->resume = linked;
+        return;
+    }
+    const struct block *block = mproof_cache_reach(thread, from, indirectly);
+    if (!block)
+        thread->lost_at = thread->pc;
+    else if (block->kind == BLOCK_SYSCALL)
+        mproof_syscall_begin(thread);
+    else
+        machine->resume = block->fragment->entry;
+}
+
+static void handle(struct thread *thread, int32_t reason)
+{
+    mproof_thread_note_rest(thread, false);
+    if (reason >= 0) {
+        struct exit *exit = &thread->counters.exits[reason];
+        pass_exit(thread, exit);
+        go_on(thread, exit, exit->kind == EXIT_INDIRECT);
+        return;
+    }
+    if (reason == REASON_LOOKUP_MISS)
+        thread->pc = thread->target;
+    if (thread->in_syscall)
+        mproof_syscall_end(thread, reason == REASON_SYSCALL_DONE);
+    if (thread->faulted)
+        mproof_signal_translate_fault(thread);
+    go_on(thread, NULL, reason == REASON_LOOKUP_MISS);
+}
+
+void mproof_dispatch(struct thread *thread)
+{
+    struct machine *machine = &thread->machine;
+    int32_t reason = thread->reason;
+    mproof_lock_take(&thread->lock);
+    machine->mid_fragment = reason >= REASON_PROBE;
+    if (machine->mid_fragment) {
+        struct probe *probe = (struct probe *)(thread->data.start + (reason - REASON_PROBE));
+        mproof_observe(thread, probe);
+        machine->resume = probe->back;
+    } else {
+        uintptr_t sp = machine->regs[STACK_POINTER];
+        if (sp < thread->signal_stack_start || sp > thread->signal_stack_end)
+            machine->on_signal_stack = false;
+        handle(thread, reason);
+        mproof_thread_restore_vectors(thread);
+        mproof_thread_count_delay(thread);
+    }
+    mproof_lock_release(&thread->lock);
+}

@@ -1,0 +1,87 @@
+/* Runs when an exit has called the engine and a tick is due. */
+#include "wrapper/engine/periodic.h"
+
+#include "wrapper/engine/code_cache.h"
+#include "wrapper/engine/engine.h"
+#include "wrapper/engine/traffic/observe.h"
+
+enum {
+    TICK_US = 1000,
+    WINDOW_TICK_US = 300,
+    SLOWEST_TICK = 20,
+    EXITS_PER_TICK = 400, /* with more in use, flushing them takes long and ticks are rarer */
+    STACK_SAMPLE_US = 2000,
+    PUBLICATION_US = 250000,
+    BUSY_WITHIN_US = 20000,
+    SAMPLER_AFTER_US = 20000, /* opening it can take milliseconds, too long for a brief thread */
+    MOST_SAMPLES = 32,
+};
+
+/* Samples outside translated code are the engine's or MPI's, whose time is not in the counters's.
+ */
+static void share_out_time(struct thread *thread)
+{
+    struct thread_counters *counters = &thread->counters;
+    if (!counters->sampler.ring)
+        return;
+    uintptr_t addresses[MOST_SAMPLES];
+    const struct block *blocks[MOST_SAMPLES];
+    int count = 0;
+    for (int i = mproof_sampler_read(&counters->sampler, addresses, MOST_SAMPLES); i--;)
+        if ((blocks[count] = mproof_cache_block_at(thread, addresses[i])) && !blocks[count]->spins)
+            count++;
+    for (; count; count--)
+        mproof_time_give_to_block(counters, blocks[count - 1], counters->unassigned_ticks / count);
+}
+
+/* They share the rank's part of the caches. */
+static void count_busy_threads(int64_t now)
+{
+    uint32_t busy = 0;
+    const struct thread *thread;
+    for (uint32_t i = 0; (thread = mproof_thread_at(i)); i++)
+        busy += now - thread->counters.last_busy < mproof_us_to_ticks(BUSY_WITHIN_US);
+    if (busy != mproof_engine.busy_threads)
+        mproof_engine.busy_threads = busy;
+}
+
+bool mproof_periodic_is_due(const struct thread *thread)
+{
+    const struct thread_counters *counters = &thread->counters;
+    bool has_other_prices = counters->traffic.roaming.class != counters->traffic.window.roaming;
+    return counters->clock >=
+           (has_other_prices ? counters->soonest_tick_at : counters->next_tick_at);
+}
+
+void mproof_periodic_run(struct thread *thread)
+{
+    struct thread_counters *counters = &thread->counters;
+    int64_t now = counters->clock;
+    mproof_thread_flush(thread);
+    share_out_time(thread);
+    if (counters->active_ticks - counters->started_at > mproof_us_to_ticks(SAMPLER_AFTER_US))
+        mproof_sampler_open(&counters->sampler);
+    if (mproof_engine.model != MODEL_OFF) {
+        count_busy_threads(now);
+        mproof_cache_instrument(
+            thread, mproof_traffic_tick(&counters->traffic, now, counters->active_ticks));
+    }
+    if (thread->is_instrumenting)
+        mproof_observe_strides(thread);
+    int64_t interval = mproof_us_to_ticks(thread->is_instrumenting ? WINDOW_TICK_US : TICK_US);
+    int64_t slowness = MPROOF_MIN(counters->active_count / EXITS_PER_TICK, SLOWEST_TICK);
+    counters->soonest_tick_at = now + interval * slowness;
+    counters->next_tick_at = counters->soonest_tick_at + interval;
+
+    if (counters->unstacked_ticks > mproof_us_to_ticks(STACK_SAMPLE_US)) {
+        mproof_thread_save_vectors(thread);
+        mproof_code_sample_stack(mproof_machine_frame(&thread->machine, thread->pc), &thread->stack,
+                                 counters->unstacked_ticks);
+        counters->unstacked_ticks = 0;
+    }
+    if (now > thread->next_publication) {
+        mproof_thread_counters_publish(&thread->counters);
+        thread->next_publication = now + mproof_us_to_ticks(PUBLICATION_US);
+    }
+    mproof_thread_note_delay(thread, now);
+}

@@ -1,0 +1,12 @@
+/* What a thread does about once a millisecond. */
+#ifndef MPROOF_PERIODIC_H
+#define MPROOF_PERIODIC_H
+
+#include "wrapper/engine/thread.h"
+
+bool mproof_periodic_is_due(const struct thread *thread);
+
+/* Saves its counts, opens or closes its window, and samples its stack. It holds its lock. */
+void mproof_periodic_run(struct thread *thread);
+
+#endif

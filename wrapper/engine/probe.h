@@ -1,0 +1,41 @@
+/* Probes: the points at which translated code reports an address, or a string's length. */
+#ifndef MPROOF_PROBE_H
+#define MPROOF_PROBE_H
+
+#include "wrapper/engine/plan.h"
+
+enum {
+    MOST_PROBES = 320,   /* in a fragment, which bounds its size */
+    PROBE_HOISTING = 12, /* steps by which a probe may move up to where the flags are dead */
+    NOT_PROBED = -1,
+};
+
+struct probe {
+    struct fragment *fragment;
+    uint8_t *back;
+    struct access access;
+    uint32_t row; /* of its block in the code record */
+
+    /* The copies of one instruction share the first one's memory of its addresses. */
+    struct probe *first;
+    uintptr_t pc, last_address;
+    intptr_t last_stride;
+    uint32_t stride_sample;
+    uint16_t span;     /* bytes of the same array that one iteration touches */
+    uint8_t sightings; /* in this stride_sample */
+};
+
+/* For each step of an instrumented copy: the step before which it is probed, or NOT_PROBED. */
+void mproof_probes_choose(const struct plan *plan, struct fragment *fragment,
+                          int16_t *probe_before);
+
+struct probe *mproof_probe_new(struct thread *thread, const struct plan *plan,
+                               struct fragment *fragment, int step);
+
+/* The general registers that an access's address is made of, as bits. */
+uint16_t mproof_access_regs(const struct access *access);
+
+/* Code in MPI or in a threading runtime is not. */
+bool mproof_step_is_counted(const struct plan *plan, int step);
+
+#endif

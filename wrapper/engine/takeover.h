@@ -1,0 +1,13 @@
+/* Brings the application's pre-existing threads, such as a BLAS's pool, under the engine. */
+#ifndef MPROOF_TAKEOVER_H
+#define MPROOF_TAKEOVER_H
+
+#include <stdbool.h>
+
+/* At the end of MPI_Init. It waits for threads that are running, for a bounded time. */
+void mproof_takeover_all(void);
+
+/* Whether one of them has worked natively since. */
+bool mproof_takeover_left_one_out(void);
+
+#endif

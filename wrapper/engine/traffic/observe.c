@@ -1,0 +1,115 @@
+/* Feeds the cache model, counts string instructions, and tells access patterns apart. */
+#include "wrapper/engine/traffic/observe.h"
+
+#include <stdlib.h>
+
+#include "wrapper/engine/engine.h"
+#include "wrapper/engine/traffic/lookout.h"
+
+enum {
+    STRIDE_REPORTS = 128,
+    LONG_STRING_BYTES = 256 << 10, /* modelled whenever it runs: it may be the only run */
+    NO_HASH = -1,
+};
+
+void mproof_observe_strides(struct thread *thread)
+{
+    thread->stride_sample++;
+    thread->stride_reports_left = STRIDE_REPORTS;
+    thread->sampled_below = UINT32_MAX;
+    thread->last_sampled[0] = thread->last_sampled[1] = NO_HASH;
+}
+
+void mproof_observe_lookout(struct thread *thread, const struct exit *exit)
+{
+    struct traffic *traffic = &thread->counters.traffic;
+    const struct lookout *lookout = &exit->fragment->lookouts[exit - exit->fragment->exits];
+    uintptr_t addresses[LOOKOUT_ADDRESSES];
+    mproof_lookout_read(lookout, thread->machine.regs, addresses);
+    mproof_roaming_sample(&traffic->roaming, addresses, lookout->count,
+                          mproof_cache_model_bytes(&traffic->model));
+}
+
+static void tell_pattern(const struct thread *thread, struct probe *probe, uintptr_t address)
+{
+    intptr_t stride = (intptr_t)(address - probe->last_address);
+    probe->sightings =
+        probe->stride_sample == thread->stride_sample ? MPROOF_MIN(probe->sightings + 1, 3) : 1;
+    if (probe->sightings == 3 && stride) {
+        enum mproof_block_sum pattern = labs(stride) <= probe->span ? MPROOF_BLOCK_UNIT_ACCESSES
+                                        : stride == probe->last_stride
+                                            ? MPROOF_BLOCK_STRIDED_ACCESSES
+                                            : MPROOF_BLOCK_IRREGULAR_ACCESSES;
+        mproof_code_add(probe->row, pattern, 1);
+    }
+    probe->stride_sample = thread->stride_sample;
+    probe->last_address = address;
+    probe->last_stride = stride;
+}
+
+static void observe_address(struct thread *thread, struct probe *probe)
+{
+    uint64_t line = thread->operand / LINE_BYTES;
+    if (mproof_line_is_sampled(line))
+        mproof_traffic_observe(&thread->counters.traffic, &probe->fragment->trace->traffic, line,
+                               probe->access.stores ? TOUCH_STORE : TOUCH_LOAD);
+    if (thread->stride_reports_left) {
+        tell_pattern(thread, probe->first, thread->operand);
+        if (!--thread->stride_reports_left)
+            thread->sampled_below = SAMPLED_BELOW;
+        return;
+    }
+    /* The newest line is a certain hit, until another is reported. */
+    thread->last_sampled[0] = (uint32_t)line * LINE_HASH_FACTOR;
+    thread->last_sampled[1] = probe->access.stores ? thread->last_sampled[0] : (uint32_t)NO_HASH;
+}
+
+static void model_string(struct thread *thread, const struct probe *probe,
+                         struct trace_traffic *trace, const struct string_move *move)
+{
+    int64_t moved[TRAFFIC_KINDS] = {0};
+    for (int is_destination = 0; is_destination < 2; is_destination++)
+        if (move->starts[is_destination])
+            mproof_traffic_observe_range(
+                &thread->counters.traffic, trace, move->starts[is_destination], move->bytes,
+                is_destination && probe->access.stores ? TOUCH_OVERWRITE : TOUCH_LOAD, moved);
+    for (int kind = 0; kind < TRAFFIC_KINDS; kind++)
+        mproof_code_add(probe->row, MPROOF_BLOCK_L2_BYTES + kind, moved[kind]);
+    thread->last_sampled[0] = thread->last_sampled[1] = NO_HASH;
+}
+
+static void observe_string(struct thread *thread, const struct probe *probe)
+{
+    struct string_move move =
+        mproof_machine_string_move(&thread->machine, &probe->access, thread->operand);
+    size_t each = move.bytes;
+    int64_t bytes = (int64_t)(move.starts[0] && move.starts[1] ? 2 * each : each);
+    thread->counters.unflushed[MPROOF_L1_BYTES] += bytes;
+    mproof_code_add(probe->row, MPROOF_BLOCK_STRING_BYTES, bytes);
+    if (mproof_engine.model == MODEL_OFF)
+        return;
+
+    struct traffic *traffic = &thread->counters.traffic;
+    const struct fragment *fragment = probe->fragment;
+    struct trace *trace = fragment->trace && fragment->trace->is_modelled ? fragment->trace : NULL;
+    bool is_priced = trace && each < mproof_cache_model_bytes(&traffic->model) / 4 &&
+                     (fragment->is_instrumented || trace->traffic.last_settled);
+    if (each >= LONG_STRING_BYTES && !is_priced) {
+        thread->counters.unflushed[MPROOF_WATCHED_BYTES] += bytes;
+        model_string(thread, probe, NULL, &move);
+        fragment->blocks[0]->is_heavy = true;
+    } else if (trace) {
+        (fragment->is_instrumented ? &trace->traffic.instrumented : &trace->traffic.plain)->bytes +=
+            bytes;
+        if (fragment->is_instrumented)
+            model_string(thread, probe, &trace->traffic, &move);
+    }
+}
+
+void mproof_observe(struct thread *thread, struct probe *probe)
+{
+    if (probe->access.kind == ACCESS_STRING)
+        observe_string(thread, probe);
+    else
+        observe_address(thread, probe);
+}
