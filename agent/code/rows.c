@@ -46,7 +46,7 @@ static void add_segment(struct total *total, const struct segment *segment)
 static void fill_counts(double *counts, const struct figures *figures, mproof_metric_set known)
 {
     static const uint8_t traffic[] = {MPROOF_L2_BYTES, MPROOF_L3_BYTES, MPROOF_DRAM_READ_BYTES,
-                                      MPROOF_DRAM_WRITE_BYTES};
+                                      MPROOF_DRAM_WRITE_BYTES, MPROOF_DRAM_ERROR_BYTES};
     for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
         counts[metric] = WORK_METRICS & MPROOF_METRIC_BIT(metric) ? figures->counts[metric] : NAN;
     counts[MPROOF_TOOL_NS] = 0;

@@ -136,7 +136,7 @@ static void publish_exit(struct exit *exit, int64_t runs, int64_t *traffic)
             i + 1 < exit->blocks ? blocks[i + 1]->pc != block->pc + block->length : exit->taken;
         mproof_code_add(block->row, MPROOF_BLOCK_RUNS, runs);
         mproof_code_add(block->row, MPROOF_BLOCK_BRANCHES_TAKEN, taken ? runs : 0);
-        for (int kind = 0; kind < TRAFFIC_KINDS; kind++)
+        for (int kind = 0; kind < PRICED_KINDS; kind++)
             if (traffic[kind])
                 mproof_code_add(block->row, MPROOF_BLOCK_L2_BYTES + kind,
                                 take_share(&traffic[kind], block->bytes, bytes));
@@ -156,10 +156,11 @@ void mproof_code_publish(struct fragment *fragment)
         int64_t runs = exit->flushed - exit->published, bytes = runs * exit->work.bytes;
         if (!runs)
             continue;
-        int64_t traffic[TRAFFIC_KINDS] = {0};
-        for (int kind = 0; fragment->trace && kind < TRAFFIC_KINDS; kind++)
+        int64_t traffic[PRICED_KINDS] = {0};
+        for (int kind = 0; fragment->trace && kind < PRICED_KINDS; kind++)
             traffic[kind] =
-                take_share(&fragment->trace->traffic.unpublished[kind], bytes, all_bytes);
+                take_share(&fragment->trace->traffic.unpublished[kind], bytes, all_bytes) +
+                take_share(&fragment->trace->traffic.revised[kind], bytes, all_bytes);
         all_bytes -= bytes;
         publish_exit(exit, runs, traffic);
     }

@@ -23,7 +23,7 @@ void mproof_thread_counters_init(struct thread_counters *counters, struct exit *
     counters->exits = exits;
     counters->values = values;
     counters->active = active;
-    counters->traffic.counts = counters->unflushed;
+    counters->traffic.counts = counters->traffic.revisions = counters->unflushed;
     counters->traffic.prices.pool = prices;
     mproof_window_init(&counters->traffic.window);
 }

@@ -78,7 +78,8 @@ struct trace_traffic {
     int64_t looped_bytes; /* since the last departure */
     struct use timed;     /* without probes, towards the next measurement of its speed */
     int64_t last_speed;
-    int64_t unpublished[TRAFFIC_KINDS];
+    /* Not yet in the code record: what its latest uses moved, and revisions of earlier ones. */
+    int64_t unpublished[PRICED_KINDS], revised[PRICED_KINDS];
 };
 
 struct price_list {

@@ -23,8 +23,13 @@ static const uint8_t metric_of[PRICED_KINDS] = {
 static void charge(struct traffic *traffic, struct trace_traffic *trace, int kind, int64_t bytes)
 {
     traffic->counts[metric_of[kind]] += bytes;
-    if (kind != UNCERTAINTY)
-        trace->unpublished[kind] += bytes;
+    trace->unpublished[kind] += bytes;
+}
+
+static void revise(struct traffic *traffic, struct trace_traffic *trace, int kind, int64_t bytes)
+{
+    traffic->revisions[metric_of[kind]] += bytes;
+    trace->revised[kind] += bytes;
 }
 
 /* Earlier guesses are made anew, since a better stand-in may have been found. */
@@ -38,7 +43,9 @@ static void guess(struct traffic *traffic, struct price *price, int64_t bytes)
     int64_t dram_bytes = guessed[TRAFFIC_DRAM_READ] + guessed[TRAFFIC_DRAM_WRITE];
     guessed[UNCERTAINTY] = like ? dram_bytes / 3 : MPROOF_MAX(dram_bytes, all_bytes / 4);
     for (int kind = 0; kind < PRICED_KINDS; kind++) {
-        charge(traffic, price->trace, kind, guessed[kind] - price->guessed[kind]);
+        int64_t present = (int64_t)((__int128)guessed[kind] * bytes / all_bytes);
+        charge(traffic, price->trace, kind, present);
+        revise(traffic, price->trace, kind, guessed[kind] - price->guessed[kind] - present);
         price->guessed[kind] = guessed[kind];
     }
     traffic->counts[MPROOF_UNSEEN_BYTES] += (like ? 0 : all_bytes) - price->unseen_bytes;
@@ -61,11 +68,11 @@ static void guess(struct traffic *traffic, struct price *price, int64_t bytes)
 static void replace_guesses(struct traffic *traffic, struct price *price)
 {
     for (int kind = 0; kind < PRICED_KINDS; kind++) {
-        charge(traffic, price->trace, kind,
+        revise(traffic, price->trace, kind,
                mproof_at_ratio(price->guessed_bytes, price->ratio[kind]) - price->guessed[kind]);
         price->guessed[kind] = 0;
     }
-    traffic->counts[MPROOF_UNSEEN_BYTES] -= price->unseen_bytes;
+    traffic->revisions[MPROOF_UNSEEN_BYTES] -= price->unseen_bytes;
     price->guessed_bytes = price->unseen_bytes = 0;
 }
 
@@ -282,6 +289,18 @@ bool mproof_traffic_tick(struct traffic *traffic, int64_t now, int64_t active_ti
     }
     window->began_too_soon = false;
     return is_open;
+}
+
+bool mproof_traffic_wants_engine(const struct traffic *traffic, int64_t now)
+{
+    const struct window *window = &traffic->window;
+    return window->stage != STAGE_CLOSED || now >= window->opens_at;
+}
+
+void mproof_traffic_skip(struct traffic *traffic, int64_t ticks, int64_t dram_read_bytes)
+{
+    (void)ticks;
+    traffic->unmodelled_bytes += dram_read_bytes;
 }
 
 void mproof_traffic_forget(struct traffic *traffic)

@@ -10,7 +10,9 @@
 #include "wrapper/engine/traffic/window.h"
 
 struct traffic {
-    int64_t *counts; /* by metric */
+    /* Both by metric. Bursts extrapolate from `counts`, so it has only what the latest uses moved.
+     */
+    int64_t *counts, *revisions;
     struct trace_traffic *used;
     struct price *tried;
     struct price typical;      /* of all traces together, for those that no window has seen */
@@ -53,6 +55,15 @@ void mproof_traffic_observe_range(struct traffic *traffic, struct trace_traffic 
 
 /* Opens, moves on or closes the window, right after pricing. True while it is open. */
 bool mproof_traffic_tick(struct traffic *traffic, int64_t now, int64_t active_ticks);
+
+/*
+ * For a thread that could go on natively: whether it should stay in the engine, or enter it, for a
+ * window. It is asked at every MPI call, so it must be cheap.
+ */
+bool mproof_traffic_wants_engine(const struct traffic *traffic, int64_t now);
+
+/* The thread has run natively for so long, and has read about so much from memory meanwhile. */
+void mproof_traffic_skip(struct traffic *traffic, int64_t ticks, int64_t dram_read_bytes);
 
 /* The traces are about to be thrown away. */
 void mproof_traffic_forget(struct traffic *traffic);
