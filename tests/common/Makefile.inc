@@ -9,5 +9,6 @@ endif
 
 check_PROGRAMS += tests/common/log_writer
 tests_common_log_writer_LDADD = libcommon.la
-TESTS += tests/common/test_log.py
-EXTRA_DIST += tests/common/test_log.py tests/common/empty_job.c
+TESTS += tests/common/test_log.py tests/common/test_reload.py
+EXTRA_DIST += tests/common/test_log.py tests/common/empty_job.c \
+	tests/common/test_reload.py tests/common/plugin.c tests/common/reload.c

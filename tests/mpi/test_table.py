@@ -98,5 +98,5 @@ def test_the_library_brings_nothing_else_into_the_program():
     declared(OURS)
     assert {symbol for symbol in exported(LIBRARY) if symbol.startswith("MPI")} == set(tabled())
     assert not [symbol for symbol in exported(LIBRARY)
-                if not re.match("MPIX?_|mpix?_|mproof_phase_(begin|end)$|__asan_default_options$", symbol)]
+                if not re.match("MPIX?_|mpix?_|mproof_phase_(begin|end)$|__asan_default_options$|dlclose$", symbol)]
     assert not re.search("libmpi|hdf5|papi|jansson|libdw", run("ldd", LIBRARY).stdout)

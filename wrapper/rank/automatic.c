@@ -38,6 +38,7 @@ struct sighting {
 
 static struct path {
     struct key key;
+    uint64_t stamp; /* when the key's addresses were last seen to be the row's places */
     struct sighting seen;
     struct path *successors[2]; /* the paths that last came next */
     struct path *next_in_bucket;
@@ -83,6 +84,18 @@ static void locate_path(const struct key *key, struct mproof_record_phase *field
         fields->path[fields->path_length++] = mproof_objects_locate(key->callers[i] - 1);
 }
 
+/* After a library was closed, the same addresses may hold other code. */
+__attribute__((cold)) static bool has_same_places(struct path *path, const struct key *key)
+{
+    uint64_t stamp = mproof_objects_stamp();
+    struct mproof_record_phase now = {0};
+    locate_path(key, &now);
+    if (memcmp(now.path, path->row->path, path->row->path_length * sizeof(*now.path)) != 0)
+        return false;
+    path->stamp = stamp;
+    return true;
+}
+
 static inline bool is_same_site(const struct mproof_site *known, const struct mproof_site *site)
 {
     return known == site || (known && known->pc == site->pc && known->function == site->function);
@@ -102,7 +115,7 @@ static inline struct path *find_path(const struct key *key)
         bool same = is_same_site(path->key.site, key->site) && path->key.python == key->python;
         for (int i = 0; i < MPROOF_PATH_DEPTH - 1; i++)
             same &= path->key.callers[i] == key->callers[i];
-        if (same)
+        if (same && (mproof_objects_stamp_is_current(path->stamp) || has_same_places(path, key)))
             return path;
     }
     return path_count == MOST_PHASES ? &other_paths : NULL;
@@ -110,6 +123,7 @@ static inline struct path *find_path(const struct key *key)
 
 __attribute__((cold)) static struct path *add_path(const struct key *key)
 {
+    uint64_t stamp = mproof_objects_stamp();
     char name[1024];
     struct mproof_record_phase fields = {0};
     snprintf(name, sizeof name, "%s%s%s", key->site->name, key->python ? " in " : "",
@@ -121,6 +135,7 @@ __attribute__((cold)) static struct path *add_path(const struct key *key)
     if (!add_row(path, name, &fields, false))
         return &other_paths;
     path->key = *key;
+    path->stamp = stamp;
     path->next_in_bucket = *bucket;
     path_count++;
     return *bucket = path;
@@ -200,7 +215,7 @@ static inline struct path *predict(const struct mproof_site *site,
     for (int i = 0; i < 2; i++) {
         struct path *path = previous->successors[i];
         if (path && path->seen.sp == caller->sp && is_same_site(path->key.site, site) &&
-            mproof_trail_holds(&path->seen.trail))
+            mproof_objects_stamp_is_current(path->stamp) && mproof_trail_holds(&path->seen.trail))
             return path;
     }
     return NULL;

@@ -2,7 +2,6 @@
 #include "wrapper/rank/sites.h"
 
 #include "wrapper/rank/python.h"
-#include "wrapper/unwind/objects.h"
 
 enum {
     /* Beyond this, threads other than the main one share their rows. */
@@ -36,11 +35,27 @@ static struct mproof_site *other_sites(unsigned function, const char *name)
     return site->row ? site : &mproof_no_site;
 }
 
+/* After a library was closed, a site counts on only if its address still holds the same code. */
+static struct mproof_site *find_by_place(uintptr_t pc, unsigned function, unsigned lane)
+{
+    for (uint32_t index = *mproof_sites_bucket(pc, lane); index;) {
+        struct mproof_site *site = &mproof_sites[index];
+        if (site->pc == pc && site->function == function && site->lane == lane &&
+            mproof_place_is(site->row->place, mproof_objects_locate(pc - 1)))
+            return site;
+        index = site->next_in_bucket;
+    }
+    return NULL;
+}
+
 static struct mproof_site *add(uintptr_t pc, unsigned function, const char *name)
 {
-    struct mproof_site *site = mproof_sites_search(pc, function, MPROOF_SHARED_LANE);
-    if (site)
+    uint64_t stamp = mproof_objects_stamp();
+    struct mproof_site *site = find_by_place(pc, function, mproof_lane->number);
+    if (site || (site = find_by_place(pc, function, MPROOF_SHARED_LANE))) {
+        site->stamp = stamp;
         return site;
+    }
     if (site_count == MPROOF_RECORD_SITES)
         mproof_record_note(mproof_record, "there are too many MPI call sites: the later ones are "
                                           "summed up by function, with no location");
@@ -54,6 +69,7 @@ static struct mproof_site *add(uintptr_t pc, unsigned function, const char *name
     _Atomic uint16_t *bucket = mproof_sites_bucket(pc, lane);
     mproof_sites[site_count] = (struct mproof_site){
         .pc = pc,
+        .stamp = stamp,
         .name = name,
         .row = row,
         .function = function,

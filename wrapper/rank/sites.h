@@ -4,6 +4,7 @@
 
 #include "common/hash.h"
 #include "wrapper/rank/lanes.h"
+#include "wrapper/unwind/objects.h"
 
 enum {
     MPROOF_FUNCTIONS = 512,
@@ -13,6 +14,7 @@ enum {
 /* The rank's own side of a site. */
 struct mproof_site {
     uintptr_t pc;
+    _Atomic uint64_t stamp; /* when `pc` was last seen to be the row's place */
     const char *name;
     struct mproof_record_site *row;
     uint16_t function, lane, next_in_bucket;
@@ -33,7 +35,9 @@ MPROOF_INLINE struct mproof_site *mproof_sites_search(uintptr_t pc, unsigned fun
 {
     for (uint32_t index = *mproof_sites_bucket(pc, lane); index;) {
         struct mproof_site *site = &mproof_sites[index];
-        if (site->pc == pc && site->function == function && site->lane == lane)
+        if (site->pc == pc && site->function == function && site->lane == lane &&
+            mproof_objects_stamp_is_current(
+                atomic_load_explicit(&site->stamp, memory_order_relaxed)))
             return site;
         index = site->next_in_bucket;
     }

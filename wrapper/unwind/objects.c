@@ -3,20 +3,31 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <link.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "common/hash.h"
+#include "common/log.h"
+#include "wrapper/process/maps.h"
 #include "wrapper/recording.h"
 
 enum {
-    LINE_BYTES = 2048
+    /* Linkers put the program headers and the build ID within this many bytes of the start. */
+    HEADER_BYTES = 1024,
+    /* The version counts the calls of dlclose that have ended in these steps, and below them those
+     * that are under way. */
+    VERSION_STEP = 1 << 20,
 };
+
+_Atomic uint64_t mproof_objects_version;
+
+/* The rank's own side of each row of the record's objects. */
+static struct row {
+    _Atomic uint64_t file_key; /* of its path, time and header */
+    _Atomic uint64_t load_key; /* of its address, name and header; 0 while it is closed */
+    _Atomic uintptr_t bias;
+} rows[MPROOF_RECORD_OBJECTS];
 
 #ifdef DLFO_STRUCT_HAS_EH_DBASE
 
@@ -26,7 +37,8 @@ bool mproof_objects_find(uintptr_t address, struct mproof_object *object)
     if (_dl_find_object((void *)address, &found))
         return false;
     const struct link_map *map = found.dlfo_link_map;
-    *object = (struct mproof_object){map->l_name, map->l_addr, found.dlfo_eh_frame};
+    *object =
+        (struct mproof_object){map->l_name, map->l_addr, found.dlfo_map_start, found.dlfo_eh_frame};
     return true;
 }
 
@@ -41,12 +53,14 @@ static int holds_address(struct dl_phdr_info *info, size_t size, void *data)
 {
     (void)size;
     const struct query *query = data;
-    *query->object = (struct mproof_object){info->dlpi_name, info->dlpi_addr, NULL};
+    *query->object = (struct mproof_object){info->dlpi_name, info->dlpi_addr, NULL, NULL};
     bool holds = false;
     for (int i = 0; i < info->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
         uintptr_t start = info->dlpi_addr + segment->p_vaddr;
         holds |= segment->p_type == PT_LOAD && query->address - start < segment->p_memsz;
+        if (segment->p_type == PT_LOAD && !query->object->first_page)
+            query->object->first_page = (const void *)(start & -(uintptr_t)HEADER_BYTES);
         if (segment->p_type == PT_GNU_EH_FRAME)
             query->object->unwind_header = (const uint8_t *)start;
     }
@@ -60,66 +74,94 @@ bool mproof_objects_find(uintptr_t address, struct mproof_object *object)
 
 #endif
 
-static const char *path_if_mapped(const char *line, uintptr_t address)
+uint64_t mproof_objects_stamp(void)
 {
-    char *rest;
-    uintptr_t start = strtoull(line, &rest, 16), end = strtoull(rest + 1, NULL, 16);
-    return start <= address && address < end ? strpbrk(line, "/[") : NULL;
+    uint64_t version = mproof_objects_version;
+    return version % VERSION_STEP ? UINT64_MAX : version;
 }
 
-/* Raw system calls, because the C library's are points where a thread can be cancelled. */
-static const char *read_mapped_path(uintptr_t address, char line[static LINE_BYTES])
+static uint32_t add_row(const char *path, int64_t modified_ns)
 {
-    long file = syscall(SYS_openat, AT_FDCWD, "/proc/self/maps", O_RDONLY | O_CLOEXEC), got;
-    if (file < 0)
-        return NULL;
-    const char *path = NULL;
-    char chunk[1024];
-    int length = 0;
-    while (!path && (got = syscall(SYS_read, file, chunk, sizeof chunk)) > 0)
-        for (long i = 0; i < got && !path; i++) {
-            if (chunk[i] == '\n') {
-                line[length] = '\0';
-                length = 0;
-                path = path_if_mapped(line, address);
-            } else if (length < LINE_BYTES - 1) {
-                line[length++] = chunk[i];
-            }
-        }
-    syscall(SYS_close, file);
-    return path;
+    struct mproof_record *record = mproof_record;
+    uint32_t row = record->object_count;
+    do {
+        if (row == MPROOF_RECORD_OBJECTS ||
+            !mproof_recording_reserve(&record->objects[row], sizeof *record->objects))
+            return 0;
+    } while (!atomic_compare_exchange_weak(&record->object_count, &row, row + 1));
+    record->objects[row].modified_ns = modified_ns;
+    record->objects[row].path = mproof_recording_text(path);
+    return row;
 }
 
-static void describe(struct mproof_record_object *row, const char *name, uintptr_t address)
-{
-    int saved_errno = errno;
-    char line[LINE_BYTES];
-    const char *path = *name == '/' ? name : read_mapped_path(address, line);
-    struct stat file;
-    if (path && !stat(path, &file))
-        row->modified_ns = mproof_timespec_ns(file.st_mtim);
-    row->path = mproof_recording_text(path ? path : name);
-    errno = saved_errno;
-}
+/* An object that has been loaded since the last look, and the row that it gets. */
+struct arrival {
+    const struct mproof_object *object;
+    uintptr_t address;
+    uint64_t header_key, load_key;
+    uint32_t row;
+};
 
 /* Two threads may enter one object twice, which does no harm. */
+static void enter(struct arrival *arrival, const char *path, bool is_deleted)
+{
+    /* No file has the time -1, so the agent takes no names from a file that has replaced it. */
+    struct stat file;
+    int64_t modified_ns = is_deleted          ? -1
+                          : stat(path, &file) ? 0
+                                              : mproof_timespec_ns(file.st_mtim);
+    uint64_t file_key = mproof_hash(arrival->header_key + modified_ns, path, strlen(path));
+
+    uint32_t found = 0;
+    for (uint32_t row = 1, count = mproof_record->object_count; row < count; row++) {
+        uint64_t key = rows[row].load_key;
+        /* The loader can be reached past our dlclose, as by a library with RTLD_DEEPBIND. */
+        if (key && key != arrival->load_key && rows[row].bias == arrival->object->bias) {
+            rows[row].load_key = key = 0;
+            mproof_objects_version += VERSION_STEP;
+        }
+        if (!found && !key && rows[row].file_key == file_key)
+            found = row;
+    }
+    arrival->row = found ? found : add_row(path, modified_ns);
+    if (!arrival->row)
+        return;
+    rows[arrival->row].bias = arrival->object->bias;
+    rows[arrival->row].load_key = arrival->load_key;
+    rows[arrival->row].file_key = file_key;
+    mproof_log(RANK, DEBUG, "object %u at %lx is %s", arrival->row, arrival->object->bias, path);
+}
+
+static bool enter_if_holds(const struct mproof_map_entry *entry, void *argument)
+{
+    struct arrival *arrival = argument;
+    if (arrival->address < entry->start || arrival->address >= entry->end)
+        return false;
+    const char *name = arrival->object->name;
+    enter(arrival, *name == '/' || !*entry->path ? name : entry->path,
+          strstr(entry->path, " (deleted)"));
+    return true;
+}
+
 static uint32_t find_row(const struct mproof_object *object, uintptr_t address)
 {
-    static _Atomic uint64_t keys[MPROOF_RECORD_OBJECTS];
-    struct mproof_record *record = mproof_record;
-    uint64_t key = mproof_hash(object->bias, object->name, strlen(object->name)) | 1;
-    uint32_t count = record->object_count;
+    /* The program, which has no name, is never closed. */
+    struct arrival arrival = {.object = object, .address = address};
+    arrival.header_key = *object->name ? mproof_hash(0, object->first_page, HEADER_BYTES) : 0;
+    arrival.load_key =
+        mproof_hash(arrival.header_key + object->bias, object->name, strlen(object->name)) | 1;
+    uint32_t count = mproof_record->object_count;
     for (uint32_t row = 1; row < count; row++)
-        if (keys[row] == key)
+        if (rows[row].load_key == arrival.load_key)
             return row;
-    do {
-        if (count == 0 || count == MPROOF_RECORD_OBJECTS ||
-            !mproof_recording_reserve(&record->objects[count], sizeof *record->objects))
-            return 0;
-    } while (!atomic_compare_exchange_weak(&record->object_count, &count, count + 1));
-    describe(&record->objects[count], object->name, address);
-    keys[count] = key;
-    return count;
+    if (count == 0 || count == MPROOF_RECORD_OBJECTS)
+        return 0;
+
+    int saved_errno = errno;
+    if (!mproof_maps_each(enter_if_holds, &arrival))
+        enter(&arrival, object->name, false);
+    errno = saved_errno;
+    return arrival.row;
 }
 
 struct mproof_place mproof_objects_locate(uintptr_t address)
@@ -129,4 +171,39 @@ struct mproof_place mproof_objects_locate(uintptr_t address)
     if (mproof_record && mproof_objects_find(address, &object))
         row = find_row(&object, address);
     return (struct mproof_place){row ? address - object.bias : address, row};
+}
+
+static int mark_loaded(struct dl_phdr_info *info, size_t size, void *is_loaded)
+{
+    (void)size;
+    for (uint32_t row = 1, count = mproof_record->object_count; row < count; row++)
+        ((bool *)is_loaded)[row] |= rows[row].bias == info->dlpi_addr;
+    return 0;
+}
+
+/* What dlmopen has loaded is not listed, and so passes for closed. It finds its row again. */
+static void notice_closed(void)
+{
+    bool is_loaded[MPROOF_RECORD_OBJECTS] = {false};
+    dl_iterate_phdr(mark_loaded, is_loaded);
+    for (uint32_t row = 1, count = mproof_record->object_count; row < count; row++)
+        if (!is_loaded[row])
+            rows[row].load_key = 0;
+}
+
+/*
+ * Unlike dlopen, dlclose does not look at who calls it, so it can be wrapped. No stamp is current
+ * while it runs, because another thread may load a library before this one is back here.
+ */
+__attribute__((visibility("default"))) int dlclose(void *handle)
+{
+    static int (*_Atomic next)(void *);
+    if (!next)
+        next = (int (*)(void *))dlsym(RTLD_NEXT, "dlclose");
+    mproof_objects_version++;
+    int result = next(handle);
+    if (mproof_record)
+        notice_closed();
+    mproof_objects_version += VERSION_STEP - 1;
+    return result;
 }

@@ -2,6 +2,7 @@
 #ifndef MPROOF_OBJECTS_H
 #define MPROOF_OBJECTS_H
 
+#include <stdatomic.h>
 #include <stdint.h>
 
 #include "common/record.h"
@@ -10,6 +11,7 @@
 struct mproof_object {
     const char *name;             /* as the loader has it: empty for the program, maybe relative */
     uintptr_t bias;               /* run-time address less ELF address */
+    const void *first_page;       /* it begins with the ELF header */
     const uint8_t *unwind_header; /* its .eh_frame_hdr, or NULL */
 };
 
@@ -18,8 +20,27 @@ bool mproof_objects_find(uintptr_t address, struct mproof_object *object);
 
 /*
  * Enters the object that holds `address` in the record, if it is new. Takes no lock and no heap
- * memory: the engine calls it between any two instructions of the application.
+ * memory: the engine calls it between any two instructions of the application. A library that is
+ * closed and opened again keeps its row, unless its file has changed.
  */
 struct mproof_place mproof_objects_locate(uintptr_t address);
+
+/*
+ * Once a library is closed, another may take its addresses. So whatever is cached by address keeps
+ * a stamp, taken before the look-up, and is looked up again when that is no longer current.
+ */
+extern _Atomic uint64_t mproof_objects_version __attribute__((visibility("hidden")));
+
+uint64_t mproof_objects_stamp(void);
+
+static inline bool mproof_objects_stamp_is_current(uint64_t stamp)
+{
+    return stamp == atomic_load_explicit(&mproof_objects_version, memory_order_relaxed);
+}
+
+static inline bool mproof_place_is(struct mproof_place a, struct mproof_place b)
+{
+    return a.address == b.address && a.object == b.object;
+}
 
 #endif

@@ -20,19 +20,28 @@ union packed_rule {
     uint64_t word;
 };
 
-/* `check` is the address mixed with the rule, so a slot that two threads tore is only a miss. */
+/*
+ * `check` mixes the address, the rule and the objects' stamp. So a slot is only a miss if two
+ * threads wrote it at once, or if a library has been closed since.
+ */
 static struct slot {
     _Atomic uint64_t rule, check;
 } cache[1 << CACHE_BITS];
 
+static inline uint64_t check_of(uintptr_t pc, uint64_t rule, uint64_t stamp)
+{
+    return (pc * MPROOF_HASH_FACTOR + stamp) ^ mproof_hash_add(0, rule);
+}
+
 __attribute__((cold, noinline)) static uint64_t refill(struct slot *slot, uintptr_t pc)
 {
+    uint64_t stamp = mproof_objects_stamp();
     struct mproof_object object;
     union packed_rule packed = {.word = 0};
     if (mproof_objects_find(pc, &object) && object.unwind_header)
         packed.rule = mproof_cfi_rule(object.unwind_header, pc);
     slot->rule = packed.word;
-    slot->check = pc ^ packed.word * MPROOF_HASH_FACTOR;
+    slot->check = check_of(pc, packed.word, stamp);
     return packed.word;
 }
 
@@ -40,7 +49,7 @@ static inline struct mproof_cfi_rule rule_at(uintptr_t pc)
 {
     struct slot *slot = &cache[(pc ^ pc >> CACHE_BITS) % (1 << CACHE_BITS)];
     union packed_rule packed = {.word = slot->rule};
-    if (slot->check != (pc ^ packed.word * MPROOF_HASH_FACTOR))
+    if (slot->check != check_of(pc, packed.word, mproof_objects_version))
         packed.word = refill(slot, pc);
     return packed.rule;
 }

@@ -1,0 +1,67 @@
+"""A library that is loaded where a closed one was keeps its own call sites and phases."""
+import os
+import re
+import shutil
+from collections import Counter
+
+import pytest
+from harness import build, merged, mpirun, x86_only
+
+
+def reload(how, rounds, counters, *flags, bbb=()):
+    """Runs aaa once and bbb twice in each round, and returns the profile."""
+    builds = {"aaa": ["-DKERNEL=aaa"], "bbb": ["-DKERNEL=bbb", *bbb], "host": ["-DHOST"]}
+    for seconds, (name, own) in enumerate(builds.items(), 1):
+        shutil.copy(build("common/plugin.c", "-shared", "-fPIC", "-Wl,--as-needed", *own, *flags),
+                    f"{name}.so")
+        os.utime(f"{name}.so", (seconds, seconds))
+    program = build("common/reload.c", "-pthread", "-ldl")
+    output = mpirun(program, how, rounds, "aaa", "bbb", ranks=1,
+                    env={"MPROOF_COUNTERS": counters}).stdout.split()
+    if not any(a == b for a, b in zip(output[1::2], output[3::2])):
+        pytest.skip("the loader gave the libraries different addresses")
+    return merged("run.h5")
+
+
+def barriers(profile):
+    """Calls by function. One whose file is gone is named by its offset, which is left out."""
+    calls = Counter()
+    for site in profile["sites"]:
+        if site["name"] == "MPI_Barrier":
+            calls[site["function"].split("+")[0]] += site["calls"]
+    return calls
+
+
+def phases(profile):
+    """Visits by call path, without files and lines."""
+    return {re.sub(r" \(.*?\)", "", phase["name"]): phase["calls"] for phase in profile["phases"]
+            if ": MPI_" in phase["name"]}
+
+
+def expected_phases(rounds):
+    return {path: rounds * calls for name, calls in (("aaa", 1), ("bbb", 2))
+            for path in (f"{name} < main: MPI_Barrier", f"callback < {name} < main: MPI_Allreduce")}
+
+
+@pytest.mark.parametrize("how, counters", [
+    ("plain", "none"), ("plain", "software"), ("dlmopen", "none"), ("thread", "none"),
+    pytest.param("deepbind", "software", marks=x86_only)])
+def test_each_library_keeps_its_calls_and_phases(how, counters):
+    profile = reload(how, 3, counters)
+    assert barriers(profile) == {"aaa": 3, "bbb": 6}
+    assert phases(profile) == expected_phases(3)
+
+
+def test_frames_are_unwound_by_the_new_librarys_rules():
+    assert phases(reload("plain", 2, "none", bbb=["-DROOM=512"])) == expected_phases(2)
+
+
+def test_more_reloads_than_a_rank_has_rows_for():
+    profile = reload("plain", 2100, "none")
+    assert barriers(profile) == {"aaa": 2100, "bbb": 4200}
+    assert phases(profile) == expected_phases(2100)
+
+
+@pytest.mark.parametrize("flags", [(), ("-Wl,--build-id=none",)])
+def test_library_rebuilt_under_one_path_lends_no_names_to_the_old_one(flags):
+    assert barriers(reload("rebuilt", 2, "none", *flags)) == {"same.so": 2, "bbb": 4}
