@@ -1,7 +1,6 @@
 /* libdwfl is not used to find debug files, because it may ask a debuginfod server for them. */
 #include "agent/elf_file.h"
 
-#include <dwarf.h>
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -12,12 +11,18 @@
 #include <zlib.h>
 
 #include "common/clock.h"
+#include "common/eh_frame.h"
 #include "common/memory.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
 
 enum {
-    LONGEST_BUILD_ID = 64
+    LONGEST_BUILD_ID = 64,
+    /*
+     * A program may overwrite a plugin that it has closed, and a mapping of the file would then
+     * give wrong names or SIGBUS. Only files that are too large to copy quickly are mapped.
+     */
+    LARGEST_COPIED_BYTES = 4 << 20,
 };
 
 Elf *mproof_elf_open(const char *path, int64_t modified_ns)
@@ -30,7 +35,8 @@ Elf *mproof_elf_open(const char *path, int64_t modified_ns)
     if (file < 0)
         return NULL;
     elf_version(EV_CURRENT);
-    Elf *elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
+    Elf *elf =
+        elf_begin(file, status.st_size > LARGEST_COPIED_BYTES ? ELF_C_READ_MMAP : ELF_C_READ, NULL);
     if (elf_kind(elf) != ELF_K_ELF || elf_cntl(elf, ELF_C_FDREAD) != 0) {
         elf_end(elf);
         elf = NULL;
@@ -116,36 +122,21 @@ static int64_t word_at(struct contents section, uint64_t offset)
     return word;
 }
 
-/*
- * libdw tells only the range of one unwinding rule, so this searches the sorted index of
- * .eh_frame_hdr itself, in the one encoding that linkers and compilers write.
- */
+/* libdw would tell only the range of one unwind rule, not that of the whole function. */
 bool mproof_elf_function_bounds(Elf *elf, uint64_t address, uint64_t *start, uint64_t *size)
 {
     enum {
-        HEADER_BYTES = 12,
-        ENTRY_BYTES = 8,
         FDE_START = 8,
         FDE_SIZE = 12
     };
-    static const unsigned char encoding[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
-                                             DW_EH_PE_datarel | DW_EH_PE_sdata4};
     struct contents index = contents_of(elf, ".eh_frame_hdr"),
                     frames = contents_of(elf, ".eh_frame");
-    if (index.size < HEADER_BYTES + ENTRY_BYTES ||
-        memcmp(index.bytes, encoding, sizeof(encoding)) != 0)
+    const struct mproof_eh_frame_entry *entry =
+        mproof_eh_frame_search(index.bytes, index.size, (int64_t)(address - index.address));
+    if (!entry)
         return false;
-    uint64_t low = 0;
-    for (uint64_t high = (uint32_t)word_at(index, HEADER_BYTES - 4); high > low + 1;) {
-        uint64_t middle = (low + high) / 2;
-        if (index.address + word_at(index, HEADER_BYTES + middle * ENTRY_BYTES) <= address)
-            low = middle;
-        else
-            high = middle;
-    }
-    uint64_t entry = HEADER_BYTES + low * ENTRY_BYTES;
-    uint64_t first = index.address + word_at(index, entry);
-    uint64_t fde = index.address + word_at(index, entry + 4) - frames.address;
+    uint64_t first = index.address + entry->function;
+    uint64_t fde = index.address + entry->description - frames.address;
     uint64_t length = (uint32_t)word_at(frames, fde + FDE_SIZE);
     if (frames.address + fde + FDE_START + word_at(frames, fde + FDE_START) != first ||
         address - first >= length)

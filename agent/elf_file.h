@@ -1,4 +1,4 @@
-/* Opening ELF files and finding their parts. The files stay mapped until the program ends. */
+/* Opening ELF files and finding their parts. The files stay in memory until the program ends. */
 #ifndef MPROOF_ELF_FILE_H
 #define MPROOF_ELF_FILE_H
 

@@ -10,9 +10,11 @@ endif
 libcommon_la_LIBADD = liblog.la
 libcommon_la_SOURCES = \
 	common/clock.h \
+	common/eh_frame.h \
 	common/folders.c common/folders.h \
 	common/hash.h \
 	common/installed.c common/installed.h \
+	common/machine.h common/aarch64/machine.h common/x86_64/machine.h \
 	common/memory.c common/memory.h \
 	common/metrics.c common/metrics.h \
 	common/names.c common/names.h \

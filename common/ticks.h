@@ -5,22 +5,22 @@
 #include <stdint.h>
 
 #include "common/clock.h"
+#include "common/machine.h"
+
+#ifndef MPROOF_MACHINE_TICKS
+#define MPROOF_MACHINE_TICKS() mproof_clock_ns(CLOCK_MONOTONIC)
+#define MPROOF_MACHINE_FENCE() (void)0
+#endif
 
 static inline int64_t mproof_ticks(void)
 {
-#ifdef __x86_64__
-    return (int64_t)__builtin_ia32_rdtsc();
-#else
-    return mproof_clock_ns(CLOCK_MONOTONIC);
-#endif
+    return (int64_t)MPROOF_MACHINE_TICKS();
 }
 
 /* Slower, but not read before the instructions ahead of it have finished. */
 static inline int64_t mproof_ticks_in_order(void)
 {
-#ifdef __x86_64__
-    __asm__ volatile("lfence");
-#endif
+    MPROOF_MACHINE_FENCE();
     return mproof_ticks();
 }
 

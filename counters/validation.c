@@ -67,6 +67,9 @@ static char *cache_name(const char *node_type)
         hash = hash_text(hash, mproof_system_line("/proc/sys/kernel", kernel_settings[i]).text);
     hash = hash_text(hash, mproof_system_line("/sys/devices/system/cpu/smt", "active").text);
     hash = hash_text(hash, mproof_setting(MPROOF_SETTING_EVENTS));
+    /* A cached event names its metrics by their bits, which another build may order otherwise. */
+    for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
+        hash = hash_text(hash, mproof_metrics[metric].name);
     char path[PATH_MAX];
     if (mproof_installed_find(MPROOF_THIS_PROGRAM, "mproof/" HELPER, path))
         hash = hash_file(hash, path);

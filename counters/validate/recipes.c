@@ -16,6 +16,11 @@ enum {
     MOST_WEIGHT = 1 << 20,
 };
 
+/* The known kernels could not check any other metric. */
+#define RECIPE_METRICS                                                          \
+    (MPROOF_METRIC_BIT(MPROOF_FLOPS) | MPROOF_METRIC_BIT(MPROOF_FLOPS_MASKED) | \
+     MPROOF_FLOP_MIX_METRICS | MPROOF_TRAFFIC_METRICS)
+
 static const char *const PURPOSES[MPROOF_PURPOSE_COUNT] = {"flops", "core", "memory"};
 
 /* The functions that take one return NULL, or what is wrong with the line. */
@@ -146,10 +151,7 @@ static bool parse_metrics(char *list, struct mproof_event *event, bool *undivide
         int metric = 0;
         while (metric < MPROOF_METRIC_COUNT && strcasecmp(name, mproof_metrics[metric].name) != 0)
             metric++;
-        /* No known answer vouches for the others. */
-        if (metric == MPROOF_METRIC_COUNT ||
-            (strcmp(mproof_metrics[metric].unit, "FLOP") != 0 &&
-             !(MPROOF_METRIC_BIT(metric) & MPROOF_TRAFFIC_METRICS)))
+        if (!(MPROOF_METRIC_BIT(metric) & RECIPE_METRICS))
             return false;
         *metrics |= MPROOF_METRIC_BIT(metric);
     }

@@ -5,17 +5,8 @@
 #include <stdbool.h>
 #include <string.h>
 
-#ifdef __aarch64__
-enum {
-    FP_REGISTER = 29,
-    SP_REGISTER = 31
-};
-#else
-enum {
-    FP_REGISTER = 6,
-    SP_REGISTER = 7
-};
-#endif
+#include "common/eh_frame.h"
+#include "common/machine.h"
 
 enum {
     REMEMBERED_STATES = 8
@@ -31,7 +22,7 @@ struct state {
     bool fp_at_fp;
 };
 
-struct machine {
+struct interpreter {
     uint64_t code_factor, return_register;
     int64_t data_factor;
     uint8_t pointer_encoding;
@@ -85,48 +76,30 @@ static struct reader open_entry(const uint8_t *entry)
     return (struct reader){entry + 4, entry + 4 + (length == UINT32_MAX ? 0 : length)};
 }
 
-/* Every linker writes the search table in this one encoding. */
-static const uint8_t *find_description(const uint8_t *header, uintptr_t pc)
-{
-    if (header[0] != 1 || (header[1] & 7) != DW_EH_PE_udata4 || header[2] != DW_EH_PE_udata4 ||
-        header[3] != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
-        return NULL;
-    const int32_t(*table)[2] = (const void *)(header + 12);
-    uint32_t low = 0, high = *(const uint32_t *)(header + 8);
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if ((uintptr_t)header + table[middle][0] <= pc)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? header + table[low - 1][1] : NULL;
-}
-
 /* Leaves `reader` at the initial instructions. False for a signal frame or an unknown form. */
-static bool read_common(struct reader *reader, struct machine *machine)
+static bool read_common(struct reader *reader, struct interpreter *interpreter)
 {
     read_fixed(reader, 4);
     uint64_t version = read_fixed(reader, 1);
     struct reader letters = *reader;
     while (read_fixed(reader, 1))
         continue;
-    machine->code_factor = read_leb(reader, false);
-    machine->data_factor = read_leb(reader, true);
-    machine->return_register =
+    interpreter->code_factor = read_leb(reader, false);
+    interpreter->data_factor = read_leb(reader, true);
+    interpreter->return_register =
         version == 1 ? (int64_t)read_fixed(reader, 1) : read_leb(reader, false);
 
     uint64_t letter = read_fixed(&letters, 1);
     if (letter != 'z')
         return !letter;
-    machine->has_augmentation = true;
+    interpreter->has_augmentation = true;
     struct reader data = read_block(reader);
     while ((letter = read_fixed(&letters, 1))) {
         if (letter == 'B')
             continue; /* which key signs return addresses */
         uint8_t encoding = read_fixed(&data, 1);
         if (letter == 'R')
-            machine->pointer_encoding = encoding;
+            interpreter->pointer_encoding = encoding;
         else if (letter == 'P')
             read_pointer(&data, encoding);
         else if (letter != 'L')
@@ -136,54 +109,57 @@ static bool read_common(struct reader *reader, struct machine *machine)
 }
 
 /* An offset of 0 stands for every rule other than "saved on the stack". */
-static void set_saved(struct machine *machine, uint64_t reg, int64_t offset)
+static void set_saved(struct interpreter *interpreter, uint64_t reg, int64_t offset)
 {
-    if (reg == machine->return_register) {
-        machine->now.return_offset = offset;
-    } else if (reg == FP_REGISTER) {
-        machine->now.fp_offset = offset;
-        machine->now.fp_at_fp = false;
+    if (reg == interpreter->return_register) {
+        interpreter->now.return_offset = offset;
+    } else if (reg == MPROOF_DWARF_FP) {
+        interpreter->now.fp_offset = offset;
+        interpreter->now.fp_at_fp = false;
     }
 }
 
-static void read_saved(struct machine *machine, uint64_t reg, struct reader *code, bool is_signed)
+static void read_saved(struct interpreter *interpreter, uint64_t reg, struct reader *code,
+                       bool is_signed)
 {
-    set_saved(machine, reg, (int64_t)((uint64_t)read_leb(code, is_signed) * machine->data_factor));
+    set_saved(interpreter, reg,
+              (int64_t)((uint64_t)read_leb(code, is_signed) * interpreter->data_factor));
 }
 
-static void restore(struct machine *machine, uint64_t reg)
+static void restore(struct interpreter *interpreter, uint64_t reg)
 {
-    set_saved(machine, reg,
-              reg == FP_REGISTER ? machine->initial.fp_offset : machine->initial.return_offset);
+    set_saved(interpreter, reg,
+              reg == MPROOF_DWARF_FP ? interpreter->initial.fp_offset
+                                     : interpreter->initial.return_offset);
 }
 
-static void set_base(struct machine *machine, uint64_t reg)
+static void set_base(struct interpreter *interpreter, uint64_t reg)
 {
-    machine->now.base = reg == SP_REGISTER   ? MPROOF_CFA_SP
-                        : reg == FP_REGISTER ? MPROOF_CFA_FP
-                                             : MPROOF_CFA_UNKNOWN;
+    interpreter->now.base = reg == MPROOF_DWARF_SP   ? MPROOF_CFA_SP
+                            : reg == MPROOF_DWARF_FP ? MPROOF_CFA_FP
+                                                     : MPROOF_CFA_UNKNOWN;
 }
 
 /* The only expressions understood are the two with which GCC describes a realigned stack. */
-static void read_cfa_expression(struct machine *machine, struct reader block)
+static void read_cfa_expression(struct interpreter *interpreter, struct reader block)
 {
-    bool from_fp = read_fixed(&block, 1) == DW_OP_breg0 + FP_REGISTER;
-    machine->now.cfa_offset = read_leb(&block, true);
+    bool from_fp = read_fixed(&block, 1) == DW_OP_breg0 + MPROOF_DWARF_FP;
+    interpreter->now.cfa_offset = read_leb(&block, true);
     bool stored = from_fp && read_fixed(&block, 1) == DW_OP_deref && block.at == block.end;
-    machine->now.base = stored ? MPROOF_CFA_STORED : MPROOF_CFA_UNKNOWN;
+    interpreter->now.base = stored ? MPROOF_CFA_STORED : MPROOF_CFA_UNKNOWN;
 }
 
-static void read_register_expression(struct machine *machine, struct reader *code)
+static void read_register_expression(struct interpreter *interpreter, struct reader *code)
 {
     uint64_t reg = read_leb(code, false);
     struct reader block = read_block(code);
-    set_saved(machine, reg, 0);
-    if (reg == FP_REGISTER)
-        machine->now.fp_at_fp = read_fixed(&block, 1) == DW_OP_breg0 + FP_REGISTER &&
-                                read_leb(&block, true) == 0 && block.at == block.end;
+    set_saved(interpreter, reg, 0);
+    if (reg == MPROOF_DWARF_FP)
+        interpreter->now.fp_at_fp = read_fixed(&block, 1) == DW_OP_breg0 + MPROOF_DWARF_FP &&
+                                    read_leb(&block, true) == 0 && block.at == block.end;
 }
 
-static bool step_extended(struct machine *machine, uint8_t operation, struct reader *code)
+static bool step_extended(struct interpreter *interpreter, uint8_t operation, struct reader *code)
 {
     switch (operation) {
     case DW_CFA_nop:
@@ -192,60 +168,62 @@ static bool step_extended(struct machine *machine, uint8_t operation, struct rea
     case DW_CFA_advance_loc1:
     case DW_CFA_advance_loc2:
     case DW_CFA_advance_loc4:
-        machine->location +=
-            read_fixed(code, 1 << (operation - DW_CFA_advance_loc1)) * machine->code_factor;
+        interpreter->location +=
+            read_fixed(code, 1 << (operation - DW_CFA_advance_loc1)) * interpreter->code_factor;
         return true;
     case DW_CFA_offset_extended:
     case DW_CFA_offset_extended_sf:
-        read_saved(machine, read_leb(code, false), code, operation == DW_CFA_offset_extended_sf);
+        read_saved(interpreter, read_leb(code, false), code,
+                   operation == DW_CFA_offset_extended_sf);
         return true;
     case DW_CFA_restore_extended:
-        restore(machine, read_leb(code, false));
+        restore(interpreter, read_leb(code, false));
         return true;
     case DW_CFA_undefined:
     case DW_CFA_same_value:
-        set_saved(machine, read_leb(code, false), 0);
+        set_saved(interpreter, read_leb(code, false), 0);
         return true;
     case DW_CFA_register:
     case DW_CFA_val_offset:
     case DW_CFA_val_offset_sf:
-        set_saved(machine, read_leb(code, false), 0);
+        set_saved(interpreter, read_leb(code, false), 0);
         read_leb(code, false);
         return true;
     case DW_CFA_val_expression:
-        set_saved(machine, read_leb(code, false), 0);
+        set_saved(interpreter, read_leb(code, false), 0);
         read_block(code);
         return true;
     case DW_CFA_remember_state:
-        if (machine->depth == REMEMBERED_STATES)
+        if (interpreter->depth == REMEMBERED_STATES)
             return false;
-        machine->remembered[machine->depth++] = machine->now;
+        interpreter->remembered[interpreter->depth++] = interpreter->now;
         return true;
     case DW_CFA_restore_state:
-        if (machine->depth == 0)
+        if (interpreter->depth == 0)
             return false;
-        machine->now = machine->remembered[--machine->depth];
+        interpreter->now = interpreter->remembered[--interpreter->depth];
         return true;
     case DW_CFA_def_cfa:
-        set_base(machine, read_leb(code, false));
+        set_base(interpreter, read_leb(code, false));
         /* fall through */
     case DW_CFA_def_cfa_offset:
-        machine->now.cfa_offset = read_leb(code, false);
+        interpreter->now.cfa_offset = read_leb(code, false);
         return true;
     case DW_CFA_def_cfa_sf:
-        set_base(machine, read_leb(code, false));
+        set_base(interpreter, read_leb(code, false));
         /* fall through */
     case DW_CFA_def_cfa_offset_sf:
-        machine->now.cfa_offset = (int64_t)((uint64_t)read_leb(code, true) * machine->data_factor);
+        interpreter->now.cfa_offset =
+            (int64_t)((uint64_t)read_leb(code, true) * interpreter->data_factor);
         return true;
     case DW_CFA_def_cfa_register:
-        set_base(machine, read_leb(code, false));
+        set_base(interpreter, read_leb(code, false));
         return true;
     case DW_CFA_def_cfa_expression:
-        read_cfa_expression(machine, read_block(code));
+        read_cfa_expression(interpreter, read_block(code));
         return true;
     case DW_CFA_expression:
-        read_register_expression(machine, code);
+        read_register_expression(interpreter, code);
         return true;
     case DW_CFA_GNU_args_size:
         read_leb(code, false);
@@ -255,49 +233,50 @@ static bool step_extended(struct machine *machine, uint8_t operation, struct rea
     }
 }
 
-static bool run(struct machine *machine, struct reader code, uintptr_t pc)
+static bool run(struct interpreter *interpreter, struct reader code, uintptr_t pc)
 {
-    while (code.at < code.end && machine->location <= pc) {
+    while (code.at < code.end && interpreter->location <= pc) {
         uint8_t operation = read_fixed(&code, 1), operand = operation & 0x3f;
         if (operation - operand == DW_CFA_advance_loc)
-            machine->location += operand * machine->code_factor;
+            interpreter->location += operand * interpreter->code_factor;
         else if (operation - operand == DW_CFA_offset)
-            read_saved(machine, operand, &code, false);
+            read_saved(interpreter, operand, &code, false);
         else if (operation - operand == DW_CFA_restore)
-            restore(machine, operand);
-        else if (!step_extended(machine, operation, &code))
+            restore(interpreter, operand);
+        else if (!step_extended(interpreter, operation, &code))
             return false;
     }
     return true;
 }
 
-static bool find_state(const uint8_t *description, uintptr_t pc, struct machine *machine)
+static bool find_state(const uint8_t *description, uintptr_t pc, struct interpreter *interpreter)
 {
     struct reader code = open_entry(description);
     uint64_t distance = read_fixed(&code, 4);
     if (!distance)
         return false;
     struct reader common = open_entry(description + 4 - distance);
-    if (!read_common(&common, machine))
+    if (!read_common(&common, interpreter))
         return false;
-    machine->location = read_pointer(&code, machine->pointer_encoding);
-    if (pc - machine->location >= read_pointer(&code, machine->pointer_encoding & 0xf))
+    interpreter->location = read_pointer(&code, interpreter->pointer_encoding);
+    if (pc - interpreter->location >= read_pointer(&code, interpreter->pointer_encoding & 0xf))
         return false;
-    if (machine->has_augmentation)
+    if (interpreter->has_augmentation)
         read_block(&code);
-    if (!run(machine, common, pc))
+    if (!run(interpreter, common, pc))
         return false;
-    machine->initial = machine->now;
-    return run(machine, code, pc);
+    interpreter->initial = interpreter->now;
+    return run(interpreter, code, pc);
 }
 
 struct mproof_cfi_rule mproof_cfi_rule(const uint8_t *unwind_header, uintptr_t pc)
 {
-    const uint8_t *description = find_description(unwind_header, pc);
-    struct machine machine = {0};
-    if (!description || !find_state(description, pc, &machine))
+    const struct mproof_eh_frame_entry *entry =
+        mproof_eh_frame_search(unwind_header, SIZE_MAX, (int64_t)(pc - (uintptr_t)unwind_header));
+    struct interpreter interpreter = {0};
+    if (!entry || !find_state(unwind_header + entry->description, pc, &interpreter))
         return (struct mproof_cfi_rule){0};
-    struct state state = machine.now;
+    struct state state = interpreter.now;
     struct mproof_cfi_rule rule = {state.cfa_offset, state.return_offset, state.fp_offset,
                                    state.fp_at_fp, state.base};
     bool fits = rule.cfa_offset == state.cfa_offset && rule.fp_offset == state.fp_offset &&
