@@ -42,7 +42,10 @@ static double nanoseconds_each(void (*batch)(long), long calls)
     MPI_Barrier(MPI_COMM_WORLD);
     const double start = MPI_Wtime();
     batch(calls);
-    return 1e9 * (MPI_Wtime() - start) / (double)calls;
+    const double seconds = MPI_Wtime() - start;
+    /* Otherwise a tool would take the sleep that follows for work between the calls of the loop. */
+    MPI_Barrier(MPI_COMM_WORLD);
+    return 1e9 * seconds / (double)calls;
 }
 
 static double peak_mib(void)

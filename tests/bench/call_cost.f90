@@ -38,6 +38,7 @@ program call_cost
       end do
     end select
     nanoseconds = 1d9 * (MPI_Wtime() - start) / calls
+    call MPI_Barrier(MPI_COMM_WORLD, ierror)
     if (rank == 0) print "(a, f0.3)", "answer ", nanoseconds
     flush (output_unit)
   end do

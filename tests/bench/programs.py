@@ -29,7 +29,7 @@ def compiled(source, *flags):
 
 
 def lammps(seconds):
-    return *TWO_RANKS, *applications.lammps_command(20, steps(seconds, 195))
+    return *TWO_RANKS, *applications.lammps_command(32, steps(seconds, 46, 0.2))
 
 
 def gromacs(seconds):
@@ -45,7 +45,7 @@ def gromacs(seconds):
 
 
 def meep(seconds):
-    return *TWO_RANKS, sys.executable, INPUTS / "waveguide.py", steps(seconds, 200, 1.2)
+    return *TWO_RANKS, sys.executable, INPUTS / "waveguide.py", steps(seconds, 220, 1.1)
 
 
 def espresso(seconds):
@@ -62,7 +62,7 @@ def openfoam(seconds):
     home = "/usr/share/openfoam"
     shutil.copytree(INPUTS / "cavity", ".", dirs_exist_ok=True)
     with open("system/controlDict", "a") as control:
-        control.write(f"endTime {steps(seconds, 45, 0.2) / 100};\n")
+        control.write(f"endTime {steps(seconds, 50, 0.2) / 100};\n")
     for tool in ["blockMesh"], ["decomposePar", "-force"]:
         run(need(tool[0]), *tool[1:], env={"WM_PROJECT_DIR": home, "PWD": str(Path.cwd())})
     return *TWO_RANKS, "-x", f"WM_PROJECT_DIR={home}", need("icoFoam"), "-parallel"
@@ -70,7 +70,7 @@ def openfoam(seconds):
 
 def cp2k(seconds):
     Path("water.inp").write_text(
-        f"@SET STEPS {steps(seconds, 2.8, 1.1)}\n{(INPUTS / 'water.cp2k').read_text()}")
+        f"@SET STEPS {steps(seconds, 3.8, 1.2)}\n{(INPUTS / 'water.cp2k').read_text()}")
     return *TWO_RANKS, need("cp2k.psmp"), "-i", "water.inp"
 
 

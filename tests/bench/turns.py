@@ -96,6 +96,8 @@ class Job:
 
 def take_turns(jobs, turn_seconds, limit_seconds):
     """Runs the jobs to their ends. The last one that is left is not stopped any more."""
+    # Python's default would end this process at once, and leave the jobs stopped for ever.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     waiting = list(jobs)
     try:
         while waiting:
