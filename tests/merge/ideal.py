@@ -36,8 +36,11 @@ def set_times(rows, useful, groups, transfers=0):
 def analysed(slower=None):
     """What mproof merge says of run.h5 then. `slower` maps a rank to how much longer it takes."""
     with h5py.File("run.h5", "r+") as file:
-        code, threads, ranks, phases, calls = (
-            file[name][:] for name in ("code", "threads", "ranks", "rank_phases", "calls"))
+        code, threads, ranks, phases, calls, nodes = (
+            file[name][:] for name in ("code", "threads", "ranks", "rank_phases", "calls", "nodes"))
+        # The cores in use are seen through the scheduler, so give each thread that computed its own.
+        ranks["cores"] = numpy.bincount(threads["rank"], threads["flops"] > 0).clip(1)
+        nodes["cores_used"] = numpy.bincount(ranks["node"], ranks["cores"])
         code["self_seconds"] = code["total_seconds"] = loop_seconds(code)
         seconds_per_flop = code["self_seconds"][code["depth"] == 0].sum() / ranks["flops"].sum()
         pace = seconds_per_flop * numpy.array([(slower or {}).get(rank, 1) for rank in ranks["rank"]])
@@ -49,7 +52,7 @@ def analysed(slower=None):
                   calls["seconds"].sum() / len(ranks))
         set_times(phases, phases["flops"] * pace[phases["rank"]], phases["phase"])
         for name, rows in (("code", code), ("threads", threads), ("ranks", ranks),
-                           ("rank_phases", phases), ("calls", calls)):
+                           ("rank_phases", phases), ("calls", calls), ("nodes", nodes)):
             file[name][:] = rows
     Path("roofs.json").write_text(json.dumps(ROOFS))
     return merged("run.h5", "--roofs", "roofs.json")

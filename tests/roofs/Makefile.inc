@@ -1,5 +1,6 @@
 TESTS += tests/roofs/test_measure.py tests/roofs/test_jobs.py
-EXTRA_DIST += tests/roofs/test_measure.py tests/roofs/test_jobs.py tests/roofs/run_kernels.c
+EXTRA_DIST += tests/roofs/test_measure.py tests/roofs/test_jobs.py tests/roofs/run_kernels.c \
+	tests/roofs/crowded_clock.c
 
 if HAVE_CMOCKA
 check_LTLIBRARIES += tests/roofs/libchecked.la

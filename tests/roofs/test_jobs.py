@@ -54,7 +54,7 @@ def test_a_later_job_measures_only_what_was_disturbed(cache):
     roofs, _ = job()
     assert bandwidth(roofs, "DRAM") == named(roofs, "SP scalar")["gflops"] == 77777
     for where in roofs, json.loads(cache.read_text())["roofs"]:
-        assert 0.001 < named(where, "DP scalar")["gflops"] < 1000
+        assert 1e-6 < named(where, "DP scalar")["gflops"] < 77777, "it is neither of the cached rates"
 
 
 def test_without_a_home_the_cache_is_a_private_temporary_folder(cache):

@@ -2,12 +2,11 @@
 import json
 import os
 import platform
-import subprocess
 from pathlib import Path
 
 import pytest
 
-from harness import MPROOF, cpu_has, mproof, named, need, run
+from harness import MPROOF, build, cpu_has, mproof, named, need, run
 
 
 @pytest.fixture(scope="module")
@@ -54,18 +53,14 @@ def test_the_result_is_cached_privately(measured):
         named(result["roofs"], "DRAM")["gbytes_per_s"], rel=1e-5)
 
 
-def test_a_crowded_core_still_gets_every_roof(measured):
-    core = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
-    hogs = [subprocess.Popen([*core, "timeout", "20", "sha1sum", "/dev/zero"]) for _ in range(6)]
-    try:
-        result = run(*core, MPROOF, "roofs", "--json", env={"XDG_CACHE_HOME": str(Path.cwd())})
-    finally:
-        for hog in hogs:
-            hog.terminate()
-            hog.wait()
+@pytest.mark.parametrize("time_slice_ns", [0, 20_000_000])
+def test_a_crowded_core_still_gets_every_roof(measured, time_slice_ns):
+    clock = build("roofs/crowded_clock.c", "-shared", "-fPIC", f"-DTIME_SLICE_NS={time_slice_ns}")
+    result = run("taskset", "-c", min(os.sched_getaffinity(0)), MPROOF, "roofs", "--json",
+                 env={"XDG_CACHE_HOME": str(Path.cwd()), "LD_PRELOAD": str(clock)})
     roofs = json.loads(result.stdout)["roofs"]
     assert [roof["name"] for roof in roofs] == [roof["name"] for roof in measured[0]["roofs"]]
-    assert any(roof.get("disturbed") for roof in roofs)
+    assert all(roof.get("disturbed") for roof in roofs)
 
 
 def test_another_topology_is_another_type_and_an_unwritable_cache_only_a_notice(measured):

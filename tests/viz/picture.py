@@ -7,24 +7,24 @@ import numpy
 MEASURE = r'''
 const svg = document.querySelector("#roofline figure:not([hidden]) svg");
 const shown = selector => [...svg.querySelectorAll(selector)].filter(e => !e.closest("[display=none]"));
-const onScreen = (element, x, y) => {
+const onPage = (element, x, y) => {
   const point = new DOMPoint(x, y).matrixTransform(element.getScreenCTM());
-  return [point.x, point.y];
+  return [point.x + scrollX, point.y + scrollY];
 };
 const ends = path => [0, path.getTotalLength()].map(length => {
   const { x, y } = path.getPointAtLength(length);
-  return onScreen(path, x, y);
+  return onPage(path, x, y);
 });
 const corners = text => {
   const { x, y, width, height } = text.getBBox();
-  return [[0, 0], [1, 0], [1, 1], [0, 1]].map(([i, j]) => onScreen(text, x + i * width, y + j * height));
+  return [[0, 0], [1, 0], [1, 1], [0, 1]].map(([i, j]) => onPage(text, x + i * width, y + j * height));
 };
 
 return {
   ticks: shown(".tick").map(tick => [Number(tick.textContent), ends(tick.querySelector("path"))]),
   dots: shown(".dot").map(dot => ({
     name: dot.ariaLabel.split("\n")[0],
-    at: onScreen(dot, 0, 0),
+    at: onPage(dot, 0, 0),
     width: dot.getBoundingClientRect().width,
     dashed: dot.firstElementChild.hasAttribute("stroke-dasharray"),
   })),
