@@ -117,8 +117,6 @@ enum mproof_holdup {
     MPROOF_HELD_BY_CORE, /* far from every roof even while it computes */
 };
 
-#define MPROOF_CORE_HOLDUPS "latency, divisions, branches or integer work"
-
 struct mproof_job {
     struct mproof_dot dot;
     struct mproof_balance balance;

@@ -1,6 +1,7 @@
 noinst_LTLIBRARIES += libviz.la
 libviz_la_SOURCES = \
 	viz_export/export.c viz_export/export.h \
+	viz_export/summary.c viz_export/summary.h \
 	viz_export/charts/bars.c \
 	viz_export/charts/charts.h \
 	viz_export/charts/efficiency.c \

@@ -2,6 +2,7 @@ MERGE_TESTS = \
 	tests/merge/test_advice.py \
 	tests/merge/test_command.py \
 	tests/merge/test_compare.py \
+	tests/merge/test_estimates.py \
 	tests/merge/test_figures.py \
 	tests/merge/test_jobs.py \
 	tests/merge/test_odd_values.py

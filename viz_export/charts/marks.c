@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/text.h"
 #include "viz_export/draw/labels.h"
+#include "viz_export/summary.h"
 
 enum shape {
     CIRCLE,
@@ -73,7 +73,8 @@ static bool bytes_are_estimated(const struct mproof_dot *dot, enum mproof_level 
 
 static bool is_estimate(const struct mproof_dot *dot, enum mproof_level level)
 {
-    return dot->time_estimated || dot->undercounted || bytes_are_estimated(dot, level);
+    return dot->time_estimated || dot->undercounted || mproof_flops_are_rough(dot) ||
+           bytes_are_estimated(dot, level);
 }
 
 static double weight(const struct mproof_scene_dot *dot)
@@ -157,6 +158,10 @@ char *mproof_mark_details(const struct mproof_scene *scene, const struct mproof_
                 scene->scope >= MPROOF_SCOPE_NODES ? "outside MPI" : "of the time");
     fprintf(out, "\n%s%s", dot->undercounted ? "at least " : "",
             mproof_scaled(dot->gflops * 1e9, "FLOP/s").text);
+    if (mproof_flops_are_rough(dot) && isfinite(mproof_flops_uncertainty(dot)))
+        fprintf(out, " (extrapolated, ±%s)", mproof_percent(mproof_flops_uncertainty(dot)).text);
+    else if (mproof_flops_are_rough(dot))
+        fputs(" (extrapolated)", out);
     if (isfinite(dot->vector_share))
         fprintf(out, ", %s vectorised", mproof_percent(dot->vector_share).text);
     describe_traffic(out, dot, level);

@@ -5,6 +5,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "viz_export/charts/charts.h"
+#include "viz_export/summary.h"
 
 enum panel {
     FLOPS,
@@ -75,6 +76,11 @@ void mproof_draw_series(struct mproof_canvas *canvas, const struct mproof_analys
 {
     static const char *const titles[PANEL_COUNT] = {"GFLOP/s", "DRAM GB/s", "% in MPI"};
     static const char heading[] = "FLOP rate, memory bandwidth and MPI share";
+    static const char *const notes[2][2] = {
+        {"All nodes together.", "All nodes together. The DRAM bandwidth is an estimate."},
+        {"All nodes together. The FLOP rate is an estimate.",
+         "All nodes together. The FLOP rate and the DRAM bandwidth are estimates."},
+    };
     if (analysis->series.count == 0) {
         mproof_draw_heading(canvas, (struct mproof_xy){WIDTH, MPROOF_CHART_TOP}, heading,
                             "The profile has no time series.");
@@ -83,8 +89,7 @@ void mproof_draw_series(struct mproof_canvas *canvas, const struct mproof_analys
     mproof_draw_heading(
         canvas, (struct mproof_xy){WIDTH, MPROOF_CHART_TOP + PANEL_COUNT * PANEL_STEP + 28},
         heading,
-        analysis->job.dot.dram_estimated ? "All nodes together. The DRAM bandwidth is an estimate."
-                                         : "All nodes together.");
+        notes[mproof_flops_are_rough(&analysis->job.dot)][analysis->job.dot.dram_estimated]);
     const struct mproof_interval *last = &analysis->series.rows[analysis->series.count - 1];
     struct mproof_axes axes = {{76, MPROOF_CHART_TOP, WIDTH - 100, PANEL_HEIGHT},
                                .x = {0, fmax(last->start_seconds + last->seconds, 1e-9)}};

@@ -1,56 +1,47 @@
 /* The top of the page: four answers, each with how it was obtained; warnings; findings. */
-#include <math.h>
-#include <string.h>
+#include <ctype.h>
+#include <stdlib.h>
 #include <sys/param.h>
 
-#include "common/text.h"
 #include "viz_export/draw/markup.h"
 #include "viz_export/page/sections.h"
-#include "viz_export/text/print.h"
+#include "viz_export/summary.h"
 
 enum {
     OPEN_WARNINGS = 2,
     MOST_WARNINGS = 50,
 };
 
-static const char *how_counted(const char *source)
+/* Writes a statement as a sentence. The one about the roof takes the holdup along. */
+static void write_sentence(FILE *out, const struct mproof_analysis *analysis,
+                           enum mproof_statement statement)
 {
-    static const char *const methods[MPROOF_SOURCE_COUNT] = {
-        [MPROOF_SOURCE_PAPI] = "counted by the CPU, through PAPI",
-        [MPROOF_SOURCE_SOFTWARE] = "counted one by one by the software engine",
-        [MPROOF_SOURCE_UNCORE] = "measured at the memory controllers",
-        [MPROOF_SOURCE_CORE] = "estimated from the cores' counters",
-        [MPROOF_SOURCE_MODEL] = "estimated by a cache model",
-        [MPROOF_SOURCE_MIXED] = "from different sources on different ranks",
-    };
-    for (int i = MPROOF_SOURCE_NONE + 1; source && i < MPROOF_SOURCE_COUNT; i++)
-        if (!strcmp(source, mproof_source_names[i]))
-            return methods[i];
-    return "not counted";
+    char *text = mproof_summary_says(analysis, statement);
+    char *rest =
+        statement == MPROOF_SAYS_ROOF ? mproof_summary_says(analysis, MPROOF_SAYS_HOLDUP) : NULL;
+    if (text && statement != MPROOF_SAYS_OVERHEAD) /* that one begins with the name mproof */
+        *text = (char)toupper(*text);
+    if (text)
+        mproof_markup(out, rest ? "%s, %s. " : "%s. ", text, rest);
+    free(rest);
+    free(text);
 }
 
-static void write_speed(FILE *out, const struct mproof_dot *job)
+static void write_speed(FILE *out, const struct mproof_analysis *analysis)
 {
-    const struct mproof_level_traffic *dram = &job->at[MPROOF_LEVEL_DRAM];
+    const struct mproof_dot *job = &analysis->job.dot;
     fputs("<article id=speed class=card><h2>How fast</h2>", out);
-    if (isnan(job->gflops)) {
-        mproof_markup(out, "<p class=answer>%s</p><p>The FLOP rate is not known.</p>",
-                      MPROOF_TIME(job->seconds));
-    } else {
-        mproof_markup(out, "<p class=answer>%s%s</p><p>%s in %s", job->undercounted ? "≥ " : "",
-                      mproof_scaled(job->gflops * 1e9, "FLOP/s").text,
-                      mproof_scaled(job->flops, "FLOP").text, MPROOF_TIME(mproof_own_seconds(job)));
-        if (isfinite(job->vector_share))
-            mproof_markup(out, ", %s vectorised", mproof_percent(job->vector_share).text);
-        if (isfinite(dram->gbytes_per_s))
-            mproof_markup(out, "; DRAM %s%s", job->dram_estimated ? "~" : "",
-                          mproof_scaled(dram->gbytes_per_s * 1e9, "B/s").text);
-        fputs(".</p>", out);
-    }
-    mproof_markup(out, "<p class=how>FLOPs %s.", how_counted(job->flops_source));
-    if (job->tool_seconds > 0.005 * job->seconds)
-        mproof_markup(out, " Times and rates leave out the %s that counting took.",
-                      MPROOF_TIME(job->tool_seconds));
+    if (isnan(job->gflops))
+        mproof_markup(out, "<p class=answer>%s</p><p>", MPROOF_TIME(job->seconds));
+    else
+        mproof_markup(
+            out, "<p class=answer>%s%s</p><p>", job->undercounted ? "≥ " : "",
+            mproof_marked(mproof_scaled(job->gflops * 1e9, "FLOP/s"), mproof_flops_are_rough(job))
+                .text);
+    write_sentence(out, analysis, MPROOF_SAYS_WORK);
+    write_sentence(out, analysis, MPROOF_SAYS_MEMORY);
+    fputs("</p><p class=how>", out);
+    write_sentence(out, analysis, MPROOF_SAYS_FLOPS_METHOD);
     fputs("</p></article>\n", out);
 }
 
@@ -67,66 +58,43 @@ static const char *how_roofs_were_found(const struct mproof_ceilings *roofs)
     return roofs->count ? origins[MIN(origin, MPROOF_ROOF_CUSTOM)] : "No roofs.";
 }
 
-static void write_bound(FILE *out, const struct mproof_job *whole)
+static void write_bound(FILE *out, const struct mproof_analysis *analysis)
 {
-    const struct mproof_dot *job = &whole->dot;
-    const struct mproof_level_traffic *dram = &job->at[MPROOF_LEVEL_DRAM];
+    const struct mproof_job *job = &analysis->job;
     fputs("<article id=bound class=card><h2>Bound by what</h2>", out);
-    if (job->bound && job->limit) {
-        bool far = whole->holdup == MPROOF_HELD_BY_CORE;
-        if (whole->holdup == MPROOF_HELD_BY_MPI)
-            mproof_markup(out, "<p class=answer>Time in MPI</p><p>It takes %s. ",
-                          mproof_percent(1 - whole->balance.parallel_efficiency).text);
-        else
-            mproof_markup(out, "<p class=\"answer capital\">%s-bound%s</p><p>",
-                          mproof_bound_word(job).text, far ? "?" : "");
-        mproof_markup(out, "At %s%s of the %s roof", far ? "only " : "",
-                      mproof_percent(job->roof_share).text, job->limit);
-        if (far)
-            fputs(", so look for " MPROOF_CORE_HOLDUPS, out);
-        else if (dram->bytes == 0)
-            fputs("; the data stays in the caches", out);
-        else if (dram->intensity > 0)
-            mproof_markup(out, ", with %s FLOP per DRAM byte",
-                          mproof_marked(mproof_rounded(dram->intensity), job->dram_estimated).text);
-        fputs(".</p>", out);
-    } else {
-        mproof_markup(out, "<p class=answer>Not known</p><p class=capital>%s</p>",
-                      job->why_null ?: "");
-    }
-    mproof_markup(out, "<p class=how>DRAM bytes %s", how_counted(job->dram_source));
-    if (mproof_dram_uncertainty(job) > 0)
-        mproof_markup(out, " (±%s)", mproof_percent(mproof_dram_uncertainty(job)).text);
-    mproof_markup(out, ". %s</p></article>\n", how_roofs_were_found(&whole->roofs));
+    if (!job->dot.bound || !job->dot.limit)
+        fputs("<p class=answer>Not known</p><p>", out);
+    else if (job->holdup == MPROOF_HELD_BY_MPI)
+        fputs("<p class=answer>Time in MPI</p><p>", out);
+    else
+        mproof_markup(out, "<p class=\"answer capital\">%s-bound%s</p><p>",
+                      mproof_bound_word(&job->dot).text,
+                      job->holdup == MPROOF_HELD_BY_CORE ? "?" : "");
+    write_sentence(out, analysis, MPROOF_SAYS_ROOF);
+    fputs("</p><p class=how>", out);
+    write_sentence(out, analysis, MPROOF_SAYS_DRAM_METHOD);
+    mproof_markup(out, "%s</p></article>\n", how_roofs_were_found(&job->roofs));
 }
 
-static void write_balance(FILE *out, const struct mproof_job *job)
+static void write_balance(FILE *out, const struct mproof_analysis *analysis)
 {
-    const struct mproof_balance *balance = &job->balance;
+    const struct mproof_balance *balance = &analysis->job.balance;
     fputs("<article id=balanced class=card><h2>How balanced</h2>", out);
-    if (isnan(balance->mpi_seconds)) {
-        fputs("<p class=answer>Not known</p><p class=capital>" MPROOF_WHY_NO_BALANCE
-              "</p></article>\n",
-              out);
-        return;
-    }
-    if (balance->ranks == 1) {
+    if (isnan(balance->mpi_seconds))
+        fputs("<p class=answer>Not known</p><p>", out);
+    else if (balance->ranks == 1)
         fputs("<p class=answer>One rank</p><p>", out);
-    } else {
+    else
         mproof_markup(out, "<p class=answer>%s <small>load balance</small></p><p>",
                       mproof_percent(balance->load_balance).text);
-        if (job->imbalances_cancel)
-            mproof_markup(out, "<b>Only %s phase by phase.</b> ",
-                          mproof_percent(job->phase_load_balance).text);
-    }
-    if (balance->thread_balance < 0.95)
-        mproof_markup(out, "Between threads %s. ", mproof_percent(balance->thread_balance).text);
-    mproof_markup(out,
-                  "Communication efficiency %s, parallel efficiency %s.</p>"
-                  "<p class=how>From each rank's time outside MPI: the mean over the longest.</p>"
-                  "</article>\n",
-                  mproof_percent(balance->communication_efficiency).text,
-                  mproof_percent(balance->parallel_efficiency).text);
+    fputs("<b>", out);
+    write_sentence(out, analysis, MPROOF_SAYS_PHASE_BALANCE);
+    fputs("</b>", out);
+    write_sentence(out, analysis, MPROOF_SAYS_THREAD_BALANCE);
+    write_sentence(out, analysis, MPROOF_SAYS_EFFICIENCY);
+    fputs("</p><p class=how>From each rank's time outside MPI: the mean over the longest. ", out);
+    write_sentence(out, analysis, MPROOF_SAYS_OVERHEAD);
+    fputs("</p></article>\n", out);
 }
 
 static void write_no_advice(FILE *out, const struct mproof_analysis *analysis)
@@ -157,9 +125,9 @@ static void write_first_step(FILE *out, const struct mproof_analysis *analysis)
 void mproof_page_answers(FILE *out, const struct mproof_analysis *analysis)
 {
     fputs("<section id=answers aria-label=Summary>\n", out);
-    write_speed(out, &analysis->job.dot);
-    write_bound(out, &analysis->job);
-    write_balance(out, &analysis->job);
+    write_speed(out, analysis);
+    write_bound(out, analysis);
+    write_balance(out, analysis);
     write_first_step(out, analysis);
     fputs("</section>\n", out);
 }

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "viz_export/draw/markup.h"
-#include "viz_export/text/print.h"
+#include "viz_export/summary.h"
 
 static void write_number_attribute(FILE *out, const char *name, double value)
 {
@@ -37,28 +37,43 @@ static struct mproof_figure shown_as(enum mproof_look look, double value)
     case MPROOF_AS_BYTES:
         return mproof_scaled(value, "B");
     case MPROOF_AS_SECONDS:
-    case MPROOF_AS_OWN_SECONDS:
         return mproof_scaled(value, "s");
     default:
         return mproof_percent(value);
     }
 }
 
+static void write_figure(FILE *out, double value, struct mproof_figure figure, double error)
+{
+    mproof_page_cell(out, "figure", value);
+    mproof_markup(out, "%s", figure.text);
+    if (isfinite(error) && mproof_error_matters(error))
+        mproof_markup(out, " <small>±%s</small>", mproof_percent(error).text);
+}
+
 static void write_cell(FILE *out, const char *row, const struct mproof_page_column *column)
 {
-    if (column->look == MPROOF_AS_TEXT) {
-        mproof_markup(out, "<td class=text>%s",
-                      *(const char *const *)(row + column->offset) ?: "-");
-        return;
-    }
     const void *cell = row + column->offset;
-    double value =
-        column->look == MPROOF_AS_OWN_SECONDS ? mproof_own_seconds(cell) : *(const double *)cell;
-    bool estimated = column->estimate_offset && *(const bool *)(row + column->estimate_offset);
-    mproof_page_cell(out, "figure", value);
-    mproof_markup(out, "%s", mproof_marked(shown_as(column->look, value), estimated && value).text);
-    if (column->look == MPROOF_AS_METER)
-        mproof_page_shares(out, &value, 1);
+    const struct mproof_dot *dot = cell;
+    switch (column->look) {
+    case MPROOF_AS_TEXT:
+        mproof_markup(out, "<td class=text>%s", *(const char *const *)cell ?: "-");
+        break;
+    case MPROOF_AS_OWN_SECONDS:
+        write_figure(out, mproof_own_seconds(dot), mproof_marked_time(dot), 0);
+        break;
+    case MPROOF_AS_GFLOPS:
+        write_figure(out, dot->gflops, mproof_marked_gflops(dot), mproof_flops_uncertainty(dot));
+        break;
+    case MPROOF_AS_INTENSITY:
+        write_figure(out, dot->at[MPROOF_LEVEL_DRAM].intensity, mproof_marked_intensity(dot),
+                     mproof_intensity_uncertainty(dot));
+        break;
+    default:
+        write_figure(out, *(const double *)cell, shown_as(column->look, *(const double *)cell), 0);
+        if (column->look == MPROOF_AS_METER)
+            mproof_page_shares(out, cell, 1);
+    }
 }
 
 static void write_row(FILE *out, const struct mproof_page_table *table, size_t index)

@@ -12,16 +12,17 @@ enum mproof_look {
     MPROOF_AS_COUNT,
     MPROOF_AS_BYTES,
     MPROOF_AS_SECONDS,
-    MPROOF_AS_OWN_SECONDS, /* of a struct mproof_dot */
     MPROOF_AS_PERCENT,
     MPROOF_AS_METER,
+    MPROOF_AS_OWN_SECONDS, /* these three show a figure of a struct mproof_dot */
+    MPROOF_AS_GFLOPS,
+    MPROOF_AS_INTENSITY,
 };
 
 struct mproof_page_column {
     const char *title; /* NULL ends the list */
     enum mproof_look look;
     size_t offset;
-    size_t estimate_offset; /* of a bool in the row; 0 if the figure is never an estimate */
     void (*write)(FILE *out, const void *row, const void *context); /* instead: the whole cell */
 };
 

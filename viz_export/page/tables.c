@@ -19,11 +19,10 @@
 #define CHANGE(member) offsetof(struct mproof_change, member)
 
 // clang-format off
-#define ROOFLINE_COLUMNS                                                                    \
-    {"GFLOP/s", MPROOF_AS_NUMBER, DOT(gflops), .estimate_offset = DOT(time_estimated)},     \
-    {"FLOP/B", MPROOF_AS_NUMBER, DOT(at[MPROOF_LEVEL_DRAM].intensity),                      \
-     .estimate_offset = DOT(dram_estimated)},                                               \
-    {"Reaches", MPROOF_AS_PERCENT, .offset = DOT(roof_share)},                              \
+#define ROOFLINE_COLUMNS                                        \
+    {"GFLOP/s", MPROOF_AS_GFLOPS, .offset = 0},                 \
+    {"FLOP/B", MPROOF_AS_INTENSITY, .offset = 0},               \
+    {"Reaches", MPROOF_AS_PERCENT, .offset = DOT(roof_share)},  \
     {"Of roof", .offset = DOT(limit)}
 // clang-format on
 
@@ -179,7 +178,7 @@ static const struct mproof_page_column phase_columns[] = {
 
 static const struct mproof_page_column code_columns[] = {
     {"Name", .write = write_code_name},
-    {"Self", MPROOF_AS_SECONDS, DOT(seconds), .estimate_offset = DOT(time_estimated)},
+    {"Self", MPROOF_AS_OWN_SECONDS, .offset = CODE(dot)},
     {"Share", MPROOF_AS_METER, .offset = DOT(time_share)},
     {"Total", MPROOF_AS_PERCENT, .offset = CODE(total_share)},
     ROOFLINE_COLUMNS,
@@ -238,9 +237,8 @@ static const struct mproof_page_column change_columns[] = {
     {"Run", .offset = CHANGE(run)},
     {"Time", MPROOF_AS_OWN_SECONDS, .offset = CHANGE(dot)},
     {"Speed-up", MPROOF_AS_NUMBER, .offset = CHANGE(speedup)},
-    {"GFLOP/s", MPROOF_AS_NUMBER, .offset = CHANGE(dot.gflops)},
-    {"FLOP/B", MPROOF_AS_NUMBER, CHANGE(dot.at[MPROOF_LEVEL_DRAM].intensity),
-     .estimate_offset = CHANGE(dot.dram_estimated)},
+    {"GFLOP/s", MPROOF_AS_GFLOPS, .offset = CHANGE(dot)},
+    {"FLOP/B", MPROOF_AS_INTENSITY, .offset = CHANGE(dot)},
     {"Of its roof", MPROOF_AS_PERCENT, .offset = CHANGE(dot.roof_share)},
     {"Why", .offset = CHANGE(explanation)},
     {0},

@@ -56,28 +56,6 @@ void mproof_print_list(const struct mproof_page *page, const char *title, const 
         mproof_print_paragraph(page, "  -", 4, "%s", items[i]);
 }
 
-struct mproof_figure mproof_marked(struct mproof_figure figure, bool estimated)
-{
-    struct mproof_figure marked;
-    bool known = strcmp(figure.text, "-") != 0;
-    snprintf(marked.text, sizeof(marked.text), "%s%.30s", estimated && known ? "~" : "",
-             figure.text);
-    return marked;
-}
-
-struct mproof_figure mproof_bound_word(const struct mproof_dot *dot)
-{
-    struct mproof_figure word;
-    bool in_cache = false;
-    for (int level = MPROOF_LEVEL_L1; level <= MPROOF_LEVEL_L3; level++)
-        in_cache |= dot->limit == mproof_level_names[level];
-    snprintf(word.text, sizeof(word.text), in_cache ? "%s cache" : "%s",
-             in_cache     ? dot->limit
-             : dot->bound ? dot->bound
-                          : "-");
-    return word;
-}
-
 void mproof_print_rest(const struct mproof_page *page, size_t shown, size_t count)
 {
     if (shown < count)

@@ -4,8 +4,8 @@
 
 #include <stdio.h>
 
-#include "common/text.h"
 #include "merge/comparison/changes.h"
+#include "viz_export/summary.h"
 
 struct mproof_page {
     FILE *out;
@@ -46,11 +46,5 @@ void mproof_print_list(const struct mproof_page *page, const char *title, const 
 bool *mproof_choose_rows(const struct mproof_page *page, const double *first_weight, size_t stride,
                          size_t count);
 void mproof_print_rest(const struct mproof_page *page, size_t shown, size_t count);
-
-/* A figure with ~ before it if it is an estimate. */
-struct mproof_figure mproof_marked(struct mproof_figure figure, bool estimated);
-
-/* "memory", "compute", "L2 cache", or "-". */
-struct mproof_figure mproof_bound_word(const struct mproof_dot *dot);
 
 #endif

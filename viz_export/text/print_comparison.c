@@ -25,18 +25,12 @@ static void print_change(const struct mproof_page *page, int label_width,
                          const struct mproof_change *change)
 {
     const struct mproof_dot *dot = &change->dot;
-    bool estimated = change->projected;
     fputs("  ", page->out);
     mproof_text_fit(page->out, change->run, label_width);
-    fprintf(page->out, COLUMNS "\n",
-            mproof_marked(mproof_scaled(mproof_own_seconds(dot), "s"), estimated).text,
-            mproof_marked(mproof_rounded(dot->gflops), estimated).text,
-            mproof_marked(mproof_rounded(dot->at[MPROOF_LEVEL_DRAM].intensity),
-                          dot->dram_estimated && dot->flops)
-                .text,
-            mproof_percent(dot->roof_share).text, mproof_bound_word(dot).text,
-            mproof_percent(change->load_balance).text,
-            mproof_marked(mproof_rounded(change->speedup), estimated).text);
+    fprintf(page->out, COLUMNS "\n", mproof_marked_time(dot).text, mproof_marked_gflops(dot).text,
+            mproof_marked_intensity(dot).text, mproof_percent(dot->roof_share).text,
+            mproof_bound_word(dot).text, mproof_percent(change->load_balance).text,
+            mproof_marked(mproof_rounded(change->speedup), change->projected).text);
 
     const char *verdict = change->regression    ? "REGRESSION"
                           : change->speedup > 1 ? "faster"

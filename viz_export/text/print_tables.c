@@ -9,7 +9,7 @@
 #include "viz_export/text/print.h"
 
 #define TIME_COLUMNS " %8s %5s"
-#define ROOFLINE_COLUMNS " %7s %7s %7s %5s %-8s"
+#define ROOFLINE_COLUMNS " %7s %7s%s %7s %5s %-8s"
 #define LAST_COLUMN " %7s\n"
 #define SPREAD_COLUMNS " %7s %7s %7s %7s %7s %6s %7s %5s\n"
 #define MPI_COLUMNS " %8s %5s %8s %9s %9s\n"
@@ -17,6 +17,7 @@
 enum {
     TIME_AND_LAST_WIDTH = 23,
     ROOFLINE_WIDTH = 39,
+    ERROR_WIDTH = 7,
     SPREAD_COLUMNS_WIDTH = 61,
     MPI_COLUMNS_WIDTH = 44,
     DEEPEST_INDENT = 8,
@@ -28,6 +29,7 @@ enum {
 struct sheet {
     struct mproof_page page;
     bool has_counts; /* else the roofline's columns give their room to the names */
+    bool has_errors; /* of the intensities */
     int name_width;
     double ranks;
 };
@@ -48,12 +50,21 @@ static void print_name(const struct mproof_page *page, int indent, const char *n
     free(brief);
 }
 
+static struct mproof_figure error_cell(const struct sheet *sheet, const char *text)
+{
+    struct mproof_figure cell = {""};
+    if (sheet->has_errors)
+        snprintf(cell.text, sizeof(cell.text), " %*.30s", ERROR_WIDTH - 1, text);
+    return cell;
+}
+
 static void print_heading(const struct sheet *sheet, const char *title, const char *last)
 {
     FILE *out = sheet->page.out;
     fprintf(out, "\n%-*s" TIME_COLUMNS, sheet->name_width, title, "time", "share");
     if (sheet->has_counts)
-        fprintf(out, ROOFLINE_COLUMNS, "GFLOP/s", "FLOP/B", "GB/s", "roof", "bound");
+        fprintf(out, ROOFLINE_COLUMNS, "GFLOP/s", "FLOP/B", error_cell(sheet, "+-").text, "GB/s",
+                "roof", "bound");
     fprintf(out, LAST_COLUMN, last);
 }
 
@@ -63,16 +74,13 @@ static void print_row(const struct sheet *sheet, int depth, const char *name,
     FILE *out = sheet->page.out;
     const struct mproof_level_traffic *dram = &dot->at[MPROOF_LEVEL_DRAM];
     print_name(&sheet->page, 2 + MIN(2 * depth, DEEPEST_INDENT), name, sheet->name_width);
-    fprintf(out, TIME_COLUMNS,
-            mproof_marked(mproof_scaled(mproof_own_seconds(dot), "s"), dot->time_estimated).text,
-            mproof_percent(dot->time_share).text);
+    fprintf(out, TIME_COLUMNS, mproof_marked_time(dot).text, mproof_percent(dot->time_share).text);
     if (sheet->has_counts)
-        fprintf(
-            out, ROOFLINE_COLUMNS,
-            mproof_marked(mproof_rounded(dot->gflops), dot->time_estimated && dot->flops).text,
-            mproof_marked(mproof_rounded(dram->intensity), dot->dram_estimated && dot->flops).text,
-            mproof_marked(mproof_rounded(dram->gbytes_per_s), dot->dram_estimated).text,
-            mproof_percent(dot->roof_share).text, mproof_bound_word(dot).text);
+        fprintf(out, ROOFLINE_COLUMNS, mproof_marked_gflops(dot).text,
+                mproof_marked_intensity(dot).text,
+                error_cell(sheet, mproof_percent(mproof_intensity_uncertainty(dot)).text).text,
+                mproof_marked(mproof_rounded(dram->gbytes_per_s), dot->dram_estimated).text,
+                mproof_percent(dot->roof_share).text, mproof_bound_word(dot).text);
     fprintf(out, LAST_COLUMN, mproof_percent(last_share).text);
 }
 
@@ -163,13 +171,19 @@ static void print_phases(const struct sheet *sheet, const char *title,
 static void print_code(const struct sheet *sheet, const char *title, const struct mproof_code *code,
                        size_t count)
 {
+    struct sheet own = *sheet;
+    for (size_t i = 0; i < MIN(count, sheet->page.most_rows); i++) {
+        double error = mproof_intensity_uncertainty(&code[i].dot);
+        own.has_errors |= sheet->has_counts && isfinite(error) && mproof_error_matters(error);
+    }
+    own.name_width -= own.has_errors * ERROR_WIDTH;
     size_t shown = 0;
     for (size_t i = 0; i < count && shown < sheet->page.most_rows; i++) {
         if (!matters(&sheet->page, code[i].dot.time_share))
             continue;
         if (!shown++)
-            print_heading(sheet, title, "vector");
-        print_dot(sheet, 0, &code[i].dot, code[i].dot.vector_share);
+            print_heading(&own, title, "vector");
+        print_dot(&own, 0, &code[i].dot, code[i].dot.vector_share);
     }
     if (shown)
         mproof_print_rest(&sheet->page, shown, count);
