@@ -33,7 +33,7 @@ struct mproof_level_traffic {
     double roof_gbytes_per_s; /* of the cores that the dot used */
 };
 
-/* Some work and its place under the roofs. */
+/* A dot is a point of the roofline chart: some work, and its place under the roofs. */
 struct mproof_dot {
     const char *name;
     double seconds;      /* elapsed */
@@ -111,10 +111,11 @@ struct mproof_balance {
     const char *cause; /* of imbalance: "work" (the slowest rank has more), "speed" or "both" */
 };
 
-enum mproof_holdup {
-    MPROOF_HELD_BY_ROOF, /* the nearest one, if that is known */
-    MPROOF_HELD_BY_MPI,  /* in which the mean rank spends most of its time */
-    MPROOF_HELD_BY_CORE, /* far from every roof even while it computes */
+/* What most limits the speed of the whole job. */
+enum mproof_limiter {
+    MPROOF_LIMITED_BY_ROOF, /* the nearest one, if that is known */
+    MPROOF_LIMITED_BY_MPI,  /* in which the mean rank spends most of its time */
+    MPROOF_LIMITED_BY_CORE, /* far from every roof even while it computes */
 };
 
 struct mproof_job {
@@ -126,7 +127,7 @@ struct mproof_job {
     double phase_load_balance; /* does not let the imbalances of phases cancel */
     double phase_gain_seconds; /* what balancing every phase would save */
     bool imbalances_cancel;    /* so that load_balance flatters the job */
-    enum mproof_holdup holdup;
+    enum mproof_limiter limiter;
     double watched_share, unseen_share; /* of the L1 bytes, by the cache model */
     double counter_running_fraction;    /* below 1, hardware counts were scaled up */
     double counts[MPROOF_METRIC_COUNT];

@@ -8,7 +8,7 @@
 
 #define MPROOF_FORMAT_NAME "mproof"
 
-/* Makes the library silent, lock-free and deaf to plug-ins. Call it before any other use. */
+/* Turns off HDF5's error messages, file locks and plug-ins. Call it before any other use. */
 void mproof_hdf5_start(void);
 
 /* The compound type of a table's rows. Never close it. */

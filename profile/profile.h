@@ -58,8 +58,8 @@ static inline double mproof_storable_seconds(double seconds)
 }
 
 /*
- * The traffic of DRAM or HBM. Where writes are unknown, memory controllers have counted both
- * directions as reads, but per-core events have missed the writes.
+ * The bytes read from and written to DRAM or HBM. Unknown writes mean one of two things: memory
+ * controllers have stored both directions as reads, or per-core events have missed the writes.
  */
 static inline double mproof_both_ways(double read_bytes, double write_bytes, uint32_t dram_source)
 {

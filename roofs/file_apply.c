@@ -10,7 +10,7 @@ static bool is_meant_for(const struct mproof_roofs_file *file,
                          const struct mproof_roofs_section *section, const char *type)
 {
     const char *wanted = section->roofs.type;
-    /* The only section of a file may call the machine what its owner does. */
+    /* A file with a single section may give its node type any name that the user likes. */
     bool label =
         file->section_count == 1 && !strpbrk(wanted, "*?[") && !mproof_is_node_type_name(wanted);
     return !*wanted || label || !fnmatch(wanted, type, FNM_CASEFOLD);

@@ -50,7 +50,7 @@ static struct site open_site(hwloc_topology_t topology, hwloc_const_cpuset_t cpu
     struct site site = {.topology = topology, .candidates = mproof_team_candidates(topology, cpus)};
     snprintf(site.untouched.type, sizeof(site.untouched.type), "%s",
              mproof_node_type_of(topology).name);
-    /* As many cores reach more when they span more caches or memory controllers. */
+    /* The same number of cores has more bandwidth if it spans more caches or memory controllers. */
     site.entry = mproof_format("roofs-%s-%ul3-%unuma%.0x.json", site.untouched.type,
                                count_covering(&site, HWLOC_OBJ_L3CACHE),
                                count_covering(&site, HWLOC_OBJ_NUMANODE), kinds_left_out(&site));
@@ -159,7 +159,7 @@ void mproof_roofs_recheck(hwloc_topology_t topology, hwloc_const_cpuset_t cpus,
             mproof_roof_measure_level(topology, site.candidates, MPROOF_LEVEL_DRAM);
         if (again.rate > earlier) {
             again.origin =
-                MPROOF_ROOF_MEASURED; /* whatever else ran, it is the nearer to the truth */
+                MPROOF_ROOF_MEASURED; /* even if disturbed, the higher rate is the better roof */
             mproof_roofs_improve(roofs, &again);
             mproof_roofs_fill_dips(roofs);
             store(&site, &(struct mproof_roofs){.count = 1, .rows = &again});

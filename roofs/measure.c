@@ -14,24 +14,24 @@ enum {
     MOST_KERNELS = 8,
     USUAL_ROUNDS = 6,
     MOST_ROUNDS = 48,
-    ENOUGH_UNDIVIDED = 3,
-    PATIENCE_NS = 1200000000, /* for one team */
+    ENOUGH_UNDISTURBED = 3,
+    TIME_LIMIT_NS = 1200000000, /* for one team */
 };
 static const double widest_believable_spread = 0.3;
 
 /* The trials of one kernel. */
-struct series {
+struct kernel_trials {
     struct mproof_trial trial;
     double best;
-    size_t undivided;
-    double rates[MOST_ROUNDS]; /* of the undivided trials */
+    size_t undisturbed;
+    double rates[MOST_ROUNDS]; /* of the undisturbed trials */
 };
 
 /* A roof is the best that any of its kernels reached. */
-struct contest {
+struct roof_search {
     struct mproof_roof roof;
     size_t kernel_count;
-    struct series kernels[MOST_KERNELS];
+    struct kernel_trials kernels[MOST_KERNELS];
 };
 
 struct plan {
@@ -40,7 +40,7 @@ struct plan {
     const struct mproof_roofs *known;
     const struct mproof_roofs_file *file;
     size_t count;
-    struct contest contests[MOST_ROOFS];
+    struct roof_search searches[MOST_ROOFS];
 };
 
 static struct plan *new_plan(hwloc_topology_t topology, hwloc_const_cpuset_t candidates,
@@ -95,18 +95,18 @@ static bool is_wanted(const struct mproof_roofs *known, const struct mproof_roof
         return earlier->origin == MPROOF_ROOF_DISTURBED;
     for (size_t i = 0; i < known->count; i++)
         if (known->rows[i].cores > roof->cores && !strcmp(known->rows[i].name, roof->name))
-            return false; /* the curve passes through here */
+            return false; /* interpolated from a larger team */
     return true;
 }
 
-static struct contest *enter(struct plan *plan, const char *name, struct mproof_roof roof)
+static struct roof_search *enter(struct plan *plan, const char *name, struct mproof_roof roof)
 {
     snprintf(roof.name, sizeof(roof.name), "%s", name);
     if (!is_wanted(plan->known, &roof) ||
         mproof_roofs_file_settles(plan->file, plan->known->type, name) || plan->count == MOST_ROOFS)
         return NULL;
-    plan->contests[plan->count].roof = roof;
-    return &plan->contests[plan->count++];
+    plan->searches[plan->count].roof = roof;
+    return &plan->searches[plan->count++];
 }
 
 static void plan_bandwidth(struct plan *plan, enum mproof_level level)
@@ -115,9 +115,9 @@ static void plan_bandwidth(struct plan *plan, enum mproof_level level)
         if (!plan->members[i].bytes[level])
             return;
     struct mproof_roof roof = {.kind = MPROOF_ROOF_BANDWIDTH, .cores = plan->size};
-    struct contest *contest = enter(plan, mproof_level_names[level], roof);
-    for (size_t k = 0; contest && k < MOST_KERNELS && mproof_stream_kernel(k); k++)
-        contest->kernels[contest->kernel_count++].trial =
+    struct roof_search *search = enter(plan, mproof_level_names[level], roof);
+    for (size_t k = 0; search && k < MOST_KERNELS && mproof_stream_kernel(k); k++)
+        search->kernels[search->kernel_count++].trial =
             (struct mproof_trial){.stream = mproof_stream_kernel(k), .level = level};
 }
 
@@ -130,9 +130,9 @@ static void plan_arithmetic(struct plan *plan)
                                    .vector_bits = kernel->vector_bits,
                                    .fused = kernel->fused,
                                    .cores = plan->size};
-        struct contest *contest = enter(plan, kernel->name, roof);
-        if (contest)
-            contest->kernels[contest->kernel_count++].trial.arithmetic = kernel;
+        struct roof_search *search = enter(plan, kernel->name, roof);
+        if (search)
+            search->kernels[search->kernel_count++].trial.arithmetic = kernel;
     }
 }
 
@@ -142,66 +142,71 @@ static int descending(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
-static void judge(struct contest *contest)
+static void judge(struct roof_search *search)
 {
-    struct series *winner = contest->kernels;
+    struct kernel_trials *fastest = search->kernels;
     bool all_had_a_chance = true;
-    for (size_t k = 0; k < contest->kernel_count; k++) {
-        all_had_a_chance &= contest->kernels[k].undivided > 0;
-        if (contest->kernels[k].best > winner->best)
-            winner = &contest->kernels[k];
+    for (size_t k = 0; k < search->kernel_count; k++) {
+        all_had_a_chance &= search->kernels[k].undisturbed > 0;
+        if (search->kernels[k].best > fastest->best)
+            fastest = &search->kernels[k];
     }
-    qsort(winner->rates, winner->undivided, sizeof(double), descending);
+    qsort(fastest->rates, fastest->undisturbed, sizeof(double), descending);
 
-    struct mproof_roof *roof = &contest->roof;
-    roof->rate = winner->best;
-    roof->spread = winner->undivided ? 1 - winner->rates[winner->undivided / 2] / winner->best : 1;
-    bool believable = all_had_a_chance && winner->undivided >= ENOUGH_UNDIVIDED &&
+    struct mproof_roof *roof = &search->roof;
+    roof->rate = fastest->best;
+    roof->spread =
+        fastest->undisturbed ? 1 - fastest->rates[fastest->undisturbed / 2] / fastest->best : 1;
+    bool believable = all_had_a_chance && fastest->undisturbed >= ENOUGH_UNDISTURBED &&
                       roof->spread <= widest_believable_spread;
     roof->origin = believable ? MPROOF_ROOF_MEASURED : MPROOF_ROOF_DISTURBED;
 }
 
-/* After the first rounds, time goes to the kernels that may yet win, then to doubtful roofs. */
-static bool deserves_round(const struct contest *contest, const struct series *series, int round)
+/*
+ * A kernel well below its roof's best is dropped. After the usual rounds, only the roofs that still
+ * count as disturbed are tried again.
+ */
+static bool deserves_round(const struct roof_search *search, const struct kernel_trials *series,
+                           int round)
 {
-    bool hopeless = series->undivided >= 2 && series->best < 0.8 * contest->roof.rate;
-    return !hopeless && (round < USUAL_ROUNDS || contest->roof.origin == MPROOF_ROOF_DISTURBED);
+    bool too_slow = series->undisturbed >= 2 && series->best < 0.8 * search->roof.rate;
+    return !too_slow && (round < USUAL_ROUNDS || search->roof.origin == MPROOF_ROOF_DISTURBED);
 }
 
 /* Each round tries every kernel once, so that a passing disturbance cannot spoil all of one's. */
 static bool run_round(struct mproof_bench *bench, struct plan *plan, int round)
 {
-    struct series *entrants[MOST_ROOFS * MOST_KERNELS];
+    struct kernel_trials *chosen[MOST_ROOFS * MOST_KERNELS];
     struct mproof_trial trials[MOST_ROOFS * MOST_KERNELS];
     size_t count = 0;
-    for (struct contest *contest = plan->contests; contest < plan->contests + plan->count;
-         contest++)
-        for (size_t k = 0; k < contest->kernel_count; k++)
-            if (deserves_round(contest, &contest->kernels[k], round)) {
-                entrants[count] = &contest->kernels[k];
-                trials[count++] = contest->kernels[k].trial;
+    for (struct roof_search *search = plan->searches; search < plan->searches + plan->count;
+         search++)
+        for (size_t k = 0; k < search->kernel_count; k++)
+            if (deserves_round(search, &search->kernels[k], round)) {
+                chosen[count] = &search->kernels[k];
+                trials[count++] = search->kernels[k].trial;
             }
     if (!count)
         return false;
 
     mproof_bench_run(bench, trials, count);
     for (size_t i = 0; i < count; i++) {
-        if (trials[i].rate > entrants[i]->best)
-            entrants[i]->best = trials[i].rate;
-        if (trials[i].undivided)
-            entrants[i]->rates[entrants[i]->undivided++] = trials[i].rate;
+        if (trials[i].rate > chosen[i]->best)
+            chosen[i]->best = trials[i].rate;
+        if (trials[i].undisturbed)
+            chosen[i]->rates[chosen[i]->undisturbed++] = trials[i].rate;
     }
     for (size_t i = 0; i < plan->count; i++)
-        judge(&plan->contests[i]);
+        judge(&plan->searches[i]);
     return true;
 }
 
 static void run_plan(hwloc_topology_t topology, struct plan *plan)
 {
-    int64_t deadline_ns = mproof_clock_ns(CLOCK_MONOTONIC) + PATIENCE_NS;
+    int64_t deadline_ns = mproof_clock_ns(CLOCK_MONOTONIC) + TIME_LIMIT_NS;
     struct mproof_bench *bench = mproof_bench_new(topology, plan->members, plan->size);
     for (int round = 0; round < MOST_ROUNDS && run_round(bench, plan, round); round++)
-        if (round >= ENOUGH_UNDIVIDED && mproof_clock_ns(CLOCK_MONOTONIC) > deadline_ns)
+        if (round >= ENOUGH_UNDISTURBED && mproof_clock_ns(CLOCK_MONOTONIC) > deadline_ns)
             break;
     mproof_bench_free(bench);
 }
@@ -232,8 +237,8 @@ bool mproof_roofs_complete(hwloc_topology_t topology, hwloc_const_cpuset_t candi
 
         run_plan(topology, plan);
         for (size_t i = 0; i < plan->count; i++)
-            if (plan->contests[i].roof.rate > 0) {
-                mproof_roofs_improve(roofs, &plan->contests[i].roof);
+            if (plan->searches[i].roof.rate > 0) {
+                mproof_roofs_improve(roofs, &plan->searches[i].roof);
                 changed = true;
             }
         free_plan(plan);
@@ -251,7 +256,7 @@ struct mproof_roof mproof_roof_measure_level(hwloc_topology_t topology,
     plan->file = &(struct mproof_roofs_file){0};
     plan_bandwidth(plan, level);
     run_plan(topology, plan);
-    struct mproof_roof roof = plan->contests->roof;
+    struct mproof_roof roof = plan->searches->roof;
     free_plan(plan);
     return roof;
 }

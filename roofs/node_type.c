@@ -66,7 +66,10 @@ static uint32_t fingerprint(hwloc_topology_t topology)
     /* A hypervisor may hide instruction sets. */
     for (size_t i = 0; mproof_flop_kernel(i); i++)
         hash = mix(hash, mproof_flop_kernel(i)->vector_bits);
-    /* The size stands for the filled channels. It is rounded, since like nodes differ a little. */
+    /*
+     * The memory size hints at how many channels are filled. It is rounded, because nodes of one
+     * type report slightly different sizes.
+     */
     return mix(hash, lround(2 * log2(1.0 + (double)hwloc_get_root_obj(topology)->total_memory)));
 }
 

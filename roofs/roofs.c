@@ -40,7 +40,7 @@ const struct mproof_roof *mproof_roofs_find(const struct mproof_roofs *roofs, co
     return NULL;
 }
 
-/* Whether more cores bring more of the resource with them. */
+/* Whether each core has its own, so that the rate grows with the number of cores. */
 static bool is_per_core(const struct mproof_roof *roof)
 {
     return roof->kind == MPROOF_ROOF_COMPUTE || !strcasecmp(roof->name, "L1") ||

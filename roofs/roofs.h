@@ -60,7 +60,7 @@ void mproof_roofs_remove(struct mproof_roofs *roofs, const char *name);
 /* The first row of the roof with this name, in any case; NULL if there is none. */
 const struct mproof_roof *mproof_roofs_find(const struct mproof_roofs *roofs, const char *name);
 
-/* The far end of the longest curve. */
+/* The largest number of cores for which any roof has a point. */
 uint32_t mproof_roofs_most_cores(const struct mproof_roofs *roofs);
 
 /* What `cores` cores reach together, read off the roof's curve; NaN if there is no such roof. */

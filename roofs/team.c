@@ -157,7 +157,9 @@ char *mproof_member_map(hwloc_topology_t topology, const struct mproof_member *m
         hwloc_set_area_membind(topology, buffer, bytes, node->nodeset, HWLOC_MEMBIND_BIND,
                                HWLOC_MEMBIND_BYNODESET);
     memset(buffer, 1, bytes); /* some CPUs skip writing back lines of zeros */
-    /* Where that is not granted, the first touch still finds DRAM, which must not pass for HBM. */
+    /*
+     * If the binding is refused the pages land in DRAM, whose rate must not be reported as HBM's.
+     */
     if (node && level == MPROOF_LEVEL_HBM && !lies_on(topology, buffer, bytes, node)) {
         munmap(buffer, bytes);
         return NULL;

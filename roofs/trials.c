@@ -124,10 +124,13 @@ static void run_trial(struct worker *worker, struct mproof_trial *trial, int64_t
     } while (now < start_ns + 2 * duration);
     int64_t on_cpu = mproof_clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_began;
 
-    /* One that comes late has a shared bandwidth to itself, so it counts only for what it moved. */
+    /*
+     * A thread that starts late has the shared bandwidth to itself and would seem too fast, so its
+     * bytes are divided by nearly the whole trial's time.
+     */
     int64_t elapsed = MAX(now - began, duration * 9 / 10);
     trial->rate = work / (double)(is_private(trial) ? now - began : elapsed);
-    trial->undivided = warm && on_cpu > elapsed * 95 / 100;
+    trial->undisturbed = warm && on_cpu > elapsed * 95 / 100;
 }
 
 static void *follow_timetable(void *argument)
@@ -137,7 +140,7 @@ static void *follow_timetable(void *argument)
     int64_t start_ns = worker->bench->start_ns;
     for (size_t i = 0; i < worker->bench->trial_count; i++) {
         run_trial(worker, &worker->trials[i], start_ns);
-        worker->trials[i].undivided &= pinned;
+        worker->trials[i].undisturbed &= pinned;
         start_ns += 2 * duration_ns(&worker->trials[i]);
     }
     return NULL;
@@ -166,12 +169,12 @@ void mproof_bench_run(struct mproof_bench *bench, struct mproof_trial *trials, s
 
     for (size_t t = 0; t < count; t++) {
         trials[t].rate = 0;
-        trials[t].undivided = true;
+        trials[t].undisturbed = true;
         for (struct worker *worker = bench->workers; worker < bench->workers + bench->size;
              worker++) {
             trials[t].rate += worker->started ? worker->trials[t].rate : 0;
-            trials[t].undivided &=
-                worker->started && worker->trials[t].undivided && worker->trials[t].rate > 0;
+            trials[t].undisturbed &=
+                worker->started && worker->trials[t].undisturbed && worker->trials[t].rate > 0;
         }
     }
     free(copies);

@@ -6,12 +6,12 @@
 #include "roofs/team.h"
 
 struct mproof_trial {
-    const struct mproof_flop_kernel *arithmetic; /* or else: */
+    const struct mproof_flop_kernel *arithmetic; /* NULL for a trial of bandwidth */
     const struct mproof_stream_kernel *stream;
     enum mproof_level level;
 
-    double rate;    /* GFLOP/s or GB/s of the whole team; 0 if it could not run */
-    bool undivided; /* every member had its core to itself throughout */
+    double rate;      /* GFLOP/s or GB/s of the whole team; 0 if it could not run */
+    bool undisturbed; /* every member had its core to itself throughout */
 };
 
 struct mproof_bench;

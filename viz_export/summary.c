@@ -105,13 +105,13 @@ static char *describe_roof(const struct mproof_dot *dot)
 }
 
 /* The nearest roof says little about a job that is seldom computing, or far below it. */
-static char *describe_holdup(const struct mproof_job *job)
+static char *describe_limiter(const struct mproof_job *job)
 {
-    if (job->dot.bound && job->holdup == MPROOF_HELD_BY_MPI)
+    if (job->dot.bound && job->limiter == MPROOF_LIMITED_BY_MPI)
         return mproof_format(
             "but the mean rank is in MPI for %s of the time, and no roof limits that",
             PERCENT(1 - job->balance.parallel_efficiency));
-    if (job->holdup == MPROOF_HELD_BY_CORE)
+    if (job->limiter == MPROOF_LIMITED_BY_CORE)
         return mproof_format(
             "but so far below every roof, look for latency, divisions, branches or integer work");
     return NULL;
@@ -237,8 +237,8 @@ char *mproof_summary_says(const struct mproof_analysis *analysis, enum mproof_st
         return describe_work(dot);
     case MPROOF_SAYS_ROOF:
         return describe_roof(dot);
-    case MPROOF_SAYS_HOLDUP:
-        return describe_holdup(job);
+    case MPROOF_SAYS_LIMITER:
+        return describe_limiter(job);
     case MPROOF_SAYS_MEMORY:
         return describe_memory(dot);
     case MPROOF_SAYS_SOURCES:

@@ -10,7 +10,7 @@ enum mproof_statement {
     MPROOF_SAYS_SPEED,        /* the rate and its bound, on one line */
     MPROOF_SAYS_WORK,         /* the FLOPs and their time */
     MPROOF_SAYS_ROOF,         /* how close the nearest roof is */
-    MPROOF_SAYS_HOLDUP,       /* why that roof says little; it continues SPEED or ROOF */
+    MPROOF_SAYS_LIMITER,      /* why that roof says little; it continues SPEED or ROOF */
     MPROOF_SAYS_MEMORY,       /* DRAM traffic and intensity */
     MPROOF_SAYS_EFFICIENCY,   /* and its two factors */
     MPROOF_SAYS_IMBALANCE,    /* the busiest rank against the mean */

@@ -38,7 +38,7 @@ static struct mproof_advice on_polls(struct mproof_analysis *analysis, const str
     };
 }
 
-/* What counts as waiting in such calls is the jitter of their latency. */
+/* In calls this short, what counts as waiting is only the variation of their latency. */
 static struct mproof_advice on_short_calls(struct mproof_analysis *analysis,
                                            const struct site *site)
 {
@@ -95,7 +95,7 @@ static struct mproof_advice judge(struct mproof_analysis *analysis, const struct
                                                              : on_waiting(analysis, site);
 }
 
-/* The rest is the imbalance, or mproof's delay of the busiest ranks, seen from its victims. */
+/* The waiting that is due neither to imbalance nor to mproof delaying the busiest ranks. */
 static double unexplained_wait_seconds(const struct mproof_job *job)
 {
     double mean_tool_seconds = job->counts[MPROOF_TOOL_NS] * 1e-9 / job->balance.ranks;
@@ -110,7 +110,7 @@ void mproof_advise_on_calls(struct mproof_analysis *analysis)
     for (size_t i = 0; i < analysis->sites.count; i++) {
         const struct mproof_call_summary *call = &analysis->sites.rows[i];
         double seconds = call->seconds / job->ranks, waiting = call->wait_seconds / job->ranks;
-        /* More than all of the ranks' time in MPI is that of a thread that only listens. */
+        /* A site with more than the ranks' whole MPI time belongs to a listener thread. */
         if (!(seconds <= 1.05 * job->mpi_seconds) || !mproof_advice_matters(analysis, seconds))
             continue;
         struct site site = {call, call->calls / job->ranks, waiting, seconds - waiting,

@@ -55,7 +55,7 @@ static bool advise_on_wasted_lines(struct mproof_analysis *analysis, const struc
     if (level == MPROOF_LEVEL_L1 || (pattern_known && !strcmp(loop->access, "unit")))
         return false;
 
-    /* Such code waits for its lines one by one, and so takes longer than their bandwidth says. */
+    /* Such code is bound by the latency of each line, so it is slower than bandwidth implies. */
     double asked = dot->at[MPROOF_LEVEL_L1].bytes, waste = dot->at[level].bytes / asked;
     double arithmetic_seconds = fmax(dot->flops / 1e9 / dot->peak_gflops, 0);
     double seconds = (kernel->seconds - arithmetic_seconds) * (1 - 1 / waste);
@@ -175,7 +175,10 @@ static void advise(struct mproof_analysis *analysis, const char *kind, struct ke
         advise_on_scalar_code(analysis, &kernel);
 }
 
-/* Phases with none of note inside them; automatic ones only where the program marks none. */
+/*
+ * Judges the phases that have no large phase inside them, and automatic phases only if the program
+ * marks none.
+ */
 static void advise_on_phases(struct mproof_analysis *analysis)
 {
     const struct mproof_phase *phases = analysis->phases.rows;

@@ -11,7 +11,7 @@ enum {
     MOST_CALLS_NAMED = 16,
 };
 
-#define TRIFLING_BYTES 1e6 /* for a rank: less than a millisecond of traffic */
+#define NEGLIGIBLE_BYTES 1e6 /* for a rank: less than a millisecond of traffic */
 
 /* Ascending rank numbers as text: "0, 4-7 and 120 more". */
 struct rank_list {
@@ -144,7 +144,7 @@ void mproof_warn_of_counts(struct mproof_analysis *analysis)
                              "the other nodes with --node to see theirs.",
                              name_ranks(analysis, &uncounted));
     double unseen_bytes = analysis->job.counts[MPROOF_UNSEEN_BYTES] / (double)profile->ranks.count;
-    if (analysis->job.unseen_share > 0.1 && unseen_bytes > TRIFLING_BYTES)
+    if (analysis->job.unseen_share > 0.1 && unseen_bytes > NEGLIGIBLE_BYTES)
         mproof_analysis_warn(analysis,
                              "The cache model never saw the code that made %s of the memory "
                              "accesses, so DRAM bytes are rough. Run longer, or with "

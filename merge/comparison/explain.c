@@ -33,8 +33,9 @@ static double share_of_change(const struct mproof_change *slower,
 }
 
 /*
- * The level of memory that the slower run presses hardest while it computes, with the part
- * that the faster run is spared counted twice. DRAM if not known.
+ * The memory level most likely to explain the difference, or DRAM if that is not known. A level
+ * scores the share of its roof that the slower run uses while it computes, plus the part of that
+ * share which the faster run does not need.
  */
 static int busiest_level(const struct mproof_change *first, const struct mproof_change *change,
                          double *share)
@@ -126,7 +127,7 @@ static double part_of(const struct mproof_change *change, double factor)
     return isnan(part) ? -INFINITY : part;
 }
 
-/* To the computing time of the busiest rank. */
+/* The seconds that the change adds to the computing time of the busiest rank. */
 static double added_seconds(const struct mproof_change *change)
 {
     return mproof_own_seconds(&change->dot) * (1 - change->communication_efficiency);

@@ -54,9 +54,9 @@ static double count_threads(const struct mproof_node_total *total,
  * Threads need not run the same code at the same time. Each can then draw more than its part of a
  * shared roof, up to what one core reaches alone.
  */
-static void allow_for_turns(const struct mproof_node_roofs *one_core,
-                            const struct mproof_code_row *row, uint32_t dram_source, double threads,
-                            struct mproof_limits *limits)
+static void allow_for_staggered_threads(const struct mproof_node_roofs *one_core,
+                                        const struct mproof_code_row *row, uint32_t dram_source,
+                                        double threads, struct mproof_limits *limits)
 {
     for (int level = 0; level < MPROOF_LEVEL_COUNT; level++) {
         double drawn = mproof_ratio(mproof_bytes_at(row->counts, level, dram_source) / 1e9,
@@ -75,8 +75,8 @@ static void add_node(const struct mproof_analysis *analysis, const struct mproof
     struct mproof_limits limits = mproof_limits_for(
         mproof_node_roofs_at(analysis, row->node, (uint32_t)fmin(threads, total->cores)),
         row->counts, row->self_seconds / threads);
-    allow_for_turns(mproof_node_roofs_at(analysis, row->node, 1), row, total->dram_source, threads,
-                    &limits);
+    allow_for_staggered_threads(mproof_node_roofs_at(analysis, row->node, 1), row,
+                                total->dram_source, threads, &limits);
     mproof_work_add(work, row->counts, &limits, total);
 
     code->threads += threads;

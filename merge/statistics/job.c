@@ -67,7 +67,7 @@ static struct mproof_participant *line_up_ranks(struct mproof_analysis *analysis
     return members;
 }
 
-/* A socket's controllers measure the total of whole nodes; only its parts are estimates. */
+/* Memory controllers measure a whole node; only the split over its ranks is an estimate. */
 static void summarise_whole_nodes(const struct mproof_analysis *analysis,
                                   struct mproof_rank_group group, struct mproof_dot *dot,
                                   struct mproof_balance *balance)
@@ -118,12 +118,12 @@ static void analyse_type(struct mproof_analysis *analysis, struct mproof_rank_gr
     mproof_ceilings_add(analysis->workspace, &analysis->job.roofs, &type->roofs);
 }
 
-static enum mproof_holdup find_holdup(const struct mproof_job *job)
+static enum mproof_limiter find_limiter(const struct mproof_job *job)
 {
     double computing = job->balance.parallel_efficiency;
     if (computing < 0.5)
-        return MPROOF_HELD_BY_MPI;
-    return job->dot.roof_share < computing / 4 ? MPROOF_HELD_BY_CORE : MPROOF_HELD_BY_ROOF;
+        return MPROOF_LIMITED_BY_MPI;
+    return job->dot.roof_share < computing / 4 ? MPROOF_LIMITED_BY_CORE : MPROOF_LIMITED_BY_ROOF;
 }
 
 static void describe_job(struct mproof_analysis *analysis)
@@ -136,7 +136,7 @@ static void describe_job(struct mproof_analysis *analysis)
     job->mpi_library = mproof_analysis_text(analysis, profile->mpi_library);
     job->dot.name = "job";
     job->world_size = profile->world_size;
-    job->holdup = find_holdup(job);
+    job->limiter = find_limiter(job);
     double l1_bytes = job->counts[MPROOF_L1_BYTES];
     job->watched_share = mproof_ratio(job->counts[MPROOF_WATCHED_BYTES], l1_bytes);
     job->counter_running_fraction = mproof_ratio(job->counts[MPROOF_COUNTER_RUNNING_NS],

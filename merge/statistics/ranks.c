@@ -62,7 +62,7 @@ static void analyse_rank(const struct mproof_analysis *analysis, uint32_t row,
         .current_call = mproof_analysis_text(analysis, stored->current_call),
     };
 
-    /* Waiting for another rank that mproof delayed is not this rank's own time either. */
+    /* Time spent waiting for a rank that mproof delayed also counts as mproof's. */
     double tool_seconds = mproof_at_most(fmax(member.tool_seconds, analysis->job.dot.tool_seconds),
                                          member.seconds - fmax(member.useful_seconds, 0));
     struct mproof_limits limits = limits_of_rank(analysis, stored, member.seconds - tool_seconds);

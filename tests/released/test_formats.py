@@ -119,6 +119,7 @@ def test_a_missing_column_is_unknown(name, column, listed, keys):
         drop_columns(file, name, lambda other, kind: other == column)
     assert all(merged(NEWEST)[listed][0][key] is not None for key in keys)
     assert {row[key] for row in merged()[listed] for key in keys} == {None}
+    assert_no_output_shows_nan()
 
 
 def test_a_profile_with_no_figure_but_its_elapsed_times():

@@ -113,7 +113,7 @@ static void draw_row(struct mproof_canvas *canvas, const struct heatmap *map, si
                  mproof_percent(balance->load_balance).text, font);
 
     double step = map->width / (double)map->columns;
-    double width = step > 12 ? step - 1 : step + 0.5; /* a clear gap, or no seam at all */
+    double width = step > 12 ? step - 1 : step + 0.5; /* small cells get no gap between them */
     for (size_t column = 0; column < map->columns; column++)
         if (map->cells[line][column].busiest && !isnan(balance->mpi_seconds))
             draw_cell(canvas, &map->cells[line][column],

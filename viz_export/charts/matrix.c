@@ -82,7 +82,8 @@ void mproof_draw_matrix(struct mproof_canvas *canvas, const struct mproof_analys
         if (matrix->bytes[i] > 0)
             bytes = (struct mproof_range){fmin(bytes.low, matrix->bytes[i]),
                                           fmax(bytes.high, matrix->bytes[i])};
-    bytes.low = fmin(bytes.low, bytes.high / 10); /* or noise would span all the colours */
+    bytes.low =
+        fmin(bytes.low, bytes.high / 10); /* else tiny differences would span all the colours */
 
     struct mproof_xy legend = {grid.x, grid.y + SIDE + 52};
     char *note = matrix->ranks_per_bin > 1

@@ -89,14 +89,14 @@ void mproof_draw_fitted(struct mproof_canvas *canvas, struct mproof_xy at, const
     free(fitted);
 }
 
-/* Half the length of a patch's shadow on a direction. */
+/* Half the length of a patch's projection onto a direction. */
 static double reach(const struct mproof_patch *patch, double direction)
 {
     double turn = patch->radians - direction;
     return (fabs(cos(turn)) * patch->size.x + fabs(sin(turn)) * patch->size.y) / 2;
 }
 
-/* Two rectangles are apart exactly if their shadows are, along one of their four sides. */
+/* The separating axis test: rectangles are apart if their projections onto a side of one are. */
 static bool overlap(const struct mproof_patch *a, const struct mproof_patch *b)
 {
     double dx = a->centre.x - b->centre.x, dy = a->centre.y - b->centre.y;

@@ -12,13 +12,13 @@ enum {
     MOST_WARNINGS = 50,
 };
 
-/* Writes a statement as a sentence. The one about the roof takes the holdup along. */
+/* Writes a statement as a sentence. The one about the roof takes the limiter along. */
 static void write_sentence(FILE *out, const struct mproof_analysis *analysis,
                            enum mproof_statement statement)
 {
     char *text = mproof_summary_says(analysis, statement);
     char *rest =
-        statement == MPROOF_SAYS_ROOF ? mproof_summary_says(analysis, MPROOF_SAYS_HOLDUP) : NULL;
+        statement == MPROOF_SAYS_ROOF ? mproof_summary_says(analysis, MPROOF_SAYS_LIMITER) : NULL;
     if (text && statement != MPROOF_SAYS_OVERHEAD) /* that one begins with the name mproof */
         *text = (char)toupper(*text);
     if (text)
@@ -64,12 +64,12 @@ static void write_bound(FILE *out, const struct mproof_analysis *analysis)
     fputs("<article id=bound class=card><h2>Bound by what</h2>", out);
     if (!job->dot.bound || !job->dot.limit)
         fputs("<p class=answer>Not known</p><p>", out);
-    else if (job->holdup == MPROOF_HELD_BY_MPI)
+    else if (job->limiter == MPROOF_LIMITED_BY_MPI)
         fputs("<p class=answer>Time in MPI</p><p>", out);
     else
         mproof_markup(out, "<p class=\"answer capital\">%s-bound%s</p><p>",
                       mproof_bound_word(&job->dot).text,
-                      job->holdup == MPROOF_HELD_BY_CORE ? "?" : "");
+                      job->limiter == MPROOF_LIMITED_BY_CORE ? "?" : "");
     write_sentence(out, analysis, MPROOF_SAYS_ROOF);
     fputs("</p><p class=how>", out);
     write_sentence(out, analysis, MPROOF_SAYS_DRAM_METHOD);

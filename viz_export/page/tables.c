@@ -142,10 +142,13 @@ static void write_sizes(FILE *out, const void *row, const void *context)
     (void)context;
     const struct mproof_call_summary *call = row;
     int usual = 0;
-    for (int bin = 0; bin < MPROOF_SIZE_BINS; bin++)
+    double calls = 0; /* unknown if any bin is */
+    for (int bin = 0; bin < MPROOF_SIZE_BINS; bin++) {
+        calls += call->sizes[bin];
         usual = call->sizes[bin] > call->sizes[usual] ? bin : usual;
+    }
     mproof_page_cell(out, "words", usual);
-    if (!(call->bytes > 0 && call->sizes[usual] > 0))
+    if (!(call->bytes > 0 && calls > 0))
         return;
     fputs("<span class=histogram>", out);
     for (int bin = 0; bin < MPROOF_SIZE_BINS; bin++)

@@ -226,7 +226,7 @@ static void label_extremes(struct mproof_scene *scene)
     }
 }
 
-/* All peers run for about the same time, so theirs is the time spent outside MPI. */
+/* Nodes and ranks all run for about as long, so their dots are sized by time outside MPI. */
 static void gather_peers(struct mproof_scene *scene, const struct mproof_analysis *analysis)
 {
     double seconds = mproof_own_seconds(&analysis->job.dot);

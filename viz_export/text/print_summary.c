@@ -16,7 +16,7 @@ void mproof_print_summary(const struct mproof_page *page, const struct mproof_an
     } lines[] = {
         {"Run", MPROOF_SAYS_RUN},
         {"Speed", MPROOF_SAYS_SPEED},
-        {"", MPROOF_SAYS_HOLDUP},
+        {"", MPROOF_SAYS_LIMITER},
         {"Memory", MPROOF_SAYS_MEMORY},
         {"Parallel", MPROOF_SAYS_EFFICIENCY},
         {"", MPROOF_SAYS_IMBALANCE},

@@ -26,7 +26,7 @@ enum {
 #define LEAST_GAIN 0.02   /* of the job's time, for a row of imbalance */
 #define LEAST_SHARE 0.005 /* of the time, for a row that the user did not name */
 
-struct sheet {
+struct layout {
     struct mproof_page page;
     bool has_counts; /* else the roofline's columns give their room to the names */
     bool has_errors; /* of the intensities */
@@ -50,44 +50,44 @@ static void print_name(const struct mproof_page *page, int indent, const char *n
     free(brief);
 }
 
-static struct mproof_figure error_cell(const struct sheet *sheet, const char *text)
+static struct mproof_figure error_cell(const struct layout *layout, const char *text)
 {
     struct mproof_figure cell = {""};
-    if (sheet->has_errors)
+    if (layout->has_errors)
         snprintf(cell.text, sizeof(cell.text), " %*.30s", ERROR_WIDTH - 1, text);
     return cell;
 }
 
-static void print_heading(const struct sheet *sheet, const char *title, const char *last)
+static void print_heading(const struct layout *layout, const char *title, const char *last)
 {
-    FILE *out = sheet->page.out;
-    fprintf(out, "\n%-*s" TIME_COLUMNS, sheet->name_width, title, "time", "share");
-    if (sheet->has_counts)
-        fprintf(out, ROOFLINE_COLUMNS, "GFLOP/s", "FLOP/B", error_cell(sheet, "+-").text, "GB/s",
+    FILE *out = layout->page.out;
+    fprintf(out, "\n%-*s" TIME_COLUMNS, layout->name_width, title, "time", "share");
+    if (layout->has_counts)
+        fprintf(out, ROOFLINE_COLUMNS, "GFLOP/s", "FLOP/B", error_cell(layout, "+-").text, "GB/s",
                 "roof", "bound");
     fprintf(out, LAST_COLUMN, last);
 }
 
-static void print_row(const struct sheet *sheet, int depth, const char *name,
+static void print_row(const struct layout *layout, int depth, const char *name,
                       const struct mproof_dot *dot, double last_share)
 {
-    FILE *out = sheet->page.out;
+    FILE *out = layout->page.out;
     const struct mproof_level_traffic *dram = &dot->at[MPROOF_LEVEL_DRAM];
-    print_name(&sheet->page, 2 + MIN(2 * depth, DEEPEST_INDENT), name, sheet->name_width);
+    print_name(&layout->page, 2 + MIN(2 * depth, DEEPEST_INDENT), name, layout->name_width);
     fprintf(out, TIME_COLUMNS, mproof_marked_time(dot).text, mproof_percent(dot->time_share).text);
-    if (sheet->has_counts)
+    if (layout->has_counts)
         fprintf(out, ROOFLINE_COLUMNS, mproof_marked_gflops(dot).text,
                 mproof_marked_intensity(dot).text,
-                error_cell(sheet, mproof_percent(mproof_intensity_uncertainty(dot)).text).text,
+                error_cell(layout, mproof_percent(mproof_intensity_uncertainty(dot)).text).text,
                 mproof_marked(mproof_rounded(dram->gbytes_per_s), dot->dram_estimated).text,
                 mproof_percent(dot->roof_share).text, mproof_bound_word(dot).text);
     fprintf(out, LAST_COLUMN, mproof_percent(last_share).text);
 }
 
-static void print_dot(const struct sheet *sheet, int depth, const struct mproof_dot *dot,
+static void print_dot(const struct layout *layout, int depth, const struct mproof_dot *dot,
                       double last_share)
 {
-    print_row(sheet, depth, dot->name, dot, last_share);
+    print_row(layout, depth, dot->name, dot, last_share);
 }
 
 static bool matters(const struct mproof_page *page, double time_share)
@@ -95,9 +95,9 @@ static bool matters(const struct mproof_page *page, double time_share)
     return page->most_rows == SIZE_MAX || !(time_share < LEAST_SHARE);
 }
 
-static void print_job_and_nodes(const struct sheet *sheet, const struct mproof_analysis *analysis)
+static void print_job_and_nodes(const struct layout *layout, const struct mproof_analysis *analysis)
 {
-    const struct mproof_page *page = &sheet->page;
+    const struct mproof_page *page = &layout->page;
     const struct mproof_node_summary *nodes = analysis->nodes.rows;
     size_t count = analysis->nodes.count;
     bool mixed = analysis->types.count > 1;
@@ -106,16 +106,16 @@ static void print_job_and_nodes(const struct sheet *sheet, const struct mproof_a
     struct mproof_buckets of_type =
         MPROOF_BUCKETS_BY(analysis->profile->nodes, type, analysis->types.count);
 
-    print_heading(sheet, count > page->most_rows ? "Busiest nodes" : "Nodes", "balance");
-    print_row(sheet, 0, "whole job", &analysis->job.dot, analysis->job.balance.load_balance);
+    print_heading(layout, count > page->most_rows ? "Busiest nodes" : "Nodes", "balance");
+    print_row(layout, 0, "whole job", &analysis->job.dot, analysis->job.balance.load_balance);
     for (size_t row = 0; row < analysis->types.count; row++) {
         const struct mproof_type *type = &analysis->types.rows[row];
         if (mixed)
-            print_dot(sheet, 1, &type->dot, type->balance.load_balance);
+            print_dot(layout, 1, &type->dot, type->balance.load_balance);
         for (size_t i = of_type.starts[row]; i < of_type.starts[row + 1]; i++) {
             const struct mproof_node_summary *node = &nodes[of_type.items[i]];
             if (chosen[of_type.items[i]])
-                print_dot(sheet, 1 + mixed, &node->dot, node->balance.load_balance);
+                print_dot(layout, 1 + mixed, &node->dot, node->balance.load_balance);
         }
     }
     mproof_print_rest(page, page->most_rows, count);
@@ -123,78 +123,78 @@ static void print_job_and_nodes(const struct sheet *sheet, const struct mproof_a
     free(chosen);
 }
 
-static void print_ranks(const struct sheet *sheet, const struct mproof_analysis *analysis)
+static void print_ranks(const struct layout *layout, const struct mproof_analysis *analysis)
 {
-    print_heading(sheet, "Ranks", "in MPI");
+    print_heading(layout, "Ranks", "in MPI");
     for (size_t i = 0; i < analysis->ranks.count; i++) {
         const struct mproof_rank *rank = &analysis->ranks.rows[i];
-        print_dot(sheet, 0, &rank->dot, mproof_ratio(rank->mpi_seconds, rank->dot.seconds));
+        print_dot(layout, 0, &rank->dot, mproof_ratio(rank->mpi_seconds, rank->dot.seconds));
     }
 }
 
-static void print_phase(const struct sheet *sheet, const struct mproof_phase *phase)
+static void print_phase(const struct layout *layout, const struct mproof_phase *phase)
 {
-    char *name = phase->balance.ranks < sheet->ranks
+    char *name = phase->balance.ranks < layout->ranks
                      ? mproof_format("%s (%.0f of %.0f ranks)", phase->dot.name,
-                                     phase->balance.ranks, sheet->ranks)
+                                     phase->balance.ranks, layout->ranks)
                      : NULL;
-    print_row(sheet, (int)phase->depth, name ? name : phase->dot.name, &phase->dot,
+    print_row(layout, (int)phase->depth, name ? name : phase->dot.name, &phase->dot,
               phase->balance.load_balance);
     free(name);
 }
 
-static void print_phases(const struct sheet *sheet, const char *title,
+static void print_phases(const struct layout *layout, const char *title,
                          const struct mproof_phase *phases, size_t count)
 {
     if (!count)
         return;
     bool *chosen =
-        mproof_choose_rows(&sheet->page, &phases->dot.time_share, sizeof(*phases), count);
+        mproof_choose_rows(&layout->page, &phases->dot.time_share, sizeof(*phases), count);
     size_t shown = 0;
     double outermost_share = 0;
-    print_heading(sheet, title, "balance");
+    print_heading(layout, title, "balance");
     for (size_t i = 0; i < count; i++) {
         if (!chosen[i] ||
-            (i && phases[i].automatic && !matters(&sheet->page, phases[i].dot.time_share)))
+            (i && phases[i].automatic && !matters(&layout->page, phases[i].dot.time_share)))
             continue;
-        print_phase(sheet, &phases[i]);
+        print_phase(layout, &phases[i]);
         shown++;
         outermost_share += phases[i].depth ? 0 : phases[i].dot.time_share;
     }
-    mproof_print_rest(&sheet->page, shown, count);
+    mproof_print_rest(&layout->page, shown, count);
     if (outermost_share > 1.05)
         fputs("  (shares overlap: each is that of the rank that was longest in the phase)\n",
-              sheet->page.out);
+              layout->page.out);
     free(chosen);
 }
 
-static void print_code(const struct sheet *sheet, const char *title, const struct mproof_code *code,
-                       size_t count)
+static void print_code(const struct layout *layout, const char *title,
+                       const struct mproof_code *code, size_t count)
 {
-    struct sheet own = *sheet;
-    for (size_t i = 0; i < MIN(count, sheet->page.most_rows); i++) {
+    struct layout own = *layout;
+    for (size_t i = 0; i < MIN(count, layout->page.most_rows); i++) {
         double error = mproof_intensity_uncertainty(&code[i].dot);
-        own.has_errors |= sheet->has_counts && isfinite(error) && mproof_error_matters(error);
+        own.has_errors |= layout->has_counts && isfinite(error) && mproof_error_matters(error);
     }
     own.name_width -= own.has_errors * ERROR_WIDTH;
     size_t shown = 0;
-    for (size_t i = 0; i < count && shown < sheet->page.most_rows; i++) {
-        if (!matters(&sheet->page, code[i].dot.time_share))
+    for (size_t i = 0; i < count && shown < layout->page.most_rows; i++) {
+        if (!matters(&layout->page, code[i].dot.time_share))
             continue;
         if (!shown++)
             print_heading(&own, title, "vector");
         print_dot(&own, 0, &code[i].dot, code[i].dot.vector_share);
     }
     if (shown)
-        mproof_print_rest(&sheet->page, shown, count);
+        mproof_print_rest(&layout->page, shown, count);
 }
 
-static void print_points(const struct sheet *sheet, const struct mproof_analysis *analysis)
+static void print_points(const struct layout *layout, const struct mproof_analysis *analysis)
 {
     if (analysis->points.count)
-        print_heading(sheet, "Outside points", "vector");
+        print_heading(layout, "Outside points", "vector");
     for (size_t i = 0; i < analysis->points.count; i++)
-        print_dot(sheet, 0, &analysis->points.rows[i], NAN);
+        print_dot(layout, 0, &analysis->points.rows[i], NAN);
 }
 
 static void print_spread(const struct mproof_page *page, const char *name,
@@ -263,21 +263,21 @@ static bool has_counts(const struct mproof_analysis *analysis)
 
 void mproof_print_tables(const struct mproof_page *page, const struct mproof_analysis *analysis)
 {
-    struct sheet sheet = {
+    struct layout layout = {
         .page = *page, .has_counts = has_counts(analysis), .ranks = analysis->job.balance.ranks};
-    sheet.name_width = page->width - TIME_AND_LAST_WIDTH - sheet.has_counts * ROOFLINE_WIDTH;
+    layout.name_width = page->width - TIME_AND_LAST_WIDTH - layout.has_counts * ROOFLINE_WIDTH;
     const struct mproof_phase *phases = analysis->phases.rows;
     size_t marked = analysis->phases.count;
     while (marked && phases[marked - 1].automatic)
         marked--;
-    print_job_and_nodes(&sheet, analysis);
+    print_job_and_nodes(&layout, analysis);
     if (page->most_rows == SIZE_MAX)
-        print_ranks(&sheet, analysis);
-    print_phases(&sheet, "Phases", phases, marked);
-    print_phases(&sheet, "Automatic phases", phases + marked, analysis->phases.count - marked);
-    print_code(&sheet, "Functions", analysis->functions.rows, analysis->functions.count);
-    print_code(&sheet, "Loops", analysis->loops.rows, analysis->loops.count);
-    print_points(&sheet, analysis);
+        print_ranks(&layout, analysis);
+    print_phases(&layout, "Phases", phases, marked);
+    print_phases(&layout, "Automatic phases", phases + marked, analysis->phases.count - marked);
+    print_code(&layout, "Functions", analysis->functions.rows, analysis->functions.count);
+    print_code(&layout, "Loops", analysis->loops.rows, analysis->loops.count);
+    print_points(&layout, analysis);
     print_imbalances(page, analysis);
     print_calls(page, analysis);
 }
