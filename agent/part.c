@@ -258,6 +258,7 @@ struct mproof_profile *mproof_part_build(const struct mproof_node *node)
     if (builder.part->ranks.count) {
         describe_node(&builder, node);
         add_ranks_and_series(&builder, node);
+        mproof_part_finish_calls(builder.part);
         warn_of_children(&builder, node);
 #ifdef __x86_64__
         mproof_part_add_code(&builder);

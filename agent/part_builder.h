@@ -61,6 +61,9 @@ void mproof_part_add_calls(struct mproof_part_builder *builder,
 void mproof_part_add_messages(struct mproof_part_builder *builder,
                               const struct mproof_part_rank *rank);
 
+/* After all ranks: one thread's row may have negative bins, but their sum must not. */
+void mproof_part_finish_calls(struct mproof_profile *part);
+
 /* Functions and loops, for all ranks together. Only where the software engine can run. */
 void mproof_part_add_code(struct mproof_part_builder *builder);
 

@@ -110,10 +110,13 @@ void mproof_part_add_calls(struct mproof_part_builder *builder, const struct mpr
         for (int bin = 0; bin < MPROOF_SIZE_BINS; bin++)
             row->sizes[bin] += (double)figures.sizes[bin];
     }
-    for (size_t i = 0; i < builder->part->calls.count; i++)
+}
+
+void mproof_part_finish_calls(struct mproof_profile *part)
+{
+    for (size_t i = 0; i < part->calls.count; i++)
         for (int bin = 0; bin < MPROOF_SIZE_BINS; bin++)
-            builder->part->calls.rows[i].sizes[bin] =
-                fmax(0, builder->part->calls.rows[i].sizes[bin]);
+            part->calls.rows[i].sizes[bin] = fmax(0, part->calls.rows[i].sizes[bin]);
 }
 
 void mproof_part_add_messages(struct mproof_part_builder *builder,

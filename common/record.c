@@ -85,7 +85,7 @@ bool mproof_record_read_phase(const struct mproof_record *record, uint32_t phase
         uint32_t version = row->version, opening = row->opening;
         *figures = row->closed;
         *calls = row->calls;
-        /* A visit that began after `total` was read has nothing to add yet. */
+        /* A phase that began after `total` was read has nothing to add yet. */
         if (opening && opening <= MPROOF_RECORD_OPEN_PHASES &&
             record->openings[opening - 1].ticks <= total->ticks)
             mproof_reading_add_difference(figures, total, &record->openings[opening - 1]);

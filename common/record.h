@@ -96,7 +96,7 @@ struct mproof_record_phase {
     _Atomic uint32_t version;                    /* odd while the fields below change */
     uint32_t opening;                            /* 1 + its row of `openings`; 0 while closed */
     int64_t calls;
-    struct mproof_reading closed; /* all visits that have ended, nested phases included */
+    struct mproof_reading closed; /* up to its last end, nested phases included */
 };
 
 /*

@@ -35,8 +35,8 @@ bool mproof_call_is_nested(const struct mproof_call *call)
     if ((uintptr_t)call < (uintptr_t)mproof_outer.call &&
         mproof_outer.call->caller.pc == mproof_outer.pc)
         return true;
-    if (mproof_visit.site && mproof_recording.running)
-        mproof_visit_abandon();
+    if (mproof_timing.site && mproof_recording.running)
+        mproof_timing_abandon();
     return false;
 }
 
@@ -56,15 +56,15 @@ void mproof_call_account(const struct mproof_call *call, bool succeeded)
     int64_t now_ticks = mproof_ticks();
     enum mproof_behaviour behaviour = call->entry->behaviour;
     struct mproof_traffic traffic = {0};
-    mproof_lane_begin_update();
+    mproof_mpi_state_begin_update();
     if (succeeded)
         mproof_payload_measure(call, &traffic);
-    mproof_visit_end(now_ticks, traffic.bytes, traffic.volume,
-                     succeeded && behaviour >= MPROOF_CALL_BLOCK ? MPROOF_WAITS_BEYOND_TRANSFER
-                                                                 : MPROOF_WAITS_NEVER);
+    mproof_timing_end(now_ticks, traffic.bytes, traffic.volume,
+                      succeeded && behaviour >= MPROOF_CALL_BLOCK ? MPROOF_WAITS_BEYOND_TRANSFER
+                                                                  : MPROOF_WAITS_NEVER);
     if (succeeded && behaviour >= MPROOF_CALL_BROADCAST && mproof_automatic_wanted())
         end_automatic_phase(call, now_ticks);
-    mproof_lane_end_update();
+    mproof_mpi_state_end_update();
 }
 
 mproof_target mproof_call_enter(struct mproof_call *call, const struct mproof_entry *entry,

@@ -8,7 +8,7 @@
 #include "pmpi/lifecycle.h"
 #include "pmpi/requests.h"
 #include "wrapper/engine/gate.h"
-#include "wrapper/rank/visits.h"
+#include "wrapper/rank/call_timing.h"
 
 /* The outermost MPI call that this thread is in. */
 extern MPROOF_THREAD_LOCAL struct mproof_outer {
@@ -47,8 +47,8 @@ MPROOF_INLINE mproof_target mproof_call_enter_inline(struct mproof_call *call,
     if (entry->behaviour >= MPROOF_CALL_START) {
         mproof_lifecycle_before(call);
     } else if (mproof_recording.running) {
-        call->site = mproof_visit_begin(call->caller.pc, entry->function, entry->name,
-                                        entry->behaviour == MPROOF_CALL_POLL);
+        call->site = mproof_timing_begin(call->caller.pc, entry->function, entry->name,
+                                         entry->behaviour == MPROOF_CALL_POLL);
         mproof_requests_before(call, entry);
     }
     return target;
@@ -78,12 +78,11 @@ MPROOF_INLINE void mproof_call_leave_inline(struct mproof_call *call,
     } else if (call->site && mproof_recording.running) {
         if (!found_nothing)
             mproof_call_account(call, succeeded);
-        else if (mproof_visit.entered_ticks)
-            mproof_visit_end(mproof_polls_read_clock(&mproof_visit.polls), 0,
-                             mproof_requests_pending_bytes(), MPROOF_WAITS_THROUGHOUT);
-        else
-            mproof_visit_end_untimed();
         mproof_requests_after(call);
+        if (found_nothing && mproof_timing.entered_ticks)
+            mproof_timing_end_timed_poll(mproof_requests_pending_bytes());
+        else if (found_nothing)
+            mproof_timing_end_untimed_poll();
     }
     mproof_outer.call = NULL;
 }

@@ -14,12 +14,15 @@ libmproof_la_SOURCES += \
 	wrapper/unwind/unwind.c wrapper/unwind/unwind.h \
 	wrapper/papi/source.c \
 	wrapper/papi/threads.c wrapper/papi/threads.h \
+	common/phase_parents.h \
+	wrapper/rank/apportion.c wrapper/rank/apportion.h \
 	wrapper/rank/automatic.c wrapper/rank/automatic.h \
+	wrapper/rank/call_timing.c wrapper/rank/call_timing.h \
 	wrapper/rank/callpath.c wrapper/rank/callpath.h \
 	wrapper/rank/children.c wrapper/rank/children.h \
-	wrapper/rank/lanes.c wrapper/rank/lanes.h \
 	wrapper/rank/markers.c \
 	wrapper/rank/messages.c wrapper/rank/messages.h \
+	wrapper/rank/mpi_state.c wrapper/rank/mpi_state.h \
 	wrapper/rank/overlap.c wrapper/rank/overlap.h \
 	wrapper/rank/pcontrol.c wrapper/rank/pcontrol.h \
 	wrapper/rank/phases.c wrapper/rank/phases.h \
@@ -27,11 +30,9 @@ libmproof_la_SOURCES += \
 	wrapper/rank/pools.c wrapper/rank/pools.h \
 	wrapper/rank/python.c wrapper/rank/python.h \
 	wrapper/rank/rank.c wrapper/rank/rank.h \
-	wrapper/rank/shares.c wrapper/rank/shares.h \
 	wrapper/rank/sites.c wrapper/rank/sites.h \
 	wrapper/rank/sources.c wrapper/rank/sources.h \
-	wrapper/rank/timeline.c wrapper/rank/timeline.h \
-	wrapper/rank/visits.c wrapper/rank/visits.h
+	wrapper/rank/timeline.c wrapper/rank/timeline.h
 libmproof_la_LIBADD += libmeter.la
 
 include_HEADERS += include/mproof.h include/mproof.f90

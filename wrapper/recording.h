@@ -16,10 +16,15 @@ extern struct mproof_record *mproof_record;
 extern struct mproof_recording {
     _Atomic bool running;
     _Atomic bool paused;
-    _Atomic bool concurrent;   /* a second thread has called MPI: see rank/lanes.h */
-    _Atomic bool follows_main; /* as in the record, where it lies among words that change often */
+    _Atomic bool concurrent;   /* a second thread has called MPI: see rank/mpi_state.h */
+    _Atomic bool follows_main; /* a copy of the record's, which is quicker to read */
     int64_t ticks_per_us;
 } mproof_recording;
+
+static inline int64_t mproof_recording_ns(int64_t ticks)
+{
+    return (int64_t)((__int128)ticks * 1000 / mproof_recording.ticks_per_us);
+}
 
 /* Backs a part of the record with memory; false, with a note, if there is none. Takes no lock. */
 bool mproof_recording_reserve(void *start, size_t bytes);

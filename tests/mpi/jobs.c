@@ -71,7 +71,7 @@ static void *talk_in_crowd(void *self)
     return NULL;
 }
 
-/* More threads than have lanes, whose receives the main thread completes. */
+/* More threads than there are slots, whose receives the main thread completes. */
 static void crowd(void)
 {
     static struct talker talkers[300];

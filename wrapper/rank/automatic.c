@@ -8,8 +8,8 @@
 #include <string.h>
 
 #include "common/hash.h"
+#include "wrapper/rank/apportion.h"
 #include "wrapper/rank/python.h"
-#include "wrapper/rank/shares.h"
 #include "wrapper/rank/timeline.h"
 #include "wrapper/unwind/objects.h"
 
@@ -25,13 +25,13 @@ enum {
 };
 
 struct key {
-    const struct mproof_site *site; /* in any lane */
+    const struct mproof_site *site; /* of any thread */
     uintptr_t callers[MPROOF_PATH_DEPTH - 1];
     const char *python;
 };
 
-/* How the stack looked at a boundary. */
-struct sighting {
+/* The stack at a boundary. While it looks the same, it need not be unwound again. */
+struct cached_unwind {
     uintptr_t sp; /* 0 if the stack alone does not decide the path */
     struct mproof_trail trail;
 };
@@ -39,7 +39,7 @@ struct sighting {
 static struct path {
     struct key key;
     uint64_t stamp; /* when the key's addresses were last seen to be the row's places */
-    struct sighting seen;
+    struct cached_unwind cached;
     struct path *successors[2]; /* the paths that last came next */
     struct path *next_in_bucket;
     struct mproof_record_phase *row;
@@ -51,16 +51,16 @@ static int path_count;
 
 /* An open phase stands for the current stretch, so that a rank that dies does not lose it. */
 static struct path current;
-static struct mproof_reading *last;
+static struct mproof_reading *last; /* the rank's total at the last boundary */
 static struct mproof_unread unread;
 static int64_t reading_cost_ticks, enough_ticks, next_reading_ticks, readings;
 
 static bool add_row(struct path *path, const char *name, struct mproof_record_phase *fields,
-                    bool vital)
+                    bool essential)
 {
     fields->parent = MPROOF_NO_PHASE;
     fields->kind = MPROOF_PHASE_AUTOMATIC;
-    path->phase = mproof_timeline_add_phase(name, fields, vital);
+    path->phase = mproof_timeline_add_phase(name, fields, essential);
     path->row = path->phase == MPROOF_NO_PHASE ? NULL : &mproof_record->phases[path->phase];
     path->share.counts = path->row ? &path->row->closed.counts : NULL;
     return path->row;
@@ -151,7 +151,7 @@ MPROOF_INLINE void add_times(struct path *path, const struct mproof_reading *tot
     memcpy(last, total, offsetof(struct mproof_reading, counts));
     mproof_reading_add_times(&path->row->closed, total, &before);
     path->row->calls++;
-    mproof_shares_add(&unread, &path->share, ticks > mpi_ticks ? ticks - mpi_ticks : 1);
+    mproof_apportion_add(&unread, &path->share, ticks > mpi_ticks ? ticks - mpi_ticks : 1);
     previous = path;
 }
 
@@ -176,29 +176,29 @@ __attribute__((noinline)) static void read_counters(int64_t now_ticks)
     struct mproof_reading total;
     if (mproof_timeline_read(next, now_ticks, &total)) {
         bool was_shared = unread.first->next;
-        mproof_shares_pay(&unread, &last->counts, &total.counts,
-                          WORK_PER_READING * reading_cost_ticks);
+        mproof_apportion_reading(&unread, &last->counts, &total.counts,
+                                 WORK_PER_READING * reading_cost_ticks);
         reading_cost_ticks = mproof_ticks() - now_ticks;
         bool wants_sample = was_shared && ++readings % READINGS_PER_SAMPLE == 0;
         enough_ticks = wants_sample ? 0 : WORK_PER_READING * reading_cost_ticks;
     }
 }
 
-__attribute__((noinline)) static void end_by_walking(const struct mproof_site *site,
-                                                     const struct mproof_caller *caller,
-                                                     int64_t now_ticks)
+__attribute__((noinline)) static void end_by_unwinding(const struct mproof_site *site,
+                                                       const struct mproof_caller *caller,
+                                                       int64_t now_ticks)
 {
-    mproof_lane_end_update(); /* Python may block, and all that follows is under the lock */
+    mproof_mpi_state_end_update(); /* Python may block, and all that follows is under the lock */
     struct key key = {.site = site, .python = mproof_python_place(site->from_mpi4py)};
-    struct sighting seen = {.sp = key.python || site->from_mpi4py ? 0 : caller->sp};
+    struct cached_unwind cached = {.sp = key.python || site->from_mpi4py ? 0 : caller->sp};
     if (!site->from_mpi4py)
-        mproof_callpath_read(caller, key.callers, MPROOF_PATH_DEPTH - 1, &seen.trail);
+        mproof_callpath_read(caller, key.callers, MPROOF_PATH_DEPTH - 1, &cached.trail);
     if (!current.row || !mproof_timeline_take())
         return;
     struct path *path = find_path(&key);
     if (!path)
         path = add_path(&key);
-    path->seen = seen;
+    path->cached = cached;
     if (previous->successors[0] != path) {
         previous->successors[1] = previous->successors[0];
         previous->successors[0] = path;
@@ -214,8 +214,8 @@ static inline struct path *predict(const struct mproof_site *site,
 {
     for (int i = 0; i < 2; i++) {
         struct path *path = previous->successors[i];
-        if (path && path->seen.sp == caller->sp && is_same_site(path->key.site, site) &&
-            mproof_objects_stamp_is_current(path->stamp) && mproof_trail_holds(&path->seen.trail))
+        if (path && path->cached.sp == caller->sp && is_same_site(path->key.site, site) &&
+            mproof_objects_stamp_is_current(path->stamp) && mproof_trail_holds(&path->cached.trail))
             return path;
     }
     return NULL;
@@ -234,7 +234,7 @@ void mproof_automatic_end(const struct mproof_site *site, const struct mproof_ca
     if (locked)
         mproof_timeline_release();
     if (!path)
-        end_by_walking(site, caller, now_ticks);
+        end_by_unwinding(site, caller, now_ticks);
 }
 
 void mproof_automatic_finish(void)
@@ -242,8 +242,8 @@ void mproof_automatic_finish(void)
     if (!current.row || mproof_record->has_marked_phases)
         return;
     add_times(&current, &mproof_record->frozen);
-    mproof_shares_pay(&unread, &last->counts, &mproof_record->frozen.counts,
-                      WORK_PER_READING * reading_cost_ticks);
+    mproof_apportion_reading(&unread, &last->counts, &mproof_record->frozen.counts,
+                             WORK_PER_READING * reading_cost_ticks);
     if (unread.estimated_flops > last->counts.of[MPROOF_FLOPS] / 10)
         mproof_record_note(mproof_record, "automatic phases follow each other faster than counters "
                                           "can be read, so their FLOPs and bytes are estimates");

@@ -1,7 +1,7 @@
 /* A row for each peer and direction that was used. */
 #include "wrapper/rank/messages.h"
 
-#include "wrapper/rank/lanes.h"
+#include "wrapper/rank/mpi_state.h"
 
 enum {
     BUCKET_BITS = 12

@@ -5,28 +5,25 @@
 #include "wrapper/rank/overlap.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
-#include "wrapper/rank/lanes.h"
+#include "wrapper/process/files.h"
+#include "wrapper/process/lineage.h"
+#include "wrapper/process/threads.h"
+#include "wrapper/rank/mpi_state.h"
 #include "wrapper/rank/pools.h"
-#include "wrapper/threads.h"
 
 enum {
-    MOST_HELPERS = 16,
-    BRIEF_BREAK_NS = 200000,   /* outside MPI, after which a pool is not taken to spin anew */
-    INTERVAL_PER_LOOK = 1000,  /* times what a look costs */
-    QUIET_INTERVAL_US = 20000, /* while no other thread runs */
+    MOST_HELPERS = 64,
+    BRIEF_BREAK_NS = 200000,    /* a shorter time outside MPI does not restart a pool's spinning */
+    INTERVAL_PER_SAMPLE = 1000, /* in multiples of what a sample costs */
+    QUIET_INTERVAL_US = 20000,  /* while no other thread runs */
 };
 
 _Atomic int64_t mproof_overlap_due_ticks = INT64_MAX;
 static mproof_lock lock;
-static pid_t *older_than_mpi;
 static int64_t main_runnable_ns;
 
 struct clocks {
@@ -34,7 +31,7 @@ struct clocks {
     int64_t cpu_ns, mpi_ticks;
 };
 static struct clocks helpers[MOST_HELPERS]; /* the MPI library's own threads */
-static struct clocks callers[MPROOF_LANES];
+static struct clocks callers[MPROOF_THREAD_SLOTS];
 static int helper_count;
 
 static struct {
@@ -44,54 +41,42 @@ static int64_t ended_threads_ns;
 
 /* Over the intervals that the rank spent in MPI. */
 static struct evidence {
-    int64_t ns, worked_ns;
-    int64_t unbroken_ns; /* of work, since the rank was last outside for more than a moment */
+    int64_t ns, worked_ns; /* their length, and the other threads' work in them */
+    int64_t unbroken_ns;   /* their CPU time since the rank was last outside MPI for a while */
     bool follows_main;
 } evidence;
-
-static int64_t to_ns(int64_t ticks)
-{
-    return (int64_t)((__int128)ticks * 1000 / mproof_recording.ticks_per_us);
-}
-
-/* As pthread_getcpuclockid numbers them; a thread that has ended gives 0. */
-static int64_t read_cpu_ns(pid_t tid)
-{
-    struct timespec used = {0};
-    clock_gettime((clockid_t)(~(unsigned)tid << 3 | 6), &used);
-    return mproof_timespec_ns(used);
-}
 
 static int64_t take_cpu_ns(struct clocks *clocks)
 {
     int64_t before = clocks->cpu_ns;
-    clocks->cpu_ns = read_cpu_ns(clocks->tid);
+    clocks->cpu_ns = mproof_thread_cpu_ns(clocks->tid);
     return MAX(clocks->cpu_ns - before, 0);
 }
 
-/* At most how much CPU time a lane's thread has used inside MPI since this was last asked. */
-static int64_t take_mpi_cpu_ns(const struct mproof_lane *lane, int64_t now_ticks)
+/* At most how much CPU time a thread has used inside MPI since this was last asked. */
+static int64_t take_mpi_cpu_ns(const struct mproof_mpi_state *state, int64_t now_ticks)
 {
-    struct clocks *clocks = &callers[lane->number];
-    pid_t tid = lane->tid;
+    struct clocks *clocks = &callers[state->slot];
+    pid_t tid = state->tid;
     if (!tid)
         return 0;
     if (clocks->tid != tid)
         *clocks = (struct clocks){.tid = tid};
     int64_t before = clocks->mpi_ticks, cpu_ns = take_cpu_ns(clocks);
-    clocks->mpi_ticks = mproof_mpi_clock_ticks(*lane->clock, now_ticks);
-    return MIN(cpu_ns, to_ns(clocks->mpi_ticks - before));
+    clocks->mpi_ticks = mproof_mpi_clock_ticks(*state->clock, now_ticks);
+    return MIN(cpu_ns, mproof_recording_ns(clocks->mpi_ticks - before));
 }
 
-/* The kernel brings a thread's share up to date when that is read, so the process comes last. */
+/* The CPU time used outside MPI since the last sample. Reading a thread's clock brings its part of
+ * the process's clock up to date, so that is read last. */
 static int64_t take_work_ns(int64_t now_ticks)
 {
     int64_t before = last.process_ns + ended_threads_ns;
     ended_threads_ns = 0;
     for (int i = 0; i < helper_count; i++)
         before += take_cpu_ns(&helpers[i]);
-    for (int i = 0; i < mproof_lane_count; i++)
-        before += take_mpi_cpu_ns(&mproof_lanes[i], now_ticks);
+    for (int i = 0; i < mproof_mpi_state_count; i++)
+        before += take_mpi_cpu_ns(&mproof_mpi_states[i], now_ticks);
     last.process_ns = mproof_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     return last.process_ns - before;
 }
@@ -111,7 +96,7 @@ static int64_t count_threads(void)
     return stat("/proc/self/task", &tasks) ? 1 : (int64_t)tasks.st_nlink - 2 - helper_count;
 }
 
-static void weigh(int64_t ns, int64_t outside_ns, int64_t work_ns, bool is_main)
+static void add_interval(int64_t ns, int64_t outside_ns, int64_t work_ns, bool is_main)
 {
     if (evidence.follows_main != mproof_recording.follows_main)
         evidence = (struct evidence){.follows_main = true};
@@ -125,20 +110,21 @@ static void weigh(int64_t ns, int64_t outside_ns, int64_t work_ns, bool is_main)
     mproof_record->overlap_ns = MIN(evidence.ns, evidence.worked_ns);
 }
 
-void mproof_overlap_look(void)
+void mproof_overlap_sample(void)
 {
-    bool is_main = mproof_lane == &mproof_lanes[MPROOF_MAIN_LANE];
+    bool is_main = mproof_mpi_state == &mproof_mpi_states[MPROOF_MAIN_SLOT];
     if ((mproof_recording.follows_main && !is_main) || !mproof_lock_try(&lock))
         return;
     int saved_errno = errno;
     int64_t now_ticks = mproof_ticks();
-    int64_t ns = to_ns(now_ticks - last.ticks), outside_ns = ns - to_ns(take_mpi_ticks(now_ticks));
+    int64_t ns = mproof_recording_ns(now_ticks - last.ticks),
+            outside_ns = ns - mproof_recording_ns(take_mpi_ticks(now_ticks));
     int64_t work_ns = take_work_ns(now_ticks);
     last.ticks = now_ticks;
-    weigh(ns, MAX(outside_ns, 0), work_ns, is_main);
+    add_interval(ns, MAX(outside_ns, 0), work_ns, is_main);
 
     int64_t quiet_ticks = QUIET_INTERVAL_US * mproof_recording.ticks_per_us;
-    int64_t busy_ticks = MIN(INTERVAL_PER_LOOK * (mproof_ticks() - now_ticks), quiet_ticks);
+    int64_t busy_ticks = MIN(INTERVAL_PER_SAMPLE * (mproof_ticks() - now_ticks), quiet_ticks);
     mproof_overlap_due_ticks =
         now_ticks + (work_ns > outside_ns + ns / 10 ? busy_ticks : quiet_ticks);
     errno = saved_errno;
@@ -147,62 +133,45 @@ void mproof_overlap_look(void)
 
 void mproof_overlap_forget_thread(void)
 {
-    if (mproof_overlap_due_ticks == INT64_MAX || mproof_lane->number == MPROOF_SHARED_LANE)
+    if (mproof_overlap_due_ticks == INT64_MAX || mproof_mpi_state->slot == MPROOF_SHARED_SLOT)
         return;
     mproof_lock_take(&lock);
-    ended_threads_ns += take_mpi_cpu_ns(mproof_lane, mproof_ticks());
+    ended_threads_ns += take_mpi_cpu_ns(mproof_mpi_state, mproof_ticks());
     mproof_lock_release(&lock);
 }
 
-/* Running, or queueing for a core. Raw system calls, at which no thread is cancelled. */
+/* The time for which a thread has run, or has waited for a core. */
 static int64_t read_runnable_ns(pid_t tid)
 {
-    char path[64], text[128] = "", *queued;
-    snprintf(path, sizeof path, "/proc/self/task/%d/schedstat", tid);
-    long file = syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
-    if (file >= 0) {
-        syscall(SYS_read, file, text, sizeof text - 1);
-        syscall(SYS_close, file);
-    }
+    char text[128], *queued;
+    mproof_proc_field(tid, "schedstat", "", text, sizeof text);
     (void)strtoll(text, &queued, 10);
-    return read_cpu_ns(tid) + strtoll(queued, NULL, 10);
-}
-
-void mproof_overlap_prepare(void)
-{
-    older_than_mpi = mproof_threads_list();
-}
-
-static void list_helpers(void)
-{
-    pid_t *threads = mproof_threads_list();
-    for (const pid_t *tid = threads; older_than_mpi && tid && *tid; tid++)
-        if (helper_count < MOST_HELPERS && !mproof_threads_include(older_than_mpi, *tid))
-            helpers[helper_count++].tid = *tid;
-    free(threads);
+    return mproof_thread_cpu_ns(tid) + strtoll(queued, NULL, 10);
 }
 
 void mproof_overlap_start(bool watch_threads)
 {
-    main_runnable_ns = read_runnable_ns(mproof_lane->tid);
-    if (watch_threads) {
-        list_helpers();
-        mproof_pools_start();
-        mproof_overlap_due_ticks = last.ticks = mproof_ticks();
-        take_work_ns(last.ticks);
-    }
-    free(older_than_mpi);
+    main_runnable_ns = read_runnable_ns(mproof_mpi_state->tid);
+    if (!watch_threads)
+        return;
+    for (const pid_t *tid = mproof_lineage_mpi_threads(); *tid && helper_count < MOST_HELPERS;
+         tid++)
+        helpers[helper_count++].tid = *tid;
+    mproof_pools_start();
+    mproof_overlap_due_ticks = last.ticks = mproof_ticks();
+    take_work_ns(last.ticks);
 }
 
 void mproof_overlap_finish(void)
 {
     if (mproof_overlap_due_ticks != INT64_MAX)
-        mproof_overlap_look();
+        mproof_overlap_sample();
     if (!mproof_recording.follows_main)
         return;
-    int64_t runnable_ns = read_runnable_ns(mproof_lanes[MPROOF_MAIN_LANE].tid) - main_runnable_ns;
+    int64_t runnable_ns =
+        read_runnable_ns(mproof_mpi_states[MPROOF_MAIN_SLOT].tid) - main_runnable_ns;
     const struct mproof_reading *total = &mproof_record->frozen;
     /* Inside MPI it may have slept too, while another thread polled for both. */
     int64_t outside_ticks = total->ticks - (total->mpi_ticks - total->others_mpi_ticks);
-    mproof_record->main_asleep_ns = to_ns(outside_ticks) - runnable_ns;
+    mproof_record->main_asleep_ns = mproof_recording_ns(outside_ticks) - runnable_ns;
 }

@@ -7,19 +7,18 @@
 
 #include "wrapper/recording.h"
 
-/* Before and after PMPI_Init. The software engine knows better what threads do, if it runs. */
-void mproof_overlap_prepare(void);
+/* After PMPI_Init. If the software engine runs, it knows what threads do and they need no watch. */
 void mproof_overlap_start(bool watch_threads);
 void mproof_overlap_finish(void);
 
 extern _Atomic int64_t mproof_overlap_due_ticks;
-void mproof_overlap_look(void);
+void mproof_overlap_sample(void);
 
 /* At each end of an MPI call. */
 static inline void mproof_overlap_watch(int64_t now_ticks)
 {
     if (now_ticks >= atomic_load_explicit(&mproof_overlap_due_ticks, memory_order_relaxed))
-        mproof_overlap_look();
+        mproof_overlap_sample();
 }
 
 /* Before a thread that has called MPI ends. */

@@ -11,9 +11,9 @@
 #include <unistd.h>
 
 #include "common/hash.h"
+#include "wrapper/rank/call_timing.h"
 #include "wrapper/rank/phases.h"
 #include "wrapper/rank/timeline.h"
-#include "wrapper/rank/visits.h"
 #include "wrapper/unwind/objects.h"
 
 enum {
@@ -64,9 +64,9 @@ void mproof_pcontrol_pause(bool paused)
 {
     if (paused == mproof_recording.paused || !mproof_recording.running)
         return;
-    if (!mproof_lane)
-        mproof_visits_admit(); /* so that no other thread ends a phase without the lock */
-    mproof_visits_settle();
+    if (!mproof_mpi_state)
+        mproof_timing_add_thread(); /* so that no other thread ends a phase without the lock */
+    mproof_timing_settle();
     if (!mproof_timeline_take())
         return;
     if (paused)

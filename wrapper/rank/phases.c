@@ -8,8 +8,9 @@
 #include <string.h>
 
 #include "common/hash.h"
+#include "common/phase_parents.h"
+#include "wrapper/rank/call_timing.h"
 #include "wrapper/rank/timeline.h"
-#include "wrapper/rank/visits.h"
 
 enum {
     BUCKET_BITS = 14,
@@ -19,9 +20,9 @@ enum {
     OPENINGS = MPROOF_RECORD_OPEN_PHASES - FIRST_OPENING,
 };
 
-/* Rows plus 1, so that fresh memory is an empty table. */
+/* A hash table of the names. It holds rows plus 1, so that zeroed memory is an empty table. */
 static uint16_t buckets[1 << BUCKET_BITS], next_in_bucket[MPROOF_RECORD_PHASES];
-static uint16_t successors[MPROOF_RECORD_PHASES], last_begun; /* programs repeat their order */
+static uint16_t successors[MPROOF_RECORD_PHASES], last_begun; /* to guess the next phase */
 static uint32_t overflow_phase = MPROOF_NO_PHASE;
 
 /* In the order in which they began. */
@@ -34,7 +35,7 @@ static struct open_phase {
 } open_phases[OPENINGS];
 static int open_count;
 
-/* Those from `fresh_opening` on have never been used. */
+/* Free rows of the record's `openings`. Those from `fresh_opening` on have never been used. */
 static uint16_t free_openings[OPENINGS];
 static int free_count, fresh_opening = FIRST_OPENING;
 
@@ -45,7 +46,7 @@ static struct early_phase {
 static int early_count;
 static bool lost_early_phases;
 
-static MPROOF_THREAD_LOCAL char this_thread;
+static MPROOF_THREAD_LOCAL char this_thread; /* its address identifies the thread */
 static const void *main_thread;
 
 __attribute__((cold)) static void complain(const char *name, const char *problem)
@@ -169,18 +170,10 @@ static void close_phase(struct open_phase *open, int64_t now_ticks)
     uint32_t opening = row->opening - 1;
     mproof_version_step(&row->version);
     row->opening = 0;
-    atomic_signal_fence(memory_order_release); /* a kill must not leave the visit counted twice */
+    atomic_signal_fence(memory_order_release); /* a kill must not leave this time counted twice */
     mproof_reading_add_difference(&row->closed, &total, &mproof_record->openings[opening]);
     mproof_version_step(&row->version);
     free_openings[free_count++] = opening;
-}
-
-static void check_parent(uint32_t phase)
-{
-    uint32_t parents[] = {mproof_record->phases[phase].parent, find_parent()};
-    for (int i = 0; parents[0] != parents[1] && i < 2; i++)
-        if (parents[i] != MPROOF_NO_PHASE)
-            mproof_record->phases[parents[i]].shares_inner = true;
 }
 
 static bool open_phase(uint32_t phase, int64_t now_ticks)
@@ -188,7 +181,7 @@ static bool open_phase(uint32_t phase, int64_t now_ticks)
     int opening = take_opening();
     if (opening < 0)
         return false;
-    check_parent(phase);
+    MPROOF_MEET_PARENT(mproof_record->phases, phase, find_parent(), MPROOF_NO_PHASE);
     open_phases[open_count++] =
         (struct open_phase){.phase = phase, .thread = &this_thread, .depth = 1};
     struct mproof_record_phase *row = &mproof_record->phases[phase];
@@ -213,7 +206,7 @@ static void begin(const char *name, bool certain)
         open->depth++;
         open->reentered = true;
     } else if (!certain && open_count >= OPENINGS / 2 && row->kind != MPROOF_PHASE_MARKED) {
-        return; /* accidents are never ended, and must not crowd out real phases */
+        return; /* a stray MPI_Pcontrol argument is never ended, and must not take all rows */
     } else if (!open_phase(phase, mproof_ticks())) {
         complain(name, "is left out: too many phases are open at once");
         return;
@@ -280,7 +273,7 @@ static inline void mark(marker *while_running, marker *before_start, const char 
     if (!name || !*name)
         name = "(unnamed)";
     if (mproof_timeline_take()) {
-        mproof_visits_settle();
+        mproof_timing_settle();
         while_running(name, certain);
     } else if (!main_thread && mproof_lock_try(&mproof_timeline_lock)) {
         /* No waiting here: this may be a child that was forked while the lock was held. */

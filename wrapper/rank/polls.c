@@ -1,4 +1,4 @@
-/* Chooses the polls to time, and estimates the others. */
+/* Chooses the polls to time, and splits the rest of a polling loop into work and waiting. */
 #include "wrapper/rank/polls.h"
 
 #include <sys/param.h>
@@ -7,32 +7,49 @@
 #include "common/hash.h"
 
 enum {
-    PARTS = 256,
+    PARTS = 256,      /* of a tick, in the running means */
     MEMORY = 8,       /* of the running means, in samples */
-    RAPID_PER_US = 2, /* polls, with their gaps, from which the clock's cost matters */
-    SLOW_US = 2,      /* a poll or gap that is not part of a rapid loop at all */
+    RAPID_PER_US = 2, /* at this rate of polls, reading the clock for each costs too much */
+    SLOW_US = 2,      /* a poll or gap that takes longer is not part of a rapid loop */
     TIMED_AT_FIRST = 24,
     TIMED_IN_A_ROW = 3,
     FEWEST_SKIPS = 128, /* up to twice that, at random, so as not to fall in step with a loop */
-    LARGE_BYTES = 256 << 10,
-    LONGEST_FIND_US = 4,
-    OCCASIONAL_GAP = 4, /* times an idle one */
-    OCCASIONAL_US = 10, /* at most; longer work stands out from the untimed polls */
     GAPS_PER_SAMPLE = FEWEST_SKIPS * 3 / 2 / (TIMED_IN_A_ROW - 1),
-    LONGEST_WARY_US = 200000,
-    USAGE_INTERVAL_US = 500,
-    PREEMPTION_US = 100, /* at least */
+    LARGE_BYTES = 256 << 10,
+    LONGEST_FIND_US = 4, /* what an untimed poll that finds something is taken to last at most */
+
+    /* Work that an otherwise idle loop does now and then lies between these two lengths. */
+    OCCASIONAL_IDLE_GAPS = 4,
+    OCCASIONAL_US = 10,
+
     /*
-     * If untimed polls take unusually long, the excess is taken to be work between them. To keep
-     * that guess to a small part of the run, it costs so many times as long with all polls timed.
+     * If untimed polls take unusually long, the excess is guessed to be work between them. To keep
+     * such guesses to a small part of the run, all polls are then timed for this many times as
+     * long. Interrupts cause excesses too, so the first TOLERATED_US of that are waived.
      */
-    WARINESS = 16,
-    CREDIT_US = 8000, /* of that, which is let off: interrupts cause such excesses too */
+    TIMED_PER_GUESSED = 16,
+    TOLERATED_US = 8000,
+    LONGEST_TIMING_US = 200000,
+
+    USAGE_INTERVAL_US = 500,
+    SHORTEST_PREEMPTION_US = 100,
+    RECENT_US = 1000,
 };
 
 static void add_sample(int64_t *mean, int64_t ticks)
 {
     *mean += (ticks * PARTS - *mean) / MEMORY;
+}
+
+static int64_t scale(int64_t value, int64_t numerator, int64_t denominator)
+{
+    return denominator > 0 ? (int64_t)((__int128)value * numerator / denominator) : 0;
+}
+
+/* The work in a mean gap, in PARTS. */
+static int64_t mean_work(const struct mproof_polls *polls, const struct mproof_poll_costs *costs)
+{
+    return MAX(polls->gaps - costs->idle_gap * PARTS, 0);
 }
 
 static struct mproof_usage read_usage(int64_t now_ticks)
@@ -43,52 +60,74 @@ static struct mproof_usage read_usage(int64_t now_ticks)
     return (struct mproof_usage){now_ticks, cpu_ns, usage.ru_nvcsw};
 }
 
-/* Whether a rapid loop has just stood still because it lost its core, and did not work or sleep. */
-static bool was_preempted(const struct mproof_polls *polls, const struct mproof_poll_costs *costs,
-                          int64_t excess_ticks)
+/*
+ * For how much of the last `ticks` a rapid loop was without its core. The kernel tells that only
+ * for the time since the usage was last read, and only if the thread has not slept of its own will.
+ */
+static int64_t measure_preemption(struct mproof_polls *polls, const struct mproof_poll_costs *costs,
+                                  int64_t now_ticks, int64_t ticks)
 {
-    if (excess_ticks < PREEMPTION_US * costs->ticks_per_us || polls->rapid < TIMED_AT_FIRST)
-        return false;
-    int64_t polled_us = (polls->ended_ticks - polls->usage.ticks) / costs->ticks_per_us;
-    if (polled_us / 2 > USAGE_INTERVAL_US)
-        return false;
-    struct mproof_usage now = read_usage(polls->ended_ticks + excess_ticks);
-    return now.sleeps == polls->usage.sleeps &&
-           (now.cpu_ns - polls->usage.cpu_ns) / 1000 < polled_us + PREEMPTION_US;
+    if (ticks < SHORTEST_PREEMPTION_US * costs->ticks_per_us)
+        return 0;
+    struct mproof_usage before = polls->usage;
+    polls->usage.ticks = 0; /* so that this delay is not put down to a later one */
+    if (polls->rapid < TIMED_AT_FIRST ||
+        (now_ticks - ticks - before.ticks) / 2 > USAGE_INTERVAL_US * costs->ticks_per_us)
+        return 0;
+    polls->usage = read_usage(now_ticks);
+    int64_t cpu_ticks = scale(polls->usage.cpu_ns - before.cpu_ns, costs->ticks_per_us, 1000);
+    int64_t lost_ticks = now_ticks - before.ticks - cpu_ticks;
+    return polls->usage.sleeps == before.sleeps ? MAX(MIN(lost_ticks, ticks), 0) : 0;
 }
 
-/* Of some time in the loop. Without the clock between them, work and polls may overlap. */
-static int64_t share_of_work(const struct mproof_polls *polls,
-                             const struct mproof_poll_costs *costs, int64_t ticks)
+/*
+ * Notes `ticks` on the core, of which `work_ticks` were work. Returns the work in
+ * `preempted_ticks`, which are split as the loop's recent time on the core was.
+ */
+static int64_t split_preemption(struct mproof_polls *polls, const struct mproof_poll_costs *costs,
+                                int64_t ticks, int64_t work_ticks, int64_t preempted_ticks)
 {
-    int64_t work = MAX(polls->gaps - costs->idle_gap * PARTS, 0);
-    int64_t poll = MAX(polls->lengths - costs->idle_gap * PARTS, PARTS);
-    return (int64_t)((__int128)ticks * work / (work + poll));
+    polls->recent_ticks += ticks;
+    polls->recent_work_ticks += work_ticks;
+    int64_t kept_ticks = RECENT_US * costs->ticks_per_us;
+    if (!preempted_ticks && polls->recent_ticks < 2 * kept_ticks)
+        return 0;
+    int64_t lost_work = scale(preempted_ticks, polls->recent_work_ticks, polls->recent_ticks);
+    kept_ticks = MIN(kept_ticks, polls->recent_ticks);
+    polls->recent_work_ticks = scale(kept_ticks, polls->recent_work_ticks, polls->recent_ticks);
+    polls->recent_ticks = kept_ticks;
+    return lost_work;
 }
 
-void mproof_polls_note(struct mproof_polls *polls, const struct mproof_poll_costs *costs,
-                       int64_t entered_ticks, int64_t left_ticks, int64_t pending_bytes)
+void mproof_polls_plan(struct mproof_polls *polls, const struct mproof_poll_costs *costs,
+                       int64_t entered_ticks, int64_t pending_bytes)
 {
-    polls->ended_ticks = left_ticks;
-    if (left_ticks - entered_ticks > SLOW_US * costs->ticks_per_us) {
-        polls->rapid = 0;
-        return;
-    }
-    polls->in_order =
-        left_ticks >= polls->wary_until_ticks || polls->gaps > costs->idle_gap * PARTS;
-    add_sample(&polls->lengths, left_ticks - entered_ticks);
+    bool may_sample = entered_ticks >= polls->time_all_until_ticks;
+    polls->in_order = may_sample || mean_work(polls, costs);
+    polls->review_ticks = entered_ticks + SLOW_US * costs->ticks_per_us;
     if (polls->rapid < TIMED_AT_FIRST)
         polls->period = polls->lengths + polls->gaps;
     if (++polls->rapid < TIMED_AT_FIRST + TIMED_IN_A_ROW)
         return;
     polls->rapid = TIMED_AT_FIRST;
-    if (left_ticks - polls->usage.ticks > USAGE_INTERVAL_US * costs->ticks_per_us)
-        polls->usage = read_usage(left_ticks);
+    polls->review_ticks =
+        MIN(polls->review_ticks, polls->usage.ticks + USAGE_INTERVAL_US * costs->ticks_per_us);
     bool is_rapid = (polls->lengths + polls->gaps) * RAPID_PER_US < costs->ticks_per_us * PARTS;
-    polls->is_sampling =
-        is_rapid && pending_bytes < LARGE_BYTES && left_ticks >= polls->wary_until_ticks;
+    polls->is_sampling = may_sample && is_rapid && pending_bytes < LARGE_BYTES;
     if (polls->is_sampling)
         polls->skips = FEWEST_SKIPS + (int)(mproof_hash_word(++polls->draws) % FEWEST_SKIPS);
+}
+
+int64_t mproof_polls_review(struct mproof_polls *polls, const struct mproof_poll_costs *costs)
+{
+    int64_t ticks = polls->length_ticks;
+    if (ticks <= SLOW_US * costs->ticks_per_us) {
+        polls->usage = read_usage(polls->ended_ticks);
+        return 0;
+    }
+    int64_t preempted = measure_preemption(polls, costs, polls->ended_ticks, ticks);
+    polls->length_ticks = polls->rapid = polls->skips = 0;
+    return split_preemption(polls, costs, ticks - preempted, 0, preempted);
 }
 
 /* How long the untimed polls should have taken at most, with the gaps before and after them. */
@@ -97,57 +136,63 @@ static int64_t usual_ticks(const struct mproof_polls *polls)
     return (polls->untimed + 1) * polls->period / PARTS;
 }
 
-static void grow_wary(struct mproof_polls *polls, const struct mproof_poll_costs *costs,
-                      int64_t doubtful_ticks)
+static void time_all_polls(struct mproof_polls *polls, const struct mproof_poll_costs *costs,
+                           int64_t guessed_ticks)
 {
-    int64_t earliest = polls->ended_ticks - CREDIT_US * costs->ticks_per_us;
-    polls->wary_until_ticks = MAX(polls->wary_until_ticks, earliest) + WARINESS * doubtful_ticks;
-    polls->wary_until_ticks =
-        MIN(polls->wary_until_ticks, polls->ended_ticks + LONGEST_WARY_US * costs->ticks_per_us);
+    int64_t earliest = polls->ended_ticks - TOLERATED_US * costs->ticks_per_us;
+    polls->time_all_until_ticks =
+        MIN(MAX(polls->time_all_until_ticks, earliest) + TIMED_PER_GUESSED * guessed_ticks,
+            polls->ended_ticks + LONGEST_TIMING_US * costs->ticks_per_us);
 }
 
-static int64_t settle_untimed(struct mproof_polls *polls, const struct mproof_poll_costs *costs,
-                              int64_t now_ticks)
+static int64_t work_among_untimed(struct mproof_polls *polls, const struct mproof_poll_costs *costs,
+                                  int64_t ticks)
 {
-    int64_t ticks = now_ticks - polls->ended_ticks, usual = usual_ticks(polls);
-    int64_t gaps = polls->untimed + 1, excess = MAX(ticks - usual, 0);
-    if (was_preempted(polls, costs, excess))
-        return ticks - share_of_work(polls, costs, ticks);
+    int64_t gaps = polls->untimed + 1, usual = usual_ticks(polls), excess = MAX(ticks - usual, 0);
     polls->period = MIN(polls->period * 17 / 16, ticks * PARTS / gaps * 9 / 8);
     if (excess > usual)
-        grow_wary(polls, costs, excess);
-    ticks -= excess;
-    int64_t work = MAX(polls->gaps - costs->idle_gap * PARTS, 0) * gaps / PARTS;
-    return work ? ticks - MIN(work, share_of_work(polls, costs, ticks)) : ticks;
+        time_all_polls(polls, costs, excess);
+    int64_t work = mean_work(polls, costs);
+    if (!work)
+        return excess;
+    /* With no clock between them, work and polls overlap. Both then shrink in proportion. */
+    int64_t poll = MAX(polls->lengths - costs->idle_gap * PARTS, PARTS);
+    return excess + MIN(work * gaps / PARTS, scale(ticks - excess, work, work + poll));
 }
 
-static int64_t settle_gap(struct mproof_polls *polls, const struct mproof_poll_costs *costs,
-                          int64_t ticks)
+static int64_t work_in_gap(struct mproof_polls *polls, const struct mproof_poll_costs *costs,
+                           int64_t ticks)
 {
-    if (was_preempted(polls, costs, ticks))
-        return ticks - share_of_work(polls, costs, ticks);
-    /* Work that an idle loop does now and then is too rare for a sample to measure. */
-    if (polls->rapid >= TIMED_AT_FIRST && polls->gaps <= costs->idle_gap * PARTS &&
-        ticks > OCCASIONAL_GAP * costs->idle_gap && ticks < OCCASIONAL_US * costs->ticks_per_us) {
-        grow_wary(polls, costs, ticks * (polls->is_sampling ? GAPS_PER_SAMPLE : 1));
-        return costs->idle_gap;
-    }
-    if (ticks > SLOW_US * costs->ticks_per_us) {
+    if (polls->rapid >= TIMED_AT_FIRST && !mean_work(polls, costs) &&
+        ticks > OCCASIONAL_IDLE_GAPS * costs->idle_gap &&
+        ticks < OCCASIONAL_US * costs->ticks_per_us) {
+        /* A sample sees too little of such work to measure it. */
+        time_all_polls(polls, costs, ticks * (polls->is_sampling ? GAPS_PER_SAMPLE : 1));
+    } else if (ticks > SLOW_US * costs->ticks_per_us) {
         polls->rapid = 0;
-        return costs->idle_gap;
+    } else {
+        /* A clock may step by as much as a gap lasts, so only the mean says if there is work. */
+        add_sample(&polls->gaps, ticks);
+        if (!mean_work(polls, costs))
+            return 0;
     }
-    /* A clock may step by as much as a gap lasts, so only the mean says whether there is work. */
-    add_sample(&polls->gaps, ticks);
-    return polls->gaps <= costs->idle_gap * PARTS ? ticks : MIN(ticks, costs->idle_gap);
+    return MAX(ticks - costs->idle_gap, 0);
 }
 
 int64_t mproof_polls_settle(struct mproof_polls *polls, const struct mproof_poll_costs *costs,
                             int64_t now_ticks)
 {
-    int64_t idle_ticks = polls->untimed ? settle_untimed(polls, costs, now_ticks)
-                                        : settle_gap(polls, costs, now_ticks - polls->ended_ticks);
-    polls->ended_ticks = polls->skips = polls->untimed = 0;
-    return MAX(idle_ticks, 0);
+    if (polls->rapid)
+        add_sample(&polls->lengths, polls->length_ticks);
+    int64_t ticks = MAX(now_ticks - polls->ended_ticks, 0);
+    int64_t unexplained = ticks - (polls->untimed ? usual_ticks(polls) : costs->idle_gap);
+    int64_t preempted = measure_preemption(polls, costs, now_ticks, unexplained);
+    int64_t on_core = ticks - preempted;
+    int64_t work = polls->untimed ? work_among_untimed(polls, costs, on_core)
+                                  : work_in_gap(polls, costs, on_core);
+    work += split_preemption(polls, costs, on_core + polls->length_ticks, work, preempted);
+    polls->ended_ticks = polls->length_ticks = polls->skips = polls->untimed = 0;
+    return ticks - work;
 }
 
 int64_t mproof_polls_guess_entry(const struct mproof_polls *polls,

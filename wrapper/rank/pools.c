@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Their default, and 20 ms for work that may come before an MPI call in the same interval. */
+/* How long each spins by default, plus 20 ms for work earlier in the same sampling interval. */
 static const struct {
     char name[12];
     int spin_ms;

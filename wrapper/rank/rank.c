@@ -11,18 +11,20 @@
 #include "common/settings.h"
 #include "wrapper/engine/gate.h"
 #include "wrapper/node/link.h"
+#include "wrapper/process/lineage.h"
 #include "wrapper/rank/automatic.h"
+#include "wrapper/rank/call_timing.h"
 #include "wrapper/rank/children.h"
 #include "wrapper/rank/overlap.h"
 #include "wrapper/rank/pcontrol.h"
 #include "wrapper/rank/phases.h"
 #include "wrapper/rank/sources.h"
 #include "wrapper/rank/timeline.h"
-#include "wrapper/rank/visits.h"
 
 static struct mproof_node_facts facts;
 
-/* Private memory takes the record's place, so that no pointer into it reaches the parent's. */
+/* In a forked child, private memory takes the record's place, so that no pointer into it reaches
+ * the parent's. */
 static void disown_record(void)
 {
     if (!mproof_record)
@@ -68,7 +70,7 @@ bool mproof_rank_prepare(void)
     record->command = record_command();
     pthread_atfork(NULL, NULL, disown_record);
     mproof_sources_prepare(&facts);
-    mproof_overlap_prepare();
+    mproof_lineage_begin();
     return true;
 }
 
@@ -80,6 +82,7 @@ void mproof_rank_start(int rank, int world_size, const char *mpi_library)
     if (rank == 0)
         mproof_settings_complain();
     record->mpi_library = mproof_recording_text(mpi_library);
+    mproof_lineage_end();
     mproof_automatic_start();
     mproof_children_start();
     mproof_node_refresh(&facts);
@@ -89,7 +92,7 @@ void mproof_rank_start(int rank, int world_size, const char *mpi_library)
     struct mproof_instant now = mproof_instant_now();
     mproof_recording.ticks_per_us =
         (now.ticks - record->origin.ticks) / ((now.ns - record->origin.ns) / 1000 + 1) + 1;
-    mproof_visits_start(emulated);
+    mproof_timing_start(emulated);
     mproof_overlap_start(!emulated);
     record->started_ticks = mproof_ticks();
     record->started_unix_ns = mproof_clock_ns(CLOCK_REALTIME);
@@ -119,6 +122,7 @@ void mproof_rank_stop(enum mproof_record_state ending)
 {
     if (!take_timeline_for_end())
         return;
+    mproof_timing_settle();
     mproof_recording.running = false;
     if (ending == MPROOF_RECORD_FINALIZED)
         mproof_phases_check_all_ended();

@@ -5,7 +5,7 @@
 
 enum {
     /* Beyond this, threads other than the main one share their rows. */
-    MOST_SITES_BY_LANE = 2048
+    MOST_PRIVATE_SITES = 2048
 };
 
 struct mproof_site mproof_sites[MPROOF_RECORD_SITES];
@@ -31,16 +31,16 @@ static struct mproof_site *other_sites(unsigned function, const char *name)
         *site = (struct mproof_site){.name = name,
                                      .row = add_row(name, 0),
                                      .function = function,
-                                     .lane = MPROOF_SHARED_LANE};
+                                     .slot = MPROOF_SHARED_SLOT};
     return site->row ? site : &mproof_no_site;
 }
 
 /* After a library was closed, a site counts on only if its address still holds the same code. */
-static struct mproof_site *find_by_place(uintptr_t pc, unsigned function, unsigned lane)
+static struct mproof_site *find_by_place(uintptr_t pc, unsigned function, unsigned slot)
 {
-    for (uint32_t index = *mproof_sites_bucket(pc, lane); index;) {
+    for (uint32_t index = *mproof_sites_bucket(pc, slot); index;) {
         struct mproof_site *site = &mproof_sites[index];
-        if (site->pc == pc && site->function == function && site->lane == lane &&
+        if (site->pc == pc && site->function == function && site->slot == slot &&
             mproof_place_is(site->row->place, mproof_objects_locate(pc - 1)))
             return site;
         index = site->next_in_bucket;
@@ -51,8 +51,8 @@ static struct mproof_site *find_by_place(uintptr_t pc, unsigned function, unsign
 static struct mproof_site *add(uintptr_t pc, unsigned function, const char *name)
 {
     uint64_t stamp = mproof_objects_stamp();
-    struct mproof_site *site = find_by_place(pc, function, mproof_lane->number);
-    if (site || (site = find_by_place(pc, function, MPROOF_SHARED_LANE))) {
+    struct mproof_site *site = find_by_place(pc, function, mproof_mpi_state->slot);
+    if (site || (site = find_by_place(pc, function, MPROOF_SHARED_SLOT))) {
         site->stamp = stamp;
         return site;
     }
@@ -63,17 +63,17 @@ static struct mproof_site *add(uintptr_t pc, unsigned function, const char *name
         pc && site_count < MPROOF_RECORD_SITES ? add_row(name, pc) : NULL;
     if (!row)
         return other_sites(function, name);
-    unsigned lane = mproof_lane->number;
-    if (lane != MPROOF_MAIN_LANE && site_count >= MOST_SITES_BY_LANE)
-        lane = MPROOF_SHARED_LANE;
-    _Atomic uint16_t *bucket = mproof_sites_bucket(pc, lane);
+    unsigned slot = mproof_mpi_state->slot;
+    if (slot != MPROOF_MAIN_SLOT && site_count >= MOST_PRIVATE_SITES)
+        slot = MPROOF_SHARED_SLOT;
+    _Atomic uint16_t *bucket = mproof_sites_bucket(pc, slot);
     mproof_sites[site_count] = (struct mproof_site){
         .pc = pc,
         .stamp = stamp,
         .name = name,
         .row = row,
         .function = function,
-        .lane = lane,
+        .slot = slot,
         .next_in_bucket = *bucket,
         .from_mpi4py = mproof_python_is_mpi4py(pc),
     };
@@ -84,7 +84,7 @@ static struct mproof_site *add(uintptr_t pc, unsigned function, const char *name
 struct mproof_site *mproof_sites_add(uintptr_t pc, unsigned function, const char *name)
 {
     static mproof_lock lock;
-    struct mproof_site *site = mproof_sites_search(pc, function, MPROOF_SHARED_LANE);
+    struct mproof_site *site = mproof_sites_search(pc, function, MPROOF_SHARED_SLOT);
     if (site)
         return site;
     mproof_lock_take(&lock);

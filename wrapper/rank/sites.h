@@ -1,9 +1,9 @@
-/* The rows of the account of MPI calls: one for each function, call site and lane. */
+/* The record's rows of MPI calls: one for each function, call site and thread slot. */
 #ifndef MPROOF_SITES_H
 #define MPROOF_SITES_H
 
 #include "common/hash.h"
-#include "wrapper/rank/lanes.h"
+#include "wrapper/rank/mpi_state.h"
 #include "wrapper/unwind/objects.h"
 
 enum {
@@ -11,31 +11,31 @@ enum {
     MPROOF_SITE_BUCKET_BITS = 12,
 };
 
-/* The rank's own side of a site. */
+/* What the rank keeps about a row, outside the record. */
 struct mproof_site {
     uintptr_t pc;
     _Atomic uint64_t stamp; /* when `pc` was last seen to be the row's place */
     const char *name;
     struct mproof_record_site *row;
-    uint16_t function, lane, next_in_bucket;
+    uint16_t function, slot, next_in_bucket;
     bool from_mpi4py;
 };
 
-/* Each function's other sites come first, by its number; so 0 can end a bucket's chain. */
+/* The first MPROOF_FUNCTIONS are the overflow sites. They are in no bucket, so 0 ends a chain. */
 extern struct mproof_site mproof_sites[MPROOF_RECORD_SITES];
 extern _Atomic uint16_t mproof_site_buckets[1 << MPROOF_SITE_BUCKET_BITS];
 
-static inline _Atomic uint16_t *mproof_sites_bucket(uintptr_t pc, unsigned lane)
+static inline _Atomic uint16_t *mproof_sites_bucket(uintptr_t pc, unsigned slot)
 {
-    return &mproof_site_buckets[mproof_hash_bucket(pc + lane, MPROOF_SITE_BUCKET_BITS)];
+    return &mproof_site_buckets[mproof_hash_bucket(pc + slot, MPROOF_SITE_BUCKET_BITS)];
 }
 
 MPROOF_INLINE struct mproof_site *mproof_sites_search(uintptr_t pc, unsigned function,
-                                                      unsigned lane)
+                                                      unsigned slot)
 {
-    for (uint32_t index = *mproof_sites_bucket(pc, lane); index;) {
+    for (uint32_t index = *mproof_sites_bucket(pc, slot); index;) {
         struct mproof_site *site = &mproof_sites[index];
-        if (site->pc == pc && site->function == function && site->lane == lane &&
+        if (site->pc == pc && site->function == function && site->slot == slot &&
             mproof_objects_stamp_is_current(
                 atomic_load_explicit(&site->stamp, memory_order_relaxed)))
             return site;
@@ -50,7 +50,7 @@ struct mproof_site *mproof_sites_add(uintptr_t pc, unsigned function, const char
 MPROOF_INLINE struct mproof_site *mproof_sites_find(uintptr_t pc, unsigned function,
                                                     const char *name)
 {
-    struct mproof_site *site = mproof_sites_search(pc, function, mproof_lane->number);
+    struct mproof_site *site = mproof_sites_search(pc, function, mproof_mpi_state->slot);
     return site ? site : mproof_sites_add(pc, function, name);
 }
 
@@ -58,7 +58,7 @@ MPROOF_INLINE struct mproof_site *mproof_sites_find(uintptr_t pc, unsigned funct
 extern struct mproof_site mproof_no_site;
 
 #define MPROOF_SITE_ADD(site, figure, amount)                                       \
-    ((site)->lane == MPROOF_SHARED_LANE                                             \
+    ((site)->slot == MPROOF_SHARED_SLOT                                             \
          ? (void)__atomic_fetch_add(&(site)->row->figure, amount, __ATOMIC_RELAXED) \
          : (void)((site)->row->figure += (amount)))
 
@@ -80,7 +80,7 @@ static inline int mproof_size_bin(int64_t bytes)
 static inline void mproof_sites_add_received(const struct mproof_site *site, int64_t bytes,
                                              bool alone)
 {
-    if (site->lane != mproof_lane->number && site != &mproof_no_site)
+    if (site->slot != mproof_mpi_state->slot && site != &mproof_no_site)
         site = mproof_sites_find(site->pc, site->function, site->name);
     MPROOF_SITE_ADD(site, bytes, bytes);
     if (alone) {

@@ -2,8 +2,8 @@
 #include "wrapper/rank/timeline.h"
 
 enum {
-    VITAL_PHASES = 4,
-    VITAL_TEXT_BYTES = 256 << 10, /* left for the names of objects and calls */
+    ESSENTIAL_PHASES = 4,
+    ESSENTIAL_TEXT_BYTES = 256 << 10, /* left for the names of objects and calls */
 };
 
 mproof_lock mproof_timeline_lock;
@@ -66,12 +66,12 @@ void mproof_timeline_end(void)
 }
 
 uint32_t mproof_timeline_add_phase(const char *name, const struct mproof_record_phase *fields,
-                                   bool vital)
+                                   bool essential)
 {
     struct mproof_record *record = mproof_record;
     uint32_t phase = record->phase_count;
-    if (!vital && (phase >= MPROOF_RECORD_PHASES - VITAL_PHASES ||
-                   record->text_bytes > MPROOF_RECORD_TEXT_BYTES - VITAL_TEXT_BYTES))
+    if (!essential && (phase >= MPROOF_RECORD_PHASES - ESSENTIAL_PHASES ||
+                       record->text_bytes > MPROOF_RECORD_TEXT_BYTES - ESSENTIAL_TEXT_BYTES))
         return MPROOF_NO_PHASE;
     struct mproof_record_phase *row = &record->phases[phase];
     if (phase == MPROOF_RECORD_PHASES || !mproof_recording_reserve(row, sizeof *row))

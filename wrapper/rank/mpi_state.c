@@ -1,62 +1,65 @@
-/* Admits threads that call MPI, and keeps the clock of all but the main one. */
-#include "wrapper/rank/lanes.h"
+/* Gives threads their slots, and keeps the common MPI clock of all but the main one. */
+#include "wrapper/rank/mpi_state.h"
 
 #include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
-    /* The main thread uses no fence; by then its stores have long left any store buffer. */
+    /* The main thread sets `updating` without a fence. After this long, the store is visible. */
     SETTLE_NS = 200000,
-    /* A signal handler may have jumped out of its update. */
+    /* The wait needs a bound, since a signal handler may have jumped out of the update. */
     PATIENCE_NS = 1000000000,
 };
 
-struct mproof_lane mproof_lanes[MPROOF_LANES];
-_Atomic int mproof_lane_count;
-MPROOF_THREAD_LOCAL struct mproof_lane *mproof_lane;
-static MPROOF_THREAD_LOCAL struct mproof_lane unlisted; /* also keeps the clock of one that quit */
+struct mproof_mpi_state mproof_mpi_states[MPROOF_THREAD_SLOTS];
+_Atomic int mproof_mpi_state_count;
+MPROOF_THREAD_LOCAL struct mproof_mpi_state *mproof_mpi_state;
+/* For a thread that finds no free slot. It also keeps the clock of one that has released its own.
+ */
+static MPROOF_THREAD_LOCAL struct mproof_mpi_state unlisted;
 
 static void become_concurrent(void)
 {
     mproof_recording.concurrent = true;
     int64_t start_ns = mproof_clock_ns(CLOCK_MONOTONIC), waited_ns = 0;
     while (waited_ns < SETTLE_NS ||
-           (mproof_lanes[MPROOF_MAIN_LANE].updating && waited_ns < PATIENCE_NS)) {
+           (mproof_mpi_states[MPROOF_MAIN_SLOT].updating && waited_ns < PATIENCE_NS)) {
         sched_yield();
         waited_ns = mproof_clock_ns(CLOCK_MONOTONIC) - start_ns;
     }
 }
 
-void mproof_lanes_join(void)
+void mproof_mpi_state_acquire(void)
 {
     static mproof_lock lock;
-    if (mproof_lane)
+    if (mproof_mpi_state)
         return;
 
     mproof_lock_take(&lock);
-    int number = 0;
-    while (number < MPROOF_LANES && mproof_lanes[number].tid)
-        number++;
-    if (number != MPROOF_MAIN_LANE && !mproof_recording.concurrent)
+    int slot = 0;
+    while (slot < MPROOF_THREAD_SLOTS && mproof_mpi_states[slot].tid)
+        slot++;
+    if (slot != MPROOF_MAIN_SLOT && !mproof_recording.concurrent)
         become_concurrent();
-    struct mproof_lane *lane = number < MPROOF_LANES ? &mproof_lanes[number] : &unlisted;
-    lane->number = number;
-    lane->own_clock = unlisted.own_clock;
-    lane->clock = number == MPROOF_MAIN_LANE ? &mproof_record->mpi_clock : &lane->own_clock;
-    lane->tid = (int32_t)syscall(SYS_gettid);
-    if (number == mproof_lane_count && number < MPROOF_LANES)
-        mproof_lane_count++;
+    struct mproof_mpi_state *state =
+        slot < MPROOF_THREAD_SLOTS ? &mproof_mpi_states[slot] : &unlisted;
+    state->slot = slot;
+    state->own_clock = unlisted.own_clock;
+    state->clock = slot == MPROOF_MAIN_SLOT ? &mproof_record->mpi_clock : &state->own_clock;
+    state->tid = (int32_t)syscall(SYS_gettid);
+    if (slot == mproof_mpi_state_count && slot < MPROOF_THREAD_SLOTS)
+        mproof_mpi_state_count++;
     mproof_lock_release(&lock);
-    mproof_thread_mpi_clock = lane->clock;
-    mproof_lane = lane;
+    mproof_thread_mpi_clock = state->clock;
+    mproof_mpi_state = state;
 }
 
-void mproof_lanes_quit(void)
+void mproof_mpi_state_release(void)
 {
-    unlisted.own_clock = *mproof_lane->clock;
+    unlisted.own_clock = *mproof_mpi_state->clock;
     mproof_thread_mpi_clock = &unlisted.own_clock;
-    mproof_lane->tid = 0;
-    mproof_lane = NULL;
+    mproof_mpi_state->tid = 0;
+    mproof_mpi_state = NULL;
 }
 
 static bool is_inside(const _Atomic uint64_t *clock)
@@ -79,11 +82,11 @@ static bool move_shared(_Atomic uint64_t *clock, int64_t now_ticks, int step)
     return true;
 }
 
-void mproof_lanes_move_others_clock(int64_t now_ticks, int step)
+void mproof_mpi_state_move_others_clock(int64_t now_ticks, int step)
 {
     static MPROOF_THREAD_LOCAL bool on_clock;
     struct mproof_record *record = mproof_record;
-    bool is_main = mproof_lane->number == MPROOF_MAIN_LANE;
+    bool is_main = mproof_mpi_state->slot == MPROOF_MAIN_SLOT;
     if (!is_main && (step > 0 || on_clock))
         on_clock = move_shared(&record->others_clock, now_ticks, step);
     /* Of two calls that overlap, the later finds the other thread inside. */

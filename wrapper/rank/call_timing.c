@@ -1,5 +1,5 @@
 /* Reads the clock around MPI calls, and enters the times in the record. */
-#include "wrapper/rank/visits.h"
+#include "wrapper/rank/call_timing.h"
 
 #include <pthread.h>
 
@@ -10,13 +10,13 @@ enum {
     /* No network is slower than this, so whatever takes longer includes waiting. */
     SLOWEST_HOP_US = 20,
     SLOWEST_BYTES_PER_US = 500,
-    /* The gap in a loop that only polls, as a percentage of what reading the clock takes. */
+    /* Bounds on the gap in a loop that only polls, in percent of what reading the clock takes. */
     IDLE_GAP_PERCENT = 175,
     EMULATED_IDLE_GAP_PERCENT = 195,
     PYTHON_IDLE_GAP_PERCENT = 1000,
 };
 
-MPROOF_THREAD_LOCAL struct mproof_visit mproof_visit;
+MPROOF_THREAD_LOCAL struct mproof_timing mproof_timing;
 static struct mproof_poll_costs compiled_costs, python_costs;
 static pthread_key_t thread_key;
 static bool has_key;
@@ -24,7 +24,7 @@ static bool has_key;
 static inline void add_waiting(const struct mproof_site *site, int64_t ticks)
 {
     MPROOF_SITE_ADD(site, wait_ticks, ticks);
-    if (mproof_lane->number == MPROOF_MAIN_LANE)
+    if (mproof_mpi_state->slot == MPROOF_MAIN_SLOT)
         mproof_record->wait_ticks += ticks;
     else
         __atomic_fetch_add(&mproof_record->others_wait_ticks, ticks, __ATOMIC_RELAXED);
@@ -32,16 +32,49 @@ static inline void add_waiting(const struct mproof_site *site, int64_t ticks)
 
 static const struct mproof_poll_costs *costs_of_polls(void)
 {
-    return mproof_visit.polled->from_mpi4py ? &python_costs : &compiled_costs;
+    return mproof_timing.polled->from_mpi4py ? &python_costs : &compiled_costs;
 }
 
-void mproof_visits_settle_polls(int64_t now_ticks)
+static inline void add_polling(int64_t ticks)
 {
-    int64_t ticks = mproof_polls_settle(&mproof_visit.polls, costs_of_polls(), now_ticks);
-    mproof_lane_move_clock(now_ticks - ticks, 1);
-    mproof_lane_move_clock(now_ticks, -1);
-    MPROOF_SITE_ADD(mproof_visit.polled, ticks, ticks);
-    add_waiting(mproof_visit.polled, ticks);
+    MPROOF_SITE_ADD(mproof_timing.polled, ticks, ticks);
+    add_waiting(mproof_timing.polled, ticks);
+}
+
+void mproof_timing_settle_polls(int64_t now_ticks)
+{
+    int64_t last_poll_ticks = mproof_timing.polls.length_ticks;
+    int64_t ticks = mproof_polls_settle(&mproof_timing.polls, costs_of_polls(), now_ticks);
+    mproof_mpi_state_move_clock(now_ticks - ticks, 1);
+    mproof_mpi_state_move_clock(now_ticks, -1);
+    add_polling(last_poll_ticks + ticks);
+}
+
+/* A slow poll is entered in the record at once, in case the rank makes no further call. */
+__attribute__((cold, noinline)) static void review_poll(int64_t left_ticks)
+{
+    struct mproof_polls *polls = &mproof_timing.polls;
+    int64_t ticks = polls->length_ticks, work_ticks = mproof_polls_review(polls, costs_of_polls());
+    mproof_mpi_state_move_clock(left_ticks - work_ticks, -1);
+    add_polling(ticks - polls->length_ticks - work_ticks);
+}
+
+void mproof_timing_end_timed_poll(int64_t pending_bytes)
+{
+    struct mproof_polls *polls = &mproof_timing.polls;
+    mproof_timing.polled = mproof_timing.site;
+    mproof_timing_count_empty_poll();
+    mproof_polls_plan(polls, costs_of_polls(), mproof_timing.entered_ticks, pending_bytes);
+
+    /* Whatever follows the reading is measured as part of the gap, so it is kept to the least. */
+    int64_t left_ticks = mproof_polls_read_clock(polls);
+    polls->ended_ticks = left_ticks;
+    polls->length_ticks = left_ticks - mproof_timing.entered_ticks;
+    if (left_ticks > polls->review_ticks)
+        review_poll(left_ticks);
+    else
+        mproof_mpi_state_move_clock(left_ticks, -1);
+    mproof_overlap_watch(left_ticks);
 }
 
 /* Four classes to each doubling, from 4 KiB up; below that, size hardly matters. */
@@ -75,41 +108,36 @@ static int64_t transfer_ticks(unsigned function, int64_t volume, int64_t ticks)
     return transfer;
 }
 
-void mproof_visit_end(int64_t left_ticks, int64_t bytes, int64_t volume,
-                      enum mproof_waiting waiting)
+void mproof_timing_end(int64_t left_ticks, int64_t bytes, int64_t volume,
+                       enum mproof_waiting waiting)
 {
-    struct mproof_visit *visit = &mproof_visit;
-    const struct mproof_site *site = visit->site;
-    if (!visit->entered_ticks)
-        mproof_visit_enter_at(
-            mproof_polls_guess_entry(&visit->polls, costs_of_polls(), left_ticks));
-    int64_t ticks = left_ticks - visit->entered_ticks;
-    mproof_lane_move_clock(left_ticks, -1);
+    struct mproof_timing *timing = &mproof_timing;
+    const struct mproof_site *site = timing->site;
+    if (!timing->entered_ticks)
+        mproof_timing_enter_at(
+            mproof_polls_guess_entry(&timing->polls, costs_of_polls(), left_ticks));
+    int64_t ticks = left_ticks - timing->entered_ticks;
+    mproof_mpi_state_move_clock(left_ticks, -1);
     MPROOF_SITE_ADD(site, inside, -1);
     MPROOF_SITE_ADD(site, sizes[mproof_size_bin(bytes)], 1);
     MPROOF_SITE_ADD(site, ticks, ticks);
     if (bytes)
         MPROOF_SITE_ADD(site, bytes, bytes);
-    if (waiting == MPROOF_WAITS_THROUGHOUT) {
+    if (waiting == MPROOF_WAITS_THROUGHOUT)
         add_waiting(site, ticks);
-        visit->polled = site;
-        mproof_polls_note(&visit->polls, costs_of_polls(), visit->entered_ticks, left_ticks,
-                          volume);
-    } else {
-        if (waiting == MPROOF_WAITS_BEYOND_TRANSFER)
-            add_waiting(site, ticks - transfer_ticks(site->function, volume, ticks));
-        visit->polls.rapid = 0;
-    }
-    visit->site = NULL;
+    else if (waiting == MPROOF_WAITS_BEYOND_TRANSFER)
+        add_waiting(site, ticks - transfer_ticks(site->function, volume, ticks));
+    timing->polls.rapid = 0;
+    timing->site = NULL;
     mproof_overlap_watch(left_ticks);
 }
 
-void mproof_visit_abandon(void)
+void mproof_timing_abandon(void)
 {
-    if (mproof_visit.entered_ticks)
-        mproof_visit_end(mproof_visit.entered_ticks, 0, 0, MPROOF_WAITS_NEVER);
+    if (mproof_timing.entered_ticks)
+        mproof_timing_end(mproof_timing.entered_ticks, 0, 0, MPROOF_WAITS_NEVER);
     else
-        mproof_visit_end_untimed();
+        mproof_timing_end_untimed_poll();
 }
 
 /* A thread that listens for messages is often cancelled inside its last call. */
@@ -119,21 +147,22 @@ __attribute__((section("mproof_gates"))) static void end_thread(void *unused)
     (void)unused;
     if (!mproof_recording.running)
         return;
-    if (mproof_visit.site)
-        mproof_visit_end(mproof_ticks(), 0, 0, MPROOF_WAITS_THROUGHOUT);
-    mproof_visits_settle();
+    if (mproof_timing.site)
+        mproof_timing_end(mproof_ticks(), 0, 0, MPROOF_WAITS_THROUGHOUT);
+    mproof_timing_settle();
     mproof_overlap_forget_thread();
-    mproof_lanes_quit();
+    mproof_mpi_state_release();
 }
 
-void mproof_visits_admit(void)
+void mproof_timing_add_thread(void)
 {
-    mproof_lanes_join();
+    mproof_mpi_state_acquire();
     if (has_key)
-        pthread_setspecific(thread_key, &mproof_visit);
+        pthread_setspecific(thread_key, &mproof_timing);
 }
 
-/* The quickest of a few tries, so that being interrupted does no harm. */
+/* What one reading of the clock takes: the quickest of a few tries, so that being interrupted does
+ * no harm. */
 static int64_t measure_clock(void)
 {
     enum {
@@ -150,7 +179,7 @@ static int64_t measure_clock(void)
     return least / READINGS + 1;
 }
 
-void mproof_visits_start(bool emulated)
+void mproof_timing_start(bool emulated)
 {
     int64_t clock = measure_clock();
     compiled_costs = python_costs =
@@ -158,6 +187,6 @@ void mproof_visits_start(bool emulated)
     compiled_costs.idle_gap =
         clock * (emulated ? EMULATED_IDLE_GAP_PERCENT : IDLE_GAP_PERCENT) / 100;
     python_costs.idle_gap = clock * PYTHON_IDLE_GAP_PERCENT / 100;
-    mproof_lanes_join();
+    mproof_mpi_state_acquire();
     has_key = !pthread_key_create(&thread_key, end_thread);
 }
