@@ -19,10 +19,10 @@ enum {
 
 int clock_gettime(clockid_t clock, struct timespec *time)
 {
-    static _Atomic int64_t now_ns;
+    static int64_t now_ns;
     if (clock != CLOCK_MONOTONIC && clock != CLOCK_THREAD_CPUTIME_ID)
         return (int)syscall(SYS_clock_gettime, clock, time);
-    int64_t ns = now_ns += READING_NS + TIME_SLICE_NS;
+    int64_t ns = __atomic_add_fetch(&now_ns, READING_NS + TIME_SLICE_NS, __ATOMIC_RELAXED);
     if (clock == CLOCK_THREAD_CPUTIME_ID)
         ns /= SHARERS;
     *time = (struct timespec){ns / 1000000000, ns % 1000000000};
