@@ -5,7 +5,7 @@ TESTS += $(MPI_TESTS)
 EXTRA_DIST += $(MPI_TESTS) tests/mpi/families.py tests/mpi/scenario.h tests/mpi/barrier.c \
 	tests/mpi/calls.c tests/mpi/calls.F90 tests/mpi/heat.py tests/mpi/host.c tests/mpi/jobs.c \
 	tests/mpi/other_tool.c tests/mpi/phases.c tests/mpi/plugin.f90 tests/mpi/silicon.in \
-	tests/mpi/children.c tests/mpi/pool.py \
+	tests/mpi/children.c tests/mpi/handles.c tests/mpi/pool.py \
 	tests/mpi/allocator.c tests/mpi/blas.py tests/mpi/melt.in tests/mpi/threads.c tests/mpi/throws.cpp
 
 # The same tests run under the other family of MPI, if pkg-config knows it. Only pmpi/ sees mpi.h,
@@ -35,4 +35,19 @@ tests_mpi_test_unwind_SOURCES = tests/mpi/test_unwind.c \
 	wrapper/process/files.c wrapper/process/maps.c
 tests_mpi_test_unwind_CFLAGS = $(UNIT_CFLAGS)
 tests_mpi_test_unwind_LDADD = $(CMOCKA_LIBS)
+
+check_PROGRAMS += tests/mpi/test_record tests/mpi/test_timing
+TESTS += tests/mpi/test_record tests/mpi/test_timing
+tests_mpi_test_record_SOURCES = tests/mpi/test_record.c \
+	wrapper/process/files.c wrapper/rank/children.c wrapper/recording.c
+tests_mpi_test_record_CFLAGS = $(UNIT_CFLAGS)
+tests_mpi_test_record_LDADD = $(CMOCKA_LIBS)
+
+tests_mpi_test_timing_SOURCES = tests/mpi/test_timing.c \
+	tests/mpi/driven_clock.h tests/mpi/driven_rank.c tests/mpi/driven_rank.h common/record.c \
+	wrapper/rank/apportion.c wrapper/rank/automatic.c wrapper/rank/call_timing.c \
+	wrapper/rank/mpi_state.c wrapper/rank/overlap.c wrapper/rank/pcontrol.c wrapper/rank/phases.c \
+	wrapper/rank/polls.c wrapper/rank/sites.c wrapper/rank/timeline.c wrapper/recording.c
+tests_mpi_test_timing_CFLAGS = $(UNIT_CFLAGS) -include $(srcdir)/tests/mpi/driven_clock.h
+tests_mpi_test_timing_LDADD = $(CMOCKA_LIBS)
 endif

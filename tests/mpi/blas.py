@@ -4,8 +4,13 @@ import time
 from mpi4py import MPI
 import numpy
 
+world = MPI.COMM_WORLD
 matrix = numpy.ones((300, 300))
 for _ in range(3):
     matrix @ matrix
-    time.sleep(0.15 if MPI.COMM_WORLD.rank == 0 else 0)
-    MPI.COMM_WORLD.Barrier()
+    if world.rank == 0:
+        world.Recv(bytearray(), 1)
+        time.sleep(0.15)
+        world.Send(b"", 1)
+    else:
+        world.Sendrecv(b"", 0, recvbuf=bytearray(), source=0)

@@ -16,7 +16,7 @@ HERE = Path(__file__).resolve().parent
 # Shared memory only, and no pause between the signals that end a failed job.
 LAUNCH = {"UCX_TLS": "self,posix,sysv", "OMPI_MCA_odls_base_sigkill_timeout": "0",
           "OMPI_MCA_osc": "^ucx", "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe"}
-TIMEOUT = 20
+TIMEOUT = 120  # for a job that hangs, and so far beyond what a busy machine takes
 
 
 @functools.cache

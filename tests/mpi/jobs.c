@@ -243,88 +243,43 @@ static void sessions(void)
 #endif
 }
 
-/* Rank 1 is late, for each of three ways to wait; then both move much data without waiting. */
+/* Rank 1 is late, for each of several ways to wait; then both move much data without waiting. */
 static void waiting(void)
 {
     static char block[8 << 20];
     int flag = 0;
     MPI_Request request;
     start();
-    usleep(100000 * rank);
+    usleep(50000 * rank);
     MPI_Barrier(MPI_COMM_WORLD);
-    for (int tag = 0; rank == 1 && tag < 2; tag++) {
-        usleep(100000);
-        MPI_Send(block, 100, MPI_CHAR, 0, tag, MPI_COMM_WORLD);
-    }
     if (rank == 0) {
         MPI_Recv(block, 100, MPI_CHAR, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
         MPI_Irecv(block, 100, MPI_CHAR, 1, 1, MPI_COMM_WORLD, &request);
-        while (!flag)
+        for (int i = 0; i < 20; i++)
             MPI_Test(&request, &flag, MPI_STATUS_IGNORE);
+        MPI_Sendrecv_replace(&flag, 1, MPI_INT, 1, 2, 1, 2, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+    } else {
+        usleep(50000);
+        MPI_Send(block, 100, MPI_CHAR, 0, 0, MPI_COMM_WORLD);
+        /* Once this has arrived, rank 0 is sure to be inside its call. */
+        MPI_Recv(&flag, 1, MPI_INT, 0, 2, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        usleep(100000);
+        MPI_Send(&flag, 1, MPI_INT, 0, 2, MPI_COMM_WORLD);
+        MPI_Send(block, 100, MPI_CHAR, 0, 1, MPI_COMM_WORLD);
     }
     for (int i = 0; i < 20; i++)
         MPI_Sendrecv(block, 4 << 20, MPI_CHAR, 0, 0, block + (4 << 20), 4 << 20, MPI_CHAR, 0, 0,
                      MPI_COMM_SELF, MPI_STATUS_IGNORE);
 }
 
-static void poll_in_vain(int polls, long flops_between)
-{
-    for (int i = 0, flag; i < polls; i++) {
-        MPI_Iprobe(0, 0, MPI_COMM_WORLD, &flag, MPI_STATUS_IGNORE);
-        if (flops_between)
-            work(flops_between);
-    }
-}
-
-static void only_polls(void)
-{
-    poll_in_vain(5000, 0);
-}
-
-static void only_work(void)
-{
-    for (int i = 0; i < 5000; i++)
-        work(40);
-}
-
-static void polls_and_work(void)
-{
-    poll_in_vain(5000, 40);
-}
-
-static void polls_and_bursts(void)
-{
-    for (int burst = 0; burst < 200; burst++) {
-        poll_in_vain(100, 0);
-        work(1000);
-    }
-}
-
-static void only_bursts(void)
-{
-    for (int burst = 0; burst < 200; burst++)
-        work(1000);
-}
-
-static void polls_and_a_pause(void)
-{
-    poll_in_vain(2500, 0);
-    usleep(1000);
-    poll_in_vain(2500, 0);
-}
-
 static void polling(void)
 {
-    static const struct scenario loops[] = {
-        {"polls", only_polls},        {"work", only_work},         {"both", polls_and_work},
-        {"pause", polls_and_a_pause}, {"mixed", polls_and_bursts}, {"bursts", only_bursts}};
-    char name[16];
     start();
-    for (int loop = 0; loop < 50 * COUNT(loops); loop++) {
-        snprintf(name, sizeof name, "%s %d", loops[loop / 50].name, loop);
-        mproof_phase_begin(name);
-        loops[loop / 50].run();
-        mproof_phase_end(name);
+    for (int i = 1, flag; i <= 100000; i++) {
+        MPI_Iprobe(0, 0, MPI_COMM_WORLD, &flag, MPI_STATUS_IGNORE);
+        if (i % 2000 == 1000)
+            usleep(1000);
     }
 }
 

@@ -162,6 +162,7 @@ static void pcontrol(void)
     char *pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     memset(pages, 'x', page);
     mprotect(pages + page, page, PROT_NONE);
+    long job_began = now_us();
     start();
     MPI_Pcontrol(1, "an accident");
     MPI_Pcontrol(1, pages + page - 5);
@@ -169,6 +170,7 @@ static void pcontrol(void)
     MPI_Pcontrol(-1, "another accident");
     MPI_Pcontrol(2);
 
+    long outer_began = now_us();
     MPI_Pcontrol(1, "outer");
     MPI_Pcontrol(1, "inner");
     work(1);
@@ -177,13 +179,18 @@ static void pcontrol(void)
     work(20);
     MPI_Pcontrol(-5);
     MPI_Pcontrol(0);
+    long paused = -now_us();
     phase("paused", 1000000);
     MPI_Sendrecv_replace(pages, 1, MPI_INT, 0, 0, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
     usleep(300000);
+    paused += now_us();
     MPI_Pcontrol(1, NULL);
     work(300);
     MPI_Barrier(MPI_COMM_WORLD);
     MPI_Pcontrol(-1, "outer");
+    long outer = now_us() - outer_began;
+    MPI_Finalize();
+    printf("%ld %ld\n", outer - paused, now_us() - job_began - paused);
 }
 
 static void leave_open(void)

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #define CHECK(condition) check(condition, #condition, __LINE__)
 #define COUNT(array) (int)(sizeof(array) / sizeof *(array))
@@ -37,6 +38,21 @@ static inline void start_at(int level)
 static inline void start(void)
 {
     start_at(MPI_THREAD_SINGLE);
+}
+
+static inline double seconds_on(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return now.tv_sec + 1e-9 * now.tv_nsec;
+}
+
+/* In integers, so that it adds nothing to the job's FLOPs. */
+static inline long now_us(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
 /* Does exactly that many floating-point operations. */

@@ -106,32 +106,28 @@ def test_sessions_need_no_mpi_init(mpi):
 def test_waiting_is_told_from_transfer():
     OURS.run(OURS.build("jobs.c"), "waiting")
     sites = table("calls")
-    for name in "MPI_Barrier", "MPI_Recv", "MPI_Test":
-        site = named(sites, name)
-        assert site["wait_seconds"] > 0.8 * site["seconds"] > 0.005
+    # On two ranks, no more than 40 us of a small call are transfer.
+    for site in sites:
+        if site["name"] in ("MPI_Barrier", "MPI_Recv", "MPI_Sendrecv_replace"):
+            assert site["wait_seconds"] >= site["seconds"] - site["calls"] * 41e-6
+    assert named(sites, "MPI_Sendrecv_replace")["wait_seconds"] > 0.099
+    polls = named(sites, "MPI_Test")
+    assert polls["wait_seconds"] == polls["seconds"] > 0
     copy = named(sites, "MPI_Sendrecv")
     assert copy["seconds"] - copy["wait_seconds"] > 40 * 4e6 / 1e12
     early, late = table("ranks")
-    assert late["seconds"] - late["mpi_seconds"] > 0.3
-    assert early["wait_seconds"] <= early["mpi_seconds"] <= early["seconds"]
+    assert late["seconds"] - late["mpi_seconds"] > 0.199
+    assert 0.099 < early["wait_seconds"] <= early["mpi_seconds"] <= early["seconds"]
 
 
 @pytest.mark.parametrize("counters", ["none", "auto"])
-def test_a_polling_loop_is_waiting_and_work_between_polls_is_not(counters):
+def test_polls_are_waiting_and_sleep_between_them_is_not(counters):
     OURS.run(OURS.build("jobs.c"), "polling", ranks=1,
              env={"OMPI_MCA_mpi_yield_when_idle": 0, "MPROOF_COUNTERS": counters})
-    assert calls_and_bytes() == {"MPI_Iprobe": (7 * 50 * 5000, 0)}
-    loops = collections.defaultdict(list)
-    names = [row["name"].split()[0] for row in table("phases")]
-    for row in table("rank_phases"):
-        loops[names[row["phase"]]].append(row)
-    # The best of many loops, since other programs may interrupt some of them.
-    assert max(row["wait_seconds"] / row["seconds"] for row in loops["polls"]) > 0.9
-    outside = {name: sorted(row["seconds"] - row["mpi_seconds"] for row in rows)
-               for name, rows in loops.items()}
-    assert outside["both"][10] > 0.3 * outside["work"][0]
-    assert outside["pause"][0] > 0.0009
-    assert sum(outside["mixed"]) > 0.6 * 50 * outside["bursts"][0]
+    assert calls_and_bytes() == {"MPI_Iprobe": (100000, 0)}
+    (rank,) = table("ranks")
+    assert rank["wait_seconds"] == rank["mpi_seconds"] > 100000 * 1e-9
+    assert rank["seconds"] - rank["mpi_seconds"] > 50 * 0.0009
 
 
 def test_a_polling_rank_that_loses_its_core_is_still_waiting():

@@ -31,6 +31,13 @@ def test_ignored_statuses_leave_the_result_of_a_failed_wait_alone():
     OPEN_MPI.run_unchanged(OPEN_MPI.build("jobs.c"), "truncation")
 
 
+@pytest.mark.parametrize("source, arguments, ranks", [("calls.c", [], 3), ("jobs.c", ["crowd"], 1)])
+def test_no_handle_is_made_that_the_program_does_not_make(source, arguments, ranks):
+    """Open MPI's tables of handles can break when threads add to them at once."""
+    program = OPEN_MPI.build(source, "-rdynamic", HERE / "handles.c")
+    assert OPEN_MPI.run_unchanged(program, *arguments, ranks=ranks).stdout.count("handles") == ranks
+
+
 @x86_only
 def test_children_leave_the_profile_alone():
     OURS.run_unchanged("sh", "-c", f"true; {OURS.build('jobs.c')} children")

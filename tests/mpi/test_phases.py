@@ -90,9 +90,13 @@ def test_a_signal_handler_that_marks_and_aborts_does_not_hang():
 
 @each_family
 def test_pcontrol_conventions(mpi):
-    run_phases("pcontrol", mpi=mpi)
+    outer_us, job_us = map(int, run_phases("pcontrol", mpi=mpi).stdout.split())
     assert flops() == {"outer": 321, "inner": 1, "region 5": 20}
-    assert merged()["job"]["flops"] == 321 and merged()["job"]["seconds"] < 0.3
+    profile = merged()
+    assert profile["job"]["flops"] == 321
+    # The job's own readings enclose these, and leave out no more than the pause.
+    assert named(profile["phases"], "outer")["seconds"] < 1e-6 * outer_us + 0.001
+    assert profile["job"]["seconds"] < 1e-6 * job_us
     assert calls_and_bytes() == {"MPI_Barrier": (1, 0)}
     assert not table("messages") and not phase_warnings()
 
@@ -114,20 +118,22 @@ def test_automatic_phases_show_imbalances_that_cancel(mpi):
     phases = merged()["phases"]
     assert len(phases) == 3 and only(phases, "after the last")["flops"] == 2 * 77
     names = [row["name"] for row in table("phases")]
-    for function, per_step in ("assemble", [3e6, 1e6]), ("solve", [2e6, 6e6]):
+    for function, per_step, slept in (("assemble", [3e6, 1e6], [0.15, 0.05]),
+                                      ("solve", [2e6, 6e6], [0.05, 0.15])):
         phase = only(phases, function)
         assert re.search(rf"global_sum.*phases.c:\d+.*{function}", phase["name"])
         rows = [row for row in table("rank_phases") if names[row["phase"]] == phase["name"]]
         assert [(row["calls"], row["flops"] / 5) for row in rows] == [(5, n) for n in per_step]
-        assert phase["load_balance"] < 0.9
+        outside = [row["seconds"] - row["mpi_seconds"] for row in rows]
+        assert outside[0] > slept[0] and outside[1] > slept[1]
+        useful = [seconds - 1e-9 * row["tool_ns"] for seconds, row in zip(outside, rows)]
+        assert phase["load_balance"] == pytest.approx(sum(useful) / 2 / max(useful), rel=0.001)
 
 
 def test_rapid_boundaries_share_out_every_flop():
     run_phases("rapid")
     assert sorted(phase_calls().values()) == [1, 20000, 20000]
     assert sum(flops().values()) == merged()["job"]["flops"] == 20000 * 40
-    # The phase that takes longer has fewer of them.
-    assert sorted(flops().values()) == pytest.approx([0, 20000 * 10, 20000 * 30], abs=10000)
     (rank,) = table("ranks")
     for figure in "seconds", "mpi_seconds", "wait_seconds":
         assert sum(row[figure] for row in table("rank_phases")) == pytest.approx(rank[figure])

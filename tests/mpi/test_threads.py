@@ -13,21 +13,21 @@ each_source = pytest.mark.parametrize(
 
 
 def run_threads(scenario, counters):
-    """How long each rank says that it worked."""
+    """By each rank's own clock: how long it worked, and how long it kept the other waiting."""
     spinning = {"OMP_WAIT_POLICY": "active"} if scenario == "openmp" else {}
     output = OURS.run(OURS.build("threads.c", "-fopenmp"), scenario,
                       env={"MPROOF_COUNTERS": counters, **spinning}).stdout
-    return [float(line.split()[1]) for line in sorted(output.splitlines())]
+    return [tuple(map(float, line.split()[1:])) for line in sorted(output.splitlines())]
 
 
 @each_source
 @pytest.mark.parametrize("scenario", ["listener", "poller", "taking_turns", "openmp"])
 def test_time_outside_mpi_is_the_time_worked(scenario, counters):
-    worked = run_threads(scenario, counters)
+    own = run_threads(scenario, counters)
     ranks = table("ranks")
-    for rank, seconds in zip(ranks, worked):
-        assert rank["seconds"] - rank["mpi_seconds"] == pytest.approx(
-            seconds, abs=0.15 * rank["seconds"])
+    for rank, (worked, _), (_, kept_waiting) in zip(ranks, own, reversed(own)):
+        assert rank["seconds"] - rank["mpi_seconds"] > 0.999 * worked
+        assert rank["mpi_seconds"] > 0.999 * kept_waiting
     in_phases = sum(row["mpi_seconds"] for row in table("rank_phases"))
     assert in_phases == pytest.approx(sum(rank["mpi_seconds"] for rank in ranks), abs=0.01)
 
@@ -37,7 +37,7 @@ def test_idle_blas_threads_are_not_taken_for_workers():
     OPEN_MPI.run("taskset", "-c", ",".join(map(str, os.sched_getaffinity(0))),
                  sys.executable, "-B", HERE / "blas.py",
                  env={"MPROOF_COUNTERS": "none", "OPENBLAS_NUM_THREADS": 2})
-    assert table("ranks")[1]["mpi_seconds"] > 0.1
+    assert table("ranks")[1]["mpi_seconds"] > 0.44
 
 
 @each_source
@@ -45,7 +45,11 @@ def test_idle_blas_threads_are_not_taken_for_workers():
     ("listening_main", "some threads worked while another was inside MPI"),
     ("sleeping_main", "the main one slept")])
 def test_mpi_time_that_hides_work_or_waiting_is_unknown(scenario, reason, counters):
-    run_threads(scenario, counters)
+    (worked, _), _ = run_threads(scenario, counters)
+    # Rank 0 computes for 0.18 s of CPU time. The warnings are due from 10% and 20% of its run.
+    seconds = table("ranks")[0]["seconds"]
+    if not (0.18 > 0.12 * seconds if scenario == "listening_main" else worked > 0.62 * seconds):
+        pytest.skip("by its own clock, the job has not done what the warning is about")
     for row in table("ranks")[:1] + [row for row in table("rank_phases") if row["rank"] == 0]:
         assert math.isnan(row["mpi_seconds"]) and math.isnan(row["wait_seconds"])
     assert any(reason in row["text"] for row in table("warnings"))

@@ -1,40 +1,64 @@
 /* Two ranks, whose work takes three times as long on rank 0, with threads in various roles. */
 #include <pthread.h>
-#include <time.h>
 
 #include "scenario.h"
 
 enum {
     STEPS = 3,
     STOP = 7,
+    TOKEN,
 };
-
-static double seconds_on(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return now.tv_sec + 1e-9 * now.tv_nsec;
-}
 
 static void *compute(void *unused)
 {
-    for (double end = seconds_on(CLOCK_THREAD_CPUTIME_ID) + (rank ? 0.02 : 0.06);
+    for (double end = seconds_on(CLOCK_THREAD_CPUTIME_ID) + 0.02;
          seconds_on(CLOCK_THREAD_CPUTIME_ID) < end;)
         work(20000);
     return unused;
 }
 
-/* Prints how long the rank worked, which on a busy machine is anybody's guess. */
+/*
+ * Rank 1 sends a token from within the call in which it waits for the answer. Rank 0 does two
+ * thirds of its work between the two, so rank 1 is inside MPI for at least that long on any
+ * machine.
+ */
+static void *exchange(void *unused)
+{
+    static int answers;
+    int peer = !rank;
+    if (rank == 1)
+        MPI_Sendrecv(NULL, 0, MPI_INT, peer, TOKEN, NULL, 0, MPI_INT, peer, TOKEN, MPI_COMM_WORLD,
+                     MPI_STATUS_IGNORE);
+    else if (answers++ % 2)
+        MPI_Send(NULL, 0, MPI_INT, peer, TOKEN, MPI_COMM_WORLD);
+    else
+        MPI_Recv(NULL, 0, MPI_INT, peer, TOKEN, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    if (answers % 2 == 0)
+        MPI_Barrier(MPI_COMM_WORLD);
+    return unused;
+}
+
+static double time_work(void (*work_step)(void), int times)
+{
+    double seconds = -seconds_on(CLOCK_MONOTONIC);
+    while (times--)
+        work_step();
+    return seconds + seconds_on(CLOCK_MONOTONIC);
+}
+
+/* Prints for how long the rank worked, and for how long it kept the other waiting. */
 static void run_steps(void (*work_step)(void), void (*meet)(void))
 {
-    double worked = 0;
+    double worked = 0, kept_waiting = 0;
     for (int step = 0; step < STEPS; step++) {
-        worked -= seconds_on(CLOCK_MONOTONIC);
-        work_step();
-        worked += seconds_on(CLOCK_MONOTONIC);
+        worked += time_work(work_step, 1);
         meet();
+        if (rank == 0) {
+            kept_waiting += time_work(work_step, 2);
+            meet();
+        }
     }
-    printf("%d %f\n", rank, worked);
+    printf("%d %f %f\n", rank, worked + kept_waiting, kept_waiting);
 }
 
 static void compute_here(void)
@@ -42,9 +66,9 @@ static void compute_here(void)
     compute(NULL);
 }
 
-static void barrier(void)
+static void exchange_here(void)
 {
-    MPI_Barrier(MPI_COMM_WORLD);
+    exchange(NULL);
 }
 
 static pthread_t spawn(void *(*function)(void *))
@@ -76,7 +100,7 @@ static void beside(void *(*listen)(void *), void (*work_step)(void))
 {
     start_at(MPI_THREAD_MULTIPLE);
     pthread_t thread = spawn(listen);
-    run_steps(work_step, barrier);
+    run_steps(work_step, exchange_here);
     send_stop();
     pthread_join(thread, NULL);
 }
@@ -101,26 +125,20 @@ static void sleeping_main(void)
     beside(await_stop, compute_elsewhere);
 }
 
-static void *barrier_in_thread(void *unused)
+static void exchange_elsewhere(void)
 {
-    barrier();
-    return unused;
-}
-
-static void barrier_elsewhere(void)
-{
-    pthread_join(spawn(barrier_in_thread), NULL);
+    pthread_join(spawn(exchange), NULL);
 }
 
 static void taking_turns(void)
 {
     start_at(MPI_THREAD_SERIALIZED);
-    run_steps(compute_elsewhere, barrier_elsewhere);
+    run_steps(compute_elsewhere, exchange_elsewhere);
 }
 
 static void *compute_and_stop(void *unused)
 {
-    run_steps(compute_here, barrier);
+    run_steps(compute_here, exchange_here);
     send_stop();
     return unused;
 }
@@ -142,7 +160,7 @@ static void compute_in_team(void)
 static void openmp(void)
 {
     start_at(MPI_THREAD_FUNNELED);
-    run_steps(compute_in_team, barrier);
+    run_steps(compute_in_team, exchange_here);
 }
 
 int main(int argc, char **argv)

@@ -100,7 +100,11 @@ static void add_interval(int64_t ns, int64_t outside_ns, int64_t work_ns, bool i
 {
     if (evidence.follows_main != mproof_recording.follows_main)
         evidence = (struct evidence){.follows_main = true};
-    evidence.unbroken_ns = work_ns + (outside_ns < BRIEF_BREAK_NS ? evidence.unbroken_ns : 0);
+    /* A pool starts to spin when the rank's work ends, so what ran until then is no part of it. */
+    if (outside_ns < BRIEF_BREAK_NS)
+        evidence.unbroken_ns += work_ns;
+    else
+        evidence.unbroken_ns = (int64_t)((__int128)work_ns * (ns - outside_ns) / MAX(ns, 1));
     if (outside_ns <= ns / 10 && !mproof_recording.paused) {
         evidence.ns += ns;
         int64_t threads = work_ns > outside_ns + ns / 10 ? count_threads() : 0;

@@ -106,7 +106,7 @@ void mproof_polls_plan(struct mproof_polls *polls, const struct mproof_poll_cost
     polls->in_order = may_sample || mean_work(polls, costs);
     polls->review_ticks = entered_ticks + SLOW_US * costs->ticks_per_us;
     if (polls->rapid < TIMED_AT_FIRST)
-        polls->period = polls->lengths + polls->gaps;
+        polls->period = (polls->lengths + polls->gaps) * 9 / 8;
     if (++polls->rapid < TIMED_AT_FIRST + TIMED_IN_A_ROW)
         return;
     polls->rapid = TIMED_AT_FIRST;
