@@ -5,11 +5,12 @@
 #include <stdlib.h>
 
 #include "agent/placement.h"
+#include "agent/traffic.h"
 #include "common/memory.h"
 
 void mproof_hardware_prepare(struct mproof_node *node)
 {
-    mproof_survey_for_job(node->type.name, &node->survey);
+    mproof_validation_for_job(node->type.name, &node->survey);
     node->controllers = mproof_controllers_open(&node->survey, node->topology, &node->traffic);
     node->survey.ranks.has_controllers = node->controllers != NULL;
 }

@@ -1,4 +1,4 @@
-/* The agent's part in counting with hardware: the survey for the ranks, and the controllers. */
+/* The agent's part in counting with hardware: the validation for the ranks, and the controllers. */
 #ifndef MPROOF_AGENT_HARDWARE_H
 #define MPROOF_AGENT_HARDWARE_H
 

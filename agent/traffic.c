@@ -6,8 +6,7 @@
 
 #include "common/memory.h"
 
-#define SHARED_SOCKET \
-    0.1 /* of foreign_share: from here on too much of the traffic may be others' */
+#define SHARED_SOCKET 0.1 /* above this foreign_share, too much traffic may be others' */
 #define BY_TIME MPROOF_METRIC_COUNT
 
 static void warn(struct mproof_profile *part, const char *text)
@@ -144,7 +143,7 @@ static bool explain(const struct mproof_node_traffic *traffic, struct mproof_pro
 
 void mproof_traffic_share(const struct mproof_node_traffic *traffic, struct mproof_profile *part)
 {
-    /* Each is the basis of some before it, which therefore must not come after it. */
+    /* A metric may be shared out in proportion to a later one, so the later one is changed last. */
     static const enum mproof_metric order[] = {MPROOF_HBM_WRITE_BYTES, MPROOF_HBM_READ_BYTES,
                                                MPROOF_DRAM_WRITE_BYTES, MPROOF_DRAM_READ_BYTES};
     if (!explain(traffic, part) || !(total_weight(part, BY_TIME) > 0))

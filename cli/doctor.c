@@ -138,13 +138,13 @@ static void print_report(const json_t *report)
 /* Replaces the plan, which is the agent's business, by what a user wants to know of it. */
 static void summarize_plan(json_t *report)
 {
-    static struct mproof_survey survey;
-    mproof_survey_from_json(json_object_get(report, "plan"), &survey);
+    static struct mproof_survey validation;
+    mproof_validation_from_json(json_object_get(report, "plan"), &validation);
     json_t *warnings = json_array();
-    for (int i = 0; i < MPROOF_PLAN_NOTES && *survey.ranks.notes[i]; i++)
-        json_array_append_new(warnings, json_string(survey.ranks.notes[i]));
+    for (int i = 0; i < MPROOF_PLAN_NOTES && *validation.ranks.notes[i]; i++)
+        json_array_append_new(warnings, json_string(validation.ranks.notes[i]));
     json_object_set_new(report, "warnings", warnings);
-    json_object_set_new(report, "multiplexed", json_boolean(survey.ranks.multiplexed));
+    json_object_set_new(report, "multiplexed", json_boolean(validation.ranks.multiplexed));
     json_object_del(report, "plan");
     json_object_del(report, "check_failed");
     json_object_del(report, "recipe_error");
@@ -159,10 +159,11 @@ static mproof_status run(const struct mproof_arguments *arguments)
     struct mproof_node_type type = mproof_node_type_of(topology);
     hwloc_topology_destroy(topology);
 
-    json_t *report = mproof_survey_make(type.name);
+    json_t *report = mproof_validation_make(type.name);
     if (!report)
-        return mproof_fail(MPROOF_ERR_SYSTEM, "mproof-survey, which checks the hardware counters, "
-                                              "is missing, crashed or hung");
+        return mproof_fail(MPROOF_ERR_SYSTEM,
+                           "mproof-validate, which checks the hardware counters, "
+                           "is missing, crashed or hung");
     if (text_of(report, "recipe_error")) {
         status = mproof_fail(MPROOF_ERR_INPUT, "%s", text_of(report, "recipe_error"));
     } else {

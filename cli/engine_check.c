@@ -1,4 +1,4 @@
-/* Runs mproof-kernels under the preload, and holds its profile against its known answers. */
+/* Runs mproof-kernels under the preload, and compares its profile with the known answers. */
 #include "cli/engine_check.h"
 
 #include <math.h>

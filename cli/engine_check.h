@@ -5,7 +5,7 @@
 #include <jansson.h>
 
 /*
- * Adds "mpi" and the engine's two sources to the report of a survey. It changes this process's
+ * Adds "mpi" and the engine's two sources to the report of a validation. It changes this process's
  * environment and working folder.
  */
 void mproof_engine_check(json_t *report);

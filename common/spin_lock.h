@@ -6,7 +6,10 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-/* Held for nanoseconds, so that a mutex's second atomic instruction would be much of the cost. */
+/*
+ * It is held for nanoseconds, so a mutex's atomic instruction on unlocking would be much of the
+ * cost.
+ */
 typedef _Atomic bool mproof_lock;
 
 static inline bool mproof_lock_try(mproof_lock *lock)

@@ -29,7 +29,7 @@ struct mproof_instant {
     int64_t ticks, ns;
 };
 
-/* The tightest of a few tries, so that being preempted between the two clocks does no harm. */
+/* Keeps the quickest of a few readings, since the thread may be preempted between the clocks. */
 static inline struct mproof_instant mproof_instant_now(void)
 {
     struct mproof_instant best = {0, 0};

@@ -20,16 +20,16 @@ libcontrollers_la_SOURCES = \
 	counters/sockets.c counters/sockets.h
 libcontrollers_la_LIBADD = libsurvey.la
 
-KNOWN_FILES = counters/validate/known.c counters/validate/known.h
-agent_PROGRAMS += mproof-survey mproof-kernels
-mproof_survey_SOURCES = $(KNOWN_FILES) \
+KNOWN_FILES = counters/validate/known_kernels.c counters/validate/known_kernels.h
+agent_PROGRAMS += mproof-validate mproof-kernels
+mproof_validate_SOURCES = $(KNOWN_FILES) \
 	counters/validate/check.c counters/validate/check.h \
 	counters/validate/choose.c counters/validate/choose.h \
 	counters/validate/cpu.c counters/validate/cpu.h \
 	counters/validate/main.c \
 	counters/validate/names.c counters/validate/names.h \
 	counters/validate/recipes.c counters/validate/recipes.h
-mproof_survey_LDADD = libsurvey.la libroofs.la libcommon.la $(PAPI_LIBS)
+mproof_validate_LDADD = libsurvey.la libroofs.la libcommon.la $(PAPI_LIBS)
 mproof_kernels_SOURCES = $(KNOWN_FILES) counters/validate/kernels_main.c
 mproof_kernels_LDADD = libroofs.la libcommon.la $(MPI_LIBS) -ldl
 dist_agent_DATA = counters/recipes.txt

@@ -50,7 +50,7 @@ bool mproof_box_exists(const struct mproof_event *event)
     return exists;
 }
 
-static bool add_box(struct mproof_meter *meter, struct mproof_papi *papi,
+static bool add_box(struct mproof_event_set *set, struct mproof_papi *papi,
                     const struct mproof_event *event, const char *folder)
 {
     const char *number = strrchr(folder, '/') + 1 + strcspn(event->box, "*");
@@ -61,22 +61,22 @@ static bool add_box(struct mproof_meter *meter, struct mproof_papi *papi,
     for (int cpu = -1; added && (cpu = hwloc_bitmap_next(cpus, cpu)) >= 0;) {
         struct mproof_event placed = mproof_event_on_box(event, number, cpu);
         placed.type = (uint32_t)strtoul(mproof_system_line(folder, "type").text, NULL, 10);
-        added = mproof_meter_add(meter, papi, &placed, (struct mproof_target){-1, cpu});
+        added = mproof_event_set_add(set, papi, &placed, (struct mproof_target){-1, cpu});
     }
     hwloc_bitmap_free(cpus);
     return added;
 }
 
-bool mproof_meter_add_boxes(struct mproof_meter *meter, struct mproof_papi *papi,
-                            const struct mproof_event_set *set)
+bool mproof_event_set_add_boxes(struct mproof_event_set *set, struct mproof_papi *papi,
+                                const struct mproof_event_list *list)
 {
     bool added = true;
-    for (uint32_t i = 0; added && i < set->count; i++) {
-        glob_t found = find_boxes(&set->events[i]);
+    for (uint32_t i = 0; added && i < list->count; i++) {
+        glob_t found = find_boxes(&list->events[i]);
         added = found.gl_pathc;
         errno = ENODEV;
         for (size_t box = 0; added && box < found.gl_pathc; box++)
-            added = add_box(meter, papi, &set->events[i], found.gl_pathv[box]);
+            added = add_box(set, papi, &list->events[i], found.gl_pathv[box]);
         globfree(&found);
     }
     return added;

@@ -1,6 +1,9 @@
-/* Memory controllers as the kernel shows them: PMUs, or boxes, each read on one CPU of a socket. */
-#ifndef MPROOF_PAPI_BOXES_H
-#define MPROOF_PAPI_BOXES_H
+/*
+ * Memory controllers as the kernel shows them. Each is an uncore PMU, which Intel calls a box, and
+ * is read on one CPU of its socket.
+ */
+#ifndef MPROOF_COUNTERS_BOXES_H
+#define MPROOF_COUNTERS_BOXES_H
 
 #include "counters/event_set.h"
 
@@ -11,7 +14,7 @@ struct mproof_event mproof_event_on_box(const struct mproof_event *event, const 
 bool mproof_box_exists(const struct mproof_event *event);
 
 /* Adds every event on each of its boxes, once for each socket. False sets errno. */
-bool mproof_meter_add_boxes(struct mproof_meter *meter, struct mproof_papi *papi,
-                            const struct mproof_event_set *set);
+bool mproof_event_set_add_boxes(struct mproof_event_set *set, struct mproof_papi *papi,
+                                const struct mproof_event_list *list);
 
 #endif

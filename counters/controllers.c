@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "common/clock.h"
+#include "common/log.h"
 #include "common/memory.h"
 #include "counters/boxes.h"
 
@@ -17,12 +18,12 @@
 #define LAST_WINDOW_SECONDS 0.03
 
 enum {
-    BUSY_BYTES = 16 << 20, /* so many are spread over all channels of a NUMA node */
+    BUSY_BYTES = 16 << 20, /* reads of this size reach all channels of a NUMA node */
     STARTING_MS = 1,
 };
 
 struct mproof_controllers {
-    struct mproof_meter meter;
+    struct mproof_event_set set;
     struct mproof_memory_plan plan;
     struct mproof_sockets sockets;
     struct mproof_node_traffic *traffic;
@@ -32,48 +33,48 @@ struct mproof_controllers {
     bool ended;
 };
 
-struct mproof_controllers *mproof_controllers_open(const struct mproof_survey *survey,
+struct mproof_controllers *mproof_controllers_open(const struct mproof_survey *validation,
                                                    hwloc_topology_t topology,
                                                    struct mproof_node_traffic *traffic)
 {
-    const struct mproof_event_set *set = &survey->memory.set;
-    if (!set->count)
+    const struct mproof_event_list *list = &validation->memory.list;
+    if (!list->count)
         return NULL;
-    struct mproof_meter meter = {0};
+    struct mproof_event_set set = {0};
     struct mproof_papi *papi =
-        mproof_event_set_has_names(set) ? mproof_papi_load(survey->ranks.papi_library) : NULL;
-    bool opened = mproof_meter_add_boxes(&meter, papi, set);
+        mproof_event_list_has_names(list) ? mproof_papi_load(validation->ranks.papi_library) : NULL;
+    bool opened = mproof_event_set_add_boxes(&set, papi, list);
     mproof_papi_unload(papi);
     if (!opened) {
-        mproof_meter_close(&meter);
+        mproof_event_set_close(&set);
         traffic->why_dropped = "they could not be opened";
         return NULL;
     }
 
     struct mproof_controllers *controllers = mproof_allocate(1, sizeof(*controllers));
     *controllers = (struct mproof_controllers){
-        .meter = meter,
-        .plan = survey->memory,
+        .set = set,
+        .plan = validation->memory,
         .sockets = mproof_sockets_of(topology),
         .traffic = traffic,
-        .window_counts = mproof_allocate(meter.count, sizeof(int64_t)),
+        .window_counts = mproof_allocate(set.count, sizeof(int64_t)),
         .point_interval = SHORTEST_READING_SECONDS / 2,
     };
     return controllers;
 }
 
-/* A socket that read much in this window must have moved as many channels as the survey saw. */
+/* A socket that read much in this window must have moved as many channels as the validation saw. */
 static bool has_dead_channel(const struct mproof_controllers *controllers,
                              hwloc_const_cpuset_t socket, int kind)
 {
     int64_t bytes = 0;
     uint32_t live = 0;
-    for (size_t i = 0; i < controllers->meter.count; i++) {
-        const struct mproof_channel *channel = &controllers->meter.channels[i];
-        if ((channel->adds & MPROOF_METRIC_BIT(mproof_memory_reads[kind])) &&
-            hwloc_bitmap_isset(socket, (unsigned)channel->target.cpu)) {
-            bytes += (channel->count - controllers->window_counts[i]) * channel->weight;
-            live += channel->count > controllers->window_counts[i];
+    for (size_t i = 0; i < controllers->set.count; i++) {
+        const struct mproof_counter *counter = &controllers->set.counters[i];
+        if ((counter->adds & MPROOF_METRIC_BIT(mproof_memory_reads[kind])) &&
+            hwloc_bitmap_isset(socket, (unsigned)counter->target.cpu)) {
+            bytes += (counter->count - controllers->window_counts[i]) * counter->weight;
+            live += counter->count > controllers->window_counts[i];
         }
     }
     return bytes >= BUSY_BYTES && live < controllers->plan.live_channels[kind];
@@ -88,16 +89,19 @@ static const char *end_window(struct mproof_controllers *controllers)
             if (has_dead_channel(controllers, controllers->sockets.rows[socket].cpus, kind))
                 fault = "a channel stopped counting";
     bool moved = false;
-    for (size_t i = 0; i < controllers->meter.count; i++) {
-        moved |= controllers->meter.channels[i].count != controllers->window_counts[i];
-        controllers->window_counts[i] = controllers->meter.channels[i].count;
+    for (size_t i = 0; i < controllers->set.count; i++) {
+        moved |= controllers->set.counters[i].count != controllers->window_counts[i];
+        controllers->window_counts[i] = controllers->set.counters[i].count;
     }
     controllers->window_seconds = controllers->read_seconds;
-    /* Even an idle node moves some lines. */
+    /* Even an idle node has some memory traffic. */
     return moved ? fault : "the counts went stale";
 }
 
-/* The newest point stands for the present until an interval has passed since the one before. */
+/*
+ * The last point is overwritten by each reading until it lies a whole interval after the one
+ * before. When the series is full, every other point is dropped.
+ */
 static void add_point(struct mproof_controllers *controllers)
 {
     struct mproof_node_traffic *traffic = controllers->traffic;
@@ -120,15 +124,15 @@ static void add_point(struct mproof_controllers *controllers)
 static void publish(struct mproof_controllers *controllers)
 {
     struct mproof_node_traffic *traffic = controllers->traffic;
-    traffic->known = mproof_event_set_metrics(&controllers->plan.set);
+    traffic->known = mproof_event_list_metrics(&controllers->plan.list);
     traffic->undivided = controllers->plan.undivided;
-    traffic->multiplexed = mproof_meter_is_multiplexed(&controllers->meter);
+    traffic->multiplexed = mproof_event_set_is_multiplexed(&controllers->set);
     traffic->foreign_share = mproof_sockets_foreign_share(&controllers->sockets);
     traffic->totals = (struct mproof_counts){0};
-    for (size_t i = 0; i < controllers->meter.count; i++) {
-        const struct mproof_channel *channel = &controllers->meter.channels[i];
-        if (mproof_sockets_serves_job(&controllers->sockets, channel->target.cpu))
-            mproof_channel_add(channel, channel->count, &traffic->totals);
+    for (size_t i = 0; i < controllers->set.count; i++) {
+        const struct mproof_counter *counter = &controllers->set.counters[i];
+        if (mproof_sockets_serves_job(&controllers->sockets, counter->target.cpu))
+            mproof_counter_add(counter, counter->count, &traffic->totals);
     }
     add_point(controllers);
 }
@@ -142,21 +146,23 @@ static void take_reading(struct mproof_controllers *controllers, const struct mp
 {
     double window_seconds = age_seconds(controllers) - controllers->window_seconds;
     if (controllers->ended)
-        mproof_meter_read_last(&controllers->meter);
+        mproof_event_set_read_last(&controllers->set);
     else
-        mproof_meter_read(&controllers->meter);
+        mproof_event_set_read(&controllers->set);
     controllers->read_seconds = age_seconds(controllers);
 
-    const char *fault = controllers->meter.fault;
+    const char *fault = controllers->set.fault;
     if (!fault && window_seconds >= (controllers->ended ? LAST_WINDOW_SECONDS : WINDOW_SECONDS)) {
         fault = end_window(controllers);
         mproof_sockets_observe(&controllers->sockets, job);
     }
     publish(controllers);
+    mproof_log(COUNTERS, TRACE, "memory controllers: %ld bytes read, fault: %s",
+               controllers->traffic->totals.of[MPROOF_DRAM_READ_BYTES], fault ? fault : "none");
     controllers->traffic->why_dropped = fault;
     controllers->ended |= fault != NULL;
     if (controllers->ended)
-        mproof_meter_close(&controllers->meter);
+        mproof_event_set_close(&controllers->set);
 }
 
 int mproof_controllers_observe(struct mproof_controllers *controllers,
@@ -169,7 +175,7 @@ int mproof_controllers_observe(struct mproof_controllers *controllers,
     if (!controllers->started_ns) {
         if (!job->running)
             return STARTING_MS;
-        mproof_meter_start(&controllers->meter);
+        mproof_event_set_start(&controllers->set);
         controllers->started_ns = mproof_clock_ns(CLOCK_MONOTONIC);
         mproof_sockets_observe(&controllers->sockets, job);
     }
@@ -178,6 +184,9 @@ int mproof_controllers_observe(struct mproof_controllers *controllers,
     controllers->ended = !job->running;
     if (controllers->ended || seconds - controllers->read_seconds >= interval)
         take_reading(controllers, job);
-    /* What the node does after the last rank's end then adds at most one part in a hundred. */
+    /*
+     * Looking again within 1% of the run so far limits the traffic that is counted after the job's
+     * end to as much.
+     */
     return STARTING_MS + (int)fmin(10 * seconds, 1000 * interval);
 }

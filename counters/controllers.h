@@ -1,24 +1,43 @@
 /* The node's memory controllers, read once for each socket by the node agent. */
-#ifndef MPROOF_PAPI_CONTROLLERS_H
-#define MPROOF_PAPI_CONTROLLERS_H
+#ifndef MPROOF_COUNTERS_CONTROLLERS_H
+#define MPROOF_COUNTERS_CONTROLLERS_H
 
-#include "agent/traffic.h"
 #include "counters/sockets.h"
 #include "counters/validation.h"
+
+enum {
+    MPROOF_TRAFFIC_POINTS = 512
+};
+
+/* All zero: nothing was measured. */
+struct mproof_node_traffic {
+    mproof_metric_set known;
+    struct mproof_counts totals;
+    bool undivided;       /* the reads are the traffic in both directions */
+    bool multiplexed;     /* the controllers had too few counters */
+    double foreign_share; /* the CPU time of others on the job's sockets, relative to the job's */
+    const char *why_dropped; /* a constant; set once the figures must not be used */
+
+    /* DRAM bytes so far, at intervals since the first rank left MPI_Init. */
+    size_t point_count;
+    struct mproof_traffic_point {
+        double seconds, bytes;
+    } points[MPROOF_TRAFFIC_POINTS];
+};
 
 struct mproof_controllers;
 
 /*
- * They keep `traffic` up to date, and last as long as the process. NULL if the survey found none,
- * or if they cannot be opened, which `traffic` then says.
+ * They keep `traffic` up to date, and last as long as the process. NULL if the validation found
+ * none, or if they cannot be opened, which `traffic` then says.
  */
-struct mproof_controllers *mproof_controllers_open(const struct mproof_survey *survey,
+struct mproof_controllers *mproof_controllers_open(const struct mproof_survey *validation,
                                                    hwloc_topology_t topology,
                                                    struct mproof_node_traffic *traffic);
 
 /*
- * The measurement spans the calls with running ranks and the first one after. Returns the
- * milliseconds within which to call again, which are few while the span's ends matter.
+ * Counting starts at the first call that finds a running rank, and ends at the first that finds
+ * none. Returns the milliseconds within which to call again.
  */
 int mproof_controllers_observe(struct mproof_controllers *controllers,
                                const struct mproof_job_state *job);

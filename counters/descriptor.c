@@ -133,7 +133,10 @@ static long read_bytes(struct mproof_descriptor descriptor, void *buffer, size_t
 
 static bool read_alone(struct mproof_descriptor descriptor, struct mproof_event_sample *sample)
 {
-    /* PAPI pins a memory controller's event: it has no times, and either runs or reads as empty. */
+    /*
+     * PAPI pins a memory controller's event, so it has no times, and reads as empty if it has no
+     * counter.
+     */
     *sample = (struct mproof_event_sample){0};
     long bytes = read_bytes(descriptor, sample, sizeof(*sample));
     return bytes == sizeof(*sample) || bytes == sizeof(sample->count);

@@ -1,6 +1,6 @@
-/* One perf_event descriptor, held where the application neither meets nor misses it. */
-#ifndef MPROOF_PAPI_DESCRIPTOR_H
-#define MPROOF_PAPI_DESCRIPTOR_H
+/* One perf_event descriptor, moved to a high number that is out of the application's way. */
+#ifndef MPROOF_COUNTERS_DESCRIPTOR_H
+#define MPROOF_COUNTERS_DESCRIPTOR_H
 
 #include <sys/types.h>
 
@@ -8,7 +8,7 @@
 #include "counters/plan.h"
 
 enum {
-    MPROOF_MOST_MEMBERS = MPROOF_SET_EVENTS + 1 /* of a group */
+    MPROOF_MOST_MEMBERS = MPROOF_LIST_EVENTS + 1 /* of a group */
 };
 
 /* A thread and those that it goes on to create, with `cpu` -1; or a CPU, with `thread` -1. */

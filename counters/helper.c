@@ -13,6 +13,7 @@
 
 #include "common/clock.h"
 #include "common/installed.h"
+#include "common/log.h"
 #include "common/memory.h"
 
 enum {
@@ -73,7 +74,8 @@ json_t *mproof_helper_run(const char *name)
     struct output output = {ends[0], mproof_monotonic_ms() + PATIENCE_MS, false};
     json_t *answer = json_load_callback(read_output, &output, 0, NULL);
     close(ends[0]);
-    /* One that is stuck in a driver may not even die, so it is not waited for. */
+    mproof_log(COUNTERS, INFO, "%s (process %d) %s", name, child, answer ? "answered" : "failed");
+    /* A helper that is stuck in a driver may not even die, so nothing waits for it. */
     if (child > 0 && output.ended)
         waitpid(child, NULL, 0);
     else if (child > 0)

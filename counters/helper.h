@@ -1,6 +1,6 @@
 /* Runs one of the installed helper programs, which answer in JSON. */
-#ifndef MPROOF_PAPI_HELPER_H
-#define MPROOF_PAPI_HELPER_H
+#ifndef MPROOF_COUNTERS_HELPER_H
+#define MPROOF_COUNTERS_HELPER_H
 
 #include <jansson.h>
 

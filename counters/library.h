@@ -4,8 +4,8 @@
  * The counts are then read from the descriptors. PAPI_read would hide the running time, round
  * multiplexed counts to whole percents, and repeat old values once a counter is lost.
  */
-#ifndef MPROOF_PAPI_LIBRARY_H
-#define MPROOF_PAPI_LIBRARY_H
+#ifndef MPROOF_COUNTERS_LIBRARY_H
+#define MPROOF_COUNTERS_LIBRARY_H
 
 #include <sys/types.h>
 

@@ -1,15 +1,14 @@
 /* The hardware events that were found to work on a node type, ready to be opened. */
-#ifndef MPROOF_COUNTER_PLAN_H
-#define MPROOF_COUNTER_PLAN_H
+#ifndef MPROOF_COUNTERS_PLAN_H
+#define MPROOF_COUNTERS_PLAN_H
 
 #include <stdbool.h>
 #include <stdint.h>
 
 #include "common/record.h"
-#include "common/settings.h"
 
 enum {
-    MPROOF_SET_EVENTS = 24,
+    MPROOF_LIST_EVENTS = 24,
     MPROOF_PLAN_NOTES = 6,
 };
 
@@ -32,41 +31,36 @@ struct mproof_event {
     mproof_metric_set adds, subtracts;
 };
 
-struct mproof_event_set {
+/* Events that could be opened. Once they are open they make up a struct mproof_event_set. */
+struct mproof_event_list {
     uint32_t count;
-    struct mproof_event events[MPROOF_SET_EVENTS];
+    struct mproof_event events[MPROOF_LIST_EVENTS];
 };
 
 /* What a rank counts. All zero: nothing. */
 struct mproof_counter_plan {
     char papi_library[512];
-    struct mproof_event_set set;
-    bool multiplexed;       /* the CPU has fewer counters than the set has events */
-    bool encodings_checked; /* the set also gave the known answers when opened without PAPI */
+    struct mproof_event_list list;
+    bool multiplexed;       /* the CPU has fewer counters than the list has events */
+    bool encodings_checked; /* they also gave the known answers when opened without PAPI */
     bool has_controllers;   /* the agent counts the memory controllers */
     char why_no_flops[160];
     char core_misses[128]; /* what its events of memory traffic leave out */
     char notes[MPROOF_PLAN_NOTES][MPROOF_NOTE_BYTES]; /* for the profile; the rest are empty */
 };
 
-static inline bool mproof_hardware_allowed(void)
-{
-    return mproof_setting_is(MPROOF_SETTING_COUNTERS, "auto") ||
-           mproof_setting_is(MPROOF_SETTING_COUNTERS, "papi");
-}
-
-static inline mproof_metric_set mproof_event_set_metrics(const struct mproof_event_set *set)
+static inline mproof_metric_set mproof_event_list_metrics(const struct mproof_event_list *list)
 {
     mproof_metric_set metrics = 0;
-    for (uint32_t i = 0; i < set->count; i++)
-        metrics |= set->events[i].adds;
+    for (uint32_t i = 0; i < list->count; i++)
+        metrics |= list->events[i].adds;
     return metrics;
 }
 
-static inline bool mproof_event_set_has_names(const struct mproof_event_set *set)
+static inline bool mproof_event_list_has_names(const struct mproof_event_list *list)
 {
-    for (uint32_t i = 0; i < set->count; i++)
-        if (*set->events[i].name)
+    for (uint32_t i = 0; i < list->count; i++)
+        if (*list->events[i].name)
             return true;
     return false;
 }

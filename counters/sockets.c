@@ -1,4 +1,4 @@
-/* Holds the busy time in /proc/stat against the ranks' CPU clocks. */
+/* Compares the busy time in /proc/stat with the ranks' CPU clocks. */
 #include "counters/sockets.h"
 
 #include <math.h>

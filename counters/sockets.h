@@ -1,6 +1,6 @@
 /* Who works on each of the node's sockets: the job, or others. */
-#ifndef MPROOF_PAPI_SOCKETS_H
-#define MPROOF_PAPI_SOCKETS_H
+#ifndef MPROOF_COUNTERS_SOCKETS_H
+#define MPROOF_COUNTERS_SOCKETS_H
 
 #include <hwloc.h>
 #include <stdbool.h>
@@ -17,10 +17,13 @@ struct mproof_job_state {
 struct mproof_socket {
     hwloc_const_cpuset_t cpus;
     bool hosts_job;
-    double last_busy_seconds, busy_seconds; /* since the boot; in the intervals that count */
+    double last_busy_seconds, busy_seconds; /* the last reading; the sum of intervals */
 };
 
-/* Intervals count if the same ranks ran at both ends, so that their CPU time is known. */
+/*
+ * An interval is summed only if the same ranks ran at both its ends, since the job's CPU time is
+ * unknown otherwise.
+ */
 struct mproof_sockets {
     size_t count;
     struct mproof_socket *rows;

@@ -1,6 +1,6 @@
 /* What this kernel lets this user count, and how to change that. */
-#ifndef MPROOF_PAPI_SYSTEM_H
-#define MPROOF_PAPI_SYSTEM_H
+#ifndef MPROOF_COUNTERS_SYSTEM_H
+#define MPROOF_COUNTERS_SYSTEM_H
 
 #include <stdbool.h>
 

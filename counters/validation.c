@@ -1,4 +1,4 @@
-/* Finds a node type's survey in the cache, or has it made. */
+/* Finds a node type's validation in the cache, or has it made. */
 #include "counters/validation.h"
 
 #include <glob.h>
@@ -13,18 +13,20 @@
 
 #include "common/hash.h"
 #include "common/installed.h"
+#include "common/log.h"
 #include "common/memory.h"
+#include "common/settings.h"
 #include "counters/helper.h"
 #include "roofs/cache.h"
 
-#define HELPER "mproof-survey"
+#define HELPER "mproof-validate"
 
-/* Another job on the node can spoil a check, so a survey with a failed one does not last. */
+/* Another job on the node can spoil a check, so a result with a failed check expires. */
 enum {
     FAILURE_LASTS_SECONDS = 24 * 3600
 };
 
-bool mproof_survey_recipe_file(int index, char path[PATH_MAX])
+bool mproof_validation_recipe_file(int index, char path[PATH_MAX])
 {
     if (index && *mproof_setting(MPROOF_SETTING_RECIPES))
         return snprintf(path, PATH_MAX, "%s", mproof_setting(MPROOF_SETTING_RECIPES)) > 0;
@@ -32,14 +34,14 @@ bool mproof_survey_recipe_file(int index, char path[PATH_MAX])
                                  index ? "mproof/site-recipes.txt" : "mproof/recipes.txt", path);
 }
 
-void mproof_survey_note(struct mproof_survey *survey, const char *format, ...)
+void mproof_validation_note(struct mproof_survey *validation, const char *format, ...)
 {
     int free_row = 0;
-    while (free_row < MPROOF_PLAN_NOTES - 1 && *survey->ranks.notes[free_row])
+    while (free_row < MPROOF_PLAN_NOTES - 1 && *validation->ranks.notes[free_row])
         free_row++;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(survey->ranks.notes[free_row], MPROOF_NOTE_BYTES, format, arguments);
+    vsnprintf(validation->ranks.notes[free_row], MPROOF_NOTE_BYTES, format, arguments);
     va_end(arguments);
 }
 
@@ -74,7 +76,7 @@ static char *cache_name(const char *node_type)
     if (mproof_installed_find(MPROOF_THIS_PROGRAM, "mproof/" HELPER, path))
         hash = hash_file(hash, path);
     for (int i = 0; i < MPROOF_RECIPE_FILES; i++)
-        if (mproof_survey_recipe_file(i, path))
+        if (mproof_validation_recipe_file(i, path))
             hash = hash_file(hash, path);
 
     glob_t pmus = {0};
@@ -85,13 +87,16 @@ static char *cache_name(const char *node_type)
     return mproof_format("counters-%s-%016" PRIx64 ".json", node_type, hash);
 }
 
-json_t *mproof_survey_make(const char *node_type)
+json_t *mproof_validation_make(const char *node_type)
 {
     json_t *report = mproof_helper_run(HELPER);
     json_t *plan = json_object_get(report, "plan");
     if (json_is_true(json_object_get(report, "check_failed")))
         json_object_set_new(plan, "expires", json_integer(time(NULL) + FAILURE_LASTS_SECONDS));
-    /* Without counters jobs do not look, and a sandbox must not speak for the node type. */
+    /*
+     * Where counters are forbidden, as in a container, the result says nothing about other nodes of
+     * this type, so it is not cached.
+     */
     if (plan && !mproof_system_core_obstacle().reason) {
         char *name = cache_name(node_type);
         mproof_cache_store(name, plan);
@@ -106,24 +111,27 @@ static bool load_cached(const char *node_type, struct mproof_survey *out)
     json_t *plan = mproof_cache_load(name);
     const json_t *expires = json_object_get(plan, "expires");
     bool loaded = (!expires || time(NULL) < json_integer_value(expires)) &&
-                  mproof_survey_from_json(plan, out) &&
+                  mproof_validation_from_json(plan, out) &&
                   (!*out->ranks.papi_library || access(out->ranks.papi_library, R_OK) == 0);
+    mproof_log(COUNTERS, INFO, "%s %s", loaded ? "using the cached" : "no valid cache", name);
     json_decref(plan);
     free(name);
     return loaded;
 }
 
-static void count_nothing(struct mproof_survey *survey, const char *reason)
+static void count_nothing(struct mproof_survey *validation, const char *reason)
 {
-    snprintf(survey->ranks.why_no_flops, sizeof(survey->ranks.why_no_flops), "%s", reason);
+    mproof_log(COUNTERS, INFO, "no hardware counters: %s", reason);
+    snprintf(validation->ranks.why_no_flops, sizeof(validation->ranks.why_no_flops), "%s", reason);
     if (*mproof_setting(MPROOF_SETTING_EVENTS))
-        mproof_survey_note(survey, "the events in MPROOF_EVENTS are unknown: %s", reason);
+        mproof_validation_note(validation, "the events in MPROOF_EVENTS are unknown: %s", reason);
 }
 
-void mproof_survey_for_job(const char *node_type, struct mproof_survey *out)
+void mproof_validation_for_job(const char *node_type, struct mproof_survey *out)
 {
     memset(out, 0, sizeof(*out));
-    if (!mproof_hardware_allowed())
+    if (!mproof_setting_is(MPROOF_SETTING_COUNTERS, "auto") &&
+        !mproof_setting_is(MPROOF_SETTING_COUNTERS, "papi"))
         return;
     const char *obstacle = mproof_system_core_obstacle().reason;
     if (obstacle) {
@@ -132,11 +140,11 @@ void mproof_survey_for_job(const char *node_type, struct mproof_survey *out)
     }
     if (load_cached(node_type, out))
         return;
-    json_t *report = mproof_survey_make(node_type);
-    if (!mproof_survey_from_json(json_object_get(report, "plan"), out)) {
+    json_t *report = mproof_validation_make(node_type);
+    if (!mproof_validation_from_json(json_object_get(report, "plan"), out)) {
         count_nothing(out, "the check of the hardware counters did not finish");
-        mproof_survey_note(out, "hardware counters are not used, because " HELPER
-                                " failed; run mproof doctor");
+        mproof_validation_note(out, "hardware counters are not used, because " HELPER
+                                    " failed; run mproof doctor");
     }
     json_decref(report);
 }

@@ -1,9 +1,9 @@
 /*
- * The survey of a node type: which hardware events gave the known answers there. A helper program
- * makes it, so that no crash or hang in PAPI or a driver can reach the job.
+ * Counter validation: which hardware events of a node type count kernels of known cost correctly. A
+ * helper program finds that out, so that no crash or hang in PAPI or a driver can reach the job.
  */
-#ifndef MPROOF_PAPI_SURVEY_H
-#define MPROOF_PAPI_SURVEY_H
+#ifndef MPROOF_COUNTERS_VALIDATION_H
+#define MPROOF_COUNTERS_VALIDATION_H
 
 #include <jansson.h>
 #include <limits.h>
@@ -18,11 +18,11 @@ enum {
 static const enum mproof_metric mproof_memory_reads[MPROOF_MEMORY_KINDS] = {MPROOF_DRAM_READ_BYTES,
                                                                             MPROOF_HBM_READ_BYTES};
 
-/* What the node agent counts. An empty set: nothing. */
+/* What the node agent counts. An empty list: nothing. */
 struct mproof_memory_plan {
-    struct mproof_event_set set;
+    struct mproof_event_list list;
     bool undivided; /* its reads are the traffic in both directions */
-    /* How many counts of reads moved on one socket while one NUMA node of each kind was busy. */
+    /* For each kind of memory, how many channels counted reads while one NUMA node was busy. */
     uint32_t live_channels[MPROOF_MEMORY_KINDS];
 };
 
@@ -32,20 +32,23 @@ struct mproof_survey {
     char extra_names[MPROOF_EXTRA_COUNT][192];
 };
 
-/* Takes microseconds on a machine without counters, and else the first time a second or two. */
-void mproof_survey_for_job(const char *node_type, struct mproof_survey *out);
+/*
+ * From the cache, or else made now, which takes a second or two. A machine without counters needs
+ * neither.
+ */
+void mproof_validation_for_job(const char *node_type, struct mproof_survey *out);
 
 /*
- * Surveys this node now, and caches the result. Returns the helper's report, which the caller owns
- * and docs/counters.md describes; NULL if the helper failed.
+ * Validates this node now, and caches the result. Returns the helper's report, which the caller
+ * owns and docs/counters.md describes; NULL if the helper failed.
  */
-json_t *mproof_survey_make(const char *node_type);
+json_t *mproof_validation_make(const char *node_type);
 
 /* The path of mproof's own recipe file (0) or the site's (1); false if there is none. */
-bool mproof_survey_recipe_file(int index, char path[PATH_MAX]);
+bool mproof_validation_recipe_file(int index, char path[PATH_MAX]);
 
 /* Adds to the warnings that the plan leaves in a profile. */
-void mproof_survey_note(struct mproof_survey *survey, const char *format, ...)
+void mproof_validation_note(struct mproof_survey *validation, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
 /* Any bytes as a JSON string. */
@@ -58,8 +61,8 @@ json_t *mproof_source_row(enum mproof_source source, struct mproof_obstacle obst
 /* One line of the table of known answers in a report. */
 json_t *mproof_check_row(const char *kernel, const char *metric, double expected, double counted);
 
-json_t *mproof_survey_to_json(const struct mproof_survey *survey);
-/* False, leaving `out` all zero, if this is not a survey. */
-bool mproof_survey_from_json(json_t *json, struct mproof_survey *out);
+json_t *mproof_validation_to_json(const struct mproof_survey *validation);
+/* False, leaving `out` all zero, if this is not a validation. */
+bool mproof_validation_from_json(json_t *json, struct mproof_survey *out);
 
 #endif

@@ -1,4 +1,4 @@
-/* A survey as it passes from the helper to the cache and the agent. */
+/* A validation as it passes from the helper to the cache and the agent. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,12 +7,13 @@
 #include "counters/validation.h"
 
 #define EVENT_FORMAT "{s:s, s:s, s:b, s:b, s:I, s:I, s:I, s:I, s:I, s:I}"
-#define SURVEY_FORMAT "{s:s, s:o, s:b, s:b, s:s, s:s, s:o, s:o, s:b, s:[I, I], s:o}"
+#define VALIDATION_FORMAT "{s:s, s:o, s:b, s:b, s:s, s:s, s:o, s:o, s:b, s:[I, I], s:o}"
 
-static json_t *set_to_json(const struct mproof_event_set *set)
+static json_t *list_to_json(const struct mproof_event_list *list)
 {
     json_t *events = json_array();
-    for (const struct mproof_event *event = set->events; event < set->events + set->count; event++)
+    for (const struct mproof_event *event = list->events; event < list->events + list->count;
+         event++)
         json_array_append_new(
             events,
             json_pack(EVENT_FORMAT, "name", event->name, "box", event->box, "has_encoding",
@@ -40,18 +41,20 @@ static json_t *texts_to_json(const char *rows, size_t count, size_t bytes)
     return texts;
 }
 
-json_t *mproof_survey_to_json(const struct mproof_survey *survey)
+json_t *mproof_validation_to_json(const struct mproof_survey *validation)
 {
-    const struct mproof_counter_plan *ranks = &survey->ranks;
-    const struct mproof_memory_plan *memory = &survey->memory;
-    return json_pack(
-        SURVEY_FORMAT, "papi_library", ranks->papi_library, "events", set_to_json(&ranks->set),
-        "multiplexed", ranks->multiplexed, "encodings_checked", ranks->encodings_checked,
-        "why_no_flops", ranks->why_no_flops, "core_misses", ranks->core_misses, "notes",
-        texts_to_json(ranks->notes[0], MPROOF_PLAN_NOTES, sizeof(*ranks->notes)), "memory_events",
-        set_to_json(&memory->set), "undivided", memory->undivided, "live_channels",
-        (json_int_t)memory->live_channels[0], (json_int_t)memory->live_channels[1], "extra_names",
-        texts_to_json(survey->extra_names[0], MPROOF_EXTRA_COUNT, sizeof(*survey->extra_names)));
+    const struct mproof_counter_plan *ranks = &validation->ranks;
+    const struct mproof_memory_plan *memory = &validation->memory;
+    return json_pack(VALIDATION_FORMAT, "papi_library", ranks->papi_library, "events",
+                     list_to_json(&ranks->list), "multiplexed", ranks->multiplexed,
+                     "encodings_checked", ranks->encodings_checked, "why_no_flops",
+                     ranks->why_no_flops, "core_misses", ranks->core_misses, "notes",
+                     texts_to_json(ranks->notes[0], MPROOF_PLAN_NOTES, sizeof(*ranks->notes)),
+                     "memory_events", list_to_json(&memory->list), "undivided", memory->undivided,
+                     "live_channels", (json_int_t)memory->live_channels[0],
+                     (json_int_t)memory->live_channels[1], "extra_names",
+                     texts_to_json(validation->extra_names[0], MPROOF_EXTRA_COUNT,
+                                   sizeof(*validation->extra_names)));
 }
 
 static bool event_from_json(json_t *json, struct mproof_event *event)
@@ -76,11 +79,11 @@ static bool event_from_json(json_t *json, struct mproof_event *event)
     return (event->adds | event->subtracts) < MPROOF_METRIC_BIT(MPROOF_METRIC_COUNT);
 }
 
-static bool set_from_json(const json_t *events, struct mproof_event_set *set)
+static bool list_from_json(const json_t *events, struct mproof_event_list *list)
 {
-    bool whole = json_is_array(events) && json_array_size(events) <= MPROOF_SET_EVENTS;
-    for (; whole && set->count < json_array_size(events); set->count++)
-        whole = event_from_json(json_array_get(events, set->count), &set->events[set->count]);
+    bool whole = json_is_array(events) && json_array_size(events) <= MPROOF_LIST_EVENTS;
+    for (; whole && list->count < json_array_size(events); list->count++)
+        whole = event_from_json(json_array_get(events, list->count), &list->events[list->count]);
     return whole;
 }
 
@@ -95,7 +98,7 @@ static bool texts_from_json(const json_t *texts, char *rows, size_t count, size_
     return true;
 }
 
-bool mproof_survey_from_json(json_t *json, struct mproof_survey *out)
+bool mproof_validation_from_json(json_t *json, struct mproof_survey *out)
 {
     const char *library, *why_no_flops, *core_misses;
     json_t *events, *notes, *memory_events, *extra_names;
@@ -103,12 +106,13 @@ bool mproof_survey_from_json(json_t *json, struct mproof_survey *out)
     json_int_t live[MPROOF_MEMORY_KINDS];
     struct mproof_counter_plan *ranks = &out->ranks;
     memset(out, 0, sizeof(*out));
-    if (json_unpack(json, SURVEY_FORMAT, "papi_library", &library, "events", &events, "multiplexed",
-                    &multiplexed, "encodings_checked", &encodings_checked, "why_no_flops",
-                    &why_no_flops, "core_misses", &core_misses, "notes", &notes, "memory_events",
-                    &memory_events, "undivided", &undivided, "live_channels", &live[0], &live[1],
-                    "extra_names", &extra_names) != 0 ||
-        !set_from_json(events, &ranks->set) || !set_from_json(memory_events, &out->memory.set) ||
+    if (json_unpack(json, VALIDATION_FORMAT, "papi_library", &library, "events", &events,
+                    "multiplexed", &multiplexed, "encodings_checked", &encodings_checked,
+                    "why_no_flops", &why_no_flops, "core_misses", &core_misses, "notes", &notes,
+                    "memory_events", &memory_events, "undivided", &undivided, "live_channels",
+                    &live[0], &live[1], "extra_names", &extra_names) != 0 ||
+        !list_from_json(events, &ranks->list) ||
+        !list_from_json(memory_events, &out->memory.list) ||
         !texts_from_json(notes, ranks->notes[0], MPROOF_PLAN_NOTES, sizeof(*ranks->notes)) ||
         !texts_from_json(extra_names, out->extra_names[0], MPROOF_EXTRA_COUNT,
                          sizeof(*out->extra_names))) {

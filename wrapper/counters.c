@@ -1,4 +1,4 @@
-/* The rows of the record into which sources count. */
+/* What the counter sources share: their notes, and the rows of the record into which they count. */
 #include "wrapper/counters.h"
 
 #include <stdarg.h>

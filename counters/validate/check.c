@@ -23,11 +23,11 @@ enum {
 };
 
 struct trial {
-    const struct mproof_known_list *knowns;
+    const struct mproof_known_kernels *kernels;
     struct mproof_papi *papi;
     const struct mproof_recipe_set *set;
     enum mproof_purpose purpose;
-    double counts[MPROOF_MOST_KNOWN][MPROOF_METRIC_COUNT];
+    double counts[MPROOF_MOST_KNOWN_KERNELS][MPROOF_METRIC_COUNT];
     struct mproof_verdict verdict;
 };
 
@@ -36,124 +36,130 @@ static struct mproof_target this_thread(void)
     return (struct mproof_target){getpid(), -1};
 }
 
-enum mproof_fit mproof_check_fit(struct mproof_papi *papi, const struct mproof_event_set *set)
+enum mproof_fit mproof_check_fit(struct mproof_papi *papi, const struct mproof_event_list *list)
 {
-    struct mproof_meter meter = {0};
+    struct mproof_event_set event_set = {0};
     enum mproof_fit fit = MPROOF_FIT_REFUSED;
-    if (mproof_meter_add_set(&meter, papi, set, this_thread())) {
-        mproof_meter_start(&meter);
+    if (mproof_event_set_add_list(&event_set, papi, list, this_thread())) {
+        mproof_event_set_start(&event_set);
         for (int64_t until_ns = mproof_clock_ns(CLOCK_THREAD_CPUTIME_ID) + FIT_NS;
              mproof_clock_ns(CLOCK_THREAD_CPUTIME_ID) < until_ns;)
             continue;
-        fit = mproof_meter_read(&meter) ? MPROOF_FIT_WHOLE : MPROOF_FIT_MULTIPLEXED;
-        for (size_t i = 0; i < meter.count; i++)
-            if (meter.channels[i].last.running_ns < meter.channels[i].last.enabled_ns / 10 * 9)
+        fit = mproof_event_set_read(&event_set) ? MPROOF_FIT_WHOLE : MPROOF_FIT_MULTIPLEXED;
+        for (size_t i = 0; i < event_set.count; i++)
+            if (event_set.counters[i].last.running_ns <
+                event_set.counters[i].last.enabled_ns / 10 * 9)
                 fit = MPROOF_FIT_MULTIPLEXED;
     }
-    mproof_meter_close(&meter);
+    mproof_event_set_close(&event_set);
     return fit;
 }
 
-static bool applies(const struct trial *trial, const struct mproof_known *known)
+static bool applies(const struct trial *trial, const struct mproof_known_kernel *known)
 {
-    mproof_metric_set metrics = mproof_event_set_metrics(&trial->set->set);
+    mproof_metric_set metrics = mproof_event_list_metrics(&trial->set->list);
     if (known->in_hbm && !(metrics & MPROOF_METRIC_BIT(MPROOF_HBM_READ_BYTES)))
         return false;
     return (known->flops > 0) == (trial->purpose == MPROOF_FOR_FLOPS);
 }
 
 /* Adds what one run of `known` counts, or with NULL a short sleep. Returns how long that took. */
-static double add_run(struct mproof_meter *meter, const struct mproof_known *known, double *counts)
+static double add_run(struct mproof_event_set *event_set, const struct mproof_known_kernel *known,
+                      double *counts)
 {
-    mproof_meter_read(meter);
-    struct mproof_counts before = meter->totals;
+    mproof_event_set_read(event_set);
+    struct mproof_counts before = event_set->totals;
     int64_t began_ns = mproof_clock_ns(CLOCK_MONOTONIC);
     if (known)
-        mproof_known_run(known);
+        mproof_known_kernel_run(known);
     else
         nanosleep(&(struct timespec){.tv_nsec = IDLE_NS}, NULL);
     int64_t elapsed_ns = mproof_clock_ns(CLOCK_MONOTONIC) - began_ns;
-    mproof_meter_read(meter);
+    mproof_event_set_read(event_set);
     for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
-        counts[metric] += (double)(meter->totals.of[metric] - before.of[metric]);
+        counts[metric] += (double)(event_set->totals.of[metric] - before.of[metric]);
     return (double)elapsed_ns;
 }
 
 /* A stream is spread evenly over the channels of its NUMA node; the rest see only background. */
-static uint32_t count_live(const struct mproof_meter *meter, const int64_t *before,
+static uint32_t count_live(const struct mproof_event_set *event_set, const int64_t *before,
                            enum mproof_metric reads)
 {
     int64_t most = 0;
-    for (size_t i = 0; i < meter->count; i++)
-        if (meter->channels[i].adds & MPROOF_METRIC_BIT(reads))
-            most = MAX(most, meter->channels[i].count - before[i]);
+    for (size_t i = 0; i < event_set->count; i++)
+        if (event_set->counters[i].adds & MPROOF_METRIC_BIT(reads))
+            most = MAX(most, event_set->counters[i].count - before[i]);
     uint32_t live = 0;
-    for (size_t i = 0; i < meter->count; i++)
-        if (meter->channels[i].adds & MPROOF_METRIC_BIT(reads))
-            live += meter->channels[i].count - before[i] > most / 2;
+    for (size_t i = 0; i < event_set->count; i++)
+        if (event_set->counters[i].adds & MPROOF_METRIC_BIT(reads))
+            live += event_set->counters[i].count - before[i] > most / 2;
     return live;
 }
 
-static void add_run_less_background(struct trial *trial, struct mproof_meter *meter, size_t row)
+static void add_run_less_background(struct trial *trial, struct mproof_event_set *event_set,
+                                    size_t row)
 {
-    const struct mproof_known *known = &trial->knowns->rows[row];
-    double idle[MPROOF_METRIC_COUNT] = {0}, idle_ns = add_run(meter, NULL, idle);
-    int64_t *before = mproof_allocate(meter->count, sizeof(*before));
-    for (size_t i = 0; i < meter->count; i++)
-        before[i] = meter->channels[i].count;
-    double busy_ns = add_run(meter, known, trial->counts[row]);
+    const struct mproof_known_kernel *known = &trial->kernels->rows[row];
+    double idle[MPROOF_METRIC_COUNT] = {0}, idle_ns = add_run(event_set, NULL, idle);
+    int64_t *before = mproof_allocate(event_set->count, sizeof(*before));
+    for (size_t i = 0; i < event_set->count; i++)
+        before[i] = event_set->counters[i].count;
+    double busy_ns = add_run(event_set, known, trial->counts[row]);
     for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
         trial->counts[row][metric] -= idle[metric] * busy_ns / idle_ns;
 
     /* Where HBM is a cache, it is what serves ordinary memory. */
     int kind =
         trial->counts[row][MPROOF_HBM_READ_BYTES] > trial->counts[row][MPROOF_DRAM_READ_BYTES];
-    trial->verdict.live_channels[kind] = count_live(meter, before, mproof_memory_reads[kind]);
+    trial->verdict.live_channels[kind] = count_live(event_set, before, mproof_memory_reads[kind]);
     free(before);
 }
 
-static void measure(struct trial *trial, const struct mproof_event_set *events)
+static void measure(struct trial *trial, const struct mproof_event_list *events)
 {
-    struct mproof_meter meter = {0};
+    struct mproof_event_set event_set = {0};
     bool on_boxes = trial->purpose == MPROOF_FOR_MEMORY;
-    if (on_boxes ? mproof_meter_add_boxes(&meter, trial->papi, events)
-                 : mproof_meter_add_set(&meter, trial->papi, events, this_thread())) {
-        mproof_meter_start(&meter);
-        for (size_t row = 0; row < trial->knowns->count; row++) {
-            if (!applies(trial, &trial->knowns->rows[row]))
+    if (on_boxes ? mproof_event_set_add_boxes(&event_set, trial->papi, events)
+                 : mproof_event_set_add_list(&event_set, trial->papi, events, this_thread())) {
+        mproof_event_set_start(&event_set);
+        for (size_t row = 0; row < trial->kernels->count; row++) {
+            if (!applies(trial, &trial->kernels->rows[row]))
                 continue;
             if (on_boxes)
-                add_run_less_background(trial, &meter, row);
+                add_run_less_background(trial, &event_set, row);
             else
-                add_run(&meter, &trial->knowns->rows[row], trial->counts[row]);
+                add_run(&event_set, &trial->kernels->rows[row], trial->counts[row]);
         }
-        if (!mproof_meter_read_last(&meter))
-            snprintf(trial->verdict.failure, sizeof(trial->verdict.failure), "%s", meter.fault);
+        if (!mproof_event_set_read_last(&event_set))
+            snprintf(trial->verdict.failure, sizeof(trial->verdict.failure), "%s", event_set.fault);
     } else {
         trial->verdict.open_error = errno;
         snprintf(trial->verdict.failure, sizeof(trial->verdict.failure),
                  "an event could not be opened (%s)", strerror(errno));
     }
-    mproof_meter_close(&meter);
+    mproof_event_set_close(&event_set);
 }
 
-/* The arithmetic is too brief to multiplex, so events that do not fit take turns at all of it. */
+/*
+ * The arithmetic kernels are too short to multiplex, so if the events do not fit together the
+ * kernels are run once for each event.
+ */
 static void measure_in_turns(struct trial *trial)
 {
-    const struct mproof_event_set *set = &trial->set->set;
+    const struct mproof_event_list *list = &trial->set->list;
     memset(trial->counts, 0, sizeof(trial->counts));
     if (trial->purpose == MPROOF_FOR_MEMORY ||
-        mproof_check_fit(trial->papi, set) != MPROOF_FIT_MULTIPLEXED) {
-        measure(trial, set);
+        mproof_check_fit(trial->papi, list) != MPROOF_FIT_MULTIPLEXED) {
+        measure(trial, list);
         return;
     }
-    for (uint32_t i = 0; i < set->count && !*trial->verdict.failure; i++)
-        measure(trial, &(struct mproof_event_set){1, {set->events[i]}});
+    for (uint32_t i = 0; i < list->count && !*trial->verdict.failure; i++)
+        measure(trial, &(struct mproof_event_list){1, {list->events[i]}});
 }
 
 /* The error is relative to `whole`, since a part such as the writes of a load may well be 0. */
-static void compare(struct trial *trial, const struct mproof_known *known, const char *metric,
-                    double expected, double counted, double whole)
+static void compare(struct trial *trial, const struct mproof_known_kernel *known,
+                    const char *metric, double expected, double counted, double whole)
 {
     struct mproof_verdict *verdict = &trial->verdict;
     bool right = fabs(counted - expected) <= TOLERANCE[trial->purpose] * whole;
@@ -165,9 +171,10 @@ static void compare(struct trial *trial, const struct mproof_known *known, const
                  100 * (counted - expected) / whole, known->name);
 }
 
-static void judge(struct trial *trial, const struct mproof_known *known, const double *counts)
+static void judge(struct trial *trial, const struct mproof_known_kernel *known,
+                  const double *counts)
 {
-    mproof_metric_set metrics = mproof_event_set_metrics(&trial->set->set);
+    mproof_metric_set metrics = mproof_event_list_metrics(&trial->set->list);
     double reads = counts[MPROOF_DRAM_READ_BYTES] + counts[MPROOF_HBM_READ_BYTES];
     double writes = counts[MPROOF_DRAM_WRITE_BYTES] + counts[MPROOF_HBM_WRITE_BYTES];
     double both = known->read_bytes + known->written_bytes;
@@ -193,20 +200,20 @@ static void attempt(struct trial *trial)
     measure_in_turns(trial);
     if (*trial->verdict.failure)
         return;
-    for (size_t row = 0; row < trial->knowns->count; row++)
-        if (applies(trial, &trial->knowns->rows[row]))
-            judge(trial, &trial->knowns->rows[row], trial->counts[row]);
+    for (size_t row = 0; row < trial->kernels->count; row++)
+        if (applies(trial, &trial->kernels->rows[row]))
+            judge(trial, &trial->kernels->rows[row], trial->counts[row]);
     if (!json_array_size(trial->verdict.checks))
         snprintf(trial->verdict.failure, sizeof(trial->verdict.failure),
                  "there was too little free memory to check it");
 }
 
-struct mproof_verdict mproof_check_answers(const struct mproof_known_list *knowns,
+struct mproof_verdict mproof_check_answers(const struct mproof_known_kernels *kernels,
                                            struct mproof_papi *papi,
                                            const struct mproof_recipe_set *set,
                                            enum mproof_purpose purpose)
 {
-    struct trial trial = {.knowns = knowns, .papi = papi, .set = set, .purpose = purpose};
+    struct trial trial = {.kernels = kernels, .papi = papi, .set = set, .purpose = purpose};
     int attempts = purpose == MPROOF_FOR_MEMORY ? MEMORY_ATTEMPTS : 1;
     do
         attempt(&trial);

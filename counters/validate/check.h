@@ -1,9 +1,9 @@
 /* Tries sets of events on this node. */
-#ifndef MPROOF_SURVEY_CHECK_H
-#define MPROOF_SURVEY_CHECK_H
+#ifndef MPROOF_VALIDATE_CHECK_H
+#define MPROOF_VALIDATE_CHECK_H
 
 #include "counters/library.h"
-#include "counters/validate/known.h"
+#include "counters/validate/known_kernels.h"
 #include "counters/validate/recipes.h"
 #include "counters/validation.h"
 
@@ -15,7 +15,7 @@ struct mproof_verdict {
 };
 
 /* Without `papi`, here and below, the events are opened by their encodings. */
-struct mproof_verdict mproof_check_answers(const struct mproof_known_list *knowns,
+struct mproof_verdict mproof_check_answers(const struct mproof_known_kernels *kernels,
                                            struct mproof_papi *papi,
                                            const struct mproof_recipe_set *set,
                                            enum mproof_purpose purpose);
@@ -26,7 +26,10 @@ enum mproof_fit {
     MPROOF_FIT_WHOLE,
 };
 
-/* The kernel knows what no table does: the state of SMT, the watchdog, and each event's rules. */
-enum mproof_fit mproof_check_fit(struct mproof_papi *papi, const struct mproof_event_set *set);
+/*
+ * Opens the events to see, since the answer depends on SMT, the NMI watchdog and the counters that
+ * each event may use.
+ */
+enum mproof_fit mproof_check_fit(struct mproof_papi *papi, const struct mproof_event_list *list);
 
 #endif

@@ -22,47 +22,50 @@ struct choice {
     bool works, encodings_checked;
     struct mproof_recipe_set chosen; /* or the last one tried */
     struct mproof_verdict verdict;
-    struct mproof_obstacle obstacle; /* if it came to no check */
+    struct mproof_obstacle obstacle; /* what kept it from being checked */
 };
 
-static bool append(struct mproof_event_set *to, const struct mproof_event_set *more)
+static bool append(struct mproof_event_list *to, const struct mproof_event_list *more)
 {
-    if (to->count + more->count > MPROOF_SET_EVENTS)
+    if (to->count + more->count > MPROOF_LIST_EVENTS)
         return false;
     memcpy(&to->events[to->count], more->events, more->count * sizeof(*more->events));
     to->count += more->count;
     return true;
 }
 
-static void drop_absent_boxes(struct mproof_event_set *set)
+static void drop_absent_boxes(struct mproof_event_list *list)
 {
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < set->count; i++)
-        if (mproof_box_exists(&set->events[i]))
-            set->events[kept++] = set->events[i];
-    set->count = kept;
+    for (uint32_t i = 0; i < list->count; i++)
+        if (mproof_box_exists(&list->events[i]))
+            list->events[kept++] = list->events[i];
+    list->count = kept;
 }
 
-/* The recipe's set of this rank for the purpose, as far as PAPI and the kernel know it. */
-static bool candidate(const struct mproof_chooser *chooser, enum mproof_purpose purpose, int rank,
-                      struct mproof_recipe_set *out)
+/*
+ * The recipe's first, second or later choice for a purpose, as far as PAPI and the kernel know its
+ * events.
+ */
+static bool candidate(const struct mproof_chooser *chooser, enum mproof_purpose purpose,
+                      int preference, struct mproof_recipe_set *out)
 {
     const struct mproof_recipe *recipe = mproof_recipes_match(chooser->recipes);
-    if (!recipe || rank == MPROOF_RECIPE_CHOICES || !*recipe->choices[purpose][rank])
+    if (!recipe || preference == MPROOF_RECIPE_CHOICES || !*recipe->choices[purpose][preference])
         return false;
-    *out = *mproof_recipes_set(chooser->recipes, recipe->choices[purpose][rank]);
+    *out = *mproof_recipes_set(chooser->recipes, recipe->choices[purpose][preference]);
     if (purpose == MPROOF_FOR_MEMORY)
-        drop_absent_boxes(&out->set);
-    mproof_names_resolve(&out->set,
+        drop_absent_boxes(&out->list);
+    mproof_names_resolve(&out->list,
                          purpose == MPROOF_FOR_MEMORY ? recipe->memory_pmu : recipe->core_pmu);
     return true;
 }
 
-static const struct mproof_known_list *known_work(void)
+static const struct mproof_known_kernels *known_work(void)
 {
-    static struct mproof_known_list list;
+    static struct mproof_known_kernels list;
     if (!list.count)
-        mproof_known_prepare(&list);
+        mproof_known_kernels_prepare(&list);
     return &list;
 }
 
@@ -74,21 +77,21 @@ static void try_set(const struct mproof_chooser *chooser, const struct mproof_re
     *choice = (struct choice){.chosen = *set};
     choice->verdict = mproof_check_answers(known_work(), NULL, set, purpose);
     choice->works = choice->encodings_checked = !*choice->verdict.failure;
-    if (chooser->papi && mproof_event_set_has_names(&set->set)) {
+    if (chooser->papi && mproof_event_list_has_names(&set->list)) {
         struct mproof_verdict by_name =
             mproof_check_answers(known_work(), chooser->papi, set, purpose);
         if (*by_name.failure && choice->works) {
-            for (uint32_t i = 0; i < set->set.count; i++)
-                *choice->chosen.set.events[i].name = '\0';
+            for (uint32_t i = 0; i < set->list.count; i++)
+                *choice->chosen.list.events[i].name = '\0';
             json_decref(by_name.checks);
             return;
         }
         json_decref(choice->verdict.checks);
         choice->verdict = by_name;
         choice->works = !*by_name.failure;
-        /* A rank in which PAPI fails would fall back on them. */
-        for (uint32_t i = 0; !choice->encodings_checked && i < set->set.count; i++)
-            choice->chosen.set.events[i].has_encoding &= !*set->set.events[i].name;
+        /* A rank in which PAPI fails must not fall back on encodings that failed the check. */
+        for (uint32_t i = 0; !choice->encodings_checked && i < set->list.count; i++)
+            choice->chosen.list.events[i].has_encoding &= !*set->list.events[i].name;
     }
 }
 
@@ -103,15 +106,18 @@ static struct mproof_obstacle why_untried(const struct mproof_chooser *chooser)
                                     "in MPROOF_RECIPES."};
 }
 
-static bool fits_beside(const struct mproof_chooser *chooser, struct mproof_event_set others,
-                        const struct mproof_event_set *set)
+static bool fits_beside(const struct mproof_chooser *chooser, struct mproof_event_list others,
+                        const struct mproof_event_list *list)
 {
-    return append(&others, set) && mproof_check_fit(chooser->papi, &others) == MPROOF_FIT_WHOLE;
+    return append(&others, list) && mproof_check_fit(chooser->papi, &others) == MPROOF_FIT_WHOLE;
 }
 
-/* With `beside`, the best set that fits with those events; failing that, the last, or smallest. */
+/*
+ * The best set that counts correctly, and fits in the counters with the events in `beside` if those
+ * are given. Failing that it tries the sets that must be multiplexed, smallest first.
+ */
 static struct choice choose_for(const struct mproof_chooser *chooser, enum mproof_purpose purpose,
-                                const struct mproof_event_set *beside)
+                                const struct mproof_event_list *beside)
 {
     struct choice choice = {.obstacle = why_untried(chooser)};
     if (chooser->obstacle.reason)
@@ -123,10 +129,10 @@ static struct choice choose_for(const struct mproof_chooser *chooser, enum mproo
         count++;
 
     for (int i = 0; i < count && !choice.works; i++) {
-        tried[i] = !beside || fits_beside(chooser, *beside, &sets[i].set);
-        if (sets[i].set.count && tried[i])
+        tried[i] = !beside || fits_beside(chooser, *beside, &sets[i].list);
+        if (sets[i].list.count && tried[i])
             try_set(chooser, &sets[i], purpose, &choice);
-        else if (!sets[i].set.count && !choice.verdict.checks)
+        else if (!sets[i].list.count && !choice.verdict.checks)
             choice.obstacle = mproof_system_box_obstacle(ENODEV);
     }
     for (int i = count - 1; i >= 0 && !choice.works; i--)
@@ -142,10 +148,11 @@ static const char *why_not(const struct choice *choice)
     return choice->obstacle.reason ? choice->obstacle.reason : choice->verdict.failure;
 }
 
-static json_t *describe_events(const struct mproof_event_set *set)
+static json_t *describe_events(const struct mproof_event_list *list)
 {
     json_t *events = json_array();
-    for (const struct mproof_event *event = set->events; event < set->events + set->count; event++)
+    for (const struct mproof_event *event = list->events; event < list->events + list->count;
+         event++)
         json_array_append_new(events, *event->name
                                           ? json_string(event->name)
                                           : json_sprintf("%s/config=%#llx,config1=%#llx/",
@@ -155,60 +162,65 @@ static json_t *describe_events(const struct mproof_event_set *set)
     return events;
 }
 
-/* What a site has not enabled is no news to a job. A source that counts wrongly is. */
+/*
+ * A source that counts wrongly gets a warning in each profile; one that is not enabled gets none.
+ */
 static void report(struct mproof_chooser *chooser, enum mproof_purpose purpose,
                    const struct choice *choice)
 {
     if (!choice->works && !choice->obstacle.reason) {
         chooser->check_failed = true;
-        mproof_survey_note(&chooser->survey, "%s was dropped for the next source: %s",
-                           PURPOSES[purpose].title, why_not(choice));
+        mproof_validation_note(&chooser->validation, "%s was dropped for the next source: %s",
+                               PURPOSES[purpose].title, why_not(choice));
     }
     struct mproof_obstacle obstacle = {choice->works ? NULL : why_not(choice),
                                        choice->obstacle.remedy};
     json_array_append_new(
         chooser->sources,
-        mproof_source_row(PURPOSES[purpose].source, obstacle, describe_events(&choice->chosen.set),
+        mproof_source_row(PURPOSES[purpose].source, obstacle, describe_events(&choice->chosen.list),
                           choice->verdict.checks ? choice->verdict.checks : json_array()));
 }
 
-/* Beside events that are multiplexed anyway they are taken too, as a sign of life. */
+/*
+ * Adds instructions and cycles if they fit. If the list is multiplexed anyway they are added too,
+ * since a count of instructions that stands still shows that the counters are stuck.
+ */
 static void add_timing(const struct mproof_chooser *chooser, struct mproof_counter_plan *plan)
 {
     const struct mproof_event *timing[] = {&mproof_instructions_event, &mproof_cycles_event};
     for (size_t i = 0; i < sizeof(timing) / sizeof(*timing); i++) {
-        struct mproof_event_set one = {1, {*timing[i]}}, grown = plan->set;
+        struct mproof_event_list one = {1, {*timing[i]}}, grown = plan->list;
         mproof_names_resolve(&one, "");
         if (append(&grown, &one) &&
             mproof_check_fit(chooser->papi, &grown) >=
                 (plan->multiplexed ? MPROOF_FIT_MULTIPLEXED : MPROOF_FIT_WHOLE))
-            plan->set = grown;
+            plan->list = grown;
     }
 }
 
 static void take(struct mproof_counter_plan *plan, struct choice *choice)
 {
-    if (choice->works && !append(&plan->set, &choice->chosen.set)) {
+    if (choice->works && !append(&plan->list, &choice->chosen.list)) {
         choice->works = false;
         snprintf(choice->verdict.failure, sizeof(choice->verdict.failure),
-                 "a rank counts at most %d events", MPROOF_SET_EVENTS);
+                 "a rank counts at most %d events", MPROOF_LIST_EVENTS);
     }
     plan->encodings_checked &= !choice->works || choice->encodings_checked;
 }
 
 void mproof_choose(struct mproof_chooser *chooser)
 {
-    struct mproof_survey *survey = &chooser->survey;
-    struct mproof_counter_plan *plan = &survey->ranks;
-    plan->set = chooser->extras;
+    struct mproof_survey *validation = &chooser->validation;
+    struct mproof_counter_plan *plan = &validation->ranks;
+    plan->list = chooser->extras;
     plan->encodings_checked = !chooser->extras.count;
 
     struct choice core = choose_for(chooser, MPROOF_FOR_CORE_TRAFFIC, NULL);
     take(plan, &core);
-    struct choice flops = choose_for(chooser, MPROOF_FOR_FLOPS, &plan->set);
+    struct choice flops = choose_for(chooser, MPROOF_FOR_FLOPS, &plan->list);
     take(plan, &flops);
     if (!chooser->obstacle.reason) {
-        plan->multiplexed = mproof_check_fit(chooser->papi, &plan->set) != MPROOF_FIT_WHOLE;
+        plan->multiplexed = mproof_check_fit(chooser->papi, &plan->list) != MPROOF_FIT_WHOLE;
         add_timing(chooser, plan);
     }
     if (!flops.works)
@@ -218,10 +230,10 @@ void mproof_choose(struct mproof_chooser *chooser)
 
     struct choice memory = choose_for(chooser, MPROOF_FOR_MEMORY, NULL);
     if (memory.works) {
-        survey->memory.set = memory.chosen.set;
-        survey->memory.undivided = memory.chosen.undivided;
-        memcpy(survey->memory.live_channels, memory.verdict.live_channels,
-               sizeof(survey->memory.live_channels));
+        validation->memory.list = memory.chosen.list;
+        validation->memory.undivided = memory.chosen.undivided;
+        memcpy(validation->memory.live_channels, memory.verdict.live_channels,
+               sizeof(validation->memory.live_channels));
     }
     chooser->sources = json_array();
     report(chooser, MPROOF_FOR_FLOPS, &flops);

@@ -1,6 +1,6 @@
 /* Turns a CPU's recipe into a plan, by trying its sets of events. */
-#ifndef MPROOF_SURVEY_CHOOSE_H
-#define MPROOF_SURVEY_CHOOSE_H
+#ifndef MPROOF_VALIDATE_CHOOSE_H
+#define MPROOF_VALIDATE_CHOOSE_H
 
 #include "counters/system.h"
 #include "counters/validate/check.h"
@@ -10,10 +10,10 @@ struct mproof_chooser {
     const struct mproof_recipes *recipes;
     struct mproof_papi *papi;        /* may be NULL */
     struct mproof_obstacle obstacle; /* to all counting */
-    struct mproof_event_set extras;  /* the user's own events */
+    struct mproof_event_list extras; /* the user's own events */
 
     /* The results. */
-    struct mproof_survey survey;
+    struct mproof_survey validation;
     json_t *sources; /* owned: for each purpose, what was found */
     bool check_failed;
 };

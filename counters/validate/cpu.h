@@ -1,6 +1,6 @@
 /* Which CPU this is, in the terms of a recipe's "match" row. */
-#ifndef MPROOF_SURVEY_CPU_H
-#define MPROOF_SURVEY_CPU_H
+#ifndef MPROOF_VALIDATE_CPU_H
+#define MPROOF_VALIDATE_CPU_H
 
 /* On Arm the family is the implementer and the model the part; on POWER the model is the PVR's. */
 struct mproof_cpu {

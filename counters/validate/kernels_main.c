@@ -7,22 +7,22 @@
 #include <mproof.h>
 #include <stdlib.h>
 
-#include "counters/validate/known.h"
+#include "counters/validate/known_kernels.h"
 
 int main(int argc, char **argv)
 {
-    static struct mproof_known_list list;
-    mproof_known_prepare(&list);
+    static struct mproof_known_kernels list;
+    mproof_known_kernels_prepare(&list);
     MPI_Init(&argc, &argv);
-    for (struct mproof_known *known = list.rows; known < list.rows + list.count; known++) {
+    for (struct mproof_known_kernel *known = list.rows; known < list.rows + list.count; known++) {
         mproof_phase_begin(known->name);
-        mproof_known_run(known);
+        mproof_known_kernel_run(known);
         mproof_phase_end(known->name);
     }
     MPI_Finalize();
 
     json_t *answers = json_array();
-    for (struct mproof_known *known = list.rows; known < list.rows + list.count; known++)
+    for (struct mproof_known_kernel *known = list.rows; known < list.rows + list.count; known++)
         if (!known->in_hbm)
             json_array_append_new(answers,
                                   json_pack("{s:s, s:f, s:f, s:f, s:f}", "kernel", known->name,

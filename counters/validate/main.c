@@ -1,23 +1,24 @@
-/* mproof-survey: finds out which hardware counters can be believed here, and answers in JSON. */
+/* mproof-validate: finds out which hardware counters can be believed here, and answers in JSON. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/memory.h"
+#include "common/settings.h"
 #include "counters/validate/choose.h"
 #include "counters/validate/names.h"
 
 /* A file with a mistake is left out, so a job still has the rest. Returns the error or null. */
 static json_t *read_recipes(struct mproof_recipes *recipes, const struct mproof_cpu *cpu,
-                            struct mproof_survey *survey)
+                            struct mproof_survey *validation)
 {
     char path[PATH_MAX], *message = NULL;
     for (int i = 0; i < MPROOF_RECIPE_FILES && !message; i++)
-        if (mproof_survey_recipe_file(i, path))
+        if (mproof_validation_recipe_file(i, path))
             message = mproof_recipes_read(recipes, path, cpu);
     if (!message)
         return json_null();
-    mproof_survey_note(survey, "a recipe file was ignored: %s", message);
+    mproof_validation_note(validation, "a recipe file was ignored: %s", message);
     json_t *error = mproof_report_text(message);
     free(message);
     return error;
@@ -28,14 +29,15 @@ static const char *add_extra(struct mproof_chooser *chooser, const char *name, i
 {
     if (place >= MPROOF_EXTRA_COUNT)
         return "at most 4 events can be named";
-    struct mproof_event_set grown = chooser->extras;
+    struct mproof_event_list grown = chooser->extras;
     const char *problem = mproof_names_expand(name, MPROOF_EXTRA_1 + place, &grown);
     if (problem)
         return problem;
     if (mproof_check_fit(chooser->papi, &grown) == MPROOF_FIT_REFUSED)
         return "the kernel refuses it";
     chooser->extras = grown;
-    snprintf(chooser->survey.extra_names[place], sizeof(*chooser->survey.extra_names), "%s", name);
+    snprintf(chooser->validation.extra_names[place], sizeof(*chooser->validation.extra_names), "%s",
+             name);
     return NULL;
 }
 
@@ -50,8 +52,8 @@ static void add_extras(struct mproof_chooser *chooser, const struct mproof_papi_
         const char *problem =
             *papi->trouble ? "PAPI cannot count on this CPU" : add_extra(chooser, name, count++);
         if (problem)
-            mproof_survey_note(&chooser->survey, "the event %.100s is not recorded: %s", name,
-                               problem);
+            mproof_validation_note(&chooser->validation, "the event %.100s is not recorded: %s",
+                                   name, problem);
     }
     free(list);
 }
@@ -69,7 +71,7 @@ int main(void)
     static struct mproof_chooser chooser;
     struct mproof_cpu cpu = mproof_cpu_identify();
     struct mproof_recipes recipes = {0};
-    json_t *error = read_recipes(&recipes, &cpu, &chooser.survey);
+    json_t *error = read_recipes(&recipes, &cpu, &chooser.validation);
 
     struct mproof_papi_facts papi = mproof_names_start();
     chooser.recipes = &recipes;
@@ -79,15 +81,15 @@ int main(void)
         add_extras(&chooser, &papi);
     }
     mproof_choose(&chooser);
-    snprintf(chooser.survey.ranks.papi_library, sizeof(chooser.survey.ranks.papi_library), "%s",
-             chooser.papi ? papi.library : "");
+    snprintf(chooser.validation.ranks.papi_library, sizeof(chooser.validation.ranks.papi_library),
+             "%s", chooser.papi ? papi.library : "");
 
     json_t *report = json_pack("{s:o, s:{s:s, s:s, s:s?}, s:o, s:o, s:b, s:o}", "cpu",
                                describe_cpu(&cpu, mproof_recipes_match(&recipes)), "papi",
                                "version", papi.version, "library", papi.library, "trouble",
                                *papi.trouble ? papi.trouble : NULL, "recipe_error", error,
                                "sources", chooser.sources, "check_failed", chooser.check_failed,
-                               "plan", mproof_survey_to_json(&chooser.survey));
+                               "plan", mproof_validation_to_json(&chooser.validation));
     int failed = json_dumpf(report, stdout, 0);
     json_decref(report);
     mproof_papi_unload(chooser.papi);

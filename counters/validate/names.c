@@ -39,9 +39,9 @@ static bool is_known(const struct mproof_event *event)
     return PAPI_event_name_to_code(*event->box ? first.name : event->name, &code) == PAPI_OK;
 }
 
-void mproof_names_resolve(struct mproof_event_set *set, const char *pmu)
+void mproof_names_resolve(struct mproof_event_list *list, const char *pmu)
 {
-    for (struct mproof_event *event = set->events; event < set->events + set->count; event++) {
+    for (struct mproof_event *event = list->events; event < list->events + list->count; event++) {
         if (!*event->name)
             continue;
         bool as_it_is = !*pmu || (!*event->box && strstr(event->name, "::"));
@@ -103,19 +103,19 @@ static double evaluate(const PAPI_event_info_t *preset, const double terms[PAPI_
     return preset->count == 1 || !strcmp(preset->derived, "DERIVED_ADD") ? terms[0] + others : NAN;
 }
 
-static const char *append(struct mproof_event_set *set, const char *name, double weight,
+static const char *append(struct mproof_event_list *list, const char *name, double weight,
                           enum mproof_metric metric)
 {
-    if (set->count == MPROOF_SET_EVENTS || strlen(name) >= sizeof(set->events->name))
+    if (list->count == MPROOF_LIST_EVENTS || strlen(name) >= sizeof(list->events->name))
         return "it has too many terms, or too long a name";
-    struct mproof_event *event = &set->events[set->count++];
+    struct mproof_event *event = &list->events[list->count++];
     *event = (struct mproof_event){.weight = (int64_t)weight, .adds = MPROOF_METRIC_BIT(metric)};
     snprintf(event->name, sizeof(event->name), "%s", name);
     return NULL;
 }
 
 /* Only a sum of counts with whole weights adds up over phases and ranks, as a metric must. */
-static const char *append_preset(struct mproof_event_set *set, const PAPI_event_info_t *preset,
+static const char *append_preset(struct mproof_event_list *list, const PAPI_event_info_t *preset,
                                  enum mproof_metric metric)
 {
     static const char NOT_A_SUM[] = "it is a rate or a ratio, not a sum of counts";
@@ -128,7 +128,7 @@ static const char *append_preset(struct mproof_event_set *set, const PAPI_event_
             return NOT_A_SUM;
         probe[i] = 7 + 10 * i;
         expected += weight * probe[i];
-        const char *problem = append(set, preset->name[i], weight, metric);
+        const char *problem = append(list, preset->name[i], weight, metric);
         if (problem)
             return problem;
     }
@@ -136,7 +136,7 @@ static const char *append_preset(struct mproof_event_set *set, const PAPI_event_
 }
 
 const char *mproof_names_expand(const char *name, enum mproof_metric metric,
-                                struct mproof_event_set *set)
+                                struct mproof_event_list *list)
 {
     /* PAPI takes every name in any case, but for this prefix. */
     char *spelt = strncasecmp(name, "PAPI_", 5) ? mproof_format("%s", name)
@@ -150,10 +150,10 @@ const char *mproof_names_expand(const char *name, enum mproof_metric metric,
     if (PAPI_get_event_component(code) != PAPI_get_component_index("perf_event"))
         return "it is not an event of a core";
 
-    struct mproof_event_set grown = *set;
+    struct mproof_event_list grown = *list;
     const char *problem =
         IS_PRESET(code) ? append_preset(&grown, &info, metric) : append(&grown, name, 1, metric);
     if (!problem)
-        *set = grown;
+        *list = grown;
     return problem;
 }

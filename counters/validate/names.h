@@ -1,6 +1,6 @@
 /* What the installed PAPI knows. */
-#ifndef MPROOF_SURVEY_NAMES_H
-#define MPROOF_SURVEY_NAMES_H
+#ifndef MPROOF_VALIDATE_NAMES_H
+#define MPROOF_VALIDATE_NAMES_H
 
 #include "counters/plan.h"
 
@@ -13,13 +13,13 @@ struct mproof_papi_facts {
 struct mproof_papi_facts mproof_names_start(void);
 
 /* Gives each event's name the prefix of its PMU, and clears the names that PAPI does not know. */
-void mproof_names_resolve(struct mproof_event_set *set, const char *pmu);
+void mproof_names_resolve(struct mproof_event_list *list, const char *pmu);
 
 /*
  * Appends the native events that make up a native or preset event, as terms of `metric`. Returns
  * NULL, or appends nothing and returns why not.
  */
 const char *mproof_names_expand(const char *name, enum mproof_metric metric,
-                                struct mproof_event_set *set);
+                                struct mproof_event_list *list);
 
 #endif

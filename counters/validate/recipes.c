@@ -160,10 +160,10 @@ static bool parse_metrics(char *list, struct mproof_event *event, bool *undivide
 
 static const char *parse_event(struct parser *parser)
 {
-    struct mproof_event_set *set = &parser->set->set;
-    if (set->count == MPROOF_SET_EVENTS)
+    struct mproof_event_list *list = &parser->set->list;
+    if (list->count == MPROOF_LIST_EVENTS)
         return "a set has at most 24 events";
-    struct mproof_event *event = &set->events[set->count++];
+    struct mproof_event *event = &list->events[list->count++];
     const char *name = next_word(parser);
     const char *problem = strcmp(name, "-") ? copy(event->name, sizeof(event->name), name) : NULL;
     if (problem)
@@ -275,11 +275,14 @@ static char *parse_text(struct parser *parser, const char *path, char *text)
     return NULL;
 }
 
-/* A profile tells by the source whether bytes without writes are both directions or reads alone. */
+/*
+ * Where a profile has no writes, its reads stand for both directions if they come from memory
+ * controllers, and for reads alone otherwise. A set must keep to that.
+ */
 static const char *misses_direction(const struct mproof_recipe_set *set,
                                     enum mproof_purpose purpose)
 {
-    mproof_metric_set metrics = mproof_event_set_metrics(&set->set);
+    mproof_metric_set metrics = mproof_event_list_metrics(&set->list);
     bool has_writes = metrics & MPROOF_METRIC_BIT(MPROOF_DRAM_WRITE_BYTES);
     bool lacks_hbm_writes = (metrics & MPROOF_METRIC_BIT(MPROOF_HBM_READ_BYTES)) &&
                             !(metrics & MPROOF_METRIC_BIT(MPROOF_HBM_WRITE_BYTES));
@@ -295,10 +298,10 @@ static const char *misfit(const struct mproof_recipe_set *set, enum mproof_purpo
     if (!set)
         return "is not defined";
     enum mproof_metric needed = purpose == MPROOF_FOR_FLOPS ? MPROOF_FLOPS : MPROOF_DRAM_READ_BYTES;
-    if (!(mproof_event_set_metrics(&set->set) & MPROOF_METRIC_BIT(needed)))
+    if (!(mproof_event_list_metrics(&set->list) & MPROOF_METRIC_BIT(needed)))
         return purpose == MPROOF_FOR_FLOPS ? "does not count flops" : "does not count DRAM reads";
-    for (uint32_t i = 0; i < set->set.count; i++) {
-        const struct mproof_event *event = &set->set.events[i];
+    for (uint32_t i = 0; i < set->list.count; i++) {
+        const struct mproof_event *event = &set->list.events[i];
         mproof_metric_set metrics = event->adds | event->subtracts;
         if (metrics &
             (purpose == MPROOF_FOR_FLOPS ? MPROOF_TRAFFIC_METRICS : ~MPROOF_TRAFFIC_METRICS))

@@ -1,6 +1,6 @@
 /* Recipe files: which events to use on which CPU. docs/counters.md describes the format. */
-#ifndef MPROOF_SURVEY_RECIPES_H
-#define MPROOF_SURVEY_RECIPES_H
+#ifndef MPROOF_VALIDATE_RECIPES_H
+#define MPROOF_VALIDATE_RECIPES_H
 
 #include <stddef.h>
 
@@ -23,7 +23,7 @@ struct mproof_recipe_set {
     char name[MPROOF_RECIPE_WORD_BYTES];
     char misses[128];
     bool undivided; /* its reads are the traffic in both directions */
-    struct mproof_event_set set;
+    struct mproof_event_list list;
 };
 
 struct mproof_recipe {

@@ -1,4 +1,4 @@
-/* Logs one line of each kind, and then as many more as its argument says. */
+/* Logs one line of each kind, and then COUNT lines of TEXT. A COUNT alone fails an assertion. */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -21,5 +21,6 @@ int main(int argc, char **argv)
     mproof_log(AGENT, TRACE, "a trace");
     for (int line = 0, lines = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 0; line < lines; line++)
         mproof_log(MPI, TRACE, "%d %s", line, argv[2]);
+    MPROOF_ASSERT(argc != 2);
     return errno != EDOM || dup(0) != first_free;
 }

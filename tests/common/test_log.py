@@ -1,13 +1,14 @@
 """The debug log: its setting, its lines, its bounds, and a job that writes one."""
+import re
 import socket
 import time
 from pathlib import Path
 
 import pytest
-from harness import BUILD, SOURCE, build, merged, mpirun, run
+from harness import BUILD, build, merged, mpirun, need, run, x86_only
 
 WRITER = BUILD / "tests" / "common" / "log_writer"
-JOB = SOURCE / "tests" / "common" / "empty_job.c"
+JOB = "common/empty_job.c"
 
 
 def lines(pattern="*.log"):
@@ -52,6 +53,18 @@ def test_link_in_place_of_the_folder_is_not_followed():
     Path("mproof-log").symlink_to("elsewhere")
     run(WRITER, env={"MPROOF_LOG": "trace"})
     assert lines() == []
+
+
+@x86_only
+def test_log_touches_no_register_that_the_engine_leaves_unsaved():
+    code = run(need("objdump"), "-d", BUILD / ".libs" / "liblog.a").stdout
+    assert "<mproof_log_write>" in code and not re.search(r"%([xyz]?mm|st)", code)
+
+
+def test_failed_assertion_ends_only_a_test_build():
+    checked = "#define MPROOF_ASSERTIONS" in (BUILD / "config.h").read_text()
+    result = run("bash", "-c", 'ulimit -c 0; exec "$@"', "-", WRITER, 0, check=False)
+    assert (result.returncode < 0) == ("assertion failed: argc != 2" in result.stderr) == checked
 
 
 def test_each_rank_of_a_job_writes_a_log():

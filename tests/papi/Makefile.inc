@@ -11,17 +11,17 @@ tests_papi_double_la_LDFLAGS = -module -avoid-version -rpath /nowhere
 
 check_PROGRAMS += tests/papi/mproof-survey tests/papi/own_papi
 tests_papi_own_papi_LDADD = $(PAPI_LIBS) $(MPI_LIBS)
-tests_papi_mproof_survey_SOURCES = $(mproof_survey_SOURCES) tests/papi/survey_on_double.c
-tests_papi_mproof_survey_LDADD = $(mproof_survey_LDADD)
+tests_papi_mproof_survey_SOURCES = $(mproof_validate_SOURCES) tests/papi/validate_on_double.c
+tests_papi_mproof_survey_LDADD = $(mproof_validate_LDADD)
 tests_papi_mproof_survey_LDFLAGS = \
-	-Wl,--wrap=mproof_flop_kernel,--wrap=mproof_member_map,--wrap=mproof_known_run
+	-Wl,--wrap=mproof_flop_kernel,--wrap=mproof_member_map,--wrap=mproof_known_kernel_run
 
 if HAVE_CMOCKA
-check_PROGRAMS += tests/papi/test_meter tests/papi/test_recipes
-TESTS += tests/papi/test_meter tests/papi/test_recipes
-tests_papi_test_meter_SOURCES = tests/papi/test_meter.c counters/event_set.c
-tests_papi_test_meter_CFLAGS = $(UNIT_CFLAGS)
-tests_papi_test_meter_LDADD = $(CMOCKA_LIBS)
+check_PROGRAMS += tests/papi/test_event_set tests/papi/test_recipes
+TESTS += tests/papi/test_event_set tests/papi/test_recipes
+tests_papi_test_event_set_SOURCES = tests/papi/test_event_set.c counters/event_set.c
+tests_papi_test_event_set_CFLAGS = $(UNIT_CFLAGS)
+tests_papi_test_event_set_LDADD = $(CMOCKA_LIBS)
 tests_papi_test_recipes_SOURCES = tests/papi/test_recipes.c counters/validate/recipes.c
 tests_papi_test_recipes_CFLAGS = $(UNIT_CFLAGS)
 tests_papi_test_recipes_LDADD = libcommon.la $(CMOCKA_LIBS)

@@ -7,7 +7,9 @@
 #ifndef TESTS_PAPI_DOUBLE_H
 #define TESTS_PAPI_DOUBLE_H
 
+#include <stdlib.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 /* In the order of QUANTITIES in machines.py. */
 enum quantity {
@@ -48,11 +50,24 @@ enum {
     DOUBLE_WORK = 1,
     DOUBLE_SABOTAGE,
     DOUBLE_AGENT_COUNTS, /* returns how many readings of memory controllers the agent has begun */
+    DOUBLE_RANK_COUNTS,  /* returns how many readings of its own events this process has begun */
 };
 
 static inline int tell_double(unsigned long request, const void *argument)
 {
     return ioctl(DOUBLE_DESCRIPTOR, request, argument);
+}
+
+/* Once a second reading has begun, the first has seen all that was done before this call. */
+static inline void await_reading(unsigned long request)
+{
+    int before = tell_double(request, NULL);
+    for (int now = before, waited_ms = 0; now != AGENT_HAS_STOPPED && now < before + 2;
+         now = tell_double(request, NULL)) {
+        if (waited_ms++ == 30000)
+            abort();
+        usleep(1000);
+    }
 }
 
 #endif

@@ -49,6 +49,7 @@ static struct kind kinds[MOST_KINDS];
 static struct machine *machine;
 static struct event events[MOST_EVENTS], *events_end = events, *by_descriptor[MOST_DESCRIPTORS];
 static double own_amounts[QUANTITY_COUNT];
+static int own_readings;
 
 static int open_in_machine(const char *name, int flags)
 {
@@ -240,6 +241,8 @@ static long take_request(unsigned long request, const void *argument)
         own_amounts[quantity] += work->amounts[quantity];
         machine->amounts[work->socket][quantity] += (long long)work->amounts[quantity];
     }
+    if (request == DOUBLE_RANK_COUNTS)
+        return own_readings;
     return request == DOUBLE_AGENT_COUNTS ? machine->agent_counts : 0;
 }
 
@@ -290,6 +293,10 @@ static long read_event(struct event *event, unsigned long long *words)
             catch_up(member);
     if (stands_for_the_agent(event))
         machine->agent_counts++;
+    const struct event *first = events;
+    while (first < event && !is_on(first))
+        first++;
+    own_readings += event == first;
     if (fault_of(event) == UNREADABLE ||
         (is_on(event) && event->leader->attributes.pinned && !running_fraction(event)))
         return 0;

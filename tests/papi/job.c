@@ -97,16 +97,6 @@ static void reuse_descriptors(long milliseconds)
     printf("%s\n", read(ends[0], &byte, 1) == 1 && !reused ? "untouched" : "disturbed");
 }
 
-/* Once a second reading has begun, one has seen all that was done before this call. */
-static void await_controllers(void)
-{
-    int before = tell_double(DOUBLE_AGENT_COUNTS, NULL), now = before;
-    for (int tries = 0; tries < 10000 && now != AGENT_HAS_STOPPED && now < before + 2; tries++) {
-        usleep(1000);
-        now = tell_double(DOUBLE_AGENT_COUNTS, NULL);
-    }
-}
-
 static void take_step(const char *step, char *argument)
 {
     char *rest;
@@ -121,7 +111,7 @@ static void take_step(const char *step, char *argument)
     } else if (!strcmp(step, "sabotage")) {
         tell_double(DOUBLE_SABOTAGE, &(struct sabotage){(int)number, strtol(rest + 1, NULL, 10)});
     } else if (!strcmp(step, "await")) {
-        await_controllers();
+        await_reading(number ? DOUBLE_RANK_COUNTS : DOUBLE_AGENT_COUNTS);
     } else if (!strcmp(step, "sleep")) {
         usleep(1000 * number);
     } else if (!strcmp(step, "allreduce")) {

@@ -172,10 +172,10 @@ CPUS = {
 
 @functools.lru_cache
 def install(folder):
-    """A moved copy of the install, whose survey tells the double of its known work."""
+    """A moved copy of the install, whose validation tells the double of its known work."""
     prefix = folder / "install"
     shutil.copytree(harness.PREFIX, prefix, symlinks=True)
-    shutil.copy(harness.BUILD / "tests/papi/mproof-survey", prefix / "lib/mproof")
+    shutil.copy(harness.BUILD / "tests/papi/mproof-survey", prefix / "lib/mproof/mproof-validate")
     return prefix
 
 
@@ -185,14 +185,13 @@ Opened = collections.namedtuple("Opened", "program type config config1 cpu by_pa
 class Machine:
     """Writes what the double needs into the test's folder, and runs things there."""
 
-    def __init__(self, cpu, paranoid=0, sockets=1, idle=True, private_install=False):
+    def __init__(self, cpu, paranoid=0, sockets=1, private_install=False):
         self.cpu = CPUS[cpu] if isinstance(cpu, str) else cpu or Cpu(intel(0x8F), "", 0, {})
         self.root = Path.cwd() / "machine"
         self.prefix = install(Path.cwd() if private_install else Path.cwd().parent)
         self.write("proc/cpuinfo", self.cpu.cpuinfo)
         self.write("proc/sys/kernel/perf_event_paranoid", f"{paranoid}\n")
-        if idle:
-            self.write("proc/stat", "cpu  0 0 0 0\n")
+        self.write("proc/stat", "cpu  0 0 0 0\n")
         self.add_pmu("software", 1)
         self.write_silicon(sockets)
         self.env = {"LD_AUDIT": harness.BUILD / "tests/papi/.libs/double.so",
@@ -204,6 +203,11 @@ class Machine:
     def write(self, name, text):
         (self.root / name).parent.mkdir(parents=True, exist_ok=True)
         (self.root / name).write_text(text)
+
+    def others_work(self, cpu, seconds):
+        """The step of a job from which /proc/stat shows that much more user time on one CPU."""
+        self.write("busy", f"cpu  {100 * seconds} 0 0 0\ncpu{cpu} {100 * seconds} 0 0 0\n")
+        return "move", f"{self.root}/busy:{self.root}/proc/stat"
 
     def add_pmu(self, name, number, cpumask=""):
         for folder in ("sys/bus/event_source/devices", "sys/devices"):
@@ -231,7 +235,7 @@ class Machine:
         for number, (name, events) in enumerate(boxes, FIRST_BOX):
             self.add_pmu(name, number, "0,1" if sockets == 2 else "0")
             for config, counts in events.items():
-                add(number, config, 1, cpu.box_counters, {**counts, "ns": 1e-6 * bool(counts)})
+                add(number, config, 1, cpu.box_counters, {**counts, "ns": 1e-7 * bool(counts)})
         (self.root / "silicon").write_bytes(b"".join(struct.pack(f"{len(row)}d", *row) for row in rows))
         (self.root / "state").write_bytes(bytes(4096))
 
@@ -240,7 +244,7 @@ class Machine:
                 if value is not None}
 
     def mpirun(self, *command, env=None, **options):
-        """Forgets an earlier job's doings, but not its survey."""
+        """Forgets an earlier job's doings, but not its validation."""
         (self.root / "state").write_bytes(bytes(4096))
         (self.root / "log").write_text("")
         preload = {"LD_PRELOAD": self.prefix / "lib/libmproof.so"} if options.get("preload", True) else {}
@@ -252,8 +256,8 @@ class Machine:
                                   *(word for step in steps for word in step), **options)
         return harness.merged()
 
-    def survey(self, env=None):
-        return json.loads(harness.run(self.prefix / "lib/mproof/mproof-survey",
+    def validate(self, env=None):
+        return json.loads(harness.run(self.prefix / "lib/mproof/mproof-validate",
                                       env=self.environment(env)).stdout)
 
     def doctor(self, *arguments, env=None, **options):
@@ -267,6 +271,7 @@ class Machine:
 
 
 AWAIT_CONTROLLERS = ("await", 0)
+AWAIT_RANK_READING = ("await", 1)
 BARRIER = ("allreduce", 1)
 
 

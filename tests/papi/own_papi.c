@@ -3,6 +3,7 @@
 #include <papi.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/time.h>
 #include <unistd.h>
@@ -54,7 +55,13 @@ int main(void)
            signal(SIGPROF, SIG_IGN) == on_tick, (long)limit.rlim_cur);
 
     count_with_papi();
-    usleep(500000);
+    /* After two of mproof's windows, its scaling has forgotten the time without counters. */
+    for (int window = 0; window < 2 && getenv("LD_PRELOAD"); window++) {
+        await_reading(DOUBLE_RANK_COUNTS);
+        usleep(200000);
+    }
+    if (getenv("LD_PRELOAD"))
+        await_reading(DOUBLE_RANK_COUNTS);
     multiply(96e6);
     MPI_Finalize();
     return 0;

@@ -84,7 +84,7 @@ def test_a_job_counts_with_hardware_by_default(name, flops, core, memory, boxes)
 @pytest.mark.parametrize("name", CPUS)
 def test_every_recipe_gives_the_known_answers_by_name_and_by_encoding(name):
     cpu = CPUS[name]
-    report = Machine(name).survey()
+    report = Machine(name).validate()
     works = {source["name"]: source["works"] for source in report["sources"]}
     assert works == {"papi": name not in ("haswell", "neoverse n1", "knights landing"),
                      "uncore": bool(cpu.boxes), "core": name != "power9"}
@@ -103,7 +103,7 @@ def test_every_recipe_gives_the_known_answers_by_name_and_by_encoding(name):
     ("emerald rapids", "emr " + imc("spr_unc_imc", 8)), ("granite rapids", "gnr " + imc("gnr_unc_imc", 12)),
     ("zen 5", "amd64_fam1ah_zen5")], ids=lambda text: text[:15])
 def test_a_newer_papi_knows_the_newer_names(name, pmus):
-    report = Machine(CPUS[name].but(pmus=pmus, counters=10)).survey()
+    report = Machine(CPUS[name].but(pmus=pmus, counters=10)).validate()
     assert all(source["works"] for source in report["sources"])
     if [int(part) for part in report["papi"]["version"].split(".")] >= [7, 2]:
         named_boxes = report["plan"]["memory_events"] if "unc_" in pmus else []
@@ -121,7 +121,7 @@ def test_a_newer_papi_knows_the_newer_names(name, pmus):
     ("zen 5", 7, {0x0F03, 0x8F03, 0xAF03}, False),
 ])
 def test_the_best_set_that_fits_is_taken(name, counters, flops, multiplexed):
-    plan = Machine(CPUS[name].but(counters=counters)).survey()["plan"]
+    plan = Machine(CPUS[name].but(counters=counters)).validate()["plan"]
     raw = [event for event in plan["events"] if event["type"] == RAW]
     assert {event["config"] for event in raw if event["weight"] != 64} == flops
     assert all(event["name"] or event["config"] == 0x4843 for event in raw) or name == "zen 5"
@@ -144,7 +144,7 @@ def test_node_bytes_do_not_change_with_the_number_of_ranks():
         assert profile["nodes"][0]["dram_bytes"] == approx(16 * GB, rel=1e-3)
         assert len(machine.opened("mproof-agent")) == 24
         assert all(event.cpu == -1 for event in machine.opened("job"))
-        assert bool(machine.opened("mproof-survey")) == (ranks == 1), "the survey is made once"
+        assert bool(machine.opened("mproof-validate")) == (ranks == 1), "the validation is made once"
 
 
 def test_each_socket_is_read_once():

@@ -52,7 +52,7 @@ def test_working_hardware_shows_its_events_and_expected_against_counted():
     (CPUS["zen 4"].but(cpuinfo=x86("Other", 1, 1)), 0, "core", "no recipe", "MPROOF_RECIPES"),
 ], ids=["locked", "no controllers for users", "no driver", "virtual", "virtual and locked", "unknown"])
 def test_an_obstacle_comes_with_the_change_that_removes_it(cpu, paranoid, source, reason, remedy):
-    row = named(Machine(cpu, paranoid).survey()["sources"], source)
+    row = named(Machine(cpu, paranoid).validate()["sources"], source)
     assert not row["works"] and reason in row["reason"] and remedy in row["remedy"]
 
 

@@ -1,7 +1,4 @@
 """Counters that count wrongly, from the start or from the middle of a run."""
-import subprocess
-import sys
-
 import pytest
 from pytest import approx
 
@@ -33,26 +30,26 @@ def with_errors(flops=1, core=1, memory=1):
     *(("core", dict(core=factor), 0.75 < factor < 1.25) for factor in (0, 0.7, 0.8, 1.3)),
 ])
 def test_a_source_is_believed_only_within_its_tolerance(source, error, believed):
-    sources = Machine(with_errors(**error)).survey()["sources"]
+    sources = Machine(with_errors(**error)).validate()["sources"]
     assert {row["name"]: row["works"] for row in sources} == {
         "papi": True, "uncore": True, "core": True, source: believed}
 
 
 def test_one_wrong_width_is_enough():
     events = {**ZEN.events, 0x1F03: {**ZEN.events[0x1F03], "dp128": 0.5}}
-    assert "DP SSE" in named(Machine(ZEN.but(events=events)).survey()["sources"], "papi")["reason"]
+    assert "DP SSE" in named(Machine(ZEN.but(events=events)).validate()["sources"], "papi")["reason"]
 
 
 def test_counting_retries_while_waiting_for_memory_is_caught():
     cpu = CPUS["sandy bridge"]
-    report = Machine(cpu.but(events={**cpu.events, 0x8010: {"dp": 1, "read": 1 / 8}})).survey()
+    report = Machine(cpu.but(events={**cpu.events, 0x8010: {"dp": 1, "read": 1 / 8}})).validate()
     assert "DP from memory" in named(report["sources"], "papi")["reason"]
 
 
 def test_swapped_precisions_are_caught():
     cpu = CPUS["zen 1"]
     events = {**cpu.events, 0xF003: cpu.events[0x0F03], 0x0F03: cpu.events[0xF003]}
-    plan = Machine(cpu.but(events=events, counters=8)).survey()["plan"]
+    plan = Machine(cpu.but(events=events, counters=8)).validate()["plan"]
     assert 0xFF03 in [event["config"] for event in plan["events"]]
 
 
@@ -108,18 +105,12 @@ def test_a_pause_gives_way_to_the_source_that_can_leave_it_out():
     assert (profile["job"]["dram_source"], profile["job"]["dram_read_bytes"]) == ("core", 2 * GB)
 
 
-@pytest.fixture
-def neighbour():
-    process = subprocess.Popen([sys.executable, "-c", "while True: pass"])
-    yield
-    process.kill()
-    process.wait()
-
-
 @pytest.mark.parametrize("core, reads", [(1, approx(GB, rel=5e-2)), (0, None)])
-def test_a_neighbour_s_traffic_is_never_taken_for_the_job_s(neighbour, core, reads):
-    profile = Machine(with_errors(core=core), idle=False).job(
-        AWAIT_CONTROLLERS, phase("idle", work(read=GB), ("sleep", 700)), ranks=1,
+def test_a_neighbour_s_traffic_is_never_taken_for_the_job_s(core, reads):
+    machine = Machine(with_errors(core=core))
+    profile = machine.job(
+        AWAIT_CONTROLLERS, phase("idle", work(read=GB), machine.others_work(0, 9), ("sleep", 150)),
+        AWAIT_CONTROLLERS, ranks=1,
         env={"MPROOF_COUNTERS": "papi"})
     assert warned(profile, "controllers were dropped", "did not have its sockets to itself")
     assert profile["job"]["dram_source"] != "uncore" and profile["job"]["dram_read_bytes"] == reads
@@ -136,22 +127,21 @@ def test_without_estimates_of_their_own_phases_get_shares_by_time():
 def test_another_socket_counts_only_while_nobody_works_there(busy, total):
     """Its traffic is then the job's own, to remote memory."""
     machine = Machine(ZEN, sockets=2)
-    machine.write("busy", "cpu  900 0 0 0\ncpu0 0 0 0 0\ncpu1 900 0 0 0\n" if busy else "cpu  0\n")
     machine.mpirun("taskset", "-c", 0, harness.build("papi/job.c", "-pthread"), *AWAIT_CONTROLLERS,
-                   *work(socket=0, read=GB), *work(socket=1, read=2 * GB), "move",
-                   f"{machine.root}/busy:{machine.root}/proc/stat", "sleep", 300, *AWAIT_CONTROLLERS, ranks=1)
+                   *work(socket=0, read=GB), *work(socket=1, read=2 * GB),
+                   *machine.others_work(1, 9 * busy), "sleep", 300, *AWAIT_CONTROLLERS, ranks=1)
     profile = harness.merged()
     assert profile["job"]["dram_bytes"] == approx(total, rel=2e-2) and not warned(profile, "sockets")
 
 
-def test_a_survey_that_crashes_leaves_the_job_to_the_engine():
+def test_a_validation_that_crashes_leaves_the_job_to_the_engine():
     machine = Machine(ZEN, private_install=True)
-    (machine.prefix / "lib/mproof/mproof-survey").write_text("#!/bin/sh\nprintf '{'; kill -SEGV $$\n")
+    (machine.prefix / "lib/mproof/mproof-validate").write_text("#!/bin/sh\nprintf '{'; kill -SEGV $$\n")
     profile = machine.job(work(dp=GB), ranks=1)
-    assert profile["job"]["flops_source"] == "software" and warned(profile, "mproof-survey failed")
+    assert profile["job"]["flops_source"] == "software" and warned(profile, "mproof-validate failed")
 
 
-def test_a_damaged_or_expired_survey_is_made_again():
+def test_a_damaged_or_expired_validation_is_made_again():
     machine = Machine(with_errors(memory=3))
     machine.doctor()
     (cached,) = (machine.root / "cache/mproof").glob("counters-*")
@@ -159,4 +149,4 @@ def test_a_damaged_or_expired_survey_is_made_again():
     for text in whole[:200], whole.replace('"expires": ', '"expires": -'):
         cached.write_text(text)
         assert machine.job(work(dp=GB), ranks=1)["job"]["flops"] == GB
-        assert machine.opened("mproof-survey")
+        assert machine.opened("mproof-validate")

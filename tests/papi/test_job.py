@@ -10,7 +10,7 @@ from pytest import approx
 
 import harness
 from harness import named
-from machines import Machine, amounts, needs_double, phase, warned, work
+from machines import AWAIT_RANK_READING, Machine, amounts, needs_double, phase, warned, work
 
 GB = 10**9
 
@@ -23,7 +23,7 @@ def counts_with_perf(event):
 
 
 def skip_unless_page_faults_can_be_counted(machine):
-    report = machine.survey({"DOUBLE_REAL_KERNEL": 1})
+    report = machine.validate({"DOUBLE_REAL_KERNEL": 1})
     if not named(report["sources"], "papi")["checks"]:
         pytest.skip("this kernel does not allow perf_event_open")
 
@@ -69,7 +69,7 @@ def test_automatic_phases_add_up_although_readings_are_skipped():
 
 @needs_double
 def test_a_killed_rank_keeps_its_counts_without_a_phase_boundary():
-    profile = Machine("zen 4", paranoid=2).job(("begin", "long"), work(dp=GB, read=GB), ("sleep", 600),
+    profile = Machine("zen 4", paranoid=2).job(("begin", "long"), work(dp=GB, read=GB), AWAIT_RANK_READING,
                                                ("raise", int(signal.SIGKILL)), ranks=1, check=False)
     assert not profile["complete"]
     assert profile["job"]["flops"] == named(profile["phases"], "long")["flops"] == GB

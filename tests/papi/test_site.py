@@ -41,22 +41,22 @@ def test_a_file_in_the_install_overrides_a_cpu_or_a_set():
     machine = Machine("sapphire rapids", private_install=True)
     site = machine.prefix / "lib/mproof/site-recipes.txt"
     site.write_text("cpu Ours\nmatch GenuineIntel 6 143\npmu spr\nflops avx512-split\n")
-    report = machine.survey()
+    report = machine.validate()
     assert report["cpu"]["recipe"] == "Ours" and len(named(report["sources"], "papi")["events"]) == 8
     site.write_text("set sapphire-offcore\nevent OCR:READS_TO_CORE_DRAM - 64 dram_read_bytes\n")
-    report = machine.survey()
+    report = machine.validate()
     assert named(report["sources"], "core")["events"] == ["spr::OCR:READS_TO_CORE_DRAM"]
     assert named(report["sources"], "core")["works"] and not report["plan"]["encodings_checked"]
 
 
 def test_a_name_that_counts_something_else_gives_way_to_the_encoding():
-    report = Machine("skylake").survey(site_file(
+    report = Machine("skylake").validate(site_file(
         "set skylake-offcore\nevent INST_RETIRED:ANY_P 0x1b7,0x3f940005b3 64 dram_read_bytes\n"))
     assert named(report["sources"], "core")["events"] == ["cpu/config=0x1b7,config1=0x3f940005b3/"]
 
 
 def test_an_encoding_that_counts_something_else_is_never_fallen_back_on():
-    plan = Machine("zen 4").survey(site_file("set zen4-total\nevent RETIRED_SSE_AVX_FLOPS:ANY 0x4844 1 flops\n"))["plan"]
+    plan = Machine("zen 4").validate(site_file("set zen4-total\nevent RETIRED_SSE_AVX_FLOPS:ANY 0x4844 1 flops\n"))["plan"]
     (flops,) = [event for event in plan["events"] if "FLOPS" in event["name"]]
     assert not flops["has_encoding"]
 
@@ -70,7 +70,7 @@ def test_an_encoding_that_counts_something_else_is_never_fallen_back_on():
         "space in a list", "space in an encoding", "no-break spaces"])
 def test_a_file_may_be_typed_and_saved_in_any_usual_way(content):
     machine = Machine(NEW_CPU)
-    assert machine.survey(site_file(content))["plan"]["events"] == machine.survey(site_file(RECIPE))["plan"]["events"]
+    assert machine.validate(site_file(content))["plan"]["events"] == machine.validate(site_file(RECIPE))["plan"]["events"]
 
 
 @pytest.mark.parametrize("content, message", [
@@ -120,5 +120,5 @@ def test_named_events_and_presets_are_recorded_for_each_phase():
 def test_a_file_can_name_events_too():
     names = [f"skx::FP_ARITH_INST_RETIRED:{bits}B_PACKED_{kind}"
              for bits in (128, 256, 512) for kind in ("SINGLE", "DOUBLE")][:5]
-    plan = Machine("skylake").survey(site_file("".join(f"extra {name}\n" for name in names)))["plan"]
+    plan = Machine("skylake").validate(site_file("".join(f"extra {name}\n" for name in names)))["plan"]
     assert plan["extra_names"] == names[:4] and "at most 4" in plan["notes"][0]

@@ -15,25 +15,25 @@
 enum {
     REFRESH_NS = 50000000,  /* a killed rank loses at most this much */
     STALE_NS = 200000000,   /* counters that stand still for this long are stuck */
-    COST_RATIO = 400,       /* readings that can be skipped take one part in this many of the run */
-    REGROUP_NS = 2000000,   /* the cost of readings from which it can pay to reopen the events */
+    COST_RATIO = 400,       /* optional readings take at most 1/400 of the run */
+    REGROUP_NS = 2000000,   /* reopening as a group pays only after this much cost */
     STARTUP_NS = 100000000, /* the running fraction of a shorter time says little */
 };
 
 static struct {
     pthread_mutex_t lock;
     const struct mproof_counter_plan *plan;
-    struct mproof_meter meter; /* empty once stopped */
+    struct mproof_event_set set; /* empty once stopped */
     struct mproof_record *record;
     mproof_metric_set offered, wanted;
     int open_error;
     bool can_regroup, said_multiplexed;
     int64_t started_ns, next_reading_ns, cost_ns;
-    struct mproof_event_sample alive; /* the pulse when its count last changed */
+    struct mproof_event_sample alive; /* the progress when its count last changed */
     int64_t alive_ns;
 } source = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-/* What the calling thread gets back as it was. It must not be cancelled inside a read. */
+/* The calling thread's errno and cancellation state. It must not be cancelled inside a read. */
 struct caller {
     int error, cancel_state;
 };
@@ -57,46 +57,50 @@ static void unlock(struct caller caller)
 static mproof_metric_set prepare(const struct mproof_node_facts *facts)
 {
     const struct mproof_counter_plan *plan = &facts->counters;
-    if (!plan->set.count)
+    if (!plan->list.count)
         return 0;
     struct mproof_papi *papi =
-        mproof_event_set_has_names(&plan->set) ? mproof_papi_load(plan->papi_library) : NULL;
+        mproof_event_list_has_names(&plan->list) ? mproof_papi_load(plan->papi_library) : NULL;
     source.plan = plan;
     source.can_regroup = papi && plan->encodings_checked && !plan->multiplexed;
     errno = ELIBACC;
     bool opened =
-        (papi || plan->encodings_checked) && mproof_meter_add_threads(&source.meter, papi, plan);
+        (papi || plan->encodings_checked) && mproof_event_set_add_threads(&source.set, papi, plan);
     source.open_error = opened ? 0 : errno;
     mproof_papi_unload(papi);
     if (opened)
-        source.offered = mproof_event_set_metrics(&plan->set) | MPROOF_METRIC_BIT(MPROOF_TOOL_NS) |
+        source.offered = mproof_event_list_metrics(&plan->list) |
+                         MPROOF_METRIC_BIT(MPROOF_TOOL_NS) |
                          MPROOF_METRIC_BIT(MPROOF_COUNTER_ENABLED_NS) |
                          MPROOF_METRIC_BIT(MPROOF_COUNTER_RUNNING_NS);
     return source.offered;
 }
 
-/* The instructions of all threads, or where those are not counted the time of all events. */
-static struct mproof_event_sample pulse(void)
+/*
+ * A count that must keep rising: the instructions of all threads, or where those are not counted
+ * the time for which the events were enabled.
+ */
+static struct mproof_event_sample progress(void)
 {
     bool has_instructions = false;
     struct mproof_event_sample sum = {0};
-    for (size_t i = 0; i < source.meter.count; i++) {
-        const struct mproof_channel *channel = &source.meter.channels[i];
-        sum.enabled_ns += channel->last.enabled_ns;
-        if (channel->adds & MPROOF_METRIC_BIT(MPROOF_INSTRUCTIONS)) {
+    for (size_t i = 0; i < source.set.count; i++) {
+        const struct mproof_counter *counter = &source.set.counters[i];
+        sum.enabled_ns += counter->last.enabled_ns;
+        if (counter->adds & MPROOF_METRIC_BIT(MPROOF_INSTRUCTIONS)) {
             has_instructions = true;
-            sum.count += channel->last.count;
-            sum.running_ns += channel->last.running_ns;
+            sum.count += counter->last.count;
+            sum.running_ns += counter->last.running_ns;
         }
     }
     sum.count = has_instructions ? sum.count : sum.enabled_ns;
     return sum;
 }
 
-/* Whoever reads is a counted thread, so the pulse moves even in a sleeping rank. */
+/* The thread that reads is counted too, so there is progress even while the rank sleeps. */
 static bool is_stale(int64_t now_ns)
 {
-    struct mproof_event_sample now = pulse();
+    struct mproof_event_sample now = progress();
     if (now.enabled_ns != source.alive.enabled_ns)
         source.alive_ns = now_ns;
     source.alive.enabled_ns = now.enabled_ns;
@@ -118,12 +122,12 @@ static void drop(const char *fault)
     mproof_counters_note(
         source.record,
         "hardware counters were dropped during the run, so their figures are unknown: %s", fault);
-    mproof_meter_close(&source.meter);
+    mproof_event_set_close(&source.set);
 }
 
 static void say_if_multiplexed(void)
 {
-    if (source.said_multiplexed || !mproof_meter_is_multiplexed(&source.meter))
+    if (source.said_multiplexed || !mproof_event_set_is_multiplexed(&source.set))
         return;
     source.said_multiplexed = true;
     mproof_record_note(
@@ -135,48 +139,49 @@ static void say_if_multiplexed(void)
               "used the counters too, so the events were multiplexed");
 }
 
-static void refresh(bool (*read)(struct mproof_meter *), int64_t now_ns)
+static void refresh(bool (*read)(struct mproof_event_set *), int64_t now_ns)
 {
-    if (!source.meter.count)
+    if (!source.set.count)
         return;
-    if (!read(&source.meter)) {
-        drop(source.meter.fault);
+    if (!read(&source.set)) {
+        drop(source.set.fault);
     } else if (is_stale(now_ns)) {
         drop("the counts went stale");
     } else {
+        MPROOF_ASSERT(source.record->counters.thread_count > 0);
         struct mproof_counts *row = &source.record->counters.threads[0].counts;
-        source.meter.totals.of[MPROOF_TOOL_NS] = source.cost_ns;
+        source.set.totals.of[MPROOF_TOOL_NS] = source.cost_ns;
         for (mproof_metric_set left = source.wanted; left; left &= left - 1)
-            row->of[__builtin_ctzll(left)] = source.meter.totals.of[__builtin_ctzll(left)];
+            row->of[__builtin_ctzll(left)] = source.set.totals.of[__builtin_ctzll(left)];
     }
 }
 
-static void *keep_fresh(void *unused)
+static void *refresh_periodically(void *unused)
 {
     for (bool running = true; running;) {
         nanosleep(&(struct timespec){.tv_nsec = REFRESH_NS}, NULL);
         struct caller caller = lock();
         int64_t now_ns = mproof_clock_ns(CLOCK_MONOTONIC);
-        refresh(mproof_meter_read, now_ns);
+        refresh(mproof_event_set_read, now_ns);
         if (now_ns - source.started_ns >= STARTUP_NS)
             say_if_multiplexed();
-        running = source.meter.count;
+        running = source.set.count;
         unlock(caller);
     }
     return unused;
 }
 
-/* With every signal blocked, so that none meant for the application is delivered to it. */
-static bool start_keeper(void)
+/* The thread blocks every signal, so that it gets none that is meant for the application. */
+static bool start_refresh_thread(void)
 {
     sigset_t all, before;
-    pthread_t keeper;
+    pthread_t thread;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool started = pthread_create(&keeper, NULL, keep_fresh, NULL) == 0;
+    bool started = pthread_create(&thread, NULL, refresh_periodically, NULL) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (started)
-        pthread_detach(keeper);
+        pthread_detach(thread);
     return started;
 }
 
@@ -220,8 +225,8 @@ static void after_choice(struct mproof_record *record, const struct mproof_node_
         return;
     struct caller caller = lock();
     source.started_ns = source.alive_ns = mproof_clock_ns(CLOCK_MONOTONIC);
-    if (start_keeper())
-        mproof_meter_start(&source.meter);
+    if (start_refresh_thread())
+        mproof_event_set_start(&source.set);
     else
         drop("no thread could be started to read them");
     unlock(caller);
@@ -234,18 +239,18 @@ static void after_choice(struct mproof_record *record, const struct mproof_node_
 static void regroup(void)
 {
     source.can_regroup = false;
-    struct mproof_meter grouped = {0};
-    if (!mproof_meter_add_threads(&grouped, NULL, source.plan))
+    struct mproof_event_set grouped = {0};
+    if (!mproof_event_set_add_threads(&grouped, NULL, source.plan))
         return;
     mproof_log(COUNTERS, INFO, "readings took %ld ns, so the events are reopened as a group",
                source.cost_ns);
-    mproof_meter_read(&source.meter);
-    grouped.totals = source.meter.totals;
-    grouped.fault = source.meter.fault;
-    mproof_meter_close(&source.meter);
-    source.meter = grouped;
+    mproof_event_set_read(&source.set);
+    grouped.totals = source.set.totals;
+    grouped.fault = source.set.fault;
+    mproof_event_set_close(&source.set);
+    source.set = grouped;
     source.alive = (struct mproof_event_sample){0};
-    mproof_meter_start(&source.meter);
+    mproof_event_set_start(&source.set);
 }
 
 static bool update(struct mproof_stretch next)
@@ -255,12 +260,13 @@ static bool update(struct mproof_stretch next)
         return false;
 
     struct caller caller = lock();
-    if (source.can_regroup && source.meter.count && source.cost_ns > REGROUP_NS &&
+    if (source.can_regroup && source.set.count && source.cost_ns > REGROUP_NS &&
         source.cost_ns > 2 * (now_ns - source.started_ns) / COST_RATIO)
         regroup();
-    refresh(mproof_meter_read, now_ns);
+    refresh(mproof_event_set_read, now_ns);
     int64_t cost_ns = mproof_clock_ns(CLOCK_MONOTONIC) - now_ns;
     source.cost_ns += cost_ns;
+    mproof_log(COUNTERS, TRACE, "read %zu events in %ld ns", source.set.count, cost_ns);
     /* The limit keeps one reading that was preempted from hiding a long stretch. */
     int64_t pause_ns = cost_ns * COST_RATIO;
     source.next_reading_ns = now_ns + (pause_ns < REFRESH_NS ? pause_ns : REFRESH_NS);
@@ -273,9 +279,9 @@ static void stop(bool finalizing)
     (void)finalizing;
     struct caller caller = lock();
     if (source.record)
-        refresh(mproof_meter_read_last, mproof_clock_ns(CLOCK_MONOTONIC));
+        refresh(mproof_event_set_read_last, mproof_clock_ns(CLOCK_MONOTONIC));
     say_if_multiplexed();
-    mproof_meter_close(&source.meter);
+    mproof_event_set_close(&source.set);
     unlock(caller);
 }
 

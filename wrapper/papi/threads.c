@@ -11,7 +11,7 @@ enum {
 };
 
 struct opening {
-    struct mproof_meter *meter;
+    struct mproof_event_set *set;
     struct mproof_papi *papi;
     const struct mproof_counter_plan *plan;
     pid_t last_thread;
@@ -25,9 +25,10 @@ static void add_thread(pid_t thread, void *argument)
     struct mproof_target target = {thread, -1};
     opening->last_thread = thread;
     if (opening->error || (!opening->papi && !plan->multiplexed &&
-                           mproof_meter_add_group(opening->meter, &plan->set, target)))
+                           mproof_event_set_add_group(opening->set, &plan->list, target)))
         return;
-    if (!mproof_meter_add_set(opening->meter, opening->papi, &plan->set, target) && errno != ESRCH)
+    if (!mproof_event_set_add_list(opening->set, opening->papi, &plan->list, target) &&
+        errno != ESRCH)
         opening->error = errno;
 }
 
@@ -44,11 +45,14 @@ static pid_t youngest_thread(void)
     return last;
 }
 
-/* There is no telling whether a thread born meanwhile inherited the events, so it means a retry. */
-bool mproof_meter_add_threads(struct mproof_meter *meter, struct mproof_papi *papi,
-                              const struct mproof_counter_plan *plan)
+/*
+ * It starts again if a thread is born meanwhile, since there is no telling whether that thread has
+ * inherited the events.
+ */
+bool mproof_event_set_add_threads(struct mproof_event_set *set, struct mproof_papi *papi,
+                                  const struct mproof_counter_plan *plan)
 {
-    struct opening opening = {meter, papi, plan, 0, 0};
+    struct opening opening = {set, papi, plan, 0, 0};
     for (int attempt = 0; attempt < ATTEMPTS && !opening.error; attempt++) {
         pid_t youngest = youngest_thread();
         if (!mproof_threads_each(add_thread, &opening))
@@ -56,7 +60,7 @@ bool mproof_meter_add_threads(struct mproof_meter *meter, struct mproof_papi *pa
         if (!opening.error && opening.last_thread == youngest && youngest_thread() == youngest)
             return true;
         mproof_log(COUNTERS, DEBUG, "threads changed or events failed (errno %d)", opening.error);
-        mproof_meter_close(meter);
+        mproof_event_set_close(set);
     }
     errno = opening.error ? opening.error : EAGAIN;
     return false;

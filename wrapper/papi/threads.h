@@ -5,10 +5,10 @@
 #include "counters/event_set.h"
 
 /*
- * Fills an empty meter. With `papi` the events are opened by name; without, by their encodings,
+ * Fills an empty event set. With `papi` the events are opened by name; without, by their encodings,
  * and as a group where that is possible. False sets errno.
  */
-bool mproof_meter_add_threads(struct mproof_meter *meter, struct mproof_papi *papi,
-                              const struct mproof_counter_plan *plan);
+bool mproof_event_set_add_threads(struct mproof_event_set *set, struct mproof_papi *papi,
+                                  const struct mproof_counter_plan *plan);
 
 #endif

@@ -15,8 +15,10 @@
 enum {
     /* Linkers put the program headers and the build ID within this many bytes of the start. */
     HEADER_BYTES = 1024,
-    /* The version counts the calls of dlclose that have ended in these steps, and below them those
-     * that are under way. */
+    /*
+     * The low bits of the version count the calls of dlclose that are under way, and the bits from
+     * here up count those that have ended.
+     */
     VERSION_STEP = 1 << 20,
 };
 

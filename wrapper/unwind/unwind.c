@@ -12,7 +12,7 @@ enum {
     CACHE_BITS = 11
 };
 
-/* The bits above may hold a signature. */
+/* On aarch64 the upper bits of a return address may hold a signature. */
 #define ADDRESS_MASK ((UINT64_C(1) << 48) - 1)
 
 union packed_rule {

@@ -1,7 +1,7 @@
-/* Linked into a copy of mproof-survey: it tells the double of known work instead of doing it. */
+/* Linked into a copy of mproof-validate: it tells the double of known work instead of doing it. */
 #include <stdlib.h>
 
-#include "counters/validate/known.h"
+#include "counters/validate/known_kernels.h"
 #include "roofs/team.h"
 #include "tests/papi/double.h"
 
@@ -11,7 +11,8 @@ const struct mproof_flop_kernel *
 narrow_flop_kernel(size_t index) __asm__("__wrap_mproof_flop_kernel");
 char *pretend_to_map(hwloc_topology_t topology, const struct mproof_member *member,
                      enum mproof_level level) __asm__("__wrap_mproof_member_map");
-void pretend_to_run(const struct mproof_known *known) __asm__("__wrap_mproof_known_run");
+void pretend_to_run(const struct mproof_known_kernel *known) __asm__(
+    "__wrap_mproof_known_kernel_run");
 
 /* The CPU that is played may lack the wider vectors of the one that plays it. */
 const struct mproof_flop_kernel *narrow_flop_kernel(size_t index)
@@ -32,7 +33,7 @@ char *pretend_to_map(hwloc_topology_t topology, const struct mproof_member *memb
     return &never_touched;
 }
 
-void pretend_to_run(const struct mproof_known *known)
+void pretend_to_run(const struct mproof_known_kernel *known)
 {
     struct work work = {0};
     const struct mproof_flop_kernel *kernel = &known->arithmetic;

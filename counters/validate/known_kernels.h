@@ -1,15 +1,15 @@
 /* Work whose FLOPs or bytes are known in advance, against which every source is checked. */
-#ifndef MPROOF_SURVEY_KNOWN_H
-#define MPROOF_SURVEY_KNOWN_H
+#ifndef MPROOF_VALIDATE_KNOWN_KERNELS_H
+#define MPROOF_VALIDATE_KNOWN_KERNELS_H
 
 #include "roofs/kernels.h"
 
 enum {
-    MPROOF_MOST_KNOWN = 40
+    MPROOF_MOST_KNOWN_KERNELS = 40
 };
 
 /* Either arithmetic, with `flops` above 0, or passes over memory far larger than the caches. */
-struct mproof_known {
+struct mproof_known_kernel {
     char name[64];
     struct mproof_flop_kernel arithmetic;
     void (*stream)(void *buffer, size_t bytes, uint64_t passes); /* run instead, if there is one */
@@ -20,17 +20,17 @@ struct mproof_known {
     double flops, operand_bytes, read_bytes, written_bytes;
 };
 
-struct mproof_known_list {
+struct mproof_known_kernels {
     size_t count;
-    struct mproof_known rows[MPROOF_MOST_KNOWN];
+    struct mproof_known_kernel rows[MPROOF_MOST_KNOWN_KERNELS];
 };
 
 /*
  * Pins the caller to one CPU, and maps memory for good. Where there is too little, the list holds
  * only arithmetic.
  */
-void mproof_known_prepare(struct mproof_known_list *list);
+void mproof_known_kernels_prepare(struct mproof_known_kernels *list);
 
-void mproof_known_run(const struct mproof_known *known);
+void mproof_known_kernel_run(const struct mproof_known_kernel *known);
 
 #endif

@@ -1,5 +1,5 @@
 /* Sizes the roofs' kernels for use as known answers. */
-#include "counters/validate/known.h"
+#include "counters/validate/known_kernels.h"
 
 #include <sched.h>
 #include <stdio.h>
@@ -16,10 +16,11 @@ enum {
     SCALED_BYTES = 24 << 20,
 };
 
-static struct mproof_known *add(struct mproof_known_list *list, const char *name, const char *place)
+static struct mproof_known_kernel *add(struct mproof_known_kernels *list, const char *name,
+                                       const char *place)
 {
-    struct mproof_known *known = &list->rows[list->count++];
-    *known = (struct mproof_known){0};
+    struct mproof_known_kernel *known = &list->rows[list->count++];
+    *known = (struct mproof_known_kernel){0};
     snprintf(known->name, sizeof(known->name), "%s%s", name, place);
     return known;
 }
@@ -34,9 +35,9 @@ static void scale_and_shift(void *buffer, size_t bytes, uint64_t passes)
             values[i] = values[i] * scale + shift;
 }
 
-static void add_arithmetic_in_memory(struct mproof_known_list *list, void *buffer)
+static void add_arithmetic_in_memory(struct mproof_known_kernels *list, void *buffer)
 {
-    struct mproof_known *known = add(list, "DP from memory", "");
+    struct mproof_known_kernel *known = add(list, "DP from memory", "");
     known->arithmetic.precision_bits = 64;
     known->stream = scale_and_shift;
     known->buffer = buffer;
@@ -45,14 +46,17 @@ static void add_arithmetic_in_memory(struct mproof_known_list *list, void *buffe
     known->flops = 2.0 * SCALED_BYTES / sizeof(double);
 }
 
-/* Not copies or triads: some CPUs leave out their write-allocate reads when they see fit. */
-static void add_streams(struct mproof_known_list *list, void *buffer, size_t bytes, bool in_hbm)
+/*
+ * Only loads and updates are used. Copies and triads have no known answer, because some CPUs skip
+ * the read before a store.
+ */
+static void add_streams(struct mproof_known_kernels *list, void *buffer, size_t bytes, bool in_hbm)
 {
     const struct mproof_stream_kernel *kernel;
     for (size_t i = 0; (kernel = mproof_stream_kernel(i)); i++) {
         if (strcmp(kernel->name, "load") != 0 && strcmp(kernel->name, "update") != 0)
             continue;
-        struct mproof_known *known = add(list, kernel->name, in_hbm ? " in HBM" : "");
+        struct mproof_known_kernel *known = add(list, kernel->name, in_hbm ? " in HBM" : "");
         known->repeats = (STREAMED_BYTES + bytes - 1) / bytes;
         double passed_bytes = (double)bytes * (double)known->repeats;
         known->stream = kernel->run;
@@ -71,7 +75,7 @@ static void *map(hwloc_topology_t topology, const struct mproof_member *member,
     return member->bytes[level] >= SCALED_BYTES ? mproof_member_map(topology, member, level) : NULL;
 }
 
-static void add_memory_work(struct mproof_known_list *list, hwloc_topology_t topology)
+static void add_memory_work(struct mproof_known_kernels *list, hwloc_topology_t topology)
 {
     hwloc_cpuset_t own = hwloc_bitmap_alloc();
     hwloc_bitmap_only(own, (unsigned)sched_getcpu());
@@ -92,12 +96,12 @@ static void add_memory_work(struct mproof_known_list *list, hwloc_topology_t top
     hwloc_bitmap_free(own);
 }
 
-void mproof_known_prepare(struct mproof_known_list *list)
+void mproof_known_kernels_prepare(struct mproof_known_kernels *list)
 {
     list->count = 0;
     const struct mproof_flop_kernel *kernel;
-    for (size_t i = 0; i < MPROOF_MOST_KNOWN / 2 && (kernel = mproof_flop_kernel(i)); i++) {
-        struct mproof_known *known = add(list, kernel->name, "");
+    for (size_t i = 0; i < MPROOF_MOST_KNOWN_KERNELS / 2 && (kernel = mproof_flop_kernel(i)); i++) {
+        struct mproof_known_kernel *known = add(list, kernel->name, "");
         known->arithmetic = *kernel;
         known->repeats = REPEATS;
         known->flops = (double)kernel->flops * REPEATS;
@@ -109,7 +113,7 @@ void mproof_known_prepare(struct mproof_known_list *list)
     }
 }
 
-void mproof_known_run(const struct mproof_known *known)
+void mproof_known_kernel_run(const struct mproof_known_kernel *known)
 {
     if (known->stream)
         known->stream(known->buffer, known->bytes, known->repeats);
