@@ -244,10 +244,10 @@ static inline void mproof_record_read_times(const struct mproof_record *record, 
     total->others_wait_ticks = mproof_add_difference(0, others_wait, out->others_wait_ticks);
 }
 
-/* sum += plus - minus, for the times alone. */
-static inline void mproof_reading_add_times(struct mproof_reading *restrict sum,
-                                            const struct mproof_reading *plus,
-                                            const struct mproof_reading *minus)
+/* sum += plus - minus */
+static inline void mproof_reading_add_difference(struct mproof_reading *restrict sum,
+                                                 const struct mproof_reading *plus,
+                                                 const struct mproof_reading *minus)
 {
     sum->ticks = mproof_add_difference(sum->ticks, plus->ticks, minus->ticks);
     sum->mpi_ticks = mproof_add_difference(sum->mpi_ticks, plus->mpi_ticks, minus->mpi_ticks);
@@ -256,14 +256,6 @@ static inline void mproof_reading_add_times(struct mproof_reading *restrict sum,
                                                   minus->others_mpi_ticks);
     sum->others_wait_ticks = mproof_add_difference(sum->others_wait_ticks, plus->others_wait_ticks,
                                                    minus->others_wait_ticks);
-}
-
-/* sum += plus - minus */
-static inline void mproof_reading_add_difference(struct mproof_reading *restrict sum,
-                                                 const struct mproof_reading *plus,
-                                                 const struct mproof_reading *minus)
-{
-    mproof_reading_add_times(sum, plus, minus);
     for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
         sum->counts.of[metric] = mproof_add_difference(
             sum->counts.of[metric], plus->counts.of[metric], minus->counts.of[metric]);

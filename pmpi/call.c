@@ -2,9 +2,6 @@
 #include "pmpi/call.h"
 
 #include "common/status.h"
-#include "pmpi/payload.h"
-#include "pmpi/peers.h"
-#include "wrapper/rank/automatic.h"
 
 MPROOF_THREAD_LOCAL struct mproof_outer mproof_outer;
 
@@ -38,33 +35,6 @@ bool mproof_call_is_nested(const struct mproof_call *call)
     if (mproof_timing.site && mproof_recording.running)
         mproof_timing_abandon();
     return false;
-}
-
-static void end_automatic_phase(const struct mproof_call *call, int64_t now_ticks)
-{
-    if (call->site == &mproof_no_site ||
-        (call->entry->behaviour == MPROOF_CALL_BROADCAST && !call->site->from_mpi4py))
-        return;
-    /* A rank that meets only itself has not met the others. */
-    const struct mproof_peers *peers = mproof_peers_of(call);
-    if (peers && (peers->size > 1 || peers->inter || mproof_record->world_size == 1))
-        mproof_automatic_end(call->site, &call->caller, now_ticks);
-}
-
-void mproof_call_account(const struct mproof_call *call, bool succeeded)
-{
-    int64_t now_ticks = mproof_ticks();
-    enum mproof_behaviour behaviour = call->entry->behaviour;
-    struct mproof_traffic traffic = {0};
-    mproof_mpi_state_begin_update();
-    if (succeeded)
-        mproof_payload_measure(call, &traffic);
-    mproof_timing_end(now_ticks, traffic.bytes, traffic.volume,
-                      succeeded && behaviour >= MPROOF_CALL_BLOCK ? MPROOF_WAITS_BEYOND_TRANSFER
-                                                                  : MPROOF_WAITS_NEVER);
-    if (succeeded && behaviour >= MPROOF_CALL_BROADCAST && mproof_automatic_wanted())
-        end_automatic_phase(call, now_ticks);
-    mproof_mpi_state_end_update();
 }
 
 mproof_target mproof_call_enter(struct mproof_call *call, const struct mproof_entry *entry,

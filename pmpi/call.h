@@ -6,8 +6,10 @@
 #define MPROOF_CALL_H
 
 #include "pmpi/lifecycle.h"
-#include "pmpi/requests.h"
+#include "pmpi/payload.h"
+#include "pmpi/peers.h"
 #include "wrapper/engine/gate.h"
+#include "wrapper/rank/automatic.h"
 #include "wrapper/rank/call_timing.h"
 
 /* The outermost MPI call that this thread is in. */
@@ -18,7 +20,6 @@ extern MPROOF_THREAD_LOCAL struct mproof_outer {
 
 mproof_target mproof_call_find_target(const struct mproof_call *call, _Atomic mproof_target *next);
 bool mproof_call_is_nested(const struct mproof_call *call);
-void mproof_call_account(const struct mproof_call *call, bool succeeded);
 
 /* Returns the function to forward to, which it looks up and keeps in `next`. May change `args`. */
 mproof_target mproof_call_enter(struct mproof_call *call, const struct mproof_entry *entry,
@@ -62,6 +63,41 @@ MPROOF_INLINE bool mproof_call_found_nothing(const struct mproof_call *call)
                mproof_arg_exists(call, MPROOF_ARG_FLAG) ? MPROOF_ARG_FLAG : MPROOF_ARG_OUTCOUNT, 0);
 }
 
+MPROOF_INLINE bool mproof_call_ends_phase(struct mproof_call *call,
+                                          const struct mproof_entry *entry)
+{
+    if (entry->behaviour < MPROOF_CALL_BROADCAST || !mproof_automatic_wanted() ||
+        call->site == &mproof_no_site ||
+        (entry->behaviour == MPROOF_CALL_BROADCAST && !call->site->from_mpi4py))
+        return false;
+    call->entry = entry; /* as it was, but now the compiler knows */
+    /* A collective within one rank does not synchronise it with the others. */
+    const struct mproof_peers *peers = mproof_peers_of(call);
+    return peers && (peers->size > 1 || peers->inter || mproof_record->world_size == 1);
+}
+
+MPROOF_INLINE void mproof_call_account(struct mproof_call *call, const struct mproof_entry *entry,
+                                       bool succeeded)
+{
+    int64_t now_ticks = mproof_ticks();
+    struct mproof_traffic traffic = {0};
+    mproof_mpi_state_begin_update();
+    call->entry = entry; /* as it was, but now the compiler knows */
+    /* The commonest case, that of a blocking reduction, needs none of the other rules. */
+    if (succeeded && entry->payload == MPROOF_PAYLOAD_BUFFER &&
+        !entry->position[MPROOF_ARG_REQUEST])
+        traffic.bytes = traffic.volume = mproof_payload_buffer_bytes(call);
+    else if (succeeded)
+        mproof_payload_measure(call, &traffic);
+    mproof_timing_end(now_ticks, traffic.bytes, traffic.volume,
+                      succeeded && entry->behaviour >= MPROOF_CALL_BLOCK
+                          ? MPROOF_WAITS_BEYOND_TRANSFER
+                          : MPROOF_WAITS_NEVER);
+    if (succeeded && mproof_call_ends_phase(call, entry))
+        mproof_automatic_end(call->site, &call->caller, now_ticks);
+    mproof_mpi_state_end_update();
+}
+
 MPROOF_INLINE void mproof_call_leave_inline(struct mproof_call *call,
                                             const struct mproof_entry *entry, mproof_word result)
 {
@@ -77,7 +113,7 @@ MPROOF_INLINE void mproof_call_leave_inline(struct mproof_call *call,
         mproof_lifecycle_after(call, succeeded);
     } else if (call->site && mproof_recording.running) {
         if (!found_nothing)
-            mproof_call_account(call, succeeded);
+            mproof_call_account(call, entry, succeeded);
         mproof_requests_after(call);
         if (found_nothing && mproof_timing.entered_ticks)
             mproof_timing_end_timed_poll(mproof_requests_pending_bytes());

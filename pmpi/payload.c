@@ -4,17 +4,12 @@
  */
 #include "pmpi/payload.h"
 
-#include <limits.h>
-
-#include "common/hash.h"
 #include "pmpi/arguments.h"
 #include "pmpi/peers.h"
 #include "wrapper/rank/messages.h"
 #include "wrapper/recording.h"
 
-enum {
-    TYPE_CACHE_BITS = 7
-};
+_Atomic uint64_t mproof_type_sizes[1 << MPROOF_TYPE_CACHE_BITS];
 
 /* One-sided bytes that this thread has started and not yet waited for. */
 static MPROOF_THREAD_LOCAL int64_t unsettled_bytes;
@@ -27,8 +22,8 @@ static int64_t size_of(MPI_Datatype type)
 }
 
 /* A basic type's size is kept. Any other handle may be freed, and come back as a new type. */
-__attribute__((noinline)) static int64_t ask_size(const struct mproof_call *call,
-                                                  enum mproof_role role, _Atomic uint64_t *slot)
+int64_t mproof_payload_ask_size(const struct mproof_call *call, enum mproof_role role,
+                                _Atomic uint64_t *slot)
 {
     MPI_Datatype type = MPROOF_ARG_HANDLE(call, role, Type, MPI_Datatype);
     int64_t size = size_of(type);
@@ -38,49 +33,26 @@ __attribute__((noinline)) static int64_t ask_size(const struct mproof_call *call
     return size;
 }
 
-static inline int64_t bytes_of(const struct mproof_call *call, int64_t count, enum mproof_role role)
-{
-    static _Atomic uint64_t known[1 << TYPE_CACHE_BITS]; /* handle, and size or 0 in the low byte */
-    if (count <= 0)
-        return 0;
-    uint64_t handle = mproof_arg_identity(call, role);
-    _Atomic uint64_t *slot = &known[mproof_hash_bucket(handle, TYPE_CACHE_BITS)];
-    uint64_t entry = *slot;
-    bool is_known = entry >> CHAR_BIT == handle && (uint8_t)entry;
-    return count * (is_known ? (uint8_t)entry : ask_size(call, role, slot));
-}
-
-static int64_t buffer_bytes(const struct mproof_call *call)
-{
-    int64_t count = 1;
-    if (mproof_arg_exists(call, MPROOF_ARG_COUNT))
-        count = mproof_arg_count(call, MPROOF_ARG_COUNT);
-    else if (mproof_arg_exists(call, MPROOF_ARG_PARTITIONS))
-        count = mproof_arg_int(call, MPROOF_ARG_PARTITIONS) *
-                mproof_arg_count(call, MPROOF_ARG_BIGCOUNT);
-    return bytes_of(call, count, MPROOF_ARG_TYPE);
-}
-
 static int64_t block_bytes(const struct mproof_call *call, int block)
 {
     if (!mproof_arg_exists(call, MPROOF_ARG_COUNTS))
-        return buffer_bytes(call);
+        return mproof_payload_buffer_bytes(call);
     int64_t count = mproof_arg_count_at(call, MPROOF_ARG_COUNTS, block);
     if (count <= 0 || !mproof_arg_exists(call, MPROOF_ARG_TYPES))
-        return bytes_of(call, count, MPROOF_ARG_TYPE);
+        return mproof_payload_bytes(call, count, MPROOF_ARG_TYPE);
     return count * size_of(MPROOF_ARG_HANDLE_AT(call, MPROOF_ARG_TYPES, block, Type, MPI_Datatype));
 }
 
 static int64_t all_blocks_bytes(const struct mproof_call *call, int blocks)
 {
     if (!mproof_arg_exists(call, MPROOF_ARG_COUNTS))
-        return blocks * buffer_bytes(call);
+        return blocks * mproof_payload_buffer_bytes(call);
     int64_t sum = 0;
     bool one_type = !mproof_arg_exists(call, MPROOF_ARG_TYPES);
     for (int block = 0; block < blocks; block++)
         sum += one_type ? mproof_arg_count_at(call, MPROOF_ARG_COUNTS, block)
                         : block_bytes(call, block);
-    return one_type ? bytes_of(call, sum, MPROOF_ARG_TYPE) : sum;
+    return one_type ? mproof_payload_bytes(call, sum, MPROOF_ARG_TYPE) : sum;
 }
 
 static int64_t share_bytes(const struct mproof_call *call, const struct mproof_peers *peers)
@@ -88,13 +60,13 @@ static int64_t share_bytes(const struct mproof_call *call, const struct mproof_p
     bool rooted = mproof_arg_exists(call, MPROOF_ARG_ROOT);
     int root = rooted ? mproof_arg_int(call, MPROOF_ARG_ROOT) : peers->rank;
     if (peers->inter)
-        return root == MPI_ROOT || root == MPI_PROC_NULL ? 0 : buffer_bytes(call);
+        return root == MPI_ROOT || root == MPI_PROC_NULL ? 0 : mproof_payload_buffer_bytes(call);
     if (root != peers->rank)
-        return buffer_bytes(call);
+        return mproof_payload_buffer_bytes(call);
     int64_t count = mproof_arg_exists(call, MPROOF_ARG_ROOTCOUNTS)
                         ? mproof_arg_count_at(call, MPROOF_ARG_ROOTCOUNTS, peers->rank)
                         : mproof_arg_count(call, MPROOF_ARG_ROOTCOUNT);
-    return bytes_of(call, count, MPROOF_ARG_ROOTTYPE);
+    return mproof_payload_bytes(call, count, MPROOF_ARG_ROOTTYPE);
 }
 
 static void add_message(const struct mproof_call *call, struct mproof_traffic *traffic, int peer,
@@ -114,7 +86,7 @@ static void measure_transfer(const struct mproof_call *call, struct mproof_traff
 {
     int peer = mproof_arg_int(call, MPROOF_ARG_PEER);
     if (peer != MPI_PROC_NULL)
-        add_message(call, traffic, peer, buffer_bytes(call));
+        add_message(call, traffic, peer, mproof_payload_buffer_bytes(call));
     if (mproof_arg_exists(call, MPROOF_ARG_WIN))
         unsettled_bytes += traffic->bytes;
 }
@@ -125,7 +97,9 @@ static int64_t received_bytes(const struct mproof_call *call)
         return mproof_status_bytes(call, 0, call->entry->behaviour == MPROOF_CALL_IO);
     bool from_nobody = mproof_arg_exists(call, MPROOF_ARG_PEER) &&
                        mproof_arg_int(call, MPROOF_ARG_PEER) == MPI_PROC_NULL;
-    return from_nobody || !mproof_arg_exists(call, MPROOF_ARG_TYPE) ? 0 : buffer_bytes(call);
+    return from_nobody || !mproof_arg_exists(call, MPROOF_ARG_TYPE)
+               ? 0
+               : mproof_payload_buffer_bytes(call);
 }
 
 static void measure_collective(const struct mproof_call *call, struct mproof_traffic *traffic)
@@ -158,10 +132,10 @@ void mproof_payload_measure(const struct mproof_call *call, struct mproof_traffi
         break;
     case MPROOF_PAYLOAD_ROOTED:
         if (mproof_arg_int(call, MPROOF_ARG_ROOT) != MPI_PROC_NULL)
-            traffic->bytes = buffer_bytes(call);
+            traffic->bytes = mproof_payload_buffer_bytes(call);
         break;
     case MPROOF_PAYLOAD_BUFFER:
-        traffic->bytes = buffer_bytes(call);
+        traffic->bytes = mproof_payload_buffer_bytes(call);
         break;
     case MPROOF_PAYLOAD_SEND:
     case MPROOF_PAYLOAD_FETCH:

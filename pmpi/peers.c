@@ -7,12 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/hash.h"
-#include "pmpi/arguments.h"
 #include "wrapper/recording.h"
 
 enum {
-    CACHE_BITS = 10,
     UNKNOWN = 0, /* `world_rank` holds ranks plus BIAS, so that fresh memory means unknown */
     BIAS = 2,
 };
@@ -22,7 +19,8 @@ static int comm_key = MPI_KEYVAL_INVALID, win_key = MPI_KEYVAL_INVALID;
 static mproof_lock attribute_lock;
 
 /* Any thread may still be looking at an entry, so those are used again but never freed. */
-static struct mproof_peers *_Atomic cache[1 << CACHE_BITS], *_Atomic spare;
+struct mproof_peers *_Atomic mproof_peers_cache[1 << MPROOF_PEERS_CACHE_BITS];
+static struct mproof_peers *_Atomic spare;
 
 static int forget(struct mproof_peers *peers)
 {
@@ -71,7 +69,7 @@ void mproof_peers_start(MPI_Group world)
 void mproof_peers_stop(void)
 {
     mproof_mpi.Group_free(&world_group);
-    memset(cache, 0, sizeof cache);
+    memset(mproof_peers_cache, 0, sizeof mproof_peers_cache);
 }
 
 /* Under the lock, so that no other thread takes a spare one meanwhile. */
@@ -163,8 +161,8 @@ static MPI_Win win_of(const struct mproof_call *call)
     return MPROOF_ARG_HANDLE(call, MPROOF_ARG_WIN, Win, MPI_Win);
 }
 
-__attribute__((cold)) static struct mproof_peers *look_up(const struct mproof_call *call,
-                                                          uint64_t handle)
+__attribute__((cold)) struct mproof_peers *mproof_peers_look_up(const struct mproof_call *call,
+                                                                uint64_t handle)
 {
     mproof_lock_take(&attribute_lock);
     struct mproof_peers *peers = mproof_arg_exists(call, MPROOF_ARG_WIN)
@@ -173,18 +171,6 @@ __attribute__((cold)) static struct mproof_peers *look_up(const struct mproof_ca
     if (peers)
         peers->handles[mproof_call_is_c(call)] = handle;
     mproof_lock_release(&attribute_lock);
-    return peers;
-}
-
-struct mproof_peers *mproof_peers_of(const struct mproof_call *call)
-{
-    bool is_win = mproof_arg_exists(call, MPROOF_ARG_WIN);
-    uint64_t handle =
-        ~(2 * mproof_arg_identity(call, is_win ? MPROOF_ARG_WIN : MPROOF_ARG_COMM) + is_win);
-    struct mproof_peers *_Atomic *slot = &cache[mproof_hash_bucket(handle, CACHE_BITS)],
-                                 *peers = *slot;
-    if (!peers || peers->handles[mproof_call_is_c(call)] != handle)
-        *slot = peers = look_up(call, handle);
     return peers;
 }
 

@@ -2,7 +2,12 @@
 #ifndef MPROOF_PEERS_H
 #define MPROOF_PEERS_H
 
-#include "pmpi/library.h"
+#include "common/hash.h"
+#include "pmpi/arguments.h"
+
+enum {
+    MPROOF_PEERS_CACHE_BITS = 10
+};
 
 struct mproof_peers {
     _Atomic uint64_t handles[2]; /* by which Fortran and C know it, as the cache has them */
@@ -19,8 +24,22 @@ struct mproof_peers {
 void mproof_peers_start(MPI_Group world);
 void mproof_peers_stop(void);
 
+extern struct mproof_peers *_Atomic mproof_peers_cache[1 << MPROOF_PEERS_CACHE_BITS];
+struct mproof_peers *mproof_peers_look_up(const struct mproof_call *call, uint64_t handle);
+
 /* Those of a call that has succeeded. They last as long as its handle; NULL without memory. */
-struct mproof_peers *mproof_peers_of(const struct mproof_call *call);
+MPROOF_INLINE struct mproof_peers *mproof_peers_of(const struct mproof_call *call)
+{
+    bool is_win = mproof_arg_exists(call, MPROOF_ARG_WIN), is_c = mproof_call_is_c(call);
+    uint64_t handle =
+        ~(2 * mproof_arg_identity(call, is_win ? MPROOF_ARG_WIN : MPROOF_ARG_COMM) + is_win);
+    struct mproof_peers *_Atomic *slot =
+        &mproof_peers_cache[mproof_hash_bucket(handle, MPROOF_PEERS_CACHE_BITS)];
+    struct mproof_peers *peers = *slot;
+    if (!peers || peers->handles[is_c] != handle)
+        *slot = peers = mproof_peers_look_up(call, handle);
+    return peers;
+}
 
 /* Negative for a process of another job. */
 int mproof_peers_world_rank(const struct mproof_call *call, int peer);

@@ -141,17 +141,31 @@ __attribute__((cold)) static struct path *add_path(const struct key *key)
     return *bucket = path;
 }
 
+/* A kill between the two stores loses this much, where the other order would count it twice. */
+MPROOF_INLINE int64_t move_growth(int64_t *sum, int64_t *before, int64_t now)
+{
+    int64_t growth = now - *before;
+    *before = now;
+    atomic_signal_fence(memory_order_release);
+    *sum += growth;
+    return growth;
+}
+
+/* Field by field: to copy the fresh `total` in wider words would stall on its stores. */
 MPROOF_INLINE void add_times(struct path *path, const struct mproof_reading *total)
 {
-    int64_t ticks = total->ticks - last->ticks, mpi_ticks = total->mpi_ticks - last->mpi_ticks;
-    if (mproof_recording.follows_main)
-        mpi_ticks -= total->others_mpi_ticks - last->others_mpi_ticks;
-    struct mproof_reading before;
-    memcpy(&before, last, offsetof(struct mproof_reading, counts));
-    memcpy(last, total, offsetof(struct mproof_reading, counts));
-    mproof_reading_add_times(&path->row->closed, total, &before);
+    struct mproof_reading *sum = &path->row->closed, *before = last;
+    int64_t outside = move_growth(&sum->ticks, &before->ticks, total->ticks);
+    outside -= move_growth(&sum->mpi_ticks, &before->mpi_ticks, total->mpi_ticks);
+    move_growth(&sum->wait_ticks, &before->wait_ticks, total->wait_ticks);
+    if (mproof_recording.concurrent) {
+        int64_t others =
+            move_growth(&sum->others_mpi_ticks, &before->others_mpi_ticks, total->others_mpi_ticks);
+        move_growth(&sum->others_wait_ticks, &before->others_wait_ticks, total->others_wait_ticks);
+        outside += mproof_recording.follows_main ? others : 0;
+    }
     path->row->calls++;
-    mproof_apportion_add(&unread, &path->share, ticks > mpi_ticks ? ticks - mpi_ticks : 1);
+    mproof_apportion_add(&unread, &path->share, outside > 0 ? outside : 1);
     previous = path;
 }
 
