@@ -177,6 +177,14 @@ static struct mproof_part_rank add_rank(struct mproof_part_builder *builder, uin
     row->flops_source = source_of(&rank, MPROOF_FLOPS, record->counters.flops_source);
     row->dram_source = source_of(&rank, MPROOF_DRAM_READ_BYTES, record->counters.dram_source);
     row->undercounted = record->counters.undercounted != 0;
+    if (rank.known && record->has_unchecked_children) {
+        row->undercounted = true;
+        mproof_part_warn(
+            builder,
+            "the work of child processes is not counted, and their CPU time is unknown "
+            "because the rank still runs or was killed",
+            row->rank);
+    }
     rank.mpi_time_known = mproof_part_check_mpi_time(builder, &rank);
     row->times = mproof_part_times(builder, &rank, &rank.total);
     mproof_part_add_counts(row->counts, MPROOF_METRIC_COUNT, &rank.total.counts, rank.known);

@@ -172,10 +172,12 @@ struct mproof_record {
     struct mproof_reading left_out; /* what pauses have kept out of the total */
 
     int64_t uncounted_children_ns; /* CPU time of child processes that the counts leave out */
+    _Atomic uint8_t
+        has_unchecked_children; /* it has forked, and their time is read only at its end */
 
     /* These become the profile's warnings. A row's first byte is written last, and is 0 before. */
     char notes[MPROOF_RECORD_NOTES][MPROOF_NOTE_BYTES];
-    _Atomic bool lost_notes; /* there were more than fit */
+    _Atomic uint8_t lost_notes; /* there were more than fit */
     struct mproof_record_counters counters;
 
     struct mproof_record_object objects[MPROOF_RECORD_OBJECTS];

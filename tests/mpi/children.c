@@ -117,6 +117,12 @@ static void exit_without_finalize(void)
     exit(0);
 }
 
+static void killed(void)
+{
+    reaped();
+    raise(SIGKILL);
+}
+
 static void discarded(void)
 {
     start();
@@ -146,6 +152,7 @@ int main(int argc, char **argv)
         {"through_a_shell", through_a_shell},
         {"older_than_mpi", older_than_mpi},
         {"exit_without_finalize", exit_without_finalize},
+        {"killed", killed},
         {"discarded", discarded},
         {"trivial", trivial},
     };

@@ -78,15 +78,15 @@ struct mproof_place mproof_objects_locate(uintptr_t address)
     return (struct mproof_place){.address = address};
 }
 
-#pragma GCC diagnostic ignored "-Wunused-parameter"
-
 bool mproof_objects_find(uintptr_t address, struct mproof_object *object)
 {
+    (void)address, (void)object;
     return false;
 }
 
 void mproof_proc_field(pid_t id, const char *name, const char *label, char *text, size_t size)
 {
+    (void)id, (void)name, (void)label, (void)size;
     *text = '\0';
 }
 
@@ -96,17 +96,20 @@ void mproof_python_start(void)
 
 bool mproof_python_is_mpi4py(uintptr_t address)
 {
+    (void)address;
     return false;
 }
 
 const char *mproof_python_place(bool from_mpi4py)
 {
+    (void)from_mpi4py;
     return NULL;
 }
 
 void mproof_callpath_read(const struct mproof_caller *caller, uintptr_t *callers, int most,
                           struct mproof_trail *trail)
 {
+    (void)caller, (void)callers, (void)most;
     trail->length = 0;
 }
 

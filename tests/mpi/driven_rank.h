@@ -2,6 +2,7 @@
 #ifndef DRIVEN_RANK_H
 #define DRIVEN_RANK_H
 
+#include "tests/mpi/driven_clock.h"
 #include "wrapper/rank/call_timing.h"
 
 #define US INT64_C(1000)

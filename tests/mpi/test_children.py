@@ -37,10 +37,13 @@ def test_a_python_pool_on_each_rank():
     assert uncounted_seconds() >= 0.36
 
 
-def test_children_that_the_kernel_discards_are_mentioned():
-    OURS.run(OURS.build("children.c"), "discarded", ranks=1, env=SOFTWARE)
+@pytest.mark.parametrize("scenario, reason", [("discarded", "SIGCHLD is ignored"),
+                                              ("killed", "was killed")])
+def test_children_whose_time_is_unknown_are_mentioned(scenario, reason):
+    OURS.run(OURS.build("children.c"), scenario, ranks=1, env=SOFTWARE, check=False)
+    wait_for_profile()
     (warning,) = child_warnings()
-    assert "SIGCHLD is ignored" in warning and table("ranks")[0]["undercounted"]
+    assert reason in warning and table("ranks")[0]["undercounted"]
 
 
 def test_a_shell_command_earlier_work_and_the_daemons_get_no_warning():

@@ -158,9 +158,18 @@ static void list_helper(pid_t child, int generation, void *unused)
         helpers[helper_count++] = child;
 }
 
+/* Whether all that is counted comes from hardware events, which new children inherit. */
+static bool counts_newer_children(void)
+{
+    return !(mproof_record->counters.known & ~mproof_record->counters.pooled);
+}
+
 static void note_fork(void)
 {
+    if (!mproof_recording.running || counts_newer_children())
+        return;
     has_forked = true;
+    mproof_record->has_unchecked_children = true;
 }
 
 void mproof_children_prepare(void)
@@ -172,6 +181,7 @@ void mproof_children_start(void)
 {
     each_own_child(list_helper, NULL);
     at_start = take_census();
+    mproof_record->has_unchecked_children = at_start.older_count > 0;
     pthread_atfork(NULL, note_fork, NULL);
 }
 
@@ -195,7 +205,7 @@ void mproof_children_check(void)
     if (!counters->known)
         return;
     int saved_errno = errno;
-    bool counts_newer = !(counters->known & ~counters->pooled);
+    bool counts_newer = counts_newer_children();
     struct census now = take_census();
     bool older_have_ended = now.older_count < at_start.older_count;
     struct cpu_time missed = {0};
@@ -210,11 +220,12 @@ void mproof_children_check(void)
         mproof_record->uncounted_children_ns = missed.user_ns + missed.system_ns;
         counters->undercounted = true;
     }
-    if ((older_have_ended || (has_forked && !counts_newer)) && discards_children()) {
+    if ((older_have_ended || has_forked) && discards_children()) {
         mproof_record_note(mproof_record,
                            "the work of child processes is not counted, and since SIGCHLD is "
                            "ignored the CPU time of those that have ended is unknown");
         counters->undercounted = true;
     }
+    mproof_record->has_unchecked_children = false;
     errno = saved_errno;
 }
