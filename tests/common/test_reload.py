@@ -6,6 +6,7 @@ from collections import Counter
 
 import pytest
 from harness import build, merged, mpirun, x86_only
+from papi.machines import Machine, needs_double
 
 
 def reload(how, rounds, counters, *flags, bbb=()):
@@ -16,7 +17,8 @@ def reload(how, rounds, counters, *flags, bbb=()):
                     f"{name}.so")
         os.utime(f"{name}.so", (seconds, seconds))
     program = build("common/reload.c", "-pthread", "-ldl")
-    output = mpirun(program, how, rounds, "aaa", "bbb", ranks=1,
+    launch = Machine("zen 4", 2, private_install=True).mpirun if counters == "papi" else mpirun
+    output = launch(program, how, rounds, "aaa", "bbb", ranks=1,
                     env={"MPROOF_COUNTERS": counters}).stdout.split()
     if not any(a == b for a, b in zip(output[1::2], output[3::2])):
         pytest.skip("the loader gave the libraries different addresses")
@@ -45,9 +47,11 @@ def expected_phases(rounds):
 
 @pytest.mark.parametrize("how, counters", [
     ("plain", "none"), ("plain", "software"), ("dlmopen", "none"), ("thread", "none"),
+    pytest.param("plain", "papi", marks=needs_double),
     pytest.param("deepbind", "software", marks=x86_only)])
 def test_each_library_keeps_its_calls_and_phases(how, counters):
     profile = reload(how, 3, counters)
+    assert counters != "papi" or profile["job"]["flops_source"] == "papi"
     assert barriers(profile) == {"aaa": 3, "bbb": 6}
     assert phases(profile) == expected_phases(3)
 
