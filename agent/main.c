@@ -35,6 +35,7 @@ struct agent {
     struct mproof_node node;
     struct mproof_server server;
     struct mproof_saver saver;
+    bool holds_launcher;
     size_t expected_ranks;
     double world_size;
     double started, next_save; /* seconds; 0 until a rank has left MPI_Init */
@@ -47,6 +48,7 @@ struct agent {
 
 struct census {
     size_t starting, running, died_early;
+    size_t leaving; /* finalized, but yet to hand over their standard error */
     bool any_started, any_failed;
     size_t in_mpi;
     uint64_t mpi_clocks; /* their sum stands still while no rank enters or leaves MPI */
@@ -60,13 +62,16 @@ static double now_seconds(void)
 static struct census take_census(struct mproof_members *members)
 {
     struct census census = {0};
+    mproof_members_drop_withdrawn(members);
     for (struct mproof_member *member = members->rows; member < members->rows + members->count;
          member++) {
         mproof_member_observe(member);
-        census.any_started |= mproof_member_has_started(member);
+        census.any_started |= mproof_member_has_started(member) && !member->link->has_withdrawn;
         census.any_failed |= member->died_ticks && !member->link->has_succeeded;
-        if (mproof_member_has_finalized(member))
+        if (mproof_member_has_finalized(member)) {
+            census.leaving += !member->has_left && !member->died_ticks;
             continue;
+        }
         if (member->died_ticks)
             census.died_early++;
         else if (mproof_member_has_started(member))
@@ -89,11 +94,19 @@ static struct census observe_ranks(struct agent *agent)
     return census;
 }
 
-static void keep_ranks_waiting(const struct mproof_members *members, bool waiting)
+static void keep_ranks_waiting(const struct agent *agent, bool waiting)
 {
     int64_t until_ns = waiting ? mproof_clock_ns(CLOCK_MONOTONIC) + LEASE_NS : 0;
-    for (size_t i = 0; i < members->count; i++)
-        members->rows[i].link->busy_until_ns = until_ns;
+    for (size_t i = 0; i < agent->node.members.count; i++) {
+        agent->node.members.rows[i].link->busy_until_ns = until_ns;
+        agent->node.members.rows[i].link->holds_launcher = agent->holds_launcher;
+    }
+}
+
+static void release_launcher(struct agent *agent)
+{
+    agent->holds_launcher = false;
+    mproof_process_release_stream();
 }
 
 /* Roofs are those of the job's own CPUs, which only all the ranks together know. */
@@ -199,11 +212,11 @@ static void watch_ranks(struct agent *agent)
     struct mproof_node *node = &agent->node;
     double all_alive = now_seconds();
     for (;;) {
-        keep_ranks_waiting(&node->members, true);
-        mproof_server_answer(&agent->server, node);
+        keep_ranks_waiting(agent, true);
+        mproof_server_answer(node);
         struct census census = observe_ranks(agent);
         int hardware_ms = mproof_hardware_observe(node);
-        if (!census.starting && !census.running)
+        if (!census.starting && !census.running && !census.leaving)
             return;
         int64_t series_ms =
             mproof_series_observe(&node->series, &node->members, mproof_clock_ns(CLOCK_MONOTONIC));
@@ -213,7 +226,7 @@ static void watch_ranks(struct agent *agent)
         if (!census.died_early)
             all_alive = now_seconds();
         else if (now_seconds() > all_alive + AFTER_DEATH_SECONDS)
-            mproof_process_release_streams();
+            release_launcher(agent);
         mproof_server_serve(&agent->server, node,
                             (int)fmin(LONGEST_TICK_MS, fmin(hardware_ms, (double)series_ms)));
     }
@@ -232,10 +245,10 @@ static bool await_saver(struct agent *agent, double since)
         if (stalled > STALLED_SECONDS) {
             mproof_say("%s is slow to save its figures; the job ends without waiting for that",
                        agent->node.name);
-            mproof_process_release_streams();
+            release_launcher(agent);
         }
         observe_ranks(agent);
-        keep_ranks_waiting(&agent->node.members, stalled <= STALLED_SECONDS);
+        keep_ranks_waiting(agent, stalled <= STALLED_SECONDS);
         mproof_server_serve(&agent->server, &agent->node, LONGEST_TICK_MS);
     }
     return true;
@@ -249,8 +262,7 @@ static void finish(struct agent *agent)
         mproof_saver_start(&agent->saver, &agent->node, MPROOF_SAVE_FINAL, &agent->server);
         await_saver(agent, since);
     }
-    keep_ranks_waiting(&agent->node.members, false);
-    mproof_process_release_streams();
+    keep_ranks_waiting(agent, false);
 }
 
 int main(int argc, char **argv)
@@ -263,6 +275,7 @@ int main(int argc, char **argv)
     mproof_process_detach(argv[MPROOF_AGENT_START_FOLDER]);
     alarm(MPROOF_ANSWER_SECONDS + 1); /* by then the ranks have gone on without it */
     agent.reader = -1;
+    agent.holds_launcher = *argv[MPROOF_AGENT_HOLDS_LAUNCHER] == '1';
     agent.node.job = argv[MPROOF_AGENT_JOB];
     agent.node.origin = mproof_instant_now();
     gethostname(agent.node.name, sizeof(agent.node.name) - 1);
@@ -285,5 +298,5 @@ int main(int argc, char **argv)
     claim_path(&agent);
     watch_ranks(&agent);
     finish(&agent);
-    _exit(EXIT_SUCCESS); /* the saver may still be inside a library */
+    mproof_process_end();
 }

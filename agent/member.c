@@ -61,12 +61,21 @@ void mproof_member_observe(struct mproof_member *member)
 {
     if (member->died_ticks)
         return;
-    if (member->link->has_ended && !mproof_member_has_started(member))
+    if (member->has_ended && !mproof_member_has_started(member))
         member->link->is_saved = true; /* there is nothing to wait for */
-    if (member->link->has_ended || fcntl(member->lifeline, F_ADD_SEALS, F_SEAL_WRITE) == 0)
+    if (member->has_ended || fcntl(member->lifeline, F_ADD_SEALS, F_SEAL_WRITE) == 0)
         member->died_ticks = mproof_ticks();
     else if (member->record->state == MPROOF_RECORD_RUNNING)
         observe_cpu_use(member);
+}
+
+void mproof_members_drop_withdrawn(struct mproof_members *members)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < members->count; i++)
+        if (!members->rows[i].link->has_withdrawn)
+            members->rows[kept++] = members->rows[i];
+    members->count = kept;
 }
 
 const struct mproof_member *mproof_members_leader(const struct mproof_members *members)

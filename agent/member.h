@@ -1,6 +1,6 @@
 /* A rank on this node, as the agent knows it. Its mappings last as long as the agent does. */
-#ifndef MPROOF_MEMBER_H
-#define MPROOF_MEMBER_H
+#ifndef MPROOF_AGENT_MEMBER_H
+#define MPROOF_AGENT_MEMBER_H
 
 #include <hwloc.h>
 
@@ -15,6 +15,9 @@ struct mproof_member {
     const struct mproof_record *record;
     struct mproof_mapping regions[MPROOF_REGION_COUNT];
     struct mproof_link *link;
+    uint32_t number; /* by which its requests name it */
+    int connection;  /* until its request to join is answered; then -1 */
+    bool has_claimed_rank, has_left, has_ended; /* it has sent those requests */
     pid_t pid;
     int lifeline;       /* see enum mproof_join_file */
     int64_t died_ticks; /* 0 while it lives */
@@ -38,6 +41,9 @@ bool mproof_member_add_region(struct mproof_member *member, uint32_t region, int
 
 /* The member with the lowest rank, as far as the launcher tells; NULL if there is none. */
 const struct mproof_member *mproof_members_leader(const struct mproof_members *members);
+
+/* Forgets the members that have gone over to another agent. */
+void mproof_members_drop_withdrawn(struct mproof_members *members);
 
 /* Notices its death, and how many CPUs it uses. */
 void mproof_member_observe(struct mproof_member *member);

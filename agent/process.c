@@ -1,16 +1,19 @@
 /* Most signals stay blocked: the agent ends when its ranks have, not when they are told to. */
 #include "agent/process.h"
 
-#include <dirent.h>
-#include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <time.h>
 
 #include "common/status.h"
 #include "wrapper/node/protocol.h"
+
+static int kept_lines = -1; /* standard error is this file in memory while there is no stream */
+static int starter = -1;    /* becomes readable when the rank that started the agent has ended */
 
 static void point_at_nothing(int stream)
 {
@@ -21,16 +24,25 @@ static void point_at_nothing(int stream)
     }
 }
 
-static void close_inherited_files(void)
+void mproof_process_release_stream(void)
 {
-    DIR *files = opendir("/proc/self/fd");
-    for (const struct dirent *entry; files && (entry = readdir(files));) {
-        int file = (int)strtol(entry->d_name, NULL, 10);
-        if (file > MPROOF_LISTENER_FD && file != dirfd(files))
-            close(file);
-    }
-    if (files)
-        closedir(files);
+    if (kept_lines >= 0)
+        return;
+    point_at_nothing(STDERR_FILENO);
+    kept_lines = memfd_create("mproof-lines", MFD_CLOEXEC);
+    dup2(kept_lines, STDERR_FILENO);
+}
+
+void mproof_process_take_stream(int stream)
+{
+    if (kept_lines < 0 || dup2(stream, STDERR_FILENO) < 0)
+        return;
+    char text[4096];
+    ssize_t length;
+    for (off_t done = 0; (length = pread(kept_lines, text, sizeof(text), done)) > 0; done += length)
+        (void)!write(STDERR_FILENO, text, length);
+    close(kept_lines);
+    kept_lines = -1;
 }
 
 /* A periodic timer goes on only while its signal is handled. */
@@ -58,13 +70,23 @@ static void raise_limit(int resource)
     setrlimit(resource, &limit);
 }
 
+int mproof_process_open(pid_t process)
+{
+#ifdef SYS_pidfd_open
+    return (int)syscall(SYS_pidfd_open, process, 0);
+#else
+    return -1;
+#endif
+}
+
 void mproof_process_detach(const char *start_folder)
 {
     point_at_nothing(STDIN_FILENO);
-    for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++)
-        if (fcntl(stream, F_GETFD) < 0)
-            point_at_nothing(stream);
-    close_inherited_files();
+    point_at_nothing(STDOUT_FILENO);
+    mproof_close_from(MPROOF_LISTENER_FD + 1);
+    if (fcntl(STDERR_FILENO, F_GETFD) < 0)
+        mproof_process_release_stream();
+    starter = mproof_process_open(mproof_socket_peer(MPROOF_LISTENER_FD));
     if (chdir(start_folder) != 0)
         mproof_say("cannot return to %s, where the job began", start_folder);
 
@@ -83,10 +105,17 @@ void mproof_process_detach(const char *start_folder)
     sigprocmask(SIG_UNBLOCK, &own, NULL);
 }
 
-void mproof_process_release_streams(void)
+/*
+ * A subreaper above that rank has adopted the agent. If it waits for just one child, it must get
+ * the rank and the rank's exit code.
+ */
+void mproof_process_end(void)
 {
-    point_at_nothing(STDOUT_FILENO);
-    point_at_nothing(STDERR_FILENO);
+    bool waits = dup2(starter, STDIN_FILENO) >= 0;
+    mproof_close_from(STDOUT_FILENO);
+    while (waits && poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, -1) < 0)
+        continue;
+    _exit(EXIT_SUCCESS); /* the saver may still be inside a library */
 }
 
 bool mproof_process_was_warned(void)

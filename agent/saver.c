@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "agent/hardware.h"
 #include "agent/placement.h"
@@ -70,11 +69,25 @@ static void release_ended_ranks(const struct mproof_members *members)
             members->rows[i].link->is_saved = true;
 }
 
+static void warn_of_namesakes(const struct mproof_members *members, struct mproof_profile *part)
+{
+    for (size_t i = 0; i < members->count; i++)
+        if (members->rows[i].link->has_namesake) {
+            mproof_text text = mproof_profile_intern(
+                part, "several jobs ran at once under one name, so their profiles may have "
+                      "swapped ranks: start each with an mproof run of its own");
+            *mproof_profile_add_warning(part) =
+                (struct mproof_warning_row){.text = text, .first_rank = MPROOF_NO_ROW};
+            return;
+        }
+}
+
 static void save(struct mproof_saver *saver, bool final)
 {
     struct mproof_profile *part = mproof_part_build(&saver->snapshot);
     if (part) {
         mproof_hardware_complete(&saver->snapshot, part);
+        warn_of_namesakes(&saver->snapshot.members, part);
         if (final)
             recheck_roofs(&saver->snapshot, part);
         mproof_output_save(&saver->output, part, final);
@@ -109,8 +122,13 @@ void mproof_saver_start(struct mproof_saver *saver, const struct mproof_node *no
     size_t bytes = node->members.count * sizeof(*node->members.rows);
     saver->snapshot = *node;
     saver->snapshot.members.rows = mproof_allocate(1, bytes + 1);
-    if (bytes)
-        memcpy(saver->snapshot.members.rows, node->members.rows, bytes);
+    saver->snapshot.members.count = 0;
+    /* A member that is still inside MPI_Init may yet turn out to be of another world. */
+    for (const struct mproof_member *member = node->members.rows;
+         member < node->members.rows + node->members.count; member++)
+        if (task == MPROOF_CLAIM_PATH ||
+            (mproof_member_has_started(member) && !member->link->has_withdrawn))
+            saver->snapshot.members.rows[saver->snapshot.members.count++] = *member;
     saver->task = task;
     int ends[2] = {-1, -1};
     if (pipe2(ends, O_CLOEXEC) == 0)

@@ -3,9 +3,9 @@
 
 #include <string.h>
 #include <sys/epoll.h>
-#include <sys/syscall.h>
 
 #include "agent/placement.h"
+#include "agent/process.h"
 #include "common/memory.h"
 
 enum source {
@@ -32,25 +32,71 @@ void mproof_server_wake_on(const struct mproof_server *server, int file)
     watch(server, file, ALARM);
 }
 
+/* Whoever joins after that is the next program of the same job step. */
+static bool all_have_ended(struct mproof_members *members)
+{
+    for (size_t i = 0; i < members->count; i++) {
+        mproof_member_observe(&members->rows[i]);
+        if (!members->rows[i].died_ticks && !mproof_member_has_finalized(&members->rows[i]))
+            return false;
+    }
+    return members->count > 0 && mproof_member_has_started(members->rows);
+}
+
 static bool admit(struct mproof_server *server, struct mproof_node *node, int connection,
                   const int files[MPROOF_JOIN_FILES])
 {
-    struct mproof_member member;
-    if (!mproof_member_attach(&member, mproof_socket_peer(connection), files))
-        return false;
     struct mproof_members *members = &node->members;
+    struct mproof_member member;
+    if (all_have_ended(members) ||
+        !mproof_member_attach(&member, mproof_socket_peer(connection), files))
+        return false;
+    member.number = server->joined++;
+    member.connection = connection;
     members->rows =
         mproof_reserve(members->rows, &members->capacity, members->count + 1, sizeof(member));
-    server->waiting =
-        mproof_reserve(server->waiting, &server->waiting_capacity, members->count + 1, sizeof(int));
-    server->waiting[members->count] = connection;
     members->rows[members->count++] = member;
     mproof_placement_add(node->topology, members);
-#ifdef SYS_pidfd_open
     /* Without this, a death is noticed at the next tick. */
-    mproof_server_wake_on(server, (int)syscall(SYS_pidfd_open, member.pid, 0));
-#endif
+    mproof_server_wake_on(server, mproof_process_open(member.pid));
     return true;
+}
+
+static void answer(int connection, uint32_t value)
+{
+    send(connection, &value, sizeof(value), MSG_NOSIGNAL);
+}
+
+static bool claim_rank(struct mproof_members *members, struct mproof_member *member)
+{
+    for (struct mproof_member *other = members->rows; other < members->rows + members->count;
+         other++)
+        if (other->has_claimed_rank && (other->record->rank == member->record->rank ||
+                                        other->record->world_size != member->record->world_size)) {
+            if (other->record->world_size == member->record->world_size)
+                other->link->has_namesake = member->link->has_namesake = true;
+            return false;
+        }
+    return member->has_claimed_rank = true;
+}
+
+static void serve_member(struct mproof_members *members, struct mproof_request request,
+                         int connection, int file)
+{
+    struct mproof_member *member = members->rows;
+    while (member < members->rows + members->count && member->number != request.member)
+        member++;
+    if (member == members->rows + members->count)
+        return;
+    if (request.kind == MPROOF_REQUEST_REGION) {
+        mproof_member_add_region(member, request.region, file);
+    } else if (request.kind == MPROOF_REQUEST_CLAIM_RANK) {
+        answer(connection, claim_rank(members, member));
+    } else {
+        member->has_left = true;
+        member->has_ended |= request.kind == MPROOF_REQUEST_END;
+        mproof_process_take_stream(file);
+    }
 }
 
 static void serve_request(struct mproof_server *server, struct mproof_node *node, int connection)
@@ -68,8 +114,8 @@ static void serve_request(struct mproof_server *server, struct mproof_node *node
     if (length > 0 && CMSG_FIRSTHDR(&message))
         memcpy(files, descriptors.bytes + CMSG_LEN(0), descriptors.header.cmsg_len - CMSG_LEN(0));
     bool is_whole = length == sizeof(request);
-    if (is_whole && request.kind == MPROOF_REQUEST_REGION && request.member < node->members.count)
-        mproof_member_add_region(&node->members.rows[request.member], request.region, files[0]);
+    if (is_whole && request.kind != MPROOF_REQUEST_JOIN)
+        serve_member(&node->members, request, connection, files[0]);
     if (!is_whole || request.kind != MPROOF_REQUEST_JOIN || !admit(server, node, connection, files))
         close(connection);
     for (int i = 0; i <= MPROOF_JOIN_FILES && files[i] >= 0; i++)
@@ -108,13 +154,16 @@ void mproof_server_serve(struct mproof_server *server, struct mproof_node *node,
     }
 }
 
-void mproof_server_answer(struct mproof_server *server, const struct mproof_node *node)
+void mproof_server_answer(struct mproof_node *node)
 {
-    for (; server->answered < node->members.count; server->answered++) {
-        node->members.rows[server->answered].link->facts.counters = node->survey.ranks;
-        uint32_t number = (uint32_t)server->answered;
-        send(server->waiting[number], &number, sizeof(number), MSG_NOSIGNAL);
-        close(server->waiting[number]);
+    for (size_t i = 0; i < node->members.count; i++) {
+        struct mproof_member *member = &node->members.rows[i];
+        if (member->connection < 0)
+            continue;
+        member->link->facts.counters = node->survey.ranks;
+        answer(member->connection, member->number);
+        close(member->connection);
+        member->connection = -1;
     }
 }
 

@@ -7,8 +7,7 @@
 struct mproof_server {
     int events;   /* epoll */
     int listener; /* -1 once closed */
-    int *waiting; /* the connections of the members from `answered` on */
-    size_t answered, waiting_capacity;
+    uint32_t joined; /* how many ranks ever have */
 };
 
 void mproof_server_open(struct mproof_server *server, int listener);
@@ -20,7 +19,7 @@ void mproof_server_wake_on(const struct mproof_server *server, int file);
 void mproof_server_serve(struct mproof_server *server, struct mproof_node *node, int timeout_ms);
 
 /* Lets the ranks that have joined go on into MPI_Init. */
-void mproof_server_answer(struct mproof_server *server, const struct mproof_node *node);
+void mproof_server_answer(struct mproof_node *node);
 
 /* A rank that comes later starts a new agent. */
 void mproof_server_close(struct mproof_server *server);

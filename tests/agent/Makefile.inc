@@ -3,7 +3,8 @@ tests_agent_generate_SOURCES = tests/agent/generate.c tests/agent/synthetic.c te
 tests_agent_generate_LDADD = libstore.la libcommon.la
 
 AGENT_TESTS = tests/agent/test_endings.py tests/agent/test_file.py tests/agent/test_job.py \
-	tests/agent/test_nodes.py tests/agent/test_run.py tests/agent/test_symbols.py
+	tests/agent/test_nodes.py tests/agent/test_run.py tests/agent/test_symbols.py \
+	tests/agent/test_unseen.py tests/agent/test_worlds.py
 TESTS += $(AGENT_TESTS)
 EXTRA_DIST += $(AGENT_TESTS) tests/agent/job.c tests/agent/jobs.py tests/agent/node.sh \
 	tests/agent/sites.cpp tests/agent/srun tests/agent/without_locks.c

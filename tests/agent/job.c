@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -200,6 +201,68 @@ static void reuse_descriptors(const char *path)
         open(path, O_CREAT | O_WRONLY | O_APPEND, 0644);
 }
 
+/* Sends standard output and error through a command. */
+static void start_filter(const char *command)
+{
+    int ends[2];
+    if (pipe(ends) != 0)
+        abort();
+    if (fork() == 0) {
+        dup2(ends[0], STDIN_FILENO);
+        closefrom(STDERR_FILENO + 1);
+        execl("/bin/sh", "sh", "-c", command, NULL);
+        abort();
+    }
+    dup2(ends[1], STDOUT_FILENO);
+    dup2(ends[1], STDERR_FILENO);
+    close(ends[0]);
+    close(ends[1]);
+}
+
+static void close_descriptor(const char *file)
+{
+    fflush(stdout);
+    close(number(file));
+}
+
+/* The file takes the lowest free descriptor, and stays open. */
+static void write_data(const char *path)
+{
+    int file = open(path, O_CREAT | O_WRONLY | O_APPEND, 0644);
+    dprintf(file, "data in %d\n", file);
+}
+
+static void become_subreaper(const char *value)
+{
+    (void)value;
+    prctl(PR_SET_CHILD_SUBREAPER, 1UL);
+}
+
+static void reap_all(const char *value)
+{
+    (void)value;
+    int count = 0, is_subreaper;
+    for (siginfo_t child; waitid(P_ALL, 0, &child, WEXITED) == 0;)
+        count++;
+    prctl(PR_GET_CHILD_SUBREAPER, &is_subreaper);
+    printf("%d children; SIGCHLD: %d; subreaper: %d\n", count, child_signals, is_subreaper);
+}
+
+/* The child goes on with the steps. The parent ends as the first child does that it sees end. */
+static void wrap(const char *value)
+{
+    (void)value;
+    int status;
+    if (fork() != 0)
+        _exit(wait(&status) > 0 ? WEXITSTATUS(status) : EXIT_FAILURE);
+}
+
+static void exit_at_once(const char *code)
+{
+    fflush(stdout);
+    _exit(number(code));
+}
+
 static void count_descriptors(const char *value)
 {
     (void)value;
@@ -262,6 +325,13 @@ static const struct {
     {"reuse", reuse_descriptors},
     {"descriptors", count_descriptors},
     {"results", write_results},
+    {"filter", start_filter},
+    {"close", close_descriptor},
+    {"data", write_data},
+    {"subreaper", become_subreaper},
+    {"children", reap_all},
+    {"wrap", wrap},
+    {"_exit", exit_at_once},
 };
 
 static void take_step(const char *step)

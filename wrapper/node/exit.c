@@ -7,18 +7,18 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "common/clock.h"
+#include "common/status.h"
 #include "wrapper/node/socket.h"
-#include "wrapper/threads.h"
+#include "wrapper/process/threads.h"
 
 #define AFTER_SUCCESS_NS INT64_C(30000000000)
 /* The other ranks of a failed job are left running for this long at most. */
 #define AFTER_FAILURE_NS INT64_C(3000000000)
 #define HOLD_SIGNAL SIGURG
-#define HOLD_MS 100
+#define HOLD_MS 1000
 
 static struct {
     struct mproof_link *link;
@@ -26,23 +26,14 @@ static struct {
     pthread_t exiting_thread;
     _Atomic bool holds_threads;
     bool has_finalized;
-    bool waits_after_success, waits_after_failure;
+    bool is_scheduled;
 } rank;
-
-/* A stream that was redirected to a file is one that the launcher cannot wait for. */
-static bool leads_to_launcher(int stream)
-{
-    struct stat status;
-    return fstat(stream, &status) == 0 && (S_ISFIFO(status.st_mode) || isatty(stream));
-}
 
 void mproof_node_watch_exit(struct mproof_link *link, const struct mproof_launch *launch)
 {
     rank.link = link;
     rank.pid = getpid();
-    rank.waits_after_success = !launch->waits_for_output || !(leads_to_launcher(STDOUT_FILENO) ||
-                                                              leads_to_launcher(STDERR_FILENO));
-    rank.waits_after_failure = !launch->waits_for_output || launch->is_scheduled;
+    rank.is_scheduled = launch->is_scheduled;
 }
 
 static bool has_joined(void)
@@ -50,17 +41,21 @@ static bool has_joined(void)
     return rank.link && rank.pid == getpid();
 }
 
-static void wake_agent(void)
+/* A scheduler ends a failed job without waiting for the launcher. */
+static bool must_wait(bool succeeded)
 {
-    int connection = mproof_socket_reopen();
-    if (connection >= 0)
-        close(connection);
+    return !rank.link->holds_launcher || (!succeeded && rank.is_scheduled);
+}
+
+/* From here on the agent ends soon, so it may hold even a pipe whose reader the rank waits for. */
+static void tell_agent(enum mproof_request_kind kind)
+{
+    mproof_socket_request((struct mproof_request){.kind = kind},
+                          mproof_stderr_is_unchanged() ? STDERR_FILENO : -1, NULL);
 }
 
 static void await_save(int64_t longest_ns)
 {
-    rank.link->has_ended = true;
-    wake_agent();
     int64_t now_ns = mproof_clock_ns(CLOCK_MONOTONIC), deadline_ns = now_ns + longest_ns;
     for (; now_ns < deadline_ns && now_ns < rank.link->busy_until_ns && !rank.link->is_saved;
          now_ns = mproof_clock_ns(CLOCK_MONOTONIC))
@@ -69,12 +64,15 @@ static void await_save(int64_t longest_ns)
 
 void mproof_node_leave(bool finalizing)
 {
+    if (!has_joined())
+        return;
     int saved_errno = errno;
     rank.has_finalized = finalizing;
-    if (has_joined() && !finalizing && rank.waits_after_failure)
+    /* The agent dies with a container's first process, which may yet end by _exit or a signal. */
+    bool waits = finalizing ? rank.pid == 1 : must_wait(false);
+    tell_agent(waits && !finalizing ? MPROOF_REQUEST_END : MPROOF_REQUEST_LEAVE);
+    if (waits)
         await_save(AFTER_FAILURE_NS);
-    else if (has_joined())
-        wake_agent();
     errno = saved_errno;
 }
 
@@ -105,7 +103,7 @@ static void settle_status(void)
         sigaction(faults[i], &(struct sigaction){.sa_handler = stand_still}, NULL);
 }
 
-/* Not for good, since the rest of exit may need a lock that this thread has. */
+/* The thread goes on a while after the wait, in case the rest of exit needs a lock that it has. */
 static void hold(int number)
 {
     (void)number;
@@ -118,17 +116,18 @@ static void hold(int number)
     errno = saved_errno;
 }
 
-/* Other threads would go on without what the destructors have closed, such as Fortran's units. */
-static void await_save_alone(int64_t longest_ns)
+static void send_hold_signal(pid_t thread, void *unused)
 {
-    pid_t *threads = mproof_threads_list();
+    (void)unused;
+    syscall(SYS_tgkill, rank.pid, thread, HOLD_SIGNAL);
+}
+
+/* Other threads would go on without what the destructors have closed, such as Fortran's units. */
+static void hold_other_threads(void)
+{
     rank.holds_threads = true;
     sigaction(HOLD_SIGNAL, &(struct sigaction){.sa_handler = hold, .sa_flags = SA_RESTART}, NULL);
-    for (const pid_t *thread = threads; thread && *thread; thread++)
-        syscall(SYS_tgkill, rank.pid, *thread, HOLD_SIGNAL);
-    await_save(longest_ns);
-    rank.holds_threads = false;
-    free(threads);
+    mproof_threads_each(send_hold_signal, NULL);
 }
 
 static void wait_at_exit(int status, void *unused)
@@ -138,12 +137,15 @@ static void wait_at_exit(int status, void *unused)
         return;
     bool succeeded = rank.has_finalized && status == 0;
     rank.link->has_succeeded = succeeded;
-    if (!(succeeded ? rank.waits_after_success : rank.waits_after_failure))
+    if (!must_wait(succeeded))
         return;
     /* Flushes as exit does; fflush would wait for a thread that is blocked in a read. */
     fcloseall();
     settle_status();
-    await_save_alone(succeeded ? AFTER_SUCCESS_NS : AFTER_FAILURE_NS);
+    hold_other_threads();
+    tell_agent(MPROOF_REQUEST_END);
+    await_save(succeeded ? AFTER_SUCCESS_NS : AFTER_FAILURE_NS);
+    rank.holds_threads = false;
 }
 
 /*

@@ -1,6 +1,6 @@
 /*
- * A scheduler kills the agent as soon as the ranks are gone, so a rank that ends waits for its
- * figures to be saved, for a bounded time.
+ * Unless the launcher waits for the agent, a rank that ends waits for its figures to be saved, for
+ * a bounded time: a scheduler, or the end of a container, kills the agent once the ranks are gone.
  */
 #ifndef MPROOF_NODE_EXIT_H
 #define MPROOF_NODE_EXIT_H

@@ -9,12 +9,23 @@ struct mproof_launch {
     char job[48]; /* the same for all ranks of one MPI_COMM_WORLD, and safe in a file name */
     int world_size, local_ranks; /* 0 if not known */
     int local_rank;
-    int hydra_proxy; /* its process, if positive */
     bool spawned;
-    bool is_scheduled;     /* a scheduler kills whatever the job leaves behind */
-    bool waits_for_output; /* the launcher returns only once the ranks' streams are closed */
+    bool is_ambiguous; /* two worlds that run at once may have this same name */
+    bool is_scheduled; /* a scheduler kills whatever the job leaves behind */
+    bool is_launched;  /* by mpirun or Hydra, and not by a process that only passed their variables on */
 };
 
-struct mproof_launch mproof_launch_read(void);
+/*
+ * `world_size` is what MPI says, or 0 before it has started. Variables may have been inherited from
+ * a process of another world, so the job's name can change once the size is known. `namesakes` is
+ * how many worlds of the same name already have this rank.
+ */
+struct mproof_launch mproof_launch_read(int world_size, int namesakes);
+
+/*
+ * A new descriptor for a pipe that the launcher itself reads and waits for, or -1. This is the only
+ * pipe that the agent may hold while the job runs: the application may wait for any other to close.
+ */
+int mproof_launcher_open_pipe(void);
 
 #endif

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
+#include "common/log.h"
 #include "common/status.h"
 #include "wrapper/node/exit.h"
 #include "wrapper/node/socket.h"
@@ -15,14 +16,16 @@
 #define MADV_POPULATE_WRITE 23
 #endif
 
-static struct mproof_link *link_page;
-static uint32_t member;
-
 struct shared {
     int file;
     void *start;
     size_t bytes;
 };
+
+static struct mproof_launch launch;
+static struct mproof_link *link_page;
+/* Its descriptor stays open until MPI has said which world the rank belongs to. */
+static struct shared record_memory = {.file = -1};
 
 /* Returns 0 or an errno value. Whatever the result, end with `release`. */
 static int share(struct shared *shared, size_t bytes)
@@ -31,7 +34,8 @@ static int share(struct shared *shared, size_t bytes)
     struct rlimit limit;
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < bytes)
         return EFBIG; /* trying would raise SIGXFSZ */
-    shared->file = memfd_create("mproof", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    shared->file =
+        mproof_above_standard_streams(memfd_create("mproof", MFD_CLOEXEC | MFD_ALLOW_SEALING));
     if (shared->file < 0 || ftruncate(shared->file, (off_t)bytes) != 0)
         return errno;
     shared->start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, shared->file, 0);
@@ -83,87 +87,99 @@ static void add_openmp_places(struct mproof_link *link)
     }
 }
 
-/* Returns 0 or an errno value. Whatever the result, release all three. */
-static int share_all(struct shared shared[MPROOF_JOIN_FILES])
+static int introduce(const struct shared *link_memory, const struct shared *lifeline)
 {
-    static const size_t bytes[] = {[MPROOF_FILE_RECORD] = sizeof(struct mproof_record),
-                                   [MPROOF_FILE_LINK] = sizeof(struct mproof_link),
-                                   [MPROOF_FILE_LIFELINE] = 1};
-    int error = 0;
-    for (int i = 0; i < MPROOF_JOIN_FILES; i++) {
-        int result = share(&shared[i], bytes[i]);
-        error = error ? error : result;
-    }
-    if (error)
-        return error;
-    struct mproof_link *link = shared[MPROOF_FILE_LINK].start;
-    if (!mproof_node_commit(shared[MPROOF_FILE_RECORD].start, MPROOF_RECORD_HEAD_BYTES) ||
+    struct mproof_link *link = link_memory->start;
+    if (!mproof_node_commit(record_memory.start, MPROOF_RECORD_HEAD_BYTES) ||
         !mproof_node_commit(link, sizeof(*link)))
         return ENOMEM;
+    /* A forked child must not keep the rank looking alive. */
+    if (madvise(lifeline->start, 1, MADV_DONTFORK) != 0)
+        return errno;
     sched_getaffinity(0, sizeof(link->cpus), link->cpus);
     add_openmp_places(link);
-    /* A forked child must not keep the rank looking alive. */
-    return madvise(shared[MPROOF_FILE_LIFELINE].start, 1, MADV_DONTFORK) == 0 ? 0 : errno;
+    link->has_namesake = link_page && link_page->has_namesake;
+    link->local_rank = launch.local_rank;
+    strncpy(link->program, program_invocation_short_name, sizeof(link->program) - 1);
+    return mproof_socket_join(&launch, (int[]){[MPROOF_FILE_RECORD] = record_memory.file,
+                                               [MPROOF_FILE_LINK] = link_memory->file,
+                                               [MPROOF_FILE_LIFELINE] = lifeline->file});
 }
 
-static int introduce(const struct mproof_launch *launch,
-                     const struct shared shared[MPROOF_JOIN_FILES])
+/* Hands the record to the agent of `launch`, unless there has been an `error` already. */
+static bool join_agent(int error)
 {
-    struct mproof_link *link = shared[MPROOF_FILE_LINK].start;
-    link->local_rank = launch->local_rank;
-    strncpy(link->program, program_invocation_short_name, sizeof(link->program) - 1);
-    int connection = -1, files[MPROOF_JOIN_FILES];
-    for (int i = 0; i < MPROOF_JOIN_FILES; i++)
-        files[i] = shared[i].file;
-    int error = mproof_socket_open(launch, &connection);
+    struct shared link, lifeline;
+    int link_error = share(&link, sizeof(*link_page)), lifeline_error = share(&lifeline, 1);
+    error = error ? error : link_error ? link_error : lifeline_error;
     if (!error)
-        error = mproof_socket_send(connection, (struct mproof_request){.kind = MPROOF_REQUEST_JOIN},
-                                   files, MPROOF_JOIN_FILES);
-    if (!error)
-        error = mproof_socket_receive(connection, &member);
-    if (connection >= 0)
-        close(connection);
-    return error;
+        error = introduce(&link, &lifeline);
+    if (error && launch.local_rank == 0)
+        mproof_say("cannot share memory with mproof-agent (%s), so the job runs unprofiled",
+                   strerror(error));
+    mproof_log(RANK, INFO, "joins the agent of job %s: error %d", launch.job, error);
+    link_page = release(&link, !error);
+    release(&lifeline, !error);
+    mproof_node_watch_exit(link_page, &launch);
+    return !error;
 }
 
 struct mproof_record *mproof_node_join(struct mproof_node_facts *facts)
 {
     int saved_errno = errno;
-    struct mproof_launch launch = mproof_launch_read();
-    struct shared shared[MPROOF_JOIN_FILES];
-    int error = share_all(shared);
-    if (!error)
-        error = introduce(&launch, shared);
-    if (error && launch.local_rank == 0)
-        mproof_say("cannot share memory with mproof-agent (%s), so the job runs unprofiled",
-                   strerror(error));
-
-    struct mproof_record *record = release(&shared[MPROOF_FILE_RECORD], !error);
-    link_page = release(&shared[MPROOF_FILE_LINK], !error);
-    release(&shared[MPROOF_FILE_LIFELINE], !error);
-    mproof_node_watch_exit(link_page, &launch);
-    mproof_node_refresh(facts);
+    launch = mproof_launch_read(0, 0);
+    if (join_agent(share(&record_memory, sizeof(struct mproof_record))))
+        *facts = link_page->facts;
+    else
+        release(&record_memory, false);
     errno = saved_errno;
-    return record;
+    return link_page ? record_memory.start : NULL;
+}
+
+static bool rank_is_taken(void)
+{
+    uint32_t is_free = 1;
+    if (launch.is_ambiguous)
+        mproof_socket_request((struct mproof_request){.kind = MPROOF_REQUEST_CLAIM_RANK}, -1,
+                              &is_free);
+    return !is_free;
+}
+
+/* The job's name was a guess from the environment. If MPI shows it wrong, the record moves. */
+static void join_own_world(void)
+{
+    const struct mproof_record *record = record_memory.start;
+    for (int namesakes = 0; link_page; namesakes++) {
+        struct mproof_launch known = mproof_launch_read(record->world_size, namesakes);
+        if (strcmp(known.job, launch.job) != 0) {
+            link_page->has_withdrawn = true;
+            mproof_socket_request((struct mproof_request){.kind = MPROOF_REQUEST_LEAVE}, -1, NULL);
+            launch = known;
+            join_agent(0);
+        }
+        if (!link_page || !rank_is_taken())
+            return;
+    }
 }
 
 void mproof_node_refresh(struct mproof_node_facts *facts)
 {
+    int saved_errno = errno;
+    join_own_world();
+    release(&record_memory, true);
     if (link_page)
         *facts = link_page->facts;
+    errno = saved_errno;
 }
 
 void *mproof_node_map(enum mproof_region region, size_t bytes)
 {
     int saved_errno = errno;
     struct shared shared;
-    struct mproof_request request = {MPROOF_REQUEST_REGION, member, region};
+    struct mproof_request request = {.kind = MPROOF_REQUEST_REGION, .region = region};
     bool mapped = share(&shared, bytes) == 0;
-    int connection = mapped && link_page ? mproof_socket_reopen() : -1;
-    if (connection >= 0) {
-        mproof_socket_send(connection, request, &shared.file, 1);
-        close(connection);
-    }
+    if (mapped && link_page)
+        mproof_socket_request(request, shared.file, NULL);
     void *start = release(&shared, mapped);
     errno = saved_errno;
     return start;

@@ -1,6 +1,6 @@
 /* The rank's link to its node: shared memory, and the agent that turns it into a profile. */
-#ifndef MPROOF_NODE_H
-#define MPROOF_NODE_H
+#ifndef MPROOF_NODE_LINK_H
+#define MPROOF_NODE_LINK_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -38,7 +38,10 @@ enum mproof_region {
  */
 struct mproof_record *mproof_node_join(struct mproof_node_facts *facts);
 
-/* Called after PMPI_Init, when even the slowest local rank has joined and is part of the facts. */
+/*
+ * Called once after PMPI_Init, with the record's rank and world size filled in and before any
+ * region is mapped. By then even the slowest local rank has joined and is part of the facts.
+ */
 void mproof_node_refresh(struct mproof_node_facts *facts);
 
 /* Maps a zeroed, sparse region that the agent can read; NULL if there is no room. */
@@ -52,7 +55,7 @@ bool mproof_node_commit(void *start, size_t bytes);
 
 /*
  * Called once the record is final: before PMPI_Finalize, which the agent's last save then overlaps,
- * or before PMPI_Abort. Only the latter may wait, for a moment. Keeps errno.
+ * or before PMPI_Abort. It may wait, for a moment; see exit.h. Keeps errno.
  */
 void mproof_node_leave(bool finalizing);
 

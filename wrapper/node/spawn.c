@@ -1,7 +1,10 @@
 /*
- * A child of the application would show in its wait(), and a double fork would send it SIGCHLD.
- * So the agent is spawned by a short-lived clone that has no exit signal, which only a wait with
- * __WCLONE can see.
+ * A child of the application would show in its wait(), and a double fork would send it SIGCHLD. So
+ * the agent's parent is a clone that has no exit signal, which only a wait with __WCLONE or __WALL
+ * can see. The agent cannot be such a clone itself, because exec sets the exit signal to SIGCHLD.
+ *
+ * Usually the clone ends at once, and init adopts the agent. If the rank is init, it would adopt
+ * the agent as an ordinary child, so there the clone stays for as long as the agent does.
  */
 #include "wrapper/node/spawn.h"
 
@@ -9,6 +12,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
@@ -16,10 +20,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "common/installed.h"
+#include "common/status.h"
 #include "wrapper/node/protocol.h"
 
 /* Mapped, not on the stack, which may be small. */
@@ -30,18 +36,20 @@ struct spawn {
     const char *arguments[MPROOF_AGENT_ARGUMENTS + 1];
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
-    int error;
+    bool clone_stays;
+    _Atomic int error; /* negative until the clone has tried */
     char *environment[];
 };
 
 static char start_folder[PATH_MAX];
 
-/* The application may change its directory before it starts MPI. */
-__attribute__((constructor)) static void remember_start_folder(void)
+/* The application may change its directory and its streams before it starts MPI. */
+__attribute__((constructor)) static void remember_start(void)
 {
     int saved_errno = errno;
     if (!getcwd(start_folder, sizeof(start_folder)))
         strcpy(start_folder, ".");
+    mproof_stderr_remember();
     errno = saved_errno;
 }
 
@@ -67,32 +75,53 @@ static void describe_job(struct spawn *spawn, const struct mproof_launch *launch
     spawn->arguments[MPROOF_AGENT_START_FOLDER] = start_folder;
 }
 
-static int spawn_and_exit(void *argument)
+/* It shares the rank's memory and thread-local storage, so it touches neither once the rank goes on. */
+static int run_clone(void *argument)
 {
     struct spawn *spawn = argument;
-    spawn->error = posix_spawn(NULL, spawn->program, &spawn->actions, &spawn->attributes,
-                               (char **)spawn->arguments, spawn->environment);
+    bool stays = spawn->clone_stays;
+    pid_t agent = 0;
+    int error = posix_spawn(&agent, spawn->program, &spawn->actions, &spawn->attributes,
+                            (char **)spawn->arguments, spawn->environment);
+    if (stays)
+        mproof_close_from(0);
+    spawn->error = error;
+    if (stays && !error)
+        syscall(SYS_wait4, agent, NULL, 0, NULL);
     return 0;
-}
-
-/*
- * While a rank's streams are open, Hydra's proxy counts the ranks that it killed itself towards the
- * job's exit code. So the agent holds the proxy's stream instead, for which mpiexec waits as well.
- */
-static int open_proxy_stream(int proxy)
-{
-    char path[32];
-    struct stat status;
-    snprintf(path, sizeof(path), "/proc/%d/fd/%d", proxy, STDERR_FILENO);
-    return stat(path, &status) == 0 && S_ISFIFO(status.st_mode)
-               ? open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC)
-               : -1;
 }
 
 /* The C library's other name for it. ThreadSanitizer takes a call of clone for a fork. */
 __typeof__(clone) __clone;
 
-static int spawn_unseen(struct spawn *spawn, int listener, int stream)
+static int start_clone(struct spawn *spawn)
+{
+    /* A subreaper adopts orphans as init does, but can step down for a moment. */
+    int is_subreaper = 0;
+    prctl(PR_GET_CHILD_SUBREAPER, &is_subreaper);
+    if (is_subreaper)
+        prctl(PR_SET_CHILD_SUBREAPER, 0UL);
+    spawn->clone_stays = getpid() == 1;
+    spawn->error = -1;
+    pid_t child = __clone(run_clone, spawn->stack + sizeof(spawn->stack), CLONE_VM, spawn);
+    int error = child < 0 ? errno : ECHILD;
+    while (child > 0 && waitpid(child, NULL, __WCLONE | (spawn->clone_stays ? WNOHANG : 0)) == 0 &&
+           spawn->error < 0)
+        poll(NULL, 0, 1);
+    if (is_subreaper)
+        prctl(PR_SET_CHILD_SUBREAPER, 1UL);
+    return spawn->error < 0 ? error : spawn->error;
+}
+
+/* Nobody waits for a file or a terminal to be closed, as they may for a pipe or a socket. */
+static bool agent_may_hold_stderr(void)
+{
+    struct stat file;
+    return mproof_stderr_is_unchanged() && fstat(STDERR_FILENO, &file) == 0 &&
+           (S_ISREG(file.st_mode) || S_ISCHR(file.st_mode));
+}
+
+static int spawn_unseen(struct spawn *spawn, int listener, int launcher_pipe)
 {
     sigset_t all, saved;
     sigfillset(&all);
@@ -100,23 +129,20 @@ static int spawn_unseen(struct spawn *spawn, int listener, int stream)
     posix_spawnattr_setflags(&spawn->attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF);
     posix_spawnattr_setsigdefault(&spawn->attributes, &all);
     posix_spawn_file_actions_init(&spawn->actions);
-    for (int standard = STDOUT_FILENO; stream >= 0 && standard <= STDERR_FILENO; standard++)
-        posix_spawn_file_actions_adddup2(&spawn->actions, stream, standard);
+    if (launcher_pipe >= 0)
+        posix_spawn_file_actions_adddup2(&spawn->actions, launcher_pipe, STDERR_FILENO);
+    else if (!agent_may_hold_stderr())
+        posix_spawn_file_actions_addclose(&spawn->actions, STDERR_FILENO);
     posix_spawn_file_actions_adddup2(&spawn->actions, listener, MPROOF_LISTENER_FD);
 
     /* No handler of the application may run in the clone. The agent keeps this mask. */
     pthread_sigmask(SIG_SETMASK, &all, &saved);
-    pid_t child =
-        __clone(spawn_and_exit, spawn->stack + sizeof(spawn->stack), CLONE_VM | CLONE_VFORK, spawn);
-    if (child < 0)
-        spawn->error = errno;
-    else
-        waitpid(child, NULL, __WCLONE);
+    int error = start_clone(spawn);
     pthread_sigmask(SIG_SETMASK, &saved, NULL);
 
     posix_spawn_file_actions_destroy(&spawn->actions);
     posix_spawnattr_destroy(&spawn->attributes);
-    return spawn->error;
+    return error;
 }
 
 int mproof_spawn_agent(const struct mproof_launch *launch, int listener)
@@ -133,10 +159,12 @@ int mproof_spawn_agent(const struct mproof_launch *launch, int listener)
         if (strncmp(environ[i], "LD_PRELOAD=", strlen("LD_PRELOAD=")) != 0)
             spawn->environment[kept++] = environ[i];
     describe_job(spawn, launch);
-    int stream = open_proxy_stream(launch->hydra_proxy);
-    int error = find_agent(spawn) ? spawn_unseen(spawn, listener, stream) : ENOENT;
-    if (stream >= 0)
-        close(stream);
-    munmap(spawn, bytes);
+    int launcher_pipe = launch->is_launched ? mproof_launcher_open_pipe() : -1;
+    spawn->arguments[MPROOF_AGENT_HOLDS_LAUNCHER] = launcher_pipe >= 0 ? "1" : "0";
+    int error = find_agent(spawn) ? spawn_unseen(spawn, listener, launcher_pipe) : ENOENT;
+    if (launcher_pipe >= 0)
+        close(launcher_pipe);
+    if (!spawn->clone_stays) /* or else its stack is in use */
+        munmap(spawn, bytes);
     return error;
 }
