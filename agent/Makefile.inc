@@ -23,14 +23,12 @@ agentdir = $(pkglibdir)
 agent_PROGRAMS = mproof-agent
 mproof_agent_SOURCES = $(PART_FILES) \
 	agent/hardware.c agent/hardware.h \
-	agent/lock.c agent/lock.h \
 	agent/main.c \
-	agent/meeting.c agent/meeting.h \
 	agent/member.c \
-	agent/output.c agent/output.h \
 	agent/process.c agent/process.h \
 	agent/publish.c agent/publish.h \
 	agent/saver.c agent/saver.h \
+	agent/schedule.c agent/schedule.h \
 	agent/server.c agent/server.h \
 	agent/summary.c agent/summary.h \
 	agent/traffic.c agent/traffic.h

@@ -8,18 +8,16 @@
 #include "agent/hardware.h"
 #include "agent/placement.h"
 #include "agent/process.h"
+#include "agent/publish.h"
 #include "agent/saver.h"
+#include "agent/schedule.h"
+#include "common/log.h"
 #include "common/settings.h"
 
 /* Ranks without the preload never come, so gathering ends when none has for this long. */
 #define GATHERING_SECONDS 1.0
 #define GATHERING_UNKNOWN_COUNT_SECONDS 0.2
 #define CLAIM_SECONDS 0.5
-#define FIRST_SAVE_SECONDS 0.25
-#define SAVE_INTERVAL_SECONDS 4.0
-#define SAVED_RANKS_PER_SECOND 2000.0 /* of the whole job, to spare its file system */
-#define SAVE_CPU_SHARE 0.005
-#define HUNG_SECONDS 1.0
 /* The launcher is kept waiting this long after a rank has died, or by a save that gets nowhere. */
 #define AFTER_DEATH_SECONDS 3.0
 #define STALLED_SECONDS 10.0
@@ -28,7 +26,7 @@
 
 enum {
     LONGEST_TICK_MS = 100,
-    LEASE_NS = 2000000000, /* how long a rank at exit waits for an agent that has gone silent */
+    SILENT_AGENT_NS = 2000000000, /* how long a rank at exit waits for an agent that has gone silent */
 };
 
 struct agent {
@@ -37,13 +35,10 @@ struct agent {
     struct mproof_saver saver;
     bool holds_launcher;
     size_t expected_ranks;
-    double world_size;
-    double started, next_save; /* seconds; 0 until a rank has left MPI_Init */
+    struct mproof_schedule schedule;
     size_t deaths_saved;
     int reader;             /* an mproof command that waits for the figures; -1 if there is none */
     bool reader_wants_save; /* none has started since it came */
-    uint64_t mpi_clocks;
-    double still_since; /* infinite once that standstill has been saved */
 };
 
 struct census {
@@ -51,7 +46,7 @@ struct census {
     size_t leaving; /* finalized, but yet to hand over their standard error */
     bool any_started, any_failed;
     size_t in_mpi;
-    uint64_t mpi_clocks; /* their sum stands still while no rank enters or leaves MPI */
+    uint64_t mpi_clocks;
 };
 
 static double now_seconds(void)
@@ -90,13 +85,13 @@ static struct census observe_ranks(struct agent *agent)
 {
     struct census census = take_census(&agent->node.members);
     if (census.any_failed && census.any_started)
-        mproof_output_hold_name(&agent->saver.output);
+        mproof_publish_put_placeholder();
     return census;
 }
 
 static void keep_ranks_waiting(const struct agent *agent, bool waiting)
 {
-    int64_t until_ns = waiting ? mproof_clock_ns(CLOCK_MONOTONIC) + LEASE_NS : 0;
+    int64_t until_ns = waiting ? mproof_clock_ns(CLOCK_MONOTONIC) + SILENT_AGENT_NS : 0;
     for (size_t i = 0; i < agent->node.members.count; i++) {
         agent->node.members.rows[i].link->busy_until_ns = until_ns;
         agent->node.members.rows[i].link->holds_launcher = agent->holds_launcher;
@@ -109,7 +104,7 @@ static void release_launcher(struct agent *agent)
     mproof_process_release_stream();
 }
 
-/* Roofs are those of the job's own CPUs, which only all the ranks together know. */
+/* Roofs are measured on the job's own CPUs, which are known only once all ranks have joined. */
 static bool has_gathered(const struct agent *agent)
 {
     const struct mproof_member *leader = mproof_members_leader(&agent->node.members);
@@ -142,7 +137,7 @@ static void prepare_node(struct agent *agent)
     mproof_hardware_prepare(node);
 }
 
-/* Before any rank can fail, unless the file system is slow. */
+/* The ranks wait for this, unless the file system is slow, so none can fail before it is done. */
 static void claim_path(struct agent *agent)
 {
     mproof_saver_start(&agent->saver, &agent->node, MPROOF_CLAIM_PATH, &agent->server);
@@ -151,42 +146,23 @@ static void claim_path(struct agent *agent)
         mproof_server_serve(&agent->server, &agent->node, LONGEST_TICK_MS);
 }
 
-/* Soon at first, so that a short job that is killed with its agent leaves something. */
-static double save_interval(const struct agent *agent, double age_seconds)
-{
-    /* The cheaper of two, because a save that meets a new library reads its symbols once. */
-    double cost = 1e-9 * fmin((double)agent->saver.cpu_ns[0], (double)agent->saver.cpu_ns[1]);
-    double wanted = fmin(age_seconds, SAVE_INTERVAL_SECONDS);
-    return fmax(wanted, cost / SAVE_CPU_SHARE) + agent->world_size / SAVED_RANKS_PER_SECOND;
-}
-
-/* True once when all ranks are stuck in MPI. Saving then delays none, however much it costs. */
-static bool has_just_hung(struct agent *agent, struct census census, double now)
-{
-    if (census.mpi_clocks != agent->mpi_clocks || census.in_mpi < census.running)
-        agent->still_since = now;
-    agent->mpi_clocks = census.mpi_clocks;
-    if (now < agent->still_since + HUNG_SECONDS + agent->world_size / SAVED_RANKS_PER_SECOND)
-        return false;
-    agent->still_since = INFINITY;
-    return true;
-}
-
 static void save_if_due(struct agent *agent, struct census census)
 {
-    double now = now_seconds();
-    if (census.any_started && !agent->started) {
-        agent->started = now;
-        agent->next_save = now + FIRST_SAVE_SECONDS;
-    }
-    if (!agent->started)
+    if (!census.any_started)
         return;
-    if (has_just_hung(agent, census, now) || mproof_process_was_warned() ||
-        agent->reader_wants_save || census.died_early > agent->deaths_saved)
-        agent->next_save = now;
-    if (now < agent->next_save || agent->saver.busy)
+    struct mproof_schedule_input input = {
+        .now = now_seconds(),
+        /* The cheaper of two, because a save that meets a new library reads its symbols once. */
+        .save_cpu_seconds =
+            1e-9 * fmin((double)agent->saver.cpu_ns[0], (double)agent->saver.cpu_ns[1]),
+        .is_saving = agent->saver.busy,
+        .is_urgent = mproof_process_was_warned() || agent->reader_wants_save ||
+                     census.died_early > agent->deaths_saved,
+        .all_in_mpi = census.in_mpi >= census.running,
+        .mpi_clocks = census.mpi_clocks,
+    };
+    if (!mproof_schedule_is_due(&agent->schedule, input))
         return;
-    agent->next_save = now + save_interval(agent, now - agent->started);
     agent->deaths_saved = census.died_early;
     agent->reader_wants_save = false;
     mproof_saver_start(&agent->saver, &agent->node, MPROOF_SAVE_SO_FAR, &agent->server);
@@ -203,7 +179,7 @@ static void serve_readers(struct agent *agent, struct census census)
             return;
         close(agent->reader);
     }
-    agent->reader = accept4(agent->saver.output.readers, NULL, NULL, SOCK_CLOEXEC);
+    agent->reader = mproof_publish_accept_reader();
     agent->reader_wants_save = mproof_socket_peer(agent->reader) >= 0;
 }
 
@@ -232,7 +208,7 @@ static void watch_ranks(struct agent *agent)
     }
 }
 
-/* False if the save is stuck for good. Reading a large program's symbols is not being stuck. */
+/* False if the save is stuck for good. CPU time, as for a large program's symbols, is progress. */
 static bool await_saver(struct agent *agent, double since)
 {
     int64_t first_cpu_ns = mproof_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
@@ -280,19 +256,23 @@ int main(int argc, char **argv)
     agent.node.origin = mproof_instant_now();
     gethostname(agent.node.name, sizeof(agent.node.name) - 1);
     agent.expected_ranks = strtoul(argv[MPROOF_AGENT_LOCAL_RANKS], NULL, 10);
-    agent.world_size = strtod(argv[MPROOF_AGENT_WORLD_SIZE], NULL);
+    agent.schedule.world_size = strtod(argv[MPROOF_AGENT_WORLD_SIZE], NULL);
     if (mproof_topology_load(&agent.node.topology) != MPROOF_OK)
         return EXIT_FAILURE;
 
-    struct mproof_output *output = &agent.saver.output;
-    output->job = agent.node.job;
-    output->start_folder = argv[MPROOF_AGENT_START_FOLDER];
-    output->spawned = *argv[MPROOF_AGENT_SPAWNED] == '1';
-    mproof_output_open(output, agent.node.name,
-                       !agent.expected_ranks || (double)agent.expected_ranks != agent.world_size);
+    mproof_publish_open((struct mproof_publish_job){
+        .name = agent.node.job,
+        .start_folder = argv[MPROOF_AGENT_START_FOLDER],
+        .host = agent.node.name,
+        .is_spawned = *argv[MPROOF_AGENT_SPAWNED] == '1',
+        .on_several_nodes =
+            !agent.expected_ranks || (double)agent.expected_ranks != agent.schedule.world_size,
+    });
     mproof_server_open(&agent.server, MPROOF_LISTENER_FD);
 
     gather_ranks(&agent);
+    mproof_log(AGENT, INFO, "job %s has %zu ranks here; holds the launcher's pipe: %d",
+               agent.node.job, agent.node.members.count, agent.holds_launcher);
     prepare_node(&agent);
     alarm(0);
     claim_path(&agent);

@@ -1,31 +1,155 @@
-/* Saves parts, and joins them into the profile. */
+/* Chooses the profile's path, saves parts and joins them. Paths are kept until the agent exits. */
 #include "agent/publish.h"
 
+#include <ctype.h>
+#include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <math.h>
-#include <stdatomic.h>
-#include <stdio.h>
+#include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "agent/summary.h"
 #include "common/clock.h"
+#include "common/folders.h"
+#include "common/log.h"
 #include "common/memory.h"
 #include "profile/parts.h"
-#include "profile/placeholder.h"
 #include "profile/progress.h"
 
+/* A node that takes longer is not waited for. It adds its part to the profile when it is done. */
+#define SLOW_NODE_SECONDS 2.0
 #define LONGEST_WAIT_SECONDS 120.0
 #define LOCK_REFRESH_NS 250000000
 
-static _Atomic int64_t progress_ns;
-static const struct mproof_folder_lock *held_lock;
+enum {
+    PLACES = 4 /* the wanted path, and three to fall back on */
+};
 
-int64_t mproof_publish_progress_ns(void)
+/* A path for the profile, with the files that go with it. */
+struct place {
+    char *path, *own_path, *parts_folder;
+    char *lock, *holder, *draft; /* each lies inside the one before */
+    struct mproof_folder_watch lock_watch;
+    bool has_profile, has_completed;
+};
+
+/*
+ * A hidden directory in which the agents of several nodes agree on the path, which only some may
+ * have been told, and list who is yet to finish. There is one where the job began and one beside
+ * the profile, because either folder may not be shared.
+ */
+struct rendezvous {
+    char *folder, *agents, *own_entry;
+    struct mproof_folder_watch watch;
+};
+
+static struct mproof_publish_job job;
+static char *agent_name, *default_name;
+static struct rendezvous rendezvous[2], *rendezvous_end = rendezvous;
+static struct place places[PLACES];
+static int last_place;
+static bool has_saved, uses_parts;
+static const char *held_lock;
+static _Atomic int64_t progress_ns;
+static _Atomic int readers = -1;
+static pthread_mutex_t placeholder_mutex = PTHREAD_MUTEX_INITIALIZER;
+static const char *placeholder_path; /* NULL before the claim and after the close */
+
+static void enter_rendezvous(const char *parent)
 {
-    return progress_ns;
+    struct rendezvous *entered = rendezvous_end;
+    entered->folder = mproof_format("%s/.mproof-%s", parent, job.name);
+    entered->agents = mproof_format("%s/agents", entered->folder);
+    entered->own_entry = mproof_format("%s/%s", entered->agents, agent_name);
+    if (mproof_folder_make(entered->folder) != 0)
+        return;
+    mproof_folder_make(entered->agents);
+    mknod(entered->own_entry, S_IFREG | 0600, 0);
+    rendezvous_end++;
+}
+
+/*
+ * The first value that any agent proposed for a topic, or NULL; a NULL proposal only asks. Each
+ * value is a link. The directory beside the profile is asked last, since all its writers see it.
+ */
+static char *agree(const char *topic, const char *proposal)
+{
+    char *agreed = proposal ? mproof_format("%s", proposal) : NULL;
+    for (struct rendezvous *at = rendezvous;
+         at < rendezvous_end && mproof_folder_is_mine(at->folder); at++) {
+        char value[PATH_MAX] = "", *link = mproof_format("%s/%s", at->folder, topic);
+        if ((!agreed || symlink(agreed, link) != 0) && readlink(link, value, PATH_MAX - 1) > 0)
+            agreed = mproof_format("%s", value);
+    }
+    return agreed;
+}
+
+static void leave_rendezvous(void)
+{
+    for (struct rendezvous *at = rendezvous; at < rendezvous_end; at++) {
+        unlink(at->own_entry);
+        if (rmdir(at->agents) == 0)
+            mproof_folder_remove(at->folder);
+    }
+}
+
+/* True, and the directories gone, once all agents have left or none has for a while. */
+static bool others_have_finished(void)
+{
+    bool finished = true;
+    for (struct rendezvous *at = rendezvous; at < rendezvous_end; at++) {
+        double idle = mproof_folder_idle_seconds(at->agents, &at->watch);
+        if (idle > SLOW_NODE_SECONDS)
+            mproof_folder_remove(at->folder);
+        else if (idle >= 0)
+            finished = false;
+    }
+    return finished;
+}
+
+/* A failure is worth another try if the lock had been taken away. */
+static int unlock(const struct place *place, int error)
+{
+    bool was_held = rmdir(place->holder) == 0;
+    rmdir(place->lock);
+    held_lock = NULL;
+    return was_held || !error ? error : EAGAIN;
+}
+
+static int count_holders(const struct place *place)
+{
+    int count = 0;
+    DIR *folder = opendir(place->lock);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+        count += entry->d_name[0] != '.';
+    if (folder)
+        closedir(folder);
+    return count;
+}
+
+/*
+ * The right to replace the profile is a directory, because Lustre and NFS may refuse file locks. It
+ * is taken away from a holder that has died or stalls. The holder writes its draft inside it, so
+ * one that has lost it cannot rename the draft into place. Returns 0, EAGAIN or another errno value.
+ */
+static int try_lock(struct place *place, uint32_t world_size)
+{
+    double stale_seconds = 2 + world_size / 3000.0; /* longer than any one step of a join */
+    if (mproof_folder_idle_seconds(place->lock, &place->lock_watch) > stale_seconds) {
+        if (!mproof_folder_is_mine(place->lock))
+            return EEXIST;
+        mproof_folder_remove(place->lock);
+    }
+    if (mkdir(place->lock, 0700) != 0)
+        return errno == EEXIST ? EAGAIN : errno;
+    held_lock = place->lock;
+    /* It may have been taken away, and made again by another, before the holder is in it. */
+    int error = mkdir(place->holder, 0700) != 0 ? errno : count_holders(place) > 1 ? EAGAIN : 0;
+    if (error)
+        unlock(place, 0);
+    return error == ENOENT ? EAGAIN : error;
 }
 
 static void note_progress(void)
@@ -35,57 +159,198 @@ static void note_progress(void)
         return;
     progress_ns = now_ns;
     if (held_lock)
-        mproof_folder_lock_refresh(held_lock);
+        utimensat(AT_FDCWD, held_lock, NULL, AT_SYMLINK_NOFOLLOW);
 }
 
-struct mproof_destination mproof_destination_at(const char *path, const char *job,
-                                                const char *agent_name)
+int64_t mproof_publish_progress_ns(void)
 {
-    return (struct mproof_destination){
-        .job = job,
-        .agent_name = agent_name,
-        .path = mproof_format("%s", path),
-        .own_path = mproof_parts_own_path(path, job),
-        .parts_folder = mproof_parts_folder(path, job),
-        .lock = mproof_folder_lock_for(path, agent_name),
-    };
+    return progress_ns;
 }
 
-/* Another agent's complete profile is of an earlier program in the same job step. */
-static bool is_growing(const struct mproof_destination *destination, const char *path)
+static char *made_plain(char *name)
 {
-    struct mproof_file_label label = mproof_file_read_label(path);
-    return !strcmp(label.job, destination->job) && (!label.complete || destination->has_completed);
+    for (char *c = name; *c; c++)
+        if (!isalnum((unsigned char)*c) && !strchr("._+-", *c))
+            *c = '_';
+    return name;
 }
 
-/* Where this job's profile is, if it has one: a later job may have moved it aside. */
-static const char *find_profile(const struct mproof_destination *destination)
+static char *wanted_path(const char *name)
 {
-    if (is_growing(destination, destination->path))
-        return destination->path;
-    return is_growing(destination, destination->own_path) ? destination->own_path : NULL;
+    const char *given = mproof_setting(MPROOF_SETTING_OUTPUT), *home = getenv("HOME");
+    if (!*given && !(given = agree("output", NULL)))
+        given = name;
+    char *path = home && !strncmp(given, "~/", 2) ? mproof_format("%s%s", home, given + 1)
+                 : *given == '/'                  ? mproof_format("%s", given)
+                                 : mproof_format("%s/%s", job.start_folder, given);
+    if (!*basename(path) || mproof_path_is_folder(path))
+        return mproof_format("%s%s%s", path, *basename(path) ? "/" : "", name);
+    /* A spawned world leaves the name to the world that the user started. */
+    return job.is_spawned ? mproof_parts_own_path(path, job.name) : path;
 }
 
-static int move_aside(const struct mproof_destination *destination)
+static struct place place_at(char *path)
 {
-    return mproof_file_move_aside(destination->path, destination->job, mproof_summary_is_wanted());
+    const char *name = basename(path);
+    char *lock = mproof_format("%.*s.%.200s.lock", (int)(name - path), path, name);
+    return (struct place){.path = path,
+                          .own_path = mproof_parts_own_path(path, job.name),
+                          .parts_folder = mproof_parts_folder(path, job.name),
+                          .lock = lock,
+                          .holder = mproof_format("%s/%s", lock, agent_name),
+                          .draft = mproof_format("%s/%s/draft", lock, agent_name)};
 }
 
-/* `home` is this job's profile so far, or NULL. */
-static int write_profile(struct mproof_destination *destination,
-                         const struct mproof_profile *profile, const char *home, bool final)
+void mproof_publish_open(struct mproof_publish_job opened)
 {
-    int error = home ? 0 : move_aside(destination);
-    home = home ? home : destination->path;
+    job = opened;
+    /* The job tells apart agents that have one process ID in different containers. */
+    agent_name = made_plain(mproof_format("agent-%.64s-%s-%d", job.host, job.name, getpid()));
+    mproof_progress_divert(note_progress);
+    if (!job.on_several_nodes)
+        return;
+    enter_rendezvous(job.start_folder);
+    if (!*mproof_setting(MPROOF_SETTING_OUTPUT))
+        return;
+    agree("output", mproof_setting(MPROOF_SETTING_OUTPUT));
+    char *folder = wanted_path("");
+    *strrchr(folder, '/') = '\0';
+    if (strcmp(folder, job.start_folder) != 0)
+        enter_rendezvous(folder);
+}
+
+static void *put_placeholder(void *unused)
+{
+    char *target = mproof_format(MPROOF_PLACEHOLDER_PREFIX "%s", job.name);
+    pthread_mutex_lock(&placeholder_mutex);
+    if (placeholder_path)
+        (void)!symlink(target, placeholder_path);
+    pthread_mutex_unlock(&placeholder_mutex);
+    return unused;
+}
+
+void mproof_publish_put_placeholder(void)
+{
+    static bool has_started;
+    pthread_t thread;
+    if (!has_started && pthread_create(&thread, NULL, put_placeholder, NULL) == 0)
+        pthread_detach(thread);
+    has_started = true;
+}
+
+static void allow_placeholder_at(const char *path)
+{
+    pthread_mutex_lock(&placeholder_mutex);
+    placeholder_path = path;
+    pthread_mutex_unlock(&placeholder_mutex);
+}
+
+static bool has_own_placeholder(void)
+{
+    return !strcmp(mproof_placeholder_read(places->path).job, job.name);
+}
+
+/* Where the lock cannot be made at all, no other node can be renaming a profile into place. */
+static void remove_placeholder(void)
+{
+    allow_placeholder_at(NULL);
+    if (!has_own_placeholder())
+        return;
+    int error = try_lock(places, 0);
+    if (error != EAGAIN && has_own_placeholder() && !mproof_path_exists(places->parts_folder))
+        unlink(places->path);
     if (!error)
-        error = mproof_file_write(profile, destination->lock.draft, home);
-    destination->has_completed |= !error && mproof_profile_is_complete(profile);
+        unlock(places, 0);
+}
+
+static void listen_for_readers(void)
+{
+    struct sockaddr_un address = mproof_readers_address(places->path);
+    int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (bind(listener, (struct sockaddr *)&address, sizeof(address)) == 0 &&
+        listen(listener, SOMAXCONN) == 0)
+        readers = listener;
+    else
+        close(listener);
+}
+
+int mproof_publish_accept_reader(void)
+{
+    return accept4(readers, NULL, NULL, SOCK_CLOEXEC);
+}
+
+static int move_aside(const struct place *place)
+{
+    if (*mproof_placeholder_read(place->path).job)
+        return 0;
+    return mproof_file_move_aside(place->path, job.name, mproof_summary_is_wanted());
+}
+
+/*
+ * Nothing has been saved here yet, so even a profile with this job's name is of an earlier program,
+ * unless other nodes are saving parts.
+ */
+static void claim_wanted_place(void)
+{
+    char *path = wanted_path(default_name);
+    if (places->path && !strcmp(path, places->path))
+        return;
+    if (places->path)
+        remove_placeholder();
+    *places = place_at(path);
+    listen_for_readers();
+    if (mproof_path_exists(path) && !mproof_path_exists(places->parts_folder) &&
+        try_lock(places, 0) == 0) {
+        if (!*mproof_placeholder_read(path).job)
+            move_aside(places);
+        else if (!has_own_placeholder())
+            unlink(path);
+        unlock(places, 0);
+    }
+    allow_placeholder_at(path);
+}
+
+void mproof_publish_claim(const char *program)
+{
+    const char *folders[PLACES] = {NULL, job.start_folder, mproof_folder_temporary(), "/var/tmp"};
+    /* The nodes of a job may run different programs. */
+    default_name =
+        agree("name", made_plain(mproof_format("mproof-%.64s-%s.h5", program, job.name)));
+    claim_wanted_place();
+    for (int i = 1; i < PLACES; i++)
+        places[i] = place_at(mproof_format("%s/%s", folders[i], default_name));
+}
+
+/*
+ * Where this job's profile is, or NULL: a later job may have moved it aside. A complete one that
+ * another agent wrote is of an earlier program in the same job step.
+ */
+static const char *find_profile(const struct place *place)
+{
+    const char *paths[] = {place->path, place->own_path};
+    for (int i = 0; i < 2; i++) {
+        struct mproof_file_label label = mproof_file_read_label(paths[i]);
+        if (!strcmp(label.job, job.name) && (!label.complete || place->has_completed))
+            return paths[i];
+    }
+    return NULL;
+}
+
+/* `found` is what find_profile said. Whoever ends a profile prints the summary. */
+static int write_profile(struct place *place, const struct mproof_profile *profile,
+                         const char *found, bool final)
+{
+    const char *path = found ? found : place->path;
+    int error = found ? 0 : move_aside(place);
+    if (!error)
+        error = mproof_file_write(profile, place->draft, path);
+    place->has_completed |= !error && mproof_profile_is_complete(profile);
     if (!error && final)
-        mproof_summary_print(profile, home);
+        mproof_summary_print(profile, path);
     return error;
 }
 
-static bool add_file(struct mproof_join *join, const char *path)
+static bool join_file(struct mproof_join *join, const char *path)
 {
     struct mproof_refusal why;
     struct mproof_profile *part = mproof_file_read(path, &why);
@@ -96,66 +361,47 @@ static bool add_file(struct mproof_join *join, const char *path)
     return added;
 }
 
-static int join_parts(struct mproof_destination *destination, const char *home)
+static int join_parts(struct place *place, const char *found)
 {
     struct mproof_join join = {0};
-    struct mproof_paths parts = mproof_parts_list(destination->parts_folder);
-    bool *joined = mproof_allocate(parts.count, sizeof(*joined));
+    struct mproof_paths parts = mproof_parts_list(place->parts_folder);
     for (size_t i = 0; i < parts.count; i++)
-        joined[i] = add_file(&join, parts.paths[i]);
-    int error = join.parts && (!home || add_file(&join, home)) ? 0 : EIO;
+        if (!join_file(&join, parts.paths[i]))
+            *parts.paths[i] = '\0'; /* it stays where it is */
+    bool is_whole = join.parts && (!found || join_file(&join, found));
     struct mproof_profile *whole = mproof_join_finish(&join);
-    if (!error)
-        error = write_profile(destination, whole, home, true);
+    int error = is_whole ? write_profile(place, whole, found, true) : EIO;
     mproof_profile_free(whole);
 
     /* Backwards, so that a node's final part outlasts its earlier one. */
     for (size_t i = parts.count; !error && i-- > 0;)
-        if (joined[i])
-            unlink(parts.paths[i]);
-    rmdir(destination->parts_folder);
-    free(joined);
+        unlink(parts.paths[i]);
+    rmdir(place->parts_folder);
     mproof_paths_free(&parts);
     return error;
 }
 
-static int try_lock(struct mproof_destination *destination, uint32_t world_size)
-{
-    double stale_seconds = 2 + world_size / 3000.0; /* longer than any one step of a join */
-    int error = mproof_folder_lock_try(&destination->lock, stale_seconds);
-    held_lock = error ? NULL : &destination->lock;
-    return error;
-}
-
-/* A failure is worth another try if the lock had been taken away. */
-static int unlock(const struct mproof_destination *destination, int error)
-{
-    held_lock = NULL;
-    return mproof_folder_lock_release(&destination->lock) || !error ? error : EAGAIN;
-}
-
 /* `saved` is the file that holds the part, or NULL if the part is the whole job. */
-static int try_to_write(struct mproof_destination *destination, const struct mproof_profile *part,
-                        const char *saved, bool final)
+static int try_to_write(struct place *place, const struct mproof_profile *part, const char *saved,
+                        bool final)
 {
-    int error = try_lock(destination, part->world_size);
+    int error = try_lock(place, part->world_size);
     if (error)
         return error;
-    const char *home = find_profile(destination);
+    const char *found = find_profile(place);
     if (saved && final)
-        error = mproof_path_exists(saved) ? join_parts(destination, home) : 0;
-    else if (!saved || !home)
-        error = write_profile(destination, part, home, final);
-    return unlock(destination, error);
+        error = mproof_path_exists(saved) ? join_parts(place, found) : 0;
+    else if (!saved || !found)
+        error = write_profile(place, part, found, final);
+    return unlock(place, error);
 }
 
-static int write_final(struct mproof_destination *destination, const struct mproof_profile *part,
-                       const char *saved, struct mproof_meeting *meeting)
+static int write_final(struct place *place, const struct mproof_profile *part, const char *saved)
 {
+    leave_rendezvous();
     int64_t start_ns = mproof_clock_ns(CLOCK_MONOTONIC);
     while (!saved || mproof_path_exists(saved)) { /* or else another node has joined it */
-        int error =
-            mproof_meeting_is_over(meeting) ? try_to_write(destination, part, saved, true) : EAGAIN;
+        int error = others_have_finished() ? try_to_write(place, part, saved, true) : EAGAIN;
         if (error != EAGAIN)
             return error;
         double waited = 1e-9 * (double)(mproof_clock_ns(CLOCK_MONOTONIC) - start_ns);
@@ -167,95 +413,66 @@ static int write_final(struct mproof_destination *destination, const struct mpro
     return 0;
 }
 
-/* A node that joins the parts may remove the folder at any moment, until there is a file in it. */
-static int save_part(const struct mproof_destination *destination,
-                     const struct mproof_profile *part, const char *path)
+static int save_part(struct place *place, const struct mproof_profile *part, bool final)
 {
-    char *draft = mproof_format("%s/.%s", destination->parts_folder, destination->agent_name);
+    char *path = mproof_part_path(place->parts_folder, part->ranks.rows[0].rank, final);
+    char *draft = mproof_format("%s/.%s", place->parts_folder, agent_name);
+    /* A node that joins the parts may remove the folder at any moment, until it holds a file. */
     int error = ENOENT;
-    for (int attempt = 0; attempt < 3 && (error == ENOENT || error == EEXIST); attempt++) {
-        error = mproof_folder_make(destination->parts_folder);
-        if (!error)
+    for (int attempt = 0; attempt < 3 && (error == ENOENT || error == EEXIST); attempt++)
+        if (!(error = mproof_folder_make(place->parts_folder)))
             error = mproof_file_write(part, draft, path);
-    }
+    /* The profile should exist while the job runs. A reader finds the newer parts from it. */
+    if (!error && !final && !place->has_profile)
+        place->has_profile = find_profile(place) || try_to_write(place, part, path, false) == 0;
     free(draft);
+    free(path);
     return error;
 }
 
-static char *part_path(const struct mproof_destination *destination,
-                       const struct mproof_profile *part, bool final)
+static int save_at(struct place *place, const struct mproof_profile *part, bool final)
 {
-    return mproof_part_path(destination->parts_folder, part->ranks.rows[0].rank, final);
-}
-
-static int publish_part(struct mproof_destination *destination, const struct mproof_profile *part,
-                        bool final)
-{
-    char *saved = part_path(destination, part, final);
-    int error = save_part(destination, part, saved);
-    /* The path should exist while the job runs. The reader finds the newer parts from it. */
-    if (!error && !final && !destination->has_profile)
-        destination->has_profile =
-            find_profile(destination) || try_to_write(destination, part, saved, false) == 0;
-    free(saved);
-    return error;
-}
-
-int mproof_publish(struct mproof_destination *destination, const struct mproof_profile *part,
-                   bool final, struct mproof_meeting *meeting)
-{
-    mproof_progress_divert(note_progress);
     note_progress();
-    destination->uses_parts |= part->ranks.count < part->world_size;
-    if (destination->uses_parts)
-        return publish_part(destination, part, final);
-    if (final) {
-        mproof_meeting_leave(meeting);
-        return write_final(destination, part, NULL, meeting);
+    int error = uses_parts ? save_part(place, part, final)
+                : final    ? write_final(place, part, NULL)
+                           : try_to_write(place, part, NULL, false);
+    mproof_log(AGENT, DEBUG, "saves %zu ranks at %s: error %d", part->ranks.count, place->path,
+               error);
+    return error == EAGAIN ? 0 : error; /* the next save will do */
+}
+
+/* Every save tries the wanted place first, because a full disk may have been cleared. */
+void mproof_publish_save(const struct mproof_profile *part, bool final)
+{
+    if (!has_saved) /* another node may have made MPROOF_OUTPUT known since the claim */
+        claim_wanted_place();
+    has_saved = true;
+    if (readers < 0) /* an earlier job's agent had the socket */
+        listen_for_readers();
+    uses_parts |= part->ranks.count < part->world_size;
+
+    int place = 0, first_error = save_at(places, part, final);
+    for (int error = first_error; error && ++place < PLACES;)
+        error = save_at(&places[place], part, final);
+    if (place != last_place && place == PLACES)
+        mproof_say("%s cannot write %s: %s; nor has it room anywhere else", job.host, places->path,
+                   strerror(first_error));
+    else if (place != last_place && place != 0)
+        mproof_say("%s cannot write %s: %s; using %s instead", job.host, places->path,
+                   strerror(first_error), places[place].path);
+    last_place = place;
+}
+
+void mproof_publish_close(const struct mproof_profile *part)
+{
+    leave_rendezvous();
+    if (part && uses_parts && last_place < PLACES) {
+        struct place *place = &places[last_place];
+        int error = write_final(
+            place, part, mproof_part_path(place->parts_folder, part->ranks.rows[0].rank, true));
+        if (error)
+            mproof_say("cannot write %s: %s; mproof merge reads the parts in %s", place->path,
+                       strerror(error), place->parts_folder);
     }
-    int error = try_to_write(destination, part, NULL, false);
-    return error == EAGAIN ? 0 : error;
-}
-
-void mproof_publish_join(struct mproof_destination *destination, const struct mproof_profile *part,
-                         struct mproof_meeting *meeting)
-{
-    if (!destination->uses_parts)
-        return;
-    char *saved = part_path(destination, part, true);
-    int error = write_final(destination, part, saved, meeting);
-    if (error)
-        mproof_say("cannot write %s: %s; mproof merge reads the parts in %s", destination->path,
-                   strerror(error), destination->parts_folder);
-    free(saved);
-}
-
-/*
- * No rank here has left MPI_Init, so a profile with this job's name is of an earlier program,
- * unless other nodes are saving parts.
- */
-void mproof_publish_claim(struct mproof_destination *destination)
-{
-    const char *path = destination->path;
-    if (mproof_path_exists(path) && !mproof_placeholder_is_at(path, destination->job) &&
-        !mproof_path_exists(destination->parts_folder) && try_lock(destination, 0) == 0) {
-        if (!mproof_placeholder_is_at(path, NULL))
-            move_aside(destination);
-        else if (!mproof_placeholder_is_at(path, destination->job))
-            unlink(path);
-        unlock(destination, 0);
-    }
-}
-
-/* Where the lock cannot be made at all, no other node can be renaming a profile into place. */
-void mproof_publish_withdraw(struct mproof_destination *destination)
-{
-    if (!mproof_placeholder_is_at(destination->path, destination->job))
-        return;
-    int error = try_lock(destination, 0);
-    if (error != EAGAIN && mproof_placeholder_is_at(destination->path, destination->job) &&
-        !mproof_path_exists(destination->parts_folder))
-        unlink(destination->path);
-    if (!error)
-        unlock(destination, 0);
+    remove_placeholder();
 }

@@ -7,6 +7,7 @@
 
 #include "agent/hardware.h"
 #include "agent/placement.h"
+#include "agent/publish.h"
 #include "common/memory.h"
 
 /* The rate of a shorter stretch is mostly noise. */
@@ -58,7 +59,7 @@ static void recheck_roofs(struct mproof_node *node, struct mproof_profile *part)
 static void claim(struct mproof_saver *saver)
 {
     const struct mproof_member *leader = mproof_members_leader(&saver->snapshot.members);
-    mproof_output_claim(&saver->output, leader ? leader->link->program : "");
+    mproof_publish_claim(leader ? leader->link->program : "");
 }
 
 /* Those that finalized go on waiting, for the whole profile. */
@@ -90,11 +91,11 @@ static void save(struct mproof_saver *saver, bool final)
         warn_of_namesakes(&saver->snapshot.members, part);
         if (final)
             recheck_roofs(&saver->snapshot, part);
-        mproof_output_save(&saver->output, part, final);
+        mproof_publish_save(part, final);
         release_ended_ranks(&saver->snapshot.members);
     }
     if (final)
-        mproof_output_close(&saver->output, part);
+        mproof_publish_close(part);
     mproof_profile_free(part);
 }
 

@@ -7,7 +7,6 @@
 
 #include <pthread.h>
 
-#include "agent/output.h"
 #include "agent/server.h"
 
 enum mproof_saver_task {
@@ -17,7 +16,6 @@ enum mproof_saver_task {
 };
 
 struct mproof_saver {
-    struct mproof_output output;
     struct mproof_node snapshot;
     enum mproof_saver_task task;
     bool has_thread;

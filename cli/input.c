@@ -1,7 +1,150 @@
-/* Loads profiles and analyses them as the command line says. */
+/* Waits for a job's last saves, loads its profile, and analyses that as the command line says. */
 #include "cli/input.h"
 
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
+#include <sys/param.h>
+
+#include "agent/publish.h"
+#include "common/clock.h"
+#include "common/memory.h"
+#include "profile/load.h"
+#include "profile/parts.h"
+
+enum {
+    OWN_AGENT_MS = 5000,
+    FIRST_SIGN_MS = 1000, /* for any sign that a job on other nodes is ending */
+    NEXT_PART_MS = 2500,  /* for each further node, a little longer than the agents wait */
+    LONGEST_MS = 10000,
+    POLL_MS = 20,
+    RECENT_SECONDS = 600, /* a job that has not saved for longer is taken to be gone */
+};
+
+/* Whether an agent on this node has just saved. Returns at once if there is none. */
+static bool ask_agent_to_save(const char *path)
+{
+    struct sockaddr_un address = mproof_readers_address(path);
+    int agent = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    bool has_saved = connect(agent, (struct sockaddr *)&address, sizeof(address)) == 0 &&
+                     poll(&(struct pollfd){.fd = agent, .events = POLLIN}, 1, OWN_AGENT_MS) == 1;
+    close(agent);
+    return has_saved;
+}
+
+/* Opening the folder makes NFS look afresh at what it holds. */
+static struct stat fresh_status(const char *path)
+{
+    char *folder = mproof_format("%.*s.", (int)(basename(path) - path), path);
+    close(open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    free(folder);
+    struct stat status = {0};
+    lstat(path, &status);
+    return status;
+}
+
+static bool has_running_rank(const char *path)
+{
+    struct mproof_refusal why;
+    struct mproof_profile *profile = mproof_file_read(path, &why);
+    bool found = false;
+    for (size_t i = 0; profile && i < profile->ranks.count; i++)
+        found |= profile->ranks.rows[i].ending == MPROOF_STILL_RUNNING;
+    mproof_profile_free(profile);
+    return found;
+}
+
+/* The parts folder of a job that may yet save more, or else NULL. The caller frees it. */
+static char *unfinished_parts(const char *path, const struct stat *file, bool agent_has_saved)
+{
+    struct mproof_file_label label = mproof_placeholder_read(path);
+    bool is_placeholder = *label.job;
+    label = is_placeholder ? label : mproof_file_read_label(path);
+    if (!*label.job || label.complete)
+        return NULL;
+    char *parts = mproof_parts_folder(path, label.job);
+    struct stat folder = fresh_status(parts);
+    /* The agent on this node speaks for the whole job only if there are no parts. */
+    if (time(NULL) - MAX(file->st_mtime, folder.st_mtime) <= RECENT_SECONDS &&
+        (is_placeholder || folder.st_mode || (!agent_has_saved && has_running_rank(path))))
+        return parts;
+    free(parts);
+    return NULL;
+}
+
+/*
+ * After a failure a launcher may return a moment before the agents have saved. From another node
+ * that looks like a job that still runs, and no cluster's file system tells of changes, so it polls.
+ */
+static void await_last_saves(const char *path)
+{
+    bool agent_has_saved = ask_agent_to_save(path);
+    int64_t started_ms = mproof_monotonic_ms(), deadline_ms = started_ms + FIRST_SIGN_MS;
+    struct stat seen = fresh_status(path);
+    char *parts = unfinished_parts(path, &seen, agent_has_saved);
+    for (size_t final_parts = 0; parts && mproof_monotonic_ms() < deadline_ms;) {
+        struct mproof_paths list = mproof_parts_list(parts);
+        if (list.final_count > final_parts)
+            deadline_ms = MIN(mproof_monotonic_ms() + NEXT_PART_MS, started_ms + LONGEST_MS);
+        bool were_joined = list.final_count < final_parts;
+        final_parts = list.final_count;
+        mproof_paths_free(&list);
+        struct stat file = fresh_status(path);
+        if (were_joined || file.st_ino != seen.st_ino ||
+            mproof_timespec_ns(file.st_mtim) != mproof_timespec_ns(seen.st_mtim)) {
+            free(parts);
+            seen = file;
+            parts = unfinished_parts(path, &seen, agent_has_saved);
+        } else {
+            poll(NULL, 0, POLL_MS);
+        }
+    }
+    free(parts);
+}
+
+/* The path itself, or the parts that a placeholder stands for; NULL, after a line, if none. */
+static char *what_to_load(const char *path)
+{
+    await_last_saves(path);
+    struct mproof_file_label placeholder = mproof_placeholder_read(path);
+    char *found =
+        *placeholder.job ? mproof_parts_folder(path, placeholder.job) : mproof_format("%s", path);
+    if (!*placeholder.job || mproof_path_is_folder(found))
+        return found;
+    mproof_say("%s holds no figures: its job failed, and was killed before it could save", path);
+    free(found);
+    return NULL;
+}
+
+/* HDF5 trusts whatever has no checksum, as in files of its oldest layout, and may crash on it. */
+static void report_crash(int number)
+{
+    if (mproof_file_being_loaded) {
+        mproof_say("%s is damaged: the HDF5 library cannot read it", mproof_file_being_loaded);
+        _exit(EXIT_FAILURE);
+    }
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static mproof_status load(const char *const *paths, size_t count, struct mproof_profile **out)
+{
+    static const int crashes[] = {SIGSEGV, SIGBUS, SIGFPE, SIGABRT};
+    for (size_t i = 0; i < sizeof(crashes) / sizeof(*crashes); i++)
+        signal(crashes[i], report_crash);
+    char **files = mproof_allocate(count, sizeof(*files));
+    size_t found = 0;
+    while (found < count && (files[found] = what_to_load(paths[found])))
+        found++;
+    mproof_status status = found == count
+                               ? mproof_profile_load((const char *const *)files, count, out)
+                               : MPROOF_ERR_INPUT;
+    while (found > 0)
+        free(files[--found]);
+    free(files);
+    return status;
+}
 
 mproof_status mproof_input_analyse(const struct mproof_arguments *arguments,
                                    const struct mproof_profile *profile, const char *only_type,
@@ -35,7 +178,7 @@ mproof_status mproof_input_analyse(const struct mproof_arguments *arguments,
 mproof_status mproof_input_read(const struct mproof_arguments *arguments, const char *const *paths,
                                 size_t path_count, struct mproof_input *out)
 {
-    mproof_status status = mproof_profile_load(paths, path_count, &out->profile);
+    mproof_status status = load(paths, path_count, &out->profile);
     if (status != MPROOF_OK)
         return status;
     status = mproof_input_analyse(arguments, out->profile, NULL, &out->analysis);

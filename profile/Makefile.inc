@@ -4,15 +4,12 @@ STORE_FILES = \
 	profile/hdf5_types.c profile/hdf5_types.h \
 	profile/join.c profile/join.h \
 	profile/keys.c profile/keys.h \
-	profile/last_saves.c profile/last_saves.h \
-	profile/load.c \
+	profile/load.c profile/load.h \
 	profile/parts.c profile/parts.h \
-	profile/placeholder.c profile/placeholder.h \
 	profile/profile.c profile/profile.h \
 	profile/progress.c profile/progress.h \
 	profile/rows.c profile/rows.h \
-	profile/schema.c profile/schema.h \
-	profile/writer_socket.c profile/writer_socket.h
+	profile/schema.c profile/schema.h
 
 noinst_LTLIBRARIES += libstore.la
 libstore_la_SOURCES = $(STORE_FILES)

@@ -10,7 +10,6 @@
 #include <sys/stat.h>
 
 #include "common/memory.h"
-#include "profile/placeholder.h"
 
 #define EXTENSION ".h5"
 #define RUNNING ".running" EXTENSION
@@ -38,7 +37,7 @@ char *mproof_parts_own_path(const char *path, const char *job)
 char *mproof_parts_folder(const char *path, const char *job)
 {
     char *own = mproof_parts_own_path(path, job);
-    char *folder = mproof_format("%s.parts", own);
+    char *folder = mproof_format("%s" MPROOF_PARTS_SUFFIX, own);
     free(own);
     return folder;
 }
@@ -54,6 +53,12 @@ bool mproof_path_exists(const char *path)
     return lstat(path, &status) == 0;
 }
 
+bool mproof_path_is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
 int mproof_file_move_aside(const char *path, const char *own_job, bool say_so)
 {
     struct stat status;
@@ -61,8 +66,6 @@ int mproof_file_move_aside(const char *path, const char *own_job, bool say_so)
         return errno == ENOENT ? 0 : errno;
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
         return S_ISDIR(status.st_mode) ? EISDIR : ENOTSUP;
-    if (mproof_placeholder_is_at(path, NULL))
-        return 0;
 
     struct mproof_file_label label = mproof_file_read_label(path);
     const char *job = *label.job ? label.job : "earlier";

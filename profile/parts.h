@@ -7,6 +7,8 @@
 
 #include "profile/join.h"
 
+#define MPROOF_PARTS_SUFFIX ".parts"
+
 /* The caller frees these names. */
 
 /* A name for the profile that no other job uses: run.h5 becomes run-<job>.h5, which stays so. */
@@ -17,10 +19,11 @@ char *mproof_parts_folder(const char *path, const char *job);
 char *mproof_part_path(const char *folder, uint32_t first_rank, bool final);
 
 bool mproof_path_exists(const char *path);
+bool mproof_path_is_folder(const char *path);
 
 /*
- * Gives the file at `path`, unless there is none or only a placeholder, a name of its own, which is
- * never that of `own_job`. Returns 0 or an errno value.
+ * Gives the file at `path`, if there is one, a name of its own, which is never that of `own_job`.
+ * Returns 0 or an errno value.
  */
 int mproof_file_move_aside(const char *path, const char *own_job, bool say_so);
 

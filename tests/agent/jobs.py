@@ -97,6 +97,12 @@ def started(*command, env=None):
         process.wait()
 
 
+def with_stopped_clock():
+    """The variable for a process whose waits never run out; see stopped_clock.c."""
+    double = build("agent/stopped_clock.c", "-D_GNU_SOURCE", "-shared", "-fPIC", "-Wl,--as-needed")
+    return {"LD_PRELOAD": str(double)}
+
+
 def finished(process):
     output, errors = process.communicate(timeout=60)
     return subprocess.CompletedProcess(process.args, process.returncode, output, errors)

@@ -1,7 +1,6 @@
 """However a job ends, it ends as it would have, and what was measured is kept."""
 import os
 import signal
-import time
 from pathlib import Path
 
 import pytest
@@ -9,7 +8,7 @@ import pytest
 from harness import LIBRARY, MPROOF, TESTS, merged, mproof, mpirun, named, run
 from jobs import (ENDED_EARLY, FINALIZED, PROFILED, PROMPT, SHORT, STILL_RUNNING, agents, endings,
                   exports, files, finished, generate, in_namespaces, job, own_lines, processes, saved_so_far, send, settle,
-                  started, table, until)
+                  started, table, until, with_stopped_clock)
 from mpi.families import MPICH
 
 OPEN_PHASE = "init begin=done end=done begin=open sleep=20 barrier barrier"
@@ -58,10 +57,15 @@ def test_one_rank_ends_early(end):
 
 
 def test_hydra_s_exit_code_is_the_failing_rank_s():
-    """Hydra itself now and then reports a rank that it killed, so one run in a few is enough."""
+    """With ranks left to kill, Hydra's own exit code is a race, which a held stream makes it lose."""
     program = MPICH.build("../agent/job.c")
-    runs = (MPICH.run(program, "init", "barrier", "0:exit=4", "receive=0", check=False) for _ in range(20))
-    assert any(result.returncode == 4 for result in runs)
+    assert MPICH.run(program, "init", "exit=4", ranks=1, check=False).returncode == 4
+    Path("look.sh").write_text('readlink /proc/$1/fd/1 /proc/$1/fd/2 >>ranks; cd /proc\n'
+                               'for agent in $(grep -lx mproof-agent [0-9]*/comm | cut -d/ -f1); do\n'
+                               '  test ! $agent/cwd -ef $1/cwd || readlink $agent/fd/* >>$1/cwd/agent; done\n')
+    MPICH.run(program, "init", "shell=sh look.sh $PPID", "barrier", "0:exit=4", "receive=0", check=False)
+    held = set(Path("agent").read_text().splitlines())
+    assert held and held.isdisjoint(Path("ranks").read_text().splitlines())
     settle()
     assert endings() == {0: ENDED_EARLY, 1: ENDED_EARLY}
 
@@ -92,8 +96,8 @@ def test_merge_waits_for_the_agent_of_a_job_that_has_just_died():
         send(agents(), signal.SIGSTOP)
         Path("go").touch()
         process.wait()
-        with started(MPROOF, "merge", "./run.h5") as reader:
-            time.sleep(0.1)
+        with started(MPROOF, "merge", "./run.h5", env=with_stopped_clock()) as reader:
+            until(Path("waiting").exists)
             send(agents(), signal.SIGCONT)
             assert "open" in finished(reader).stdout
     assert endings() == {0: ENDED_EARLY}
@@ -174,7 +178,6 @@ def test_other_threads_stand_still_while_a_rank_waits(end, code):
             mask_in(status, "SigBlk") == 1 << signal.SIGURG - 1
             for status in Path(f"/proc/{process.pid}/task").glob("*/status") if status.parent.name != str(process.pid)))
         Path("cue").touch()
-        time.sleep(0.05)
         send(agents(), signal.SIGCONT)
         assert finished(process).returncode == code
 

@@ -1,13 +1,14 @@
 """The application never notices the agent, and jobs never disturb one another."""
 import os
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
 
 from harness import BUILD, MPROOF, PREFIX, build, merged, mpirun, named, need, run, x86_only
-from jobs import (PROFILED, SHORT, cluster, endings, exports, files, finished, in_namespaces, job, own_lines,
-                  saved_so_far, settle, started, table, until)
+from jobs import (PROFILED, SHORT, agents, cluster, endings, exports, files, finished, in_namespaces, job, own_lines,
+                  saved_so_far, send, settle, started, table, until)
 
 
 def test_children_signals_and_descriptors_are_the_application_s_own():
@@ -177,11 +178,19 @@ def test_roofs_and_points_of_a_file_are_stored():
 
 
 def test_the_series_adds_up_to_the_totals_and_shows_when_ranks_waited():
-    mpirun(*job("init work=3000000 sleep=300 0:sleep=300 barrier finalize"))
+    def await_share(low, high):
+        until(lambda: send(agents(), signal.SIGUSR1) or Path("run.h5").exists() and
+              any(low <= row["mpi_share"] < high for row in table("series")))
+
+    with started("mpirun", "-np", 2, *exports(), *job("init work=3000000 await=one 0:await=both barrier finalize")) as process:
+        await_share(0, 0.1)
+        Path("one").touch()
+        await_share(0.45, 0.55)
+        Path("both").touch()
+        assert finished(process).returncode == 0
     series, ranks = table("series"), table("ranks")
     for before, row in zip(series, series[1:]):
         assert row["start_seconds"] == before["start_seconds"] + before["seconds"]
     assert sum(row["seconds"] for row in series) >= max(rank["seconds"] for rank in ranks) - 1e-6
     assert sum(row["flops"] for row in series) == pytest.approx(sum(rank["flops"] for rank in ranks), nan_ok=True)
-    shares = [row["mpi_share"] for row in series]
-    assert shares[0] < 0.1 and any(0.45 < share < 0.55 for share in shares)
+    assert series[0]["mpi_share"] < 0.1

@@ -3,7 +3,6 @@ import json
 import os
 import shutil
 import signal
-import time
 from pathlib import Path
 
 import pytest
@@ -11,7 +10,7 @@ import pytest
 from harness import MPROOF, TESTS, merged, mproof, named, run
 from jobs import (ENDED_EARLY, FINALIZED, SHORT, STILL_RUNNING, agents, cluster, endings, exports,
                   files, finished, job, own_lines, private_network, processes, saved_so_far, send,
-                  settle, started, until)
+                  settle, started, until, with_stopped_clock)
 from mpi.families import MPICH
 
 HELD = "init begin=solve barrier await=go end=solve finalize"
@@ -93,8 +92,8 @@ def test_merge_on_another_host_waits_for_a_node_that_is_late_after_a_failure():
         send(late, signal.SIGSTOP)
         Path("go").touch()
         until(lambda: not processes("job") and (list(Path().glob("*.parts/0.h5")) or not agents("a")))
-        with started(MPROOF, "merge", "run.h5", "--json") as reader:
-            time.sleep(0.2)
+        with started(MPROOF, "merge", "run.h5", "--json", env=with_stopped_clock()) as reader:
+            until(Path("waiting").exists)
             send(late, signal.SIGCONT)
             profile = json.loads(finished(reader).stdout)
         finished(process)

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from harness import LIBRARY, merged, mpirun, run
-from jobs import PROFILED, SHORT, endings, FINALIZED, in_namespaces, job, own_lines, settle
+from jobs import FINALIZED, PROFILED, SHORT, endings, in_namespaces, job, own_lines, settle
 from mpi.families import each_family
 
 LAUNCHERS = pytest.mark.parametrize("launcher", [[], ["mpirun", "-np", 1]], ids=["alone", "mpirun"])
@@ -24,7 +24,7 @@ def test_a_rank_waits_for_its_own_filter(mpi):
 @LAUNCHERS
 @pytest.mark.parametrize("script", ['"$@" 2>&1 | { cat >log; touch done; }',
                                     '{ cat fifo >log; touch done; } & "$@" >fifo 2>&1',
-                                    'exec "$@" > >(cat >log; touch done) 2>&1'])
+                                    'exec > >(cat >log; touch done) 2>&1; exec "$@"'])
 def test_a_rank_waits_for_the_filter_that_a_shell_gave_it(launcher, script):
     os.mkfifo("fifo")
     run(*launcher, "bash", "-c", script, "bash", *job("init print=result close=1 close=2 await=done finalize"),

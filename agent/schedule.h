@@ -1,0 +1,27 @@
+/* When a node saves while its job runs. It reads no clock: the caller says what time it is. */
+#ifndef MPROOF_AGENT_SCHEDULE_H
+#define MPROOF_AGENT_SCHEDULE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Times are in seconds, and positive. All zeros but `world_size` is a new schedule. */
+struct mproof_schedule {
+    double world_size;
+    double started, next_save;
+    uint64_t mpi_clocks;
+    double stuck_since; /* infinite once the job has been saved in that state */
+};
+
+struct mproof_schedule_input {
+    double now;
+    double save_cpu_seconds; /* what a save costs */
+    bool is_saving, is_urgent;
+    bool all_in_mpi;
+    uint64_t mpi_clocks; /* a sum that changes whenever a rank enters or leaves MPI */
+};
+
+/* Call it regularly once a rank has left MPI_Init. After true, the caller must start a save. */
+bool mproof_schedule_is_due(struct mproof_schedule *schedule, struct mproof_schedule_input input);
+
+#endif
