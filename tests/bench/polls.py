@@ -11,15 +11,14 @@ from harness import build, merged, mpirun
 
 
 def loops():
-    """For each loop, the median seconds of a run and the median seconds outside MPI."""
+    """For each loop, the seconds and the seconds outside MPI of its least interrupted run."""
     with h5py.File("run.h5") as file:
         strings = file["strings"][:].tobytes().decode().split("\0")
         names = [strings[row["name"]].split("/")[0] for row in file["phases"][:]]
         runs = collections.defaultdict(list)
         for row in file["rank_phases"][:]:
             runs[names[row["phase"]]].append((row["seconds"], row["seconds"] - row["mpi_seconds"]))
-    return {name: [statistics.median(column) for column in zip(*rows)]
-            for name, rows in runs.items()}
+    return {name: min(rows) for name, rows in runs.items()}
 
 
 def report(label, value, least, most):
