@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import LIBRARY, MPROOF, TESTS, merged, mproof, mpirun, named, run
+from harness import LIBRARY, MPROOF, TESTS, merged, mproof, mpirun, named, need, run, x86_only
 from jobs import (ENDED_EARLY, FINALIZED, PROFILED, PROMPT, SHORT, STILL_RUNNING, agents, endings,
                   exports, files, finished, generate, in_namespaces, job, own_lines, processes, saved_so_far, send, settle,
                   started, table, until, with_stopped_clock)
@@ -180,6 +180,22 @@ def test_other_threads_stand_still_while_a_rank_waits(end, code):
         Path("cue").touch()
         send(agents(), signal.SIGCONT)
         assert finished(process).returncode == code
+
+
+@x86_only
+def test_a_fortran_program_s_units_are_closed_at_native_speed():
+    """The libraries' destructors run outside the engine, which shows if one of them finalizes."""
+    Path("last.c").write_text("#include <mpi.h>\nvolatile double sum;\n"
+                              "__attribute__((destructor)) void last(void) {\n"
+                              " for (int i = 0; i < 1000000; i++) sum += 1;\n MPI_Finalize(); }")
+    Path("main.f90").write_text("use mpi\ncall MPI_Init(i)\nwrite(10, *) 'result'\nstop\nend")
+    run("mpicc", "-shared", "-fPIC", "last.c", "-o", "last.so")
+    run(need("mpif90"), "main.f90", "-Wl,--no-as-needed", "./last.so", "-o", "main")
+    mpirun("./main", ranks=1, env={"MPROOF_COUNTERS": "software"})
+    (rank,) = table("ranks")
+    assert Path("fort.10").read_text().split() == ["result"]
+    assert rank["flops"] < 1000000 and rank["undercounted"]
+    assert any("destructor" in warning for warning in merged()["warnings"])
 
 
 def test_a_thread_that_is_blocked_in_a_read_does_not_hang_the_exit():

@@ -32,7 +32,7 @@ def test_h5dump_and_h5py_read_a_real_job():
     dump = run(need("h5dump"), "-p", "run.h5").stdout
     assert "COMPRESSION DEFLATE" in dump and '"mproof"' in dump
     with h5py.File("run.h5") as file:
-        assert (file.attrs["version"], file.attrs["world_size"], file.attrs["complete"]) == (1, 2, 1)
+        assert (file.attrs["version"], file.attrs["world_size"], file.attrs["complete"]) == (2, 2, 1)
         for dataset in file.values():
             assert dataset.chunks and dataset.compression == "gzip" and dataset.shuffle and dataset.fletcher32
         seconds = list(file["ranks"]["seconds"])
@@ -128,7 +128,7 @@ def links_out(file):
 
 
 DAMAGE = [
-    (attribute("version", 2), "newer mproof"),
+    (attribute("version", 99), "newer mproof"),
     (attribute("version", "one"), "version"),
     (attribute("world_size", 2**40), "world_size"),
     (attribute("world_size", [8, 8]), "world_size"),
@@ -141,7 +141,7 @@ DAMAGE = [
     (lambda file: replace(file, "ranks", data=file["ranks"][:0]), "does not exist"),
     (lambda file: replace(file, "strings", data=numpy.zeros(9, "u1")), "twice"),
     (lambda file: replace(file, "series", shape=(1,), dtype=file["series"].dtype, external=[("other.h5", 0, 48)]), "stored"),
-    (retyped("ranks", "flops", None), "flops of ranks"),
+    (retyped("ranks", "node", None), "node of ranks"),
     (retyped("ranks", "node", "i4"), "node of ranks"),
     (retyped("ranks", "seconds", "S8"), "seconds of ranks"),
     (claims("rank_phases", 2**50), "claims"),

@@ -11,8 +11,10 @@
 
 #include "common/clock.h"
 #include "common/status.h"
+#include "wrapper/engine/gate.h"
 #include "wrapper/node/socket.h"
 #include "wrapper/process/threads.h"
+#include "wrapper/recording.h"
 
 #define AFTER_SUCCESS_NS INT64_C(30000000000)
 /* The other ranks of a failed job are left running for this long at most. */
@@ -25,7 +27,7 @@ static struct {
     pid_t pid;
     pthread_t exiting_thread;
     _Atomic bool holds_threads;
-    bool has_finalized;
+    bool has_finalized, has_left_engine;
     bool is_scheduled;
 } rank;
 
@@ -68,6 +70,11 @@ void mproof_node_leave(bool finalizing)
         return;
     int saved_errno = errno;
     rank.has_finalized = finalizing;
+    if (rank.has_left_engine) {
+        mproof_record->counters.undercounted = true;
+        mproof_record_note(mproof_record, "a library's destructor ended MPI, and the work that "
+                                          "such destructors did before that was not counted");
+    }
     /* The agent dies with a container's first process, which may yet end by _exit or a signal. */
     bool waits = finalizing ? rank.pid == 1 : must_wait(false);
     tell_agent(waits && !finalizing ? MPROOF_REQUEST_END : MPROOF_REQUEST_LEAVE);
@@ -76,7 +83,7 @@ void mproof_node_leave(bool finalizing)
     errno = saved_errno;
 }
 
-static void stand_still(int number)
+static void park_faulting_thread(int number)
 {
     if (pthread_equal(pthread_self(), rank.exiting_thread)) {
         signal(number, SIG_DFL);
@@ -92,15 +99,14 @@ static void stand_still(int number)
  * launcher that ends the job, a timer, nor a thread that trips over what the destructors have
  * freed.
  */
-static void settle_status(void)
+static void fix_exit_status(void)
 {
     static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
-    rank.exiting_thread = pthread_self();
     for (int number = 1; number < NSIG; number++)
-        if (number != SIGINT)
+        if (number != SIGINT && number != HOLD_SIGNAL)
             sigaction(number, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
     for (size_t i = 0; i < sizeof(faults) / sizeof(*faults); i++)
-        sigaction(faults[i], &(struct sigaction){.sa_handler = stand_still}, NULL);
+        sigaction(faults[i], &(struct sigaction){.sa_handler = park_faulting_thread}, NULL);
 }
 
 /* The thread goes on a while after the wait, in case the rest of exit needs a lock that it has. */
@@ -125,6 +131,7 @@ static void send_hold_signal(pid_t thread, void *unused)
 /* Other threads would go on without what the destructors have closed, such as Fortran's units. */
 static void hold_other_threads(void)
 {
+    rank.exiting_thread = pthread_self();
     rank.holds_threads = true;
     sigaction(HOLD_SIGNAL, &(struct sigaction){.sa_handler = hold, .sa_flags = SA_RESTART}, NULL);
     mproof_threads_each(send_hold_signal, NULL);
@@ -141,11 +148,27 @@ static void wait_at_exit(int status, void *unused)
         return;
     /* Flushes as exit does; fflush would wait for a thread that is blocked in a read. */
     fcloseall();
-    settle_status();
     hold_other_threads();
+    fix_exit_status();
     tell_agent(MPROOF_REQUEST_END);
     await_save(succeeded ? AFTER_SUCCESS_NS : AFTER_FAILURE_NS);
     rank.holds_threads = false;
+}
+
+extern void gfortran_write(void) __asm__("_gfortran_st_write") __attribute__((weak));
+
+/*
+ * Fortran's runtime closes all units in a destructor that runs after this one, and a thread that
+ * writes between then and the end of the process makes a file such as fort.10. Natively that lasts
+ * microseconds. The engine would take milliseconds to translate the rest of exit, so this gate,
+ * which runs after the counts were last read, does not return to it.
+ */
+__attribute__((destructor(101), section("mproof_gates"))) static void finish_exit_natively(void)
+{
+    MPROOF_GATE_FRAME;
+    rank.has_left_engine = gfortran_write && mproof_native_call;
+    if (rank.has_left_engine)
+        mproof_native_call = NULL;
 }
 
 /*
