@@ -2,6 +2,7 @@
  * mproof-agent: one for each node of a job, started by the first rank there. It prepares the node,
  * watches the ranks, saves their figures at intervals and when they end, and exits.
  */
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -126,13 +127,31 @@ static void gather_ranks(struct agent *agent)
     }
 }
 
+/*
+ * The tasks of a farm each have an agent, and roofs that are measured at once come out too low. So
+ * they take turns, by binding a socket's name, and all but the first find the roofs in the cache.
+ */
+static int await_turn_to_measure(void)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    snprintf(address.sun_path + 1, sizeof(address.sun_path) - 1, "mproof-%u-roofs", geteuid());
+    int turn = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    for (double deadline = now_seconds() + STALLED_SECONDS;
+         mproof_setting_is(MPROOF_SETTING_ROOFS, "auto") && now_seconds() < deadline &&
+         bind(turn, (struct sockaddr *)&address, sizeof(address)) != 0 && errno == EADDRINUSE;)
+        usleep(2000);
+    return turn;
+}
+
 static void prepare_node(struct agent *agent)
 {
     struct mproof_node *node = &agent->node;
     hwloc_bitmap_t cpus = mproof_placement_cpus(&node->members);
     node->type = mproof_node_type_of(node->topology);
+    int turn = await_turn_to_measure();
     if (node->members.count)
         node->roofs = mproof_roofs_for_job(node->topology, cpus);
+    close(turn);
     hwloc_bitmap_free(cpus);
     mproof_hardware_prepare(node);
 }
@@ -156,7 +175,7 @@ static void save_if_due(struct agent *agent, struct census census)
         .save_cpu_seconds =
             1e-9 * fmin((double)agent->saver.cpu_ns[0], (double)agent->saver.cpu_ns[1]),
         .is_saving = agent->saver.busy,
-        .is_urgent = mproof_process_was_warned() || agent->reader_wants_save ||
+        .is_urgent = mproof_process_got_signal() || agent->reader_wants_save ||
                      census.died_early > agent->deaths_saved,
         .all_in_mpi = census.in_mpi >= census.running,
         .mpi_clocks = census.mpi_clocks,

@@ -1,4 +1,4 @@
-/* A rank on this node, as the agent knows it. Its mappings last as long as the agent does. */
+/* A member is a rank on this node that has joined the agent. Its mappings last as long as the agent does. */
 #ifndef MPROOF_AGENT_MEMBER_H
 #define MPROOF_AGENT_MEMBER_H
 

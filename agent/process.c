@@ -1,4 +1,4 @@
-/* Most signals stay blocked: the agent ends when its ranks have, not when they are told to. */
+/* Most signals stay blocked, so that the agent outlasts the signal that ends its ranks. */
 #include "agent/process.h"
 
 #include <poll.h>
@@ -51,8 +51,8 @@ static void on_continue(int number)
     (void)number;
 }
 
-/* An agent that was stopped and forgotten would keep the launcher waiting for ever. */
-static void keep_continuing(void)
+/* An agent that was stopped and forgotten would hold up the launcher, so it sends itself SIGCONT. */
+static void resume_periodically(void)
 {
     timer_t timer;
     struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGCONT};
@@ -96,7 +96,7 @@ void mproof_process_detach(const char *start_folder)
     /* These limits were meant for one rank, and the agent holds files and mappings of all. */
     raise_limit(RLIMIT_NOFILE);
     raise_limit(RLIMIT_AS);
-    keep_continuing();
+    resume_periodically();
 
     sigset_t own;
     sigemptyset(&own);
@@ -118,7 +118,7 @@ void mproof_process_end(void)
     _exit(EXIT_SUCCESS); /* the saver may still be inside a library */
 }
 
-bool mproof_process_was_warned(void)
+bool mproof_process_got_signal(void)
 {
     sigset_t warnings;
     sigemptyset(&warnings);

@@ -24,6 +24,6 @@ _Noreturn void mproof_process_end(void);
 int mproof_process_open(pid_t process);
 
 /* Whether a signal has warned, since the last call, that the job is about to be ended. */
-bool mproof_process_was_warned(void);
+bool mproof_process_got_signal(void);
 
 #endif

@@ -1,4 +1,4 @@
-/* One save at a time, from a copy of what the agent's main thread goes on changing. */
+/* Runs one save at a time. It works on a copy of the node, which the main thread keeps changing. */
 #include "agent/saver.h"
 
 #include <fcntl.h>
@@ -62,7 +62,7 @@ static void claim(struct mproof_saver *saver)
     mproof_publish_claim(leader ? leader->link->program : "");
 }
 
-/* Those that finalized go on waiting, for the whole profile. */
+/* A rank that ended early may go once its node is saved. Others wait for the whole profile. */
 static void release_ended_ranks(const struct mproof_members *members)
 {
     for (size_t i = 0; i < members->count; i++)

@@ -8,10 +8,14 @@
 #include "agent/process.h"
 #include "common/memory.h"
 
+enum {
+    MOST_EVENTS = 4096 /* in one call, so that a flood of connections cannot keep the agent here */
+};
+
 enum source {
     LISTENER,
     CONNECTION,
-    ALARM,
+    WAKE_UP,
 };
 
 static void watch(const struct mproof_server *server, int file, enum source source)
@@ -29,10 +33,10 @@ void mproof_server_open(struct mproof_server *server, int listener)
 
 void mproof_server_wake_on(const struct mproof_server *server, int file)
 {
-    watch(server, file, ALARM);
+    watch(server, file, WAKE_UP);
 }
 
-/* Whoever joins after that is the next program of the same job step. */
+/* A process that comes after all ranks have ended is the next program of the same job step. */
 static bool all_have_ended(struct mproof_members *members)
 {
     for (size_t i = 0; i < members->count; i++) {
@@ -134,9 +138,6 @@ static void accept_connections(const struct mproof_server *server)
 
 void mproof_server_serve(struct mproof_server *server, struct mproof_node *node, int timeout_ms)
 {
-    enum {
-        MOST_EVENTS = 4096
-    }; /* so that a flood of connections cannot stop the clock */
     struct epoll_event event;
     for (int i = 0;
          i < MOST_EVENTS && epoll_wait(server->events, &event, 1, i ? 0 : timeout_ms) == 1; i++) {
