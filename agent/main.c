@@ -27,7 +27,8 @@
 
 enum {
     LONGEST_TICK_MS = 100,
-    SILENT_AGENT_NS = 2000000000, /* how long a rank at exit waits for an agent that has gone silent */
+    SILENT_AGENT_NS =
+        2000000000, /* how long a rank at exit waits for an agent that has gone silent */
 };
 
 struct agent {

@@ -1,4 +1,5 @@
-/* A member is a rank on this node that has joined the agent. Its mappings last as long as the agent does. */
+/* A member is a rank on this node that has joined the agent. Its mappings last as long as the agent
+ * does. */
 #ifndef MPROOF_AGENT_MEMBER_H
 #define MPROOF_AGENT_MEMBER_H
 
@@ -15,8 +16,8 @@ struct mproof_member {
     const struct mproof_record *record;
     struct mproof_mapping regions[MPROOF_REGION_COUNT];
     struct mproof_link *link;
-    uint32_t number; /* by which its requests name it */
-    int connection;  /* until its request to join is answered; then -1 */
+    uint32_t number;                            /* by which its requests name it */
+    int connection;                             /* until its request to join is answered; then -1 */
     bool has_claimed_rank, has_left, has_ended; /* it has sent those requests */
     pid_t pid;
     int lifeline;       /* see enum mproof_join_file */

@@ -51,7 +51,8 @@ static void on_continue(int number)
     (void)number;
 }
 
-/* An agent that was stopped and forgotten would hold up the launcher, so it sends itself SIGCONT. */
+/* An agent that was stopped and forgotten would hold up the launcher, so it sends itself SIGCONT.
+ */
 static void resume_periodically(void)
 {
     timer_t timer;

@@ -132,7 +132,8 @@ static int count_holders(const struct place *place)
 /*
  * The right to replace the profile is a directory, because Lustre and NFS may refuse file locks. It
  * is taken away from a holder that has died or stalls. The holder writes its draft inside it, so
- * one that has lost it cannot rename the draft into place. Returns 0, EAGAIN or another errno value.
+ * one that has lost it cannot rename the draft into place. Returns 0, EAGAIN or another errno
+ * value.
  */
 static int try_lock(struct place *place, uint32_t world_size)
 {
@@ -182,7 +183,7 @@ static char *wanted_path(const char *name)
         given = name;
     char *path = home && !strncmp(given, "~/", 2) ? mproof_format("%s%s", home, given + 1)
                  : *given == '/'                  ? mproof_format("%s", given)
-                                 : mproof_format("%s/%s", job.start_folder, given);
+                                                  : mproof_format("%s/%s", job.start_folder, given);
     if (!*basename(path) || mproof_path_is_folder(path))
         return mproof_format("%s%s%s", path, *basename(path) ? "/" : "", name);
     /* A spawned world leaves the name to the world that the user started. */

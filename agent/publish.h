@@ -31,7 +31,8 @@ void mproof_publish_claim(const char *program);
 /* Returns once the figures are safe. Failures are reported here. */
 void mproof_publish_save(const struct mproof_profile *part, bool final);
 
-/* Waits for the other nodes, for a bounded time. `part` is the final one, or NULL if there is none. */
+/* Waits for the other nodes, for a bounded time. `part` is the final one, or NULL if there is none.
+ */
 void mproof_publish_close(const struct mproof_profile *part);
 
 /* Any thread may call these three, and they never block. */

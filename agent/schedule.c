@@ -28,6 +28,7 @@ bool mproof_schedule_is_due(struct mproof_schedule *schedule, struct mproof_sche
     if (now < schedule->next_save || input.is_saving)
         return false;
     double wanted = fmin(now - schedule->started, SAVE_INTERVAL_SECONDS);
-    schedule->next_save = now + fmax(wanted, input.save_cpu_seconds / SAVE_CPU_SHARE) + size_seconds;
+    schedule->next_save =
+        now + fmax(wanted, input.save_cpu_seconds / SAVE_CPU_SHARE) + size_seconds;
     return true;
 }

@@ -5,8 +5,8 @@
 #include "agent/part.h"
 
 struct mproof_server {
-    int events;   /* epoll */
-    int listener; /* -1 once closed */
+    int events;      /* epoll */
+    int listener;    /* -1 once closed */
     uint32_t joined; /* how many ranks ever have */
 };
 

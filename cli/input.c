@@ -75,7 +75,8 @@ static char *unfinished_parts(const char *path, const struct stat *file, bool ag
 
 /*
  * After a failure a launcher may return a moment before the agents have saved. From another node
- * that looks like a job that still runs, and no cluster's file system tells of changes, so it polls.
+ * that looks like a job that still runs, and no cluster's file system tells of changes, so it
+ * polls.
  */
 static void await_last_saves(const char *path)
 {
@@ -132,7 +133,7 @@ static mproof_status load(const char *const *paths, size_t count, struct mproof_
 {
     static const int crashes[] = {SIGSEGV, SIGBUS, SIGFPE, SIGABRT};
     for (size_t i = 0; i < sizeof(crashes) / sizeof(*crashes); i++)
-        signal(crashes[i], report_crash);
+        sigaction(crashes[i], &(struct sigaction){.sa_handler = report_crash}, NULL);
     char **files = mproof_allocate(count, sizeof(*files));
     size_t found = 0;
     while (found < count && (files[found] = what_to_load(paths[found])))

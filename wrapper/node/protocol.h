@@ -24,9 +24,9 @@ enum {
 /* The agent's command line. */
 enum mproof_agent_argument {
     MPROOF_AGENT_JOB = 1,
-    MPROOF_AGENT_LOCAL_RANKS, /* 0 if not known */
-    MPROOF_AGENT_WORLD_SIZE,  /* likewise */
-    MPROOF_AGENT_SPAWNED,     /* 1 for a world that MPI_Comm_spawn started */
+    MPROOF_AGENT_LOCAL_RANKS,    /* 0 if not known */
+    MPROOF_AGENT_WORLD_SIZE,     /* likewise */
+    MPROOF_AGENT_SPAWNED,        /* 1 for a world that MPI_Comm_spawn started */
     MPROOF_AGENT_HOLDS_LAUNCHER, /* 1 if its standard error is a pipe that the launcher waits for */
     MPROOF_AGENT_START_FOLDER,
     MPROOF_AGENT_ARGUMENTS,

@@ -75,7 +75,8 @@ static void describe_job(struct spawn *spawn, const struct mproof_launch *launch
     spawn->arguments[MPROOF_AGENT_START_FOLDER] = start_folder;
 }
 
-/* It shares the rank's memory and thread-local storage, so it touches neither once the rank goes on. */
+/* It shares the rank's memory and thread-local storage, so it touches neither once the rank goes
+ * on. */
 static int run_clone(void *argument)
 {
     struct spawn *spawn = argument;
