@@ -11,14 +11,16 @@ from harness import build, merged, mpirun
 
 
 def loops():
-    """For each loop, the seconds and the seconds outside MPI of its least interrupted run."""
+    """The seconds of each loop's typical run, and those outside MPI."""
     with h5py.File("run.h5") as file:
         strings = file["strings"][:].tobytes().decode().split("\0")
         names = [strings[row["name"]].split("/")[0] for row in file["phases"][:]]
         runs = collections.defaultdict(list)
         for row in file["rank_phases"][:]:
             runs[names[row["phase"]]].append((row["seconds"], row["seconds"] - row["mpi_seconds"]))
-    return {name: min(rows) for name, rows in runs.items()}
+    # One timer interrupt is a tenth of a run at one stack address, so there the quickest counts.
+    return {name: min(rows) if name.startswith("stack") else statistics.median_low(rows)
+            for name, rows in runs.items()}
 
 
 def report(label, value, least, most):
