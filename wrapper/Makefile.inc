@@ -10,7 +10,6 @@ libmproof_la_SOURCES += \
 	wrapper/unwind/objects.c wrapper/unwind/objects.h \
 	wrapper/recording.c wrapper/recording.h \
 	wrapper/sanitizer.c \
-	wrapper/threads.c wrapper/threads.h \
 	wrapper/unwind/unwind.c wrapper/unwind/unwind.h \
 	wrapper/papi/source.c \
 	wrapper/papi/threads.c wrapper/papi/threads.h \
