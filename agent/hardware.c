@@ -10,9 +10,9 @@
 
 void mproof_hardware_prepare(struct mproof_node *node)
 {
-    mproof_validation_for_job(node->type.name, &node->survey);
-    node->controllers = mproof_controllers_open(&node->survey, node->topology, &node->traffic);
-    node->survey.ranks.has_controllers = node->controllers != NULL;
+    mproof_validation_for_job(node->type.name, &node->validation);
+    node->controllers = mproof_controllers_open(&node->validation, node->topology, &node->traffic);
+    node->validation.ranks.has_controllers = node->controllers != NULL;
 }
 
 int mproof_hardware_observe(struct mproof_node *node)
@@ -38,6 +38,6 @@ int mproof_hardware_observe(struct mproof_node *node)
 void mproof_hardware_complete(const struct mproof_node *node, struct mproof_profile *part)
 {
     for (int i = 0; i < MPROOF_EXTRA_COUNT; i++)
-        part->extra_events[i] = mproof_profile_intern(part, node->survey.extra_names[i]);
+        part->extra_events[i] = mproof_profile_intern(part, node->validation.extra_names[i]);
     mproof_traffic_share(&node->traffic, part);
 }

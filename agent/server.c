@@ -161,7 +161,7 @@ void mproof_server_answer(struct mproof_node *node)
         struct mproof_member *member = &node->members.rows[i];
         if (member->connection < 0)
             continue;
-        member->link->facts.counters = node->survey.ranks;
+        member->link->facts.counters = node->validation.ranks;
         answer(member->connection, member->number);
         close(member->connection);
         member->connection = -1;

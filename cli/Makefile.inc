@@ -4,6 +4,6 @@ mproof_SOURCES += cli/completion.c cli/completion.h cli/help.c cli/help.h cli/ma
 mproof_SOURCES += cli/launcher.c cli/launcher.h cli/run.c
 mproof_SOURCES += cli/roofs.c
 mproof_SOURCES += cli/doctor.c cli/engine_check.c cli/engine_check.h
-mproof_LDADD = libsurvey.la libviz.la libmerge.la libstore.la libroofs.la libcommon.la
+mproof_LDADD = libvalidation.la libviz.la libmerge.la libstore.la libroofs.la libcommon.la
 mproof_SOURCES += cli/compare.c cli/input.c cli/input.h cli/merge.c
 mproof_SOURCES += cli/export.c cli/report.c cli/output.c cli/output.h cli/runs.c cli/runs.h

@@ -138,7 +138,7 @@ static void print_report(const json_t *report)
 /* Replaces the plan, which is the agent's business, by what a user wants to know of it. */
 static void summarize_plan(json_t *report)
 {
-    static struct mproof_survey validation;
+    static struct mproof_validation validation;
     mproof_validation_from_json(json_object_get(report, "plan"), &validation);
     json_t *warnings = json_array();
     for (int i = 0; i < MPROOF_PLAN_NOTES && *validation.ranks.notes[i]; i++)

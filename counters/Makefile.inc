@@ -1,24 +1,24 @@
 # Opening and reading events. It needs only the C library, and loads PAPI when it has a use for it.
-noinst_LTLIBRARIES += libmeter.la
-libmeter_la_SOURCES = \
+noinst_LTLIBRARIES += libevents.la
+libevents_la_SOURCES = \
 	counters/descriptor.c counters/descriptor.h \
 	counters/library.c counters/library.h \
 	counters/event_set.c counters/event_set.h \
 	counters/plan.h
-libmeter_la_LIBADD = -ldl
+libevents_la_LIBADD = -ldl
 
 # For the agent and mproof doctor.
-noinst_LTLIBRARIES += libsurvey.la libcontrollers.la
-libsurvey_la_SOURCES = \
+noinst_LTLIBRARIES += libvalidation.la libcontrollers.la
+libvalidation_la_SOURCES = \
 	counters/boxes.c counters/boxes.h \
 	counters/helper.c counters/helper.h \
 	counters/validation.c counters/validation.h counters/validation_json.c \
 	counters/system.c counters/system.h
-libsurvey_la_LIBADD = libmeter.la
+libvalidation_la_LIBADD = libevents.la
 libcontrollers_la_SOURCES = \
 	counters/controllers.c counters/controllers.h \
 	counters/sockets.c counters/sockets.h
-libcontrollers_la_LIBADD = libsurvey.la
+libcontrollers_la_LIBADD = libvalidation.la
 
 KNOWN_FILES = counters/validate/known_kernels.c counters/validate/known_kernels.h
 agent_PROGRAMS += mproof-validate mproof-kernels
@@ -29,7 +29,7 @@ mproof_validate_SOURCES = $(KNOWN_FILES) \
 	counters/validate/main.c \
 	counters/validate/names.c counters/validate/names.h \
 	counters/validate/recipes.c counters/validate/recipes.h
-mproof_validate_LDADD = libsurvey.la libroofs.la libcommon.la $(PAPI_LIBS)
+mproof_validate_LDADD = libvalidation.la libroofs.la libcommon.la $(PAPI_LIBS)
 mproof_kernels_SOURCES = $(KNOWN_FILES) counters/validate/kernels_main.c
 mproof_kernels_LDADD = libroofs.la libcommon.la $(MPI_LIBS) -ldl
 dist_agent_DATA = counters/recipes.txt

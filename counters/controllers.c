@@ -33,7 +33,7 @@ struct mproof_controllers {
     bool ended;
 };
 
-struct mproof_controllers *mproof_controllers_open(const struct mproof_survey *validation,
+struct mproof_controllers *mproof_controllers_open(const struct mproof_validation *validation,
                                                    hwloc_topology_t topology,
                                                    struct mproof_node_traffic *traffic)
 {

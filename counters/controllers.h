@@ -31,7 +31,7 @@ struct mproof_controllers;
  * They keep `traffic` up to date, and last as long as the process. NULL if the validation found
  * none, or if they cannot be opened, which `traffic` then says.
  */
-struct mproof_controllers *mproof_controllers_open(const struct mproof_survey *validation,
+struct mproof_controllers *mproof_controllers_open(const struct mproof_validation *validation,
                                                    hwloc_topology_t topology,
                                                    struct mproof_node_traffic *traffic);
 

@@ -34,7 +34,7 @@ bool mproof_validation_recipe_file(int index, char path[PATH_MAX])
                                  index ? "mproof/site-recipes.txt" : "mproof/recipes.txt", path);
 }
 
-void mproof_validation_note(struct mproof_survey *validation, const char *format, ...)
+void mproof_validation_note(struct mproof_validation *validation, const char *format, ...)
 {
     int free_row = 0;
     while (free_row < MPROOF_PLAN_NOTES - 1 && *validation->ranks.notes[free_row])
@@ -105,7 +105,7 @@ json_t *mproof_validation_make(const char *node_type)
     return report;
 }
 
-static bool load_cached(const char *node_type, struct mproof_survey *out)
+static bool load_cached(const char *node_type, struct mproof_validation *out)
 {
     char *name = cache_name(node_type);
     json_t *plan = mproof_cache_load(name);
@@ -119,7 +119,7 @@ static bool load_cached(const char *node_type, struct mproof_survey *out)
     return loaded;
 }
 
-static void count_nothing(struct mproof_survey *validation, const char *reason)
+static void count_nothing(struct mproof_validation *validation, const char *reason)
 {
     mproof_log(COUNTERS, INFO, "no hardware counters: %s", reason);
     snprintf(validation->ranks.why_no_flops, sizeof(validation->ranks.why_no_flops), "%s", reason);
@@ -127,7 +127,7 @@ static void count_nothing(struct mproof_survey *validation, const char *reason)
         mproof_validation_note(validation, "the events in MPROOF_EVENTS are unknown: %s", reason);
 }
 
-void mproof_validation_for_job(const char *node_type, struct mproof_survey *out)
+void mproof_validation_for_job(const char *node_type, struct mproof_validation *out)
 {
     memset(out, 0, sizeof(*out));
     if (!mproof_setting_is(MPROOF_SETTING_COUNTERS, "auto") &&

@@ -26,7 +26,7 @@ struct mproof_memory_plan {
     uint32_t live_channels[MPROOF_MEMORY_KINDS];
 };
 
-struct mproof_survey {
+struct mproof_validation {
     struct mproof_counter_plan ranks;
     struct mproof_memory_plan memory;
     char extra_names[MPROOF_EXTRA_COUNT][192];
@@ -36,7 +36,7 @@ struct mproof_survey {
  * From the cache, or else made now, which takes a second or two. A machine without counters needs
  * neither.
  */
-void mproof_validation_for_job(const char *node_type, struct mproof_survey *out);
+void mproof_validation_for_job(const char *node_type, struct mproof_validation *out);
 
 /*
  * Validates this node now, and caches the result. Returns the helper's report, which the caller
@@ -48,7 +48,7 @@ json_t *mproof_validation_make(const char *node_type);
 bool mproof_validation_recipe_file(int index, char path[PATH_MAX]);
 
 /* Adds to the warnings that the plan leaves in a profile. */
-void mproof_validation_note(struct mproof_survey *validation, const char *format, ...)
+void mproof_validation_note(struct mproof_validation *validation, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
 /* Any bytes as a JSON string. */
@@ -61,8 +61,8 @@ json_t *mproof_source_row(enum mproof_source source, struct mproof_obstacle obst
 /* One line of the table of known answers in a report. */
 json_t *mproof_check_row(const char *kernel, const char *metric, double expected, double counted);
 
-json_t *mproof_validation_to_json(const struct mproof_survey *validation);
+json_t *mproof_validation_to_json(const struct mproof_validation *validation);
 /* False, leaving `out` all zero, if this is not a validation. */
-bool mproof_validation_from_json(json_t *json, struct mproof_survey *out);
+bool mproof_validation_from_json(json_t *json, struct mproof_validation *out);
 
 #endif

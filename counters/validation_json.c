@@ -41,7 +41,7 @@ static json_t *texts_to_json(const char *rows, size_t count, size_t bytes)
     return texts;
 }
 
-json_t *mproof_validation_to_json(const struct mproof_survey *validation)
+json_t *mproof_validation_to_json(const struct mproof_validation *validation)
 {
     const struct mproof_counter_plan *ranks = &validation->ranks;
     const struct mproof_memory_plan *memory = &validation->memory;
@@ -98,7 +98,7 @@ static bool texts_from_json(const json_t *texts, char *rows, size_t count, size_
     return true;
 }
 
-bool mproof_validation_from_json(json_t *json, struct mproof_survey *out)
+bool mproof_validation_from_json(json_t *json, struct mproof_validation *out)
 {
     const char *library, *why_no_flops, *core_misses;
     json_t *events, *notes, *memory_events, *extra_names;

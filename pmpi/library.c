@@ -24,7 +24,7 @@ static uintptr_t inside_library;
 
 static bool is_ours(const void *symbol)
 {
-    struct mproof_object own, other;
+    struct mproof_loaded_object own, other;
     return mproof_objects_find((uintptr_t)is_ours, &own) &&
            mproof_objects_find((uintptr_t)symbol, &other) && own.bias == other.bias;
 }
@@ -43,7 +43,7 @@ static void *search_object(const char *path, const char *symbol)
 
 static void *search_from(uintptr_t address, const char *symbol)
 {
-    struct mproof_object object;
+    struct mproof_loaded_object object;
     return mproof_objects_find(address, &object) ? search_object(object.name, symbol) : NULL;
 }
 

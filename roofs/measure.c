@@ -35,7 +35,7 @@ struct roof_search {
 };
 
 struct plan {
-    struct mproof_member *members;
+    struct mproof_team_member *members;
     uint32_t size;
     const struct mproof_roofs *known;
     const struct mproof_roofs_file *file;

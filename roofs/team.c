@@ -68,7 +68,7 @@ static hwloc_obj_t nearest_memory(hwloc_obj_t cpu, bool high_bandwidth)
 
 /* Returns how much the caches hold for this member. */
 static size_t plan_caches(hwloc_topology_t topology, hwloc_const_cpuset_t team,
-                          struct mproof_member *member)
+                          struct mproof_team_member *member)
 {
     static const hwloc_obj_type_t types[] = {HWLOC_OBJ_L1CACHE, HWLOC_OBJ_L2CACHE,
                                              HWLOC_OBJ_L3CACHE};
@@ -94,17 +94,18 @@ static size_t beyond_cache(size_t cached_bytes, uint32_t team_size, uint64_t roo
     return bytes >= 4 * cached_bytes ? bytes : 0;
 }
 
-struct mproof_member *mproof_team_plan(hwloc_topology_t topology, hwloc_const_cpuset_t candidates,
-                                       uint32_t size, uint64_t headroom_bytes)
+struct mproof_team_member *mproof_team_plan(hwloc_topology_t topology,
+                                            hwloc_const_cpuset_t candidates, uint32_t size,
+                                            uint64_t headroom_bytes)
 {
-    struct mproof_member *members = mproof_allocate(size, sizeof(*members));
+    struct mproof_team_member *members = mproof_allocate(size, sizeof(*members));
     hwloc_cpuset_t team = hwloc_bitmap_alloc();
     for (uint32_t i = 0; i < size; i++) {
         members[i].cpu = loneliest_cpu(hwloc_get_root_obj(topology), candidates, team);
         hwloc_bitmap_set(team, members[i].cpu->os_index);
     }
 
-    for (struct mproof_member *member = members; member < members + size; member++) {
+    for (struct mproof_team_member *member = members; member < members + size; member++) {
         size_t cached = plan_caches(topology, team, member);
         hwloc_obj_t hbm = nearest_memory(member->cpu, true);
         uint64_t room = headroom_bytes / (hbm ? 6 : 3) / size;
@@ -121,7 +122,7 @@ struct mproof_member *mproof_team_plan(hwloc_topology_t topology, hwloc_const_cp
 }
 
 /* Not through hwloc, which only pretends to bind when a variable gave it a topology. */
-bool mproof_member_pin(const struct mproof_member *member)
+bool mproof_team_member_pin(const struct mproof_team_member *member)
 {
     unsigned cpu = member->cpu->os_index;
     size_t bytes = CPU_ALLOC_SIZE(cpu + 1);
@@ -142,8 +143,8 @@ static bool lies_on(hwloc_topology_t topology, const char *buffer, size_t bytes,
     return lies;
 }
 
-char *mproof_member_map(hwloc_topology_t topology, const struct mproof_member *member,
-                        enum mproof_level level)
+char *mproof_team_member_map(hwloc_topology_t topology, const struct mproof_team_member *member,
+                             enum mproof_level level)
 {
     size_t bytes = member->bytes[level];
     char *buffer = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

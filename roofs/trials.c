@@ -19,7 +19,7 @@ enum {
 
 struct worker {
     struct mproof_bench *bench;
-    const struct mproof_member *member;
+    const struct mproof_team_member *member;
     char *buffers[MPROOF_LEVEL_COUNT];
     size_t next_slice[MPROOF_LEVEL_COUNT];
     struct mproof_trial *trials; /* its own copy, for its own results */
@@ -36,7 +36,7 @@ struct mproof_bench {
 };
 
 struct mproof_bench *mproof_bench_new(hwloc_topology_t topology,
-                                      const struct mproof_member *members, uint32_t size)
+                                      const struct mproof_team_member *members, uint32_t size)
 {
     struct mproof_bench *bench = mproof_allocate(1, sizeof(*bench) + size * sizeof(struct worker));
     bench->topology = topology;
@@ -58,12 +58,12 @@ void mproof_bench_free(struct mproof_bench *bench)
 static void *map_buffers(void *argument)
 {
     struct worker *worker = argument;
-    mproof_member_pin(worker->member);
+    mproof_team_member_pin(worker->member);
     for (size_t i = 0; i < worker->bench->trial_count; i++) {
         enum mproof_level level = worker->trials[i].level;
         if (worker->trials[i].stream && !worker->buffers[level])
             worker->buffers[level] =
-                mproof_member_map(worker->bench->topology, worker->member, level);
+                mproof_team_member_map(worker->bench->topology, worker->member, level);
     }
     return NULL;
 }
@@ -136,7 +136,7 @@ static void run_trial(struct worker *worker, struct mproof_trial *trial, int64_t
 static void *follow_timetable(void *argument)
 {
     struct worker *worker = argument;
-    bool pinned = mproof_member_pin(worker->member);
+    bool pinned = mproof_team_member_pin(worker->member);
     int64_t start_ns = worker->bench->start_ns;
     for (size_t i = 0; i < worker->bench->trial_count; i++) {
         run_trial(worker, &worker->trials[i], start_ns);

@@ -18,7 +18,7 @@ struct mproof_bench;
 
 /* The topology and the members must outlive the bench. */
 struct mproof_bench *mproof_bench_new(hwloc_topology_t topology,
-                                      const struct mproof_member *members, uint32_t size);
+                                      const struct mproof_team_member *members, uint32_t size);
 void mproof_bench_free(struct mproof_bench *bench);
 
 /* Runs the trials one after another and fills in their results. A busy node does not prolong it. */

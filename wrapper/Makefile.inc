@@ -32,7 +32,7 @@ libmproof_la_SOURCES += \
 	wrapper/rank/sites.c wrapper/rank/sites.h \
 	wrapper/rank/sources.c wrapper/rank/sources.h \
 	wrapper/rank/timeline.c wrapper/rank/timeline.h
-libmproof_la_LIBADD += libmeter.la
+libmproof_la_LIBADD += libevents.la
 
 include_HEADERS += include/mproof.h include/mproof.f90
 dist_pkgdata_DATA += include/mproof.py

@@ -210,7 +210,7 @@ static void take(struct mproof_counter_plan *plan, struct choice *choice)
 
 void mproof_choose(struct mproof_chooser *chooser)
 {
-    struct mproof_survey *validation = &chooser->validation;
+    struct mproof_validation *validation = &chooser->validation;
     struct mproof_counter_plan *plan = &validation->ranks;
     plan->list = chooser->extras;
     plan->encodings_checked = !chooser->extras.count;

@@ -13,7 +13,7 @@ struct mproof_chooser {
     struct mproof_event_list extras; /* the user's own events */
 
     /* The results. */
-    struct mproof_survey validation;
+    struct mproof_validation validation;
     json_t *sources; /* owned: for each purpose, what was found */
     bool check_failed;
 };

@@ -69,10 +69,11 @@ static void add_streams(struct mproof_known_kernels *list, void *buffer, size_t 
     }
 }
 
-static void *map(hwloc_topology_t topology, const struct mproof_member *member,
+static void *map(hwloc_topology_t topology, const struct mproof_team_member *member,
                  enum mproof_level level)
 {
-    return member->bytes[level] >= SCALED_BYTES ? mproof_member_map(topology, member, level) : NULL;
+    return member->bytes[level] >= SCALED_BYTES ? mproof_team_member_map(topology, member, level)
+                                                : NULL;
 }
 
 static void add_memory_work(struct mproof_known_kernels *list, hwloc_topology_t topology)
@@ -80,9 +81,9 @@ static void add_memory_work(struct mproof_known_kernels *list, hwloc_topology_t 
     hwloc_cpuset_t own = hwloc_bitmap_alloc();
     hwloc_bitmap_only(own, (unsigned)sched_getcpu());
     hwloc_cpuset_t candidates = mproof_team_candidates(topology, own);
-    struct mproof_member *member =
+    struct mproof_team_member *member =
         mproof_team_plan(topology, candidates, 1, mproof_memory_headroom_bytes(""));
-    mproof_member_pin(member);
+    mproof_team_member_pin(member);
     void *buffer = map(topology, member, MPROOF_LEVEL_DRAM);
     if (buffer) {
         add_arithmetic_in_memory(list, buffer);

@@ -10,7 +10,7 @@
 
 /* A file with a mistake is left out, so a job still has the rest. Returns the error or null. */
 static json_t *read_recipes(struct mproof_recipes *recipes, const struct mproof_cpu *cpu,
-                            struct mproof_survey *validation)
+                            struct mproof_validation *validation)
 {
     char path[PATH_MAX], *message = NULL;
     for (int i = 0; i < MPROOF_RECIPE_FILES && !message; i++)

@@ -31,7 +31,7 @@ def measure(cpu, mode):
 
 
 def main():
-    harness.run("make", "-C", harness.BUILD, "tests/papi/double.la", "tests/papi/mproof-survey")
+    harness.run("make", "-C", harness.BUILD, "tests/papi/double.la", "tests/papi/mproof-validate")
     print(f"{'':28}{'MPI_Init ms':>12}{'peak MiB':>10}{'allreduce ns':>14}"
           f"{'rare pair ns':>14}{'frequent pair ns':>18}")
     with tempfile.TemporaryDirectory() as scratch:

@@ -78,7 +78,7 @@ struct mproof_place mproof_objects_locate(uintptr_t address)
     return (struct mproof_place){.address = address};
 }
 
-bool mproof_objects_find(uintptr_t address, struct mproof_object *object)
+bool mproof_objects_find(uintptr_t address, struct mproof_loaded_object *object)
 {
     (void)address, (void)object;
     return false;

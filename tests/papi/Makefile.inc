@@ -9,12 +9,12 @@ tests_papi_double_la_SOURCES = tests/papi/double.h tests/papi/double_audit.c \
 	tests/papi/double_events.c tests/papi/double_events.h
 tests_papi_double_la_LDFLAGS = -module -avoid-version -rpath /nowhere
 
-check_PROGRAMS += tests/papi/mproof-survey tests/papi/own_papi
+check_PROGRAMS += tests/papi/mproof-validate tests/papi/own_papi
 tests_papi_own_papi_LDADD = $(PAPI_LIBS) $(MPI_LIBS)
-tests_papi_mproof_survey_SOURCES = $(mproof_validate_SOURCES) tests/papi/validate_on_double.c
-tests_papi_mproof_survey_LDADD = $(mproof_validate_LDADD)
-tests_papi_mproof_survey_LDFLAGS = \
-	-Wl,--wrap=mproof_flop_kernel,--wrap=mproof_member_map,--wrap=mproof_known_kernel_run
+tests_papi_mproof_validate_SOURCES = $(mproof_validate_SOURCES) tests/papi/validate_on_double.c
+tests_papi_mproof_validate_LDADD = $(mproof_validate_LDADD)
+tests_papi_mproof_validate_LDFLAGS = \
+	-Wl,--wrap=mproof_flop_kernel,--wrap=mproof_team_member_map,--wrap=mproof_known_kernel_run
 
 if HAVE_CMOCKA
 check_PROGRAMS += tests/papi/test_event_set tests/papi/test_recipes

@@ -175,7 +175,7 @@ def install(folder):
     """A moved copy of the install, whose validation tells the double of its known work."""
     prefix = folder / "install"
     shutil.copytree(harness.PREFIX, prefix, symlinks=True)
-    shutil.copy(harness.BUILD / "tests/papi/mproof-survey", prefix / "lib/mproof/mproof-validate")
+    shutil.copy(harness.BUILD / "tests/papi/mproof-validate", prefix / "lib/mproof/mproof-validate")
     return prefix
 
 

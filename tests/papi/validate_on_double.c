@@ -9,8 +9,8 @@ const struct mproof_flop_kernel *
 real_flop_kernel(size_t index) __asm__("__real_mproof_flop_kernel");
 const struct mproof_flop_kernel *
 narrow_flop_kernel(size_t index) __asm__("__wrap_mproof_flop_kernel");
-char *pretend_to_map(hwloc_topology_t topology, const struct mproof_member *member,
-                     enum mproof_level level) __asm__("__wrap_mproof_member_map");
+char *pretend_to_map(hwloc_topology_t topology, const struct mproof_team_member *member,
+                     enum mproof_level level) __asm__("__wrap_mproof_team_member_map");
 void pretend_to_run(const struct mproof_known_kernel *known) __asm__(
     "__wrap_mproof_known_kernel_run");
 
@@ -25,7 +25,7 @@ const struct mproof_flop_kernel *narrow_flop_kernel(size_t index)
     return kernel;
 }
 
-char *pretend_to_map(hwloc_topology_t topology, const struct mproof_member *member,
+char *pretend_to_map(hwloc_topology_t topology, const struct mproof_team_member *member,
                      enum mproof_level level)
 {
     static char never_touched;

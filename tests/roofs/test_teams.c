@@ -24,13 +24,13 @@ static hwloc_topology_t machine(const char *description)
     return topology;
 }
 
-static struct mproof_member *plan(hwloc_topology_t topology, const char *cpu_list, uint32_t size,
-                                  uint64_t headroom)
+static struct mproof_team_member *plan(hwloc_topology_t topology, const char *cpu_list,
+                                       uint32_t size, uint64_t headroom)
 {
     hwloc_cpuset_t cpus = hwloc_bitmap_alloc();
     hwloc_bitmap_list_sscanf(cpus, cpu_list);
     hwloc_cpuset_t candidates = mproof_team_candidates(topology, cpus);
-    struct mproof_member *members = mproof_team_plan(topology, candidates, size, headroom);
+    struct mproof_team_member *members = mproof_team_plan(topology, candidates, size, headroom);
     hwloc_bitmap_free(candidates);
     hwloc_bitmap_free(cpus);
     return members;
@@ -40,7 +40,7 @@ static void a_team_takes_sockets_then_caches_then_cores(void **state)
 {
     (void)state;
     hwloc_topology_t topology = machine(TWO_SOCKETS);
-    struct mproof_member *members = plan(topology, "0-31", 6, PLENTY);
+    struct mproof_team_member *members = plan(topology, "0-31", 6, PLENTY);
     const unsigned expected[] = {0, 16, 8, 24, 2, 18};
     for (size_t i = 0; i < 6; i++) {
         assert_int_equal(members[i].cpu->os_index, expected[i]);
@@ -60,7 +60,7 @@ static void working_sets_lie_between_the_caches(void **state)
     (void)state;
     hwloc_topology_t topology = machine(TWO_SOCKETS);
     for (uint32_t size = 1; size <= 16; size *= 2) {
-        struct mproof_member *members = plan(topology, "0-31", size, PLENTY);
+        struct mproof_team_member *members = plan(topology, "0-31", size, PLENTY);
         size_t l3_share = (32 << 20) / ((size + 3) / 4);
         assert_in_range(members->bytes[MPROOF_LEVEL_L1], 8 << 10, 24 << 10);
         assert_in_range(members->bytes[MPROOF_LEVEL_L2], 128 << 10, 512 << 10);
@@ -76,7 +76,7 @@ static void a_tight_limit_shrinks_the_dram_set_or_drops_it(void **state)
 {
     (void)state;
     hwloc_topology_t topology = machine(TWO_SOCKETS);
-    struct mproof_member *members = plan(topology, "0", 1, 600 << 20);
+    struct mproof_team_member *members = plan(topology, "0", 1, 600 << 20);
     assert_in_range(members->bytes[MPROOF_LEVEL_DRAM], 128 << 20, 200 << 20);
     free(members);
     members = plan(topology, "0", 1, 100 << 20);
@@ -92,13 +92,13 @@ static void hbm_is_told_from_dram(void **state)
         machine("pack:1 [numa(memory=16GiB)] [numa(memory=64GiB)] l2:4(size=1MiB) core:1 pu:1");
     hwloc_obj_t hbm = hwloc_get_obj_by_type(topology, HWLOC_OBJ_NUMANODE, 0);
     hbm->subtype = strdup("HBM");
-    struct mproof_member *members = plan(topology, "0-3", 4, PLENTY);
+    struct mproof_team_member *members = plan(topology, "0-3", 4, PLENTY);
     assert_ptr_equal(members[3].memory[MPROOF_LEVEL_HBM], hbm);
     assert_ptr_equal(members[3].memory[MPROOF_LEVEL_DRAM], hbm->next_sibling);
     assert_true(members[3].bytes[MPROOF_LEVEL_HBM] > 12 << 20);
     /* This machine has no such memory, and what it gives instead is not measured as HBM. */
     members[3].bytes[MPROOF_LEVEL_HBM] = 1 << 20;
-    assert_null(mproof_member_map(topology, &members[3], MPROOF_LEVEL_HBM));
+    assert_null(mproof_team_member_map(topology, &members[3], MPROOF_LEVEL_HBM));
     assert_int_equal(members[3].bytes[MPROOF_LEVEL_L3], 0);
     free(members);
     hwloc_topology_destroy(topology);

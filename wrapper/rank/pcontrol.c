@@ -36,7 +36,7 @@ static bool is_readable(const char *address)
 {
     static _Atomic uintptr_t known[KNOWN_PAGES];
     uintptr_t page = (uintptr_t)address & -(uintptr_t)SMALLEST_PAGE;
-    struct mproof_object object;
+    struct mproof_loaded_object object;
     if (!mproof_objects_find(page, &object))
         return page && kernel_can_read(page);
     _Atomic uintptr_t *slot = &known[page / SMALLEST_PAGE % KNOWN_PAGES];

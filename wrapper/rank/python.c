@@ -61,7 +61,7 @@ void mproof_python_start(void)
 
 bool mproof_python_is_mpi4py(uintptr_t address)
 {
-    struct mproof_object object;
+    struct mproof_loaded_object object;
     return present && mproof_objects_find(address, &object) && strstr(object.name, "mpi4py/MPI");
 }
 

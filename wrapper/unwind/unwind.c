@@ -36,7 +36,7 @@ static inline uint64_t check_of(uintptr_t pc, uint64_t rule, uint64_t stamp)
 __attribute__((cold, noinline)) static uint64_t refill(struct slot *slot, uintptr_t pc)
 {
     uint64_t stamp = mproof_objects_stamp();
-    struct mproof_object object;
+    struct mproof_loaded_object object;
     union packed_rule packed = {.word = 0};
     if (mproof_objects_find(pc, &object) && object.unwind_header)
         packed.rule = mproof_cfi_rule(object.unwind_header, pc);
