@@ -20,13 +20,18 @@ enum {
 enum mproof_block_sum {
     MPROOF_BLOCK_RUNS,
     MPROOF_BLOCK_BRANCHES_TAKEN,
-    MPROOF_BLOCK_NS,
     MPROOF_BLOCK_STRING_BYTES,
+    /* These five are in the order of the engine's kinds of traffic. */
     MPROOF_BLOCK_L2_BYTES,
     MPROOF_BLOCK_L3_BYTES,
     MPROOF_BLOCK_DRAM_READ_BYTES,
     MPROOF_BLOCK_DRAM_WRITE_BYTES,
     MPROOF_BLOCK_DRAM_ERROR_BYTES,
+    MPROOF_BLOCK_REPEATED_SUMS, /* those above are extrapolated to native intervals */
+
+    MPROOF_BLOCK_NS = MPROOF_BLOCK_REPEATED_SUMS,
+    MPROOF_BLOCK_EXTRAPOLATED_RUNS,
+    MPROOF_BLOCK_ERROR_RUNS, /* half the width of the 95% interval of its runs */
     MPROOF_BLOCK_UNIT_ACCESSES,
     MPROOF_BLOCK_STRIDED_ACCESSES,
     MPROOF_BLOCK_IRREGULAR_ACCESSES,

@@ -43,6 +43,7 @@ include tests/mpi/Makefile.inc
 include tests/agent/Makefile.inc
 include tests/released/Makefile.inc
 include tests/engine/Makefile.inc
+include tests/bursts/Makefile.inc
 include tests/papi/Makefile.inc
 include tests/project/Makefile.inc
 include tests/bench/Makefile.inc

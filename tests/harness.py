@@ -56,7 +56,8 @@ def run(*command, env=None, check=True, timeout=120):
 def build(source, *flags):
     """Compiles a program, named relative to tests/, once for each set of flags."""
     source = TESTS / source
-    key = hashlib.sha1(source.read_bytes() + repr(flags).encode()).hexdigest()[:10]
+    key = hashlib.sha1(b"".join(path.read_bytes() for path in [source, *sorted(source.parent.glob("*.h"))]) +
+                       repr(flags).encode()).hexdigest()[:10]
     program = BUILD / "test-programs" / key / source.stem
     if not program.exists():
         program.parent.mkdir(parents=True, exist_ok=True)

@@ -11,14 +11,18 @@ static void add_instruction(struct segment *segment, const struct node_block *bl
     mproof_work_count(&at->work, 1, counts);
     for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
         figures->counts[metric] += runs * (double)counts[metric];
+    double flops = (double)counts[MPROOF_FLOPS];
+    figures->counts[MPROOF_FLOPS_EXTRAPOLATED] +=
+        flops * block->sums[MPROOF_BLOCK_EXTRAPOLATED_RUNS];
+    figures->counts[MPROOF_FLOPS_ERROR] += flops * block->sums[MPROOF_BLOCK_ERROR_RUNS];
     figures->traits[at->trait] += runs;
 
     /* Time is shared out by instructions, and all that concerns memory by bytes. */
     double time_share = 1.0 / whole->instructions;
     double memory_share = whole->bytes ? (double)at->work.bytes / whole->bytes : time_share;
-    figures->sums[MPROOF_BLOCK_NS] += block->sums[MPROOF_BLOCK_NS] * time_share;
-    for (int sum = MPROOF_BLOCK_STRING_BYTES; sum < MPROOF_BLOCK_SUMS; sum++)
-        figures->sums[sum] += block->sums[sum] * memory_share;
+    for (int sum = 0; sum < MPROOF_BLOCK_SUMS; sum++)
+        figures->sums[sum] +=
+            block->sums[sum] * (sum == MPROOF_BLOCK_NS ? time_share : memory_share);
     segment->last_instruction = at->pc;
 }
 

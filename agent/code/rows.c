@@ -48,8 +48,15 @@ static void fill_counts(double *counts, const struct figures *figures, mproof_me
     static const uint8_t traffic[] = {MPROOF_L2_BYTES, MPROOF_L3_BYTES, MPROOF_DRAM_READ_BYTES,
                                       MPROOF_DRAM_WRITE_BYTES, MPROOF_DRAM_ERROR_BYTES};
     for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
-        counts[metric] = WORK_METRICS & MPROOF_METRIC_BIT(metric) ? figures->counts[metric] : NAN;
+        counts[metric] = (WORK_METRICS | MPROOF_EXTRAPOLATION_METRICS) & MPROOF_METRIC_BIT(metric)
+                             ? figures->counts[metric]
+                             : NAN;
     counts[MPROOF_TOOL_NS] = 0;
+    double runs = figures->sums[MPROOF_BLOCK_RUNS];
+    counts[MPROOF_EXTRAPOLATED_NS] =
+        runs > 0 ? round(figures->sums[MPROOF_BLOCK_NS] *
+                         figures->sums[MPROOF_BLOCK_EXTRAPOLATED_RUNS] / runs)
+                 : 0;
     counts[MPROOF_L1_BYTES] += round(figures->sums[MPROOF_BLOCK_STRING_BYTES]);
     for (size_t i = 0; i < sizeof(traffic) && known & MPROOF_METRIC_BIT(MPROOF_L2_BYTES); i++)
         counts[traffic[i]] =

@@ -54,14 +54,38 @@ struct scenario {
         return run_scenario(chosen, argc, argv);                                  \
     }
 
-static int run_scenario(const struct scenario *scenario, int argc, char **argv)
+static inline void familiar_work(void)
+{
+    work(100);
+}
+
+/* The scenario comes where the engine expects more of the same, and so most likely runs natively.
+ */
+static inline void run_between_bursts(void (*scenario)(void))
+{
+    enum {
+        STEPS = 3000
+    };
+    work(300000000);
+    for (volatile int step = 0; step <= STEPS; step++) {
+        mproof_phase_begin("step");
+        flops_done = 0;
+        (step < STEPS ? familiar_work : scenario)();
+        mproof_phase_end("step");
+    }
+}
+
+static inline int run_scenario(const struct scenario *scenario, int argc, char **argv)
 {
     int provided;
     if (scenario->before_init)
         scenario->before_init();
     MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
     mproof_phase_begin("work");
-    scenario->run();
+    if (getenv("BETWEEN_BURSTS"))
+        run_between_bursts(scenario->run);
+    else
+        scenario->run();
     work(1000);
     mproof_phase_end("work");
     printf("%ld\n", flops_done);

@@ -10,6 +10,7 @@ from harness import build, cpu_has, merged, mpirun, named, need, run, x86_only
 pytestmark = x86_only
 
 SOFTWARE = {"MPROOF_COUNTERS": "software"}
+BURSTS = {"MPROOF_COUNTERS": "auto", "MPROOF_MODEL": "none", "BETWEEN_BURSTS": "1"}
 
 
 @pytest.mark.parametrize("source, scenario", THREADED + OTHERS)
@@ -19,6 +20,14 @@ def test_awkward_program_is_counted_exactly(source, scenario):
     assert named(profile["phases"], "work")["flops"] == flops
     assert not profile["job"]["undercounted"]
     assert not any("not counted" in warning for warning in profile["warnings"])
+
+
+@pytest.mark.parametrize("source, scenario", THREADED + OTHERS)
+def test_awkward_program_notices_nothing_between_bursts(source, scenario):
+    run_guest(source, scenario, env=BURSTS)
+    profile = merged()
+    assert profile["complete"] and not profile["job"]["undercounted"]
+    assert named(profile["phases"], "step")["flops_estimated"]
 
 
 def test_taking_over_a_thread_cuts_no_call_short():

@@ -97,6 +97,9 @@ def test_every_fortran_entry_of_those_calls_is_wrapped(mpi):
 def test_the_library_brings_nothing_else_into_the_program():
     declared(OURS)
     assert {symbol for symbol in exported(LIBRARY) if symbol.startswith("MPI")} == set(tabled())
-    assert not [symbol for symbol in exported(LIBRARY)
-                if not re.match("MPIX?_|mpix?_|mproof_phase_(begin|end)$|__asan_default_options$|dlclose$", symbol)]
+    interposed = {"dlopen", "dlmopen", "dlclose", "mprotect", "pkey_mprotect", "pthread_create",
+                  "thrd_create", "sigaction", "__sigaction", "signal", "bsd_signal", "sysv_signal",
+                  "__sysv_signal", "sigset", "siginterrupt"}
+    assert not [symbol for symbol in exported(LIBRARY) - interposed
+                if not re.match("MPIX?_|mpix?_|mproof_phase_(begin|end)$|__asan_default_options$", symbol)]
     assert not re.search("libmpi|hdf5|papi|jansson|libdw", run("ldd", LIBRARY).stdout)

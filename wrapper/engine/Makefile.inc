@@ -26,7 +26,6 @@ libengine_la_SOURCES = \
 	wrapper/engine/periodic.c wrapper/engine/periodic.h \
 	wrapper/engine/plan.c wrapper/engine/plan.h \
 	wrapper/engine/probe.c wrapper/engine/probe.h \
-	wrapper/engine/sampler.c wrapper/engine/sampler.h \
 	wrapper/engine/signals.c wrapper/engine/signals.h \
 	wrapper/engine/source.c \
 	wrapper/engine/syscalls.c wrapper/engine/syscalls.h \
@@ -34,8 +33,18 @@ libengine_la_SOURCES = \
 	wrapper/engine/takeover.c wrapper/engine/takeover.h \
 	wrapper/engine/thread.c wrapper/engine/thread.h \
 	wrapper/engine/thread_counters.c wrapper/engine/thread_counters.h \
+	wrapper/engine/time_samples.c wrapper/engine/time_samples.h \
 	wrapper/engine/untracked.c wrapper/engine/untracked.h \
+	wrapper/engine/bursts/block_counts.c wrapper/engine/bursts/block_counts.h \
+	wrapper/engine/bursts/boundaries.c wrapper/engine/bursts/boundaries.h \
+	wrapper/engine/bursts/bursts.c wrapper/engine/bursts/bursts.h \
+	wrapper/engine/bursts/extrapolation.c wrapper/engine/bursts/extrapolation.h \
+	wrapper/engine/bursts/interpose.c wrapper/engine/bursts/interpose.h \
+	wrapper/engine/bursts/schedule.c wrapper/engine/bursts/schedule.h \
+	wrapper/engine/bursts/state.h \
+	wrapper/engine/bursts/tasks.c wrapper/engine/bursts/tasks.h \
 	wrapper/engine/x86_64/emit.c wrapper/engine/x86_64/emit.h \
+	wrapper/engine/x86_64/interpose.S \
 	wrapper/engine/x86_64/liveness.c \
 	wrapper/engine/x86_64/probes.c wrapper/engine/x86_64/probes.h \
 	wrapper/engine/x86_64/registers.c wrapper/engine/x86_64/registers.h \

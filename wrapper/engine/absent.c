@@ -1,6 +1,7 @@
 /* The software engine on processors that it has no translator for: it counts nothing. */
 #include "wrapper/counters.h"
 #include "wrapper/engine/gate.h"
+#include "wrapper/unwind/objects.h"
 
 static mproof_metric_set prepare(const struct mproof_node_facts *facts)
 {
@@ -14,9 +15,25 @@ const struct mproof_counter_source mproof_engine_source = {
     .prepare = prepare,
 };
 
+__attribute__((visibility("default"))) int dlclose(void *handle)
+{
+    return mproof_objects_close(handle);
+}
+
 __thread struct mproof_native_call *mproof_native_call;
 
-void mproof_gate_reached_natively(uintptr_t slot)
+/* Gates call these only on a thread of the engine. */
+bool mproof_gate_reached_natively(uintptr_t slot)
+{
+    return !slot;
+}
+
+void mproof_interval_end(uintptr_t slot)
 {
     (void)slot;
+}
+
+bool mproof_interval_begin(uintptr_t slot)
+{
+    return !slot;
 }

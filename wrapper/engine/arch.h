@@ -62,6 +62,11 @@ long mproof_machine_syscall_result(const struct machine *machine);
 /* The flags of a call whose mproof_syscall_family is SYS_clone. */
 uint64_t mproof_clone_flags(const struct syscall *call);
 
+/* Makes a function that is about to begin return to mproof_switch_task_end; and from there, gives
+ * the true address. */
+void mproof_machine_begin_task(struct machine *machine);
+uintptr_t mproof_machine_end_task(struct machine *machine);
+
 /* What a repeated string instruction has just moved; `counted` is what its probe saved before. */
 struct string_move {
     size_t bytes;
@@ -107,6 +112,9 @@ _Noreturn void mproof_switch_out(struct machine *machine);
  * a debugger, and for a cancellation after MPI_Finalize.
  */
 extern const char mproof_switch_syscall[];
+
+/* Reached natively, it enters the engine with REASON_TASK_DONE. */
+extern const char mproof_switch_task_end[];
 
 /* Makes the system call in the parent's registers. The child goes to mproof_thread_born. */
 long mproof_switch_clone(struct machine *parent, struct machine *child);

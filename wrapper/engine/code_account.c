@@ -6,6 +6,7 @@
 #include "wrapper/counters.h"
 #include "wrapper/engine/engine.h"
 #include "wrapper/engine/mappings.h"
+#include "wrapper/engine/thread.h"
 #include "wrapper/unwind/objects.h"
 
 enum {
@@ -49,11 +50,6 @@ void mproof_code_start(void)
         note_no_room();
 }
 
-static bool same_place(struct mproof_place a, struct mproof_place b)
-{
-    return a.address == b.address && a.object == b.object;
-}
-
 static uint32_t add_block(struct mproof_place place, const uint8_t *bytes, uint16_t length)
 {
     uint32_t row = MPROOF_MAX(code->block_count, 1), at = code->code_bytes;
@@ -73,7 +69,7 @@ static uint32_t shared_block(struct mproof_place place, const uint8_t *bytes, ui
     uint32_t *bucket =
         &block_buckets[mproof_hash_word(mproof_hash(place.address, bytes, length)) % BUCKETS];
     for (uint32_t row = *bucket; row; row = code->blocks[row].same_hash)
-        if (same_place(code->blocks[row].place, place) && code->blocks[row].length == length &&
+        if (mproof_place_is(code->blocks[row].place, place) && code->blocks[row].length == length &&
             !memcmp(code->code + code->blocks[row].code, bytes, length))
             return row;
     uint32_t row = add_block(place, bytes, length);
@@ -97,10 +93,27 @@ uint32_t mproof_code_enter(uintptr_t pc, uint16_t length, bool shared)
     return row;
 }
 
-void mproof_code_add(uint32_t row, enum mproof_block_sum sum, int64_t amount)
+void mproof_code_add_estimate(uint32_t row, enum mproof_block_sum sum, int64_t amount)
 {
     if (row && amount && !mproof_engine_is_paused())
         atomic_fetch_add_explicit(&code->blocks[row].sums[sum], amount, memory_order_relaxed);
+}
+
+static void add_counted(const struct block_recorder *recorder, uint32_t row,
+                        enum mproof_block_sum sum, int64_t amount)
+{
+    mproof_code_add_estimate(row, sum, amount);
+    if (row && amount && recorder->counts)
+        mproof_block_counts_add(recorder->store, recorder->counts, row, sum, amount);
+}
+
+void mproof_code_add(uint32_t row, enum mproof_block_sum sum, int64_t amount)
+{
+    const struct thread *thread = mproof_this_thread();
+    if (thread && sum < MPROOF_BLOCK_REPEATED_SUMS)
+        add_counted(&thread->counters.recorder, row, sum, amount);
+    else
+        mproof_code_add_estimate(row, sum, amount);
 }
 
 /* Boyer and Moore's majority vote. Threads may race: a lost vote does no harm. */
@@ -126,43 +139,51 @@ static int64_t take_share(int64_t *amount, int64_t part, int64_t whole)
     return share;
 }
 
-static void publish_exit(struct exit *exit, int64_t runs, int64_t *traffic)
+/* A trace's traffic goes to its exits and their blocks by the bytes that each has accessed. */
+static void publish_traffic(const struct block_recorder *recorder, struct trace_traffic *traffic,
+                            const struct block *block, int64_t bytes, int64_t all_bytes)
 {
-    int64_t bytes = exit->work.bytes;
-    struct block *const *blocks = exit->fragment->blocks;
-    for (int i = 0; i < exit->blocks; i++) {
-        const struct block *block = blocks[i];
-        bool taken =
-            i + 1 < exit->blocks ? blocks[i + 1]->pc != block->pc + block->length : exit->taken;
-        mproof_code_add(block->row, MPROOF_BLOCK_RUNS, runs);
-        mproof_code_add(block->row, MPROOF_BLOCK_BRANCHES_TAKEN, taken ? runs : 0);
-        for (int kind = 0; kind < PRICED_KINDS; kind++)
-            if (traffic[kind])
-                mproof_code_add(block->row, MPROOF_BLOCK_L2_BYTES + kind,
-                                take_share(&traffic[kind], block->bytes, bytes));
-        bytes -= block->bytes;
+    for (int kind = 0; kind < PRICED_KINDS; kind++) {
+        enum mproof_block_sum sum = MPROOF_BLOCK_L2_BYTES + kind;
+        if (traffic->unpublished[kind])
+            add_counted(recorder, block->row, sum,
+                        take_share(&traffic->unpublished[kind], bytes, all_bytes));
+        if (traffic->revised[kind])
+            mproof_code_add_estimate(block->row, sum,
+                                     take_share(&traffic->revised[kind], bytes, all_bytes));
     }
-    exit->published += runs;
-    exit->is_changed = false;
 }
 
-void mproof_code_publish(struct fragment *fragment)
+void mproof_code_publish(struct fragment *fragment, const struct block_recorder *recorder)
 {
-    struct exit *end = fragment->exits + fragment->exit_count;
-    int64_t all_bytes = 0;
-    for (const struct exit *exit = fragment->exits; exit < end; exit++)
-        all_bytes += (exit->flushed - exit->published) * exit->work.bytes;
-    for (struct exit *exit = fragment->exits; exit < end; exit++) {
-        int64_t runs = exit->flushed - exit->published, bytes = runs * exit->work.bytes;
+    /* Each block has run as often as the exits at it and after it. */
+    int64_t leaving[TRACE_BLOCKS], taken[TRACE_BLOCKS], all_bytes = 0, all_runs = 0;
+    for (volatile int i = 0; i < fragment->block_count; i++)
+        leaving[i] = taken[i] = 0;
+    for (struct exit *exit = fragment->exits; exit < fragment->exits + fragment->exit_count;
+         exit++) {
+        int64_t runs = exit->flushed - exit->published;
         if (!runs)
             continue;
-        int64_t traffic[PRICED_KINDS] = {0};
-        for (int kind = 0; fragment->trace && kind < PRICED_KINDS; kind++)
-            traffic[kind] =
-                take_share(&fragment->trace->traffic.unpublished[kind], bytes, all_bytes) +
-                take_share(&fragment->trace->traffic.revised[kind], bytes, all_bytes);
+        leaving[exit->blocks - 1] += runs;
+        taken[exit->blocks - 1] += exit->taken ? runs : 0;
+        all_bytes += runs * exit->work.bytes;
+        all_runs += runs;
+        exit->published += runs;
+        exit->is_changed = false;
+    }
+    int64_t runs = all_runs;
+    for (struct block *const *block = fragment->blocks; runs; block++) {
+        int64_t i = block - fragment->blocks, onward = runs - leaving[i],
+                bytes = runs * block[0]->bytes;
+        bool jumps_on = onward && block[1]->pc != block[0]->pc + block[0]->length;
+        add_counted(recorder, block[0]->row, MPROOF_BLOCK_RUNS, runs);
+        add_counted(recorder, block[0]->row, MPROOF_BLOCK_BRANCHES_TAKEN,
+                    taken[i] + (jumps_on ? onward : 0));
+        if (fragment->trace && bytes)
+            publish_traffic(recorder, &fragment->trace->traffic, block[0], bytes, all_bytes);
         all_bytes -= bytes;
-        publish_exit(exit, runs, traffic);
+        runs = onward;
     }
 }
 
@@ -172,7 +193,7 @@ static uint32_t frame_row(uint32_t caller, uintptr_t pc)
     uint32_t *bucket = &frame_buckets[mproof_hash_word(pc ^ (uint64_t)caller << 44) % BUCKETS];
     uint32_t row = *bucket;
     while (row &&
-           !(code->frames[row].caller == caller && same_place(code->frames[row].place, place)))
+           !(code->frames[row].caller == caller && mproof_place_is(code->frames[row].place, place)))
         row = code->frames[row].same_hash;
     if (row)
         return row;
@@ -186,18 +207,23 @@ static uint32_t frame_row(uint32_t caller, uintptr_t pc)
     return *bucket = row;
 }
 
+bool mproof_stack_holds(struct stack_bounds *bounds, uintptr_t sp)
+{
+    if ((sp < bounds->start || sp >= bounds->end) && mproof_ticks() > bounds->next_look) {
+        mproof_mappings_find(sp, &bounds->start, &bounds->end);
+        bounds->next_look = mproof_ticks() + mproof_us_to_ticks(STACK_LOOK_US);
+    }
+    return sp >= bounds->start && sp < bounds->end;
+}
+
 void mproof_code_sample_stack(struct mproof_frame frame, struct stack_bounds *bounds, int64_t ticks)
 {
     if (!code || mproof_engine_is_paused())
         return;
-    if ((frame.sp < bounds->start || frame.sp >= bounds->end) &&
-        mproof_ticks() > bounds->next_look) {
-        mproof_mappings_find(frame.sp, &bounds->start, &bounds->end);
-        bounds->next_look = mproof_ticks() + mproof_us_to_ticks(STACK_LOOK_US);
-    }
     uintptr_t callers[DEEPEST_STACK];
-    bool on_known_stack = frame.sp >= bounds->start && frame.sp < bounds->end;
-    int depth = on_known_stack ? mproof_unwind(frame, bounds->end, callers, DEEPEST_STACK) : 0;
+    int depth = mproof_stack_holds(bounds, frame.sp)
+                    ? mproof_unwind(frame, bounds->end, callers, DEEPEST_STACK)
+                    : 0;
 
     /* When the table is full, the time stays with the callers that it has. */
     mproof_lock_take(&lock);

@@ -3,6 +3,7 @@
 #define MPROOF_CODE_ACCOUNT_H
 
 #include "common/code_record.h"
+#include "wrapper/engine/bursts/block_counts.h"
 #include "wrapper/engine/fragment.h"
 #include "wrapper/unwind/unwind.h"
 
@@ -15,18 +16,29 @@ void mproof_code_start(void);
  */
 uint32_t mproof_code_enter(uintptr_t pc, uint16_t length, bool shared);
 
+/* Where what is counted is noted as well, for native intervals to repeat; `counts` may be NULL. */
+struct block_recorder {
+    struct block_store *store;
+    struct block_counts *counts;
+};
+
+/* What the calling thread has just done, and what is not to be repeated. */
+void mproof_code_add_estimate(uint32_t row, enum mproof_block_sum sum, int64_t amount);
 void mproof_code_add(uint32_t row, enum mproof_block_sum sum, int64_t amount);
 
 /* The block was found running in this context. */
 void mproof_code_vote(uint32_t row, uint32_t context);
 
 /* Shares out what a fragment has done since the last time among its blocks. */
-void mproof_code_publish(struct fragment *fragment);
+void mproof_code_publish(struct fragment *fragment, const struct block_recorder *recorder);
 
 struct stack_bounds {
     uintptr_t start, end;
     int64_t next_look; /* fibers change stacks far more often than the map can be read */
 };
+
+/* Whether the stack pointer lies in the bounds, which it may look up anew in the C library. */
+bool mproof_stack_holds(struct stack_bounds *bounds, uintptr_t sp);
 
 /* Gives time to the call stack above `frame`. It calls the C library. */
 void mproof_code_sample_stack(struct mproof_frame frame, struct stack_bounds *bounds,

@@ -86,6 +86,7 @@ static void empty_cache(struct thread *thread)
     memset(thread->fragments_by_page, 0, sizeof(thread->fragments_by_page));
     thread->traces = NULL;
     thread->last_exit = NULL;
+    thread->samples.read = thread->samples.written;
 }
 
 static void link_exit(struct thread *thread, struct exit *exit, struct block *block)
@@ -154,6 +155,24 @@ void mproof_cache_invalidate(struct thread *thread, uintptr_t start, uintptr_t e
                 link = &(*link)->next;
             else
                 *link = (*link)->next;
+}
+
+const struct block *mproof_cache_block_holding(const struct thread *thread, uintptr_t pc)
+{
+    for (const struct page_entry *entry = thread->fragments_by_page[pc / PAGE_BYTES % PAGE_BUCKETS];
+         entry; entry = entry->next) {
+        const struct block *block = entry->fragment->blocks[0];
+        if (pc - block->pc < block->length && block->kind == BLOCK_CODE)
+            return block;
+    }
+    return NULL;
+}
+
+bool mproof_cache_would_count(struct thread *thread, uintptr_t pc)
+{
+    struct code_mapping mapping;
+    mproof_thread_save_vectors(thread);
+    return mproof_mappings_find_code(pc, &mapping) && mapping.owner == OWNER_APPLICATION;
 }
 
 /* Of a debugger that has attached since the start. It could not go on from a copy of one. */

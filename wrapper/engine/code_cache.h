@@ -24,6 +24,12 @@ const struct block *mproof_cache_block_at(const struct thread *thread, uintptr_t
 const struct position *mproof_cache_position_at(const struct thread *thread, uintptr_t address,
                                                 const struct fragment **fragment);
 
+/* A block that has been copied from around one of the application's addresses; or NULL. */
+const struct block *mproof_cache_block_holding(const struct thread *thread, uintptr_t pc);
+
+/* Whether the code there is the application's, as opposed to MPI's or an OpenMP runtime's. */
+bool mproof_cache_would_count(struct thread *thread, uintptr_t pc);
+
 /* Where the exit leads, if that is sure without a look in the table, which mostly misses cache. */
 uint8_t *mproof_cache_follow(const struct thread *thread, const struct exit *from);
 

@@ -1,8 +1,20 @@
 /* The kernel's POSIX timers, without the C library's bookkeeping. */
 #include "wrapper/engine/cpu_timer.h"
 
+#include <stdlib.h>
+#include <sys/utsname.h>
+
 #include "wrapper/engine/system.h"
 #include "wrapper/process/threads.h"
+
+bool mproof_cpu_timers_are_unobtrusive(void)
+{
+    struct utsname system;
+    char *rest;
+    uname(&system);
+    long major = strtol(system.release, &rest, 10);
+    return major > 5 || (major == 5 && strtol(rest + 1, NULL, 10) >= 10);
+}
 
 int mproof_cpu_timer_start(int32_t tid, int64_t period_ns, void *value)
 {

@@ -16,6 +16,9 @@ enum {
     NO_TIMER = -1
 };
 
+/* Whether the kernel is new enough for that. It calls the C library. */
+bool mproof_cpu_timers_are_unobtrusive(void);
+
 /*
  * Sends ENGINE_SIGNAL with `value` at the thread's next tick, and then every `period_ns` unless
  * that is 0. Returns the timer, or NO_TIMER.

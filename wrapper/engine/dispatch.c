@@ -1,6 +1,8 @@
 /* Counts the exit, does what the clock calls for, and finds the next fragment. */
 #include "wrapper/engine/dispatch.h"
 
+#include "wrapper/engine/bursts/bursts.h"
+#include "wrapper/engine/bursts/tasks.h"
 #include "wrapper/engine/code_cache.h"
 #include "wrapper/engine/engine.h"
 #include "wrapper/engine/periodic.h"
@@ -30,12 +32,20 @@ static void pass_exit(struct thread *thread, struct exit *exit)
 static void go_on(struct thread *thread, struct exit *from, bool indirectly)
 {
     struct machine *machine = &thread->machine;
+    if (thread->pc == (uintptr_t)mproof_switch_task_end) {
+        mproof_task_end(thread);
+        from = NULL;
+        indirectly = false;
+    }
     machine->resume = (void *)thread->pc;
     if (!mproof_engine.running) {
-        mproof_sampler_close(&thread->counters.sampler);
         mproof_native_call = NULL;
         return;
     }
+    if (thread->native_call.is_native && mproof_bursts_interrupt(thread))
+        return;
+    if (from && mproof_task_is_called(thread, from) && mproof_task_begin(thread))
+        return;
     uint8_t *linked = from ? mproof_cache_follow(thread, from) : NULL;
     if (linked) {
         machine->resume = linked;
@@ -61,6 +71,8 @@ static void handle(struct thread *thread, int32_t reason)
     }
     if (reason == REASON_LOOKUP_MISS)
         thread->pc = thread->target;
+    if (reason == REASON_TASK_DONE)
+        thread->pc = (uintptr_t)mproof_switch_task_end;
     if (thread->in_syscall)
         mproof_syscall_end(thread, reason == REASON_SYSCALL_DONE);
     if (thread->faulted)

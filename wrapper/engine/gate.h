@@ -1,6 +1,7 @@
 /*
  * Gates: the exported functions of the library. The software engine lets them run natively, on an
- * untouched stack, and takes the thread back when they return. Each is written as
+ * untouched stack, and takes the thread back when they return, unless it is between two bursts.
+ * Each is written as
  *
  *     MPROOF_GATE int MPI_Barrier(MPI_Comm comm)
  *     {
@@ -24,6 +25,8 @@ struct mproof_native_call {
     void *return_address;
     uint64_t arrivals;
     bool has_nested; /* a gate was reached natively, and the outermost has not returned since */
+    bool has_bursts;
+    bool is_native; /* its interval is not counted: see bursts/bursts.h */
 };
 #define MPROOF_NO_GATE UINTPTR_MAX
 
@@ -31,23 +34,31 @@ struct mproof_native_call {
 extern __thread struct mproof_native_call *mproof_native_call
     __attribute__((tls_model("initial-exec")));
 
-/* A gate was reached natively: from inside another, or because the engine has lost the thread. */
-void mproof_gate_reached_natively(uintptr_t slot);
+/* The thread was expected in the engine. False if it is inside another gate, and not lost. */
+bool mproof_gate_reached_natively(uintptr_t slot);
+
+/* At the outermost gate. The second returns whether the thread goes on natively. */
+void mproof_interval_end(uintptr_t slot);
+bool mproof_interval_begin(uintptr_t slot);
 
 __attribute__((always_inline)) static inline void **mproof_gate_enter(void **slot)
 {
     struct mproof_native_call *native_call = mproof_native_call;
     if (!native_call)
         return slot;
-    if (__builtin_expect(native_call->arriving == (uintptr_t)slot, 1)) {
+    if (__builtin_expect(native_call->arriving == (uintptr_t)slot ||
+                             (native_call->is_native && native_call->slot == MPROOF_NO_GATE),
+                         1)) {
         native_call->arrivals++;
         atomic_signal_fence(memory_order_seq_cst);
         native_call->slot = (uintptr_t)slot;
         atomic_signal_fence(memory_order_seq_cst);
         native_call->arriving = 0;
-    } else {
-        mproof_gate_reached_natively((uintptr_t)slot);
+    } else if (!mproof_gate_reached_natively((uintptr_t)slot)) {
+        return slot;
     }
+    if (native_call->has_bursts)
+        mproof_interval_end((uintptr_t)slot);
     return slot;
 }
 
@@ -58,6 +69,10 @@ __attribute__((always_inline)) static inline void mproof_gate_leave(void **const
     if (!native_call || (uintptr_t)slot < native_call->slot)
         return;
     native_call->has_nested = false;
+    if (native_call->has_bursts && mproof_interval_begin((uintptr_t)slot)) {
+        native_call->slot = MPROOF_NO_GATE;
+        return;
+    }
     native_call->return_address = *slot;
     *slot = native_call->resume;
 }

@@ -73,6 +73,8 @@ static bool remember(const struct mproof_map_entry *line, void *wanted_pc)
                                      .end = line->end,
                                      .owner = owner_of(basename(line->path)),
                                      .is_shared = line->is_shared};
+    mapping->has_pool = mapping->owner == OWNER_THREADING ||
+                        !strncmp(basename(line->path), "libopenblas", strlen("libopenblas"));
     protect(mapping, line->protection);
     /* A new library lies below the older ones, so stopping here saves reading most of the map. */
     return wanted;
@@ -130,6 +132,16 @@ bool mproof_mappings_change(uintptr_t start, uintptr_t end, int protection)
     used |= overflowed;
     mproof_lock_release(&lock);
     return used;
+}
+
+bool mproof_mappings_had_code(uintptr_t start, uintptr_t end)
+{
+    mproof_lock_take(&lock);
+    bool found = overflowed;
+    for (int i = 0; i < known_count && !found; i++)
+        found = known[i].start < end && known[i].end > start;
+    mproof_lock_release(&lock);
+    return found;
 }
 
 static bool holds_address(const struct mproof_map_entry *line, void *bounds)

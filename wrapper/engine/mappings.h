@@ -16,7 +16,8 @@ struct code_mapping {
     uint8_t owner;
     bool is_mutable; /* it can change with no system call to tell us */
     bool is_shared, is_executable;
-    bool used; /* code has been copied from it */
+    bool has_pool; /* of threads, to which it hands out tasks */
+    bool used;     /* code has been copied from it */
 };
 
 /* False where `pc` is not in readable, executable memory. It calls the C library. */
@@ -32,6 +33,9 @@ enum {
  * map.
  */
 bool mproof_mappings_change(uintptr_t start, uintptr_t end, int protection);
+
+/* Whether any of the range is, or was before a change of protection, known as code. */
+bool mproof_mappings_had_code(uintptr_t start, uintptr_t end);
 
 /* The bounds of the mapping that holds `address`, read afresh. It calls the C library. */
 bool mproof_mappings_find(uintptr_t address, uintptr_t *start, uintptr_t *end);

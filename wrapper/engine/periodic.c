@@ -13,25 +13,48 @@ enum {
     STACK_SAMPLE_US = 2000,
     PUBLICATION_US = 250000,
     BUSY_WITHIN_US = 20000,
-    SAMPLER_AFTER_US = 20000, /* opening it can take milliseconds, too long for a brief thread */
-    MOST_SAMPLES = 32,
+    SAMPLES_AFTER_US = 20000, /* a brief thread would get too few */
 };
 
-/* Samples outside translated code are the engine's or MPI's, whose time is not in the counters's.
- */
 static void share_out_time(struct thread *thread)
 {
-    struct thread_counters *counters = &thread->counters;
-    if (!counters->sampler.ring)
-        return;
-    uintptr_t addresses[MOST_SAMPLES];
-    const struct block *blocks[MOST_SAMPLES];
+    const struct block *blocks[KEPT_TIME_SAMPLES];
     int count = 0;
-    for (int i = mproof_sampler_read(&counters->sampler, addresses, MOST_SAMPLES); i--;)
-        if ((blocks[count] = mproof_cache_block_at(thread, addresses[i])) && !blocks[count]->spins)
+    for (uintptr_t pc;
+         count < KEPT_TIME_SAMPLES && (pc = mproof_time_samples_take(&thread->samples));)
+        if ((blocks[count] = mproof_cache_block_at(thread, pc)) && !blocks[count]->spins)
             count++;
     for (; count; count--)
-        mproof_time_give_to_block(counters, blocks[count - 1], counters->unassigned_ticks / count);
+        mproof_time_give_to_block(&thread->counters, blocks[count - 1],
+                                  thread->counters.unassigned_ticks / count);
+}
+
+static void sample_stack_and_publish(struct thread *thread, int64_t now)
+{
+    struct thread_counters *counters = &thread->counters;
+    if (counters->unstacked_ticks > mproof_us_to_ticks(STACK_SAMPLE_US)) {
+        mproof_thread_save_vectors(thread);
+        mproof_code_sample_stack(mproof_machine_frame(&thread->machine, thread->pc), &thread->stack,
+                                 counters->unstacked_ticks);
+        counters->unstacked_ticks = 0;
+    }
+    if (now > thread->next_publication) {
+        mproof_thread_counters_publish(counters);
+        mproof_block_store_pay(&thread->bursts.store);
+        thread->next_publication = now + mproof_us_to_ticks(PUBLICATION_US);
+    }
+    mproof_thread_note_delay(thread, now);
+}
+
+void mproof_periodic_run_natively(struct thread *thread, const struct block *block, int64_t ticks)
+{
+    struct thread_counters *counters = &thread->counters;
+    int64_t now = mproof_ticks();
+    mproof_time_lap(counters);
+    /* Code that was never copied has no row, but its callers still get the time. */
+    const struct block unknown = {.spins = !block && !mproof_cache_would_count(thread, thread->pc)};
+    mproof_time_spend(counters, block ? block : &unknown, ticks);
+    sample_stack_and_publish(thread, now);
 }
 
 /* They share the rank's part of the caches. */
@@ -59,8 +82,8 @@ void mproof_periodic_run(struct thread *thread)
     int64_t now = counters->clock;
     mproof_thread_flush(thread);
     share_out_time(thread);
-    if (counters->active_ticks - counters->started_at > mproof_us_to_ticks(SAMPLER_AFTER_US))
-        mproof_sampler_open(&counters->sampler);
+    if (counters->active_ticks - counters->started_at > mproof_us_to_ticks(SAMPLES_AFTER_US))
+        counters->has_time_samples = mproof_time_samples_start(&thread->samples, thread->tid);
     if (mproof_engine.model != MODEL_OFF) {
         count_busy_threads(now);
         mproof_cache_instrument(
@@ -73,15 +96,5 @@ void mproof_periodic_run(struct thread *thread)
     counters->soonest_tick_at = now + interval * slowness;
     counters->next_tick_at = counters->soonest_tick_at + interval;
 
-    if (counters->unstacked_ticks > mproof_us_to_ticks(STACK_SAMPLE_US)) {
-        mproof_thread_save_vectors(thread);
-        mproof_code_sample_stack(mproof_machine_frame(&thread->machine, thread->pc), &thread->stack,
-                                 counters->unstacked_ticks);
-        counters->unstacked_ticks = 0;
-    }
-    if (now > thread->next_publication) {
-        mproof_thread_counters_publish(&thread->counters);
-        thread->next_publication = now + mproof_us_to_ticks(PUBLICATION_US);
-    }
-    mproof_thread_note_delay(thread, now);
+    sample_stack_and_publish(thread, now);
 }

@@ -49,16 +49,59 @@ static long install(long number, const struct action *wanted, struct action *old
     return result;
 }
 
+static struct action library_action;
+static struct service {
+    const char *start;
+    size_t bytes;
+    void (*serve)(const siginfo_t *info, ucontext_t *context);
+} services[2];
+
+static void on_engine_signal(int number, siginfo_t *info, void *context)
+{
+    bool has_value = info->si_code == SI_QUEUE || info->si_code == SI_TIMER;
+    for (const struct service *service = services; has_value && service < services + 2; service++)
+        if ((size_t)((const char *)info->si_value.sival_ptr - service->start) < service->bytes) {
+            service->serve(info, context);
+            return;
+        }
+    if ((uintptr_t)library_action.handler > (uintptr_t)SIG_IGN)
+        ((void (*)(int, siginfo_t *, void *))library_action.handler)(number, info, context);
+}
+
+/* The C library installs its own handler when the process starts its first thread. */
+static void keep_engine_signal(void)
+{
+    struct action current,
+        ours = {on_engine_signal, SA_SIGINFO | SA_RESTART | SA_ONSTACK | KERNEL_RESTORER_FLAG,
+                mproof_switch_restorer, ~UINT64_C(0)};
+    if (!services[0].serve || kernel_action(ENGINE_SIGNAL, NULL, &current) ||
+        current.handler == ours.handler)
+        return;
+    library_action = current;
+    kernel_action(ENGINE_SIGNAL, &ours, NULL);
+}
+
+void mproof_signals_serve(const void *start, size_t bytes,
+                          void (*serve)(const siginfo_t *info, ucontext_t *context))
+{
+    services[services[0].serve != NULL] = (struct service){start, bytes, serve};
+    keep_engine_signal();
+}
+
 long mproof_signal_action(const struct syscall *call)
 {
     const uintptr_t *arguments = call->arguments;
     int number = (int)arguments[0];
     const struct action *wanted = (const struct action *)arguments[1];
-    if (number < 1 || number > SIGNALS || number == ENGINE_SIGNAL ||
-        arguments[3] != sizeof(uint64_t) || (wanted && !mproof_is_readable(wanted)))
-        return mproof_syscall(SYS_rt_sigaction, number, wanted, arguments[2], arguments[3]);
+    bool is_valid = number >= 1 && number <= SIGNALS && arguments[3] == sizeof(uint64_t) &&
+                    (!wanted || mproof_is_readable(wanted));
     mproof_lock_take(&lock);
-    long result = install(number, wanted, (struct action *)arguments[2]);
+    long result =
+        is_valid && number != ENGINE_SIGNAL
+            ? install(number, wanted, (struct action *)arguments[2])
+            : mproof_syscall(SYS_rt_sigaction, number, wanted, arguments[2], arguments[3]);
+    if (number == ENGINE_SIGNAL)
+        keep_engine_signal();
     mproof_lock_release(&lock);
     return result;
 }
@@ -92,6 +135,18 @@ void mproof_signals_take_over(void)
     stand_in_under_lock(true);
 }
 
+void mproof_signals_look_again(void)
+{
+    uint64_t mask = mproof_set_signal_mask(~UINT64_C(0));
+    mproof_lock_take(&lock);
+    if (taken_over_in == mproof_syscall(SYS_getpid)) {
+        stand_in_for_all(true);
+        keep_engine_signal();
+    }
+    mproof_lock_release(&lock);
+    mproof_set_signal_mask(mask);
+}
+
 void mproof_signals_give_back(void)
 {
     stand_in_under_lock(false);
@@ -100,32 +155,6 @@ void mproof_signals_give_back(void)
 void mproof_signals_give_back_in_child(void)
 {
     stand_in_for_all(false);
-}
-
-static struct action library_action;
-static struct service {
-    const char *start;
-    size_t bytes;
-    void (*serve)(const siginfo_t *info, ucontext_t *context);
-} service;
-
-static void on_engine_signal(int number, siginfo_t *info, void *context)
-{
-    if ((info->si_code == SI_QUEUE || info->si_code == SI_TIMER) &&
-        (size_t)((const char *)info->si_value.sival_ptr - service.start) < service.bytes)
-        service.serve(info, context);
-    else if ((uintptr_t)library_action.handler > (uintptr_t)SIG_IGN)
-        ((void (*)(int, siginfo_t *, void *))library_action.handler)(number, info, context);
-}
-
-void mproof_signals_serve(const void *start, size_t bytes,
-                          void (*serve)(const siginfo_t *info, ucontext_t *context))
-{
-    service = (struct service){start, bytes, serve};
-    struct action action = {on_engine_signal,
-                            SA_SIGINFO | SA_RESTART | SA_ONSTACK | KERNEL_RESTORER_FLAG,
-                            mproof_switch_restorer, ~UINT64_C(0)};
-    kernel_action(ENGINE_SIGNAL, &action, &library_action);
 }
 
 void mproof_signal_enter_engine(struct thread *thread, ucontext_t *context)
@@ -155,12 +184,8 @@ static void call_natively(const void *handler, int number, siginfo_t *info, ucon
     if (native_call)
         *native_call = interrupted;
 
-    /* A handler that installs itself again does so unseen, and would next run on top of the engine.
-     */
-    mproof_lock_take(&lock);
-    if (taken_over_in == mproof_syscall(SYS_getpid))
-        stand_in_for_all(true);
-    mproof_lock_release(&lock);
+    /* A handler that installs itself again does so unseen. */
+    mproof_signals_look_again();
 }
 
 static uint64_t *mask_of(ucontext_t *context)
@@ -245,9 +270,13 @@ static const void *defer(struct thread *thread, int number, siginfo_t *info, uco
 static uint64_t blocked_on_arrival(const struct thread *thread, ucontext_t *context)
 {
     struct syscall call = mproof_context_syscall(context);
-    bool was_waiting = thread->in_syscall && *mproof_context_syscall_result(context) == -EINTR;
+    long number = *mproof_context_syscall_result(context) != -EINTR ? -1
+                  : thread->in_syscall                              ? thread->syscall_number
+                  : thread->native_call.is_native && mproof_context_is_after_syscall(context)
+                      ? mproof_context_guess_syscall(context)
+                      : -1;
     uintptr_t own_mask = 0;
-    switch (was_waiting ? thread->syscall_number : -1) {
+    switch (number) {
     case SYS_rt_sigsuspend:
         own_mask = call.arguments[0];
         break;
@@ -305,7 +334,6 @@ const void *mproof_signal_arrived(int number, siginfo_t *info, ucontext_t *conte
                       is_within(pc, stubs->last_step, stubs->end);
     bool is_in_engine = thread->machine.in_engine || pc == (uintptr_t)mproof_switch_in;
     bool is_in_gate = thread->native_call.arriving || thread->native_call.slot != MPROOF_NO_GATE;
-    bool is_translated = is_within(pc, thread->code.start, thread->code.start + thread->code.size);
 
     if (is_leaving && !thread->machine.mid_fragment) {
         mproof_context_from_machine(context, &thread->machine, thread->pc);
@@ -316,11 +344,11 @@ const void *mproof_signal_arrived(int number, siginfo_t *info, ucontext_t *conte
         mproof_context_from_syscall(context, &thread->machine, thread->pc);
     } else if (pc == (uintptr_t)stubs->resume && !is_in_gate) {
         *mproof_context_pc(context) = thread->pc;
-    } else if (is_translated && !is_in_gate) {
+    } else if (mproof_thread_holds_code(thread, pc) && !is_in_gate) {
         if (!is_fault(number, info))
             return defer(thread, number, info, context);
         thread->faulted = true;
-    } else if (pc != thread->lost_at || is_in_gate) {
+    } else if ((pc != thread->lost_at || is_in_gate) && !mproof_thread_runs_natively(thread, pc)) {
         restore_order(thread, info);
         return deliver_natively(number, info, context);
     }

@@ -28,6 +28,10 @@ void mproof_signals_take_over(void);
 void mproof_signals_give_back(void);
 void mproof_signals_give_back_in_child(void);
 
+/* Does so for handlers that have been installed natively since: they would run on top of the
+ * engine. */
+void mproof_signals_look_again(void);
+
 /*
  * Has `serve` called for each ENGINE_SIGNAL whose value points into a range; others are the C
  * library's. It stays so to the end, since a thread may have the signal blocked for now.

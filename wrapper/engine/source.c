@@ -2,8 +2,10 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
+#include "common/log.h"
 #include "common/settings.h"
 #include "wrapper/counters.h"
+#include "wrapper/engine/bursts/bursts.h"
 #include "wrapper/engine/engine.h"
 #include "wrapper/engine/signals.h"
 #include "wrapper/engine/takeover.h"
@@ -17,8 +19,9 @@ enum {
     BRIEF_FLUSH_EXITS = 64
 };
 
-static const mproof_metric_set counted_metrics =
-    WORK_METRICS | BIT(FLOPS_MASKED) | BIT(TOOL_NS) | BIT(THREAD_BUSY_NS) | BIT(THREAD_WAIT_NS);
+static const mproof_metric_set counted_metrics = WORK_METRICS | BIT(FLOPS_MASKED) | BIT(TOOL_NS) |
+                                                 BIT(THREAD_BUSY_NS) | BIT(THREAD_WAIT_NS) |
+                                                 MPROOF_EXTRAPOLATION_METRICS;
 static const mproof_metric_set modelled_metrics =
     BIT(L2_BYTES) | BIT(L3_BYTES) | BIT(DRAM_READ_BYTES) | BIT(DRAM_WRITE_BYTES) |
     BIT(DRAM_ERROR_BYTES) | BIT(WATCHED_BYTES) | BIT(UNSEEN_BYTES);
@@ -47,23 +50,26 @@ static void note_let_go(struct thread *thread)
     thread->loss_is_noted = true;
 }
 
-void mproof_gate_reached_natively(uintptr_t slot)
+bool mproof_gate_reached_natively(uintptr_t slot)
 {
     struct thread *thread = mproof_this_thread();
     struct mproof_native_call *native_call = &thread->native_call;
     if (!mproof_engine.running) {
         mproof_native_call = NULL;
-    } else if (native_call->slot != MPROOF_NO_GATE && slot < native_call->slot) {
-        native_call->has_nested = true;
-    } else {
-        if (thread->lost_at)
-            note_let_go(thread);
-        else
-            mproof_engine_missed(escaped);
-        thread->lost_at = native_call->arriving = 0;
-        native_call->slot = slot;
-        native_call->resume = thread->stubs.gate_return;
+        return false;
     }
+    if (native_call->slot != MPROOF_NO_GATE && slot < native_call->slot) {
+        native_call->has_nested = true;
+        return false;
+    }
+    if (thread->lost_at)
+        note_let_go(thread);
+    else
+        mproof_engine_missed(escaped);
+    thread->lost_at = native_call->arriving = 0;
+    native_call->slot = slot;
+    native_call->resume = thread->stubs.gate_return;
+    return true;
 }
 
 static void calibrate(struct mproof_instant origin)
@@ -132,6 +138,14 @@ static mproof_metric_set start(struct mproof_record *record, const struct mproof
     mproof_engine.model = choose_model(node, wanted);
     mproof_engine.metrics = (counted_metrics & wanted) | MPROOF_METRIC_BIT(MPROOF_TOOL_NS) |
                             (mproof_engine.model == MODEL_OFF ? 0 : modelled_metrics & wanted);
+    mproof_engine.has_time_samples = mproof_cpu_timers_are_unobtrusive();
+    if (mproof_engine.has_time_samples)
+        mproof_time_samples_prepare();
+    mproof_engine.has_bursts = !mproof_setting_is(MPROOF_SETTING_COUNTERS, "software") &&
+                               mproof_engine.model != MODEL_ALWAYS && mproof_bursts_prepare();
+    mproof_engine.started_ticks = mproof_ticks();
+    mproof_log(ENGINE, INFO, "the engine counts %s",
+               mproof_engine.has_bursts ? "in bursts" : "in full");
     mproof_code_start();
 
     /* The gate that has called this, somewhere up the stack, is the first to return into the
@@ -144,27 +158,6 @@ static mproof_metric_set start(struct mproof_record *record, const struct mproof
     mproof_takeover_all();
     mproof_untracked_start();
     return mproof_engine.metrics;
-}
-
-/* A handler that ran, and jumped out, while the caller held a thread's lock would hang that thread.
- */
-static struct thread *defer_signals(void)
-{
-    struct thread *self = mproof_this_thread();
-    if (self)
-        self->machine.in_engine = true;
-    return self;
-}
-
-static void allow_signals(struct thread *self)
-{
-    if (!self)
-        return;
-    self->machine.in_engine = false;
-    if (self->machine.mask_pending) {
-        self->machine.mask_pending = self->has_deferred = false;
-        mproof_set_signal_mask(self->machine.mask);
-    }
 }
 
 static void flush_all(struct thread *self)
@@ -190,13 +183,15 @@ static bool update(struct mproof_stretch next)
 {
     if (!mproof_engine.running)
         return true;
-    struct thread *self = defer_signals();
+    struct thread *self = mproof_this_thread();
+    mproof_thread_defer_signals(self);
+    mproof_bursts_update(self);
     flush_all(self);
     if (mproof_engine_is_paused() != (next.context == MPROOF_PAUSED_PHASE))
         mproof_threads_save_all();
     atomic_store_explicit(&mproof_engine.context, next.context, memory_order_relaxed);
     atomic_store_explicit(&mproof_engine.context_is_marked, next.marked, memory_order_relaxed);
-    allow_signals(self);
+    mproof_thread_allow_signals(self);
     return true;
 }
 
@@ -204,9 +199,13 @@ static void stop(bool finalizing)
 {
     if (!mproof_engine.running)
         return;
-    struct thread *self = defer_signals();
+    struct thread *self = mproof_this_thread();
+    mproof_thread_defer_signals(self);
+    mproof_bursts_update(self);
     mproof_threads_save_all();
-    allow_signals(self);
+    mproof_thread_allow_signals(self);
+    if (self)
+        mproof_boundaries_log(&self->bursts.boundaries, &self->bursts.estimates);
     /* MPI_Abort may well be called inside another gate, but MPI_Finalize only seems to be. */
     if (finalizing && self && self->native_call.has_nested)
         mproof_engine_missed(escaped);
@@ -219,8 +218,9 @@ static void stop(bool finalizing)
             "a thread that was started inside an MPI call has used the processor, and is not "
             "counted: FLOPs and bytes are too low if a callback started it for the application");
     mproof_engine.running = false;
-    if (self)
-        mproof_sampler_close(&self->counters.sampler);
+    mproof_thread_defer_signals(self);
+    mproof_threads_stop_sampling();
+    mproof_thread_allow_signals(self);
     mproof_native_call = NULL;
     mproof_signals_give_back();
 }

@@ -145,7 +145,7 @@ static _Noreturn void end_thread(struct thread *thread, long status)
     thread->counters.unsampled_ticks = 0;
     mproof_thread_flush(thread);
     mproof_thread_note_rest(thread, true);
-    mproof_sampler_close(&thread->counters.sampler);
+    mproof_time_samples_stop(&thread->samples);
     mproof_native_call = NULL;
     mproof_lock_release(&thread->lock);
     mproof_switch_exit(&thread->in_use, status);

@@ -78,6 +78,13 @@ static void send_signal(struct old_thread *old)
 {
     siginfo_t info = {.si_signo = ENGINE_SIGNAL, .si_code = SI_QUEUE};
     info.si_value.sival_ptr = old;
+    /* The timer's signal must not come while the handler of this one carries a call on. */
+    if (old->timer != NO_TIMER) {
+        mproof_cpu_timer_stop(&old->timer);
+        old->call = mproof_thread_blocked_call(old->tid);
+    }
+    if (old->reached)
+        return;
     old->is_signalled = true;
     mproof_syscall(SYS_rt_tgsigqueueinfo, mproof_syscall(SYS_getpid), old->tid, ENGINE_SIGNAL,
                    &info);

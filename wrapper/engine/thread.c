@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 
 #include "wrapper/counters.h"
+#include "wrapper/engine/bursts/bursts.h"
 #include "wrapper/engine/engine.h"
 
 enum {
@@ -37,7 +38,8 @@ static struct thread *create(uint32_t index, size_t code_bytes)
     size_t stack_bytes = STACK_BYTES + index * _Alignof(struct thread) % PAGE_BYTES;
     size_t fixed_bytes = stack_bytes + sizeof(struct thread) + LOOKUP_SLOTS * sizeof(int32_t);
     fixed_bytes = (fixed_bytes + PAGE_BYTES - 1) & -PAGE_BYTES;
-    size_t size = PAGE_BYTES + fixed_bytes + 5 * code_bytes;
+    size_t size =
+        PAGE_BYTES + fixed_bytes + 5 * code_bytes + code_bytes / 2 + PAGE_BYTES + STACK_BYTES;
     long start = mproof_syscall(SYS_mmap, NULL, size, PROT_NONE,
                                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (mproof_syscall_failed(start))
@@ -61,6 +63,9 @@ static struct thread *create(uint32_t index, size_t code_bytes)
     thread->fragments = carve(&next, code_bytes / 8 * 3, data);
     thread->active = carve(&next, code_bytes / 4, data);
     struct pool prices = carve(&next, code_bytes / 4, data);
+    thread->bursts.store.pool = carve(&next, code_bytes / 2, data);
+    next += PAGE_BYTES; /* a guard */
+    thread->samples.signal_stack = carve(&next, STACK_BYTES, data);
     if (!mproof_pool_ensure(&thread->code, PAGE_BYTES))
         goto unmap;
 
@@ -116,6 +121,7 @@ void mproof_thread_attach(struct thread *thread)
     thread->next_queued.si_signo = 0;
 
     mproof_lock_take(&thread->lock);
+    mproof_bursts_reset(thread);
     struct mproof_record_thread *row = thread->counters.row;
     mproof_thread_counters_start(
         &thread->counters, row ? row : mproof_counters_thread(mproof_engine.record, thread->tid),
@@ -195,6 +201,7 @@ void mproof_threads_save_all(void)
         mproof_lock_take(&thread->lock);
         mproof_thread_flush(thread);
         mproof_thread_counters_publish(&thread->counters);
+        mproof_block_store_pay(&thread->bursts.store);
         mproof_lock_release(&thread->lock);
     }
 }
@@ -208,6 +215,56 @@ struct exit *mproof_exit_new(struct thread *thread, enum exit_kind kind, uintptr
     exit->target = target;
     mproof_exit_open(&thread->counters, exit);
     return exit;
+}
+
+void mproof_threads_stop_sampling(void)
+{
+    struct thread *thread;
+    for (uint32_t i = 0; (thread = mproof_thread_at(i)); i++) {
+        mproof_lock_take(&thread->lock);
+        mproof_time_samples_stop(&thread->samples);
+        mproof_lock_release(&thread->lock);
+    }
+}
+
+bool mproof_thread_runs_natively(const struct thread *thread, uintptr_t pc)
+{
+    extern const char __ehdr_start[] __attribute__((visibility("hidden")));
+    extern const char __etext[] __attribute__((visibility("hidden")));
+    return thread->native_call.is_native && thread->native_call.slot == MPROOF_NO_GATE &&
+           !thread->machine.in_engine && !mproof_thread_holds_code(thread, pc) &&
+           (pc < (uintptr_t)__ehdr_start || pc >= (uintptr_t)__etext);
+}
+
+void mproof_thread_defer_signals(struct thread *self)
+{
+    if (self)
+        self->machine.in_engine = true;
+}
+
+void mproof_thread_allow_signals(struct thread *self)
+{
+    if (!self)
+        return;
+    self->machine.in_engine = false;
+    if (self->machine.mask_pending) {
+        self->machine.mask_pending = self->has_deferred = false;
+        mproof_set_signal_mask(self->machine.mask);
+    }
+}
+
+void mproof_thread_lock_in_gate(struct thread *self)
+{
+    mproof_thread_defer_signals(self);
+    mproof_lock_take(&self->lock);
+}
+
+void mproof_thread_unlock_in_gate(struct thread *self)
+{
+    self->vectors_saved = false; /* no call keeps them */
+    mproof_thread_count_delay(self);
+    mproof_lock_release(&self->lock);
+    mproof_thread_allow_signals(self);
 }
 
 void mproof_thread_hold_signals(struct thread *thread)

@@ -8,10 +8,12 @@
 
 #include "wrapper/engine/arch.h"
 #include "wrapper/engine/block_table.h"
+#include "wrapper/engine/bursts/state.h"
 #include "wrapper/engine/code_account.h"
 #include "wrapper/engine/gate.h"
 #include "wrapper/engine/system.h"
 #include "wrapper/engine/thread_counters.h"
+#include "wrapper/engine/time_samples.h"
 
 enum {
     MOST_THREADS = MPROOF_RECORD_THREADS - 1,
@@ -26,6 +28,7 @@ enum {
     REASON_RESUME = -1, /* at `pc` */
     REASON_LOOKUP_MISS = -2,
     REASON_SYSCALL_DONE = -3,
+    REASON_TASK_DONE = -4,
 };
 
 /* The code that all of a thread's fragments share. */
@@ -79,6 +82,10 @@ struct thread {
 
     /* Held by the thread while it is in the engine, and by any other that reads or unlinks. */
     mproof_lock lock;
+    struct bursts bursts;
+    bool is_in_task;
+    uintptr_t task_caller; /* the block that called the last one */
+    struct time_samples samples;
     struct thread_counters counters;
 
     struct stubs stubs;
@@ -123,6 +130,28 @@ void mproof_thread_flush(struct thread *thread);
 void mproof_threads_save_all(void);
 
 struct exit *mproof_exit_new(struct thread *thread, enum exit_kind kind, uintptr_t target);
+
+void mproof_threads_stop_sampling(void);
+
+static inline bool mproof_thread_holds_code(const struct thread *thread, uintptr_t pc)
+{
+    return pc - (uintptr_t)thread->code.start < thread->code.size;
+}
+
+/* Whether a signal that found the thread at `pc` came in a native interval, outside our own code.
+ */
+bool mproof_thread_runs_natively(const struct thread *thread, uintptr_t pc);
+
+/*
+ * For the calling thread, which may be NULL, in a gate. A handler that ran and jumped out while it
+ * held a thread's lock would hang that thread.
+ */
+void mproof_thread_defer_signals(struct thread *self);
+void mproof_thread_allow_signals(struct thread *self);
+
+/* The same with its own lock. */
+void mproof_thread_lock_in_gate(struct thread *self);
+void mproof_thread_unlock_in_gate(struct thread *self);
 
 /* Blocks signals until the thread next leaves the engine. */
 void mproof_thread_hold_signals(struct thread *thread);

@@ -23,7 +23,8 @@ void mproof_thread_counters_init(struct thread_counters *counters, struct exit *
     counters->exits = exits;
     counters->values = values;
     counters->active = active;
-    counters->traffic.counts = counters->traffic.revisions = counters->unflushed;
+    counters->traffic.counts = counters->unflushed;
+    counters->traffic.revisions = counters->estimated;
     counters->traffic.prices.pool = prices;
     mproof_window_init(&counters->traffic.window);
 }
@@ -34,6 +35,7 @@ void mproof_thread_counters_start(struct thread_counters *counters,
     counters->row = row;
 
     counters->is_first = is_first;
+    counters->has_time_samples = false;
     counters->started_at = counters->active_ticks;
     counters->clock = mproof_ticks();
     counters->mpi_clock = mproof_thread_mpi_ticks(counters->clock);
@@ -92,12 +94,16 @@ static bool count_time(struct thread_counters *counters, const struct block *blo
     return true;
 }
 
+void mproof_time_spend(struct thread_counters *counters, const struct block *block, int64_t ticks)
+{
+    if (count_time(counters, block, ticks))
+        mproof_time_give_to_block(counters, block, ticks);
+}
+
 void mproof_time_spend_at_exit(struct thread_counters *counters, const struct exit *exit,
                                int64_t ticks)
 {
-    const struct block *block = exit->fragment->blocks[exit->blocks - 1];
-    if (count_time(counters, block, ticks))
-        mproof_time_give_to_block(counters, block, ticks);
+    mproof_time_spend(counters, exit->fragment->blocks[exit->blocks - 1], ticks);
 }
 
 static void count_sampled_time(struct thread_counters *counters, const struct exit *exit,
@@ -121,14 +127,15 @@ static void count_sampled_time(struct thread_counters *counters, const struct ex
     }
     /*
      * This is right for a loop that runs for long, but where code changes faster than it is
-     * sampled it goes by instructions and not by time. The task clock's samples do better.
+     * sampled it goes by instructions and not by time. The timer's samples do better.
      */
-    if (!counters->sampler.ring)
+    if (!counters->has_time_samples)
         mproof_time_give_to_block(counters, block, counters->unassigned_ticks);
 }
 
 void mproof_time_add_delay(struct thread_counters *counters, int64_t ticks)
 {
+    counters->delay_ticks += ticks;
     if (counters->is_first)
         counters->unflushed[MPROOF_TOOL_NS] += mproof_ticks_to_ns(ticks);
 }
@@ -172,12 +179,17 @@ bool mproof_exit_pass(struct thread_counters *counters, struct exit *exit)
     return is_sample;
 }
 
-static void retire(struct thread_counters *counters, struct exit *exit)
+void mproof_exit_report_next(struct thread_counters *counters, struct exit *exit)
 {
     int32_t *counter = mproof_exit_counter(counters, exit);
     exit->runs_to_sample += *counter - 1;
     exit->loaded -= *counter - 1;
     *counter = 1;
+}
+
+static void retire(struct thread_counters *counters, struct exit *exit)
+{
+    mproof_exit_report_next(counters, exit);
     exit->is_active = false;
     exit->patience = MPROOF_MIN(exit->patience * 4 + 3, MOST_IDLE_FLUSHES);
     struct active_exit last = counters->active[exit->place] =
@@ -249,13 +261,20 @@ void mproof_thread_counters_flush(struct thread_counters *counters, bool is_stil
         counters->unassigned_ticks -= counters->traffic.probing_ticks;
         counters->traffic.probing_ticks = 0;
     }
+    mproof_thread_counters_save(counters);
+}
+
+void mproof_thread_counters_save(struct thread_counters *counters)
+{
     bool changed = false, paused = mproof_engine_is_paused();
     for (mproof_metric_set rest = counters->row ? mproof_engine.metrics : 0; rest;
          rest &= rest - 1) {
         int metric = __builtin_ctzll(rest);
-        changed |= counters->unflushed[metric] != 0;
-        counters->row->counts.of[metric] += paused ? 0 : counters->unflushed[metric];
-        counters->unflushed[metric] = 0;
+        int64_t amount = counters->unflushed[metric] + counters->estimated[metric];
+        changed |= amount != 0;
+        counters->row->counts.of[metric] += paused ? 0 : amount;
+        counters->interval_work[metric] += counters->unflushed[metric];
+        counters->unflushed[metric] = counters->estimated[metric] = 0;
     }
     if (changed)
         mproof_counters_publish(mproof_engine.record, counters->row);
@@ -264,7 +283,7 @@ void mproof_thread_counters_flush(struct thread_counters *counters, bool is_stil
 void mproof_thread_counters_publish(struct thread_counters *counters)
 {
     for (; counters->changed; counters->changed = counters->changed->next_changed) {
-        mproof_code_publish(counters->changed);
+        mproof_code_publish(counters->changed, &counters->recorder);
         counters->changed->is_changed = false;
     }
 }
@@ -272,7 +291,5 @@ void mproof_thread_counters_publish(struct thread_counters *counters)
 void mproof_thread_counters_forget(struct thread_counters *counters)
 {
     counters->active_count = 0;
-    if (counters->sampler.ring)
-        mproof_sampler_read(&counters->sampler, NULL, 0);
     mproof_traffic_forget(&counters->traffic);
 }

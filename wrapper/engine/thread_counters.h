@@ -7,8 +7,7 @@
 #define MPROOF_THREAD_COUNTERS_H
 
 #include "common/record.h"
-#include "wrapper/engine/fragment.h"
-#include "wrapper/engine/sampler.h"
+#include "wrapper/engine/code_account.h"
 
 /* An exit in use. Most stand still between two flushes, which this tells without a look at them. */
 struct active_exit {
@@ -26,7 +25,11 @@ struct thread_counters {
     struct mproof_record_thread *row;
     bool is_first; /* the rank's delay is taken to be this thread's */
 
-    int64_t unflushed[MPROOF_METRIC_COUNT]; /* by metric: what is not yet in the row */
+    /* By metric, and not yet in the row: what has just run, and estimates of all other work. */
+    int64_t unflushed[MPROOF_METRIC_COUNT], estimated[MPROOF_METRIC_COUNT];
+    /* All that the running interval has been counted to do. */
+    int64_t interval_work[MPROOF_METRIC_COUNT];
+    struct block_recorder recorder;
 
     uint64_t random;
     const struct exit *last_sampled;
@@ -34,10 +37,11 @@ struct thread_counters {
     int64_t clock, mpi_clock;
     int64_t unsampled_ticks, usual_ticks;
     int64_t unassigned_ticks,
-        unstacked_ticks; /* of work, not yet given to a block and to a call stack */
-    struct sampler sampler;
-    int64_t active_ticks; /* in all, in translated code */
-    int64_t started_at;   /* in those */
+        unstacked_ticks;   /* of work, not yet given to a block and to a call stack */
+    bool has_time_samples; /* which tell better than the exits which blocks take the time */
+    int64_t delay_ticks;   /* in all */
+    int64_t active_ticks;  /* in all, in translated code */
+    int64_t started_at;    /* in those */
     _Atomic int64_t last_busy;
     int64_t next_tick_at, soonest_tick_at;
     struct traffic traffic;
@@ -65,8 +69,14 @@ void mproof_exit_open(struct thread_counters *counters, struct exit *exit);
 /* The exit has called the engine. True if that is a sample of the time, which it then gets. */
 bool mproof_exit_pass(struct thread_counters *counters, struct exit *exit);
 
+/* Has it call the engine the next time that it runs. */
+void mproof_exit_report_next(struct thread_counters *counters, struct exit *exit);
+
 /* Reads the clock, and returns the ticks outside MPI since the last reading. */
 int64_t mproof_time_lap(struct thread_counters *counters);
+
+/* Counts time as spent in a block. */
+void mproof_time_spend(struct thread_counters *counters, const struct block *block, int64_t ticks);
 
 /* Counts time as spent right at an exit. */
 void mproof_time_spend_at_exit(struct thread_counters *counters, const struct exit *exit,
@@ -81,6 +91,9 @@ void mproof_time_add_delay(struct thread_counters *counters, int64_t ticks);
 
 /* Brings the row up to date. `is_still` says that the thread is running no translated code. */
 void mproof_thread_counters_flush(struct thread_counters *counters, bool is_still);
+
+/* Only the last step of that: moves `unflushed` and `estimated` to the row. */
+void mproof_thread_counters_save(struct thread_counters *counters);
 
 /* Brings the code record up to date, as of the last flush. */
 void mproof_thread_counters_publish(struct thread_counters *counters);

@@ -33,14 +33,14 @@ static struct row {
 
 #ifdef DLFO_STRUCT_HAS_EH_DBASE
 
-bool mproof_objects_find(uintptr_t address, struct mproof_object *object)
+bool mproof_objects_find(uintptr_t address, struct mproof_loaded_object *object)
 {
     struct dl_find_object found;
     if (_dl_find_object((void *)address, &found))
         return false;
     const struct link_map *map = found.dlfo_link_map;
-    *object =
-        (struct mproof_object){map->l_name, map->l_addr, found.dlfo_map_start, found.dlfo_eh_frame};
+    *object = (struct mproof_loaded_object){map->l_name, map->l_addr, found.dlfo_map_start,
+                                            found.dlfo_eh_frame};
     return true;
 }
 
@@ -48,14 +48,14 @@ bool mproof_objects_find(uintptr_t address, struct mproof_object *object)
 
 struct query {
     uintptr_t address;
-    struct mproof_object *object;
+    struct mproof_loaded_object *object;
 };
 
 static int holds_address(struct dl_phdr_info *info, size_t size, void *data)
 {
     (void)size;
     const struct query *query = data;
-    *query->object = (struct mproof_object){info->dlpi_name, info->dlpi_addr, NULL, NULL};
+    *query->object = (struct mproof_loaded_object){info->dlpi_name, info->dlpi_addr, NULL, NULL};
     bool holds = false;
     for (int i = 0; i < info->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
@@ -69,7 +69,7 @@ static int holds_address(struct dl_phdr_info *info, size_t size, void *data)
     return holds;
 }
 
-bool mproof_objects_find(uintptr_t address, struct mproof_object *object)
+bool mproof_objects_find(uintptr_t address, struct mproof_loaded_object *object)
 {
     return dl_iterate_phdr(holds_address, &(struct query){address, object});
 }
@@ -98,7 +98,7 @@ static uint32_t add_row(const char *path, int64_t modified_ns)
 
 /* An object that has been loaded since the last look, and the row that it gets. */
 struct arrival {
-    const struct mproof_object *object;
+    const struct mproof_loaded_object *object;
     uintptr_t address;
     uint64_t header_key, load_key;
     uint32_t row;
@@ -145,7 +145,7 @@ static bool enter_if_holds(const struct mproof_map_entry *entry, void *argument)
     return true;
 }
 
-static uint32_t find_row(const struct mproof_object *object, uintptr_t address)
+static uint32_t find_row(const struct mproof_loaded_object *object, uintptr_t address)
 {
     /* The program, which has no name, is never closed. */
     struct arrival arrival = {.object = object, .address = address};
@@ -168,7 +168,7 @@ static uint32_t find_row(const struct mproof_object *object, uintptr_t address)
 
 struct mproof_place mproof_objects_locate(uintptr_t address)
 {
-    struct mproof_object object;
+    struct mproof_loaded_object object;
     uint32_t row = 0;
     if (mproof_record && mproof_objects_find(address, &object))
         row = find_row(&object, address);
@@ -197,7 +197,7 @@ static void notice_closed(void)
  * Unlike dlopen, dlclose does not look at who calls it, so it can be wrapped. No stamp is current
  * while it runs, because another thread may load a library before this one is back here.
  */
-__attribute__((visibility("default"))) int dlclose(void *handle)
+int mproof_objects_close(void *handle)
 {
     static int (*_Atomic next)(void *);
     if (!next)

@@ -8,7 +8,7 @@
 #include "common/record.h"
 
 /* A program or library as it is loaded. */
-struct mproof_object {
+struct mproof_loaded_object {
     const char *name;             /* as the loader has it: empty for the program, maybe relative */
     uintptr_t bias;               /* run-time address less ELF address */
     const void *first_page;       /* it begins with the ELF header */
@@ -16,7 +16,7 @@ struct mproof_object {
 };
 
 /* False for generated code. With glibc 2.35 or later it takes no lock. */
-bool mproof_objects_find(uintptr_t address, struct mproof_object *object);
+bool mproof_objects_find(uintptr_t address, struct mproof_loaded_object *object);
 
 /*
  * Enters the object that holds `address` in the record, if it is new. Takes no lock and no heap
@@ -32,6 +32,9 @@ struct mproof_place mproof_objects_locate(uintptr_t address);
 extern _Atomic uint64_t mproof_objects_version __attribute__((visibility("hidden")));
 
 uint64_t mproof_objects_stamp(void);
+
+/* What the library does in place of dlclose. The engine exports it, as it has to see that too. */
+int mproof_objects_close(void *handle);
 
 static inline bool mproof_objects_stamp_is_current(uint64_t stamp)
 {

@@ -95,6 +95,20 @@ uint64_t mproof_clone_flags(const struct syscall *call)
     }
 }
 
+void mproof_machine_begin_task(struct machine *machine)
+{
+    machine->after_task = *(const uintptr_t *)machine->regs[RSP];
+    machine->task_rbx = machine->regs[RBX];
+    machine->regs[RBX] = (uintptr_t)machine;
+    *(const void **)machine->regs[RSP] = mproof_switch_task_end;
+}
+
+uintptr_t mproof_machine_end_task(struct machine *machine)
+{
+    machine->regs[RBX] = machine->task_rbx;
+    return machine->after_task;
+}
+
 struct string_move mproof_machine_string_move(const struct machine *machine,
                                               const struct access *access, uint64_t counted)
 {

@@ -15,6 +15,9 @@
 #define MACHINE_ON_SIGNAL_STACK 179
 #define MACHINE_SYSCALL_DONE 184
 #define MACHINE_AFTER_SYSCALL 192
+#define MACHINE_TASK_DONE 200
+#define MACHINE_AFTER_TASK 208
+#define MACHINE_TASK_RBX 216
 
 #ifndef __ASSEMBLER__
 #include <stdbool.h>
@@ -34,8 +37,11 @@ struct machine {
     volatile bool mask_pending; /* signals are held back until the next whole instruction */
     bool mid_fragment;          /* `resume` is not the start of an instruction's copy */
     bool on_signal_stack;
-    void *syscall_done;                     /* the stub that a system call goes on to */
-    uintptr_t after_syscall;                /* where it would have gone on in the application */
+    void *syscall_done;      /* the stub that a system call goes on to */
+    uintptr_t after_syscall; /* where it would have gone on in the application */
+    /* The same two for a task, during which rbx points to the machine; and the true rbx. */
+    void *task_done;
+    uintptr_t after_task, task_rbx;
     const void *switch_in, *switch_syscall; /* for translated code to jump through */
     uint64_t gather_indices[8];
     _Alignas(64) uint8_t vectors[4096];
@@ -44,7 +50,8 @@ struct machine {
 _Static_assert(offsetof(struct machine, status) == MACHINE_STATUS &&
                    offsetof(struct machine, mask) == MACHINE_MASK &&
                    offsetof(struct machine, on_signal_stack) == MACHINE_ON_SIGNAL_STACK &&
-                   offsetof(struct machine, after_syscall) == MACHINE_AFTER_SYSCALL,
+                   offsetof(struct machine, after_syscall) == MACHINE_AFTER_SYSCALL &&
+                   offsetof(struct machine, task_rbx) == MACHINE_TASK_RBX,
                "switch.S depends on this layout");
 
 /* The general call that an older one, which newer processors lack, is a form of. */

@@ -83,6 +83,9 @@ void mproof_emit_stubs(struct thread *thread)
     mproof_emit_near(&out, WIDE | OP_LOAD, RBX, &machine->regs[RBX], 0);
     mproof_emit_call_engine(&out, REASON_SYSCALL_DONE);
 
+    machine->task_done = out.at;
+    mproof_emit_call_engine(&out, REASON_TASK_DONE);
+
     machine->last_step = stubs->last_step = out.at;
     mproof_emit_near(&out, WIDE | OP_LOAD, RAX, &machine->regs[RAX], 0);
     mproof_emit_near(&out, OP_GROUP, GROUP_JMP, &machine->resume, 0);

@@ -113,6 +113,15 @@ label mproof_switch_syscall
     jmp *MACHINE_SYSCALL_DONE(%rbx)
     .cfi_endproc
 
+    .cfi_startproc
+    .cfi_def_cfa_offset 0
+    cfi_saved_in_machine 3, MACHINE_TASK_RBX
+    cfi_saved_in_machine 16, MACHINE_AFTER_TASK
+    nop /* unwinders look at the byte before a return address */
+label mproof_switch_task_end
+    jmp *MACHINE_TASK_DONE(%rbx)
+    .cfi_endproc
+
 label mproof_switch_clone
     push %rbx
     push %rbp

@@ -1,0 +1,367 @@
+/* Ends and begins intervals, and decides which are counted. */
+#include "wrapper/engine/bursts/bursts.h"
+
+#include <pthread.h>
+
+#include "common/log.h"
+#include "wrapper/engine/bursts/schedule.h"
+#include "wrapper/engine/code_cache.h"
+#include "wrapper/engine/engine.h"
+#include "wrapper/engine/periodic.h"
+#include "wrapper/engine/signals.h"
+
+enum {
+    /* A thread is counted in full for about 0.2 s, so that a short job is exact at little cost. */
+    WARM_UP_INSTRUCTIONS = 1000000000,
+    INSTRUCTIONS_A_BOUNDARY = 5000, /* what counting one costs, as so many of the program's */
+    SIGNAL_LOOK_US = 10000,
+};
+
+static pthread_key_t thread_key;
+
+/* A gate at a new site, so that a thread that ends has entered the engine, and is seen to end. */
+__attribute__((section("mproof_gates"))) static void end_in_engine(void *unused)
+{
+    MPROOF_GATE_FRAME;
+    (void)unused;
+}
+
+/* The parent's timers are not inherited, and what a child does is not the rank's work. */
+static void stay_native_in_child(void)
+{
+    if (!mproof_engine.running)
+        return;
+    mproof_engine.running = false;
+    mproof_native_call = NULL;
+    mproof_signals_give_back_in_child();
+}
+
+bool mproof_bursts_prepare(void)
+{
+    return mproof_engine.has_time_samples && !pthread_key_create(&thread_key, end_in_engine) &&
+           !pthread_atfork(NULL, NULL, stay_native_in_child);
+}
+
+void mproof_bursts_reset(struct thread *thread)
+{
+    struct bursts *bursts = &thread->bursts;
+    mproof_block_store_pay(&bursts->store);
+    struct pool pool = bursts->store.pool;
+    if (pool.used)
+        mproof_pool_empty(&pool, 0);
+    for (volatile char *byte = (char *)bursts; byte < (char *)(bursts + 1); byte++)
+        *byte = 0;
+    bursts->store.pool = pool;
+    bursts->estimates.store = bursts->boundaries.store = &bursts->store;
+    bursts->estimates.counts = thread->counters.estimated;
+    bursts->estimates.ticks_per_us = mproof_us_to_ticks(1);
+    thread->counters.recorder.counts = NULL;
+    thread->is_in_task = false;
+    thread->native_call.has_bursts = mproof_engine.has_bursts;
+}
+
+static uint32_t current_phase(void)
+{
+    return atomic_load_explicit(&mproof_engine.context_is_marked, memory_order_relaxed)
+               ? atomic_load_explicit(&mproof_engine.context, memory_order_relaxed)
+               : MPROOF_NO_PHASE;
+}
+
+static struct boundary_key key_of_gate(uintptr_t slot)
+{
+    return (struct boundary_key){*(const uintptr_t *)slot, slot, current_phase()};
+}
+
+static struct boundary *find_or_add(struct thread *thread, struct boundary_key key, bool is_gate)
+{
+    struct boundary_table *table = &thread->bursts.boundaries;
+    struct boundary *boundary = mproof_boundary_find(table, key);
+    return boundary ? boundary : mproof_boundary_add(table, key, is_gate ? &thread->stack : NULL);
+}
+
+/* Programs repeat the order of their boundaries. NULL if it is new. */
+static inline struct boundary *find_after(const struct bursts *bursts, struct boundary *last,
+                                          struct boundary_key key)
+{
+    if (!last)
+        return NULL;
+    if (mproof_boundary_is(last->successor, key))
+        return last->successor;
+    return last->successor = mproof_boundary_find(&bursts->boundaries, key);
+}
+
+static void pay(struct thread *thread)
+{
+    struct extrapolation *estimates = &thread->bursts.estimates;
+    mproof_extrapolation_pay(estimates);
+    if (estimates->native_ticks) {
+        thread->counters.estimated[MPROOF_EXTRAPOLATED_NS] +=
+            mproof_ticks_to_ns(estimates->native_ticks);
+        mproof_traffic_skip(&thread->counters.traffic, estimates->native_ticks,
+                            MPROOF_MAX(estimates->native_dram_bytes, 0));
+        estimates->native_ticks = estimates->native_dram_bytes = 0;
+    }
+    mproof_thread_counters_save(&thread->counters);
+}
+
+static void end_counted(struct thread *thread, struct kind *kind, int64_t now)
+{
+    struct bursts *bursts = &thread->bursts;
+    struct thread_counters *counters = &thread->counters;
+    mproof_thread_flush(thread);
+    bursts->warm_up_instructions +=
+        counters->interval_work[MPROOF_INSTRUCTIONS] + INSTRUCTIONS_A_BOUNDARY;
+    int64_t ticks = bursts->is_taken_back ? mproof_time_samples_ran(&thread->samples, bursts->began)
+                                          : now - bursts->began;
+    /* Delays are themselves estimates, and a rate must not rest on what little they may leave. */
+    ticks = MPROOF_MAX(ticks - (counters->delay_ticks - bursts->delay_ticks_before), ticks / 2);
+
+    struct block_counts *sample = NULL;
+    if (kind && bursts->is_taken_back) {
+        mproof_thread_counters_publish(counters);
+        bursts->blocks.intervals = 1;
+        mproof_extrapolate_partly_counted(&bursts->estimates, kind,
+                                          &(struct partly_counted){bursts->native_ticks, ticks,
+                                                                   counters->interval_work,
+                                                                   &bursts->blocks});
+    } else if (kind) {
+        mproof_time_add_delay(counters, mproof_extrapolate_counted(&bursts->estimates, kind,
+                                                                   counters->interval_work, ticks));
+        sample = &kind->blocks;
+    }
+    counters->recorder.counts = sample;
+    if (kind)
+        mproof_thread_counters_publish(counters);
+    mproof_block_counts_move(&bursts->store, sample, &bursts->blocks);
+    counters->recorder.counts = NULL;
+    mproof_thread_note_delay(thread, now);
+    mproof_thread_count_delay(thread);
+}
+
+/* The caller holds the lock. `end` is NULL where there was no room for it. */
+static void end_interval(struct thread *thread, struct boundary *end, int64_t now)
+{
+    struct bursts *bursts = &thread->bursts;
+    struct extrapolation *estimates = &bursts->estimates;
+    struct boundary *start = bursts->start;
+    struct kind *kind = start && end ? mproof_kind_find(estimates, &start->site, &end->site) : NULL;
+    bool was_native = thread->native_call.is_native;
+    if (estimates->advanced)
+        mproof_extrapolation_advance(estimates, NULL, 0);
+    if (!kind && start && (was_native || bursts->is_taken_back)) {
+        mproof_engine_missed("an interval for which there was no room");
+        start->site.native_left = 0;
+    }
+    if (!was_native) {
+        end_counted(thread, kind, now);
+    } else if (kind) {
+        int64_t ticks = now - bursts->began;
+        bool is_usual = kind->samples && !mproof_kind_is_unlike(estimates, kind, ticks);
+        mproof_extrapolate_native(
+            estimates, kind, ticks,
+            is_usual ? ticks : mproof_time_samples_ran(&thread->samples, bursts->began));
+    }
+    bursts->start = NULL;
+    /* The first thread pays as it reads its counts, unless others read them. */
+    if (!was_native || thread->index || mproof_engine.is_read_by_others)
+        pay(thread);
+}
+
+void mproof_interval_end(uintptr_t slot)
+{
+    struct thread *thread = mproof_this_thread();
+    struct bursts *bursts = &thread->bursts;
+    struct boundary_key key = key_of_gate(slot);
+    struct boundary *end = bursts->end = find_after(bursts, bursts->start, key);
+    int64_t now = mproof_ticks();
+    if (thread->native_call.is_native &&
+        (!bursts->start || (end && !bursts->estimates.advanced &&
+                            mproof_extrapolate_quickly(&bursts->estimates, &bursts->start->site,
+                                                       &end->site, now - bursts->began))))
+        return;
+    mproof_thread_lock_in_gate(thread);
+    if (!end)
+        bursts->end = find_or_add(thread, key, true);
+    end_interval(thread, bursts->end, now);
+    mproof_thread_unlock_in_gate(thread);
+}
+
+static void follow_schedule(struct bursts *bursts, int64_t now)
+{
+    int64_t unix_ns = mproof_ticks_to_ns(now - mproof_engine.epoch_ticks);
+    struct schedule schedule =
+        mproof_schedule_at(unix_ns, mproof_ticks_to_ns(now - mproof_engine.started_ticks));
+    bursts->level = schedule.level;
+    bursts->level_until = now + mproof_us_to_ticks((schedule.until_ns - unix_ns) / 1000 + 1);
+}
+
+/* Workers follow the first thread, or work that is shared out on demand would avoid the counted. */
+static bool first_thread_is_counted(const struct thread *thread)
+{
+    const struct thread *first = mproof_thread_at(0);
+    return thread != first && !first->native_call.is_native && !first->in_syscall;
+}
+
+static inline bool needs_counting(struct thread *thread, const struct boundary *start, int64_t now)
+{
+    struct bursts *bursts = &thread->bursts;
+    if (now >= bursts->level_until)
+        follow_schedule(bursts, now);
+    return !start || mproof_site_needs_counting(&start->site, bursts->level) ||
+           (mproof_engine.model != MODEL_OFF &&
+            mproof_traffic_wants_engine(&thread->counters.traffic, now));
+}
+
+static bool is_warm(struct thread *thread)
+{
+    struct bursts *bursts = &thread->bursts;
+    if (!bursts->is_warm && bursts->warm_up_instructions >= WARM_UP_INSTRUCTIONS) {
+        mproof_thread_save_vectors(thread);
+        bursts->is_warm = mproof_time_samples_start(&thread->samples, thread->tid) &&
+                          !pthread_setspecific(thread_key, thread);
+        mproof_log(ENGINE, INFO, "thread %d %s", thread->tid,
+                   bursts->is_warm ? "begins to run in bursts"
+                                   : "has no CPU timer, and is counted in full");
+        bursts->warm_up_instructions = bursts->is_warm ? 0 : INT64_MIN;
+    }
+    return bursts->is_warm;
+}
+
+static void start_counting(struct thread *thread, int64_t now)
+{
+    struct bursts *bursts = &thread->bursts;
+    struct thread_counters *counters = &thread->counters;
+    if (thread->native_call.is_native) {
+        thread->native_call.is_native = false;
+        mproof_time_lap(counters);
+        /* MPI, or code that does without the C library, may have installed handlers unseen. */
+        if (now - bursts->last_signal_look > mproof_us_to_ticks(SIGNAL_LOOK_US)) {
+            mproof_signals_look_again();
+            bursts->last_signal_look = now;
+        }
+    }
+    for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
+        counters->interval_work[metric] = 0;
+    counters->recorder =
+        (struct block_recorder){&bursts->store, bursts->start ? &bursts->blocks : NULL};
+    bursts->delay_ticks_before = counters->delay_ticks;
+}
+
+/* The caller holds the lock. Returns whether the interval runs natively. */
+static bool begin_interval(struct thread *thread, struct boundary *start, bool must_count)
+{
+    struct bursts *bursts = &thread->bursts;
+    struct thread_counters *counters = &thread->counters;
+    bool is_paused = mproof_engine_is_paused();
+    bool is_native = is_warm(thread) &&
+                     (is_paused || !(must_count || needs_counting(thread, start, mproof_ticks())));
+    /* What ran since the last interval, such as a pool's waiting, belongs to no kind. */
+    if (!thread->native_call.is_native && !bursts->end) {
+        mproof_thread_flush(thread);
+        mproof_thread_counters_publish(counters);
+    }
+    bursts->start = is_paused ? NULL : start;
+    bursts->end = NULL;
+    bursts->is_taken_back = false;
+    if (!is_native)
+        start_counting(thread, mproof_ticks());
+    else if (!thread->native_call.is_native)
+        counters->unsampled_ticks += mproof_time_lap(counters);
+    bursts->began = mproof_ticks();
+    return thread->native_call.is_native = is_native;
+}
+
+bool mproof_interval_begin(uintptr_t slot)
+{
+    struct thread *thread = mproof_this_thread();
+    struct bursts *bursts = &thread->bursts;
+    struct boundary *start = bursts->end;
+    if (!start || start->key.phase != current_phase())
+        start = find_after(bursts, start, key_of_gate(slot));
+    if (thread->native_call.is_native) {
+        int64_t now = mproof_ticks();
+        if (!needs_counting(thread, start, now) && start->key.phase != MPROOF_PAUSED_PHASE) {
+            bursts->start = start;
+            bursts->began = now;
+            return true;
+        }
+        thread->native_call.resume = thread->stubs.gate_return;
+    }
+    if (!mproof_engine.running) {
+        mproof_native_call = NULL;
+        return true;
+    }
+    mproof_thread_lock_in_gate(thread);
+    bool is_native =
+        begin_interval(thread, start ? start : find_or_add(thread, key_of_gate(slot), true), false);
+    mproof_thread_unlock_in_gate(thread);
+    return is_native;
+}
+
+bool mproof_bursts_begin_task(struct thread *thread)
+{
+    struct bursts *bursts = &thread->bursts;
+    struct boundary_key key = {thread->pc, (uintptr_t)mproof_thread_at(0)->bursts.start,
+                               current_phase()};
+    struct boundary *start = find_or_add(thread, key, false);
+    if (bursts->start)
+        end_interval(thread, start, mproof_ticks());
+    bursts->end = NULL;
+    return begin_interval(thread, start, first_thread_is_counted(thread));
+}
+
+void mproof_bursts_end_task(struct thread *thread)
+{
+    int64_t now = mproof_ticks();
+    end_interval(thread, find_or_add(thread, (struct boundary_key){0}, false), now);
+    start_counting(thread, now);
+}
+
+static void take_back(struct thread *thread, int64_t ran_ticks, const char *why)
+{
+    struct bursts *bursts = &thread->bursts;
+    mproof_log(ENGINE, DEBUG, "thread %d is taken back at %p after %ld ns: %s", thread->tid,
+               (void *)thread->pc, mproof_ticks_to_ns(ran_ticks), why);
+    start_counting(thread, mproof_ticks());
+    bursts->native_ticks = ran_ticks;
+    bursts->is_taken_back = true;
+    bursts->began = mproof_ticks();
+}
+
+bool mproof_bursts_interrupt(struct thread *thread)
+{
+    struct bursts *bursts = &thread->bursts;
+    int64_t sampled_ticks = mproof_time_samples_take_native(&thread->samples);
+    if (!sampled_ticks && !bursts->is_called_back)
+        return true; /* on its way to a signal handler */
+
+    int64_t ran_ticks = mproof_time_samples_ran(&thread->samples, bursts->began);
+    const struct block *block = mproof_cache_block_holding(thread, thread->pc);
+    if (bursts->is_called_back)
+        take_back(thread, ran_ticks, "it calls a function that the engine has to see");
+    else if (bursts->start && !block && mproof_cache_would_count(thread, thread->pc))
+        take_back(thread, ran_ticks, "it runs code that was never counted");
+    else if (bursts->start &&
+             mproof_site_is_outlasted(&bursts->estimates, &bursts->start->site, ran_ticks))
+        take_back(thread, ran_ticks, "the interval is longer than any known there");
+    else if (bursts->start)
+        mproof_extrapolation_advance(&bursts->estimates, &bursts->start->site, ran_ticks);
+    bursts->is_called_back = false;
+    if (sampled_ticks)
+        mproof_periodic_run_natively(thread, block, sampled_ticks);
+    if (!thread->native_call.is_native && bursts->estimates.advanced)
+        mproof_extrapolation_advance(&bursts->estimates, NULL, 0);
+    pay(thread);
+    return thread->native_call.is_native;
+}
+
+void mproof_bursts_update(struct thread *thread)
+{
+    if (thread != mproof_thread_at(0) && !mproof_engine.is_read_by_others)
+        mproof_engine.is_read_by_others = true;
+    if (!thread || !thread->bursts.estimates.unpaid)
+        return;
+    mproof_lock_take(&thread->lock);
+    pay(thread);
+    mproof_lock_release(&thread->lock);
+}

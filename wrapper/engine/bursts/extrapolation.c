@@ -1,0 +1,454 @@
+/* Takes samples, pays for gaps, and keeps each site's error within its budget. */
+#include "wrapper/engine/bursts/extrapolation.h"
+
+#include <stdlib.h>
+
+#include "wrapper/engine/work.h"
+
+#define BIT(metric) MPROOF_METRIC_BIT(MPROOF_##metric)
+
+enum {
+    MEAN_ONE = 256,
+    /* The standard deviation that all sites together may reach, as one part in so many FLOPs. */
+    BUDGET_PARTS = 285,
+    /* The stated error is 2.5 of them: the variance is itself a guess from a few samples. */
+    ERROR_DEVIATIONS_TWICE = 5,
+    RECENT_SHARE = 16,  /* recent errors are halved as the intervals grow by this part */
+    SAMPLE_SHARE = 512, /* a long stay in the engine is cut into samples of this part of the time */
+    SHORTEST_SAMPLE_US = 2000,
+};
+
+static const mproof_metric_set repeated_metrics =
+    WORK_METRICS | BIT(FLOPS_MASKED) | BIT(L2_BYTES) | BIT(L3_BYTES) | BIT(DRAM_READ_BYTES) |
+    BIT(DRAM_WRITE_BYTES) | BIT(DRAM_ERROR_BYTES) | BIT(UNSEEN_BYTES);
+
+static __int128 square(int64_t value)
+{
+    return (__int128)value * value;
+}
+
+static int64_t square_root(__int128 square)
+{
+    uint64_t high = (uint64_t)(square >> 64), low = (uint64_t)square | 1;
+    int bits = high ? 128 - __builtin_clzll(high) : 64 - __builtin_clzll(low);
+    int64_t root = 0;
+    for (int64_t bit = INT64_C(1) << bits / 2; bit; bit >>= 1)
+        root += (__int128)(root + bit) * (root + bit) <= square ? bit : 0;
+    return root;
+}
+
+static int64_t mean_of(const struct kind *kind, int metric)
+{
+    return kind->means[metric] / MEAN_ONE;
+}
+
+struct kind *mproof_kind_find(struct extrapolation *all, struct site *start, const struct site *end)
+{
+    struct kind **link = &start->kinds;
+    while (*link && (*link)->end != end)
+        link = &(*link)->next;
+    struct kind *kind = *link;
+    if (kind) {
+        *link = kind->next;
+    } else if ((kind = mproof_block_store_take(all->store, sizeof(*kind)))) {
+        kind->start = start;
+        kind->end = end;
+    } else {
+        return NULL;
+    }
+    kind->next = start->kinds;
+    return start->kinds = kind;
+}
+
+static void add_estimate(struct extrapolation *all, struct site *site, int metric, int64_t amount)
+{
+    all->counts[metric] += amount;
+    all->native_dram_bytes += metric == MPROOF_DRAM_READ_BYTES ? amount : 0;
+    if (metric != MPROOF_FLOPS)
+        return;
+    all->counts[MPROOF_FLOPS_EXTRAPOLATED] += amount;
+    all->flops += amount;
+    site->flops += amount;
+}
+
+/* As the difference of two running totals, so that fractions of a count are not lost. */
+static void pay_means(struct extrapolation *all, struct kind *kind, int64_t weight)
+{
+    __int128 before = kind->paid_weight, after = kind->paid_weight += weight;
+    for (mproof_metric_set rest = weight ? repeated_metrics : 0; rest; rest &= rest - 1) {
+        int metric = __builtin_ctzll(rest);
+        int64_t mean = kind->means[metric];
+        const int shift = __builtin_ctz(MEAN_ONE * WHOLE_INTERVAL);
+        if (mean)
+            add_estimate(all, kind->start, metric,
+                         (int64_t)((mean * after >> shift) - (mean * before >> shift)));
+    }
+}
+
+static void pay(struct extrapolation *all, struct kind *kind, int64_t weight)
+{
+    pay_means(all, kind, weight);
+    mproof_block_counts_owe(all->store, &kind->blocks, weight);
+}
+
+static void add_interval(struct extrapolation *all, struct kind *kind, int64_t count, int64_t ticks)
+{
+    kind->last_seen = kind->start->intervals += count;
+    kind->start->ticks += ticks;
+    all->ticks += ticks;
+    all->notable_ticks =
+        MPROOF_MAX(all->ticks / NOTABLE_SHARE, SHORTEST_NOTABLE_US * all->ticks_per_us);
+}
+
+void mproof_extrapolation_pay(struct extrapolation *all)
+{
+    for (struct kind *kind = all->unpaid; kind; kind = kind->next_unpaid) {
+        pay(all, kind, (kind->gap - kind->paid_gap) * WHOLE_INTERVAL);
+        add_interval(all, kind, kind->gap - kind->paid_gap, kind->unpaid_ticks);
+        all->native_ticks += kind->unpaid_ticks;
+        kind->paid_gap = kind->gap;
+        kind->unpaid_ticks = 0;
+        kind->is_unpaid = false;
+    }
+    all->unpaid = NULL;
+}
+
+/* The first sample is not compared, since a first interval often sets things up. */
+static bool knows_variance(const struct kind *kind)
+{
+    return kind->samples > 2;
+}
+
+static __int128 variance_of_one(const struct kind *kind)
+{
+    return knows_variance(kind) ? kind->spread / (kind->samples - 2)
+                                : square(mean_of(kind, MPROOF_FLOPS) / 2);
+}
+
+/* Of taking so many intervals to be like the last sample. */
+static __int128 variance_of_gap(const struct kind *kind, int64_t gap)
+{
+    return gap && kind->samples ? variance_of_one(kind) * gap * (gap + kind->sample_intervals) /
+                                      kind->sample_intervals
+                                : 0;
+}
+
+static bool is_uneven(const struct kind *kind)
+{
+    return knows_variance(kind) && variance_of_one(kind) > square(mean_of(kind, MPROOF_FLOPS) / 4);
+}
+
+/*
+ * Each site's share of the variance that is allowed goes by its share of the FLOPs or of the time,
+ * so that the errors of all add up to the budget, and no site is counted much for a trifle.
+ */
+static __int128 budget_of(const struct extrapolation *all, const struct site *site)
+{
+    int64_t by_time = (int64_t)((__int128)all->flops * site->ticks / (all->ticks + 1));
+    int64_t share = MPROOF_MAX(MPROOF_MAX(site->flops, by_time), all->flops / 1000);
+    return (__int128)share * all->flops / BUDGET_PARTS / BUDGET_PARTS;
+}
+
+static void add_error(struct site *site, __int128 variance, int64_t bias)
+{
+    site->variance += variance;
+    site->recent_variance += variance;
+    site->bias += bias;
+    site->recent_bias += bias;
+}
+
+/* With `coming`, the variance of gaps that are open or about to be. */
+static void set_level(const struct extrapolation *all, struct site *site, __int128 coming)
+{
+    /* The budget grows with the square of the FLOPs, so a quarter of it is that of late. */
+    __int128 budget = budget_of(all, site) * 4 / RECENT_SHARE;
+    if (site->intervals > site->fades_at) {
+        site->fades_at = site->intervals + site->intervals / RECENT_SHARE;
+        site->recent_variance = MPROOF_MIN(site->recent_variance, 2 * budget) / 2;
+        site->recent_bias /= 2;
+    }
+    __int128 used =
+        (site->recent_variance + square(site->recent_bias) + coming) * (ALWAYS_LEVEL + 1);
+    for (site->level = 0; site->level < ALWAYS_LEVEL && used > budget * (site->level + 1);)
+        site->level++;
+}
+
+/* States the error that open gaps can reach before the next look, and sets the level to match. */
+static void assess(struct extrapolation *all, struct site *site)
+{
+    __int128 variance = site->variance, next = 0;
+    for (const struct kind *kind = site->kinds; kind; kind = kind->next)
+        if (kind->gap && !kind->open_intervals)
+            variance += variance_of_gap(kind, 2 * kind->gap - 1);
+        else if (knows_variance(kind) && 2 * kind->last_seen > site->intervals)
+            next += variance_of_gap(kind, 1);
+
+    __int128 stated = square(2 * (site->stated_error - site->bias) / ERROR_DEVIATIONS_TWICE);
+    if (variance > stated || site->bias > site->stated_error) {
+        int64_t error = square_root(variance) * ERROR_DEVIATIONS_TWICE / 2 + site->bias;
+        all->counts[MPROOF_FLOPS_ERROR] += MPROOF_MAX(error - site->stated_error, 0);
+        site->stated_error = MPROOF_MAX(error, site->stated_error);
+    }
+    set_level(all, site, variance - site->variance + next);
+}
+
+static void close_sample(struct extrapolation *all, struct kind *kind)
+{
+    int64_t count = kind->open_intervals, last_count = kind->sample_intervals;
+    int64_t old_flops = kind->means[MPROOF_FLOPS],
+            old_instructions = kind->means[MPROOF_INSTRUCTIONS];
+    int64_t old_dram_bytes =
+        kind->means[MPROOF_DRAM_READ_BYTES] + kind->means[MPROOF_DRAM_WRITE_BYTES];
+    __int128 variance = knows_variance(kind) ? variance_of_gap(kind, kind->gap) / 2 : 0;
+    if (kind->lender)
+        pay_means(all, kind->lender, -kind->borrowed_weight);
+    pay_means(all, kind, -kind->moved * WHOLE_INTERVAL);
+    for (mproof_metric_set rest = repeated_metrics; rest; rest &= rest - 1) {
+        int metric = __builtin_ctzll(rest);
+        kind->means[metric] = kind->open_sums[metric] * MEAN_ONE / count;
+        kind->open_sums[metric] = 0;
+    }
+    kind->paid_weight = 0;
+    pay_means(all, kind, kind->moved * WHOLE_INTERVAL);
+
+    if (kind->samples++) {
+        int64_t step = kind->means[MPROOF_FLOPS] - old_flops;
+        int64_t dram_step = kind->means[MPROOF_DRAM_READ_BYTES] +
+                            kind->means[MPROOF_DRAM_WRITE_BYTES] - old_dram_bytes;
+        if (knows_variance(kind))
+            kind->spread +=
+                square(step) / MEAN_ONE * count / (count + last_count) * last_count / MEAN_ONE;
+        variance = MPROOF_MAX(variance, square(step * kind->moved / MEAN_ONE));
+        int64_t dram_error =
+            mproof_add_errors(kind->dram_error, llabs(dram_step) / MEAN_ONE * 2 * kind->moved);
+        all->counts[MPROOF_DRAM_ERROR_BYTES] += dram_error - kind->dram_error;
+        kind->dram_error = dram_error;
+    }
+    /* No native interval has shown what the change does to the time. */
+    if (!kind->moved && old_instructions && kind->has_run_natively)
+        kind->usual_ticks = (int64_t)((__int128)kind->usual_ticks *
+                                      kind->means[MPROOF_INSTRUCTIONS] / old_instructions);
+    add_error(kind->start, variance, 0);
+    kind->sample_intervals = count;
+    kind->lender = NULL;
+    kind->gap = kind->paid_gap = kind->moved = kind->open_intervals = kind->open_ticks = 0;
+    kind->gap_was_unchanged = false;
+}
+
+static void open_sample(struct extrapolation *all, struct kind *kind)
+{
+    kind->moved = !kind->samples ? kind->gap : kind->gap_was_unchanged ? 0 : kind->gap / 2;
+    if (kind->lender)
+        mproof_block_counts_owe(all->store, &kind->lender->blocks, -kind->borrowed_weight);
+    mproof_block_counts_renew(all->store, &kind->blocks, kind->gap, kind->moved);
+}
+
+/* Whether its time would have given this interval away, had it run natively. */
+static bool would_stand_out(const struct extrapolation *all, const struct kind *kind,
+                            const int64_t *work)
+{
+    int64_t usual = kind->means[MPROOF_INSTRUCTIONS];
+    return usual && mproof_kind_is_unlike(all, kind,
+                                          (int64_t)((__int128)kind->usual_ticks *
+                                                    work[MPROOF_INSTRUCTIONS] * MEAN_ONE / usual));
+}
+
+static void add_counted_flops(struct extrapolation *all, struct site *site, const int64_t *work)
+{
+    site->flops += work[MPROOF_FLOPS];
+    all->flops += work[MPROOF_FLOPS];
+}
+
+int64_t mproof_extrapolate_counted(struct extrapolation *all, struct kind *kind,
+                                   const int64_t *work, int64_t ticks)
+{
+    struct site *site = kind->start;
+    mproof_extrapolation_pay(all);
+    bool stands_out = would_stand_out(all, kind, work);
+    if (kind->open_intervals && stands_out && kind->moved)
+        close_sample(all, kind);
+    kind->gap_was_unchanged |= stands_out;
+    if (!kind->open_intervals)
+        open_sample(all, kind);
+    for (mproof_metric_set rest = repeated_metrics; rest; rest &= rest - 1)
+        kind->open_sums[__builtin_ctzll(rest)] += work[__builtin_ctzll(rest)];
+    kind->open_ticks += ticks;
+    kind->blocks.intervals = ++kind->open_intervals;
+    add_interval(all, kind, 1, ticks);
+    add_counted_flops(all, site, work);
+
+    int64_t delay = kind->has_run_natively && !stands_out
+                        ? MPROOF_MIN(ticks, 4 * kind->usual_ticks) - kind->usual_ticks
+                        : 0;
+    if (!kind->has_run_natively)
+        kind->usual_ticks =
+            kind->counted && !stands_out ? MPROOF_MIN(kind->usual_ticks, ticks) : ticks;
+    bool is_long = kind->open_ticks >
+                   MPROOF_MAX(all->ticks / SAMPLE_SHARE, SHORTEST_SAMPLE_US * all->ticks_per_us);
+    if (kind->open_intervals > kind->counted++ / FIRST_COUNTED || is_long) {
+        close_sample(all, kind);
+        assess(all, site);
+    }
+    /* Long intervals mostly begin outside the bursts, and are sampled by their number instead. */
+    int64_t longest_gap = MPROOF_MAX(site->intervals >> ALWAYS_LEVEL, 1 << ALWAYS_LEVEL);
+    site->native_left =
+        all->store->is_full ? 0 : MPROOF_MIN(site->intervals / FIRST_COUNTED, longest_gap);
+    return delay;
+}
+
+/* Of those from the same site that have a sample, the one whose time is nearest; or NULL. */
+static struct kind *nearest_in_time(const struct site *site, int64_t ticks)
+{
+    struct kind *nearest = NULL;
+    int64_t least_ratio = INT64_MAX;
+    for (struct kind *kind = site->kinds; kind; kind = kind->next) {
+        int64_t ratio =
+            16 * MPROOF_MAX(ticks, kind->usual_ticks) / (MPROOF_MIN(ticks, kind->usual_ticks) + 1);
+        if (kind->samples && ratio < least_ratio) {
+            nearest = kind;
+            least_ratio = ratio;
+        }
+    }
+    return nearest;
+}
+
+/* The FLOPs that may lie in so much time, at the faster of the kind's and the thread's rates. */
+static int64_t flops_in(const struct extrapolation *all, const struct kind *kind, int64_t ticks)
+{
+    __int128 by_kind =
+        kind ? (__int128)mean_of(kind, MPROOF_FLOPS) * ticks / (kind->usual_ticks + 1) : 0;
+    return (int64_t)MPROOF_MAX(by_kind, (__int128)all->flops * ticks / (all->ticks + 1));
+}
+
+/*
+ * An interval did not go as foreseen, so the next is counted. Where work has always been even, the
+ * cause is more likely the machine, whose errors do not all point one way.
+ */
+static void doubt(struct kind *kind, int64_t flops)
+{
+    if (is_uneven(kind))
+        add_error(kind->start, 0, flops);
+    else
+        add_error(kind->start, square(flops / 2), 0);
+    kind->start->native_left = 0;
+}
+
+/* The last round of a loop ends at a new site. It is like the others, or does next to nothing. */
+static void borrow(struct extrapolation *all, struct kind *kind, int64_t ran_ticks)
+{
+    struct kind *lender = kind->lender ? kind->lender : nearest_in_time(kind->start, ran_ticks);
+    int64_t usual = lender ? lender->usual_ticks + 1 : 0;
+    int64_t weight = 2 * ran_ticks < usual ? 0 : WHOLE_INTERVAL;
+    if (!kind->lender)
+        kind->borrowed_weight = 0;
+    if ((kind->lender = lender)) {
+        pay(all, lender, weight);
+        kind->borrowed_weight += weight;
+    }
+    add_error(kind->start, 0,
+              flops_in(all, lender, weight ? MPROOF_MAX(ran_ticks, usual) : ran_ticks));
+    kind->paid_gap = ++kind->gap;
+}
+
+void mproof_extrapolate_native(struct extrapolation *all, struct kind *kind, int64_t ticks,
+                               int64_t ran_ticks)
+{
+    struct site *site = kind->start;
+    bool looks_again = kind->open_intervals || !(kind->gap & (kind->gap + 1));
+    if (kind->open_intervals)
+        close_sample(all, kind);
+    site->native_left--;
+    if (!kind->samples) {
+        borrow(all, kind, ran_ticks);
+        add_interval(all, kind, 1, ticks);
+        all->native_ticks += ticks;
+        assess(all, site);
+        return;
+    }
+
+    /* Off its core an interval may have been asleep, as is usual for it, or held up. */
+    int64_t telling_ticks =
+        ticks > kind->usual_ticks ? MPROOF_MAX(ran_ticks, kind->usual_ticks) : ticks;
+    if (!kind->has_run_natively && 4 * ticks > kind->usual_ticks)
+        kind->usual_ticks = MPROOF_MIN(kind->usual_ticks, ticks);
+    kind->has_run_natively = true;
+    if (mproof_kind_is_unlike(all, kind, telling_ticks)) {
+        doubt(kind, flops_in(all, kind, llabs(telling_ticks - kind->usual_ticks)));
+        looks_again = true;
+    }
+    kind->usual_ticks += (MPROOF_MIN(ticks, 2 * kind->usual_ticks + 8) - kind->usual_ticks) / 8;
+    kind->gap++;
+    kind->unpaid_ticks += ticks;
+    if (!kind->is_unpaid) {
+        kind->is_unpaid = true;
+        kind->next_unpaid = all->unpaid;
+        all->unpaid = kind;
+    }
+    if (looks_again)
+        assess(all, site);
+}
+
+void mproof_extrapolate_partly_counted(struct extrapolation *all, struct kind *kind,
+                                       const struct partly_counted *interval)
+{
+    const int64_t *work = interval->work;
+    int64_t ticks = interval->native_ticks + interval->counted_ticks;
+    mproof_extrapolation_pay(all);
+    if (kind->open_intervals)
+        close_sample(all, kind);
+    struct kind *like = kind->samples ? kind : nearest_in_time(kind->start, ticks);
+    int64_t usual_flops = like ? mean_of(like, MPROOF_FLOPS) : 0;
+    int64_t unsure_flops = flops_in(all, like, interval->native_ticks);
+
+    /* More than a whole interval's work proves that it was long. Else it may only have been slow.
+     */
+    bool was_long = work[MPROOF_FLOPS] > usual_flops;
+    int64_t weight = 0;
+    if (was_long) {
+        weight = WHOLE_INTERVAL * interval->native_ticks / (interval->counted_ticks + 1);
+        unsure_flops = MPROOF_MAX(
+            unsure_flops, (int64_t)((__int128)work[MPROOF_FLOPS] * weight / WHOLE_INTERVAL));
+    }
+    for (mproof_metric_set rest = repeated_metrics; rest; rest &= rest - 1) {
+        int metric = __builtin_ctzll(rest);
+        add_estimate(all, kind->start, metric,
+                     was_long ? (int64_t)((__int128)work[metric] * weight / WHOLE_INTERVAL)
+                     : like   ? MPROOF_MAX(mean_of(like, metric) - work[metric], 0)
+                              : 0);
+    }
+    mproof_block_counts_owe(all->store, interval->blocks, weight);
+    if (like && !was_long)
+        mproof_block_counts_owe(all->store, &like->blocks,
+                                WHOLE_INTERVAL -
+                                    (int64_t)((__int128)work[MPROOF_FLOPS] * WHOLE_INTERVAL /
+                                              MPROOF_MAX(usual_flops, 1)));
+
+    kind->gap_was_unchanged = true;
+    all->native_ticks += interval->native_ticks;
+    add_interval(all, kind, 1, ticks);
+    add_counted_flops(all, kind->start, work);
+    doubt(kind, unsure_flops);
+    assess(all, kind->start);
+}
+
+bool mproof_site_is_outlasted(const struct extrapolation *all, const struct site *site,
+                              int64_t ran_ticks)
+{
+    for (const struct kind *kind = site->kinds; kind; kind = kind->next)
+        if (knows_variance(kind) && ran_ticks <= 2 * kind->usual_ticks + all->notable_ticks)
+            return false;
+    return ran_ticks > all->notable_ticks;
+}
+
+void mproof_extrapolation_advance(struct extrapolation *all, const struct site *start,
+                                  int64_t ran_ticks)
+{
+    struct kind *kind = all->advanced ? all->advanced : start->kinds;
+    if (!kind)
+        return;
+    int64_t weight =
+        WHOLE_INTERVAL * MPROOF_MIN(ran_ticks, kind->usual_ticks) / (kind->usual_ticks + 1);
+    pay_means(all, kind, weight - all->advanced_weight);
+    all->advanced = weight ? kind : NULL;
+    all->advanced_weight = weight;
+}

@@ -1,0 +1,146 @@
+/*
+ * Estimates the work of intervals that ran natively from others of their kind that were counted.
+ *
+ * An interval is a thread's stretch between two boundaries, such as MPI calls. Its kind is the pair
+ * of sites at which it begins and ends. A sample is a few counted intervals of one kind in a row,
+ * and a gap is the native ones between two samples. Each half of a gap gets the mean of the sample
+ * beside it, so work that repeats comes out exact, and a steady drift nearly so.
+ *
+ * The differences between samples give each site an error, and the error decides how often the
+ * site is counted. An interval's time is too noisy for an estimate, and serves only to notice that
+ * it was unlike its kind. All arithmetic is in integers, since floating point would raise the
+ * application's flags. Nothing here looks at a clock or at the thread.
+ */
+#ifndef MPROOF_EXTRAPOLATION_H
+#define MPROOF_EXTRAPOLATION_H
+
+#include "wrapper/engine/bursts/block_counts.h"
+
+enum {
+    /* A site at level L is counted for 2^L parts of the time in 2^ALWAYS_LEVEL. */
+    ALWAYS_LEVEL = 5,
+    FIRST_COUNTED = 4, /* intervals from a new site, and a gap is at most one in so many of all */
+    SHORTEST_NOTABLE_US = 20,
+    NOTABLE_SHARE = 8192, /* one part in so many of the thread's time so far */
+};
+
+/* All zeros is a site from which no interval has begun. */
+struct site {
+    int64_t intervals;
+    int64_t native_left; /* before one has to be counted */
+    uint8_t level;
+    struct kind *kinds; /* the latest first */
+
+    int64_t flops, ticks;
+    __int128 variance; /* of the FLOPs of closed gaps */
+    int64_t bias;      /* the most by which they may be too low */
+    int64_t stated_error;
+    /* Past errors cannot be counted away, so the level goes by those of late. */
+    __int128 recent_variance;
+    int64_t recent_bias, fades_at; /* the latter in intervals */
+};
+
+struct kind {
+    const struct site *end;
+    struct kind *next;
+    int64_t gap;          /* native intervals since its last sample, with those not yet paid for */
+    int64_t unpaid_ticks; /* of those that are not */
+    int64_t usual_ticks;  /* of a native interval, or until there is one of a counted */
+    int64_t open_intervals; /* in the sample that is being taken */
+    struct kind *next_unpaid;
+    bool is_unpaid, has_run_natively;
+    bool gap_was_unchanged; /* whatever the next sample shows, since it began with the change */
+
+    struct site *start;
+    int64_t counted, last_seen; /* the latter in the site's intervals */
+    int64_t paid_gap;
+    int64_t open_ticks, moved; /* `moved` intervals of the gap go to the open sample */
+    struct kind *lender;       /* stands in for it until it has a sample */
+    int64_t borrowed_weight;
+
+    int64_t samples, sample_intervals, paid_weight;
+    __int128 spread; /* the sum of what pairs of samples say of one interval's variance */
+    int64_t dram_error;
+    int64_t open_sums[MPROOF_METRIC_COUNT];
+    int64_t means[MPROOF_METRIC_COUNT]; /* of the last sample, in fixed point */
+    struct block_counts blocks;
+};
+
+struct extrapolation {
+    int64_t *counts; /* by metric: where estimates are added */
+    struct block_store *store;
+    int64_t ticks_per_us, notable_ticks;
+    int64_t flops, ticks;                    /* of all intervals */
+    int64_t native_ticks, native_dram_bytes; /* since the caller last cleared them */
+    struct kind *unpaid;
+    struct kind *advanced; /* paid for in part, for the interval that is running */
+    int64_t advanced_weight;
+};
+
+static inline bool mproof_site_needs_counting(const struct site *site, int level_counted_now)
+{
+    return site->native_left <= 0 || site->level >= level_counted_now;
+}
+
+/* NULL if there is no room for a new one. */
+struct kind *mproof_kind_find(struct extrapolation *all, struct site *start,
+                              const struct site *end);
+
+/* Whether a native interval took so much more or less time that its work may differ too. */
+static inline bool mproof_kind_is_unlike(const struct extrapolation *all, const struct kind *kind,
+                                         int64_t ticks)
+{
+    return ticks > 2 * kind->usual_ticks + all->notable_ticks ||
+           2 * ticks + all->notable_ticks < kind->usual_ticks;
+}
+
+/* Notes a native interval if that takes only a few additions; else returns false. */
+static inline bool mproof_extrapolate_quickly(const struct extrapolation *all, struct site *start,
+                                              const struct site *end, int64_t ticks)
+{
+    struct kind *kind = start->kinds;
+    while (kind && kind->end != end)
+        kind = kind->next;
+    /* The error is looked at each time a gap has doubled. */
+    if (!kind || !kind->is_unpaid || !(kind->gap & (kind->gap + 1)) ||
+        mproof_kind_is_unlike(all, kind, ticks))
+        return false;
+    kind->gap++;
+    kind->unpaid_ticks += ticks;
+    kind->usual_ticks += (MPROOF_MIN(ticks, 2 * kind->usual_ticks + 8) - kind->usual_ticks) / 8;
+    start->native_left--;
+    return true;
+}
+
+/* A native interval took `ticks`, and had a core for `ran_ticks` of them. */
+void mproof_extrapolate_native(struct extrapolation *all, struct kind *kind, int64_t ticks,
+                               int64_t ran_ticks);
+
+/*
+ * A counted interval did `work`, by metric. Returns the time by which the engine delayed it, as far
+ * as native ones tell. The caller then adds its blocks to the kind's.
+ */
+int64_t mproof_extrapolate_counted(struct extrapolation *all, struct kind *kind,
+                                   const int64_t *work, int64_t ticks);
+
+/* An interval that began natively, and was taken back into the engine. */
+struct partly_counted {
+    int64_t native_ticks, counted_ticks;
+    const int64_t *work; /* of the counted part */
+    struct block_counts *blocks;
+};
+void mproof_extrapolate_partly_counted(struct extrapolation *all, struct kind *kind,
+                                       const struct partly_counted *interval);
+
+/* Whether an interval that has run natively for so long has outlasted all that are known there. */
+bool mproof_site_is_outlasted(const struct extrapolation *all, const struct site *site,
+                              int64_t ran_ticks);
+
+/* Pays for a running interval as far as it has come, so that counts grow steadily. 0 undoes it. */
+void mproof_extrapolation_advance(struct extrapolation *all, const struct site *start,
+                                  int64_t ran_ticks);
+
+/* Adds all native intervals so far to the counts. */
+void mproof_extrapolation_pay(struct extrapolation *all);
+
+#endif

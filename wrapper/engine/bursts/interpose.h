@@ -1,0 +1,28 @@
+/*
+ * The functions of the C library that a native thread may not call unseen, because they install
+ * signal handlers, start threads or change code. The library exports each as a few instructions
+ * that ask mproof_interposed where to jump, so the real one sees its caller as it always would.
+ *
+ * mmap and munmap are not among them. MPI libraries find those by name and patch them to learn of
+ * freed memory, and would patch ours in place of the C library's.
+ */
+#ifndef MPROOF_INTERPOSE_H
+#define MPROOF_INTERPOSE_H
+
+#define INTERPOSED_FUNCTIONS                                                                   \
+    mprotect, pkey_mprotect, dlopen, dlmopen, dlclose, pthread_create, thrd_create, sigaction, \
+        __sigaction, signal, bsd_signal, sysv_signal, __sysv_signal, sigset, siginterrupt
+
+#ifndef __ASSEMBLER__
+#include <stdint.h>
+
+struct interposed {
+    const void *next; /* NULL until it has been looked up */
+    const char name[];
+};
+
+/* With the function's first two arguments. Returns the function, or a way into the engine. */
+const void *mproof_interposed(uintptr_t first, uintptr_t second, struct interposed *function);
+#endif
+
+#endif

@@ -1,0 +1,28 @@
+/* What a thread keeps in order to run in bursts. bursts.h works on it. */
+#ifndef MPROOF_BURST_STATE_H
+#define MPROOF_BURST_STATE_H
+
+#include "wrapper/engine/bursts/boundaries.h"
+
+struct bursts {
+    /* Where the running interval began; NULL if it is counted for itself alone. */
+    struct boundary *start;
+    struct boundary *end; /* of the last one, while its gate runs */
+    int64_t began;
+    int level; /* of the schedule, until `level_until` */
+    int64_t level_until;
+    struct extrapolation estimates;
+
+    bool is_warm;
+    bool is_called_back; /* it has entered the engine in order to stay there */
+    int64_t warm_up_instructions;
+    bool is_taken_back;         /* this interval began natively, and is counted since `began` */
+    int64_t native_ticks;       /* that it had run by then */
+    int64_t delay_ticks_before; /* the thread's whole delay when it began to be counted */
+    int64_t last_signal_look;
+    struct block_counts blocks; /* of this interval, whose kind is not known until it ends */
+    struct boundary_table boundaries;
+    struct block_store store;
+};
+
+#endif
