@@ -13,7 +13,7 @@ struct mproof_node_total {
     uint32_t cores;      /* physical cores in use */
     uint64_t rank_cores; /* the sum of what each rank kept busy: more, if they share cores */
     uint32_t flops_source, dram_source;
-    bool undercounted, flops_estimated;
+    bool undercounted, flops_estimated, uses_engine;
 };
 
 struct mproof_workspace {

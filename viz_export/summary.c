@@ -49,7 +49,7 @@ struct mproof_figure mproof_marked_time(const struct mproof_dot *dot)
 struct mproof_figure mproof_marked_gflops(const struct mproof_dot *dot)
 {
     return mproof_marked(mproof_rounded(dot->gflops),
-                         (dot->time_estimated && dot->flops) || mproof_flops_are_rough(dot));
+                         (dot->time_estimated && dot->flops) || mproof_rate_is_rough(dot));
 }
 
 struct mproof_figure mproof_marked_intensity(const struct mproof_dot *dot)
@@ -144,9 +144,10 @@ static char *describe_memory(const struct mproof_dot *dot)
         snprintf(roof, sizeof(roof), ", %s of its roof (reads %s, writes %s)",
                  PERCENT(dram->gbytes_per_s / dram->roof_gbytes_per_s),
                  PERCENT(dot->dram_read_share), PERCENT(dot->dram_write_share));
-    return mproof_format("%s GB/s of DRAM%s; intensity %s FLOP/B",
-                         mproof_marked(mproof_rounded(dram->gbytes_per_s), estimated).text, roof,
-                         mproof_marked(mproof_rounded(dram->intensity), estimated || rough).text);
+    return mproof_format(
+        "%s GB/s of DRAM%s; intensity %s FLOP/B",
+        mproof_marked(mproof_rounded(dram->gbytes_per_s), estimated || dot->rate_estimated).text,
+        roof, mproof_marked(mproof_rounded(dram->intensity), estimated || rough).text);
 }
 
 static char *describe_balance(const struct mproof_job *job, enum mproof_statement statement)
@@ -224,6 +225,18 @@ static struct remark remark_on_bytes(const struct mproof_dot *dot)
     return remark;
 }
 
+static char *describe_slowdown(const struct mproof_analysis *analysis)
+{
+    bool in_job = analysis->job.dot.rate_estimated, in_phase = false;
+    for (size_t i = 0; i < analysis->phases.count; i++)
+        in_phase |= analysis->phases.rows[i].dot.rate_estimated;
+    if (!in_job && !in_phase)
+        return NULL;
+    return mproof_format("%s ran mostly inside the software engine, whose cost makes times too "
+                         "long and rates (~) too low",
+                         in_job ? "the work" : "some phases");
+}
+
 char *mproof_summary_says(const struct mproof_analysis *analysis, enum mproof_statement statement)
 {
     const struct mproof_job *job = &analysis->job;
@@ -250,12 +263,14 @@ char *mproof_summary_says(const struct mproof_analysis *analysis, enum mproof_st
     case MPROOF_SAYS_DRAM_METHOD:
         return mproof_format("DRAM bytes %s%s", method_of(dot->dram_source),
                              remark_on_bytes(dot).text);
+    case MPROOF_SAYS_SLOWDOWN:
+        return describe_slowdown(analysis);
     case MPROOF_SAYS_OVERHEAD:
         if (dot->tool_seconds < 0.01 * dot->seconds)
             return NULL;
-        return mproof_format(
-            "mproof took %s of the run; other figures, except MPI times, leave that out",
-            MPROOF_TIME(dot->tool_seconds));
+        return mproof_format("mproof took %s of the run to translate code and model caches; other "
+                             "figures, except MPI times, leave that out",
+                             MPROOF_TIME(dot->tool_seconds));
     default:
         return describe_balance(job, statement);
     }

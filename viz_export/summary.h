@@ -20,7 +20,8 @@ enum mproof_statement {
     MPROOF_SAYS_SOURCES,      /* of FLOPs and bytes, by the names that the JSON gives them */
     MPROOF_SAYS_FLOPS_METHOD, /* the same for FLOPs, spelt out */
     MPROOF_SAYS_DRAM_METHOD,
-    MPROOF_SAYS_OVERHEAD, /* the time that mproof took */
+    MPROOF_SAYS_SLOWDOWN, /* that the engine makes rates too low */
+    MPROOF_SAYS_OVERHEAD, /* the part of mproof's time that is known and left out */
 };
 
 /* One ASCII clause with no full stop, or NULL if there is nothing to say. The caller frees it. */
@@ -34,6 +35,12 @@ static inline bool mproof_error_matters(double share)
 
 /* Whether the FLOPs are extrapolated, with an error that matters. */
 bool mproof_flops_are_rough(const struct mproof_dot *dot);
+
+/* Whether the FLOP rate is an estimate: for that reason, or because counting slowed the work. */
+static inline bool mproof_rate_is_rough(const struct mproof_dot *dot)
+{
+    return mproof_flops_are_rough(dot) || (dot->rate_estimated && dot->flops != 0);
+}
 
 /* The error of the DRAM intensity as a share of it; unknown if that of the bytes is. */
 double mproof_intensity_uncertainty(const struct mproof_dot *dot);

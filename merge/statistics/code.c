@@ -77,7 +77,7 @@ static void add_node(const struct mproof_analysis *analysis, const struct mproof
         row->counts, row->self_seconds / threads);
     allow_for_staggered_threads(mproof_node_roofs_at(analysis, row->node, 1), row,
                                 total->dram_source, threads, &limits);
-    mproof_work_add(work, row->counts, &limits, total);
+    mproof_work_add(work, row->counts, row->self_seconds * 1e9, &limits, total);
 
     code->threads += threads;
     code->dot.seconds += row->self_seconds;

@@ -32,7 +32,8 @@ static void add_node(const struct mproof_analysis *analysis, struct mproof_rank_
     const struct mproof_node_roofs *machine =
         mproof_node_roofs_at(analysis, node, count_cores(analysis, on_node));
     struct mproof_limits limits = mproof_limits_for(machine, counts, own_seconds);
-    mproof_work_add(work, counts, &limits, &analysis->workspace->node_totals[node]);
+    mproof_work_add(work, counts, counts[MPROOF_THREAD_BUSY_NS], &limits,
+                    &analysis->workspace->node_totals[node]);
 }
 
 void mproof_group_summarise(const struct mproof_analysis *analysis, struct mproof_rank_group group,

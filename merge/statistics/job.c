@@ -33,6 +33,7 @@ static void total_nodes(struct mproof_analysis *analysis)
         total->flops_source = mproof_source_of_sum(total->flops_source, rank->flops_source);
         total->dram_source = mproof_source_of_sum(total->dram_source, rank->dram_source);
         total->undercounted |= rank->undercounted != 0;
+        total->uses_engine |= mproof_uses_engine(rank);
         total->rank_cores += MAX(rank->cores, 1);
         add_rank_counts(total, rank->counts);
     }

@@ -67,10 +67,11 @@ static void analyse_rank(const struct mproof_analysis *analysis, uint32_t row,
                                          member.seconds - fmax(member.useful_seconds, 0));
     struct mproof_limits limits = limits_of_rank(analysis, stored, member.seconds - tool_seconds);
     struct mproof_work work = {0};
-    mproof_work_add(&work, stored->counts, &limits,
+    mproof_work_add(&work, stored->counts, stored->counts[MPROOF_THREAD_BUSY_NS], &limits,
                     &(struct mproof_node_total){.flops_source = stored->flops_source,
                                                 .dram_source = stored->dram_source,
-                                                .undercounted = stored->undercounted});
+                                                .undercounted = stored->undercounted,
+                                                .uses_engine = mproof_uses_engine(stored)});
     mproof_work_place(&work, member.seconds, tool_seconds, &rank->dot);
     if (isnan(rank->mpi_seconds) && !rank->dot.why_null)
         rank->dot.why_null = MPROOF_WHY_NO_BALANCE;

@@ -133,7 +133,7 @@ static void add_flops_error(struct mproof_work *work, const double *counts,
         estimated ? counts[MPROOF_FLOPS_ERROR] : known_or_zero(counts[MPROOF_FLOPS_ERROR]);
 }
 
-void mproof_work_add(struct mproof_work *work, const double *counts,
+void mproof_work_add(struct mproof_work *work, const double *counts, double thread_ns,
                      const struct mproof_limits *limits, const struct mproof_node_total *origin)
 {
     if (!work->nodes++) {
@@ -145,6 +145,11 @@ void mproof_work_add(struct mproof_work *work, const double *counts,
     work->dram_source = mproof_source_of_sum(work->dram_source, origin->dram_source);
     work->undercounted |= origin->undercounted;
     add_flops_error(work, counts, origin);
+    if (origin->uses_engine) {
+        work->uses_engine = true;
+        work->thread_ns += thread_ns;
+        work->native_ns += known_or_zero(counts[MPROOF_EXTRAPOLATED_NS]);
+    }
 
     double bytes[MPROOF_LEVEL_COUNT];
     for (int level = 0; level < MPROOF_LEVEL_COUNT; level++)
@@ -245,6 +250,8 @@ void mproof_work_place(const struct mproof_work *work, double seconds, double to
     dot->flops = work->counts[MPROOF_FLOPS];
     dot->flops_error = isnan(dot->flops) ? NAN : work->flops_error;
     dot->flops_estimated = work->flops_estimated;
+    bool mostly_native = work->native_ns > 0 && work->native_ns >= work->thread_ns / 2;
+    dot->rate_estimated = work->uses_engine && !mostly_native;
     dot->gflops = mproof_ratio(dot->flops / GIGA, mproof_own_seconds(dot));
     place_traffic(work, dot);
     place_mix(work->counts, dot);

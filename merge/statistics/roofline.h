@@ -17,10 +17,16 @@ struct mproof_work {
     double bytes[MPROOF_LEVEL_COUNT];
     struct mproof_limits limits;
     double bound_gflops, flops_error;
+    double thread_ns, native_ns; /* on the nodes that use the engine: all, and outside it */
     uint32_t flops_source, dram_source;
     size_t nodes;
-    bool undercounted, flops_estimated;
+    bool undercounted, flops_estimated, uses_engine;
 };
+
+static inline bool mproof_uses_engine(const struct mproof_rank_row *rank)
+{
+    return rank->flops_source == MPROOF_SOURCE_SOFTWARE || rank->dram_source == MPROOF_SOURCE_MODEL;
+}
 
 static inline bool mproof_is_extrapolated(const double *counts)
 {
@@ -40,8 +46,8 @@ uint32_t mproof_source_of_sum(uint32_t a, uint32_t b);
 struct mproof_limits mproof_limits_for(const struct mproof_node_roofs *machine,
                                        const double *counts, double seconds);
 
-/* Adds what was done on one node. `origin` says where its counts come from. */
-void mproof_work_add(struct mproof_work *work, const double *counts,
+/* Adds what threads did on one node in `thread_ns`. `origin` says where the counts come from. */
+void mproof_work_add(struct mproof_work *work, const double *counts, double thread_ns,
                      const struct mproof_limits *limits, const struct mproof_node_total *origin);
 
 /* Fills all of the dot but its name and its share of the time. */

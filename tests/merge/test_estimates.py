@@ -64,7 +64,8 @@ def test_code_that_does_not_say_is_not_called_exact_on_a_node_that_extrapolated(
 
 @pytest.mark.parametrize("error, mark, remark", [(0.2, "~", "(extrapolated; +-2%)"), (0.01, "", "(extrapolated)")])
 def test_an_error_is_shown_unless_it_is_negligible(error, mark, remark):
-    path = even_job(flops=10, dram=1, flops_extrapolated=9, flops_error=error).write()
+    path = even_job(flops=10, dram=1, flops_extrapolated=9, flops_error=error,
+                    thread_busy_ns=1, extrapolated_ns=0.9).write()
     text, page = mproof("merge", path).stdout, mproof("report", path, "-o-").stdout
     assert line(text, "Speed").split()[1] == f"{mark}20.0" and f"{mark}20.0" in line(text, "solve").split()
     assert f"software {remark}" in " ".join(text.split()) and f"engine {remark}" in page
@@ -88,3 +89,42 @@ def test_the_terminal_and_the_page_say_the_same():
     text, page = " ".join(mproof("merge", path).stdout.split()), mproof("report", path, "-o-").stdout
     for start, end in ("but the mean rank", "limits that"), ("GB/s of DRAM", "FLOP/B"), ("= load", r"efficiency \S+"), ("mproof took", "that out"):
         assert re.search(f"{start}.*?{end}", text)[0] in page
+
+
+def in_engine(native, busy=1):
+    return {"flops": 10, "dram": 1, "thread_busy_ns": busy, "extrapolated_ns": native, "flops_error": 0}
+
+
+@pytest.mark.parametrize("native, slowed", [(0, True), (0.49, True), (0.5, False), (0.9, False)])
+def test_a_rate_is_an_estimate_if_the_work_ran_mostly_in_the_engine(native, slowed):
+    profile = even_job(**in_engine(native))
+    result = profile.merged()
+    assert {row["rate_estimated"] for row in [result["job"], *result["nodes"], *result["ranks"], *result["phases"]]} == {slowed}
+    text, page = mproof("merge", "run.h5").stdout, mproof("report", "run.h5", "-o-").stdout
+    rate = "~20.0" if slowed else "20.0"
+    assert line(text, "Speed").split()[1] == rate and rate in line(text, "solve").split()
+    assert f"<p class=answer>{rate} GFLOP/s" in page
+    why = "work ran mostly inside the software engine, whose cost makes times too long and rates (~) too low"
+    assert (why in " ".join(text.split())) == (why in page) == slowed
+
+
+def test_phases_and_code_are_judged_by_their_own_time_in_the_engine():
+    profile = even_job(**in_engine(0.9))
+    setup = profile.phase("setup", (0.1, 0.1, work(1, 1)))
+    profile.add("node_phases", phase=setup, **work(**in_engine(0.01, busy=0.1)))
+    profile.code("counted", 0.25, line=1, **work(1, 1, extrapolated_ns=0.2))  # two threads: 0.5 s
+    profile.code("native", 0.25, line=2, **work(1, 1, extrapolated_ns=0.3))
+    result = profile.merged()
+    assert {row["name"].split()[0]: row["rate_estimated"] for row in result["phases"] + result["loops"]} == {
+        "solve": False, "setup": True, "counted": True, "native": False}
+    assert not result["job"]["rate_estimated"]
+    assert "some phases ran mostly inside" in mproof("merge", "run.h5").stdout
+
+
+def test_only_the_engine_slows_a_rate():
+    profile = Profile()
+    for index, sources in enumerate([("papi", "uncore"), ("papi", "model"), ("software", "uncore"), (None, None)]):
+        profile.rank(1, 1, profile.node(f"node{index}"), *sources, **work(1, 1, thread_busy_ns=1))
+    result = profile.merged()
+    for rows in result["nodes"], result["ranks"]:
+        assert [row["rate_estimated"] for row in rows] == [False, True, True, False]

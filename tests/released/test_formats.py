@@ -49,10 +49,11 @@ def test_there_is_a_sample_of_every_version():
             assert file.attrs["version"] == version
 
 
-def test_version_1_has_exact_flops():
+def test_version_1_has_exact_flops_and_rates_that_the_engine_slowed():
     profile = merged(HERE / "version1.h5")
     totals = [profile["job"], *(row for name in ("nodes", "ranks", "phases", "functions", "loops") for row in profile[name])]
     assert {(row["flops_estimated"], row["flops_error"]) for row in totals} == {(False, 0)}
+    assert {(row["flops_source"], row["rate_estimated"]) for row in totals} == {("software", True)}
 
 
 @contextlib.contextmanager

@@ -139,7 +139,7 @@ void mproof_draw_rank_times(struct mproof_canvas *canvas, const struct mproof_an
     free(order);
     draw_bars(canvas, "Time by rank",
               count < ranks ? "From the busiest rank to the idlest, at even steps of their order."
-                            : "Without the time that mproof itself took.",
+                            : "Without mproof's time for translating code and modelling caches.",
               bars, count);
 }
 

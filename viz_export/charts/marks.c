@@ -73,7 +73,7 @@ static bool bytes_are_estimated(const struct mproof_dot *dot, enum mproof_level 
 
 static bool is_estimate(const struct mproof_dot *dot, enum mproof_level level)
 {
-    return dot->time_estimated || dot->undercounted || mproof_flops_are_rough(dot) ||
+    return dot->time_estimated || dot->undercounted || mproof_rate_is_rough(dot) ||
            bytes_are_estimated(dot, level);
 }
 
@@ -162,6 +162,8 @@ char *mproof_mark_details(const struct mproof_scene *scene, const struct mproof_
         fprintf(out, " (extrapolated, ±%s)", mproof_percent(mproof_flops_uncertainty(dot)).text);
     else if (mproof_flops_are_rough(dot))
         fputs(" (extrapolated)", out);
+    if (dot->rate_estimated)
+        fputs(" (slowed by counting)", out);
     if (isfinite(dot->vector_share))
         fprintf(out, ", %s vectorised", mproof_percent(dot->vector_share).text);
     describe_traffic(out, dot, level);

@@ -88,8 +88,7 @@ void mproof_draw_series(struct mproof_canvas *canvas, const struct mproof_analys
     }
     mproof_draw_heading(
         canvas, (struct mproof_xy){WIDTH, MPROOF_CHART_TOP + PANEL_COUNT * PANEL_STEP + 28},
-        heading,
-        notes[mproof_flops_are_rough(&analysis->job.dot)][analysis->job.dot.dram_estimated]);
+        heading, notes[mproof_rate_is_rough(&analysis->job.dot)][analysis->job.dot.dram_estimated]);
     const struct mproof_interval *last = &analysis->series.rows[analysis->series.count - 1];
     struct mproof_axes axes = {{76, MPROOF_CHART_TOP, WIDTH - 100, PANEL_HEIGHT},
                                .x = {0, fmax(last->start_seconds + last->seconds, 1e-9)}};

@@ -31,7 +31,7 @@ static const struct mproof_field totals[] = {
     FIELD(dram_read_share), FIELD(dram_write_share),
     FIELD(bound), FIELD(limit), FIELD(bound_gflops), FIELD(roof_share), FIELD(speedup),
     FIELD(peak_gflops), FIELD(vector_share), FIELD(tool_seconds),
-    FIELD(flops_estimated), FIELD(flops_error),
+    FIELD(flops_estimated), FIELD(flops_error), FIELD(rate_estimated),
     FIELD(dram_estimated), FIELD(undercounted), FIELD(why_null),
     FIELD(instructions), FIELD(cycles),
     GROUP("event_", extra_events, mproof_extra_event_fields),

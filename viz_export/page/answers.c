@@ -36,12 +36,13 @@ static void write_speed(FILE *out, const struct mproof_analysis *analysis)
     else
         mproof_markup(
             out, "<p class=answer>%s%s</p><p>", job->undercounted ? "≥ " : "",
-            mproof_marked(mproof_scaled(job->gflops * 1e9, "FLOP/s"), mproof_flops_are_rough(job))
+            mproof_marked(mproof_scaled(job->gflops * 1e9, "FLOP/s"), mproof_rate_is_rough(job))
                 .text);
     write_sentence(out, analysis, MPROOF_SAYS_WORK);
     write_sentence(out, analysis, MPROOF_SAYS_MEMORY);
     fputs("</p><p class=how>", out);
     write_sentence(out, analysis, MPROOF_SAYS_FLOPS_METHOD);
+    write_sentence(out, analysis, MPROOF_SAYS_SLOWDOWN);
     fputs("</p></article>\n", out);
 }
 

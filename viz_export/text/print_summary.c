@@ -24,6 +24,7 @@ void mproof_print_summary(const struct mproof_page *page, const struct mproof_an
         {"", MPROOF_SAYS_PHASE_BALANCE},
         {"", MPROOF_SAYS_THREAD_BALANCE},
         {"Sources", MPROOF_SAYS_SOURCES},
+        {"", MPROOF_SAYS_SLOWDOWN},
         {"", MPROOF_SAYS_OVERHEAD},
     };
     const char *command = analysis->job.command ?: analysis->job.program;

@@ -79,7 +79,9 @@ static void print_row(const struct layout *layout, int depth, const char *name,
         fprintf(out, ROOFLINE_COLUMNS, mproof_marked_gflops(dot).text,
                 mproof_marked_intensity(dot).text,
                 error_cell(layout, mproof_percent(mproof_intensity_uncertainty(dot)).text).text,
-                mproof_marked(mproof_rounded(dram->gbytes_per_s), dot->dram_estimated).text,
+                mproof_marked(mproof_rounded(dram->gbytes_per_s),
+                              dot->dram_estimated || dot->rate_estimated)
+                    .text,
                 mproof_percent(dot->roof_share).text, mproof_bound_word(dot).text);
     fprintf(out, LAST_COLUMN, mproof_percent(last_share).text);
 }
