@@ -96,7 +96,7 @@ function gate(symbol, language, parameters,    names, count, i, role, roles, for
     # The C name differs from the symbol, which mpi.h declares with other types.
     head = sprintf("MPROOF_GATE mproof_word gate_%s(%s)", symbol, count ? formal : "void")
     printf "\n%s __asm__(\"%s\");\n%s\n{\n", head, symbol, head
-    printf "    MPROOF_GATE_FRAME;\n"
+    printf "    MPROOF_%sGATE_FRAME;\n", facts ~ /CALL_POLL/ ? "POLL_" : ""
     printf "    static const struct mproof_entry entry = {\n        %s\n", facts
     printf "        .symbol = \"%s\", .language = MPROOF_%s,\n", symbol, language
     printf "        .position = {%s}};\n", roles ? roles : "0"

@@ -38,6 +38,9 @@ void mproof_record_note(struct mproof_record *record, const char *text);
 /* The calling thread's own clock of its time in MPI; NULL until it calls MPI. */
 extern MPROOF_THREAD_LOCAL const _Atomic uint64_t *mproof_thread_mpi_clock;
 
+/* The clock as the engine has just read it at a gate, so that an MPI call need not; else 0. */
+extern MPROOF_THREAD_LOCAL int64_t mproof_thread_gate_ticks;
+
 static inline int64_t mproof_thread_mpi_ticks(int64_t now_ticks)
 {
     return mproof_thread_mpi_clock ? mproof_mpi_clock_ticks(*mproof_thread_mpi_clock, now_ticks)

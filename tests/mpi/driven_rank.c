@@ -107,10 +107,10 @@ const char *mproof_python_place(bool from_mpi4py)
 }
 
 void mproof_callpath_read(const struct mproof_caller *caller, uintptr_t *callers, int most,
-                          struct mproof_trail *trail)
+                          struct mproof_cached_unwind *cached)
 {
     (void)caller, (void)callers, (void)most;
-    trail->length = 0;
+    cached->length = 0;
 }
 
 void mproof_pools_start(void)

@@ -41,11 +41,11 @@ NOINLINE static void compare_walks(void)
     assert_memory_equal(callers, reference + first, count * sizeof *callers);
     assert_int_equal(mproof_unwind(frame, UINTPTR_MAX, callers, MOST), length - first);
 
-    struct mproof_trail trail = {0};
-    mproof_unwind_with_trail(frame, caller.fp_slot, stack_end, callers, 2, &trail);
-    assert_true(mproof_trail_holds(&trail));
-    trail.words[trail.length - 1].value++;
-    assert_false(mproof_trail_holds(&trail));
+    struct mproof_cached_unwind cached = {0};
+    mproof_unwind_and_cache(frame, caller.fp_slot, stack_end, callers, 2, &cached);
+    assert_true(mproof_cached_unwind_holds(&cached));
+    cached.words[cached.length - 1].value++;
+    assert_false(mproof_cached_unwind_holds(&cached));
     walks++;
 }
 

@@ -136,9 +136,13 @@ static void taking_turns(void)
     run_steps(compute_elsewhere, exchange_elsewhere);
 }
 
+static void keep_out_of_mpi(void)
+{
+}
+
 static void *compute_and_stop(void *unused)
 {
-    run_steps(compute_here, exchange_here);
+    run_steps(compute_here, keep_out_of_mpi);
     send_stop();
     return unused;
 }

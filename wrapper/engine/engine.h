@@ -21,6 +21,7 @@ struct engine {
     int64_t ns_per_tick; /* in units of 2^-32 */
     int64_t epoch_ticks; /* what the tick counter would have read at the Unix epoch */
     int64_t started_ticks;
+    uintptr_t own_code_start, own_code_end; /* of this library, with bursts */
     bool has_time_samples, has_bursts;
     _Atomic bool is_read_by_others; /* not only by the first thread */
     _Atomic uint32_t context;

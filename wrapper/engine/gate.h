@@ -41,7 +41,7 @@ bool mproof_gate_reached_natively(uintptr_t slot);
 void mproof_interval_end(uintptr_t slot);
 bool mproof_interval_begin(uintptr_t slot);
 
-__attribute__((always_inline)) static inline void **mproof_gate_enter(void **slot)
+__attribute__((always_inline)) static inline void **mproof_gate_enter(void **slot, bool is_boundary)
 {
     struct mproof_native_call *native_call = mproof_native_call;
     if (!native_call)
@@ -57,19 +57,20 @@ __attribute__((always_inline)) static inline void **mproof_gate_enter(void **slo
     } else if (!mproof_gate_reached_natively((uintptr_t)slot)) {
         return slot;
     }
-    if (native_call->has_bursts)
+    if (is_boundary && native_call->has_bursts)
         mproof_interval_end((uintptr_t)slot);
     return slot;
 }
 
-__attribute__((always_inline)) static inline void mproof_gate_leave(void **const *frame)
+__attribute__((always_inline)) static inline void mproof_gate_return(void *volatile *slot,
+                                                                     bool is_boundary)
 {
     struct mproof_native_call *native_call = mproof_native_call;
-    void *volatile *slot = *frame;
     if (!native_call || (uintptr_t)slot < native_call->slot)
         return;
     native_call->has_nested = false;
-    if (native_call->has_bursts && mproof_interval_begin((uintptr_t)slot)) {
+    if (is_boundary && native_call->has_bursts ? mproof_interval_begin((uintptr_t)slot)
+                                               : native_call->is_native) {
         native_call->slot = MPROOF_NO_GATE;
         return;
     }
@@ -77,9 +78,24 @@ __attribute__((always_inline)) static inline void mproof_gate_leave(void **const
     *slot = native_call->resume;
 }
 
+__attribute__((always_inline)) static inline void mproof_gate_leave(void **const *frame)
+{
+    mproof_gate_return(*frame, true);
+}
+
+__attribute__((always_inline)) static inline void mproof_gate_leave_poll(void **const *frame)
+{
+    mproof_gate_return(*frame, false);
+}
+
 #define MPROOF_GATE __attribute__((section("mproof_gates"), visibility("default"), noinline))
 #define MPROOF_GATE_FRAME                                                         \
     void **const gate_frame __attribute__((cleanup(mproof_gate_leave), unused)) = \
-        mproof_gate_enter((void **)__builtin_frame_address(0) + 1)
+        mproof_gate_enter((void **)__builtin_frame_address(0) + 1, true)
+
+/* A poll ends no interval, because how often it is called is a matter of chance. */
+#define MPROOF_POLL_GATE_FRAME                                                         \
+    void **const gate_frame __attribute__((cleanup(mproof_gate_leave_poll), unused)) = \
+        mproof_gate_enter((void **)__builtin_frame_address(0) + 1, false)
 
 #endif

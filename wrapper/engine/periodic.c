@@ -51,9 +51,7 @@ void mproof_periodic_run_natively(struct thread *thread, const struct block *blo
     struct thread_counters *counters = &thread->counters;
     int64_t now = mproof_ticks();
     mproof_time_lap(counters);
-    /* Code that was never copied has no row, but its callers still get the time. */
-    const struct block unknown = {.spins = !block && !mproof_cache_would_count(thread, thread->pc)};
-    mproof_time_spend(counters, block ? block : &unknown, ticks);
+    mproof_time_spend(counters, block, ticks);
     sample_stack_and_publish(thread, now);
 }
 

@@ -10,7 +10,6 @@
 #include "wrapper/engine/signals.h"
 #include "wrapper/engine/takeover.h"
 #include "wrapper/engine/untracked.h"
-#include "wrapper/process/lineage.h"
 #include "wrapper/process/threads.h"
 
 #define BIT(metric) MPROOF_METRIC_BIT(MPROOF_##metric)
@@ -126,7 +125,6 @@ static mproof_metric_set start(struct mproof_record *record, const struct mproof
     mproof_engine.record = record;
     mproof_engine.node = *node;
     mproof_engine.context = MPROOF_NO_PHASE;
-    mproof_lineage_end();
     calibrate(record->origin);
     const char *why_not = obstacle();
     struct thread *thread = why_not ? NULL : mproof_thread_claim();
@@ -228,7 +226,6 @@ static void stop(bool finalizing)
 static mproof_metric_set prepare(const struct mproof_node_facts *facts)
 {
     (void)facts;
-    mproof_lineage_begin();
     return counted_metrics | modelled_metrics;
 }
 

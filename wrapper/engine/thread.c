@@ -229,11 +229,9 @@ void mproof_threads_stop_sampling(void)
 
 bool mproof_thread_runs_natively(const struct thread *thread, uintptr_t pc)
 {
-    extern const char __ehdr_start[] __attribute__((visibility("hidden")));
-    extern const char __etext[] __attribute__((visibility("hidden")));
     return thread->native_call.is_native && thread->native_call.slot == MPROOF_NO_GATE &&
            !thread->machine.in_engine && !mproof_thread_holds_code(thread, pc) &&
-           (pc < (uintptr_t)__ehdr_start || pc >= (uintptr_t)__etext);
+           (pc < mproof_engine.own_code_start || pc >= mproof_engine.own_code_end);
 }
 
 void mproof_thread_defer_signals(struct thread *self)

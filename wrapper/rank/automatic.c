@@ -33,7 +33,7 @@ struct key {
 /* The stack at a boundary. While it looks the same, it need not be unwound again. */
 struct cached_unwind {
     uintptr_t sp; /* 0 if the stack alone does not decide the path */
-    struct mproof_trail trail;
+    struct mproof_cached_unwind cached;
 };
 
 static struct path {
@@ -206,7 +206,7 @@ __attribute__((noinline)) static void end_by_unwinding(const struct mproof_site 
     struct key key = {.site = site, .python = mproof_python_place(site->from_mpi4py)};
     struct cached_unwind cached = {.sp = key.python || site->from_mpi4py ? 0 : caller->sp};
     if (!site->from_mpi4py)
-        mproof_callpath_read(caller, key.callers, MPROOF_PATH_DEPTH - 1, &cached.trail);
+        mproof_callpath_read(caller, key.callers, MPROOF_PATH_DEPTH - 1, &cached.cached);
     if (!current.row || !mproof_timeline_take())
         return;
     struct path *path = find_path(&key);
@@ -229,7 +229,8 @@ static inline struct path *predict(const struct mproof_site *site,
     for (int i = 0; i < 2; i++) {
         struct path *path = previous->successors[i];
         if (path && path->cached.sp == caller->sp && is_same_site(path->key.site, site) &&
-            mproof_objects_stamp_is_current(path->stamp) && mproof_trail_holds(&path->cached.trail))
+            mproof_objects_stamp_is_current(path->stamp) &&
+            mproof_cached_unwind_holds(&path->cached.cached))
             return path;
     }
     return NULL;

@@ -52,7 +52,9 @@ MPROOF_INLINE const struct mproof_site *mproof_timing_begin(uintptr_t pc, unsign
     mproof_timing.entered_ticks = 0;
     if (is_timed)
         mproof_timing_enter_at(is_poll ? poll_ticks
-                                       : mproof_polls_read_clock(&mproof_timing.polls));
+                               : mproof_thread_gate_ticks
+                                   ? mproof_thread_gate_ticks
+                                   : mproof_polls_read_clock(&mproof_timing.polls));
     MPROOF_SITE_ADD(site, inside, 1);
     return site;
 }

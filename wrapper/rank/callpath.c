@@ -46,9 +46,9 @@ static uintptr_t end_of_stack(uintptr_t sp)
 }
 
 void mproof_callpath_read(const struct mproof_caller *caller, uintptr_t *callers, int most,
-                          struct mproof_trail *trail)
+                          struct mproof_cached_unwind *cached)
 {
     struct mproof_frame frame = {.pc = caller->pc, .sp = caller->sp};
-    trail->length = 0;
-    mproof_unwind_with_trail(frame, caller->fp_slot, end_of_stack(frame.sp), callers, most, trail);
+    cached->length = 0;
+    mproof_unwind_and_cache(frame, caller->fp_slot, end_of_stack(frame.sp), callers, most, cached);
 }

@@ -15,6 +15,6 @@ struct mproof_caller {
 
 /* Stores up to `most` return addresses, innermost first, and leaves the rest alone. */
 void mproof_callpath_read(const struct mproof_caller *caller, uintptr_t *callers, int most,
-                          struct mproof_trail *trail);
+                          struct mproof_cached_unwind *cached);
 
 #endif

@@ -58,7 +58,7 @@ struct walk {
     struct mproof_frame frame;
     const uintptr_t *fp_slot;
     uintptr_t stack_end;
-    struct mproof_trail *trail;
+    struct mproof_cached_unwind *cached;
 };
 
 /* NULL unless the address is that of a word in the frames not yet left. */
@@ -68,13 +68,13 @@ static const uintptr_t *stack_slot(const struct walk *walk, uintptr_t address)
     return inside && address % sizeof address == 0 ? (const uintptr_t *)address : NULL;
 }
 
-static uintptr_t rely_on(struct mproof_trail *trail, const uintptr_t *slot)
+static uintptr_t rely_on(struct mproof_cached_unwind *cached, const uintptr_t *slot)
 {
-    if (trail->length == sizeof trail->words / sizeof *trail->words)
-        trail->length = -1;
-    if (trail->length >= 0) {
-        trail->words[trail->length].slot = slot;
-        trail->words[trail->length++].value = *slot;
+    if (cached->length == sizeof cached->words / sizeof *cached->words)
+        cached->length = -1;
+    if (cached->length >= 0) {
+        cached->words[cached->length].slot = slot;
+        cached->words[cached->length++].value = *slot;
     }
     return *slot;
 }
@@ -86,11 +86,11 @@ static uintptr_t find_cfa(struct walk *walk, struct mproof_cfi_rule rule)
         return 0;
     if (rule.base == MPROOF_CFA_SP)
         return walk->frame.sp + rule.cfa_offset;
-    uintptr_t address = rely_on(walk->trail, walk->fp_slot) + rule.cfa_offset;
+    uintptr_t address = rely_on(walk->cached, walk->fp_slot) + rule.cfa_offset;
     if (rule.base == MPROOF_CFA_FP)
         return address;
     const uintptr_t *slot = stack_slot(walk, address);
-    return slot ? rely_on(walk->trail, slot) : 0;
+    return slot ? rely_on(walk->cached, slot) : 0;
 }
 
 static bool step(struct walk *walk)
@@ -101,7 +101,7 @@ static bool step(struct walk *walk)
     const uintptr_t *slot = cfa > frame->sp ? stack_slot(walk, cfa + rule.return_offset) : NULL;
     if (!slot)
         return false;
-    frame->pc = rely_on(walk->trail, slot) & ADDRESS_MASK;
+    frame->pc = rely_on(walk->cached, slot) & ADDRESS_MASK;
     /* In an epilogue fp's slot lies below the stack pointer, and fp has been restored from it. */
     if ((rule.fp_offset || rule.fp_at_fp) &&
         (slot = stack_slot(walk, rule.fp_at_fp ? *walk->fp_slot : cfa + rule.fp_offset)))
@@ -111,11 +111,11 @@ static bool step(struct walk *walk)
     return frame->pc;
 }
 
-int mproof_unwind_with_trail(struct mproof_frame frame, const uintptr_t *fp_slot,
-                             uintptr_t stack_end, uintptr_t *callers, int most,
-                             struct mproof_trail *trail)
+int mproof_unwind_and_cache(struct mproof_frame frame, const uintptr_t *fp_slot,
+                            uintptr_t stack_end, uintptr_t *callers, int most,
+                            struct mproof_cached_unwind *cached)
 {
-    struct walk walk = {frame, fp_slot, stack_end, trail};
+    struct walk walk = {frame, fp_slot, stack_end, cached};
     int count = 0;
     while (count < most && walk.frame.sp < stack_end && step(&walk))
         callers[count++] = walk.frame.pc;
@@ -124,6 +124,6 @@ int mproof_unwind_with_trail(struct mproof_frame frame, const uintptr_t *fp_slot
 
 int mproof_unwind(struct mproof_frame frame, uintptr_t stack_end, uintptr_t *callers, int most)
 {
-    struct mproof_trail none = {.length = -1};
-    return mproof_unwind_with_trail(frame, &frame.fp, stack_end, callers, most, &none);
+    struct mproof_cached_unwind none = {.length = -1};
+    return mproof_unwind_and_cache(frame, &frame.fp, stack_end, callers, most, &none);
 }

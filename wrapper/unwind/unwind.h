@@ -21,7 +21,7 @@ int mproof_unwind(struct mproof_frame frame, uintptr_t stack_end, uintptr_t *cal
  * The stack words that decided a walk. While they are unchanged, a walk from the same pc and sp
  * would find the same callers, and checking them is much quicker.
  */
-struct mproof_trail {
+struct mproof_cached_unwind {
     int length; /* negative if the walk was too long to keep */
     struct {
         const uintptr_t *slot;
@@ -30,16 +30,16 @@ struct mproof_trail {
 };
 
 /* As mproof_unwind, for a frame whose fp has been saved in `fp_slot`. */
-int mproof_unwind_with_trail(struct mproof_frame frame, const uintptr_t *fp_slot,
-                             uintptr_t stack_end, uintptr_t *callers, int most,
-                             struct mproof_trail *trail);
+int mproof_unwind_and_cache(struct mproof_frame frame, const uintptr_t *fp_slot,
+                            uintptr_t stack_end, uintptr_t *callers, int most,
+                            struct mproof_cached_unwind *cached);
 
-static inline bool mproof_trail_holds(const struct mproof_trail *trail)
+static inline bool mproof_cached_unwind_holds(const struct mproof_cached_unwind *cached)
 {
-    for (int i = 0; i < trail->length; i++)
-        if (*trail->words[i].slot != trail->words[i].value)
+    for (int i = 0; i < cached->length; i++)
+        if (*cached->words[i].slot != cached->words[i].value)
             return false;
-    return trail->length >= 0;
+    return cached->length >= 0;
 }
 
 #endif

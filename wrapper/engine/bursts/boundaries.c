@@ -47,7 +47,7 @@ struct boundary *mproof_boundary_add(struct boundary_table *table, struct bounda
     for (int depth = stack && alike < MOST_ALIKE && mproof_stack_holds(stack, frame.sp) ? CALLERS
                                                                                         : 0;
          depth; depth--) {
-        mproof_unwind_with_trail(frame, slot - 1, stack->end, callers, depth, &boundary->callers);
+        mproof_unwind_and_cache(frame, slot - 1, stack->end, callers, depth, &boundary->callers);
         if (boundary->callers.length >= 0)
             break;
         boundary->callers.length = 0;

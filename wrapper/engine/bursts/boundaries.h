@@ -14,7 +14,7 @@ struct boundary_key {
 struct boundary {
     struct boundary_key key;
     struct boundary *successor; /* the one that came next last time */
-    struct mproof_trail callers;
+    struct mproof_cached_unwind callers;
     struct boundary *same_hash;
     struct site site;
 };
@@ -27,7 +27,7 @@ struct boundary_table {
 static inline bool mproof_boundary_is(const struct boundary *boundary, struct boundary_key key)
 {
     return boundary && boundary->key.pc == key.pc && boundary->key.place == key.place &&
-           boundary->key.phase == key.phase && mproof_trail_holds(&boundary->callers);
+           boundary->key.phase == key.phase && mproof_cached_unwind_holds(&boundary->callers);
 }
 
 /* NULL if it is new. */

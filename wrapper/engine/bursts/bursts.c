@@ -7,8 +7,10 @@
 #include "wrapper/engine/bursts/schedule.h"
 #include "wrapper/engine/code_cache.h"
 #include "wrapper/engine/engine.h"
+#include "wrapper/engine/mappings.h"
 #include "wrapper/engine/periodic.h"
 #include "wrapper/engine/signals.h"
+#include "wrapper/recording.h"
 
 enum {
     /* A thread is counted in full for about 0.2 s, so that a short job is exact at little cost. */
@@ -38,7 +40,10 @@ static void stay_native_in_child(void)
 
 bool mproof_bursts_prepare(void)
 {
-    return mproof_engine.has_time_samples && !pthread_key_create(&thread_key, end_in_engine) &&
+    return mproof_engine.has_time_samples &&
+           mproof_mappings_find((uintptr_t)end_in_engine, &mproof_engine.own_code_start,
+                                &mproof_engine.own_code_end) &&
+           !pthread_key_create(&thread_key, end_in_engine) &&
            !pthread_atfork(NULL, NULL, stay_native_in_child);
 }
 
@@ -90,6 +95,33 @@ static inline struct boundary *find_after(const struct bursts *bursts, struct bo
     return last->successor = mproof_boundary_find(&bursts->boundaries, key);
 }
 
+static inline void note_start(struct bursts *bursts, int64_t now)
+{
+    bursts->began = now;
+    bursts->spun_ticks = 0;
+    bursts->mpi_ticks = mproof_thread_mpi_ticks(now);
+}
+
+/* Less the time in polls, which do not end an interval. */
+static inline int64_t outside_mpi(const struct bursts *bursts, int64_t ticks, int64_t now)
+{
+    return MPROOF_MAX(ticks - (mproof_thread_mpi_ticks(now) - bursts->mpi_ticks), 0);
+}
+
+static inline int64_t ticks_so_far(const struct bursts *bursts, int64_t now)
+{
+    return outside_mpi(bursts, now - bursts->began, now);
+}
+
+/* Waiting, for a core or for other threads, says nothing about the work. */
+static int64_t ran_so_far(struct thread *thread, int64_t now)
+{
+    return outside_mpi(&thread->bursts,
+                       mproof_time_samples_ran(&thread->samples, thread->bursts.began) -
+                           thread->bursts.spun_ticks,
+                       now);
+}
+
 static void pay(struct thread *thread)
 {
     struct extrapolation *estimates = &thread->bursts.estimates;
@@ -111,8 +143,7 @@ static void end_counted(struct thread *thread, struct kind *kind, int64_t now)
     mproof_thread_flush(thread);
     bursts->warm_up_instructions +=
         counters->interval_work[MPROOF_INSTRUCTIONS] + INSTRUCTIONS_A_BOUNDARY;
-    int64_t ticks = bursts->is_taken_back ? mproof_time_samples_ran(&thread->samples, bursts->began)
-                                          : now - bursts->began;
+    int64_t ticks = bursts->is_taken_back ? ran_so_far(thread, now) : ticks_so_far(bursts, now);
     /* Delays are themselves estimates, and a rate must not rest on what little they may leave. */
     ticks = MPROOF_MAX(ticks - (counters->delay_ticks - bursts->delay_ticks_before), ticks / 2);
 
@@ -155,11 +186,10 @@ static void end_interval(struct thread *thread, struct boundary *end, int64_t no
     if (!was_native) {
         end_counted(thread, kind, now);
     } else if (kind) {
-        int64_t ticks = now - bursts->began;
+        int64_t ticks = ticks_so_far(bursts, now);
         bool is_usual = kind->samples && !mproof_kind_is_unlike(estimates, kind, ticks);
-        mproof_extrapolate_native(
-            estimates, kind, ticks,
-            is_usual ? ticks : mproof_time_samples_ran(&thread->samples, bursts->began));
+        mproof_extrapolate_native(estimates, kind, ticks,
+                                  is_usual ? ticks : ran_so_far(thread, now));
     }
     bursts->start = NULL;
     /* The first thread pays as it reads its counts, unless others read them. */
@@ -172,18 +202,21 @@ void mproof_interval_end(uintptr_t slot)
     struct thread *thread = mproof_this_thread();
     struct bursts *bursts = &thread->bursts;
     struct boundary_key key = key_of_gate(slot);
-    struct boundary *end = bursts->end = find_after(bursts, bursts->start, key);
+    struct boundary *start = bursts->start, *end = bursts->end = find_after(bursts, start, key);
     int64_t now = mproof_ticks();
-    if (thread->native_call.is_native &&
-        (!bursts->start || (end && !bursts->estimates.advanced &&
-                            mproof_extrapolate_quickly(&bursts->estimates, &bursts->start->site,
-                                                       &end->site, now - bursts->began))))
-        return;
-    mproof_thread_lock_in_gate(thread);
-    if (!end)
-        bursts->end = find_or_add(thread, key, true);
-    end_interval(thread, bursts->end, now);
-    mproof_thread_unlock_in_gate(thread);
+    if (!thread->native_call.is_native || !end || bursts->estimates.advanced ||
+        !mproof_extrapolate_quickly(&bursts->estimates, &start->site, &end->site,
+                                    ticks_so_far(bursts, now))) {
+        mproof_thread_lock_in_gate(thread);
+        if (!end && !mproof_engine_is_paused())
+            bursts->end = find_or_add(thread, key, true);
+        end_interval(thread, bursts->end, now);
+        mproof_thread_unlock_in_gate(thread);
+        now = mproof_ticks();
+    }
+    note_start(bursts, now);
+    /* Threads share a clock of their time in MPI, for which a reading must be fresh. */
+    mproof_thread_gate_ticks = mproof_recording.concurrent ? 0 : now;
 }
 
 static void follow_schedule(struct bursts *bursts, int64_t now)
@@ -267,7 +300,7 @@ static bool begin_interval(struct thread *thread, struct boundary *start, bool m
         start_counting(thread, mproof_ticks());
     else if (!thread->native_call.is_native)
         counters->unsampled_ticks += mproof_time_lap(counters);
-    bursts->began = mproof_ticks();
+    note_start(bursts, mproof_ticks());
     return thread->native_call.is_native = is_native;
 }
 
@@ -276,13 +309,15 @@ bool mproof_interval_begin(uintptr_t slot)
     struct thread *thread = mproof_this_thread();
     struct bursts *bursts = &thread->bursts;
     struct boundary *start = bursts->end;
+    mproof_thread_gate_ticks = 0;
     if (!start || start->key.phase != current_phase())
         start = find_after(bursts, start, key_of_gate(slot));
     if (thread->native_call.is_native) {
-        int64_t now = mproof_ticks();
+        /* Reading the clock again would be much of what a short call costs. */
+        int64_t now = bursts->began + mproof_thread_mpi_ticks(bursts->began) - bursts->mpi_ticks;
         if (!needs_counting(thread, start, now) && start->key.phase != MPROOF_PAUSED_PHASE) {
             bursts->start = start;
-            bursts->began = now;
+            note_start(bursts, now);
             return true;
         }
         thread->native_call.resume = thread->stubs.gate_return;
@@ -325,7 +360,7 @@ static void take_back(struct thread *thread, int64_t ran_ticks, const char *why)
     start_counting(thread, mproof_ticks());
     bursts->native_ticks = ran_ticks;
     bursts->is_taken_back = true;
-    bursts->began = mproof_ticks();
+    note_start(bursts, mproof_ticks());
 }
 
 bool mproof_bursts_interrupt(struct thread *thread)
@@ -335,16 +370,20 @@ bool mproof_bursts_interrupt(struct thread *thread)
     if (!sampled_ticks && !bursts->is_called_back)
         return true; /* on its way to a signal handler */
 
-    int64_t ran_ticks = mproof_time_samples_ran(&thread->samples, bursts->began);
     const struct block *block = mproof_cache_block_holding(thread, thread->pc);
+    /* Code that was never copied has no row, but its callers still get the time. */
+    const struct block unknown = {.spins = !block && !mproof_cache_would_count(thread, thread->pc)};
+    block = block ? block : &unknown;
+    bursts->spun_ticks += block->spins ? sampled_ticks : 0;
+    int64_t ran_ticks = ran_so_far(thread, mproof_ticks());
+    bool works = bursts->start && !block->spins;
     if (bursts->is_called_back)
         take_back(thread, ran_ticks, "it calls a function that the engine has to see");
-    else if (bursts->start && !block && mproof_cache_would_count(thread, thread->pc))
+    else if (works && block == &unknown)
         take_back(thread, ran_ticks, "it runs code that was never counted");
-    else if (bursts->start &&
-             mproof_site_is_outlasted(&bursts->estimates, &bursts->start->site, ran_ticks))
+    else if (works && mproof_site_is_outlasted(&bursts->estimates, &bursts->start->site, ran_ticks))
         take_back(thread, ran_ticks, "the interval is longer than any known there");
-    else if (bursts->start)
+    else if (works)
         mproof_extrapolation_advance(&bursts->estimates, &bursts->start->site, ran_ticks);
     bursts->is_called_back = false;
     if (sampled_ticks)

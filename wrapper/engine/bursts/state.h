@@ -7,12 +7,13 @@
 struct bursts {
     /* Where the running interval began; NULL if it is counted for itself alone. */
     struct boundary *start;
-    struct boundary *end; /* of the last one, while its gate runs */
-    int64_t began;
-    int level; /* of the schedule, until `level_until` */
+    struct boundary *end;     /* of the last one, while its gate runs */
+    int64_t began, mpi_ticks; /* the clock, and the thread's time in MPI, when it began */
+    int level;                /* of the schedule, until `level_until` */
     int64_t level_until;
     struct extrapolation estimates;
 
+    int64_t spun_ticks; /* in this interval, as far as samples tell */
     bool is_warm;
     bool is_called_back; /* it has entered the engine in order to stay there */
     int64_t warm_up_instructions;
