@@ -67,7 +67,10 @@ static void share_to_phases(struct mproof_profile *part, enum mproof_metric metr
     free(sums);
 }
 
-/* Only the cache model tells threads and code apart. */
+/*
+ * Only the cache model tells threads and code apart. Where the ranks' shares follow per-core events
+ * the factor is not the model's, so code keeps its modelled bytes.
+ */
 static void share_to_code(struct mproof_profile *part, enum mproof_metric metric,
                           enum mproof_metric basis, double factor)
 {
@@ -75,7 +78,8 @@ static void share_to_code(struct mproof_profile *part, enum mproof_metric metric
         return;
     for (size_t i = 0; i < part->threads.count; i++)
         part->threads.rows[i].counts[metric] = round(factor * part->threads.rows[i].counts[basis]);
-    for (size_t i = 0; i < part->code.count; i++)
+    bool is_modelled = part->ranks.rows->dram_source != MPROOF_SOURCE_CORE;
+    for (size_t i = 0; is_modelled && i < part->code.count; i++)
         part->code.rows[i].counts[metric] = round(factor * part->code.rows[i].counts[basis]);
 }
 

@@ -19,11 +19,13 @@ struct mproof_counter_source {
     const char *name;                  /* the value of MPROOF_COUNTERS that asks for it alone */
     uint8_t flops_source, dram_source; /* how the profile labels its figures: enum mproof_source */
     bool pools_threads;                /* it counts all threads together, in the first row */
-    /*
-     * The metrics of other sources that would include its own work. A source that has any slows
-     * the application, so "auto" uses it only where those before it do not suffice.
-     */
+    /* The metrics of other sources that would include its own work. */
     mproof_metric_set disturbs;
+    /*
+     * For a source that disturbs others: why it would slow the whole run here, or NULL if it needs
+     * only short bursts. A slow one is used by "auto" only where those before it do not suffice.
+     */
+    const char *(*why_slow)(void);
 
     /*
      * Before PMPI_Init, while every thread is the application's. Returns the metrics on offer;

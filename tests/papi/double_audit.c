@@ -11,6 +11,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "tests/papi/double_events.h"
@@ -29,11 +30,21 @@ enum call {
     SCANDIR,
     GLOB,
     PMU_INFO,
+    UNAME,
     CALL_COUNT,
 };
-static const char *const NAMES[CALL_COUNT] = {
-    "syscall", "ioctl",  "read",    "close", "fcntl",           "prctl",
-    "fopen",   "access", "scandir", "glob",  "pfm_get_pmu_info"};
+static const char *const NAMES[CALL_COUNT] = {"syscall",
+                                              "ioctl",
+                                              "read",
+                                              "close",
+                                              "fcntl",
+                                              "prctl",
+                                              "fopen",
+                                              "access",
+                                              "scandir",
+                                              "glob",
+                                              "pfm_get_pmu_info",
+                                              "uname"};
 
 /* Every one of those takes integers and pointers only, which all travel alike. */
 typedef long (*function)(long, long, long, long, long, long, long);
@@ -114,13 +125,18 @@ static long intercept(int space, enum call call, long *words)
         double_duplicated((int)words[0], (int)result);
     if (call == PMU_INFO && !(int)result && getenv("DOUBLE_PMUS"))
         choose_pmus(pointer(words[1]));
+    if (call == UNAME && getenv("DOUBLE_RELEASE")) {
+        struct utsname *system = pointer(words[0]);
+        snprintf(system->release, sizeof(system->release), "%s", getenv("DOUBLE_RELEASE"));
+    }
     return result;
 }
 
 // clang-format off
 #define EACH_CALL(X, space) \
     X(space, SYSCALL) X(space, IOCTL) X(space, READ) X(space, CLOSE) X(space, FCNTL) X(space, PRCTL) \
-    X(space, FOPEN) X(space, ACCESS) X(space, SCANDIR) X(space, GLOB) X(space, PMU_INFO)
+    X(space, FOPEN) X(space, ACCESS) X(space, SCANDIR) X(space, GLOB) X(space, PMU_INFO) \
+    X(space, UNAME)
 // clang-format on
 #define STUB(space, call)                                                                     \
     static long stub_##space##_##call(long a, long b, long c, long d, long e, long f, long g) \

@@ -97,6 +97,23 @@ static void reuse_descriptors(long milliseconds)
     printf("%s\n", read(ends[0], &byte, 1) == 1 && !reused ? "untouched" : "disturbed");
 }
 
+/* Real work, which only the engine sees: 2 FLOPs for each element, and an MPI call after it. */
+__attribute__((noinline)) static void sweep(long elements)
+{
+    static volatile double values[1024];
+    for (long i = 0; i < elements; i++)
+        values[i % 1024] = values[i % 1024] * 0.5 + 1;
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
+/* Real reads too. The pages are never written, so they take no memory. */
+__attribute__((noinline)) static void stream(long bytes)
+{
+    const volatile char *pages = mmap(NULL, bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    for (long at = 0; at < bytes; at += 64)
+        (void)pages[at];
+}
+
 static void take_step(const char *step, char *argument)
 {
     char *rest;
@@ -117,6 +134,11 @@ static void take_step(const char *step, char *argument)
     } else if (!strcmp(step, "allreduce")) {
         for (long i = 0, sum = 0; i < number; i++)
             MPI_Allreduce(&i, &sum, 1, MPI_LONG, MPI_SUM, MPI_COMM_WORLD);
+    } else if (!strcmp(step, "sweeps")) {
+        for (long i = 0; i < number; i++)
+            sweep(strtol(rest + 1, NULL, 10));
+    } else if (!strcmp(step, "stream")) {
+        stream(number);
     } else if (!strcmp(step, "flicker")) {
         for (long i = 0; i < number; i++) {
             mproof_phase_begin("flicker");

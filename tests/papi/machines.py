@@ -4,6 +4,8 @@ import dataclasses
 import functools
 import json
 import shutil
+import platform
+import re
 import struct
 from pathlib import Path
 
@@ -273,6 +275,8 @@ class Machine:
 AWAIT_CONTROLLERS = ("await", 0)
 AWAIT_RANK_READING = ("await", 1)
 BARRIER = ("allreduce", 1)
+OLD_KERNEL = {"DOUBLE_RELEASE": "5.4.0"}
+has_bursts = platform.machine() == "x86_64" and [int(n) for n in re.findall(r"\d+", platform.release())[:2]] >= [5, 10]
 
 
 def amounts(socket=0, **quantities):

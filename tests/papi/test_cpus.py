@@ -5,8 +5,8 @@ import pytest
 from pytest import approx
 
 from harness import named
-from machines import (AWAIT_CONTROLLERS, BARRIER, CPUS, HARDWARE, RAW, UMC, ZEN4_FABRIC, Machine,
-                      cas, imc, knights_memory, needs_double, on_rank, phase, warned, work)
+from machines import (AWAIT_CONTROLLERS, BARRIER, CPUS, HARDWARE, OLD_KERNEL, RAW, UMC, ZEN4_FABRIC, Machine,
+                      cas, has_bursts, imc, knights_memory, needs_double, on_rank, phase, warned, work)
 
 pytestmark = needs_double
 
@@ -42,9 +42,11 @@ def two_phases(flops):
     ("zen 4", WIDE, {0x1F03, 0x4844, 0x1F72}, {0x10A, 0x20A}, 12),
     ("zen 5", WIDE, {0xF03, 0x100004865}, {0x10A, 0x20A}, 12),
 ])
-def test_a_job_counts_with_hardware_by_default(name, flops, core, memory, boxes):
+@pytest.mark.parametrize("mode", ["auto", "papi"])
+def test_a_job_counts_with_hardware(mode, name, flops, core, memory, boxes):
     machine = Machine(name)
-    profile = machine.job(*two_phases(flops))
+    profile = machine.job(*two_phases(flops), env={"MPROOF_COUNTERS": mode})
+    has_engine = mode == "auto" and has_bursts
 
     in_ranks, in_agent = machine.opened("job"), machine.opened("mproof-agent")
     raw = [event for event in in_ranks if event.type == RAW]
@@ -55,7 +57,8 @@ def test_a_job_counts_with_hardware_by_default(name, flops, core, memory, boxes)
     assert {event.by_papi for event in in_agent} == {name in ("broadwell", "skylake")}
 
     job, multiplexed = profile["job"], name == "skylake"
-    assert (job["flops_source"], job["dram_source"], job["l1_bytes"]) == ("papi", "uncore", None)
+    assert (job["flops_source"], job["dram_source"]) == ("papi", "uncore")
+    assert (job["l1_bytes"] is not None) == has_engine == warned(profile, "cycles", "include", "bursts")
     assert job["flops"] == approx(2 * sum(flops.values()), rel=1e-5 if multiplexed else 0)
     assert job["dram_bytes"] == approx(30 * GB, rel=1e-3) and not job["dram_estimated"]
     assert job["counter_running_fraction"] == approx(4 / 6 if multiplexed else 1, rel=1e-3)
@@ -78,7 +81,7 @@ def test_a_job_counts_with_hardware_by_default(name, flops, core, memory, boxes)
             assert count(profile, f"flops_{kind[:2]}_{kind[2:] or 'scalar'}") == 2 * amount
         assert count(profile, "flops_dp") == 2 * 423e6
     else:
-        assert count(profile, "flops_dp") is None
+        assert (count(profile, "flops_dp") is not None) == has_engine
 
 
 @pytest.mark.parametrize("name", CPUS)
@@ -209,7 +212,7 @@ def test_without_the_right_to_the_controllers_bytes_come_from_per_core_events(na
 
 @pytest.mark.parametrize("paranoid, first, modelled", [(2, BARRIER, True), (0, AWAIT_CONTROLLERS, False)])
 def test_the_model_supplies_the_writes_that_no_hardware_counts(paranoid, first, modelled):
-    profile = Machine("skylake", paranoid=paranoid).job(first, work(dp=GB, read=GB), ranks=1)
+    profile = Machine("skylake", paranoid=paranoid).job(first, work(dp=GB, read=GB), ranks=1, env=OLD_KERNEL)
     job = profile["job"]
     assert (job["flops"], job["flops_source"]) == (approx(GB, rel=1e-3), "papi") and job["dram_write_bytes"] is not None
     assert warned(profile, "writes come from the cache model") == modelled == (job["l1_bytes"] is not None)

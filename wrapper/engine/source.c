@@ -32,11 +32,13 @@ struct engine mproof_engine;
 
 void mproof_engine_missed(const char *why)
 {
+    bool gives_totals = mproof_engine.metrics & (BIT(FLOPS) | BIT(DRAM_READ_BYTES));
     char note[MPROOF_NOTE_BYTES];
-    snprintf(note, sizeof(note),
-             "FLOPs and bytes are too low: the software engine did not count %s", why);
+    snprintf(note, sizeof(note), "%s are too low: the software engine did not count %s",
+             gives_totals ? "FLOPs and bytes" : "functions and modelled bytes", why);
     mproof_record_note(mproof_engine.record, note);
-    mproof_engine.record->counters.undercounted = true;
+    if (gives_totals)
+        mproof_engine.record->counters.undercounted = true;
 }
 
 static void note_let_go(struct thread *thread)
@@ -119,6 +121,16 @@ static const char *obstacle(void)
     return mproof_machine_obstacle();
 }
 
+static const char *why_slow(void)
+{
+    if (mproof_setting_is(MPROOF_SETTING_COUNTERS, "software"))
+        return "MPROOF_COUNTERS is software";
+    if (mproof_setting_is(MPROOF_SETTING_MODEL, "always"))
+        return "with MPROOF_MODEL=always it would slow the whole run";
+    return mproof_cpu_timers_are_unobtrusive() ? NULL
+                                               : "before Linux 5.10 it would slow the whole run";
+}
+
 static mproof_metric_set start(struct mproof_record *record, const struct mproof_node_facts *node,
                                mproof_metric_set wanted)
 {
@@ -139,8 +151,7 @@ static mproof_metric_set start(struct mproof_record *record, const struct mproof
     mproof_engine.has_time_samples = mproof_cpu_timers_are_unobtrusive();
     if (mproof_engine.has_time_samples)
         mproof_time_samples_prepare();
-    mproof_engine.has_bursts = !mproof_setting_is(MPROOF_SETTING_COUNTERS, "software") &&
-                               mproof_engine.model != MODEL_ALWAYS && mproof_bursts_prepare();
+    mproof_engine.has_bursts = !why_slow() && mproof_bursts_prepare();
     mproof_engine.started_ticks = mproof_ticks();
     mproof_log(ENGINE, INFO, "the engine counts %s",
                mproof_engine.has_bursts ? "in bursts" : "in full");
@@ -234,6 +245,7 @@ const struct mproof_counter_source mproof_engine_source = {
     .flops_source = MPROOF_SOURCE_SOFTWARE,
     .dram_source = MPROOF_SOURCE_MODEL,
     .disturbs = MPROOF_TIMING_METRICS | MPROOF_EXTRA_METRICS | MPROOF_METRIC_BIT(MPROOF_TOOL_NS),
+    .why_slow = why_slow,
     .prepare = prepare,
     .start = start,
     .update = update,

@@ -28,7 +28,7 @@ static struct {
     mproof_metric_set offered, wanted;
     int open_error;
     bool can_regroup, said_multiplexed;
-    int64_t started_ns, next_reading_ns, cost_ns;
+    int64_t started_ns, next_reading_ns, cost_ns, last_cost_ns;
     struct mproof_event_sample alive; /* the progress when its count last changed */
     int64_t alive_ns;
 } source = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -150,8 +150,8 @@ static void refresh(bool (*read)(struct mproof_event_set *), int64_t now_ns)
     } else {
         MPROOF_ASSERT(source.record->counters.thread_count > 0);
         struct mproof_counts *row = &source.record->counters.threads[0].counts;
-        source.set.totals.of[MPROOF_TOOL_NS] = source.cost_ns;
-        for (mproof_metric_set left = source.wanted; left; left &= left - 1)
+        mproof_metric_set left = source.wanted & ~MPROOF_METRIC_BIT(MPROOF_TOOL_NS);
+        for (; left; left &= left - 1)
             row->of[__builtin_ctzll(left)] = source.set.totals.of[__builtin_ctzll(left)];
     }
 }
@@ -211,6 +211,12 @@ static void explain(struct mproof_record *record, const struct mproof_counter_pl
             : known & writes || plan->has_controllers
                 ? ""
                 : "; so only reads are known, and no total or intensity");
+    if (source.wanted & MPROOF_METRIC_BIT(MPROOF_FLOPS) && known & ~source.wanted &&
+        source.wanted & MPROOF_TIMING_METRICS)
+        mproof_counters_note(record,
+                             "cycles and instructions include the software engine's bursts, "
+                             "from which L1 to L3 bytes and functions are extrapolated; "
+                             "MPROOF_COUNTERS=papi leaves it out");
     if (source.offered & ~known & MPROOF_EXTRA_METRICS)
         mproof_counters_note(record, "the events that were named are unknown, because they would "
                                      "count the software engine's own work; set "
@@ -264,7 +270,9 @@ static bool update(struct mproof_stretch next)
         source.cost_ns > 2 * (now_ns - source.started_ns) / COST_RATIO)
         regroup();
     refresh(mproof_event_set_read, now_ns);
-    int64_t cost_ns = mproof_clock_ns(CLOCK_MONOTONIC) - now_ns;
+    /* The last reading delayed the stretch that ends now. The engine adds its own delays too. */
+    source.record->counters.threads[0].counts.of[MPROOF_TOOL_NS] += source.last_cost_ns;
+    int64_t cost_ns = source.last_cost_ns = mproof_clock_ns(CLOCK_MONOTONIC) - now_ns;
     source.cost_ns += cost_ns;
     mproof_log(COUNTERS, TRACE, "read %zu events in %ld ns", source.set.count, cost_ns);
     /* The limit keeps one reading that was preempted from hiding a long stretch. */

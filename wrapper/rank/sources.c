@@ -23,6 +23,7 @@ enum {
 /* What each source offers, and from its start what it counts. */
 static mproof_metric_set metrics[SOURCES];
 static bool tried_fallback;
+static const char *why_left_out;
 static struct mproof_record_counters *counters;
 
 static bool mode_is(const char *mode)
@@ -40,25 +41,58 @@ static bool suffices(mproof_metric_set offered, const struct mproof_node_facts *
            (facts->counters.has_controllers || offered & (DRAM_WRITES | MPROOF_EXTRA_METRICS));
 }
 
+/* Why a source that disturbs those before it is not to run beside them. NULL if it is to. */
+static const char *why_not_beside(mproof_metric_set offered,
+                                  const struct mproof_counter_source *source,
+                                  const struct mproof_node_facts *facts)
+{
+    if (!source->disturbs || !suffices(offered, facts))
+        return NULL;
+    return offered & MPROOF_EXTRA_METRICS ? "the events that were named would count its work"
+                                          : source->why_slow();
+}
+
 void mproof_sources_prepare(const struct mproof_node_facts *facts)
 {
     mproof_metric_set offered = 0;
     for (int i = 0; i < SOURCES; i++) {
         const struct mproof_counter_source *source = sources[i];
-        if (mode_is("auto") ? source->disturbs && suffices(offered, facts) : !mode_is(source->name))
+        if (!mode_is("auto") && !mode_is(source->name))
             continue;
         tried_fallback |= source->disturbs != 0;
-        offered |= metrics[i] = source->prepare(facts);
-        mproof_log(COUNTERS, DEBUG, "%s offers the metrics %lx", source->name, metrics[i]);
+        mproof_metric_set offer = source->prepare(facts);
+        mproof_log(COUNTERS, DEBUG, "%s offers the metrics %lx", source->name, offer);
+        const char *why_not = offer ? why_not_beside(offered, source, facts) : NULL;
+        if (why_not)
+            why_left_out = why_not;
+        else
+            offered |= metrics[i] = offer;
     }
 }
 
-/* What is left of an offer beside another source. Without FLOPs or reads it is not worth having. */
+/*
+ * What is left of an offer beside another source. Without FLOPs or reads it is not worth having.
+ * Short bursts add about as little to cycles and instructions as to the time, so those then stay
+ * with the FLOPs.
+ */
 static mproof_metric_set beside(mproof_metric_set offer, const struct mproof_counter_source *other)
 {
     if (!(offer & other->disturbs))
         return offer;
-    return offer & (FLOPS | DRAM_READS) ? offer & ~other->disturbs : 0;
+    mproof_metric_set spoiled = other->disturbs;
+    if (offer & FLOPS && !other->why_slow())
+        spoiled &= ~MPROOF_TIMING_METRICS;
+    return offer & (FLOPS | DRAM_READS) ? offer & ~spoiled : 0;
+}
+
+/* A source's errors say nothing about figures that another source supplies. */
+static mproof_metric_set without_foreign_errors(mproof_metric_set wanted)
+{
+    if (!(wanted & FLOPS))
+        wanted &= ~MPROOF_EXTRAPOLATION_METRICS;
+    if (!(wanted & (DRAM_READS | DRAM_WRITES)))
+        wanted &= ~MPROOF_METRIC_BIT(MPROOF_DRAM_ERROR_BYTES);
+    return wanted;
 }
 
 /* The sources before it have not started yet: what they can count depends on whether it runs. */
@@ -72,6 +106,7 @@ static void start_source(int index, struct mproof_record *record,
     wanted &= ~counters->known;
     for (int i = 0; i < index; i++)
         wanted &= ~beside(metrics[i], source);
+    wanted = without_foreign_errors(wanted);
 
     mproof_metric_set counted = metrics[index] = wanted ? source->start(record, facts, wanted) : 0;
     mproof_log(COUNTERS, INFO, "%s counts the metrics %lx", source->name, counted);
@@ -106,6 +141,11 @@ static void explain_unknown(struct mproof_record *record, const struct mproof_no
     else if (!(counters->known & DRAM_READS))
         mproof_counters_note(record, "ranks' DRAM bytes are not counted: neither per-core events "
                                      "nor the cache model are in use");
+    if (why_left_out)
+        mproof_counters_note(record,
+                             "functions, loops and cache levels are unknown: the software engine "
+                             "is left out, because %s; MPROOF_COUNTERS=software gives them",
+                             why_left_out);
 }
 
 bool mproof_sources_start(struct mproof_record *record, const struct mproof_node_facts *facts)
