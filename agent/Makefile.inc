@@ -1,5 +1,4 @@
 PART_FILES = \
-	agent/elf_file.c agent/elf_file.h \
 	agent/member.h \
 	agent/part.c agent/part.h \
 	agent/part_builder.c agent/part_builder.h \
@@ -30,7 +29,6 @@ mproof_agent_SOURCES = $(PART_FILES) \
 	agent/saver.c agent/saver.h \
 	agent/schedule.c agent/schedule.h \
 	agent/server.c agent/server.h \
-	agent/summary.c agent/summary.h \
-	agent/traffic.c agent/traffic.h
+	agent/summary.c agent/summary.h
 mproof_agent_LDADD = libcontrollers.la libstore.la libroofs.la libcommon.la $(PART_LIBS) -lrt
 mproof_agent_LDFLAGS = $(AGENT_LDFLAGS)

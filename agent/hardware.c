@@ -1,12 +1,15 @@
-/* Connects the node's ranks to its hardware counters. */
+/* Connects the node's ranks to its hardware counters, and shares the measured bytes out to them. */
 #include "agent/hardware.h"
 
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "agent/placement.h"
-#include "agent/traffic.h"
 #include "common/memory.h"
+
+#define SHARED_SOCKET 0.1 /* above this foreign_share, too much traffic may be others' */
+#define BY_TIME MPROOF_METRIC_COUNT
 
 void mproof_hardware_prepare(struct mproof_node *node)
 {
@@ -35,9 +38,168 @@ int mproof_hardware_observe(struct mproof_node *node)
     return wait_ms;
 }
 
+static void warn(struct mproof_profile *part, const char *text)
+{
+    mproof_text interned = mproof_profile_intern(part, text);
+    *mproof_profile_add_warning(part) =
+        (struct mproof_warning_row){.text = interned, .first_rank = MPROOF_NO_ROW};
+}
+
+/* A basis is the metric in proportion to which bytes are shared out, or BY_TIME. */
+static double weight(const double *counts, const struct mproof_times *times,
+                     enum mproof_metric basis)
+{
+    return fmax(0, basis == BY_TIME ? times->seconds - fmax(0, times->mpi_seconds) : counts[basis]);
+}
+
+/* 0 if any rank does not know it. */
+static double total_weight(const struct mproof_profile *part, enum mproof_metric basis)
+{
+    double sum = 0;
+    for (const struct mproof_rank_row *rank = part->ranks.rows;
+         rank < part->ranks.rows + part->ranks.count; rank++) {
+        if (basis != BY_TIME && isnan(rank->counts[basis]))
+            return 0;
+        sum += weight(rank->counts, &rank->times, basis);
+    }
+    return sum;
+}
+
+static enum mproof_metric choose_basis(const struct mproof_profile *part, enum mproof_metric metric)
+{
+    bool is_hbm = metric == MPROOF_HBM_READ_BYTES || metric == MPROOF_HBM_WRITE_BYTES;
+    const enum mproof_metric nearest[] = {metric, is_hbm ? MPROOF_HBM_READ_BYTES : metric,
+                                          MPROOF_DRAM_READ_BYTES};
+    for (size_t i = 0; i < sizeof(nearest) / sizeof(*nearest); i++)
+        if (total_weight(part, nearest[i]) > 0)
+            return nearest[i];
+    return BY_TIME;
+}
+
+static void share_to_phases(struct mproof_profile *part, enum mproof_metric metric,
+                            enum mproof_metric basis, double factor)
+{
+    /* Only the rows of ranks have times, and only the rows of the node have all metrics. */
+    bool ranks_have_basis = basis < MPROOF_BASIC_METRIC_COUNT || basis == BY_TIME;
+    double *sums = mproof_allocate(part->phases.count + 1, sizeof(*sums));
+    for (struct mproof_rank_phase_row *row = part->rank_phases.rows;
+         ranks_have_basis && row < part->rank_phases.rows + part->rank_phases.count; row++) {
+        double bytes = round(factor * weight(row->counts, &row->times, basis));
+        sums[row->phase] += bytes;
+        if (metric < MPROOF_BASIC_METRIC_COUNT)
+            row->counts[metric] = bytes;
+    }
+    for (struct mproof_node_phase_row *row = part->node_phases.rows;
+         row < part->node_phases.rows + part->node_phases.count; row++)
+        row->counts[metric] =
+            ranks_have_basis ? sums[row->phase] : round(factor * row->counts[basis]);
+    free(sums);
+}
+
+/*
+ * Only the cache model tells threads and code apart. Where the ranks' shares follow per-core events
+ * the factor is not the model's, so code keeps its modelled bytes.
+ */
+static void share_to_code(struct mproof_profile *part, enum mproof_metric metric,
+                          enum mproof_metric basis, double factor)
+{
+    if (metric >= MPROOF_BASIC_METRIC_COUNT || basis >= MPROOF_BASIC_METRIC_COUNT)
+        return;
+    for (size_t i = 0; i < part->threads.count; i++)
+        part->threads.rows[i].counts[metric] = round(factor * part->threads.rows[i].counts[basis]);
+    bool is_modelled = part->ranks.rows->dram_source != MPROOF_SOURCE_CORE;
+    for (size_t i = 0; is_modelled && i < part->code.count; i++)
+        part->code.rows[i].counts[metric] = round(factor * part->code.rows[i].counts[basis]);
+}
+
+/* NaN bytes make the metric unknown everywhere. */
+static void share_metric(struct mproof_profile *part, enum mproof_metric metric, double bytes)
+{
+    enum mproof_metric basis = choose_basis(part, metric);
+    double factor = bytes / total_weight(part, basis);
+    for (struct mproof_rank_row *rank = part->ranks.rows;
+         rank < part->ranks.rows + part->ranks.count; rank++)
+        rank->counts[metric] = round(factor * weight(rank->counts, &rank->times, basis));
+    share_to_phases(part, metric, basis, factor);
+    share_to_code(part, metric, basis, factor);
+}
+
+static double bytes_until(const struct mproof_node_traffic *traffic, double seconds)
+{
+    struct mproof_traffic_point before = {0, 0};
+    for (size_t i = 0; i < traffic->point_count; before = traffic->points[i++]) {
+        struct mproof_traffic_point after = traffic->points[i];
+        if (seconds < after.seconds)
+            return before.bytes + (after.bytes - before.bytes) * (seconds - before.seconds) /
+                                      (after.seconds - before.seconds);
+    }
+    return before.bytes;
+}
+
+static void fill_series(const struct mproof_node_traffic *traffic, struct mproof_profile *part)
+{
+    double so_far = 0;
+    for (size_t i = 0; i < part->series.count; i++) {
+        struct mproof_series_row *row = &part->series.rows[i];
+        double end = i + 1 < part->series.count ? row->start_seconds + row->seconds : INFINITY;
+        row->dram_bytes = fmax(0, round(bytes_until(traffic, end)) - so_far);
+        so_far += row->dram_bytes;
+    }
+}
+
+/* False if the measurement is not to be used. */
+static bool explain(const struct mproof_node_traffic *traffic, struct mproof_profile *part)
+{
+    const char *why_dropped = traffic->why_dropped;
+    if (!why_dropped && traffic->foreign_share > SHARED_SOCKET)
+        why_dropped = "the job did not have its sockets to itself";
+    if (why_dropped) {
+        char *text = mproof_format("the memory controllers were dropped for the next source: %s",
+                                   why_dropped);
+        warn(part, text);
+        free(text);
+        return false;
+    }
+    if (!traffic->known)
+        return false;
+    if (!(total_weight(part, MPROOF_DRAM_READ_BYTES) > 0))
+        warn(part, "nodes' DRAM bytes are measured; ranks' and phases' shares of them are only "
+                   "estimates from their time outside MPI");
+    if (traffic->multiplexed)
+        warn(part, "nodes' DRAM bytes are estimates: the memory controllers' events were "
+                   "multiplexed");
+    if (traffic->undivided)
+        warn(part,
+             "these memory controllers do not tell reads from writes, so only their sum is known");
+    return true;
+}
+
+/*
+ * Makes the part's bytes add up to the measured ones. What the ranks counted themselves, or else
+ * their time outside MPI, decides each rank's and phase's share.
+ */
+static void share_traffic(const struct mproof_node_traffic *traffic, struct mproof_profile *part)
+{
+    /* A metric may be shared out in proportion to a later one, so the later one is changed last. */
+    static const enum mproof_metric order[] = {MPROOF_HBM_WRITE_BYTES, MPROOF_HBM_READ_BYTES,
+                                               MPROOF_DRAM_WRITE_BYTES, MPROOF_DRAM_READ_BYTES};
+    if (!explain(traffic, part) || !(total_weight(part, BY_TIME) > 0))
+        return;
+    for (size_t i = 0; i < sizeof(order) / sizeof(*order); i++)
+        share_metric(part, order[i],
+                     traffic->known & MPROOF_METRIC_BIT(order[i])
+                         ? fmax(0, (double)traffic->totals.of[order[i]])
+                         : NAN);
+    fill_series(traffic, part);
+    for (size_t i = 0; i < part->ranks.count; i++) {
+        part->ranks.rows[i].dram_source = MPROOF_SOURCE_UNCORE;
+        part->ranks.rows[i].counts[MPROOF_DRAM_ERROR_BYTES] = NAN;
+    }
+}
+
 void mproof_hardware_complete(const struct mproof_node *node, struct mproof_profile *part)
 {
     for (int i = 0; i < MPROOF_EXTRA_COUNT; i++)
         part->extra_events[i] = mproof_profile_intern(part, node->validation.extra_names[i]);
-    mproof_traffic_share(&node->traffic, part);
+    share_traffic(&node->traffic, part);
 }

@@ -1,16 +1,39 @@
-/* Functions from symbol tables, and lines from DWARF. */
+/*
+ * Functions from symbol tables, and lines from DWARF. libdwfl is not used to find debug files,
+ * because it may ask a debuginfod server for them.
+ */
 #include "agent/symbols.h"
 
 #include <demangle.h>
 #include <dwarf.h>
 #include <elfutils/libdw.h>
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <gelf.h>
 #include <inttypes.h>
+#include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
 
-#include "agent/elf_file.h"
+#include "common/clock.h"
+#include "common/eh_frame.h"
 #include "common/memory.h"
 #include "profile/keys.h"
+
+#define DEBUG_ROOT "/usr/lib/debug"
+
+enum {
+    LONGEST_BUILD_ID = 64,
+    /*
+     * A program may overwrite a plugin that it has closed, and a mapping of the file would then
+     * give wrong names or SIGBUS. Only files that are too large to copy quickly are mapped.
+     */
+    LARGEST_COPIED_BYTES = 4 << 20,
+};
 
 /* The code of a function or of a compilation unit. */
 struct span {
@@ -33,6 +56,133 @@ struct mproof_object {
 };
 
 static struct mproof_keys names;
+
+/* NULL if it cannot be read, or its st_mtim is not `modified_ns` (0: any). */
+static Elf *open_elf(const char *path, int64_t modified_ns)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
+        (modified_ns && modified_ns != mproof_timespec_ns(status.st_mtim)))
+        return NULL;
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return NULL;
+    elf_version(EV_CURRENT);
+    Elf *elf =
+        elf_begin(file, status.st_size > LARGEST_COPIED_BYTES ? ELF_C_READ_MMAP : ELF_C_READ, NULL);
+    if (elf_kind(elf) != ELF_K_ELF || elf_cntl(elf, ELF_C_FDREAD) != 0) {
+        elf_end(elf);
+        elf = NULL;
+    }
+    close(file);
+    return elf;
+}
+
+static Elf *open_by_build_id(Elf *elf)
+{
+    const void *id;
+    ssize_t length = dwelf_elf_gnu_build_id(elf, &id);
+    if (length < 2 || length > LONGEST_BUILD_ID)
+        return NULL;
+    char digits[2 * LONGEST_BUILD_ID + 1];
+    for (ssize_t i = 0; i < length; i++)
+        snprintf(digits + 2 * i, 3, "%02x", ((const unsigned char *)id)[i]);
+    char *path = mproof_format(DEBUG_ROOT "/.build-id/%.2s/%s.debug", digits, digits + 2);
+    Elf *debug = open_elf(path, 0);
+    free(path);
+    return debug;
+}
+
+static Elf *open_by_link(Elf *elf, const char *path)
+{
+    static const char *const places[][2] = {{"", ""}, {"", ".debug/"}, {DEBUG_ROOT, ""}};
+    GElf_Word checksum;
+    const char *name = dwelf_elf_gnu_debuglink(elf, &checksum);
+    for (size_t i = 0; name && i < sizeof(places) / sizeof(*places); i++) {
+        char *candidate = mproof_format("%s%.*s%s%s", places[i][0], (int)(basename(path) - path),
+                                        path, places[i][1], name);
+        Elf *debug = open_elf(candidate, 0);
+        free(candidate);
+        size_t size;
+        const char *bytes = elf_rawfile(debug, &size);
+        if (bytes && crc32_z(0, (const Bytef *)bytes, size) == checksum)
+            return debug;
+        elf_end(debug);
+    }
+    return NULL;
+}
+
+/* The separate file with the object's symbols and lines, by build ID or debug link; or NULL. */
+static Elf *open_debug_file(Elf *elf, const char *path)
+{
+    Elf *debug = open_by_build_id(elf);
+    return debug ? debug : open_by_link(elf, path);
+}
+
+/* NULL if there is no such section, or it has no contents. */
+static Elf_Scn *find_section(Elf *elf, const char *name)
+{
+    size_t names;
+    if (!elf || elf_getshdrstrndx(elf, &names) != 0)
+        return NULL;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        const char *found =
+            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+        if (found && !strcmp(found, name) && header.sh_type != SHT_NOBITS)
+            return section;
+    }
+    return NULL;
+}
+
+struct contents {
+    const unsigned char *bytes;
+    uint64_t address, size;
+};
+
+static struct contents contents_of(Elf *elf, const char *name)
+{
+    GElf_Shdr header;
+    Elf_Scn *section = find_section(elf, name);
+    Elf_Data *data = gelf_getshdr(section, &header) ? elf_rawdata(section, NULL) : NULL;
+    return data ? (struct contents){data->d_buf, header.sh_addr, data->d_size}
+                : (struct contents){0};
+}
+
+static int64_t word_at(struct contents section, uint64_t offset)
+{
+    int32_t word = 0;
+    if (offset < section.size && section.size - offset >= sizeof(word))
+        memcpy(&word, section.bytes + offset, sizeof(word));
+    return word;
+}
+
+/*
+ * The function around an address, from the unwinding tables, which stripping leaves in. libdw would
+ * tell only the range of one unwind rule, not that of the whole function.
+ */
+static bool find_function_bounds(Elf *elf, uint64_t address, uint64_t *start, uint64_t *size)
+{
+    enum {
+        FDE_START = 8,
+        FDE_SIZE = 12
+    };
+    struct contents index = contents_of(elf, ".eh_frame_hdr"),
+                    frames = contents_of(elf, ".eh_frame");
+    const struct mproof_eh_frame_entry *entry =
+        mproof_eh_frame_search(index.bytes, index.size, (int64_t)(address - index.address));
+    if (!entry)
+        return false;
+    uint64_t first = index.address + entry->function;
+    uint64_t fde = index.address + entry->description - frames.address;
+    uint64_t length = (uint32_t)word_at(frames, fde + FDE_SIZE);
+    if (frames.address + fde + FDE_START + word_at(frames, fde + FDE_START) != first ||
+        address - first >= length)
+        return false;
+    *start = first;
+    *size = length;
+    return true;
+}
 
 /* Frees `text`, and returns the one lasting copy of it. */
 static const char *keep(char *text)
@@ -57,9 +207,9 @@ struct mproof_object *mproof_symbols_open(const char *path, int64_t modified_ns)
 
     struct mproof_object *object = mproof_allocate(1, sizeof(*object));
     object->path = mproof_format("%s", path);
-    object->elf = mproof_elf_open(path, modified_ns);
-    if (object->elf && !mproof_elf_section(object->elf, ".debug_line"))
-        object->debug_file = mproof_elf_open_debug_file(object->elf, path);
+    object->elf = open_elf(path, modified_ns);
+    if (object->elf && !find_section(object->elf, ".debug_line"))
+        object->debug_file = open_debug_file(object->elf, path);
     return objects[number] = object;
 }
 
@@ -113,7 +263,7 @@ static bool load_symbols(struct spans *functions, Elf *elf, const char *table)
 {
     GElf_Shdr header;
     GElf_Sym symbol;
-    Elf_Scn *section = mproof_elf_section(elf, table);
+    Elf_Scn *section = find_section(elf, table);
     Elf_Data *data = gelf_getshdr(section, &header) ? elf_getdata(section, NULL) : NULL;
     for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
         if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF)
@@ -161,7 +311,7 @@ struct mproof_function mproof_symbols_function(struct mproof_object *object, uin
     if (span && address - span->start < span->size)
         function = (struct mproof_function){.start = span->start, .size = span->size};
     else
-        mproof_elf_function_bounds(object->elf, address, &function.start, &function.size);
+        find_function_bounds(object->elf, address, &function.start, &function.size);
 
     if (span && span->start == function.start)
         function.name = span->name = span->name ? span->name : readable(span->symbol);

@@ -1,13 +1,17 @@
 /* mproof doctor: what can be counted on this node, how well, and how to get more. */
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/command.h"
-#include "cli/engine_check.h"
+#include "common/folders.h"
+#include "common/installed.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include "counters/validation.h"
+#include "profile/profile.h"
 #include "roofs/node_type.h"
 
 enum {
@@ -34,6 +38,130 @@ enum {
 static const char *text_of(const json_t *object, const char *key)
 {
     return json_string_value(json_object_get(object, key));
+}
+
+/* The engine is checked by running mproof-kernels under the preload, as a real one-rank job. */
+struct job {
+    json_t *answers;
+    struct mproof_profile *profile;
+    const char *failure; /* where there is no profile */
+};
+
+/* The job is to be alone, even inside a step of a launcher, and to have default settings. */
+static void clear_launcher_variables(void)
+{
+    static const char *const prefixes[] = {"MPROOF_", "OMPI_COMM_", "OMPI_MCA_", "ORTE_",
+                                           "PMI",     "SLURM_",     "HYDRA_"};
+    for (size_t i = 0; i < sizeof(prefixes) / sizeof(*prefixes); i++)
+        for (size_t at = 0; environ[at];) {
+            char *name = mproof_format("%.*s", (int)strcspn(environ[at], "="), environ[at]);
+            bool matches =
+                !strncmp(name, prefixes[i], strlen(prefixes[i])) && strchr(environ[at], '=');
+            at += !matches || unsetenv(name) != 0;
+            free(name);
+        }
+}
+
+/* By a relative name, because LD_PRELOAD cannot hold a path with a space or a colon. */
+static bool preload_library(void)
+{
+    char path[PATH_MAX];
+    if (!mproof_installed_find(MPROOF_THIS_PROGRAM, "libmproof.so", path))
+        return false;
+    *strrchr(path, '/') = '\0';
+    return chdir(path) == 0 && setenv("LD_PRELOAD", "./libmproof.so", 1) == 0;
+}
+
+static struct job run_job(const char *output)
+{
+    static const char *const variables[][2] = {
+        {"MPROOF_COUNTERS", "software"}, {"MPROOF_ROOFS", "none"},
+        {"MPROOF_QUIET", "1"},           {"OMPI_MCA_ess_singleton_isolated", "1"},
+        {"OMPI_MCA_pml", "ob1"},         {"OMPI_MCA_btl", "self"},
+    };
+    clear_launcher_variables();
+    for (size_t i = 0; i < sizeof(variables) / sizeof(*variables); i++)
+        setenv(variables[i][0], variables[i][1], 1);
+    setenv("MPROOF_OUTPUT", output, 1);
+
+    struct job job = {0};
+    if (!preload_library())
+        job.failure = "libmproof.so is missing from this install";
+    else if (!(job.answers = mproof_helper_run("mproof-kernels")))
+        job.failure = "it could not be checked, because a one-rank MPI job failed here";
+    else if (mproof_profile_load(&output, 1, &job.profile) != MPROOF_OK)
+        job.failure = "a one-rank MPI job left no profile";
+    return job;
+}
+
+static double counted(const struct mproof_profile *profile, const char *phase,
+                      enum mproof_metric metric)
+{
+    for (size_t i = 0; i < profile->rank_phases.count; i++) {
+        const struct mproof_rank_phase_row *row = &profile->rank_phases.rows[i];
+        if (!strcmp(mproof_profile_text(profile, profile->phases.rows[row->phase].name), phase))
+            return row->counts[metric];
+    }
+    return NAN;
+}
+
+static void add_checks(const struct job *job, enum mproof_metric metric, const char *title,
+                       json_t *checks)
+{
+    for (size_t i = 0; i < json_array_size(job->answers); i++) {
+        const json_t *answer = json_array_get(job->answers, i);
+        const char *kernel = text_of(answer, "kernel");
+        double expected = json_number_value(json_object_get(answer, mproof_metrics[metric].name));
+        double count = counted(job->profile, kernel, metric);
+        if (expected > 0 && !isnan(count))
+            json_array_append_new(checks, mproof_check_row(kernel, title, expected, count));
+    }
+}
+
+static json_t *describe(const struct job *job, enum mproof_source source)
+{
+    json_t *checks = json_array();
+    if (job->profile && source == MPROOF_SOURCE_SOFTWARE) {
+        add_checks(job, MPROOF_FLOPS, "FLOPs", checks);
+        add_checks(job, MPROOF_L1_BYTES, "L1 bytes", checks);
+    } else if (job->profile) {
+        add_checks(job, MPROOF_DRAM_READ_BYTES, "bytes read", checks);
+        add_checks(job, MPROOF_DRAM_WRITE_BYTES, "bytes written", checks);
+    }
+    enum mproof_metric main =
+        source == MPROOF_SOURCE_SOFTWARE ? MPROOF_FLOPS : MPROOF_DRAM_READ_BYTES;
+    const char *reason = job->failure;
+    if (job->profile && isnan(job->profile->ranks.rows->counts[main]))
+        reason = "the software engine runs only on x86-64, and needs executable memory";
+    return mproof_source_row(source, (struct mproof_obstacle){reason, NULL}, json_array(), checks);
+}
+
+/*
+ * Adds "mpi" and the engine's two sources to the report of a validation. It changes this process's
+ * environment and working folder.
+ */
+static void check_engine(json_t *report)
+{
+    char *folder = mproof_format("%s/mproof-doctor-XXXXXX", mproof_folder_temporary());
+    struct job job = {.failure =
+                          "it could not be checked, because no folder can be made in TMPDIR"};
+    if (mkdtemp(folder)) {
+        char *output = mproof_format("%s/kernels.h5", folder);
+        job = run_job(output);
+        mproof_folder_remove(folder);
+        free(output);
+    }
+    free(folder);
+
+    json_object_set_new(
+        report, "mpi",
+        job.profile ? mproof_json_text(mproof_profile_text(job.profile, job.profile->mpi_library))
+                    : json_null());
+    json_array_append_new(json_object_get(report, "sources"),
+                          describe(&job, MPROOF_SOURCE_SOFTWARE));
+    json_array_append_new(json_object_get(report, "sources"), describe(&job, MPROOF_SOURCE_MODEL));
+    mproof_profile_free(job.profile);
+    json_decref(job.answers);
 }
 
 /* Puts the sources in order, and names the first that works for each quantity. */
@@ -75,8 +203,7 @@ static void print_owned_field(const char *label, char *text)
 static void print_list(const char *label, const json_t *list)
 {
     for (size_t i = 0; i < json_array_size(list); i++)
-        if (json_string_length(json_array_get(list, i)))
-            print_field(i ? "" : label, json_string_value(json_array_get(list, i)));
+        print_field(i ? "" : label, json_string_value(json_array_get(list, i)));
 }
 
 static void print_checks(const json_t *checks)
@@ -105,19 +232,14 @@ static void print_source(const json_t *source, const char *title)
     print_checks(json_object_get(source, "checks"));
 }
 
-static const char *or_else(const char *text, const char *otherwise)
-{
-    return text ? text : otherwise;
-}
-
 static void print_report(const json_t *report)
 {
     const json_t *cpu = json_object_get(report, "cpu"), *papi = json_object_get(report, "papi");
     const json_t *best = json_object_get(report, "default");
-    print_owned_field("CPU", mproof_format("%s (%s)", or_else(text_of(cpu, "name"), "unknown"),
-                                           or_else(text_of(cpu, "identity"), "unknown")));
-    print_field("Recipe", or_else(text_of(cpu, "recipe"), "none"));
-    print_field("MPI", or_else(text_of(report, "mpi"), "a one-rank job did not run here"));
+    print_owned_field("CPU", mproof_format("%s (%s)", text_of(cpu, "name") ?: "unknown",
+                                           text_of(cpu, "identity") ?: "unknown"));
+    print_field("Recipe", text_of(cpu, "recipe") ?: "none");
+    print_field("MPI", text_of(report, "mpi") ?: "a one-rank job did not run here");
     print_owned_field("PAPI",
                       mproof_format("%s, %s", text_of(papi, "version"), text_of(papi, "library")));
     if (text_of(papi, "trouble"))
@@ -125,8 +247,8 @@ static void print_report(const json_t *report)
                                             "whatever events there are by their encodings.",
                                             text_of(papi, "trouble")));
     print_owned_field("Default", mproof_format("FLOPs: %s; DRAM bytes: %s%s",
-                                               or_else(text_of(best, "flops"), "unknown"),
-                                               or_else(text_of(best, "dram"), "unknown"),
+                                               text_of(best, "flops") ?: "unknown",
+                                               text_of(best, "dram") ?: "unknown",
                                                json_is_true(json_object_get(report, "multiplexed"))
                                                    ? "; the cores' events are multiplexed"
                                                    : ""));
@@ -138,13 +260,12 @@ static void print_report(const json_t *report)
 /* Replaces the plan, which is the agent's business, by what a user wants to know of it. */
 static void summarize_plan(json_t *report)
 {
-    static struct mproof_validation validation;
-    mproof_validation_from_json(json_object_get(report, "plan"), &validation);
+    json_t *plan = json_object_get(report, "plan"), *notes = json_object_get(plan, "notes");
     json_t *warnings = json_array();
-    for (int i = 0; i < MPROOF_PLAN_NOTES && *validation.ranks.notes[i]; i++)
-        json_array_append_new(warnings, json_string(validation.ranks.notes[i]));
+    for (size_t i = 0; json_string_length(json_array_get(notes, i)); i++)
+        json_array_append(warnings, json_array_get(notes, i));
     json_object_set_new(report, "warnings", warnings);
-    json_object_set_new(report, "multiplexed", json_boolean(validation.ranks.multiplexed));
+    json_object_set(report, "multiplexed", json_object_get(plan, "multiplexed"));
     json_object_del(report, "plan");
     json_object_del(report, "check_failed");
     json_object_del(report, "recipe_error");
@@ -170,7 +291,7 @@ static mproof_status run(const struct mproof_arguments *arguments)
         json_object_set_new(json_object_get(report, "cpu"), "name", json_string(type.cpu));
         json_object_set_new(json_object_get(report, "cpu"), "type", json_string(type.name));
         summarize_plan(report);
-        mproof_engine_check(report);
+        check_engine(report);
         rank_sources(report);
         if (mproof_argument(arguments, "json")) {
             json_dumpf(report, stdout, JSON_INDENT(2));

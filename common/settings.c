@@ -19,16 +19,6 @@ const struct mproof_setting_info mproof_settings[MPROOF_SETTING_COUNT] = {MPROOF
 static char values[MPROOF_SETTING_COUNT][PATH_MAX];
 static bool rejected[MPROOF_SETTING_COUNT];
 
-/* Other tools spell their switches in these ways. NULL if the text is none of them. */
-static const char *as_switch(const char *text, int length)
-{
-    static const char *const words[] = {"no", "yes", "off", "on", "false", "true"};
-    for (size_t i = 0; i < sizeof(words) / sizeof(*words); i++)
-        if ((int)strlen(words[i]) == length && !strncasecmp(words[i], text, length))
-            return i % 2 ? "1" : "0";
-    return NULL;
-}
-
 /* Moves `text` past its leading space, and returns its length up to `end` without trailing space.
  */
 static int trim(const char **text, const char *end)
@@ -72,9 +62,10 @@ bool mproof_setting_parse_log(const char *text, uint8_t *levels)
 static bool parse(const char *choices, const char *text, char *value)
 {
     int length = trim(&text, text + strlen(text));
-    const char *digit = as_switch(text, length);
-    if (digit && (!strcmp(choices, "0|1") || !strcmp(choices, "1|0"))) {
-        text = digit;
+    /* Other tools spell their switches in these ways. */
+    int spelling = index_among("no|yes|off|on|false|true", text, text + length);
+    if (spelling >= 0 && (!strcmp(choices, "0|1") || !strcmp(choices, "1|0"))) {
+        text = spelling % 2 ? "1" : "0";
         length = 1;
     }
 

@@ -1,6 +1,7 @@
-/* Users' bytes and measured numbers as text for people. */
+/* Reads, measures and formats text. */
 #include "common/text.h"
 
+#include <errno.h>
 #include <locale.h>
 #include <math.h>
 #include <stdbool.h>
@@ -9,6 +10,38 @@
 #include <wchar.h>
 
 #include "common/memory.h"
+
+char *mproof_text_read(const char *path, size_t most_bytes)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return NULL;
+    char *text = mproof_allocate(most_bytes + 2, 1);
+    size_t length = fread(text, 1, most_bytes + 1, file);
+    int error = ferror(file) ? errno : length > most_bytes ? EFBIG : 0;
+    fclose(file);
+    if (error || strlen(text) < length) {
+        free(text);
+        errno = error ? error : EILSEQ;
+        return NULL;
+    }
+    return strncmp(text, "\xef\xbb\xbf", 3) ? text : memmove(text, text + 3, length - 2);
+}
+
+struct mproof_line mproof_text_line(const char *folder, const char *file, const char *label)
+{
+    struct mproof_line line = {""}, next;
+    char *path = mproof_format("%s/%s", folder, file);
+    FILE *stream = fopen(path, "re");
+    free(path);
+    if (!stream)
+        return line;
+    while (!*line.text && fgets(next.text, sizeof(next.text), stream))
+        if (!strncmp(next.text, label, strlen(label)))
+            sscanf(next.text + strlen(label), "%255[^\n]", line.text);
+    fclose(stream);
+    return line;
+}
 
 struct character {
     size_t bytes;

@@ -1,8 +1,21 @@
-/* Users' bytes and measured numbers as text for people. Not for use inside a rank. */
+/* Text from files, and users' bytes and measured numbers as text. Not for use inside a rank. */
 #ifndef MPROOF_TEXT_H
 #define MPROOF_TEXT_H
 
 #include <stdio.h>
+
+/*
+ * A file that a person wrote, without its byte order mark. The caller frees it. NULL sets errno,
+ * which is EFBIG for a longer file and EILSEQ for one that is not plain text.
+ */
+char *mproof_text_read(const char *path, size_t most_bytes);
+
+struct mproof_line {
+    char text[256];
+};
+
+/* What follows `label` on the first line that begins with it; empty if there is none. */
+struct mproof_line mproof_text_line(const char *folder, const char *file, const char *label);
 
 /*
  * A copy that is valid UTF-8 on one line and cannot steer a terminal: control characters and

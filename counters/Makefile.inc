@@ -11,13 +11,10 @@ libevents_la_LIBADD = -ldl
 noinst_LTLIBRARIES += libvalidation.la libcontrollers.la
 libvalidation_la_SOURCES = \
 	counters/boxes.c counters/boxes.h \
-	counters/helper.c counters/helper.h \
-	counters/validation.c counters/validation.h counters/validation_json.c \
+	counters/validation.c counters/validation.h counters/validation_json.c counters/helper.c \
 	counters/system.c counters/system.h
 libvalidation_la_LIBADD = libevents.la
-libcontrollers_la_SOURCES = \
-	counters/controllers.c counters/controllers.h \
-	counters/sockets.c counters/sockets.h
+libcontrollers_la_SOURCES = counters/controllers.c counters/controllers.h
 libcontrollers_la_LIBADD = libvalidation.la
 
 KNOWN_FILES = counters/validate/known_kernels.c counters/validate/known_kernels.h
@@ -25,7 +22,6 @@ agent_PROGRAMS += mproof-validate mproof-kernels
 mproof_validate_SOURCES = $(KNOWN_FILES) \
 	counters/validate/check.c counters/validate/check.h \
 	counters/validate/choose.c counters/validate/choose.h \
-	counters/validate/cpu.c counters/validate/cpu.h \
 	counters/validate/main.c \
 	counters/validate/names.c counters/validate/names.h \
 	counters/validate/recipes.c counters/validate/recipes.h

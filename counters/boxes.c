@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "common/text.h"
 #include "counters/system.h"
 
 /* The text with its * replaced. The caller frees it. */
@@ -55,12 +56,12 @@ static bool add_box(struct mproof_event_set *set, struct mproof_papi *papi,
 {
     const char *number = strrchr(folder, '/') + 1 + strcspn(event->box, "*");
     hwloc_bitmap_t cpus = hwloc_bitmap_alloc();
-    hwloc_bitmap_list_sscanf(cpus, mproof_system_line(folder, "cpumask").text);
+    hwloc_bitmap_list_sscanf(cpus, mproof_text_line(folder, "cpumask", "").text);
     bool added = !hwloc_bitmap_iszero(cpus);
     errno = ENODEV;
     for (int cpu = -1; added && (cpu = hwloc_bitmap_next(cpus, cpu)) >= 0;) {
         struct mproof_event placed = mproof_event_on_box(event, number, cpu);
-        placed.type = (uint32_t)strtoul(mproof_system_line(folder, "type").text, NULL, 10);
+        placed.type = (uint32_t)strtoul(mproof_text_line(folder, "type", "").text, NULL, 10);
         added = mproof_event_set_add(set, papi, &placed, (struct mproof_target){-1, cpu});
     }
     hwloc_bitmap_free(cpus);

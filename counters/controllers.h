@@ -2,7 +2,8 @@
 #ifndef MPROOF_COUNTERS_CONTROLLERS_H
 #define MPROOF_COUNTERS_CONTROLLERS_H
 
-#include "counters/sockets.h"
+#include <hwloc.h>
+
 #include "counters/validation.h"
 
 enum {
@@ -23,6 +24,14 @@ struct mproof_node_traffic {
     struct mproof_traffic_point {
         double seconds, bytes;
     } points[MPROOF_TRAFFIC_POINTS];
+};
+
+/* The job on this node, at one moment. */
+struct mproof_job_state {
+    const pid_t *pids; /* of the ranks between MPI_Init and their end */
+    size_t running;
+    hwloc_const_cpuset_t cpus; /* where any rank may run */
+    bool has_paused;           /* some rank has left a stretch out with MPI_Pcontrol */
 };
 
 struct mproof_controllers;

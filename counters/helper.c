@@ -1,12 +1,9 @@
 /* Starts a helper, and collects its output under a deadline. */
-#include "counters/helper.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -15,6 +12,7 @@
 #include "common/installed.h"
 #include "common/log.h"
 #include "common/memory.h"
+#include "counters/validation.h"
 
 enum {
     PATIENCE_MS = 40000

@@ -3,30 +3,15 @@
 
 #include <errno.h>
 #include <glob.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/memory.h"
+#include "common/text.h"
 #include "counters/descriptor.h"
-
-struct mproof_line mproof_system_line(const char *folder, const char *file)
-{
-    struct mproof_line line = {""};
-    char *path = mproof_format("%s/%s", folder, file);
-    FILE *stream = fopen(path, "re");
-    free(path);
-    if (stream) {
-        if (fgets(line.text, sizeof(line.text), stream))
-            line.text[strcspn(line.text, "\n")] = '\0';
-        (void)fclose(stream);
-    }
-    return line;
-}
 
 static long paranoia(void)
 {
-    return strtol(mproof_system_line("/proc/sys/kernel", "perf_event_paranoid").text, NULL, 10);
+    return strtol(mproof_text_line("/proc/sys/kernel", "perf_event_paranoid", "").text, NULL, 10);
 }
 
 /* Where the kernel lists its PMUs and none is a core's, no permission would help. */
@@ -34,7 +19,7 @@ static bool lists_no_core_pmu(void)
 {
     glob_t found = {0};
     bool none = glob(MPROOF_PMU_FOLDER "/{cpu,cpu_*,armv*}", GLOB_BRACE, NULL, &found) != 0 &&
-                *mproof_system_line(MPROOF_PMU_FOLDER "/software", "type").text;
+                *mproof_text_line(MPROOF_PMU_FOLDER "/software", "type", "").text;
     globfree(&found);
     return none;
 }

@@ -2,16 +2,7 @@
 #ifndef MPROOF_COUNTERS_SYSTEM_H
 #define MPROOF_COUNTERS_SYSTEM_H
 
-#include <stdbool.h>
-
 #define MPROOF_PMU_FOLDER "/sys/bus/event_source/devices"
-
-struct mproof_line {
-    char text[256];
-};
-
-/* The first line of a file under /proc or /sys; empty if there is none. */
-struct mproof_line mproof_system_line(const char *folder, const char *file);
 
 /* Both are NULL where nothing is in the way. */
 struct mproof_obstacle {

@@ -16,7 +16,7 @@
 #include "common/log.h"
 #include "common/memory.h"
 #include "common/settings.h"
-#include "counters/helper.h"
+#include "common/text.h"
 #include "roofs/cache.h"
 
 #define HELPER "mproof-validate"
@@ -66,8 +66,8 @@ static char *cache_name(const char *node_type)
     uid_t user = geteuid();
     uint64_t hash = mproof_hash(MPROOF_HASH_START, &user, sizeof(user));
     for (size_t i = 0; i < sizeof(kernel_settings) / sizeof(*kernel_settings); i++)
-        hash = hash_text(hash, mproof_system_line("/proc/sys/kernel", kernel_settings[i]).text);
-    hash = hash_text(hash, mproof_system_line("/sys/devices/system/cpu/smt", "active").text);
+        hash = hash_text(hash, mproof_text_line("/proc/sys/kernel", kernel_settings[i], "").text);
+    hash = hash_text(hash, mproof_text_line("/sys/devices/system/cpu/smt", "active", "").text);
     hash = hash_text(hash, mproof_setting(MPROOF_SETTING_EVENTS));
     /* A cached event names its metrics by their bits, which another build may order otherwise. */
     for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)

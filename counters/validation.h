@@ -10,6 +10,7 @@
 
 #include "counters/plan.h"
 #include "counters/system.h"
+#include "roofs/file.h"
 
 enum {
     MPROOF_MEMORY_KINDS = 2, /* DRAM and HBM */
@@ -44,15 +45,18 @@ void mproof_validation_for_job(const char *node_type, struct mproof_validation *
  */
 json_t *mproof_validation_make(const char *node_type);
 
+/*
+ * Runs an installed helper program, until it and its children have closed its standard output.
+ * The caller owns its answer, which is NULL if it failed or had to be killed as too slow.
+ */
+json_t *mproof_helper_run(const char *name);
+
 /* The path of mproof's own recipe file (0) or the site's (1); false if there is none. */
 bool mproof_validation_recipe_file(int index, char path[PATH_MAX]);
 
 /* Adds to the warnings that the plan leaves in a profile. */
 void mproof_validation_note(struct mproof_validation *validation, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
-
-/* Any bytes as a JSON string. */
-json_t *mproof_report_text(const char *bytes);
 
 /* A source in a report; it works if there is no obstacle. Takes over the two arrays. */
 json_t *mproof_source_row(enum mproof_source source, struct mproof_obstacle obstacle,
@@ -61,7 +65,7 @@ json_t *mproof_source_row(enum mproof_source source, struct mproof_obstacle obst
 /* One line of the table of known answers in a report. */
 json_t *mproof_check_row(const char *kernel, const char *metric, double expected, double counted);
 
-json_t *mproof_validation_to_json(const struct mproof_validation *validation);
+json_t *mproof_validation_to_json(struct mproof_validation *validation);
 /* False, leaving `out` all zero, if this is not a validation. */
 bool mproof_validation_from_json(json_t *json, struct mproof_validation *out);
 

@@ -14,13 +14,11 @@ endif
 
 libroofs_la_SOURCES = \
 	roofs/cache.c roofs/cache.h \
-	roofs/fields.c roofs/fields.h \
 	roofs/file.h roofs/file_apply.c roofs/file_read.c roofs/file_write.c \
-	roofs/headroom.c roofs/headroom.h \
 	roofs/machine.c roofs/machine.h \
 	roofs/measure.c roofs/measure.h \
 	roofs/node_type.c roofs/node_type.h \
 	roofs/roofs.c roofs/roofs.h \
-	roofs/team.c roofs/team.h \
+	roofs/team.c roofs/team.h roofs/headroom.c \
 	roofs/trials.c roofs/trials.h
 libroofs_la_LIBADD = libkernels.la $(HWLOC_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS) -lm -lpthread

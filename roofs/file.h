@@ -43,6 +43,9 @@ bool mproof_roofs_file_settles(const struct mproof_roofs_file *file, const char 
  */
 bool mproof_roofs_file_apply(const struct mproof_roofs_file *file, struct mproof_roofs *roofs);
 
+/* Any bytes as a JSON string, which must be UTF-8. */
+json_t *mproof_json_text(const char *bytes);
+
 /* "gflops" or "gbytes_per_s". */
 const char *mproof_roof_rate_key(const struct mproof_roof *roof);
 

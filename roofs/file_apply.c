@@ -47,9 +47,11 @@ static void add_override(struct mproof_roofs *roofs, struct mproof_roof row,
 static void apply_section(const struct mproof_roofs_section *section, struct mproof_roofs *roofs)
 {
     struct mproof_roofs before = mproof_roofs_at(roofs, 1);
-    for (size_t i = 0; i < before.count; i++)
-        if (settles(section, before.rows[i].name))
-            mproof_roofs_remove(roofs, before.rows[i].name);
+    size_t kept = 0;
+    for (size_t i = 0; i < roofs->count; i++)
+        if (!settles(section, roofs->rows[i].name))
+            roofs->rows[kept++] = roofs->rows[i];
+    roofs->count = kept;
     for (size_t i = 0; i < section->roofs.count; i++) {
         const struct mproof_roof *row = &section->roofs.rows[i];
         add_override(roofs, *row, mproof_roofs_find(&before, row->name));

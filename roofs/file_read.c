@@ -1,15 +1,17 @@
 /* Reads and checks a roofs file. */
 #include "roofs/file.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <math.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/memory.h"
-#include "roofs/fields.h"
-#include "roofs/team.h"
+#include "common/suggest.h"
+#include "common/text.h"
 
 #define LEAST_RATE 1e-9
 #define MOST_RATE 1e15
@@ -23,20 +25,165 @@ enum {
     MOST_CORES = 1 << 20,
 };
 
-static void read_measurement(struct mproof_fields *fields, struct mproof_roof *roof)
+/*
+ * A JSON object that a person wrote. Keys match in any case, and null counts as absent. The first
+ * fault is kept, with its field's path; after it, results are harmless.
+ */
+struct fields {
+    json_t *object;
+    char path[96]; /* such as "roofs[2]"; empty at the top */
+    char **fault;  /* points to NULL while all is well; the caller frees the text */
+};
+
+static const char *dot(const struct fields *fields, const char *key)
 {
-    roof->rate =
-        mproof_field_number(fields, mproof_roof_rate_key(roof), LEAST_RATE, MOST_RATE, NAN);
-    roof->spread = mproof_field_number(fields, "spread", 0, 1, 0);
-    roof->origin =
-        mproof_field_flag(fields, "disturbed") ? MPROOF_ROOF_DISTURBED : MPROOF_ROOF_CUSTOM;
+    return *fields->path && key ? "." : "";
 }
 
-static void read_kind(struct mproof_fields *fields, struct mproof_roof *roof)
+/* A NULL key means the object itself. */
+__attribute__((format(printf, 3, 4))) static void
+field_fault(struct fields *fields, const char *key, const char *format, ...)
 {
-    bool compute = mproof_field(fields, "gflops");
-    if (compute == !!mproof_field(fields, "gbytes_per_s"))
-        mproof_field_fault(fields, NULL, "needs one of \"gbytes_per_s\" and \"gflops\"");
+    if (*fields->fault)
+        return;
+    char what[256];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(what, sizeof(what), format, arguments);
+    va_end(arguments);
+    const char *whole = *fields->path ? "" : "the file";
+    *fields->fault =
+        mproof_format("%s%s%.80s %s", fields->path, dot(fields, key), key ? key : whole, what);
+}
+
+/* NULL if absent. */
+static json_t *field(const struct fields *fields, const char *key)
+{
+    const char *name;
+    json_t *value;
+    if (*fields->fault)
+        return NULL;
+    json_object_foreach(fields->object, name,
+                        value) if (!strcasecmp(name, key) && !json_is_null(value)) return value;
+    return NULL;
+}
+
+static void check_key(struct fields *fields, const char *name, const char *const *keys,
+                      uint32_t *seen)
+{
+    struct mproof_suggestion suggestion = {.typed = name, .length = strlen(name)};
+    for (size_t i = 0; keys[i]; i++) {
+        if (!strcasecmp(name, keys[i])) {
+            if (*seen & 1U << i)
+                field_fault(fields, name, "is given twice");
+            *seen |= 1U << i;
+            return;
+        }
+        mproof_suggestion_offer(&suggestion, keys[i]);
+    }
+    if (suggestion.best)
+        field_fault(fields, name, "is not a known field; did you mean \"%s\"?", suggestion.best);
+    field_fault(fields, name, "is not a known field");
+}
+
+/* Checks that it is an object with none but these keys, which end with NULL. */
+static struct fields check_fields(struct fields fields, const char *const *keys)
+{
+    if (!json_is_object(fields.object))
+        field_fault(&fields, NULL, "must be an object, in { }");
+    uint32_t seen = 0;
+    const char *name;
+    json_t *value;
+    json_object_foreach(fields.object, name, value) if (!*fields.fault)
+        check_key(&fields, name, keys, &seen);
+    return fields;
+}
+
+/* A `fallback` of NaN makes the field required. */
+static double field_number(struct fields *fields, const char *key, double least, double most,
+                           double fallback)
+{
+    json_t *value = field(fields, key);
+    double number = json_number_value(value);
+    if (!value && !isnan(fallback))
+        return fallback;
+    if (!value)
+        field_fault(fields, key, "is missing");
+    else if (!json_is_number(value))
+        field_fault(fields, key, "must be a number, without quotes or a unit");
+    else if (number < least || number > most)
+        field_fault(fields, key, "is %g, but must be from %g to %g", number, least, most);
+    return *fields->fault ? least : number;
+}
+
+/* This and the next three give 0 or false if the field is absent. */
+static uint32_t field_count(struct fields *fields, const char *key, uint32_t least, uint32_t most)
+{
+    double number = field_number(fields, key, least, most, 0);
+    if (number != floor(number))
+        field_fault(fields, key, "must be a whole number");
+    return (uint32_t)number;
+}
+
+static bool field_flag(struct fields *fields, const char *key)
+{
+    json_t *value = field(fields, key);
+    if (value && !json_is_boolean(value))
+        field_fault(fields, key, "must be true or false, without quotes");
+    return json_is_true(value);
+}
+
+/* The text loses the space around it. */
+static bool field_text(struct fields *fields, const char *key, char *out, size_t size)
+{
+    json_t *value = field(fields, key);
+    if (value && !json_is_string(value))
+        field_fault(fields, key, "must be text, in quotes");
+    const char *text = json_is_string(value) ? json_string_value(value) : "";
+    while (isspace((unsigned char)*text))
+        text++;
+    size_t length = strlen(text);
+    while (length && isspace((unsigned char)text[length - 1]))
+        length--;
+    if (length >= size)
+        field_fault(fields, key, "is longer than %zu bytes", size - 1);
+    snprintf(out, size, "%.*s", (int)length, text);
+    return length > 0;
+}
+
+static size_t field_length(struct fields *fields, const char *key, size_t most)
+{
+    json_t *value = field(fields, key);
+    if (value && !json_is_array(value))
+        field_fault(fields, key, "must be a list, in [ ]");
+    if (json_array_size(value) > most)
+        field_fault(fields, key, "has more than %zu entries", most);
+    return *fields->fault ? 0 : json_array_size(value);
+}
+
+/* A checked object from a list; with a NULL key, `fields` is itself the list. */
+static struct fields field_item(struct fields *fields, const char *key, size_t index,
+                                const char *const *keys)
+{
+    json_t *list = key ? field(fields, key) : fields->object;
+    struct fields item = {.object = json_array_get(list, index), .fault = fields->fault};
+    snprintf(item.path, sizeof(item.path), "%.48s%s%s[%zu]", fields->path, dot(fields, key),
+             key ? key : "", index);
+    return check_fields(item, keys);
+}
+
+static void read_measurement(struct fields *fields, struct mproof_roof *roof)
+{
+    roof->rate = field_number(fields, mproof_roof_rate_key(roof), LEAST_RATE, MOST_RATE, NAN);
+    roof->spread = field_number(fields, "spread", 0, 1, 0);
+    roof->origin = field_flag(fields, "disturbed") ? MPROOF_ROOF_DISTURBED : MPROOF_ROOF_CUSTOM;
+}
+
+static void read_kind(struct fields *fields, struct mproof_roof *roof)
+{
+    bool compute = field(fields, "gflops");
+    if (compute == !!field(fields, "gbytes_per_s"))
+        field_fault(fields, NULL, "needs one of \"gbytes_per_s\" and \"gflops\"");
     roof->kind = compute ? MPROOF_ROOF_COMPUTE : MPROOF_ROOF_BANDWIDTH;
 
     for (int level = 0; level < MPROOF_LEVEL_COUNT; level++) {
@@ -44,27 +191,27 @@ static void read_kind(struct mproof_fields *fields, struct mproof_roof *roof)
             continue;
         snprintf(roof->name, sizeof(roof->name), "%s", mproof_level_names[level]);
         if (compute)
-            mproof_field_fault(fields, "gflops", "is not for a bandwidth; use \"gbytes_per_s\"");
+            field_fault(fields, "gflops", "is not for a bandwidth; use \"gbytes_per_s\"");
     }
 
-    roof->precision_bits = mproof_field_count(fields, "precision_bits", 0, 64);
+    roof->precision_bits = field_count(fields, "precision_bits", 0, 64);
     if (roof->precision_bits % 32)
-        mproof_field_fault(fields, "precision_bits", "must be 32 or 64");
-    roof->vector_bits = mproof_field_count(fields, "vector_bits", 0, UINT16_MAX);
-    roof->fused = mproof_field_flag(fields, "fma");
+        field_fault(fields, "precision_bits", "must be 32 or 64");
+    roof->vector_bits = field_count(fields, "vector_bits", 0, UINT16_MAX);
+    roof->fused = field_flag(fields, "fma");
 }
 
-static struct mproof_roofs read_curve(struct mproof_fields *fields, struct mproof_roof roof)
+static struct mproof_roofs read_curve(struct fields *fields, struct mproof_roof roof)
 {
     static const char *const keys[] = {"cores",  "gbytes_per_s", "gflops",
                                        "spread", "disturbed",    NULL};
     struct mproof_roofs curve = {0};
-    size_t count = mproof_field_length(fields, "curve", MOST_CURVE_POINTS);
+    size_t count = field_length(fields, "curve", MOST_CURVE_POINTS);
     for (size_t i = 0; i < count; i++) {
-        struct mproof_fields point = mproof_field_item(fields, "curve", i, keys);
-        roof.cores = mproof_field_count(&point, "cores", 1, MOST_CORES);
+        struct fields point = field_item(fields, "curve", i, keys);
+        roof.cores = field_count(&point, "cores", 1, MOST_CORES);
         if (roof.cores <= (i ? curve.rows[i - 1].cores : 0))
-            mproof_field_fault(&point, "cores", "must be given, and rise along the curve");
+            field_fault(&point, "cores", "must be given, and rise along the curve");
         read_measurement(&point, &roof);
         mproof_roofs_add(&curve, &roof);
     }
@@ -72,12 +219,12 @@ static struct mproof_roofs read_curve(struct mproof_fields *fields, struct mproo
 }
 
 /* The curve gives only the shape, so that editing the one headline rate is enough. */
-static void add_roof(struct mproof_fields *fields, const struct mproof_roof *roof,
+static void add_roof(struct fields *fields, const struct mproof_roof *roof,
                      struct mproof_roofs *roofs)
 {
     struct mproof_roofs curve = read_curve(fields, *roof);
     if (curve.count && !roof->cores)
-        mproof_field_fault(fields, "curve", "needs \"cores\" beside \"roofs\"");
+        field_fault(fields, "curve", "needs \"cores\" beside \"roofs\"");
     if (!curve.count)
         mproof_roofs_add(roofs, roof);
 
@@ -85,8 +232,8 @@ static void add_roof(struct mproof_fields *fields, const struct mproof_roof *roo
     for (size_t i = 0; i < curve.count; i++) {
         curve.rows[i].rate *= scale;
         if (curve.rows[i].rate > MOST_RATE)
-            mproof_field_fault(fields, "curve",
-                               "rises above %g once it is scaled to the roof's rate", MOST_RATE);
+            field_fault(fields, "curve", "rises above %g once it is scaled to the roof's rate",
+                        MOST_RATE);
         if (scale != 1)
             curve.rows[i].origin = MPROOF_ROOF_CUSTOM;
         mproof_roofs_add(roofs, &curve.rows[i]);
@@ -94,21 +241,20 @@ static void add_roof(struct mproof_fields *fields, const struct mproof_roof *roo
     mproof_roofs_free(&curve);
 }
 
-static void read_roof(struct mproof_fields *parent, size_t index,
-                      struct mproof_roofs_section *section)
+static void read_roof(struct fields *parent, size_t index, struct mproof_roofs_section *section)
 {
     static const char *const keys[] = {"name",        "gbytes_per_s", "gflops", "precision_bits",
                                        "vector_bits", "fma",          "spread", "disturbed",
                                        "curve",       "hide",         NULL};
-    struct mproof_fields fields = mproof_field_item(parent, "roofs", index, keys);
+    struct fields fields = field_item(parent, "roofs", index, keys);
     struct mproof_roof roof = {.cores = section->cores};
-    if (!mproof_field_text(&fields, "name", roof.name, sizeof(roof.name)))
-        mproof_field_fault(&fields, "name", "is missing");
+    if (!field_text(&fields, "name", roof.name, sizeof(roof.name)))
+        field_fault(&fields, "name", "is missing");
     if (mproof_roofs_find(&section->roofs, roof.name) ||
         mproof_roofs_find(&section->hidden, roof.name))
-        mproof_field_fault(&fields, "name", "repeats an earlier one");
+        field_fault(&fields, "name", "repeats an earlier one");
 
-    if (mproof_field_flag(&fields, "hide")) {
+    if (field_flag(&fields, "hide")) {
         mproof_roofs_add(&section->hidden, &roof);
         return;
     }
@@ -117,32 +263,32 @@ static void read_roof(struct mproof_fields *parent, size_t index,
     add_roof(&fields, &roof, &section->roofs);
 }
 
-static void read_points(struct mproof_fields *parent, struct mproof_roofs_file *file)
+static void read_points(struct fields *parent, struct mproof_roofs_file *file)
 {
     static const char *const keys[] = {"name", "flops", "bytes", "seconds", NULL};
-    size_t count = mproof_field_length(parent, "points", MOST_POINTS);
+    size_t count = field_length(parent, "points", MOST_POINTS);
     file->points = mproof_resize(file->points, file->point_count + count, sizeof(*file->points));
     for (size_t i = 0; i < count; i++) {
-        struct mproof_fields fields = mproof_field_item(parent, "points", i, keys);
+        struct fields fields = field_item(parent, "points", i, keys);
         struct mproof_outside_point *point = &file->points[file->point_count++];
-        if (!mproof_field_text(&fields, "name", point->name, sizeof(point->name)))
-            mproof_field_fault(&fields, "name", "is missing");
-        point->flops = mproof_field_number(&fields, "flops", 1, 1e30, NAN);
-        point->bytes = mproof_field_number(&fields, "bytes", 1, 1e30, NAN);
-        point->seconds = mproof_field_number(&fields, "seconds", 1e-12, 1e12, NAN);
+        if (!field_text(&fields, "name", point->name, sizeof(point->name)))
+            field_fault(&fields, "name", "is missing");
+        point->flops = field_number(&fields, "flops", 1, 1e30, NAN);
+        point->bytes = field_number(&fields, "bytes", 1, 1e30, NAN);
+        point->seconds = field_number(&fields, "seconds", 1e-12, 1e12, NAN);
     }
 }
 
-static void read_section(struct mproof_fields *fields, struct mproof_roofs_file *file)
+static void read_section(struct fields *fields, struct mproof_roofs_file *file)
 {
     struct mproof_roofs_section *section = &file->sections[file->section_count++];
-    mproof_field_text(fields, "type", section->roofs.type, sizeof(section->roofs.type));
-    section->cores = mproof_field_count(fields, "cores", 1, MOST_CORES);
-    section->replace = mproof_field_flag(fields, "replace");
-    if (!mproof_field(fields, "roofs") && !mproof_field(fields, "points"))
-        mproof_field_fault(fields, NULL, "needs \"roofs\" or \"points\"");
+    field_text(fields, "type", section->roofs.type, sizeof(section->roofs.type));
+    section->cores = field_count(fields, "cores", 1, MOST_CORES);
+    section->replace = field_flag(fields, "replace");
+    if (!field(fields, "roofs") && !field(fields, "points"))
+        field_fault(fields, NULL, "needs \"roofs\" or \"points\"");
 
-    size_t count = mproof_field_length(fields, "roofs", MOST_ROOFS);
+    size_t count = field_length(fields, "roofs", MOST_ROOFS);
     for (size_t i = 0; i < count && !*fields->fault; i++)
         read_roof(fields, i, section);
     read_points(fields, file);
@@ -158,10 +304,10 @@ char *mproof_roofs_file_parse(json_t *root, struct mproof_roofs_file *out)
 
     char *fault = NULL;
     struct mproof_roofs_file file = {.sections = mproof_allocate(count, sizeof(*file.sections))};
-    struct mproof_fields whole = {.object = root, .fault = &fault};
+    struct fields whole = {.object = root, .fault = &fault};
     for (size_t i = 0; i < count && !fault; i++) {
-        struct mproof_fields fields = json_is_array(root) ? mproof_field_item(&whole, NULL, i, keys)
-                                                          : mproof_fields_check(whole, keys);
+        struct fields fields =
+            json_is_array(root) ? field_item(&whole, NULL, i, keys) : check_fields(whole, keys);
         read_section(&fields, &file);
     }
     if (fault)
@@ -171,16 +317,8 @@ char *mproof_roofs_file_parse(json_t *root, struct mproof_roofs_file *out)
     return fault;
 }
 
-static char *parse_text(const char *text, size_t length, struct mproof_roofs_file *out)
+static char *parse_text(const char *text, struct mproof_roofs_file *out)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    if (length > MOST_FILE_BYTES)
-        return mproof_format("too large for a roofs file (over %d MiB)", MOST_FILE_BYTES >> 20);
-    if (memchr(text, '\0', length))
-        return mproof_format("not UTF-8 text; a roofs file is JSON, saved as UTF-8");
-    if (!strncmp(text, byte_order_mark, strlen(byte_order_mark)))
-        text += strlen(byte_order_mark);
-
     json_error_t error;
     json_t *root = json_loads(text, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &error);
     if (!root)
@@ -194,14 +332,15 @@ static char *parse_text(const char *text, size_t length, struct mproof_roofs_fil
 
 mproof_status mproof_roofs_file_read(const char *path, struct mproof_roofs_file *out)
 {
-    FILE *stream = fopen(path, "re");
-    if (!stream)
-        return mproof_fail(MPROOF_ERR_INPUT, "%s: %s", path, strerror(errno));
-    char *text = mproof_allocate(MOST_FILE_BYTES + 2, 1);
-    size_t length = fread(text, 1, MOST_FILE_BYTES + 1, stream);
-    char *fault =
-        ferror(stream) ? mproof_format("%s", strerror(errno)) : parse_text(text, length, out);
-    fclose(stream);
+    char *text = mproof_text_read(path, MOST_FILE_BYTES);
+    if (!text && errno == EFBIG)
+        return mproof_fail(MPROOF_ERR_INPUT, "%s: too large for a roofs file (over %d MiB)", path,
+                           MOST_FILE_BYTES >> 20);
+    if (!text)
+        return mproof_fail(MPROOF_ERR_INPUT, "%s: %s", path,
+                           errno == EILSEQ ? "not UTF-8 text; a roofs file is JSON, saved as UTF-8"
+                                           : strerror(errno));
+    char *fault = parse_text(text, out);
     free(text);
 
     mproof_status status = fault ? mproof_fail(MPROOF_ERR_INPUT, "%s: %s", path, fault) : MPROOF_OK;

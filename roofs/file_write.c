@@ -12,12 +12,12 @@ const char *mproof_roof_rate_key(const struct mproof_roof *roof)
     return roof->kind == MPROOF_ROOF_COMPUTE ? "gflops" : "gbytes_per_s";
 }
 
-/* Names that come from a profile need not be UTF-8, which JSON must be. */
-static void set_text(json_t *object, const char *key, const char *bytes)
+json_t *mproof_json_text(const char *bytes)
 {
-    char *text = mproof_text_printable(bytes);
-    json_object_set_new(object, key, json_string(text));
-    free(text);
+    char *printable = mproof_text_printable(bytes);
+    json_t *text = json_string(printable);
+    free(printable);
+    return text;
 }
 
 static void set_measurement(json_t *object, const struct mproof_roof *roof)
@@ -48,8 +48,7 @@ static json_t *curve_to_json(const struct mproof_roofs *roofs, const char *name)
 
 static json_t *roof_to_json(const struct mproof_roofs *roofs, const struct mproof_roof *roof)
 {
-    json_t *object = json_object();
-    set_text(object, "name", roof->name);
+    json_t *object = json_pack("{so}", "name", mproof_json_text(roof->name));
     set_measurement(object, roof);
     if (roof->precision_bits)
         json_object_update_new(
@@ -71,10 +70,6 @@ json_t *mproof_roofs_to_json(const struct mproof_roofs *roofs, uint32_t cores)
     for (size_t i = 0; i < points.count; i++)
         json_array_append_new(list, roof_to_json(roofs, &points.rows[i]));
     mproof_roofs_free(&points);
-
-    json_t *file = json_object();
-    set_text(file, "type", roofs->type);
-    json_object_set_new(file, "cores", json_integer(cores));
-    json_object_set_new(file, "roofs", list);
-    return file;
+    return json_pack("{sosIso}", "type", mproof_json_text(roofs->type), "cores", (json_int_t)cores,
+                     "roofs", list);
 }

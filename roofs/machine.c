@@ -154,16 +154,17 @@ void mproof_roofs_recheck(hwloc_topology_t topology, hwloc_const_cpuset_t cpus,
     struct site site = open_site(topology, cpus);
     uint32_t cores = hwloc_bitmap_weight(site.candidates);
     double earlier = mproof_roofs_rate(roofs, "DRAM", cores);
-    if (dram_gbytes_per_s > 1.05 * earlier) { /* a job at the roof is often a little above it */
-        struct mproof_roof again =
-            mproof_roof_measure_level(topology, site.candidates, MPROOF_LEVEL_DRAM);
-        if (again.rate > earlier) {
-            again.origin =
-                MPROOF_ROOF_MEASURED; /* even if disturbed, the higher rate is the better roof */
-            mproof_roofs_improve(roofs, &again);
-            mproof_roofs_fill_dips(roofs);
-            store(&site, &(struct mproof_roofs){.count = 1, .rows = &again});
-        }
+    struct mproof_roofs again = {0};
+    if (dram_gbytes_per_s > 1.05 * earlier) /* a job at the roof is often a little above it */
+        mproof_roofs_measure_team(topology, site.candidates, cores, MPROOF_LEVEL_DRAM,
+                                  &(struct mproof_roofs_file){0}, &again);
+    if (again.count && again.rows->rate > earlier) {
+        /* Even if it was disturbed, the higher rate is the better roof. */
+        again.rows->origin = MPROOF_ROOF_MEASURED;
+        mproof_roofs_improve(roofs, again.rows);
+        mproof_roofs_fill_dips(roofs);
+        store(&site, &again);
     }
+    mproof_roofs_free(&again);
     close_site(&site);
 }

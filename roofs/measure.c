@@ -6,7 +6,6 @@
 
 #include "common/clock.h"
 #include "common/memory.h"
-#include "roofs/headroom.h"
 #include "roofs/trials.h"
 
 enum {
@@ -42,21 +41,6 @@ struct plan {
     size_t count;
     struct roof_search searches[MOST_ROOFS];
 };
-
-static struct plan *new_plan(hwloc_topology_t topology, hwloc_const_cpuset_t candidates,
-                             uint32_t size)
-{
-    struct plan *plan = mproof_allocate(1, sizeof(*plan));
-    plan->members = mproof_team_plan(topology, candidates, size, mproof_memory_headroom_bytes(""));
-    plan->size = size;
-    return plan;
-}
-
-static void free_plan(struct plan *plan)
-{
-    free(plan->members);
-    free(plan);
-}
 
 static struct mproof_roof *point_of(const struct mproof_roofs *roofs,
                                     const struct mproof_roof *like)
@@ -201,14 +185,36 @@ static bool run_round(struct mproof_bench *bench, struct plan *plan, int round)
     return true;
 }
 
-static void run_plan(hwloc_topology_t topology, struct plan *plan)
+bool mproof_roofs_measure_team(hwloc_topology_t topology, hwloc_const_cpuset_t candidates,
+                               uint32_t size, enum mproof_level first,
+                               const struct mproof_roofs_file *file, struct mproof_roofs *roofs)
 {
+    struct plan *plan = mproof_allocate(1, sizeof(*plan));
+    plan->members = mproof_team_plan(topology, candidates, size, mproof_memory_headroom_bytes(""));
+    plan->size = size;
+    plan->known = roofs;
+    plan->file = file;
+    for (int level = first; level < MPROOF_LEVEL_COUNT; level++)
+        plan_bandwidth(plan, level);
+    if (first == MPROOF_LEVEL_L1)
+        plan_arithmetic(plan);
+
     int64_t deadline_ns = mproof_clock_ns(CLOCK_MONOTONIC) + TIME_LIMIT_NS;
-    struct mproof_bench *bench = mproof_bench_new(topology, plan->members, plan->size);
+    struct mproof_bench *bench = mproof_bench_new(topology, plan->members, size);
     for (int round = 0; round < MOST_ROUNDS && run_round(bench, plan, round); round++)
         if (round >= ENOUGH_UNDISTURBED && mproof_clock_ns(CLOCK_MONOTONIC) > deadline_ns)
             break;
     mproof_bench_free(bench);
+
+    bool changed = false;
+    for (size_t i = 0; i < plan->count; i++)
+        if (plan->searches[i].roof.rate > 0) {
+            mproof_roofs_improve(roofs, &plan->searches[i].roof);
+            changed = true;
+        }
+    free(plan->members);
+    free(plan);
+    return changed;
 }
 
 /* 1, 2, 3, 4, 6, 8, 12 ... all: close enough to follow the knee where a shared level saturates. */
@@ -225,38 +231,11 @@ bool mproof_roofs_complete(hwloc_topology_t topology, hwloc_const_cpuset_t candi
     uint32_t all = hwloc_bitmap_weight(candidates);
     bool changed = false;
     for (uint32_t size = 1; size <= all; size = next_team_size(size, all)) {
-        struct plan *plan = new_plan(topology, candidates, size);
-        plan->known = roofs;
-        plan->file = file;
         /* What each core has to itself changes only with the clock, so a few sizes are enough. */
         bool per_core_too = size == 1 || size == 8 || size == 32 || size == all;
-        for (int level = per_core_too ? 0 : MPROOF_LEVEL_L3; level < MPROOF_LEVEL_COUNT; level++)
-            plan_bandwidth(plan, level);
-        if (per_core_too)
-            plan_arithmetic(plan);
-
-        run_plan(topology, plan);
-        for (size_t i = 0; i < plan->count; i++)
-            if (plan->searches[i].roof.rate > 0) {
-                mproof_roofs_improve(roofs, &plan->searches[i].roof);
-                changed = true;
-            }
-        free_plan(plan);
+        enum mproof_level first = per_core_too ? MPROOF_LEVEL_L1 : MPROOF_LEVEL_L3;
+        changed |= mproof_roofs_measure_team(topology, candidates, size, first, file, roofs);
     }
     mproof_roofs_fill_dips(roofs);
     return changed;
-}
-
-struct mproof_roof mproof_roof_measure_level(hwloc_topology_t topology,
-                                             hwloc_const_cpuset_t candidates,
-                                             enum mproof_level level)
-{
-    struct plan *plan = new_plan(topology, candidates, hwloc_bitmap_weight(candidates));
-    plan->known = &(struct mproof_roofs){0};
-    plan->file = &(struct mproof_roofs_file){0};
-    plan_bandwidth(plan, level);
-    run_plan(topology, plan);
-    struct mproof_roof roof = plan->searches->roof;
-    free_plan(plan);
-    return roof;
 }

@@ -14,10 +14,10 @@
 bool mproof_roofs_complete(hwloc_topology_t topology, hwloc_const_cpuset_t candidates,
                            const struct mproof_roofs_file *file, struct mproof_roofs *roofs);
 
-/* One bandwidth on all the candidates. Its rate is 0 if it cannot be measured. */
-struct mproof_roof mproof_roof_measure_level(hwloc_topology_t topology,
-                                             hwloc_const_cpuset_t candidates,
-                                             enum mproof_level level);
+/* The same for one team, and for the levels from `first` outwards. Arithmetic goes with L1. */
+bool mproof_roofs_measure_team(hwloc_topology_t topology, hwloc_const_cpuset_t candidates,
+                               uint32_t size, enum mproof_level first,
+                               const struct mproof_roofs_file *file, struct mproof_roofs *roofs);
 
 /* Adds a point, or puts it in the place of an earlier one unless it is the less believable. */
 void mproof_roofs_improve(struct mproof_roofs *roofs, const struct mproof_roof *point);

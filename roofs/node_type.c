@@ -11,6 +11,7 @@
 #include <zlib.h>
 
 #include "common/memory.h"
+#include "common/suggest.h"
 #include "roofs/kernels.h"
 
 mproof_status mproof_topology_load(hwloc_topology_t *out)
@@ -73,15 +74,6 @@ static uint32_t fingerprint(hwloc_topology_t topology)
     return mix(hash, lround(2 * log2(1.0 + (double)hwloc_get_root_obj(topology)->total_memory)));
 }
 
-static bool is_filler(const char *word)
-{
-    static const char *const fillers[] = {"r", "tm", "cpu", "processor"};
-    for (size_t i = 0; i < sizeof(fillers) / sizeof(*fillers); i++)
-        if (!strcmp(word, fillers[i]))
-            return true;
-    return false;
-}
-
 /* "Intel(R) Xeon(R) Gold 6148 CPU @ 2.40GHz" becomes "intel-xeon-gold-6148-". */
 static void write_slug(const char *cpu, char *slug)
 {
@@ -89,7 +81,7 @@ static void write_slug(const char *cpu, char *slug)
     for (char *letter = words; *letter; letter++)
         *letter = isascii(*letter) && isalnum(*letter) ? (char)tolower(*letter) : ' ';
     for (char *word; (word = strsep(&rest, " "));)
-        if (*word && !is_filler(word))
+        if (*word && !mproof_choice_find("r|tm|cpu|processor", word, strlen(word)))
             slug += sprintf(slug, "%s-", word);
     free(words);
 }

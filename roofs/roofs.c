@@ -23,15 +23,6 @@ void mproof_roofs_free(struct mproof_roofs *roofs)
     roofs->count = 0;
 }
 
-void mproof_roofs_remove(struct mproof_roofs *roofs, const char *name)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < roofs->count; i++)
-        if (strcasecmp(roofs->rows[i].name, name) != 0)
-            roofs->rows[kept++] = roofs->rows[i];
-    roofs->count = kept;
-}
-
 const struct mproof_roof *mproof_roofs_find(const struct mproof_roofs *roofs, const char *name)
 {
     for (size_t i = 0; i < roofs->count; i++)

@@ -54,9 +54,6 @@ struct mproof_roofs {
 void mproof_roofs_add(struct mproof_roofs *roofs, const struct mproof_roof *row);
 void mproof_roofs_free(struct mproof_roofs *roofs); /* the rows, not the struct */
 
-/* Drops every row of the roof with this name. */
-void mproof_roofs_remove(struct mproof_roofs *roofs, const char *name);
-
 /* The first row of the roof with this name, in any case; NULL if there is none. */
 const struct mproof_roof *mproof_roofs_find(const struct mproof_roofs *roofs, const char *name);
 

@@ -20,6 +20,12 @@ struct mproof_team_member {
 /* One hardware thread of each core in `cpus`; never empty. The caller frees the set. */
 hwloc_cpuset_t mproof_team_candidates(hwloc_topology_t topology, hwloc_const_cpuset_t cpus);
 
+/*
+ * The least of the node's available memory and the limits of this process's control groups. Going
+ * over a job's limit would get one of its ranks killed. `root` is "" but in tests.
+ */
+uint64_t mproof_memory_headroom_bytes(const char *root);
+
 /* Spreads `size` members over the candidates as widely as can be. The caller frees the array. */
 struct mproof_team_member *mproof_team_plan(hwloc_topology_t topology,
                                             hwloc_const_cpuset_t candidates, uint32_t size,

@@ -1,6 +1,6 @@
 libmproof_la_SOURCES += \
 	wrapper/unwind/cfi.c wrapper/unwind/cfi.h \
-	wrapper/counters.c wrapper/counters.h \
+	wrapper/counters.h \
 	wrapper/node/link.c wrapper/node/link.h \
 	wrapper/node/exit.c wrapper/node/exit.h \
 	wrapper/node/launch.c wrapper/node/launch.h \
@@ -12,7 +12,6 @@ libmproof_la_SOURCES += \
 	wrapper/sanitizer.c \
 	wrapper/unwind/unwind.c wrapper/unwind/unwind.h \
 	wrapper/papi/source.c \
-	wrapper/papi/threads.c wrapper/papi/threads.h \
 	common/phase_parents.h \
 	wrapper/rank/apportion.c wrapper/rank/apportion.h \
 	wrapper/rank/automatic.c wrapper/rank/automatic.h \

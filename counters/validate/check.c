@@ -208,12 +208,12 @@ static void attempt(struct trial *trial)
                  "there was too little free memory to check it");
 }
 
-struct mproof_verdict mproof_check_answers(const struct mproof_known_kernels *kernels,
-                                           struct mproof_papi *papi,
+struct mproof_verdict mproof_check_answers(struct mproof_papi *papi,
                                            const struct mproof_recipe_set *set,
                                            enum mproof_purpose purpose)
 {
-    struct trial trial = {.kernels = kernels, .papi = papi, .set = set, .purpose = purpose};
+    struct trial trial = {
+        .kernels = mproof_known_kernels(), .papi = papi, .set = set, .purpose = purpose};
     int attempts = purpose == MPROOF_FOR_MEMORY ? MEMORY_ATTEMPTS : 1;
     do
         attempt(&trial);

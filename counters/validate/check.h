@@ -15,8 +15,7 @@ struct mproof_verdict {
 };
 
 /* Without `papi`, here and below, the events are opened by their encodings. */
-struct mproof_verdict mproof_check_answers(const struct mproof_known_kernels *kernels,
-                                           struct mproof_papi *papi,
+struct mproof_verdict mproof_check_answers(struct mproof_papi *papi,
                                            const struct mproof_recipe_set *set,
                                            enum mproof_purpose purpose);
 

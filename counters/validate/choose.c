@@ -61,25 +61,16 @@ static bool candidate(const struct mproof_chooser *chooser, enum mproof_purpose 
     return true;
 }
 
-static const struct mproof_known_kernels *known_work(void)
-{
-    static struct mproof_known_kernels list;
-    if (!list.count)
-        mproof_known_kernels_prepare(&list);
-    return &list;
-}
-
 /* Names and encodings are two ways to the same events, and either may be the one that is wrong. */
 static void try_set(const struct mproof_chooser *chooser, const struct mproof_recipe_set *set,
                     enum mproof_purpose purpose, struct choice *choice)
 {
     json_decref(choice->verdict.checks);
     *choice = (struct choice){.chosen = *set};
-    choice->verdict = mproof_check_answers(known_work(), NULL, set, purpose);
+    choice->verdict = mproof_check_answers(NULL, set, purpose);
     choice->works = choice->encodings_checked = !*choice->verdict.failure;
     if (chooser->papi && mproof_event_list_has_names(&set->list)) {
-        struct mproof_verdict by_name =
-            mproof_check_answers(known_work(), chooser->papi, set, purpose);
+        struct mproof_verdict by_name = mproof_check_answers(chooser->papi, set, purpose);
         if (*by_name.failure && choice->works) {
             for (uint32_t i = 0; i < set->list.count; i++)
                 *choice->chosen.list.events[i].name = '\0';

@@ -11,10 +11,10 @@
 
 int main(int argc, char **argv)
 {
-    static struct mproof_known_kernels list;
-    mproof_known_kernels_prepare(&list);
+    const struct mproof_known_kernels *list = mproof_known_kernels();
+    const struct mproof_known_kernel *known, *end = list->rows + list->count;
     MPI_Init(&argc, &argv);
-    for (struct mproof_known_kernel *known = list.rows; known < list.rows + list.count; known++) {
+    for (known = list->rows; known < end; known++) {
         mproof_phase_begin(known->name);
         mproof_known_kernel_run(known);
         mproof_phase_end(known->name);
@@ -22,7 +22,7 @@ int main(int argc, char **argv)
     MPI_Finalize();
 
     json_t *answers = json_array();
-    for (struct mproof_known_kernel *known = list.rows; known < list.rows + list.count; known++)
+    for (known = list->rows; known < end; known++)
         if (!known->in_hbm)
             json_array_append_new(answers,
                                   json_pack("{s:s, s:f, s:f, s:f, s:f}", "kernel", known->name,

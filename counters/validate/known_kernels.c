@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "roofs/headroom.h"
 #include "roofs/node_type.h"
 #include "roofs/team.h"
 
@@ -16,11 +15,11 @@ enum {
     SCALED_BYTES = 24 << 20,
 };
 
-static struct mproof_known_kernel *add(struct mproof_known_kernels *list, const char *name,
-                                       const char *place)
+static struct mproof_known_kernels list;
+
+static struct mproof_known_kernel *add(const char *name, const char *place)
 {
-    struct mproof_known_kernel *known = &list->rows[list->count++];
-    *known = (struct mproof_known_kernel){0};
+    struct mproof_known_kernel *known = &list.rows[list.count++];
     snprintf(known->name, sizeof(known->name), "%s%s", name, place);
     return known;
 }
@@ -35,9 +34,9 @@ static void scale_and_shift(void *buffer, size_t bytes, uint64_t passes)
             values[i] = values[i] * scale + shift;
 }
 
-static void add_arithmetic_in_memory(struct mproof_known_kernels *list, void *buffer)
+static void add_arithmetic_in_memory(void *buffer)
 {
-    struct mproof_known_kernel *known = add(list, "DP from memory", "");
+    struct mproof_known_kernel *known = add("DP from memory", "");
     known->arithmetic.precision_bits = 64;
     known->stream = scale_and_shift;
     known->buffer = buffer;
@@ -50,13 +49,13 @@ static void add_arithmetic_in_memory(struct mproof_known_kernels *list, void *bu
  * Only loads and updates are used. Copies and triads have no known answer, because some CPUs skip
  * the read before a store.
  */
-static void add_streams(struct mproof_known_kernels *list, void *buffer, size_t bytes, bool in_hbm)
+static void add_streams(void *buffer, size_t bytes, bool in_hbm)
 {
     const struct mproof_stream_kernel *kernel;
     for (size_t i = 0; (kernel = mproof_stream_kernel(i)); i++) {
         if (strcmp(kernel->name, "load") != 0 && strcmp(kernel->name, "update") != 0)
             continue;
-        struct mproof_known_kernel *known = add(list, kernel->name, in_hbm ? " in HBM" : "");
+        struct mproof_known_kernel *known = add(kernel->name, in_hbm ? " in HBM" : "");
         known->repeats = (STREAMED_BYTES + bytes - 1) / bytes;
         double passed_bytes = (double)bytes * (double)known->repeats;
         known->stream = kernel->run;
@@ -76,7 +75,7 @@ static void *map(hwloc_topology_t topology, const struct mproof_team_member *mem
                                                 : NULL;
 }
 
-static void add_memory_work(struct mproof_known_kernels *list, hwloc_topology_t topology)
+static void add_memory_work(hwloc_topology_t topology)
 {
     hwloc_cpuset_t own = hwloc_bitmap_alloc();
     hwloc_bitmap_only(own, (unsigned)sched_getcpu());
@@ -86,32 +85,34 @@ static void add_memory_work(struct mproof_known_kernels *list, hwloc_topology_t 
     mproof_team_member_pin(member);
     void *buffer = map(topology, member, MPROOF_LEVEL_DRAM);
     if (buffer) {
-        add_arithmetic_in_memory(list, buffer);
-        add_streams(list, buffer, member->bytes[MPROOF_LEVEL_DRAM], false);
+        add_arithmetic_in_memory(buffer);
+        add_streams(buffer, member->bytes[MPROOF_LEVEL_DRAM], false);
     }
     buffer = map(topology, member, MPROOF_LEVEL_HBM);
     if (buffer)
-        add_streams(list, buffer, member->bytes[MPROOF_LEVEL_HBM], true);
+        add_streams(buffer, member->bytes[MPROOF_LEVEL_HBM], true);
     free(member);
     hwloc_bitmap_free(candidates);
     hwloc_bitmap_free(own);
 }
 
-void mproof_known_kernels_prepare(struct mproof_known_kernels *list)
+const struct mproof_known_kernels *mproof_known_kernels(void)
 {
-    list->count = 0;
+    if (list.count)
+        return &list;
     const struct mproof_flop_kernel *kernel;
     for (size_t i = 0; i < MPROOF_MOST_KNOWN_KERNELS / 2 && (kernel = mproof_flop_kernel(i)); i++) {
-        struct mproof_known_kernel *known = add(list, kernel->name, "");
+        struct mproof_known_kernel *known = add(kernel->name, "");
         known->arithmetic = *kernel;
         known->repeats = REPEATS;
         known->flops = (double)kernel->flops * REPEATS;
     }
     hwloc_topology_t topology;
     if (mproof_topology_load(&topology) == MPROOF_OK) {
-        add_memory_work(list, topology);
+        add_memory_work(topology);
         hwloc_topology_destroy(topology);
     }
+    return &list;
 }
 
 void mproof_known_kernel_run(const struct mproof_known_kernel *known)

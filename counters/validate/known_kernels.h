@@ -26,10 +26,10 @@ struct mproof_known_kernels {
 };
 
 /*
- * Pins the caller to one CPU, and maps memory for good. Where there is too little, the list holds
- * only arithmetic.
+ * The first call pins the caller to one CPU, and maps memory for good. Where there is too little,
+ * the list holds only arithmetic.
  */
-void mproof_known_kernels_prepare(struct mproof_known_kernels *list);
+const struct mproof_known_kernels *mproof_known_kernels(void);
 
 void mproof_known_kernel_run(const struct mproof_known_kernel *known);
 

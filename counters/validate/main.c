@@ -8,6 +8,44 @@
 #include "counters/validate/choose.h"
 #include "counters/validate/names.h"
 
+static void take_field(const char *key, const char *value, struct mproof_cpu *cpu)
+{
+    unsigned long number = strtoul(value, NULL, 0);
+    const char *version_register = strstr(value, "(pvr ");
+    if (!strcmp(key, "vendor_id")) {
+        snprintf(cpu->vendor, sizeof(cpu->vendor), "%s", value);
+    } else if (!strcmp(key, "cpu family")) {
+        cpu->family = number;
+    } else if (!strcmp(key, "model") || !strcmp(key, "CPU part")) {
+        cpu->model = number;
+    } else if (!strcmp(key, "stepping")) {
+        cpu->stepping = number;
+    } else if (!strcmp(key, "CPU implementer")) {
+        snprintf(cpu->vendor, sizeof(cpu->vendor), "arm");
+        cpu->family = number;
+    } else if (!strcmp(key, "revision") && version_register) {
+        snprintf(cpu->vendor, sizeof(cpu->vendor), "power");
+        cpu->model = strtoul(version_register + strlen("(pvr "), NULL, 16);
+    }
+}
+
+/* From the first processor of /proc/cpuinfo. */
+static struct mproof_cpu identify_cpu(void)
+{
+    struct mproof_cpu cpu = {.vendor = "unknown"};
+    FILE *file = fopen("/proc/cpuinfo", "re");
+    if (!file)
+        return cpu;
+    char *line = NULL, key[32], value[32];
+    size_t capacity = 0;
+    while (getline(&line, &capacity, file) > 1)
+        if (sscanf(line, "%31[^\t:] : %31[^\n]", key, value) == 2)
+            take_field(key, value, &cpu);
+    free(line);
+    (void)fclose(file);
+    return cpu;
+}
+
 /* A file with a mistake is left out, so a job still has the rest. Returns the error or null. */
 static json_t *read_recipes(struct mproof_recipes *recipes, const struct mproof_cpu *cpu,
                             struct mproof_validation *validation)
@@ -19,7 +57,7 @@ static json_t *read_recipes(struct mproof_recipes *recipes, const struct mproof_
     if (!message)
         return json_null();
     mproof_validation_note(validation, "a recipe file was ignored: %s", message);
-    json_t *error = mproof_report_text(message);
+    json_t *error = mproof_json_text(message);
     free(message);
     return error;
 }
@@ -69,7 +107,7 @@ static json_t *describe_cpu(const struct mproof_cpu *cpu, const struct mproof_re
 int main(void)
 {
     static struct mproof_chooser chooser;
-    struct mproof_cpu cpu = mproof_cpu_identify();
+    struct mproof_cpu cpu = identify_cpu();
     struct mproof_recipes recipes = {0};
     json_t *error = read_recipes(&recipes, &cpu, &chooser.validation);
 

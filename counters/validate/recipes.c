@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "common/text.h"
 
 enum {
     MOST_FILE_BYTES = 1 << 20,
@@ -187,13 +188,11 @@ static const char *open_block(struct parser *parser, bool is_set)
     parser->recipe = NULL;
     parser->set = NULL;
     if (is_set) {
-        all->sets =
-            mproof_reserve(all->sets, &all->set_capacity, all->set_count + 1, sizeof(*all->sets));
+        all->sets = mproof_resize(all->sets, all->set_count + 1, sizeof(*all->sets));
         parser->set = memset(&all->sets[all->set_count++], 0, sizeof(*all->sets));
         return copy(parser->set->name, sizeof(parser->set->name), next_word(parser));
     }
-    all->recipes = mproof_reserve(all->recipes, &all->recipe_capacity, all->recipe_count + 1,
-                                  sizeof(*all->recipes));
+    all->recipes = mproof_resize(all->recipes, all->recipe_count + 1, sizeof(*all->recipes));
     parser->recipe = memset(&all->recipes[all->recipe_count++], 0, sizeof(*all->recipes));
     return copy_rest(parser, parser->recipe->name, sizeof(parser->recipe->name));
 }
@@ -262,8 +261,6 @@ static const char *parse_line(struct parser *parser, char *line)
 
 static char *parse_text(struct parser *parser, const char *path, char *text)
 {
-    if (!strncmp(text, "\xef\xbb\xbf", 3))
-        text += 3;
     for (int number = 1; *text; number++) {
         char *line = text, *end = text + strcspn(text, "\r\n");
         text = end + (strncmp(end, "\r\n", 2) ? *end != '\0' : 2);
@@ -328,30 +325,21 @@ static char *check_recipe(const struct mproof_recipes *recipes, const struct mpr
     return NULL;
 }
 
-/* `text` is zeroed and has room for one byte more than a file may hold. */
-static const char *read_text(const char *path, char *text)
+static const char *why_unreadable(void)
 {
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return strerror(errno);
-    size_t length = fread(text, 1, MOST_FILE_BYTES + 1, file);
-    const char *problem = ferror(file) ? strerror(errno) : NULL;
-    (void)fclose(file);
-    if (length > MOST_FILE_BYTES)
-        return "it is larger than 1 MiB";
-    return strlen(text) < length ? "it is not plain text; if it is UTF-16, save it as UTF-8"
-                                 : problem;
+    if (errno == EILSEQ)
+        return "it is not plain text; if it is UTF-16, save it as UTF-8";
+    return errno == EFBIG ? "it is larger than 1 MiB" : strerror(errno);
 }
 
 char *mproof_recipes_read(struct mproof_recipes *recipes, const char *path,
                           const struct mproof_cpu *cpu)
 {
     struct mproof_recipes before = *recipes;
-    char *text = mproof_allocate(MOST_FILE_BYTES + 1, 1);
-    const char *unreadable = read_text(path, text);
-    char *message = unreadable
-                        ? mproof_format("%s: %s", path, unreadable)
-                        : parse_text(&(struct parser){.recipes = recipes, .cpu = cpu}, path, text);
+    char *text = mproof_text_read(path, MOST_FILE_BYTES);
+    if (!text)
+        return mproof_format("%s: %s", path, why_unreadable());
+    char *message = parse_text(&(struct parser){.recipes = recipes, .cpu = cpu}, path, text);
     free(text);
     for (size_t i = 0; !message && i < recipes->recipe_count; i++)
         message = check_recipe(recipes, &recipes->recipes[i], path);

@@ -5,7 +5,6 @@
 #include <stddef.h>
 
 #include "counters/plan.h"
-#include "counters/validate/cpu.h"
 
 enum mproof_purpose {
     MPROOF_FOR_FLOPS,
@@ -17,6 +16,12 @@ enum mproof_purpose {
 enum {
     MPROOF_RECIPE_CHOICES = 4,
     MPROOF_RECIPE_WORD_BYTES = 64,
+};
+
+/* As in a "match" row. On Arm: the implementer and the part; on POWER the model is the PVR's. */
+struct mproof_cpu {
+    char vendor[32]; /* as x86 CPUs give it, "arm" or "power"; else "unknown" */
+    unsigned long family, model, stepping;
 };
 
 struct mproof_recipe_set {
@@ -36,7 +41,7 @@ struct mproof_recipe {
 
 /* All zero is empty. */
 struct mproof_recipes {
-    size_t recipe_count, recipe_capacity, set_count, set_capacity;
+    size_t recipe_count, set_count;
     struct mproof_recipe *recipes;
     struct mproof_recipe_set *sets;
     char extras[512]; /* event names, separated by spaces */

@@ -7,7 +7,6 @@
 #include <cmocka.h>
 
 #include "common/memory.h"
-#include "roofs/headroom.h"
 #include "roofs/node_type.h"
 #include "roofs/team.h"
 

@@ -9,14 +9,16 @@
 
 #include "common/clock.h"
 #include "common/log.h"
+#include "counters/event_set.h"
 #include "wrapper/counters.h"
-#include "wrapper/papi/threads.h"
+#include "wrapper/process/threads.h"
 
 enum {
     REFRESH_NS = 50000000,  /* a killed rank loses at most this much */
     STALE_NS = 200000000,   /* counters that stand still for this long are stuck */
     COST_RATIO = 400,       /* optional readings take at most 1/400 of the run */
     REGROUP_NS = 2000000,   /* reopening as a group pays only after this much cost */
+    ATTEMPTS = 5,           /* to open the events while no thread is born */
     STARTUP_NS = 100000000, /* the running fraction of a shorter time says little */
 };
 
@@ -53,6 +55,64 @@ static void unlock(struct caller caller)
     errno = caller.error;
 }
 
+/* New threads inherit events. Older ones, such as a BLAS pool, each need their own. */
+struct opening {
+    struct mproof_event_set *set;
+    struct mproof_papi *papi;
+    const struct mproof_counter_plan *plan;
+    pid_t last_thread;
+    int error;
+};
+
+static void add_thread(pid_t thread, void *argument)
+{
+    struct opening *opening = argument;
+    const struct mproof_counter_plan *plan = opening->plan;
+    struct mproof_target target = {thread, -1};
+    opening->last_thread = thread;
+    if (opening->error || (!opening->papi && !plan->multiplexed &&
+                           mproof_event_set_add_group(opening->set, &plan->list, target)))
+        return;
+    if (!mproof_event_set_add_list(opening->set, opening->papi, &plan->list, target) &&
+        errno != ESRCH)
+        opening->error = errno;
+}
+
+static void remember(pid_t thread, void *last)
+{
+    *(pid_t *)last = thread;
+}
+
+/* The kernel lists threads in the order of their birth. 0 if it does not list them. */
+static pid_t youngest_thread(void)
+{
+    pid_t last = 0;
+    mproof_threads_each(remember, &last);
+    return last;
+}
+
+/*
+ * Fills an empty event set. With `papi` the events are opened by name; without, by their encodings,
+ * and as a group where that is possible. False sets errno. It starts again if a thread is born
+ * meanwhile, since there is no telling whether that thread has inherited the events.
+ */
+static bool add_threads(struct mproof_event_set *set, struct mproof_papi *papi,
+                        const struct mproof_counter_plan *plan)
+{
+    struct opening opening = {set, papi, plan, 0, 0};
+    for (int attempt = 0; attempt < ATTEMPTS && !opening.error; attempt++) {
+        pid_t youngest = youngest_thread();
+        if (!mproof_threads_each(add_thread, &opening))
+            opening.error = ENOENT;
+        if (!opening.error && opening.last_thread == youngest && youngest_thread() == youngest)
+            return true;
+        mproof_log(COUNTERS, DEBUG, "threads changed or events failed (errno %d)", opening.error);
+        mproof_event_set_close(set);
+    }
+    errno = opening.error ? opening.error : EAGAIN;
+    return false;
+}
+
 /* The events are opened before MPI makes its threads, which then inherit them. */
 static mproof_metric_set prepare(const struct mproof_node_facts *facts)
 {
@@ -64,8 +124,7 @@ static mproof_metric_set prepare(const struct mproof_node_facts *facts)
     source.plan = plan;
     source.can_regroup = papi && plan->encodings_checked && !plan->multiplexed;
     errno = ELIBACC;
-    bool opened =
-        (papi || plan->encodings_checked) && mproof_event_set_add_threads(&source.set, papi, plan);
+    bool opened = (papi || plan->encodings_checked) && add_threads(&source.set, papi, plan);
     source.open_error = opened ? 0 : errno;
     mproof_papi_unload(papi);
     if (opened)
@@ -246,7 +305,7 @@ static void regroup(void)
 {
     source.can_regroup = false;
     struct mproof_event_set grouped = {0};
-    if (!mproof_event_set_add_threads(&grouped, NULL, source.plan))
+    if (!add_threads(&grouped, NULL, source.plan))
         return;
     mproof_log(COUNTERS, INFO, "readings took %ld ns, so the events are reopened as a group",
                source.cost_ns);

@@ -1,6 +1,8 @@
 /* Chooses the sources of FLOPs and bytes, and sums what they count. */
 #include "wrapper/rank/sources.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "common/log.h"
@@ -25,6 +27,32 @@ static mproof_metric_set metrics[SOURCES];
 static bool tried_fallback;
 static const char *why_left_out;
 static struct mproof_record_counters *counters;
+
+void mproof_counters_note(struct mproof_record *record, const char *format, ...)
+{
+    char text[MPROOF_NOTE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof(text), format, arguments);
+    va_end(arguments);
+    mproof_log(COUNTERS, INFO, "%s", text);
+    mproof_record_note(record, text);
+}
+
+struct mproof_record_thread *mproof_counters_thread(struct mproof_record *record, int32_t tid)
+{
+    struct mproof_record_thread *threads = record->counters.threads;
+    uint32_t rows = record->counters.thread_count;
+    for (uint32_t row = 0; row < rows; row++)
+        if (threads[row].tid == tid)
+            return &threads[row];
+    do {
+        if (rows == MPROOF_RECORD_THREADS || !mproof_node_commit(&threads[rows], sizeof(*threads)))
+            return rows ? &threads[rows - 1] : NULL;
+    } while (!atomic_compare_exchange_weak(&record->counters.thread_count, &rows, rows + 1));
+    threads[rows].tid = tid;
+    return &threads[rows];
+}
 
 static bool mode_is(const char *mode)
 {
