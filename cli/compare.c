@@ -1,85 +1,84 @@
 /* mproof compare: runs, or the node types of one run, side by side. */
-#include <math.h>
-#include <stdlib.h>
+#include <string.h>
 
 #include "cli/runs.h"
-#include "common/memory.h"
 #include "merge/comparison/compare.h"
 #include "viz_export/data/json.h"
 
-struct request {
-    const struct mproof_arguments *arguments;
-    struct mproof_compare_options options;
-    struct mproof_page page;
-};
+typedef MPROOF_LIST(struct mproof_run) run_list;
 
-static mproof_status compare(const struct request *request, const struct mproof_run *runs,
-                             size_t count)
+static mproof_status add_types(const struct mproof_arguments *arguments,
+                               const struct mproof_analysis *job, double percent, run_list *runs)
 {
-    struct mproof_comparison *comparison;
-    mproof_status status = mproof_compare(runs, count, &request->options, &comparison);
-    if (status != MPROOF_OK)
-        return status;
-    if (mproof_argument(request->arguments, "json"))
-        mproof_json_comparison(stdout, comparison);
-    else
-        mproof_print_comparison(&request->page, comparison);
-    fflush(stdout);
-    if (comparison->regression)
-        status = mproof_fail(MPROOF_ERR_REGRESSION, "a run is not within %g%% of the time of %s",
-                             100 * request->options.threshold, runs[0].label);
-    mproof_comparison_free(comparison);
-    return status;
+    if (job->types.count < 2 || !isnan(percent))
+        return mproof_fail(MPROOF_ERR_USAGE, "%s needs a second profile to be compared with%s",
+                           arguments->operands[0],
+                           job->types.count < 2 ? ", or --project: it has only one node type" : "");
+    for (size_t i = 0; i < job->types.count; i++) {
+        const char *type = job->types.rows[i].dot.name;
+        struct mproof_analysis *analysis;
+        mproof_status status = mproof_input_analyse(arguments, job->whole, type, &analysis);
+        if (status != MPROOF_OK)
+            return status;
+        MPROOF_APPEND(*runs, ((struct mproof_run){type, analysis, false}));
+    }
+    return MPROOF_OK;
 }
 
-static mproof_status compare_types(struct request *request, const struct mproof_input *input)
+static mproof_status add_projection(const char *path, run_list *runs)
 {
-    size_t types = input->analysis->types.count, count = 0;
-    if (types < 2 || !isnan(request->options.threshold))
-        return mproof_fail(MPROOF_ERR_USAGE, "%s needs a second profile to be compared with%s",
-                           request->arguments->operands[0],
-                           types < 2 ? ", or --project: it has only one node type" : "");
-
-    struct mproof_run *runs = mproof_allocate(types, sizeof(*runs));
-    mproof_status status = MPROOF_OK;
-    while (status == MPROOF_OK && count < types) {
-        const char *type = input->analysis->types.rows[count].dot.name;
-        struct mproof_analysis *analysis;
-        status = mproof_input_analyse(request->arguments, input->profile, type, &analysis);
-        if (status == MPROOF_OK)
-            runs[count++] = (struct mproof_run){type, analysis};
-    }
-    request->options.one_job = true;
-    if (status == MPROOF_OK)
-        status = compare(request, runs, count);
-    while (count)
-        mproof_analysis_free((struct mproof_analysis *)runs[--count].analysis);
-    free(runs);
-    return status;
+    const struct mproof_analysis *measured = runs->rows[0].analysis;
+    if (!measured->job.dot.bound)
+        return mproof_fail(MPROOF_ERR_INPUT, "cannot project onto %s a run in which %s", path,
+                           measured->job.dot.why_null);
+    struct mproof_roofs_file file;
+    mproof_status status = mproof_roofs_file_read(path, &file);
+    if (status != MPROOF_OK)
+        return status;
+    struct mproof_run run = {mproof_kept_text("%s (projected)", basename(path)),
+                             mproof_project(measured, &file), .projected = true};
+    mproof_roofs_file_free(&file);
+    if (!run.analysis)
+        return mproof_fail(MPROOF_ERR_INPUT,
+                           "%s: a projection needs a DRAM roof and a compute roof", path);
+    MPROOF_APPEND(*runs, run);
+    return MPROOF_OK;
 }
 
 static mproof_status run(const struct mproof_arguments *arguments)
 {
-    struct request request = {.arguments = arguments};
+    struct mproof_page page;
+    struct mproof_runs given;
     double percent = NAN;
-    mproof_status status = mproof_input_page(arguments, &request.page);
-    if (status == MPROOF_OK)
-        status = mproof_argument_number(arguments, "threshold", 0, 1e6, &percent);
+    mproof_status status = mproof_input_page(arguments, &page)
+        ?: mproof_argument_number(arguments, "threshold", 0, 1e6, &percent)
+        ?: mproof_runs_read(arguments, &given);
     if (status != MPROOF_OK)
         return status;
 
-    const char **projections = mproof_argument_list(arguments, "project");
-    request.options.projections = projections;
-    request.options.threshold = percent / 100;
-    struct mproof_inputs inputs;
-    status = mproof_inputs_read(arguments, &inputs);
-    if (status == MPROOF_OK && inputs.count == 1 && !*projections)
-        status = compare_types(&request, inputs.inputs);
-    else if (status == MPROOF_OK)
-        status = compare(&request, inputs.runs, inputs.count);
-    mproof_inputs_free(&inputs);
-    free(projections);
-    return status;
+    run_list *runs = mproof_kept_array(1, run_list);
+    const char **projections = mproof_keep(mproof_argument_list(arguments, "project"));
+    bool one_job = given.count == 1 && !*projections;
+    if (one_job)
+        status = add_types(arguments, given.rows->analysis, percent, runs);
+    for (size_t i = 0; !one_job && i < given.count; i++)
+        MPROOF_APPEND(*runs, given.rows[i]);
+    while (status == MPROOF_OK && *projections)
+        status = add_projection(*projections++, runs);
+    if (status != MPROOF_OK)
+        return status;
+
+    const struct mproof_comparison *comparison =
+        mproof_compare(runs->rows, runs->count, one_job, percent / 100);
+    if (mproof_argument(arguments, "json"))
+        mproof_json_comparison(stdout, comparison);
+    else
+        mproof_print_comparison(&page, comparison);
+    fflush(stdout);
+    if (comparison->regression)
+        return mproof_fail(MPROOF_ERR_REGRESSION, "a run is not within %g%% of the time of %s",
+                           percent, runs->rows->label);
+    return MPROOF_OK;
 }
 
 const struct mproof_command mproof_compare_command = {

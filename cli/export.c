@@ -159,12 +159,7 @@ static mproof_status run(const struct mproof_arguments *arguments)
     if (status != MPROOF_OK)
         return status;
 
-    struct mproof_inputs inputs;
-    status = mproof_inputs_read_runs(arguments, &inputs, &request.export.runs);
-    if (status == MPROOF_OK)
-        status = write_request(arguments, &request);
-    mproof_inputs_free(&inputs);
-    return status;
+    return mproof_runs_read(arguments, &request.export.runs) ?: write_request(arguments, &request);
 }
 
 static const struct mproof_option options[] = {

@@ -42,14 +42,9 @@ static mproof_status run(const struct mproof_arguments *arguments)
     if (folder && (stat(folder, &about) != 0 || !S_ISDIR(about.st_mode)))
         return mproof_fail(MPROOF_ERR_INPUT, "%s is not a folder", folder);
 
-    struct mproof_inputs inputs;
     struct mproof_report report = {.with_source = folder || mproof_argument(arguments, "source"),
                                    .source_folder = folder};
-    mproof_status status = mproof_inputs_read_runs(arguments, &inputs, &report.runs);
-    if (status == MPROOF_OK)
-        status = write_report(arguments, &report);
-    mproof_inputs_free(&inputs);
-    return status;
+    return mproof_runs_read(arguments, &report.runs) ?: write_report(arguments, &report);
 }
 
 static const struct mproof_option options[] = {

@@ -59,3 +59,12 @@ char *mproof_format(const char *format, ...)
     va_end(arguments);
     return checked(length < 0 ? NULL : text);
 }
+
+/* The list tells leak checkers that these blocks are meant to stay. */
+void *mproof_keep(void *block)
+{
+    static void **blocks;
+    static size_t count, capacity;
+    blocks = mproof_reserve(blocks, &capacity, count + 1, sizeof(*blocks));
+    return blocks[count++] = block;
+}

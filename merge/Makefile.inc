@@ -5,7 +5,7 @@ libmerge_la_SOURCES = \
 	merge/results.h \
 	merge/workspace.c merge/workspace.h \
 	merge/advice/calls.c \
-	merge/advice/findings.c merge/advice/findings.h \
+	merge/advice/findings.c \
 	merge/advice/kernels.c \
 	merge/advice/ranks.c \
 	merge/advice/steps.h \
@@ -15,12 +15,9 @@ libmerge_la_SOURCES = \
 	merge/comparison/compare.c merge/comparison/compare.h \
 	merge/comparison/explain.c \
 	merge/comparison/projection.c \
-	merge/comparison/steps.h \
-	merge/statistics/balance.c merge/statistics/balance.h \
 	merge/statistics/calls.c \
 	merge/statistics/code.c \
 	merge/statistics/group.c merge/statistics/group.h \
-	merge/statistics/group_summary.c merge/statistics/group_summary.h \
 	merge/statistics/job.c \
 	merge/statistics/node_roofs.c merge/statistics/node_roofs.h \
 	merge/statistics/phases.c \

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "merge/advice/steps.h"
-#include "merge/arithmetic.h"
 #include "merge/statistics/roofline.h"
 #include "merge/statistics/steps.h"
 
@@ -19,39 +18,36 @@ static void add_point(struct mproof_analysis *analysis, const char *name, double
     for (int level = 0; level < MPROOF_LEVEL_COUNT; level++)
         work.bytes[level] = level == MPROOF_LEVEL_DRAM ? bytes : NAN;
 
-    struct mproof_dot *dot = &analysis->points.rows[analysis->points.count++];
-    mproof_work_place(&work, seconds, 0, dot);
-    dot->name = name;
-    dot->time_share = mproof_ratio(seconds, mproof_own_seconds(&analysis->job.dot));
-    dot->dram_estimated = false;
-    dot->why_null = "it was measured elsewhere";
+    struct mproof_dot dot = {.name = mproof_text_printable(name)};
+    mproof_work_place(analysis, &work, seconds, 0, &dot);
+    dot.dram_estimated = false;
+    dot.why_null = "it was measured elsewhere";
+    MPROOF_APPEND(analysis->points, dot);
 }
 
 static void add_points(struct mproof_analysis *analysis, const struct mproof_roofs_file *file)
 {
     const struct mproof_profile *profile = analysis->profile;
-    analysis->points.rows = mproof_workspace_array(
-        analysis->workspace, profile->points.count + file->point_count, struct mproof_dot);
     for (size_t i = 0; i < profile->points.count; i++) {
         const struct mproof_point_row *point = &profile->points.rows[i];
-        add_point(analysis, mproof_analysis_name(analysis, point->name), point->flops, point->bytes,
+        add_point(analysis, mproof_profile_text(profile, point->name), point->flops, point->bytes,
                   point->seconds);
     }
     for (size_t i = 0; i < file->point_count; i++) {
         const struct mproof_outside_point *point = &file->points[i];
-        add_point(analysis, mproof_workspace_printable(analysis->workspace, point->name),
-                  point->flops, point->bytes, point->seconds);
+        add_point(analysis, point->name, point->flops, point->bytes, point->seconds);
     }
 }
 
-static mproof_status run_steps(struct mproof_analysis *analysis,
-                               const struct mproof_selection *selection,
-                               const struct mproof_roofs_file *file)
+/* Returns why it failed, or NULL. */
+static const char *run_steps(struct mproof_analysis *analysis,
+                             const struct mproof_selection *selection,
+                             const struct mproof_roofs_file *file)
 {
     mproof_warn_of_endings(analysis);
-    mproof_status status = mproof_select_nodes(analysis, selection);
-    if (status != MPROOF_OK)
-        return status;
+    const char *refusal = mproof_select_nodes(analysis, selection);
+    if (refusal)
+        return refusal;
     mproof_node_roofs_prepare(analysis, file);
     mproof_analyse_job(analysis);
     mproof_analyse_ranks(analysis);
@@ -78,23 +74,18 @@ mproof_status mproof_analyse(const struct mproof_profile *profile,
     if (status != MPROOF_OK)
         return status;
 
-    struct mproof_analysis *analysis = mproof_allocate(1, sizeof(*analysis));
-    analysis->profile = profile;
-    analysis->workspace = mproof_allocate(1, sizeof(*analysis->workspace));
-    status = run_steps(analysis, selection, &file);
+    struct mproof_workspace *workspace = mproof_kept_array(1, struct mproof_workspace);
+    workspace->texts = mproof_kept_array(profile->strings->count, const char *);
+    workspace->scratch = mproof_allocate(3 * profile->ranks.count, sizeof(double));
+    *out = mproof_kept_array(1, struct mproof_analysis);
+    **out = (struct mproof_analysis){.profile = profile, .whole = profile, .workspace = workspace};
+    const char *refusal = run_steps(*out, selection, &file);
     mproof_roofs_file_free(&file);
-    if (status == MPROOF_OK)
-        *out = analysis;
-    else
-        mproof_analysis_free(analysis);
-    return status;
+    return refusal ? mproof_fail(MPROOF_ERR_USAGE, "%s", refusal) : MPROOF_OK;
 }
 
 void mproof_analysis_free(struct mproof_analysis *analysis)
 {
-    if (!analysis)
-        return;
-    free(analysis->warnings.rows);
-    mproof_workspace_free(analysis->workspace);
-    free(analysis);
+    free(analysis->workspace->scratch);
+    analysis->workspace->scratch = NULL;
 }

@@ -8,6 +8,8 @@
 mproof_status mproof_analyse(const struct mproof_profile *profile,
                              const struct mproof_selection *selection,
                              struct mproof_analysis **out);
+
+/* Frees working memory only: the results last until the program ends. */
 void mproof_analysis_free(struct mproof_analysis *analysis);
 
 #endif

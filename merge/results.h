@@ -2,7 +2,7 @@
  * Everything that is worked out from a profile. Outputs draw these figures and compute none.
  *
  * An unknown figure is NaN and unknown text is NULL. All text is printable (common/text.h) and
- * lives as long as the analysis. Shares run from 0 to 1. docs/numbers.md defines each figure.
+ * lasts until the program ends. Shares run from 0 to 1. docs/numbers.md defines each figure.
  */
 #ifndef MPROOF_RESULTS_H
 #define MPROOF_RESULTS_H
@@ -10,14 +10,21 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "common/memory.h"
 #include "merge/arithmetic.h"
 #include "profile/profile.h"
 
-#define MPROOF_LIST(type) \
-    struct {              \
-        type *rows;       \
-        size_t count;     \
+#define MPROOF_LIST(type)       \
+    struct {                    \
+        type *rows;             \
+        size_t count, capacity; \
     }
+
+/* For a list that started as all zeros. */
+#define MPROOF_APPEND(list, row)                                                                \
+    ((list).rows =                                                                              \
+         mproof_reserve((list).rows, &(list).capacity, (list).count + 1, sizeof(*(list).rows)), \
+     (list).rows[(list).count++] = (row))
 
 /* The roofs of some cores, all together. Each row's `cores` says how many. */
 struct mproof_ceilings {
@@ -41,8 +48,8 @@ struct mproof_dot {
     double time_share;   /* of the job's */
     double flops, gflops;
     double flops_error; /* half the width of their 95% interval; 0 for an exact count */
-    struct mproof_level_traffic
-        at[MPROOF_LEVEL_COUNT]; /* DRAM: the classic roofline; L1: cache-aware */
+    /* DRAM gives the classic roofline, and L1 the cache-aware one. */
+    struct mproof_level_traffic at[MPROOF_LEVEL_COUNT];
     double dram_read_bytes, dram_write_bytes;
     double dram_read_share, dram_write_share;     /* of the DRAM roof */
     double dram_error_bytes;                      /* the uncertainty of modelled bytes */
@@ -203,6 +210,7 @@ struct mproof_code {
     const char *access;                                /* "unit", "strided" or "irregular" */
     double counts[MPROOF_METRIC_COUNT];
 };
+typedef MPROOF_LIST(struct mproof_code) mproof_code_list;
 
 /* An MPI function, or one site that calls it. Figures are summed over ranks. */
 struct mproof_call_summary {
@@ -215,6 +223,7 @@ struct mproof_call_summary {
     double time_share; /* of all ranks' time */
     double sizes[MPROOF_SIZE_BINS];
 };
+typedef MPROOF_LIST(struct mproof_call_summary) mproof_call_list;
 
 /* Traffic between groups of `ranks_per_bin` consecutive ranks, as [from * bins + to]. */
 struct mproof_matrix {
@@ -240,6 +249,7 @@ struct mproof_advice {
 
 struct mproof_analysis {
     const struct mproof_profile *profile; /* what was analysed: only the chosen nodes */
+    const struct mproof_profile *whole;   /* with all its nodes */
     bool complete;
     struct mproof_job job;
     MPROOF_LIST(const char *) warnings;
@@ -248,10 +258,10 @@ struct mproof_analysis {
     MPROOF_LIST(struct mproof_rank) ranks;         /* as in the profile: in order */
     MPROOF_LIST(struct mproof_phase) phases;       /* each after its parent, the longest first */
     MPROOF_LIST(struct mproof_type_phase) type_phases;
-    MPROOF_LIST(struct mproof_code) functions, loops;   /* the longest first */
-    MPROOF_LIST(struct mproof_dot) points;              /* from roofs files */
-    MPROOF_LIST(struct mproof_call_summary) mpi, sites; /* the longest first */
-    MPROOF_LIST(struct mproof_interval) series;         /* the whole job on an even grid */
+    mproof_code_list functions, loops;          /* the longest first */
+    MPROOF_LIST(struct mproof_dot) points;      /* from roofs files */
+    mproof_call_list mpi, sites;                /* the longest first */
+    MPROOF_LIST(struct mproof_interval) series; /* the whole job on an even grid */
     MPROOF_LIST(struct mproof_interval) node_series;
     MPROOF_LIST(struct mproof_advice) advice; /* the most seconds first */
     struct mproof_matrix matrix;

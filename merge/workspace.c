@@ -1,43 +1,16 @@
-/* Memory and text that live as long as the results. */
+/* The profile's names and places as printable text. */
 #include "merge/workspace.h"
 
-#include <stdlib.h>
+#include <string.h>
 
 #include "common/text.h"
 
-void *mproof_workspace_keep(struct mproof_workspace *workspace, void *block)
-{
-    workspace->blocks = mproof_reserve(workspace->blocks, &workspace->block_capacity,
-                                       workspace->block_count + 1, sizeof(void *));
-    return workspace->blocks[workspace->block_count++] = block;
-}
-
-void mproof_workspace_free(struct mproof_workspace *workspace)
-{
-    for (size_t i = 0; i < workspace->block_count; i++)
-        free(workspace->blocks[i]);
-    free(workspace->blocks);
-    mproof_keys_clear(&workspace->node_roofs_keys);
-    free(workspace->node_roofs);
-    free(workspace->scratch);
-    free(workspace);
-}
-
-const char *mproof_workspace_printable(struct mproof_workspace *workspace, const char *bytes)
-{
-    return mproof_workspace_keep(workspace, mproof_text_printable(bytes));
-}
-
 const char *mproof_analysis_name(const struct mproof_analysis *analysis, mproof_text text)
 {
-    struct mproof_workspace *workspace = analysis->workspace;
-    if (!workspace->texts)
-        workspace->texts =
-            mproof_workspace_array(workspace, analysis->profile->strings->count, const char *);
-    if (!workspace->texts[text])
-        workspace->texts[text] =
-            mproof_workspace_printable(workspace, mproof_profile_text(analysis->profile, text));
-    return workspace->texts[text];
+    const char **texts = analysis->workspace->texts;
+    if (!texts[text])
+        texts[text] = mproof_text_printable(mproof_profile_text(analysis->profile, text));
+    return texts[text];
 }
 
 const char *mproof_analysis_text(const struct mproof_analysis *analysis, mproof_text text)
@@ -45,10 +18,14 @@ const char *mproof_analysis_text(const struct mproof_analysis *analysis, mproof_
     return text ? mproof_analysis_name(analysis, text) : NULL;
 }
 
-void mproof_analysis_add_warning(struct mproof_analysis *analysis, const char *text)
+const char *mproof_describe_location(const struct mproof_analysis *analysis,
+                                     const struct mproof_location *location)
 {
-    analysis->warnings.rows =
-        mproof_reserve(analysis->warnings.rows, &analysis->workspace->warning_capacity,
-                       analysis->warnings.count + 1, sizeof(text));
-    analysis->warnings.rows[analysis->warnings.count++] = text;
+    const char *function = mproof_analysis_text(analysis, location->function);
+    const char *file = mproof_analysis_text(analysis, location->file);
+    const char *object = mproof_analysis_text(analysis, location->object);
+    if (file && location->line)
+        return mproof_kept_text("%s%s%s:%u", function ? function : "", function ? " at " : "",
+                                basename(file), location->line);
+    return function ? function : object ? basename(object) : NULL;
 }

@@ -1,5 +1,5 @@
 /* The list of findings, ordered by the time at stake. */
-#include "merge/advice/findings.h"
+#include "merge/advice/steps.h"
 
 #include <string.h>
 
@@ -23,11 +23,9 @@ void mproof_advice_offer(struct mproof_analysis *analysis, struct mproof_advice 
         return;
     advice.time_share = advice.seconds / mproof_own_seconds(&analysis->job.dot);
 
-    if (!analysis->advice.rows)
-        analysis->advice.rows =
-            mproof_workspace_array(analysis->workspace, MOST_FINDINGS + 1, struct mproof_advice);
+    MPROOF_APPEND(analysis->advice, advice);
     struct mproof_advice *rows = analysis->advice.rows;
-    size_t place = analysis->advice.count++;
+    size_t place = analysis->advice.count - 1;
     for (; place && rows[place - 1].seconds < advice.seconds; place--)
         rows[place] = rows[place - 1];
     rows[place] = advice;

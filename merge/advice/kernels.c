@@ -1,9 +1,7 @@
 /* Advice on how code uses a core and its memory: for loops where known, else phases or the job. */
 #include <string.h>
 
-#include "merge/advice/findings.h"
 #include "merge/advice/steps.h"
-#include "merge/arithmetic.h"
 
 #define AT_THE_ROOF 0.6
 #define LEAST_WASTE 1.8 /* bytes of cache lines moved for each byte that the code asked for */
@@ -27,7 +25,7 @@ static void offer(struct mproof_analysis *analysis, const struct kernel *kernel,
                   struct mproof_advice advice)
 {
     advice.subject = kernel->dot->name;
-    advice.title = MPROOF_WORDS(analysis, "%s %s", kernel->words, advice.title);
+    advice.title = mproof_kept_text("%s %s", kernel->words, advice.title);
     mproof_advice_offer(analysis, advice);
 }
 
@@ -63,22 +61,22 @@ static bool advise_on_wasted_lines(struct mproof_analysis *analysis, const struc
         return false;
 
     const char *pattern =
-        pattern_known ? MPROOF_WORDS(analysis, "%s of its accesses are strided and %s irregular. ",
-                                     mproof_percent(loop->strided_share).text,
-                                     mproof_percent(loop->irregular_share).text)
+        pattern_known ? mproof_kept_text("%s of its accesses are strided and %s irregular. ",
+                                         mproof_percent(loop->strided_share).text,
+                                         mproof_percent(loop->irregular_share).text)
                       : "";
-    offer(analysis, kernel,
-          (struct mproof_advice){
-              .kind = "strided_access",
-              .title = "uses a small part of each cache line",
-              .evidence = MPROOF_WORDS(
-                  analysis, "%sIt asks for %s but moves %s of %s, %s times that.", pattern,
-                  mproof_scaled(asked, "B").text, mproof_scaled(dot->at[level].bytes, "B").text,
-                  mproof_level_names[level], mproof_rounded(waste).text),
-              .remedy = "Store together what is used together: a structure of arrays, another "
-                        "loop order, or indices sorted by address.",
-              .seconds = seconds,
-          });
+    struct mproof_advice advice = {
+        .kind = "strided_access",
+        .title = "uses a small part of each cache line",
+        .evidence = mproof_kept_text("%sIt asks for %s but moves %s of %s, %s times that.", pattern,
+                                     mproof_scaled(asked, "B").text,
+                                     mproof_scaled(dot->at[level].bytes, "B").text,
+                                     mproof_level_names[level], mproof_rounded(waste).text),
+        .remedy = "Store together what is used together: a structure of arrays, another "
+                  "loop order, or indices sorted by address.",
+        .seconds = seconds,
+    };
+    offer(analysis, kernel, advice);
     return true;
 }
 
@@ -91,17 +89,17 @@ static bool advise_on_gathers(struct mproof_analysis *analysis, const struct ker
         mproof_at_most(loop->gathers / loop->threads * GATHER_SECONDS, kernel->seconds);
     if (!(seconds >= 0.1 * kernel->seconds) || !mproof_advice_matters(analysis, seconds))
         return false;
-    offer(analysis, kernel,
-          (struct mproof_advice){
-              .kind = "gathers",
-              .title = "loads its vectors lane by lane",
-              .evidence =
-                  MPROOF_WORDS(analysis, "It ran %s gathers or scatters in %s.",
-                               mproof_scaled(loop->gathers, "").text, MPROOF_TIME(kernel->seconds)),
-              .remedy = "Lay the data out in the order in which the loop reads it, so that plain "
-                        "vector loads do.",
-              .seconds = seconds,
-          });
+    struct mproof_advice advice = {
+        .kind = "gathers",
+        .title = "loads its vectors lane by lane",
+        .evidence =
+            mproof_kept_text("It ran %s gathers or scatters in %s.",
+                             mproof_scaled(loop->gathers, "").text, MPROOF_TIME(kernel->seconds)),
+        .remedy = "Lay the data out in the order in which the loop reads it, so that plain "
+                  "vector loads do.",
+        .seconds = seconds,
+    };
+    offer(analysis, kernel, advice);
     return true;
 }
 
@@ -111,21 +109,19 @@ static bool advise_on_memory_roof(struct mproof_analysis *analysis, const struct
     double share = seconds_at(dram) / kernel->seconds;
     if (!(share >= AT_THE_ROOF) || kernel->dot->limit != mproof_level_names[MPROOF_LEVEL_DRAM])
         return false;
-    offer(
-        analysis, kernel,
-        (struct mproof_advice){
-            .kind = "memory_bound",
-            .title = "is memory-bound at the DRAM roof",
-            .evidence = MPROOF_WORDS(
-                analysis,
-                "While it computes it moves %s GB/s, %s of the roof, at %s FLOP/B. Half the bytes "
-                "would save the time shown.",
-                mproof_rounded(share * dram->roof_gbytes_per_s).text, mproof_percent(share).text,
-                mproof_rounded(dram->intensity).text),
-            .remedy = "Faster arithmetic will not help. Move fewer bytes: fuse loops, block for "
-                      "the cache, or store less precision.",
-            .seconds = fmin(share, 1) * kernel->seconds / 2,
-        });
+    struct mproof_advice advice = {
+        .kind = "memory_bound",
+        .title = "is memory-bound at the DRAM roof",
+        .evidence = mproof_kept_text(
+            "While it computes it moves %s GB/s, %s of the roof, at %s FLOP/B. Half the bytes "
+            "would save the time shown.",
+            mproof_rounded(share * dram->roof_gbytes_per_s).text, mproof_percent(share).text,
+            mproof_rounded(dram->intensity).text),
+        .remedy = "Faster arithmetic will not help. Move fewer bytes: fuse loops, block for "
+                  "the cache, or store less precision.",
+        .seconds = fmin(share, 1) * kernel->seconds / 2,
+    };
+    offer(analysis, kernel, advice);
     return true;
 }
 
@@ -148,20 +144,19 @@ static void advise_on_scalar_code(struct mproof_analysis *analysis, const struct
     double seconds = scalar_seconds - vector_seconds;
     if (!(scalar_seconds >= 0.15 * kernel->seconds) || !mproof_advice_matters(analysis, seconds))
         return;
-    offer(analysis, kernel,
-          (struct mproof_advice){
-              .kind = "scalar",
-              .title = "computes one number at a time",
-              .evidence = MPROOF_WORDS(analysis,
-                                       "%s of its FLOPs are scalar. Its roof is %s GFLOP/s, but %s "
-                                       "with vectors, and memory leaves room.",
-                                       mproof_percent(1 - dot->vector_share).text,
-                                       mproof_rounded(dot->peak_gflops).text,
-                                       mproof_rounded(dot->top_gflops).text),
-              .remedy = "Build with -O3 -march=native, and ask the compiler why the loop stays "
-                        "scalar (-fopt-info-vec-missed); restrict or omp simd often helps.",
-              .seconds = seconds,
-          });
+    struct mproof_advice advice = {
+        .kind = "scalar",
+        .title = "computes one number at a time",
+        .evidence = mproof_kept_text("%s of its FLOPs are scalar. Its roof is %s GFLOP/s, but %s "
+                                     "with vectors, and memory leaves room.",
+                                     mproof_percent(1 - dot->vector_share).text,
+                                     mproof_rounded(dot->peak_gflops).text,
+                                     mproof_rounded(dot->top_gflops).text),
+        .remedy = "Build with -O3 -march=native, and ask the compiler why the loop stays "
+                  "scalar (-fopt-info-vec-missed); restrict or omp simd often helps.",
+        .seconds = seconds,
+    };
+    offer(analysis, kernel, advice);
 }
 
 /* The first rule that holds names the root cause; the later ones would only describe its effect. */
@@ -169,7 +164,7 @@ static void advise(struct mproof_analysis *analysis, const char *kind, struct ke
 {
     if (!mproof_advice_matters(analysis, kernel.seconds))
         return;
-    kernel.words = MPROOF_WORDS(analysis, "%s %s", kind, kernel.dot->name);
+    kernel.words = mproof_kept_text("%s %s", kind, kernel.dot->name);
     if (!advise_on_wasted_lines(analysis, &kernel) && !advise_on_memory_roof(analysis, &kernel) &&
         !advise_on_gathers(analysis, &kernel))
         advise_on_scalar_code(analysis, &kernel);

@@ -1,9 +1,7 @@
 /* Advice on how ranks, threads and nodes work together. */
 #include <string.h>
 
-#include "merge/advice/findings.h"
 #include "merge/advice/steps.h"
-#include "merge/arithmetic.h"
 
 #define LEAST_IMBALANCE_PERCENT 10
 
@@ -24,22 +22,20 @@ static bool advise_on_shared_cores(struct mproof_analysis *analysis)
     }
     if (!worst)
         return false;
-    mproof_advice_offer(
-        analysis,
-        (struct mproof_advice){
-            .kind = "shared_cores",
-            .subject = worst->dot.name,
-            .title = MPROOF_WORDS(analysis, "Ranks share a core on %.0f of %.0f nodes", nodes,
+    struct mproof_advice advice = {
+        .kind = "shared_cores",
+        .subject = worst->dot.name,
+        .title = mproof_kept_text("Ranks share a core on %.0f of %.0f nodes", nodes,
                                   analysis->job.nodes),
-            .evidence = MPROOF_WORDS(analysis,
-                                     "On %s, %.0f ranks ran on %.0f cores, and %.0f of those had "
+        .evidence = mproof_kept_text("On %s, %.0f ranks ran on %.0f cores, and %.0f of those had "
                                      "more than one rank confined to it.",
                                      worst->dot.name, worst->balance.ranks, worst->cores,
                                      worst->shared_cores),
-            .remedy = "Give each rank a core of its own: check the launcher's binding (mpirun "
-                      "--report-bindings, srun --cpu-bind=verbose).",
-            .seconds = most_lost * mproof_own_seconds(&worst->dot),
-        });
+        .remedy = "Give each rank a core of its own: check the launcher's binding (mpirun "
+                  "--report-bindings, srun --cpu-bind=verbose).",
+        .seconds = most_lost * mproof_own_seconds(&worst->dot),
+    };
+    mproof_advice_offer(analysis, advice);
     return true;
 }
 
@@ -62,21 +58,19 @@ static double advise_on_slow_nodes(struct mproof_analysis *analysis)
     double longest = slowest->balance.useful_seconds.max;
     double seconds = longest - fmax(longest_of_others, longest * slowest->relative_speed);
     const char *others =
-        slow_nodes > 1 ? MPROOF_WORDS(analysis, ", and so are %.0f more", slow_nodes - 1) : "";
-    mproof_advice_offer(
-        analysis,
-        (struct mproof_advice){
-            .kind = "slow_node",
-            .subject = slowest->dot.name,
-            .title = MPROOF_WORDS(analysis, "Node %s is slow%s", slowest->dot.name, others),
-            .evidence = MPROOF_WORDS(analysis,
-                                     "It has as much work as the other nodes of its type, but does "
+        slow_nodes > 1 ? mproof_kept_text(", and so are %.0f more", slow_nodes - 1) : "";
+    struct mproof_advice advice = {
+        .kind = "slow_node",
+        .subject = slowest->dot.name,
+        .title = mproof_kept_text("Node %s is slow%s", slowest->dot.name, others),
+        .evidence = mproof_kept_text("It has as much work as the other nodes of its type, but does "
                                      "it at %s of their speed.",
                                      mproof_percent(slowest->relative_speed).text),
-            .remedy = "Leave it out of the next run, and look there for other processes, a low "
-                      "clock or missing memory channels.",
-            .seconds = seconds,
-        });
+        .remedy = "Leave it out of the next run, and look there for other processes, a low "
+                  "clock or missing memory channels.",
+        .seconds = seconds,
+    };
+    mproof_advice_offer(analysis, advice);
     return fmax(seconds, 0);
 }
 
@@ -98,8 +92,7 @@ static bool is_due_to_speed(const struct mproof_balance *balance)
     return balance->cause && !strcmp(balance->cause, "speed");
 }
 
-/* What an even load would save; nothing if no rank waits for it, or other advice names its cause.
- */
+/* What an even load would save; 0 if no rank waits for it, or other advice names its cause. */
 static double gain_of(const struct mproof_analysis *analysis, const struct mproof_balance *balance,
                       bool speed_is_explained)
 {
@@ -113,24 +106,21 @@ static void offer_imbalance(struct mproof_analysis *analysis, const char *kind, 
                             const struct mproof_balance *balance, double seconds)
 {
     const struct mproof_spread *useful = &balance->useful_seconds;
-    if (!mproof_advice_matters(analysis, seconds))
-        return;
-    mproof_advice_offer(
-        analysis,
-        (struct mproof_advice){
-            .kind = "imbalance",
-            .subject = name,
-            .title = MPROOF_WORDS(analysis, "%s %s is imbalanced", kind, name),
-            .evidence =
-                MPROOF_WORDS(analysis, "Rank %.0f on %s computes for %s; the mean is %s.%s",
-                             useful->max_rank, useful->max_node, MPROOF_TIME(useful->max),
-                             MPROOF_TIME(useful->mean), explain_cause(analysis, balance->cause)),
-            .remedy = is_due_to_speed(balance)
-                          ? "Look at what else runs on its core, at its I/O and at where its "
-                            "memory lies, or give it less work."
-                          : "Divide the work more evenly between the ranks.",
-            .seconds = seconds,
-        });
+    struct mproof_advice advice = {
+        .kind = "imbalance",
+        .subject = name,
+        .title = mproof_kept_text("%s %s is imbalanced", kind, name),
+        .evidence =
+            mproof_kept_text("Rank %.0f on %s computes for %s; the mean is %s.%s", useful->max_rank,
+                             useful->max_node, MPROOF_TIME(useful->max), MPROOF_TIME(useful->mean),
+                             explain_cause(analysis, balance->cause)),
+        .remedy = is_due_to_speed(balance)
+                      ? "Look at what else runs on its core, at its I/O and at where its "
+                        "memory lies, or give it less work."
+                      : "Divide the work more evenly between the ranks.",
+        .seconds = seconds,
+    };
+    mproof_advice_offer(analysis, advice);
 }
 
 /* A phase that only some ranks enter is even among them, but the job's other ranks stand idle. */
@@ -143,19 +133,18 @@ static double advise_on_serial_phase(struct mproof_analysis *analysis,
     if (phase->automatic || !mproof_advice_matters(analysis, gain) || named_inside >= gain / 2 ||
         balance->useful_seconds.max_rank != job->useful_seconds.max_rank)
         return 0;
-    mproof_advice_offer(
-        analysis,
-        (struct mproof_advice){
-            .kind = "imbalance",
-            .subject = phase->dot.name,
-            .title = MPROOF_WORDS(analysis, "Phase %s runs on only %.0f of %.0f ranks",
-                                  phase->dot.name, balance->ranks, job->ranks),
-            .evidence = MPROOF_WORDS(
-                analysis, "It takes %s there, and makes rank %.0f the job's busiest.",
-                MPROOF_TIME(balance->useful_seconds.max), job->useful_seconds.max_rank),
-            .remedy = "Share its work among all ranks, or give those that do it less other work.",
-            .seconds = gain,
-        });
+    struct mproof_advice advice = {
+        .kind = "imbalance",
+        .subject = phase->dot.name,
+        .title = mproof_kept_text("Phase %s runs on only %.0f of %.0f ranks", phase->dot.name,
+                                  balance->ranks, job->ranks),
+        .evidence = mproof_kept_text("It takes %s there, and makes rank %.0f the job's busiest.",
+                                     MPROOF_TIME(balance->useful_seconds.max),
+                                     job->useful_seconds.max_rank),
+        .remedy = "Share its work among all ranks, or give those that do it less other work.",
+        .seconds = gain,
+    };
+    mproof_advice_offer(analysis, advice);
     return gain;
 }
 
@@ -163,8 +152,7 @@ static double advise_on_serial_phase(struct mproof_analysis *analysis,
 static void advise_on_imbalance(struct mproof_analysis *analysis, bool speed_is_explained)
 {
     const struct mproof_phase *phases = analysis->phases.rows;
-    double *named_at_depth =
-        mproof_workspace_array(analysis->workspace, analysis->phases.count + 2, double);
+    double *named_at_depth = mproof_kept_array(analysis->phases.count + 2, double);
     for (size_t i = analysis->phases.count; i-- > 0;) {
         if (phases[i].automatic != phases[0].automatic)
             continue;
@@ -188,18 +176,17 @@ static void advise_on_threads(struct mproof_analysis *analysis)
     const struct mproof_balance *balance = &analysis->job.balance;
     if (!(balance->thread_balance < 0.8))
         return;
-    mproof_advice_offer(
-        analysis,
-        (struct mproof_advice){
-            .kind = "thread_imbalance",
-            .subject = analysis->job.dot.name,
-            .title = "Threads stand idle within their ranks",
-            .evidence = MPROOF_WORDS(analysis, "The mean thread works %s as long as the busiest.",
+    struct mproof_advice advice = {
+        .kind = "thread_imbalance",
+        .subject = analysis->job.dot.name,
+        .title = "Threads stand idle within their ranks",
+        .evidence = mproof_kept_text("The mean thread works %s as long as the busiest.",
                                      mproof_percent(balance->thread_balance).text),
-            .remedy = "Put the serial parts into parallel regions, use a dynamic schedule, or run "
-                      "more ranks with fewer threads.",
-            .seconds = balance->useful_seconds.mean * (1 - balance->thread_balance),
-        });
+        .remedy = "Put the serial parts into parallel regions, use a dynamic schedule, or run "
+                  "more ranks with fewer threads.",
+        .seconds = balance->useful_seconds.mean * (1 - balance->thread_balance),
+    };
+    mproof_advice_offer(analysis, advice);
 }
 
 /* In a job that died or still runs, some ranks' figures may be older than the others'. */

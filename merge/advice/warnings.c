@@ -1,9 +1,6 @@
 /* Warnings about ranks that are missing, ended early or were not fully counted. */
 #include <math.h>
-#include <stdio.h>
-#include <string.h>
 
-#include "common/text.h"
 #include "merge/advice/steps.h"
 
 enum {
@@ -15,12 +12,12 @@ enum {
 
 /* Ascending rank numbers as text: "0, 4-7 and 120 more". */
 struct rank_list {
-    uint64_t first[MOST_RANGES], last[MOST_RANGES];
+    size_t first[MOST_RANGES], last[MOST_RANGES];
     size_t ranges;
-    uint64_t ranks, unlisted;
+    size_t ranks, unlisted;
 };
 
-static void add_ranks(struct rank_list *list, uint64_t first, uint64_t end)
+static void add_ranks(struct rank_list *list, size_t first, size_t end)
 {
     if (first >= end)
         return;
@@ -35,39 +32,28 @@ static void add_ranks(struct rank_list *list, uint64_t first, uint64_t end)
     }
 }
 
-static void add_rank(struct rank_list *list, const struct mproof_rank_row *rank)
+static const char *name_ranks(const struct rank_list *list)
 {
-    add_ranks(list, rank->rank, (uint64_t)rank->rank + 1);
-}
-
-static const char *name_ranks(struct mproof_analysis *analysis, const struct rank_list *list)
-{
-    char text[32 * (MOST_RANGES + 2)];
-    char *end = stpcpy(text, list->ranks == 1 ? "rank" : "ranks");
-    for (size_t i = 0; i < list->ranges; i++) {
-        end += sprintf(end, "%s %llu", i ? "," : "", (unsigned long long)list->first[i]);
-        if (list->last[i] > list->first[i])
-            end += sprintf(end, "-%llu", (unsigned long long)list->last[i]);
-    }
-    if (list->unlisted)
-        sprintf(end, " and %llu more", (unsigned long long)list->unlisted);
-    return mproof_workspace_format(analysis->workspace, "%s", text);
+    const char *text = list->ranks == 1 ? "rank" : "ranks";
+    for (size_t i = 0; i < list->ranges; i++)
+        text = mproof_kept_text(list->last[i] > list->first[i] ? "%s%s %zu-%zu" : "%s%s %zu", text,
+                                i ? "," : "", list->first[i], list->last[i]);
+    return list->unlisted ? mproof_kept_text("%s and %zu more", text, list->unlisted) : text;
 }
 
 static void warn_of_missing_ranks(struct mproof_analysis *analysis)
 {
     const struct mproof_profile *profile = analysis->profile;
     struct rank_list missing = {0};
-    uint64_t next = 0;
+    size_t next = 0;
     for (size_t i = 0; i < profile->ranks.count; i++) {
         add_ranks(&missing, next, profile->ranks.rows[i].rank);
-        next = (uint64_t)profile->ranks.rows[i].rank + 1;
+        next = (size_t)profile->ranks.rows[i].rank + 1;
     }
     add_ranks(&missing, next, profile->world_size);
     if (missing.ranks)
-        mproof_analysis_warn(analysis, "Missing: %s. The figures cover only %zu of the %u ranks.",
-                             name_ranks(analysis, &missing), profile->ranks.count,
-                             profile->world_size);
+        MPROOF_WARN(analysis, "Missing: %s. The figures cover only %zu of the %u ranks.",
+                    name_ranks(&missing), profile->ranks.count, profile->world_size);
 }
 
 /* One line for each call that such ranks were in: that is what tells why a job hangs. */
@@ -87,13 +73,13 @@ static void warn_of_ending(struct mproof_analysis *analysis, enum mproof_ending 
             call++;
         if (call == call_count && call < MOST_CALLS_NAMED)
             calls[call_count++] = rank->current_call;
-        add_rank(&lists[call], rank);
+        add_ranks(&lists[call], rank->rank, rank->rank + 1);
     }
     for (size_t call = 0; call <= MOST_CALLS_NAMED && lists[call].ranks; call++) {
         const char *name =
             call < call_count ? mproof_analysis_text(analysis, calls[call]) : "other calls";
-        mproof_analysis_warn(analysis, "%s: %s, %s %s.", words, name_ranks(analysis, &lists[call]),
-                             name ? "in" : "outside", name ? name : "MPI");
+        MPROOF_WARN(analysis, "%s: %s, %s %s.", words, name_ranks(&lists[call]),
+                    name ? "in" : "outside", name ? name : "MPI");
     }
 }
 
@@ -104,12 +90,12 @@ static void pass_on_stored_warnings(struct mproof_analysis *analysis)
         const struct mproof_warning_row *warning = &profile->warnings.rows[i];
         const char *text = mproof_analysis_name(analysis, warning->text);
         if (warning->ranks == 0 || warning->ranks >= profile->ranks.count)
-            mproof_analysis_add_warning(analysis, text);
+            MPROOF_APPEND(analysis->warnings, text);
         else if (warning->ranks == 1)
-            mproof_analysis_warn(analysis, "Rank %u: %s", warning->first_rank, text);
+            MPROOF_WARN(analysis, "Rank %u: %s", warning->first_rank, text);
         else
-            mproof_analysis_warn(analysis, "Rank %u and %u more: %s", warning->first_rank,
-                                 warning->ranks - 1, text);
+            MPROOF_WARN(analysis, "Rank %u and %u more: %s", warning->first_rank,
+                        warning->ranks - 1, text);
     }
 }
 
@@ -129,25 +115,25 @@ void mproof_warn_of_counts(struct mproof_analysis *analysis)
     for (size_t i = 0; i < profile->ranks.count; i++) {
         const struct mproof_rank_row *rank = &profile->ranks.rows[i];
         if (rank->undercounted)
-            add_rank(&undercounted, rank);
+            add_ranks(&undercounted, rank->rank, rank->rank + 1);
         if (isnan(rank->counts[MPROOF_FLOPS]))
-            add_rank(&uncounted, rank);
+            add_ranks(&uncounted, rank->rank, rank->rank + 1);
     }
     if (undercounted.ranks)
-        mproof_analysis_warn(analysis,
-                             "Some work was not counted on %s: FLOPs, bytes and rates that include "
-                             "it are lower bounds.",
-                             name_ranks(analysis, &undercounted));
+        MPROOF_WARN(analysis,
+                    "Some work was not counted on %s: FLOPs, bytes and rates that include "
+                    "it are lower bounds.",
+                    name_ranks(&undercounted));
     if (uncounted.ranks && uncounted.ranks < profile->ranks.count)
-        mproof_analysis_warn(analysis,
-                             "FLOPs were not counted on %s, so sums over them are unknown. Choose "
-                             "the other nodes with --node to see theirs.",
-                             name_ranks(analysis, &uncounted));
+        MPROOF_WARN(analysis,
+                    "FLOPs were not counted on %s, so sums over them are unknown. Choose "
+                    "the other nodes with --node to see theirs.",
+                    name_ranks(&uncounted));
     double unseen_bytes = analysis->job.counts[MPROOF_UNSEEN_BYTES] / (double)profile->ranks.count;
     if (analysis->job.unseen_share > 0.1 && unseen_bytes > NEGLIGIBLE_BYTES)
-        mproof_analysis_warn(analysis,
-                             "The cache model never saw the code that made %s of the memory "
-                             "accesses, so DRAM bytes are rough. Run longer, or with "
-                             "MPROOF_MODEL=always.",
-                             mproof_percent(analysis->job.unseen_share).text);
+        MPROOF_WARN(analysis,
+                    "The cache model never saw the code that made %s of the memory "
+                    "accesses, so DRAM bytes are rough. Run longer, or with "
+                    "MPROOF_MODEL=always.",
+                    mproof_percent(analysis->job.unseen_share).text);
 }

@@ -1,7 +1,6 @@
 /* Warnings about roofs that are missing, doubtful, or lower than the dots under them. */
 #include <string.h>
 
-#include "common/text.h"
 #include "merge/advice/steps.h"
 
 enum {
@@ -27,7 +26,7 @@ static void warn_if_disturbed(struct mproof_analysis *analysis, size_t type_row,
         !has_origin(&type->roofs, dot->limit, MPROOF_ROOF_DISTURBED))
         return;
     warned[type_row] = true;
-    mproof_analysis_warn(
+    MPROOF_WARN(
         analysis,
         "The roof \"%s\" of node type %s was measured while other work ran, and may be too low. "
         "Save mproof roofs --json on an idle node, and give that to --roofs.",
@@ -36,12 +35,12 @@ static void warn_if_disturbed(struct mproof_analysis *analysis, size_t type_row,
 
 static void warn_of_doubtful_roofs(struct mproof_analysis *analysis)
 {
-    bool *warned = mproof_workspace_array(analysis->workspace, analysis->types.count, bool);
+    bool *warned = mproof_kept_array(analysis->types.count, bool);
     for (size_t i = 0; i < analysis->types.count; i++) {
         const struct mproof_type *type = &analysis->types.rows[i];
         if (!type->roofs.count && analysis->types.count > 1)
-            mproof_analysis_warn(analysis, "Node type %s has no roofs. Give some with --roofs.",
-                                 type->dot.name);
+            MPROOF_WARN(analysis, "Node type %s has no roofs. Give some with --roofs.",
+                        type->dot.name);
         warn_if_disturbed(analysis, i, &type->dot, warned);
     }
     for (size_t i = 0; i < analysis->type_phases.count; i++) {
@@ -82,9 +81,9 @@ static void check_dot(struct mproof_analysis *analysis, const char *kind,
     if (!(dot->roof_share > tolerance) || dot->time_share < 0.01 || !long_enough ||
         ++*found > MOST_DOTS_NAMED)
         return;
-    mproof_analysis_warn(analysis, "%s %s is above its roof, at %s of \"%s\". Most likely %s.",
-                         kind, dot->name, mproof_percent(dot->roof_share).text, dot->limit,
-                         likely_cause(analysis, dot));
+    MPROOF_WARN(analysis, "%s %s is above its roof, at %s of \"%s\". Most likely %s.", kind,
+                dot->name, mproof_percent(dot->roof_share).text, dot->limit,
+                likely_cause(analysis, dot));
 }
 
 static void warn_of_dots_above_roofs(struct mproof_analysis *analysis)
@@ -100,8 +99,7 @@ static void warn_of_dots_above_roofs(struct mproof_analysis *analysis)
     for (size_t i = 0; i < analysis->loops.count; i++)
         check_dot(analysis, "Loop", &analysis->loops.rows[i].dot, &found);
     if (found > MOST_DOTS_NAMED)
-        mproof_analysis_warn(analysis, "%zu more dots are above their roofs.",
-                             found - MOST_DOTS_NAMED);
+        MPROOF_WARN(analysis, "%zu more dots are above their roofs.", found - MOST_DOTS_NAMED);
 }
 
 void mproof_warn_of_roofs(struct mproof_analysis *analysis)

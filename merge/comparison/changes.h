@@ -1,4 +1,4 @@
-/* The results of a comparison. The conventions of merge/results.h hold. */
+/* The results of a comparison, and the steps that fill them. See also merge/results.h. */
 #ifndef MPROOF_COMPARISON_CHANGES_H
 #define MPROOF_COMPARISON_CHANGES_H
 
@@ -7,6 +7,7 @@
 struct mproof_run {
     const char *label;
     const struct mproof_analysis *analysis;
+    bool projected; /* worked out from a roofs file, not measured */
 };
 
 /* The whole job or one phase in one run, against the same in the first run. */
@@ -34,8 +35,11 @@ struct mproof_comparison {
     MPROOF_LIST(struct mproof_change) changes; /* the job, then each phase; within those, by run */
     MPROOF_LIST(const char *) notes;
     bool regression;
-    struct mproof_workspace *workspace;
-    size_t measured_runs; /* the projected ones follow */
+    bool one_job;     /* the runs are node types that waited for each other */
+    double threshold; /* the slow-down that is a regression: 0.05, or NaN for none */
 };
+
+/* Fills the change's ratios and, if it is clearly faster or slower than `first`, why. */
+void mproof_explain_change(const struct mproof_change *first, struct mproof_change *change);
 
 #endif

@@ -3,17 +3,19 @@
 #define MPROOF_COMPARE_H
 
 #include "merge/comparison/changes.h"
+#include "roofs/file.h"
 
-struct mproof_compare_options {
-    bool one_job;                   /* the runs are node types that waited for each other */
-    const char *const *projections; /* roofs files, ending with NULL; each adds a projected run */
-    double threshold;               /* the slow-down that is a regression: 0.05, or NaN for none */
-};
+/* Projected runs come last. Labels may hold any bytes. changes.h explains the last two arguments.
+ */
+const struct mproof_comparison *mproof_compare(const struct mproof_run *runs, size_t run_count,
+                                               bool one_job, double threshold);
 
-/* The analyses must outlive the result. Labels may hold any bytes. */
-mproof_status mproof_compare(const struct mproof_run *runs, size_t run_count,
-                             const struct mproof_compare_options *options,
-                             struct mproof_comparison **out);
-void mproof_comparison_free(struct mproof_comparison *comparison);
+/*
+ * What `measured`, which must have a bound, would have been on the node type of a roofs file. Only
+ * the job's and the phases' dots and efficiencies hold. NULL if the file has no DRAM or compute
+ * roof.
+ */
+const struct mproof_analysis *mproof_project(const struct mproof_analysis *measured,
+                                             const struct mproof_roofs_file *file);
 
 #endif

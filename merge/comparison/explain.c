@@ -7,8 +7,7 @@
 #include <string.h>
 
 #include "common/text.h"
-#include "merge/arithmetic.h"
-#include "merge/comparison/steps.h"
+#include "merge/comparison/changes.h"
 
 #define CLEAR_DIFFERENCE 0.05  /* as a logarithm */
 #define LEAST_MEMORY_SHARE 0.1 /* of a bandwidth roof, for memory to be a suspect */
@@ -71,8 +70,8 @@ struct suspect {
     double ratio;
 };
 
-static void explain_computing(struct mproof_workspace *workspace, const struct mproof_change *first,
-                              struct mproof_change *change, double speedup)
+static void explain_computing(const struct mproof_change *first, struct mproof_change *change,
+                              double speedup)
 {
     double share;
     const char *level = mproof_level_names[busiest_level(first, change, &share)];
@@ -91,10 +90,10 @@ static void explain_computing(struct mproof_workspace *workspace, const struct m
     const struct suspect suspects[] = {
         {needs_memory && !as_peak && is_clear(change->bandwidth_ratio),
          change->bandwidth_ratio / change->traffic_ratio, "bandwidth",
-         mproof_workspace_format(workspace, "the %s bandwidth", level), change->bandwidth_ratio},
+         mproof_kept_text("the %s bandwidth", level), change->bandwidth_ratio},
         {is_clear(work), 1 / work, "work", "the work", work},
         {needs_memory && is_clear(change->traffic_ratio), 1 / change->traffic_ratio, "traffic",
-         mproof_workspace_format(workspace, "the %s bytes", level), change->traffic_ratio},
+         mproof_kept_text("the %s bytes", level), change->traffic_ratio},
         {is_clear(change->peak_ratio) && !(new_mix && waits_for_memory), change->peak_ratio / work,
          new_mix ? "vectors" : "peak",
          new_mix ? "the compute roof, from other instructions" : "the compute peak",
@@ -103,9 +102,9 @@ static void explain_computing(struct mproof_workspace *workspace, const struct m
     };
 
     change->cause = "efficiency";
-    change->explanation = mproof_workspace_format(
-        workspace, "computing at %sx the speed, which neither roofs nor work explain",
-        mproof_rounded(speedup).text);
+    change->explanation =
+        mproof_kept_text("computing at %sx the speed, which neither roofs nor work explain",
+                         mproof_rounded(speedup).text);
     double least_miss = INFINITY;
     for (size_t i = 0; i < sizeof(suspects) / sizeof(*suspects); i++) {
         const struct suspect *suspect = &suspects[i];
@@ -115,8 +114,8 @@ static void explain_computing(struct mproof_workspace *workspace, const struct m
             continue;
         least_miss = miss;
         change->cause = suspect->cause;
-        change->explanation = mproof_workspace_format(
-            workspace, "%sx %s", mproof_rounded(suspect->ratio).text, suspect->words);
+        change->explanation =
+            mproof_kept_text("%sx %s", mproof_rounded(suspect->ratio).text, suspect->words);
     }
 }
 
@@ -133,36 +132,33 @@ static double added_seconds(const struct mproof_change *change)
     return mproof_own_seconds(&change->dot) * (1 - change->communication_efficiency);
 }
 
-static void find_cause(struct mproof_workspace *workspace, const struct mproof_change *first,
-                       struct mproof_change *change)
+static void find_cause(const struct mproof_change *first, struct mproof_change *change)
 {
     double computing_speedup = mproof_ratio(first->useful_seconds, change->useful_seconds);
     double computing = part_of(change, computing_speedup);
     double balance = part_of(change, change->balance_ratio);
     double communication = part_of(change, change->communication_ratio);
-    const char *balances = mproof_workspace_format(workspace, "load balance %s against %s",
-                                                   mproof_percent(change->load_balance).text,
-                                                   mproof_percent(first->load_balance).text);
+    const char *balances =
+        mproof_kept_text("load balance %s against %s", mproof_percent(change->load_balance).text,
+                         mproof_percent(first->load_balance).text);
     if (balance > computing && balance >= communication) {
         change->cause = "balance";
         change->explanation = balances;
         return;
     }
     if (computing > communication) {
-        explain_computing(workspace, first, change, computing_speedup);
+        explain_computing(first, change, computing_speedup);
     } else {
         change->cause = "communication";
-        change->explanation = mproof_workspace_format(
-            workspace, "waiting and transfers add %s against %s",
-            MPROOF_TIME(added_seconds(change)), MPROOF_TIME(added_seconds(first)));
+        change->explanation =
+            mproof_kept_text("waiting and transfers add %s against %s",
+                             MPROOF_TIME(added_seconds(change)), MPROOF_TIME(added_seconds(first)));
     }
     if (balance > 0 && is_clear(change->balance_ratio))
-        change->explanation =
-            mproof_workspace_format(workspace, "%s; also %s", change->explanation, balances);
+        change->explanation = mproof_kept_text("%s; also %s", change->explanation, balances);
 }
 
-void mproof_explain_change(struct mproof_workspace *workspace, const struct mproof_change *first,
-                           struct mproof_change *change)
+void mproof_explain_change(const struct mproof_change *first, struct mproof_change *change)
 {
     double share;
     int level = busiest_level(first, change, &share);
@@ -180,5 +176,5 @@ void mproof_explain_change(struct mproof_workspace *workspace, const struct mpro
     if (isnan(first->useful_seconds + change->useful_seconds))
         change->explanation = "no cause can be named, as the time in MPI is unknown";
     else
-        find_cause(workspace, first, change);
+        find_cause(first, change);
 }

@@ -1,10 +1,9 @@
 /* Projects a run onto other roofs: each phase keeps its share of its roof, and its time in MPI. */
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "merge/analysis.h"
-#include "merge/comparison/steps.h"
+#include "merge/comparison/compare.h"
 #include "merge/statistics/roofline.h"
 
 /* A job that filled its nodes fills the new ones too; any other keeps its number of cores. */
@@ -27,22 +26,19 @@ static bool bounds_the_same(const struct mproof_roof *a, const struct mproof_roo
            a->vector_bits == b->vector_bits && a->fused == b->fused;
 }
 
-static double peak_of_a_core(struct mproof_workspace *workspace, const struct mproof_roofs *curves)
+static double peak_of_a_core(const struct mproof_roofs *curves)
 {
-    return mproof_node_roofs_of(workspace, curves, 1)
-        .peaks[MPROOF_DOUBLE][MPROOF_WIDEST][true]
-        .gflops;
+    return mproof_node_roofs_of(curves, 1)->peaks[MPROOF_DOUBLE][MPROOF_WIDEST][true].gflops;
 }
 
 /*
  * Work must meet the same kinds of roof before and after, or scalar code would gain a vector peak.
  * So each roof of the type becomes its like in the target, or else grows as a core's peak does.
  */
-static void move_roofs(struct mproof_workspace *workspace, const struct mproof_roofs *own,
-                       const struct mproof_roofs *target, uint32_t type,
-                       struct mproof_profile *moved)
+static void move_roofs(const struct mproof_roofs *own, const struct mproof_roofs *target,
+                       uint32_t type, struct mproof_profile *moved)
 {
-    double faster = peak_of_a_core(workspace, target) / peak_of_a_core(workspace, own);
+    double faster = peak_of_a_core(target) / peak_of_a_core(own);
     for (const struct mproof_roof *roof = own->rows; roof < own->rows + own->count; roof++) {
         bool is_first_point = roof == mproof_roofs_find(own, roof->name), has_like = false;
         for (size_t i = 0; i < target->count; i++) {
@@ -60,20 +56,17 @@ static void move_roofs(struct mproof_workspace *workspace, const struct mproof_r
     }
 }
 
-static const struct mproof_profile *move_to_target(struct mproof_workspace *workspace,
-                                                   const struct mproof_analysis *measured,
+static const struct mproof_profile *move_to_target(const struct mproof_analysis *measured,
                                                    const struct mproof_roofs *target,
                                                    uint32_t target_cores)
 {
-    struct mproof_profile *moved = mproof_workspace_array(workspace, 1, struct mproof_profile);
+    struct mproof_profile *moved = mproof_kept_array(1, struct mproof_profile);
     *moved = *measured->profile;
     moved->code.count = moved->series.count = moved->messages.count = 0;
     memset(&moved->roofs, 0, sizeof(moved->roofs));
     for (size_t type = 0; type < moved->types.count; type++)
-        move_roofs(workspace, &measured->workspace->curves[type], target, type, moved);
-    mproof_workspace_keep(workspace, moved->roofs.rows);
-    moved->nodes.rows =
-        mproof_workspace_array(workspace, moved->nodes.count, struct mproof_node_row);
+        move_roofs(&measured->workspace->curves[type], target, type, moved);
+    moved->nodes.rows = mproof_kept_array(moved->nodes.count, struct mproof_node_row);
     for (size_t i = 0; i < moved->nodes.count; i++) {
         moved->nodes.rows[i] = measured->profile->nodes.rows[i];
         moved->nodes.rows[i].cores_used = cores_on_target(measured, i, target_cores);
@@ -86,8 +79,7 @@ struct inner_time {
     double measured, projected;
 };
 
-/* Returns the mean rank's time. `dot` is the measured work in the measured time, under new roofs.
- */
+/* Returns the mean rank's time. `dot` is the measured work and time, under the new roofs. */
 static struct inner_time retime(const struct mproof_dot *measured, struct inner_time inner,
                                 struct mproof_dot *dot, struct mproof_balance *balance)
 {
@@ -109,7 +101,7 @@ static struct inner_time retime(const struct mproof_dot *measured, struct inner_
 static void retime_all(const struct mproof_analysis *measured, struct mproof_analysis *projected)
 {
     struct mproof_phase *phases = projected->phases.rows;
-    struct inner_time *at_depth = mproof_allocate(projected->phases.count + 2, sizeof(*at_depth));
+    struct inner_time *at_depth = mproof_kept_array(projected->phases.count + 2, struct inner_time);
     for (size_t i = projected->phases.count; i-- > 0;) {
         struct inner_time *level = &at_depth[(size_t)phases[i].depth];
         struct inner_time time = retime(&measured->workspace->all_phases[i].dot, level[1],
@@ -123,41 +115,22 @@ static void retime_all(const struct mproof_analysis *measured, struct mproof_ana
     retime(&measured->job.dot, at_depth[0], &projected->job.dot, &projected->job.balance);
     for (size_t i = 0; i < projected->phases.count; i++)
         phases[i].dot.time_share = mproof_ratio(phases[i].dot.seconds, projected->job.dot.seconds);
-    free(at_depth);
 }
 
-static mproof_status check_target(const struct mproof_roofs *target, const char *path)
+const struct mproof_analysis *mproof_project(const struct mproof_analysis *measured,
+                                             const struct mproof_roofs_file *file)
 {
+    struct mproof_roofs *target = mproof_kept_array(1, struct mproof_roofs);
+    mproof_roofs_file_apply(file, target);
     bool computes = false;
     for (size_t i = 0; i < target->count; i++)
         computes |= target->rows[i].kind == MPROOF_ROOF_COMPUTE;
     if (!computes || !mproof_roofs_find(target, mproof_level_names[MPROOF_LEVEL_DRAM]))
-        return mproof_fail(MPROOF_ERR_INPUT,
-                           "%s: a projection needs a DRAM roof and a compute roof", path);
-    return MPROOF_OK;
-}
+        return NULL;
 
-mproof_status mproof_project(struct mproof_workspace *workspace,
-                             const struct mproof_analysis *measured, const char *roofs_path,
-                             struct mproof_analysis **out)
-{
-    if (!measured->job.dot.bound)
-        return mproof_fail(MPROOF_ERR_INPUT, "cannot project onto %s a run in which %s", roofs_path,
-                           measured->job.dot.why_null);
-    struct mproof_roofs_file file;
-    mproof_status status = mproof_roofs_file_read(roofs_path, &file);
-    if (status != MPROOF_OK)
-        return status;
-
-    struct mproof_roofs target = {0};
-    mproof_roofs_file_apply(&file, &target);
-    status = check_target(&target, roofs_path);
-    if (status == MPROOF_OK)
-        status = mproof_analyse(move_to_target(workspace, measured, &target, file.sections->cores),
-                                &(struct mproof_selection){0}, out);
-    if (status == MPROOF_OK)
-        retime_all(measured, *out);
-    mproof_roofs_free(&target);
-    mproof_roofs_file_free(&file);
-    return status;
+    struct mproof_analysis *projected;
+    mproof_analyse(move_to_target(measured, target, file->sections->cores),
+                   &(struct mproof_selection){0}, &projected);
+    retime_all(measured, projected);
+    return projected;
 }

@@ -3,7 +3,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "merge/arithmetic.h"
 #include "merge/statistics/steps.h"
 
 enum {
@@ -29,14 +28,11 @@ static struct mproof_call_summary describe_call(const struct mproof_analysis *an
         .file = mproof_analysis_text(analysis, site->file),
         .line = site->line ? (double)site->line : NAN,
     };
-    call.label =
-        call.site ? mproof_workspace_format(analysis->workspace, "%s in %s", call.name, call.site)
-                  : call.name;
+    call.label = call.site ? mproof_kept_text("%s in %s", call.name, call.site) : call.name;
     return call;
 }
 
-static struct mproof_call_summary *join_calls(const struct mproof_analysis *analysis, bool by_site,
-                                              size_t *count)
+static mproof_call_list join_calls(const struct mproof_analysis *analysis, bool by_site)
 {
     const struct mproof_profile *profile = analysis->profile;
     double all_seconds = 0;
@@ -44,18 +40,15 @@ static struct mproof_call_summary *join_calls(const struct mproof_analysis *anal
         all_seconds += profile->ranks.rows[i].times.seconds;
 
     struct mproof_keys keys = {0};
-    size_t capacity = 1;
-    struct mproof_call_summary *calls = mproof_allocate(capacity, sizeof(*calls));
+    mproof_call_list calls = {0};
     for (size_t i = 0; i < profile->calls.count; i++) {
         const struct mproof_call_row *row = &profile->calls.rows[i];
         struct mproof_location site = by_site ? row->site : (struct mproof_location){0};
         uint32_t key[] = {row->name, site.function, site.object, site.file, site.line};
         uint32_t number = mproof_keys_number(&keys, key, sizeof(key));
-        if (number == *count) {
-            calls = mproof_reserve(calls, &capacity, ++*count, sizeof(*calls));
-            calls[number] = describe_call(analysis, row->name, &site);
-        }
-        struct mproof_call_summary *call = &calls[number];
+        if (number == calls.count)
+            MPROOF_APPEND(calls, describe_call(analysis, row->name, &site));
+        struct mproof_call_summary *call = &calls.rows[number];
         call->calls += row->calls;
         call->bytes += row->bytes;
         call->seconds += row->seconds;
@@ -64,8 +57,9 @@ static struct mproof_call_summary *join_calls(const struct mproof_analysis *anal
         mproof_add_each(call->sizes, row->sizes, MPROOF_SIZE_BINS);
     }
     mproof_keys_clear(&keys);
-    qsort(calls, *count, sizeof(*calls), compare_calls);
-    return mproof_workspace_keep(analysis->workspace, calls);
+    if (calls.count)
+        qsort(calls.rows, calls.count, sizeof(*calls.rows), compare_calls);
+    return calls;
 }
 
 static void fill_matrix(struct mproof_analysis *analysis)
@@ -78,8 +72,8 @@ static void fill_matrix(struct mproof_analysis *analysis)
     matrix->ranks_per_bin = howmany(ranks, MOST_BINS);
     matrix->bins = howmany(ranks, matrix->ranks_per_bin);
     size_t cells = matrix->bins * matrix->bins;
-    matrix->messages = mproof_workspace_array(analysis->workspace, cells, double);
-    matrix->bytes = mproof_workspace_array(analysis->workspace, cells, double);
+    matrix->messages = mproof_kept_array(cells, double);
+    matrix->bytes = mproof_kept_array(cells, double);
     for (size_t i = 0; i < profile->messages.count; i++) {
         const struct mproof_message_row *row = &profile->messages.rows[i];
         size_t cell =
@@ -91,7 +85,7 @@ static void fill_matrix(struct mproof_analysis *analysis)
 
 void mproof_analyse_calls(struct mproof_analysis *analysis)
 {
-    analysis->mpi.rows = join_calls(analysis, false, &analysis->mpi.count);
-    analysis->sites.rows = join_calls(analysis, true, &analysis->sites.count);
+    analysis->mpi = join_calls(analysis, false);
+    analysis->sites = join_calls(analysis, true);
     fill_matrix(analysis);
 }

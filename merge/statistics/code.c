@@ -2,21 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "merge/arithmetic.h"
 #include "merge/statistics/roofline.h"
 #include "merge/statistics/steps.h"
-
-const char *mproof_describe_location(const struct mproof_analysis *analysis,
-                                     const struct mproof_location *location)
-{
-    const char *function = mproof_analysis_text(analysis, location->function);
-    const char *file = mproof_analysis_text(analysis, location->file);
-    const char *object = mproof_analysis_text(analysis, location->object);
-    if (file && location->line)
-        return mproof_workspace_format(analysis->workspace, "%s%s%s:%u", function ? function : "",
-                                       function ? " at " : "", basename(file), location->line);
-    return function ? function : object ? basename(object) : NULL;
-}
 
 static const char *name_code(const struct mproof_analysis *analysis,
                              const struct mproof_code_row *row)
@@ -27,8 +14,7 @@ static const char *name_code(const struct mproof_analysis *analysis,
     const char *name = mproof_describe_location(analysis, &where);
     if (where.line || (where.function && !row->depth))
         return name;
-    return mproof_workspace_format(analysis->workspace, "%s at 0x%llx", name ? name : "code",
-                                   (unsigned long long)row->offset);
+    return mproof_kept_text("%s at 0x%llx", name ? name : "code", (unsigned long long)row->offset);
 }
 
 static void describe_accesses(struct mproof_code *code)
@@ -76,8 +62,8 @@ static void add_node(const struct mproof_analysis *analysis, const struct mproof
         mproof_node_roofs_at(analysis, row->node, (uint32_t)fmin(threads, total->cores)),
         row->counts, row->self_seconds / threads);
     allow_for_staggered_threads(mproof_node_roofs_at(analysis, row->node, 1), row,
-                                total->dram_source, threads, &limits);
-    mproof_work_add(work, row->counts, row->self_seconds * 1e9, &limits, total);
+                                total->origin.dram_source, threads, &limits);
+    mproof_work_add(work, row->counts, row->self_seconds * 1e9, &limits, total->origin);
 
     code->threads += threads;
     code->dot.seconds += row->self_seconds;
@@ -105,13 +91,11 @@ static void join_rows(const struct mproof_analysis *analysis, const uint32_t *ro
         if (row->self_seconds > longest->self_seconds)
             longest = row;
     }
-    double job_seconds = mproof_own_seconds(&analysis->job.dot);
-    mproof_work_place(&work, code->dot.seconds / code->threads, 0, &code->dot);
+    mproof_work_place(analysis, &work, code->dot.seconds / code->threads, 0, &code->dot);
     code->dot.name = name_code(analysis, longest);
-    code->dot.time_share = mproof_ratio(code->dot.seconds, job_seconds);
     code->dot.time_estimated = true;
     code->total_seconds /= code->threads;
-    code->total_share = mproof_ratio(code->total_seconds, job_seconds);
+    code->total_share = mproof_ratio(code->total_seconds, mproof_own_seconds(&analysis->job.dot));
     memcpy(code->counts, work.counts, sizeof(code->counts));
     describe_accesses(code);
 
@@ -128,13 +112,14 @@ static int compare_code(const void *a, const void *b)
 {
     const struct mproof_code *first = a, *second = b;
     int order = mproof_larger_first(first->dot.seconds, second->dot.seconds);
-    return order ? order : strcmp(first->dot.name, second->dot.name);
+    return order ?: strcmp(first->dot.name, second->dot.name);
 }
 
-static struct mproof_buckets sort_by_place(const struct mproof_profile *profile, size_t *count)
+void mproof_analyse_code(struct mproof_analysis *analysis)
 {
+    const struct mproof_profile *profile = analysis->profile;
     struct mproof_keys keys = {0};
-    uint32_t *numbers = mproof_allocate(profile->code.count, sizeof(*numbers));
+    uint32_t *numbers = mproof_kept_array(profile->code.count, uint32_t);
     for (size_t i = 0; i < profile->code.count; i++) {
         const struct mproof_code_row *row = &profile->code.rows[i];
         uint64_t key[] = {row->where.function, row->where.object, row->depth, row->offset};
@@ -142,26 +127,17 @@ static struct mproof_buckets sort_by_place(const struct mproof_profile *profile,
     }
     struct mproof_buckets places =
         mproof_buckets_sort(numbers, sizeof(*numbers), profile->code.count, keys.count, NULL);
-    *count = keys.count;
-    free(numbers);
-    mproof_keys_clear(&keys);
-    return places;
-}
-
-void mproof_analyse_code(struct mproof_analysis *analysis)
-{
-    size_t count;
-    struct mproof_buckets places = sort_by_place(analysis->profile, &count);
     /* Functions fill the array from the front, and loops from the back. */
-    struct mproof_code *all =
-        mproof_workspace_array(analysis->workspace, count, struct mproof_code);
-    for (size_t i = 0; i < count; i++) {
+    struct mproof_code *all = mproof_kept_array(keys.count, struct mproof_code);
+    for (size_t i = 0; i < keys.count; i++) {
         const uint32_t *rows = &places.items[places.starts[i]];
-        bool is_loop = analysis->profile->code.rows[rows[0]].depth > 0;
-        join_rows(analysis, rows, places.starts[i + 1] - places.starts[i],
-                  &all[is_loop ? count - ++analysis->loops.count : analysis->functions.count++]);
+        bool is_loop = profile->code.rows[rows[0]].depth > 0;
+        join_rows(
+            analysis, rows, places.starts[i + 1] - places.starts[i],
+            &all[is_loop ? keys.count - ++analysis->loops.count : analysis->functions.count++]);
     }
     mproof_buckets_free(&places);
+    mproof_keys_clear(&keys);
     analysis->functions.rows = all;
     analysis->loops.rows = all + analysis->functions.count;
     qsort(analysis->functions.rows, analysis->functions.count, sizeof(*all), compare_code);

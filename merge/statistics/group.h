@@ -27,11 +27,9 @@ struct mproof_rank_group mproof_group_take_node(struct mproof_rank_group *rest);
 struct mproof_rank_group mproof_group_take_type(const struct mproof_profile *profile,
                                                 struct mproof_rank_group *rest);
 
-/* Its time outside MPI; all of its time if that is not known. */
-static inline double mproof_most_outside_mpi(const struct mproof_participant *member)
-{
-    return member->seconds - (member->mpi_seconds > 0 ? member->mpi_seconds : 0);
-}
+/* Fills all of the dot but its name. The job's dot must be filled first. */
+void mproof_group_summarise(const struct mproof_analysis *analysis, struct mproof_rank_group group,
+                            struct mproof_dot *dot, struct mproof_balance *balance);
 
 /* Whether this many FLOPs or bytes are enough to stand for the work done in that time. */
 static inline bool mproof_measures_work(double count, double seconds)

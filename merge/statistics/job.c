@@ -2,41 +2,29 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "merge/arithmetic.h"
-#include "merge/statistics/group_summary.h"
+#include "merge/statistics/group.h"
 #include "merge/statistics/roofline.h"
 #include "merge/statistics/steps.h"
 
-static void add_rank_counts(struct mproof_node_total *total, const double *counts)
+static void add_rank(struct mproof_node_total *total, const struct mproof_rank_row *rank)
 {
-    bool extrapolated = mproof_is_extrapolated(counts);
-    total->flops_estimated |= extrapolated;
+    struct mproof_origin origin = mproof_origin_of(rank);
+    mproof_origin_add(&total->origin, total->ranks++, origin);
+    total->rank_cores += MAX(rank->cores, 1);
     /* A source that never extrapolates need not say so, and must not hide another rank's error. */
-    mproof_metric_set zero_if_unknown = extrapolated ? 0 : MPROOF_EXTRAPOLATION_METRICS;
+    mproof_metric_set zero_if_unknown = origin.flops_estimated ? 0 : MPROOF_EXTRAPOLATION_METRICS;
     for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
-        if (!isnan(counts[metric]) || !(zero_if_unknown & MPROOF_METRIC_BIT(metric)))
-            total->counts[metric] += counts[metric];
+        if (!isnan(rank->counts[metric]) || !(zero_if_unknown & MPROOF_METRIC_BIT(metric)))
+            total->counts[metric] += rank->counts[metric];
 }
 
 static void total_nodes(struct mproof_analysis *analysis)
 {
     const struct mproof_profile *profile = analysis->profile;
     struct mproof_node_total *totals =
-        mproof_workspace_array(analysis->workspace, profile->nodes.count, struct mproof_node_total);
-    for (size_t i = 0; i < profile->ranks.count; i++) {
-        const struct mproof_rank_row *rank = &profile->ranks.rows[i];
-        struct mproof_node_total *total = &totals[rank->node];
-        if (!total->ranks++) {
-            total->flops_source = rank->flops_source;
-            total->dram_source = rank->dram_source;
-        }
-        total->flops_source = mproof_source_of_sum(total->flops_source, rank->flops_source);
-        total->dram_source = mproof_source_of_sum(total->dram_source, rank->dram_source);
-        total->undercounted |= rank->undercounted != 0;
-        total->uses_engine |= mproof_uses_engine(rank);
-        total->rank_cores += MAX(rank->cores, 1);
-        add_rank_counts(total, rank->counts);
-    }
+        mproof_kept_array(profile->nodes.count, struct mproof_node_total);
+    for (size_t i = 0; i < profile->ranks.count; i++)
+        add_rank(&totals[profile->ranks.rows[i].node], &profile->ranks.rows[i]);
     for (size_t node = 0; node < profile->nodes.count; node++) {
         uint32_t cores = profile->nodes.rows[node].cores_used;
         totals[node].cores = cores ? cores : MIN(totals[node].rank_cores, UINT32_MAX);
@@ -51,7 +39,7 @@ static struct mproof_participant *line_up_ranks(struct mproof_analysis *analysis
     struct mproof_buckets nodes = MPROOF_BUCKETS_BY(profile->nodes, type, profile->types.count);
     struct mproof_buckets ranks = MPROOF_BUCKETS_BY(profile->ranks, node, profile->nodes.count);
     struct mproof_participant *members = mproof_allocate(profile->ranks.count, sizeof(*members));
-    uint32_t *places = mproof_workspace_array(analysis->workspace, profile->ranks.count, uint32_t);
+    uint32_t *places = mproof_kept_array(profile->ranks.count, uint32_t);
     uint32_t place = 0;
     for (size_t i = 0; i < profile->nodes.count; i++) {
         uint32_t node = nodes.items[i];
@@ -99,8 +87,8 @@ static void analyse_node(struct mproof_analysis *analysis, struct mproof_rank_gr
 
     type->nodes++;
     type->cores += node->cores;
-    mproof_ceilings_add(analysis->workspace, &type->roofs, &node->roofs);
-    mproof_counts_add(analysis->job.counts, total->counts, total->dram_source);
+    mproof_ceilings_add(&type->roofs, &node->roofs);
+    mproof_counts_add(analysis->job.counts, total->counts, total->origin.dram_source);
 }
 
 static void analyse_type(struct mproof_analysis *analysis, struct mproof_rank_group group)
@@ -116,7 +104,7 @@ static void analyse_type(struct mproof_analysis *analysis, struct mproof_rank_gr
 
     analysis->job.nodes += type->nodes;
     analysis->job.cores += type->cores;
-    mproof_ceilings_add(analysis->workspace, &analysis->job.roofs, &type->roofs);
+    mproof_ceilings_add(&analysis->job.roofs, &type->roofs);
 }
 
 static enum mproof_limiter find_limiter(const struct mproof_job *job)
@@ -148,19 +136,15 @@ static void describe_job(struct mproof_analysis *analysis)
 void mproof_analyse_job(struct mproof_analysis *analysis)
 {
     const struct mproof_profile *profile = analysis->profile;
-    struct mproof_workspace *workspace = analysis->workspace;
     analysis->types.count = profile->types.count;
-    analysis->types.rows =
-        mproof_workspace_array(workspace, profile->types.count, struct mproof_type);
+    analysis->types.rows = mproof_kept_array(profile->types.count, struct mproof_type);
     analysis->nodes.count = profile->nodes.count;
-    analysis->nodes.rows =
-        mproof_workspace_array(workspace, profile->nodes.count, struct mproof_node_summary);
+    analysis->nodes.rows = mproof_kept_array(profile->nodes.count, struct mproof_node_summary);
 
     total_nodes(analysis);
-    const double **details =
-        mproof_workspace_array(workspace, profile->nodes.count, const double *);
+    const double **details = mproof_kept_array(profile->nodes.count, const double *);
     for (size_t node = 0; node < profile->nodes.count; node++)
-        details[node] = workspace->node_totals[node].counts;
+        details[node] = analysis->workspace->node_totals[node].counts;
     struct mproof_participant *members = line_up_ranks(analysis);
     struct mproof_rank_group group = {members, profile->ranks.count, details};
 

@@ -6,15 +6,13 @@
 #include <string.h>
 
 #include "common/text.h"
-#include "merge/arithmetic.h"
 
 void mproof_node_roofs_prepare(struct mproof_analysis *analysis,
                                const struct mproof_roofs_file *file)
 {
     const struct mproof_profile *profile = analysis->profile;
     struct mproof_workspace *workspace = analysis->workspace;
-    workspace->curves =
-        mproof_workspace_array(workspace, profile->types.count, struct mproof_roofs);
+    workspace->curves = mproof_kept_array(profile->types.count, struct mproof_roofs);
     for (size_t i = 0; i < profile->roofs.count; i++)
         mproof_roofs_add(&workspace->curves[profile->roofs.rows[i].type],
                          &profile->roofs.rows[i].roof);
@@ -25,13 +23,12 @@ void mproof_node_roofs_prepare(struct mproof_analysis *analysis,
         snprintf(curves->type, sizeof(curves->type), "%s",
                  mproof_profile_text(profile, profile->types.rows[type].name));
         applied |= mproof_roofs_file_apply(file, curves);
-        mproof_workspace_keep(workspace, curves->rows);
     }
     if (file->section_count && !applied)
-        mproof_analysis_warn(analysis,
-                             "The roofs file changes no roof: it is meant for another node type "
-                             "than \"%s\".",
-                             mproof_analysis_name(analysis, profile->types.rows[0].name));
+        MPROOF_WARN(analysis,
+                    "The roofs file changes no roof: it is meant for another node type "
+                    "than \"%s\".",
+                    mproof_analysis_name(analysis, profile->types.rows[0].name));
 }
 
 /* How far a roof is from the one asked for. Wider is better than narrower: it stays a ceiling. */
@@ -76,28 +73,28 @@ static struct mproof_peak choose_peak(const struct mproof_ceilings *roofs, uint3
     return (struct mproof_peak){best->rate * lanes, best->name};
 }
 
-struct mproof_node_roofs mproof_node_roofs_of(struct mproof_workspace *workspace,
-                                              const struct mproof_roofs *curves, uint32_t cores)
+const struct mproof_node_roofs *mproof_node_roofs_of(const struct mproof_roofs *curves,
+                                                     uint32_t cores)
 {
     struct mproof_roofs points = mproof_roofs_at(curves, cores);
-    struct mproof_node_roofs machine = {
-        .roofs = {mproof_workspace_keep(workspace, points.rows), points.count}};
+    struct mproof_node_roofs *machine = mproof_kept_array(1, struct mproof_node_roofs);
+    machine->roofs = (struct mproof_ceilings){points.rows, points.count};
     for (int level = 0; level < MPROOF_LEVEL_COUNT; level++) {
         const struct mproof_roof *roof = mproof_roofs_find(&points, mproof_level_names[level]);
-        machine.gbytes_per_s[level] =
+        machine->gbytes_per_s[level] =
             roof && roof->kind == MPROOF_ROOF_BANDWIDTH ? roof->rate : NAN;
     }
     for (size_t i = 0; i < points.count; i++) {
         char *name = points.rows[i].name;
-        const char *printable = mproof_workspace_printable(workspace, name);
+        const char *printable = mproof_keep(mproof_text_printable(name));
         snprintf(name, sizeof(points.rows[i].name), "%.*s",
                  mproof_text_whole_bytes(printable, sizeof(points.rows[i].name) - 1), printable);
     }
     for (int precision = 0; precision < MPROOF_PRECISIONS; precision++)
         for (int width = 0; width < MPROOF_WIDTHS; width++)
             for (int fused = 0; fused < 2; fused++)
-                machine.peaks[precision][width][fused] =
-                    choose_peak(&machine.roofs, precision == MPROOF_DOUBLE ? 64 : 32,
+                machine->peaks[precision][width][fused] =
+                    choose_peak(&machine->roofs, precision == MPROOF_DOUBLE ? 64 : 32,
                                 mproof_vector_bits(width), fused);
     return machine;
 }
@@ -107,26 +104,17 @@ const struct mproof_node_roofs *mproof_node_roofs_at(const struct mproof_analysi
 {
     struct mproof_workspace *workspace = analysis->workspace;
     uint32_t type = analysis->profile->nodes.rows[node].type;
-    size_t known = workspace->node_roofs_keys.count;
     uint32_t key[] = {type, cores};
     uint32_t number = mproof_keys_number(&workspace->node_roofs_keys, key, sizeof(key));
-    if (number == known) {
-        struct mproof_node_roofs *machine =
-            mproof_workspace_array(workspace, 1, struct mproof_node_roofs);
-        *machine = mproof_node_roofs_of(workspace, &workspace->curves[type], cores);
-        workspace->node_roofs =
-            mproof_reserve(workspace->node_roofs, &workspace->node_roofs_capacity, known + 1,
-                           sizeof(struct mproof_node_roofs *));
-        workspace->node_roofs[number] = machine;
-    }
-    return workspace->node_roofs[number];
+    if (number == workspace->node_roofs.count)
+        MPROOF_APPEND(workspace->node_roofs, mproof_node_roofs_of(&workspace->curves[type], cores));
+    return workspace->node_roofs.rows[number];
 }
 
-void mproof_ceilings_add(struct mproof_workspace *workspace, struct mproof_ceilings *sum,
-                         const struct mproof_ceilings *node)
+void mproof_ceilings_add(struct mproof_ceilings *sum, const struct mproof_ceilings *node)
 {
     if (!sum->rows) {
-        sum->rows = mproof_workspace_array(workspace, node->count, struct mproof_roof);
+        sum->rows = mproof_kept_array(node->count, struct mproof_roof);
         for (; sum->count < node->count; sum->count++)
             sum->rows[sum->count] = node->rows[sum->count];
         return;

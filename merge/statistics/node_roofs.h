@@ -21,15 +21,14 @@ struct mproof_node_roofs {
 void mproof_node_roofs_prepare(struct mproof_analysis *analysis,
                                const struct mproof_roofs_file *file);
 
-struct mproof_node_roofs mproof_node_roofs_of(struct mproof_workspace *workspace,
-                                              const struct mproof_roofs *curves, uint32_t cores);
+const struct mproof_node_roofs *mproof_node_roofs_of(const struct mproof_roofs *curves,
+                                                     uint32_t cores);
 
 /* The same for a node of the profile, worked out once for each type and number of cores. */
 const struct mproof_node_roofs *mproof_node_roofs_at(const struct mproof_analysis *analysis,
                                                      uint32_t node, uint32_t cores);
 
 /* Adds a node's roofs to a sum that starts as all zeros, dropping those that the node lacks. */
-void mproof_ceilings_add(struct mproof_workspace *workspace, struct mproof_ceilings *sum,
-                         const struct mproof_ceilings *node);
+void mproof_ceilings_add(struct mproof_ceilings *sum, const struct mproof_ceilings *node);
 
 #endif

@@ -2,8 +2,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "merge/arithmetic.h"
-#include "merge/statistics/group_summary.h"
+#include "merge/statistics/group.h"
 #include "merge/statistics/steps.h"
 #include "profile/progress.h"
 
@@ -30,7 +29,7 @@ static struct mproof_buckets sort_rank_phases(const struct mproof_analysis *anal
 
 /* `index` is the phase's row in the profile, until the phases have been put in order. */
 static void analyse_on_types(struct mproof_analysis *analysis, struct mproof_rank_group rest,
-                             const struct mproof_phase *phase, size_t index, size_t *capacity)
+                             const struct mproof_phase *phase, size_t index)
 {
     for (size_t everyone = rest.count; rest.count;) {
         struct mproof_rank_group group = mproof_group_take_type(analysis->profile, &rest);
@@ -39,9 +38,7 @@ static void analyse_on_types(struct mproof_analysis *analysis, struct mproof_ran
                                         analysis->types.rows[type].dot.name, type, index};
         if (group.count < everyone)
             mproof_group_summarise(analysis, group, &row.dot, &row.balance);
-        analysis->type_phases.rows = mproof_reserve(analysis->type_phases.rows, capacity,
-                                                    analysis->type_phases.count + 1, sizeof(row));
-        analysis->type_phases.rows[analysis->type_phases.count++] = row;
+        MPROOF_APPEND(analysis->type_phases, row);
     }
 }
 
@@ -55,17 +52,16 @@ static void point_to_details(const struct mproof_profile *profile,
     }
 }
 
-/* In the profile's order. The caller frees the result. */
+/* In the profile's order. */
 static struct mproof_phase *analyse_each(struct mproof_analysis *analysis)
 {
     const struct mproof_profile *profile = analysis->profile;
-    struct mproof_phase *phases = mproof_allocate(profile->phases.count, sizeof(*phases));
+    struct mproof_phase *phases = mproof_kept_array(profile->phases.count, struct mproof_phase);
     struct mproof_buckets rows = sort_rank_phases(analysis);
     struct mproof_buckets node_phases =
         MPROOF_BUCKETS_BY(profile->node_phases, phase, profile->phases.count);
-    const double **details = mproof_allocate(profile->nodes.count, sizeof(*details));
-    struct mproof_participant *members = NULL;
-    size_t capacity = 0, type_capacity = 0;
+    const double **details = mproof_kept_array(profile->nodes.count, const double *);
+    struct mproof_participant *members = mproof_allocate(profile->ranks.count, sizeof(*members));
 
     for (size_t index = 0; index < profile->phases.count; index++) {
         struct mproof_phase *phase = &phases[index];
@@ -73,7 +69,6 @@ static struct mproof_phase *analyse_each(struct mproof_analysis *analysis)
         if (!count)
             continue;
         mproof_progress("analysing", rows.starts[index], profile->rank_phases.count);
-        members = mproof_reserve(members, &capacity, count, sizeof(*members));
         for (size_t i = 0; i < count; i++) {
             const struct mproof_rank_phase_row *row =
                 &profile->rank_phases.rows[rows.items[rows.starts[index] + i]];
@@ -85,24 +80,14 @@ static struct mproof_phase *analyse_each(struct mproof_analysis *analysis)
         struct mproof_rank_group group = {members, count, details};
         point_to_details(profile, &node_phases, index, false, details);
         mproof_group_summarise(analysis, group, &phase->dot, &phase->balance);
-        analyse_on_types(analysis, group, phase, index, &type_capacity);
+        analyse_on_types(analysis, group, phase, index);
         point_to_details(profile, &node_phases, index, true, details);
     }
     mproof_progress_end();
     free(members);
-    free(details);
     mproof_buckets_free(&node_phases);
     mproof_buckets_free(&rows);
     return phases;
-}
-
-/* Each phase's parent, where the number of phases stands for the job. The caller frees them. */
-static uint32_t *find_parents(const struct mproof_profile *profile)
-{
-    uint32_t *parents = mproof_allocate(profile->phases.count, sizeof(*parents));
-    for (size_t i = 0; i < profile->phases.count; i++)
-        parents[i] = MIN(profile->phases.rows[i].parent, profile->phases.count);
-    return parents;
 }
 
 static int compare_phases(const void *a, const void *b, void *phases)
@@ -131,14 +116,16 @@ static void take_from_parent(struct mproof_phase *parent, const struct mproof_ph
 }
 
 /* Lists the phases depth first, without recursion, since nesting has no limit in a file. */
-static void list_as_tree(struct mproof_analysis *analysis, struct mproof_phase *phases,
-                         const uint32_t *parents)
+static void list_as_tree(struct mproof_analysis *analysis, struct mproof_phase *phases)
 {
-    size_t job = analysis->profile->phases.count;
+    size_t job = analysis->profile->phases.count; /* stands for the parent of outermost phases */
+    uint32_t *parents = mproof_kept_array(job, uint32_t);
+    for (size_t i = 0; i < job; i++)
+        parents[i] = MIN(analysis->profile->phases.rows[i].parent, job);
     uint32_t *listed = analysis->workspace->phase_rows;
     struct mproof_buckets children =
         mproof_buckets_sort(parents, sizeof(*parents), job, job + 1, NULL);
-    uint32_t *pending = mproof_allocate(job + 1, sizeof(*pending));
+    uint32_t *pending = mproof_kept_array(job + 1, uint32_t);
     size_t pending_count = 0;
     pending[pending_count++] = job;
     while (pending_count) {
@@ -167,7 +154,6 @@ static void list_as_tree(struct mproof_analysis *analysis, struct mproof_phase *
         listed[index] = analysis->phases.count;
         analysis->phases.rows[analysis->phases.count++] = *phase;
     }
-    free(pending);
     mproof_buckets_free(&children);
 }
 
@@ -198,18 +184,13 @@ void mproof_analyse_phases(struct mproof_analysis *analysis)
 {
     struct mproof_workspace *workspace = analysis->workspace;
     size_t count = analysis->profile->phases.count;
-    analysis->phases.rows = mproof_workspace_array(workspace, count, struct mproof_phase);
+    analysis->phases.rows = mproof_kept_array(count, struct mproof_phase);
     workspace->all_phases = analysis->phases.rows;
-    workspace->phase_rows = mproof_workspace_array(workspace, count, uint32_t);
+    workspace->phase_rows = mproof_kept_array(count, uint32_t);
     analysis->rank_phase_count = analysis->profile->rank_phases.count;
 
-    struct mproof_phase *phases = analyse_each(analysis);
-    uint32_t *parents = find_parents(analysis->profile);
-    list_as_tree(analysis, phases, parents);
-    free(parents);
-    free(phases);
-    struct mproof_type_phase *on_types =
-        mproof_workspace_keep(workspace, analysis->type_phases.rows);
+    list_as_tree(analysis, analyse_each(analysis));
+    struct mproof_type_phase *on_types = analysis->type_phases.rows;
     for (size_t i = 0; i < analysis->type_phases.count; i++)
         on_types[i].phase_row = workspace->phase_rows[on_types[i].phase_row];
     balance_by_phase(analysis);

@@ -1,7 +1,6 @@
 /* Each rank, and the balance between its threads. */
 #include <sys/param.h>
 
-#include "merge/arithmetic.h"
 #include "merge/statistics/group.h"
 #include "merge/statistics/roofline.h"
 #include "merge/statistics/steps.h"
@@ -27,8 +26,9 @@ static struct mproof_limits limits_of_rank(const struct mproof_analysis *analysi
         mproof_limits_for(mproof_node_roofs_at(analysis, rank->node, cores), rank->counts, seconds);
 
     for (int level = 0; level < MPROOF_LEVEL_COUNT; level++) {
-        double work_share = mproof_ratio(mproof_bytes_at(rank->counts, level, rank->dram_source),
-                                         mproof_bytes_at(total->counts, level, total->dram_source));
+        double work_share =
+            mproof_ratio(mproof_bytes_at(rank->counts, level, rank->dram_source),
+                         mproof_bytes_at(total->counts, level, total->origin.dram_source));
         limits.gbytes_per_s[level] = part_of_roof(
             limits.gbytes_per_s[level], node->gbytes_per_s[level], core_share, work_share);
     }
@@ -51,7 +51,7 @@ static void analyse_rank(const struct mproof_analysis *analysis, uint32_t row,
     struct mproof_participant member =
         mproof_participant_of(analysis->profile, row, &stored->times, stored->counts);
     *rank = (struct mproof_rank){
-        .dot.name = mproof_workspace_format(analysis->workspace, "rank %u", stored->rank),
+        .dot.name = mproof_kept_text("rank %u", stored->rank),
         .rank = stored->rank,
         .node = analysis->nodes.rows[stored->node].dot.name,
         .node_row = stored->node,
@@ -68,15 +68,10 @@ static void analyse_rank(const struct mproof_analysis *analysis, uint32_t row,
     struct mproof_limits limits = limits_of_rank(analysis, stored, member.seconds - tool_seconds);
     struct mproof_work work = {0};
     mproof_work_add(&work, stored->counts, stored->counts[MPROOF_THREAD_BUSY_NS], &limits,
-                    &(struct mproof_node_total){.flops_source = stored->flops_source,
-                                                .dram_source = stored->dram_source,
-                                                .undercounted = stored->undercounted,
-                                                .uses_engine = mproof_uses_engine(stored)});
-    mproof_work_place(&work, member.seconds, tool_seconds, &rank->dot);
+                    mproof_origin_of(stored));
+    mproof_work_place(analysis, &work, member.seconds, tool_seconds, &rank->dot);
     if (isnan(rank->mpi_seconds) && !rank->dot.why_null)
         rank->dot.why_null = MPROOF_WHY_NO_BALANCE;
-    rank->dot.time_share =
-        mproof_ratio(mproof_own_seconds(&rank->dot), mproof_own_seconds(&analysis->job.dot));
 }
 
 struct thread_load {
@@ -104,8 +99,7 @@ void mproof_analyse_ranks(struct mproof_analysis *analysis)
 {
     const struct mproof_profile *profile = analysis->profile;
     analysis->ranks.count = profile->ranks.count;
-    analysis->ranks.rows =
-        mproof_workspace_array(analysis->workspace, profile->ranks.count, struct mproof_rank);
+    analysis->ranks.rows = mproof_kept_array(profile->ranks.count, struct mproof_rank);
     struct mproof_buckets threads = MPROOF_BUCKETS_BY(profile->threads, rank, profile->ranks.count);
     double mean_seconds = 0, most_seconds = 0;
     for (uint32_t row = 0; row < profile->ranks.count; row++) {

@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#include "merge/arithmetic.h"
-
 #define GIGA 1e9
 
 static double known_or_zero(double count)
@@ -41,9 +39,30 @@ void mproof_counts_add(double *sums, const double *counts, uint32_t dram_source)
     mproof_add_each(sums, added, MPROOF_METRIC_COUNT);
 }
 
-uint32_t mproof_source_of_sum(uint32_t a, uint32_t b)
+static bool is_extrapolated(const double *counts)
 {
-    return a == b ? a : MPROOF_SOURCE_MIXED;
+    return counts[MPROOF_FLOPS_EXTRAPOLATED] > 0 || counts[MPROOF_EXTRAPOLATED_NS] > 0;
+}
+
+struct mproof_origin mproof_origin_of(const struct mproof_rank_row *rank)
+{
+    bool uses_engine =
+        rank->flops_source == MPROOF_SOURCE_SOFTWARE || rank->dram_source == MPROOF_SOURCE_MODEL;
+    return (struct mproof_origin){rank->flops_source, rank->dram_source, rank->undercounted,
+                                  is_extrapolated(rank->counts), uses_engine};
+}
+
+void mproof_origin_add(struct mproof_origin *sum, size_t terms, struct mproof_origin term)
+{
+    if (!terms)
+        *sum = term;
+    if (sum->flops_source != term.flops_source)
+        sum->flops_source = MPROOF_SOURCE_MIXED;
+    if (sum->dram_source != term.dram_source)
+        sum->dram_source = MPROOF_SOURCE_MIXED;
+    sum->undercounted |= term.undercounted;
+    sum->flops_estimated |= term.flops_estimated;
+    sum->uses_engine |= term.uses_engine;
 }
 
 /* FLOPs of no known width are taken as the widest, and those of no known precision as double. */
@@ -72,8 +91,7 @@ struct mproof_limits mproof_limits_for(const struct mproof_node_roofs *machine,
     const struct mproof_peak *usual = &machine->peaks[MPROOF_DOUBLE][MPROOF_WIDEST][true];
     struct mproof_limits limits = {
         .peak_gflops = usual->gflops, .top_gflops = usual->gflops, .peak = usual->name};
-    for (int level = 0; level < MPROOF_LEVEL_COUNT; level++)
-        limits.gbytes_per_s[level] = machine->gbytes_per_s[level];
+    memcpy(limits.gbytes_per_s, machine->gbytes_per_s, sizeof(limits.gbytes_per_s));
 
     double flops[MPROOF_PRECISIONS][MPROOF_WIDTHS];
     classify_flops(counts, counts[MPROOF_FLOPS] / GIGA > usual->gflops * seconds, flops);
@@ -122,39 +140,27 @@ static struct bottleneck find_bottleneck(double flops, const double *bytes,
     return slowest;
 }
 
-/* Counts that do not say whether they are extrapolated are taken to be so if their node's are. */
-static void add_flops_error(struct mproof_work *work, const double *counts,
-                            const struct mproof_node_total *origin)
-{
-    bool says = !isnan(counts[MPROOF_FLOPS_EXTRAPOLATED]) || !isnan(counts[MPROOF_EXTRAPOLATED_NS]);
-    bool estimated = says ? mproof_is_extrapolated(counts) : origin->flops_estimated;
-    work->flops_estimated |= estimated;
-    work->flops_error +=
-        estimated ? counts[MPROOF_FLOPS_ERROR] : known_or_zero(counts[MPROOF_FLOPS_ERROR]);
-}
-
 void mproof_work_add(struct mproof_work *work, const double *counts, double thread_ns,
-                     const struct mproof_limits *limits, const struct mproof_node_total *origin)
+                     const struct mproof_limits *limits, struct mproof_origin origin)
 {
-    if (!work->nodes++) {
-        work->flops_source = origin->flops_source;
-        work->dram_source = origin->dram_source;
+    /* Counts that do not say whether they are extrapolated are taken to be so if their node's are.
+     */
+    if (!isnan(counts[MPROOF_FLOPS_EXTRAPOLATED]) || !isnan(counts[MPROOF_EXTRAPOLATED_NS]))
+        origin.flops_estimated = is_extrapolated(counts);
+    double error = counts[MPROOF_FLOPS_ERROR];
+    work->flops_error += origin.flops_estimated ? error : known_or_zero(error);
+    if (!work->nodes)
         work->limits.peak = limits->peak;
-    }
-    work->flops_source = mproof_source_of_sum(work->flops_source, origin->flops_source);
-    work->dram_source = mproof_source_of_sum(work->dram_source, origin->dram_source);
-    work->undercounted |= origin->undercounted;
-    add_flops_error(work, counts, origin);
-    if (origin->uses_engine) {
-        work->uses_engine = true;
+    mproof_origin_add(&work->origin, work->nodes++, origin);
+    if (origin.uses_engine) {
         work->thread_ns += thread_ns;
         work->native_ns += known_or_zero(counts[MPROOF_EXTRAPOLATED_NS]);
     }
 
     double bytes[MPROOF_LEVEL_COUNT];
     for (int level = 0; level < MPROOF_LEVEL_COUNT; level++)
-        work->bytes[level] += bytes[level] = mproof_bytes_at(counts, level, origin->dram_source);
-    mproof_counts_add(work->counts, counts, origin->dram_source);
+        work->bytes[level] += bytes[level] = mproof_bytes_at(counts, level, origin.dram_source);
+    mproof_counts_add(work->counts, counts, origin.dram_source);
     mproof_add_each(work->limits.gbytes_per_s, limits->gbytes_per_s, MPROOF_LEVEL_COUNT);
     work->limits.peak_gflops += limits->peak_gflops;
     work->limits.top_gflops += limits->top_gflops;
@@ -194,14 +200,6 @@ static void place_mix(const double *counts, struct mproof_dot *dot)
     dot->fma_share = mproof_ratio(counts[MPROOF_FLOPS_FMA], dot->flops);
 }
 
-static void place_events(const double *counts, struct mproof_dot *dot)
-{
-    dot->instructions = counts[MPROOF_INSTRUCTIONS];
-    dot->cycles = counts[MPROOF_CYCLES];
-    for (int i = 0; i < MPROOF_EXTRA_COUNT; i++)
-        dot->extra_events[i] = counts[MPROOF_EXTRA_1 + i];
-}
-
 static void place_bound(const struct mproof_work *work, struct mproof_dot *dot)
 {
     struct bottleneck slowest = find_bottleneck(dot->flops, work->bytes, &work->limits);
@@ -227,12 +225,13 @@ static const char *explain_null(const struct mproof_work *work, const struct mpr
     double dram_bytes = dot->at[MPROOF_LEVEL_DRAM].bytes;
 
     if (isnan(dot->flops))
-        return work->flops_source == MPROOF_SOURCE_MIXED ? "FLOPs were not counted on every rank"
-                                                         : "FLOPs were not counted";
+        return work->origin.flops_source == MPROOF_SOURCE_MIXED
+                   ? "FLOPs were not counted on every rank"
+                   : "FLOPs were not counted";
     if (isnan(dram_bytes) && !isnan(dot->dram_read_bytes))
         return "per-core events do not count writes to DRAM";
     if (isnan(dram_bytes))
-        return work->dram_source == MPROOF_SOURCE_MIXED
+        return work->origin.dram_source == MPROOF_SOURCE_MIXED
                    ? "DRAM bytes were not counted on every rank"
                    : "DRAM bytes were not counted";
     if (isnan(dot->gflops))
@@ -242,27 +241,30 @@ static const char *explain_null(const struct mproof_work *work, const struct mpr
     return dram_bytes == 0 ? "no bytes moved to or from DRAM" : NULL;
 }
 
-void mproof_work_place(const struct mproof_work *work, double seconds, double tool_seconds,
-                       struct mproof_dot *dot)
+void mproof_work_place(const struct mproof_analysis *analysis, const struct mproof_work *work,
+                       double seconds, double tool_seconds, struct mproof_dot *dot)
 {
     dot->seconds = seconds;
     dot->tool_seconds = tool_seconds;
+    dot->time_share = mproof_ratio(mproof_own_seconds(dot), mproof_own_seconds(&analysis->job.dot));
     dot->flops = work->counts[MPROOF_FLOPS];
     dot->flops_error = isnan(dot->flops) ? NAN : work->flops_error;
-    dot->flops_estimated = work->flops_estimated;
+    dot->flops_estimated = work->origin.flops_estimated;
     bool mostly_native = work->native_ns > 0 && work->native_ns >= work->thread_ns / 2;
-    dot->rate_estimated = work->uses_engine && !mostly_native;
+    dot->rate_estimated = work->origin.uses_engine && !mostly_native;
     dot->gflops = mproof_ratio(dot->flops / GIGA, mproof_own_seconds(dot));
     place_traffic(work, dot);
     place_mix(work->counts, dot);
     place_bound(work, dot);
-    place_events(work->counts, dot);
+    dot->instructions = work->counts[MPROOF_INSTRUCTIONS];
+    dot->cycles = work->counts[MPROOF_CYCLES];
+    memcpy(dot->extra_events, &work->counts[MPROOF_EXTRA_1], sizeof(dot->extra_events));
 
     bool has_dram = !isnan(dot->at[MPROOF_LEVEL_DRAM].bytes) || !isnan(dot->dram_read_bytes);
-    dot->flops_source = isnan(dot->flops) ? NULL : mproof_source_names[work->flops_source];
-    dot->dram_source = has_dram ? mproof_source_names[work->dram_source] : NULL;
+    dot->flops_source = isnan(dot->flops) ? NULL : mproof_source_names[work->origin.flops_source];
+    dot->dram_source = has_dram ? mproof_source_names[work->origin.dram_source] : NULL;
     dot->dram_estimated = has_dram;
-    dot->undercounted = work->undercounted;
+    dot->undercounted = work->origin.undercounted;
     dot->why_null = explain_null(work, dot);
 }
 

@@ -18,20 +18,9 @@ struct mproof_work {
     struct mproof_limits limits;
     double bound_gflops, flops_error;
     double thread_ns, native_ns; /* on the nodes that use the engine: all, and outside it */
-    uint32_t flops_source, dram_source;
+    struct mproof_origin origin;
     size_t nodes;
-    bool undercounted, flops_estimated, uses_engine;
 };
-
-static inline bool mproof_uses_engine(const struct mproof_rank_row *rank)
-{
-    return rank->flops_source == MPROOF_SOURCE_SOFTWARE || rank->dram_source == MPROOF_SOURCE_MODEL;
-}
-
-static inline bool mproof_is_extrapolated(const double *counts)
-{
-    return counts[MPROOF_FLOPS_EXTRAPOLATED] > 0 || counts[MPROOF_EXTRAPOLATED_NS] > 0;
-}
 
 /* For counts as they are stored, which come from one source. */
 double mproof_bytes_at(const double *counts, enum mproof_level level, uint32_t dram_source);
@@ -39,8 +28,10 @@ double mproof_bytes_at(const double *counts, enum mproof_level level, uint32_t d
 /* Adds stored counts. A read column that holds both directions makes the sum of reads unknown. */
 void mproof_counts_add(double *sums, const double *counts, uint32_t dram_source);
 
-/* The enum mproof_source of a sum. */
-uint32_t mproof_source_of_sum(uint32_t a, uint32_t b);
+struct mproof_origin mproof_origin_of(const struct mproof_rank_row *rank);
+
+/* Makes `sum`, which stands for `terms` counts so far, stand for one more. */
+void mproof_origin_add(struct mproof_origin *sum, size_t terms, struct mproof_origin term);
 
 /* `seconds` only serves to tell the precision of FLOPs whose source does not say. */
 struct mproof_limits mproof_limits_for(const struct mproof_node_roofs *machine,
@@ -48,10 +39,10 @@ struct mproof_limits mproof_limits_for(const struct mproof_node_roofs *machine,
 
 /* Adds what threads did on one node in `thread_ns`. `origin` says where the counts come from. */
 void mproof_work_add(struct mproof_work *work, const double *counts, double thread_ns,
-                     const struct mproof_limits *limits, const struct mproof_node_total *origin);
+                     const struct mproof_limits *limits, struct mproof_origin origin);
 
-/* Fills all of the dot but its name and its share of the time. */
-void mproof_work_place(const struct mproof_work *work, double seconds, double tool_seconds,
-                       struct mproof_dot *dot);
+/* Fills all of the dot but its name. The job's dot must be filled first. */
+void mproof_work_place(const struct mproof_analysis *analysis, const struct mproof_work *work,
+                       double seconds, double tool_seconds, struct mproof_dot *dot);
 
 #endif

@@ -14,12 +14,12 @@ struct mproof_selection {
     const char *roofs_path; /* a roofs file to lay over the profile's roofs */
 };
 
-/* Makes analysis->profile a view of the chosen nodes. */
-mproof_status mproof_select_nodes(struct mproof_analysis *analysis,
-                                  const struct mproof_selection *selection);
+/* Makes analysis->profile a view of the chosen nodes. Returns why it cannot, or NULL. */
+const char *mproof_select_nodes(struct mproof_analysis *analysis,
+                                const struct mproof_selection *selection);
 
-/* Drops the phases, functions and loops that were not chosen. */
-mproof_status mproof_select_rows(struct mproof_analysis *analysis,
-                                 const struct mproof_selection *selection);
+/* Drops the phases, functions and loops that were not chosen. Returns the same. */
+const char *mproof_select_rows(struct mproof_analysis *analysis,
+                               const struct mproof_selection *selection);
 
 #endif

@@ -1,8 +1,6 @@
 /* The run over time: each node's own intervals, and their sum on one even grid. */
-#include <stdlib.h>
 #include <sys/param.h>
 
-#include "merge/arithmetic.h"
 #include "merge/statistics/steps.h"
 
 enum {
@@ -19,8 +17,7 @@ static void list_node_intervals(struct mproof_analysis *analysis)
     for (size_t i = 0; i < profile->nodes.count; i++)
         first_start = fmin(first_start, profile->nodes.rows[i].started_seconds);
 
-    analysis->node_series.rows =
-        mproof_workspace_array(analysis->workspace, profile->series.count, struct mproof_interval);
+    analysis->node_series.rows = mproof_kept_array(profile->series.count, struct mproof_interval);
     for (size_t i = 0; i < profile->series.count; i++) {
         const struct mproof_series_row *row = &profile->series.rows[i];
         double gap = profile->nodes.rows[row->node].started_seconds - first_start;
@@ -67,9 +64,8 @@ void mproof_analyse_series(struct mproof_analysis *analysis)
         return;
 
     analysis->series.count = count;
-    analysis->series.rows =
-        mproof_workspace_array(analysis->workspace, count, struct mproof_interval);
-    double *ranks_present = mproof_allocate(count, sizeof(double));
+    analysis->series.rows = mproof_kept_array(count, struct mproof_interval);
+    double *ranks_present = mproof_kept_array(count, double);
     for (size_t i = 0; i < analysis->node_series.count; i++)
         spread_over_grid(analysis, &parts[i], step, ranks_present);
     for (size_t i = 0; i < count; i++) {
@@ -80,5 +76,4 @@ void mproof_analyse_series(struct mproof_analysis *analysis)
         if (!ranks_present[i])
             interval->gflops = interval->dram_gbytes_per_s = NAN;
     }
-    free(ranks_present);
 }

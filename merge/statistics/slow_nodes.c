@@ -1,7 +1,4 @@
 /* Finds nodes that do the same work as their peers more slowly. */
-#include <stdlib.h>
-
-#include "merge/arithmetic.h"
 #include "merge/statistics/group.h"
 #include "merge/statistics/steps.h"
 
@@ -29,15 +26,13 @@ static double speed_of(const struct mproof_analysis *analysis,
 static double typical(const struct mproof_analysis *analysis, const uint32_t *peers, size_t count,
                       double of(const struct mproof_analysis *, const struct mproof_node_summary *))
 {
-    double *values = mproof_allocate(count, sizeof(*values));
+    double *values = analysis->workspace->scratch;
     size_t known = 0;
     for (size_t i = 0; i < count; i++) {
         values[known] = of(analysis, &analysis->nodes.rows[peers[i]]);
         known += !isnan(values[known]);
     }
-    double middle = known > 1 ? mproof_select(values, known, known / 2) : NAN;
-    free(values);
-    return middle;
+    return known > 1 ? mproof_select(values, known, known / 2) : NAN;
 }
 
 static void compare_peers(struct mproof_analysis *analysis, const uint32_t *peers, size_t count)
@@ -56,7 +51,7 @@ void mproof_find_slow_nodes(struct mproof_analysis *analysis)
 {
     /* A half-filled node has more bandwidth for each rank, so peers have as many ranks. */
     struct mproof_keys kinds = {0};
-    uint32_t *kind_of = mproof_allocate(analysis->nodes.count, sizeof(*kind_of));
+    uint32_t *kind_of = mproof_kept_array(analysis->nodes.count, uint32_t);
     for (size_t i = 0; i < analysis->nodes.count; i++) {
         size_t key[] = {analysis->nodes.rows[i].type_row,
                         analysis->workspace->node_totals[i].ranks};
@@ -68,6 +63,5 @@ void mproof_find_slow_nodes(struct mproof_analysis *analysis)
         compare_peers(analysis, &peers.items[peers.starts[kind]],
                       peers.starts[kind + 1] - peers.starts[kind]);
     mproof_buckets_free(&peers);
-    free(kind_of);
     mproof_keys_clear(&kinds);
 }

@@ -13,8 +13,4 @@ void mproof_analyse_calls(struct mproof_analysis *analysis);
 void mproof_analyse_series(struct mproof_analysis *analysis);
 void mproof_find_slow_nodes(struct mproof_analysis *analysis);
 
-/* code.c: as in "spmv at cg.c:41". */
-const char *mproof_describe_location(const struct mproof_analysis *analysis,
-                                     const struct mproof_location *location);
-
 #endif

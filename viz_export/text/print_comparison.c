@@ -68,7 +68,7 @@ static void print_runs(const struct mproof_page *page, const struct mproof_compa
         const struct mproof_run *run = &comparison->runs.rows[i];
         const struct mproof_analysis *analysis = run->analysis;
         const char *type = analysis->types.count > 1 ? "mixed" : analysis->types.rows->dot.name;
-        bool shows_type = i < comparison->measured_runs && strcmp(type, run->label) != 0;
+        bool shows_type = !run->projected && strcmp(type, run->label) != 0;
         mproof_print_paragraph(
             page, i ? "" : "Runs", 6, "%s: ranks %.0f, nodes %.0f, cores %.0f%s%s", run->label,
             analysis->job.balance.ranks, analysis->job.nodes, analysis->job.cores,
