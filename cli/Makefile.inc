@@ -1,6 +1,6 @@
 bin_PROGRAMS += mproof
 mproof_SOURCES = cli/command.c cli/command.h cli/main.c
-mproof_SOURCES += cli/completion.c cli/completion.h cli/help.c cli/help.h cli/manual.c cli/manual.h
+mproof_SOURCES += cli/help.c cli/help.h
 mproof_SOURCES += cli/launcher.c cli/launcher.h cli/run.c
 mproof_SOURCES += cli/roofs.c
 mproof_SOURCES += cli/doctor.c

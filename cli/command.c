@@ -44,25 +44,6 @@ const struct mproof_option *mproof_command_option(const struct mproof_command *c
     return index == count ? &help : NULL;
 }
 
-char *mproof_option_term(const struct mproof_option *option)
-{
-    char letter[] = {'-', option->letter, ',', ' ', '\0'};
-    return mproof_format("%s--%s%s%s", option->letter ? letter : "", option->name,
-                         option->value ? " " : "", option->value ? option->value : "");
-}
-
-char *mproof_option_values(const struct mproof_option *option)
-{
-    char *values = option->choices ? mproof_format("%s", option->choices) : NULL;
-    for (size_t i = 0; option->names && option->names(i); i++) {
-        char *longer =
-            mproof_format("%s%s%s", values ? values : "", values ? "|" : "", option->names(i));
-        free(values);
-        values = longer;
-    }
-    return values;
-}
-
 struct getopt_tables {
     char letters[2 * MOST_OPTIONS + 3];
     struct option names[MOST_OPTIONS + 1];
@@ -114,12 +95,12 @@ static mproof_status refuse_option(const struct mproof_command *command, const c
 }
 
 /* A copy of the value, or of the choice that it names; NULL if it names none. */
-static char *copy_value(const struct mproof_option *option, const char *value)
+static const char *copy_value(const struct mproof_option *option, const char *value)
 {
     size_t length = strlen(value);
     if (option->choices)
         value = mproof_choice_find(option->choices, value, length);
-    return value ? mproof_format("%.*s", (int)length, value) : NULL;
+    return value ? mproof_kept_text("%.*s", (int)length, value) : NULL;
 }
 
 static mproof_status read_options(int count, char **words, struct mproof_arguments *arguments)
@@ -128,7 +109,10 @@ static mproof_status read_options(int count, char **words, struct mproof_argumen
     struct getopt_tables tables = {0};
     describe_to_getopt(command, &tables);
 
-    size_t capacity = 0;
+    size_t most_given = 0; /* each option takes at least one character */
+    for (int i = 0; i < count; i++)
+        most_given += strlen(words[i]);
+    arguments->given = mproof_kept_array(most_given, struct mproof_given_option);
     int code;
     while ((code = getopt_long_only(count, words, tables.letters, tables.names, NULL)) != -1) {
         bool refused = code == '?' || code == ':';
@@ -139,30 +123,13 @@ static mproof_status read_options(int count, char **words, struct mproof_argumen
         if (refused || (option->value && !*optarg))
             return mproof_fail(MPROOF_ERR_USAGE, "--%s %s value", option->name,
                                option->value ? "needs a" : "takes no");
-        char *value = copy_value(option, option->value ? optarg : "");
+        const char *value = copy_value(option, option->value ? optarg : "");
         if (!value)
             return mproof_fail(MPROOF_ERR_USAGE, "--%s must be one of %s, not \"%s\"", option->name,
                                option->choices, optarg);
-        arguments->given = mproof_reserve(arguments->given, &capacity, arguments->given_count + 1,
-                                          sizeof(*arguments->given));
         arguments->given[arguments->given_count++] = (struct mproof_given_option){option, value};
     }
     return MPROOF_OK;
-}
-
-char *mproof_explanation(const char *help, const char *values)
-{
-    if (!values || *values == '|')
-        return mproof_format("%s", help);
-    char *text = mproof_allocate(
-        strlen(help) + strlen("  Values: .") + strlen("a file, ") * strlen(values) + 1, 1);
-    char *end = stpcpy(stpcpy(text, help), " Values: ");
-    for (; *values; values++)
-        end = stpcpy(end, *values == '|'   ? ", "
-                          : *values == '*' ? "a file"
-                                           : (char[]){*values, '\0'});
-    stpcpy(end, ".");
-    return text;
 }
 
 mproof_status mproof_arguments_parse(const struct mproof_command *command, int count, char **words,
@@ -182,13 +149,6 @@ mproof_status mproof_arguments_parse(const struct mproof_command *command, int c
         return mproof_fail(MPROOF_ERR_USAGE, "%s did not expect \"%s\"; see mproof %s --help",
                            command->name, out->operands[command->most_operands], command->name);
     return MPROOF_OK;
-}
-
-void mproof_arguments_free(struct mproof_arguments *arguments)
-{
-    for (size_t i = 0; i < arguments->given_count; i++)
-        free((char *)arguments->given[i].value);
-    free(arguments->given);
 }
 
 const char *mproof_argument(const struct mproof_arguments *arguments, const char *name)

@@ -36,8 +36,8 @@ struct mproof_option {
     const char *value;   /* its placeholder, such as "FILE"; NULL for a flag */
     const char *choices; /* such as "svg|png": the only values allowed, in any case */
     const char *help;    /* whole sentences */
-    const char *(*names)(
-        size_t index); /* values to offer, which the command checks itself; NULL ends them */
+    /* Values to offer, which the command checks itself; NULL ends them. */
+    const char *(*names)(size_t index);
 };
 
 struct mproof_given_option {
@@ -81,19 +81,9 @@ const struct mproof_command *mproof_command_find(const struct mproof_command *co
 const struct mproof_option *mproof_command_option(const struct mproof_command *command,
                                                   size_t index);
 
-/* As in "-o, --output FILE". The caller frees it. */
-char *mproof_option_term(const struct mproof_option *option);
-
-/* Its choices or names, as in "svg|png"; NULL if it has neither. The caller frees them. */
-char *mproof_option_values(const struct mproof_option *option);
-
-/* The help of an option or a variable, followed by any values it has. The caller frees it. */
-char *mproof_explanation(const char *help, const char *values);
-
-/* `words` begins with the command's name. Free the result even after a failure. */
+/* `words` begins with the command's name. */
 mproof_status mproof_arguments_parse(const struct mproof_command *command, int count, char **words,
                                      struct mproof_arguments *out);
-void mproof_arguments_free(struct mproof_arguments *arguments);
 
 /* The option's last value: "" for a flag, NULL if it was not given. */
 const char *mproof_argument(const struct mproof_arguments *arguments, const char *name);

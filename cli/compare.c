@@ -3,7 +3,7 @@
 
 #include "cli/runs.h"
 #include "merge/comparison/compare.h"
-#include "viz_export/data/json.h"
+#include "viz_export/data/formats.h"
 
 typedef MPROOF_LIST(struct mproof_run) run_list;
 

@@ -1,7 +1,5 @@
-/* mproof export: works out what to write, and in which format, from the options and the file name.
- */
+/* mproof export: works out what to write, and in which format, from options and the file name. */
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -14,7 +12,6 @@
 #include "viz_export/export.h"
 
 struct request {
-    const struct mproof_export_format *format;
     const char *path;
     bool all;
     struct mproof_export export;
@@ -42,13 +39,13 @@ static mproof_status choose_format(const struct mproof_arguments *arguments,
     while (format->name &&
            !(name ? !strcmp(format->name, name) : has_extension(request->path, format)))
         format++;
-    request->format = format;
+    request->export.format = format;
     if (!format->name)
         return mproof_fail(MPROOF_ERR_USAGE,
                            "cannot tell the format of %s: end it in .svg, .png, .pdf, .csv, .json, "
                            ".gp or .trace.json, or use --format; mproof report writes HTML",
                            request->path);
-    if (!format->write)
+    if (!format->write && !format->canvas)
         return mproof_fail(MPROOF_ERR_USAGE, "this mproof was built without cairo, which %s needs",
                            format->name);
     if (!to_file && (request->all || (format->binary && isatty(STDOUT_FILENO))))
@@ -72,24 +69,24 @@ static const char *find_name(const struct mproof_export_format *format,
 
 static mproof_status choose_name(const struct mproof_arguments *arguments, struct request *request)
 {
-    bool tables = request->format->content == MPROOF_ANY_TABLE;
+    bool tables = request->export.format->holds_tables;
     const char *kind = tables ? "table" : "chart", *other = tables ? "chart" : "table";
     if (mproof_argument(arguments, other))
         return mproof_fail(MPROOF_ERR_USAGE, "%s holds a %s, so --%s does not apply",
-                           request->format->name, kind, other);
+                           request->export.format->name, kind, other);
     const char *given = mproof_argument(arguments, kind);
     if (given && request->all)
         return mproof_fail(MPROOF_ERR_USAGE, "give either --%s or --all", kind);
     const char *word = given ?: request->path ? basename(request->path) : "";
     struct mproof_suggestion meant = {.typed = word, .length = strcspn(word, given ? "" : ".")};
-    request->export.name = find_name(request->format, &meant);
+    request->export.name = find_name(request->export.format, &meant);
     if (!given || request->export.name)
         return MPROOF_OK;
     if (meant.best)
         return mproof_fail(MPROOF_ERR_USAGE, "there is no %s \"%s\"; did you mean \"%s\"?", kind,
                            given, meant.best);
     return mproof_fail(MPROOF_ERR_USAGE, "there is no %s \"%s\" as %s; see mproof export --help",
-                       kind, given, request->format->name);
+                       kind, given, request->export.format->name);
 }
 
 static int find_choice(const struct mproof_choice *choices, const char *word, int otherwise)
@@ -106,7 +103,7 @@ static mproof_status write_file(const struct request *request, const char *path)
     mproof_status status = mproof_outfile_open(path, &file);
     if (status != MPROOF_OK)
         return status;
-    return mproof_outfile_close(path, file, request->format->write(file, &request->export));
+    return mproof_outfile_close(path, file, mproof_export_write(file, &request->export));
 }
 
 static mproof_status write_folder(struct request *request)
@@ -114,13 +111,12 @@ static mproof_status write_folder(struct request *request)
     if (mkdir(request->path, 0777) != 0 && errno != EEXIST)
         return mproof_fail(MPROOF_ERR_SYSTEM, "cannot make %s: %s", request->path, strerror(errno));
     mproof_status status = MPROOF_OK;
-    for (size_t i = 0;
-         status == MPROOF_OK && (request->export.name = mproof_export_name(request->format, i));
+    for (size_t i = 0; status == MPROOF_OK &&
+                       (request->export.name = mproof_export_name(request->export.format, i));
          i++) {
-        char *path = mproof_format("%s/%s%s", request->path, request->export.name,
-                                   request->format->extensions[0]);
+        const char *path = mproof_kept_text("%s/%s%s", request->path, request->export.name,
+                                            request->export.format->extensions[0]);
         status = write_file(request, path);
-        free(path);
     }
     return status;
 }
@@ -128,9 +124,9 @@ static mproof_status write_folder(struct request *request)
 static bool holds_several_runs(const struct mproof_arguments *arguments,
                                const struct request *request)
 {
-    if (request->all || request->format->content == MPROOF_ANY_TABLE)
+    if (request->all || request->export.format->holds_tables)
         return !request->all && !mproof_argument(arguments, "table");
-    const char *name = request->export.name ?: mproof_export_name(request->format, 0);
+    const char *name = request->export.name ?: mproof_export_name(request->export.format, 0);
     return !strcmp(name, "roofline") && request->export.scope == MPROOF_SCOPE_TYPES;
 }
 
@@ -176,8 +172,7 @@ static const struct mproof_option options[] = {
     {"all", .help = "Write every chart, or every table, into the folder that -o names."},
     {"dots", 0, "WHAT", "phases|functions|loops|nodes|ranks|types",
      .help = "What the roofline shows. Default: types for a mixed job or several profiles, else "
-             "phases if "
-             "the program marks any, else functions."},
+             "phases if the program marks any, else functions."},
     {"view", 0, "VIEW", "dram|cache-aware|hierarchical",
      .help =
          "Which bytes the roofline counts. Default: dram, unless the job has no DRAM intensity."},

@@ -18,12 +18,12 @@ static mproof_status run_command(int count, char **words)
     struct mproof_arguments arguments;
     mproof_status status = mproof_arguments_parse(command, count, words, &arguments);
     arguments.commands = commands;
-    if (status == MPROOF_OK && mproof_argument(&arguments, "help"))
-        mproof_help_command_text(stdout, command);
-    else if (status == MPROOF_OK)
-        status = command->run(&arguments);
-    mproof_arguments_free(&arguments);
-    return status;
+    if (status != MPROOF_OK)
+        return status;
+    if (!mproof_argument(&arguments, "help"))
+        return command->run(&arguments);
+    mproof_help_command_text(stdout, command);
+    return MPROOF_OK;
 }
 
 static mproof_status run(int count, char **words)

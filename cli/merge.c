@@ -1,15 +1,7 @@
 /* mproof merge: the answers, as text or as JSON. */
 #include "cli/input.h"
-#include "viz_export/data/json.h"
-#include "viz_export/text/terminal.h"
-
-static void print_text(const struct mproof_page *page, const struct mproof_analysis *analysis)
-{
-    mproof_print_summary(page, analysis);
-    mproof_terminal_charts(page->out, analysis);
-    mproof_print_tables(page, analysis);
-    mproof_print_findings(page, analysis);
-}
+#include "viz_export/data/formats.h"
+#include "viz_export/text/print.h"
 
 static mproof_status run(const struct mproof_arguments *arguments)
 {
@@ -28,7 +20,7 @@ static mproof_status run(const struct mproof_arguments *arguments)
     if (status == MPROOF_OK && mproof_argument(arguments, "json"))
         mproof_json_analysis(stdout, input.analysis);
     else if (status == MPROOF_OK)
-        print_text(&page, input.analysis);
+        mproof_print_analysis(&page, input.analysis);
     mproof_input_free(&input);
     return status;
 }
@@ -41,8 +33,7 @@ const struct mproof_command mproof_merge_command = {
     .summary = "show a job's roofline, load imbalance and advice",
     .description =
         "Shows how fast the job, each node, phase, function and loop ran, which roof bounds it, "
-        "how "
-        "evenly the ranks were loaded, and what is most worth changing.\n"
+        "how evenly the ranks were loaded, and what is most worth changing.\n"
         "A PROFILE is the file that a job left, one of its nodes' parts, or a folder of parts. "
         "Several must belong to one job. For a job that was killed or still runs, give the path "
         "that its profile would have had.",

@@ -1,27 +1,26 @@
 /* mproof report: one offline HTML page. */
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "cli/output.h"
 #include "cli/runs.h"
 #include "common/memory.h"
-#include "viz_export/page/page.h"
+#include "viz_export/page/sections.h"
 
 /* The profile's name with .html, in the current directory. */
-static char *default_path(const char *profile)
+static const char *default_path(const char *profile)
 {
     const char *name = basename(profile);
     size_t length = strlen(name);
     if (length > 3 && !strcmp(name + length - 3, ".h5"))
         length -= 3;
-    return length ? mproof_format("%.*s.html", (int)length, name) : mproof_format("report.html");
+    return length ? mproof_kept_text("%.*s.html", (int)length, name) : "report.html";
 }
 
 static mproof_status write_report(const struct mproof_arguments *arguments,
                                   const struct mproof_report *report)
 {
-    char *usual = default_path(arguments->operands[0]);
+    const char *usual = default_path(arguments->operands[0]);
     const char *path = mproof_argument(arguments, "output") ?: usual;
     FILE *file;
     mproof_status status = mproof_outfile_open(path, &file);
@@ -31,7 +30,6 @@ static mproof_status write_report(const struct mproof_arguments *arguments,
     }
     if (status == MPROOF_OK && path == usual)
         mproof_say("wrote %s", path);
-    free(usual);
     return status;
 }
 

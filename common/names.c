@@ -72,7 +72,7 @@ char *mproof_name_brief(const char *name)
     return brief;
 }
 
-char *mproof_name_within(const char *name, int width)
+const char *mproof_name_within(const char *name, int width)
 {
-    return mproof_text_width(name) > width ? mproof_name_brief(name) : mproof_format("%s", name);
+    return mproof_text_width(name) > width ? mproof_keep(mproof_name_brief(name)) : name;
 }

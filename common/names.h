@@ -9,7 +9,7 @@
  */
 char *mproof_name_brief(const char *name);
 
-/* A copy of printable text, made brief if it is wider than these columns. The caller frees it. */
-char *mproof_name_within(const char *name, int width);
+/* Printable text itself or, if it is wider than these columns, a brief copy that is kept. */
+const char *mproof_name_within(const char *name, int width);
 
 #endif

@@ -10,11 +10,10 @@ libviz_la_SOURCES = \
 	viz_export/charts/matrix.c \
 	viz_export/charts/roofline.c \
 	viz_export/charts/series.c \
-	viz_export/data/columns.c viz_export/data/columns.h \
 	viz_export/data/csv.c \
 	viz_export/data/formats.h \
 	viz_export/data/gnuplot.c \
-	viz_export/data/json.c viz_export/data/json.h \
+	viz_export/data/json.c \
 	viz_export/data/tables.c viz_export/data/tables.h \
 	viz_export/data/trace.c \
 	viz_export/draw/axes.c viz_export/draw/axes.h \
@@ -24,21 +23,19 @@ libviz_la_SOURCES = \
 	viz_export/draw/palette.c viz_export/draw/palette.h \
 	viz_export/draw/svg.c \
 	viz_export/page/answers.c \
-	viz_export/page/page.c viz_export/page/page.h \
-	viz_export/page/report.h \
+	viz_export/page/page.c \
 	viz_export/page/rooflines.c \
 	viz_export/page/sections.h \
 	viz_export/page/source.c \
-	viz_export/page/table.c viz_export/page/table.h \
 	viz_export/page/tables.c \
-	viz_export/scene/dots.c viz_export/scene/dots.h \
+	viz_export/scene/dots.c \
 	viz_export/scene/order.c viz_export/scene/order.h \
 	viz_export/scene/scene.c viz_export/scene/scene.h \
 	viz_export/text/print.c viz_export/text/print.h \
 	viz_export/text/print_comparison.c \
 	viz_export/text/print_summary.c \
 	viz_export/text/print_tables.c \
-	viz_export/text/terminal.c viz_export/text/terminal.h
+	viz_export/text/terminal.c
 libviz_la_LIBADD = $(JANSSON_LIBS) $(CAIRO_LIBS) -lm
 
 if HAVE_CAIRO

@@ -5,8 +5,7 @@
 
 #include "viz_export/charts/charts.h"
 #include "viz_export/data/formats.h"
-#include "viz_export/data/json.h"
-#include "viz_export/scene/dots.h"
+#include "viz_export/scene/scene.h"
 
 static const struct {
     const char *name;
@@ -23,90 +22,45 @@ static const struct {
     {NULL, NULL},
 };
 
-static mproof_status draw(struct mproof_canvas *canvas, const struct mproof_export *export)
+static struct mproof_result_table *open_table(struct mproof_runs runs, const char *name)
 {
-    size_t chart = 0;
-    while (export->name && strcmp(charts[chart].name, export->name) != 0)
-        chart++;
-    if (charts[chart].draw) {
-        charts[chart].draw(canvas, export->runs.rows[0].analysis);
-    } else {
-        struct mproof_scene scene = mproof_scene_make(export->runs, export->scope, export->view);
-        mproof_draw_roofline(canvas, &scene);
-        mproof_scene_free(&scene);
-    }
-    return canvas->finish(canvas);
+    return runs.comparison ? mproof_table_open_changes(runs.comparison)
+                           : mproof_table_open(runs.rows[0].analysis, name);
 }
 
-static mproof_status write_svg(FILE *out, const struct mproof_export *export)
-{
-    return draw(mproof_svg_canvas(out), export);
-}
-
-#ifdef HAVE_CAIRO
-static mproof_status write_png(FILE *out, const struct mproof_export *export)
-{
-    return draw(mproof_png_canvas(out), export);
-}
-
-static mproof_status write_pdf(FILE *out, const struct mproof_export *export)
-{
-    return draw(mproof_pdf_canvas(out), export);
-}
-#else
-#define write_png NULL
-#define write_pdf NULL
-#endif
-
-static mproof_status write_table(FILE *out, const struct mproof_export *export, const char *name,
-                                 void (*write)(FILE *, struct mproof_result_table *))
-{
-    struct mproof_runs runs = export->runs;
-    struct mproof_result_table *table = runs.comparison
-                                            ? mproof_table_open_changes(runs.comparison)
-                                            : mproof_table_open(runs.rows[0].analysis, name);
-    write(out, table);
-    mproof_table_close(table);
-    return MPROOF_OK;
-}
-
-static mproof_status write_csv(FILE *out, const struct mproof_export *export)
+static void write_csv(FILE *out, const struct mproof_export *export)
 {
     const char *usual = export->runs.rows[0].analysis->phases.count ? "phases" : "job";
-    return write_table(out, export, export->name ?: usual, mproof_csv_table);
+    mproof_csv_table(out, open_table(export->runs, export->name ?: usual));
 }
 
-static mproof_status write_json(FILE *out, const struct mproof_export *export)
+static void write_json(FILE *out, const struct mproof_export *export)
 {
     if (export->name || export->runs.comparison)
-        return write_table(out, export, export->name, mproof_json_table);
-    mproof_json_analysis(out, export->runs.rows[0].analysis);
-    return MPROOF_OK;
+        mproof_json_table(out, open_table(export->runs, export->name));
+    else
+        mproof_json_analysis(out, export->runs.rows[0].analysis);
 }
 
-static mproof_status write_gnuplot(FILE *out, const struct mproof_export *export)
+static void write_gnuplot(FILE *out, const struct mproof_export *export)
 {
-    struct mproof_scene scene = mproof_scene_make(export->runs, export->scope, export->view);
-    mproof_gnuplot_roofline(out, &scene);
-    mproof_scene_free(&scene);
-    return MPROOF_OK;
+    mproof_gnuplot_roofline(out, mproof_scene_make(export->runs, export->scope, export->view));
 }
 
-static mproof_status write_trace(FILE *out, const struct mproof_export *export)
+static void write_trace(FILE *out, const struct mproof_export *export)
 {
     mproof_trace_series(out, export->runs.rows[0].analysis);
-    return MPROOF_OK;
 }
 
 /* "trace" stands before "json", so that its longer extension is tried first. */
 const struct mproof_export_format mproof_export_formats[] = {
-    {"svg", {".svg"}, MPROOF_ANY_CHART, false, write_svg},
-    {"png", {".png"}, MPROOF_ANY_CHART, true, write_png},
-    {"pdf", {".pdf"}, MPROOF_ANY_CHART, true, write_pdf},
-    {"csv", {".csv"}, MPROOF_ANY_TABLE, false, write_csv},
-    {"trace", {".trace.json", ".trace"}, MPROOF_SERIES_ONLY, false, write_trace},
-    {"json", {".json"}, MPROOF_ANY_TABLE, false, write_json},
-    {"gnuplot", {".gp", ".gnuplot", ".plt"}, MPROOF_ROOFLINE_ONLY, false, write_gnuplot},
+    {"svg", {".svg"}, .canvas = mproof_svg_canvas},
+    {"png", {".png"}, mproof_png_canvas, .binary = true},
+    {"pdf", {".pdf"}, mproof_pdf_canvas, .binary = true},
+    {"csv", {".csv"}, .write = write_csv, .holds_tables = true},
+    {"trace", {".trace.json", ".trace"}, .write = write_trace, .only_chart = "series"},
+    {"json", {".json"}, .write = write_json, .holds_tables = true},
+    {"gnuplot", {".gp", ".gnuplot", ".plt"}, .write = write_gnuplot, .only_chart = "roofline"},
     {0},
 };
 
@@ -117,14 +71,24 @@ const char *mproof_chart_name(size_t index)
 
 const char *mproof_export_name(const struct mproof_export_format *format, size_t index)
 {
-    switch (format->content) {
-    case MPROOF_ANY_CHART:
-        return mproof_chart_name(index);
-    case MPROOF_ANY_TABLE:
-        return mproof_table_name(index);
-    case MPROOF_ROOFLINE_ONLY:
-        return index == 0 ? "roofline" : NULL;
-    default:
-        return index == 0 ? "series" : NULL;
+    if (format->only_chart)
+        return index == 0 ? format->only_chart : NULL;
+    return format->holds_tables ? mproof_table_name(index) : mproof_chart_name(index);
+}
+
+mproof_status mproof_export_write(FILE *out, const struct mproof_export *export)
+{
+    if (export->format->write) {
+        export->format->write(out, export);
+        return MPROOF_OK;
     }
+    size_t chart = 0;
+    while (export->name && strcmp(charts[chart].name, export->name) != 0)
+        chart++;
+    struct mproof_canvas *canvas = export->format->canvas(out);
+    if (charts[chart].draw)
+        charts[chart].draw(canvas, export->runs.rows[0].analysis);
+    else
+        mproof_draw_roofline(canvas, mproof_scene_make(export->runs, export->scope, export->view));
+    return canvas->finish(canvas);
 }

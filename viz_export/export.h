@@ -4,26 +4,22 @@
 
 #include "viz_export/scene/scene.h"
 
-enum mproof_content {
-    MPROOF_ANY_CHART,
-    MPROOF_ANY_TABLE,
-    MPROOF_ROOFLINE_ONLY,
-    MPROOF_SERIES_ONLY,
-};
-
 struct mproof_export {
     struct mproof_runs runs;
+    const struct mproof_export_format *format;
     const char *name; /* of a chart or table; NULL for the format's default */
     enum mproof_scope scope;
     enum mproof_view view;
 };
 
+/* A format has a canvas or a writer of its own; neither, if it was not built. */
 struct mproof_export_format {
     const char *name;
     const char *extensions[3]; /* the usual one first */
-    enum mproof_content content;
-    bool binary;
-    mproof_status (*write)(FILE *out, const struct mproof_export *export); /* NULL if not built */
+    struct mproof_canvas *(*canvas)(FILE *out);
+    void (*write)(FILE *out, const struct mproof_export *export);
+    const char *only_chart; /* NULL if it holds any chart, or any table */
+    bool holds_tables, binary;
 };
 
 /* Ends with a row that has no name. */
@@ -34,5 +30,7 @@ const char *mproof_chart_name(size_t index);
 
 /* The charts or tables that a format can hold; NULL past the last. */
 const char *mproof_export_name(const struct mproof_export_format *format, size_t index);
+
+mproof_status mproof_export_write(FILE *out, const struct mproof_export *export);
 
 #endif

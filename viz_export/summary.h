@@ -5,27 +5,24 @@
 #include "common/text.h"
 #include "merge/results.h"
 
-enum mproof_statement {
-    MPROOF_SAYS_RUN,          /* how long, on how many ranks, nodes and cores */
-    MPROOF_SAYS_SPEED,        /* the rate and its bound, on one line */
-    MPROOF_SAYS_WORK,         /* the FLOPs and their time */
-    MPROOF_SAYS_ROOF,         /* how close the nearest roof is */
-    MPROOF_SAYS_LIMITER,      /* why that roof says little; it continues SPEED or ROOF */
-    MPROOF_SAYS_MEMORY,       /* DRAM traffic and intensity */
-    MPROOF_SAYS_EFFICIENCY,   /* and its two factors */
-    MPROOF_SAYS_IMBALANCE,    /* the busiest rank against the mean */
-    MPROOF_SAYS_NODE_BALANCE, /* between nodes and within them */
-    MPROOF_SAYS_PHASE_BALANCE,
-    MPROOF_SAYS_THREAD_BALANCE,
-    MPROOF_SAYS_SOURCES,      /* of FLOPs and bytes, by the names that the JSON gives them */
-    MPROOF_SAYS_FLOPS_METHOD, /* the same for FLOPs, spelt out */
-    MPROOF_SAYS_DRAM_METHOD,
-    MPROOF_SAYS_SLOWDOWN, /* that the engine makes rates too low */
-    MPROOF_SAYS_OVERHEAD, /* the part of mproof's time that is known and left out */
+/* Each is one ASCII clause with no full stop, or NULL if there is nothing to say. */
+struct mproof_summary {
+    const char *run;        /* how long, on how many ranks, nodes and cores */
+    const char *speed;      /* the rate and its bound, on one line */
+    const char *work;       /* the FLOPs and their time */
+    const char *roof;       /* how close the nearest roof is */
+    const char *limiter;    /* why that roof says little; it continues `speed` or `roof` */
+    const char *memory;     /* DRAM traffic and intensity */
+    const char *efficiency; /* and its two factors */
+    const char *imbalance;  /* the busiest rank against the mean */
+    const char *node_balance, *phase_balance, *thread_balance;
+    const char *sources;                    /* of FLOPs and bytes, by their names in the JSON */
+    const char *flops_method, *dram_method; /* the same, spelt out */
+    const char *slowdown;                   /* that the engine makes rates too low */
+    const char *overhead;                   /* the part of mproof's time that is left out */
 };
 
-/* One ASCII clause with no full stop, or NULL if there is nothing to say. The caller frees it. */
-char *mproof_summary_says(const struct mproof_analysis *analysis, enum mproof_statement statement);
+struct mproof_summary mproof_summarise(const struct mproof_analysis *analysis);
 
 /* Whether an error, as a share of its figure, would show in three digits. An unknown one may. */
 static inline bool mproof_error_matters(double share)
@@ -54,6 +51,6 @@ struct mproof_figure mproof_marked_gflops(const struct mproof_dot *dot);
 struct mproof_figure mproof_marked_intensity(const struct mproof_dot *dot);
 
 /* "memory", "compute", "L2 cache", or "-". */
-struct mproof_figure mproof_bound_word(const struct mproof_dot *dot);
+const char *mproof_bound_word(const struct mproof_dot *dot);
 
 #endif

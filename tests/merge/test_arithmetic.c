@@ -10,7 +10,7 @@
 
 #include "common/text.h"
 #include "merge/arithmetic.h"
-#include "viz_export/data/json.h"
+#include "viz_export/data/formats.h"
 
 static int ascending(const void *a, const void *b)
 {

@@ -45,12 +45,11 @@ static void any_bytes_fit_and_stay_printable(void **state)
         for (long count = nrand48(seed) % 60; count > 0; count--)
             end = stpcpy(end, pieces[nrand48(seed) % (sizeof(pieces) / sizeof(*pieces))]);
         double width = 15 + 300 * erand48(seed);
-        char *fitted = mproof_label_fit(bytes, font, width);
+        const char *fitted = mproof_label_fit(bytes, font, width);
         char *again = mproof_text_printable(fitted);
         assert_true(mproof_label_width(fitted, font) <= width + 1e-9);
         assert_string_equal(again, fitted);
         free(again);
-        free(fitted);
     }
 }
 

@@ -1,6 +1,5 @@
 /* Stacked bars of computing, waiting and transferring: by phase, by rank and by call site. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "common/memory.h"
 #include "common/text.h"
@@ -30,7 +29,7 @@ static const struct {
 };
 
 struct bar {
-    char *name;
+    const char *name;
     double useful_seconds, mpi_seconds, wait_seconds;
 };
 
@@ -47,9 +46,10 @@ static void draw_bar(struct mproof_canvas *canvas, const struct mproof_axes *axe
                      const struct bar *bar, double y)
 {
     struct mproof_font font = {.size = 11.5, .colour = MPROOF_INK, .align = MPROOF_END};
-    char *details = mproof_format("%s\ncomputing: %s\nin MPI: %s\nof which waiting: %s", bar->name,
-                                  MPROOF_TIME(bar->useful_seconds), MPROOF_TIME(bar->mpi_seconds),
-                                  MPROOF_TIME(bar->wait_seconds));
+    const char *details =
+        mproof_kept_text("%s\ncomputing: %s\nin MPI: %s\nof which waiting: %s", bar->name,
+                         MPROOF_TIME(bar->useful_seconds), MPROOF_TIME(bar->mpi_seconds),
+                         MPROOF_TIME(bar->wait_seconds));
     canvas->enter(canvas, &(struct mproof_group){.role = "bar", .details = details});
     mproof_draw_fitted(canvas, (struct mproof_xy){axes->box.x - 8, y}, bar->name, font,
                        axes->box.x - 16);
@@ -63,10 +63,8 @@ static void draw_bar(struct mproof_canvas *canvas, const struct mproof_axes *axe
     canvas->text(canvas, (struct mproof_xy){mproof_axes_pixel(axes, seconds, 0).x + 5, y},
                  isnan(bar->mpi_seconds) ? "not known" : MPROOF_TIME(seconds), MPROOF_SMALL_FONT);
     canvas->leave(canvas);
-    free(details);
 }
 
-/* Frees the bars' names. */
 static void draw_bars(struct mproof_canvas *canvas, const char *heading, const char *note,
                       struct bar *bars, size_t count)
 {
@@ -89,21 +87,18 @@ static void draw_bars(struct mproof_canvas *canvas, const char *heading, const c
     for (; unit < 2 && in_units.x.high < 0.1; unit++)
         in_units.x.high *= 1000;
     struct mproof_xy legend = {16, axes.box.y + axes.box.height + 52};
-    mproof_draw_heading(canvas, (struct mproof_xy){MPROOF_CHART_WIDTH, legend.y + 18}, heading,
-                        note);
+    mproof_draw_heading(canvas, MPROOF_CHART_WIDTH, legend.y + 18, heading, note);
     mproof_draw_axes(canvas, &in_units, units[unit], NULL);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         draw_bar(canvas, &axes, &bars[i], axes.box.y + ROW * ((double)i + 0.5) + 1);
-        free(bars[i].name);
-    }
     for (int part = computes ? COMPUTE : WAIT; part < PART_COUNT; part++)
         mproof_draw_legend_swatch(canvas, &legend, parts[part].colour, parts[part].name);
 }
 
 static struct bar mean_bar(const char *name, const struct mproof_balance *balance)
 {
-    return (struct bar){mproof_format("%s", name), balance->useful_seconds.mean,
-                        balance->mpi_seconds, balance->wait_seconds};
+    return (struct bar){name, balance->useful_seconds.mean, balance->mpi_seconds,
+                        balance->wait_seconds};
 }
 
 void mproof_draw_phase_times(struct mproof_canvas *canvas, const struct mproof_analysis *analysis)
@@ -124,19 +119,14 @@ void mproof_draw_phase_times(struct mproof_canvas *canvas, const struct mproof_a
 void mproof_draw_rank_times(struct mproof_canvas *canvas, const struct mproof_analysis *analysis)
 {
     size_t ranks = analysis->ranks.count, count = ranks < MOST_BARS ? ranks : MOST_BARS;
-    struct mproof_keyed_row *order = mproof_allocate(ranks, sizeof(*order));
-    for (size_t i = 0; i < ranks; i++)
-        order[i] = (struct mproof_keyed_row){-analysis->ranks.rows[i].useful_seconds, i};
-    if (count < ranks)
-        mproof_order_rows(order, ranks);
+    const size_t *order = MPROOF_ORDER(analysis->ranks.rows, ranks, useful_seconds);
     struct bar bars[MOST_BARS];
     for (size_t i = 0; i < count; i++) {
         const struct mproof_rank *rank =
-            &analysis->ranks.rows[order[count < ranks ? i * (ranks - 1) / (count - 1) : i].row];
-        bars[i] = (struct bar){mproof_format("%s on %s", rank->dot.name, rank->node),
+            &analysis->ranks.rows[count < ranks ? order[i * (ranks - 1) / (count - 1)] : i];
+        bars[i] = (struct bar){mproof_kept_text("%s on %s", rank->dot.name, rank->node),
                                rank->useful_seconds, rank->mpi_seconds, rank->wait_seconds};
     }
-    free(order);
     draw_bars(canvas, "Time by rank",
               count < ranks ? "From the busiest rank to the idlest, at even steps of their order."
                             : "Without mproof's time for translating code and modelling caches.",
@@ -150,8 +140,9 @@ void mproof_draw_sites(struct mproof_canvas *canvas, const struct mproof_analysi
     struct bar bars[MOST_BARS];
     for (size_t i = 0; i < count; i++) {
         const struct mproof_call_summary *call = &analysis->sites.rows[i];
-        bars[i] = (struct bar){mproof_format("%s in %s", call->name, call->site ?: "unknown code"),
-                               NAN, call->seconds / ranks, call->wait_seconds / ranks};
+        bars[i] =
+            (struct bar){mproof_kept_text("%s in %s", call->name, call->site ?: "unknown code"),
+                         NAN, call->seconds / ranks, call->wait_seconds / ranks};
     }
     draw_bars(canvas, "MPI call sites",
               count ? "The longest, as means over all ranks." : "The job made no MPI calls.", bars,

@@ -71,8 +71,7 @@ void mproof_draw_efficiency(struct mproof_canvas *canvas, const struct mproof_an
         {"Balance between threads", "The mean busy time of a rank's threads over the longest",
          job->thread_balance, 1, 2.8, NO_PARENT},
     };
-    mproof_draw_heading(canvas,
-                        (struct mproof_xy){MPROOF_CHART_WIDTH, MPROOF_CHART_TOP + 3.9 * ROW},
+    mproof_draw_heading(canvas, MPROOF_CHART_WIDTH, MPROOF_CHART_TOP + 3.9 * ROW,
                         "Parallel efficiency",
                         "Each figure is the product of its branches. Below 80% is worth a look.");
     for (size_t i = 0; i < sizeof(factors) / sizeof(*factors); i++) {

@@ -1,6 +1,5 @@
 /* The heat map of ranks by phases. A cell of many ranks shows their mean and their busiest. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "common/memory.h"
 #include "common/text.h"
@@ -27,7 +26,7 @@ struct cell {
 
 struct heatmap {
     const struct mproof_analysis *analysis;
-    struct mproof_keyed_row *by_node; /* ranks by node type, then by node */
+    const size_t *by_node; /* ranks by node type, then by node */
     double left, width;
     size_t columns, phase_count;
     size_t phases[MOST_PHASES];
@@ -48,11 +47,11 @@ static void fill_cells(struct heatmap *map)
 {
     const struct mproof_analysis *analysis = map->analysis;
     size_t ranks = analysis->ranks.count;
-    uint8_t *column_of = mproof_allocate(ranks, 1);
-    uint8_t *line_of = mproof_allocate(analysis->phases.count + 1, 1);
+    uint8_t *column_of = mproof_kept_array(ranks, uint8_t);
+    uint8_t *line_of = mproof_kept_array(analysis->phases.count, uint8_t);
     for (size_t i = 0; i < ranks; i++) {
-        const struct mproof_rank *rank = &analysis->ranks.rows[map->by_node[i].row];
-        size_t column = column_of[map->by_node[i].row] = i * map->columns / ranks;
+        const struct mproof_rank *rank = &analysis->ranks.rows[map->by_node[i]];
+        size_t column = column_of[map->by_node[i]] = i * map->columns / ranks;
         offer(&map->cells[0][column], rank, rank->useful_seconds);
     }
     for (size_t i = 0; i < map->phase_count; i++)
@@ -63,8 +62,6 @@ static void fill_cells(struct heatmap *map)
             offer(&map->cells[line_of[spent.phase_row]][column_of[spent.rank_row]],
                   &analysis->ranks.rows[spent.rank_row], spent.useful_seconds);
     }
-    free(line_of);
-    free(column_of);
 }
 
 static enum mproof_colour excess_colour(double excess)
@@ -81,20 +78,19 @@ static void draw_cell(struct mproof_canvas *canvas, const struct cell *cell, str
 {
     double excess = mean_seconds > 0 ? cell->most_seconds / mean_seconds - 1 : 0;
     double mean_excess = mean_seconds > 0 ? cell->sum_seconds / cell->ranks / mean_seconds - 1 : 0;
-    char others[64] = "";
+    const char *others = "";
     if (cell->ranks > 1)
-        snprintf(others, sizeof(others), "\nthe busiest of %.0f, which average %+.1f%%",
-                 cell->ranks, 100 * mean_excess);
-    char *details =
-        mproof_format("%s on %s\n%s outside MPI, %+.1f%% from the mean%s", cell->busiest->dot.name,
-                      cell->busiest->node, MPROOF_TIME(cell->most_seconds), 100 * excess, others);
+        others = mproof_kept_text("\nthe busiest of %.0f, which average %+.1f%%", cell->ranks,
+                                  100 * mean_excess);
+    const char *details = mproof_kept_text("%s on %s\n%s outside MPI, %+.1f%% from the mean%s",
+                                           cell->busiest->dot.name, cell->busiest->node,
+                                           MPROOF_TIME(cell->most_seconds), 100 * excess, others);
     canvas->enter(canvas, &(struct mproof_group){.role = "cell", .details = details});
     canvas->rectangle(canvas, box, excess_colour(mean_excess));
     box.height = STRIP;
     if (cell->ranks > 1)
         canvas->rectangle(canvas, box, excess_colour(excess));
     canvas->leave(canvas);
-    free(details);
 }
 
 static void draw_row(struct mproof_canvas *canvas, const struct heatmap *map, size_t line,
@@ -124,7 +120,7 @@ static void draw_row(struct mproof_canvas *canvas, const struct heatmap *map, si
 static const struct mproof_node_summary *node_at(const struct heatmap *map, size_t position)
 {
     const struct mproof_analysis *analysis = map->analysis;
-    return &analysis->nodes.rows[analysis->ranks.rows[map->by_node[position].row].node_row];
+    return &analysis->nodes.rows[analysis->ranks.rows[map->by_node[position]].node_row];
 }
 
 static void draw_bracket(struct mproof_canvas *canvas, double left, double right, const char *name)
@@ -150,11 +146,10 @@ static void draw_nodes(struct mproof_canvas *canvas, const struct heatmap *map)
             nodes += next != node;
             continue;
         }
-        char *name = nodes > 1 ? mproof_format("%zu nodes: %s", nodes, node->type)
-                               : mproof_format("%s", node->dot.name);
+        const char *name =
+            nodes > 1 ? mproof_kept_text("%zu nodes: %s", nodes, node->type) : node->dot.name;
         draw_bracket(canvas, map->left + step * (double)first, map->left + step * (double)end,
                      name);
-        free(name);
         first = end;
         nodes = 1;
     }
@@ -169,13 +164,10 @@ static void draw_rank_numbers(struct mproof_canvas *canvas, const struct heatmap
     canvas->text(canvas, (struct mproof_xy){map->left - 8, y}, "rank", font);
     font.align = MPROOF_MIDDLE;
     for (size_t i = 0; i < count; i += step) {
-        char number[24];
-        snprintf(number, sizeof(number), "%.0f",
-                 map->analysis->ranks.rows[map->by_node[i].row].rank);
-        canvas->text(
-            canvas,
-            (struct mproof_xy){map->left + map->width * ((double)i + 0.5) / (double)count, y},
-            number, font);
+        const char *number =
+            mproof_kept_text("%.0f", map->analysis->ranks.rows[map->by_node[i]].rank);
+        double x = map->left + map->width * ((double)i + 0.5) / (double)count;
+        canvas->text(canvas, (struct mproof_xy){x, y}, number, font);
     }
 }
 
@@ -187,7 +179,7 @@ static void draw_map(struct mproof_canvas *canvas, const struct heatmap *map)
     struct mproof_font font = MPROOF_SMALL_FONT;
     font.align = MPROOF_END;
     mproof_draw_heading(
-        canvas, (struct mproof_xy){MPROOF_CHART_WIDTH, legend.y + 18}, "Load by rank and phase",
+        canvas, MPROOF_CHART_WIDTH, legend.y + 18, "Load by rank and phase",
         map->columns < analysis->ranks.count
             ? "Time outside MPI against the phase's mean. The strip on a cell is its busiest rank."
             : "Time outside MPI against the phase's mean, with ranks grouped by node.");
@@ -217,22 +209,19 @@ static double room_for_names(const struct heatmap *map)
 void mproof_draw_heatmap(struct mproof_canvas *canvas, const struct mproof_analysis *analysis)
 {
     size_t ranks = analysis->ranks.count;
-    struct heatmap *map = mproof_allocate(1, sizeof(*map));
+    struct heatmap *map = mproof_kept_array(1, struct heatmap);
     map->analysis = analysis;
     map->columns = ranks < MOST_COLUMNS ? ranks : MOST_COLUMNS;
     map->phase_count =
         mproof_longest_phases(analysis, MPROOF_MINOR_PHASE, map->phases, MOST_PHASES);
     map->left = room_for_names(map);
     map->width = GRID_RIGHT - map->left;
-    map->by_node = mproof_allocate(ranks, sizeof(*map->by_node));
+    double *keys = mproof_kept_array(ranks, double); /* negative, since the largest comes first */
     for (size_t i = 0; i < ranks; i++) {
         size_t node = analysis->ranks.rows[i].node_row;
-        size_t place = analysis->nodes.rows[node].type_row * analysis->nodes.count + node;
-        map->by_node[i] = (struct mproof_keyed_row){(double)place, i};
+        keys[i] = -(double)(analysis->nodes.rows[node].type_row * analysis->nodes.count + node);
     }
-    mproof_order_rows(map->by_node, ranks);
+    map->by_node = mproof_order_rows(keys, sizeof(*keys), ranks);
     fill_cells(map);
     draw_map(canvas, map);
-    free(map->by_node);
-    free(map);
 }

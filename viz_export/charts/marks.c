@@ -2,7 +2,6 @@
 #include "viz_export/charts/marks.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "viz_export/draw/labels.h"
@@ -136,8 +135,8 @@ static void describe_traffic(FILE *out, const struct mproof_dot *dot, enum mproo
         fputs(" (estimate)", out);
 }
 
-char *mproof_mark_details(const struct mproof_scene *scene, const struct mproof_scene_dot *mark,
-                          enum mproof_level level)
+const char *mproof_mark_details(const struct mproof_scene *scene,
+                                const struct mproof_scene_dot *mark, enum mproof_level level)
 {
     const struct mproof_dot *dot = mark->dot;
     char *text;
@@ -171,7 +170,7 @@ char *mproof_mark_details(const struct mproof_scene *scene, const struct mproof_
         fprintf(out, "\n%s-bound, at %s of the %s roof", dot->bound,
                 mproof_percent(dot->roof_share).text, dot->limit);
     fclose(out);
-    return text;
+    return mproof_keep(text);
 }
 
 static void draw_key(struct mproof_canvas *canvas, struct mproof_xy *at, enum shape shape,
@@ -199,10 +198,9 @@ static void draw_series_keys(struct mproof_canvas *canvas, const struct mproof_s
     for (int i = 0; series_rows(scene) && i < (int)scene->series_count; i++) {
         int row = 1 + i / SERIES_PER_ROW;
         struct mproof_xy at = {box.x + i % SERIES_PER_ROW * width, box.y + row * LEGEND_ROW};
-        char *name = mproof_label_fit(scene->series[i].name, MPROOF_SMALL_FONT, width - 30);
+        const char *name = mproof_label_fit(scene->series[i].name, MPROOF_SMALL_FONT, width - 30);
         draw_key(canvas, &at, shows_levels(scene) ? CIRCLE : i,
                  mark_pen(mproof_series_colour(i), false), name);
-        free(name);
     }
 }
 

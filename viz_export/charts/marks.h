@@ -10,9 +10,9 @@ double mproof_mark_radius(const struct mproof_scene *scene, const struct mproof_
 void mproof_draw_mark(struct mproof_canvas *canvas, const struct mproof_scene *scene,
                       const struct mproof_scene_dot *dot, enum mproof_level level);
 
-/* Lines of text, which the caller frees. */
-char *mproof_mark_details(const struct mproof_scene *scene, const struct mproof_scene_dot *mark,
-                          enum mproof_level level);
+/* Lines of text, which are kept. */
+const char *mproof_mark_details(const struct mproof_scene *scene,
+                                const struct mproof_scene_dot *mark, enum mproof_level level);
 
 enum mproof_colour mproof_roof_colour(const struct mproof_scene *scene,
                                       const struct mproof_scene_roof *roof);

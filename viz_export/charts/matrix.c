@@ -1,6 +1,5 @@
 /* The communication matrix: bytes sent from rank to rank, on a logarithmic colour scale. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "common/memory.h"
 #include "common/text.h"
@@ -14,12 +13,10 @@ enum {
 static const struct mproof_box grid = {(MPROOF_CHART_WIDTH - SIDE) / 2.0, MPROOF_CHART_TOP, SIDE,
                                        SIDE};
 
-static struct mproof_figure bin_name(const struct mproof_matrix *matrix, size_t bin)
+static const char *bin_name(const struct mproof_matrix *matrix, size_t bin)
 {
-    struct mproof_figure name;
-    snprintf(name.text, sizeof(name.text), "%zu%s", bin * matrix->ranks_per_bin,
-             matrix->ranks_per_bin > 1 ? "…" : "");
-    return name;
+    return mproof_kept_text("%zu%s", bin * matrix->ranks_per_bin,
+                            matrix->ranks_per_bin > 1 ? "…" : "");
 }
 
 static void draw_cell(struct mproof_canvas *canvas, const struct mproof_matrix *matrix, size_t from,
@@ -28,10 +25,10 @@ static void draw_cell(struct mproof_canvas *canvas, const struct mproof_matrix *
     size_t cell = from * matrix->bins + to;
     double side = SIDE / (double)matrix->bins;
     double share = log(matrix->bytes[cell] / bytes.low) / log(bytes.high / bytes.low);
-    char *details =
-        mproof_format("%s → %s\n%s in %s messages", bin_name(matrix, from).text,
-                      bin_name(matrix, to).text, mproof_scaled(matrix->bytes[cell], "B").text,
-                      mproof_scaled(matrix->messages[cell], "").text);
+    const char *details =
+        mproof_kept_text("%s → %s\n%s in %s messages", bin_name(matrix, from), bin_name(matrix, to),
+                         mproof_scaled(matrix->bytes[cell], "B").text,
+                         mproof_scaled(matrix->messages[cell], "").text);
     canvas->enter(canvas, &(struct mproof_group){.role = "cell", .details = details});
     struct mproof_box box = {grid.x + side * (double)to, grid.y + side * (double)from, side, side};
     canvas->rectangle(canvas, box, mproof_ramp_colour(share));
@@ -41,7 +38,6 @@ static void draw_cell(struct mproof_canvas *canvas, const struct mproof_matrix *
                      (struct mproof_font){12, share > 0.55 ? MPROOF_PAPER : MPROOF_INK,
                                           .align = MPROOF_MIDDLE});
     canvas->leave(canvas);
-    free(details);
 }
 
 static void draw_frame(struct mproof_canvas *canvas, const struct mproof_matrix *matrix)
@@ -54,8 +50,7 @@ static void draw_frame(struct mproof_canvas *canvas, const struct mproof_matrix 
     size_t most = matrix->bins * matrix->ranks_per_bin > 1000 ? MOST_TICKS / 2 : MOST_TICKS;
     for (size_t bin = 0; bin < matrix->bins; bin += (matrix->bins + most - 1) / most) {
         double along = SIDE * ((double)bin + 0.5) / (double)matrix->bins;
-        char rank[24];
-        snprintf(rank, sizeof(rank), "%zu", bin * matrix->ranks_per_bin);
+        const char *rank = mproof_kept_text("%zu", bin * matrix->ranks_per_bin);
         font.align = MPROOF_END;
         canvas->text(canvas, (struct mproof_xy){grid.x - 6, grid.y + along}, rank, font);
         font.align = MPROOF_MIDDLE;
@@ -72,8 +67,8 @@ void mproof_draw_matrix(struct mproof_canvas *canvas, const struct mproof_analys
     static const char heading[] = "Communication matrix";
     const struct mproof_matrix *matrix = &analysis->matrix;
     if (matrix->bins == 0) {
-        mproof_draw_heading(canvas, (struct mproof_xy){MPROOF_CHART_WIDTH, MPROOF_CHART_TOP},
-                            heading, "The job sent no point-to-point messages.");
+        mproof_draw_heading(canvas, MPROOF_CHART_WIDTH, MPROOF_CHART_TOP, heading,
+                            "The job sent no point-to-point messages.");
         return;
     }
     size_t cells = matrix->bins * matrix->bins;
@@ -82,17 +77,15 @@ void mproof_draw_matrix(struct mproof_canvas *canvas, const struct mproof_analys
         if (matrix->bytes[i] > 0)
             bytes = (struct mproof_range){fmin(bytes.low, matrix->bytes[i]),
                                           fmax(bytes.high, matrix->bytes[i])};
-    bytes.low =
-        fmin(bytes.low, bytes.high / 10); /* else tiny differences would span all the colours */
+    /* Else tiny differences would span all the colours. */
+    bytes.low = fmin(bytes.low, bytes.high / 10);
 
     struct mproof_xy legend = {grid.x, grid.y + SIDE + 52};
-    char *note = matrix->ranks_per_bin > 1
-                     ? mproof_format("Point-to-point bytes between groups of %zu ranks.",
-                                     matrix->ranks_per_bin)
-                     : mproof_format("Point-to-point bytes from rank to rank.");
-    mproof_draw_heading(canvas, (struct mproof_xy){MPROOF_CHART_WIDTH, legend.y + 18}, heading,
-                        note);
-    free(note);
+    const char *note = matrix->ranks_per_bin > 1
+                           ? mproof_kept_text("Point-to-point bytes between groups of %zu ranks.",
+                                              matrix->ranks_per_bin)
+                           : "Point-to-point bytes from rank to rank.";
+    mproof_draw_heading(canvas, MPROOF_CHART_WIDTH, legend.y + 18, heading, note);
     draw_frame(canvas, matrix);
     for (size_t i = 0; i < cells; i++)
         if (matrix->messages[i] > 0)

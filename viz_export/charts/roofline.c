@@ -123,17 +123,15 @@ static void draw_label(struct mproof_canvas *canvas, const struct mproof_label *
 struct drawn_roof {
     struct mproof_xy ends[2]; /* first the one at which its label belongs */
     bool shown;
-    char *text;
     struct mproof_label label;
 };
 
 static struct drawn_roof lay_out_roof(struct chart *chart, const struct mproof_scene_roof *roof)
 {
-    bool flat = roof->roof->kind == MPROOF_ROOF_COMPUTE;
+    bool flat = roof->flat;
     struct mproof_xy ends[2];
     bool shown = roof_pixels(chart, roof, ends);
-    struct drawn_roof drawn = {
-        {ends[flat], ends[!flat]}, shown, .text = mproof_scene_roof_label(roof)};
+    struct drawn_roof drawn = {{ends[flat], ends[!flat]}, .shown = shown};
     struct mproof_xy towards = drawn.ends[1];
     if (!(ends[0].x < ends[1].x)) { /* out of sight, but its label needs the direction */
         struct mproof_xy from = mproof_axes_pixel(&chart->axes, 1, 1);
@@ -142,7 +140,7 @@ static struct drawn_roof lay_out_roof(struct chart *chart, const struct mproof_s
             (struct mproof_xy){drawn.ends[0].x + to.x - from.x, drawn.ends[0].y + to.y - from.y};
     }
     struct mproof_font font = {.size = 11, .colour = mproof_roof_colour(chart->scene, roof)};
-    drawn.label = mproof_label_line(&chart->room, drawn.text, font, drawn.ends[0], towards);
+    drawn.label = mproof_label_line(&chart->room, roof->label, font, drawn.ends[0], towards);
     return drawn;
 }
 
@@ -150,7 +148,7 @@ static struct drawn_roof lay_out_roof(struct chart *chart, const struct mproof_s
 static struct drawn_roof *lay_out_roofs(struct chart *chart)
 {
     const struct mproof_scene *scene = chart->scene;
-    struct drawn_roof *drawn = mproof_allocate(scene->roofs.count, sizeof(*drawn));
+    struct drawn_roof *drawn = mproof_kept_array(scene->roofs.count, struct drawn_roof);
     size_t taken = 0;
     for (int hidden = 0; hidden < 2; hidden++) {
         taken = chart->room.count;
@@ -165,11 +163,10 @@ static struct drawn_roof *lay_out_roofs(struct chart *chart)
 static void draw_roof(struct mproof_canvas *canvas, const struct mproof_scene_roof *roof,
                       const struct drawn_roof *drawn)
 {
-    bool flat = roof->roof->kind == MPROOF_ROOF_COMPUTE;
     canvas->enter(canvas, &(struct mproof_group){
-                              .role = flat ? "roof flat" : "roof sloped",
+                              .role = roof->flat ? "roof flat" : "roof sloped",
                               .name = roof->roof->name,
-                              .details = drawn->text,
+                              .details = roof->label,
                               .hidden = !drawn->shown,
                               .facts = {{"rate", roof->rate}, {"spare", roof->hidden}},
                           });
@@ -179,7 +176,7 @@ static void draw_roof(struct mproof_canvas *canvas, const struct mproof_scene_ro
                          .width = roof->applies ? 2 : 1.1,
                          .dash = roof->roof->origin == MPROOF_ROOF_MEASURED ? 0 : 5,
                      });
-    draw_label(canvas, &drawn->label, drawn->text, (struct mproof_group){.origin = drawn->ends[0]},
+    draw_label(canvas, &drawn->label, roof->label, (struct mproof_group){.origin = drawn->ends[0]},
                0);
     canvas->leave(canvas);
 }
@@ -199,9 +196,6 @@ static void draw_roofs(struct chart *chart)
                 draw_roof(chart->canvas, &scene->roofs.rows[i], &drawn[i]);
         chart->canvas->leave(chart->canvas);
     }
-    for (size_t i = 0; i < scene->roofs.count; i++)
-        free(drawn[i].text);
-    free(drawn);
 }
 
 static void draw_link(const struct chart *chart, struct mproof_xy from, struct mproof_xy to,
@@ -240,12 +234,10 @@ static void draw_marks(const struct chart *chart, const struct mproof_scene_dot 
         if (isnan(mproof_scene_intensity(chart->scene, dot->dot, level)))
             continue;
         struct mproof_group group = anchor(chart, dot->dot, level, "dot");
-        char *details = mproof_mark_details(chart->scene, dot, level);
-        group.details = details;
+        group.details = mproof_mark_details(chart->scene, dot, level);
         chart->canvas->enter(chart->canvas, &group);
         mproof_draw_mark(chart->canvas, chart->scene, dot, level);
         chart->canvas->leave(chart->canvas);
-        free(details);
     }
 }
 
@@ -255,9 +247,8 @@ static bool draw_dot_label(struct chart *chart, const struct mproof_scene_dot *d
     struct mproof_font font = {
         .size = 11.5, .colour = MPROOF_INK, .bold = dot->whole, .halo = true};
     bool is_code = scene->scope == MPROOF_SCOPE_FUNCTIONS || scene->scope == MPROOF_SCOPE_LOOPS;
-    char *brief = mproof_name_brief(dot->label);
-    char *text = mproof_label_fit(is_code ? brief : dot->label, font, LABEL_WIDTH);
-    free(brief);
+    const char *name = is_code ? mproof_keep(mproof_name_brief(dot->label)) : dot->label;
+    const char *text = mproof_label_fit(name, font, LABEL_WIDTH);
     struct mproof_group group =
         anchor(chart, dot->dot, mproof_scene_main_level(scene, dot->dot), 0);
     double radius = mproof_mark_radius(scene, dot);
@@ -270,25 +261,21 @@ static bool draw_dot_label(struct chart *chart, const struct mproof_scene_dot *d
     }
     group.facts[2] = (struct mproof_fact){"zoom", dot->minor ? MINOR_LABEL_ZOOM : NAN};
     draw_label(chart->canvas, &label, text, group, radius);
-    free(text);
     return label.placed;
 }
 
 static void enter_subject(const struct chart *chart, const struct mproof_scene_dot *dot)
 {
     enum mproof_scope scope = chart->scene->scope;
-    char name[48];
-    snprintf(name, sizeof(name), "%s-%zu",
-             mproof_scopes[scope == MPROOF_SCOPE_TYPES ? MPROOF_SCOPE_PHASES : scope].word,
-             dot->row);
-    chart->canvas->enter(chart->canvas, &(struct mproof_group){
-                                            .role = "subject",
-                                            .name = dot->whole             ? "job"
-                                                    : dot->row != SIZE_MAX ? name
-                                                                           : NULL,
-                                            .facts = {{"share", dot->time_share},
-                                                      {"vector", dot->dot->vector_share}},
-                                        });
+    const char *table =
+        mproof_scopes[scope == MPROOF_SCOPE_TYPES ? MPROOF_SCOPE_PHASES : scope].word;
+    const char *row = dot->row != SIZE_MAX ? mproof_kept_text("%s-%zu", table, dot->row) : NULL;
+    struct mproof_group group = {
+        .role = "subject",
+        .name = dot->whole ? "job" : row,
+        .facts = {{"share", dot->time_share}, {"vector", dot->dot->vector_share}},
+    };
+    chart->canvas->enter(chart->canvas, &group);
 }
 
 static void draw_dots(struct chart *chart)
@@ -325,8 +312,7 @@ void mproof_draw_roofline(struct mproof_canvas *canvas, const struct mproof_scen
     struct chart chart = {canvas, scene, {box, scene->x, scene->y, true}, {.bounds = box}};
     struct mproof_box legend = {box.x, box.y + box.height + 54, box.width,
                                 mproof_legend_height(scene)};
-    mproof_draw_heading(canvas, (struct mproof_xy){WIDTH, legend.y + legend.height}, scene->heading,
-                        scene->note);
+    mproof_draw_heading(canvas, WIDTH, legend.y + legend.height, scene->heading, scene->note);
     mproof_draw_axes(canvas, &chart.axes, mproof_scene_x_title(scene), "Performance (GFLOP/s)");
     if (scene->why_empty)
         explain_absence(&chart);

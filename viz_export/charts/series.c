@@ -1,6 +1,5 @@
 /* The job's FLOP rate, DRAM bandwidth and MPI share over time, as three panels. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "common/memory.h"
 #include "common/text.h"
@@ -33,7 +32,7 @@ static void draw_steps(struct mproof_canvas *canvas, const struct mproof_axes *a
 {
     enum mproof_colour colour = mproof_series_colour(panel == FLOPS ? 0 : PANEL_COUNT - panel);
     size_t count = analysis->series.count, used = 1;
-    struct mproof_xy *points = mproof_allocate(2 * count + 2, sizeof(*points));
+    struct mproof_xy *points = mproof_kept_array(2 * count + 2, struct mproof_xy);
     for (size_t i = 0; i <= count; i++) {
         const struct mproof_interval *at = &analysis->series.rows[i];
         if (i < count && isfinite(value(at, panel))) {
@@ -50,7 +49,6 @@ static void draw_steps(struct mproof_canvas *canvas, const struct mproof_axes *a
             used = 1;
         }
     }
-    free(points);
 }
 
 /* Invisible columns through all panels, which carry the figures for hovering. */
@@ -59,17 +57,16 @@ static void draw_details(struct mproof_canvas *canvas, const struct mproof_axes 
 {
     double left = mproof_axes_pixel(axes, at->start_seconds, 0).x;
     double right = mproof_axes_pixel(axes, at->start_seconds + at->seconds, 0).x;
-    char *details = mproof_format("at %s\n%s\nDRAM: %s\nin MPI: %s", MPROOF_TIME(at->start_seconds),
-                                  mproof_scaled(at->gflops * 1e9, "FLOP/s").text,
-                                  mproof_scaled(at->dram_gbytes_per_s * 1e9, "B/s").text,
-                                  mproof_percent(at->mpi_share).text);
+    const char *details = mproof_kept_text(
+        "at %s\n%s\nDRAM: %s\nin MPI: %s", MPROOF_TIME(at->start_seconds),
+        mproof_scaled(at->gflops * 1e9, "FLOP/s").text,
+        mproof_scaled(at->dram_gbytes_per_s * 1e9, "B/s").text, mproof_percent(at->mpi_share).text);
     canvas->enter(canvas, &(struct mproof_group){.role = "interval", .details = details});
     canvas->rectangle(canvas,
                       (struct mproof_box){left, MPROOF_CHART_TOP, right - left,
                                           axes->box.y + axes->box.height - MPROOF_CHART_TOP},
                       MPROOF_CLEAR);
     canvas->leave(canvas);
-    free(details);
 }
 
 void mproof_draw_series(struct mproof_canvas *canvas, const struct mproof_analysis *analysis)
@@ -82,13 +79,13 @@ void mproof_draw_series(struct mproof_canvas *canvas, const struct mproof_analys
          "All nodes together. The FLOP rate and the DRAM bandwidth are estimates."},
     };
     if (analysis->series.count == 0) {
-        mproof_draw_heading(canvas, (struct mproof_xy){WIDTH, MPROOF_CHART_TOP}, heading,
+        mproof_draw_heading(canvas, WIDTH, MPROOF_CHART_TOP, heading,
                             "The profile has no time series.");
         return;
     }
     mproof_draw_heading(
-        canvas, (struct mproof_xy){WIDTH, MPROOF_CHART_TOP + PANEL_COUNT * PANEL_STEP + 28},
-        heading, notes[mproof_rate_is_rough(&analysis->job.dot)][analysis->job.dot.dram_estimated]);
+        canvas, WIDTH, MPROOF_CHART_TOP + PANEL_COUNT * PANEL_STEP + 28, heading,
+        notes[mproof_rate_is_rough(&analysis->job.dot)][analysis->job.dot.dram_estimated]);
     const struct mproof_interval *last = &analysis->series.rows[analysis->series.count - 1];
     struct mproof_axes axes = {{76, MPROOF_CHART_TOP, WIDTH - 100, PANEL_HEIGHT},
                                .x = {0, fmax(last->start_seconds + last->seconds, 1e-9)}};

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "viz_export/data/formats.h"
-#include "viz_export/data/json.h"
 
 /* A spreadsheet would run text that begins like a formula, unless an apostrophe comes first. */
 static void write_text(FILE *out, const char *text)
@@ -38,8 +37,8 @@ static void write_cell(FILE *out, const void *row, const struct mproof_result_co
 /* The header, if `row` is NULL. */
 static void write_line(FILE *out, const struct mproof_result_table *table, const void *row)
 {
-    for (size_t i = 0; i < table->column_count; i++) {
-        const struct mproof_result_column *column = &table->columns[i];
+    for (size_t i = 0; i < table->columns.count; i++) {
+        const struct mproof_result_column *column = &table->columns.rows[i];
         if (column->kind == MPROOF_CELL_ROOFS)
             continue;
         if (i > 0)

@@ -1,6 +1,5 @@
 /* The roofline as a gnuplot script. Names go into the key, where they cannot collide. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "common/memory.h"
 #include "viz_export/data/formats.h"
@@ -13,7 +12,8 @@ enum {
 /* In single quotes gnuplot expands no back quotes, macros or escapes. */
 static void write_string(FILE *out, const char *before, const char *text, double most_letters)
 {
-    char *fitted = mproof_label_fit(text, (struct mproof_font){.size = 1}, 0.6 * most_letters);
+    const char *fitted =
+        mproof_label_fit(text, (struct mproof_font){.size = 1}, 0.6 * most_letters);
     fprintf(out, "%s'", before);
     for (const char *at = fitted; *at; at++)
         if (*at == '\'')
@@ -21,7 +21,6 @@ static void write_string(FILE *out, const char *before, const char *text, double
         else
             fputc(*at, out);
     fputc('\'', out);
-    free(fitted);
 }
 
 static void write_settings(FILE *out, const struct mproof_scene *scene)
@@ -77,11 +76,9 @@ static uint32_t colour(size_t index)
 static void write_title(FILE *out, const struct mproof_scene *scene, size_t series,
                         const char *name)
 {
-    char *title = scene->series_count > 1
-                      ? mproof_format("%s (%s)", name, scene->series[series].name)
-                      : mproof_format("%s", name);
-    write_string(out, " title ", title, 48);
-    free(title);
+    if (scene->series_count > 1)
+        name = mproof_kept_text("%s (%s)", name, scene->series[series].name);
+    write_string(out, " title ", name, 48);
 }
 
 void mproof_gnuplot_roofline(FILE *out, const struct mproof_scene *scene)
@@ -92,10 +89,8 @@ void mproof_gnuplot_roofline(FILE *out, const struct mproof_scene *scene)
     for (size_t i = 0; i < scene->roofs.count; i++) {
         if (!is_drawn(scene, i, (struct mproof_xy[2]){0}))
             continue;
-        char *label = mproof_scene_roof_label(&scene->roofs.rows[i]);
         fprintf(out, ", \\\n  $roof%zu with lines linewidth 2 linecolor '#%06x'", i, colour(i));
-        write_title(out, scene, scene->roofs.rows[i].series, label);
-        free(label);
+        write_title(out, scene, scene->roofs.rows[i].series, scene->roofs.rows[i].label);
     }
     for (size_t i = 0; i < scene->dots.count && i < MOST_NAMED_DOTS; i++) {
         const struct mproof_scene_dot *dot = &scene->dots.rows[i];

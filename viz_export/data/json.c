@@ -1,13 +1,14 @@
 /* Results as JSON, one row to a line. */
-#include "viz_export/data/json.h"
+#include "viz_export/data/formats.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "roofs/file.h"
 
+#define DOCUMENT_START "{\"schema\": 1"
+
 enum {
-    SCHEMA = 1,
     DIGITS = 12,
     BUFFER_BYTES = 1 << 16,
 };
@@ -126,8 +127,8 @@ static void put_roofs(struct writer *writer, struct mproof_ceilings roofs)
 static void put_row(struct writer *writer, const struct mproof_result_table *table, const void *row,
                     const char *separator)
 {
-    for (size_t i = 0; i < table->column_count; i++) {
-        const struct mproof_result_column *column = &table->columns[i];
+    for (size_t i = 0; i < table->columns.count; i++) {
+        const struct mproof_result_column *column = &table->columns.rows[i];
         put(writer, i ? separator : "{");
         put_text(writer, column->name);
         put(writer, ": ");
@@ -170,12 +171,6 @@ static void put_texts(struct writer *writer, const char *const *texts, size_t co
     put(writer, "]");
 }
 
-static void begin_document(struct writer *writer)
-{
-    put(writer, "{\"schema\": ");
-    put_number(writer, SCHEMA);
-}
-
 void mproof_json_table(FILE *out, struct mproof_result_table *table)
 {
     struct writer writer = {.out = out};
@@ -186,7 +181,7 @@ void mproof_json_table(FILE *out, struct mproof_result_table *table)
 void mproof_json_analysis(FILE *out, const struct mproof_analysis *analysis)
 {
     struct writer writer = {.out = out};
-    begin_document(&writer);
+    put(&writer, DOCUMENT_START);
     put_key(&writer, "complete");
     put_flag(&writer, analysis->complete);
     for (size_t i = 0; mproof_table_name(i); i++) {
@@ -199,7 +194,6 @@ void mproof_json_analysis(FILE *out, const struct mproof_analysis *analysis)
             put_texts(&writer, analysis->warnings.rows, analysis->warnings.count);
         else if (!table->bulky)
             put_table(&writer, table);
-        mproof_table_close(table);
     }
     put(&writer, "}\n");
     flush(&writer);
@@ -208,7 +202,7 @@ void mproof_json_analysis(FILE *out, const struct mproof_analysis *analysis)
 void mproof_json_comparison(FILE *out, const struct mproof_comparison *comparison)
 {
     struct writer writer = {.out = out};
-    begin_document(&writer);
+    put(&writer, DOCUMENT_START);
     put_key(&writer, "regression");
     put_flag(&writer, comparison->regression);
     put_key(&writer, "notes");
@@ -222,7 +216,6 @@ void mproof_json_comparison(FILE *out, const struct mproof_comparison *compariso
     struct mproof_result_table *changes = mproof_table_open_changes(comparison);
     put_key(&writer, changes->name);
     put_table(&writer, changes);
-    mproof_table_close(changes);
     put(&writer, "}\n");
     flush(&writer);
 }

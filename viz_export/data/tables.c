@@ -1,60 +1,293 @@
-/* Opens the results as tables: which rows there are, and where each comes from. */
+/* The tables of results: their columns, whose names are a contract with users' scripts, and rows.
+ */
 #include "viz_export/data/tables.h"
 
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/text.h"
 #include "merge/statistics/roofline.h"
-#include "merge/workspace.h"
 
-struct mproof_table_source {
-    const struct mproof_analysis *analysis;
-    const void *rows; /* with `stride`, for rows that the results hold as they are */
-    size_t stride;
-    const void *(*make_row)(struct mproof_table_source *source, size_t index); /* for the rest */
-    union {
-        struct mproof_rank_phase rank_phase;
-        struct mproof_flat_roof roof;
-        struct mproof_flat_message message;
-        struct mproof_flat_count count;
-        struct mproof_flat_thread thread;
-    } made;
+enum {
+    LONGEST_EVENT_NAME = 89
 };
 
-static const void *make_rank_phase(struct mproof_table_source *source, size_t index)
+/* A column, or, with `group` set, the columns of a member that is itself a struct. */
+struct mproof_field {
+    const char *name; /* a group's is put before those of its columns; NULL ends a list */
+    size_t offset;
+    enum mproof_cell_kind kind;
+    const struct mproof_field *group;
+};
+
+/* The rows that the results do not hold as they are. */
+struct flat_roof {
+    const char *type, *name, *origin;
+    double cores, gflops, gbytes_per_s, spread;
+};
+
+struct flat_message {
+    double from, to, messages, bytes;
+};
+
+struct flat_count {
+    const char *name, *unit, *meaning;
+    double count;
+};
+
+struct flat_thread {
+    double rank, thread, busy_seconds, wait_seconds, flops, l1_bytes, dram_bytes;
+};
+
+/* ROW is the struct whose members a list describes. A column's kind follows from its C type. */
+#define KIND_OF(member) \
+    _Generic(((ROW *)0)->member, double: MPROOF_CELL_NUMBER, const char *: MPROOF_CELL_TEXT,      \
+             bool: MPROOF_CELL_FLAG, struct mproof_ceilings: MPROOF_CELL_ROOFS)
+// clang-format off
+#define NAMED(name, member) {name, offsetof(ROW, member), KIND_OF(member), NULL}
+#define FIELD(member) NAMED(#member, member)
+#define GROUP(prefix, member, fields) {prefix, offsetof(ROW, member), .group = (fields)}
+#define ALSO(fields) {"", .group = (fields)}
+#define END {0}
+
+/* Stands, in a list, for the events that the user named; each profile has its own. */
+static const struct mproof_field extra_event_fields[] = {END};
+
+#define ROW struct mproof_dot
+static const struct mproof_field totals[] = {
+    FIELD(seconds), FIELD(flops),
+    NAMED("l1_bytes", at[MPROOF_LEVEL_L1].bytes),
+    NAMED("dram_bytes", at[MPROOF_LEVEL_DRAM].bytes),
+    FIELD(gflops),
+    NAMED("intensity", at[MPROOF_LEVEL_DRAM].intensity),
+    FIELD(flops_source), FIELD(dram_source),
+    NAMED("dram_gbytes_per_s", at[MPROOF_LEVEL_DRAM].gbytes_per_s),
+    NAMED("l1_intensity", at[MPROOF_LEVEL_L1].intensity),
+    NAMED("l2_bytes", at[MPROOF_LEVEL_L2].bytes),
+    NAMED("l3_bytes", at[MPROOF_LEVEL_L3].bytes),
+    NAMED("hbm_bytes", at[MPROOF_LEVEL_HBM].bytes),
+    FIELD(dram_read_bytes), FIELD(dram_write_bytes), FIELD(dram_error_bytes),
+    FIELD(dram_read_share), FIELD(dram_write_share),
+    FIELD(bound), FIELD(limit), FIELD(bound_gflops), FIELD(roof_share), FIELD(speedup),
+    FIELD(peak_gflops), FIELD(vector_share), FIELD(tool_seconds),
+    FIELD(flops_estimated), FIELD(flops_error), FIELD(rate_estimated),
+    FIELD(dram_estimated), FIELD(undercounted), FIELD(why_null),
+    FIELD(instructions), FIELD(cycles),
+    GROUP("event_", extra_events, extra_event_fields),
+    END};
+
+/* Ranks are too many for these, which follow from the rest and from their nodes' roofs. */
+static const struct mproof_field dot[] = {
+    ALSO(totals),
+    FIELD(time_share), FIELD(time_estimated),
+    NAMED("l2_intensity", at[MPROOF_LEVEL_L2].intensity),
+    NAMED("l3_intensity", at[MPROOF_LEVEL_L3].intensity),
+    NAMED("hbm_intensity", at[MPROOF_LEVEL_HBM].intensity),
+    NAMED("l1_roof_gbytes_per_s", at[MPROOF_LEVEL_L1].roof_gbytes_per_s),
+    NAMED("l2_roof_gbytes_per_s", at[MPROOF_LEVEL_L2].roof_gbytes_per_s),
+    NAMED("l3_roof_gbytes_per_s", at[MPROOF_LEVEL_L3].roof_gbytes_per_s),
+    NAMED("hbm_roof_gbytes_per_s", at[MPROOF_LEVEL_HBM].roof_gbytes_per_s),
+    NAMED("dram_roof_gbytes_per_s", at[MPROOF_LEVEL_DRAM].roof_gbytes_per_s),
+    FIELD(peak), FIELD(top_gflops), FIELD(single_share), FIELD(fma_share),
+    END};
+
+static const struct mproof_field point_fields[] = {
+    FIELD(name), FIELD(seconds), FIELD(flops),
+    NAMED("bytes", at[MPROOF_LEVEL_DRAM].bytes),
+    FIELD(gflops),
+    NAMED("intensity", at[MPROOF_LEVEL_DRAM].intensity),
+    END};
+#undef ROW
+
+#define ROW struct mproof_spread
+static const struct mproof_field spread[] = {
+    FIELD(min), FIELD(mean), FIELD(median), FIELD(max), FIELD(deviation),
+    FIELD(max_rank), FIELD(max_node), FIELD(imbalance_percent),
+    END};
+#undef ROW
+
+#define ROW struct mproof_balance
+static const struct mproof_field balance[] = {
+    FIELD(ranks), FIELD(load_balance), FIELD(communication_efficiency),
+    FIELD(parallel_efficiency), FIELD(imbalance_percent),
+    FIELD(between_nodes), FIELD(within_nodes), FIELD(gain_seconds),
+    NAMED("imbalance_cause", cause),
+    NAMED("mpi_seconds_mean", mpi_seconds),
+    NAMED("wait_seconds_mean", wait_seconds),
+    NAMED("transfer_seconds_mean", transfer_seconds),
+    GROUP("useful_seconds_", useful_seconds, spread),
+    GROUP("flops_", flops, spread),
+    GROUP("dram_bytes_", dram_bytes, spread),
+    END};
+#undef ROW
+
+#define NAME NAMED("name", dot.name)
+#define DOT GROUP("", dot, dot)
+#define BALANCE GROUP("", balance, balance)
+
+#define ROW struct mproof_job
+static const struct mproof_field job_fields[] = {
+    FIELD(id), FIELD(program), FIELD(command), FIELD(mpi_library),
+    FIELD(world_size), FIELD(nodes), FIELD(cores), DOT, BALANCE,
+    NAMED("thread_balance", balance.thread_balance),
+    FIELD(phase_load_balance), FIELD(phase_gain_seconds),
+    FIELD(watched_share), FIELD(unseen_share), FIELD(counter_running_fraction), FIELD(roofs),
+    END};
+#undef ROW
+
+#define ROW struct mproof_type
+static const struct mproof_field type_fields[] = {
+    NAME, FIELD(cpu), FIELD(nodes), FIELD(cores), DOT, BALANCE, FIELD(roofs),
+    END};
+#undef ROW
+
+#define ROW struct mproof_node_summary
+static const struct mproof_field node_fields[] = {
+    NAME, FIELD(type), FIELD(cores), FIELD(shared_cores), FIELD(relative_speed), FIELD(slow),
+    DOT, BALANCE, FIELD(roofs),
+    END};
+#undef ROW
+
+#define ROW struct mproof_rank
+static const struct mproof_field rank_fields[] = {
+    FIELD(rank), FIELD(node), FIELD(useful_seconds), FIELD(mpi_seconds), FIELD(wait_seconds),
+    GROUP("", dot, totals),
+    FIELD(threads), FIELD(thread_balance), FIELD(ending), FIELD(current_call),
+    END};
+#undef ROW
+
+#define ROW struct mproof_phase
+static const struct mproof_field phase_fields[] = {
+    NAME, FIELD(parent), FIELD(depth), FIELD(automatic), FIELD(calls), FIELD(self_seconds),
+    DOT, BALANCE,
+    END};
+#undef ROW
+
+#define ROW struct mproof_type_phase
+static const struct mproof_field type_phase_fields[] = {NAME, FIELD(type), DOT, BALANCE, END};
+#undef ROW
+
+#define ROW struct mproof_rank_phase
+static const struct mproof_field rank_phase_fields[] = {
+    FIELD(rank), FIELD(phase), FIELD(calls), FIELD(seconds), FIELD(useful_seconds),
+    FIELD(mpi_seconds), FIELD(wait_seconds), FIELD(transfer_seconds), FIELD(tool_seconds),
+    FIELD(flops), FIELD(l1_bytes), FIELD(dram_bytes),
+    END};
+#undef ROW
+
+#define ROW struct mproof_code
+static const struct mproof_field code_fields[] = {
+    NAME, FIELD(function), FIELD(file), FIELD(line), FIELD(object), FIELD(depth), FIELD(phase),
+    FIELD(threads), DOT, FIELD(total_seconds), FIELD(total_share),
+    FIELD(entries), FIELD(iterations),
+    FIELD(gathers), FIELD(divides), FIELD(square_roots), FIELD(conversions),
+    FIELD(access), FIELD(unit_share), FIELD(strided_share), FIELD(irregular_share),
+    NAMED("flops_masked", counts[MPROOF_FLOPS_MASKED]),
+    END};
+#undef ROW
+
+#define ROW struct mproof_call_summary
+static const struct mproof_field call_figures[] = {
+    FIELD(calls), FIELD(bytes), FIELD(seconds), FIELD(wait_seconds), FIELD(time_share),
+    NAMED("empty", sizes[0]),
+    NAMED("below_4", sizes[1]), NAMED("below_16", sizes[2]), NAMED("below_64", sizes[3]),
+    NAMED("below_256", sizes[4]), NAMED("below_1ki", sizes[5]), NAMED("below_4ki", sizes[6]),
+    NAMED("below_16ki", sizes[7]), NAMED("below_64ki", sizes[8]), NAMED("below_256ki", sizes[9]),
+    NAMED("below_1mi", sizes[10]), NAMED("below_4mi", sizes[11]), NAMED("below_16mi", sizes[12]),
+    NAMED("below_64mi", sizes[13]), NAMED("below_256mi", sizes[14]), NAMED("larger", sizes[15]),
+    END};
+static const struct mproof_field mpi_fields[] = {FIELD(name), ALSO(call_figures), END};
+static const struct mproof_field site_fields[] = {
+    FIELD(name), FIELD(site), FIELD(function), FIELD(file), FIELD(line), FIELD(object),
+    ALSO(call_figures),
+    END};
+#undef ROW
+
+#define ROW struct mproof_interval
+static const struct mproof_field series_fields[] = {
+    FIELD(start_seconds), FIELD(seconds), FIELD(gflops), FIELD(dram_gbytes_per_s),
+    FIELD(mpi_share),
+    END};
+static const struct mproof_field node_series_fields[] = {
+    FIELD(node), ALSO(series_fields),
+    END};
+#undef ROW
+
+#define ROW struct mproof_advice
+static const struct mproof_field advice_fields[] = {
+    FIELD(kind), FIELD(subject), FIELD(seconds), FIELD(time_share),
+    FIELD(title), FIELD(evidence), FIELD(remedy),
+    END};
+#undef ROW
+
+#define ROW struct flat_roof
+static const struct mproof_field roof_fields[] = {
+    FIELD(type), FIELD(name), FIELD(cores), FIELD(gflops), FIELD(gbytes_per_s), FIELD(spread),
+    FIELD(origin),
+    END};
+#undef ROW
+
+#define ROW struct flat_message
+static const struct mproof_field message_fields[] = {
+    FIELD(from), FIELD(to), FIELD(messages), FIELD(bytes),
+    END};
+#undef ROW
+
+#define ROW struct flat_count
+static const struct mproof_field count_fields[] = {
+    FIELD(name), FIELD(count), FIELD(unit), FIELD(meaning),
+    END};
+#undef ROW
+
+#define ROW struct flat_thread
+static const struct mproof_field thread_fields[] = {
+    FIELD(rank), FIELD(thread), FIELD(busy_seconds), FIELD(wait_seconds),
+    FIELD(flops), FIELD(l1_bytes), FIELD(dram_bytes),
+    END};
+#undef ROW
+
+static const struct mproof_field warning_fields[] = {{"text", .kind = MPROOF_CELL_TEXT}, END};
+
+#define ROW struct mproof_change
+static const struct mproof_field change_fields[] = {
+    FIELD(phase), FIELD(run), FIELD(projected), FIELD(ranks), DOT,
+    FIELD(load_balance), FIELD(communication_efficiency),
+    NAMED("speedup_over_first", speedup), FIELD(scaling), FIELD(scaling_efficiency),
+    FIELD(work_ratio), FIELD(traffic_ratio), FIELD(bandwidth_ratio), FIELD(peak_ratio),
+    FIELD(balance_ratio), FIELD(communication_ratio),
+    FIELD(cause), FIELD(explanation), FIELD(regression),
+    END};
+#undef ROW
+// clang-format on
+
+static const void *make_rank_phase(const struct mproof_analysis *analysis, size_t index)
 {
-    source->made.rank_phase = mproof_analysis_rank_phase(source->analysis, index);
-    return &source->made;
+    static struct mproof_rank_phase made;
+    made = mproof_analysis_rank_phase(analysis, index);
+    return &made;
 }
 
-static struct mproof_flat_roof flatten_roof(const struct mproof_roof *roof)
+static const void *make_roof(const struct mproof_analysis *analysis, size_t index)
 {
     static const char *const origins[] = {
         [MPROOF_ROOF_MEASURED] = "measured",
         [MPROOF_ROOF_DISTURBED] = "disturbed",
         [MPROOF_ROOF_CUSTOM] = "custom",
     };
-    bool computes = roof->kind == MPROOF_ROOF_COMPUTE;
-    return (struct mproof_flat_roof){
+    static struct flat_roof made;
+    const struct mproof_type *type = analysis->types.rows;
+    for (; index >= type->roofs.count; type++)
+        index -= type->roofs.count;
+    const struct mproof_roof *roof = &type->roofs.rows[index];
+    made = (struct flat_roof){
+        .type = type->dot.name,
         .name = roof->name,
         .origin = origins[roof->origin],
         .cores = roof->cores,
-        .gflops = computes ? roof->rate : NAN,
-        .gbytes_per_s = computes ? NAN : roof->rate,
+        .gflops = roof->kind == MPROOF_ROOF_COMPUTE ? roof->rate : NAN,
+        .gbytes_per_s = roof->kind == MPROOF_ROOF_COMPUTE ? NAN : roof->rate,
         .spread = roof->origin == MPROOF_ROOF_CUSTOM ? NAN : roof->spread,
     };
-}
-
-static const void *make_roof(struct mproof_table_source *source, size_t index)
-{
-    const struct mproof_type *type = source->analysis->types.rows;
-    for (; index >= type->roofs.count; type++)
-        index -= type->roofs.count;
-    source->made.roof = flatten_roof(&type->roofs.rows[index]);
-    source->made.roof.type = type->dot.name;
-    return &source->made;
+    return &made;
 }
 
 static size_t count_roofs(const struct mproof_analysis *analysis)
@@ -65,12 +298,12 @@ static size_t count_roofs(const struct mproof_analysis *analysis)
     return count;
 }
 
-static const void *make_message(struct mproof_table_source *source, size_t index)
+static const void *make_message(const struct mproof_analysis *analysis, size_t index)
 {
-    const struct mproof_message_row *row = &source->analysis->profile->messages.rows[index];
-    source->made.message =
-        (struct mproof_flat_message){row->from, row->to, row->messages, row->bytes};
-    return &source->made;
+    static struct flat_message made;
+    const struct mproof_message_row *row = &analysis->profile->messages.rows[index];
+    made = (struct flat_message){row->from, row->to, row->messages, row->bytes};
+    return &made;
 }
 
 /* Exact counts need no rows about extrapolation. */
@@ -80,76 +313,67 @@ static mproof_metric_set listed_metrics(const struct mproof_analysis *analysis)
     return analysis->job.dot.flops_estimated ? all : all & ~MPROOF_EXTRAPOLATION_METRICS;
 }
 
-static const void *make_count(struct mproof_table_source *source, size_t row)
+static const void *make_count(const struct mproof_analysis *analysis, size_t row)
 {
-    mproof_metric_set rest = listed_metrics(source->analysis);
+    static struct flat_count made;
+    mproof_metric_set rest = listed_metrics(analysis);
     while (row--)
         rest &= rest - 1;
     int index = __builtin_ctzll(rest);
     const struct mproof_metric_info *metric = &mproof_metrics[index];
-    source->made.count = (struct mproof_flat_count){metric->name, metric->unit, metric->meaning,
-                                                    source->analysis->job.counts[index]};
-    return &source->made;
+    made = (struct flat_count){metric->name, metric->unit, metric->meaning,
+                               analysis->job.counts[index]};
+    return &made;
 }
 
-static const void *make_thread(struct mproof_table_source *source, size_t index)
+static const void *make_thread(const struct mproof_analysis *analysis, size_t index)
 {
-    const struct mproof_profile *profile = source->analysis->profile;
-    const struct mproof_thread_row *row = &profile->threads.rows[index];
-    source->made.thread = (struct mproof_flat_thread){
-        .rank = source->analysis->ranks.rows[row->rank].rank,
+    static struct flat_thread made;
+    const struct mproof_thread_row *row = &analysis->profile->threads.rows[index];
+    const struct mproof_rank_row *rank = &analysis->profile->ranks.rows[row->rank];
+    made = (struct flat_thread){
+        .rank = rank->rank,
         .thread = row->thread,
         .busy_seconds = row->busy_seconds,
         .wait_seconds = row->wait_seconds,
         .flops = row->counts[MPROOF_FLOPS],
         .l1_bytes = row->counts[MPROOF_L1_BYTES],
-        .dram_bytes = mproof_bytes_at(row->counts, MPROOF_LEVEL_DRAM,
-                                      profile->ranks.rows[row->rank].dram_source),
+        .dram_bytes = mproof_bytes_at(row->counts, MPROOF_LEVEL_DRAM, rank->dram_source),
     };
-    return &source->made;
+    return &made;
 }
 
-struct description {
-    const char *name;
-    const struct mproof_field *fields;
-    size_t row_count;
-    struct mproof_table_source source;
-    bool bulky;
-};
-
-#define HELD(list) (list).count, .source = {.rows = (list).rows, .stride = sizeof(*(list).rows)}
-#define MADE(count, function) (count), .source = {.make_row = (function)}
+#define HELD(list) (list).count, .rows = (list).rows, .stride = sizeof(*(list).rows)
+#define MADE(count, function) (count), .make_row = (function)
 
 /* The name is NULL past the last table. */
-static struct description describe(const struct mproof_analysis *analysis, size_t index)
+static struct mproof_result_table describe(const struct mproof_analysis *analysis, size_t index)
 {
     const struct mproof_profile *profile = analysis->profile;
-    const struct description all[] = {
-        {"job", mproof_job_fields, 1, .source = {.rows = &analysis->job}},
-        {"warnings", mproof_warning_fields, HELD(analysis->warnings)},
-        {"advice", mproof_advice_fields, HELD(analysis->advice)},
-        {"types", mproof_type_fields, HELD(analysis->types)},
-        {"nodes", mproof_node_fields, HELD(analysis->nodes)},
-        {"ranks", mproof_rank_fields, HELD(analysis->ranks)},
-        {"phases", mproof_phase_fields, HELD(analysis->phases)},
-        {"type_phases", mproof_type_phase_fields, HELD(analysis->type_phases)},
-        {"functions", mproof_code_fields, HELD(analysis->functions)},
-        {"loops", mproof_code_fields, HELD(analysis->loops)},
-        {"points", mproof_point_fields, HELD(analysis->points)},
-        {"mpi", mproof_mpi_fields, HELD(analysis->mpi)},
-        {"sites", mproof_site_fields, HELD(analysis->sites)},
-        {"series", mproof_series_fields, HELD(analysis->series)},
-        {"roofs", mproof_roof_fields, MADE(count_roofs(analysis), make_roof)},
-        {"counts", mproof_count_fields,
-         MADE(__builtin_popcountll(listed_metrics(analysis)), make_count)},
-        {"rank_phases", mproof_rank_phase_fields, MADE(analysis->rank_phase_count, make_rank_phase),
+    const struct mproof_result_table all[] = {
+        {"job", job_fields, 1, .rows = &analysis->job},
+        {"warnings", warning_fields, HELD(analysis->warnings)},
+        {"advice", advice_fields, HELD(analysis->advice)},
+        {"types", type_fields, HELD(analysis->types)},
+        {"nodes", node_fields, HELD(analysis->nodes)},
+        {"ranks", rank_fields, HELD(analysis->ranks)},
+        {"phases", phase_fields, HELD(analysis->phases)},
+        {"type_phases", type_phase_fields, HELD(analysis->type_phases)},
+        {"functions", code_fields, HELD(analysis->functions)},
+        {"loops", code_fields, HELD(analysis->loops)},
+        {"points", point_fields, HELD(analysis->points)},
+        {"mpi", mpi_fields, HELD(analysis->mpi)},
+        {"sites", site_fields, HELD(analysis->sites)},
+        {"series", series_fields, HELD(analysis->series)},
+        {"roofs", roof_fields, MADE(count_roofs(analysis), make_roof)},
+        {"counts", count_fields, MADE(__builtin_popcountll(listed_metrics(analysis)), make_count)},
+        {"rank_phases", rank_phase_fields, MADE(analysis->rank_phase_count, make_rank_phase),
          .bulky = true},
-        {"threads", mproof_thread_fields, MADE(profile->threads.count, make_thread), .bulky = true},
-        {"messages", mproof_message_fields, MADE(profile->messages.count, make_message),
-         .bulky = true},
-        {"node_series", mproof_node_series_fields, HELD(analysis->node_series), .bulky = true},
+        {"threads", thread_fields, MADE(profile->threads.count, make_thread), .bulky = true},
+        {"messages", message_fields, MADE(profile->messages.count, make_message), .bulky = true},
+        {"node_series", node_series_fields, HELD(analysis->node_series), .bulky = true},
     };
-    return index < sizeof(all) / sizeof(*all) ? all[index] : (struct description){0};
+    return index < sizeof(all) / sizeof(*all) ? all[index] : (struct mproof_result_table){0};
 }
 
 const char *mproof_table_name(size_t index)
@@ -157,23 +381,21 @@ const char *mproof_table_name(size_t index)
     return describe(&(struct mproof_analysis){.profile = &(struct mproof_profile){0}}, index).name;
 }
 
-static void add_column(struct mproof_result_table *table, const char *prefix, const char *name,
+static void add_column(struct mproof_result_table *table, const char *name,
                        enum mproof_cell_kind kind, size_t offset)
 {
-    struct mproof_result_column *column = &table->columns[table->column_count++];
-    snprintf(column->name, sizeof(column->name), "%s%.*s", prefix,
-             mproof_text_whole_bytes(name, sizeof(column->name) - strlen(prefix) - 1), name);
-    column->kind = kind;
-    column->offset = offset;
+    MPROOF_APPEND(table->columns, ((struct mproof_result_column){name, kind, offset}));
 }
 
 static void add_extra_events(struct mproof_result_table *table, const char *prefix, size_t offset)
 {
-    const struct mproof_analysis *analysis = table->source->analysis;
+    const struct mproof_analysis *analysis = table->analysis;
     for (size_t i = 0; analysis && i < MPROOF_EXTRA_COUNT; i++) {
-        const char *event = mproof_analysis_text(analysis, analysis->profile->extra_events[i]);
-        if (event)
-            add_column(table, prefix, event, MPROOF_CELL_NUMBER, offset + i * sizeof(double));
+        const char *event = mproof_analysis_name(analysis, analysis->profile->extra_events[i]);
+        int bytes = mproof_text_whole_bytes(event, LONGEST_EVENT_NAME);
+        if (bytes)
+            add_column(table, mproof_kept_text("%s%.*s", prefix, bytes, event), MPROOF_CELL_NUMBER,
+                       offset + i * sizeof(double));
     }
 }
 
@@ -181,56 +403,42 @@ static void add_columns(struct mproof_result_table *table, const struct mproof_f
                         const char *prefix, size_t offset)
 {
     for (; field->name; field++) {
-        if (field->group == mproof_extra_event_fields)
+        if (field->group == extra_event_fields)
             add_extra_events(table, field->name, offset + field->offset);
         else if (field->group)
             add_columns(table, field->group, field->name, offset + field->offset);
         else
-            add_column(table, prefix, field->name, field->kind, offset + field->offset);
+            add_column(table, mproof_kept_text("%s%s", prefix, field->name), field->kind,
+                       offset + field->offset);
     }
 }
 
-static struct mproof_result_table *open_table(struct description description)
+static struct mproof_result_table *open_table(struct mproof_result_table description)
 {
-    struct mproof_result_table *table = mproof_allocate(1, sizeof(*table));
-    table->name = description.name;
-    table->bulky = description.bulky;
-    table->row_count = description.row_count;
-    table->source = mproof_allocate(1, sizeof(*table->source));
-    *table->source = description.source;
-    add_columns(table, description.fields, "", 0);
+    struct mproof_result_table *table = mproof_kept_array(1, struct mproof_result_table);
+    *table = description;
+    add_columns(table, table->fields, "", 0);
     return table;
 }
 
 struct mproof_result_table *mproof_table_open(const struct mproof_analysis *analysis,
                                               const char *name)
 {
-    for (size_t i = 0;; i++) {
-        struct description description = describe(analysis, i);
-        description.source.analysis = analysis;
-        if (!description.name)
-            return NULL;
-        if (!strcmp(description.name, name))
-            return open_table(description);
-    }
+    struct mproof_result_table description = describe(analysis, 0);
+    for (size_t i = 1; strcmp(description.name, name) != 0; i++)
+        description = describe(analysis, i);
+    description.analysis = analysis;
+    return open_table(description);
 }
 
 struct mproof_result_table *mproof_table_open_changes(const struct mproof_comparison *comparison)
 {
     return open_table(
-        (struct description){"changes", mproof_change_fields, HELD(comparison->changes)});
-}
-
-void mproof_table_close(struct mproof_result_table *table)
-{
-    free(table->source);
-    free(table);
+        (struct mproof_result_table){"changes", change_fields, HELD(comparison->changes)});
 }
 
 const void *mproof_table_row(struct mproof_result_table *table, size_t index)
 {
-    struct mproof_table_source *source = table->source;
-    if (source->make_row)
-        return source->make_row(source, index);
-    return (const char *)source->rows + index * source->stride;
+    return table->make_row ? table->make_row(table->analysis, index)
+                           : (const char *)table->rows + index * table->stride;
 }

@@ -1,39 +1,44 @@
-/* The results as flat tables, each described once for JSON, CSV and the report. */
+/* The results as flat tables, each described once for JSON and CSV. */
 #ifndef MPROOF_TABLES_H
 #define MPROOF_TABLES_H
 
-#include <stdio.h>
+#include "merge/comparison/changes.h"
 
-#include "viz_export/data/columns.h"
+enum mproof_cell_kind {
+    MPROOF_CELL_NUMBER, /* double; NaN if unknown */
+    MPROOF_CELL_TEXT,   /* const char *; NULL if unknown */
+    MPROOF_CELL_FLAG,   /* bool */
+    MPROOF_CELL_ROOFS,  /* struct mproof_ceilings; flat formats have the "roofs" table instead */
+};
 
 struct mproof_result_column {
-    char name[96];
+    const char *name;
     enum mproof_cell_kind kind;
     size_t offset; /* of the cell within a row */
 };
 
-enum {
-    MPROOF_MOST_COLUMNS = 160
-};
-
 struct mproof_result_table {
     const char *name;
+    const struct mproof_field *fields;
+    size_t row_count;
+    const void *rows; /* with `stride`, for rows that the results hold as they are */
+    size_t stride;
+    const void *(*make_row)(const struct mproof_analysis *analysis,
+                            size_t index); /* for the rest */
     bool bulky; /* can have many rows for each rank, so the JSON of a whole analysis omits it */
-    size_t row_count, column_count;
-    struct mproof_result_column columns[MPROOF_MOST_COLUMNS];
-    struct mproof_table_source *source;
+    const struct mproof_analysis *analysis;
+    MPROOF_LIST(struct mproof_result_column) columns;
 };
 
 /* "job", "nodes", "ranks", "phases", ...; NULL past the last. */
 const char *mproof_table_name(size_t index);
 
-/* NULL if there is no such table. */
+/* `name` is one of those. */
 struct mproof_result_table *mproof_table_open(const struct mproof_analysis *analysis,
                                               const char *name);
 struct mproof_result_table *mproof_table_open_changes(const struct mproof_comparison *comparison);
-void mproof_table_close(struct mproof_result_table *table);
 
-/* Valid until the next call for this table. */
+/* Valid until the next call. */
 const void *mproof_table_row(struct mproof_result_table *table, size_t index);
 
 /* As in MPROOF_CELL(double, row, column). */

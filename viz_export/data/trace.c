@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "viz_export/data/formats.h"
-#include "viz_export/data/json.h"
 #include "viz_export/summary.h"
 
 static void write_process(FILE *out, size_t process, const char *name)

@@ -3,11 +3,11 @@
 
 #include <math.h>
 
+#include "common/memory.h"
 #include "viz_export/draw/labels.h"
 
 enum {
     MARGIN = 16,
-
     SPARE_DECADES = 2, /* of hidden ticks, for zooming out */
 };
 
@@ -58,8 +58,7 @@ static void draw_tick(struct mproof_canvas *canvas, const struct mproof_axes *ax
     struct mproof_xy end = {upright ? axes->box.width : 0, upright ? 0 : -axes->box.height};
     struct mproof_font font = MPROOF_SMALL_FONT;
     font.align = upright ? MPROOF_END : MPROOF_MIDDLE;
-    char number[32];
-    snprintf(number, sizeof(number), value < 1e6 ? "%g" : "%.3g", value);
+    const char *number = mproof_kept_text(value < 1e6 ? "%g" : "%.3g", value);
 
     canvas->enter(canvas, &tick);
     mproof_draw_line(canvas, (struct mproof_xy){0, 0}, end,
@@ -106,14 +105,14 @@ void mproof_draw_axes(struct mproof_canvas *canvas, const struct mproof_axes *ax
                  3, (struct mproof_pen){.stroke = MPROOF_MUTED, .width = 1});
 }
 
-void mproof_draw_heading(struct mproof_canvas *canvas, struct mproof_xy size, const char *heading,
-                         const char *note)
+void mproof_draw_heading(struct mproof_canvas *canvas, double width, double height,
+                         const char *heading, const char *note)
 {
     struct mproof_font font = {.size = 14, .colour = MPROOF_INK, .bold = true};
-    double width = size.x - 2 * MARGIN;
-    canvas->begin(canvas, size, heading);
-    mproof_draw_fitted(canvas, (struct mproof_xy){MARGIN, 20}, heading, font, width);
-    mproof_draw_fitted(canvas, (struct mproof_xy){MARGIN, 39}, note, MPROOF_SMALL_FONT, width);
+    double room = width - 2 * MARGIN;
+    canvas->begin(canvas, (struct mproof_xy){width, height}, heading);
+    mproof_draw_fitted(canvas, (struct mproof_xy){MARGIN, 20}, heading, font, room);
+    mproof_draw_fitted(canvas, (struct mproof_xy){MARGIN, 39}, note, MPROOF_SMALL_FONT, room);
 }
 
 void mproof_draw_legend_text(struct mproof_canvas *canvas, struct mproof_xy *at, const char *text)

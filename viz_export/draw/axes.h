@@ -26,8 +26,8 @@ void mproof_draw_axes(struct mproof_canvas *canvas, const struct mproof_axes *ax
                       const char *x_title, const char *y_title);
 
 /* Begins a picture with a heading and, under it, a line that says how to read it. */
-void mproof_draw_heading(struct mproof_canvas *canvas, struct mproof_xy size, const char *heading,
-                         const char *note);
+void mproof_draw_heading(struct mproof_canvas *canvas, double width, double height,
+                         const char *heading, const char *note);
 
 /* Writes the words of a legend's entry, and moves `at` on to the next entry. */
 void mproof_draw_legend_text(struct mproof_canvas *canvas, struct mproof_xy *at, const char *text);

@@ -92,6 +92,9 @@ struct mproof_canvas *mproof_page_canvas(FILE *out);
 #ifdef HAVE_CAIRO
 struct mproof_canvas *mproof_png_canvas(FILE *out);
 struct mproof_canvas *mproof_pdf_canvas(FILE *out);
+#else
+#define mproof_png_canvas NULL
+#define mproof_pdf_canvas NULL
 #endif
 
 #endif

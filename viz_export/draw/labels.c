@@ -2,7 +2,6 @@
 #include "viz_export/draw/labels.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/memory.h"
@@ -52,7 +51,7 @@ double mproof_label_width(const char *text, struct mproof_font font)
 }
 
 /* A call path begins with what matters most; other names also end with it. */
-static char *cut(const char *text, double letters)
+static const char *cut(const char *text, double letters)
 {
     double tail_share = strstr(text, " < ") ? 0 : 0.4 * letters;
     size_t head = 0, tail = strlen(text);
@@ -62,31 +61,23 @@ static char *cut(const char *text, double letters)
         letters -= advance(text[--tail]);
     while (continues_character(text[tail]))
         tail++;
-    return mproof_format("%.*s" ELLIPSIS "%s", (int)head, text, text + tail);
+    return mproof_kept_text("%.*s" ELLIPSIS "%s", (int)head, text, text + tail);
 }
 
-static char *replace(char *old, char *text)
+const char *mproof_label_fit(const char *bytes, struct mproof_font font, double width)
 {
-    free(old);
-    return text;
-}
-
-char *mproof_label_fit(const char *bytes, struct mproof_font font, double width)
-{
-    char *text = mproof_text_printable(bytes);
+    const char *text = mproof_keep(mproof_text_printable(bytes));
     if (mproof_label_width(text, font) > width)
-        text = replace(text, mproof_name_brief(text));
+        text = mproof_keep(mproof_name_brief(text));
     if (mproof_label_width(text, font) > width)
-        text = replace(text, cut(text, (width - mproof_label_width(ELLIPSIS, font)) / em(font)));
+        text = cut(text, (width - mproof_label_width(ELLIPSIS, font)) / em(font));
     return text;
 }
 
 void mproof_draw_fitted(struct mproof_canvas *canvas, struct mproof_xy at, const char *text,
                         struct mproof_font font, double width)
 {
-    char *fitted = mproof_label_fit(text, font, width);
-    canvas->text(canvas, at, fitted, font);
-    free(fitted);
+    canvas->text(canvas, at, mproof_label_fit(text, font, width), font);
 }
 
 /* Half the length of a patch's projection onto a direction. */

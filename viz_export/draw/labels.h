@@ -7,8 +7,8 @@
 /* An upper bound for the common sans-serif fonts, since the reader's font is not known. */
 double mproof_label_width(const char *text, struct mproof_font font);
 
-/* A printable copy, shortened if it is wider than `width`. The caller frees it. */
-char *mproof_label_fit(const char *bytes, struct mproof_font font, double width);
+/* A printable copy, shortened if it is wider than `width`. It is kept. */
+const char *mproof_label_fit(const char *bytes, struct mproof_font font, double width);
 
 void mproof_draw_fitted(struct mproof_canvas *canvas, struct mproof_xy at, const char *text,
                         struct mproof_font font, double width);

@@ -1,6 +1,5 @@
 /* The top of the page: four answers, each with how it was obtained; warnings; findings. */
 #include <ctype.h>
-#include <stdlib.h>
 #include <sys/param.h>
 
 #include "viz_export/draw/markup.h"
@@ -12,24 +11,15 @@ enum {
     MOST_WARNINGS = 50,
 };
 
-/* Writes a statement as a sentence. The one about the roof takes the limiter along. */
-static void write_sentence(FILE *out, const struct mproof_analysis *analysis,
-                           enum mproof_statement statement)
+/* Writes a clause of the summary, if there is one, as a sentence. */
+static void write_sentence(FILE *out, const char *clause)
 {
-    char *text = mproof_summary_says(analysis, statement);
-    char *rest =
-        statement == MPROOF_SAYS_ROOF ? mproof_summary_says(analysis, MPROOF_SAYS_LIMITER) : NULL;
-    if (text && statement != MPROOF_SAYS_OVERHEAD) /* that one begins with the name mproof */
-        *text = (char)toupper(*text);
-    if (text)
-        mproof_markup(out, rest ? "%s, %s. " : "%s. ", text, rest);
-    free(rest);
-    free(text);
+    if (clause)
+        mproof_markup(out, "%s. ", mproof_kept_text("%c%s", toupper(*clause), clause + 1));
 }
 
-static void write_speed(FILE *out, const struct mproof_analysis *analysis)
+static void write_speed(FILE *out, const struct mproof_dot *job, const struct mproof_summary *says)
 {
-    const struct mproof_dot *job = &analysis->job.dot;
     fputs("<article id=speed class=card><h2>How fast</h2>", out);
     if (isnan(job->gflops))
         mproof_markup(out, "<p class=answer>%s</p><p>", MPROOF_TIME(job->seconds));
@@ -38,11 +28,11 @@ static void write_speed(FILE *out, const struct mproof_analysis *analysis)
             out, "<p class=answer>%s%s</p><p>", job->undercounted ? "≥ " : "",
             mproof_marked(mproof_scaled(job->gflops * 1e9, "FLOP/s"), mproof_rate_is_rough(job))
                 .text);
-    write_sentence(out, analysis, MPROOF_SAYS_WORK);
-    write_sentence(out, analysis, MPROOF_SAYS_MEMORY);
+    write_sentence(out, says->work);
+    write_sentence(out, says->memory);
     fputs("</p><p class=how>", out);
-    write_sentence(out, analysis, MPROOF_SAYS_FLOPS_METHOD);
-    write_sentence(out, analysis, MPROOF_SAYS_SLOWDOWN);
+    write_sentence(out, says->flops_method);
+    write_sentence(out, says->slowdown);
     fputs("</p></article>\n", out);
 }
 
@@ -59,9 +49,8 @@ static const char *how_roofs_were_found(const struct mproof_ceilings *roofs)
     return roofs->count ? origins[MIN(origin, MPROOF_ROOF_CUSTOM)] : "No roofs.";
 }
 
-static void write_bound(FILE *out, const struct mproof_analysis *analysis)
+static void write_bound(FILE *out, const struct mproof_job *job, const struct mproof_summary *says)
 {
-    const struct mproof_job *job = &analysis->job;
     fputs("<article id=bound class=card><h2>Bound by what</h2>", out);
     if (!job->dot.bound || !job->dot.limit)
         fputs("<p class=answer>Not known</p><p>", out);
@@ -69,17 +58,19 @@ static void write_bound(FILE *out, const struct mproof_analysis *analysis)
         fputs("<p class=answer>Time in MPI</p><p>", out);
     else
         mproof_markup(out, "<p class=\"answer capital\">%s-bound%s</p><p>",
-                      mproof_bound_word(&job->dot).text,
+                      mproof_bound_word(&job->dot),
                       job->limiter == MPROOF_LIMITED_BY_CORE ? "?" : "");
-    write_sentence(out, analysis, MPROOF_SAYS_ROOF);
+    write_sentence(out, says->roof && says->limiter
+                            ? mproof_kept_text("%s, %s", says->roof, says->limiter)
+                            : says->roof);
     fputs("</p><p class=how>", out);
-    write_sentence(out, analysis, MPROOF_SAYS_DRAM_METHOD);
+    write_sentence(out, says->dram_method);
     mproof_markup(out, "%s</p></article>\n", how_roofs_were_found(&job->roofs));
 }
 
-static void write_balance(FILE *out, const struct mproof_analysis *analysis)
+static void write_balance(FILE *out, const struct mproof_balance *balance,
+                          const struct mproof_summary *says)
 {
-    const struct mproof_balance *balance = &analysis->job.balance;
     fputs("<article id=balanced class=card><h2>How balanced</h2>", out);
     if (isnan(balance->mpi_seconds))
         fputs("<p class=answer>Not known</p><p>", out);
@@ -89,12 +80,13 @@ static void write_balance(FILE *out, const struct mproof_analysis *analysis)
         mproof_markup(out, "<p class=answer>%s <small>load balance</small></p><p>",
                       mproof_percent(balance->load_balance).text);
     fputs("<b>", out);
-    write_sentence(out, analysis, MPROOF_SAYS_PHASE_BALANCE);
+    write_sentence(out, says->phase_balance);
     fputs("</b>", out);
-    write_sentence(out, analysis, MPROOF_SAYS_THREAD_BALANCE);
-    write_sentence(out, analysis, MPROOF_SAYS_EFFICIENCY);
+    write_sentence(out, says->thread_balance);
+    write_sentence(out, says->efficiency);
     fputs("</p><p class=how>From each rank's time outside MPI: the mean over the longest. ", out);
-    write_sentence(out, analysis, MPROOF_SAYS_OVERHEAD);
+    if (says->overhead) /* it begins with the name mproof, which gets no capital */
+        mproof_markup(out, "%s. ", says->overhead);
     fputs("</p></article>\n", out);
 }
 
@@ -125,10 +117,11 @@ static void write_first_step(FILE *out, const struct mproof_analysis *analysis)
 
 void mproof_page_answers(FILE *out, const struct mproof_analysis *analysis)
 {
+    struct mproof_summary says = mproof_summarise(analysis);
     fputs("<section id=answers aria-label=Summary>\n", out);
-    write_speed(out, analysis);
-    write_bound(out, analysis);
-    write_balance(out, analysis);
+    write_speed(out, &analysis->job.dot, &says);
+    write_bound(out, &analysis->job, &says);
+    write_balance(out, &analysis->job.balance, &says);
     write_first_step(out, analysis);
     fputs("</section>\n", out);
 }

@@ -1,6 +1,4 @@
 /* The frame of the page, and the order of its sections. */
-#include "viz_export/page/page.h"
-
 #include "common/text.h"
 #include "viz_export/charts/charts.h"
 #include "viz_export/draw/markup.h"

@@ -5,7 +5,7 @@
 #include "viz_export/charts/charts.h"
 #include "viz_export/draw/markup.h"
 #include "viz_export/page/sections.h"
-#include "viz_export/scene/dots.h"
+#include "viz_export/scene/scene.h"
 
 static void write_radio(FILE *out, const char *group, const struct mproof_choice *choice, bool on)
 {
@@ -31,11 +31,9 @@ static void write_figure(FILE *out, struct mproof_runs runs, enum mproof_scope s
     bool shown = scope == mproof_default_scope(runs) && view == mproof_default_view(runs);
     fprintf(out, "<figure id=%s-%s%s>", mproof_scopes[scope].word, mproof_views[view].word,
             shown ? "" : " hidden");
-    struct mproof_scene scene = mproof_scene_make(runs, scope, view);
     struct mproof_canvas *canvas = mproof_page_canvas(out);
-    mproof_draw_roofline(canvas, &scene);
+    mproof_draw_roofline(canvas, mproof_scene_make(runs, scope, view));
     canvas->finish(canvas);
-    mproof_scene_free(&scene);
     fputs("</figure>\n", out);
 }
 

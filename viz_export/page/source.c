@@ -29,11 +29,8 @@ static FILE *open_source(const char *recorded, const char *folder)
     if (!folder)
         return open_plain_file(recorded);
     FILE *file = NULL;
-    for (const char *end = recorded; end && !file; end = *end ? strchr(end + 1, '/') : NULL) {
-        char *path = mproof_format("%s/%s", folder, end);
-        file = strstr(end, "../") ? NULL : open_plain_file(path);
-        free(path);
-    }
+    for (const char *end = recorded; end && !file; end = *end ? strchr(end + 1, '/') : NULL)
+        file = strstr(end, "../") ? NULL : open_plain_file(mproof_kept_text("%s/%s", folder, end));
     return file;
 }
 

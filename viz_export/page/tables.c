@@ -1,14 +1,163 @@
-/* The columns of the page's tables. */
+/* The page's sortable tables, each made from a list of columns. */
 #include <math.h>
-#include <stdlib.h>
+#include <sys/param.h>
 
 #include "common/memory.h"
 #include "common/text.h"
 #include "viz_export/draw/labels.h"
 #include "viz_export/draw/markup.h"
 #include "viz_export/page/sections.h"
-#include "viz_export/page/table.h"
 #include "viz_export/scene/order.h"
+#include "viz_export/summary.h"
+
+enum look {
+    AS_TEXT, /* const char * */
+    AS_NUMBER,
+    AS_COUNT,
+    AS_BYTES,
+    AS_SECONDS,
+    AS_PERCENT,
+    AS_METER,
+    AS_OWN_SECONDS, /* these three show a figure of a struct mproof_dot */
+    AS_GFLOPS,
+    AS_INTENSITY,
+};
+
+struct column {
+    const char *title; /* NULL ends the list */
+    enum look look;
+    size_t offset;
+    void (*write)(FILE *out, const void *row); /* instead: the whole cell */
+};
+
+struct table {
+    const char *id, *title;
+    const struct column *columns;
+    bool has_dots; /* rows begin with a dot, which the roofline names "<id>-<row>" */
+    const void *rows;
+    size_t row_bytes, count;
+    const size_t *chosen; /* the rows to show; NULL for the first MPROOF_TOP_ROWS */
+    size_t shown;         /* how many are chosen */
+    const struct mproof_report
+        *sources; /* for functions and loops, whose name may have its lines */
+};
+
+#define ROWS_OF(list) .rows = (list).rows, .row_bytes = sizeof(*(list).rows), .count = (list).count
+
+static void write_number_attribute(FILE *out, const char *name, double value)
+{
+    if (isfinite(value))
+        fprintf(out, " data-%s=%.9g", name, value);
+}
+
+/* Opens a cell that sorts by `value`. */
+static void open_cell(FILE *out, const char *css_class, double value)
+{
+    fprintf(out, "<td class=%s", css_class);
+    write_number_attribute(out, "value", value);
+    fputc('>', out);
+}
+
+/* A bar cut into shares, which take the page's first colours in turn. */
+static void write_shares(FILE *out, const double *shares, size_t count)
+{
+    fputs("<span class=shares>", out);
+    for (size_t i = 0; i < count; i++)
+        fprintf(out, "<i style=width:%.0f%%></i>", 100 * fmin(fmax(shares[i], 0), 1));
+    fputs("</span>", out);
+}
+
+static struct mproof_figure shown_as(enum look look, double value)
+{
+    switch (look) {
+    case AS_NUMBER:
+        return mproof_rounded(value);
+    case AS_COUNT:
+        return mproof_scaled(value, "");
+    case AS_BYTES:
+        return mproof_scaled(value, "B");
+    case AS_SECONDS:
+        return mproof_scaled(value, "s");
+    default:
+        return mproof_percent(value);
+    }
+}
+
+static void write_figure(FILE *out, double value, struct mproof_figure figure, double error)
+{
+    open_cell(out, "figure", value);
+    mproof_markup(out, "%s", figure.text);
+    if (isfinite(error) && mproof_error_matters(error))
+        mproof_markup(out, " <small>±%s</small>", mproof_percent(error).text);
+}
+
+static void write_cell(FILE *out, const char *row, const struct column *column)
+{
+    const void *cell = row + column->offset;
+    const struct mproof_dot *dot = cell;
+    switch (column->look) {
+    case AS_TEXT:
+        mproof_markup(out, "<td class=text>%s", *(const char *const *)cell ?: "-");
+        break;
+    case AS_OWN_SECONDS:
+        write_figure(out, mproof_own_seconds(dot), mproof_marked_time(dot), 0);
+        break;
+    case AS_GFLOPS:
+        write_figure(out, dot->gflops, mproof_marked_gflops(dot), mproof_flops_uncertainty(dot));
+        break;
+    case AS_INTENSITY:
+        write_figure(out, dot->at[MPROOF_LEVEL_DRAM].intensity, mproof_marked_intensity(dot),
+                     mproof_intensity_uncertainty(dot));
+        break;
+    default:
+        write_figure(out, *(const double *)cell, shown_as(column->look, *(const double *)cell), 0);
+        if (column->look == AS_METER)
+            write_shares(out, cell, 1);
+    }
+}
+
+static void write_row(FILE *out, const struct table *table, size_t index)
+{
+    const void *row = (const char *)table->rows + index * table->row_bytes;
+    fputs("<tr", out);
+    if (table->has_dots) {
+        const struct mproof_dot *dot = row;
+        fprintf(out, " data-name=%s-%zu", table->id, index);
+        write_number_attribute(out, "share", dot->time_share);
+        write_number_attribute(out, "vector", dot->vector_share);
+    }
+    fputc('>', out);
+    for (const struct column *column = table->columns; column->title; column++) {
+        if (column->write)
+            column->write(out, row);
+        else
+            write_cell(out, row, column);
+        if (column == table->columns && table->sources && table->sources->with_source)
+            mproof_page_source(out, row, table->sources->source_folder);
+    }
+    fputc('\n', out);
+}
+
+/* Writes nothing for a table without rows. */
+static void write_table(FILE *out, const struct table *table)
+{
+    size_t shown = MIN(table->chosen ? table->shown : MPROOF_TOP_ROWS, table->count);
+    if (shown == 0)
+        return;
+    fprintf(out, "<div class=\"card table\"><h3>%s", table->title);
+    if (shown < table->count)
+        fprintf(out, " <small>%zu of %zu; mproof export writes them all</small>", shown,
+                table->count);
+    fprintf(out, "</h3><div class=scroll><table id=%s-table aria-label=\"%s\"><thead><tr>",
+            table->id, table->title);
+    for (const struct column *column = table->columns; column->title; column++)
+        fprintf(out, "<th scope=col class=%s><button>%s</button>",
+                column->look == AS_TEXT ? "text" : "figure", column->title);
+    fputs("<tbody>\n", out);
+    for (size_t i = 0; i < shown; i++)
+        write_row(out, table, table->chosen ? table->chosen[i] : i);
+    fputs("</table></div></div>\n", out);
+}
 
 #define DOT(member) offsetof(struct mproof_dot, member)
 #define PHASE(member) offsetof(struct mproof_phase, member)
@@ -20,9 +169,9 @@
 
 // clang-format off
 #define ROOFLINE_COLUMNS                                        \
-    {"GFLOP/s", MPROOF_AS_GFLOPS, .offset = 0},                 \
-    {"FLOP/B", MPROOF_AS_INTENSITY, .offset = 0},               \
-    {"Reaches", MPROOF_AS_PERCENT, .offset = DOT(roof_share)},  \
+    {"GFLOP/s", AS_GFLOPS, .offset = 0},                 \
+    {"FLOP/B", AS_INTENSITY, .offset = 0},               \
+    {"Reaches", AS_PERCENT, .offset = DOT(roof_share)},  \
     {"Of roof", .offset = DOT(limit)}
 // clang-format on
 
@@ -31,35 +180,25 @@ enum {
     TITLE_PIXELS = 3000, /* bounds the page's size, however long a C++ name is */
 };
 
-static void write_name(FILE *out, const void *row, const void *context)
+static void write_name(FILE *out, const void *row)
 {
-    (void)context;
     const struct mproof_dot *dot = row;
-    char *title = mproof_label_fit(dot->name, MPROOF_SMALL_FONT, TITLE_PIXELS);
-    char *name = mproof_label_fit(dot->name, MPROOF_SMALL_FONT, NAME_PIXELS);
+    const char *title = mproof_label_fit(dot->name, MPROOF_SMALL_FONT, TITLE_PIXELS);
+    const char *name = mproof_label_fit(dot->name, MPROOF_SMALL_FONT, NAME_PIXELS);
     mproof_markup(out, "<td class=name><button title=\"%s\">%s</button>", title, name);
-    free(name);
-    free(title);
 }
 
-static void write_phase_name(FILE *out, const void *row, const void *context)
+static void write_phase_name(FILE *out, const void *row)
 {
     const struct mproof_phase *phase = row;
-    write_name(out, row, context);
+    write_name(out, row);
     if (phase->parent)
         mproof_markup(out, "<small>in %s</small>", phase->parent);
 }
 
-static void write_code_name(FILE *out, const void *row, const void *context)
-{
-    const struct mproof_report *report = context;
-    write_name(out, row, context);
-    if (report->with_source)
-        mproof_page_source(out, row, report->source_folder);
-}
-
 static void write_mix_words(FILE *out, const struct mproof_dot *dot, const char *vectors)
 {
+    open_cell(out, "words", dot->vector_share);
     if (isnan(dot->vector_share))
         fputs("-", out);
     else if (dot->vector_share < 0.005)
@@ -72,17 +211,13 @@ static void write_mix_words(FILE *out, const struct mproof_dot *dot, const char 
         fprintf(out, ", %s single", mproof_percent(dot->single_share).text);
 }
 
-static void write_mix(FILE *out, const void *row, const void *context)
+static void write_mix(FILE *out, const void *row)
 {
-    (void)context;
-    const struct mproof_dot *dot = row;
-    mproof_page_cell(out, "words", dot->vector_share);
-    write_mix_words(out, dot, "vector");
+    write_mix_words(out, row, "vector");
 }
 
-static void write_code_mix(FILE *out, const void *row, const void *context)
+static void write_code_mix(FILE *out, const void *row)
 {
-    (void)context;
     static const char *const widths[MPROOF_WIDTHS] = {NULL, "128-bit", "256-bit", "512-bit"};
     const struct mproof_code *code = row;
     const char *vectors = NULL;
@@ -91,13 +226,11 @@ static void write_code_mix(FILE *out, const void *row, const void *context)
                 code->counts[mproof_flops_of_width(MPROOF_SINGLE, i)] >
             0.01 * code->dot.vector_share * code->dot.flops)
             vectors = vectors ? "vector" : widths[i];
-    mproof_page_cell(out, "words", code->dot.vector_share);
     write_mix_words(out, &code->dot, vectors ?: "vector");
 }
 
-static void write_traits(FILE *out, const void *row, const void *context)
+static void write_traits(FILE *out, const void *row)
 {
-    (void)context;
     const struct mproof_code *code = row;
     const char *const names[] = {"gathers", "divides", "roots", "conversions"};
     const double counts[] = {code->gathers, code->divides, code->square_roots, code->conversions};
@@ -111,12 +244,11 @@ static void write_traits(FILE *out, const void *row, const void *context)
         }
 }
 
-static void write_access(FILE *out, const void *row, const void *context)
+static void write_access(FILE *out, const void *row)
 {
-    (void)context;
     const struct mproof_code *code = row;
     const double shares[] = {code->unit_share, code->strided_share, code->irregular_share};
-    mproof_page_cell(out, "words", code->unit_share);
+    open_cell(out, "words", code->unit_share);
     if (!code->access) {
         fputs("-", out);
         return;
@@ -124,22 +256,19 @@ static void write_access(FILE *out, const void *row, const void *context)
     mproof_markup(out, "<span title=\"sampled: %s unit stride, %s constant stride, %s irregular\">",
                   mproof_percent(shares[0]).text, mproof_percent(shares[1]).text,
                   mproof_percent(shares[2]).text);
-    mproof_page_shares(out, shares, 3);
+    write_shares(out, shares, 3);
     mproof_markup(out, "%s</span>", code->access);
 }
 
-static struct mproof_figure power_of_four(int exponent)
+static const char *power_of_four(int exponent)
 {
     static const char *const units[] = {"B", "KiB", "MiB"};
-    struct mproof_figure bytes;
-    snprintf(bytes.text, sizeof(bytes.text), "%d %s", 1 << 2 * (exponent % 5), units[exponent / 5]);
-    return bytes;
+    return mproof_kept_text("%d %s", 1 << 2 * (exponent % 5), units[exponent / 5]);
 }
 
 /* A histogram of message sizes; the bins are those of the profile. */
-static void write_sizes(FILE *out, const void *row, const void *context)
+static void write_sizes(FILE *out, const void *row)
 {
-    (void)context;
     const struct mproof_call_summary *call = row;
     int usual = 0;
     double calls = 0; /* unknown if any bin is */
@@ -147,7 +276,7 @@ static void write_sizes(FILE *out, const void *row, const void *context)
         calls += call->sizes[bin];
         usual = call->sizes[bin] > call->sizes[usual] ? bin : usual;
     }
-    mproof_page_cell(out, "words", usual);
+    open_cell(out, "words", usual);
     if (!(call->bytes > 0 && calls > 0))
         return;
     fputs("<span class=histogram>", out);
@@ -156,34 +285,32 @@ static void write_sizes(FILE *out, const void *row, const void *context)
                 ceil(100 * call->sizes[bin] / call->sizes[usual]));
     fputs("</span>", out);
     if (usual > 0 && usual < MPROOF_SIZE_BINS - 1)
-        fprintf(out, "most often %s to %s", power_of_four(usual - 1).text,
-                power_of_four(usual).text);
+        fprintf(out, "most often %s to %s", power_of_four(usual - 1), power_of_four(usual));
 }
 
-static void write_change_name(FILE *out, const void *row, const void *context)
+static void write_change_name(FILE *out, const void *row)
 {
-    (void)context;
     mproof_markup(out, "<td class=text>%s",
                   ((const struct mproof_change *)row)->phase ?: "whole job");
 }
 
-static const struct mproof_page_column phase_columns[] = {
+static const struct column phase_columns[] = {
     {"Phase", .write = write_phase_name},
-    {"Time", MPROOF_AS_OWN_SECONDS, .offset = PHASE(dot)},
-    {"Share", MPROOF_AS_METER, .offset = DOT(time_share)},
+    {"Time", AS_OWN_SECONDS, .offset = PHASE(dot)},
+    {"Share", AS_METER, .offset = DOT(time_share)},
     ROOFLINE_COLUMNS,
     {"Instruction mix", .write = write_mix},
-    {"Balance", MPROOF_AS_PERCENT, .offset = PHASE(balance.load_balance)},
-    {"In MPI", MPROOF_AS_SECONDS, .offset = PHASE(balance.mpi_seconds)},
-    {"Calls", MPROOF_AS_COUNT, .offset = PHASE(calls)},
+    {"Balance", AS_PERCENT, .offset = PHASE(balance.load_balance)},
+    {"In MPI", AS_SECONDS, .offset = PHASE(balance.mpi_seconds)},
+    {"Calls", AS_COUNT, .offset = PHASE(calls)},
     {0},
 };
 
-static const struct mproof_page_column code_columns[] = {
-    {"Name", .write = write_code_name},
-    {"Self", MPROOF_AS_OWN_SECONDS, .offset = CODE(dot)},
-    {"Share", MPROOF_AS_METER, .offset = DOT(time_share)},
-    {"Total", MPROOF_AS_PERCENT, .offset = CODE(total_share)},
+static const struct column code_columns[] = {
+    {"Name", .write = write_name},
+    {"Self", AS_OWN_SECONDS, .offset = CODE(dot)},
+    {"Share", AS_METER, .offset = DOT(time_share)},
+    {"Total", AS_PERCENT, .offset = CODE(total_share)},
     ROOFLINE_COLUMNS,
     {"Instruction mix", .write = write_code_mix},
     {"Traits", .write = write_traits},
@@ -191,58 +318,58 @@ static const struct mproof_page_column code_columns[] = {
     {0},
 };
 
-static const struct mproof_page_column type_columns[] = {
+static const struct column type_columns[] = {
     {"Type", .offset = DOT(name)},
-    {"Nodes", MPROOF_AS_COUNT, .offset = TYPE(nodes)},
-    {"Cores", MPROOF_AS_COUNT, .offset = TYPE(cores)},
+    {"Nodes", AS_COUNT, .offset = TYPE(nodes)},
+    {"Cores", AS_COUNT, .offset = TYPE(cores)},
     ROOFLINE_COLUMNS,
-    {"Mean outside MPI", MPROOF_AS_SECONDS, .offset = TYPE(balance.useful_seconds.mean)},
-    {"Balance", MPROOF_AS_PERCENT, .offset = TYPE(balance.load_balance)},
+    {"Mean outside MPI", AS_SECONDS, .offset = TYPE(balance.useful_seconds.mean)},
+    {"Balance", AS_PERCENT, .offset = TYPE(balance.load_balance)},
     {0},
 };
 
-static const struct mproof_page_column node_columns[] = {
+static const struct column node_columns[] = {
     {"Node", .write = write_name},
     {"Type", .offset = NODE(type)},
-    {"Ranks", MPROOF_AS_COUNT, .offset = NODE(balance.ranks)},
+    {"Ranks", AS_COUNT, .offset = NODE(balance.ranks)},
     ROOFLINE_COLUMNS,
-    {"Mean outside MPI", MPROOF_AS_SECONDS, .offset = NODE(balance.useful_seconds.mean)},
-    {"Balance", MPROOF_AS_PERCENT, .offset = NODE(balance.load_balance)},
-    {"Relative speed", MPROOF_AS_NUMBER, .offset = NODE(relative_speed)},
+    {"Mean outside MPI", AS_SECONDS, .offset = NODE(balance.useful_seconds.mean)},
+    {"Balance", AS_PERCENT, .offset = NODE(balance.load_balance)},
+    {"Relative speed", AS_NUMBER, .offset = NODE(relative_speed)},
     {0},
 };
 
 // clang-format off
 #define CALL_COLUMNS                                                \
-    {"Time", MPROOF_AS_SECONDS, .offset = CALL(seconds)},           \
-    {"Share", MPROOF_AS_METER, .offset = CALL(time_share)},         \
-    {"~Waiting", MPROOF_AS_SECONDS, .offset = CALL(wait_seconds)},  \
-    {"Calls", MPROOF_AS_COUNT, .offset = CALL(calls)},              \
-    {"Bytes", MPROOF_AS_BYTES, .offset = CALL(bytes)},              \
+    {"Time", AS_SECONDS, .offset = CALL(seconds)},           \
+    {"Share", AS_METER, .offset = CALL(time_share)},         \
+    {"~Waiting", AS_SECONDS, .offset = CALL(wait_seconds)},  \
+    {"Calls", AS_COUNT, .offset = CALL(calls)},              \
+    {"Bytes", AS_BYTES, .offset = CALL(bytes)},              \
     {"Sizes", .write = write_sizes}
 // clang-format on
 
-static const struct mproof_page_column mpi_columns[] = {
+static const struct column mpi_columns[] = {
     {"Function", .offset = CALL(name)},
     CALL_COLUMNS,
     {0},
 };
 
-static const struct mproof_page_column site_columns[] = {
+static const struct column site_columns[] = {
     {"Function", .offset = CALL(name)},
     {"Called from", .offset = CALL(site)},
     CALL_COLUMNS,
     {0},
 };
 
-static const struct mproof_page_column change_columns[] = {
+static const struct column change_columns[] = {
     {"Phase", .write = write_change_name},
     {"Run", .offset = CHANGE(run)},
-    {"Time", MPROOF_AS_OWN_SECONDS, .offset = CHANGE(dot)},
-    {"Speed-up", MPROOF_AS_NUMBER, .offset = CHANGE(speedup)},
-    {"GFLOP/s", MPROOF_AS_GFLOPS, .offset = CHANGE(dot)},
-    {"FLOP/B", MPROOF_AS_INTENSITY, .offset = CHANGE(dot)},
-    {"Of its roof", MPROOF_AS_PERCENT, .offset = CHANGE(dot.roof_share)},
+    {"Time", AS_OWN_SECONDS, .offset = CHANGE(dot)},
+    {"Speed-up", AS_NUMBER, .offset = CHANGE(speedup)},
+    {"GFLOP/s", AS_GFLOPS, .offset = CHANGE(dot)},
+    {"FLOP/B", AS_INTENSITY, .offset = CHANGE(dot)},
+    {"Of its roof", AS_PERCENT, .offset = CHANGE(dot.roof_share)},
     {"Why", .offset = CHANGE(explanation)},
     {0},
 };
@@ -256,14 +383,13 @@ void mproof_page_comparison(FILE *out, const struct mproof_comparison *compariso
     for (size_t i = 0; i < comparison->notes.count; i++)
         mproof_markup(out, " %s", comparison->notes.rows[i]);
     fputs("</p>\n", out);
-    mproof_page_table(out, &(struct mproof_page_table){"changes", "Runs", change_columns,
-                                                       MPROOF_ROWS_OF(comparison->changes),
-                                                       .shown = MPROOF_TOP_ROWS});
+    write_table(out,
+                &(struct table){"changes", "Runs", change_columns, ROWS_OF(comparison->changes)});
     fputs("</section>\n", out);
 }
 
 /* Leaves out the long tail of code that ran but was never sampled. */
-static void write_code_table(FILE *out, struct mproof_page_table table)
+static void write_code_table(FILE *out, struct table table)
 {
     const struct mproof_code *code = table.rows;
     size_t chosen[MPROOF_TOP_ROWS];
@@ -271,7 +397,7 @@ static void write_code_table(FILE *out, struct mproof_page_table table)
         if (code[i].total_seconds != 0 || i == 0)
             chosen[table.shown++] = i;
     table.chosen = chosen;
-    mproof_page_table(out, &table);
+    write_table(out, &table);
 }
 
 void mproof_page_work_tables(FILE *out, const struct mproof_report *report)
@@ -282,46 +408,31 @@ void mproof_page_work_tables(FILE *out, const struct mproof_report *report)
     fputs("<section id=work><h2>Hot spots</h2>\n", out);
     if (count + analysis->functions.count + analysis->loops.count == 0)
         fputs("<p>The profile has no phases, functions or loops.</p>\n", out);
-    mproof_page_table(out, &(struct mproof_page_table){"phases", "Phases", phase_columns, true,
-                                                       MPROOF_ROWS_OF(analysis->phases),
-                                                       .chosen = phases, .shown = count});
-    write_code_table(out, (struct mproof_page_table){"functions", "Functions", code_columns, true,
-                                                     MPROOF_ROWS_OF(analysis->functions),
-                                                     .context = report});
-    write_code_table(out, (struct mproof_page_table){"loops", "Loops", code_columns, true,
-                                                     MPROOF_ROWS_OF(analysis->loops),
-                                                     .context = report});
+    write_table(out, &(struct table){"phases", "Phases", phase_columns, true,
+                                     ROWS_OF(analysis->phases), .chosen = phases, .shown = count});
+    write_code_table(out, (struct table){"functions", "Functions", code_columns, true,
+                                         ROWS_OF(analysis->functions), .sources = report});
+    write_code_table(out, (struct table){"loops", "Loops", code_columns, true,
+                                         ROWS_OF(analysis->loops), .sources = report});
     fputs("</section>\n", out);
 }
 
 void mproof_page_node_tables(FILE *out, const struct mproof_analysis *analysis)
 {
-    size_t count = analysis->nodes.count, busiest[MPROOF_TOP_ROWS];
-    struct mproof_keyed_row *order = mproof_allocate(count, sizeof(*order));
-    for (size_t i = 0; i < count; i++)
-        order[i] =
-            (struct mproof_keyed_row){-analysis->nodes.rows[i].balance.useful_seconds.mean, i};
-    mproof_order_rows(order, count);
-    for (size_t i = 0; i < count && i < MPROOF_TOP_ROWS; i++)
-        busiest[i] = order[i].row;
-    free(order);
+    size_t count = analysis->nodes.count;
+    const size_t *busiest = MPROOF_ORDER(analysis->nodes.rows, count, balance.useful_seconds.mean);
     if (analysis->types.count > 1)
-        mproof_page_table(out, &(struct mproof_page_table){"types", "Node types", type_columns,
-                                                           MPROOF_ROWS_OF(analysis->types),
-                                                           .shown = MPROOF_TOP_ROWS});
+        write_table(out,
+                    &(struct table){"types", "Node types", type_columns, ROWS_OF(analysis->types)});
     if (count > 1)
-        mproof_page_table(out, &(struct mproof_page_table){"nodes", "Nodes, the busiest first",
-                                                           node_columns, true,
-                                                           MPROOF_ROWS_OF(analysis->nodes), busiest,
-                                                           MPROOF_TOP_ROWS, NULL});
+        write_table(out, &(struct table){"nodes", "Nodes, the busiest first", node_columns, true,
+                                         ROWS_OF(analysis->nodes), busiest, MPROOF_TOP_ROWS, NULL});
 }
 
 void mproof_page_mpi_tables(FILE *out, const struct mproof_analysis *analysis)
 {
-    mproof_page_table(out, &(struct mproof_page_table){"mpi", "MPI functions, summed over ranks",
-                                                       mpi_columns, MPROOF_ROWS_OF(analysis->mpi),
-                                                       .shown = MPROOF_TOP_ROWS});
-    mproof_page_table(out, &(struct mproof_page_table){"sites", "Call sites", site_columns,
-                                                       MPROOF_ROWS_OF(analysis->sites),
-                                                       .shown = MPROOF_TOP_ROWS});
+    write_table(out, &(struct table){"mpi", "MPI functions, summed over ranks", mpi_columns,
+                                     ROWS_OF(analysis->mpi)});
+    write_table(out,
+                &(struct table){"sites", "Call sites", site_columns, ROWS_OF(analysis->sites)});
 }

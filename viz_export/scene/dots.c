@@ -1,5 +1,5 @@
 /* Chooses the dots of a roofline, and the roofs that they belong under. */
-#include "viz_export/scene/dots.h"
+#include "viz_export/scene/scene.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -21,14 +21,10 @@ static bool can_be_drawn(const struct mproof_scene *scene, const struct mproof_d
            !isnan(mproof_scene_main_intensity(scene, dot));
 }
 
-static bool add_dot(struct mproof_scene *scene, struct mproof_scene_dot dot)
+static void add_dot(struct mproof_scene *scene, struct mproof_scene_dot dot)
 {
-    if (!can_be_drawn(scene, dot.dot))
-        return false;
-    scene->dots.rows =
-        mproof_reserve(scene->dots.rows, &scene->dot_capacity, scene->dots.count + 1, sizeof(dot));
-    scene->dots.rows[scene->dots.count++] = dot;
-    return true;
+    if (can_be_drawn(scene, dot.dot))
+        MPROOF_APPEND(scene->dots, dot);
 }
 
 static struct mproof_scene_dot plain_dot(const struct mproof_dot *dot, size_t row)
@@ -46,13 +42,9 @@ static void gather_job(struct mproof_scene *scene, const struct mproof_analysis 
 {
     const struct mproof_job *job = &analysis->job;
     scene->series[scene->series_count++] = (struct mproof_scene_series){
-        mproof_format("whole job"),
-        analysis->types.count == 1 ? analysis->types.rows[0].dot.name : NULL,
-        job->cores,
-        job->roofs,
-        1,
-        &job->dot,
-    };
+        "whole job", analysis->types.count == 1 ? analysis->types.rows[0].dot.name : NULL,
+        job->cores,  job->roofs,
+        1,           &job->dot};
     add_dot(scene, whole_dot(&job->dot));
     for (size_t i = 0; i < analysis->points.count; i++)
         add_dot(scene, plain_dot(&analysis->points.rows[i], SIZE_MAX));
@@ -95,7 +87,7 @@ static void add_joined(struct mproof_scene *scene, struct mproof_scene_dot dot,
                        const struct mproof_balance *balance)
 {
     if (scene->retimed) {
-        struct mproof_dot *copy = &scene->retimed[scene->dots.count];
+        struct mproof_dot *copy = mproof_kept_array(1, struct mproof_dot);
         *copy = mproof_dot_retimed(*dot.dot, balance->useful_seconds.max);
         dot.dot = copy;
     }
@@ -116,14 +108,13 @@ static void gather_type(struct mproof_scene *scene, struct mproof_runs runs, siz
     const struct mproof_analysis *analysis = runs.rows[run].analysis;
     const struct mproof_type *type = &analysis->types.rows[row];
     scene->series[scene->series_count++] = (struct mproof_scene_series){
-        runs.count > 1 ? mproof_format("%s: %s", runs.rows[run].label, type->dot.name)
-                       : mproof_format("%s", type->dot.name),
+        runs.count > 1 ? mproof_kept_text("%s: %s", runs.rows[run].label, type->dot.name)
+                       : type->dot.name,
         type->dot.name,
         type->cores,
         type->roofs,
         1,
-        &type->dot,
-    };
+        &type->dot};
     add_joined(scene, whole_dot(&type->dot), &type->balance);
     size_t rows[MOST_JOINED_PHASES];
     size_t count = mproof_longest_phases(analysis, MPROOF_MINOR_PHASE, rows, MOST_JOINED_PHASES);
@@ -136,13 +127,10 @@ static void gather_type(struct mproof_scene *scene, struct mproof_runs runs, siz
     }
 }
 
-/* The node types of one job wait for each other, so only their time outside MPI tells them apart.
- */
+/* The node types of one job wait for each other, so only time outside MPI tells them apart. */
 static void gather_types(struct mproof_scene *scene, struct mproof_runs runs)
 {
-    if (runs.count == 1 && runs.rows[0].analysis->types.count > 1)
-        scene->retimed = mproof_allocate((size_t)MPROOF_SERIES_COLOURS * (MOST_JOINED_PHASES + 1),
-                                         sizeof(*scene->retimed));
+    scene->retimed = runs.count == 1 && runs.rows[0].analysis->types.count > 1;
     for (size_t run = 0; run < runs.count; run++)
         for (size_t row = 0; row < runs.rows[run].analysis->types.count; row++)
             if (scene->series_count < MPROOF_SERIES_COLOURS)
@@ -172,14 +160,13 @@ static void add_peer(struct mproof_scene *scene, struct mproof_scene_dot dot,
     }
     if (dot.series == scene->series_count)
         scene->series[scene->series_count++] = (struct mproof_scene_series){
-            part == 1 ? mproof_format("%s, %g cores", node->type, node->cores)
-                      : mproof_format("%s, 1/%.3g of a node", node->type, 1 / part),
+            part == 1 ? mproof_kept_text("%s, %g cores", node->type, node->cores)
+                      : mproof_kept_text("%s, 1/%.3g of a node", node->type, 1 / part),
             node->type,
             node->cores * part,
             node->roofs,
             part,
-            dot.dot,
-        };
+            dot.dot};
     add_dot(scene, dot);
 }
 
@@ -251,16 +238,17 @@ static void gather_peers(struct mproof_scene *scene, const struct mproof_analysi
         label_extremes(scene);
 }
 
-struct mproof_scene mproof_scene_make(struct mproof_runs runs, enum mproof_scope scope,
-                                      enum mproof_view view)
+struct mproof_scene *mproof_scene_make(struct mproof_runs runs, enum mproof_scope scope,
+                                       enum mproof_view view)
 {
-    struct mproof_scene scene = {.scope = scope, .view = view};
+    struct mproof_scene *scene = mproof_kept_array(1, struct mproof_scene);
+    *scene = (struct mproof_scene){.scope = scope, .view = view};
     if (scope == MPROOF_SCOPE_TYPES)
-        gather_types(&scene, runs);
+        gather_types(scene, runs);
     else if (scope >= MPROOF_SCOPE_NODES)
-        gather_peers(&scene, runs.rows[0].analysis);
+        gather_peers(scene, runs.rows[0].analysis);
     else
-        gather_parts(&scene, runs.rows[0].analysis);
-    mproof_scene_frame(&scene, &runs.rows[0].analysis->job);
+        gather_parts(scene, runs.rows[0].analysis);
+    mproof_scene_frame(scene, &runs.rows[0].analysis->job);
     return scene;
 }

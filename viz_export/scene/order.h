@@ -4,13 +4,15 @@
 
 #include "merge/results.h"
 
-struct mproof_keyed_row {
-    double key;
-    size_t row;
-};
+/* The rows by falling key, then in their own order; unknown keys last. Keys lie `stride` apart. */
+size_t *mproof_order_rows(const double *first_key, size_t stride, size_t count);
+#define MPROOF_ORDER(rows, count, key) \
+    mproof_order_rows((count) ? &(rows)->key : NULL, sizeof(*(rows)), count)
 
-/* By rising key, then by row. Unknown keys come last. */
-void mproof_order_rows(struct mproof_keyed_row *rows, size_t count);
+/* For each row, whether it is among the first `most` of an order. */
+bool *mproof_first_rows(const size_t *order, size_t count, size_t most);
+#define MPROOF_LARGEST(rows, count, key, most) \
+    mproof_first_rows(MPROOF_ORDER(rows, count, key), count, most)
 
 /* Charts leave out phases this much shorter than the longest: their noise would draw the eye. */
 #define MPROOF_MINOR_PHASE 0.005

@@ -2,7 +2,6 @@
 #include "viz_export/scene/scene.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/memory.h"
@@ -147,13 +146,14 @@ static bool is_notable_peak(const struct mproof_scene *scene,
 static void add_roofs(struct mproof_scene *scene, size_t index)
 {
     const struct mproof_scene_series *series = &scene->series[index];
-    scene->roofs.rows =
-        mproof_resize(scene->roofs.rows, scene->roofs.count + series->roofs.count + 1,
-                      sizeof(*scene->roofs.rows));
     for (size_t i = 0; i < series->roofs.count; i++) {
         const struct mproof_roof *roof = &series->roofs.rows[i];
-        struct mproof_scene_roof row = {roof, index, .rate = roof->rate * series->scale};
-        if (roof->kind == MPROOF_ROOF_COMPUTE) {
+        struct mproof_scene_roof row = {roof, index, roof->rate * series->scale,
+                                        .flat = roof->kind == MPROOF_ROOF_COMPUTE};
+        row.label = mproof_kept_text(
+            "%s %s%s", roof->name, mproof_scaled(row.rate * 1e9, row.flat ? "FLOP/s" : "B/s").text,
+            roof->origin == MPROOF_ROOF_DISTURBED ? " (disturbed)" : "");
+        if (row.flat) {
             row.applies = is_named(roof, series->example->peak);
             row.hidden = !is_notable_peak(scene, series, roof);
         } else {
@@ -161,7 +161,7 @@ static void add_roofs(struct mproof_scene *scene, size_t index)
             row.hidden = scene->view == MPROOF_VIEW_DRAM && is_cache(roof);
         }
         if (row.rate > 0 && isfinite(row.rate))
-            scene->roofs.rows[scene->roofs.count++] = row;
+            MPROOF_APPEND(scene->roofs, row);
     }
 }
 
@@ -180,7 +180,7 @@ static double highest_rate(const struct mproof_scene *scene, size_t series, uint
 /* The intensity at which a roof meets the highest one of the other kind. */
 static double ridge(const struct mproof_scene *scene, const struct mproof_scene_roof *roof)
 {
-    if (roof->roof->kind == MPROOF_ROOF_COMPUTE)
+    if (roof->flat)
         return roof->rate / highest_rate(scene, roof->series, MPROOF_ROOF_BANDWIDTH);
     return highest_rate(scene, roof->series, MPROOF_ROOF_COMPUTE) / roof->rate;
 }
@@ -188,7 +188,7 @@ static double ridge(const struct mproof_scene *scene, const struct mproof_scene_
 bool mproof_scene_roof_ends(const struct mproof_scene *scene, const struct mproof_scene_roof *roof,
                             struct mproof_xy ends[2])
 {
-    if (roof->roof->kind == MPROOF_ROOF_COMPUTE) {
+    if (roof->flat) {
         ends[0] = (struct mproof_xy){fmax(scene->x.low, ridge(scene, roof)), roof->rate};
         ends[1] = (struct mproof_xy){scene->x.high, roof->rate};
         return ends[0].x < ends[1].x && roof->rate >= scene->y.low && roof->rate <= scene->y.high;
@@ -198,16 +198,6 @@ bool mproof_scene_roof_ends(const struct mproof_scene *scene, const struct mproo
     ends[0] = (struct mproof_xy){left, left * roof->rate};
     ends[1] = (struct mproof_xy){right, right * roof->rate};
     return left < right;
-}
-
-char *mproof_scene_roof_label(const struct mproof_scene_roof *roof)
-{
-    const char *unit = roof->roof->kind == MPROOF_ROOF_COMPUTE ? "FLOP/s" : "B/s";
-    char *name = mproof_text_printable(roof->roof->name);
-    char *label = mproof_format("%s %s%s", name, mproof_scaled(roof->rate * 1e9, unit).text,
-                                roof->roof->origin == MPROOF_ROOF_DISTURBED ? " (disturbed)" : "");
-    free(name);
-    return label;
 }
 
 static void widen(struct mproof_range *range, double value)
@@ -258,10 +248,9 @@ static void choose_ranges(struct mproof_scene *scene)
     struct mproof_range x = {NAN, NAN}, y = {NAN, NAN};
     for (size_t i = 0; i < scene->roofs.count; i++) {
         const struct mproof_scene_roof *roof = &scene->roofs.rows[i];
-        bool flat = roof->roof->kind == MPROOF_ROOF_COMPUTE;
-        if (!roof->hidden && flat)
+        if (!roof->hidden && roof->flat)
             widen(&y, roof->rate);
-        if (!roof->hidden && (!flat || roof->applies))
+        if (!roof->hidden && (!roof->flat || roof->applies))
             widen(&x, ridge(scene, roof));
     }
     x = (struct mproof_range){x.low / 2, x.high * 3};
@@ -277,7 +266,7 @@ static void choose_ranges(struct mproof_scene *scene)
     scene->y = padded(y, 2.5, 1.5);
 }
 
-static char *describe(const struct mproof_scene *scene)
+static const char *describe(const struct mproof_scene *scene)
 {
     static const char *const owners[MPROOF_SCOPE_COUNT] = {
         [MPROOF_SCOPE_TYPES] = "Arrows join the same phase, for the longest ones.",
@@ -298,14 +287,14 @@ static char *describe(const struct mproof_scene *scene)
     if (scene->retimed)
         roofs = "Arrows join the same phase. Rates are over each type's time outside MPI.";
     if (scene->series_left_out)
-        return mproof_format("%s Only the first %d sets of roofs fit.", roofs,
-                             MPROOF_SERIES_COLOURS);
+        return mproof_kept_text("%s Only the first %d sets of roofs fit.", roofs,
+                                MPROOF_SERIES_COLOURS);
     if (shown == scene->candidates)
-        return mproof_format("%s", roofs);
+        return roofs;
     if (scene->scope >= MPROOF_SCOPE_NODES)
-        return mproof_format("%s %zu dots stand for %zu.", roofs, shown, scene->candidates);
-    return mproof_format("%s Left out: %zu with little time or few FLOPs.", roofs,
-                         scene->candidates - shown);
+        return mproof_kept_text("%s %zu dots stand for %zu.", roofs, shown, scene->candidates);
+    return mproof_kept_text("%s Left out: %zu with little time or few FLOPs.", roofs,
+                            scene->candidates - shown);
 }
 
 static const char *explain_absence(const struct mproof_scene *scene, const struct mproof_dot *job)
@@ -324,21 +313,10 @@ void mproof_scene_frame(struct mproof_scene *scene, const struct mproof_job *job
     mark_minor_dots(scene);
     drop_doubtful_minor_dots(scene);
     choose_ranges(scene);
-    scene->heading = mproof_format(
+    scene->heading = mproof_kept_text(
         "%s roofline of %s: %s", mproof_views[scene->view].title, job->program ?: "the job",
         scene->scope == MPROOF_SCOPE_TYPES ? "side by side" : mproof_scopes[scene->scope].word);
     scene->note = describe(scene);
     if (scene->dots.count == 0)
         scene->why_empty = explain_absence(scene, &job->dot);
-}
-
-void mproof_scene_free(struct mproof_scene *scene)
-{
-    for (size_t i = 0; i < scene->series_count; i++)
-        free(scene->series[i].name);
-    free(scene->roofs.rows);
-    free(scene->dots.rows);
-    free(scene->retimed);
-    free(scene->heading);
-    free(scene->note);
 }

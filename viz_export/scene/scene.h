@@ -42,7 +42,7 @@ enum {
 
 /* Dots that lie under the same roofs. */
 struct mproof_scene_series {
-    char *name;
+    const char *name;
     const char *type; /* NULL for a mix of types */
     double cores;
     struct mproof_ceilings roofs;
@@ -54,7 +54,9 @@ struct mproof_scene_roof {
     const struct mproof_roof *roof;
     size_t series;
     double rate;
-    bool applies; /* it bounds the series' work in this view */
+    const char *label; /* as in "DRAM 41.2 GB/s" */
+    bool flat;         /* it is a compute roof */
+    bool applies;      /* it bounds the series' work in this view */
     bool hidden;
 };
 
@@ -73,16 +75,15 @@ struct mproof_scene_dot {
 struct mproof_scene {
     enum mproof_scope scope;
     enum mproof_view view;
-    char *heading, *note;
+    const char *heading, *note;
     const char *why_empty; /* NULL if there are dots */
     struct mproof_range x, y;
     struct mproof_scene_series series[MPROOF_SERIES_COLOURS];
     size_t series_count, series_left_out;
     MPROOF_LIST(struct mproof_scene_roof) roofs;
     MPROOF_LIST(struct mproof_scene_dot) dots;
-    size_t dot_capacity;
-    struct mproof_dot *retimed; /* holds the dots if their rates are over the time outside MPI */
-    size_t candidates;          /* how many dots there would be with no limit */
+    bool retimed;      /* the rates are over the time outside MPI */
+    size_t candidates; /* how many dots there would be with no limit */
 };
 
 bool mproof_scope_exists(struct mproof_runs runs, enum mproof_scope scope);
@@ -90,7 +91,8 @@ enum mproof_scope mproof_work_scope(const struct mproof_analysis *analysis);
 enum mproof_scope mproof_default_scope(struct mproof_runs runs);
 enum mproof_view mproof_default_view(struct mproof_runs runs);
 
-void mproof_scene_free(struct mproof_scene *scene);
+struct mproof_scene *mproof_scene_make(struct mproof_runs runs, enum mproof_scope scope,
+                                       enum mproof_view view);
 
 /* NaN if the view has no mark for this level; infinite if the dot moved nothing there. */
 double mproof_scene_intensity(const struct mproof_scene *scene, const struct mproof_dot *dot,
@@ -106,9 +108,6 @@ bool mproof_scene_contains(const struct mproof_scene *scene, double intensity, d
 /* From left to right, as intensity and GFLOP/s; false if no part lies within the axes. */
 bool mproof_scene_roof_ends(const struct mproof_scene *scene, const struct mproof_scene_roof *roof,
                             struct mproof_xy ends[2]);
-
-/* As in "DRAM 41.2 GB/s". The caller frees it. */
-char *mproof_scene_roof_label(const struct mproof_scene_roof *roof);
 
 const char *mproof_scene_x_title(const struct mproof_scene *scene);
 

@@ -1,14 +1,9 @@
 /* What the pages of text have in common. */
 #include "viz_export/text/print.h"
 
-#include <stdarg.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
-
-#include "common/memory.h"
-#include "merge/arithmetic.h"
 
 enum {
     NARROWEST = 80,
@@ -25,18 +20,12 @@ struct mproof_page mproof_page_for(FILE *out, size_t most_rows)
 }
 
 void mproof_print_paragraph(const struct mproof_page *page, const char *label, int indent,
-                            const char *format, ...)
+                            const char *text)
 {
-    char *text;
-    va_list arguments;
-    va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
-    va_end(arguments);
-    if (length < 0)
-        exit(mproof_fail(EXIT_FAILURE, "out of memory"));
+    if (!text)
+        return;
     fprintf(page->out, "%-*s", indent, label);
     mproof_text_wrap(page->out, text, indent, page->width);
-    free(text);
 }
 
 void mproof_print_line(const struct mproof_page *page, const char *label, const char *text)
@@ -53,30 +42,11 @@ void mproof_print_list(const struct mproof_page *page, const char *title, const 
     if (count)
         fprintf(page->out, "\n%s\n", title);
     for (size_t i = 0; i < count; i++)
-        mproof_print_paragraph(page, "  -", 4, "%s", items[i]);
+        mproof_print_paragraph(page, "  -", 4, items[i]);
 }
 
 void mproof_print_rest(const struct mproof_page *page, size_t shown, size_t count)
 {
     if (shown < count)
         fprintf(page->out, "  and %zu more (--all shows them)\n", count - shown);
-}
-
-bool *mproof_choose_rows(const struct mproof_page *page, const double *first_weight, size_t stride,
-                         size_t count)
-{
-    double *weights = mproof_allocate(2 * count, sizeof(*weights)), *sorted = weights + count;
-    for (size_t i = 0; i < count; i++)
-        weights[i] = sorted[i] =
-            fmax(*(const double *)((const char *)first_weight + i * stride), 0);
-    size_t room = MIN(page->most_rows, count);
-    double least = mproof_select(sorted, count, count - room);
-    bool *chosen = mproof_allocate(count, sizeof(*chosen));
-    for (size_t i = 0; i < count; i++)
-        room -= chosen[i] = weights[i] > least;
-    for (size_t i = 0; i < count && room; i++)
-        if (weights[i] == least && room--)
-            chosen[i] = true;
-    free(weights);
-    return chosen;
 }

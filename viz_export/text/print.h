@@ -16,21 +16,21 @@ struct mproof_page {
 /* As wide as the terminal, within reason. */
 struct mproof_page mproof_page_for(FILE *out, size_t most_rows);
 
-/* What ran, how fast and how evenly. */
-void mproof_print_summary(const struct mproof_page *page, const struct mproof_analysis *analysis);
+void mproof_print_analysis(const struct mproof_page *page, const struct mproof_analysis *analysis);
+void mproof_print_comparison(const struct mproof_page *page,
+                             const struct mproof_comparison *comparison);
+
+/* The rest is for the files behind this header. */
+
+/* A small roofline and balance bars. Writes nothing unless `out` is a terminal. */
+void mproof_terminal_charts(FILE *out, const struct mproof_analysis *analysis);
 
 /* Node types, nodes, phases, code and MPI calls. */
 void mproof_print_tables(const struct mproof_page *page, const struct mproof_analysis *analysis);
 
-/* Advice and warnings: last, where they stay on the screen. */
-void mproof_print_findings(const struct mproof_page *page, const struct mproof_analysis *analysis);
-
-void mproof_print_comparison(const struct mproof_page *page,
-                             const struct mproof_comparison *comparison);
-
-/* For the files behind this header: a wrapped paragraph whose label takes `indent` columns. */
+/* A wrapped paragraph whose label takes `indent` columns. Nothing if `text` is NULL. */
 void mproof_print_paragraph(const struct mproof_page *page, const char *label, int indent,
-                            const char *format, ...) __attribute__((format(printf, 4, 5)));
+                            const char *text);
 
 /* One line, however long the text. */
 void mproof_print_line(const struct mproof_page *page, const char *label, const char *text);
@@ -39,12 +39,7 @@ void mproof_print_line(const struct mproof_page *page, const char *label, const 
 void mproof_print_list(const struct mproof_page *page, const char *title, const char *const *items,
                        size_t count);
 
-/*
- * Which of `count` rows to show: those with the largest weights, which lie `stride` bytes apart.
- * The caller frees the result.
- */
-bool *mproof_choose_rows(const struct mproof_page *page, const double *first_weight, size_t stride,
-                         size_t count);
+/* Says how many rows a table left out, if any. */
 void mproof_print_rest(const struct mproof_page *page, size_t shown, size_t count);
 
 #endif

@@ -1,11 +1,11 @@
 /* What mproof compare prints: for the job and each phase, a line for each run. */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "common/memory.h"
 #include "common/names.h"
+#include "viz_export/scene/order.h"
 #include "viz_export/text/print.h"
 
 #define COLUMNS " %8s %8s %7s %5s %-8s %7s %8s"
@@ -29,25 +29,28 @@ static void print_change(const struct mproof_page *page, int label_width,
     mproof_text_fit(page->out, change->run, label_width);
     fprintf(page->out, COLUMNS "\n", mproof_marked_time(dot).text, mproof_marked_gflops(dot).text,
             mproof_marked_intensity(dot).text, mproof_percent(dot->roof_share).text,
-            mproof_bound_word(dot).text, mproof_percent(change->load_balance).text,
+            mproof_bound_word(dot), mproof_percent(change->load_balance).text,
             mproof_marked(mproof_rounded(change->speedup), change->projected).text);
 
     const char *verdict = change->regression    ? "REGRESSION"
                           : change->speedup > 1 ? "faster"
                                                 : "slower";
     if (change->cause || change->regression)
-        mproof_print_paragraph(page, "", 6, "%s: %s", verdict,
-                               change->cause ? change->explanation : "slower than allowed");
+        mproof_print_paragraph(
+            page, "", 6,
+            mproof_kept_text("%s: %s", verdict,
+                             change->cause ? change->explanation : "slower than allowed"));
     else if (change->explanation)
-        mproof_print_paragraph(page, "", 6, "%s", change->explanation);
+        mproof_print_paragraph(page, "", 6, change->explanation);
     if (change->scaling)
-        mproof_print_paragraph(page, "", 6, "%s scaling efficiency %s", change->scaling,
-                               mproof_percent(change->scaling_efficiency).text);
+        mproof_print_paragraph(page, "", 6,
+                               mproof_kept_text("%s scaling efficiency %s", change->scaling,
+                                                mproof_percent(change->scaling_efficiency).text));
 }
 
 static struct block *find_blocks(const struct mproof_comparison *comparison, size_t *count)
 {
-    struct block *blocks = mproof_allocate(comparison->changes.count, sizeof(*blocks));
+    struct block *blocks = mproof_kept_array(comparison->changes.count, struct block);
     for (size_t i = 0; i < comparison->changes.count; i++) {
         const struct mproof_change *change = &comparison->changes.rows[i];
         const char *previous = i ? change[-1].phase : NULL;
@@ -70,9 +73,10 @@ static void print_runs(const struct mproof_page *page, const struct mproof_compa
         const char *type = analysis->types.count > 1 ? "mixed" : analysis->types.rows->dot.name;
         bool shows_type = !run->projected && strcmp(type, run->label) != 0;
         mproof_print_paragraph(
-            page, i ? "" : "Runs", 6, "%s: ranks %.0f, nodes %.0f, cores %.0f%s%s", run->label,
-            analysis->job.balance.ranks, analysis->job.nodes, analysis->job.cores,
-            shows_type ? ", type " : "", shows_type ? type : "");
+            page, i ? "" : "Runs", 6,
+            mproof_kept_text("%s: ranks %.0f, nodes %.0f, cores %.0f%s%s", run->label,
+                             analysis->job.balance.ranks, analysis->job.nodes, analysis->job.cores,
+                             shows_type ? ", type " : "", shows_type ? type : ""));
     }
 }
 
@@ -89,18 +93,16 @@ void mproof_print_comparison(const struct mproof_page *page,
 
     size_t count = 0;
     struct block *blocks = find_blocks(comparison, &count);
-    bool *chosen = mproof_choose_rows(page, &blocks->weight, sizeof(*blocks), count);
+    bool *chosen = MPROOF_LARGEST(blocks, count, weight, page->most_rows);
     for (size_t i = 0; i < count; i++) {
         if (!chosen[i])
             continue;
-        char *name = mproof_name_within(i ? blocks[i].changes->phase : "Whole job", page->width);
+        const char *name =
+            mproof_name_within(i ? blocks[i].changes->phase : "Whole job", page->width);
         mproof_print_line(page, "", name);
-        free(name);
         for (size_t j = 0; j < blocks[i].count; j++)
             print_change(page, label_width, &blocks[i].changes[j]);
     }
     mproof_print_rest(page, page->most_rows, count);
-    free(chosen);
-    free(blocks);
     mproof_print_list(page, "Notes", comparison->notes.rows, comparison->notes.count);
 }

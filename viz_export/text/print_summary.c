@@ -1,5 +1,4 @@
-/* The head and the foot of what mproof merge prints. */
-#include <stdlib.h>
+/* What mproof merge prints: a summary, charts, tables and findings. */
 #include <string.h>
 
 #include "viz_export/text/print.h"
@@ -8,52 +7,51 @@ enum {
     LABEL_WIDTH = 10
 };
 
-void mproof_print_summary(const struct mproof_page *page, const struct mproof_analysis *analysis)
+static void print_summary(const struct mproof_page *page, const struct mproof_analysis *analysis)
 {
-    static const struct {
-        const char *label;
-        enum mproof_statement statement;
-    } lines[] = {
-        {"Run", MPROOF_SAYS_RUN},
-        {"Speed", MPROOF_SAYS_SPEED},
-        {"", MPROOF_SAYS_LIMITER},
-        {"Memory", MPROOF_SAYS_MEMORY},
-        {"Parallel", MPROOF_SAYS_EFFICIENCY},
-        {"", MPROOF_SAYS_IMBALANCE},
-        {"", MPROOF_SAYS_NODE_BALANCE},
-        {"", MPROOF_SAYS_PHASE_BALANCE},
-        {"", MPROOF_SAYS_THREAD_BALANCE},
-        {"Sources", MPROOF_SAYS_SOURCES},
-        {"", MPROOF_SAYS_SLOWDOWN},
-        {"", MPROOF_SAYS_OVERHEAD},
-    };
+    struct mproof_summary says = mproof_summarise(analysis);
     const char *command = analysis->job.command ?: analysis->job.program;
     if (command)
         mproof_print_line(page, "Program   ", command);
-    for (size_t i = 0; i < sizeof(lines) / sizeof(*lines); i++) {
-        char *text = mproof_summary_says(analysis, lines[i].statement);
-        if (text)
-            mproof_print_paragraph(page, lines[i].label, LABEL_WIDTH, "%s", text);
-        free(text);
-    }
+    mproof_print_paragraph(page, "Run", LABEL_WIDTH, says.run);
+    mproof_print_paragraph(page, "Speed", LABEL_WIDTH, says.speed);
+    mproof_print_paragraph(page, "", LABEL_WIDTH, says.limiter);
+    mproof_print_paragraph(page, "Memory", LABEL_WIDTH, says.memory);
+    mproof_print_paragraph(page, "Parallel", LABEL_WIDTH, says.efficiency);
+    mproof_print_paragraph(page, "", LABEL_WIDTH, says.imbalance);
+    mproof_print_paragraph(page, "", LABEL_WIDTH, says.node_balance);
+    mproof_print_paragraph(page, "", LABEL_WIDTH, says.phase_balance);
+    mproof_print_paragraph(page, "", LABEL_WIDTH, says.thread_balance);
+    mproof_print_paragraph(page, "Sources", LABEL_WIDTH, says.sources);
+    mproof_print_paragraph(page, "", LABEL_WIDTH, says.slowdown);
+    mproof_print_paragraph(page, "", LABEL_WIDTH, says.overhead);
 }
 
-void mproof_print_findings(const struct mproof_page *page, const struct mproof_analysis *analysis)
+/* Advice and warnings come last, where they stay on the screen. */
+static void print_findings(const struct mproof_page *page, const struct mproof_analysis *analysis)
 {
     if (analysis->advice.count)
         fputs("\nAdvice\n", page->out);
     for (size_t i = 0; i < analysis->advice.count; i++) {
         const struct mproof_advice *advice = &analysis->advice.rows[i];
-        char number[32];
-        snprintf(number, sizeof(number), "  %zu.", i + 1);
-        mproof_print_paragraph(page, number, 5, "%s: %s at stake (%s)", advice->title,
-                               MPROOF_TIME(advice->seconds),
-                               mproof_percent(advice->time_share).text);
+        mproof_print_paragraph(page, mproof_kept_text("  %zu.", i + 1), 5,
+                               mproof_kept_text("%s: %s at stake (%s)", advice->title,
+                                                MPROOF_TIME(advice->seconds),
+                                                mproof_percent(advice->time_share).text));
         bool repeated = false;
         for (size_t j = 0; j < i; j++)
             repeated |= !strcmp(analysis->advice.rows[j].remedy, advice->remedy);
-        mproof_print_paragraph(page, "", 5, "%s %s", advice->evidence,
-                               repeated ? "" : advice->remedy);
+        mproof_print_paragraph(
+            page, "", 5,
+            mproof_kept_text("%s %s", advice->evidence, repeated ? "" : advice->remedy));
     }
     mproof_print_list(page, "Warnings", analysis->warnings.rows, analysis->warnings.count);
+}
+
+void mproof_print_analysis(const struct mproof_page *page, const struct mproof_analysis *analysis)
+{
+    print_summary(page, analysis);
+    mproof_terminal_charts(page->out, analysis);
+    mproof_print_tables(page, analysis);
+    print_findings(page, analysis);
 }

@@ -1,11 +1,11 @@
 /* The tables that mproof merge prints. */
 #include <limits.h>
-#include <stdlib.h>
 #include <sys/param.h>
 
 #include "common/memory.h"
 #include "common/names.h"
 #include "merge/arithmetic.h"
+#include "viz_export/scene/order.h"
 #include "viz_export/text/print.h"
 
 #define TIME_COLUMNS " %8s %5s"
@@ -39,15 +39,13 @@ static void print_name(const struct mproof_page *page, int indent, const char *n
 {
     char margin[2 + DEEPEST_INDENT + 1];
     snprintf(margin, sizeof(margin), "%*s", indent, "");
-    char *brief = mproof_name_within(name, page->most_rows == SIZE_MAX ? INT_MAX : width - indent);
-    name = brief;
+    name = mproof_name_within(name, page->most_rows == SIZE_MAX ? INT_MAX : width - indent);
     if (indent + mproof_text_width(name) > width) {
         mproof_print_line(page, margin, name);
         name = "";
     }
     fputs(margin, page->out);
     mproof_text_fit(page->out, name, width - indent);
-    free(brief);
 }
 
 static struct mproof_figure error_cell(const struct layout *layout, const char *text)
@@ -82,14 +80,8 @@ static void print_row(const struct layout *layout, int depth, const char *name,
                 mproof_marked(mproof_rounded(dram->gbytes_per_s),
                               dot->dram_estimated || dot->rate_estimated)
                     .text,
-                mproof_percent(dot->roof_share).text, mproof_bound_word(dot).text);
+                mproof_percent(dot->roof_share).text, mproof_bound_word(dot));
     fprintf(out, LAST_COLUMN, mproof_percent(last_share).text);
-}
-
-static void print_dot(const struct layout *layout, int depth, const struct mproof_dot *dot,
-                      double last_share)
-{
-    print_row(layout, depth, dot->name, dot, last_share);
 }
 
 static bool matters(const struct mproof_page *page, double time_share)
@@ -103,8 +95,7 @@ static void print_job_and_nodes(const struct layout *layout, const struct mproof
     const struct mproof_node_summary *nodes = analysis->nodes.rows;
     size_t count = analysis->nodes.count;
     bool mixed = analysis->types.count > 1;
-    bool *chosen =
-        mproof_choose_rows(page, &nodes->balance.useful_seconds.max, sizeof(*nodes), count);
+    bool *chosen = MPROOF_LARGEST(nodes, count, balance.useful_seconds.max, page->most_rows);
     struct mproof_buckets of_type =
         MPROOF_BUCKETS_BY(analysis->profile->nodes, type, analysis->types.count);
 
@@ -113,16 +104,16 @@ static void print_job_and_nodes(const struct layout *layout, const struct mproof
     for (size_t row = 0; row < analysis->types.count; row++) {
         const struct mproof_type *type = &analysis->types.rows[row];
         if (mixed)
-            print_dot(layout, 1, &type->dot, type->balance.load_balance);
+            print_row(layout, 1, type->dot.name, &type->dot, type->balance.load_balance);
         for (size_t i = of_type.starts[row]; i < of_type.starts[row + 1]; i++) {
             const struct mproof_node_summary *node = &nodes[of_type.items[i]];
             if (chosen[of_type.items[i]])
-                print_dot(layout, 1 + mixed, &node->dot, node->balance.load_balance);
+                print_row(layout, 1 + mixed, node->dot.name, &node->dot,
+                          node->balance.load_balance);
         }
     }
     mproof_print_rest(page, page->most_rows, count);
     mproof_buckets_free(&of_type);
-    free(chosen);
 }
 
 static void print_ranks(const struct layout *layout, const struct mproof_analysis *analysis)
@@ -130,19 +121,9 @@ static void print_ranks(const struct layout *layout, const struct mproof_analysi
     print_heading(layout, "Ranks", "in MPI");
     for (size_t i = 0; i < analysis->ranks.count; i++) {
         const struct mproof_rank *rank = &analysis->ranks.rows[i];
-        print_dot(layout, 0, &rank->dot, mproof_ratio(rank->mpi_seconds, rank->dot.seconds));
+        print_row(layout, 0, rank->dot.name, &rank->dot,
+                  mproof_ratio(rank->mpi_seconds, rank->dot.seconds));
     }
-}
-
-static void print_phase(const struct layout *layout, const struct mproof_phase *phase)
-{
-    char *name = phase->balance.ranks < layout->ranks
-                     ? mproof_format("%s (%.0f of %.0f ranks)", phase->dot.name,
-                                     phase->balance.ranks, layout->ranks)
-                     : NULL;
-    print_row(layout, (int)phase->depth, name ? name : phase->dot.name, &phase->dot,
-              phase->balance.load_balance);
-    free(name);
 }
 
 static void print_phases(const struct layout *layout, const char *title,
@@ -150,8 +131,7 @@ static void print_phases(const struct layout *layout, const char *title,
 {
     if (!count)
         return;
-    bool *chosen =
-        mproof_choose_rows(&layout->page, &phases->dot.time_share, sizeof(*phases), count);
+    bool *chosen = MPROOF_LARGEST(phases, count, dot.time_share, layout->page.most_rows);
     size_t shown = 0;
     double outermost_share = 0;
     print_heading(layout, title, "balance");
@@ -159,7 +139,12 @@ static void print_phases(const struct layout *layout, const char *title,
         if (!chosen[i] ||
             (i && phases[i].automatic && !matters(&layout->page, phases[i].dot.time_share)))
             continue;
-        print_phase(layout, &phases[i]);
+        const char *name = phases[i].dot.name;
+        if (phases[i].balance.ranks < layout->ranks)
+            name = mproof_kept_text("%s (%.0f of %.0f ranks)", name, phases[i].balance.ranks,
+                                    layout->ranks);
+        print_row(layout, (int)phases[i].depth, name, &phases[i].dot,
+                  phases[i].balance.load_balance);
         shown++;
         outermost_share += phases[i].depth ? 0 : phases[i].dot.time_share;
     }
@@ -167,7 +152,6 @@ static void print_phases(const struct layout *layout, const char *title,
     if (outermost_share > 1.05)
         fputs("  (shares overlap: each is that of the rank that was longest in the phase)\n",
               layout->page.out);
-    free(chosen);
 }
 
 static void print_code(const struct layout *layout, const char *title,
@@ -185,7 +169,7 @@ static void print_code(const struct layout *layout, const char *title,
             continue;
         if (!shown++)
             print_heading(&own, title, "vector");
-        print_dot(&own, 0, &code[i].dot, code[i].dot.vector_share);
+        print_row(&own, 0, code[i].dot.name, &code[i].dot, code[i].dot.vector_share);
     }
     if (shown)
         mproof_print_rest(&layout->page, shown, count);
@@ -196,15 +180,14 @@ static void print_points(const struct layout *layout, const struct mproof_analys
     if (analysis->points.count)
         print_heading(layout, "Outside points", "vector");
     for (size_t i = 0; i < analysis->points.count; i++)
-        print_dot(layout, 0, &analysis->points.rows[i], NAN);
+        print_row(layout, 0, analysis->points.rows[i].name, &analysis->points.rows[i], NAN);
 }
 
 static void print_spread(const struct mproof_page *page, const char *name,
                          const struct mproof_balance *balance)
 {
     const struct mproof_spread *useful = &balance->useful_seconds;
-    char rank[16];
-    snprintf(rank, sizeof(rank), "%u", (unsigned)useful->max_rank);
+    const char *rank = mproof_kept_text("%u", (unsigned)useful->max_rank);
     print_name(page, 2, name, page->width - SPREAD_COLUMNS_WIDTH);
     fprintf(page->out, SPREAD_COLUMNS, MPROOF_TIME(useful->min), MPROOF_TIME(useful->median),
             MPROOF_TIME(useful->mean), MPROOF_TIME(useful->max), MPROOF_TIME(useful->deviation),
@@ -221,14 +204,11 @@ static void print_imbalances(const struct mproof_page *page, const struct mproof
     fprintf(page->out, "\n%-*s" SPREAD_COLUMNS, page->width - SPREAD_COLUMNS_WIDTH,
             "Time outside MPI", "min", "median", "mean", "max", "dev", "rank", "to gain", "cause");
     print_spread(page, "whole job", &job->balance);
-    if (!analysis->phases.count)
-        return;
-    bool *chosen = mproof_choose_rows(page, &phases->balance.gain_seconds, sizeof(*phases),
-                                      analysis->phases.count);
+    bool *chosen =
+        MPROOF_LARGEST(phases, analysis->phases.count, balance.gain_seconds, page->most_rows);
     for (size_t i = 0; i < analysis->phases.count; i++)
         if (chosen[i] && phases[i].balance.gain_seconds >= least_gain)
             print_spread(page, phases[i].dot.name, &phases[i].balance);
-    free(chosen);
 }
 
 static void print_calls(const struct mproof_page *page, const struct mproof_analysis *analysis)

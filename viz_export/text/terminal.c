@@ -1,5 +1,5 @@
 /* The roofline in Braille dots and the balance as bars; plain ASCII outside UTF-8 locales. */
-#include "viz_export/text/terminal.h"
+#include "viz_export/text/print.h"
 
 #include <langinfo.h>
 #include <locale.h>
@@ -12,8 +12,8 @@
 #include "common/memory.h"
 #include "common/names.h"
 #include "common/text.h"
-#include "viz_export/scene/dots.h"
 #include "viz_export/scene/order.h"
+#include "viz_export/scene/scene.h"
 
 enum {
     LEAST_WIDTH = 36,
@@ -61,13 +61,6 @@ static void put(const struct terminal *terminal, enum tint tint, const char *tex
         fputs(text, terminal->out);
     if (tinted)
         fputs("\033[0m", terminal->out);
-}
-
-static void put_name(const struct terminal *terminal, const char *name, int width)
-{
-    char *brief = mproof_name_within(name, width);
-    mproof_text_fit(terminal->out, brief, width);
-    free(brief);
 }
 
 static struct cell *cell_at(struct plot *plot, struct mproof_xy dot)
@@ -143,17 +136,6 @@ static void label_sloped_roof(struct plot *plot, const char *label, const struct
         }
 }
 
-static void label_roof(struct plot *plot, const struct mproof_scene_roof *roof,
-                       const struct mproof_xy ends[2])
-{
-    char *label = mproof_scene_roof_label(roof);
-    if (roof->roof->kind == MPROOF_ROOF_COMPUTE)
-        label_flat_roof(plot, label, ends[0]);
-    else
-        label_sloped_roof(plot, label, ends);
-    free(label);
-}
-
 static char letter_of(size_t dot)
 {
     return (char)(dot ? 'a' + dot - 1 : '@');
@@ -181,9 +163,15 @@ static void fill_plot(struct plot *plot, const struct mproof_scene *scene, size_
         if (mproof_scene_contains(scene, x, dot->gflops))
             plot_letter(plot, mproof_axes_pixel(&plot->axes, x, dot->gflops), letter_of(i));
     }
-    for (size_t i = scene->roofs.count; i-- > 0;)
-        if (roof_dots(plot, scene, &scene->roofs.rows[i], ends))
-            label_roof(plot, &scene->roofs.rows[i], ends);
+    for (size_t i = scene->roofs.count; i-- > 0;) {
+        const struct mproof_scene_roof *roof = &scene->roofs.rows[i];
+        if (!roof_dots(plot, scene, roof, ends))
+            continue;
+        if (roof->flat)
+            label_flat_roof(plot, roof->label, ends[0]);
+        else
+            label_sloped_roof(plot, roof->label, ends);
+    }
 }
 
 static void put_cell(const struct terminal *terminal, struct cell cell)
@@ -246,7 +234,7 @@ static void put_key(const struct terminal *terminal, const struct mproof_scene *
     for (size_t i = 0; i < dots; i++) {
         put(terminal, PLAIN, " ", i % columns ? 1 : MARGIN);
         put(terminal, YELLOW, (char[]){letter_of(i), ' ', '\0'}, 1);
-        put_name(terminal, scene->dots.rows[i].label, width);
+        mproof_text_fit(terminal->out, mproof_name_within(scene->dots.rows[i].label, width), width);
         if ((i + 1) % columns == 0 || i + 1 == dots)
             fputc('\n', terminal->out);
     }
@@ -255,29 +243,26 @@ static void put_key(const struct terminal *terminal, const struct mproof_scene *
 static void put_roofline(const struct terminal *terminal, const struct mproof_analysis *analysis)
 {
     struct mproof_runs runs = {&(struct mproof_run){.analysis = analysis}, .count = 1};
-    struct mproof_scene scene =
+    struct mproof_scene *scene =
         mproof_scene_make(runs, mproof_work_scope(analysis), mproof_default_view(runs));
     size_t dots = 0;
-    for (size_t i = 0; i < scene.dots.count && dots <= MOST_PHASES; i++)
-        if (!scene.dots.rows[i].minor)
-            scene.dots.rows[dots++] = scene.dots.rows[i];
-    if (dots > 0) {
-        struct plot *plot = mproof_allocate(1, sizeof(*plot));
-        plot->columns = terminal->width - MARGIN;
-        plot->axes = (struct mproof_axes){
-            {0, 0, plot->columns * DOTS_ACROSS - 1, ROWS * DOTS_DOWN - 1}, scene.x, scene.y, true};
-        fill_plot(plot, &scene, dots);
-        put_heading(
-            terminal, "Roofline",
-            scene.view != MPROOF_VIEW_DRAM     ? "GFLOP/s against FLOP per byte loaded or stored"
-            : analysis->job.dot.dram_estimated ? "GFLOP/s against FLOP per DRAM byte (estimated)"
-                                               : "GFLOP/s against FLOP per DRAM byte");
-        put_rows(terminal, plot);
-        put_x_axis(terminal, plot);
-        put_key(terminal, &scene, dots);
-        free(plot);
-    }
-    mproof_scene_free(&scene);
+    for (size_t i = 0; i < scene->dots.count && dots <= MOST_PHASES; i++)
+        if (!scene->dots.rows[i].minor)
+            scene->dots.rows[dots++] = scene->dots.rows[i];
+    if (dots == 0)
+        return;
+    struct plot plot = {.columns = terminal->width - MARGIN};
+    plot.axes = (struct mproof_axes){
+        {0, 0, plot.columns * DOTS_ACROSS - 1, ROWS * DOTS_DOWN - 1}, scene->x, scene->y, true};
+    fill_plot(&plot, scene, dots);
+    put_heading(terminal, "Roofline",
+                scene->view != MPROOF_VIEW_DRAM ? "GFLOP/s against FLOP per byte loaded or stored"
+                : analysis->job.dot.dram_estimated
+                    ? "GFLOP/s against FLOP per DRAM byte (estimated)"
+                    : "GFLOP/s against FLOP per DRAM byte");
+    put_rows(terminal, &plot);
+    put_x_axis(terminal, &plot);
+    put_key(terminal, scene, dots);
 }
 
 static const char *bar_glyph(const struct terminal *terminal, int part)
@@ -294,7 +279,7 @@ static void put_balance(const struct terminal *terminal, const char *name,
     int work = (int)lround(length * fmin(fmax(balance->parallel_efficiency, 0), 1));
     int busiest = (int)fmax(round(length * fmin(balance->communication_efficiency, 1)), work);
     fputs("  ", terminal->out);
-    put_name(terminal, name, names);
+    mproof_text_fit(terminal->out, mproof_name_within(name, names), names);
     fputc(' ', terminal->out);
     put(terminal, CYAN, bar_glyph(terminal, 0), work);
     put(terminal, YELLOW, bar_glyph(terminal, 1), busiest - work);
@@ -306,11 +291,10 @@ static void put_balances(const struct terminal *terminal, const struct mproof_an
 {
     size_t rows[MOST_PHASES],
         count = mproof_longest_phases(analysis, MPROOF_MINOR_PHASE, rows, MOST_PHASES);
-    char *key =
-        mproof_format("%s work, %s imbalance, %s communication; load balance",
-                      bar_glyph(terminal, 0), bar_glyph(terminal, 1), bar_glyph(terminal, 2));
+    const char *key =
+        mproof_kept_text("%s work, %s imbalance, %s communication; load balance",
+                         bar_glyph(terminal, 0), bar_glyph(terminal, 1), bar_glyph(terminal, 2));
     put_heading(terminal, "Balance", key);
-    free(key);
     put_balance(terminal, "whole job", &analysis->job.balance);
     for (size_t i = 0; i < count; i++) {
         const struct mproof_phase *phase = &analysis->phases.rows[rows[i]];
