@@ -50,9 +50,11 @@ static mproof_status run(const struct mproof_arguments *arguments)
     struct mproof_page page;
     struct mproof_runs given;
     double percent = NAN;
-    mproof_status status = mproof_input_page(arguments, &page)
-        ?: mproof_argument_number(arguments, "threshold", 0, 1e6, &percent)
-        ?: mproof_runs_read(arguments, &given);
+    mproof_status status = mproof_input_page(arguments, &page);
+    if (status == MPROOF_OK)
+        status = mproof_argument_number(arguments, "threshold", 0, 1e6, &percent);
+    if (status == MPROOF_OK)
+        status = mproof_runs_read(arguments, &given);
     if (status != MPROOF_OK)
         return status;
 

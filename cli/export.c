@@ -9,7 +9,6 @@
 #include "common/memory.h"
 #include "common/suggest.h"
 #include "viz_export/data/tables.h"
-#include "viz_export/export.h"
 
 struct request {
     const char *path;
@@ -97,26 +96,16 @@ static int find_choice(const struct mproof_choice *choices, const char *word, in
     return word ? index : otherwise;
 }
 
-static mproof_status write_file(const struct request *request, const char *path)
+static mproof_status write_folder(const char *folder, struct mproof_export *export)
 {
-    FILE *file;
-    mproof_status status = mproof_outfile_open(path, &file);
-    if (status != MPROOF_OK)
-        return status;
-    return mproof_outfile_close(path, file, mproof_export_write(file, &request->export));
-}
-
-static mproof_status write_folder(struct request *request)
-{
-    if (mkdir(request->path, 0777) != 0 && errno != EEXIST)
-        return mproof_fail(MPROOF_ERR_SYSTEM, "cannot make %s: %s", request->path, strerror(errno));
+    if (mkdir(folder, 0777) != 0 && errno != EEXIST)
+        return mproof_fail(MPROOF_ERR_SYSTEM, "cannot make %s: %s", folder, strerror(errno));
     mproof_status status = MPROOF_OK;
-    for (size_t i = 0; status == MPROOF_OK &&
-                       (request->export.name = mproof_export_name(request->export.format, i));
-         i++) {
-        const char *path = mproof_kept_text("%s/%s%s", request->path, request->export.name,
-                                            request->export.format->extensions[0]);
-        status = write_file(request, path);
+    for (size_t i = 0;
+         status == MPROOF_OK && (export->name = mproof_export_name(export->format, i)); i++) {
+        const char *path =
+            mproof_kept_text("%s/%s%s", folder, export->name, export->format->extensions[0]);
+        status = mproof_output_write(path, mproof_export_write, export);
     }
     return status;
 }
@@ -142,7 +131,8 @@ static mproof_status write_request(const struct mproof_arguments *arguments,
         return mproof_fail(MPROOF_ERR_USAGE,
                            "of several profiles, only the roofline with --dots types and their "
                            "comparison as CSV or JSON can be written");
-    return request->all ? write_folder(request) : write_file(request, request->path);
+    return request->all ? write_folder(request->path, export)
+                        : mproof_output_write(request->path, mproof_export_write, export);
 }
 
 static mproof_status run(const struct mproof_arguments *arguments)
@@ -152,10 +142,9 @@ static mproof_status run(const struct mproof_arguments *arguments)
     mproof_status status = choose_format(arguments, &request);
     if (status == MPROOF_OK)
         status = choose_name(arguments, &request);
-    if (status != MPROOF_OK)
-        return status;
-
-    return mproof_runs_read(arguments, &request.export.runs) ?: write_request(arguments, &request);
+    if (status == MPROOF_OK)
+        status = mproof_runs_read(arguments, &request.export.runs);
+    return status == MPROOF_OK ? write_request(arguments, &request) : status;
 }
 
 static const struct mproof_option options[] = {

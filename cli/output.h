@@ -2,14 +2,10 @@
 #ifndef MPROOF_CLI_OUTPUT_H
 #define MPROOF_CLI_OUTPUT_H
 
-#include <stdio.h>
-
-#include "common/status.h"
+#include "viz_export/export.h"
 
 /* Refuses to write over an HDF5 file: a slip of the hand must not cost a profile. */
-mproof_status mproof_outfile_open(const char *path, FILE **out);
-
-/* Reports any error since the file was opened, unless `status` is a failure already. */
-mproof_status mproof_outfile_close(const char *path, FILE *file, mproof_status status);
+mproof_status mproof_output_write(const char *path, mproof_writer *write,
+                                  const struct mproof_export *export);
 
 #endif

@@ -5,7 +5,6 @@
 #include "cli/output.h"
 #include "cli/runs.h"
 #include "common/memory.h"
-#include "viz_export/page/sections.h"
 
 /* The profile's name with .html, in the current directory. */
 static const char *default_path(const char *profile)
@@ -17,22 +16,6 @@ static const char *default_path(const char *profile)
     return length ? mproof_kept_text("%.*s.html", (int)length, name) : "report.html";
 }
 
-static mproof_status write_report(const struct mproof_arguments *arguments,
-                                  const struct mproof_report *report)
-{
-    const char *usual = default_path(arguments->operands[0]);
-    const char *path = mproof_argument(arguments, "output") ?: usual;
-    FILE *file;
-    mproof_status status = mproof_outfile_open(path, &file);
-    if (status == MPROOF_OK) {
-        mproof_report_write(file, report);
-        status = mproof_outfile_close(path, file, status);
-    }
-    if (status == MPROOF_OK && path == usual)
-        mproof_say("wrote %s", path);
-    return status;
-}
-
 static mproof_status run(const struct mproof_arguments *arguments)
 {
     const char *folder = mproof_argument(arguments, "source-dir");
@@ -40,9 +23,16 @@ static mproof_status run(const struct mproof_arguments *arguments)
     if (folder && (stat(folder, &about) != 0 || !S_ISDIR(about.st_mode)))
         return mproof_fail(MPROOF_ERR_INPUT, "%s is not a folder", folder);
 
-    struct mproof_report report = {.with_source = folder || mproof_argument(arguments, "source"),
+    struct mproof_export report = {.with_source = folder || mproof_argument(arguments, "source"),
                                    .source_folder = folder};
-    return mproof_runs_read(arguments, &report.runs) ?: write_report(arguments, &report);
+    const char *given = mproof_argument(arguments, "output");
+    const char *path = given ?: default_path(arguments->operands[0]);
+    mproof_status status = mproof_runs_read(arguments, &report.runs);
+    if (status == MPROOF_OK)
+        status = mproof_output_write(path, mproof_report_write, &report);
+    if (status == MPROOF_OK && !given)
+        mproof_say("wrote %s", path);
+    return status;
 }
 
 static const struct mproof_option options[] = {

@@ -1,8 +1,6 @@
 /* Selection and counting sort. */
 #include "merge/arithmetic.h"
 
-#include <stdlib.h>
-
 #include "common/memory.h"
 
 int mproof_larger_first(double a, double b)
@@ -68,8 +66,8 @@ struct mproof_buckets mproof_buckets_sort(const uint32_t *first_key, size_t stri
                                           size_t key_count, const uint32_t *order)
 {
     struct mproof_buckets buckets = {
-        .items = mproof_allocate(count, sizeof(*buckets.items)),
-        .starts = mproof_allocate(key_count + 1, sizeof(*buckets.starts)),
+        .items = mproof_kept_array(count, uint32_t),
+        .starts = mproof_kept_array(key_count + 1, size_t),
     };
     for (size_t i = 0; i < count; i++)
         buckets.starts[key_of(first_key, stride, i)]++;
@@ -80,10 +78,4 @@ struct mproof_buckets mproof_buckets_sort(const uint32_t *first_key, size_t stri
         buckets.items[--buckets.starts[key_of(first_key, stride, item)]] = item;
     }
     return buckets;
-}
-
-void mproof_buckets_free(struct mproof_buckets *buckets)
-{
-    free(buckets->items);
-    free(buckets->starts);
 }

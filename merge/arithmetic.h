@@ -48,7 +48,6 @@ struct mproof_buckets {
  */
 struct mproof_buckets mproof_buckets_sort(const uint32_t *first_key, size_t stride, size_t count,
                                           size_t key_count, const uint32_t *order);
-void mproof_buckets_free(struct mproof_buckets *buckets);
 
 /* The rows of a profile's table by one of their members. */
 #define MPROOF_BUCKETS_BY(table, member, key_count)                                          \

@@ -20,6 +20,9 @@ bool mproof_refuse(struct mproof_refusal *why, const char *format, ...)
  */
 struct mproof_profile *mproof_file_read(const char *path, struct mproof_refusal *why);
 
+/* The version of HDF5's layout that a file begins with; -1 if it is no such file. */
+int mproof_file_hdf5_version(const char *path);
+
 /* What a file says of itself, read without its tables. */
 struct mproof_file_label {
     char job[64]; /* empty if the file is no profile */

@@ -55,15 +55,15 @@ hid_t mproof_hdf5_row_type(enum mproof_table_id table)
     return types[table];
 }
 
-struct mproof_slice mproof_hdf5_slice(hid_t dataset, hsize_t first, hsize_t count)
+bool mproof_hdf5_transfer(hid_t dataset, hid_t type, hsize_t first, hsize_t count, char *rows,
+                          bool write)
 {
-    struct mproof_slice slice = {H5Dget_space(dataset), H5Screate_simple(1, &count, NULL)};
-    H5Sselect_hyperslab(slice.file, H5S_SELECT_SET, &first, NULL, &count, NULL);
-    return slice;
-}
-
-void mproof_hdf5_slice_close(struct mproof_slice slice)
-{
-    H5Sclose(slice.file);
-    H5Sclose(slice.memory);
+    hid_t file = H5Dget_space(dataset), memory = H5Screate_simple(1, &count, NULL);
+    H5Sselect_hyperslab(file, H5S_SELECT_SET, &first, NULL, &count, NULL);
+    rows += first * H5Tget_size(type);
+    herr_t status = write ? H5Dwrite(dataset, type, memory, file, H5P_DEFAULT, rows)
+                          : H5Dread(dataset, type, memory, file, H5P_DEFAULT, rows);
+    H5Sclose(file);
+    H5Sclose(memory);
+    return status >= 0;
 }

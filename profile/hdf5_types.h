@@ -17,12 +17,9 @@ hid_t mproof_hdf5_row_type(enum mproof_table_id table);
 /* A string of `bytes` bytes, its NUL included. The caller closes it. */
 hid_t mproof_hdf5_string_type(size_t bytes);
 
-/* The two dataspaces that move some rows of a dataset to or from an array. */
-struct mproof_slice {
-    hid_t file, memory;
-};
-
-struct mproof_slice mproof_hdf5_slice(hid_t dataset, hsize_t first, hsize_t count);
-void mproof_hdf5_slice_close(struct mproof_slice slice);
+/* Reads or writes `count` rows from `first` on. `rows` is the start of the whole table in memory.
+ */
+bool mproof_hdf5_transfer(hid_t dataset, hid_t type, hsize_t first, hsize_t count, char *rows,
+                          bool write);
 
 #endif

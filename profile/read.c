@@ -7,6 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -205,8 +206,7 @@ static bool check_storage(struct reader *reader, struct dataset *dataset)
     if (!sound)
         return mproof_refuse(reader->why, "is damaged: the rows of %s are not all stored in it",
                              dataset->name);
-    size_t chunks_per_slice = SLICE_BYTES / dataset->row_bytes / chunk;
-    dataset->slice_rows = chunk * (chunks_per_slice ? chunks_per_slice : 1);
+    dataset->slice_rows = chunk * MAX(SLICE_BYTES / dataset->row_bytes / chunk, 1);
     return true;
 }
 
@@ -235,11 +235,7 @@ static void close_dataset(const struct dataset *dataset)
 static bool read_slice(struct reader *reader, const struct dataset *dataset, size_t first,
                        size_t count, char *rows)
 {
-    struct mproof_slice slice = mproof_hdf5_slice(dataset->id, first, count);
-    herr_t status = H5Dread(dataset->id, dataset->type, slice.memory, slice.file, H5P_DEFAULT,
-                            rows + first * dataset->row_bytes);
-    mproof_hdf5_slice_close(slice);
-    return status >= 0 ||
+    return mproof_hdf5_transfer(dataset->id, dataset->type, first, count, rows, false) ||
            mproof_refuse(reader->why, "is damaged: %s fails its checksum or cannot be unpacked",
                          dataset->name);
 }
@@ -288,8 +284,7 @@ static bool read_table(struct reader *reader, enum mproof_table_id id, size_t mo
         *table = (struct mproof_table){mproof_allocate(dataset.count, dataset.row_bytes),
                                        dataset.count, dataset.count};
     for (size_t first = 0; read && first < dataset.count; first += dataset.slice_rows) {
-        size_t count =
-            dataset.count - first < dataset.slice_rows ? dataset.count - first : dataset.slice_rows;
+        size_t count = MIN(dataset.count - first, dataset.slice_rows);
         read = read_slice(reader, &dataset, first, count, table->rows);
         fill_missing_columns(&dataset, table->rows + first * dataset.row_bytes, count);
         read = read && mproof_check_rows(reader->profile, id, first, count, reader->why);
@@ -331,8 +326,7 @@ static bool read_tables(struct reader *reader)
     return true;
 }
 
-/* The version of HDF5's layout that a file begins with; -1 if it is no such file. */
-static int superblock_version(const char *path)
+int mproof_file_hdf5_version(const char *path)
 {
     static const char signature[] = "\211HDF\r\n\032\n";
     unsigned char start[sizeof(signature)];
@@ -362,7 +356,7 @@ static bool open_file(struct reader *reader, const char *path)
     mproof_hdf5_start();
     reader->file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
     return reader->file >= 0 ||
-           mproof_refuse(reader->why, superblock_version(path) >= 0
+           mproof_refuse(reader->why, mproof_file_hdf5_version(path) >= 0
                                           ? "is cut short or damaged"
                                           : "is not an mproof profile, nor any HDF5 file");
 }
@@ -388,7 +382,8 @@ struct mproof_file_label mproof_file_read_label(const char *path)
     struct mproof_refusal why;
     struct reader reader = {.why = &why};
     /* HDF5 can crash on damage in a file of its oldest layout, and no agent writes that. */
-    if (superblock_version(path) < FIRST_SUPERBLOCK_WITH_CHECKSUMS || !open_file(&reader, path))
+    if (mproof_file_hdf5_version(path) < FIRST_SUPERBLOCK_WITH_CHECKSUMS ||
+        !open_file(&reader, path))
         return label;
     char *job = check_format(&reader) ? read_text(&reader, "job") : NULL;
     snprintf(label.job, sizeof(label.job), "%s", job ? job : "");

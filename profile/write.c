@@ -93,10 +93,7 @@ static bool write_dataset(struct writer *writer, const char *name, hid_t type,
     bool written = dataset >= 0 && (!schema || write_units(dataset, schema));
     for (size_t first = 0; written && first < table->count; first += chunk) {
         size_t count = table->count - first < chunk ? table->count - first : chunk;
-        struct mproof_slice slice = mproof_hdf5_slice(dataset, first, count);
-        written = H5Dwrite(dataset, type, slice.memory, slice.file, H5P_DEFAULT,
-                           table->rows + first * row_bytes) >= 0;
-        mproof_hdf5_slice_close(slice);
+        written = mproof_hdf5_transfer(dataset, type, first, count, table->rows, true);
         writer->done_bytes += count * row_bytes;
         mproof_progress("writing", writer->done_bytes, writer->total_bytes);
     }

@@ -85,10 +85,10 @@ mproof_status mproof_export_write(FILE *out, const struct mproof_export *export)
     size_t chart = 0;
     while (export->name && strcmp(charts[chart].name, export->name) != 0)
         chart++;
-    struct mproof_canvas *canvas = export->format->canvas(out);
+    struct mproof_canvas canvas = export->format->canvas(out);
     if (charts[chart].draw)
-        charts[chart].draw(canvas, export->runs.rows[0].analysis);
+        charts[chart].draw(&canvas, export->runs.rows[0].analysis);
     else
-        mproof_draw_roofline(canvas, mproof_scene_make(export->runs, export->scope, export->view));
-    return canvas->finish(canvas);
+        mproof_draw_roofline(&canvas, mproof_scene_make(export->runs, export->scope, export->view));
+    return canvas.finish(&canvas);
 }

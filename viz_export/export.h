@@ -1,4 +1,4 @@
-/* One chart or table in one format. */
+/* What the commands write to files: a chart or a table in some format, or the page. */
 #ifndef MPROOF_EXPORT_H
 #define MPROOF_EXPORT_H
 
@@ -10,13 +10,15 @@ struct mproof_export {
     const char *name; /* of a chart or table; NULL for the format's default */
     enum mproof_scope scope;
     enum mproof_view view;
+    bool with_source;          /* these two are for the page */
+    const char *source_folder; /* the only place to look for source files; NULL: where recorded */
 };
 
 /* A format has a canvas or a writer of its own; neither, if it was not built. */
 struct mproof_export_format {
     const char *name;
     const char *extensions[3]; /* the usual one first */
-    struct mproof_canvas *(*canvas)(FILE *out);
+    struct mproof_canvas (*canvas)(FILE *out);
     void (*write)(FILE *out, const struct mproof_export *export);
     const char *only_chart; /* NULL if it holds any chart, or any table */
     bool holds_tables, binary;
@@ -31,6 +33,8 @@ const char *mproof_chart_name(size_t index);
 /* The charts or tables that a format can hold; NULL past the last. */
 const char *mproof_export_name(const struct mproof_export_format *format, size_t index);
 
-mproof_status mproof_export_write(FILE *out, const struct mproof_export *export);
+/* The caller checks the stream for errors. The report is one HTML page that needs no network. */
+typedef mproof_status mproof_writer(FILE *out, const struct mproof_export *export);
+mproof_writer mproof_export_write, mproof_report_write;
 
 #endif

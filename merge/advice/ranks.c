@@ -39,8 +39,8 @@ static bool advise_on_shared_cores(struct mproof_analysis *analysis)
     return true;
 }
 
-/* Returns the seconds that slow nodes explain. */
-static double advise_on_slow_nodes(struct mproof_analysis *analysis)
+/* Returns whether slow nodes explain any time. */
+static bool advise_on_slow_nodes(struct mproof_analysis *analysis)
 {
     const struct mproof_node_summary *slowest = NULL;
     double slow_nodes = 0, longest_of_others = 0;
@@ -54,7 +54,7 @@ static double advise_on_slow_nodes(struct mproof_analysis *analysis)
             slowest = node;
     }
     if (!slowest)
-        return 0;
+        return false;
     double longest = slowest->balance.useful_seconds.max;
     double seconds = longest - fmax(longest_of_others, longest * slowest->relative_speed);
     const char *others =
@@ -71,7 +71,7 @@ static double advise_on_slow_nodes(struct mproof_analysis *analysis)
         .seconds = seconds,
     };
     mproof_advice_offer(analysis, advice);
-    return fmax(seconds, 0);
+    return seconds > 0;
 }
 
 static const char *explain_cause(struct mproof_analysis *analysis, const char *cause)
@@ -205,7 +205,7 @@ void mproof_advise_on_ranks(struct mproof_analysis *analysis)
     bool share_cores = advise_on_shared_cores(analysis);
     if (!ranks_are_comparable(analysis))
         return;
-    advise_on_imbalance(analysis, share_cores || advise_on_slow_nodes(analysis) > 0);
+    advise_on_imbalance(analysis, share_cores || advise_on_slow_nodes(analysis));
     if (!share_cores)
         mproof_advise_on_calls(analysis);
 }

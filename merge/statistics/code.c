@@ -136,7 +136,6 @@ void mproof_analyse_code(struct mproof_analysis *analysis)
             analysis, rows, places.starts[i + 1] - places.starts[i],
             &all[is_loop ? keys.count - ++analysis->loops.count : analysis->functions.count++]);
     }
-    mproof_buckets_free(&places);
     mproof_keys_clear(&keys);
     analysis->functions.rows = all;
     analysis->loops.rows = all + analysis->functions.count;

@@ -50,8 +50,6 @@ static struct mproof_participant *line_up_ranks(struct mproof_analysis *analysis
             places[ranks.items[j]] = place++;
         }
     }
-    mproof_buckets_free(&ranks);
-    mproof_buckets_free(&nodes);
     analysis->workspace->rank_places = places;
     return members;
 }

@@ -22,7 +22,6 @@ static struct mproof_buckets sort_rank_phases(const struct mproof_analysis *anal
         mproof_buckets_sort(&keys->place, sizeof(*keys), count, profile->ranks.count, NULL);
     struct mproof_buckets by_phase = mproof_buckets_sort(&keys->phase, sizeof(*keys), count,
                                                          profile->phases.count, by_place.items);
-    mproof_buckets_free(&by_place);
     free(keys);
     return by_phase;
 }
@@ -85,8 +84,6 @@ static struct mproof_phase *analyse_each(struct mproof_analysis *analysis)
     }
     mproof_progress_end();
     free(members);
-    mproof_buckets_free(&node_phases);
-    mproof_buckets_free(&rows);
     return phases;
 }
 
@@ -154,7 +151,6 @@ static void list_as_tree(struct mproof_analysis *analysis, struct mproof_phase *
         listed[index] = analysis->phases.count;
         analysis->phases.rows[analysis->phases.count++] = *phase;
     }
-    mproof_buckets_free(&children);
 }
 
 /*

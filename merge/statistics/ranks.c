@@ -112,5 +112,4 @@ void mproof_analyse_ranks(struct mproof_analysis *analysis)
         most_seconds += load.most_seconds;
     }
     analysis->job.balance.thread_balance = mproof_ratio(mean_seconds, most_seconds);
-    mproof_buckets_free(&threads);
 }

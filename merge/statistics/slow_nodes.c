@@ -62,6 +62,5 @@ void mproof_find_slow_nodes(struct mproof_analysis *analysis)
     for (size_t kind = 0; kind < kinds.count; kind++)
         compare_peers(analysis, &peers.items[peers.starts[kind]],
                       peers.starts[kind + 1] - peers.starts[kind]);
-    mproof_buckets_free(&peers);
     mproof_keys_clear(&kinds);
 }

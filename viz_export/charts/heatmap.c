@@ -159,8 +159,7 @@ static void draw_rank_numbers(struct mproof_canvas *canvas, const struct heatmap
 {
     size_t count = map->analysis->ranks.count;
     size_t step = count <= 12 ? 1 : (count + 4) / 5;
-    struct mproof_font font = MPROOF_SMALL_FONT;
-    font.align = MPROOF_END;
+    struct mproof_font font = MPROOF_SMALL_ALIGNED(MPROOF_END);
     canvas->text(canvas, (struct mproof_xy){map->left - 8, y}, "rank", font);
     font.align = MPROOF_MIDDLE;
     for (size_t i = 0; i < count; i += step) {
@@ -176,8 +175,7 @@ static void draw_map(struct mproof_canvas *canvas, const struct heatmap *map)
     const struct mproof_analysis *analysis = map->analysis;
     double bottom = GRID_TOP + ROW * (1 + (double)map->phase_count);
     struct mproof_xy legend = {map->left, bottom + 32};
-    struct mproof_font font = MPROOF_SMALL_FONT;
-    font.align = MPROOF_END;
+    struct mproof_font font = MPROOF_SMALL_ALIGNED(MPROOF_END);
     mproof_draw_heading(
         canvas, MPROOF_CHART_WIDTH, legend.y + 18, "Load by rank and phase",
         map->columns < analysis->ranks.count

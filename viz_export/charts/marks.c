@@ -96,7 +96,7 @@ void mproof_draw_mark(struct mproof_canvas *canvas, const struct mproof_scene *s
                       const struct mproof_scene_dot *dot, enum mproof_level level)
 {
     enum shape shape = shows_levels(scene) ? (size_t)level_style(level) : dot->series;
-    if (isinf(mproof_scene_intensity(scene, dot->dot, level)))
+    if (isinf(dot->intensities[level]))
         shape = ARROW;
     enum mproof_colour colour = scene->series_count > 1 ? mproof_series_colour(dot->series)
                                 : shows_levels(scene)   ? mproof_series_colour(level_style(level))
@@ -210,7 +210,7 @@ void mproof_draw_mark_legend(struct mproof_canvas *canvas, const struct mproof_s
     bool has_level[MPROOF_LEVEL_COUNT] = {false}, has_arrow = false;
     for (size_t i = 0; i < scene->dots.count; i++)
         for (int level = 0; level < MPROOF_LEVEL_COUNT; level++) {
-            double intensity = mproof_scene_intensity(scene, scene->dots.rows[i].dot, level);
+            double intensity = scene->dots.rows[i].intensities[level];
             has_level[level] |= !isnan(intensity);
             has_arrow |= isinf(intensity) != 0;
         }

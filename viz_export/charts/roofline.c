@@ -23,40 +23,29 @@ struct chart {
     struct mproof_room room;
 };
 
-static struct mproof_xy mark_pixel(const struct chart *chart, const struct mproof_dot *dot,
-                                   enum mproof_level level)
+/* `at` is an intensity and a rate. */
+static struct mproof_xy pixel_of(const struct chart *chart, struct mproof_xy at)
 {
-    double intensity = mproof_scene_intensity(chart->scene, dot, level);
-    struct mproof_xy pixel = mproof_axes_pixel(&chart->axes, intensity, dot->gflops);
-    if (isinf(intensity))
+    struct mproof_xy pixel = mproof_axes_pixel(&chart->axes, at.x, at.y);
+    if (isinf(at.x))
         pixel.x = chart->axes.box.x + chart->axes.box.width - EDGE;
     return pixel;
 }
 
-static struct mproof_xy main_pixel(const struct chart *chart, const struct mproof_dot *dot)
+static struct mproof_group anchor(const struct chart *chart, struct mproof_xy at, const char *role)
 {
-    return mark_pixel(chart, dot, mproof_scene_main_level(chart->scene, dot));
-}
-
-static struct mproof_group anchor(const struct chart *chart, const struct mproof_dot *dot,
-                                  enum mproof_level level, const char *role)
-{
-    double intensity = mproof_scene_intensity(chart->scene, dot, level);
     return (struct mproof_group){
         .role = role,
-        .origin = mark_pixel(chart, dot, level),
-        .hidden = !mproof_scene_contains(chart->scene, intensity, dot->gflops),
-        .facts = {{"x", intensity}, {"y", dot->gflops}},
+        .origin = pixel_of(chart, at),
+        .hidden = !mproof_scene_contains(chart->scene, at),
+        .facts = {{"x", at.x}, {"y", at.y}},
     };
 }
 
-static bool roof_pixels(const struct chart *chart, const struct mproof_scene_roof *roof,
-                        struct mproof_xy ends[2])
+static struct mproof_xy roof_end(const struct chart *chart, const struct mproof_scene_roof *roof,
+                                 int end)
 {
-    bool within = mproof_scene_roof_ends(chart->scene, roof, ends);
-    for (int i = 0; i < 2; i++)
-        ends[i] = mproof_axes_pixel(&chart->axes, ends[i].x, ends[i].y);
-    return within && !roof->hidden;
+    return mproof_axes_pixel(&chart->axes, roof->ends[end].x, roof->ends[end].y);
 }
 
 /* A line through a dot's levels, or else the range of intensities that the model allows. */
@@ -66,8 +55,8 @@ static bool extent_pixels(const struct chart *chart, const struct mproof_scene_d
     const struct mproof_dot *dot = mark->dot;
     struct mproof_range extent = {NAN, NAN};
     for (int level = 0; level < MPROOF_LEVEL_COUNT; level++) {
-        double intensity = mproof_scene_intensity(chart->scene, dot, level);
-        extent = (struct mproof_range){fmin(extent.low, intensity), fmax(extent.high, intensity)};
+        extent.low = fmin(extent.low, mark->intensities[level]);
+        extent.high = fmax(extent.high, mark->intensities[level]);
     }
     double error = mproof_dram_uncertainty(dot);
     if (chart->scene->view == MPROOF_VIEW_DRAM && error > 0.1 && !mark->minor &&
@@ -83,24 +72,26 @@ static bool extent_pixels(const struct chart *chart, const struct mproof_scene_d
 static void reserve_shapes(struct chart *chart)
 {
     const struct mproof_scene *scene = chart->scene;
-    struct mproof_xy ends[2];
-    for (size_t i = 0; i < scene->roofs.count; i++)
-        if (roof_pixels(chart, &scene->roofs.rows[i], ends))
-            mproof_room_take_line(&chart->room, ends[0], ends[1]);
+    for (size_t i = 0; i < scene->roofs.count; i++) {
+        const struct mproof_scene_roof *roof = &scene->roofs.rows[i];
+        if (roof->drawn)
+            mproof_room_take_line(&chart->room, roof_end(chart, roof, 0), roof_end(chart, roof, 1));
+    }
     for (size_t i = 0; i < scene->dots.count; i++) {
         const struct mproof_scene_dot *dot = &scene->dots.rows[i];
         double side = 2 * mproof_mark_radius(scene, dot);
+        struct mproof_xy ends[2];
         if (extent_pixels(chart, dot, ends))
             mproof_room_take_line(&chart->room, ends[0], ends[1]);
-        if (dot->from)
-            mproof_room_take_line(&chart->room, main_pixel(chart, dot->from),
-                                  main_pixel(chart, dot->dot));
-        for (int level = 0; level < MPROOF_LEVEL_COUNT; level++)
-            if (!isnan(mproof_scene_intensity(scene, dot->dot, level)))
-                mproof_room_take(&chart->room, (struct mproof_patch){
-                                                   mark_pixel(chart, dot->dot, level),
-                                                   .size = {side, side},
-                                               });
+        if (dot->from.y)
+            mproof_room_take_line(&chart->room, pixel_of(chart, dot->from),
+                                  pixel_of(chart, dot->at));
+        for (int level = 0; level < MPROOF_LEVEL_COUNT; level++) {
+            struct mproof_xy at = {dot->intensities[level], dot->at.y};
+            if (!isnan(at.x))
+                mproof_room_take(&chart->room,
+                                 (struct mproof_patch){pixel_of(chart, at), .size = {side, side}});
+        }
     }
 }
 
@@ -122,16 +113,14 @@ static void draw_label(struct mproof_canvas *canvas, const struct mproof_label *
 
 struct drawn_roof {
     struct mproof_xy ends[2]; /* first the one at which its label belongs */
-    bool shown;
     struct mproof_label label;
 };
 
 static struct drawn_roof lay_out_roof(struct chart *chart, const struct mproof_scene_roof *roof)
 {
     bool flat = roof->flat;
-    struct mproof_xy ends[2];
-    bool shown = roof_pixels(chart, roof, ends);
-    struct drawn_roof drawn = {{ends[flat], ends[!flat]}, .shown = shown};
+    struct mproof_xy ends[2] = {roof_end(chart, roof, 0), roof_end(chart, roof, 1)};
+    struct drawn_roof drawn = {.ends = {ends[flat], ends[!flat]}};
     struct mproof_xy towards = drawn.ends[1];
     if (!(ends[0].x < ends[1].x)) { /* out of sight, but its label needs the direction */
         struct mproof_xy from = mproof_axes_pixel(&chart->axes, 1, 1);
@@ -163,13 +152,14 @@ static struct drawn_roof *lay_out_roofs(struct chart *chart)
 static void draw_roof(struct mproof_canvas *canvas, const struct mproof_scene_roof *roof,
                       const struct drawn_roof *drawn)
 {
-    canvas->enter(canvas, &(struct mproof_group){
-                              .role = roof->flat ? "roof flat" : "roof sloped",
-                              .name = roof->roof->name,
-                              .details = roof->label,
-                              .hidden = !drawn->shown,
-                              .facts = {{"rate", roof->rate}, {"spare", roof->hidden}},
-                          });
+    struct mproof_group group = {
+        .role = roof->flat ? "roof flat" : "roof sloped",
+        .name = roof->roof->name,
+        .details = roof->label,
+        .hidden = !roof->drawn,
+        .facts = {{"rate", roof->rate}, {"spare", roof->hidden}},
+    };
+    canvas->enter(canvas, &group);
     mproof_draw_line(canvas, drawn->ends[0], drawn->ends[1],
                      (struct mproof_pen){
                          .stroke = drawn->label.font.colour,
@@ -186,11 +176,12 @@ static void draw_roofs(struct chart *chart)
     const struct mproof_scene *scene = chart->scene;
     struct drawn_roof *drawn = lay_out_roofs(chart);
     for (size_t series = 0; series < scene->series_count; series++) {
-        chart->canvas->enter(chart->canvas, &(struct mproof_group){
-                                                .role = "series",
-                                                .name = scene->series[series].type,
-                                                .facts = {{"cores", scene->series[series].cores}},
-                                            });
+        struct mproof_group group = {
+            .role = "series",
+            .name = scene->series[series].type,
+            .facts = {{"cores", scene->series[series].cores}},
+        };
+        chart->canvas->enter(chart->canvas, &group);
         for (size_t i = 0; i < scene->roofs.count; i++)
             if (scene->roofs.rows[i].series == series)
                 draw_roof(chart->canvas, &scene->roofs.rows[i], &drawn[i]);
@@ -209,7 +200,7 @@ static void draw_link(const struct chart *chart, struct mproof_xy from, struct m
 
 static void draw_arrow(const struct chart *chart, const struct mproof_scene_dot *dot)
 {
-    struct mproof_xy from = main_pixel(chart, dot->from), to = main_pixel(chart, dot->dot);
+    struct mproof_xy from = pixel_of(chart, dot->from), to = pixel_of(chart, dot->at);
     double length = hypot(to.x - from.x, to.y - from.y);
     double tip = mproof_mark_radius(chart->scene, dot) + 1, base = tip + 8;
     draw_link(chart, from, to, 1.2);
@@ -219,8 +210,7 @@ static void draw_arrow(const struct chart *chart, const struct mproof_scene_dot 
     struct mproof_xy head[] = {{back.x * tip, back.y * tip},
                                {back.x * base - back.y * 3.5, back.y * base + back.x * 3.5},
                                {back.x * base + back.y * 3.5, back.y * base - back.x * 3.5}};
-    struct mproof_group group =
-        anchor(chart, dot->dot, mproof_scene_main_level(chart->scene, dot->dot), "arrowhead");
+    struct mproof_group group = anchor(chart, dot->at, "arrowhead");
     group.facts[2] = (struct mproof_fact){"zoom", (base + tip) / length};
     group.hidden |= length < base + tip;
     chart->canvas->enter(chart->canvas, &group);
@@ -231,9 +221,10 @@ static void draw_arrow(const struct chart *chart, const struct mproof_scene_dot 
 static void draw_marks(const struct chart *chart, const struct mproof_scene_dot *dot)
 {
     for (int level = 0; level < MPROOF_LEVEL_COUNT; level++) {
-        if (isnan(mproof_scene_intensity(chart->scene, dot->dot, level)))
+        struct mproof_xy at = {dot->intensities[level], dot->at.y};
+        if (isnan(at.x))
             continue;
-        struct mproof_group group = anchor(chart, dot->dot, level, "dot");
+        struct mproof_group group = anchor(chart, at, "dot");
         group.details = mproof_mark_details(chart->scene, dot, level);
         chart->canvas->enter(chart->canvas, &group);
         mproof_draw_mark(chart->canvas, chart->scene, dot, level);
@@ -249,8 +240,7 @@ static bool draw_dot_label(struct chart *chart, const struct mproof_scene_dot *d
     bool is_code = scene->scope == MPROOF_SCOPE_FUNCTIONS || scene->scope == MPROOF_SCOPE_LOOPS;
     const char *name = is_code ? mproof_keep(mproof_name_brief(dot->label)) : dot->label;
     const char *text = mproof_label_fit(name, font, LABEL_WIDTH);
-    struct mproof_group group =
-        anchor(chart, dot->dot, mproof_scene_main_level(scene, dot->dot), 0);
+    struct mproof_group group = anchor(chart, dot->at, NULL);
     double radius = mproof_mark_radius(scene, dot);
     struct mproof_label label = mproof_label_dot(wanted && !group.hidden ? &chart->room : NULL,
                                                  text, font, group.origin, radius);
@@ -284,7 +274,7 @@ static void draw_dots(struct chart *chart)
     for (size_t i = 0; i < chart->scene->dots.count; i++) {
         const struct mproof_scene_dot *dot = &chart->scene->dots.rows[i];
         enter_subject(chart, dot);
-        if (dot->from)
+        if (dot->from.y)
             draw_arrow(chart, dot);
         struct mproof_xy ends[2];
         if (extent_pixels(chart, dot, ends))
@@ -320,14 +310,15 @@ void mproof_draw_roofline(struct mproof_canvas *canvas, const struct mproof_scen
         mproof_draw_mark_legend(canvas, scene, legend);
 
     reserve_shapes(&chart);
-    canvas->enter(canvas, &(struct mproof_group){
-                              .role = "plot",
-                              .clip = &box,
-                              .facts = {{"left", scene->x.low},
-                                        {"right", scene->x.high},
-                                        {"bottom", scene->y.low},
-                                        {"top", scene->y.high}},
-                          });
+    struct mproof_group group = {
+        .role = "plot",
+        .clip = &box,
+        .facts = {{"left", scene->x.low},
+                  {"right", scene->x.high},
+                  {"bottom", scene->y.low},
+                  {"top", scene->y.high}},
+    };
+    canvas->enter(canvas, &group);
     draw_roofs(&chart);
     draw_dots(&chart);
     canvas->leave(canvas);

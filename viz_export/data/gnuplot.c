@@ -38,30 +38,24 @@ static void write_settings(FILE *out, const struct mproof_scene *scene)
             mproof_scene_x_title(scene), scene->x.low, scene->x.high, scene->y.low, scene->y.high);
 }
 
-static bool is_drawn(const struct mproof_scene *scene, size_t roof, struct mproof_xy ends[2])
-{
-    return !scene->roofs.rows[roof].hidden &&
-           mproof_scene_roof_ends(scene, &scene->roofs.rows[roof], ends);
-}
-
 static void write_data(FILE *out, const struct mproof_scene *scene)
 {
-    struct mproof_xy ends[2];
-    for (size_t i = 0; i < scene->roofs.count; i++)
-        if (is_drawn(scene, i, ends))
+    for (size_t i = 0; i < scene->roofs.count; i++) {
+        const struct mproof_xy *ends = scene->roofs.rows[i].ends;
+        if (scene->roofs.rows[i].drawn)
             fprintf(out, "\n$roof%zu << END\n%.9g %.9g\n%.9g %.9g\nEND\n", i, ends[0].x, ends[0].y,
                     ends[1].x, ends[1].y);
+    }
     fputs("\n# Intensity and GFLOP/s, one block for each dot. With no traffic, a dot is at the "
           "edge.\n"
           "$dots << END\n",
           out);
     for (size_t i = 0; i < scene->dots.count; i++) {
-        const struct mproof_dot *dot = scene->dots.rows[i].dot;
+        const struct mproof_scene_dot *dot = &scene->dots.rows[i];
         for (int level = 0; level < MPROOF_LEVEL_COUNT; level++) {
-            double intensity = mproof_scene_intensity(scene, dot, level);
-            if (!isnan(intensity))
-                fprintf(out, "%.9g %.9g\n", isinf(intensity) ? scene->x.high : intensity,
-                        dot->gflops);
+            double x = dot->intensities[level];
+            if (!isnan(x))
+                fprintf(out, "%.9g %.9g\n", isinf(x) ? scene->x.high : x, dot->at.y);
         }
         fputs("\n\n", out);
     }
@@ -87,7 +81,7 @@ void mproof_gnuplot_roofline(FILE *out, const struct mproof_scene *scene)
     write_data(out, scene);
     fputs("\nplot NaN notitle", out);
     for (size_t i = 0; i < scene->roofs.count; i++) {
-        if (!is_drawn(scene, i, (struct mproof_xy[2]){0}))
+        if (!scene->roofs.rows[i].drawn)
             continue;
         fprintf(out, ", \\\n  $roof%zu with lines linewidth 2 linecolor '#%06x'", i, colour(i));
         write_title(out, scene, scene->roofs.rows[i].series, scene->roofs.rows[i].label);

@@ -56,8 +56,7 @@ static void draw_tick(struct mproof_canvas *canvas, const struct mproof_axes *ax
         .facts = {{upright ? "y" : "x", value}, {"zoom", least_zoom}},
     };
     struct mproof_xy end = {upright ? axes->box.width : 0, upright ? 0 : -axes->box.height};
-    struct mproof_font font = MPROOF_SMALL_FONT;
-    font.align = upright ? MPROOF_END : MPROOF_MIDDLE;
+    struct mproof_font font = MPROOF_SMALL_ALIGNED(upright ? MPROOF_END : MPROOF_MIDDLE);
     const char *number = mproof_kept_text(value < 1e6 ? "%g" : "%.3g", value);
 
     canvas->enter(canvas, &tick);
@@ -132,8 +131,7 @@ void mproof_draw_legend_swatch(struct mproof_canvas *canvas, struct mproof_xy *a
 void mproof_draw_legend_ramp(struct mproof_canvas *canvas, struct mproof_xy *at,
                              enum mproof_colour first, const char *low, const char *high)
 {
-    struct mproof_font font = MPROOF_SMALL_FONT;
-    font.align = MPROOF_END;
+    struct mproof_font font = MPROOF_SMALL_ALIGNED(MPROOF_END);
     at->x += mproof_label_width(low, font);
     canvas->text(canvas, *at, low, font);
     at->x += 5;

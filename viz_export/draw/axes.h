@@ -4,7 +4,8 @@
 
 #include "viz_export/draw/canvas.h"
 
-#define MPROOF_SMALL_FONT ((struct mproof_font){.size = 11, .colour = MPROOF_MUTED})
+#define MPROOF_SMALL_ALIGNED(how) ((struct mproof_font){11, MPROOF_MUTED, .align = (how)})
+#define MPROOF_SMALL_FONT MPROOF_SMALL_ALIGNED(MPROOF_START)
 
 struct mproof_range {
     double low, high;

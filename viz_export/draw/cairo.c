@@ -4,24 +4,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "common/memory.h"
 #include "common/text.h"
 #include "viz_export/draw/canvas.h"
 
 #define PNG_SCALE 3.0 /* 300 dots per inch across a page of a journal */
 #define POINTS_PER_PIXEL 0.75
-
-struct picture {
-    struct mproof_canvas canvas;
-    FILE *out;
-    bool pdf;
-    cairo_t *cairo;
-};
-
-static cairo_t *context(struct mproof_canvas *canvas)
-{
-    return ((struct picture *)canvas)->cairo;
-}
 
 /* Whoever owns the stream checks it for errors. */
 static cairo_status_t write_bytes(void *out, const unsigned char *bytes, unsigned count)
@@ -55,7 +42,7 @@ static void paint(cairo_t *cairo, struct mproof_pen pen)
 
 static void rectangle(struct mproof_canvas *canvas, struct mproof_box box, enum mproof_colour fill)
 {
-    cairo_t *cairo = context(canvas);
+    cairo_t *cairo = canvas->cairo;
     cairo_save(cairo);
     cairo_set_antialias(cairo, CAIRO_ANTIALIAS_NONE); /* or seams show between heat map cells */
     cairo_rectangle(cairo, box.x, box.y, box.width, box.height);
@@ -66,17 +53,16 @@ static void rectangle(struct mproof_canvas *canvas, struct mproof_box box, enum 
 static void begin(struct mproof_canvas *canvas, struct mproof_xy size, const char *title)
 {
     (void)title;
-    struct picture *picture = (struct picture *)canvas;
-    double scale = picture->pdf ? POINTS_PER_PIXEL : PNG_SCALE;
+    double scale = canvas->pdf ? POINTS_PER_PIXEL : PNG_SCALE;
     cairo_surface_t *surface =
-        picture->pdf ? cairo_pdf_surface_create_for_stream(write_bytes, picture->out,
-                                                           size.x * scale, size.y * scale)
-                     : cairo_image_surface_create(CAIRO_FORMAT_RGB24, (int)(size.x * scale),
-                                                  (int)(size.y * scale));
-    picture->cairo = cairo_create(surface);
+        canvas->pdf ? cairo_pdf_surface_create_for_stream(write_bytes, canvas->out, size.x * scale,
+                                                          size.y * scale)
+                    : cairo_image_surface_create(CAIRO_FORMAT_RGB24, (int)(size.x * scale),
+                                                 (int)(size.y * scale));
+    canvas->cairo = cairo_create(surface);
     cairo_surface_destroy(surface);
-    cairo_scale(picture->cairo, scale, scale);
-    cairo_set_line_join(picture->cairo, CAIRO_LINE_JOIN_ROUND);
+    cairo_scale(canvas->cairo, scale, scale);
+    cairo_set_line_join(canvas->cairo, CAIRO_LINE_JOIN_ROUND);
     rectangle(canvas, (struct mproof_box){0, 0, size.x, size.y}, MPROOF_PAPER);
 }
 
@@ -84,21 +70,21 @@ static void path(struct mproof_canvas *canvas, const struct mproof_xy *points, s
                  struct mproof_pen pen)
 {
     for (size_t i = 0; i < count; i++)
-        cairo_line_to(context(canvas), points[i].x, points[i].y);
-    paint(context(canvas), pen);
+        cairo_line_to(canvas->cairo, points[i].x, points[i].y);
+    paint(canvas->cairo, pen);
 }
 
 static void circle(struct mproof_canvas *canvas, struct mproof_xy centre, double radius,
                    struct mproof_pen pen)
 {
-    cairo_arc(context(canvas), centre.x, centre.y, radius, 0, 2 * M_PI);
-    paint(context(canvas), pen);
+    cairo_arc(canvas->cairo, centre.x, centre.y, radius, 0, 2 * M_PI);
+    paint(canvas->cairo, pen);
 }
 
 static void text(struct mproof_canvas *canvas, struct mproof_xy at, const char *bytes,
                  struct mproof_font font)
 {
-    cairo_t *cairo = context(canvas);
+    cairo_t *cairo = canvas->cairo;
     char *words = mproof_text_printable(bytes);
     cairo_save(cairo);
     cairo_select_font_face(cairo, "Helvetica", CAIRO_FONT_SLANT_NORMAL,
@@ -125,7 +111,7 @@ static void text(struct mproof_canvas *canvas, struct mproof_xy at, const char *
 
 static void enter(struct mproof_canvas *canvas, const struct mproof_group *group)
 {
-    cairo_t *cairo = context(canvas);
+    cairo_t *cairo = canvas->cairo;
     cairo_save(cairo);
     cairo_translate(cairo, group->origin.x, group->origin.y);
     if (group->clip && !group->hidden)
@@ -137,41 +123,34 @@ static void enter(struct mproof_canvas *canvas, const struct mproof_group *group
 
 static void leave(struct mproof_canvas *canvas)
 {
-    cairo_restore(context(canvas));
+    cairo_restore(canvas->cairo);
 }
 
 static mproof_status finish(struct mproof_canvas *canvas)
 {
-    struct picture *picture = (struct picture *)canvas;
-    cairo_surface_t *surface = cairo_get_target(picture->cairo);
-    cairo_status_t status = cairo_status(picture->cairo);
-    if (status == CAIRO_STATUS_SUCCESS && picture->pdf) {
+    cairo_surface_t *surface = cairo_get_target(canvas->cairo);
+    cairo_status_t status = cairo_status(canvas->cairo);
+    if (status == CAIRO_STATUS_SUCCESS && canvas->pdf) {
         cairo_surface_finish(surface); /* which writes the page and its fonts */
         status = cairo_surface_status(surface);
     } else if (status == CAIRO_STATUS_SUCCESS) {
-        status = cairo_surface_write_to_png_stream(surface, write_bytes, picture->out);
+        status = cairo_surface_write_to_png_stream(surface, write_bytes, canvas->out);
     }
-    cairo_destroy(picture->cairo);
-    free(picture);
+    cairo_destroy(canvas->cairo);
     if (status != CAIRO_STATUS_SUCCESS)
         return mproof_fail(MPROOF_ERR_SYSTEM, "cannot draw: %s", cairo_status_to_string(status));
     return MPROOF_OK;
 }
 
-static struct mproof_canvas *new_canvas(FILE *out, bool pdf)
+struct mproof_canvas mproof_png_canvas(FILE *out)
 {
-    struct picture *picture = mproof_allocate(1, sizeof(*picture));
-    *picture = (struct picture){
-        {begin, path, rectangle, circle, text, enter, leave, finish}, out, pdf, NULL};
-    return &picture->canvas;
+    return (struct mproof_canvas){begin, path,  rectangle, circle,    text,
+                                  enter, leave, finish,    .out = out};
 }
 
-struct mproof_canvas *mproof_png_canvas(FILE *out)
+struct mproof_canvas mproof_pdf_canvas(FILE *out)
 {
-    return new_canvas(out, false);
-}
-
-struct mproof_canvas *mproof_pdf_canvas(FILE *out)
-{
-    return new_canvas(out, true);
+    struct mproof_canvas canvas = mproof_png_canvas(out);
+    canvas.pdf = true;
+    return canvas;
 }

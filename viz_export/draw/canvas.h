@@ -60,7 +60,7 @@ struct mproof_group {
     struct mproof_fact facts[MPROOF_GROUP_FACTS];
 };
 
-/* A back end embeds this as its first member. Any bytes may be passed as text. */
+/* A back end fills in the functions. Any bytes may be passed as text. */
 struct mproof_canvas {
     void (*begin)(struct mproof_canvas *, struct mproof_xy size, const char *title);
     void (*path)(struct mproof_canvas *, const struct mproof_xy *, size_t count, struct mproof_pen);
@@ -70,8 +70,11 @@ struct mproof_canvas {
     void (*text)(struct mproof_canvas *, struct mproof_xy, const char *, struct mproof_font);
     void (*enter)(struct mproof_canvas *, const struct mproof_group *);
     void (*leave)(struct mproof_canvas *);
-    /* Ends the picture and frees the canvas. */
     mproof_status (*finish)(struct mproof_canvas *);
+    FILE *out;
+    bool in_page; /* of SVG */
+    bool pdf;     /* of cairo, which else draws PNG */
+    void *cairo;
 };
 
 /* How far below the middle of the letters their baseline lies, in font sizes. */
@@ -84,14 +87,14 @@ static inline void mproof_draw_line(struct mproof_canvas *canvas, struct mproof_
     canvas->path(canvas, (struct mproof_xy[]){from, to}, 2, pen);
 }
 
-struct mproof_canvas *mproof_svg_canvas(FILE *out);
+struct mproof_canvas mproof_svg_canvas(FILE *out);
 
 /* SVG to stand inside an HTML page: it keeps hidden groups, for the script to show. */
-struct mproof_canvas *mproof_page_canvas(FILE *out);
+struct mproof_canvas mproof_page_canvas(FILE *out);
 
 #ifdef HAVE_CAIRO
-struct mproof_canvas *mproof_png_canvas(FILE *out);
-struct mproof_canvas *mproof_pdf_canvas(FILE *out);
+struct mproof_canvas mproof_png_canvas(FILE *out);
+struct mproof_canvas mproof_pdf_canvas(FILE *out);
 #else
 #define mproof_png_canvas NULL
 #define mproof_pdf_canvas NULL

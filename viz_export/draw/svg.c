@@ -1,21 +1,8 @@
 /* The canvas that writes SVG. */
 #include <math.h>
-#include <stdlib.h>
 
-#include "common/memory.h"
 #include "viz_export/draw/canvas.h"
 #include "viz_export/draw/markup.h"
-
-struct svg {
-    struct mproof_canvas canvas;
-    FILE *out;
-    bool in_page;
-};
-
-static FILE *stream(struct mproof_canvas *canvas)
-{
-    return ((struct svg *)canvas)->out;
-}
 
 /* Two decimals are finer than any print, and %g then drops the zeros. */
 static double rounded(double pixels)
@@ -53,17 +40,16 @@ static void write_box(FILE *out, struct mproof_box box)
 
 static void rectangle(struct mproof_canvas *canvas, struct mproof_box box, enum mproof_colour fill)
 {
-    write_box(stream(canvas), box);
-    end_with_pen(stream(canvas), (struct mproof_pen){.fill = fill});
+    write_box(canvas->out, box);
+    end_with_pen(canvas->out, (struct mproof_pen){.fill = fill});
 }
 
 static void begin(struct mproof_canvas *canvas, struct mproof_xy size, const char *title)
 {
-    struct svg *svg = (struct svg *)canvas;
-    fprintf(svg->out, "<svg %s width=\"%g\" height=\"%g\" viewBox=\"0 0 %g %g\" ",
-            svg->in_page ? "role=\"group\"" : "xmlns=\"http://www.w3.org/2000/svg\"", size.x,
+    fprintf(canvas->out, "<svg %s width=\"%g\" height=\"%g\" viewBox=\"0 0 %g %g\" ",
+            canvas->in_page ? "role=\"group\"" : "xmlns=\"http://www.w3.org/2000/svg\"", size.x,
             size.y, size.x, size.y);
-    mproof_markup(svg->out,
+    mproof_markup(canvas->out,
                   "font-family=\"Helvetica, Arial, sans-serif\" stroke-linejoin=\"round\" "
                   "aria-label=\"%s\">\n",
                   title);
@@ -73,7 +59,7 @@ static void begin(struct mproof_canvas *canvas, struct mproof_xy size, const cha
 static void path(struct mproof_canvas *canvas, const struct mproof_xy *points, size_t count,
                  struct mproof_pen pen)
 {
-    FILE *out = stream(canvas);
+    FILE *out = canvas->out;
     fputs("<path d=\"", out);
     for (size_t i = 0; i < count; i++)
         fprintf(out, "%c%g %g", i ? 'L' : 'M', rounded(points[i].x), rounded(points[i].y));
@@ -84,15 +70,15 @@ static void path(struct mproof_canvas *canvas, const struct mproof_xy *points, s
 static void circle(struct mproof_canvas *canvas, struct mproof_xy centre, double radius,
                    struct mproof_pen pen)
 {
-    fprintf(stream(canvas), "<circle cx=\"%g\" cy=\"%g\" r=\"%g\"", rounded(centre.x),
+    fprintf(canvas->out, "<circle cx=\"%g\" cy=\"%g\" r=\"%g\"", rounded(centre.x),
             rounded(centre.y), rounded(radius));
-    end_with_pen(stream(canvas), pen);
+    end_with_pen(canvas->out, pen);
 }
 
 static void text(struct mproof_canvas *canvas, struct mproof_xy at, const char *words,
                  struct mproof_font font)
 {
-    FILE *out = stream(canvas);
+    FILE *out = canvas->out;
     fprintf(out, "<text x=\"%g\" y=\"%g\" font-size=\"%g\"", rounded(at.x),
             rounded(at.y + MPROOF_BASELINE * font.size), font.size);
     write_colour(out, "fill", font.colour);
@@ -101,7 +87,7 @@ static void text(struct mproof_canvas *canvas, struct mproof_xy at, const char *
     if (font.bold)
         fputs(" font-weight=\"bold\"", out);
     /* Some converters ignore paint-order and would paint the halo over the letters. */
-    if (font.halo && ((struct svg *)canvas)->in_page) {
+    if (font.halo && canvas->in_page) {
         write_colour(out, "stroke", MPROOF_PAPER);
         fputs(" stroke-width=\"3\" paint-order=\"stroke\"", out);
     }
@@ -123,7 +109,7 @@ static unsigned write_clip(FILE *out, struct mproof_box box)
 
 static void enter(struct mproof_canvas *canvas, const struct mproof_group *group)
 {
-    FILE *out = stream(canvas);
+    FILE *out = canvas->out;
     if (group->clip)
         fprintf(out, "<g clip-path=\"url(#clip%u)\"", write_clip(out, *group->clip));
     else
@@ -147,29 +133,24 @@ static void enter(struct mproof_canvas *canvas, const struct mproof_group *group
 
 static void leave(struct mproof_canvas *canvas)
 {
-    fputs("</g>\n", stream(canvas));
+    fputs("</g>\n", canvas->out);
 }
 
 static mproof_status finish(struct mproof_canvas *canvas)
 {
-    fputs("</svg>\n", stream(canvas));
-    free(canvas);
+    fputs("</svg>\n", canvas->out);
     return MPROOF_OK;
 }
 
-static struct mproof_canvas *new_canvas(FILE *out, bool in_page)
+struct mproof_canvas mproof_svg_canvas(FILE *out)
 {
-    struct svg *svg = mproof_allocate(1, sizeof(*svg));
-    *svg = (struct svg){{begin, path, rectangle, circle, text, enter, leave, finish}, out, in_page};
-    return &svg->canvas;
+    return (struct mproof_canvas){begin, path,  rectangle, circle,    text,
+                                  enter, leave, finish,    .out = out};
 }
 
-struct mproof_canvas *mproof_svg_canvas(FILE *out)
+struct mproof_canvas mproof_page_canvas(FILE *out)
 {
-    return new_canvas(out, false);
-}
-
-struct mproof_canvas *mproof_page_canvas(FILE *out)
-{
-    return new_canvas(out, true);
+    struct mproof_canvas canvas = mproof_svg_canvas(out);
+    canvas.in_page = true;
+    return canvas;
 }

@@ -43,7 +43,7 @@ static void write_count(FILE *out, double count, const char *noun)
     fprintf(out, "%.0f %s%s · ", count, noun, mproof_plural(count));
 }
 
-static void write_header(FILE *out, const struct mproof_report *report, const char *program)
+static void write_header(FILE *out, const struct mproof_export *report, const char *program)
 {
     const struct mproof_analysis *analysis = report->runs.rows[0].analysis;
     mproof_markup(out, "<header><h1>%s</h1><p>", program);
@@ -64,9 +64,9 @@ static void write_chart(FILE *out, const char *id, mproof_chart *draw,
                         const struct mproof_analysis *analysis)
 {
     fprintf(out, "<figure id=%s class=card>", id);
-    struct mproof_canvas *canvas = mproof_page_canvas(out);
-    draw(canvas, analysis);
-    canvas->finish(canvas);
+    struct mproof_canvas canvas = mproof_page_canvas(out);
+    draw(&canvas, analysis);
+    canvas.finish(&canvas);
     fputs("</figure>\n", out);
 }
 
@@ -114,7 +114,7 @@ static void write_footer(FILE *out, const struct mproof_analysis *analysis)
     fputs("</dl></footer>\n", out);
 }
 
-void mproof_report_write(FILE *out, const struct mproof_report *report)
+mproof_status mproof_report_write(FILE *out, const struct mproof_export *report)
 {
     const struct mproof_analysis *analysis = report->runs.rows[0].analysis;
     const char *program = analysis->job.program ?: "MPI job";
@@ -138,4 +138,5 @@ void mproof_report_write(FILE *out, const struct mproof_report *report)
     fputs("<div id=tooltip role=status hidden></div>\n<script>\n", out);
     fwrite(script, 1, sizeof(script), out);
     fputs("</script>\n</body>\n</html>\n", out);
+    return MPROOF_OK;
 }

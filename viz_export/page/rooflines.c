@@ -31,9 +31,9 @@ static void write_figure(FILE *out, struct mproof_runs runs, enum mproof_scope s
     bool shown = scope == mproof_default_scope(runs) && view == mproof_default_view(runs);
     fprintf(out, "<figure id=%s-%s%s>", mproof_scopes[scope].word, mproof_views[view].word,
             shown ? "" : " hidden");
-    struct mproof_canvas *canvas = mproof_page_canvas(out);
-    mproof_draw_roofline(canvas, mproof_scene_make(runs, scope, view));
-    canvas->finish(canvas);
+    struct mproof_canvas canvas = mproof_page_canvas(out);
+    mproof_draw_roofline(&canvas, mproof_scene_make(runs, scope, view));
+    canvas.finish(&canvas);
     fputs("</figure>\n", out);
 }
 

@@ -38,7 +38,7 @@ struct table {
     size_t row_bytes, count;
     const size_t *chosen; /* the rows to show; NULL for the first MPROOF_TOP_ROWS */
     size_t shown;         /* how many are chosen */
-    const struct mproof_report
+    const struct mproof_export
         *sources; /* for functions and loops, whose name may have its lines */
 };
 
@@ -400,7 +400,7 @@ static void write_code_table(FILE *out, struct table table)
     write_table(out, &table);
 }
 
-void mproof_page_work_tables(FILE *out, const struct mproof_report *report)
+void mproof_page_work_tables(FILE *out, const struct mproof_export *report)
 {
     const struct mproof_analysis *analysis = report->runs.rows[0].analysis;
     size_t phases[MPROOF_TOP_ROWS];

@@ -15,15 +15,9 @@ enum {
     FEW_PEERS = 16,         /* which all get a label */
 };
 
-static bool can_be_drawn(const struct mproof_scene *scene, const struct mproof_dot *dot)
-{
-    return dot->gflops > 0 && isfinite(dot->gflops) &&
-           !isnan(mproof_scene_main_intensity(scene, dot));
-}
-
 static void add_dot(struct mproof_scene *scene, struct mproof_scene_dot dot)
 {
-    if (can_be_drawn(scene, dot.dot))
+    if (mproof_scene_place(scene, &dot))
         MPROOF_APPEND(scene->dots, dot);
 }
 
@@ -95,9 +89,9 @@ static void add_joined(struct mproof_scene *scene, struct mproof_scene_dot dot,
         const struct mproof_scene_dot *earlier = &scene->dots.rows[i];
         if (earlier->whole == dot.whole &&
             (dot.whole || !strcmp(earlier->dot->name, dot.dot->name)))
-            dot.from = earlier->dot;
+            dot.from = earlier->at;
     }
-    if (dot.from)
+    if (dot.from.y)
         dot.label = NULL;
     dot.series = scene->series_count - 1;
     add_dot(scene, dot);
@@ -144,7 +138,7 @@ static void gather_types(struct mproof_scene *scene, struct mproof_runs runs)
 static void add_peer(struct mproof_scene *scene, struct mproof_scene_dot dot,
                      const struct mproof_node_summary *node)
 {
-    if (!can_be_drawn(scene, dot.dot))
+    if (!mproof_scene_place(scene, &dot))
         return;
     scene->candidates++;
     double part = dot.dot == &node->dot ? 1 : 1 / node->balance.ranks;
@@ -167,7 +161,7 @@ static void add_peer(struct mproof_scene *scene, struct mproof_scene_dot dot,
             node->roofs,
             part,
             dot.dot};
-    add_dot(scene, dot);
+    MPROOF_APPEND(scene->dots, dot);
 }
 
 /* Keeps one dot in each cell of a grid, so that outliers stay and only crowds are thinned. */
@@ -177,8 +171,7 @@ static void thin(struct mproof_scene *scene, double cells_per_decade)
     uint64_t *seen = mproof_allocate(slots, sizeof(*seen));
     for (size_t i = 0; i < scene->dots.count; i++) {
         const struct mproof_scene_dot *dot = &scene->dots.rows[i];
-        double x = mproof_scene_main_intensity(scene, dot->dot);
-        uint64_t column = (uint16_t)lround(log10(fmin(x, 1e30)) * cells_per_decade);
+        uint64_t column = (uint16_t)lround(log10(fmin(dot->at.x, 1e30)) * cells_per_decade);
         uint64_t row = (uint16_t)lround(log10(dot->dot->gflops) * cells_per_decade);
         uint64_t cell = (dot->series + 1) << 32 | column << 16 | row;
         size_t slot = (cell * UINT64_C(0x9e3779b97f4a7c15) >> 20) % slots;

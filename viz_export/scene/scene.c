@@ -68,36 +68,25 @@ static enum mproof_level view_level(const struct mproof_scene *scene)
     return scene->view == MPROOF_VIEW_CACHE_AWARE ? MPROOF_LEVEL_L1 : MPROOF_LEVEL_DRAM;
 }
 
-double mproof_scene_intensity(const struct mproof_scene *scene, const struct mproof_dot *dot,
-                              enum mproof_level level)
+bool mproof_scene_place(const struct mproof_scene *scene, struct mproof_scene_dot *dot)
 {
-    const struct mproof_level_traffic *traffic = &dot->at[level];
     bool hierarchical = scene->view == MPROOF_VIEW_HIERARCHICAL;
-    if (!hierarchical && level != view_level(scene))
-        return NAN;
-    if (traffic->intensity > 0)
-        return traffic->intensity;
-    return !hierarchical && traffic->bytes <= 0 ? INFINITY : NAN;
+    dot->at = (struct mproof_xy){NAN, dot->dot->gflops};
+    for (enum mproof_level level = 0; level < MPROOF_LEVEL_COUNT; level++) {
+        const struct mproof_level_traffic *traffic = &dot->dot->at[level];
+        dot->intensities[level] = NAN;
+        if (traffic->intensity > 0 && (hierarchical || level == view_level(scene)))
+            dot->at.x = dot->intensities[level] = traffic->intensity;
+        else if (traffic->bytes <= 0 && !hierarchical && level == view_level(scene))
+            dot->at.x = dot->intensities[level] = INFINITY;
+    }
+    return dot->at.y > 0 && isfinite(dot->at.y) && !isnan(dot->at.x);
 }
 
-enum mproof_level mproof_scene_main_level(const struct mproof_scene *scene,
-                                          const struct mproof_dot *dot)
+bool mproof_scene_contains(const struct mproof_scene *scene, struct mproof_xy point)
 {
-    enum mproof_level level = MPROOF_LEVEL_DRAM;
-    while (level > MPROOF_LEVEL_L1 && isnan(mproof_scene_intensity(scene, dot, level)))
-        level--;
-    return level;
-}
-
-double mproof_scene_main_intensity(const struct mproof_scene *scene, const struct mproof_dot *dot)
-{
-    return mproof_scene_intensity(scene, dot, mproof_scene_main_level(scene, dot));
-}
-
-bool mproof_scene_contains(const struct mproof_scene *scene, double intensity, double gflops)
-{
-    return gflops >= scene->y.low && gflops <= scene->y.high && intensity >= scene->x.low &&
-           (intensity <= scene->x.high || isinf(intensity));
+    return point.y >= scene->y.low && point.y <= scene->y.high && point.x >= scene->x.low &&
+           (point.x <= scene->x.high || isinf(point.x));
 }
 
 const char *mproof_scene_x_title(const struct mproof_scene *scene)
@@ -185,9 +174,10 @@ static double ridge(const struct mproof_scene *scene, const struct mproof_scene_
     return highest_rate(scene, roof->series, MPROOF_ROOF_COMPUTE) / roof->rate;
 }
 
-bool mproof_scene_roof_ends(const struct mproof_scene *scene, const struct mproof_scene_roof *roof,
-                            struct mproof_xy ends[2])
+/* False if no part of the roof lies within the axes. */
+static bool find_ends(const struct mproof_scene *scene, struct mproof_scene_roof *roof)
 {
+    struct mproof_xy *ends = roof->ends;
     if (roof->flat) {
         ends[0] = (struct mproof_xy){fmax(scene->x.low, ridge(scene, roof)), roof->rate};
         ends[1] = (struct mproof_xy){scene->x.high, roof->rate};
@@ -235,7 +225,7 @@ static void drop_doubtful_minor_dots(struct mproof_scene *scene)
     size_t kept = 0;
     for (size_t i = 0; i < scene->dots.count; i++) {
         const struct mproof_scene_dot *dot = &scene->dots.rows[i];
-        bool doubtful = isinf(mproof_scene_main_intensity(scene, dot->dot)) ||
+        bool doubtful = isinf(dot->at.x) ||
                         (dot->dot->time_estimated && dot->dot->seconds < FEW_SAMPLES_SECONDS);
         if (!dot->minor || !doubtful)
             scene->dots.rows[kept++] = *dot;
@@ -260,7 +250,7 @@ static void choose_ranges(struct mproof_scene *scene)
             continue;
         widen(&y, dot->dot->gflops);
         for (int level = 0; level < MPROOF_LEVEL_COUNT; level++)
-            widen(&x, mproof_scene_intensity(scene, dot->dot, level));
+            widen(&x, dot->intensities[level]);
     }
     scene->x = padded(x, 2, 2.5);
     scene->y = padded(y, 2.5, 1.5);
@@ -275,11 +265,8 @@ static const char *describe(const struct mproof_scene *scene)
             "The roofs are an even share of a node's; a busy rank can take more.",
     };
     size_t shown = 0;
-    for (size_t i = 0; i < scene->dots.count; i++) {
-        const struct mproof_dot *dot = scene->dots.rows[i].dot;
-        double x = mproof_scene_main_intensity(scene, dot);
-        shown += mproof_scene_contains(scene, x, dot->gflops);
-    }
+    for (size_t i = 0; i < scene->dots.count; i++)
+        shown += mproof_scene_contains(scene, scene->dots.rows[i].at);
     const char *roofs =
         owners[scene->scope] ?: "The roofs are those of the cores that the job used.";
     if (scene->roofs.count == 0)
@@ -313,6 +300,9 @@ void mproof_scene_frame(struct mproof_scene *scene, const struct mproof_job *job
     mark_minor_dots(scene);
     drop_doubtful_minor_dots(scene);
     choose_ranges(scene);
+    for (size_t i = 0; i < scene->roofs.count; i++)
+        scene->roofs.rows[i].drawn =
+            find_ends(scene, &scene->roofs.rows[i]) && !scene->roofs.rows[i].hidden;
     scene->heading = mproof_kept_text(
         "%s roofline of %s: %s", mproof_views[scene->view].title, job->program ?: "the job",
         scene->scope == MPROOF_SCOPE_TYPES ? "side by side" : mproof_scopes[scene->scope].word);

@@ -58,6 +58,8 @@ struct mproof_scene_roof {
     bool flat;         /* it is a compute roof */
     bool applies;      /* it bounds the series' work in this view */
     bool hidden;
+    struct mproof_xy ends[2]; /* from left to right, as intensity and GFLOP/s */
+    bool drawn;               /* it is not hidden, and a part of it lies within the axes */
 };
 
 struct mproof_scene_dot {
@@ -69,7 +71,10 @@ struct mproof_scene_dot {
     double time_share;
     bool whole;
     bool minor; /* so little of the time that it neither stretches the axes nor gets a label */
-    const struct mproof_dot *from; /* where its arrow starts */
+    /* NaN if the view has no mark for a level; infinite if the dot moved nothing there. */
+    double intensities[MPROOF_LEVEL_COUNT];
+    struct mproof_xy at;   /* of its outermost mark, as intensity and GFLOP/s */
+    struct mproof_xy from; /* where its arrow starts; all zeros if it has none */
 };
 
 struct mproof_scene {
@@ -94,20 +99,10 @@ enum mproof_view mproof_default_view(struct mproof_runs runs);
 struct mproof_scene *mproof_scene_make(struct mproof_runs runs, enum mproof_scope scope,
                                        enum mproof_view view);
 
-/* NaN if the view has no mark for this level; infinite if the dot moved nothing there. */
-double mproof_scene_intensity(const struct mproof_scene *scene, const struct mproof_dot *dot,
-                              enum mproof_level level);
+/* Fills in the dot's intensities and its place. False if it has no mark in this view. */
+bool mproof_scene_place(const struct mproof_scene *scene, struct mproof_scene_dot *dot);
 
-/* The outermost level at which the dot has a mark. */
-enum mproof_level mproof_scene_main_level(const struct mproof_scene *scene,
-                                          const struct mproof_dot *dot);
-double mproof_scene_main_intensity(const struct mproof_scene *scene, const struct mproof_dot *dot);
-
-bool mproof_scene_contains(const struct mproof_scene *scene, double intensity, double gflops);
-
-/* From left to right, as intensity and GFLOP/s; false if no part lies within the axes. */
-bool mproof_scene_roof_ends(const struct mproof_scene *scene, const struct mproof_scene_roof *roof,
-                            struct mproof_xy ends[2]);
+bool mproof_scene_contains(const struct mproof_scene *scene, struct mproof_xy point);
 
 const char *mproof_scene_x_title(const struct mproof_scene *scene);
 

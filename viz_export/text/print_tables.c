@@ -113,7 +113,6 @@ static void print_job_and_nodes(const struct layout *layout, const struct mproof
         }
     }
     mproof_print_rest(page, page->most_rows, count);
-    mproof_buckets_free(&of_type);
 }
 
 static void print_ranks(const struct layout *layout, const struct mproof_analysis *analysis)

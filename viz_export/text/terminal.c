@@ -98,13 +98,12 @@ static bool plot_words(struct plot *plot, int row, int column, const char *words
     return true;
 }
 
-static bool roof_dots(const struct plot *plot, const struct mproof_scene *scene,
-                      const struct mproof_scene_roof *roof, struct mproof_xy ends[2])
+static bool roof_dots(const struct plot *plot, const struct mproof_scene_roof *roof,
+                      struct mproof_xy ends[2])
 {
-    bool shown = !roof->hidden && mproof_scene_roof_ends(scene, roof, ends);
-    for (int i = 0; shown && i < 2; i++)
-        ends[i] = mproof_axes_pixel(&plot->axes, ends[i].x, ends[i].y);
-    return shown;
+    for (int i = 0; i < 2; i++)
+        ends[i] = mproof_axes_pixel(&plot->axes, roof->ends[i].x, roof->ends[i].y);
+    return roof->drawn;
 }
 
 /* Within its line, at the right edge. */
@@ -155,17 +154,16 @@ static void fill_plot(struct plot *plot, const struct mproof_scene *scene, size_
 {
     struct mproof_xy ends[2];
     for (size_t i = 0; i < scene->roofs.count; i++)
-        if (roof_dots(plot, scene, &scene->roofs.rows[i], ends))
+        if (roof_dots(plot, &scene->roofs.rows[i], ends))
             plot_line(plot, ends[0], ends[1], scene->roofs.rows[i].applies ? CYAN : FAINT);
     for (size_t i = 0; i < dots; i++) {
-        const struct mproof_dot *dot = scene->dots.rows[i].dot;
-        double x = mproof_scene_main_intensity(scene, dot);
-        if (mproof_scene_contains(scene, x, dot->gflops))
-            plot_letter(plot, mproof_axes_pixel(&plot->axes, x, dot->gflops), letter_of(i));
+        struct mproof_xy at = scene->dots.rows[i].at;
+        if (mproof_scene_contains(scene, at))
+            plot_letter(plot, mproof_axes_pixel(&plot->axes, at.x, at.y), letter_of(i));
     }
     for (size_t i = scene->roofs.count; i-- > 0;) {
         const struct mproof_scene_roof *roof = &scene->roofs.rows[i];
-        if (!roof_dots(plot, scene, roof, ends))
+        if (!roof_dots(plot, roof, ends))
             continue;
         if (roof->flat)
             label_flat_roof(plot, roof->label, ends[0]);
