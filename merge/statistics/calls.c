@@ -46,7 +46,7 @@ static mproof_call_list join_calls(const struct mproof_analysis *analysis, bool 
         struct mproof_location site = by_site ? row->site : (struct mproof_location){0};
         uint32_t key[] = {row->name, site.function, site.object, site.file, site.line};
         uint32_t number = mproof_keys_number(&keys, key, sizeof(key));
-        if (number == calls.count)
+        if (number >= calls.count)
             MPROOF_APPEND(calls, describe_call(analysis, row->name, &site));
         struct mproof_call_summary *call = &calls.rows[number];
         call->calls += row->calls;

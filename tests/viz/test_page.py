@@ -5,6 +5,7 @@ import random
 import time
 from pathlib import Path
 
+import h5py
 import numpy
 import pytest
 
@@ -191,7 +192,14 @@ def test_labels_keep_their_places_beside_dots_and_roofs(page):
 
 
 def test_size_shows_time_and_outline_shows_estimates(page):
-    page.open(generated("-r 8 -n 2 -p 5"))
+    path = generated("-r 8 -n 2 -p 5")
+    page.open(path)
+    assert page.show("cache-aware").dot("phase0")["dashed"]  # the engine slowed it
+    with h5py.File(path, "r+") as file:  # as if it had run outside the engine, with exact FLOPs
+        rows = file["node_phases"][:]
+        rows["extrapolated_ns"], rows["flops_error"] = rows["thread_busy_ns"], 0
+        file["node_phases"][:] = rows
+    page.open(path)
     modelled, counted = page.show("dram"), page.show("cache-aware")
     widths = [counted.dot(name)["width"] for name in ("phase0", "phase2", "phase4", "whole job")]
     assert widths == sorted(set(widths))
