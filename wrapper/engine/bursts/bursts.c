@@ -187,7 +187,7 @@ static void end_interval(struct thread *thread, struct boundary *end, int64_t no
         end_counted(thread, kind, now);
     } else if (kind) {
         int64_t ticks = ticks_so_far(bursts, now);
-        bool is_usual = kind->samples && !mproof_kind_is_unlike(estimates, kind, ticks);
+        bool is_usual = kind->samples && mproof_kind_is_on_time(estimates, kind, ticks);
         mproof_extrapolate_native(estimates, kind, ticks,
                                   is_usual ? ticks : ran_so_far(thread, now));
     }

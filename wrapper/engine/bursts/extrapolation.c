@@ -376,9 +376,7 @@ void mproof_extrapolate_native(struct extrapolation *all, struct kind *kind, int
         doubt(kind, flops_in(all, kind, llabs(telling_ticks - kind->usual_ticks)));
         looks_again = true;
     }
-    kind->usual_ticks += (MPROOF_MIN(ticks, 2 * kind->usual_ticks + 8) - kind->usual_ticks) / 8;
-    kind->gap++;
-    kind->unpaid_ticks += ticks;
+    mproof_kind_add_native(kind, ticks, telling_ticks);
     if (!kind->is_unpaid) {
         kind->is_unpaid = true;
         kind->next_unpaid = all->unpaid;

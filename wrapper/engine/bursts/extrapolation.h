@@ -94,6 +94,23 @@ static inline bool mproof_kind_is_unlike(const struct extrapolation *all, const 
            2 * ticks + all->notable_ticks < kind->usual_ticks;
 }
 
+/* Whether the time alone will do, without asking the kernel how much of it the thread had a core.
+ */
+static inline bool mproof_kind_is_on_time(const struct extrapolation *all, const struct kind *kind,
+                                          int64_t ticks)
+{
+    return 4 * ticks <= 5 * kind->usual_ticks + all->notable_ticks &&
+           !mproof_kind_is_unlike(all, kind, ticks);
+}
+
+static inline void mproof_kind_add_native(struct kind *kind, int64_t ticks, int64_t telling_ticks)
+{
+    kind->gap++;
+    kind->unpaid_ticks += ticks;
+    kind->usual_ticks +=
+        (MPROOF_MIN(telling_ticks, 2 * kind->usual_ticks + 8) - kind->usual_ticks) / 8;
+}
+
 /* Notes a native interval if that takes only a few additions; else returns false. */
 static inline bool mproof_extrapolate_quickly(const struct extrapolation *all, struct site *start,
                                               const struct site *end, int64_t ticks)
@@ -103,11 +120,9 @@ static inline bool mproof_extrapolate_quickly(const struct extrapolation *all, s
         kind = kind->next;
     /* The error is looked at each time a gap has doubled. */
     if (!kind || !kind->is_unpaid || !(kind->gap & (kind->gap + 1)) ||
-        mproof_kind_is_unlike(all, kind, ticks))
+        !mproof_kind_is_on_time(all, kind, ticks))
         return false;
-    kind->gap++;
-    kind->unpaid_ticks += ticks;
-    kind->usual_ticks += (MPROOF_MIN(ticks, 2 * kind->usual_ticks + 8) - kind->usual_ticks) / 8;
+    mproof_kind_add_native(kind, ticks, ticks);
     start->native_left--;
     return true;
 }
