@@ -15,6 +15,8 @@ PART_FILES += \
 	agent/code/stacks.c agent/code/stacks.h \
 	agent/code/read_blocks.c
 PART_LIBS += libdecode.la $(ZLIB_LIBS) -lm
+else
+PART_FILES += agent/code/absent.c
 endif
 
 # Beside the library, which then finds it wherever the install is moved.

@@ -268,9 +268,7 @@ struct mproof_profile *mproof_part_build(const struct mproof_node *node)
         add_ranks_and_series(&builder, node);
         mproof_part_finish_calls(builder.part);
         warn_of_children(&builder, node);
-#ifdef __x86_64__
         mproof_part_add_code(&builder);
-#endif
         mproof_placement_count_cores(node->topology, members, builder.part);
         mproof_rows_prefer_marked_phases(builder.part);
     } else {

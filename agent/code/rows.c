@@ -52,11 +52,9 @@ static void fill_counts(double *counts, const struct figures *figures, mproof_me
                              ? figures->counts[metric]
                              : NAN;
     counts[MPROOF_TOOL_NS] = 0;
-    double runs = figures->sums[MPROOF_BLOCK_RUNS];
-    counts[MPROOF_EXTRAPOLATED_NS] =
-        runs > 0 ? round(figures->sums[MPROOF_BLOCK_NS] *
-                         figures->sums[MPROOF_BLOCK_EXTRAPOLATED_RUNS] / runs)
-                 : 0;
+    const double *sums = figures->sums;
+    double native_share = sums[MPROOF_BLOCK_EXTRAPOLATED_RUNS] / fmax(sums[MPROOF_BLOCK_RUNS], 1);
+    counts[MPROOF_EXTRAPOLATED_NS] = round(sums[MPROOF_BLOCK_NS] * fmin(native_share, 1));
     counts[MPROOF_L1_BYTES] += round(figures->sums[MPROOF_BLOCK_STRING_BYTES]);
     for (size_t i = 0; i < sizeof(traffic) && known & MPROOF_METRIC_BIT(MPROOF_L2_BYTES); i++)
         counts[traffic[i]] =

@@ -63,7 +63,12 @@ static void add_node(const struct mproof_analysis *analysis, const struct mproof
         row->counts, row->self_seconds / threads);
     allow_for_staggered_threads(mproof_node_roofs_at(analysis, row->node, 1), row,
                                 total->origin.dram_source, threads, &limits);
-    mproof_work_add(work, row->counts, row->self_seconds * 1e9, &limits, total->origin);
+    /* Only the engine tells code apart, whatever counted the node's totals. */
+    struct mproof_origin origin = total->origin;
+    origin.flops_source = MPROOF_SOURCE_SOFTWARE;
+    if (origin.dram_source == MPROOF_SOURCE_CORE)
+        origin.dram_source = MPROOF_SOURCE_MODEL;
+    mproof_work_add(work, row->counts, row->self_seconds * 1e9, &limits, origin);
 
     code->threads += threads;
     code->dot.seconds += row->self_seconds;

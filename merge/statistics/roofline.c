@@ -46,10 +46,12 @@ static bool is_extrapolated(const double *counts)
 
 struct mproof_origin mproof_origin_of(const struct mproof_rank_row *rank)
 {
-    bool uses_engine =
-        rank->flops_source == MPROOF_SOURCE_SOFTWARE || rank->dram_source == MPROOF_SOURCE_MODEL;
+    bool from_hardware = rank->flops_source == MPROOF_SOURCE_PAPI;
+    bool uses_engine = rank->flops_source == MPROOF_SOURCE_SOFTWARE ||
+                       rank->dram_source == MPROOF_SOURCE_MODEL ||
+                       (from_hardware && rank->counts[MPROOF_EXTRAPOLATED_NS] >= 0);
     return (struct mproof_origin){rank->flops_source, rank->dram_source, rank->undercounted,
-                                  is_extrapolated(rank->counts), uses_engine};
+                                  !from_hardware && is_extrapolated(rank->counts), uses_engine};
 }
 
 void mproof_origin_add(struct mproof_origin *sum, size_t terms, struct mproof_origin term)
@@ -146,7 +148,8 @@ void mproof_work_add(struct mproof_work *work, const double *counts, double thre
     /* Counts that do not say whether they are extrapolated are taken to be so if their node's are.
      */
     if (!isnan(counts[MPROOF_FLOPS_EXTRAPOLATED]) || !isnan(counts[MPROOF_EXTRAPOLATED_NS]))
-        origin.flops_estimated = is_extrapolated(counts);
+        origin.flops_estimated =
+            origin.flops_source != MPROOF_SOURCE_PAPI && is_extrapolated(counts);
     double error = counts[MPROOF_FLOPS_ERROR];
     work->flops_error += origin.flops_estimated ? error : known_or_zero(error);
     if (!work->nodes)

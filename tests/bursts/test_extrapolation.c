@@ -16,7 +16,7 @@ enum {
     SEEDS = 40,
     WARM_UP_NS = 200000000,
     TIMER_NS = 4000000,
-    POOL_BYTES = 1 << 20,
+    POOL_BYTES = 2 << 20,
 };
 
 static int64_t block_sums[MPROOF_BLOCK_SUMS];
@@ -141,8 +141,12 @@ static struct outcome simulate(struct step (*program)(struct run *), struct run 
             mproof_site_needs_counting(&site, mproof_schedule_at(epoch + now, now).level)) {
             count(counts, work, step.flops, step.ns);
             counted_ns += ns = ns * 5 / 4;
-            mproof_extrapolate_counted(&all, kind, work, ns);
-            mproof_block_counts_add(&store, &kind->blocks, 1, MPROOF_BLOCK_RUNS, step.flops);
+            if (run.step) {
+                mproof_extrapolate_counted(&all, kind, work, ns);
+                mproof_block_counts_add(&store, &kind->blocks, 1, MPROOF_BLOCK_RUNS, step.flops);
+            } else {
+                mproof_extrapolate_first(&all, &site, work, ns);
+            }
         } else if (native_ns < ns) {
             double rest = 1 - (double)native_ns / (double)ns;
             struct block_counts *blocks = mproof_block_store_take(&store, sizeof(*blocks));
@@ -197,7 +201,7 @@ static void check(struct step (*program)(struct run *), double tolerance, double
     }
 
 PATTERN_TEST(regular_work_is_exact_and_seldom_counted, regular, 0, 0.1)
-PATTERN_TEST(a_rare_regular_path_is_exact_too, with_rare_path, 0, 0.45)
+PATTERN_TEST(a_rare_path_is_a_kind_of_its_own, with_rare_path, 0.003, 0.45)
 PATTERN_TEST(shrinking_work_is_followed, shrinking, 0.005, 0.25)
 PATTERN_TEST(scattered_work_is_counted_more, scattered, 0.015, 1)
 PATTERN_TEST(a_period_does_not_fool_the_samples, periodic, 0.015, 1)
@@ -229,7 +233,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(regular_work_is_exact_and_seldom_counted),
-        cmocka_unit_test(a_rare_regular_path_is_exact_too),
+        cmocka_unit_test(a_rare_path_is_a_kind_of_its_own),
         cmocka_unit_test(shrinking_work_is_followed),
         cmocka_unit_test(scattered_work_is_counted_more),
         cmocka_unit_test(a_period_does_not_fool_the_samples),

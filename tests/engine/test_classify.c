@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "wrapper/engine/x86_64/classify.h"
+#include "wrapper/engine/arch.h"
 
 static bool starts_with_one_of(const char *name, const char *prefixes)
 {

@@ -30,6 +30,17 @@ def test_awkward_program_notices_nothing_between_bursts(source, scenario):
     assert named(profile["phases"], "step")["flops_estimated"]
 
 
+@pytest.mark.parametrize("counters", ["auto", "software", "none"])
+@pytest.mark.parametrize("scenario", ["locked_memory", "locked_from_the_start"])
+def test_mlockall_does_not_fill_in_what_is_only_reserved(scenario, counters):
+    native = run_guest("threads.c", scenario, preload=False, check=False)
+    if native.returncode:
+        pytest.skip("this user may not lock so much memory")
+    result = run_guest("threads.c", scenario, env={"MPROOF_COUNTERS": counters})
+    added_mib = (int(result.stdout.split()[0]) - int(native.stdout.split()[0])) / 1024
+    assert added_mib < (8 if counters == "none" else 32) and merged()["complete"]
+
+
 def test_taking_over_a_thread_cuts_no_call_short():
     flops = int(run_guest("threads.c", "old_long_calls").stdout)
     assert named(merged()["phases"], "work")["flops"] == flops

@@ -324,6 +324,23 @@ static void address_limit(void)
     CHECK(mmap(NULL, 3L << 30, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
 }
 
+static void lock_memory(void)
+{
+    if (mlockall(MCL_CURRENT | MCL_FUTURE))
+        _Exit(77);
+}
+
+/* Prints the resident KiB. */
+static void locked_memory(void)
+{
+#pragma omp parallel num_threads(4)
+    work(50000000);
+    lock_memory();
+    struct rusage used;
+    CHECK(!getrusage(RUSAGE_SELF, &used));
+    printf("%ld\n", used.ru_maxrss);
+}
+
 static int status_of(pid_t child)
 {
     int status;
@@ -351,7 +368,8 @@ static void children(void)
     CHECK(execl("/no/such/program", "", NULL) == -1 && errno == ENOENT);
 }
 
-SCENARIOS({"old_long_calls", old_long_calls, start_long_calls}, {"old_pool", old_pool, start_pool},
+SCENARIOS(SCENARIO(locked_memory), {"locked_from_the_start", locked_memory, lock_memory},
+          {"old_long_calls", old_long_calls, start_long_calls}, {"old_pool", old_pool, start_pool},
           {"old_transfers", old_transfers, start_transfers}, {"openmp", openmp, warm_up_openmp},
           {"address_limit", address_limit, limit_addresses},
           {"born_during_init", born_during_init, start_chain}, SCENARIO(pool_from_callback),

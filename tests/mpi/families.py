@@ -10,7 +10,7 @@ from pathlib import Path
 import h5py
 import pytest
 
-from harness import BUILD, COMPILERS, LIBRARY, PREFIX, merged, need, run
+from harness import BUILD, COMPILERS, LIBRARY, PREFIX, merged, need, mproof, run
 
 HERE = Path(__file__).resolve().parent
 # Shared memory only, and no pause between the signals that end a failed job.
@@ -82,6 +82,7 @@ def wait_for_profile():
     deadline = time.monotonic() + TIMEOUT
     while not Path("run.h5").exists() and time.monotonic() < deadline:
         time.sleep(0.01)
+    mproof("merge", "run.h5")  # waits for the last save
 
 
 def table(name, path="run.h5"):

@@ -10,6 +10,8 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "double.h"
@@ -114,6 +116,17 @@ __attribute__((noinline)) static void stream(long bytes)
         (void)pages[at];
 }
 
+static void work_in_child(long milliseconds)
+{
+    if (!fork()) {
+        while (clock() < milliseconds * (CLOCKS_PER_SEC / 1000))
+            for (volatile int i = 0; i < 100000; i++)
+                continue;
+        _exit(0);
+    }
+    wait(NULL);
+}
+
 static void take_step(const char *step, char *argument)
 {
     char *rest;
@@ -139,6 +152,8 @@ static void take_step(const char *step, char *argument)
             sweep(strtol(rest + 1, NULL, 10));
     } else if (!strcmp(step, "stream")) {
         stream(number);
+    } else if (!strcmp(step, "child")) {
+        work_in_child(number);
     } else if (!strcmp(step, "flicker")) {
         for (long i = 0; i < number; i++) {
             mproof_phase_begin("flicker");

@@ -26,11 +26,23 @@ def test_totals_come_from_hardware_and_functions_from_the_engine():
     assert profile["job"]["l2_bytes"] is not None and profile["job"]["cycles"] > 0
     assert warned(profile, "cycles and instructions include")
     sweep = named(profile["functions"], "sweep")
-    assert sweep["flops"] == approx(SWEEP_FLOPS, rel=0.02)
+    assert sweep["flops"] == approx(SWEEP_FLOPS, rel=0.02) and sweep["flops_estimated"]
+    assert (sweep["flops_source"], sweep["dram_source"]) == ("software", "model")
     assert any(loop["function"] == "sweep" for loop in profile["loops"])
     with h5py.File("run.h5") as file:
-        for column in "flops_extrapolated", "flops_error", "extrapolated_ns", "dram_error_bytes":
+        for column in "flops_extrapolated", "flops_error", "dram_error_bytes":
             assert numpy.isnan(file["ranks"][column]).all(), "they would describe the hardware's totals"
+        assert file["ranks"]["extrapolated_ns"][0] > 0
+
+
+def test_a_child_process_does_not_make_hardware_totals_a_lower_bound():
+    job = Machine("ice lake", paranoid=2).job(work(dp=GB), ("child", 300), ranks=1)["job"]
+    assert job["l1_bytes"] is not None and not job["undercounted"]
+
+
+def test_the_rate_of_a_run_that_never_left_the_engine_is_marked():
+    job = Machine("ice lake", paranoid=2).job(work(dp=GB), ("sweeps", "1,1000"), ranks=1)["job"]
+    assert job["rate_estimated"] and not job["flops_estimated"]
 
 
 def test_a_function_s_modelled_bytes_are_not_scaled_by_what_per_core_events_miss():

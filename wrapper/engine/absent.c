@@ -22,6 +22,11 @@ __attribute__((visibility("default"))) int dlclose(void *handle)
 
 __thread struct mproof_native_call *mproof_native_call;
 
+bool mproof_gate_leave_engine(void)
+{
+    return false;
+}
+
 /* Gates call these only on a thread of the engine. */
 bool mproof_gate_reached_natively(uintptr_t slot)
 {

@@ -37,6 +37,10 @@ extern __thread struct mproof_native_call *mproof_native_call
 /* The thread was expected in the engine. False if it is inside another gate, and not lost. */
 bool mproof_gate_reached_natively(uintptr_t slot);
 
+/* Inside a gate: saves what was counted, and lets the thread go for good. False if it was not held.
+ */
+bool mproof_gate_leave_engine(void);
+
 /* At the outermost gate. The second returns whether the thread goes on natively. */
 void mproof_interval_end(uintptr_t slot);
 bool mproof_interval_begin(uintptr_t slot);

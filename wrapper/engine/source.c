@@ -73,6 +73,19 @@ bool mproof_gate_reached_natively(uintptr_t slot)
     return true;
 }
 
+bool mproof_gate_leave_engine(void)
+{
+    struct thread *self = mproof_this_thread();
+    if (!self)
+        return false;
+    mproof_thread_defer_signals(self);
+    mproof_bursts_update(self);
+    mproof_threads_save_all();
+    mproof_thread_allow_signals(self);
+    mproof_native_call = NULL;
+    return true;
+}
+
 static void calibrate(struct mproof_instant origin)
 {
     const int64_t ns_per_ms = 1000000;

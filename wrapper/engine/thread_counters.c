@@ -267,12 +267,16 @@ void mproof_thread_counters_flush(struct thread_counters *counters, bool is_stil
 void mproof_thread_counters_save(struct thread_counters *counters)
 {
     bool changed = false, paused = mproof_engine_is_paused();
-    for (mproof_metric_set rest = counters->row ? mproof_engine.metrics : 0; rest;
-         rest &= rest - 1) {
+    /* Bursts are steered by the engine's own counts, also where hardware supplies the totals. */
+    mproof_metric_set followed = mproof_engine.metrics | WORK_METRICS |
+                                 MPROOF_METRIC_BIT(MPROOF_DRAM_READ_BYTES) |
+                                 MPROOF_METRIC_BIT(MPROOF_DRAM_WRITE_BYTES);
+    for (mproof_metric_set rest = counters->row ? followed : 0; rest; rest &= rest - 1) {
         int metric = __builtin_ctzll(rest);
         int64_t amount = counters->unflushed[metric] + counters->estimated[metric];
         changed |= amount != 0;
-        counters->row->counts.of[metric] += paused ? 0 : amount;
+        if (!paused && mproof_engine.metrics & MPROOF_METRIC_BIT(metric))
+            counters->row->counts.of[metric] += amount;
         counters->interval_work[metric] += counters->unflushed[metric];
         counters->unflushed[metric] = counters->estimated[metric] = 0;
     }

@@ -166,9 +166,7 @@ extern void gfortran_write(void) __asm__("_gfortran_st_write") __attribute__((we
 __attribute__((destructor(101), section("mproof_gates"))) static void finish_exit_natively(void)
 {
     MPROOF_GATE_FRAME;
-    rank.has_left_engine = gfortran_write && mproof_native_call;
-    if (rank.has_left_engine)
-        mproof_native_call = NULL;
+    rank.has_left_engine = gfortran_write && mproof_gate_leave_engine();
 }
 
 /*

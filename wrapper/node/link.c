@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 #include "common/log.h"
 #include "common/status.h"
@@ -38,7 +39,8 @@ static int share(struct shared *shared, size_t bytes)
         mproof_above_standard_streams(memfd_create("mproof", MFD_CLOEXEC | MFD_ALLOW_SEALING));
     if (shared->file < 0 || ftruncate(shared->file, (off_t)bytes) != 0)
         return errno;
-    shared->start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, shared->file, 0);
+    /* Closed until it is committed, or the application's mlockall would fill in every hole. */
+    shared->start = mmap(NULL, bytes, PROT_NONE, MAP_SHARED, shared->file, 0);
     if (shared->start == MAP_FAILED)
         return errno;
     /* A core dump would fill in every hole. */
@@ -61,8 +63,10 @@ bool mproof_node_commit(void *start, size_t bytes)
     int saved_errno = errno;
     size_t offset = (uintptr_t)start % (size_t)getpagesize();
     /* Before Linux 5.14 the advice is unknown, and the first write is what backs a page. */
-    bool backed = madvise((char *)start - offset, offset + bytes, MADV_POPULATE_WRITE) == 0 ||
-                  errno == EINVAL;
+    bool backed = syscall(SYS_mprotect, (char *)start - offset, offset + bytes,
+                          PROT_READ | PROT_WRITE) == 0 &&
+                  (madvise((char *)start - offset, offset + bytes, MADV_POPULATE_WRITE) == 0 ||
+                   errno == EINVAL);
     errno = saved_errno;
     return backed;
 }

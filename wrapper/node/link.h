@@ -49,7 +49,7 @@ void *mproof_node_map(enum mproof_region region, size_t bytes);
 
 /*
  * Backs a range of a region with memory, so that running out of it cannot raise SIGBUS. Call it
- * before the first write to the range. It takes no lock and keeps errno.
+ * before the range is first read or written. It takes no lock and keeps errno.
  */
 bool mproof_node_commit(void *start, size_t bytes);
 

@@ -158,10 +158,11 @@ static void list_helper(pid_t child, int generation, void *unused)
         helpers[helper_count++] = child;
 }
 
-/* Whether all that is counted comes from hardware events, which new children inherit. */
+/* Whether the FLOPs and DRAM reads come from hardware events, which new children inherit. */
 static bool counts_newer_children(void)
 {
-    return !(mproof_record->counters.known & ~mproof_record->counters.pooled);
+    return !(mproof_record->counters.known & ~mproof_record->counters.pooled &
+             (MPROOF_METRIC_BIT(MPROOF_FLOPS) | MPROOF_METRIC_BIT(MPROOF_DRAM_READ_BYTES)));
 }
 
 static void note_fork(void)

@@ -117,7 +117,8 @@ static mproof_metric_set beside(mproof_metric_set offer, const struct mproof_cou
 static mproof_metric_set without_foreign_errors(mproof_metric_set wanted)
 {
     if (!(wanted & FLOPS))
-        wanted &= ~MPROOF_EXTRAPOLATION_METRICS;
+        wanted &=
+            ~(MPROOF_METRIC_BIT(MPROOF_FLOPS_EXTRAPOLATED) | MPROOF_METRIC_BIT(MPROOF_FLOPS_ERROR));
     if (!(wanted & (DRAM_READS | DRAM_WRITES)))
         wanted &= ~MPROOF_METRIC_BIT(MPROOF_DRAM_ERROR_BYTES);
     return wanted;

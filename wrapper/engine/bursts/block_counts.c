@@ -5,55 +5,62 @@
 
 #include "wrapper/engine/code_account.h"
 
-struct block_entry {
-    const struct block_counts *owner;
-    struct block_entry *same_hash, *next;
-    uint32_t row;
-    bool is_listed;
-    int64_t earlier_runs, error_runs;
-    int64_t sums[MPROOF_BLOCK_REPEATED_SUMS];
+enum {
+    BUCKETS = 1 << 16,
+    RESERVE_BYTES = 256 << 10, /* for the sites and kinds of intervals that are under way */
 };
+
+/* Two of a block's sums: most blocks need only the first pair. Links are offsets in the pool. */
+struct block_entry {
+    uint32_t owner, same_hash, next;
+    uint32_t row : 27, pair : 4, is_listed : 1;
+    int64_t sums[2];
+    int64_t earlier_runs, error_runs; /* with the first pair */
+};
+_Static_assert(MPROOF_BLOCK_RUNS == 0 && MPROOF_BLOCK_REPEATED_SUMS % 2 == 0, "sums come in pairs");
 
 void *mproof_block_store_take(struct block_store *store, size_t bytes)
 {
     const size_t alignment = _Alignof(__int128);
     bytes = (bytes + alignment - 1) & -alignment;
-    store->is_full |= !mproof_pool_ensure(&store->pool, bytes);
-    return store->is_full ? NULL : mproof_pool_take(&store->pool, bytes);
+    store->is_full |= store->pool.used + bytes + RESERVE_BYTES > store->pool.size;
+    if (mproof_pool_ensure(&store->pool, bytes))
+        return mproof_pool_take(&store->pool, bytes);
+    store->is_full = true;
+    return NULL;
 }
 
-static struct block_entry *find_entry(struct block_store *store, struct block_counts *counts,
-                                      uint32_t row)
+/* The buckets come before any entry, so none has the offset 0. */
+static struct block_entry *entry_at(const struct block_store *store, uint32_t offset)
 {
-    if (!store->buckets &&
-        !(store->buckets = mproof_block_store_take(store, BLOCK_BUCKETS * sizeof(void *))))
-        return NULL;
-    /* Neighbouring rows stay neighbours, since they mostly run together. */
-    struct block_entry **bucket =
-        &store->buckets[(mproof_hash_word((uintptr_t)counts) + row) % BLOCK_BUCKETS];
-    struct block_entry *entry = *bucket;
-    while (entry && (entry->owner != counts || entry->row != row))
-        entry = entry->same_hash;
-    if (!entry && (entry = mproof_block_store_take(store, sizeof(*entry)))) {
-        entry->owner = counts;
-        entry->row = row;
-        entry->same_hash = *bucket;
-        *bucket = entry;
-    }
-    if (entry && !entry->is_listed) {
-        entry->is_listed = true;
-        entry->next = counts->entries;
-        counts->entries = entry;
-    }
-    return entry;
+    return offset ? (struct block_entry *)(store->pool.start + offset) : NULL;
 }
 
 void mproof_block_counts_add(struct block_store *store, struct block_counts *counts, uint32_t row,
                              enum mproof_block_sum sum, int64_t amount)
 {
-    struct block_entry *entry = find_entry(store, counts, row);
-    if (entry)
-        entry->sums[sum] += amount;
+    if (!store->buckets &&
+        !(store->buckets = mproof_block_store_take(store, BUCKETS * sizeof(uint32_t))))
+        return;
+    uint32_t owner = (uint32_t)(uintptr_t)counts, pair = sum / 2;
+    /* Neighbouring rows stay neighbours, since they mostly run together. */
+    uint32_t *bucket = &store->buckets[(mproof_hash_word(owner + pair) + row) % BUCKETS];
+    struct block_entry *entry = entry_at(store, *bucket);
+    while (entry && (entry->owner != owner || entry->row != row || entry->pair != pair))
+        entry = entry_at(store, entry->same_hash);
+    if (!entry) {
+        if (store->is_full || !(entry = mproof_block_store_take(store, sizeof(*entry))))
+            return;
+        *entry =
+            (struct block_entry){.owner = owner, .same_hash = *bucket, .row = row, .pair = pair};
+        *bucket = (char *)entry - store->pool.start;
+    }
+    if (!entry->is_listed) {
+        entry->is_listed = true;
+        entry->next = counts->first_entry;
+        counts->first_entry = (char *)entry - store->pool.start;
+    }
+    entry->sums[sum % 2] += amount;
 }
 
 static int64_t at_weight(int64_t amount, int64_t weight, int64_t intervals)
@@ -64,34 +71,32 @@ static int64_t at_weight(int64_t amount, int64_t weight, int64_t intervals)
                : 0;
 }
 
-static void pay(struct block_counts *counts)
+static void pay(const struct block_store *store, struct block_counts *counts)
 {
-    for (struct block_entry *entry = counts->owed_weight ? counts->entries : NULL; entry;
-         entry = entry->next) {
-        for (int sum = 0; sum < MPROOF_BLOCK_REPEATED_SUMS; sum++) {
-            int64_t amount = at_weight(entry->sums[sum], counts->owed_weight, counts->intervals);
-            mproof_code_add_estimate(entry->row, sum, amount);
-            if (sum == MPROOF_BLOCK_RUNS)
+    for (struct block_entry *entry = entry_at(store, counts->first_entry);
+         entry && counts->owed_weight; entry = entry_at(store, entry->next))
+        for (int i = 0; i < 2; i++) {
+            int64_t amount = at_weight(entry->sums[i], counts->owed_weight, counts->intervals);
+            mproof_code_add_estimate(entry->row, 2 * entry->pair + i, amount);
+            if (!entry->pair && !i)
                 mproof_code_add_estimate(entry->row, MPROOF_BLOCK_EXTRAPOLATED_RUNS, amount);
         }
-    }
     counts->owed_weight = 0;
 }
 
 void mproof_block_counts_move(struct block_store *store, struct block_counts *to,
                               struct block_counts *from)
 {
-    pay(from);
-    for (struct block_entry *entry = from->entries; entry; entry = entry->next) {
-        struct block_entry *sum = to ? find_entry(store, to, entry->row) : NULL;
-        for (int i = 0; i < MPROOF_BLOCK_REPEATED_SUMS; i++) {
-            if (sum)
-                sum->sums[i] += entry->sums[i];
+    pay(store, from);
+    for (struct block_entry *entry; (entry = entry_at(store, from->first_entry));
+         from->first_entry = entry->next) {
+        for (int i = 0; i < 2; i++) {
+            if (to && entry->sums[i])
+                mproof_block_counts_add(store, to, entry->row, 2 * entry->pair + i, entry->sums[i]);
             entry->sums[i] = 0;
         }
         entry->is_listed = false;
     }
-    from->entries = NULL;
 }
 
 void mproof_block_counts_owe(struct block_store *store, struct block_counts *counts, int64_t weight)
@@ -109,7 +114,7 @@ static void add_error(const struct block_counts *counts, struct block_entry *ent
                       int64_t later_gap)
 {
     int64_t weight = (counts->gap + later_gap) * WHOLE_INTERVAL;
-    int64_t step = at_weight(entry->sums[MPROOF_BLOCK_RUNS], weight, counts->intervals) -
+    int64_t step = at_weight(entry->sums[0], weight, counts->intervals) -
                    at_weight(entry->earlier_runs, weight, counts->earlier_intervals);
     int64_t error = mproof_add_errors(entry->error_runs, llabs(step));
     mproof_code_add_estimate(entry->row, MPROOF_BLOCK_ERROR_RUNS, error - entry->error_runs);
@@ -120,14 +125,14 @@ void mproof_block_counts_renew(struct block_store *store, struct block_counts *c
                                int64_t moved)
 {
     counts->owed_weight -= moved * WHOLE_INTERVAL;
-    pay(counts);
-    for (struct block_entry **link = &counts->entries, *entry; (entry = *link);) {
-        if (counts->earlier_intervals && counts->gap + gap)
+    pay(store, counts);
+    struct block_entry *entry;
+    for (uint32_t *link = &counts->first_entry; (entry = entry_at(store, *link));) {
+        if (!entry->pair && counts->earlier_intervals && counts->gap + gap)
             add_error(counts, entry, gap);
-        entry->earlier_runs = entry->sums[MPROOF_BLOCK_RUNS];
-        for (int i = 0; i < MPROOF_BLOCK_REPEATED_SUMS; i++)
-            entry->sums[i] = 0;
-        if ((entry->is_listed = entry->earlier_runs))
+        entry->is_listed = (entry->earlier_runs = entry->sums[0]) != 0;
+        entry->sums[0] = entry->sums[1] = 0;
+        if (entry->is_listed)
             link = &entry->next;
         else
             *link = entry->next;
@@ -140,7 +145,7 @@ void mproof_block_counts_renew(struct block_store *store, struct block_counts *c
 void mproof_block_store_pay(struct block_store *store)
 {
     for (; store->owing; store->owing = store->owing->next_owing) {
-        pay(store->owing);
+        pay(store, store->owing);
         store->owing->is_owing = false;
     }
 }

@@ -10,12 +10,11 @@
 
 enum {
     WHOLE_INTERVAL = 1 << 16, /* weights are intervals, in fixed point */
-    BLOCK_BUCKETS = 1 << 15,
 };
 
 /* All zeros is an empty sample. */
 struct block_counts {
-    struct block_entry *entries;
+    uint32_t first_entry;
     int64_t intervals;              /* that they add up */
     int64_t owed_weight;            /* not yet in the code record */
     int64_t gap, earlier_intervals; /* before this sample, and in the one before that */
@@ -26,12 +25,12 @@ struct block_counts {
 /* One thread's memory for all that it extrapolates. */
 struct block_store {
     struct pool pool;
-    bool is_full;
-    struct block_entry **buckets;
+    bool is_full; /* samples may lack blocks now, so it has to be emptied before any is used */
+    uint32_t *buckets;
     struct block_counts *owing;
 };
 
-/* Zeroed; NULL if the store is full. */
+/* Zeroed; NULL if there is no room at all. */
 void *mproof_block_store_take(struct block_store *store, size_t bytes);
 
 /* Notes an amount that has been added to the code record. */

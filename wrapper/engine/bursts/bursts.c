@@ -47,21 +47,30 @@ bool mproof_bursts_prepare(void)
            !pthread_atfork(NULL, NULL, stay_native_in_child);
 }
 
-void mproof_bursts_reset(struct thread *thread)
+static void forget_sites(struct thread *thread)
 {
     struct bursts *bursts = &thread->bursts;
     mproof_block_store_pay(&bursts->store);
-    struct pool pool = bursts->store.pool;
-    if (pool.used)
-        mproof_pool_empty(&pool, 0);
-    for (volatile char *byte = (char *)bursts; byte < (char *)(bursts + 1); byte++)
-        *byte = 0;
-    bursts->store.pool = pool;
+    if (bursts->store.pool.used)
+        mproof_pool_empty(&bursts->store.pool, 0);
+    bursts->store.is_full = false;
+    bursts->store.buckets = NULL;
+    bursts->boundaries.buckets = NULL;
+    bursts->start = bursts->end = NULL;
+    bursts->blocks.first_entry = 0;
+    bursts->estimates.unpaid = bursts->estimates.advanced = NULL;
+    thread->counters.recorder.counts = NULL;
+}
+
+void mproof_bursts_reset(struct thread *thread)
+{
+    struct bursts *bursts = &thread->bursts;
+    forget_sites(thread);
+    bursts->is_warm = bursts->is_called_back = bursts->is_taken_back = thread->is_in_task = false;
+    bursts->warm_up_instructions = bursts->estimates.flops = bursts->estimates.ticks = 0;
     bursts->estimates.store = bursts->boundaries.store = &bursts->store;
     bursts->estimates.counts = thread->counters.estimated;
     bursts->estimates.ticks_per_us = mproof_us_to_ticks(1);
-    thread->counters.recorder.counts = NULL;
-    thread->is_in_task = false;
     thread->native_call.has_bursts = mproof_engine.has_bursts;
 }
 
@@ -159,10 +168,12 @@ static void end_counted(struct thread *thread, struct kind *kind, int64_t now)
         mproof_time_add_delay(counters, mproof_extrapolate_counted(&bursts->estimates, kind,
                                                                    counters->interval_work, ticks));
         sample = &kind->blocks;
+    } else if (bursts->start && !bursts->start->site.intervals) {
+        mproof_extrapolate_first(&bursts->estimates, &bursts->start->site, counters->interval_work,
+                                 ticks);
     }
     counters->recorder.counts = sample;
-    if (kind)
-        mproof_thread_counters_publish(counters);
+    mproof_thread_counters_publish(counters);
     mproof_block_counts_move(&bursts->store, sample, &bursts->blocks);
     counters->recorder.counts = NULL;
     mproof_thread_note_delay(thread, now);
@@ -175,7 +186,9 @@ static void end_interval(struct thread *thread, struct boundary *end, int64_t no
     struct bursts *bursts = &thread->bursts;
     struct extrapolation *estimates = &bursts->estimates;
     struct boundary *start = bursts->start;
-    struct kind *kind = start && end ? mproof_kind_find(estimates, &start->site, &end->site) : NULL;
+    struct kind *kind = start && start->site.intervals && end
+                            ? mproof_kind_find(estimates, &start->site, &end->site)
+                            : NULL;
     bool was_native = thread->native_call.is_native;
     if (estimates->advanced)
         mproof_extrapolation_advance(estimates, NULL, 0);
@@ -275,8 +288,8 @@ static void start_counting(struct thread *thread, int64_t now)
     }
     for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
         counters->interval_work[metric] = 0;
-    counters->recorder =
-        (struct block_recorder){&bursts->store, bursts->start ? &bursts->blocks : NULL};
+    counters->recorder = (struct block_recorder){
+        &bursts->store, bursts->start && bursts->start->site.intervals ? &bursts->blocks : NULL};
     bursts->delay_ticks_before = counters->delay_ticks;
 }
 
@@ -285,6 +298,13 @@ static bool begin_interval(struct thread *thread, struct boundary *start, bool m
 {
     struct bursts *bursts = &thread->bursts;
     struct thread_counters *counters = &thread->counters;
+    if (bursts->store.is_full) {
+        mproof_log(ENGINE, DEBUG, "thread %d has no room for more kinds, and starts afresh",
+                   thread->tid);
+        pay(thread);
+        forget_sites(thread);
+        start = NULL;
+    }
     bool is_paused = mproof_engine_is_paused();
     bool is_native = is_warm(thread) &&
                      (is_paused || !(must_count || needs_counting(thread, start, mproof_ticks())));
@@ -315,7 +335,8 @@ bool mproof_interval_begin(uintptr_t slot)
     if (thread->native_call.is_native) {
         /* Reading the clock again would be much of what a short call costs. */
         int64_t now = bursts->began + mproof_thread_mpi_ticks(bursts->began) - bursts->mpi_ticks;
-        if (!needs_counting(thread, start, now) && start->key.phase != MPROOF_PAUSED_PHASE) {
+        if (!needs_counting(thread, start, now) && start->key.phase != MPROOF_PAUSED_PHASE &&
+            !bursts->store.is_full) {
             bursts->start = start;
             note_start(bursts, now);
             return true;

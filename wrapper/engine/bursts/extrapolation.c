@@ -113,15 +113,14 @@ void mproof_extrapolation_pay(struct extrapolation *all)
     all->unpaid = NULL;
 }
 
-/* The first sample is not compared, since a first interval often sets things up. */
 static bool knows_variance(const struct kind *kind)
 {
-    return kind->samples > 2;
+    return kind->samples > 1;
 }
 
 static __int128 variance_of_one(const struct kind *kind)
 {
-    return knows_variance(kind) ? kind->spread / (kind->samples - 2)
+    return knows_variance(kind) ? kind->spread / (kind->samples - 1)
                                 : square(mean_of(kind, MPROOF_FLOPS) / 2);
 }
 
@@ -215,9 +214,8 @@ static void close_sample(struct extrapolation *all, struct kind *kind)
         int64_t step = kind->means[MPROOF_FLOPS] - old_flops;
         int64_t dram_step = kind->means[MPROOF_DRAM_READ_BYTES] +
                             kind->means[MPROOF_DRAM_WRITE_BYTES] - old_dram_bytes;
-        if (knows_variance(kind))
-            kind->spread +=
-                square(step) / MEAN_ONE * count / (count + last_count) * last_count / MEAN_ONE;
+        kind->spread +=
+            square(step) / MEAN_ONE * count / (count + last_count) * last_count / MEAN_ONE;
         variance = MPROOF_MAX(variance, square(step * kind->moved / MEAN_ONE));
         int64_t dram_error =
             mproof_add_errors(kind->dram_error, llabs(dram_step) / MEAN_ONE * 2 * kind->moved);
@@ -291,9 +289,16 @@ int64_t mproof_extrapolate_counted(struct extrapolation *all, struct kind *kind,
     }
     /* Long intervals mostly begin outside the bursts, and are sampled by their number instead. */
     int64_t longest_gap = MPROOF_MAX(site->intervals >> ALWAYS_LEVEL, 1 << ALWAYS_LEVEL);
-    site->native_left =
-        all->store->is_full ? 0 : MPROOF_MIN(site->intervals / FIRST_COUNTED, longest_gap);
+    site->native_left = MPROOF_MIN(site->intervals / FIRST_COUNTED, longest_gap);
     return delay;
+}
+
+void mproof_extrapolate_first(struct extrapolation *all, struct site *site, const int64_t *work,
+                              int64_t ticks)
+{
+    site->intervals = 1;
+    all->ticks += ticks;
+    all->flops += work[MPROOF_FLOPS];
 }
 
 /* Of those from the same site that have a sample, the one whose time is nearest; or NULL. */

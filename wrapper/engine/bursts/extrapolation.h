@@ -131,6 +131,10 @@ static inline bool mproof_extrapolate_quickly(const struct extrapolation *all, s
 void mproof_extrapolate_native(struct extrapolation *all, struct kind *kind, int64_t ticks,
                                int64_t ran_ticks);
 
+/* The first interval from a site is no sample: it often sets things up, and most are the last. */
+void mproof_extrapolate_first(struct extrapolation *all, struct site *site, const int64_t *work,
+                              int64_t ticks);
+
 /*
  * A counted interval did `work`, by metric. Returns the time by which the engine delayed it, as far
  * as native ones tell. The caller then adds its blocks to the kind's.
