@@ -6,7 +6,7 @@
 #include "wrapper/engine/code_account.h"
 
 enum {
-    BUCKETS = 1 << 16,
+    FIRST_BUCKETS = 1 << 12,
     RESERVE_BYTES = 256 << 10, /* for the sites and kinds of intervals that are under way */
 };
 
@@ -36,24 +36,51 @@ static struct block_entry *entry_at(const struct block_store *store, uint32_t of
     return offset ? (struct block_entry *)(store->pool.start + offset) : NULL;
 }
 
+/* Neighbouring rows stay neighbours, since they mostly run together. */
+static uint32_t *bucket_of(const struct block_store *store, uint32_t owner, uint32_t row,
+                           uint32_t pair)
+{
+    return &store->buckets[(mproof_hash_word(owner + pair) + row) & (store->bucket_count - 1)];
+}
+
+static void grow(struct block_store *store)
+{
+    uint32_t *old = store->buckets, old_count = store->bucket_count;
+    uint32_t count = old_count ? 4 * old_count : FIRST_BUCKETS;
+    uint32_t *buckets = mproof_block_store_take(store, count * sizeof(*buckets));
+    if (!buckets)
+        return;
+    store->buckets = buckets;
+    store->bucket_count = count;
+    for (uint32_t i = 0; i < old_count; i++)
+        for (struct block_entry *entry; (entry = entry_at(store, old[i]));) {
+            uint32_t offset = old[i],
+                     *bucket = bucket_of(store, entry->owner, entry->row, entry->pair);
+            old[i] = entry->same_hash;
+            entry->same_hash = *bucket;
+            *bucket = offset;
+        }
+}
+
 void mproof_block_counts_add(struct block_store *store, struct block_counts *counts, uint32_t row,
                              enum mproof_block_sum sum, int64_t amount)
 {
-    if (!store->buckets &&
-        !(store->buckets = mproof_block_store_take(store, BUCKETS * sizeof(uint32_t))))
+    if (store->entry_count >= store->bucket_count && !store->is_full)
+        grow(store);
+    if (store->is_full)
         return;
     uint32_t owner = (uint32_t)(uintptr_t)counts, pair = sum / 2;
-    /* Neighbouring rows stay neighbours, since they mostly run together. */
-    uint32_t *bucket = &store->buckets[(mproof_hash_word(owner + pair) + row) % BUCKETS];
+    uint32_t *bucket = bucket_of(store, owner, row, pair);
     struct block_entry *entry = entry_at(store, *bucket);
     while (entry && (entry->owner != owner || entry->row != row || entry->pair != pair))
         entry = entry_at(store, entry->same_hash);
     if (!entry) {
-        if (store->is_full || !(entry = mproof_block_store_take(store, sizeof(*entry))))
+        if (!(entry = mproof_block_store_take(store, sizeof(*entry))))
             return;
         *entry =
             (struct block_entry){.owner = owner, .same_hash = *bucket, .row = row, .pair = pair};
         *bucket = (char *)entry - store->pool.start;
+        store->entry_count++;
     }
     if (!entry->is_listed) {
         entry->is_listed = true;

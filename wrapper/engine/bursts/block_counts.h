@@ -26,7 +26,7 @@ struct block_counts {
 struct block_store {
     struct pool pool;
     bool is_full; /* samples may lack blocks now, so it has to be emptied before any is used */
-    uint32_t *buckets;
+    uint32_t *buckets, bucket_count, entry_count;
     struct block_counts *owing;
 };
 

@@ -54,7 +54,7 @@ static void forget_sites(struct thread *thread)
     if (bursts->store.pool.used)
         mproof_pool_empty(&bursts->store.pool, 0);
     bursts->store.is_full = false;
-    bursts->store.buckets = NULL;
+    bursts->store.bucket_count = bursts->store.entry_count = 0;
     bursts->boundaries.buckets = NULL;
     bursts->start = bursts->end = NULL;
     bursts->blocks.first_entry = 0;
@@ -301,6 +301,7 @@ static bool begin_interval(struct thread *thread, struct boundary *start, bool m
     if (bursts->store.is_full) {
         mproof_log(ENGINE, DEBUG, "thread %d has no room for more kinds, and starts afresh",
                    thread->tid);
+        mproof_boundaries_log(&bursts->boundaries, &bursts->estimates);
         pay(thread);
         forget_sites(thread);
         start = NULL;

@@ -251,6 +251,22 @@ static bool would_stand_out(const struct extrapolation *all, const struct kind *
                                                     work[MPROOF_INSTRUCTIONS] * MEAN_ONE / usual));
 }
 
+/* Output, statistics and the like come every so many steps, which bursts would seldom meet. */
+static void add_one_interval(struct extrapolation *all, struct kind *kind, int64_t ticks)
+{
+    struct site *site = kind->start;
+    int64_t seen_before = kind->last_seen;
+    add_interval(all, kind, 1, ticks);
+    int64_t due = 2 * site->intervals - seen_before;
+    if (seen_before && !knows_variance(kind) && (site->due <= site->intervals || due < site->due))
+        site->due = due;
+}
+
+static void allow_native(struct site *site, int64_t intervals)
+{
+    site->native_left = site->due > site->intervals ? MPROOF_MIN(intervals, site->due - site->intervals - 1) : intervals;
+}
+
 static void add_counted_flops(struct extrapolation *all, struct site *site, const int64_t *work)
 {
     site->flops += work[MPROOF_FLOPS];
@@ -272,7 +288,7 @@ int64_t mproof_extrapolate_counted(struct extrapolation *all, struct kind *kind,
         kind->open_sums[__builtin_ctzll(rest)] += work[__builtin_ctzll(rest)];
     kind->open_ticks += ticks;
     kind->blocks.intervals = ++kind->open_intervals;
-    add_interval(all, kind, 1, ticks);
+    add_one_interval(all, kind, ticks);
     add_counted_flops(all, site, work);
 
     int64_t delay = kind->has_run_natively && !stands_out
@@ -289,7 +305,7 @@ int64_t mproof_extrapolate_counted(struct extrapolation *all, struct kind *kind,
     }
     /* Long intervals mostly begin outside the bursts, and are sampled by their number instead. */
     int64_t longest_gap = MPROOF_MAX(site->intervals >> ALWAYS_LEVEL, 1 << ALWAYS_LEVEL);
-    site->native_left = MPROOF_MIN(site->intervals / FIRST_COUNTED, longest_gap);
+    allow_native(site, MPROOF_MIN(site->intervals / FIRST_COUNTED, longest_gap));
     return delay;
 }
 
@@ -364,8 +380,10 @@ void mproof_extrapolate_native(struct extrapolation *all, struct kind *kind, int
         close_sample(all, kind);
     site->native_left--;
     if (!kind->samples) {
+        mproof_extrapolation_pay(all);
         borrow(all, kind, ran_ticks);
-        add_interval(all, kind, 1, ticks);
+        add_one_interval(all, kind, ticks);
+        allow_native(site, site->native_left);
         all->native_ticks += ticks;
         assess(all, site);
         return;
@@ -405,7 +423,7 @@ void mproof_extrapolate_partly_counted(struct extrapolation *all, struct kind *k
 
     /* More than a whole interval's work proves that it was long. Else it may only have been slow.
      */
-    bool was_long = work[MPROOF_FLOPS] > usual_flops;
+    bool was_long = work[MPROOF_FLOPS] > usual_flops || (like && like != kind && ticks > 2 * like->usual_ticks);
     int64_t weight = 0;
     if (was_long) {
         weight = WHOLE_INTERVAL * interval->native_ticks / (interval->counted_ticks + 1);
@@ -428,7 +446,7 @@ void mproof_extrapolate_partly_counted(struct extrapolation *all, struct kind *k
 
     kind->gap_was_unchanged = true;
     all->native_ticks += interval->native_ticks;
-    add_interval(all, kind, 1, ticks);
+    add_one_interval(all, kind, ticks);
     add_counted_flops(all, kind->start, work);
     doubt(kind, unsure_flops);
     assess(all, kind->start);

@@ -28,6 +28,7 @@ enum {
 struct site {
     int64_t intervals;
     int64_t native_left; /* before one has to be counted */
+    int64_t due;         /* the interval at which a rare kind that lacks samples should recur */
     uint8_t level;
     struct kind *kinds; /* the latest first */
 
