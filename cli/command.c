@@ -161,7 +161,7 @@ const char *mproof_argument(const struct mproof_arguments *arguments, const char
 
 const char **mproof_argument_list(const struct mproof_arguments *arguments, const char *name)
 {
-    const char **values = mproof_allocate(arguments->given_count + 1, sizeof(*values));
+    const char **values = mproof_kept_array(arguments->given_count + 1, const char *);
     size_t count = 0;
     for (size_t i = 0; i < arguments->given_count; i++)
         if (!strcmp(arguments->given[i].option->name, name))

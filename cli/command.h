@@ -88,7 +88,7 @@ mproof_status mproof_arguments_parse(const struct mproof_command *command, int c
 /* The option's last value: "" for a flag, NULL if it was not given. */
 const char *mproof_argument(const struct mproof_arguments *arguments, const char *name);
 
-/* Every value of a repeated option, followed by NULL. The caller frees the list. */
+/* Every value of a repeated option, followed by NULL. */
 const char **mproof_argument_list(const struct mproof_arguments *arguments, const char *name);
 
 /* A number from `least` to `most`, perhaps with a % after it. Leaves `out` alone if not given. */

@@ -59,7 +59,7 @@ static mproof_status run(const struct mproof_arguments *arguments)
         return status;
 
     run_list *runs = mproof_kept_array(1, run_list);
-    const char **projections = mproof_keep(mproof_argument_list(arguments, "project"));
+    const char **projections = mproof_argument_list(arguments, "project");
     bool one_job = given.count == 1 && !*projections;
     if (one_job)
         status = add_types(arguments, given.rows->analysis, percent, runs);

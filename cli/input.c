@@ -12,6 +12,7 @@
 #include "common/memory.h"
 #include "profile/load.h"
 #include "profile/parts.h"
+#include "profile/progress.h"
 
 enum {
     OWN_AGENT_MS = 5000,
@@ -158,40 +159,30 @@ mproof_status mproof_input_analyse(const struct mproof_arguments *arguments,
     if (status != MPROOF_OK)
         return status;
 
-    const char **nodes = mproof_argument_list(arguments, "node");
-    const char **types = mproof_argument_list(arguments, "type");
-    const char **phases = mproof_argument_list(arguments, "phase");
     struct mproof_selection selection = {
-        .nodes = nodes,
-        .types = only_type ? (const char *[]){only_type, NULL} : types,
-        .phases = phases,
+        .nodes = mproof_argument_list(arguments, "node"),
+        .types =
+            only_type ? (const char *[]){only_type, NULL} : mproof_argument_list(arguments, "type"),
+        .phases = mproof_argument_list(arguments, "phase"),
         .least_self_share = least_self / 100,
         .least_total_share = least_total / 100,
-        .roofs_path = mproof_argument(arguments, "roofs"),
+        .progress = mproof_progress,
     };
-    status = mproof_analyse(profile, &selection, out);
-    free(phases);
-    free(types);
-    free(nodes);
-    return status;
+    const char *roofs = mproof_argument(arguments, "roofs");
+    if (roofs && (status = mproof_roofs_file_read(roofs, &selection.roofs)) != MPROOF_OK)
+        return status;
+    const char *refusal = mproof_analyse(profile, &selection, out);
+    mproof_progress_end();
+    mproof_roofs_file_free(&selection.roofs);
+    return refusal ? mproof_fail(MPROOF_ERR_USAGE, "%s", refusal) : MPROOF_OK;
 }
 
 mproof_status mproof_input_read(const struct mproof_arguments *arguments, const char *const *paths,
                                 size_t path_count, struct mproof_input *out)
 {
     mproof_status status = load(paths, path_count, &out->profile);
-    if (status != MPROOF_OK)
-        return status;
-    status = mproof_input_analyse(arguments, out->profile, NULL, &out->analysis);
-    if (status != MPROOF_OK)
-        mproof_profile_free(out->profile);
-    return status;
-}
-
-void mproof_input_free(struct mproof_input *input)
-{
-    mproof_analysis_free(input->analysis);
-    mproof_profile_free(input->profile);
+    return status == MPROOF_OK ? mproof_input_analyse(arguments, out->profile, NULL, &out->analysis)
+                               : status;
 }
 
 mproof_status mproof_input_page(const struct mproof_arguments *arguments, struct mproof_page *out)

@@ -28,10 +28,9 @@ struct mproof_input {
     struct mproof_analysis *analysis;
 };
 
-/* Joins what the paths name and analyses it as those options say. Free `out` only on success. */
+/* Joins what the paths name and analyses it as those options say. */
 mproof_status mproof_input_read(const struct mproof_arguments *arguments, const char *const *paths,
                                 size_t path_count, struct mproof_input *out);
-void mproof_input_free(struct mproof_input *input);
 
 /* Analyses a loaded profile as those options say; only one of its node types unless that is NULL.
  */

@@ -21,7 +21,6 @@ static mproof_status run(const struct mproof_arguments *arguments)
         mproof_json_analysis(stdout, input.analysis);
     else if (status == MPROOF_OK)
         mproof_print_analysis(&page, input.analysis);
-    mproof_input_free(&input);
     return status;
 }
 

@@ -30,8 +30,8 @@ mproof_status mproof_runs_read(const struct mproof_arguments *arguments, struct 
         mproof_status status = mproof_input_read(arguments, arguments->operands + i, 1, &inputs[i]);
         if (status == MPROOF_OK && i == 1 &&
             are_parts_of_one_job(inputs[0].profile, inputs[1].profile)) {
-            mproof_input_free(&inputs[0]);
-            mproof_input_free(&inputs[1]);
+            mproof_profile_free(inputs[0].profile);
+            mproof_profile_free(inputs[1].profile);
             status = mproof_input_read(arguments, arguments->operands, count, &inputs[0]);
             i = 0;
             count = 1;

@@ -1,8 +1,6 @@
 /* Runs the steps of an analysis. */
 #include "merge/analysis.h"
 
-#include <stdlib.h>
-
 #include "merge/advice/steps.h"
 #include "merge/statistics/roofline.h"
 #include "merge/statistics/steps.h"
@@ -39,16 +37,22 @@ static void add_points(struct mproof_analysis *analysis, const struct mproof_roo
     }
 }
 
-/* Returns why it failed, or NULL. */
-static const char *run_steps(struct mproof_analysis *analysis,
-                             const struct mproof_selection *selection,
-                             const struct mproof_roofs_file *file)
+const char *mproof_analyse(const struct mproof_profile *profile,
+                           const struct mproof_selection *selection, struct mproof_analysis **out)
 {
+    struct mproof_workspace *workspace = mproof_kept_array(1, struct mproof_workspace);
+    workspace->texts = mproof_kept_array(profile->strings->count, const char *);
+    workspace->scratch = mproof_kept_array(3 * profile->ranks.count, double);
+    workspace->progress = selection->progress;
+    struct mproof_analysis *analysis = *out = mproof_kept_array(1, struct mproof_analysis);
+    *analysis =
+        (struct mproof_analysis){.profile = profile, .whole = profile, .workspace = workspace};
+
     mproof_warn_of_endings(analysis);
     const char *refusal = mproof_select_nodes(analysis, selection);
     if (refusal)
         return refusal;
-    mproof_node_roofs_prepare(analysis, file);
+    mproof_node_roofs_prepare(analysis, &selection->roofs);
     mproof_analyse_job(analysis);
     mproof_analyse_ranks(analysis);
     mproof_analyse_phases(analysis);
@@ -56,36 +60,10 @@ static const char *run_steps(struct mproof_analysis *analysis,
     mproof_analyse_calls(analysis);
     mproof_analyse_series(analysis);
     mproof_find_slow_nodes(analysis);
-    add_points(analysis, file);
+    add_points(analysis, &selection->roofs);
     mproof_warn_of_counts(analysis);
     mproof_warn_of_roofs(analysis);
     mproof_advise_on_kernels(analysis);
     mproof_advise_on_ranks(analysis);
     return mproof_select_rows(analysis, selection);
-}
-
-mproof_status mproof_analyse(const struct mproof_profile *profile,
-                             const struct mproof_selection *selection, struct mproof_analysis **out)
-{
-    struct mproof_roofs_file file = {0};
-    mproof_status status = MPROOF_OK;
-    if (selection->roofs_path)
-        status = mproof_roofs_file_read(selection->roofs_path, &file);
-    if (status != MPROOF_OK)
-        return status;
-
-    struct mproof_workspace *workspace = mproof_kept_array(1, struct mproof_workspace);
-    workspace->texts = mproof_kept_array(profile->strings->count, const char *);
-    workspace->scratch = mproof_allocate(3 * profile->ranks.count, sizeof(double));
-    *out = mproof_kept_array(1, struct mproof_analysis);
-    **out = (struct mproof_analysis){.profile = profile, .whole = profile, .workspace = workspace};
-    const char *refusal = run_steps(*out, selection, &file);
-    mproof_roofs_file_free(&file);
-    return refusal ? mproof_fail(MPROOF_ERR_USAGE, "%s", refusal) : MPROOF_OK;
-}
-
-void mproof_analysis_free(struct mproof_analysis *analysis)
-{
-    free(analysis->workspace->scratch);
-    analysis->workspace->scratch = NULL;
 }

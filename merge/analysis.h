@@ -4,12 +4,8 @@
 
 #include "merge/statistics/selection.h"
 
-/* The profile must outlive the result. Fails on a bad roofs file or a name that matches nothing. */
-mproof_status mproof_analyse(const struct mproof_profile *profile,
-                             const struct mproof_selection *selection,
-                             struct mproof_analysis **out);
-
-/* Frees working memory only: the results last until the program ends. */
-void mproof_analysis_free(struct mproof_analysis *analysis);
+/* The profile must outlive the result. Returns NULL, or a message if a name matches nothing. */
+const char *mproof_analyse(const struct mproof_profile *profile,
+                           const struct mproof_selection *selection, struct mproof_analysis **out);
 
 #endif

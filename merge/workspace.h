@@ -22,7 +22,8 @@ struct mproof_node_total {
 
 struct mproof_workspace {
     const char **texts; /* the profile's strings, made printable on first use */
-    double *scratch;    /* room for three figures of each rank */
+    void (*progress)(const char *what, size_t done, size_t total); /* may be NULL */
+    double *scratch; /* room for three figures of each rank */
 
     struct mproof_roofs *curves; /* of each node type */
     struct mproof_keys node_roofs_keys;

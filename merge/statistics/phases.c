@@ -4,7 +4,6 @@
 
 #include "merge/statistics/group.h"
 #include "merge/statistics/steps.h"
-#include "profile/progress.h"
 
 /* By phase, and within each in the order that a group needs. */
 static struct mproof_buckets sort_rank_phases(const struct mproof_analysis *analysis)
@@ -67,7 +66,9 @@ static struct mproof_phase *analyse_each(struct mproof_analysis *analysis)
         size_t count = rows.starts[index + 1] - rows.starts[index];
         if (!count)
             continue;
-        mproof_progress("analysing", rows.starts[index], profile->rank_phases.count);
+        if (analysis->workspace->progress)
+            analysis->workspace->progress("analysing", rows.starts[index],
+                                          profile->rank_phases.count);
         for (size_t i = 0; i < count; i++) {
             const struct mproof_rank_phase_row *row =
                 &profile->rank_phases.rows[rows.items[rows.starts[index] + i]];
@@ -82,7 +83,6 @@ static struct mproof_phase *analyse_each(struct mproof_analysis *analysis)
         analyse_on_types(analysis, group, phase, index);
         point_to_details(profile, &node_phases, index, true, details);
     }
-    mproof_progress_end();
     free(members);
     return phases;
 }

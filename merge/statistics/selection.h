@@ -3,6 +3,7 @@
 #define MPROOF_STATISTICS_SELECTION_H
 
 #include "merge/results.h"
+#include "roofs/file.h"
 
 /* All zeros means everything. Lists end with NULL and hold names or shell patterns. */
 struct mproof_selection {
@@ -11,7 +12,8 @@ struct mproof_selection {
     const char *const *phases; /* lists only these phases, and the code that ran in them */
     double least_self_share;   /* lists only phases, functions and loops with this much time */
     double least_total_share;
-    const char *roofs_path; /* a roofs file to lay over the profile's roofs */
+    struct mproof_roofs_file roofs; /* laid over the profile's roofs */
+    void (*progress)(const char *what, size_t done, size_t total);
 };
 
 /* Makes analysis->profile a view of the chosen nodes. Returns why it cannot, or NULL. */
