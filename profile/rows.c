@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "common/phase_parents.h"
 
 static bool refers_to(const struct mproof_column *column, enum mproof_table_id table)
 {
@@ -80,10 +81,7 @@ void mproof_rows_prefer_marked_phases(struct mproof_profile *profile)
 
 void mproof_rows_meet_parent(struct mproof_profile *profile, uint32_t phase, uint32_t parent)
 {
-    uint32_t parents[] = {profile->phases.rows[phase].parent, parent};
-    for (int i = 0; parents[0] != parents[1] && i < 2; i++)
-        if (parents[i] != MPROOF_NO_ROW)
-            profile->phases.rows[parents[i]].shares_inner = true;
+    MPROOF_MEET_PARENT(profile->phases.rows, phase, parent, MPROOF_NO_ROW);
 }
 
 /* Moves row i to map[i] in place, because the largest table is most of the memory in use. */

@@ -38,8 +38,7 @@ static struct thread *create(uint32_t index, size_t code_bytes)
     size_t stack_bytes = STACK_BYTES + index * _Alignof(struct thread) % PAGE_BYTES;
     size_t fixed_bytes = stack_bytes + sizeof(struct thread) + LOOKUP_SLOTS * sizeof(int32_t);
     fixed_bytes = (fixed_bytes + PAGE_BYTES - 1) & -PAGE_BYTES;
-    size_t size =
-        PAGE_BYTES + fixed_bytes + 5 * code_bytes + code_bytes / 2 + PAGE_BYTES + STACK_BYTES;
+    size_t size = PAGE_BYTES + fixed_bytes + 7 * code_bytes + PAGE_BYTES + STACK_BYTES;
     long start = mproof_syscall(SYS_mmap, NULL, size, PROT_NONE,
                                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (mproof_syscall_failed(start))
@@ -63,7 +62,7 @@ static struct thread *create(uint32_t index, size_t code_bytes)
     thread->fragments = carve(&next, code_bytes / 8 * 3, data);
     thread->active = carve(&next, code_bytes / 4, data);
     struct pool prices = carve(&next, code_bytes / 4, data);
-    thread->bursts.store.pool = carve(&next, code_bytes / 2, data);
+    thread->bursts.store.pool = carve(&next, 2 * code_bytes, data);
     next += PAGE_BYTES; /* a guard */
     thread->samples.signal_stack = carve(&next, STACK_BYTES, data);
     if (!mproof_pool_ensure(&thread->code, PAGE_BYTES))

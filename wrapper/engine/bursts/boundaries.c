@@ -57,7 +57,6 @@ struct boundary *mproof_boundary_add(struct boundary_table *table, struct bounda
 
 void mproof_boundaries_log(const struct boundary_table *table, const struct extrapolation *all)
 {
-    int nb=0,nk=0,n1=0;for (int i = 0; table->buckets && i < BUCKETS; i++) for (const struct boundary *at = table->buckets[i]; at; at = at->same_hash){nb++;n1+=at->site.intervals>4;for (const struct kind *kind = at->site.kinds; kind; kind = kind->next)nk++;} mproof_log(ENGINE, DEBUG, "XX %d sites %d frequent %d kinds",nb,n1,nk);
     mproof_log(ENGINE, DEBUG, "%u entries of blocks, and %zu bytes in all",
                table->store->entry_count, table->store->pool.used);
     for (int i = 0; mproof_log_is_on(ENGINE, DEBUG) && table->buckets && i < BUCKETS; i++)

@@ -301,7 +301,6 @@ static bool begin_interval(struct thread *thread, struct boundary *start, bool m
     if (bursts->store.is_full) {
         mproof_log(ENGINE, DEBUG, "thread %d has no room for more kinds, and starts afresh",
                    thread->tid);
-        mproof_boundaries_log(&bursts->boundaries, &bursts->estimates);
         pay(thread);
         forget_sites(thread);
         start = NULL;

@@ -264,7 +264,9 @@ static void add_one_interval(struct extrapolation *all, struct kind *kind, int64
 
 static void allow_native(struct site *site, int64_t intervals)
 {
-    site->native_left = site->due > site->intervals ? MPROOF_MIN(intervals, site->due - site->intervals - 1) : intervals;
+    site->native_left = site->due > site->intervals
+                            ? MPROOF_MIN(intervals, site->due - site->intervals - 1)
+                            : intervals;
 }
 
 static void add_counted_flops(struct extrapolation *all, struct site *site, const int64_t *work)
@@ -423,7 +425,8 @@ void mproof_extrapolate_partly_counted(struct extrapolation *all, struct kind *k
 
     /* More than a whole interval's work proves that it was long. Else it may only have been slow.
      */
-    bool was_long = work[MPROOF_FLOPS] > usual_flops || (like && like != kind && ticks > 2 * like->usual_ticks);
+    bool was_long =
+        work[MPROOF_FLOPS] > usual_flops || (like && like != kind && ticks > 2 * like->usual_ticks);
     int64_t weight = 0;
     if (was_long) {
         weight = WHOLE_INTERVAL * interval->native_ticks / (interval->counted_ticks + 1);
