@@ -7,6 +7,7 @@
 #include <cmocka.h>
 
 #include "wrapper/engine/arch.h"
+#include "wrapper/engine/x86_64/classify.h"
 
 static bool starts_with_one_of(const char *name, const char *prefixes)
 {
