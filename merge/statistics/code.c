@@ -63,11 +63,13 @@ static void add_node(const struct mproof_analysis *analysis, const struct mproof
         row->counts, row->self_seconds / threads);
     allow_for_staggered_threads(mproof_node_roofs_at(analysis, row->node, 1), row,
                                 total->origin.dram_source, threads, &limits);
-    /* Only the engine tells code apart, whatever counted the node's totals. */
+    /* Rows that say what was extrapolated are the engine's, whatever counted the node's totals. */
     struct mproof_origin origin = total->origin;
-    origin.flops_source = MPROOF_SOURCE_SOFTWARE;
-    if (origin.dram_source == MPROOF_SOURCE_CORE)
-        origin.dram_source = MPROOF_SOURCE_MODEL;
+    if (!isnan(row->counts[MPROOF_EXTRAPOLATED_NS])) {
+        origin.flops_source = MPROOF_SOURCE_SOFTWARE;
+        if (origin.dram_source == MPROOF_SOURCE_CORE)
+            origin.dram_source = MPROOF_SOURCE_MODEL;
+    }
     mproof_work_add(work, row->counts, row->self_seconds * 1e9, &limits, origin);
 
     code->threads += threads;

@@ -140,6 +140,7 @@ static void pay(struct thread *thread)
             mproof_ticks_to_ns(estimates->native_ticks);
         mproof_traffic_skip(&thread->counters.traffic, estimates->native_ticks,
                             MPROOF_MAX(estimates->native_dram_bytes, 0));
+        thread->bursts.unsampled_ticks += estimates->native_ticks;
         estimates->native_ticks = estimates->native_dram_bytes = 0;
     }
     mproof_thread_counters_save(&thread->counters);
@@ -221,7 +222,7 @@ void mproof_interval_end(uintptr_t slot)
         !mproof_extrapolate_quickly(&bursts->estimates, &start->site, &end->site,
                                     ticks_so_far(bursts, now))) {
         mproof_thread_lock_in_gate(thread);
-        if (!end && !mproof_engine_is_paused())
+        if (!end)
             bursts->end = find_or_add(thread, key, true);
         end_interval(thread, bursts->end, now);
         mproof_thread_unlock_in_gate(thread);
@@ -397,6 +398,12 @@ bool mproof_bursts_interrupt(struct thread *thread)
     block = block ? block : &unknown;
     bursts->spun_ticks += block->spins ? sampled_ticks : 0;
     int64_t ran_ticks = ran_so_far(thread, mproof_ticks());
+    /* By chance, samples could add up to more time than the thread has had outside MPI. */
+    pay(thread);
+    sampled_ticks =
+        MPROOF_MIN(sampled_ticks, bursts->unsampled_ticks + ticks_so_far(bursts, mproof_ticks()));
+    sampled_ticks = MPROOF_MAX(sampled_ticks, 0);
+    bursts->unsampled_ticks -= bursts->start ? sampled_ticks : 0;
     bool works = bursts->start && !block->spins;
     if (bursts->is_called_back)
         take_back(thread, ran_ticks, "it calls a function that the engine has to see");
@@ -407,8 +414,7 @@ bool mproof_bursts_interrupt(struct thread *thread)
     else if (works)
         mproof_extrapolation_advance(&bursts->estimates, &bursts->start->site, ran_ticks);
     bursts->is_called_back = false;
-    if (sampled_ticks)
-        mproof_periodic_run_natively(thread, block, sampled_ticks);
+    mproof_periodic_run_natively(thread, block, sampled_ticks);
     if (!thread->native_call.is_native && bursts->estimates.advanced)
         mproof_extrapolation_advance(&bursts->estimates, NULL, 0);
     pay(thread);

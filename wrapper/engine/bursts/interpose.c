@@ -12,7 +12,7 @@ extern struct interposed mproof_interposed_mprotect, mproof_interposed_dlclose;
 
 static void look_up(struct interposed *function)
 {
-    function->next = function == &mproof_interposed_dlclose ? mproof_objects_close
+    function->next = function == &mproof_interposed_dlclose ? (void *)mproof_objects_close
                                                             : dlsym(RTLD_NEXT, function->name);
 }
 

@@ -13,7 +13,8 @@ struct bursts {
     int64_t level_until;
     struct extrapolation estimates;
 
-    int64_t spun_ticks; /* in this interval, as far as samples tell */
+    int64_t spun_ticks;      /* in this interval, as far as samples tell */
+    int64_t unsampled_ticks; /* of native intervals that have ended, less what samples stood for */
     bool is_warm;
     bool is_called_back; /* it has entered the engine in order to stay there */
     int64_t warm_up_instructions;
