@@ -8,7 +8,8 @@
 /* X(id, choices, help). The first choice is the default; a final "*" admits any other text. */
 #define MPROOF_SETTINGS(X)                                                                         \
     X(OUTPUT, "|*", "The profile's path. Default: mproof-<program>-<job>.h5 where the job began.") \
-    X(COUNTERS, "auto|papi|software|none", "Where FLOPs and bytes come from.")                     \
+    X(COUNTERS, "auto|papi|software|none",                                                         \
+      "Where FLOPs and bytes come from. software is exact, but slower.")                           \
     X(EVENTS, "|*", "Up to four PAPI events to record in each phase, separated by commas.")        \
     X(RECIPES, "|*", "A file that adds or overrides the hardware events of a CPU.")                \
     X(ROOFS, "auto|none|*", "Measure roofs once per node type, skip them, or read a roofs file.")  \

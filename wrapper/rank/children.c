@@ -158,11 +158,12 @@ static void list_helper(pid_t child, int generation, void *unused)
         helpers[helper_count++] = child;
 }
 
-/* Whether the FLOPs and DRAM reads come from hardware events, which new children inherit. */
+/* Whether the FLOPs and DRAM bytes come from hardware events, which new children inherit. */
 static bool counts_newer_children(void)
 {
     return !(mproof_record->counters.known & ~mproof_record->counters.pooled &
-             (MPROOF_METRIC_BIT(MPROOF_FLOPS) | MPROOF_METRIC_BIT(MPROOF_DRAM_READ_BYTES)));
+             (MPROOF_METRIC_BIT(MPROOF_FLOPS) | MPROOF_METRIC_BIT(MPROOF_DRAM_READ_BYTES) |
+              MPROOF_METRIC_BIT(MPROOF_DRAM_WRITE_BYTES)));
 }
 
 static void note_fork(void)
