@@ -3,7 +3,7 @@ PART_FILES = \
 	agent/part.c agent/part.h \
 	agent/part_builder.c agent/part_builder.h \
 	agent/part_mpi.c agent/part_phases.c \
-	agent/placement.c agent/placement.h \
+	agent/placement.c \
 	agent/series.c agent/series.h \
 	agent/symbols.c agent/symbols.h
 PART_LIBS = $(DW_LIBS) $(IBERTY_LIBS)
@@ -12,8 +12,7 @@ PART_FILES += \
 	agent/code/gather.c agent/code/gather.h \
 	agent/code/graph.c agent/code/graph.h \
 	agent/code/loops.c agent/code/rows.c \
-	agent/code/stacks.c agent/code/stacks.h \
-	agent/code/read_blocks.c
+	agent/code/stacks.c
 PART_LIBS += libdecode.la $(ZLIB_LIBS) -lm
 else
 PART_FILES += agent/code/absent.c
@@ -31,6 +30,6 @@ mproof_agent_SOURCES = $(PART_FILES) \
 	agent/saver.c agent/saver.h \
 	agent/schedule.c agent/schedule.h \
 	agent/server.c agent/server.h \
-	agent/summary.c agent/summary.h
+	agent/summary.c
 mproof_agent_LDADD = libcontrollers.la libstore.la libroofs.la libcommon.la $(PART_LIBS) -lrt
 mproof_agent_LDFLAGS = $(AGENT_LDFLAGS)

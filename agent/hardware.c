@@ -5,7 +5,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "agent/placement.h"
 #include "common/memory.h"
 
 #define SHARED_SOCKET 0.1 /* above this foreign_share, too much traffic may be others' */
@@ -22,7 +21,7 @@ int mproof_hardware_observe(struct mproof_node *node)
 {
     if (!node->controllers)
         return INT_MAX;
-    pid_t *pids = mproof_allocate(node->members.count + 1, sizeof(*pids));
+    pid_t *pids = mproof_allocate(node->members.count, sizeof(*pids));
     hwloc_bitmap_t cpus = mproof_placement_cpus(&node->members);
     struct mproof_job_state job = {.pids = pids, .cpus = cpus};
     for (size_t i = 0; i < node->members.count; i++) {
@@ -36,13 +35,6 @@ int mproof_hardware_observe(struct mproof_node *node)
     hwloc_bitmap_free(cpus);
     free(pids);
     return wait_ms;
-}
-
-static void warn(struct mproof_profile *part, const char *text)
-{
-    mproof_text interned = mproof_profile_intern(part, text);
-    *mproof_profile_add_warning(part) =
-        (struct mproof_warning_row){.text = interned, .first_rank = MPROOF_NO_ROW};
 }
 
 /* A basis is the metric in proportion to which bytes are shared out, or BY_TIME. */
@@ -81,7 +73,7 @@ static void share_to_phases(struct mproof_profile *part, enum mproof_metric metr
 {
     /* Only the rows of ranks have times, and only the rows of the node have all metrics. */
     bool ranks_have_basis = basis < MPROOF_BASIC_METRIC_COUNT || basis == BY_TIME;
-    double *sums = mproof_allocate(part->phases.count + 1, sizeof(*sums));
+    double *sums = mproof_allocate(part->phases.count, sizeof(*sums));
     for (struct mproof_rank_phase_row *row = part->rank_phases.rows;
          ranks_have_basis && row < part->rank_phases.rows + part->rank_phases.count; row++) {
         double bytes = round(factor * weight(row->counts, &row->times, basis));
@@ -156,21 +148,28 @@ static bool explain(const struct mproof_node_traffic *traffic, struct mproof_pro
     if (why_dropped) {
         char *text = mproof_format("the memory controllers were dropped for the next source: %s",
                                    why_dropped);
-        warn(part, text);
+        mproof_part_warn(part, text, MPROOF_NO_ROW);
         free(text);
         return false;
     }
     if (!traffic->known)
         return false;
     if (!(total_weight(part, MPROOF_DRAM_READ_BYTES) > 0))
-        warn(part, "nodes' DRAM bytes are measured; ranks' and phases' shares of them are only "
-                   "estimates from their time outside MPI");
+        mproof_part_warn(
+            part,
+            "nodes' DRAM bytes are measured; ranks' and phases' shares of them are only "
+            "estimates from their time outside MPI",
+            MPROOF_NO_ROW);
     if (traffic->multiplexed)
-        warn(part, "nodes' DRAM bytes are estimates: the memory controllers' events were "
-                   "multiplexed");
+        mproof_part_warn(part,
+                         "nodes' DRAM bytes are estimates: the memory controllers' events were "
+                         "multiplexed",
+                         MPROOF_NO_ROW);
     if (traffic->undivided)
-        warn(part,
-             "these memory controllers do not tell reads from writes, so only their sum is known");
+        mproof_part_warn(
+            part,
+            "these memory controllers do not tell reads from writes, so only their sum is known",
+            MPROOF_NO_ROW);
     return true;
 }
 

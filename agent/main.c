@@ -7,7 +7,6 @@
 #include <stdlib.h>
 
 #include "agent/hardware.h"
-#include "agent/placement.h"
 #include "agent/process.h"
 #include "agent/publish.h"
 #include "agent/saver.h"
@@ -27,13 +26,11 @@
 
 enum {
     LONGEST_TICK_MS = 100,
-    SILENT_AGENT_NS =
-        2000000000, /* how long a rank at exit waits for an agent that has gone silent */
+    SILENT_AGENT_NS = 2000000000, /* a rank at exit waits this long for a silent agent */
 };
 
 struct agent {
     struct mproof_node node;
-    struct mproof_server server;
     struct mproof_saver saver;
     bool holds_launcher;
     size_t expected_ranks;
@@ -79,13 +76,7 @@ static struct census take_census(struct mproof_members *members)
         census.in_mpi += !member->died_ticks && (clock & MPROOF_MPI_CLOCK_THREADS);
         census.mpi_clocks += clock;
     }
-    return census;
-}
-
-/* After a failure the launcher may return before the figures are saved. */
-static struct census observe_ranks(struct agent *agent)
-{
-    struct census census = take_census(&agent->node.members);
+    /* After a failure the launcher may return before the figures are saved. */
     if (census.any_failed && census.any_started)
         mproof_publish_put_placeholder();
     return census;
@@ -122,7 +113,7 @@ static void gather_ranks(struct agent *agent)
     for (double deadline = now_seconds() + STALLED_SECONDS;
          !has_gathered(agent) && now_seconds() < deadline;) {
         size_t before = members->count;
-        mproof_server_serve(&agent->server, &agent->node, LONGEST_TICK_MS);
+        mproof_server_serve(&agent->node, LONGEST_TICK_MS);
         if (members->count > before)
             deadline = now_seconds() + patience;
     }
@@ -160,10 +151,10 @@ static void prepare_node(struct agent *agent)
 /* The ranks wait for this, unless the file system is slow, so none can fail before it is done. */
 static void claim_path(struct agent *agent)
 {
-    mproof_saver_start(&agent->saver, &agent->node, MPROOF_CLAIM_PATH, &agent->server);
+    mproof_saver_start(&agent->saver, &agent->node, MPROOF_CLAIM_PATH);
     for (double deadline = now_seconds() + CLAIM_SECONDS;
          agent->saver.busy && now_seconds() < deadline;)
-        mproof_server_serve(&agent->server, &agent->node, LONGEST_TICK_MS);
+        mproof_server_serve(&agent->node, LONGEST_TICK_MS);
 }
 
 static void save_if_due(struct agent *agent, struct census census)
@@ -185,7 +176,7 @@ static void save_if_due(struct agent *agent, struct census census)
         return;
     agent->deaths_saved = census.died_early;
     agent->reader_wants_save = false;
-    mproof_saver_start(&agent->saver, &agent->node, MPROOF_SAVE_SO_FAR, &agent->server);
+    mproof_saver_start(&agent->saver, &agent->node, MPROOF_SAVE_SO_FAR);
 }
 
 /*
@@ -210,7 +201,7 @@ static void watch_ranks(struct agent *agent)
     for (;;) {
         keep_ranks_waiting(agent, true);
         mproof_server_answer(node);
-        struct census census = observe_ranks(agent);
+        struct census census = take_census(&agent->node.members);
         int hardware_ms = mproof_hardware_observe(node);
         if (!census.starting && !census.running && !census.leaving)
             return;
@@ -223,8 +214,7 @@ static void watch_ranks(struct agent *agent)
             all_alive = now_seconds();
         else if (now_seconds() > all_alive + AFTER_DEATH_SECONDS)
             release_launcher(agent);
-        mproof_server_serve(&agent->server, node,
-                            (int)fmin(LONGEST_TICK_MS, fmin(hardware_ms, (double)series_ms)));
+        mproof_server_serve(node, (int)fmin(LONGEST_TICK_MS, fmin(hardware_ms, (double)series_ms)));
     }
 }
 
@@ -243,9 +233,9 @@ static bool await_saver(struct agent *agent, double since)
                        agent->node.name);
             release_launcher(agent);
         }
-        observe_ranks(agent);
+        take_census(&agent->node.members);
         keep_ranks_waiting(agent, stalled <= STALLED_SECONDS);
-        mproof_server_serve(&agent->server, &agent->node, LONGEST_TICK_MS);
+        mproof_server_serve(&agent->node, LONGEST_TICK_MS);
     }
     return true;
 }
@@ -253,9 +243,9 @@ static bool await_saver(struct agent *agent, double since)
 static void finish(struct agent *agent)
 {
     double since = now_seconds();
-    mproof_server_close(&agent->server);
+    mproof_server_close();
     if (await_saver(agent, since)) {
-        mproof_saver_start(&agent->saver, &agent->node, MPROOF_SAVE_FINAL, &agent->server);
+        mproof_saver_start(&agent->saver, &agent->node, MPROOF_SAVE_FINAL);
         await_saver(agent, since);
     }
     keep_ranks_waiting(agent, false);
@@ -288,7 +278,7 @@ int main(int argc, char **argv)
         .on_several_nodes =
             !agent.expected_ranks || (double)agent.expected_ranks != agent.schedule.world_size,
     });
-    mproof_server_open(&agent.server, MPROOF_LISTENER_FD);
+    mproof_server_open();
 
     gather_ranks(&agent);
     mproof_log(AGENT, INFO, "job %s has %zu ranks here; holds the launcher's pipe: %d",

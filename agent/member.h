@@ -1,10 +1,10 @@
-/* A member is a rank on this node that has joined the agent. Its mappings last as long as the agent
- * does. */
+/* A member is a rank of this node that has joined the agent, which never unmaps its memory. */
 #ifndef MPROOF_AGENT_MEMBER_H
 #define MPROOF_AGENT_MEMBER_H
 
 #include <hwloc.h>
 
+#include "profile/profile.h"
 #include "wrapper/node/protocol.h"
 
 struct mproof_mapping {
@@ -65,5 +65,18 @@ static inline int64_t mproof_member_now(const struct mproof_member *member)
 {
     return member->died_ticks ? member->died_ticks : mproof_ticks();
 }
+
+/* Reads the CPU mask of the newest member, and brings every member's cache facts up to date. */
+void mproof_placement_add(hwloc_topology_t topology, struct mproof_members *members);
+
+/* The CPUs on which any rank may run. The caller frees the set. */
+hwloc_bitmap_t mproof_placement_cpus(const struct mproof_members *members);
+
+/*
+ * Fills in the cores of a part's node, and limits each rank's `cores` to those that it may use.
+ * members[i] is the rank of row i.
+ */
+void mproof_placement_count_cores(hwloc_topology_t topology, const struct mproof_member *members,
+                                  struct mproof_profile *part);
 
 #endif

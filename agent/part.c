@@ -1,13 +1,9 @@
 /* Builds a node's part. */
-#include "agent/part.h"
-
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "agent/part_builder.h"
-#include "agent/placement.h"
 #include "common/memory.h"
 #include "profile/rows.h"
 
@@ -47,7 +43,7 @@ static struct mproof_member *choose_ranks(struct mproof_part_builder *builder,
         if (next->rank >= next->world_size || next->world_size > MPROOF_MOST_RANKS ||
             (rows && (next->world_size != part->world_size ||
                       next->rank == part->ranks.rows[rows - 1].rank))) {
-            mproof_part_warn(builder,
+            mproof_part_warn(part,
                              "a process is left out: its record is damaged, or it is not part of "
                              "this MPI_COMM_WORLD",
                              MPROOF_NO_ROW);
@@ -105,24 +101,23 @@ static bool repeats_a_note(const struct mproof_record *record, uint32_t row)
     return false;
 }
 
-static void add_notes(struct mproof_part_builder *builder, const struct mproof_part_rank *rank)
+static void add_notes(struct mproof_profile *part, const struct mproof_part_rank *rank)
 {
     const struct mproof_record *record = rank->record;
-    uint32_t number = builder->part->ranks.rows[rank->row].rank;
+    uint32_t number = part->ranks.rows[rank->row].rank;
     for (uint32_t i = 0; i < MPROOF_RECORD_NOTES; i++) {
         char note[MPROOF_NOTE_BYTES + 1] = "";
         if (!__atomic_load_n(record->notes[i], __ATOMIC_ACQUIRE) || repeats_a_note(record, i))
             continue;
-        mproof_part_warn(builder, memcpy(note, record->notes[i], MPROOF_NOTE_BYTES), number);
+        mproof_part_warn(part, memcpy(note, record->notes[i], MPROOF_NOTE_BYTES), number);
     }
     if (record->lost_notes)
-        mproof_part_warn(builder, "there were too many warnings: the later ones are left out",
-                         number);
+        mproof_part_warn(part, "there were too many warnings: the later ones are left out", number);
     if (record->counters.thread_count == MPROOF_RECORD_THREADS)
-        mproof_part_warn(builder, "there were too many threads to list: the last row sums the rest",
+        mproof_part_warn(part, "there were too many threads to list: the last row sums the rest",
                          number);
     if (record->object_count == MPROOF_RECORD_OBJECTS)
-        mproof_part_warn(builder,
+        mproof_part_warn(part,
                          "there were too many libraries to list: code in the later ones is shown "
                          "by its address",
                          number);
@@ -131,7 +126,7 @@ static void add_notes(struct mproof_part_builder *builder, const struct mproof_p
 /* One warning for the node, since the time differs from rank to rank. */
 static void warn_of_children(struct mproof_part_builder *builder, const struct mproof_node *node)
 {
-    const struct mproof_profile *part = builder->part;
+    struct mproof_profile *part = builder->part;
     double seconds = 0;
     for (size_t i = 0; i < part->ranks.count; i++)
         seconds += 1e-9 * fmax(0, (double)builder->members[i].record->uncounted_children_ns);
@@ -140,7 +135,7 @@ static void warn_of_children(struct mproof_part_builder *builder, const struct m
                                seconds, node->name);
     for (size_t i = 0; seconds > 0 && i < part->ranks.count; i++)
         if (builder->members[i].record->uncounted_children_ns > 0)
-            mproof_part_warn(builder, text, part->ranks.rows[i].rank);
+            mproof_part_warn(part, text, part->ranks.rows[i].rank);
     free(text);
 }
 
@@ -168,19 +163,15 @@ static struct mproof_part_rank add_rank(struct mproof_part_builder *builder, uin
                                     .known = record->counters.known};
     mproof_record_read_total(record, rank.now_ticks, &rank.total);
 
-    const char *call =
-        row->ending == MPROOF_ENDED_FINALIZED ? NULL : mproof_record_current_call(record);
-    row->current_call =
-        call && *call
-            ? mproof_part_text(builder, record, (mproof_record_string)(call - record->text))
-            : 0;
+    if (row->ending != MPROOF_ENDED_FINALIZED)
+        row->current_call = mproof_part_text(builder, record, mproof_record_current_call(record));
     row->flops_source = source_of(&rank, MPROOF_FLOPS, record->counters.flops_source);
     row->dram_source = source_of(&rank, MPROOF_DRAM_READ_BYTES, record->counters.dram_source);
     row->undercounted = record->counters.undercounted != 0;
     if (rank.known && record->has_unchecked_children) {
         row->undercounted = true;
         mproof_part_warn(
-            builder,
+            builder->part,
             "the work of child processes is not counted, and their CPU time is unknown "
             "because the rank still runs or was killed",
             row->rank);
@@ -190,7 +181,7 @@ static struct mproof_part_rank add_rank(struct mproof_part_builder *builder, uin
     mproof_part_add_counts(row->counts, MPROOF_METRIC_COUNT, &rank.total.counts, rank.known);
 
     add_threads(builder, &rank);
-    add_notes(builder, &rank);
+    add_notes(builder->part, &rank);
     mproof_part_add_phases(builder, &rank);
     mproof_part_add_calls(builder, &rank);
     mproof_part_add_messages(builder, &rank);
@@ -254,7 +245,7 @@ static void describe_node(struct mproof_part_builder *builder, const struct mpro
             mproof_profile_intern(part, point->name), point->flops, point->bytes, point->seconds};
     }
     if (*node->roofs.warning)
-        mproof_part_warn(builder, node->roofs.warning, MPROOF_NO_ROW);
+        mproof_part_warn(builder->part, node->roofs.warning, MPROOF_NO_ROW);
 }
 
 struct mproof_profile *mproof_part_build(const struct mproof_node *node)
@@ -277,7 +268,6 @@ struct mproof_profile *mproof_part_build(const struct mproof_node *node)
     }
     mproof_keys_clear(&builder.phases);
     mproof_keys_clear(&builder.calls);
-    mproof_keys_clear(&builder.warnings);
     free(members);
     return builder.part;
 }

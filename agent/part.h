@@ -29,4 +29,7 @@ struct mproof_profile *mproof_part_build(const struct mproof_node *node);
 
 void mproof_part_set_roofs(struct mproof_profile *part, const struct mproof_roofs *roofs);
 
+/* `rank` is a rank's number, or MPROOF_NO_ROW for a warning about the node. */
+void mproof_part_warn(struct mproof_profile *part, const char *text, uint32_t rank);
+
 #endif

@@ -45,13 +45,14 @@ struct mproof_object *mproof_part_object(struct mproof_part_builder *builder,
     return mproof_symbols_open(mproof_profile_text(builder->part, path), object->modified_ns);
 }
 
-void mproof_part_warn(struct mproof_part_builder *builder, const char *text, uint32_t rank)
+void mproof_part_warn(struct mproof_profile *part, const char *text, uint32_t rank)
 {
-    struct mproof_profile *part = builder->part;
-    mproof_text key = mproof_profile_intern(part, text);
-    uint32_t row = mproof_keys_number(&builder->warnings, &key, sizeof(key));
+    mproof_text interned = mproof_profile_intern(part, text);
+    size_t row = 0;
+    while (row < part->warnings.count && part->warnings.rows[row].text != interned)
+        row++;
     if (row == part->warnings.count)
         *mproof_profile_add_warning(part) =
-            (struct mproof_warning_row){.text = key, .first_rank = rank};
+            (struct mproof_warning_row){.text = interned, .first_rank = rank};
     part->warnings.rows[row].ranks += rank != MPROOF_NO_ROW;
 }

@@ -2,16 +2,15 @@
 #ifndef MPROOF_PART_BUILDER_H
 #define MPROOF_PART_BUILDER_H
 
-#include "agent/member.h"
+#include "agent/part.h"
 #include "agent/symbols.h"
 #include "profile/keys.h"
-#include "profile/profile.h"
 
 struct mproof_part_builder {
     struct mproof_profile *part;
     const struct mproof_member *members; /* one for each row of the part's ranks */
     double seconds_per_tick;
-    struct mproof_keys phases, calls, warnings; /* number the rows of those tables */
+    struct mproof_keys phases, calls; /* number the rows of those tables */
 };
 
 /* A rank, read at one moment. */
@@ -46,9 +45,6 @@ mproof_text mproof_part_text(struct mproof_part_builder *builder,
 struct mproof_object *mproof_part_object(struct mproof_part_builder *builder,
                                          const struct mproof_record *record,
                                          struct mproof_place place);
-
-/* `rank` is a rank's number, or MPROOF_NO_ROW for a warning about the node. */
-void mproof_part_warn(struct mproof_part_builder *builder, const char *text, uint32_t rank);
 
 /* False, with a warning, if the rank's time in MPI does not tell when it worked. */
 bool mproof_part_check_mpi_time(struct mproof_part_builder *builder,

@@ -48,7 +48,7 @@ bool mproof_part_check_mpi_time(struct mproof_part_builder *builder,
         why = "time in MPI and balance are unknown: several threads were inside MPI at once, and "
               "the main one slept for much of the run";
     if (why)
-        mproof_part_warn(builder, why, builder->part->ranks.rows[rank->row].rank);
+        mproof_part_warn(builder->part, why, builder->part->ranks.rows[rank->row].rank);
     return !why;
 }
 

@@ -1,5 +1,5 @@
 /* Lays the ranks' CPU masks over the node's topology. */
-#include "agent/placement.h"
+#include "agent/member.h"
 
 #include <stdlib.h>
 

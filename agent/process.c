@@ -51,8 +51,7 @@ static void on_continue(int number)
     (void)number;
 }
 
-/* An agent that was stopped and forgotten would hold up the launcher, so it sends itself SIGCONT.
- */
+/* An agent that was left stopped would hold up the launcher, so it sends itself SIGCONT. */
 static void resume_periodically(void)
 {
     timer_t timer;
@@ -107,8 +106,8 @@ void mproof_process_detach(const char *start_folder)
 }
 
 /*
- * A subreaper above that rank has adopted the agent. If it waits for just one child, it must get
- * the rank and the rank's exit code.
+ * A subreaper above the rank that started the agent may have adopted the agent. If it waits for
+ * just one child, it must get the rank and its exit code, so the agent ends last.
  */
 void mproof_process_end(void)
 {

@@ -10,11 +10,11 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "agent/summary.h"
 #include "common/clock.h"
 #include "common/folders.h"
 #include "common/log.h"
 #include "common/memory.h"
+#include "common/settings.h"
 #include "profile/parts.h"
 #include "profile/progress.h"
 
@@ -132,8 +132,7 @@ static int count_holders(const struct place *place)
 /*
  * The right to replace the profile is a directory, because Lustre and NFS may refuse file locks. It
  * is taken away from a holder that has died or stalls. The holder writes its draft inside it, so
- * one that has lost it cannot rename the draft into place. Returns 0, EAGAIN or another errno
- * value.
+ * one that has lost it cannot rename the draft into place. Returns 0 or an errno value.
  */
 static int try_lock(struct place *place, uint32_t world_size)
 {
@@ -284,7 +283,8 @@ static int move_aside(const struct place *place)
 {
     if (*mproof_placeholder_read(place->path).job)
         return 0;
-    return mproof_file_move_aside(place->path, job.name, mproof_summary_is_wanted());
+    return mproof_file_move_aside(place->path, job.name,
+                                  !mproof_setting_is(MPROOF_SETTING_QUIET, "1"));
 }
 
 /*
@@ -346,7 +346,7 @@ static int write_profile(struct place *place, const struct mproof_profile *profi
     if (!error)
         error = mproof_file_write(profile, place->draft, path);
     place->has_completed |= !error && mproof_profile_is_complete(profile);
-    if (!error && final)
+    if (!error && final && !mproof_setting_is(MPROOF_SETTING_QUIET, "1"))
         mproof_summary_print(profile, path);
     return error;
 }

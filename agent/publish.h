@@ -31,9 +31,11 @@ void mproof_publish_claim(const char *program);
 /* Returns once the figures are safe. Failures are reported here. */
 void mproof_publish_save(const struct mproof_profile *part, bool final);
 
-/* Waits for the other nodes, for a bounded time. `part` is the final one, or NULL if there is none.
- */
+/* Waits for the other nodes, for a bounded time. `part` is the final one, if there is one. */
 void mproof_publish_close(const struct mproof_profile *part);
+
+/* The lines that a job prints on standard error once its profile is written. */
+void mproof_summary_print(const struct mproof_profile *profile, const char *path);
 
 /* Any thread may call these three, and they never block. */
 void mproof_publish_put_placeholder(void);

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 
 #include "agent/hardware.h"
-#include "agent/placement.h"
 #include "agent/publish.h"
 #include "common/memory.h"
 
@@ -56,43 +55,25 @@ static void recheck_roofs(struct mproof_node *node, struct mproof_profile *part)
     mproof_part_set_roofs(part, &node->roofs.roofs);
 }
 
-static void claim(struct mproof_saver *saver)
+static void save(struct mproof_node *node, bool final)
 {
-    const struct mproof_member *leader = mproof_members_leader(&saver->snapshot.members);
-    mproof_publish_claim(leader ? leader->link->program : "");
-}
-
-/* A rank that ended early may go once its node is saved. Others wait for the whole profile. */
-static void release_ended_ranks(const struct mproof_members *members)
-{
-    for (size_t i = 0; i < members->count; i++)
-        if (members->rows[i].died_ticks && !mproof_member_has_finalized(&members->rows[i]))
-            members->rows[i].link->is_saved = true;
-}
-
-static void warn_of_namesakes(const struct mproof_members *members, struct mproof_profile *part)
-{
-    for (size_t i = 0; i < members->count; i++)
-        if (members->rows[i].link->has_namesake) {
-            mproof_text text = mproof_profile_intern(
-                part, "several jobs ran at once under one name, so their profiles may have "
-                      "swapped ranks: start each with an mproof run of its own");
-            *mproof_profile_add_warning(part) =
-                (struct mproof_warning_row){.text = text, .first_rank = MPROOF_NO_ROW};
-            return;
-        }
-}
-
-static void save(struct mproof_saver *saver, bool final)
-{
-    struct mproof_profile *part = mproof_part_build(&saver->snapshot);
+    const struct mproof_members *members = &node->members;
+    struct mproof_profile *part = mproof_part_build(node);
     if (part) {
-        mproof_hardware_complete(&saver->snapshot, part);
-        warn_of_namesakes(&saver->snapshot.members, part);
+        mproof_hardware_complete(node, part);
+        for (size_t i = 0; i < members->count; i++)
+            if (members->rows[i].link->has_namesake)
+                mproof_part_warn(part,
+                                 "several jobs ran at once under one name, so their profiles may "
+                                 "have swapped ranks: start each with an mproof run of its own",
+                                 MPROOF_NO_ROW);
         if (final)
-            recheck_roofs(&saver->snapshot, part);
+            recheck_roofs(node, part);
         mproof_publish_save(part, final);
-        release_ended_ranks(&saver->snapshot.members);
+        /* A rank that ended early may go now. Others wait for the whole profile. */
+        for (size_t i = 0; i < members->count; i++)
+            if (members->rows[i].died_ticks && !mproof_member_has_finalized(&members->rows[i]))
+                members->rows[i].link->is_saved = true;
     }
     if (final)
         mproof_publish_close(part);
@@ -102,10 +83,11 @@ static void save(struct mproof_saver *saver, bool final)
 static void *work(void *argument)
 {
     struct mproof_saver *saver = argument;
+    const struct mproof_member *leader = mproof_members_leader(&saver->snapshot.members);
     if (saver->task == MPROOF_CLAIM_PATH)
-        claim(saver);
+        mproof_publish_claim(leader ? leader->link->program : "");
     else
-        save(saver, saver->task == MPROOF_SAVE_FINAL);
+        save(&saver->snapshot, saver->task == MPROOF_SAVE_FINAL);
     free(saver->snapshot.members.rows);
     saver->cpu_ns[1] = saver->cpu_ns[0];
     saver->cpu_ns[0] = mproof_clock_ns(CLOCK_THREAD_CPUTIME_ID);
@@ -116,13 +98,13 @@ static void *work(void *argument)
 }
 
 void mproof_saver_start(struct mproof_saver *saver, const struct mproof_node *node,
-                        enum mproof_saver_task task, const struct mproof_server *server)
+                        enum mproof_saver_task task)
 {
     if (saver->has_thread)
         pthread_join(saver->thread, NULL);
-    size_t bytes = node->members.count * sizeof(*node->members.rows);
     saver->snapshot = *node;
-    saver->snapshot.members.rows = mproof_allocate(1, bytes + 1);
+    saver->snapshot.members.rows =
+        mproof_allocate(node->members.count, sizeof(*node->members.rows));
     saver->snapshot.members.count = 0;
     /* A member that is still inside MPI_Init may yet turn out to be of another world. */
     for (const struct mproof_member *member = node->members.rows;
@@ -133,7 +115,7 @@ void mproof_saver_start(struct mproof_saver *saver, const struct mproof_node *no
     saver->task = task;
     int ends[2] = {-1, -1};
     if (pipe2(ends, O_CLOEXEC) == 0)
-        mproof_server_wake_on(server, ends[0]);
+        mproof_server_wake_on(ends[0]);
     saver->finished = ends[1];
     saver->busy = true;
     pthread_attr_t attributes;

@@ -27,6 +27,6 @@ struct mproof_saver {
 
 /* Only while it is not busy. The server wakes when the save is done. */
 void mproof_saver_start(struct mproof_saver *saver, const struct mproof_node *node,
-                        enum mproof_saver_task task, const struct mproof_server *server);
+                        enum mproof_saver_task task);
 
 #endif

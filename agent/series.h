@@ -3,7 +3,6 @@
 #define MPROOF_SERIES_H
 
 #include "agent/member.h"
-#include "profile/profile.h"
 
 enum {
     MPROOF_SERIES_SAMPLES = 256,
@@ -38,8 +37,7 @@ void mproof_sample_add(struct mproof_sample *sample, const struct mproof_reading
 int64_t mproof_series_observe(struct mproof_series *series, const struct mproof_members *members,
                               int64_t now_ns);
 
-/* Adds the rows from `first_ticks` to `last`, which they add up to, to a part that has its ranks.
- */
+/* Adds the rows from `first_ticks` on to a part that has its ranks. They add up to `last`. */
 void mproof_series_store(const struct mproof_series *series, int64_t first_ticks,
                          struct mproof_sample last, double seconds_per_tick,
                          struct mproof_profile *part);

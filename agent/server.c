@@ -4,7 +4,6 @@
 #include <string.h>
 #include <sys/epoll.h>
 
-#include "agent/placement.h"
 #include "agent/process.h"
 #include "common/memory.h"
 
@@ -12,28 +11,19 @@ enum {
     MOST_EVENTS = 4096 /* in one call, so that a flood of connections cannot keep the agent here */
 };
 
-enum source {
-    LISTENER,
-    CONNECTION,
-    WAKE_UP,
-};
+static int events;                        /* epoll */
+static int listener = MPROOF_LISTENER_FD; /* -1 once closed */
+static uint32_t joined;                   /* how many ranks ever have */
 
-static void watch(const struct mproof_server *server, int file, enum source source)
+void mproof_server_wake_on(int file)
 {
-    struct epoll_event event = {.events = EPOLLIN,
-                                .data.u64 = (uint64_t)source << 32 | (uint32_t)file};
-    epoll_ctl(server->events, EPOLL_CTL_ADD, file, &event);
+    epoll_ctl(events, EPOLL_CTL_ADD, file, &(struct epoll_event){EPOLLIN, {.fd = file}});
 }
 
-void mproof_server_open(struct mproof_server *server, int listener)
+void mproof_server_open(void)
 {
-    *server = (struct mproof_server){.events = epoll_create1(EPOLL_CLOEXEC), .listener = listener};
-    watch(server, listener, LISTENER);
-}
-
-void mproof_server_wake_on(const struct mproof_server *server, int file)
-{
-    watch(server, file, WAKE_UP);
+    events = epoll_create1(EPOLL_CLOEXEC);
+    mproof_server_wake_on(listener);
 }
 
 /* A process that comes after all ranks have ended is the next program of the same job step. */
@@ -47,22 +37,21 @@ static bool all_have_ended(struct mproof_members *members)
     return members->count > 0 && mproof_member_has_started(members->rows);
 }
 
-static bool admit(struct mproof_server *server, struct mproof_node *node, int connection,
-                  const int files[MPROOF_JOIN_FILES])
+static bool admit(struct mproof_node *node, int connection, const int files[MPROOF_JOIN_FILES])
 {
     struct mproof_members *members = &node->members;
     struct mproof_member member;
     if (all_have_ended(members) ||
         !mproof_member_attach(&member, mproof_socket_peer(connection), files))
         return false;
-    member.number = server->joined++;
+    member.number = joined++;
     member.connection = connection;
     members->rows =
         mproof_reserve(members->rows, &members->capacity, members->count + 1, sizeof(member));
     members->rows[members->count++] = member;
     mproof_placement_add(node->topology, members);
     /* Without this, a death is noticed at the next tick. */
-    mproof_server_wake_on(server, mproof_process_open(member.pid));
+    mproof_server_wake_on(mproof_process_open(member.pid));
     return true;
 }
 
@@ -103,7 +92,8 @@ static void serve_member(struct mproof_members *members, struct mproof_request r
     }
 }
 
-static void serve_request(struct mproof_server *server, struct mproof_node *node, int connection)
+/* A descriptor that was only meant to wake the agent holds no request, and so is just closed. */
+static void serve_request(struct mproof_node *node, int connection)
 {
     struct mproof_request request;
     union mproof_descriptors descriptors;
@@ -120,38 +110,27 @@ static void serve_request(struct mproof_server *server, struct mproof_node *node
     bool is_whole = length == sizeof(request);
     if (is_whole && request.kind != MPROOF_REQUEST_JOIN)
         serve_member(&node->members, request, connection, files[0]);
-    if (!is_whole || request.kind != MPROOF_REQUEST_JOIN || !admit(server, node, connection, files))
+    if (!is_whole || request.kind != MPROOF_REQUEST_JOIN || !admit(node, connection, files))
         close(connection);
     for (int i = 0; i <= MPROOF_JOIN_FILES && files[i] >= 0; i++)
         close(files[i]);
 }
 
-static void accept_connections(const struct mproof_server *server)
-{
-    for (int connection;
-         (connection = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0;)
-        if (mproof_socket_peer(connection) < 0)
-            close(connection);
-        else
-            watch(server, connection, CONNECTION);
-}
-
-void mproof_server_serve(struct mproof_server *server, struct mproof_node *node, int timeout_ms)
+void mproof_server_serve(struct mproof_node *node, int timeout_ms)
 {
     struct epoll_event event;
-    for (int i = 0;
-         i < MOST_EVENTS && epoll_wait(server->events, &event, 1, i ? 0 : timeout_ms) == 1; i++) {
-        int file = (int)(uint32_t)event.data.u64;
-        enum source source = event.data.u64 >> 32;
-        if (source == LISTENER) {
-            accept_connections(server);
+    for (int i = 0; i < MOST_EVENTS && epoll_wait(events, &event, 1, i ? 0 : timeout_ms) == 1;
+         i++) {
+        if (event.data.fd != listener) {
+            epoll_ctl(events, EPOLL_CTL_DEL, event.data.fd, NULL);
+            serve_request(node, event.data.fd);
             continue;
         }
-        epoll_ctl(server->events, EPOLL_CTL_DEL, file, NULL);
-        if (source == CONNECTION)
-            serve_request(server, node, file);
-        else
-            close(file);
+        for (int file; (file = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0;)
+            if (mproof_socket_peer(file) < 0)
+                close(file);
+            else
+                mproof_server_wake_on(file);
     }
 }
 
@@ -168,9 +147,9 @@ void mproof_server_answer(struct mproof_node *node)
     }
 }
 
-void mproof_server_close(struct mproof_server *server)
+void mproof_server_close(void)
 {
-    epoll_ctl(server->events, EPOLL_CTL_DEL, server->listener, NULL);
-    close(server->listener);
-    server->listener = -1;
+    epoll_ctl(events, EPOLL_CTL_DEL, listener, NULL);
+    close(listener);
+    listener = -1;
 }

@@ -1,5 +1,5 @@
 /* A job's totals in a line, and where to find the rest. */
-#include "agent/summary.h"
+#include "agent/publish.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -10,47 +10,39 @@
 #include "common/memory.h"
 #include "common/text.h"
 
-struct totals {
-    double seconds, rank_seconds, mpi_seconds, flops, dram_bytes;
-    uint32_t finalized;
-    bool undercounted, modelled;
-};
-
-static struct totals add_up(const struct mproof_profile *profile)
+/* Returns how many ranks have finalized. */
+static uint32_t print_totals(const struct mproof_profile *profile)
 {
-    struct totals totals = {0};
+    double seconds = 0, rank_seconds = 0, mpi_seconds = 0, flops = 0, bytes = 0;
+    uint32_t finalized = 0;
+    bool undercounted = false, modelled = false;
     for (size_t i = 0; i < profile->ranks.count; i++) {
         const struct mproof_rank_row *rank = &profile->ranks.rows[i];
-        totals.seconds = fmax(totals.seconds, rank->times.seconds);
-        totals.rank_seconds += rank->times.seconds;
-        totals.mpi_seconds += rank->times.mpi_seconds;
-        totals.flops += rank->counts[MPROOF_FLOPS];
-        totals.dram_bytes +=
-            mproof_both_ways(rank->counts[MPROOF_DRAM_READ_BYTES],
-                             rank->counts[MPROOF_DRAM_WRITE_BYTES], rank->dram_source);
-        totals.finalized += rank->ending == MPROOF_ENDED_FINALIZED;
-        totals.undercounted |= rank->undercounted;
-        totals.modelled |= rank->dram_source != MPROOF_SOURCE_UNCORE;
+        seconds = fmax(seconds, rank->times.seconds);
+        rank_seconds += rank->times.seconds;
+        mpi_seconds += rank->times.mpi_seconds;
+        flops += rank->counts[MPROOF_FLOPS];
+        bytes += mproof_both_ways(rank->counts[MPROOF_DRAM_READ_BYTES],
+                                  rank->counts[MPROOF_DRAM_WRITE_BYTES], rank->dram_source);
+        finalized += rank->ending == MPROOF_ENDED_FINALIZED;
+        undercounted |= rank->undercounted;
+        modelled |= rank->dram_source != MPROOF_SOURCE_UNCORE;
     }
-    return totals;
-}
 
-static void print_totals(const struct mproof_profile *profile, const struct totals *totals)
-{
-    char mpi[64] = "", flops[64] = "", bytes[64] = "";
-    if (!isnan(totals->mpi_seconds))
-        snprintf(mpi, sizeof(mpi), ", %s in MPI",
-                 mproof_percent(totals->mpi_seconds / totals->rank_seconds).text);
-    if (!isnan(totals->flops))
-        snprintf(flops, sizeof(flops), ", %s%s", totals->undercounted ? "at least " : "",
-                 mproof_scaled(totals->flops, "FLOP").text);
-    if (!isnan(totals->dram_bytes))
-        snprintf(bytes, sizeof(bytes), ", %s%s to and from DRAM", totals->modelled ? "about " : "",
-                 mproof_scaled(totals->dram_bytes, "B").text);
+    char in_mpi[64] = "", work[64] = "", traffic[64] = "";
+    if (!isnan(mpi_seconds))
+        snprintf(in_mpi, sizeof(in_mpi), ", %s in MPI",
+                 mproof_percent(mpi_seconds / rank_seconds).text);
+    if (!isnan(flops))
+        snprintf(work, sizeof(work), ", %s%s", undercounted ? "at least " : "",
+                 mproof_scaled(flops, "FLOP").text);
+    if (!isnan(bytes))
+        snprintf(traffic, sizeof(traffic), ", %s%s to and from DRAM", modelled ? "about " : "",
+                 mproof_scaled(bytes, "B").text);
     mproof_say("%zu rank%s on %zu node%s, %s%s%s%s", profile->ranks.count,
                mproof_plural(profile->ranks.count), profile->nodes.count,
-               mproof_plural(profile->nodes.count), mproof_scaled(totals->seconds, "s").text, mpi,
-               flops, bytes);
+               mproof_plural(profile->nodes.count), MPROOF_TIME(seconds), in_mpi, work, traffic);
+    return finalized;
 }
 
 /* The agent works in the folder where the job began. */
@@ -80,13 +72,10 @@ static char *shell_word(const char *path)
 
 void mproof_summary_print(const struct mproof_profile *profile, const char *path)
 {
-    if (!mproof_summary_is_wanted())
-        return;
-    struct totals totals = add_up(profile);
-    print_totals(profile, &totals);
-    if (totals.finalized < profile->world_size)
+    uint32_t finalized = print_totals(profile);
+    if (finalized < profile->world_size)
         mproof_say("incomplete: %u of %u ranks are missing or did not reach MPI_Finalize",
-                   profile->world_size - totals.finalized, profile->world_size);
+                   profile->world_size - finalized, profile->world_size);
     char *word = shell_word(shortened(path));
     mproof_say("for the roofline%s: mproof merge %s",
                profile->warnings.count ? " and warnings" : "", word);

@@ -49,7 +49,9 @@ struct spans {
 };
 
 struct mproof_object {
+    struct mproof_object *next;
     char *path;
+    int64_t modified_ns;
     Elf *elf, *debug_file;
     Dwarf *dwarf;
     struct spans functions, units;
@@ -78,6 +80,7 @@ static Elf *open_elf(const char *path, int64_t modified_ns)
     return elf;
 }
 
+/* These two look for the separate file with an object's symbols and lines. */
 static Elf *open_by_build_id(Elf *elf)
 {
     const void *id;
@@ -110,13 +113,6 @@ static Elf *open_by_link(Elf *elf, const char *path)
         elf_end(debug);
     }
     return NULL;
-}
-
-/* The separate file with the object's symbols and lines, by build ID or debug link; or NULL. */
-static Elf *open_debug_file(Elf *elf, const char *path)
-{
-    Elf *debug = open_by_build_id(elf);
-    return debug ? debug : open_by_link(elf, path);
 }
 
 /* NULL if there is no such section, or it has no contents. */
@@ -161,7 +157,7 @@ static int64_t word_at(struct contents section, uint64_t offset)
  * The function around an address, from the unwinding tables, which stripping leaves in. libdw would
  * tell only the range of one unwind rule, not that of the whole function.
  */
-static bool find_function_bounds(Elf *elf, uint64_t address, uint64_t *start, uint64_t *size)
+static void find_function_bounds(Elf *elf, uint64_t address, struct mproof_function *function)
 {
     enum {
         FDE_START = 8,
@@ -172,16 +168,13 @@ static bool find_function_bounds(Elf *elf, uint64_t address, uint64_t *start, ui
     const struct mproof_eh_frame_entry *entry =
         mproof_eh_frame_search(index.bytes, index.size, (int64_t)(address - index.address));
     if (!entry)
-        return false;
+        return;
     uint64_t first = index.address + entry->function;
     uint64_t fde = index.address + entry->description - frames.address;
     uint64_t length = (uint32_t)word_at(frames, fde + FDE_SIZE);
-    if (frames.address + fde + FDE_START + word_at(frames, fde + FDE_START) != first ||
-        address - first >= length)
-        return false;
-    *start = first;
-    *size = length;
-    return true;
+    if (frames.address + fde + FDE_START + word_at(frames, fde + FDE_START) == first &&
+        address - first < length)
+        *function = (struct mproof_function){.start = first, .size = length};
 }
 
 /* Frees `text`, and returns the one lasting copy of it. */
@@ -194,23 +187,20 @@ static const char *keep(char *text)
 
 struct mproof_object *mproof_symbols_open(const char *path, int64_t modified_ns)
 {
-    static struct mproof_keys keys;
-    static struct mproof_object **objects;
-    static size_t capacity;
-    size_t known = keys.count;
-    char *key = mproof_format("%" PRId64 " %s", modified_ns, path);
-    uint32_t number = mproof_keys_number(&keys, key, strlen(key));
-    free(key);
-    objects = mproof_reserve(objects, &capacity, keys.count, sizeof(struct mproof_object *));
-    if (number < known)
-        return objects[number];
+    static struct mproof_object *opened;
+    for (struct mproof_object *known = opened; known; known = known->next)
+        if (known->modified_ns == modified_ns && !strcmp(known->path, path))
+            return known;
 
     struct mproof_object *object = mproof_allocate(1, sizeof(*object));
-    object->path = mproof_format("%s", path);
-    object->elf = open_elf(path, modified_ns);
-    if (object->elf && !find_section(object->elf, ".debug_line"))
-        object->debug_file = open_debug_file(object->elf, path);
-    return objects[number] = object;
+    *object = (struct mproof_object){.next = opened,
+                                     .path = mproof_format("%s", path),
+                                     .modified_ns = modified_ns,
+                                     .elf = open_elf(path, modified_ns)};
+    if (object->elf && !find_section(object->elf, ".debug_line") &&
+        !(object->debug_file = open_by_build_id(object->elf)))
+        object->debug_file = open_by_link(object->elf, path);
+    return opened = object;
 }
 
 const char *mproof_symbols_object_name(const struct mproof_object *object)
@@ -311,7 +301,7 @@ struct mproof_function mproof_symbols_function(struct mproof_object *object, uin
     if (span && address - span->start < span->size)
         function = (struct mproof_function){.start = span->start, .size = span->size};
     else
-        find_function_bounds(object->elf, address, &function.start, &function.size);
+        find_function_bounds(object->elf, address, &function);
 
     if (span && span->start == function.start)
         function.name = span->name = span->name ? span->name : readable(span->symbol);

@@ -10,7 +10,6 @@
 #include "agent/publish.h"
 #include "common/clock.h"
 #include "common/memory.h"
-#include "profile/load.h"
 #include "profile/parts.h"
 #include "profile/progress.h"
 
@@ -37,9 +36,8 @@ static bool ask_agent_to_save(const char *path)
 /* Opening the folder makes NFS look afresh at what it holds. */
 static struct stat fresh_status(const char *path)
 {
-    char *folder = mproof_format("%.*s.", (int)(basename(path) - path), path);
+    const char *folder = mproof_kept_text("%.*s.", (int)(basename(path) - path), path);
     close(open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    free(folder);
     struct stat status = {0};
     lstat(path, &status);
     return status;
@@ -56,7 +54,7 @@ static bool has_running_rank(const char *path)
     return found;
 }
 
-/* The parts folder of a job that may yet save more, or else NULL. The caller frees it. */
+/* The parts folder of a job that may yet save more, or else NULL. */
 static char *unfinished_parts(const char *path, const struct stat *file, bool agent_has_saved)
 {
     struct mproof_file_label label = mproof_placeholder_read(path);
@@ -64,20 +62,18 @@ static char *unfinished_parts(const char *path, const struct stat *file, bool ag
     label = is_placeholder ? label : mproof_file_read_label(path);
     if (!*label.job || label.complete)
         return NULL;
-    char *parts = mproof_parts_folder(path, label.job);
+    char *parts = mproof_keep(mproof_parts_folder(path, label.job));
     struct stat folder = fresh_status(parts);
     /* The agent on this node speaks for the whole job only if there are no parts. */
     if (time(NULL) - MAX(file->st_mtime, folder.st_mtime) <= RECENT_SECONDS &&
         (is_placeholder || folder.st_mode || (!agent_has_saved && has_running_rank(path))))
         return parts;
-    free(parts);
     return NULL;
 }
 
 /*
  * After a failure a launcher may return a moment before the agents have saved. From another node
- * that looks like a job that still runs, and no cluster's file system tells of changes, so it
- * polls.
+ * that looks like a job that still runs. This polls, as cluster file systems announce no changes.
  */
 static void await_last_saves(const char *path)
 {
@@ -95,27 +91,24 @@ static void await_last_saves(const char *path)
         struct stat file = fresh_status(path);
         if (were_joined || file.st_ino != seen.st_ino ||
             mproof_timespec_ns(file.st_mtim) != mproof_timespec_ns(seen.st_mtim)) {
-            free(parts);
             seen = file;
             parts = unfinished_parts(path, &seen, agent_has_saved);
         } else {
             poll(NULL, 0, POLL_MS);
         }
     }
-    free(parts);
 }
 
 /* The path itself, or the parts that a placeholder stands for; NULL, after a line, if none. */
-static char *what_to_load(const char *path)
+static const char *what_to_load(const char *path)
 {
     await_last_saves(path);
     struct mproof_file_label placeholder = mproof_placeholder_read(path);
-    char *found =
-        *placeholder.job ? mproof_parts_folder(path, placeholder.job) : mproof_format("%s", path);
+    const char *found =
+        *placeholder.job ? mproof_keep(mproof_parts_folder(path, placeholder.job)) : path;
     if (!*placeholder.job || mproof_path_is_folder(found))
         return found;
     mproof_say("%s holds no figures: its job failed, and was killed before it could save", path);
-    free(found);
     return NULL;
 }
 
@@ -135,17 +128,11 @@ static mproof_status load(const char *const *paths, size_t count, struct mproof_
     static const int crashes[] = {SIGSEGV, SIGBUS, SIGFPE, SIGABRT};
     for (size_t i = 0; i < sizeof(crashes) / sizeof(*crashes); i++)
         sigaction(crashes[i], &(struct sigaction){.sa_handler = report_crash}, NULL);
-    char **files = mproof_allocate(count, sizeof(*files));
-    size_t found = 0;
-    while (found < count && (files[found] = what_to_load(paths[found])))
-        found++;
-    mproof_status status = found == count
-                               ? mproof_profile_load((const char *const *)files, count, out)
-                               : MPROOF_ERR_INPUT;
-    while (found > 0)
-        free(files[--found]);
-    free(files);
-    return status;
+    const char **files = mproof_kept_array(count, const char *);
+    for (size_t i = 0; i < count; i++)
+        if (!(files[i] = what_to_load(paths[i])))
+            return MPROOF_ERR_INPUT;
+    return mproof_profile_load(files, count, out);
 }
 
 mproof_status mproof_input_analyse(const struct mproof_arguments *arguments,

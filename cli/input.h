@@ -32,8 +32,7 @@ struct mproof_input {
 mproof_status mproof_input_read(const struct mproof_arguments *arguments, const char *const *paths,
                                 size_t path_count, struct mproof_input *out);
 
-/* Analyses a loaded profile as those options say; only one of its node types unless that is NULL.
- */
+/* Analyses a loaded profile as those options say; only the nodes of `only_type`, if not NULL. */
 mproof_status mproof_input_analyse(const struct mproof_arguments *arguments,
                                    const struct mproof_profile *profile, const char *only_type,
                                    struct mproof_analysis **out);

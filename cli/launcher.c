@@ -1,5 +1,7 @@
-/* Rewrites a launcher's command line. A launcher that is not known here just inherits the
- * variables. */
+/*
+ * Rewrites a launcher's command line. A launcher that is not known here just inherits the
+ * variables. The program is about to exec, so nothing is freed.
+ */
 #include "cli/launcher.h"
 
 #include <fcntl.h>
@@ -23,19 +25,14 @@ enum {
     LONGEST_ANSWER = 1 << 16
 };
 
-enum launcher {
-    UNKNOWN,
-    OPEN_MPI_4, /* or older */
-    OPEN_MPI_5,
-    HYDRA,
-    SLURM,
-};
-
 /* Followed by NULL. */
 struct words {
     char **list;
     size_t count, capacity;
 };
+
+/* Makes the launcher, which is that word of the command, pass on the variables with these names. */
+typedef void forwarder(struct words *command, size_t launcher, const struct words *names);
 
 static bool starts_with(const char *text, const char *start)
 {
@@ -50,21 +47,13 @@ static void insert(struct words *words, size_t at, const char *word)
     words->list[++words->count] = NULL;
 }
 
-static void replace(char **word, char *other)
-{
-    free(*word);
-    *word = other;
-}
-
 char *mproof_preload_list(const char *list, const char *library)
 {
-    char *kept = mproof_format("%s", ""), *names = mproof_format("%s", list ? list : ""), *rest;
+    char *kept = "", *names = mproof_format("%s", list ? list : ""), *rest;
     for (char *name = strtok_r(names, ": ", &rest); name; name = strtok_r(NULL, ": ", &rest))
         if (strcmp(basename(name), basename(library)) != 0)
-            replace(&kept, mproof_format("%s%s:", kept, name));
-    replace(&kept, mproof_format("%s%s", kept, library));
-    free(names);
-    return kept;
+            kept = mproof_format("%s%s:", kept, name);
+    return mproof_format("%s%s", kept, library);
 }
 
 /* As in -x LD_PRELOAD=a.so, --export=ALL,LD_PRELOAD=a.so,B=1 and -genv LD_PRELOAD a.so. */
@@ -76,13 +65,12 @@ static void extend_preloads(struct words *command, const char *library)
             const char *value = name + strlen(PRELOAD "="), *end = value + strcspn(value, ",;");
             char *list = mproof_format("%.*s", (int)(end - value), value);
             /* With a space it may be a shell's command, in which nothing may be moved. */
-            replace(&list, strchr(list, ' ') ? mproof_format("%s:%s", library, list)
-                                             : mproof_preload_list(list, library));
-            replace(word, mproof_format("%.*s%s%s", (int)(value - *word), *word, list, end));
-            free(list);
+            list = strchr(list, ' ') ? mproof_format("%s:%s", library, list)
+                                     : mproof_preload_list(list, library);
+            *word = mproof_format("%.*s%s%s", (int)(value - *word), *word, list, end);
         } else if (word > command->list && !strcmp(*word, PRELOAD) && word[1] &&
                    word[-1][0] == '-' && strstr(word[-1], "env") && !strstr(word[-1], "list")) {
-            replace(&word[1], mproof_preload_list(word[1], library));
+            word[1] = mproof_preload_list(word[1], library);
         }
     }
 }
@@ -101,12 +89,12 @@ static struct words variables_to_forward(const char *library)
     return names;
 }
 
-/* All that a command prints. The caller frees it. */
+/* All that a command prints. */
 static char *ask(char *const *command)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
-        return mproof_format("%s", "");
+        return "";
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
@@ -127,43 +115,12 @@ static char *ask(char *const *command)
     return answer;
 }
 
-/* mpirun and mpiexec are names that every MPI uses, so the program has to be asked. */
-static enum launcher ask_version(char *program)
-{
-    static const struct {
-        const char *pattern;
-        enum launcher launcher;
-    } signs[] = {{"*HYDRA*", HYDRA},         {"*Intel(R) MPI*", HYDRA},
-                 {"*OpenRTE*", OPEN_MPI_4},  {"*(Open MPI) [1-4].*", OPEN_MPI_4},
-                 {"*Open MPI*", OPEN_MPI_5}, {"*PRRTE*", OPEN_MPI_5}};
-    char *answer = ask((char *[]){program, "--version", NULL});
-    enum launcher launcher = UNKNOWN;
-    for (size_t i = 0; launcher == UNKNOWN && i < sizeof(signs) / sizeof(*signs); i++)
-        if (fnmatch(signs[i].pattern, answer, 0) == 0)
-            launcher = signs[i].launcher;
-    free(answer);
-    return launcher;
-}
-
-static enum launcher identify(char *program)
-{
-    const char *name = basename(program);
-    if (!strcmp(name, "srun"))
-        return SLURM;
-    bool is_mpi = starts_with(name, "mpirun") || starts_with(name, "mpiexec") ||
-                  !strcmp(name, "orterun") || !strcmp(name, "prterun");
-    return is_mpi ? ask_version(program) : UNKNOWN;
-}
-
 static char *with_names(const char *list, const char *separator, const struct words *names)
 {
     char *longer = mproof_format("%s", list);
-    for (char **name = names->list; *name; name++) {
-        char *assignment = mproof_format("%s=", *name);
-        if (!strstr(list, assignment))
-            replace(&longer, mproof_format("%s%s%s", longer, *longer ? separator : "", *name));
-        free(assignment);
-    }
+    for (char **name = names->list; *name; name++)
+        if (!strstr(list, mproof_format("%s=", *name)))
+            longer = mproof_format("%s%s%s", longer, *longer ? separator : "", *name);
     return longer;
 }
 
@@ -176,19 +133,15 @@ static char **find_parameter(const struct words *command, size_t launcher, const
     return NULL;
 }
 
-/* Open MPI refuses -x beside a list of variables. False if there is none, here or as `inherited`.
- */
+/* Open MPI refuses -x beside a list of variables. False if none is given or `inherited`. */
 static bool extend_open_mpi_list(struct words *command, size_t launcher, const struct words *names,
                                  const char *inherited, const char *delimiter)
 {
     char **given = find_parameter(command, launcher, OPEN_MPI_LIST);
-    if (given) {
-        replace(given, with_names(*given, delimiter, names));
-    } else if (inherited) {
-        char *list = with_names(inherited, delimiter, names);
-        setenv("OMPI_MCA_" OPEN_MPI_LIST, list, 1);
-        free(list);
-    }
+    if (given)
+        *given = with_names(*given, delimiter, names);
+    else if (inherited)
+        setenv("OMPI_MCA_" OPEN_MPI_LIST, with_names(inherited, delimiter, names), 1);
     return given || inherited;
 }
 
@@ -210,7 +163,7 @@ static void insert_exports(struct words *command, size_t at, const struct words 
         }
 }
 
-/* The caller frees the value; NULL if it is empty. */
+/* NULL if the value is empty. */
 static char *parameter_in(const char *listing, const char *label)
 {
     const char *line = strstr(listing, label), *value = line ? line + strlen(label) : "";
@@ -219,15 +172,12 @@ static char *parameter_in(const char *listing, const char *label)
     return length ? mproof_format("%.*s", length - 2 * is_quoted, value + is_quoted) : NULL;
 }
 
-/* The list may come from a parameter file. Without components, ompi_info answers in milliseconds.
- */
+/* The list may come from a parameter file. Without components, ompi_info answers quickly. */
 static char *ask_open_mpi_parameters(const char *launcher)
 {
     char *program = mproof_format("%.*sompi_info", (int)(basename(launcher) - launcher), launcher);
-    char *listing = ask((char *[]){"env", "OMPI_MCA_mca_base_component_path=/dev/null", program,
-                                   "--param", "mca", "base", "--level", "9", "--parsable", NULL});
-    free(program);
-    return listing;
+    return ask((char *[]){"env", "OMPI_MCA_mca_base_component_path=/dev/null", program, "--param",
+                          "mca", "base", "--level", "9", "--parsable", NULL});
 }
 
 /* Here -x applies only up to the next colon. */
@@ -246,9 +196,6 @@ static void forward_with_open_mpi_4(struct words *command, size_t launcher,
         for (size_t i = command->count; i-- > launcher;)
             if (i == launcher || !strcmp(command->list[i], ":"))
                 insert_exports(command, i + 1, names);
-    free(delimiter);
-    free(filed);
-    free(listing);
 }
 
 /* Here the first program's -x applies to all, and may stand beside the list of a parameter file. */
@@ -293,23 +240,16 @@ static void widen_export_option(char **word, size_t prefix, const struct words *
     const char *inherited = getenv(PRELOAD);
     if (strstr(*word, PRELOAD "=") && inherited && !strchr(inherited, ':'))
         unsetenv(PRELOAD);
-    char *list = slurm_exports(*word + prefix, names);
-    replace(word, mproof_format("%.*s%s", (int)prefix, *word, list));
-    free(list);
+    *word = mproof_format("%.*s%s", (int)prefix, *word, slurm_exports(*word + prefix, names));
 }
 
 /* srun forwards everything too, unless --export or the batch job's setting narrows that. */
 static void forward_with_slurm(struct words *command, size_t launcher, const struct words *names)
 {
     static const char *const settings[] = {"SLURM_EXPORT_ENV", "SRUN_EXPORT_ENV"};
-    for (size_t i = 0; i < sizeof(settings) / sizeof(*settings); i++) {
-        const char *inherited = getenv(settings[i]);
-        if (inherited) {
-            char *list = slurm_exports(inherited, names);
-            setenv(settings[i], list, 1);
-            free(list);
-        }
-    }
+    for (size_t i = 0; i < sizeof(settings) / sizeof(*settings); i++)
+        if (getenv(settings[i]))
+            setenv(settings[i], slurm_exports(getenv(settings[i]), names), 1);
     bool in_options = true; /* which begin anew for each component of a heterogeneous job */
     for (char **word = &command->list[launcher + 1]; *word; word++) {
         in_options = !strcmp(*word, ":") || (in_options && !is_srun_s_program(word));
@@ -317,6 +257,29 @@ static void forward_with_slurm(struct words *command, size_t launcher, const str
         if (in_options && (prefix || !strcmp(word[-1], "--export")))
             widen_export_option(word, prefix, names);
     }
+}
+
+/* NULL for an unknown program. Every MPI has an mpirun or mpiexec, so those have to be asked. */
+static forwarder *identify(char *program)
+{
+    static const struct {
+        const char *version_pattern;
+        forwarder *forward;
+    } signs[] = {
+        {"*HYDRA*", forward_with_hydra},         {"*Intel(R) MPI*", forward_with_hydra},
+        {"*OpenRTE*", forward_with_open_mpi_4},  {"*(Open MPI) [1-4].*", forward_with_open_mpi_4},
+        {"*Open MPI*", forward_with_open_mpi_5}, {"*PRRTE*", forward_with_open_mpi_5},
+    };
+    const char *name = basename(program);
+    if (!strcmp(name, "srun"))
+        return forward_with_slurm;
+    bool is_mpi = starts_with(name, "mpirun") || starts_with(name, "mpiexec") ||
+                  !strcmp(name, "orterun") || !strcmp(name, "prterun");
+    const char *version = is_mpi ? ask((char *[]){program, "--version", NULL}) : "";
+    for (size_t i = 0; i < sizeof(signs) / sizeof(*signs); i++)
+        if (fnmatch(signs[i].version_pattern, version, 0) == 0)
+            return signs[i].forward;
+    return NULL;
 }
 
 /* Whether the launcher may be among the program's arguments. */
@@ -332,24 +295,16 @@ static bool is_wrapper(const char *program)
 
 char **mproof_launcher_command(const char *const *words, const char *library)
 {
-    static void (*const forward[])(struct words *, size_t,
-                                   const struct words *) = {[OPEN_MPI_4] = forward_with_open_mpi_4,
-                                                            [OPEN_MPI_5] = forward_with_open_mpi_5,
-                                                            [HYDRA] = forward_with_hydra,
-                                                            [SLURM] = forward_with_slurm};
     struct words command = {0}, names = variables_to_forward(library);
     do
         insert(&command, command.count, *words);
     while (*++words);
     extend_preloads(&command, library);
 
-    enum launcher launcher = UNKNOWN;
+    forwarder *forward = NULL;
     size_t candidates = is_wrapper(command.list[0]) ? command.count : 1;
-    for (size_t i = 0; launcher == UNKNOWN && i < candidates; i++)
-        if ((launcher = identify(command.list[i])) != UNKNOWN)
-            forward[launcher](&command, i, &names);
-    for (char **name = names.list; *name; name++)
-        free(*name);
-    free(names.list);
+    for (size_t i = 0; !forward && i < candidates; i++)
+        if ((forward = identify(command.list[i])))
+            forward(&command, i, &names);
     return command.list;
 }

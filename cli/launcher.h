@@ -2,7 +2,7 @@
 #ifndef MPROOF_LAUNCHER_H
 #define MPROOF_LAUNCHER_H
 
-/* A value for LD_PRELOAD: `list`, which may be NULL, and then `library`. The caller frees it. */
+/* A value for LD_PRELOAD: `list`, which may be NULL, and then `library`. */
 char *mproof_preload_list(const char *list, const char *library);
 
 /*

@@ -12,12 +12,6 @@
 #include "common/memory.h"
 #include "common/settings.h"
 
-static void set_variable(const char *name, char *value)
-{
-    setenv(name, value, 1);
-    free(value);
-}
-
 /* LD_PRELOAD cannot hold a space, but the loader's search path can. */
 static const char *make_preloadable(const char *library)
 {
@@ -25,8 +19,10 @@ static const char *make_preloadable(const char *library)
         return library;
     const char *name = basename(library), *search = getenv("LD_LIBRARY_PATH");
     bool has_more = search && *search;
-    set_variable("LD_LIBRARY_PATH", mproof_format("%.*s%s%s", (int)(name - 1 - library), library,
-                                                  has_more ? ":" : "", has_more ? search : ""));
+    setenv("LD_LIBRARY_PATH",
+           mproof_kept_text("%.*s%s%s", (int)(name - 1 - library), library, has_more ? ":" : "",
+                            has_more ? search : ""),
+           1);
     return name;
 }
 
@@ -34,8 +30,8 @@ static const char *make_preloadable(const char *library)
 static void set_output(const char *path)
 {
     char *folder = *path == '/' ? NULL : getcwd(NULL, 0);
-    set_variable(mproof_settings[MPROOF_SETTING_OUTPUT].variable,
-                 mproof_format("%s%s%s", folder ? folder : "", folder ? "/" : "", path));
+    setenv(mproof_settings[MPROOF_SETTING_OUTPUT].variable,
+           mproof_kept_text("%s%s%s", folder ? folder : "", folder ? "/" : "", path), 1);
     free(folder);
 }
 
@@ -53,9 +49,9 @@ static mproof_status run(const struct mproof_arguments *arguments)
                            library);
 
     const char *preload = make_preloadable(library);
-    set_variable("LD_PRELOAD", mproof_preload_list(getenv("LD_PRELOAD"), preload));
-    set_variable(mproof_settings[MPROOF_SETTING_JOB].variable,
-                 mproof_format("%d-%lld", getpid(), (long long)mproof_clock_ns(CLOCK_REALTIME)));
+    setenv("LD_PRELOAD", mproof_preload_list(getenv("LD_PRELOAD"), preload), 1);
+    setenv(mproof_settings[MPROOF_SETTING_JOB].variable,
+           mproof_kept_text("%d-%lld", getpid(), (long long)mproof_clock_ns(CLOCK_REALTIME)), 1);
     if (mproof_argument(arguments, "output"))
         set_output(mproof_argument(arguments, "output"));
 

@@ -33,8 +33,7 @@ static void finish(const struct mproof_record *record, struct mproof_reading *re
             mproof_add_difference(reading->wait_ticks, 0, reading->others_wait_ticks);
         reading->others_mpi_ticks = reading->others_wait_ticks = 0;
     }
-    /* Sampled and concurrent calls are estimates, which must not outgrow what they are a part of.
-     */
+    /* The times of sampled and concurrent calls are estimates, and must not exceed the whole. */
     reading->ticks = clamp(reading->ticks, INT64_MAX);
     reading->mpi_ticks = clamp(reading->mpi_ticks, reading->ticks);
     reading->wait_ticks = clamp(reading->wait_ticks, reading->mpi_ticks);
@@ -118,7 +117,7 @@ void mproof_record_read_site(const struct mproof_record *record, uint32_t site, 
         add(&figures->calls, figures->sizes[bin]);
 }
 
-const char *mproof_record_current_call(const struct mproof_record *record)
+mproof_record_string mproof_record_current_call(const struct mproof_record *record)
 {
     const struct mproof_record_site *oldest = NULL;
     for (uint32_t site = 0, sites = record->site_count; site < sites && site < MPROOF_RECORD_SITES;
@@ -127,5 +126,5 @@ const char *mproof_record_current_call(const struct mproof_record *record)
         if (row->inside > 0 && (!oldest || row->entered_ticks < oldest->entered_ticks))
             oldest = row;
     }
-    return oldest ? mproof_record_text(record, oldest->name) : NULL;
+    return oldest ? oldest->name : 0;
 }

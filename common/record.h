@@ -172,8 +172,7 @@ struct mproof_record {
     struct mproof_reading left_out; /* what pauses have kept out of the total */
 
     int64_t uncounted_children_ns; /* CPU time of child processes that the counts leave out */
-    _Atomic uint8_t
-        has_unchecked_children; /* it has forked, and their time is read only at its end */
+    _Atomic uint8_t has_unchecked_children; /* their time is read only when the rank ends */
 
     /* These become the profile's warnings. A row's first byte is written last, and is 0 before. */
     char notes[MPROOF_RECORD_NOTES][MPROOF_NOTE_BYTES];
@@ -221,8 +220,8 @@ struct mproof_site_reading {
 void mproof_record_read_site(const struct mproof_record *record, uint32_t site, int64_t now_ticks,
                              struct mproof_site_reading *figures);
 
-/* The name of the MPI call that the rank has been in for longest; NULL if it is in none. */
-const char *mproof_record_current_call(const struct mproof_record *record);
+/* The name of the MPI call that the rank has been in for longest; empty if it is in none. */
+mproof_record_string mproof_record_current_call(const struct mproof_record *record);
 
 /* sum + plus - minus. It wraps around, because the application may have overwritten a record. */
 static inline int64_t mproof_add_difference(int64_t sum, int64_t plus, int64_t minus)

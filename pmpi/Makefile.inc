@@ -4,7 +4,7 @@ libmproof_la_SOURCES += \
 	pmpi/entry.h \
 	pmpi/header.h \
 	pmpi/library.c pmpi/library.h \
-	pmpi/lifecycle.c pmpi/lifecycle.h \
+	pmpi/lifecycle.c \
 	pmpi/payload.c pmpi/payload.h \
 	pmpi/peers.c pmpi/peers.h \
 	pmpi/requests.c pmpi/requests.h

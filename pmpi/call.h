@@ -5,7 +5,6 @@
 #ifndef MPROOF_CALL_H
 #define MPROOF_CALL_H
 
-#include "pmpi/lifecycle.h"
 #include "pmpi/payload.h"
 #include "pmpi/peers.h"
 #include "wrapper/engine/gate.h"

@@ -106,4 +106,8 @@ struct mproof_call {
     int64_t scratch[64];
 };
 
+/* For the calls that start, steer and end a rank's recording. */
+void mproof_lifecycle_before(const struct mproof_call *call);
+void mproof_lifecycle_after(const struct mproof_call *call, bool succeeded);
+
 #endif

@@ -205,13 +205,6 @@ static void bind_handles(void)
 
 #endif
 
-static void bind_constants(void)
-{
-    mproof_mpi.no_status[MPROOF_FORTRAN] = lookup("MPI_F_STATUS_IGNORE");
-    mproof_mpi.no_statuses[MPROOF_FORTRAN] = lookup("MPI_F_STATUSES_IGNORE");
-    bind_handles();
-}
-
 bool mproof_library_bind(uintptr_t caller)
 {
     inside_library = (uintptr_t)mproof_library_next("PMPI_Comm_rank", caller);
@@ -219,8 +212,10 @@ bool mproof_library_bind(uintptr_t caller)
     dlerror();
 #define BIND(name) complete &= (mproof_mpi.name = lookup("PMPI_" #name)) != NULL;
     MPROOF_LIBRARY_CALLS(BIND)
+    mproof_mpi.no_status[MPROOF_FORTRAN] = lookup("MPI_F_STATUS_IGNORE");
+    mproof_mpi.no_statuses[MPROOF_FORTRAN] = lookup("MPI_F_STATUSES_IGNORE");
     if (complete)
-        bind_constants();
+        bind_handles();
     else if (speaks_for_job())
         mproof_say("this libmproof.so was built for " FAMILY ", but the program uses %s; "
                    "the job runs unprofiled",

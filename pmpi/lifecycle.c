@@ -1,6 +1,4 @@
 /* A rank is recorded from the first MPI_Init or MPI_Session_init to the last matching end. */
-#include "pmpi/lifecycle.h"
-
 #include <errno.h>
 #include <pthread.h>
 #include <unistd.h>
@@ -8,7 +6,7 @@
 #include "common/status.h"
 #include "pmpi/arguments.h"
 #include "pmpi/peers.h"
-#include "wrapper/rank/pcontrol.h"
+#include "wrapper/rank/phases.h"
 #include "wrapper/rank/rank.h"
 #include "wrapper/recording.h"
 

@@ -11,8 +11,7 @@ enum {
     MPROOF_TYPE_CACHE_BITS = 7
 };
 
-/* Each entry is a datatype's handle, with its size in the low byte; 0 there if MPI must be asked.
- */
+/* Each entry is a datatype's handle, with its size in the low byte, or 0 if MPI must be asked. */
 extern _Atomic uint64_t mproof_type_sizes[1 << MPROOF_TYPE_CACHE_BITS];
 
 int64_t mproof_payload_ask_size(const struct mproof_call *call, enum mproof_role role,

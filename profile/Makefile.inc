@@ -1,10 +1,10 @@
 STORE_FILES = \
-	profile/check.c profile/check.h \
+	profile/check.c \
 	profile/file.h profile/read.c profile/write.c \
 	profile/hdf5_types.c profile/hdf5_types.h \
 	profile/join.c profile/join.h \
 	profile/keys.c profile/keys.h \
-	profile/load.c profile/load.h \
+	profile/load.c \
 	profile/parts.c profile/parts.h \
 	profile/profile.c profile/profile.h \
 	profile/progress.c profile/progress.h \

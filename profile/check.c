@@ -1,6 +1,4 @@
 /* Checks a profile's values and the relations between its rows. */
-#include "profile/check.h"
-
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -70,27 +68,41 @@ bool mproof_check_rows(const struct mproof_profile *profile, enum mproof_table_i
     return true;
 }
 
+/*
+ * The first row whose value in a column, below `limit`, has come before; else the number of rows.
+ * A column other than the first is compared only among rows that agree in the first, by which the
+ * table must then be sorted.
+ */
+static size_t find_repeat(const struct mproof_profile *profile, enum mproof_table_id id, int column,
+                          size_t limit)
+{
+    const struct mproof_table *table = mproof_table_of(profile, id);
+    const struct mproof_table_schema *schema = &mproof_schema[id];
+    uint32_t *seen_in = mproof_allocate(limit, sizeof(*seen_in));
+    size_t row = 0;
+    for (; row < table->count; row++) {
+        char *cells = table->rows + row * schema->row_bytes;
+        uint32_t group = 1 + (column ? *mproof_cell(cells, schema->columns) : 0);
+        uint32_t value = *mproof_cell(cells, &schema->columns[column]);
+        if (seen_in[value] == group)
+            break;
+        seen_in[value] = group;
+    }
+    free(seen_in);
+    return row;
+}
+
 /* The name is the first column of the tables whose rows are joined by it. */
 static bool names_differ(const struct mproof_profile *profile, enum mproof_table_id id,
                          struct mproof_refusal *why)
 {
-    const struct mproof_table *table = mproof_table_of(profile, id);
-    const struct mproof_table_schema *schema = &mproof_schema[id];
-    bool *seen = mproof_allocate(profile->strings->count, sizeof(*seen));
-    size_t row = 0;
-    for (; row < table->count; row++) {
-        mproof_text name = *mproof_cell(table->rows + row * schema->row_bytes, schema->columns);
-        if (seen[name])
-            break;
-        seen[name] = true;
-    }
-    free(seen);
-    return row == table->count ||
-           mproof_refuse(why, "is damaged: row %zu of %s repeats a name", row, schema->name);
+    size_t row = find_repeat(profile, id, 0, profile->strings->count);
+    return row == mproof_table_of(profile, id)->count ||
+           mproof_refuse(why, "is damaged: row %zu of %s repeats a name", row,
+                         mproof_schema[id].name);
 }
 
-/* Each walk towards the root marks its way, and ends at the first phase that any walk has marked.
- */
+/* Each walk towards the root marks its way, and ends at the first phase that has a mark. */
 static bool phases_form_a_tree(const struct mproof_profile *profile, struct mproof_refusal *why)
 {
     uint32_t *walk = mproof_allocate(profile->phases.count, sizeof(*walk));
@@ -126,20 +138,9 @@ static bool ranks_fill_nodes(const struct mproof_profile *profile, struct mproof
 static bool phases_differ(const struct mproof_profile *profile, enum mproof_table_id id,
                           struct mproof_refusal *why)
 {
-    const struct mproof_table *table = mproof_table_of(profile, id);
     const struct mproof_table_schema *schema = &mproof_schema[id];
-    uint32_t *last_owner = mproof_allocate(profile->phases.count, sizeof(*last_owner));
-    size_t row = 0;
-    for (; row < table->count; row++) {
-        char *cells = table->rows + row * schema->row_bytes;
-        uint32_t owner = *mproof_cell(cells, &schema->columns[0]) + 1;
-        uint32_t phase = *mproof_cell(cells, &schema->columns[1]);
-        if (last_owner[phase] == owner)
-            break;
-        last_owner[phase] = owner;
-    }
-    free(last_owner);
-    return row == table->count ||
+    return find_repeat(profile, id, 1, profile->phases.count) ==
+               mproof_table_of(profile, id)->count ||
            mproof_refuse(why, "is damaged: %s holds a phase twice for one %s", schema->name,
                          schema->columns[0].name);
 }

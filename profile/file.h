@@ -1,5 +1,4 @@
-/* One HDF5 file. These print nothing, because the agent and the loader can recover from failures.
- */
+/* One HDF5 file. These print nothing, since the agent and the loader recover from failures. */
 #ifndef MPROOF_STORE_FILE_H
 #define MPROOF_STORE_FILE_H
 
@@ -19,6 +18,9 @@ bool mproof_refuse(struct mproof_refusal *why, const char *format, ...)
  * a file of its oldest layout; a command that wants to report that installs its own handler.
  */
 struct mproof_profile *mproof_file_read(const char *path, struct mproof_refusal *why);
+
+/* For such a handler: the file that mproof_profile_load is reading, or NULL. */
+extern const char *volatile mproof_file_being_loaded;
 
 /* The version of HDF5's layout that a file begins with; -1 if it is no such file. */
 int mproof_file_hdf5_version(const char *path);

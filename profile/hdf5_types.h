@@ -17,8 +17,7 @@ hid_t mproof_hdf5_row_type(enum mproof_table_id table);
 /* A string of `bytes` bytes, its NUL included. The caller closes it. */
 hid_t mproof_hdf5_string_type(size_t bytes);
 
-/* Reads or writes `count` rows from `first` on. `rows` is the start of the whole table in memory.
- */
+/* Reads or writes `count` rows from `first` on. `rows` is where the whole table starts. */
 bool mproof_hdf5_transfer(hid_t dataset, hid_t type, hsize_t first, hsize_t count, char *rows,
                           bool write);
 

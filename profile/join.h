@@ -2,7 +2,6 @@
 #ifndef MPROOF_JOIN_H
 #define MPROOF_JOIN_H
 
-#include "profile/file.h"
 #include "profile/keys.h"
 #include "profile/schema.h"
 
@@ -20,8 +19,7 @@ enum mproof_overlap {
     MPROOF_OVERLAP_IS_OLDER, /* the part has an earlier state of it, which is dropped */
 };
 
-/* Frees the part, which must have come from mproof_file_read. A refusal leaves the join as it was.
- */
+/* Frees the part, which mproof_file_read must have made. A refusal leaves the join as it was. */
 bool mproof_join_add(struct mproof_join *join, struct mproof_profile *part,
                      enum mproof_overlap overlap, struct mproof_refusal *why);
 

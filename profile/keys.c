@@ -17,7 +17,7 @@ static uint32_t *find_slot(const struct mproof_keys *keys, uint64_t hash, const 
                            size_t length)
 {
     for (size_t i = hash;; i++) {
-        uint32_t *slot = &keys->slots[i & (keys->slot_count - 1)];
+        uint32_t *slot = &keys->slots[i & (2 * keys->capacity - 1)];
         if (!*slot)
             return slot;
         const struct mproof_key *key = keys->list[*slot - 1];
@@ -31,8 +31,7 @@ static void grow(struct mproof_keys *keys)
     keys->capacity = keys->capacity ? 2 * keys->capacity : 32;
     keys->list = mproof_resize(keys->list, keys->capacity, sizeof(struct mproof_key *));
     free(keys->slots);
-    keys->slot_count = 2 * keys->capacity;
-    keys->slots = mproof_allocate(keys->slot_count, sizeof(*keys->slots));
+    keys->slots = mproof_allocate(2 * keys->capacity, sizeof(*keys->slots));
     for (uint32_t i = 0; i < keys->count; i++) {
         const struct mproof_key *key = keys->list[i];
         *find_slot(keys, key->hash, key->bytes, key->length) = i + 1;

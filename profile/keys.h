@@ -9,8 +9,7 @@
 struct mproof_keys {
     struct mproof_key **list;
     size_t count, capacity;
-    uint32_t *slots; /* open addressing; a key's number plus one */
-    size_t slot_count;
+    uint32_t *slots; /* open addressing, with twice the capacity; a key's number plus one */
 };
 
 /* A new key gets the number `count`. Ends the program if memory runs out. */

@@ -1,6 +1,4 @@
 /* From paths to one profile, as the files are at this moment. */
-#include "profile/load.h"
-
 #include <stdlib.h>
 #include <string.h>
 

@@ -140,7 +140,7 @@ struct mproof_series_row {
     double flops, dram_bytes, mpi_share;
 };
 
-/* A function, or a loop in one, summed over a node's threads. Counts are its own, as self time is.
+/* A function, or a loop in one, summed over a node's threads. Counts are its own, like self time.
  */
 struct mproof_code_row {
     uint32_t node;

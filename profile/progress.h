@@ -1,5 +1,4 @@
-/* Progress of long reads and writes. By default it is one line on standard error, if that is a
- * terminal. */
+/* Progress of long reads and writes: by default one line on standard error, if a terminal. */
 #ifndef MPROOF_PROGRESS_H
 #define MPROOF_PROGRESS_H
 

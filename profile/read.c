@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 #include "common/memory.h"
-#include "profile/check.h"
 #include "profile/hdf5_types.h"
 #include "profile/progress.h"
 

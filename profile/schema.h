@@ -2,7 +2,7 @@
 #ifndef MPROOF_SCHEMA_H
 #define MPROOF_SCHEMA_H
 
-#include "profile/profile.h"
+#include "profile/file.h"
 
 enum {
     MPROOF_FORMAT_VERSION = 2, /* docs/format.md says when it must rise */
@@ -68,5 +68,12 @@ static inline uint32_t *mproof_cell(char *row, const struct mproof_column *colum
 /* The texts that describe the whole job. */
 extern const char *const mproof_job_text_names[MPROOF_JOB_TEXTS];
 mproof_text *mproof_job_text(const struct mproof_profile *profile, int which);
+
+/* Checks every cell of some rows. The table, and those before it, must have their final counts. */
+bool mproof_check_rows(const struct mproof_profile *profile, enum mproof_table_id table,
+                       size_t first, size_t count, struct mproof_refusal *why);
+
+/* Checks what must hold between rows, once every cell has passed. It puts the rows in order. */
+bool mproof_check_profile(struct mproof_profile *profile, struct mproof_refusal *why);
 
 #endif

@@ -10,7 +10,6 @@
 
 #include "common/clock.h"
 #include "common/memory.h"
-#include "profile/file.h"
 #include "profile/hdf5_types.h"
 #include "profile/keys.h"
 #include "profile/parts.h"
@@ -244,9 +243,8 @@ mproof_status mproof_profile_write(const struct mproof_profile *profile, const c
     struct stat status;
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
         return mproof_fail(MPROOF_ERR_INPUT, "cannot write %s: it is not a regular file", path);
-    const char *name = strrchr(path, '/');
-    char *draft = mproof_format("%.*s.mproof-%d-%lld", name ? (int)(name + 1 - path) : 0, path,
-                                getpid(), (long long)mproof_clock_ns(CLOCK_REALTIME));
+    char *draft = mproof_format("%.*s.mproof-%d-%lld", (int)(basename(path) - path), path, getpid(),
+                                (long long)mproof_clock_ns(CLOCK_REALTIME));
     int error = holds_more(path, profile) ? mproof_file_move_aside(path, "", true) : 0;
     if (!error)
         error = mproof_file_write(profile, draft, path);

@@ -2,11 +2,11 @@ libmproof_la_SOURCES += \
 	wrapper/unwind/cfi.c wrapper/unwind/cfi.h \
 	wrapper/counters.h \
 	wrapper/node/link.c wrapper/node/link.h \
-	wrapper/node/exit.c wrapper/node/exit.h \
+	wrapper/node/exit.c \
 	wrapper/node/launch.c wrapper/node/launch.h \
 	wrapper/node/protocol.h \
-	wrapper/node/socket.c wrapper/node/socket.h \
-	wrapper/node/spawn.c wrapper/node/spawn.h \
+	wrapper/node/socket.c wrapper/node/agent.h \
+	wrapper/node/spawn.c \
 	wrapper/unwind/objects.c wrapper/unwind/objects.h \
 	wrapper/recording.c wrapper/recording.h \
 	wrapper/sanitizer.c \
@@ -22,10 +22,10 @@ libmproof_la_SOURCES += \
 	wrapper/rank/messages.c wrapper/rank/messages.h \
 	wrapper/rank/mpi_state.c wrapper/rank/mpi_state.h \
 	wrapper/rank/overlap.c wrapper/rank/overlap.h \
-	wrapper/rank/pcontrol.c wrapper/rank/pcontrol.h \
+	wrapper/rank/pcontrol.c \
 	wrapper/rank/phases.c wrapper/rank/phases.h \
 	wrapper/rank/polls.c wrapper/rank/polls.h \
-	wrapper/rank/pools.c wrapper/rank/pools.h \
+	wrapper/rank/pools.c \
 	wrapper/rank/python.c wrapper/rank/python.h \
 	wrapper/rank/rank.c wrapper/rank/rank.h \
 	wrapper/rank/sites.c wrapper/rank/sites.h \

@@ -52,6 +52,9 @@ void mproof_counters_note(struct mproof_record *record, const char *format, ...)
 /* The row of a thread, made on first use; never NULL once a source was started. Takes no lock. */
 struct mproof_record_thread *mproof_counters_thread(struct mproof_record *record, int32_t tid);
 
+/* Whether a child process that the application started after MPI_Init still exists. */
+bool mproof_counters_has_children(void);
+
 /* After each change of a row's counts. The rank sums only rows that have changed. */
 static inline void mproof_counters_publish(struct mproof_record *record,
                                            struct mproof_record_thread *row)

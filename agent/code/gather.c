@@ -20,25 +20,17 @@ const struct mproof_code_record *mproof_code_of(const struct mproof_member *memb
     return region->bytes == sizeof(struct mproof_code_record) ? region->start : NULL;
 }
 
-struct gathering {
-    struct mproof_part_builder *builder;
-    struct node_code *code;
-    struct mproof_keys keys;
-    size_t capacity;
-};
-
-static void add_block(struct gathering *gathering, const struct mproof_record *record,
+static void add_block(struct node_code *code, const struct mproof_record *record,
                       struct mproof_object *object, const struct mproof_code_block *block,
                       const uint8_t *bytes)
 {
-    struct node_code *code = gathering->code;
     /* Generated code can change in place, so each version of it stays apart. */
     bool is_generated = !block->place.object;
     uint64_t key[] = {(uintptr_t)object, block->place.address, block->length,
                       is_generated ? (uintptr_t)bytes : 0};
-    uint32_t number = mproof_keys_number(&gathering->keys, key, sizeof(key));
+    uint32_t number = mproof_keys_number(&code->block_keys, key, sizeof(key));
     if (number == code->block_count) {
-        code->blocks = mproof_reserve(code->blocks, &gathering->capacity, ++code->block_count,
+        code->blocks = mproof_reserve(code->blocks, &code->block_capacity, ++code->block_count,
                                       sizeof(*code->blocks));
         code->blocks[number] = (struct node_block){.object = object,
                                                    .address = block->place.address,
@@ -54,7 +46,7 @@ static void add_block(struct gathering *gathering, const struct mproof_record *r
     sum->threads += mproof_at_most(block->threads, record->counters.thread_count);
     if (sum->phase == MPROOF_NO_ROW && block->phase_lead && block->phase < record->phase_count &&
         record->has_marked_phases)
-        sum->phase = mproof_part_find_phase(gathering->builder, record, block->phase);
+        sum->phase = mproof_part_find_phase(code->builder, record, block->phase);
 }
 
 /* Stretches of a rank's code, by a hash of their place. */
@@ -100,12 +92,12 @@ static void choose_regions(const struct mproof_code_record *recorded, uint32_t r
             want_around(regions, region_of(frames[frame].place));
 }
 
-static void add_rank(struct gathering *gathering, const struct mproof_member *member)
+static void add_rank(struct node_code *code, const struct mproof_member *member)
 {
     const struct mproof_code_record *recorded = mproof_code_of(member);
     if (!recorded)
         return;
-    gathering->code->known &= member->record->counters.known;
+    code->known &= member->record->counters.known;
     struct mproof_object *objects[MPROOF_RECORD_OBJECTS] = {NULL};
     uint32_t rows = mproof_at_most(recorded->block_count, MPROOF_CODE_BLOCKS);
     uint32_t code_bytes = mproof_at_most(recorded->code_bytes, MPROOF_CODE_BYTES);
@@ -119,8 +111,8 @@ static void add_rank(struct gathering *gathering, const struct mproof_member *me
             continue;
         struct mproof_object **object = &objects[block.place.object];
         if (!*object)
-            *object = mproof_part_object(gathering->builder, member->record, block.place);
-        add_block(gathering, member->record, *object, &block, recorded->code + block.code);
+            *object = mproof_part_object(code->builder, member->record, block.place);
+        add_block(code, member->record, *object, &block, recorded->code + block.code);
     }
     free(regions);
 }
@@ -173,11 +165,10 @@ static void find_functions(struct node_code *code)
 
 void mproof_code_gather(struct mproof_part_builder *builder, struct node_code *code)
 {
-    *code = (struct node_code){.known = ~(mproof_metric_set)0};
-    struct gathering gathering = {.builder = builder, .code = code};
+    *code = (struct node_code){.builder = builder, .known = ~(mproof_metric_set)0};
     for (size_t rank = 0; rank < builder->part->ranks.count; rank++)
-        add_rank(&gathering, &builder->members[rank]);
-    mproof_keys_clear(&gathering.keys);
+        add_rank(code, &builder->members[rank]);
+    mproof_keys_clear(&code->block_keys);
     if (code->block_count)
         qsort(code->blocks, code->block_count, sizeof(*code->blocks), by_place);
     find_functions(code);

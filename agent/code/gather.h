@@ -27,10 +27,13 @@ struct node_function {
 };
 
 struct node_code {
+    struct mproof_part_builder *builder;
+    struct mproof_keys block_keys; /* number the blocks while they are gathered */
     struct node_block *blocks;
-    size_t block_count;
+    size_t block_count, block_capacity;
     struct node_function *functions;
     size_t function_count;
+    double ns, weight; /* of all functions */
     mproof_metric_set known;
 };
 

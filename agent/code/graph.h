@@ -19,7 +19,8 @@ struct segment {
     const struct node_block *block; /* the one through it that took most time */
     double runs;
     bool jumps_anywhere;
-    uint32_t first_edge, edge_count;
+    const struct edge *edges; /* those that leave it */
+    uint32_t edge_count;
     uint32_t loop; /* the innermost that holds it */
     struct figures figures;
 };
@@ -46,19 +47,15 @@ struct function_graph {
     size_t edge_capacity, loop_capacity;
 };
 
-/* Decodes the function's blocks, so each processor's flusher provides it. */
 struct function_graph *mproof_graph_build(const struct node_function *function);
-
-/* For that: a graph with empty segments, an edge for it, and the last step. */
-struct function_graph *mproof_graph_new(const struct node_function *function);
-void mproof_graph_add_edge(struct function_graph *graph, const struct segment *from, uint64_t to,
-                           double runs);
-void mproof_graph_finish(struct function_graph *graph);
 
 /* The last segment that starts at or before the address, or else the first. */
 struct segment *mproof_graph_segment_at(const struct function_graph *graph, uint64_t address);
 
 void mproof_graph_find_loops(struct function_graph *graph);
 void mproof_graph_free(struct function_graph *graph);
+
+/* Sets `callee_ns` of every function, and of the loops of those that have a graph. */
+void mproof_code_time_callees(struct node_code *code);
 
 #endif

@@ -22,19 +22,10 @@ struct search {
     double *inflow; /* from inside the segment's innermost loop so far */
 };
 
-static const struct edge *edges_of(const struct function_graph *graph, uint32_t segment,
-                                   size_t *count)
+static bool leaves(const struct function_graph *graph, const struct segment *from)
 {
-    *count = graph->segments[segment].edge_count;
-    return *count ? &graph->edges[graph->segments[segment].first_edge] : NULL;
-}
-
-static bool leaves(const struct function_graph *graph, uint32_t segment)
-{
-    size_t count;
-    const struct edge *edges = edges_of(graph, segment, &count);
-    for (size_t i = 0; i < count; i++)
-        if (graph->segments[edges[i].to].loop != graph->segments[segment].loop)
+    for (size_t i = 0; i < from->edge_count; i++)
+        if (graph->segments[from->edges[i].to].loop != from->loop)
             return true;
     return false;
 }
@@ -45,10 +36,10 @@ static void choose_header(struct search *search, struct loop *loop, const uint32
     const struct function_graph *graph = search->graph;
     for (size_t i = 0; i < count; i++)
         search->inflow[members[i]] = 0;
-    for (size_t i = 0, edge_count; i < count; i++) {
-        const struct edge *edges = edges_of(graph, members[i], &edge_count);
-        for (size_t e = 0; e < edge_count; e++)
-            search->inflow[edges[e].to] += edges[e].runs;
+    for (size_t i = 0; i < count; i++) {
+        const struct segment *from = &graph->segments[members[i]];
+        for (size_t e = 0; e < from->edge_count; e++)
+            search->inflow[from->edges[e].to] += from->edges[e].runs;
     }
     double most = -1;
     for (size_t i = 0; i < count; i++) {
@@ -67,20 +58,20 @@ static void count_trips(const struct function_graph *graph, struct loop *loop,
     const struct segment *header = &graph->segments[loop->header];
     double most = 0, closings = 0;
     loop->branch = header->last_instruction;
-    for (size_t i = 0, edge_count; i < count; i++) {
-        const struct edge *edges = edges_of(graph, members[i], &edge_count);
-        for (size_t e = 0; e < edge_count; e++) {
-            if (edges[e].to != loop->header)
+    for (size_t i = 0; i < count; i++) {
+        const struct segment *from = &graph->segments[members[i]];
+        for (size_t e = 0; e < from->edge_count; e++) {
+            if (from->edges[e].to != loop->header)
                 continue;
-            closings += edges[e].runs;
-            if (edges[e].runs > most && leaves(graph, members[i])) {
-                most = edges[e].runs;
-                loop->branch = graph->segments[members[i]].last_instruction;
+            closings += from->edges[e].runs;
+            if (from->edges[e].runs > most && leaves(graph, from)) {
+                most = from->edges[e].runs;
+                loop->branch = from->last_instruction;
             }
         }
     }
     /* A loop that tests at its top passes its header once more than it runs its body. */
-    loop->iterations = !most && leaves(graph, loop->header) ? closings : header->runs;
+    loop->iterations = !most && leaves(graph, header) ? closings : header->runs;
 }
 
 static void add_loop(struct search *search, const uint32_t *members, size_t count)
@@ -106,10 +97,8 @@ static uint32_t visit(struct search *search, uint32_t segment)
     uint32_t base = search->height, earliest = search->order[segment] = ++search->visited;
     bool closes_itself = false;
     search->stack[search->height++] = segment;
-    size_t count;
-    const struct edge *edges = edges_of(graph, segment, &count);
-    for (size_t i = 0; i < count; i++) {
-        uint32_t to = edges[i].to;
+    for (size_t i = 0; i < graph->segments[segment].edge_count; i++) {
+        uint32_t to = graph->segments[segment].edges[i].to;
         if (graph->segments[to].loop != search->loop ||
             (search->loop != NO_LOOP && to == graph->loops[search->loop].header))
             continue;

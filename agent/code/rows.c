@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <zlib.h>
 
-#include "agent/code/stacks.h"
+#include "agent/code/graph.h"
 #include "common/memory.h"
 
 enum {
@@ -11,12 +11,6 @@ enum {
     LOOPS_ALWAYS_LISTED = 8, /* in a function with more, a loop needs the share below */
 };
 static const double least_loop_share = 1e-4;
-
-struct listing {
-    struct mproof_part_builder *builder;
-    struct node_code code;
-    double ns, weight; /* of all functions */
-};
 
 /* What a function or a loop adds up to. */
 struct total {
@@ -61,12 +55,12 @@ static void fill_counts(double *counts, const struct figures *figures, mproof_me
             round(figures->counts[traffic[i]] + figures->sums[MPROOF_BLOCK_L2_BYTES + i]);
 }
 
-static struct mproof_code_row *add_row(struct listing *listing,
+static struct mproof_code_row *add_row(const struct node_code *code,
                                        const struct node_function *function,
                                        const struct total *total, uint64_t address,
                                        double callee_ns)
 {
-    struct mproof_profile *part = listing->builder->part;
+    struct mproof_profile *part = code->builder->part;
     struct mproof_object *object = function->blocks->object;
     struct mproof_source_line source = mproof_symbols_line(object, address);
     const double *sums = total->figures.sums, *traits = total->figures.traits;
@@ -88,14 +82,14 @@ static struct mproof_code_row *add_row(struct listing *listing,
         .strided_accesses = sums[MPROOF_BLOCK_STRIDED_ACCESSES],
         .irregular_accesses = sums[MPROOF_BLOCK_IRREGULAR_ACCESSES],
     };
-    fill_counts(row->counts, &total->figures, listing->code.known);
+    fill_counts(row->counts, &total->figures, code->known);
     return row;
 }
 
-static void add_loop_row(struct listing *listing, const struct node_function *function,
+static void add_loop_row(const struct node_code *code, const struct node_function *function,
                          const struct loop *loop, const struct total *total)
 {
-    struct mproof_code_row *row = add_row(listing, function, total, loop->branch, loop->callee_ns);
+    struct mproof_code_row *row = add_row(code, function, total, loop->branch, loop->callee_ns);
     row->depth = loop->depth;
     row->entries = round(loop->entries);
     row->iterations = round(loop->iterations);
@@ -107,7 +101,7 @@ static void add_loop_row(struct listing *listing, const struct node_function *fu
     }
 }
 
-static void add_rows(struct listing *listing, const struct node_function *function)
+static void add_rows(const struct node_code *code, const struct node_function *function)
 {
     const struct function_graph *graph = function->graph;
     struct total whole = {0}, *loops = mproof_allocate(graph->loop_count + 1, sizeof(*loops));
@@ -123,7 +117,7 @@ static void add_rows(struct listing *listing, const struct node_function *functi
 
     if (whole.hottest) {
         struct mproof_code_row *row =
-            add_row(listing, function, &whole, function->symbol.start, function->callee_ns);
+            add_row(code, function, &whole, function->symbol.start, function->callee_ns);
         const struct segment *entry = graph->segments;
         bool is_header = entry->loop != NO_LOOP && !graph->loops[entry->loop].header;
         row->entries = entry->address != function->symbol.start ? NAN
@@ -135,49 +129,48 @@ static void add_rows(struct listing *listing, const struct node_function *functi
         double ns =
             loops[i].figures.sums[MPROOF_BLOCK_NS] + loops[i].inner_ns + graph->loops[i].callee_ns;
         if (loops[i].hottest &&
-            (ns > least_loop_share * listing->ns || (loops[i].figures.counts[MPROOF_FLOPS] > 0 &&
-                                                     graph->loop_count <= LOOPS_ALWAYS_LISTED)))
-            add_loop_row(listing, function, &graph->loops[i], &loops[i]);
+            (ns > least_loop_share * code->ns || (loops[i].figures.counts[MPROOF_FLOPS] > 0 &&
+                                                  graph->loop_count <= LOOPS_ALWAYS_LISTED)))
+            add_loop_row(code, function, &graph->loops[i], &loops[i]);
     }
     free(loops);
 }
 
-static double importance(const struct node_function *function, const struct listing *listing)
+static double importance(const struct node_function *function, const struct node_code *code)
 {
-    return (function->ns + function->callee_ns) / (listing->ns + 1) +
-           function->weight / (listing->weight + 1);
+    return (function->ns + function->callee_ns) / (code->ns + 1) +
+           function->weight / (code->weight + 1);
 }
 
-static int by_importance(const void *a, const void *b, void *listing)
+static int by_importance(const void *a, const void *b, void *code)
 {
-    double first = importance(*(struct node_function *const *)a, listing);
-    double second = importance(*(struct node_function *const *)b, listing);
+    double first = importance(*(struct node_function *const *)a, code);
+    double second = importance(*(struct node_function *const *)b, code);
     return (first < second) - (first > second);
 }
 
 void mproof_part_add_code(struct mproof_part_builder *builder)
 {
-    struct listing listing = {.builder = builder};
-    struct node_code *code = &listing.code;
+    struct node_code gathered, *code = &gathered;
     mproof_code_gather(builder, code);
-    mproof_code_time_callees(builder, code);
+    mproof_code_time_callees(code);
     struct node_function **ranking =
         mproof_allocate(code->function_count + 1, sizeof(struct node_function *));
     for (size_t i = 0; i < code->function_count; i++) {
         ranking[i] = &code->functions[i];
-        listing.ns += ranking[i]->ns;
-        listing.weight += ranking[i]->weight;
+        code->ns += ranking[i]->ns;
+        code->weight += ranking[i]->weight;
     }
-    qsort_r(ranking, code->function_count, sizeof(struct node_function *), by_importance, &listing);
+    qsort_r(ranking, code->function_count, sizeof(struct node_function *), by_importance, code);
 
     size_t listed = mproof_at_most(code->function_count, MOST_FUNCTIONS);
     for (size_t i = 0; i < listed; i++) {
         ranking[i]->graph = mproof_graph_build(ranking[i]);
         mproof_graph_find_loops(ranking[i]->graph);
     }
-    mproof_code_time_callees(builder, code); /* again, now with loops */
+    mproof_code_time_callees(code); /* again, now with loops */
     for (size_t i = 0; i < listed; i++) {
-        add_rows(&listing, ranking[i]);
+        add_rows(code, ranking[i]);
         mproof_graph_free(ranking[i]->graph);
     }
     free(ranking);

@@ -1,8 +1,7 @@
 /* Each sample counts once for a function or loop, however often recursion has it on the stack. */
-#include "agent/code/stacks.h"
-
 #include <stdlib.h>
 
+#include "agent/code/graph.h"
 #include "common/memory.h"
 
 enum {
@@ -31,8 +30,7 @@ static void visit(const struct frame *frame, uint32_t sample, double ns)
     }
 }
 
-static void add_rank(struct mproof_part_builder *builder, struct node_code *code,
-                     const struct mproof_member *member, uint32_t *samples)
+static void add_rank(struct node_code *code, const struct mproof_member *member, uint32_t *samples)
 {
     const struct mproof_code_record *recorded = mproof_code_of(member);
     uint32_t rows = recorded ? mproof_at_most(recorded->frame_count, MPROOF_CODE_FRAMES) : 0;
@@ -40,7 +38,8 @@ static void add_rank(struct mproof_part_builder *builder, struct node_code *code
     for (uint32_t row = 1; row < rows; row++) {
         struct mproof_code_frame read = recorded->frames[row];
         struct node_function *function = mproof_code_function_at(
-            code, mproof_part_object(builder, member->record, read.place), read.place.address);
+            code, mproof_part_object(code->builder, member->record, read.place),
+            read.place.address);
         frames[row] =
             (struct frame){function,
                            function && function->graph
@@ -60,11 +59,11 @@ static void add_rank(struct mproof_part_builder *builder, struct node_code *code
     free(frames);
 }
 
-void mproof_code_time_callees(struct mproof_part_builder *builder, struct node_code *code)
+void mproof_code_time_callees(struct node_code *code)
 {
     uint32_t samples = 0;
     for (size_t i = 0; i < code->function_count; i++)
         code->functions[i].callee_ns = code->functions[i].last_sample = 0;
-    for (size_t rank = 0; rank < builder->part->ranks.count; rank++)
-        add_rank(builder, code, &builder->members[rank], &samples);
+    for (size_t rank = 0; rank < code->builder->part->ranks.count; rank++)
+        add_rank(code, &code->builder->members[rank], &samples);
 }

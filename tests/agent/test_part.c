@@ -3,7 +3,6 @@
 #include <sys/mman.h>
 
 #include "agent/part.h"
-#include "agent/placement.h"
 #include "common/code_record.h"
 #include "common/memory.h"
 #include "profile/file.h"

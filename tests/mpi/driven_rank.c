@@ -8,8 +8,8 @@
 #include "wrapper/process/lineage.h"
 #include "wrapper/process/threads.h"
 #include "wrapper/rank/automatic.h"
+#include "wrapper/rank/overlap.h"
 #include "wrapper/rank/phases.h"
-#include "wrapper/rank/pools.h"
 #include "wrapper/rank/python.h"
 #include "wrapper/rank/sources.h"
 

@@ -11,7 +11,6 @@
 
 #include "tests/mpi/driven_rank.h"
 #include "wrapper/rank/automatic.h"
-#include "wrapper/rank/pcontrol.h"
 #include "wrapper/rank/phases.h"
 #include "wrapper/rank/timeline.h"
 

@@ -127,6 +127,26 @@ static void work_in_child(long milliseconds)
     wait(NULL);
 }
 
+/* A child that lives while the counters are read very often, and only then touches its pages. */
+static void flicker_before_child_works(long pages)
+{
+    int ends[2];
+    if (pipe(ends))
+        abort();
+    if (!fork()) {
+        close(ends[1]);
+        if (read(ends[0], &(char){0}, 1) == 0)
+            touch_pages(&pages);
+        _exit(0);
+    }
+    for (int i = 0; i < 5000; i++) {
+        mproof_phase_begin("flicker");
+        mproof_phase_end("flicker");
+    }
+    close(ends[1]);
+    wait(NULL);
+}
+
 static void take_step(const char *step, char *argument)
 {
     char *rest;
@@ -154,6 +174,8 @@ static void take_step(const char *step, char *argument)
         stream(number);
     } else if (!strcmp(step, "child")) {
         work_in_child(number);
+    } else if (!strcmp(step, "late-child")) {
+        flicker_before_child_works(number);
     } else if (!strcmp(step, "flicker")) {
         for (long i = 0; i < number; i++) {
             mproof_phase_begin("flicker");

@@ -45,6 +45,16 @@ def test_all_threads_are_counted_by_the_real_kernel(name):
 
 
 @needs_double
+def test_a_child_is_still_counted_after_frequent_phases():
+    """Frequent phases have the events reopened as a group, which an older child would not inherit."""
+    machine = Machine("zen 4", paranoid=2)
+    skip_unless_page_faults_can_be_counted(machine)
+    machine.doctor()
+    profile = machine.job(("late-child", 20000), ranks=1, env={"DOUBLE_REAL_KERNEL": 1, "MPROOF_COUNTERS": "papi"})
+    assert 20000 <= profile["job"]["flops"] < 25000
+
+
+@needs_double
 def test_a_thread_is_not_credited_with_the_work_of_all():
     Machine("zen 4", paranoid=2).job(work(dp=GB), ranks=1)
     with h5py.File("run.h5") as file:

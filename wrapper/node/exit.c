@@ -1,6 +1,7 @@
-/* The end of a rank, by exit or by MPI_Abort. */
-#include "wrapper/node/exit.h"
-
+/*
+ * Unless the launcher waits for the agent, a rank that ends waits for its figures to be saved, for
+ * a bounded time: a scheduler, or the end of a container, kills the agent once the ranks are gone.
+ */
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
@@ -12,7 +13,7 @@
 #include "common/clock.h"
 #include "common/status.h"
 #include "wrapper/engine/gate.h"
-#include "wrapper/node/socket.h"
+#include "wrapper/node/agent.h"
 #include "wrapper/process/threads.h"
 #include "wrapper/recording.h"
 
@@ -96,8 +97,7 @@ static void park_faulting_thread(int number)
 
 /*
  * Without the wait the process would be gone, so nothing may change its status any more: neither a
- * launcher that ends the job, a timer, nor a thread that trips over what the destructors have
- * freed.
+ * launcher that ends the job, a timer, nor a thread that uses what the destructors have freed.
  */
 static void fix_exit_status(void)
 {

@@ -86,55 +86,24 @@ static bool has_process_manager(void)
     return false;
 }
 
-static void name_job(struct mproof_launch *launch, const char *prefix, uint64_t hash,
-                     int world_size, int namesakes)
-{
-    const char *given = mproof_setting(MPROOF_SETTING_JOB);
-    if (hash == MPROOF_HASH_START && *given &&
-        (launch->world_size || world_size || has_process_manager()))
-        hash = mix(hash, given);
-    if (world_size && launch->world_size && world_size != launch->world_size) {
-        /* The variables describe some other world, in which this process has no place. */
-        *launch = (struct mproof_launch){
-            .world_size = world_size, .is_ambiguous = true, .is_scheduled = launch->is_scheduled};
-        hash = mproof_hash(hash, &world_size, sizeof(world_size));
-    }
-    /* A process on its own may share all variables with others, as the tasks of a farm do. */
-    if (launch->world_size == 1 || world_size == 1 ||
-        (!launch->world_size && hash == MPROOF_HASH_START)) {
-        static int64_t first_read_ns;
-        first_read_ns = first_read_ns ? first_read_ns : mproof_clock_ns(CLOCK_REALTIME);
-        int64_t unique[] = {getpid(), first_read_ns};
-        hash = mproof_hash(MPROOF_HASH_START, unique, sizeof(unique));
-        launch->world_size = launch->local_ranks = 1;
-        launch->is_ambiguous = false;
-    }
-    if (namesakes)
-        hash = mproof_hash(hash, &namesakes, sizeof(namesakes));
-    snprintf(launch->job, sizeof(launch->job), "%s%08x", prefix, (unsigned)(hash ^ hash >> 32));
-}
+/* What the variables said before MPI started, because MPI sets such variables itself. */
+static struct mproof_launch told;
+static uint64_t told_hash;
+static char prefix[32];
 
-struct variables {
-    struct mproof_launch launch;
-    uint64_t hash;
-    char prefix[32];
-};
-
-static void read_variables(struct variables *out)
+static void read_variables(void)
 {
-    struct mproof_launch launch = {0};
-    uint64_t hash;
     if (getenv("OMPI_COMM_WORLD_SIZE")) {
-        launch = (struct mproof_launch){
+        told = (struct mproof_launch){
             .world_size = number("OMPI_COMM_WORLD_SIZE"),
             .local_ranks = number("OMPI_COMM_WORLD_LOCAL_SIZE"),
             .local_rank = number("OMPI_COMM_WORLD_LOCAL_RANK"),
             .spawned = getenv("OMPI_PARENT_PORT") != NULL,
             .is_launched = true,
         };
-        hash = hash_variables(open_mpi_names);
+        told_hash = hash_variables(open_mpi_names);
     } else if (getenv("MPI_LOCALNRANKS")) {
-        launch = (struct mproof_launch){
+        told = (struct mproof_launch){
             .world_size = number("PMI_SIZE"),
             .local_ranks = number("MPI_LOCALNRANKS"),
             .local_rank = number("MPI_LOCALRANKID"),
@@ -142,35 +111,54 @@ static void read_variables(struct variables *out)
             .is_launched = true,
         };
         pid_t proxy = getenv("PMI_FD") ? mproof_socket_peer(number("PMI_FD")) : 0;
-        hash = mix_hydra_proxy(hash_variables(hydra_names), proxy,
-                               launch.local_ranks == launch.world_size);
+        told_hash = mix_hydra_proxy(hash_variables(hydra_names), proxy,
+                                    told.local_ranks == told.world_size);
     } else if (getenv("SLURM_STEP_ID")) {
-        launch = (struct mproof_launch){
+        told = (struct mproof_launch){
             .world_size = number("SLURM_STEP_NUM_TASKS"),
             .local_ranks = slurm_local_ranks(),
             .local_rank = number("SLURM_LOCALID"),
         };
-        hash = hash_variables(slurm_names);
-        snprintf(out->prefix, sizeof(out->prefix), "%u_%u_", (unsigned)number("SLURM_JOB_ID"),
+        told_hash = hash_variables(slurm_names);
+        snprintf(prefix, sizeof(prefix), "%u_%u_", (unsigned)number("SLURM_JOB_ID"),
                  (unsigned)number("SLURM_STEP_ID"));
     } else {
-        launch.world_size = number("PMI_SIZE");
-        launch.is_ambiguous = true;
-        hash = hash_variables(other_names);
+        told.world_size = number("PMI_SIZE");
+        told.is_ambiguous = true;
+        told_hash = hash_variables(other_names);
     }
-    launch.is_scheduled = getenv("SLURM_JOB_ID") || getenv("PBS_JOBID") || getenv("LSB_JOBID");
-    out->launch = launch;
-    out->hash = hash;
+    told.is_scheduled = getenv("SLURM_JOB_ID") || getenv("PBS_JOBID") || getenv("LSB_JOBID");
 }
 
 struct mproof_launch mproof_launch_read(int world_size, int namesakes)
 {
-    /* Read only before MPI starts, because MPI sets such variables itself. */
-    static struct variables variables;
     if (!world_size)
-        read_variables(&variables);
-    struct mproof_launch launch = variables.launch;
-    name_job(&launch, variables.prefix, variables.hash, world_size, namesakes);
+        read_variables();
+    struct mproof_launch launch = told;
+    uint64_t hash = told_hash;
+    const char *given = mproof_setting(MPROOF_SETTING_JOB);
+    if (hash == MPROOF_HASH_START && *given &&
+        (launch.world_size || world_size || has_process_manager()))
+        hash = mix(hash, given);
+    if (world_size && launch.world_size && world_size != launch.world_size) {
+        /* The variables describe some other world, in which this process has no place. */
+        launch = (struct mproof_launch){
+            .world_size = world_size, .is_ambiguous = true, .is_scheduled = launch.is_scheduled};
+        hash = mproof_hash(hash, &world_size, sizeof(world_size));
+    }
+    /* A process on its own may share all variables with others, as the tasks of a farm do. */
+    if (launch.world_size == 1 || world_size == 1 ||
+        (!launch.world_size && hash == MPROOF_HASH_START)) {
+        static int64_t first_read_ns;
+        first_read_ns = first_read_ns ? first_read_ns : mproof_clock_ns(CLOCK_REALTIME);
+        int64_t unique[] = {getpid(), first_read_ns};
+        hash = mproof_hash(MPROOF_HASH_START, unique, sizeof(unique));
+        launch.world_size = launch.local_ranks = 1;
+        launch.is_ambiguous = false;
+    }
+    if (namesakes)
+        hash = mproof_hash(hash, &namesakes, sizeof(namesakes));
+    snprintf(launch.job, sizeof(launch.job), "%s%08x", prefix, (unsigned)(hash ^ hash >> 32));
     return launch;
 }
 

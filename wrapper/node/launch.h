@@ -12,8 +12,7 @@ struct mproof_launch {
     bool spawned;
     bool is_ambiguous; /* two worlds that run at once may have this same name */
     bool is_scheduled; /* a scheduler kills whatever the job leaves behind */
-    bool is_launched;  /* by mpirun or Hydra, and not by a process that only passed their variables
-                          on */
+    bool is_launched;  /* by mpirun or Hydra, as far as the variables tell */
 };
 
 /*

@@ -10,8 +10,7 @@
 
 #include "common/log.h"
 #include "common/status.h"
-#include "wrapper/node/exit.h"
-#include "wrapper/node/socket.h"
+#include "wrapper/node/agent.h"
 
 #ifndef MADV_POPULATE_WRITE
 #define MADV_POPULATE_WRITE 23

@@ -55,7 +55,7 @@ bool mproof_node_commit(void *start, size_t bytes);
 
 /*
  * Called once the record is final: before PMPI_Finalize, which the agent's last save then overlaps,
- * or before PMPI_Abort. It may wait, for a moment; see exit.h. Keeps errno.
+ * or before PMPI_Abort. It may wait, for a moment; see exit.c. Keeps errno.
  */
 void mproof_node_leave(bool finalizing);
 

@@ -1,5 +1,5 @@
 /* Whichever rank binds the socket's name first starts the agent, and hands the socket to it. */
-#include "wrapper/node/socket.h"
+#include "wrapper/node/agent.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -10,7 +10,6 @@
 
 #include "common/clock.h"
 #include "common/hash.h"
-#include "wrapper/node/spawn.h"
 
 enum {
     JOIN_MS = 5000,

@@ -6,7 +6,7 @@
  * Usually the clone ends at once, and init adopts the agent. If the rank is init, it would adopt
  * the agent as an ordinary child, so there the clone stays for as long as the agent does.
  */
-#include "wrapper/node/spawn.h"
+#include "wrapper/node/agent.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -26,7 +26,6 @@
 
 #include "common/installed.h"
 #include "common/status.h"
-#include "wrapper/node/protocol.h"
 
 /* Mapped, not on the stack, which may be small. */
 struct spawn {
@@ -75,8 +74,7 @@ static void describe_job(struct spawn *spawn, const struct mproof_launch *launch
     spawn->arguments[MPROOF_AGENT_START_FOLDER] = start_folder;
 }
 
-/* It shares the rank's memory and thread-local storage, so it touches neither once the rank goes
- * on. */
+/* It shares the rank's memory and errno, and must touch neither once the rank goes on. */
 static int run_clone(void *argument)
 {
     struct spawn *spawn = argument;

@@ -59,7 +59,6 @@ static void unlock(struct caller caller)
 struct opening {
     struct mproof_event_set *set;
     struct mproof_papi *papi;
-    const struct mproof_counter_plan *plan;
     pid_t last_thread;
     int error;
 };
@@ -67,7 +66,7 @@ struct opening {
 static void add_thread(pid_t thread, void *argument)
 {
     struct opening *opening = argument;
-    const struct mproof_counter_plan *plan = opening->plan;
+    const struct mproof_counter_plan *plan = source.plan;
     struct mproof_target target = {thread, -1};
     opening->last_thread = thread;
     if (opening->error || (!opening->papi && !plan->multiplexed &&
@@ -96,10 +95,9 @@ static pid_t youngest_thread(void)
  * and as a group where that is possible. False sets errno. It starts again if a thread is born
  * meanwhile, since there is no telling whether that thread has inherited the events.
  */
-static bool add_threads(struct mproof_event_set *set, struct mproof_papi *papi,
-                        const struct mproof_counter_plan *plan)
+static bool add_threads(struct mproof_event_set *set, struct mproof_papi *papi)
 {
-    struct opening opening = {set, papi, plan, 0, 0};
+    struct opening opening = {set, papi, 0, 0};
     for (int attempt = 0; attempt < ATTEMPTS && !opening.error; attempt++) {
         pid_t youngest = youngest_thread();
         if (!mproof_threads_each(add_thread, &opening))
@@ -124,7 +122,7 @@ static mproof_metric_set prepare(const struct mproof_node_facts *facts)
     source.plan = plan;
     source.can_regroup = papi && plan->encodings_checked && !plan->multiplexed;
     errno = ELIBACC;
-    bool opened = (papi || plan->encodings_checked) && add_threads(&source.set, papi, plan);
+    bool opened = (papi || plan->encodings_checked) && add_threads(&source.set, papi);
     source.open_error = opened ? 0 : errno;
     mproof_papi_unload(papi);
     if (opened)
@@ -305,8 +303,13 @@ static void regroup(void)
 {
     source.can_regroup = false;
     struct mproof_event_set grouped = {0};
-    if (!add_threads(&grouped, NULL, source.plan))
+    if (!add_threads(&grouped, NULL))
         return;
+    /* A child has inherited only the old events, so closing those would lose its work. */
+    if (mproof_counters_has_children()) {
+        mproof_event_set_close(&grouped);
+        return;
+    }
     mproof_log(COUNTERS, INFO, "readings took %ld ns, so the events are reopened as a group",
                source.cost_ns);
     mproof_event_set_read(&source.set);

@@ -32,8 +32,7 @@ static inline void mproof_apportion_add(struct mproof_unread *unread, struct mpr
     unread->latest = share;
 }
 
-/* Hands out exactly what brings `assigned` up to `total`. A stretch is brief below `brief_ticks`.
- */
+/* Hands out exactly what brings `assigned` up to `total`. Brief is below `brief_ticks`. */
 void mproof_apportion_reading(struct mproof_unread *unread, struct mproof_counts *assigned,
                               const struct mproof_counts *total, int64_t brief_ticks);
 

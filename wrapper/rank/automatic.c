@@ -30,16 +30,12 @@ struct key {
     const char *python;
 };
 
-/* The stack at a boundary. While it looks the same, it need not be unwound again. */
-struct cached_unwind {
-    uintptr_t sp; /* 0 if the stack alone does not decide the path */
-    struct mproof_cached_unwind cached;
-};
-
 static struct path {
     struct key key;
     uint64_t stamp; /* when the key's addresses were last seen to be the row's places */
-    struct cached_unwind cached;
+    /* The stack at the boundary. While it looks the same, it need not be unwound again. */
+    uintptr_t sp; /* 0 if the stack alone does not decide the path */
+    struct mproof_cached_unwind cached;
     struct path *successors[2]; /* the paths that last came next */
     struct path *next_in_bucket;
     struct mproof_record_phase *row;
@@ -204,14 +200,15 @@ __attribute__((noinline)) static void end_by_unwinding(const struct mproof_site 
 {
     mproof_mpi_state_end_update(); /* Python may block, and all that follows is under the lock */
     struct key key = {.site = site, .python = mproof_python_place(site->from_mpi4py)};
-    struct cached_unwind cached = {.sp = key.python || site->from_mpi4py ? 0 : caller->sp};
+    struct mproof_cached_unwind cached = {0};
     if (!site->from_mpi4py)
-        mproof_callpath_read(caller, key.callers, MPROOF_PATH_DEPTH - 1, &cached.cached);
+        mproof_callpath_read(caller, key.callers, MPROOF_PATH_DEPTH - 1, &cached);
     if (!current.row || !mproof_timeline_take())
         return;
     struct path *path = find_path(&key);
     if (!path)
         path = add_path(&key);
+    path->sp = key.python || site->from_mpi4py ? 0 : caller->sp;
     path->cached = cached;
     if (previous->successors[0] != path) {
         previous->successors[1] = previous->successors[0];
@@ -228,9 +225,9 @@ static inline struct path *predict(const struct mproof_site *site,
 {
     for (int i = 0; i < 2; i++) {
         struct path *path = previous->successors[i];
-        if (path && path->cached.sp == caller->sp && is_same_site(path->key.site, site) &&
+        if (path && path->sp == caller->sp && is_same_site(path->key.site, site) &&
             mproof_objects_stamp_is_current(path->stamp) &&
-            mproof_cached_unwind_holds(&path->cached.cached))
+            mproof_cached_unwind_holds(&path->cached))
             return path;
     }
     return NULL;

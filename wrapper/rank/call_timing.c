@@ -161,8 +161,7 @@ void mproof_timing_add_thread(void)
         pthread_setspecific(thread_key, &mproof_timing);
 }
 
-/* What one reading of the clock takes: the quickest of a few tries, so that being interrupted does
- * no harm. */
+/* What one reading of the clock takes. Some tries may be interrupted, so the quickest counts. */
 static int64_t measure_clock(void)
 {
     enum {

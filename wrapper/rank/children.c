@@ -17,12 +17,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "wrapper/counters.h"
 #include "wrapper/process/files.h"
-#include "wrapper/recording.h"
 
 enum {
-    MOST_OLDER = 1024,
-    MOST_HELPERS = 16,
+    MOST_LISTED = 1024,
     MOST_GENERATIONS = 16,
     /* Less than either of these is a shell command or the like, and not part of the computation. */
     LEAST_USER_NS = 30000000,
@@ -36,12 +35,13 @@ struct cpu_time {
 /* Children from before MPI_Init are `older`. Only the others have inherited the hardware events. */
 static struct census {
     struct cpu_time reaped, older, newer;
-    int older_count;
+    int older_count, newer_count;
     int64_t own_ns;
 } at_start;
 
-static pid_t older[MOST_OLDER], helpers[MOST_HELPERS];
-static int older_count, helper_count;
+/* The older children come first, and then those that mproof and MPI have started. */
+static pid_t listed[MOST_LISTED];
+static int listed_count, older_count;
 static _Atomic bool has_forked;
 
 typedef void child_visitor(pid_t child, int generation, void *context);
@@ -113,19 +113,23 @@ static void add_tree(pid_t root, int generation, void *sum)
         each_child(process, add_tree, generation + 1, sum);
 }
 
-static bool includes(const pid_t *list, int count, pid_t child)
+/* `listed_count` if the child is not in the list. */
+static int place_in_list(pid_t child)
 {
-    while (count > 0 && list[count - 1] != child)
-        count--;
-    return count > 0;
+    int place = 0;
+    while (place < listed_count && listed[place] != child)
+        place++;
+    return place;
 }
 
 static void add_to_census(pid_t child, int generation, void *context)
 {
     struct census *census = context;
-    bool is_older = includes(older, older_count, child);
+    int place = place_in_list(child);
+    bool is_older = place < older_count, is_newer = place == listed_count;
     census->older_count += is_older;
-    if (!includes(helpers, helper_count, child))
+    census->newer_count += is_newer;
+    if (is_older || is_newer)
         add_tree(child, generation, is_older ? &census->older : &census->newer);
 }
 
@@ -144,18 +148,16 @@ static struct census take_census(void)
     return census;
 }
 
-static void list_older(pid_t child, int generation, void *unused)
+static void add_to_list(pid_t child, int generation, void *unused)
 {
     (void)generation, (void)unused;
-    if (older_count < MOST_OLDER)
-        older[older_count++] = child;
+    if (listed_count < MOST_LISTED && place_in_list(child) == listed_count)
+        listed[listed_count++] = child;
 }
 
-static void list_helper(pid_t child, int generation, void *unused)
+bool mproof_counters_has_children(void)
 {
-    (void)generation, (void)unused;
-    if (helper_count < MOST_HELPERS && !includes(older, older_count, child))
-        helpers[helper_count++] = child;
+    return take_census().newer_count > 0;
 }
 
 /* Whether the FLOPs and DRAM bytes come from hardware events, which new children inherit. */
@@ -176,12 +178,13 @@ static void note_fork(void)
 
 void mproof_children_prepare(void)
 {
-    each_own_child(list_older, NULL);
+    each_own_child(add_to_list, NULL);
+    older_count = listed_count;
 }
 
 void mproof_children_start(void)
 {
-    each_own_child(list_helper, NULL);
+    each_own_child(add_to_list, NULL);
     at_start = take_census();
     mproof_record->has_unchecked_children = at_start.older_count > 0;
     pthread_atfork(NULL, note_fork, NULL);

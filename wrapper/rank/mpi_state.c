@@ -14,8 +14,7 @@ enum {
 struct mproof_mpi_state mproof_mpi_states[MPROOF_THREAD_SLOTS];
 _Atomic int mproof_mpi_state_count;
 MPROOF_THREAD_LOCAL struct mproof_mpi_state *mproof_mpi_state;
-/* For a thread that finds no free slot. It also keeps the clock of one that has released its own.
- */
+/* For a thread that finds no free slot, and for the clock of one that has released its slot. */
 static MPROOF_THREAD_LOCAL struct mproof_mpi_state unlisted;
 
 static void become_concurrent(void)

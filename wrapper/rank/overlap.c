@@ -13,7 +13,6 @@
 #include "wrapper/process/lineage.h"
 #include "wrapper/process/threads.h"
 #include "wrapper/rank/mpi_state.h"
-#include "wrapper/rank/pools.h"
 
 enum {
     MOST_HELPERS = 64,

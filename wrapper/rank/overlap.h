@@ -24,4 +24,11 @@ static inline void mproof_overlap_watch(int64_t now_ticks)
 /* Before a thread that has called MPI ends. */
 void mproof_overlap_forget_thread(void);
 
+/*
+ * Some libraries' threads spin for a while when they have run out of work. This tells whether that
+ * explains the CPU time which other threads have used since the caller last worked.
+ */
+bool mproof_pools_explain(int64_t cpu_ns, int64_t other_threads);
+void mproof_pools_start(void);
+
 #endif

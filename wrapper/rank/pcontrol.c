@@ -2,7 +2,6 @@
  * 0 pauses and 1 resumes, as the standard suggests. 1 and -1 with a name bracket a phase, as in
  * IPM; so do n and -n from 5 up, as in Intel APS.
  */
-#include "wrapper/rank/pcontrol.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,4 +1,4 @@
-/* Phases that the program marks. Any thread may call these at any time. */
+/* Phases and pauses that the program marks. Any thread may call these at any time. */
 #ifndef MPROOF_PHASES_H
 #define MPROOF_PHASES_H
 
@@ -15,6 +15,10 @@ enum {
  */
 void mproof_phases_begin(const char *name, bool certain);
 void mproof_phases_end(const char *name, bool certain);
+
+/* MPI_Pcontrol. `maybe_name` is whatever stood in for a second argument; NULL from Fortran. */
+void mproof_pcontrol(int level, const char *maybe_name);
+void mproof_pcontrol_pause(bool paused);
 
 /* Sets the recording running, with the phases that began before MPI started. */
 void mproof_phases_start(void);

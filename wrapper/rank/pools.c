@@ -1,5 +1,5 @@
 /* Goes by the names of libraries, since Python loads them privately and wheels rename symbols. */
-#include "wrapper/rank/pools.h"
+#include "wrapper/rank/overlap.h"
 
 #include <dlfcn.h>
 #include <link.h>

@@ -16,15 +16,13 @@
 #include "wrapper/rank/call_timing.h"
 #include "wrapper/rank/children.h"
 #include "wrapper/rank/overlap.h"
-#include "wrapper/rank/pcontrol.h"
 #include "wrapper/rank/phases.h"
 #include "wrapper/rank/sources.h"
 #include "wrapper/rank/timeline.h"
 
 static struct mproof_node_facts facts;
 
-/* In a forked child, private memory takes the record's place, so that no pointer into it reaches
- * the parent's. */
+/* A forked child gets private memory in the record's place, so it cannot change the parent's. */
 static void disown_record(void)
 {
     if (!mproof_record)

@@ -36,9 +36,7 @@ void mproof_timeline_pause(void);
 void mproof_timeline_resume(uint32_t context);
 void mproof_timeline_end(void);
 
-/* A new, closed phase; MPROOF_NO_PHASE if there is no room. The last rows go only to `essential`
- * ones.
- */
+/* A new, closed phase, or MPROOF_NO_PHASE. The last free rows go only to `essential` ones. */
 uint32_t mproof_timeline_add_phase(const char *name, const struct mproof_record_phase *fields,
                                    bool essential);
 

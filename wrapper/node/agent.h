@@ -1,9 +1,12 @@
-/* The rank's end of the agent's socket. These return 0 or an errno value. */
-#ifndef MPROOF_NODE_SOCKET_H
-#define MPROOF_NODE_SOCKET_H
+/* How a rank starts its agent, talks to it and waits for it. Results are 0 or an errno value. */
+#ifndef MPROOF_NODE_AGENT_H
+#define MPROOF_NODE_AGENT_H
 
 #include "wrapper/node/launch.h"
 #include "wrapper/node/protocol.h"
+
+/* Starts the agent, with a copy of `listener`, so that the application cannot notice. */
+int mproof_spawn_agent(const struct mproof_launch *launch, int listener);
 
 /* Joins this job's agent on this node, and starts it if there is none yet. */
 int mproof_socket_join(const struct mproof_launch *launch, const int files[MPROOF_JOIN_FILES]);
@@ -13,5 +16,8 @@ int mproof_socket_join(const struct mproof_launch *launch, const int files[MPROO
  * NULL, it sleeps until the agent answers, for a bounded time.
  */
 int mproof_socket_request(struct mproof_request request, int file, uint32_t *answer);
+
+/* Once the rank has joined. Before that, neither exit nor mproof_node_leave waits. */
+void mproof_node_watch_exit(struct mproof_link *link, const struct mproof_launch *launch);
 
 #endif
