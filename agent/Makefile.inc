@@ -1,7 +1,7 @@
 PART_FILES = \
 	agent/member.h \
 	agent/part.c agent/part.h \
-	agent/part_builder.c agent/part_builder.h \
+	agent/part_builder.h \
 	agent/part_mpi.c agent/part_phases.c \
 	agent/placement.c \
 	agent/series.c agent/series.h \
@@ -22,14 +22,15 @@ endif
 agentdir = $(pkglibdir)
 agent_PROGRAMS = mproof-agent
 mproof_agent_SOURCES = $(PART_FILES) \
-	agent/hardware.c agent/hardware.h \
+	agent/agent.h \
+	agent/hardware.c \
 	agent/main.c \
 	agent/member.c \
-	agent/process.c agent/process.h \
+	agent/process.c \
 	agent/publish.c agent/publish.h \
-	agent/saver.c agent/saver.h \
+	agent/saver.c \
 	agent/schedule.c agent/schedule.h \
-	agent/server.c agent/server.h \
+	agent/server.c \
 	agent/summary.c
 mproof_agent_LDADD = libcontrollers.la libstore.la libroofs.la libcommon.la $(PART_LIBS) -lrt
 mproof_agent_LDFLAGS = $(AGENT_LDFLAGS)

@@ -1,5 +1,5 @@
 /* Connects the node's ranks to its hardware counters, and shares the measured bytes out to them. */
-#include "agent/hardware.h"
+#include "agent/agent.h"
 
 #include <limits.h>
 #include <math.h>

@@ -6,10 +6,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "agent/hardware.h"
-#include "agent/process.h"
+#include "agent/agent.h"
 #include "agent/publish.h"
-#include "agent/saver.h"
 #include "agent/schedule.h"
 #include "common/log.h"
 #include "common/settings.h"

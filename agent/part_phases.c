@@ -1,12 +1,11 @@
 /* A part's phases. Ranks number theirs as they meet them, so they are joined by name. */
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "agent/part_builder.h"
 #include "common/memory.h"
-#include "profile/rows.h"
+#include "common/phase_parents.h"
 
 /* Without a line, the offset is what keeps two calls in one function apart. */
 static char *describe_caller(struct mproof_object *object, uint64_t address, bool *is_main)
@@ -76,7 +75,7 @@ static uint32_t enter_phase(struct mproof_part_builder *builder, const struct mp
     uint32_t row = mproof_keys_find(&builder->phases, &name, sizeof(name));
     uint32_t parent = parent_of(builder, record, phase);
     if (row != MPROOF_NO_ROW) {
-        mproof_rows_meet_parent(part, row, parent);
+        MPROOF_MEET_PARENT(part->phases.rows, row, parent, MPROOF_NO_ROW);
         return row;
     }
     row = mproof_keys_number(&builder->phases, &name, sizeof(name));

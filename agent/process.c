@@ -1,5 +1,5 @@
 /* Most signals stay blocked, so that the agent outlasts the signal that ends its ranks. */
-#include "agent/process.h"
+#include "agent/agent.h"
 
 #include <poll.h>
 #include <signal.h>

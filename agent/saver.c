@@ -1,11 +1,10 @@
 /* Runs one save at a time. It works on a copy of the node, which the main thread keeps changing. */
-#include "agent/saver.h"
 
 #include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
 
-#include "agent/hardware.h"
+#include "agent/agent.h"
 #include "agent/publish.h"
 #include "common/memory.h"
 

@@ -13,14 +13,6 @@ void mproof_sample_add(struct mproof_sample *sample, const struct mproof_reading
     sample->sums[MPROOF_SUM_MPI_TICKS] += (double)total->mpi_ticks;
 }
 
-static void drop_every_other_sample(struct mproof_series *series)
-{
-    series->count /= 2;
-    for (size_t i = 0; i < series->count; i++)
-        series->samples[i] = series->samples[2 * i + 1];
-    series->doublings++;
-}
-
 int64_t mproof_series_observe(struct mproof_series *series, const struct mproof_members *members,
                               int64_t now_ns)
 {
@@ -35,8 +27,12 @@ int64_t mproof_series_observe(struct mproof_series *series, const struct mproof_
             }
         if (sample.sums[MPROOF_SUM_TICKS] > 0)
             series->samples[series->count++] = sample;
-        if (series->count == MPROOF_SERIES_SAMPLES)
-            drop_every_other_sample(series);
+        if (series->count == MPROOF_SERIES_SAMPLES) {
+            series->count /= 2;
+            for (size_t i = 0; i < series->count; i++)
+                series->samples[i] = series->samples[2 * i + 1];
+            series->doublings++;
+        }
         series->due_ns =
             now_ns + (MPROOF_FIRST_INTERVAL_MS * INT64_C(1000000) << series->doublings);
     }

@@ -1,10 +1,9 @@
 /* Accepts requests. See protocol.h. */
-#include "agent/server.h"
 
 #include <string.h>
 #include <sys/epoll.h>
 
-#include "agent/process.h"
+#include "agent/agent.h"
 #include "common/memory.h"
 
 enum {

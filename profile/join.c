@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "common/phase_parents.h"
 #include "profile/rows.h"
 
 static bool same_job(const struct mproof_profile *whole, const struct mproof_profile *part,
@@ -128,7 +129,8 @@ static void adopt_table(struct mproof_join *join, struct mproof_profile *part,
     }
     for (size_t i = 0; id == MPROOF_TABLE_phases && i < from->count; i++) {
         join->whole->phases.rows[places[i]].shares_inner |= part->phases.rows[i].shares_inner;
-        mproof_rows_meet_parent(join->whole, places[i], part->phases.rows[i].parent);
+        MPROOF_MEET_PARENT(join->whole->phases.rows, places[i], part->phases.rows[i].parent,
+                           MPROOF_NO_ROW);
     }
     free(places);
 }

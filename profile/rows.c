@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "common/memory.h"
-#include "common/phase_parents.h"
 
 static bool refers_to(const struct mproof_column *column, enum mproof_table_id table)
 {
@@ -77,11 +76,6 @@ void mproof_rows_prefer_marked_phases(struct mproof_profile *profile)
     if (memchr(automatic, false, profile->phases.count))
         mproof_rows_remove(profile, MPROOF_TABLE_phases, automatic);
     free(automatic);
-}
-
-void mproof_rows_meet_parent(struct mproof_profile *profile, uint32_t phase, uint32_t parent)
-{
-    MPROOF_MEET_PARENT(profile->phases.rows, phase, parent, MPROOF_NO_ROW);
 }
 
 /* Moves row i to map[i] in place, because the largest table is most of the memory in use. */

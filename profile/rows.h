@@ -15,9 +15,6 @@ void mproof_rows_remove(struct mproof_profile *profile, enum mproof_table_id tab
 /* Removes the automatic phases if there are marked ones: both together would count time twice. */
 void mproof_rows_prefer_marked_phases(struct mproof_profile *profile);
 
-/* A phase of the profile has been met again, with this parent or none. */
-void mproof_rows_meet_parent(struct mproof_profile *profile, uint32_t phase, uint32_t parent);
-
 /* Orders ranks by number, nodes by their first rank, and the figures of phases by their owner. */
 void mproof_rows_order(struct mproof_profile *profile);
 

@@ -17,7 +17,7 @@ libmproof_la_SOURCES += \
 	wrapper/rank/automatic.c wrapper/rank/automatic.h \
 	wrapper/rank/call_timing.c wrapper/rank/call_timing.h \
 	wrapper/rank/callpath.c wrapper/rank/callpath.h \
-	wrapper/rank/children.c wrapper/rank/children.h \
+	wrapper/rank/children.c \
 	wrapper/rank/markers.c \
 	wrapper/rank/messages.c wrapper/rank/messages.h \
 	wrapper/rank/mpi_state.c wrapper/rank/mpi_state.h \

@@ -143,7 +143,7 @@ static bool continues(const struct node_function *function, const struct node_bl
 
 static void find_functions(struct node_code *code)
 {
-    code->functions = mproof_allocate(code->block_count + 1, sizeof(*code->functions));
+    code->functions = mproof_allocate(code->block_count, sizeof(*code->functions));
     struct node_function *function = NULL;
     for (struct node_block *block = code->blocks; block < code->blocks + code->block_count;
          block++) {

@@ -182,7 +182,10 @@ def test_the_series_adds_up_to_the_totals_and_shows_when_ranks_waited():
         until(lambda: send(agents(), signal.SIGUSR1) or Path("run.h5").exists() and
               any(low <= row["mpi_share"] < high for row in table("series")))
 
-    with started("mpirun", "-np", 2, *exports(), *job("init work=3000000 await=one 0:await=both barrier finalize")) as process:
+    steps = "init 0:create=first 1:create=second work=3000000 await=one 0:await=both barrier finalize"
+    with started("mpirun", "-np", 2, *exports(), *job(steps)) as process:
+        # A save that finds a rank still inside MPI_Init would send all later ones to the parts.
+        until(lambda: Path("first").exists() and Path("second").exists())
         await_share(0, 0.1)
         Path("one").touch()
         await_share(0.45, 0.55)

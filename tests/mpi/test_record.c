@@ -12,7 +12,7 @@
 #include <cmocka.h>
 
 #include "wrapper/node/link.h"
-#include "wrapper/rank/children.h"
+#include "wrapper/rank/sources.h"
 #include "wrapper/recording.h"
 
 static struct mproof_record record;

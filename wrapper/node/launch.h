@@ -3,7 +3,6 @@
 #define MPROOF_NODE_LAUNCH_H
 
 #include <stdbool.h>
-#include <stdint.h>
 
 struct mproof_launch {
     char job[48]; /* the same for all ranks of one MPI_COMM_WORLD, and safe in a file name */

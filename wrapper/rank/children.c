@@ -2,7 +2,7 @@
  * The kernel adds a child's times to its parent's when the parent reaps it. So the time of all
  * descendants is what this process has reaped, plus the own and reaped time of those that exist.
  */
-#include "wrapper/rank/children.h"
+#include "wrapper/rank/sources.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -17,7 +17,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "wrapper/counters.h"
 #include "wrapper/process/files.h"
 
 enum {

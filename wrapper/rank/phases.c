@@ -73,23 +73,18 @@ static uint32_t find_parent(void)
     return MPROOF_NO_PHASE;
 }
 
-static uint32_t find_overflow_phase(void)
-{
-    struct mproof_record_phase fields = {.parent = MPROOF_NO_PHASE,
-                                         .kind = MPROOF_PHASE_UNCONFIRMED};
-    if (overflow_phase == MPROOF_NO_PHASE)
-        overflow_phase = mproof_timeline_add_phase("(other phases)", &fields, true);
-    return overflow_phase;
-}
-
 __attribute__((cold)) static uint32_t add_phase(const char *name, uint16_t *bucket)
 {
     char cut[MPROOF_PHASE_NAME_BYTES];
     *(char *)mempcpy(cut, name, strnlen(name, sizeof cut - 1)) = '\0';
     struct mproof_record_phase fields = {.parent = find_parent(), .kind = MPROOF_PHASE_UNCONFIRMED};
     uint32_t phase = mproof_timeline_add_phase(cut, &fields, false);
-    if (phase == MPROOF_NO_PHASE)
-        return find_overflow_phase();
+    if (phase == MPROOF_NO_PHASE) {
+        fields.parent = MPROOF_NO_PHASE;
+        if (overflow_phase == MPROOF_NO_PHASE)
+            overflow_phase = mproof_timeline_add_phase("(other phases)", &fields, true);
+        return overflow_phase;
+    }
     next_in_bucket[phase] = *bucket;
     *bucket = phase + 1;
     return phase;

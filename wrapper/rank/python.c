@@ -8,7 +8,6 @@
 #include <string.h>
 
 #include "common/hash.h"
-#include "wrapper/recording.h"
 #include "wrapper/unwind/objects.h"
 
 enum {

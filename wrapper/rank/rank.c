@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -14,7 +13,6 @@
 #include "wrapper/process/lineage.h"
 #include "wrapper/rank/automatic.h"
 #include "wrapper/rank/call_timing.h"
-#include "wrapper/rank/children.h"
 #include "wrapper/rank/overlap.h"
 #include "wrapper/rank/phases.h"
 #include "wrapper/rank/sources.h"

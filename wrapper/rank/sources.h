@@ -16,4 +16,15 @@ void mproof_sources_stop(bool finalizing);
  */
 bool mproof_sources_read(struct mproof_stretch next, struct mproof_counts *totals);
 
+/*
+ * The rank's child processes, whose work the sources may miss. Call these before the agent is
+ * started, and after PMPI_Init. Children that appear in between belong to mproof or to MPI, such as
+ * the daemon of a job without a launcher, and are left out for good.
+ */
+void mproof_children_prepare(void);
+void mproof_children_start(void);
+
+/* Marks the record as undercounted if they have done a noticeable part of the work. No heap. */
+void mproof_children_check(void);
+
 #endif

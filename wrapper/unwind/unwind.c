@@ -1,7 +1,6 @@
 /* Applies cached unwind rules to a stack. */
 #include "wrapper/unwind/unwind.h"
 
-#include <stdatomic.h>
 #include <stddef.h>
 
 #include "common/hash.h"
