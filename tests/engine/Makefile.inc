@@ -15,17 +15,15 @@ tests_engine_test_cache_model_SOURCES = tests/engine/test_cache_model.c wrapper/
 tests_engine_test_cache_model_CFLAGS = $(UNIT_CFLAGS)
 tests_engine_test_cache_model_LDADD = $(CMOCKA_LIBS)
 
-check_PROGRAMS += tests/engine/test_roaming
-TESTS += tests/engine/test_roaming
-tests_engine_test_roaming_SOURCES = tests/engine/test_roaming.c wrapper/engine/traffic/roaming.c
-tests_engine_test_roaming_CFLAGS = $(UNIT_CFLAGS)
-tests_engine_test_roaming_LDADD = $(CMOCKA_LIBS)
-
-check_PROGRAMS += tests/engine/test_window
-TESTS += tests/engine/test_window
-tests_engine_test_window_SOURCES = tests/engine/test_window.c wrapper/engine/traffic/window.c
-tests_engine_test_window_CFLAGS = $(UNIT_CFLAGS)
-tests_engine_test_window_LDADD = $(CMOCKA_LIBS)
+check_PROGRAMS += tests/engine/test_traffic
+TESTS += tests/engine/test_traffic
+tests_engine_test_traffic_SOURCES = tests/engine/test_traffic.c \
+	wrapper/engine/traffic/cache_model.c wrapper/engine/traffic/price.c \
+	wrapper/engine/traffic/regions.c wrapper/engine/traffic/sharing.c \
+	wrapper/engine/traffic/strata.c wrapper/engine/traffic/traffic.c \
+	wrapper/engine/traffic/window.c
+tests_engine_test_traffic_CFLAGS = $(UNIT_CFLAGS)
+tests_engine_test_traffic_LDADD = $(CMOCKA_LIBS)
 
 if X86_64
 check_PROGRAMS += tests/engine/test_classify

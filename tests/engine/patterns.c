@@ -1,6 +1,8 @@
 /*
  * Access patterns whose memory traffic is known by arithmetic, each a phase.
  * Usage: patterns CACHE_BYTES SECONDS [PATTERN...]. Prints "phase read_bytes written_bytes".
+ * The seconds only set the number of rounds, so that the work is the same on a busy machine.
+ * Without names it runs all patterns up to `gather`.
  */
 #include <mpi.h>
 #include <mproof.h>
@@ -169,33 +171,106 @@ __attribute__((target("avx2"))) KERNEL struct bytes gather(void)
     return (struct bytes){4.0 * n, 0};
 }
 
-#define PATTERN(name) \
-    {                 \
-#name, name   \
+/* One sample of the lines cannot tell these two apart. */
+KERNEL struct bytes barely_beyond(void)
+{
+    long count = cache + cache / 100;
+    sink = sum_of(a, count);
+    return (struct bytes){8.0 * count, 0};
+}
+
+KERNEL struct bytes barely_fits(void)
+{
+    sink = sum_of(a, cache - cache / 100);
+    return (struct bytes){0, 0};
+}
+
+/* Like a factorisation, it works on less and less, until that fits. */
+KERNEL struct bytes shrinking(void)
+{
+    struct bytes total = {0, 0};
+    for (long count = cache; count > 0; count -= cache / 512) {
+        triad_of(count);
+        total.read += 3 * count > cache ? 24.0 * count : 0;
+        total.written += 3 * count > cache ? 8.0 * count : 0;
     }
-static const struct {
+    return total;
+}
+
+static void read_in_two_threads(long apart)
+{
+#pragma omp parallel for num_threads(2)
+    for (int thread = 0; thread < 2; thread++)
+        for (int i = 0; i < 10; i++)
+            sink = sum_of(a + thread * apart, cache * 5 / 8);
+}
+
+KERNEL struct bytes shared_table(void)
+{
+    read_in_two_threads(0);
+    return (struct bytes){0, 0};
+}
+
+/* Each step is a phase of its own, far too short and too many to have a window each. */
+static void run_steps(int steps)
+{
+    const long block = 4096;
+    for (int step = 0; step < steps; step++) {
+        char name[32];
+        snprintf(name, sizeof(name), "step_%d", step);
+        mproof_phase_begin(name);
+        for (long i = 0; i < 2 * n; i += block)
+            sink = sum_of(step % 2 ? c : a + i, block);
+        mproof_phase_end(name);
+        printf("%s %ld 0\n", name, step % 2 ? 8 * block : 16 * n);
+    }
+}
+
+#define PATTERN(name, rounds) \
+    {                         \
+#name, name, rounds   \
+    }
+static const struct pattern {
     const char *name;
     struct bytes (*run)(void);
+    double rounds; /* in a second or a few, for a cache of 4 MiB */
 } patterns[] = {
-    PATTERN(triad),       PATTERN(fits),         PATTERN(just_beyond), PATTERN(just_fits),
-    PATTERN(sum),         PATTERN(in_place),     PATTERN(strided),     PATTERN(random_reads),
-    PATTERN(stencil),     PATTERN(wide_stencil), PATTERN(sparse),      PATTERN(both_sizes),
-    PATTERN(both_places), PATTERN(streaming),    PATTERN(string),      PATTERN(gather),
+    PATTERN(triad, 600),
+    PATTERN(fits, 200000),
+    PATTERN(just_beyond, 8000),
+    PATTERN(just_fits, 15000),
+    PATTERN(sum, 500),
+    PATTERN(in_place, 3000),
+    PATTERN(strided, 1800),
+    PATTERN(random_reads, 3000),
+    PATTERN(stencil, 700),
+    PATTERN(wide_stencil, 1200),
+    PATTERN(sparse, 700),
+    PATTERN(both_sizes, 2000),
+    PATTERN(both_places, 400),
+    PATTERN(streaming, 2300),
+    PATTERN(string, 2400),
+    PATTERN(gather, 4500),
+    PATTERN(barely_beyond, 2000),
+    PATTERN(barely_fits, 2000),
+    PATTERN(shrinking, 10),
+    PATTERN(shared_table, 300),
 };
 
-static void run(int pattern, double seconds)
+static void run(const struct pattern *pattern, double length)
 {
-    const char *name = patterns[pattern].name;
+    if (pattern->run == gather && !__builtin_cpu_supports("avx2"))
+        return;
     struct bytes total = {0, 0};
-    patterns[pattern].run();
-    mproof_phase_begin(name);
-    for (double end = MPI_Wtime() + seconds; MPI_Wtime() < end;) {
-        struct bytes once = patterns[pattern].run();
+    pattern->run();
+    mproof_phase_begin(pattern->name);
+    for (int round = 0; round < length * pattern->rounds; round++) {
+        struct bytes once = pattern->run();
         total.read += once.read;
         total.written += once.written;
     }
-    mproof_phase_end(name);
-    printf("%s %.0f %.0f\n", name, total.read, total.written);
+    mproof_phase_end(pattern->name);
+    printf("%s %.0f %.0f\n", pattern->name, total.read, total.written);
 }
 
 int main(int argc, char **argv)
@@ -211,12 +286,15 @@ int main(int argc, char **argv)
         columns[i] = (int)(i / 8 + i % 8 * 50);
     }
     MPI_Init(&argc, &argv);
-    for (int pattern = 0; pattern < (int)(sizeof(patterns) / sizeof(*patterns)); pattern++) {
-        int wanted = argc == 3;
-        for (int i = 3; i < argc; i++)
-            wanted |= !strcmp(argv[i], patterns[pattern].name);
-        if (wanted && (patterns[pattern].run != gather || __builtin_cpu_supports("avx2")))
-            run(pattern, strtod(argv[2], NULL));
+    double length = strtod(argv[2], NULL) * (4 << 20) / (8.0 * cache);
+    for (int i = 0; argc == 3 && (!i || patterns[i - 1].run != gather); i++)
+        run(&patterns[i], length);
+    for (int word = 3; word < argc; word++) {
+        if (!strcmp(argv[word], "steps"))
+            run_steps((int)(250 * length));
+        for (size_t i = 0; i < sizeof(patterns) / sizeof(*patterns); i++)
+            if (!strcmp(argv[word], patterns[i].name))
+                run(&patterns[i], length);
     }
     return MPI_Finalize();
 }

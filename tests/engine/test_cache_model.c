@@ -45,13 +45,16 @@ static void random_accesses_move_the_same_lines(void **state)
             caches[level].size = size += 1 + rand_r(&seed) % 20;
             bytes[level] = (uint64_t)size * SAMPLE_BYTES;
         }
-        mproof_cache_model_reset(&model, bytes);
+        mproof_cache_model_empty(&model);
+        mproof_cache_model_resize(&model, bytes);
 
-        uint32_t moved[TRAFFIC_KINDS] = {0};
+        uint32_t moved[PRICED_KINDS] = {0};
         for (int i = 0; i < 3000; i++) {
             uint64_t line = (uint64_t)(rand_r(&seed) % (1 + round / 2)) << round % 40;
             enum touch touch = rand_r(&seed) % 3;
             mproof_cache_model_touch(&model, line, touch, moved);
+            if (i % 1000 == 500) /* It must keep the lines, and their order. */
+                mproof_cache_model_resize(&model, bytes);
             for (int level = 0; level < CACHE_LEVELS; level++)
                 touch_plainly(&caches[level], line, touch);
         }

@@ -37,14 +37,19 @@ def test_kernels_of_every_width_and_precision():
     assert named(phases, "triad_dp_128")["fma_share"] == 0
 
 
-@pytest.mark.parametrize("model", ["sampled", "always"])
-def test_dram_bytes_of_known_patterns(model):
-    result = mpirun("--bind-to", "none", build("engine/patterns.c", "-O3"), CACHE_BYTES, 0.1, ranks=1,
-                    env={**SMALL_CACHE, "MPROOF_MODEL": model})
-    phases = merged()["phases"]
-    expected = expectations(result)
-    if model == "sampled":  # where their windows fall depends on the clock; the benchmark has them
-        del expected["both_sizes"], expected["both_places"]
+def run_patterns(seconds, *names, ranks=1, **settings):
+    """The profile, and the bytes that each phase should have read and written."""
+    result = mpirun("--bind-to", "none", build("engine/patterns.c", "-O3", "-fopenmp"), CACHE_BYTES, seconds,
+                    *names, ranks=ranks, env={**SMALL_CACHE, **settings})
+    return merged(), expectations(result)
+
+
+@pytest.mark.parametrize("settings", [{}, {"MPROOF_COUNTERS": "auto"}, {"MPROOF_MODEL": "always"}],
+                         ids=["windows", "bursts", "always"])
+def test_dram_bytes_of_known_patterns(settings):
+    profile, expected = run_patterns(0.03 if "MPROOF_MODEL" in settings else 0.1, **settings)
+    phases = profile["phases"]
+    assert len(expected) >= 15
     for name, (read, written) in expected.items():
         phase = named(phases, name)
         slack = 0.02 * phase["l1_bytes"] if not read else 0.01 * read
@@ -60,10 +65,41 @@ def test_dram_bytes_of_known_patterns(model):
 
 
 def test_ranks_share_the_last_cache():
-    mpirun("--bind-to", "none", build("engine/patterns.c", "-O3"), CACHE_BYTES, 0.1, "just_fits",
-           env=SMALL_CACHE)
-    phase = named(merged()["phases"], "just_fits")
+    profile, _ = run_patterns(0.1, "just_fits", ranks=2)
+    phase = named(profile["phases"], "just_fits")
     assert phase["dram_bytes"] == pytest.approx(phase["l1_bytes"] * 4 / 3, rel=0.1)
+
+
+@pytest.mark.parametrize("source", ["software", "auto"])
+def test_threads_share_the_lines_of_one_table(source):
+    profile, _ = run_patterns(0.5, "shared_table", MPROOF_COUNTERS=source)
+    phase = named(profile["phases"], "shared_table")
+    assert phase["dram_bytes"] < 0.02 * phase["l1_bytes"]
+
+
+@pytest.mark.parametrize("source", ["software", "auto"])
+def test_a_phase_for_each_step_is_right_or_says_so(source):
+    profile, expected = run_patterns(0.8, "steps", MPROOF_COUNTERS=source)
+    assert len(expected) == 200
+    for name, (read, _) in expected.items():
+        phase = named(profile["phases"], name)
+        assert abs(phase["dram_bytes"] - read) <= phase["dram_error_bytes"] + 0.1 * phase["l1_bytes"], name
+
+
+def test_hard_patterns_and_their_functions_lie_inside_their_errors():
+    profile, expected = run_patterns(0.1, "shrinking", "barely_beyond", "barely_fits")
+    for name, moved in expected.items():
+        phase = named(profile["phases"], name)
+        assert abs(phase["dram_bytes"] - sum(moved)) <= phase["dram_error_bytes"] + 0.1 * sum(moved), name
+    # It also has the round before each phase.
+    function = named(profile["functions"], "sum_of")
+    assert abs(function["dram_bytes"] - expected["barely_beyond"][0]) <= function["dram_error_bytes"]
+    assert function["dram_error_bytes"] > 0.5 * function["l1_bytes"]
+
+
+def test_without_the_model_dram_bytes_are_unknown():
+    profile, _ = run_patterns(0.01, "triad", MPROOF_MODEL="none")
+    assert profile["job"]["dram_bytes"] is None and profile["job"]["l1_bytes"] > 0
 
 
 def loop_at(profile, marker):

@@ -100,6 +100,7 @@ void mproof_probes_choose(const struct plan *plan, struct fragment *fragment, in
         }
     }
     fragment->trace->traffic.probes_per_1024 = probes * 1024 / MPROOF_MAX(plan->step_count, 1);
+    fragment->trace->traffic.new_instructions = plan->step_count;
 }
 
 static uint16_t span_of(const struct plan *plan, const struct instruction *at)

@@ -1,8 +1,12 @@
 /* The sampled LRU caches. */
 #include "wrapper/engine/traffic/cache_model.h"
 
+#include "wrapper/engine/system.h"
+
 enum {
-    LAST = CACHE_LEVELS - 1
+    LAST = ZONES - 1,
+    /* Chance puts a sample of 1000 scattered lines, which is 8 MiB, off by up to one part in 16. */
+    MARGIN_PARTS = 16,
 };
 
 uint64_t mproof_next_sampled_line(uint64_t line, uint64_t end)
@@ -18,100 +22,143 @@ uint64_t mproof_next_sampled_line(uint64_t line, uint64_t end)
     return line;
 }
 
-static uint16_t *bucket_of(struct cache_model *model, uint64_t line)
+static size_t bucket_of(uint64_t line)
 {
-    return &model->buckets[line * UINT64_C(0xd6e8feb86659fd93) >> 50];
+    return line * UINT64_C(0xd6e8feb86659fd93) >> 50;
 }
 
-void mproof_cache_model_reset(struct cache_model *model, const uint64_t bytes[CACHE_LEVELS])
+uint16_t mproof_cache_model_find(const struct cache_model *model, uint64_t line)
 {
-    for (uint32_t i = 1; i <= model->held[LAST]; i++)
-        *bucket_of(model, model->lines[i].line) = 0;
-    model->lines[0].newer = model->lines[0].older = 0;
-
-    uint32_t inner = 1;
-    for (int level = 0; level < CACHE_LEVELS; level++) {
-        uint64_t lines = (bytes[level] + SAMPLE_BYTES / 2) / SAMPLE_BYTES;
-        uint32_t most = LARGEST_CACHE_LINES - (LAST - level);
-        inner = lines <= inner ? inner + 1 : lines > most ? most : (uint32_t)lines;
-        model->capacity[level] = inner;
-        model->held[level] = model->oldest[level] = 0;
+    /* The bound is for another thread, which may be led in a circle while the owner relinks. */
+    const volatile struct cache_model *shared = model;
+    uint16_t slot = shared->buckets[bucket_of(line)];
+    for (int steps = 0; slot && steps < LARGEST_CACHE_LINES; steps++) {
+        if (shared->lines[slot].line == line)
+            return slot;
+        slot = shared->lines[slot].same_hash;
     }
+    return 0;
 }
 
-static void unlist(struct cache_model *model, uint16_t index)
+static void unlist(struct cache_model *model, uint16_t slot)
 {
-    struct cached_line *entry = &model->lines[index];
-    for (int level = entry->level; level < CACHE_LEVELS; level++) {
-        model->held[level]--;
-        if (model->oldest[level] == index)
-            model->oldest[level] = entry->newer;
+    struct cached_line *entry = &model->lines[slot];
+    for (int zone = entry->zone; zone < ZONES; zone++) {
+        model->held[zone]--;
+        if (model->oldest[zone] == slot)
+            model->oldest[zone] = entry->newer;
     }
     model->lines[entry->newer].older = entry->older;
     model->lines[entry->older].newer = entry->newer;
 }
 
-static void list_as_newest(struct cache_model *model, uint16_t index)
+static void list_as_newest(struct cache_model *model, uint16_t slot)
 {
-    struct cached_line *entry = &model->lines[index];
-    entry->level = 0;
+    struct cached_line *entry = &model->lines[slot];
+    entry->zone = 0;
     entry->newer = 0;
     entry->older = model->lines[0].older;
-    model->lines[entry->older].newer = index;
-    model->lines[0].older = index;
+    model->lines[entry->older].newer = slot;
+    model->lines[0].older = slot;
 
-    for (int level = 0; level < CACHE_LEVELS; level++) {
-        if (!model->held[level]++)
-            model->oldest[level] = index;
-        if (model->held[level] > model->capacity[level]) {
-            struct cached_line *victim = &model->lines[model->oldest[level]];
-            victim->level = level + 1;
-            victim->dirty &= ~(1 << level);
-            model->oldest[level] = victim->newer;
-            model->held[level]--;
+    for (int zone = 0; zone < ZONES; zone++) {
+        if (!model->held[zone]++)
+            model->oldest[zone] = slot;
+        if (model->held[zone] > model->capacity[zone]) {
+            struct cached_line *victim = &model->lines[model->oldest[zone]];
+            victim->zone = zone + 1;
+            victim->dirty &= ~(1 << zone);
+            model->oldest[zone] = victim->newer;
+            model->held[zone]--;
         }
     }
 }
 
-static uint16_t make_room(struct cache_model *model)
+static void evict_down_to(struct cache_model *model, uint32_t lines)
 {
-    if (!mproof_cache_model_is_full(model))
-        return model->held[LAST] + 1;
-    uint16_t index = model->oldest[LAST];
-    unlist(model, index);
-    uint16_t *link = bucket_of(model, model->lines[index].line);
-    while (*link != index)
-        link = &model->lines[*link].same_hash;
-    *link = model->lines[index].same_hash;
-    return index;
+    while (model->held[LAST] > lines) {
+        uint16_t slot = model->oldest[LAST];
+        unlist(model, slot);
+        uint16_t *link = &model->buckets[bucket_of(model->lines[slot].line)];
+        while (*link != slot)
+            link = &model->lines[*link].same_hash;
+        *link = model->lines[slot].same_hash;
+        model->lines[slot] = (struct cached_line){.older = model->free_slot};
+        model->free_slot = slot;
+    }
 }
 
-bool mproof_cache_model_touch(struct cache_model *model, uint64_t line, enum touch touch,
-                              uint32_t moved[TRAFFIC_KINDS])
+void mproof_cache_model_empty(struct cache_model *model)
 {
-    uint16_t *bucket = bucket_of(model, line);
-    uint16_t index = *bucket;
-    while (index && model->lines[index].line != line)
-        index = model->lines[index].same_hash;
+    evict_down_to(model, 0);
+    mproof_cache_model_begin_epoch(model);
+}
 
-    int found_at = index ? model->lines[index].level : CACHE_LEVELS;
-    if (index) {
-        unlist(model, index);
-    } else {
-        index = make_room(model);
-        model->lines[index] = (struct cached_line){.line = line, .same_hash = *bucket};
-        *bucket = index;
+void mproof_cache_model_resize(struct cache_model *model, const uint64_t bytes[CACHE_LEVELS])
+{
+    uint64_t last = MPROOF_MAX(bytes[1], bytes[2]), margin = last / MARGIN_PARTS;
+    const uint64_t zone_bytes[ZONES] = {bytes[0], bytes[1], last - margin, last, last + margin};
+    for (uint64_t zone = 0, lines = 2; zone < ZONES; zone++) {
+        lines = MPROOF_MAX(lines, (zone_bytes[zone] + SAMPLE_BYTES / 2) / SAMPLE_BYTES);
+        model->capacity[zone] = MPROOF_MIN(lines, LARGEST_CACHE_LINES);
     }
-    list_as_newest(model, index);
+    evict_down_to(model, model->capacity[LAST]);
+    model->fresh = MPROOF_MIN(model->fresh, model->held[LAST]);
 
-    struct cached_line *entry = &model->lines[index];
-    for (int level = 0; level < CACHE_LEVELS; level++) {
-        if (level < found_at && touch != TOUCH_OVERWRITE)
-            moved[level]++;
-        if (touch != TOUCH_LOAD && !(entry->dirty & 1 << level))
-            moved[level == LAST ? TRAFFIC_DRAM_WRITE : level]++;
+    /* Listing all lines again, from the oldest on, sorts them into the new zones. */
+    uint16_t slot = model->lines[0].newer;
+    model->lines[0].newer = model->lines[0].older = 0;
+    for (int zone = 0; zone < ZONES; zone++)
+        model->held[zone] = 0;
+    for (uint16_t newer; slot; slot = newer) {
+        newer = model->lines[slot].newer;
+        list_as_newest(model, slot);
     }
-    if (touch != TOUCH_LOAD)
-        entry->dirty = (1 << CACHE_LEVELS) - 1;
-    return found_at == CACHE_LEVELS;
+}
+
+static uint16_t insert(struct cache_model *model, uint64_t line)
+{
+    evict_down_to(model, model->capacity[LAST] - 1);
+    uint16_t slot = model->free_slot ? model->free_slot : ++model->slots_taken;
+    uint16_t *bucket = &model->buckets[bucket_of(line)];
+    model->free_slot = model->lines[slot].older;
+    model->lines[slot] = (struct cached_line){.line = line, .same_hash = *bucket};
+    return *bucket = slot;
+}
+
+void mproof_cache_model_touch(struct cache_model *model, uint64_t line, enum touch touch,
+                              uint32_t moved[PRICED_KINDS])
+{
+    uint16_t slot = mproof_cache_model_find(model, line);
+    int found_in = slot ? model->lines[slot].zone : ZONES;
+    if (slot)
+        unlist(model, slot);
+    else
+        slot = insert(model, line);
+    list_as_newest(model, slot);
+
+    struct cached_line *entry = &model->lines[slot];
+    bool reads = touch != TOUCH_OVERWRITE, writes = touch != TOUCH_LOAD;
+    unsigned dirtied = writes ? ~entry->dirty : 0;
+    moved[TRAFFIC_L2] += (reads && found_in > ZONE_L1) + (dirtied >> ZONE_L1 & 1);
+    moved[TRAFFIC_L3] += (reads && found_in > ZONE_L2) + (dirtied >> ZONE_L2 & 1);
+    moved[TRAFFIC_DRAM_READ] += reads && found_in > ZONE_L3;
+    moved[TRAFFIC_DRAM_WRITE] += dirtied >> ZONE_L3 & 1;
+    entry->dirty |= dirtied;
+    if (found_in > ZONE_L2)
+        entry->came_from_memory = found_in > ZONE_L3;
+
+    /*
+     * A line that a stale model lacks may have come in while it was not looking. That is as likely
+     * as the model is stale, and a hash stands in for the dice.
+     */
+    uint32_t stale_lines = mproof_cache_model_stale_lines(model);
+    bool is_first_use = stale_lines && (found_in == ZONES || entry->epoch != model->epoch);
+    bool is_doubtful_miss =
+        found_in == ZONES && mproof_hash_word(line) * model->capacity[LAST] >> 32 < stale_lines;
+    if (is_doubtful_miss || found_in == ZONE_L3 || found_in == ZONE_NEARLY_L3)
+        moved[UNCERTAINTY] += reads + writes;
+    model->doubtful_misses += is_doubtful_miss;
+    model->fresh += is_first_use;
+    entry->epoch = model->epoch;
 }

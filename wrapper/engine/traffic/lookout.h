@@ -1,13 +1,9 @@
-/* The addresses that a trace has just used, as far as the registers at one of its exits still tell.
- */
+/* The addresses that a trace has just used, as far as the registers at one of its exits tell. */
 #ifndef MPROOF_LOOKOUT_H
 #define MPROOF_LOOKOUT_H
 
 #include "wrapper/engine/arch.h"
-
-enum {
-    LOOKOUT_ADDRESSES = 4
-};
+#include "wrapper/engine/traffic/traffic.h"
 
 struct lookout {
     struct address addresses[LOOKOUT_ADDRESSES];

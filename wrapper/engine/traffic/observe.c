@@ -22,12 +22,18 @@ void mproof_observe_strides(struct thread *thread)
 
 void mproof_observe_lookout(struct thread *thread, const struct exit *exit)
 {
-    struct traffic *traffic = &thread->counters.traffic;
-    const struct lookout *lookout = &exit->fragment->lookouts[exit - exit->fragment->exits];
+    const struct fragment *fragment = exit->fragment;
+    const struct lookout *lookout = &fragment->lookouts[exit - fragment->exits];
+    if (!fragment->trace->is_modelled || !lookout->count)
+        return;
     uintptr_t addresses[LOOKOUT_ADDRESSES];
     mproof_lookout_read(lookout, thread->machine.regs, addresses);
-    mproof_roaming_sample(&traffic->roaming, addresses, lookout->count,
-                          mproof_cache_model_bytes(&traffic->model));
+    int64_t unflushed_bytes = 0;
+    for (exit = fragment->exits; exit < fragment->exits + fragment->exit_count; exit++)
+        unflushed_bytes +=
+            (mproof_exit_runs(&thread->counters, exit) - exit->flushed) * exit->work.bytes;
+    mproof_traffic_sample(&thread->counters.traffic, &fragment->trace->traffic, addresses,
+                          lookout->count, fragment->is_instrumented, unflushed_bytes);
 }
 
 static void tell_pattern(const struct thread *thread, struct probe *probe, uintptr_t address)
@@ -67,13 +73,13 @@ static void observe_address(struct thread *thread, struct probe *probe)
 static void model_string(struct thread *thread, const struct probe *probe,
                          struct trace_traffic *trace, const struct string_move *move)
 {
-    int64_t moved[TRAFFIC_KINDS] = {0};
+    int64_t moved[PRICED_KINDS] = {0};
     for (int is_destination = 0; is_destination < 2; is_destination++)
         if (move->starts[is_destination])
             mproof_traffic_observe_range(
                 &thread->counters.traffic, trace, move->starts[is_destination], move->bytes,
                 is_destination && probe->access.stores ? TOUCH_OVERWRITE : TOUCH_LOAD, moved);
-    for (int kind = 0; kind < TRAFFIC_KINDS; kind++)
+    for (int kind = 0; kind < PRICED_KINDS; kind++)
         mproof_code_add(probe->row, MPROOF_BLOCK_L2_BYTES + kind, moved[kind]);
     thread->last_sampled[0] = thread->last_sampled[1] = NO_HASH;
 }
@@ -93,7 +99,7 @@ static void observe_string(struct thread *thread, const struct probe *probe)
     const struct fragment *fragment = probe->fragment;
     struct trace *trace = fragment->trace && fragment->trace->is_modelled ? fragment->trace : NULL;
     bool is_priced = trace && each < mproof_cache_model_bytes(&traffic->model) / 4 &&
-                     (fragment->is_instrumented || trace->traffic.last_settled);
+                     (fragment->is_instrumented || mproof_traffic_has_measured(&trace->traffic));
     if (each >= LONG_STRING_BYTES && !is_priced) {
         thread->counters.unflushed[MPROOF_WATCHED_BYTES] += bytes;
         model_string(thread, probe, NULL, &move);

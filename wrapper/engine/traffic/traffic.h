@@ -1,30 +1,71 @@
 /*
- * Memory traffic for all of a run from a cache model that sees only windows of it. Inside a window
- * a trace is charged what the model says, and earns a price; outside, its exact bytes are
- * multiplied by that price.
+ * Memory traffic for all of a run, from a cache model that sees only windows of it: a stratified
+ * ratio estimator. Windows measure a stratum's price, and between them its exact bytes are
+ * multiplied by that.
+ *
+ * A stratum is a trace in one context, either roaming or not. One routine can serve small and large
+ * data, and a few addresses at each sample of the time tell which it has now: it roams if it is in
+ * regions that a cache would no longer hold. That is far too coarse for a count, but it is free.
  */
 #ifndef MPROOF_TRAFFIC_H
 #define MPROOF_TRAFFIC_H
 
-#include "wrapper/engine/traffic/price.h"
+#include "wrapper/engine/traffic/regions.h"
+#include "wrapper/engine/traffic/sharing.h"
 #include "wrapper/engine/traffic/window.h"
 
+enum {
+    LOOKOUT_ADDRESSES = 4,
+    STRATUM_BITS = 15,
+};
+
+/* What one of a trace's two copies did since it was last priced. */
+struct use {
+    int64_t bytes, instructions, ticks;
+};
+
+struct trace_traffic {
+    struct use plain, instrumented;
+    int64_t departures; /* not used */
+    struct trace_traffic *next_used;
+    struct stratum *stratum;   /* of its last use */
+    bool is_used, was_sampled; /* since the last flush */
+    bool roams;                /* at its last sample */
+    bool has_changed, sweeps;  /* between its last two: in that, and upwards through memory */
+    uint32_t moved[PRICED_KINDS];
+    uint32_t reports, probes_per_1024;
+    uint32_t new_instructions; /* translated for the instrumented copy, and not yet paid for */
+
+    /* Not yet in the code record: what its latest uses moved, and revisions of earlier ones. */
+    int64_t unpublished[PRICED_KINDS], revised[PRICED_KINDS];
+    uintptr_t addresses[LOOKOUT_ADDRESSES]; /* at its last sample */
+    struct price *pooled[2];                /* over all contexts, by `roams` */
+};
+
 struct traffic {
-    /* Both by metric. Bursts extrapolate from `counts`, so it has only what the latest uses moved.
-     */
+    /* Both by metric. Bursts extrapolate from `counts`, so it has only the latest uses. */
     int64_t *counts, *revisions;
+    int64_t probing_ticks; /* by which windows slowed the thread, not yet counted */
     struct trace_traffic *used;
     struct price *tried;
-    struct price typical;      /* of all traces together, for those that no window has seen */
-    int64_t unmodelled_bytes;  /* surely read outside windows since the model was emptied */
-    int64_t probing_ticks;     /* by which windows slowed the thread, not yet counted */
-    int64_t window_misses;     /* sampled, in all stages */
-    bool has_filled;           /* the model, at any time so far */
-    bool has_just_turned_over; /* in the last window */
-    uint32_t sized_for_threads;
-    struct roaming roaming;
+    struct price typical[2]; /* of all traces together, by `roams` */
+
+    int64_t active_ticks; /* at the last periodic call */
+    struct charges {
+        int64_t bytes, borrowed_bytes, unmeasured_bytes, dram_bytes, error_bytes;
+    } lately;                 /* at prices, since then */
+    int64_t unmodelled_bytes; /* read from memory since the model last saw an access */
     struct window window;
-    struct price_list prices;
+    struct sharing sharing;
+
+    struct {
+        int class; /* not used */
+    } roaming;
+    struct regions regions;
+    struct {
+        struct pool pool;
+        struct stratum *buckets[1 << STRATUM_BITS];
+    } prices;
     struct cache_model model;
 };
 
@@ -41,9 +82,21 @@ static inline void mproof_traffic_note_use(struct traffic *traffic, struct trace
 /* Charges for the noted uses, in the current context. */
 void mproof_traffic_price(struct traffic *traffic);
 
+/*
+ * A sample of the time has found one of the trace's copies at these addresses. So many of its bytes
+ * have not yet been added to its use.
+ */
+void mproof_traffic_sample(struct traffic *traffic, struct trace_traffic *trace,
+                           const uintptr_t *addresses, int count, bool is_instrumented,
+                           int64_t unflushed_bytes);
+
 /* An access to a sampled line by an instrumented trace. */
-void mproof_traffic_observe(struct traffic *traffic, struct trace_traffic *trace, uint64_t line,
-                            enum touch touch);
+static inline void mproof_traffic_observe(struct traffic *traffic, struct trace_traffic *trace,
+                                          uint64_t line, enum touch touch)
+{
+    mproof_cache_model_touch(&traffic->model, line, touch, trace->moved);
+    trace->reports++;
+}
 
 /*
  * The same for a string instruction. Without a trace it is one too long to wait for a window: it
@@ -51,7 +104,13 @@ void mproof_traffic_observe(struct traffic *traffic, struct trace_traffic *trace
  */
 void mproof_traffic_observe_range(struct traffic *traffic, struct trace_traffic *trace,
                                   uintptr_t start, size_t bytes, enum touch touch,
-                                  int64_t moved_bytes[TRAFFIC_KINDS]);
+                                  int64_t moved_bytes[PRICED_KINDS]);
+
+/* Whether a window has measured the trace as it runs now. */
+static inline bool mproof_traffic_has_measured(const struct trace_traffic *trace)
+{
+    return trace->pooled[trace->roams] && trace->pooled[trace->roams]->cache_lines;
+}
 
 /* Opens, moves on or closes the window, right after pricing. True while it is open. */
 bool mproof_traffic_tick(struct traffic *traffic, int64_t now, int64_t active_ticks);
@@ -60,7 +119,10 @@ bool mproof_traffic_tick(struct traffic *traffic, int64_t now, int64_t active_ti
  * For a thread that could go on natively: whether it should stay in the engine, or enter it, for a
  * window. It is asked at every MPI call, so it must be cheap.
  */
-bool mproof_traffic_wants_engine(const struct traffic *traffic, int64_t now);
+static inline bool mproof_traffic_wants_engine(const struct traffic *traffic, int64_t now)
+{
+    return now >= traffic->window.opens_at;
+}
 
 /* The thread has run natively for so long, and has read about so much from memory meanwhile. */
 void mproof_traffic_skip(struct traffic *traffic, int64_t ticks, int64_t dram_read_bytes);

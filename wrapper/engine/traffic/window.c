@@ -1,252 +1,125 @@
 /* The schedule of windows. */
 #include "wrapper/engine/traffic/window.h"
 
-#include <stdlib.h>
-
 #include "wrapper/engine/engine.h"
-#include "wrapper/engine/system.h"
 
 enum {
-    /* Regular windows may cost one part in this many of the run, and all windows in the next. */
-    REGULAR_SHARE = 100,
-    TOTAL_SHARE = 50,
-    FIRST_CREDIT_US = 60000,
-    OVERDRAFT_US = 400000, /* for new phases, and for doubts that weigh much */
-    CHEAP_WINDOW_US = 5000,
-    MOST_DEAR_WINDOWS = 8,
-    GROWTH_IN_DEBT = 3,
-    DEAREST_TURNOVER_US = 60000,
+    /* The budget is the geometric mean of this and the run: 3.2% of 5 s, and 1.3% of 30 s. */
+    BUDGET_US = 5000,
+    SHORT_RUN_US = 5000000, /* code that was never measured may draw on the budget of such a run */
+    LEAST_PARTS = 400,      /* windows take one part in so many, even without a budget */
+    DRIFT_PARTS = 5,  /* a program may change at any time, so no price counts as surer than this */
+    ENGINE_PARTS = 5, /* a window keeps the thread in the engine, which slows it by a fifth */
 
-    SHORTEST_STAGE_US = 600,
-    LONGEST_WARMING_US = 200000,
-    LONGEST_MEASURING_US = 100000,
-    LONGEST_WINDOW_US = 600000,
-    SHORTEST_GAP_MS = 16,
-    OVERDUE_GAP_US = 60000,
-    /* Gaps double while the prices are right to one part in so many. */
-    CONFIRMED_RATIO = 25,
-
-    /* One price weighs much with so many bytes, and one part in so many of the gap's on top. */
-    WEIGHTY_BYTES = 16 << 20,
-    WEIGHTY_RATIO = 10,
-    WANTED_RATIO = 200, /* of the bytes accessed to the unpriced ones that are worth a window */
+    SHORTEST_LAP_US = 500,  /* a few periodic calls, since only those can end a lap */
+    LONGEST_LAP_US = 30000, /* so that a short run can pay for a few windows, however dear */
 };
 
-void mproof_window_init(struct window *window)
-{
-    window->stage = STAGE_CLOSED;
-    window->credit_ticks = mproof_us_to_ticks(FIRST_CREDIT_US);
-    window->opens_at = window->may_open_at = INT64_MAX;
-}
+static _Atomic uint32_t all_openings;
 
-/*
- * A moment at least `gap_ticks` away, from a grid of wall-clock times whose spacing is a power of
- * two. So all ranks open their windows together, and no collective waits for one rank after
- * another. The jitter, the same everywhere, keeps the grid out of step with periodic programs.
- */
-static int64_t moment_on_grid(int64_t now, int64_t gap_ticks)
+void mproof_window_pass(struct window *window, int64_t ticks)
 {
-    const int64_t ms = mproof_engine.ticks_per_ms;
-    int64_t spacing = SHORTEST_GAP_MS;
-    while (spacing * ms < gap_ticks)
-        spacing *= 2;
-    int64_t point =
-        ((now - mproof_engine.epoch_ticks) / ms + spacing / 2) / spacing * spacing + spacing;
-    int64_t jitter =
-        (int64_t)(mproof_hash_word(point) % (uint64_t)MPROOF_MIN(point & -point, 256) / 2);
-    return mproof_engine.epoch_ticks + (point + jitter) * ms;
-}
-
-/* The measured cost is noisy and misses what probes do to the processor's caches. */
-static int64_t cost_so_far(const struct window *window)
-{
-    int64_t open_ticks = window->stage == STAGE_CLOSED ? 0 : window->last_tick - window->opened;
-    return MPROOF_MAX(window->cost_ticks, open_ticks / 5);
-}
-
-static bool can_overdraw(const struct window *window)
-{
-    return window->credit_ticks - cost_so_far(window) > -mproof_us_to_ticks(OVERDRAFT_US);
-}
-
-static bool enters_new_phase(struct window *window)
-{
-    uint32_t context = mproof_engine.context;
-    uint8_t *seen = &window->contexts_seen[context / 8], bit = 1 << context % 8;
-    if (!mproof_engine.context_is_marked || *seen & bit || !window->tick_bytes)
-        return false;
-    *seen |= bit;
-    return can_overdraw(window);
-}
-
-static void begin_stage(struct window *window, enum stage stage, int64_t active_ticks)
-{
-    window->stage = stage;
-    window->checked_cost = cost_so_far(window);
-    window->stage_began = active_ticks;
-    window->next_check = active_ticks + mproof_us_to_ticks(SHORTEST_STAGE_US);
-    window->misses = window->foreseen_bytes = window->bytes = 0;
-}
-
-static void begin_warming(struct window *window, int64_t active_ticks)
-{
-    window->warming_began = active_ticks;
-    window->warming_misses = 0;
-    begin_stage(window, STAGE_WARMING, active_ticks);
-}
-
-static bool weighs_much(const struct window *window, int64_t bytes)
-{
-    return bytes > WEIGHTY_BYTES + window->bytes / WEIGHTY_RATIO;
-}
-
-/*
- * A price is looked at again each time its use has grown by half, so that no error outweighs what
- * has been checked. Where windows have turned out dear, or the credit is spent, steps are longer.
- */
-bool mproof_window_note_charge(struct window *window, int64_t since, int64_t before)
-{
-    int dear = window->dear_windows[window->roaming];
-    bool is_overdue = window->stage == STAGE_CLOSED && weighs_much(window, since) &&
-                      (window->credit_ticks > 0
-                           ? 2 * since >> 2 * dear > before
-                           : !dear && since > GROWTH_IN_DEBT * before && can_overdraw(window));
-    window->has_overdue_price |= is_overdue;
-    return is_overdue;
-}
-
-/* A window that only this rank opens delays all the others, so later ones wait for the grid. */
-static bool may_hurry(const struct window *window)
-{
-    return window->credit_ticks > mproof_us_to_ticks(FIRST_CREDIT_US) / 2;
-}
-
-static bool has_unpriced_code(struct window *window, int64_t now)
-{
-    bool may_open = now >= window->may_open_at || may_hurry(window);
-    if (may_open && window->wanted_bytes * WANTED_RATIO > window->bytes)
-        return true;
-    if (now >= window->may_open_at)
-        window->may_open_at = INT64_MAX;
-    return weighs_much(window, window->largest_wanted) && can_overdraw(window);
-}
-
-static void open_if_due(struct window *window, int64_t now, int64_t active_ticks)
-{
-    bool has_news = enters_new_phase(window) || has_unpriced_code(window, now);
-    if (window->has_overdue_price) {
-        int64_t soon =
-            may_hurry(window) ? now : moment_on_grid(now, mproof_us_to_ticks(OVERDUE_GAP_US));
-        window->opens_at = MPROOF_MIN(window->opens_at, soon);
-    }
-    window->is_regular = now >= MPROOF_MIN(window->opens_at, window->may_open_at);
-    if (!has_news && !window->is_regular)
-        return;
-    window->opened_roaming = window->roaming;
-    window->gap_bytes = window->bytes;
-    window->gap_ticks = active_ticks - window->stage_began;
-    window->opened = active_ticks;
-    begin_warming(window, active_ticks);
-}
-
-/* Code that prices say will miss is not taken to have stopped before it has had its chance. */
-static int64_t misses_due(const struct window *window)
-{
-    return MPROOF_MAX(window->misses, window->foreseen_bytes / SAMPLE_BYTES);
-}
-
-/* At the rate since the last check, turning the model over would cost more than it is worth. */
-static bool is_quiet(const struct window *window, uint32_t capacity)
-{
-    return misses_due(window) * mproof_us_to_ticks(DEAREST_TURNOVER_US) <
-           (cost_so_far(window) - window->checked_cost) * capacity;
-}
-
-/* Misses after a lull, before the model has turned over, may be first touches of data that fits. */
-static bool was_only_a_lull(const struct window *window, int64_t active_ticks, uint32_t capacity)
-{
-    return !is_quiet(window, capacity) && window->warming_misses + window->misses < capacity &&
-           active_ticks - window->opened < mproof_us_to_ticks(LONGEST_MEASURING_US);
-}
-
-static bool is_warm(struct window *window, int64_t active_ticks, uint32_t capacity)
-{
-    int64_t elapsed = active_ticks - window->warming_began;
-    bool is_over = window->warming_misses + misses_due(window) >= capacity ||
-                   elapsed > mproof_us_to_ticks(LONGEST_WARMING_US);
-    if (!is_over && active_ticks < window->next_check)
-        return false;
-    is_over |= is_quiet(window, capacity);
-    window->warming_misses += misses_due(window);
-    window->misses = window->foreseen_bytes = 0;
-    window->checked_cost = cost_so_far(window);
-    window->next_check = active_ticks + elapsed / 2;
-    return is_over;
-}
-
-static bool has_measured(const struct window *window, int64_t active_ticks)
-{
-    int64_t elapsed = active_ticks - window->stage_began;
-    int64_t enough =
-        MPROOF_MIN(2 * window->warming_ticks, mproof_us_to_ticks(LONGEST_MEASURING_US));
-    if (elapsed < MPROOF_MAX(enough, mproof_us_to_ticks(SHORTEST_STAGE_US)))
-        return false;
-    /* Code that ran in the gap and has no price may well come round again, in as long a time. */
-    return window->wanted_bytes * WANTED_RATIO <= window->gap_bytes ||
-           cost_so_far(window) > window->credit_ticks ||
-           elapsed > MPROOF_MIN(window->gap_ticks, mproof_us_to_ticks(LONGEST_WARMING_US));
-}
-
-static void close_window(struct window *window, int64_t now, int64_t active_ticks)
-{
-    int64_t cost = cost_so_far(window);
-    window->credit_ticks -= cost;
-    int64_t surprise = llabs(window->misses - window->foreseen_bytes / SAMPLE_BYTES);
-    bool confirmed = surprise * CONFIRMED_RATIO <= window->misses;
-    window->opens_at = moment_on_grid(now, cost * REGULAR_SHARE * (confirmed ? 2 : 1) * 3 / 4);
-    window->may_open_at = moment_on_grid(now, cost * TOTAL_SHARE * 3 / 4);
-    window->was_surprised = surprise * 2 > window->misses;
-    uint8_t *dear = &window->dear_windows[window->opened_roaming];
-    *dear = cost < mproof_us_to_ticks(CHEAP_WINDOW_US) ? *dear / 2
-                                                       : MPROOF_MIN(*dear + 1, MOST_DEAR_WINDOWS);
-    window->cost_ticks = window->wanted_bytes = window->largest_wanted = 0;
-    window->number++;
-    begin_stage(window, STAGE_CLOSED, active_ticks);
-}
-
-static void move_on(struct window *window, int64_t now, int64_t active_ticks, uint32_t capacity)
-{
-    bool has_time = active_ticks - window->opened < mproof_us_to_ticks(LONGEST_WINDOW_US);
-    bool novel =
-        window->novel_bytes * 2 > window->tick_bytes && cost_so_far(window) < window->credit_ticks;
-    /* What new code misses while it loads its data says nothing about the rest of its run. */
-    if (enters_new_phase(window) || (novel && has_time && window->stage == STAGE_MEASURING)) {
-        begin_warming(window, active_ticks);
-    } else if (window->stage == STAGE_MEASURING) {
-        if (!has_measured(window, active_ticks))
-            return;
-        window->began_too_soon = was_only_a_lull(window, active_ticks, capacity);
-        window->warming_misses += misses_due(window);
-        if (window->began_too_soon)
-            begin_stage(window, STAGE_WARMING, active_ticks);
-        else
-            close_window(window, now, active_ticks);
-    } else if (is_warm(window, active_ticks, capacity)) {
-        window->warming_ticks = active_ticks - window->warming_began;
-        begin_stage(window, STAGE_MEASURING, active_ticks);
-    }
-}
-
-void mproof_window_tick(struct window *window, int64_t now, int64_t active_ticks, uint32_t capacity)
-{
-    window->credit_ticks += (active_ticks - window->last_tick) / TOTAL_SHARE;
-    window->last_tick = active_ticks;
-    if (mproof_engine.model == MODEL_ALWAYS)
-        window->stage = STAGE_MEASURING;
-    else if (window->stage == STAGE_CLOSED)
-        open_if_due(window, now, active_ticks);
+    window->worked_ticks += ticks;
+    if (window->is_open)
+        window->probing_ticks += ticks / ENGINE_PARTS;
     else
-        move_on(window, now, active_ticks, capacity);
-    window->tick_bytes = window->novel_bytes = 0;
-    window->has_overdue_price = false;
+        window->doubted_ticks += mproof_at_ratio(ticks, window->doubt);
+}
+
+static int64_t budget(int64_t run_ticks)
+{
+    return mproof_square_root(run_ticks) * mproof_square_root(mproof_us_to_ticks(BUDGET_US));
+}
+
+/*
+ * Windows open at multiples of a power of two of milliseconds on the wall clock. So ranks open
+ * theirs together, and no collective waits for one rank after another.
+ */
+void mproof_window_plan(struct window *window, int64_t now, int64_t error, int64_t unmeasured)
+{
+    /* The share of the time that windows are worth. The samples needed go by an error's square. */
+    error = MPROOF_MAX(MPROOF_MIN(error, WHOLE), WHOLE / DRIFT_PARTS);
+    int64_t advance = mproof_at_ratio(mproof_us_to_ticks(SHORT_RUN_US), unmeasured);
+    int64_t all = budget(MPROOF_MAX(window->worked_ticks, advance));
+    int64_t left = MPROOF_MAX(all - window->spent_ticks, 0);
+    int64_t root = mproof_at_ratio(error, mproof_ratio_of(left, all));
+    window->doubt = MPROOF_MAX(mproof_at_ratio(root, root), WHOLE / LEAST_PARTS);
+
+    int64_t spacing = mproof_engine.ticks_per_ms;
+    while (mproof_at_ratio(spacing, window->doubt) < window->usual_cost)
+        spacing *= 2;
+    /* The wall clock goes on while the thread waits, so half of the gap must be its own work. */
+    int64_t owed = window->usual_cost / 2 - window->doubted_ticks;
+    now += mproof_ratio_of(MPROOF_MAX(owed, 0), window->doubt);
+    window->opens_at = now + spacing - (now - mproof_engine.epoch_ticks) % spacing;
+}
+
+bool mproof_window_is_due(struct window *window, int64_t now)
+{
+    bool follows = window->openings != all_openings && mproof_engine.busy_threads > 1 &&
+                   window->spent_ticks < budget(window->worked_ticks);
+    window->openings = all_openings;
+    if (follows)
+        window->opens_at = now;
+    else if (now >= window->opens_at)
+        all_openings++;
+    return now >= window->opens_at;
+}
+
+static void begin_lap(struct window *window, const struct cache_model *model, bool is_warm)
+{
+    int64_t so_far = window->probing_ticks, longest = mproof_us_to_ticks(LONGEST_LAP_US);
+    int64_t ticks =
+        is_warm ? MPROOF_MIN(so_far, longest) : MPROOF_MIN(so_far / 2, longest - so_far);
+    window->lap_began = so_far;
+    window->lap_ends = so_far + MPROOF_MAX(ticks, mproof_us_to_ticks(SHORTEST_LAP_US));
+    window->stale_lines = mproof_cache_model_stale_lines(model);
+    window->doubtful_misses = model->doubtful_misses;
+    window->is_warm = is_warm;
+}
+
+void mproof_window_open(struct window *window, const struct cache_model *model)
+{
+    window->is_open = true;
+    begin_lap(window, model, false);
+}
+
+bool mproof_window_lap_is_over(const struct window *window, const struct cache_model *model)
+{
+    return window->probing_ticks >= window->lap_ends ||
+           (window->stale_lines && !mproof_cache_model_stale_lines(model));
+}
+
+/*
+ * Warming goes on if the model can turn over in time at this lap's rate. Failing that, it goes on
+ * while there are doubtful misses, until the whole window would cost what is left of the budget.
+ */
+static bool needs_warming(const struct window *window, const struct cache_model *model)
+{
+    int64_t stale_lines = mproof_cache_model_stale_lines(model);
+    int64_t filled = window->stale_lines - stale_lines;
+    int64_t ticks_left = mproof_us_to_ticks(LONGEST_LAP_US) - window->probing_ticks;
+    bool has_grown = filled < 0;
+    if (ticks_left <= 0)
+        return false;
+    return has_grown ||
+           (window->probing_ticks - window->lap_began) * stale_lines < filled * ticks_left ||
+           (model->doubtful_misses != window->doubtful_misses &&
+            3 * window->probing_ticks < budget(window->worked_ticks) - window->spent_ticks);
+}
+
+void mproof_window_end_lap(struct window *window, const struct cache_model *model)
+{
+    bool is_warm = !needs_warming(window, model);
+    if (!window->is_warm || !is_warm) {
+        begin_lap(window, model, is_warm || !mproof_cache_model_stale_lines(model));
+        return;
+    }
+    *window = (struct window){
+        .opens_at = INT64_MAX,
+        .openings = all_openings,
+        .spent_ticks = window->spent_ticks + window->probing_ticks,
+        .worked_ticks = window->worked_ticks,
+        .usual_cost = (window->usual_cost + window->probing_ticks) / 2,
+    };
 }

@@ -1,60 +1,55 @@
 /*
- * When a thread runs its cache model. A window first warms the model, until that has turned over
- * once or has stopped missing, and then measures. So it lasts a few milliseconds in code that
- * streams or fits in cache, and much longer in code that misses rarely; the gaps are stretched to
- * match, which holds the cost to a fixed share of the run.
+ * When a thread runs its cache model. A window is a series of laps: they warm the model, and the
+ * last one measures. The gap to the next is the last window's cost, stretched by how sure the
+ * prices are and by how much of the budget is spent.
  */
 #ifndef MPROOF_WINDOW_H
 #define MPROOF_WINDOW_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "wrapper/engine/traffic/price.h"
 
-#include "wrapper/engine/traffic/roaming.h"
-
-enum stage {
-    STAGE_WARMING,
-    STAGE_MEASURING,
-    STAGE_CLOSED,
-};
-
+/* All zeros is a window that opens at once. */
 struct window {
-    enum stage stage;
-    bool is_regular;    /* not opened for new code */
-    bool was_surprised; /* the last one, by its misses in all, which can just move between traces */
-    bool began_too_soon;                        /* to measure: it has gone back to warming */
-    uint32_t number;                            /* of those that have closed */
-    enum roaming_class roaming, opened_roaming; /* since the last tick, and when it opened */
-    uint8_t dear_windows[ROAMING_CLASSES];      /* lately, of those opened in each class */
+    bool is_open;
+    bool is_warm;      /* the model, when this lap began */
+    int64_t opens_at;  /* by the tick counter */
+    uint32_t openings; /* the rank's, when it last looked */
 
-    /* The pricing adds to these. */
-    int64_t bytes;          /* loaded and stored in this gap or stage */
-    int64_t tick_bytes;     /* the same since the last tick */
-    int64_t novel_bytes;    /* the part of that by unsettled traces that are new to this window */
-    int64_t wanted_bytes;   /* since the last window, by unsettled traces that this has not seen */
-    int64_t largest_wanted; /* the most of that by one trace that is worth an overdraft */
-    int64_t misses;         /* sampled, since this stage's last check */
-    int64_t foreseen_bytes; /* that the prices would have had it miss */
-    int64_t cost_ticks;     /* of this window */
-    bool has_overdue_price;
+    /* Laps go by the cost, which is reckoned from the thread's work and not read off a clock. */
+    int64_t probing_ticks, lap_began, lap_ends;
+    uint32_t stale_lines, doubtful_misses; /* the model's, when this lap began */
 
-    /* Times are in the thread's active ticks, but for the moments to open. */
-    int64_t opened, stage_began, next_check, warming_began, warming_ticks, last_tick;
-    int64_t checked_cost, warming_misses, gap_bytes, gap_ticks;
-    int64_t opens_at, may_open_at; /* the second if there is code without a price */
-
-    int64_t credit_ticks;
-    uint8_t contexts_seen[(UINT16_MAX + 1) / 8];
+    int64_t worked_ticks, spent_ticks; /* in all, and on windows */
+    int64_t usual_cost;
+    int64_t doubt;         /* the ratio of the time that windows are worth just now */
+    int64_t doubted_ticks; /* the time since the last window, weighted by that */
+    int64_t cost_ticks;    /* not used */
+    int roaming;           /* not used */
 };
 
-void mproof_window_init(struct window *window);
+static inline void mproof_window_init(struct window *window)
+{
+    *window = (struct window){0};
+}
 
-/* A price has been used for so many bytes since a window saw it, and so many before. True if that
- * calls for a window. */
-bool mproof_window_note_charge(struct window *window, int64_t since, int64_t before);
+/* The thread has worked for so long, in the engine or natively. */
+void mproof_window_pass(struct window *window, int64_t ticks);
 
-/* Moves to the stage that is due. `capacity` is the model's, in sampled lines. */
-void mproof_window_tick(struct window *window, int64_t now, int64_t active_ticks,
-                        uint32_t capacity);
+/* For a closed window, by the relative error and the unmeasured ratio of the latest charges. */
+void mproof_window_plan(struct window *window, int64_t now, int64_t error, int64_t unmeasured);
+
+/*
+ * Whether a closed window should open now. A rank's threads wait for each other, and can only see
+ * that they share data in windows at the same time. So each also opens when another has.
+ */
+bool mproof_window_is_due(struct window *window, int64_t now);
+
+/* Opens it, or starts it over. */
+void mproof_window_open(struct window *window, const struct cache_model *model);
+
+bool mproof_window_lap_is_over(const struct window *window, const struct cache_model *model);
+
+/* Begins the next lap, or closes the window if this one has measured. */
+void mproof_window_end_lap(struct window *window, const struct cache_model *model);
 
 #endif

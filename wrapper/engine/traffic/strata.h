@@ -1,0 +1,34 @@
+/* Charging traces for their traffic, in the current context and by their `roams`. */
+#ifndef MPROOF_STRATA_H
+#define MPROOF_STRATA_H
+
+#include "wrapper/engine/traffic/traffic.h"
+
+enum {
+    /* Below this ratio to the L1 bytes, no kernel is bound by DRAM. No guess claims to be better.
+     */
+    TRIFLE = WHOLE / 256
+};
+
+enum sight {
+    UNWATCHED,
+    WATCHED,
+    WATCHED_UNSURE, /* of its stratum, so it is evidence for none */
+};
+
+void mproof_strata_charge(struct traffic *traffic, struct trace_traffic *trace, int64_t bytes,
+                          enum sight sight);
+
+/*
+ * The trace has begun to roam, halfway through these bytes on average, or ceased just before them:
+ * its first sample in data that fits was still new. But windows take their samples closer together,
+ * so where they have only ever found it roaming, it still is. False if there is no room.
+ */
+bool mproof_strata_charge_change(struct traffic *traffic, struct trace_traffic *trace,
+                                 int64_t bytes, bool begins);
+
+/* For sampled lines that belong to no trace. Their bytes are also added to `moved_bytes`. */
+void mproof_strata_charge_lines(struct traffic *traffic, uint32_t lines[PRICED_KINDS],
+                                int64_t moved_bytes[PRICED_KINDS]);
+
+#endif
