@@ -7,8 +7,9 @@
 #include "agent/part.h"
 
 /*
- * process.c. Drops the rank's descriptors and CPU binding. Standard error stays if the rank passed
- * it on. If not, the agent's lines are kept until mproof_process_take_stream.
+ * process.c: the agent as a process. This drops the rank's descriptors and CPU binding. Standard
+ * error stays if the rank passed it on. If not, the agent's lines are kept until
+ * mproof_process_take_stream.
  */
 void mproof_process_detach(const char *start_folder);
 
@@ -42,7 +43,7 @@ void mproof_server_answer(struct mproof_node *node);
 /* A rank that comes later starts a new agent. */
 void mproof_server_close(void);
 
-/* hardware.c. Validates the counters and opens the controllers, before any rank is answered. */
+/* hardware.c: the counters. This readies them, and comes before any rank is answered. */
 void mproof_hardware_prepare(struct mproof_node *node);
 
 /* At every tick, and after the last. Returns the milliseconds within which it wants the next. */

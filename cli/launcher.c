@@ -247,9 +247,11 @@ static void widen_export_option(char **word, size_t prefix, const struct words *
 static void forward_with_slurm(struct words *command, size_t launcher, const struct words *names)
 {
     static const char *const settings[] = {"SLURM_EXPORT_ENV", "SRUN_EXPORT_ENV"};
-    for (size_t i = 0; i < sizeof(settings) / sizeof(*settings); i++)
-        if (getenv(settings[i]))
-            setenv(settings[i], slurm_exports(getenv(settings[i]), names), 1);
+    for (size_t i = 0; i < sizeof(settings) / sizeof(*settings); i++) {
+        const char *inherited = getenv(settings[i]);
+        if (inherited)
+            setenv(settings[i], slurm_exports(inherited, names), 1);
+    }
     bool in_options = true; /* which begin anew for each component of a heterogeneous job */
     for (char **word = &command->list[launcher + 1]; *word; word++) {
         in_options = !strcmp(*word, ":") || (in_options && !is_srun_s_program(word));

@@ -140,8 +140,7 @@ struct mproof_series_row {
     double flops, dram_bytes, mpi_share;
 };
 
-/* A function, or a loop in one, summed over a node's threads. Counts are its own, like self time.
- */
+/* A function or a loop, summed over a node's threads. Counts are its own, as self time is. */
 struct mproof_code_row {
     uint32_t node;
     uint32_t depth; /* 0 for a function, 1 for an outermost loop, and so on */

@@ -82,7 +82,7 @@ static void hardware_misses_only_children_that_are_older_than_its_events(void **
     assert_true(older_ns >= 50000000);
 
     /* The engine, which models the bytes beside the hardware, misses the newer one too. */
-    record.counters.known |= MPROOF_METRIC_BIT(MPROOF_DRAM_READ_BYTES);
+    record.counters.known |= MPROOF_METRIC_BIT(MPROOF_DRAM_WRITE_BYTES);
     mproof_children_check();
     assert_true(record.uncounted_children_ns >= older_ns + 60000000);
     resume(older);
