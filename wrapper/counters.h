@@ -12,6 +12,7 @@
 struct mproof_stretch {
     uint32_t context; /* the innermost marked phase, else the automatic phase that just ended */
     bool marked;      /* the user asked for this boundary, so the reading may not be skipped */
+    uint16_t outer;   /* a hash of the marked phases around that one; 0 if there are none */
 };
 
 /* A source of counts. wrapper/rank/sources.c lists them, and chooses among them. */

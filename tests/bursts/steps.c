@@ -60,6 +60,82 @@ static void parallel(void)
     }
 }
 
+/* The markers come from one thread, in the midst of the other's task. */
+static void marked_in_region(void)
+{
+#pragma omp parallel num_threads(2)
+    for (int part = 0; part < 2; part++) {
+#pragma omp master
+        mproof_phase_begin(part ? "second" : "first");
+#pragma omp barrier
+        work(STEP_FLOPS / (part ? 4 : 2));
+#pragma omp barrier
+#pragma omp master
+        mproof_phase_end(part ? "second" : "first");
+    }
+}
+
+static void two_parents(void)
+{
+    for (volatile int part = 0; part < 2; part++) {
+        mproof_phase_begin(part ? "second" : "first");
+        mproof_phase_begin("shared");
+        work(STEP_FLOPS / (part ? 2 : 1));
+        mproof_phase_end("shared");
+        mproof_phase_end(part ? "second" : "first");
+    }
+}
+
+static void resumed_in_region(void)
+{
+    if (step != STEPS - 1)
+        return;
+    MPI_Pcontrol(0);
+#pragma omp parallel num_threads(2)
+    {
+#pragma omp barrier
+#pragma omp master
+        MPI_Pcontrol(1);
+#pragma omp barrier
+        work(STEP_FLOPS);
+    }
+}
+
+static volatile int cleaned;
+
+static void clean_up(const int *unused)
+{
+    (void)unused;
+    cleaned = 1;
+}
+
+static void *call_kernel_for_ever(void *unused)
+{
+    int guard __attribute__((cleanup(clean_up))) = 0;
+    for (;;)
+        CHECK(write(-1, "", 0) < 0);
+    return unused;
+}
+
+/* The C library installs its handler for cancellation at the first use. */
+static void late_cancellation(void)
+{
+    static pthread_t victim;
+    regular();
+    if (step == STEPS / 2)
+        CHECK(!pthread_create(&victim, NULL, call_kernel_for_ever, NULL));
+    if (step == STEPS - 1)
+        CHECK(!pthread_cancel(victim) && !pthread_join(victim, NULL) && cleaned);
+}
+
+static void small_signal_stack(void)
+{
+    static char stack[2048];
+    if (step == STEPS / 2)
+        sigaltstack(&(stack_t){stack, 0, sizeof(stack)}, NULL);
+    regular();
+}
+
 static void long_late_step(void)
 {
     work(step == STEPS - 100 ? STEPS * (long)STEP_FLOPS : STEP_FLOPS);
@@ -201,7 +277,8 @@ static void killed(void)
 
 static void *run_steps(void *event)
 {
-#pragma omp parallel num_threads(event == parallel ? 2 : 1)
+#pragma omp parallel num_threads( \
+    event == parallel || event == marked_in_region || event == resumed_in_region ? 2 : 1)
     work(WARM_UP_FLOPS);
     flops_done = 0;
     for (step = 0; step < STEPS; step++) {
@@ -210,6 +287,12 @@ static void *run_steps(void *event)
         mproof_phase_end("step");
     }
     return NULL;
+}
+
+static void parallel_in_another_thread(void)
+{
+    pthread_t thread;
+    CHECK(!pthread_create(&thread, NULL, run_steps, parallel) && !pthread_join(thread, NULL));
 }
 
 static void in_another_thread(void)
@@ -221,17 +304,22 @@ static void in_another_thread(void)
 int main(int argc, char **argv)
 {
     static const struct scenario events[] = {
-        SCENARIO(regular),          SCENARIO(shared_wrapper),   SCENARIO(parallel),
-        SCENARIO(long_late_step),   SCENARIO(late_thread),      SCENARIO(late_child),
-        SCENARIO(rewritten_code),   SCENARIO(reloaded_library), SCENARIO(late_handler),
-        SCENARIO(system_calls),     SCENARIO(small_stack),      SCENARIO(killed),
-        SCENARIO(in_another_thread)};
+        SCENARIO(regular),           SCENARIO(shared_wrapper),
+        SCENARIO(parallel),          SCENARIO(long_late_step),
+        SCENARIO(late_thread),       SCENARIO(late_child),
+        SCENARIO(rewritten_code),    SCENARIO(reloaded_library),
+        SCENARIO(late_handler),      SCENARIO(system_calls),
+        SCENARIO(small_stack),       SCENARIO(killed),
+        SCENARIO(in_another_thread), SCENARIO(parallel_in_another_thread),
+        SCENARIO(marked_in_region),  SCENARIO(two_parents),
+        SCENARIO(resumed_in_region), SCENARIO(late_cancellation),
+        SCENARIO(small_signal_stack)};
     const struct scenario *event = events;
     while (strcmp(event->name, argv[1]) != 0)
         CHECK(++event < events + sizeof(events) / sizeof(*events));
     MPI_Init(&argc, &argv);
-    if (event->run == in_another_thread)
-        in_another_thread();
+    if (strstr(event->name, "in_another_thread"))
+        event->run();
     else
         run_steps(event->run);
     printf("%ld\n", flops_done);

@@ -9,8 +9,8 @@ pytestmark = x86_only
 def run_steps(event, check=True, **settings):
     """The true FLOPs of the steps, and the profile. Without a cache model, whose windows are
     counted too, the share that runs natively does not depend on the machine's speed."""
-    result = mpirun("--bind-to", "none", build("bursts/steps.c", "-fopenmp", "-Wl,-z,now"), event,
-                    ranks=1, check=check,
+    result = mpirun("--bind-to", "none", build("bursts/steps.c", "-fopenmp", "-fexceptions", "-Wl,-z,now"),
+                    event, ranks=1, check=check,
                     env={"MPROOF_MODEL": "none", "OMP_WAIT_POLICY": "passive",
                          "PLUGIN_2": plugin("DOUBLE"), "PLUGIN_4": plugin("SINGLE"), **settings})
     return int(result.stdout), merged()
@@ -18,12 +18,19 @@ def run_steps(event, check=True, **settings):
 
 @pytest.mark.parametrize("event", ["regular", "shared_wrapper", "parallel", "in_another_thread",
                                    "late_thread", "late_child", "late_handler", "rewritten_code",
-                                   "system_calls", "small_stack"])
+                                   "system_calls", "small_stack", "parallel_in_another_thread",
+                                   "resumed_in_region", "late_cancellation", "small_signal_stack"])
 def test_regular_work_comes_out_exact(event):
     flops, profile = run_steps(event)
     steps = named(profile["phases"], "step")
     assert steps["flops_estimated"] and steps["flops"] == flops
     assert profile["complete"] and (event == "late_child" or not profile["job"]["undercounted"])
+
+
+@pytest.mark.parametrize("event", ["marked_in_region", "two_parents"])
+def test_work_goes_to_the_phases_that_it_was_in(event):
+    _, profile = run_steps(event)
+    assert [named(profile["phases"], name)["flops"] for name in ("first", "second")] == [8e8, 4e8]
 
 
 def test_functions_and_threads_are_extrapolated_with_the_totals():

@@ -2,6 +2,7 @@
 #include "wrapper/engine/code_account.h"
 
 #include <string.h>
+#include <sys/auxv.h>
 
 #include "wrapper/counters.h"
 #include "wrapper/engine/engine.h"
@@ -211,6 +212,10 @@ bool mproof_stack_holds(struct stack_bounds *bounds, uintptr_t sp)
 {
     if ((sp < bounds->start || sp >= bounds->end) && mproof_ticks() > bounds->next_look) {
         mproof_mappings_find(sp, &bounds->start, &bounds->end);
+        /* Above the first thread's stack lie its random bytes, and above another's its storage. */
+        uintptr_t size = bounds->end - bounds->start;
+        bounds->is_own = getauxval(AT_RANDOM) - bounds->start < size ||
+                         (uintptr_t)&mproof_native_call - bounds->start < size;
         bounds->next_look = mproof_ticks() + mproof_us_to_ticks(STACK_LOOK_US);
     }
     return sp >= bounds->start && sp < bounds->end;

@@ -34,11 +34,19 @@ void mproof_code_publish(struct fragment *fragment, const struct block_recorder 
 
 struct stack_bounds {
     uintptr_t start, end;
+    bool is_own;       /* the thread's, which stays mapped */
     int64_t next_look; /* fibers change stacks far more often than the map can be read */
 };
 
 /* Whether the stack pointer lies in the bounds, which it may look up anew in the C library. */
 bool mproof_stack_holds(struct stack_bounds *bounds, uintptr_t sp);
+
+/* The thread has run natively, and may have unmapped a fiber's stack unseen. */
+static inline void mproof_stack_doubt(struct stack_bounds *bounds)
+{
+    if (!bounds->is_own)
+        bounds->start = bounds->end = 0;
+}
 
 /* Gives time to the call stack above `frame`. It calls the C library. */
 void mproof_code_sample_stack(struct mproof_frame frame, struct stack_bounds *bounds,

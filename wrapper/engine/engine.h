@@ -25,7 +25,10 @@ struct engine {
     bool has_time_samples, has_bursts;
     _Atomic bool is_read_by_others; /* not only by the first thread */
     _Atomic uint32_t context;
+    _Atomic uint32_t nest; /* the marked phase and those around it, else MPROOF_NO_PHASE */
     _Atomic bool context_is_marked;
+    _Atomic uint32_t phase_changes; /* by markers and pauses */
+    struct thread *_Atomic marker;  /* the thread that made the last */
     _Atomic uint32_t busy_threads;
     _Atomic bool running;
 };

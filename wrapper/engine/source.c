@@ -149,7 +149,7 @@ static mproof_metric_set start(struct mproof_record *record, const struct mproof
 {
     mproof_engine.record = record;
     mproof_engine.node = *node;
-    mproof_engine.context = MPROOF_NO_PHASE;
+    mproof_engine.context = mproof_engine.nest = MPROOF_NO_PHASE;
     calibrate(record->origin);
     const char *why_not = obstacle();
     struct thread *thread = why_not ? NULL : mproof_thread_claim();
@@ -211,7 +211,15 @@ static bool update(struct mproof_stretch next)
     flush_all(self);
     if (mproof_engine_is_paused() != (next.context == MPROOF_PAUSED_PHASE))
         mproof_threads_save_all();
+    if (next.marked && next.context != mproof_engine.context) {
+        atomic_store_explicit(&mproof_engine.marker, self, memory_order_relaxed);
+        atomic_store_explicit(&mproof_engine.phase_changes, mproof_engine.phase_changes + 1,
+                              memory_order_relaxed);
+    }
     atomic_store_explicit(&mproof_engine.context, next.context, memory_order_relaxed);
+    atomic_store_explicit(&mproof_engine.nest,
+                          next.marked ? (uint32_t)next.outer << 16 | next.context : MPROOF_NO_PHASE,
+                          memory_order_relaxed);
     atomic_store_explicit(&mproof_engine.context_is_marked, next.marked, memory_order_relaxed);
     mproof_thread_allow_signals(self);
     return true;

@@ -231,6 +231,14 @@ void mproof_syscall_begin(struct thread *thread)
     case SYS_rt_sigaction:
         step_over(thread, mproof_signal_action(&call));
         break;
+    case SYS_sigaltstack:
+        /* The timer starts again once the new stack has been found large enough for its signal. */
+        if (call.arguments[0]) {
+            mproof_time_samples_stop(&thread->samples);
+            thread->bursts.is_warm = thread->counters.has_time_samples = false;
+        }
+        pass_through(thread);
+        break;
     case SYS_exit_group:
     case SYS_execve:
     case SYS_execveat:

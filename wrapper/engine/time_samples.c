@@ -6,7 +6,8 @@
 #include "wrapper/process/threads.h"
 
 enum {
-    PERIOD_NS = 1900000 /* or the scheduler's tick, if that is longer */
+    LEAST_STACK_BYTES = 8192, /* for a signal frame with AVX-512 registers, and the handler */
+    PERIOD_NS = 1900000       /* or the scheduler's tick, if that is longer */
 };
 
 static char timer_mark;
@@ -62,8 +63,9 @@ static bool ensure_signal_stack(struct pool *pool)
 {
     stack_t current, ours = {.ss_sp = pool->start, .ss_size = pool->size};
     return !mproof_syscall(SYS_sigaltstack, NULL, &current) &&
-           (!(current.ss_flags & SS_DISABLE) || (mproof_pool_ensure(pool, pool->size) &&
-                                                 !mproof_syscall(SYS_sigaltstack, &ours, NULL)));
+           (current.ss_flags & SS_DISABLE ? mproof_pool_ensure(pool, pool->size) &&
+                                                !mproof_syscall(SYS_sigaltstack, &ours, NULL)
+                                          : current.ss_size >= LEAST_STACK_BYTES);
 }
 
 bool mproof_time_samples_start(struct time_samples *samples, int32_t tid)

@@ -182,7 +182,7 @@ __attribute__((noinline)) static void read_counters(int64_t now_ticks)
         next_reading_ticks =
             interval + (next_reading_ticks > earliest ? next_reading_ticks : earliest);
     }
-    struct mproof_stretch next = {previous->phase, false};
+    struct mproof_stretch next = {previous->phase, false, 0};
     struct mproof_reading total;
     if (mproof_timeline_read(next, now_ticks, &total)) {
         bool was_shared = unread.first->next;

@@ -134,6 +134,14 @@ uint32_t mproof_phases_innermost(void)
     return open_count ? open_phases[open_count - 1].phase : MPROOF_NO_PHASE;
 }
 
+static struct mproof_stretch marked_stretch(void)
+{
+    uint16_t outer = 0;
+    for (int i = 0; i < open_count - 1; i++)
+        outer = outer * 8191 + open_phases[i].phase + 1;
+    return (struct mproof_stretch){mproof_phases_innermost(), true, outer};
+}
+
 static struct open_phase *find_open(uint32_t phase)
 {
     for (int i = open_count - 1; i >= 0; i--)
@@ -159,8 +167,7 @@ static void close_phase(struct open_phase *open, int64_t now_ticks)
     for (open_count--; open < open_phases + open_count; open++)
         open[0] = open[1];
     struct mproof_reading total;
-    mproof_timeline_read((struct mproof_stretch){mproof_phases_innermost(), true}, now_ticks,
-                         &total);
+    mproof_timeline_read(marked_stretch(), now_ticks, &total);
 
     uint32_t opening = row->opening - 1;
     mproof_version_step(&row->version);
@@ -182,8 +189,7 @@ static bool open_phase(uint32_t phase, int64_t now_ticks)
     struct mproof_record_phase *row = &mproof_record->phases[phase];
     for (size_t offset = CACHE_LINE; offset < sizeof *row; offset += CACHE_LINE)
         __builtin_prefetch((char *)row + offset, 1); /* for its end */
-    mproof_timeline_read((struct mproof_stretch){phase, true}, now_ticks,
-                         &mproof_record->openings[opening]);
+    mproof_timeline_read(marked_stretch(), now_ticks, &mproof_record->openings[opening]);
     mproof_version_step(&row->version);
     row->opening = opening + 1;
     mproof_version_step(&row->version);

@@ -144,7 +144,8 @@ __attribute__((destructor, section("mproof_gates"))) static void refresh_counts(
     if (!take_timeline_for_end())
         return;
     struct mproof_reading reading;
-    mproof_timeline_read((struct mproof_stretch){MPROOF_NO_PHASE, true}, mproof_ticks(), &reading);
+    mproof_timeline_read((struct mproof_stretch){MPROOF_NO_PHASE, true, 0}, mproof_ticks(),
+                         &reading);
     mproof_children_check();
     mproof_timeline_release();
 }

@@ -30,7 +30,7 @@ static void freeze(uint32_t context)
 {
     struct mproof_record *record = mproof_record;
     struct mproof_reading total;
-    mproof_timeline_read((struct mproof_stretch){context, true}, mproof_ticks(), &total);
+    mproof_timeline_read((struct mproof_stretch){context, true, 0}, mproof_ticks(), &total);
     mproof_version_step(&record->version);
     record->frozen = total;
     record->is_frozen = true;
@@ -51,7 +51,7 @@ void mproof_timeline_resume(uint32_t context)
     struct mproof_reading total;
     mproof_version_step(&record->version);
     record->is_frozen = false;
-    mproof_timeline_read((struct mproof_stretch){context, true}, mproof_ticks(), &total);
+    mproof_timeline_read((struct mproof_stretch){context, true, 0}, mproof_ticks(), &total);
     mproof_reading_add_difference(&record->left_out, &total, &record->frozen);
     mproof_version_step(&record->version);
     mproof_recording.paused = false;

@@ -16,16 +16,18 @@ enum {
     /* A thread is counted in full for about 0.2 s, so that a short job is exact at little cost. */
     WARM_UP_INSTRUCTIONS = 1000000000,
     INSTRUCTIONS_A_BOUNDARY = 5000, /* what counting one costs, as so many of the program's */
+    BURST_INTERVALS = 1000,         /* are sample enough, and end a burst early */
     SIGNAL_LOOK_US = 10000,
 };
 
 static pthread_key_t thread_key;
 
-/* A gate at a new site, so that a thread that ends has entered the engine, and is seen to end. */
-__attribute__((section("mproof_gates"))) static void end_in_engine(void *unused)
+/* A gate that returns into the engine, so that a thread that ends is seen to. */
+__attribute__((section("mproof_gates"))) static void end_in_engine(void *thread)
 {
     MPROOF_GATE_FRAME;
-    (void)unused;
+    ((struct thread *)thread)->bursts.is_warm = false;
+    ((struct thread *)thread)->bursts.warm_up_instructions = INT64_MIN;
 }
 
 /* The parent's timers are not inherited, and what a child does is not the rank's work. */
@@ -76,9 +78,13 @@ void mproof_bursts_reset(struct thread *thread)
 
 static uint32_t current_phase(void)
 {
-    return atomic_load_explicit(&mproof_engine.context_is_marked, memory_order_relaxed)
-               ? atomic_load_explicit(&mproof_engine.context, memory_order_relaxed)
-               : MPROOF_NO_PHASE;
+    return atomic_load_explicit(&mproof_engine.nest, memory_order_relaxed);
+}
+
+/* Any other thread may be in the midst of an interval when the pause ends. */
+static bool has_paused(const struct thread *thread)
+{
+    return mproof_engine_is_paused() && thread == mproof_engine.marker;
 }
 
 static struct boundary_key key_of_gate(uintptr_t slot)
@@ -151,6 +157,8 @@ static void end_counted(struct thread *thread, struct kind *kind, int64_t now)
     struct bursts *bursts = &thread->bursts;
     struct thread_counters *counters = &thread->counters;
     mproof_thread_flush(thread);
+    if (++bursts->counted_at_level == BURST_INTERVALS && !bursts->level)
+        bursts->level = 1;
     bursts->warm_up_instructions +=
         counters->interval_work[MPROOF_INSTRUCTIONS] + INSTRUCTIONS_A_BOUNDARY;
     int64_t ticks = bursts->is_taken_back ? ran_so_far(thread, now) : ticks_so_far(bursts, now);
@@ -193,7 +201,10 @@ static void end_interval(struct thread *thread, struct boundary *end, int64_t no
     bool was_native = thread->native_call.is_native;
     if (estimates->advanced)
         mproof_extrapolation_advance(estimates, NULL, 0);
+    if (start && bursts->phase_changes != mproof_engine.phase_changes)
+        start->site.spans_phases = true;
     if (!kind && start && (was_native || bursts->is_taken_back)) {
+        mproof_thread_save_vectors(thread);
         mproof_engine_missed("an interval for which there was no room");
         start->site.native_left = 0;
     }
@@ -222,6 +233,8 @@ void mproof_interval_end(uintptr_t slot)
         !mproof_extrapolate_quickly(&bursts->estimates, &start->site, &end->site,
                                     ticks_so_far(bursts, now))) {
         mproof_thread_lock_in_gate(thread);
+        if (thread->native_call.is_native)
+            mproof_stack_doubt(&thread->stack);
         if (!end)
             bursts->end = find_or_add(thread, key, true);
         end_interval(thread, bursts->end, now);
@@ -239,6 +252,7 @@ static void follow_schedule(struct bursts *bursts, int64_t now)
     struct schedule schedule =
         mproof_schedule_at(unix_ns, mproof_ticks_to_ns(now - mproof_engine.started_ticks));
     bursts->level = schedule.level;
+    bursts->counted_at_level = 0;
     bursts->level_until = now + mproof_us_to_ticks((schedule.until_ns - unix_ns) / 1000 + 1);
 }
 
@@ -269,7 +283,7 @@ static bool is_warm(struct thread *thread)
         mproof_log(ENGINE, INFO, "thread %d %s", thread->tid,
                    bursts->is_warm ? "begins to run in bursts"
                                    : "has no CPU timer, and is counted in full");
-        bursts->warm_up_instructions = bursts->is_warm ? 0 : INT64_MIN;
+        bursts->warm_up_instructions = bursts->is_warm ? WARM_UP_INSTRUCTIONS : INT64_MIN;
     }
     return bursts->is_warm;
 }
@@ -281,6 +295,7 @@ static void start_counting(struct thread *thread, int64_t now)
     if (thread->native_call.is_native) {
         thread->native_call.is_native = false;
         mproof_time_lap(counters);
+        mproof_stack_doubt(&thread->stack);
         /* MPI, or code that does without the C library, may have installed handlers unseen. */
         if (now - bursts->last_signal_look > mproof_us_to_ticks(SIGNAL_LOOK_US)) {
             mproof_signals_look_again();
@@ -306,7 +321,7 @@ static bool begin_interval(struct thread *thread, struct boundary *start, bool m
         forget_sites(thread);
         start = NULL;
     }
-    bool is_paused = mproof_engine_is_paused();
+    bool is_paused = has_paused(thread);
     bool is_native = is_warm(thread) &&
                      (is_paused || !(must_count || needs_counting(thread, start, mproof_ticks())));
     /* What ran since the last interval, such as a pool's waiting, belongs to no kind. */
@@ -331,6 +346,7 @@ bool mproof_interval_begin(uintptr_t slot)
     struct bursts *bursts = &thread->bursts;
     struct boundary *start = bursts->end;
     mproof_thread_gate_ticks = 0;
+    bursts->phase_changes = mproof_engine.phase_changes;
     if (!start || start->key.phase != current_phase())
         start = find_after(bursts, start, key_of_gate(slot));
     if (thread->native_call.is_native) {
@@ -361,9 +377,8 @@ bool mproof_bursts_begin_task(struct thread *thread)
     struct boundary_key key = {thread->pc, (uintptr_t)mproof_thread_at(0)->bursts.start,
                                current_phase()};
     struct boundary *start = find_or_add(thread, key, false);
-    if (bursts->start)
-        end_interval(thread, start, mproof_ticks());
     bursts->end = NULL;
+    bursts->phase_changes = mproof_engine.phase_changes;
     return begin_interval(thread, start, first_thread_is_counted(thread));
 }
 
@@ -392,6 +407,7 @@ bool mproof_bursts_interrupt(struct thread *thread)
     if (!sampled_ticks && !bursts->is_called_back)
         return true; /* on its way to a signal handler */
 
+    mproof_stack_doubt(&thread->stack);
     const struct block *block = mproof_cache_block_holding(thread, thread->pc);
     /* Code that was never copied has no row, but its callers still get the time. */
     const struct block unknown = {.spins = !block && !mproof_cache_would_count(thread, thread->pc)};

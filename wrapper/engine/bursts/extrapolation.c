@@ -134,7 +134,8 @@ static __int128 variance_of_gap(const struct kind *kind, int64_t gap)
 
 static bool is_uneven(const struct kind *kind)
 {
-    return knows_variance(kind) && variance_of_one(kind) > square(mean_of(kind, MPROOF_FLOPS) / 4);
+    return kind->has_spikes || (knows_variance(kind) &&
+                                variance_of_one(kind) > square(mean_of(kind, MPROOF_FLOPS) / 4));
 }
 
 /*
@@ -182,11 +183,12 @@ static void assess(struct extrapolation *all, struct site *site)
         else if (knows_variance(kind) && 2 * kind->last_seen > site->intervals)
             next += variance_of_gap(kind, 1);
 
-    __int128 stated = square(2 * (site->stated_error - site->bias) / ERROR_DEVIATIONS_TWICE);
-    if (variance > stated || site->bias > site->stated_error) {
-        int64_t error = square_root(variance) * ERROR_DEVIATIONS_TWICE / 2 + site->bias;
-        all->counts[MPROOF_FLOPS_ERROR] += MPROOF_MAX(error - site->stated_error, 0);
-        site->stated_error = MPROOF_MAX(error, site->stated_error);
+    int64_t allowed = site->stated_error - llabs(site->bias);
+    if (allowed < 0 || variance > square(2 * allowed / ERROR_DEVIATIONS_TWICE)) {
+        int64_t growth =
+            MPROOF_MAX(square_root(variance) * ERROR_DEVIATIONS_TWICE / 2 - allowed, 0);
+        all->counts[MPROOF_FLOPS_ERROR] += growth;
+        site->stated_error += growth;
     }
     set_level(all, site, variance - site->variance + next);
 }
@@ -269,8 +271,11 @@ static void allow_native(struct site *site, int64_t intervals)
                             : intervals;
 }
 
-static void add_counted_flops(struct extrapolation *all, struct site *site, const int64_t *work)
+static void add_counted_flops(struct extrapolation *all, struct site *site, const int64_t *work,
+                              int64_t ticks)
 {
+    site->peak_flops_per_us =
+        MPROOF_MAX(site->peak_flops_per_us, work[MPROOF_FLOPS] / (ticks / all->ticks_per_us + 1));
     site->flops += work[MPROOF_FLOPS];
     all->flops += work[MPROOF_FLOPS];
 }
@@ -284,6 +289,7 @@ int64_t mproof_extrapolate_counted(struct extrapolation *all, struct kind *kind,
     if (kind->open_intervals && stands_out && kind->moved)
         close_sample(all, kind);
     kind->gap_was_unchanged |= stands_out;
+    kind->has_spikes |= stands_out && work[MPROOF_FLOPS] > 2 * mean_of(kind, MPROOF_FLOPS);
     if (!kind->open_intervals)
         open_sample(all, kind);
     for (mproof_metric_set rest = repeated_metrics; rest; rest &= rest - 1)
@@ -291,7 +297,7 @@ int64_t mproof_extrapolate_counted(struct extrapolation *all, struct kind *kind,
     kind->open_ticks += ticks;
     kind->blocks.intervals = ++kind->open_intervals;
     add_one_interval(all, kind, ticks);
-    add_counted_flops(all, site, work);
+    add_counted_flops(all, site, work, ticks);
 
     int64_t delay = kind->has_run_natively && !stands_out
                         ? MPROOF_MIN(ticks, 4 * kind->usual_ticks) - kind->usual_ticks
@@ -335,24 +341,21 @@ static struct kind *nearest_in_time(const struct site *site, int64_t ticks)
     return nearest;
 }
 
-/* The FLOPs that may lie in so much time, at the faster of the kind's and the thread's rates. */
-static int64_t flops_in(const struct extrapolation *all, const struct kind *kind, int64_t ticks)
+/* The FLOPs that may lie in so much time, at the faster of the site's and the thread's rates. */
+static int64_t flops_in(const struct extrapolation *all, const struct site *site, int64_t ticks)
 {
-    __int128 by_kind =
-        kind ? (__int128)mean_of(kind, MPROOF_FLOPS) * ticks / (kind->usual_ticks + 1) : 0;
-    return (int64_t)MPROOF_MAX(by_kind, (__int128)all->flops * ticks / (all->ticks + 1));
+    return (int64_t)MPROOF_MAX((__int128)site->peak_flops_per_us * ticks / all->ticks_per_us,
+                               (__int128)all->flops * ticks / (all->ticks + 1));
 }
 
 /*
- * An interval did not go as foreseen, so the next is counted. Where work has always been even, the
+ * An interval did not go as foreseen, so the next is counted. `flops` is what may be missing, or
+ * if negative too much. Where work has always been even, the
  * cause is more likely the machine, whose errors do not all point one way.
  */
 static void doubt(struct kind *kind, int64_t flops)
 {
-    if (is_uneven(kind))
-        add_error(kind->start, 0, flops);
-    else
-        add_error(kind->start, square(flops / 2), 0);
+    add_error(kind->start, square(flops / 2), is_uneven(kind) ? flops : 0);
     kind->start->native_left = 0;
 }
 
@@ -369,8 +372,23 @@ static void borrow(struct extrapolation *all, struct kind *kind, int64_t ran_tic
         kind->borrowed_weight += weight;
     }
     add_error(kind->start, 0,
-              flops_in(all, lender, weight ? MPROOF_MAX(ran_ticks, usual) : ran_ticks));
+              flops_in(all, kind->start, weight ? MPROOF_MAX(ran_ticks, usual) : ran_ticks));
     kind->paid_gap = ++kind->gap;
+}
+
+/* Two long intervals of like length may be a spike that recurs, so the third is counted. */
+static void expect_again(struct extrapolation *all, struct kind *kind, int64_t ticks)
+{
+    struct site *site = kind->start;
+    mproof_extrapolation_pay(all);
+    int64_t now = site->intervals + 1;
+    if (2 * ticks < kind->last_long_ticks && site->due <= now &&
+        now < kind->last_long + now / FIRST_COUNTED)
+        return;
+    if (site->due <= now && ticks < 2 * kind->last_long_ticks)
+        site->due = 2 * now - kind->last_long;
+    kind->last_long = now;
+    kind->last_long_ticks = ticks;
 }
 
 void mproof_extrapolate_native(struct extrapolation *all, struct kind *kind, int64_t ticks,
@@ -398,8 +416,11 @@ void mproof_extrapolate_native(struct extrapolation *all, struct kind *kind, int
         kind->usual_ticks = MPROOF_MIN(kind->usual_ticks, ticks);
     kind->has_run_natively = true;
     if (mproof_kind_is_unlike(all, kind, telling_ticks)) {
-        doubt(kind, flops_in(all, kind, llabs(telling_ticks - kind->usual_ticks)));
+        int64_t flops = flops_in(all, site, llabs(telling_ticks - kind->usual_ticks));
+        doubt(kind, telling_ticks > kind->usual_ticks ? flops : -flops);
         looks_again = true;
+        if (telling_ticks > kind->usual_ticks)
+            expect_again(all, kind, telling_ticks);
     }
     mproof_kind_add_native(kind, ticks, telling_ticks);
     if (!kind->is_unpaid) {
@@ -421,18 +442,16 @@ void mproof_extrapolate_partly_counted(struct extrapolation *all, struct kind *k
         close_sample(all, kind);
     struct kind *like = kind->samples ? kind : nearest_in_time(kind->start, ticks);
     int64_t usual_flops = like ? mean_of(like, MPROOF_FLOPS) : 0;
-    int64_t unsure_flops = flops_in(all, like, interval->native_ticks);
 
     /* More than a whole interval's work proves that it was long. Else it may only have been slow.
      */
     bool was_long =
         work[MPROOF_FLOPS] > usual_flops || (like && like != kind && ticks > 2 * like->usual_ticks);
     int64_t weight = 0;
-    if (was_long) {
+    kind->has_spikes |= like == kind && work[MPROOF_FLOPS] > 2 * usual_flops;
+    add_counted_flops(all, kind->start, work, interval->counted_ticks);
+    if (was_long)
         weight = WHOLE_INTERVAL * interval->native_ticks / (interval->counted_ticks + 1);
-        unsure_flops = MPROOF_MAX(
-            unsure_flops, (int64_t)((__int128)work[MPROOF_FLOPS] * weight / WHOLE_INTERVAL));
-    }
     for (mproof_metric_set rest = repeated_metrics; rest; rest &= rest - 1) {
         int metric = __builtin_ctzll(rest);
         add_estimate(all, kind->start, metric,
@@ -450,8 +469,7 @@ void mproof_extrapolate_partly_counted(struct extrapolation *all, struct kind *k
     kind->gap_was_unchanged = true;
     all->native_ticks += interval->native_ticks;
     add_one_interval(all, kind, ticks);
-    add_counted_flops(all, kind->start, work);
-    doubt(kind, unsure_flops);
+    doubt(kind, flops_in(all, kind->start, interval->native_ticks));
     assess(all, kind->start);
 }
 

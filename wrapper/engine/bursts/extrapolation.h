@@ -30,11 +30,13 @@ struct site {
     int64_t native_left; /* before one has to be counted */
     int64_t due;         /* the interval at which a rare kind that lacks samples should recur */
     uint8_t level;
+    bool spans_phases;  /* so only counting can tell which of them its work is in */
     struct kind *kinds; /* the latest first */
 
     int64_t flops, ticks;
-    __int128 variance; /* of the FLOPs of closed gaps */
-    int64_t bias;      /* the most by which they may be too low */
+    int64_t peak_flops_per_us; /* of its counted intervals */
+    __int128 variance;         /* of the FLOPs of closed gaps */
+    int64_t bias;              /* by which they may be too low, or if negative too high */
     int64_t stated_error;
     /* Past errors cannot be counted away, so the level goes by those of late. */
     __int128 recent_variance;
@@ -58,6 +60,8 @@ struct kind {
     int64_t open_ticks, moved; /* `moved` intervals of the gap go to the open sample */
     struct kind *lender;       /* stands in for it until it has a sample */
     int64_t borrowed_weight;
+    int64_t last_long, last_long_ticks; /* the latest native one that took unusually long */
+    bool has_spikes;                    /* one has been seen to do twice its usual FLOPs */
 
     int64_t samples, sample_intervals, paid_weight;
     __int128 spread; /* the sum of what pairs of samples say of one interval's variance */
@@ -80,7 +84,7 @@ struct extrapolation {
 
 static inline bool mproof_site_needs_counting(const struct site *site, int level_counted_now)
 {
-    return site->native_left <= 0 || site->level >= level_counted_now;
+    return site->native_left <= 0 || site->level >= level_counted_now || site->spans_phases;
 }
 
 /* NULL if there is no room for a new one. */

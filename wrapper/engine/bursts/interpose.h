@@ -1,7 +1,8 @@
 /*
  * The functions of the C library that a native thread may not call unseen, because they install
- * signal handlers, start threads or change code. The library exports each as a few instructions
- * that ask mproof_interposed where to jump, so the real one sees its caller as it always would.
+ * signal handlers or stacks, start threads or change code. The library exports each as a few
+ * instructions that ask mproof_interposed where to jump, so the real one sees its caller as it
+ * always would.
  *
  * mmap and munmap are not among them. MPI libraries find those by name and patch them to learn of
  * freed memory, and would patch ours in place of the C library's.
@@ -11,7 +12,8 @@
 
 #define INTERPOSED_FUNCTIONS                                                                   \
     mprotect, pkey_mprotect, dlopen, dlmopen, dlclose, pthread_create, thrd_create, sigaction, \
-        __sigaction, signal, bsd_signal, sysv_signal, __sysv_signal, sigset, siginterrupt
+        __sigaction, signal, bsd_signal, sysv_signal, __sysv_signal, sigset, siginterrupt,     \
+        pthread_cancel, sigaltstack
 
 #ifndef __ASSEMBLER__
 #include <stdint.h>

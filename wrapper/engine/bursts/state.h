@@ -9,8 +9,9 @@ struct bursts {
     struct boundary *start;
     struct boundary *end;     /* of the last one, while its gate runs */
     int64_t began, mpi_ticks; /* the clock, and the thread's time in MPI, when it began */
+    uint32_t phase_changes;   /* the engine's, when it began */
     int level;                /* of the schedule, until `level_until` */
-    int64_t level_until;
+    int64_t level_until, counted_at_level;
     struct extrapolation estimates;
 
     int64_t spun_ticks;      /* in this interval, as far as samples tell */

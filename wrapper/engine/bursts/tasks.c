@@ -17,8 +17,9 @@ static bool hands_out_tasks(struct thread *thread, const struct block *call)
 
 bool mproof_task_is_called(struct thread *thread, struct exit *from)
 {
+    /* An interval that began at a gate stays whole, as it would when it runs natively. */
     if (!thread->index || !thread->native_call.has_bursts || thread->is_in_task ||
-        from->kind != EXIT_INDIRECT)
+        thread->bursts.start || from->kind != EXIT_INDIRECT)
         return false;
     struct block *call = from->fragment->blocks[from->blocks - 1];
     if (!hands_out_tasks(thread, call))
