@@ -219,10 +219,10 @@ static void run_steps(int steps)
         char name[32];
         snprintf(name, sizeof(name), "step_%d", step);
         mproof_phase_begin(name);
-        for (long i = 0; i < 2 * n; i += block)
-            sink = sum_of(step % 2 ? c : a + i, block);
+        for (long i = 0; i < 6 * n; i += block)
+            sink = sum_of(step % 2 ? c : a + i % (2 * n), block);
         mproof_phase_end(name);
-        printf("%s %ld 0\n", name, step % 2 ? 8 * block : 16 * n);
+        printf("%s %ld 0\n", name, step % 2 ? 8 * block : 48 * n);
     }
 }
 
@@ -291,7 +291,7 @@ int main(int argc, char **argv)
         run(&patterns[i], length);
     for (int word = 3; word < argc; word++) {
         if (!strcmp(argv[word], "steps"))
-            run_steps((int)(250 * length));
+            run_steps((int)(100 * length));
         for (size_t i = 0; i < sizeof(patterns) / sizeof(*patterns); i++)
             if (!strcmp(argv[word], patterns[i].name))
                 run(&patterns[i], length);

@@ -79,8 +79,8 @@ def test_threads_share_the_lines_of_one_table(source):
 
 @pytest.mark.parametrize("source", ["software", "auto"])
 def test_a_phase_for_each_step_is_right_or_says_so(source):
-    profile, expected = run_patterns(0.8, "steps", MPROOF_COUNTERS=source)
-    assert len(expected) == 200
+    profile, expected = run_patterns(1, "steps", MPROOF_COUNTERS=source)
+    assert len(expected) == 100
     for name, (read, _) in expected.items():
         phase = named(profile["phases"], name)
         assert abs(phase["dram_bytes"] - read) <= phase["dram_error_bytes"] + 0.1 * phase["l1_bytes"], name

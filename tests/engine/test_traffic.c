@@ -194,8 +194,7 @@ static void each_of_many_phases_is_right_or_says_so(void **state)
             cycle(thread, data + step % 2 * 100 * MIB, step % 2 ? MIB / 8 : 64 * MIB, 64 * MIB);
             struct figure figure = take(thread);
             int64_t truth = step % 2 ? MIB / 8 : 64 * MIB;
-            /* It takes a sample or two to notice a change. */
-            assert_near(figure.bytes, truth, figure.error + MIB);
+            assert_near(figure.bytes, truth, figure.error + MIB / 4);
             if (step > 3)
                 assert_near(figure.bytes, truth, 3 * MIB);
         }

@@ -212,9 +212,15 @@ bool mproof_strata_charge_change(struct traffic *traffic, struct trace_traffic *
     mproof_strata_charge(traffic, trace, bytes / 2, UNWATCHED);
     trace->roams = is_glitch;
     mproof_strata_charge(traffic, trace, bytes - bytes / 2, UNWATCHED);
-    int64_t step = llabs(mproof_dram_of(roaming->ratio) - mproof_dram_of(staying->ratio));
-    book(traffic->counts, trace->unpublished, UNCERTAINTY, mproof_at_ratio(bytes, step));
     return true;
+}
+
+void mproof_strata_doubt_change(struct traffic *traffic, struct trace_traffic *trace, int64_t bytes)
+{
+    const struct price *staying = trace->pooled[false], *roaming = trace->pooled[true];
+    int64_t step = mproof_dram_of((is_known(roaming) ? roaming : &traffic->typical[true])->ratio) -
+                   mproof_dram_of((is_known(staying) ? staying : &traffic->typical[false])->ratio);
+    book(traffic->counts, trace->unpublished, UNCERTAINTY, mproof_at_ratio(bytes, llabs(step)));
 }
 
 void mproof_strata_charge_lines(struct traffic *traffic, uint32_t lines[PRICED_KINDS],

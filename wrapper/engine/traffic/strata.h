@@ -27,6 +27,10 @@ void mproof_strata_charge(struct traffic *traffic, struct trace_traffic *trace, 
 bool mproof_strata_charge_change(struct traffic *traffic, struct trace_traffic *trace,
                                  int64_t bytes, bool begins);
 
+/* Adds the error of so many bytes that may have been charged to the wrong side of a change. */
+void mproof_strata_doubt_change(struct traffic *traffic, struct trace_traffic *trace,
+                                int64_t bytes);
+
 /* For sampled lines that belong to no trace. Their bytes are also added to `moved_bytes`. */
 void mproof_strata_charge_lines(struct traffic *traffic, uint32_t lines[PRICED_KINDS],
                                 int64_t moved_bytes[PRICED_KINDS]);

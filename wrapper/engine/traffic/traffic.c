@@ -35,6 +35,7 @@ void mproof_traffic_price(struct traffic *traffic)
                                  trace->was_sampled ? WATCHED_UNSURE : WATCHED);
             count_probing_time(traffic, trace);
         }
+        trace->open_stretch += trace->plain.bytes + trace->instrumented.bytes;
         trace->plain = trace->instrumented = (struct use){0};
         trace->is_used = trace->was_sampled = false;
     }
@@ -72,6 +73,13 @@ void mproof_traffic_sample(struct traffic *traffic, struct trace_traffic *trace,
     trace->has_changed = changes;
     if (!is_priced)
         mproof_strata_charge(traffic, trace, bytes, is_instrumented ? sight : UNWATCHED);
+
+    /* It began to roam within this stretch, or ceased within the one before. */
+    int64_t stretch = trace->open_stretch + bytes;
+    if (changes)
+        mproof_strata_doubt_change(traffic, trace, roams ? stretch / 2 : trace->last_stretch);
+    trace->last_stretch = stretch;
+    trace->open_stretch = 0;
 }
 
 static void fit_model(struct traffic *traffic)

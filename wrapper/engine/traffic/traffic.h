@@ -38,6 +38,8 @@ struct trace_traffic {
 
     /* Not yet in the code record: what its latest uses moved, and revisions of earlier ones. */
     int64_t unpublished[PRICED_KINDS], revised[PRICED_KINDS];
+    int64_t open_stretch,
+        last_stretch; /* its bytes since its last sample, and between its last two */
     uintptr_t addresses[LOOKOUT_ADDRESSES]; /* at its last sample */
     struct price *pooled[2];                /* over all contexts, by `roams` */
 };
