@@ -4,6 +4,7 @@
 
 #include "wrapper/engine/bursts/extrapolation.h"
 #include "wrapper/engine/code_account.h"
+#include "wrapper/recording.h"
 
 struct boundary_key {
     uintptr_t pc;
@@ -24,7 +25,7 @@ struct boundary_table {
     struct boundary **buckets;
 };
 
-static inline bool mproof_boundary_is(const struct boundary *boundary, struct boundary_key key)
+MPROOF_INLINE bool mproof_boundary_is(const struct boundary *boundary, struct boundary_key key)
 {
     return boundary && boundary->key.pc == key.pc && boundary->key.place == key.place &&
            boundary->key.phase == key.phase && mproof_cached_unwind_holds(&boundary->callers);

@@ -99,15 +99,16 @@ static struct boundary *find_or_add(struct thread *thread, struct boundary_key k
     return boundary ? boundary : mproof_boundary_add(table, key, is_gate ? &thread->stack : NULL);
 }
 
-/* Programs repeat the order of their boundaries. NULL if it is new. */
-static inline struct boundary *find_after(const struct bursts *bursts, struct boundary *last,
-                                          struct boundary_key key)
+/* Programs repeat the order of their boundaries, so the one that came after `last` is kept. */
+static struct boundary *find_gate(struct thread *thread, struct boundary *last, uintptr_t slot)
 {
-    if (!last)
-        return NULL;
-    if (mproof_boundary_is(last->successor, key))
-        return last->successor;
-    return last->successor = mproof_boundary_find(&bursts->boundaries, key);
+    struct boundary_key key = key_of_gate(slot);
+    struct boundary *found = last && mproof_boundary_is(last->successor, key)
+                                 ? last->successor
+                                 : find_or_add(thread, key, true);
+    if (last)
+        last->successor = found;
+    return found;
 }
 
 static inline void note_start(struct bursts *bursts, int64_t now)
@@ -222,28 +223,42 @@ static void end_interval(struct thread *thread, struct boundary *end, int64_t no
         pay(thread);
 }
 
+static inline void note_gate(struct bursts *bursts, int64_t now)
+{
+    note_start(bursts, now);
+    /* Threads share a clock of their time in MPI, for which a reading must be fresh. */
+    mproof_thread_gate_ticks = mproof_recording.concurrent ? 0 : now;
+}
+
+__attribute__((noinline)) static void end_at_gate(struct thread *thread, uintptr_t slot,
+                                                  int64_t now)
+{
+    struct bursts *bursts = &thread->bursts;
+    mproof_thread_lock_in_gate(thread);
+    if (thread->native_call.is_native)
+        mproof_stack_doubt(&thread->stack);
+    bursts->end = find_gate(thread, bursts->start, slot);
+    end_interval(thread, bursts->end, now);
+    mproof_thread_unlock_in_gate(thread);
+    note_gate(bursts, mproof_ticks());
+}
+
+/* This and mproof_interval_begin are part of every MPI call, so their usual case calls little. */
 void mproof_interval_end(uintptr_t slot)
 {
     struct thread *thread = mproof_this_thread();
     struct bursts *bursts = &thread->bursts;
-    struct boundary_key key = key_of_gate(slot);
-    struct boundary *start = bursts->start, *end = bursts->end = find_after(bursts, start, key);
     int64_t now = mproof_ticks();
-    if (!thread->native_call.is_native || !end || bursts->estimates.advanced ||
-        !mproof_extrapolate_quickly(&bursts->estimates, &start->site, &end->site,
-                                    ticks_so_far(bursts, now))) {
-        mproof_thread_lock_in_gate(thread);
-        if (thread->native_call.is_native)
-            mproof_stack_doubt(&thread->stack);
-        if (!end)
-            bursts->end = find_or_add(thread, key, true);
-        end_interval(thread, bursts->end, now);
-        mproof_thread_unlock_in_gate(thread);
-        now = mproof_ticks();
+    struct boundary *start = bursts->start, *end = start ? start->successor : NULL;
+    if (thread->native_call.is_native && mproof_boundary_is(end, key_of_gate(slot)) &&
+        !bursts->estimates.advanced &&
+        mproof_extrapolate_quickly(&bursts->estimates, &start->site, &end->site,
+                                   ticks_so_far(bursts, now))) {
+        bursts->end = end;
+        note_gate(bursts, now);
+    } else {
+        end_at_gate(thread, slot, now);
     }
-    note_start(bursts, now);
-    /* Threads share a clock of their time in MPI, for which a reading must be fresh. */
-    mproof_thread_gate_ticks = mproof_recording.concurrent ? 0 : now;
 }
 
 static void follow_schedule(struct bursts *bursts, int64_t now)
@@ -266,8 +281,6 @@ static bool first_thread_is_counted(const struct thread *thread)
 static inline bool needs_counting(struct thread *thread, const struct boundary *start, int64_t now)
 {
     struct bursts *bursts = &thread->bursts;
-    if (now >= bursts->level_until)
-        follow_schedule(bursts, now);
     return !start || mproof_site_needs_counting(&start->site, bursts->level) ||
            (mproof_engine.model != MODEL_OFF &&
             mproof_traffic_wants_engine(&thread->counters.traffic, now));
@@ -321,6 +334,8 @@ static bool begin_interval(struct thread *thread, struct boundary *start, bool m
         forget_sites(thread);
         start = NULL;
     }
+    if (mproof_ticks() >= bursts->level_until)
+        follow_schedule(bursts, mproof_ticks());
     bool is_paused = has_paused(thread);
     bool is_native = is_warm(thread) &&
                      (is_paused || !(must_count || needs_counting(thread, start, mproof_ticks())));
@@ -340,6 +355,23 @@ static bool begin_interval(struct thread *thread, struct boundary *start, bool m
     return thread->native_call.is_native = is_native;
 }
 
+__attribute__((noinline)) static bool begin_at_gate(struct thread *thread, uintptr_t slot)
+{
+    struct boundary *start = thread->bursts.end;
+    if (thread->native_call.is_native)
+        thread->native_call.resume = thread->stubs.gate_return;
+    if (!mproof_engine.running) {
+        mproof_native_call = NULL;
+        return true;
+    }
+    mproof_thread_lock_in_gate(thread);
+    if (!start || start->key.phase != current_phase())
+        start = find_gate(thread, start, slot);
+    bool is_native = begin_interval(thread, start, false);
+    mproof_thread_unlock_in_gate(thread);
+    return is_native;
+}
+
 bool mproof_interval_begin(uintptr_t slot)
 {
     struct thread *thread = mproof_this_thread();
@@ -347,28 +379,17 @@ bool mproof_interval_begin(uintptr_t slot)
     struct boundary *start = bursts->end;
     mproof_thread_gate_ticks = 0;
     bursts->phase_changes = mproof_engine.phase_changes;
-    if (!start || start->key.phase != current_phase())
-        start = find_after(bursts, start, key_of_gate(slot));
-    if (thread->native_call.is_native) {
-        /* Reading the clock again would be much of what a short call costs. */
-        int64_t now = bursts->began + mproof_thread_mpi_ticks(bursts->began) - bursts->mpi_ticks;
-        if (!needs_counting(thread, start, now) && start->key.phase != MPROOF_PAUSED_PHASE &&
-            !bursts->store.is_full) {
-            bursts->start = start;
-            note_start(bursts, now);
-            return true;
-        }
-        thread->native_call.resume = thread->stubs.gate_return;
-    }
-    if (!mproof_engine.running) {
-        mproof_native_call = NULL;
-        return true;
-    }
-    mproof_thread_lock_in_gate(thread);
-    bool is_native =
-        begin_interval(thread, start ? start : find_or_add(thread, key_of_gate(slot), true), false);
-    mproof_thread_unlock_in_gate(thread);
-    return is_native;
+    if (start && start->key.phase != current_phase())
+        start = mproof_boundary_is(start->successor, key_of_gate(slot)) ? start->successor : NULL;
+    /* Reading the clock again would be much of what a short call costs. */
+    int64_t now = bursts->began + mproof_thread_mpi_ticks(bursts->began) - bursts->mpi_ticks;
+    if (!thread->native_call.is_native || !bursts->is_warm || bursts->store.is_full ||
+        now >= bursts->level_until || needs_counting(thread, start, now) ||
+        mproof_engine_is_paused())
+        return begin_at_gate(thread, slot);
+    bursts->start = start;
+    note_start(bursts, now);
+    return true;
 }
 
 bool mproof_bursts_begin_task(struct thread *thread)

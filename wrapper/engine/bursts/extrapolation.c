@@ -228,6 +228,8 @@ static void close_sample(struct extrapolation *all, struct kind *kind)
     if (!kind->moved && old_instructions && kind->has_run_natively)
         kind->usual_ticks = (int64_t)((__int128)kind->usual_ticks *
                                       kind->means[MPROOF_INSTRUCTIONS] / old_instructions);
+    /* Time is not all instructions, and the engine is never much faster than native code. */
+    kind->usual_ticks = MPROOF_MIN(kind->usual_ticks, kind->open_ticks / count * 5 / 4);
     add_error(kind->start, variance, 0);
     kind->sample_intervals = count;
     kind->lender = NULL;
