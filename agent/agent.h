@@ -1,6 +1,5 @@
 /* The parts of the agent's process, which main.c drives. */
-#ifndef MPROOF_AGENT_AGENT_H
-#define MPROOF_AGENT_AGENT_H
+#pragma once
 
 #include <pthread.h>
 
@@ -75,5 +74,3 @@ struct mproof_saver {
 /* Only while it is not busy. The server wakes when the save is done. */
 void mproof_saver_start(struct mproof_saver *saver, const struct mproof_node *node,
                         enum mproof_saver_task task);
-
-#endif

@@ -1,6 +1,5 @@
 /* A member is a rank of this node that has joined the agent, which never unmaps its memory. */
-#ifndef MPROOF_AGENT_MEMBER_H
-#define MPROOF_AGENT_MEMBER_H
+#pragma once
 
 #include <hwloc.h>
 
@@ -78,5 +77,3 @@ hwloc_bitmap_t mproof_placement_cpus(const struct mproof_members *members);
  */
 void mproof_placement_count_cores(hwloc_topology_t topology, const struct mproof_member *members,
                                   struct mproof_profile *part);
-
-#endif

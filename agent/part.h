@@ -1,6 +1,5 @@
 /* From the records of a node's ranks to its part of the profile. */
-#ifndef MPROOF_PART_H
-#define MPROOF_PART_H
+#pragma once
 
 #include "agent/series.h"
 #include "counters/controllers.h"
@@ -31,5 +30,3 @@ void mproof_part_set_roofs(struct mproof_profile *part, const struct mproof_roof
 
 /* `rank` is a rank's number, or MPROOF_NO_ROW for a warning about the node. */
 void mproof_part_warn(struct mproof_profile *part, const char *text, uint32_t rank);
-
-#endif

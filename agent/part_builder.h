@@ -1,6 +1,5 @@
 /* What the files that fill a part's tables share. */
-#ifndef MPROOF_PART_BUILDER_H
-#define MPROOF_PART_BUILDER_H
+#pragma once
 
 #include "agent/part.h"
 #include "agent/symbols.h"
@@ -66,5 +65,3 @@ void mproof_part_add_code(struct mproof_part_builder *builder);
 /* The row of the part's phases for a phase of a record, if the part has it; else MPROOF_NO_ROW. */
 uint32_t mproof_part_find_phase(struct mproof_part_builder *builder,
                                 const struct mproof_record *record, uint32_t phase);
-
-#endif

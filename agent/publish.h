@@ -4,8 +4,7 @@
  * adds its own. Whatever else is at the path is moved aside. The agents of a job agree through the
  * file system alone. Only one thread at a time may call these, unless it says otherwise.
  */
-#ifndef MPROOF_PUBLISH_H
-#define MPROOF_PUBLISH_H
+#pragma once
 
 #include <stdio.h>
 #include <string.h>
@@ -76,5 +75,3 @@ static inline struct sockaddr_un mproof_readers_address(const char *path)
              (unsigned long long)mproof_hash(MPROOF_HASH_START, name, strlen(name)));
     return address;
 }
-
-#endif

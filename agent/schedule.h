@@ -1,6 +1,5 @@
 /* When a node saves while its job runs. It reads no clock: the caller says what time it is. */
-#ifndef MPROOF_AGENT_SCHEDULE_H
-#define MPROOF_AGENT_SCHEDULE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -23,5 +22,3 @@ struct mproof_schedule_input {
 
 /* Call it regularly once a rank has left MPI_Init. After true, the caller must start a save. */
 bool mproof_schedule_is_due(struct mproof_schedule *schedule, struct mproof_schedule_input input);
-
-#endif

@@ -1,6 +1,5 @@
 /* The node's time series. It stays bounded by doubling its interval whenever it is full. */
-#ifndef MPROOF_SERIES_H
-#define MPROOF_SERIES_H
+#pragma once
 
 #include "agent/member.h"
 
@@ -41,5 +40,3 @@ int64_t mproof_series_observe(struct mproof_series *series, const struct mproof_
 void mproof_series_store(const struct mproof_series *series, int64_t first_ticks,
                          struct mproof_sample last, double seconds_per_tick,
                          struct mproof_profile *part);
-
-#endif

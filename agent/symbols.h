@@ -2,8 +2,7 @@
  * Names for addresses in ELF files. Each object is read once, and only as far as is asked; what is
  * returned stays valid until the program ends. Only local files are used. One thread at a time.
  */
-#ifndef MPROOF_SYMBOLS_H
-#define MPROOF_SYMBOLS_H
+#pragma once
 
 #include <stdint.h>
 
@@ -32,5 +31,3 @@ struct mproof_source_line {
 
 /* The first call for an object reads its debugging information, which can take a while. */
 struct mproof_source_line mproof_symbols_line(struct mproof_object *object, uint64_t address);
-
-#endif

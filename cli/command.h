@@ -2,8 +2,7 @@
  * The commands of mproof. Parsing, --help, the man pages and shell completion all walk this table.
  * To add a command, define mproof_<name>_command in cli/<name>.c and add its row below.
  */
-#ifndef MPROOF_COMMAND_H
-#define MPROOF_COMMAND_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -94,5 +93,3 @@ const char **mproof_argument_list(const struct mproof_arguments *arguments, cons
 /* A number from `least` to `most`, perhaps with a % after it. Leaves `out` alone if not given. */
 mproof_status mproof_argument_number(const struct mproof_arguments *arguments, const char *name,
                                      double least, double most, double *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* Help as text for a terminal, made from the tables of commands and settings. */
-#ifndef MPROOF_HELP_H
-#define MPROOF_HELP_H
+#pragma once
 
 #include <stdio.h>
 
@@ -8,5 +7,3 @@
 
 void mproof_help_overview(FILE *out, const struct mproof_command *const *commands);
 void mproof_help_command_text(FILE *out, const struct mproof_command *command);
-
-#endif

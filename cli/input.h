@@ -1,6 +1,5 @@
 /* From a command line to an analysis, for every command that reads profiles. */
-#ifndef MPROOF_INPUT_H
-#define MPROOF_INPUT_H
+#pragma once
 
 #include "cli/command.h"
 #include "merge/analysis.h"
@@ -39,5 +38,3 @@ mproof_status mproof_input_analyse(const struct mproof_arguments *arguments,
 
 /* Standard output, as MPROOF_PAGE_OPTIONS say. */
 mproof_status mproof_input_page(const struct mproof_arguments *arguments, struct mproof_page *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* What each MPI launcher must be told so that it forwards variables to the ranks. */
-#ifndef MPROOF_LAUNCHER_H
-#define MPROOF_LAUNCHER_H
+#pragma once
 
 /* A value for LD_PRELOAD: `list`, which may be NULL, and then `library`. */
 char *mproof_preload_list(const char *list, const char *library);
@@ -10,5 +9,3 @@ char *mproof_preload_list(const char *list, const char *library);
  * `library` even where the command sets LD_PRELOAD itself. It is meant for exec, and never freed.
  */
 char **mproof_launcher_command(const char *const *words, const char *library);
-
-#endif

@@ -1,11 +1,8 @@
 /* The file that a command writes. A path that is NULL or "-" means standard output. */
-#ifndef MPROOF_CLI_OUTPUT_H
-#define MPROOF_CLI_OUTPUT_H
+#pragma once
 
 #include "viz_export/export.h"
 
 /* Refuses to write over an HDF5 file: a slip of the hand must not cost a profile. */
 mproof_status mproof_output_write(const char *path, mproof_writer *write,
                                   const struct mproof_export *export);
-
-#endif

@@ -1,6 +1,5 @@
 /* Clocks in nanoseconds. */
-#ifndef MPROOF_CLOCK_H
-#define MPROOF_CLOCK_H
+#pragma once
 
 #include <stdint.h>
 #include <time.h>
@@ -21,5 +20,3 @@ static inline int64_t mproof_monotonic_ms(void)
 {
     return mproof_clock_ns(CLOCK_MONOTONIC) / 1000000;
 }
-
-#endif

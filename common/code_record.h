@@ -2,8 +2,7 @@
  * The software engine's account of a rank's code, in sparse shared memory. The engine keeps only
  * basic blocks and sampled call stacks; the agent finds the functions and loops in them.
  */
-#ifndef MPROOF_CODE_RECORD_H
-#define MPROOF_CODE_RECORD_H
+#pragma once
 
 #include <stdatomic.h>
 #include <stdint.h>
@@ -64,5 +63,3 @@ struct mproof_code_record {
     struct mproof_code_frame frames[MPROOF_CODE_FRAMES];
     uint8_t code[MPROOF_CODE_BYTES];
 };
-
-#endif

@@ -1,6 +1,5 @@
 /* Searches .eh_frame_hdr, the sorted index of an object's unwind tables, in memory or in a file. */
-#ifndef MPROOF_EH_FRAME_H
-#define MPROOF_EH_FRAME_H
+#pragma once
 
 #include <dwarf.h>
 #include <stddef.h>
@@ -39,5 +38,3 @@ mproof_eh_frame_search(const void *start, size_t bytes, int64_t offset)
     }
     return low ? &index->entries[low - 1] : NULL;
 }
-
-#endif

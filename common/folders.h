@@ -1,6 +1,5 @@
 /* Scratch folders, in places that other users may be able to write to. */
-#ifndef MPROOF_FOLDERS_H
-#define MPROOF_FOLDERS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -24,5 +23,3 @@ struct mproof_folder_watch {
 
 /* Seconds since a call first saw the folder as it is now; negative if it does not exist. */
 double mproof_folder_idle_seconds(const char *path, struct mproof_folder_watch *watch);
-
-#endif

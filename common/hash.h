@@ -1,6 +1,5 @@
 /* Hashing, for tables and names. It needs neither the C library nor vector registers. */
-#ifndef MPROOF_COMMON_HASH_H
-#define MPROOF_COMMON_HASH_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -40,5 +39,3 @@ static inline uint64_t mproof_hash(uint64_t hash, const void *bytes, size_t leng
         word = word << 8 | *next++;
     return mproof_hash_add(mproof_hash_add(hash, word), 0);
 }
-
-#endif

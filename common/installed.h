@@ -1,6 +1,5 @@
 /* Finds mproof's own files from one another, so that an install can be moved. */
-#ifndef MPROOF_INSTALLED_H
-#define MPROOF_INSTALLED_H
+#pragma once
 
 #include <limits.h>
 #include <stdbool.h>
@@ -13,5 +12,3 @@
  * helpers are at the top. False if there is no such file.
  */
 bool mproof_installed_find(const char *self, const char *name, char path[PATH_MAX]);
-
-#endif

@@ -1,6 +1,5 @@
 /* The debug log that MPROOF_LOG turns on, and the assertions of test builds. */
-#ifndef MPROOF_LOG_H
-#define MPROOF_LOG_H
+#pragma once
 
 #include <assert.h>
 #include <stdint.h>
@@ -63,6 +62,4 @@ _Noreturn void mproof_assertion_failed(const char *file, int line, const char *c
     ((condition) ? (void)0 : mproof_assertion_failed(__FILE__, __LINE__, #condition))
 #else
 #define MPROOF_ASSERT(condition) ((void)(0 && (condition)))
-#endif
-
 #endif

@@ -2,8 +2,7 @@
  * The little that code outside the engine needs to know of the processor. Each folder beside this
  * file has it for one architecture; any other gets what is portable.
  */
-#ifndef MPROOF_COMMON_MACHINE_H
-#define MPROOF_COMMON_MACHINE_H
+#pragma once
 
 #if defined __x86_64__
 #include "common/x86_64/machine.h"
@@ -13,6 +12,4 @@
 /* No unwind rule names these, so every call path is empty. */
 #define MPROOF_DWARF_FP UINT64_MAX
 #define MPROOF_DWARF_SP UINT64_MAX
-#endif
-
 #endif

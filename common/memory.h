@@ -1,7 +1,6 @@
 /* Heap memory for the programs, which end with a message when it runs out. Never use it in a rank.
  */
-#ifndef MPROOF_MEMORY_H
-#define MPROOF_MEMORY_H
+#pragma once
 
 #include <stddef.h>
 
@@ -23,5 +22,3 @@ char *mproof_format(const char *format, ...) __attribute__((format(printf, 1, 2)
 void *mproof_keep(void *block);
 #define mproof_kept_array(count, type) ((type *)mproof_keep(mproof_allocate(count, sizeof(type))))
 #define mproof_kept_text(...) ((const char *)mproof_keep(mproof_format(__VA_ARGS__)))
-
-#endif

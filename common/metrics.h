@@ -1,6 +1,5 @@
 /* Everything that a counter source can count. One list gives the enum and the profile's columns. */
-#ifndef MPROOF_METRICS_H
-#define MPROOF_METRICS_H
+#pragma once
 
 #include <stdint.h>
 
@@ -145,5 +144,3 @@ enum mproof_source {
 
 /* NULL for MPROOF_SOURCE_NONE. */
 extern const char *const mproof_source_names[MPROOF_SOURCE_COUNT];
-
-#endif

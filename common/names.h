@@ -1,6 +1,5 @@
 /* Long names of code, as compilers and call paths give them, made short enough for a label. */
-#ifndef MPROOF_NAMES_H
-#define MPROOF_NAMES_H
+#pragma once
 
 /*
  * A copy without outer namespaces, template arguments, offsets and callers with no name:
@@ -11,5 +10,3 @@ char *mproof_name_brief(const char *name);
 
 /* Printable text itself or, if it is wider than these columns, a brief copy that is kept. */
 const char *mproof_name_within(const char *name, int width);
-
-#endif

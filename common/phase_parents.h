@@ -1,6 +1,5 @@
 /* The rule for a phase that begins inside different phases, for the record and the profile. */
-#ifndef MPROOF_PHASE_PARENTS_H
-#define MPROOF_PHASE_PARENTS_H
+#pragma once
 
 #include <stdint.h>
 
@@ -15,5 +14,3 @@
             if (parents[i] != (none))                              \
                 (rows)[parents[i]].shares_inner = true;            \
     } while (0)
-
-#endif

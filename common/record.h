@@ -7,8 +7,7 @@
  * before it is counted, unless any thread may add one without a lock: an unfinished thread, object
  * or note reads as empty. Durations are in ticks: see mproof_seconds_per_tick(record->origin).
  */
-#ifndef MPROOF_RECORD_H
-#define MPROOF_RECORD_H
+#pragma once
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -261,5 +260,3 @@ static inline void mproof_reading_add_difference(struct mproof_reading *restrict
         sum->counts.of[metric] = mproof_add_difference(
             sum->counts.of[metric], plus->counts.of[metric], minus->counts.of[metric]);
 }
-
-#endif

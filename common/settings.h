@@ -1,6 +1,5 @@
 /* The MPROOF_* variables. Nothing else reads one. */
-#ifndef MPROOF_SETTINGS_H
-#define MPROOF_SETTINGS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -40,5 +39,3 @@ bool mproof_setting_parse_log(const char *text, uint8_t *levels);
 
 /* Says which values are bad and which MPROOF_* variables are unknown, with a suggestion. */
 void mproof_settings_complain(void);
-
-#endif

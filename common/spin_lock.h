@@ -1,6 +1,5 @@
 /* A lock for code inside the application, which may not use its mutexes. */
-#ifndef MPROOF_SPIN_LOCK_H
-#define MPROOF_SPIN_LOCK_H
+#pragma once
 
 #include <sched.h>
 #include <stdatomic.h>
@@ -31,5 +30,3 @@ static inline void mproof_lock_release(mproof_lock *lock)
 {
     atomic_store_explicit(lock, false, memory_order_release);
 }
-
-#endif

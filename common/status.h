@@ -1,6 +1,5 @@
 /* The one status type, and messages to the user on standard error. */
-#ifndef MPROOF_STATUS_H
-#define MPROOF_STATUS_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -29,5 +28,3 @@ bool mproof_stderr_is_unchanged(void);
 
 /* Says why, and yields `status`. */
 #define mproof_fail(status, ...) (mproof_say(__VA_ARGS__), (status))
-
-#endif

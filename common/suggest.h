@@ -1,6 +1,5 @@
 /* Finds the word that a user probably meant. It uses no heap, so it is safe inside a rank. */
-#ifndef MPROOF_SUGGEST_H
-#define MPROOF_SUGGEST_H
+#pragma once
 
 #include <stddef.h>
 
@@ -17,5 +16,3 @@ void mproof_suggestion_offer(struct mproof_suggestion *suggestion, const char *c
 /* Where the word stands, in any case, among choices such as "svg|png"; NULL if it is none of them.
  */
 const char *mproof_choice_find(const char *choices, const char *word, size_t length);
-
-#endif

@@ -1,6 +1,5 @@
 /* Text from files, and users' bytes and measured numbers as text. Not for use inside a rank. */
-#ifndef MPROOF_TEXT_H
-#define MPROOF_TEXT_H
+#pragma once
 
 #include <stdio.h>
 
@@ -51,5 +50,3 @@ struct mproof_figure mproof_scaled(double value, const char *unit); /* 12.3 GB, 
 struct mproof_figure mproof_percent(double share);                  /* <0.1%, 0.4%, 63% */
 
 #define MPROOF_TIME(seconds) mproof_scaled(seconds, "s").text
-
-#endif

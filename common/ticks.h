@@ -1,6 +1,5 @@
 /* The cheapest clock that all processes of a node share, and its conversion to seconds. */
-#ifndef MPROOF_TICKS_H
-#define MPROOF_TICKS_H
+#pragma once
 
 #include <stdint.h>
 
@@ -52,5 +51,3 @@ static inline double mproof_seconds_per_tick(struct mproof_instant since)
     struct mproof_instant now = mproof_instant_now();
     return 1e-9 * (double)(now.ns - since.ns) / (double)(now.ticks - since.ticks);
 }
-
-#endif

@@ -2,8 +2,7 @@
  * Memory controllers as the kernel shows them. Each is an uncore PMU, which Intel calls a box, and
  * is read on one CPU of its socket.
  */
-#ifndef MPROOF_COUNTERS_BOXES_H
-#define MPROOF_COUNTERS_BOXES_H
+#pragma once
 
 #include "counters/event_set.h"
 
@@ -16,5 +15,3 @@ bool mproof_box_exists(const struct mproof_event *event);
 /* Adds every event on each of its boxes, once for each socket. False sets errno. */
 bool mproof_event_set_add_boxes(struct mproof_event_set *set, struct mproof_papi *papi,
                                 const struct mproof_event_list *list);
-
-#endif

@@ -1,6 +1,5 @@
 /* The node's memory controllers, read once for each socket by the node agent. */
-#ifndef MPROOF_COUNTERS_CONTROLLERS_H
-#define MPROOF_COUNTERS_CONTROLLERS_H
+#pragma once
 
 #include <hwloc.h>
 
@@ -50,5 +49,3 @@ struct mproof_controllers *mproof_controllers_open(const struct mproof_validatio
  */
 int mproof_controllers_observe(struct mproof_controllers *controllers,
                                const struct mproof_job_state *job);
-
-#endif

@@ -1,6 +1,5 @@
 /* One perf_event descriptor, moved to a high number that is out of the application's way. */
-#ifndef MPROOF_COUNTERS_DESCRIPTOR_H
-#define MPROOF_COUNTERS_DESCRIPTOR_H
+#pragma once
 
 #include <sys/types.h>
 
@@ -47,5 +46,3 @@ void mproof_descriptor_close(struct mproof_descriptor descriptor);
 /* Reads a lone event, with a `group_size` of 0, or a whole group. False if they are lost. */
 bool mproof_descriptor_read(struct mproof_descriptor descriptor, uint32_t group_size,
                             struct mproof_event_sample *samples);
-
-#endif

@@ -2,8 +2,7 @@
  * An event set: open events that are read together and turned into metrics. It does no
  * floating-point arithmetic, which would be counted and could trap.
  */
-#ifndef MPROOF_COUNTERS_EVENT_SET_H
-#define MPROOF_COUNTERS_EVENT_SET_H
+#pragma once
 
 #include <stddef.h>
 
@@ -61,5 +60,3 @@ void mproof_counter_add(const struct mproof_counter *counter, int64_t count,
 
 /* Leaves the event set empty. */
 void mproof_event_set_close(struct mproof_event_set *set);
-
-#endif

@@ -4,8 +4,7 @@
  * The counts are then read from the descriptors. PAPI_read would hide the running time, round
  * multiplexed counts to whole percents, and repeat old values once a counter is lost.
  */
-#ifndef MPROOF_COUNTERS_LIBRARY_H
-#define MPROOF_COUNTERS_LIBRARY_H
+#pragma once
 
 #include <sys/types.h>
 
@@ -21,5 +20,3 @@ void mproof_papi_unload(struct mproof_papi *papi);
  * caller's and outlives `papi`. -1 on failure.
  */
 int mproof_papi_open(struct mproof_papi *papi, const char *name, pid_t thread);
-
-#endif

@@ -1,6 +1,5 @@
 /* The hardware events that were found to work on a node type, ready to be opened. */
-#ifndef MPROOF_COUNTERS_PLAN_H
-#define MPROOF_COUNTERS_PLAN_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -64,5 +63,3 @@ static inline bool mproof_event_list_has_names(const struct mproof_event_list *l
             return true;
     return false;
 }
-
-#endif

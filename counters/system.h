@@ -1,6 +1,5 @@
 /* What this kernel lets this user count, and how to change that. */
-#ifndef MPROOF_COUNTERS_SYSTEM_H
-#define MPROOF_COUNTERS_SYSTEM_H
+#pragma once
 
 #define MPROOF_PMU_FOLDER "/sys/bus/event_source/devices"
 
@@ -14,5 +13,3 @@ struct mproof_obstacle mproof_system_core_obstacle(void);
 
 /* Explains the errno of a failure to open a memory controller. */
 struct mproof_obstacle mproof_system_box_obstacle(int error);
-
-#endif

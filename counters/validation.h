@@ -2,8 +2,7 @@
  * Counter validation: which hardware events of a node type count kernels of known cost correctly. A
  * helper program finds that out, so that no crash or hang in PAPI or a driver can reach the job.
  */
-#ifndef MPROOF_COUNTERS_VALIDATION_H
-#define MPROOF_COUNTERS_VALIDATION_H
+#pragma once
 
 #include <jansson.h>
 #include <limits.h>
@@ -68,5 +67,3 @@ json_t *mproof_check_row(const char *kernel, const char *metric, double expected
 json_t *mproof_validation_to_json(struct mproof_validation *validation);
 /* False, leaving `out` all zero, if this is not a validation. */
 bool mproof_validation_from_json(json_t *json, struct mproof_validation *out);
-
-#endif

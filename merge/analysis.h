@@ -1,11 +1,8 @@
 /* From a profile to its results: statistics, warnings and advice. */
-#ifndef MPROOF_ANALYSIS_H
-#define MPROOF_ANALYSIS_H
+#pragma once
 
 #include "merge/statistics/selection.h"
 
 /* The profile must outlive the result. Returns NULL, or a message if a name matches nothing. */
 const char *mproof_analyse(const struct mproof_profile *profile,
                            const struct mproof_selection *selection, struct mproof_analysis **out);
-
-#endif

@@ -1,6 +1,5 @@
 /* Arithmetic in which NaN means "unknown", and ordering in linear time. */
-#ifndef MPROOF_ARITHMETIC_H
-#define MPROOF_ARITHMETIC_H
+#pragma once
 
 #include <math.h>
 #include <stddef.h>
@@ -53,5 +52,3 @@ struct mproof_buckets mproof_buckets_sort(const uint32_t *first_key, size_t stri
 #define MPROOF_BUCKETS_BY(table, member, key_count)                                          \
     mproof_buckets_sort((table).count ? &(table).rows->member : NULL, sizeof(*(table).rows), \
                         (table).count, key_count, NULL)
-
-#endif

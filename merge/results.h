@@ -4,8 +4,7 @@
  * An unknown figure is NaN and unknown text is NULL. All text is printable (common/text.h) and
  * lasts until the program ends. Shares run from 0 to 1. docs/numbers.md defines each figure.
  */
-#ifndef MPROOF_RESULTS_H
-#define MPROOF_RESULTS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -272,5 +271,3 @@ struct mproof_analysis {
 /* There can be millions of these, so they are made on demand. `index` < rank_phase_count. */
 struct mproof_rank_phase mproof_analysis_rank_phase(const struct mproof_analysis *analysis,
                                                     size_t index);
-
-#endif

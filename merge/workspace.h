@@ -1,6 +1,5 @@
 /* What the parts of the analysis share while they work. Private to merge/. */
-#ifndef MPROOF_WORKSPACE_H
-#define MPROOF_WORKSPACE_H
+#pragma once
 
 #include "merge/results.h"
 #include "profile/keys.h"
@@ -46,5 +45,3 @@ const char *mproof_describe_location(const struct mproof_analysis *analysis,
 
 #define MPROOF_WARN(analysis, ...) \
     MPROOF_APPEND((analysis)->warnings, mproof_kept_text(__VA_ARGS__))
-
-#endif

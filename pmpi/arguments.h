@@ -1,6 +1,5 @@
 /* Reads a call's arguments by role, in whichever language it was made. */
-#ifndef MPROOF_ARGUMENTS_H
-#define MPROOF_ARGUMENTS_H
+#pragma once
 
 #include "pmpi/entry.h"
 #include "pmpi/library.h"
@@ -72,5 +71,3 @@ static inline uint64_t mproof_arg_identity(const struct mproof_call *call, enum 
 #define MPROOF_ARG_HANDLE_AT(call, role, i, kind, type)                         \
     (mproof_call_is_c(call) ? ((const type *)mproof_arg_pointer(call, role))[i] \
                             : MPROOF_FROM_FORTRAN(kind, mproof_arg_int_at(call, role, i)))
-
-#endif

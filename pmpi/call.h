@@ -2,8 +2,7 @@
  * What every wrapper does before and after it forwards a call. Those that may be called millions of
  * times a second each get their own copy of it, from which the compiler drops what does not apply.
  */
-#ifndef MPROOF_CALL_H
-#define MPROOF_CALL_H
+#pragma once
 
 #include "pmpi/payload.h"
 #include "pmpi/peers.h"
@@ -132,5 +131,3 @@ MPROOF_INLINE void mproof_call_leave_inline(struct mproof_call *call,
     mproof_word result = target(__VA_ARGS__);                             \
     mproof_call_leave##form(&call, &entry, result);                       \
     return result
-
-#endif

@@ -3,8 +3,7 @@
  * wrapper passes each on as a whole machine word: nothing is changed even if the program's MPI has
  * other handle types than the one this library was built for.
  */
-#ifndef MPROOF_ENTRY_H
-#define MPROOF_ENTRY_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -109,5 +108,3 @@ struct mproof_call {
 /* For the calls that start, steer and end a rank's recording. */
 void mproof_lifecycle_before(const struct mproof_call *call);
 void mproof_lifecycle_after(const struct mproof_call *call, bool succeeded);
-
-#endif

@@ -1,6 +1,5 @@
 /* The program's MPI library. libmproof.so does not link it, so everything is looked up. */
-#ifndef MPROOF_LIBRARY_H
-#define MPROOF_LIBRARY_H
+#pragma once
 
 #include <mpi.h>
 #include <stdbool.h>
@@ -75,5 +74,3 @@ bool mproof_library_world_group(const void *session, enum mproof_language langua
 
 /* For a process in which no wrapper saw MPI start: says so if it did start. */
 void mproof_library_report_bypass(void);
-
-#endif

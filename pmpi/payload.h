@@ -1,6 +1,5 @@
 /* How many bytes a call moves, and to whom. */
-#ifndef MPROOF_PAYLOAD_H
-#define MPROOF_PAYLOAD_H
+#pragma once
 
 #include <limits.h>
 
@@ -46,5 +45,3 @@ MPROOF_INLINE int64_t mproof_payload_buffer_bytes(const struct mproof_call *call
  * which starts out zeroed, and enters the call's messages in the record.
  */
 void mproof_payload_measure(const struct mproof_call *call, struct mproof_traffic *traffic);
-
-#endif

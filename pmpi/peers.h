@@ -1,6 +1,5 @@
 /* Who is in a communicator or window, in ranks of the whole job. */
-#ifndef MPROOF_PEERS_H
-#define MPROOF_PEERS_H
+#pragma once
 
 #include "common/hash.h"
 #include "pmpi/arguments.h"
@@ -43,5 +42,3 @@ MPROOF_INLINE struct mproof_peers *mproof_peers_of(const struct mproof_call *cal
 
 /* Negative for a process of another job. */
 int mproof_peers_world_rank(const struct mproof_call *call, int peer);
-
-#endif

@@ -1,6 +1,5 @@
 /* Follows requests: what a persistent one sends, and what a nonblocking receive really got. */
-#ifndef MPROOF_REQUESTS_H
-#define MPROOF_REQUESTS_H
+#pragma once
 
 #include <stdlib.h>
 #include <string.h>
@@ -110,5 +109,3 @@ void mproof_requests_add(const struct mproof_call *call, struct mproof_traffic *
 
 /* Starts, completes or frees the call's requests. */
 void mproof_requests_advance(const struct mproof_call *call, struct mproof_traffic *traffic);
-
-#endif

@@ -1,6 +1,5 @@
 /* One HDF5 file. These print nothing, since the agent and the loader recover from failures. */
-#ifndef MPROOF_STORE_FILE_H
-#define MPROOF_STORE_FILE_H
+#pragma once
 
 #include "profile/profile.h"
 
@@ -38,5 +37,3 @@ struct mproof_file_label mproof_file_read_label(const char *path);
  * an errno value with nothing left behind.
  */
 int mproof_file_write(const struct mproof_profile *profile, const char *draft, const char *path);
-
-#endif

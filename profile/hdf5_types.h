@@ -1,6 +1,5 @@
 /* What the reader and the writer share of HDF5. One thread at a time. */
-#ifndef MPROOF_HDF5_TYPES_H
-#define MPROOF_HDF5_TYPES_H
+#pragma once
 
 #include <hdf5.h>
 
@@ -20,5 +19,3 @@ hid_t mproof_hdf5_string_type(size_t bytes);
 /* Reads or writes `count` rows from `first` on. `rows` is where the whole table starts. */
 bool mproof_hdf5_transfer(hid_t dataset, hid_t type, hsize_t first, hsize_t count, char *rows,
                           bool write);
-
-#endif

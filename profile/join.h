@@ -1,6 +1,5 @@
 /* Joins profiles of different nodes of one job. The totals do not depend on order or grouping. */
-#ifndef MPROOF_JOIN_H
-#define MPROOF_JOIN_H
+#pragma once
 
 #include "profile/keys.h"
 #include "profile/schema.h"
@@ -25,5 +24,3 @@ bool mproof_join_add(struct mproof_join *join, struct mproof_profile *part,
 
 /* Hands over the result, or NULL if nothing was added, and empties the join. */
 struct mproof_profile *mproof_join_finish(struct mproof_join *join);
-
-#endif

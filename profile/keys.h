@@ -1,6 +1,5 @@
 /* Numbers byte strings 0, 1, 2, ... in the order in which they are first seen. */
-#ifndef MPROOF_KEYS_H
-#define MPROOF_KEYS_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -22,5 +21,3 @@ uint32_t mproof_keys_find(const struct mproof_keys *keys, const void *bytes, siz
 const char *mproof_keys_bytes(const struct mproof_keys *keys, uint32_t number);
 
 void mproof_keys_clear(struct mproof_keys *keys);
-
-#endif

@@ -2,8 +2,7 @@
  * The parts that the nodes of a job save until they are joined into its profile. A job's figures
  * are those of its parts, and of its profile for the nodes that have no part.
  */
-#ifndef MPROOF_PARTS_H
-#define MPROOF_PARTS_H
+#pragma once
 
 #include "profile/join.h"
 
@@ -35,5 +34,3 @@ struct mproof_paths {
 /* The *.h5 files in a folder, final parts first. None if the folder cannot be read. */
 struct mproof_paths mproof_parts_list(const char *folder);
 void mproof_paths_free(struct mproof_paths *list);
-
-#endif

@@ -2,8 +2,7 @@
  * A profile in memory: the tables of the HDF5 file. A node's part is a profile of some ranks.
  * Unknown figures are NaN. Text is an index into `strings`, where 0 is the empty string.
  */
-#ifndef MPROOF_PROFILE_H
-#define MPROOF_PROFILE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -223,5 +222,3 @@ mproof_status mproof_profile_write(const struct mproof_profile *profile, const c
  */
 mproof_status mproof_profile_load(const char *const *paths, size_t path_count,
                                   struct mproof_profile **out);
-
-#endif

@@ -1,6 +1,5 @@
 /* Progress of long reads and writes: by default one line on standard error, if a terminal. */
-#ifndef MPROOF_PROGRESS_H
-#define MPROOF_PROGRESS_H
+#pragma once
 
 #include <stddef.h>
 
@@ -11,5 +10,3 @@ void mproof_progress(const char *what, size_t done, size_t total);
 
 /* Wipes the line. Call it before printing anything else. */
 void mproof_progress_end(void);
-
-#endif

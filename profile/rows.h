@@ -1,6 +1,5 @@
 /* Moving and removing rows, while every index that refers to them stays right. */
-#ifndef MPROOF_ROWS_H
-#define MPROOF_ROWS_H
+#pragma once
 
 #include "profile/schema.h"
 
@@ -17,5 +16,3 @@ void mproof_rows_prefer_marked_phases(struct mproof_profile *profile);
 
 /* Orders ranks by number, nodes by their first rank, and the figures of phases by their owner. */
 void mproof_rows_order(struct mproof_profile *profile);
-
-#endif

@@ -1,6 +1,5 @@
 /* The tables of a profile as data, so that writing, checking and joining are each written once. */
-#ifndef MPROOF_SCHEMA_H
-#define MPROOF_SCHEMA_H
+#pragma once
 
 #include "profile/file.h"
 
@@ -75,5 +74,3 @@ bool mproof_check_rows(const struct mproof_profile *profile, enum mproof_table_i
 
 /* Checks what must hold between rows, once every cell has passed. It puts the rows in order. */
 bool mproof_check_profile(struct mproof_profile *profile, struct mproof_refusal *why);
-
-#endif

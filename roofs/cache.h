@@ -1,6 +1,5 @@
 /* The per-user cache of what is measured once for each node type. */
-#ifndef MPROOF_ROOFS_CACHE_H
-#define MPROOF_ROOFS_CACHE_H
+#pragma once
 
 #include <jansson.h>
 #include <stdbool.h>
@@ -10,5 +9,3 @@ json_t *mproof_cache_load(const char *name);
 
 /* Replaces the entry in one step, so that nodes may share the folder. False sets errno. */
 bool mproof_cache_store(const char *name, const json_t *value);
-
-#endif

@@ -1,6 +1,5 @@
 /* Roofs files: JSON that adds, overrides or hides roofs, and adds points. See docs/roofs.md. */
-#ifndef MPROOF_ROOFS_FILE_H
-#define MPROOF_ROOFS_FILE_H
+#pragma once
 
 #include <jansson.h>
 
@@ -51,5 +50,3 @@ const char *mproof_roof_rate_key(const struct mproof_roof *roof);
 
 /* A roofs file, { "type", "cores", "roofs" }, with the rates of `cores` cores. Caller owns it. */
 json_t *mproof_roofs_to_json(const struct mproof_roofs *roofs, uint32_t cores);
-
-#endif

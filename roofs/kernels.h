@@ -1,6 +1,5 @@
 /* Benchmark kernels. Each declares the work it does, so each is also a known answer. */
-#ifndef MPROOF_ROOFS_KERNELS_H
-#define MPROOF_ROOFS_KERNELS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -30,5 +29,3 @@ struct mproof_stream_kernel {
 /* The kernels that this CPU can run, by index; NULL past the last. Stream kernel 0 only loads. */
 const struct mproof_flop_kernel *mproof_flop_kernel(size_t index);
 const struct mproof_stream_kernel *mproof_stream_kernel(size_t index);
-
-#endif

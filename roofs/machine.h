@@ -1,6 +1,5 @@
 /* This machine's roofs: measured, cached or from the user's file. */
-#ifndef MPROOF_ROOFS_MACHINE_H
-#define MPROOF_ROOFS_MACHINE_H
+#pragma once
 
 #include "roofs/file.h"
 #include "roofs/node_type.h"
@@ -26,5 +25,3 @@ struct mproof_job_roofs mproof_roofs_for_job(hwloc_topology_t topology, hwloc_co
  */
 void mproof_roofs_recheck(hwloc_topology_t topology, hwloc_const_cpuset_t cpus,
                           double dram_gbytes_per_s, struct mproof_roofs *roofs);
-
-#endif

@@ -1,6 +1,5 @@
 /* Turns trials into roofs. */
-#ifndef MPROOF_ROOFS_MEASURE_H
-#define MPROOF_ROOFS_MEASURE_H
+#pragma once
 
 #include <hwloc.h>
 
@@ -27,5 +26,3 @@ void mproof_roofs_improve(struct mproof_roofs *roofs, const struct mproof_roof *
  * that fell short of that, as they do when work on other cores takes memory bandwidth unnoticed.
  */
 void mproof_roofs_fill_dips(struct mproof_roofs *roofs);
-
-#endif

@@ -1,6 +1,5 @@
 /* Node types: nodes with the same CPUs, caches and memory share one set of roofs. */
-#ifndef MPROOF_ROOFS_NODE_TYPE_H
-#define MPROOF_ROOFS_NODE_TYPE_H
+#pragma once
 
 #include <hwloc.h>
 #include <stdbool.h>
@@ -24,5 +23,3 @@ struct mproof_node_type mproof_node_type_of(hwloc_topology_t topology);
 
 /* Whether text has the form of a name that mproof_node_type_of made. */
 bool mproof_is_node_type_name(const char *text);
-
-#endif

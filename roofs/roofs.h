@@ -1,6 +1,5 @@
 /* Roofs: the measured ceilings of a node type. */
-#ifndef MPROOF_ROOFS_H
-#define MPROOF_ROOFS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -65,5 +64,3 @@ double mproof_roofs_rate(const struct mproof_roofs *roofs, const char *name, uin
 
 /* One row for each roof, at `cores` cores. The caller frees the result. */
 struct mproof_roofs mproof_roofs_at(const struct mproof_roofs *roofs, uint32_t cores);
-
-#endif

@@ -1,6 +1,5 @@
 /* A team: the cores that measure together, and the working set of each at every memory level. */
-#ifndef MPROOF_ROOFS_TEAM_H
-#define MPROOF_ROOFS_TEAM_H
+#pragma once
 
 #include <hwloc.h>
 #include <stdint.h>
@@ -37,5 +36,3 @@ bool mproof_team_member_pin(const struct mproof_team_member *member);
 /* The filled working set, or NULL. Call it from a pinned thread, and munmap `bytes[level]`. */
 char *mproof_team_member_map(hwloc_topology_t topology, const struct mproof_team_member *member,
                              enum mproof_level level);
-
-#endif

@@ -1,6 +1,5 @@
 /* Runs kernels on a team of pinned threads, and times them. */
-#ifndef MPROOF_ROOFS_TRIALS_H
-#define MPROOF_ROOFS_TRIALS_H
+#pragma once
 
 #include "roofs/kernels.h"
 #include "roofs/team.h"
@@ -23,5 +22,3 @@ void mproof_bench_free(struct mproof_bench *bench);
 
 /* Runs the trials one after another and fills in their results. A busy node does not prolong it. */
 void mproof_bench_run(struct mproof_bench *bench, struct mproof_trial *trials, size_t count);
-
-#endif

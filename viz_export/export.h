@@ -1,6 +1,5 @@
 /* What the commands write to files: a chart or a table in some format, or the page. */
-#ifndef MPROOF_EXPORT_H
-#define MPROOF_EXPORT_H
+#pragma once
 
 #include "viz_export/scene/scene.h"
 
@@ -36,5 +35,3 @@ const char *mproof_export_name(const struct mproof_export_format *format, size_t
 /* The caller checks the stream for errors. The report is one HTML page that needs no network. */
 typedef mproof_status mproof_writer(FILE *out, const struct mproof_export *export);
 mproof_writer mproof_export_write, mproof_report_write;
-
-#endif

@@ -1,6 +1,5 @@
 /* The summary of a job in words, and the figures of a dot, for the terminal and the page alike. */
-#ifndef MPROOF_VIZ_SUMMARY_H
-#define MPROOF_VIZ_SUMMARY_H
+#pragma once
 
 #include "common/text.h"
 #include "merge/results.h"
@@ -52,5 +51,3 @@ struct mproof_figure mproof_marked_intensity(const struct mproof_dot *dot);
 
 /* "memory", "compute", "L2 cache", or "-". */
 const char *mproof_bound_word(const struct mproof_dot *dot);
-
-#endif

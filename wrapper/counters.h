@@ -1,6 +1,5 @@
 /* What a source of FLOP and byte counts provides, and where it puts them. */
-#ifndef MPROOF_COUNTERS_H
-#define MPROOF_COUNTERS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -64,5 +63,3 @@ static inline void mproof_counters_publish(struct mproof_record *record,
         return;
     record->counters.others_changed = true;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* This process's record, and what all its writers share. */
-#ifndef MPROOF_RECORDING_H
-#define MPROOF_RECORDING_H
+#pragma once
 
 #include "common/record.h"
 #include "common/spin_lock.h"
@@ -54,5 +53,3 @@ static inline void mproof_version_step(_Atomic uint32_t *version)
                           memory_order_release);
     atomic_thread_fence(memory_order_release);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The blocks that the software engine recorded on a node, summed over its ranks, by function. */
-#ifndef MPROOF_GATHER_H
-#define MPROOF_GATHER_H
+#pragma once
 
 #include "agent/part_builder.h"
 #include "common/code_record.h"
@@ -45,5 +44,3 @@ void mproof_code_gather(struct mproof_part_builder *builder, struct node_code *c
 /* The function whose recorded blocks lie around an address, or NULL. */
 struct node_function *mproof_code_function_at(const struct node_code *code,
                                               const struct mproof_object *object, uint64_t address);
-
-#endif

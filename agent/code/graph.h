@@ -1,6 +1,5 @@
 /* The control flow that a function really took, and the loops in it. */
-#ifndef MPROOF_GRAPH_H
-#define MPROOF_GRAPH_H
+#pragma once
 
 #include "agent/code/gather.h"
 #include "wrapper/engine/work.h"
@@ -57,5 +56,3 @@ void mproof_graph_free(struct function_graph *graph);
 
 /* Sets `callee_ns` of every function, and of the loops of those that have a graph. */
 void mproof_code_time_callees(struct node_code *code);
-
-#endif

@@ -1,6 +1,5 @@
 /* Tries sets of events on this node. */
-#ifndef MPROOF_VALIDATE_CHECK_H
-#define MPROOF_VALIDATE_CHECK_H
+#pragma once
 
 #include "counters/library.h"
 #include "counters/validate/known_kernels.h"
@@ -30,5 +29,3 @@ enum mproof_fit {
  * each event may use.
  */
 enum mproof_fit mproof_check_fit(struct mproof_papi *papi, const struct mproof_event_list *list);
-
-#endif

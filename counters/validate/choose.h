@@ -1,6 +1,5 @@
 /* Turns a CPU's recipe into a plan, by trying its sets of events. */
-#ifndef MPROOF_VALIDATE_CHOOSE_H
-#define MPROOF_VALIDATE_CHOOSE_H
+#pragma once
 
 #include "counters/system.h"
 #include "counters/validate/check.h"
@@ -19,5 +18,3 @@ struct mproof_chooser {
 };
 
 void mproof_choose(struct mproof_chooser *chooser);
-
-#endif

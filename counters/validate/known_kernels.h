@@ -1,6 +1,5 @@
 /* Work whose FLOPs or bytes are known in advance, against which every source is checked. */
-#ifndef MPROOF_VALIDATE_KNOWN_KERNELS_H
-#define MPROOF_VALIDATE_KNOWN_KERNELS_H
+#pragma once
 
 #include "roofs/kernels.h"
 
@@ -32,5 +31,3 @@ struct mproof_known_kernels {
 const struct mproof_known_kernels *mproof_known_kernels(void);
 
 void mproof_known_kernel_run(const struct mproof_known_kernel *known);
-
-#endif

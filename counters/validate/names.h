@@ -1,6 +1,5 @@
 /* What the installed PAPI knows. */
-#ifndef MPROOF_VALIDATE_NAMES_H
-#define MPROOF_VALIDATE_NAMES_H
+#pragma once
 
 #include "counters/plan.h"
 
@@ -21,5 +20,3 @@ void mproof_names_resolve(struct mproof_event_list *list, const char *pmu);
  */
 const char *mproof_names_expand(const char *name, enum mproof_metric metric,
                                 struct mproof_event_list *list);
-
-#endif

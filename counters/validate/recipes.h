@@ -1,6 +1,5 @@
 /* Recipe files: which events to use on which CPU. docs/counters.md describes the format. */
-#ifndef MPROOF_VALIDATE_RECIPES_H
-#define MPROOF_VALIDATE_RECIPES_H
+#pragma once
 
 #include <stddef.h>
 
@@ -59,5 +58,3 @@ void mproof_recipes_free(struct mproof_recipes *recipes);
 const struct mproof_recipe *mproof_recipes_match(const struct mproof_recipes *recipes);
 const struct mproof_recipe_set *mproof_recipes_set(const struct mproof_recipes *recipes,
                                                    const char *name);
-
-#endif

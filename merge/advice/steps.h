@@ -1,6 +1,5 @@
 /* The steps that judge the statistics. Each adds warnings or advice to the results. */
-#ifndef MPROOF_ADVICE_STEPS_H
-#define MPROOF_ADVICE_STEPS_H
+#pragma once
 
 #include "common/text.h"
 #include "merge/workspace.h"
@@ -21,5 +20,3 @@ bool mproof_advice_matters(const struct mproof_analysis *analysis, double second
 
 /* Keeps the finding if it matters and is among the largest. Its time_share is filled in. */
 void mproof_advice_offer(struct mproof_analysis *analysis, struct mproof_advice advice);
-
-#endif

@@ -1,6 +1,5 @@
 /* The results of a comparison, and the steps that fill them. See also merge/results.h. */
-#ifndef MPROOF_COMPARISON_CHANGES_H
-#define MPROOF_COMPARISON_CHANGES_H
+#pragma once
 
 #include "merge/results.h"
 
@@ -41,5 +40,3 @@ struct mproof_comparison {
 
 /* Fills the change's ratios and, if it is clearly faster or slower than `first`, why. */
 void mproof_explain_change(const struct mproof_change *first, struct mproof_change *change);
-
-#endif

@@ -1,6 +1,5 @@
 /* Runs, or the node types of one run, side by side. */
-#ifndef MPROOF_COMPARE_H
-#define MPROOF_COMPARE_H
+#pragma once
 
 #include "merge/comparison/changes.h"
 #include "roofs/file.h"
@@ -17,5 +16,3 @@ const struct mproof_comparison *mproof_compare(const struct mproof_run *runs, si
  */
 const struct mproof_analysis *mproof_project(const struct mproof_analysis *measured,
                                              const struct mproof_roofs_file *file);
-
-#endif

@@ -1,6 +1,5 @@
 /* Some ranks in the whole run or in one phase. */
-#ifndef MPROOF_GROUP_H
-#define MPROOF_GROUP_H
+#pragma once
 
 #include "merge/workspace.h"
 
@@ -36,5 +35,3 @@ static inline bool mproof_measures_work(double count, double seconds)
 {
     return count > 1e7 * seconds;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* The roofs of some cores of one node, arranged for looking up the one that applies. */
-#ifndef MPROOF_NODE_ROOFS_H
-#define MPROOF_NODE_ROOFS_H
+#pragma once
 
 #include "merge/workspace.h"
 #include "roofs/file.h"
@@ -30,5 +29,3 @@ const struct mproof_node_roofs *mproof_node_roofs_at(const struct mproof_analysi
 
 /* Adds a node's roofs to a sum that starts as all zeros, dropping those that the node lacks. */
 void mproof_ceilings_add(struct mproof_ceilings *sum, const struct mproof_ceilings *node);
-
-#endif

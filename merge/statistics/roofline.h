@@ -1,6 +1,5 @@
 /* Places work under the roofs of the cores that did it. */
-#ifndef MPROOF_ROOFLINE_H
-#define MPROOF_ROOFLINE_H
+#pragma once
 
 #include "merge/statistics/node_roofs.h"
 
@@ -44,5 +43,3 @@ void mproof_work_add(struct mproof_work *work, const double *counts, double thre
 /* Fills all of the dot but its name. The job's dot must be filled first. */
 void mproof_work_place(const struct mproof_analysis *analysis, const struct mproof_work *work,
                        double seconds, double tool_seconds, struct mproof_dot *dot);
-
-#endif

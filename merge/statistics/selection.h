@@ -1,6 +1,5 @@
 /* Narrows an analysis to the nodes, phases and code that the user chose. */
-#ifndef MPROOF_STATISTICS_SELECTION_H
-#define MPROOF_STATISTICS_SELECTION_H
+#pragma once
 
 #include "merge/results.h"
 #include "roofs/file.h"
@@ -23,5 +22,3 @@ const char *mproof_select_nodes(struct mproof_analysis *analysis,
 /* Drops the phases, functions and loops that were not chosen. Returns the same. */
 const char *mproof_select_rows(struct mproof_analysis *analysis,
                                const struct mproof_selection *selection);
-
-#endif

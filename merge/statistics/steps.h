@@ -1,7 +1,6 @@
 /* The steps that work out statistics, in the order in which they run. Each fills its part of the
  * results. */
-#ifndef MPROOF_STEPS_H
-#define MPROOF_STEPS_H
+#pragma once
 
 #include "merge/workspace.h"
 
@@ -12,5 +11,3 @@ void mproof_analyse_code(struct mproof_analysis *analysis);
 void mproof_analyse_calls(struct mproof_analysis *analysis);
 void mproof_analyse_series(struct mproof_analysis *analysis);
 void mproof_find_slow_nodes(struct mproof_analysis *analysis);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the kernels of all architectures have in common. */
-#ifndef MPROOF_ROOFS_PATTERNS_H
-#define MPROOF_ROOFS_PATTERNS_H
+#pragma once
 
 #include "roofs/kernels.h"
 
@@ -43,5 +42,3 @@
             pass;                                                                \
         }                                                                        \
     }
-
-#endif

@@ -1,6 +1,5 @@
 /* What the seeded tests share. FUZZ_ROUNDS multiplies their length, and FUZZ_SEED varies them. */
-#ifndef MPROOF_TEST_FUZZING_H
-#define MPROOF_TEST_FUZZING_H
+#pragma once
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -65,5 +64,3 @@ static inline int remove_scratch_folder(void **state)
     mproof_folder_remove(*state);
     return 0;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Seeded profiles of imaginary jobs, with as much noise in their figures as measured ones have. */
-#ifndef MPROOF_TEST_SYNTHETIC_H
-#define MPROOF_TEST_SYNTHETIC_H
+#pragma once
 
 #include "profile/profile.h"
 
@@ -13,5 +12,3 @@ struct synthetic_job {
 
 /* The part that one node's agent would write. */
 struct mproof_profile *synthetic_part(const struct synthetic_job *job, uint32_t node);
-
-#endif

@@ -3,8 +3,7 @@
  * prints the FLOPs that it did. It exits with 1 if the scenario saw anything that it would not
  * see natively.
  */
-#ifndef GUEST_H
-#define GUEST_H
+#pragma once
 
 #include <mpi.h>
 #include <mproof.h>
@@ -91,5 +90,3 @@ static inline int run_scenario(const struct scenario *scenario, int argc, char *
     printf("%ld\n", flops_done);
     return MPI_Finalize();
 }
-
-#endif

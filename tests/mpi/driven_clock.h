@@ -1,6 +1,5 @@
 /* Included ahead of every file of test_timing, so that the code under test reads a test's clock. */
-#ifndef DRIVEN_CLOCK_H
-#define DRIVEN_CLOCK_H
+#pragma once
 
 #include <sys/resource.h>
 #include <time.h>
@@ -20,5 +19,3 @@ int64_t driven_ticks(void);
 #include "wrapper/engine/gate.h"
 #undef MPROOF_GATE_FRAME
 #define MPROOF_GATE_FRAME
-
-#endif

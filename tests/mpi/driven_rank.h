@@ -1,6 +1,5 @@
 /* A rank without MPI, whose time passes only when a test says so. A tick is a nanosecond. */
-#ifndef DRIVEN_RANK_H
-#define DRIVEN_RANK_H
+#pragma once
 
 #include "tests/mpi/driven_clock.h"
 #include "wrapper/rank/call_timing.h"
@@ -40,5 +39,3 @@ const struct mproof_site *poll_for(int64_t ticks, int64_t pending_bytes);
 struct mproof_reading read_total(void);
 struct mproof_reading read_phase(const char *name, uintptr_t site, int64_t *calls);
 struct mproof_site_reading read_site(const struct mproof_site *site);
-
-#endif

@@ -1,6 +1,5 @@
 /* A test program is a list of scenarios, of which its first argument names one. */
-#ifndef SCENARIO_H
-#define SCENARIO_H
+#pragma once
 
 #include <mpi.h>
 #include <stdio.h>
@@ -75,5 +74,3 @@ static inline int run_scenario(const struct scenario *scenarios, int count, cons
         }
     return 2;
 }
-
-#endif

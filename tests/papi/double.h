@@ -4,8 +4,7 @@
  *
  * Nothing is counted until a program says what it has done, through these requests.
  */
-#ifndef TESTS_PAPI_DOUBLE_H
-#define TESTS_PAPI_DOUBLE_H
+#pragma once
 
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -69,5 +68,3 @@ static inline void await_reading(unsigned long request)
         usleep(1000);
     }
 }
-
-#endif

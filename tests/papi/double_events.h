@@ -1,6 +1,5 @@
 /* The double's events. Functions return a result or a negative errno, as system calls do. */
-#ifndef TESTS_PAPI_DOUBLE_EVENTS_H
-#define TESTS_PAPI_DOUBLE_EVENTS_H
+#pragma once
 
 #include <linux/perf_event.h>
 #include <stdbool.h>
@@ -19,5 +18,3 @@ void double_closing(int descriptor);
 
 /* On the real kernel, page faults stand in for scalar FLOPs, and time for instructions. */
 void double_rewrite_as_software(struct perf_event_attr *attributes);
-
-#endif

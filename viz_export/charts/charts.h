@@ -1,7 +1,6 @@
 /* Every chart, each drawn once for all formats. A chart begins its canvas; the caller finishes it.
  */
-#ifndef MPROOF_CHARTS_H
-#define MPROOF_CHARTS_H
+#pragma once
 
 #include "viz_export/scene/scene.h"
 
@@ -17,5 +16,3 @@ typedef void mproof_chart(struct mproof_canvas *canvas, const struct mproof_anal
 
 mproof_chart mproof_draw_heatmap, mproof_draw_phase_times, mproof_draw_rank_times,
     mproof_draw_efficiency, mproof_draw_sites, mproof_draw_matrix, mproof_draw_series;
-
-#endif

@@ -1,6 +1,5 @@
 /* How a dot looks on the roofline: its shape, size and colour, its details, and the legend. */
-#ifndef MPROOF_MARKS_H
-#define MPROOF_MARKS_H
+#pragma once
 
 #include "viz_export/scene/scene.h"
 
@@ -20,5 +19,3 @@ enum mproof_colour mproof_roof_colour(const struct mproof_scene *scene,
 double mproof_legend_height(const struct mproof_scene *scene);
 void mproof_draw_mark_legend(struct mproof_canvas *canvas, const struct mproof_scene *scene,
                              struct mproof_box box);
-
-#endif

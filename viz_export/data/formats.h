@@ -1,6 +1,5 @@
 /* Results in the formats of other tools. The caller checks the stream for errors. */
-#ifndef MPROOF_FORMATS_H
-#define MPROOF_FORMATS_H
+#pragma once
 
 #include "viz_export/data/tables.h"
 #include "viz_export/scene/scene.h"
@@ -30,5 +29,3 @@ void mproof_gnuplot_roofline(FILE *out, const struct mproof_scene *scene);
 
 /* The time series as counters in Chrome's trace event format, which Perfetto opens. */
 void mproof_trace_series(FILE *out, const struct mproof_analysis *analysis);
-
-#endif

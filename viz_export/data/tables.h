@@ -1,6 +1,5 @@
 /* The results as flat tables, each described once for JSON and CSV. */
-#ifndef MPROOF_TABLES_H
-#define MPROOF_TABLES_H
+#pragma once
 
 #include "merge/comparison/changes.h"
 
@@ -43,5 +42,3 @@ const void *mproof_table_row(struct mproof_result_table *table, size_t index);
 
 /* As in MPROOF_CELL(double, row, column). */
 #define MPROOF_CELL(type, row, column) (*(type const *)((const char *)(row) + (column)->offset))
-
-#endif

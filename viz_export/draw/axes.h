@@ -1,6 +1,5 @@
 /* Axes: from values to pixels, with ticks, grid lines and titles. */
-#ifndef MPROOF_AXES_H
-#define MPROOF_AXES_H
+#pragma once
 
 #include "viz_export/draw/canvas.h"
 
@@ -38,5 +37,3 @@ void mproof_draw_legend_swatch(struct mproof_canvas *canvas, struct mproof_xy *a
 /* MPROOF_RAMP_COLOURS colours from `first` on, between the words for their two ends. */
 void mproof_draw_legend_ramp(struct mproof_canvas *canvas, struct mproof_xy *at,
                              enum mproof_colour first, const char *low, const char *high);
-
-#endif

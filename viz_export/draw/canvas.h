@@ -1,6 +1,5 @@
 /* The few primitives through which every chart is drawn. Units are CSS pixels; y points down. */
-#ifndef MPROOF_CANVAS_H
-#define MPROOF_CANVAS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -98,6 +97,4 @@ struct mproof_canvas mproof_pdf_canvas(FILE *out);
 #else
 #define mproof_png_canvas NULL
 #define mproof_pdf_canvas NULL
-#endif
-
 #endif

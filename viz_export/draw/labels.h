@@ -1,6 +1,5 @@
 /* Finding room for labels, so that none covers another, a line or a dot. */
-#ifndef MPROOF_LABELS_H
-#define MPROOF_LABELS_H
+#pragma once
 
 #include "viz_export/draw/canvas.h"
 
@@ -46,5 +45,3 @@ struct mproof_label mproof_label_dot(struct mproof_room *room, const char *text,
 struct mproof_label mproof_label_line(struct mproof_room *room, const char *text,
                                       struct mproof_font font, struct mproof_xy from,
                                       struct mproof_xy to);
-
-#endif

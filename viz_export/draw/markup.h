@@ -1,6 +1,5 @@
 /* Writing HTML and SVG so that users' text stays text. */
-#ifndef MPROOF_MARKUP_H
-#define MPROOF_MARKUP_H
+#pragma once
 
 #include <stdio.h>
 
@@ -9,5 +8,3 @@ void mproof_markup(FILE *out, const char *pattern, ...);
 
 /* An element that holds text in which line ends are kept. */
 void mproof_markup_lines(FILE *out, const char *element, const char *lines);
-
-#endif

@@ -1,6 +1,5 @@
 /* The colours of every chart. Series differ under all common kinds of colour blindness. */
-#ifndef MPROOF_PALETTE_H
-#define MPROOF_PALETTE_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -34,5 +33,3 @@ enum mproof_colour mproof_series_colour(size_t series);
 
 /* From faint at 0 to strong at 1, in steps of even lightness that survive a grey print. */
 enum mproof_colour mproof_ramp_colour(double share);
-
-#endif

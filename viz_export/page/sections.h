@@ -1,6 +1,5 @@
 /* The parts of the page. Each writes nothing if the run has nothing for it. */
-#ifndef MPROOF_PAGE_SECTIONS_H
-#define MPROOF_PAGE_SECTIONS_H
+#pragma once
 
 #include "viz_export/export.h"
 
@@ -16,5 +15,3 @@ void mproof_page_mpi_tables(FILE *out, const struct mproof_analysis *analysis);
 
 /* The lines around a function or loop, folded, if the profile says where they are. */
 void mproof_page_source(FILE *out, const struct mproof_code *code, const char *folder);
-
-#endif

@@ -1,6 +1,5 @@
 /* Choosing and ordering the rows that a bounded chart or table shows. */
-#ifndef MPROOF_ORDER_H
-#define MPROOF_ORDER_H
+#pragma once
 
 #include "merge/results.h"
 
@@ -23,5 +22,3 @@ bool *mproof_first_rows(const size_t *order, size_t count, size_t most);
  */
 size_t mproof_longest_phases(const struct mproof_analysis *analysis, double least_part,
                              size_t *rows, size_t most);
-
-#endif

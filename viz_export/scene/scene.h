@@ -1,6 +1,5 @@
 /* What one roofline shows. The chart, the terminal and gnuplot all draw from this. */
-#ifndef MPROOF_SCENE_H
-#define MPROOF_SCENE_H
+#pragma once
 
 #include "merge/comparison/changes.h"
 #include "viz_export/draw/axes.h"
@@ -108,5 +107,3 @@ const char *mproof_scene_x_title(const struct mproof_scene *scene);
 
 /* Adds the roofs, the ranges and the captions to a scene that has its series and dots. */
 void mproof_scene_frame(struct mproof_scene *scene, const struct mproof_job *job);
-
-#endif

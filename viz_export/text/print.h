@@ -1,6 +1,5 @@
 /* Results as plain text, to be read at a glance. */
-#ifndef MPROOF_PRINT_H
-#define MPROOF_PRINT_H
+#pragma once
 
 #include <stdio.h>
 
@@ -41,5 +40,3 @@ void mproof_print_list(const struct mproof_page *page, const char *title, const 
 
 /* Says how many rows a table left out, if any. */
 void mproof_print_rest(const struct mproof_page *page, size_t shown, size_t count);
-
-#endif

@@ -11,8 +11,7 @@
  *     struct instruction    pc, length, flow, target, rip_relative, segment, access, work, trait,
  *                           regs_written, regs_killed, pauses, multiplies_tiles
  */
-#ifndef MPROOF_ARCH_H
-#define MPROOF_ARCH_H
+#pragma once
 
 #include <signal.h>
 #include <stdatomic.h>
@@ -168,5 +167,3 @@ uint8_t *mproof_exit_destination(const struct thread *thread, const struct exit 
 
 /* Leads the trace's entry to its instrumented copy, or stops doing so. */
 void mproof_patch_trace(struct thread *thread, struct trace *trace, bool is_instrumenting);
-
-#endif

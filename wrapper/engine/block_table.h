@@ -1,6 +1,5 @@
 /* A thread's blocks by address. */
-#ifndef MPROOF_BLOCK_TABLE_H
-#define MPROOF_BLOCK_TABLE_H
+#pragma once
 
 #include "wrapper/engine/fragment.h"
 
@@ -21,5 +20,3 @@ struct block *mproof_block_add(struct block_table *table, uintptr_t pc);
 
 /* A block for new code at the same address. The old one stays valid, but is no longer found. */
 struct block *mproof_block_replace(struct block_table *table, const struct block *old);
-
-#endif

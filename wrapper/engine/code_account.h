@@ -1,6 +1,5 @@
 /* Writes the code record, from which the agent makes the table of functions and loops. */
-#ifndef MPROOF_CODE_ACCOUNT_H
-#define MPROOF_CODE_ACCOUNT_H
+#pragma once
 
 #include "common/code_record.h"
 #include "wrapper/engine/bursts/block_counts.h"
@@ -51,5 +50,3 @@ static inline void mproof_stack_doubt(struct stack_bounds *bounds)
 /* Gives time to the call stack above `frame`. It calls the C library. */
 void mproof_code_sample_stack(struct mproof_frame frame, struct stack_bounds *bounds,
                               int64_t ticks);
-
-#endif

@@ -1,6 +1,5 @@
 /* A thread's fragments: making, linking, replacing and dropping them. The caller holds its lock. */
-#ifndef MPROOF_CACHE_H
-#define MPROOF_CACHE_H
+#pragma once
 
 #include "wrapper/engine/thread.h"
 
@@ -32,5 +31,3 @@ bool mproof_cache_would_count(struct thread *thread, uintptr_t pc);
 
 /* Where the exit leads, if that is sure without a look in the table, which mostly misses cache. */
 uint8_t *mproof_cache_follow(const struct thread *thread, const struct exit *from);
-
-#endif

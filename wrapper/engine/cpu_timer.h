@@ -3,8 +3,7 @@
  * returns to user mode, so unlike any other signal it cannot cut a system call short. They fire at
  * the scheduler's tick, every 1 to 10 ms.
  */
-#ifndef MPROOF_CPU_TIMER_H
-#define MPROOF_CPU_TIMER_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -26,5 +25,3 @@ bool mproof_cpu_timers_are_unobtrusive(void);
 int mproof_cpu_timer_start(int32_t tid, int64_t period_ns, void *value);
 
 void mproof_cpu_timer_stop(int *timer);
-
-#endif

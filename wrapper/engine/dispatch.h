@@ -1,10 +1,7 @@
 /* The engine's side of every switch out of translated code. */
-#ifndef MPROOF_DISPATCH_H
-#define MPROOF_DISPATCH_H
+#pragma once
 
 #include "wrapper/engine/thread.h"
 
 /* Decides where the thread goes on. switch.S calls it on the engine's stack. */
 void mproof_dispatch(struct thread *thread);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the engine's threads share. */
-#ifndef MPROOF_ENGINE_H
-#define MPROOF_ENGINE_H
+#pragma once
 
 #include "common/record.h"
 #include "wrapper/engine/traffic/cache_model.h"
@@ -54,5 +53,3 @@ static inline int64_t mproof_us_to_ticks(int64_t microseconds)
 
 /* Makes the profile say that its counts are too low, and why. It calls the C library. */
 void mproof_engine_missed(const char *why);
-
-#endif

@@ -3,8 +3,7 @@
  * A fragment is a copy of one block, or of a trace: a hot path through several. Control leaves a
  * fragment by exactly one exit, so one counter for each exit tells all that was executed.
  */
-#ifndef MPROOF_FRAGMENT_H
-#define MPROOF_FRAGMENT_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -114,5 +113,3 @@ struct trace {
     bool is_modelled; /* it has run enough to be worth an instrumented copy */
     struct trace_traffic traffic;
 };
-
-#endif

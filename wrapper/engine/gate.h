@@ -10,8 +10,7 @@
  *
  * and is never called from inside the library.
  */
-#ifndef MPROOF_GATE_H
-#define MPROOF_GATE_H
+#pragma once
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -101,5 +100,3 @@ __attribute__((always_inline)) static inline void mproof_gate_leave_poll(void **
 #define MPROOF_POLL_GATE_FRAME                                                         \
     void **const gate_frame __attribute__((cleanup(mproof_gate_leave_poll), unused)) = \
         mproof_gate_enter((void **)__builtin_frame_address(0) + 1, false)
-
-#endif

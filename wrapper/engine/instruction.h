@@ -1,6 +1,5 @@
 /* What an instruction does to control and to memory, on any processor. */
-#ifndef MPROOF_INSTRUCTION_H
-#define MPROOF_INSTRUCTION_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -50,5 +49,3 @@ struct access {
     uint8_t lanes, index_bytes; /* gathers */
     uint8_t strings;            /* strings: the registers that it walks, as bits */
 };
-
-#endif

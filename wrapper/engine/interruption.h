@@ -1,6 +1,5 @@
 /* Hides from a thread that a signal of mproof's has cut its system call short. */
-#ifndef MPROOF_INTERRUPTION_H
-#define MPROOF_INTERRUPTION_H
+#pragma once
 
 #include <ucontext.h>
 
@@ -11,5 +10,3 @@ bool mproof_interruption_can_undo(const struct mproof_blocked_call *call);
 
 /* For that signal's handler. `seen` is what the thread was waiting in just before it was sent. */
 void mproof_interruption_undo(const struct mproof_blocked_call *seen, ucontext_t *context);
-
-#endif

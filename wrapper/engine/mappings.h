@@ -1,6 +1,5 @@
 /* What the engine knows of the process's memory map. Any thread may call these. */
-#ifndef MPROOF_MAPPINGS_H
-#define MPROOF_MAPPINGS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -39,5 +38,3 @@ bool mproof_mappings_had_code(uintptr_t start, uintptr_t end);
 
 /* The bounds of the mapping that holds `address`, read afresh. It calls the C library. */
 bool mproof_mappings_find(uintptr_t address, uintptr_t *start, uintptr_t *end);
-
-#endif

@@ -1,6 +1,5 @@
 /* What a thread does about once a millisecond. */
-#ifndef MPROOF_PERIODIC_H
-#define MPROOF_PERIODIC_H
+#pragma once
 
 #include "wrapper/engine/thread.h"
 
@@ -12,5 +11,3 @@ void mproof_periodic_run(struct thread *thread);
 /* The same for a native thread, at a sample that stands for so much time in `block`.
  */
 void mproof_periodic_run_natively(struct thread *thread, const struct block *block, int64_t ticks);
-
-#endif

@@ -1,6 +1,5 @@
 /* What goes into a fragment: its blocks, their instructions, and what is live at each. */
-#ifndef MPROOF_PLAN_H
-#define MPROOF_PLAN_H
+#pragma once
 
 #include "wrapper/engine/fragment.h"
 #include "wrapper/engine/thread.h"
@@ -40,5 +39,3 @@ void mproof_plan_again(struct thread *thread, const struct fragment *fragment, s
 
 /* The work of an instruction as it is counted: none in MPI or in a threading runtime. */
 struct work mproof_step_work(const struct plan *plan, const struct step *step);
-
-#endif

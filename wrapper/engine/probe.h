@@ -1,6 +1,5 @@
 /* Probes: the points at which translated code reports an address, or a string's length. */
-#ifndef MPROOF_PROBE_H
-#define MPROOF_PROBE_H
+#pragma once
 
 #include "wrapper/engine/plan.h"
 
@@ -37,5 +36,3 @@ uint16_t mproof_access_regs(const struct access *access);
 
 /* Code in MPI or in a threading runtime is not. */
 bool mproof_step_is_counted(const struct plan *plan, int step);
-
-#endif

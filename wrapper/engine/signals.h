@@ -3,8 +3,7 @@
  * kernel calls the engine's handler in their place. A signal that comes between two whole
  * instructions is held back until the next exit that calls the engine, some tens of microseconds.
  */
-#ifndef MPROOF_SIGNALS_H
-#define MPROOF_SIGNALS_H
+#pragma once
 
 /* Every signal but those that faults raise, which kill the process if they are blocked. */
 #define DEFERRABLE_SIGNALS (~0x400004d8)
@@ -52,6 +51,4 @@ const void *mproof_signal_arrived(int number, siginfo_t *info, ucontext_t *conte
 
 /* Rewrites the frame of a fault in the application's terms, and counts what ran before it. */
 void mproof_signal_translate_fault(struct thread *thread);
-#endif
-
 #endif

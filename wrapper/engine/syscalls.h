@@ -1,6 +1,5 @@
 /* The application's system calls. The caller holds the thread's lock. */
-#ifndef MPROOF_SYSCALLS_H
-#define MPROOF_SYSCALLS_H
+#pragma once
 
 #include "wrapper/engine/thread.h"
 
@@ -12,5 +11,3 @@ void mproof_syscall_end(struct thread *thread, bool done);
 
 /* Where the child of a clone or fork begins, on the engine stack of `thread`. */
 _Noreturn void mproof_thread_born(struct thread *thread);
-
-#endif

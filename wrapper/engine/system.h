@@ -2,8 +2,7 @@
  * The little that the engine needs of the system. It runs between any two instructions of the
  * application, so it may not touch errno, the heap, the C library's locks or its vector code.
  */
-#ifndef MPROOF_SYSTEM_H
-#define MPROOF_SYSTEM_H
+#pragma once
 
 #include <errno.h>
 #include <signal.h>
@@ -70,5 +69,3 @@ void mproof_pool_empty(struct pool *pool, size_t keep);
 
 #define MPROOF_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MPROOF_MAX(a, b) ((a) > (b) ? (a) : (b))
-
-#endif

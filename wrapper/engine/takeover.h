@@ -1,6 +1,5 @@
 /* Brings the application's pre-existing threads, such as a BLAS's pool, under the engine. */
-#ifndef MPROOF_TAKEOVER_H
-#define MPROOF_TAKEOVER_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -9,5 +8,3 @@ void mproof_takeover_all(void);
 
 /* Whether one of them has worked natively since. */
 bool mproof_takeover_left_one_out(void);
-
-#endif

@@ -3,8 +3,7 @@
  * They lie in one reservation with this structure, so that the code can address them directly.
  * A thread that ends leaves it all to the next one that starts.
  */
-#ifndef MPROOF_THREAD_H
-#define MPROOF_THREAD_H
+#pragma once
 
 #include "wrapper/engine/arch.h"
 #include "wrapper/engine/block_table.h"
@@ -166,5 +165,3 @@ void mproof_thread_count_delay(struct thread *thread);
  */
 void mproof_thread_save_vectors(struct thread *thread);
 void mproof_thread_restore_vectors(struct thread *thread);
-
-#endif

@@ -3,8 +3,7 @@
  * zero. That one mechanism lists the exits that are in use, so that a flush reads only those;
  * samples the time; and lets long loops look at the clock. The caller holds the thread's lock.
  */
-#ifndef MPROOF_THREAD_COUNTERS_H
-#define MPROOF_THREAD_COUNTERS_H
+#pragma once
 
 #include "common/record.h"
 #include "wrapper/engine/code_account.h"
@@ -100,5 +99,3 @@ void mproof_thread_counters_publish(struct thread_counters *counters);
 
 /* The exits are about to be thrown away. */
 void mproof_thread_counters_forget(struct thread_counters *counters);
-
-#endif

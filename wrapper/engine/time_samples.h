@@ -3,8 +3,7 @@
  * privilege and no descriptor, and it cuts no system call short (see cpu_timer.h). All but
  * mproof_time_samples_stop are for the thread itself.
  */
-#ifndef MPROOF_TIME_SAMPLES_H
-#define MPROOF_TIME_SAMPLES_H
+#pragma once
 
 #include "wrapper/engine/system.h"
 
@@ -46,5 +45,3 @@ int64_t mproof_time_samples_take_native(struct time_samples *samples);
 
 /* For how long the thread has surely had a core since an interval `began`. */
 int64_t mproof_time_samples_ran(struct time_samples *samples, int64_t began);
-
-#endif

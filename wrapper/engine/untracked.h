@@ -2,8 +2,7 @@
  * Threads that are started inside an MPI call run natively. Most are MPI's, but a callback, such as
  * a reduction with an OpenMP loop, can start the application's whole pool.
  */
-#ifndef MPROOF_UNTRACKED_H
-#define MPROOF_UNTRACKED_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -12,5 +11,3 @@ void mproof_untracked_start(void);
 
 /* Whether those still alive have used enough processor time to matter. */
 bool mproof_untracked_have_worked(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* The work that a stretch of code does each time it runs. */
-#ifndef MPROOF_WORK_H
-#define MPROOF_WORK_H
+#pragma once
 
 #include <stdint.h>
 
@@ -75,5 +74,3 @@ static inline void mproof_work_count(const struct work *work, int64_t times, int
     }
     counts[MPROOF_FLOPS_FMA] += times * work->fused_flops;
 }
-
-#endif

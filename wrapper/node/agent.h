@@ -1,6 +1,5 @@
 /* How a rank starts its agent, talks to it and waits for it. Results are 0 or an errno value. */
-#ifndef MPROOF_NODE_AGENT_H
-#define MPROOF_NODE_AGENT_H
+#pragma once
 
 #include "wrapper/node/launch.h"
 #include "wrapper/node/protocol.h"
@@ -19,5 +18,3 @@ int mproof_socket_request(struct mproof_request request, int file, uint32_t *ans
 
 /* Once the rank has joined. Before that, neither exit nor mproof_node_leave waits. */
 void mproof_node_watch_exit(struct mproof_link *link, const struct mproof_launch *launch);
-
-#endif

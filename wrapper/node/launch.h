@@ -1,6 +1,5 @@
 /* What the launcher tells a process about its job, before MPI starts. */
-#ifndef MPROOF_NODE_LAUNCH_H
-#define MPROOF_NODE_LAUNCH_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -26,5 +25,3 @@ struct mproof_launch mproof_launch_read(int world_size, int namesakes);
  * pipe that the agent may hold while the job runs: the application may wait for any other to close.
  */
 int mproof_launcher_open_pipe(void);
-
-#endif

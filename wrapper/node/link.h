@@ -1,6 +1,5 @@
 /* The rank's link to its node: shared memory, and the agent that turns it into a profile. */
-#ifndef MPROOF_NODE_LINK_H
-#define MPROOF_NODE_LINK_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -58,5 +57,3 @@ bool mproof_node_commit(void *start, size_t bytes);
  * or before PMPI_Abort. It may wait, for a moment; see exit.c. Keeps errno.
  */
 void mproof_node_leave(bool finalizing);
-
-#endif

@@ -3,8 +3,7 @@
  * hands over memory as descriptors. The socket is abstract and the memory has no name, so nothing
  * can stay behind, and the rank keeps no descriptor that the application could close or reuse.
  */
-#ifndef MPROOF_NODE_PROTOCOL_H
-#define MPROOF_NODE_PROTOCOL_H
+#pragma once
 
 #include <fcntl.h>
 #include <sched.h>
@@ -108,5 +107,3 @@ static inline void mproof_close_from(int first)
     for (long file = first, limit = sysconf(_SC_OPEN_MAX); file < limit && file < 1 << 16; file++)
         syscall(SYS_close, file);
 }
-
-#endif

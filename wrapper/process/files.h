@@ -3,8 +3,7 @@
  * lock of the C library and no call at which a thread can be cancelled, and it keeps errno: the
  * software engine may have stopped the application anywhere, also inside malloc.
  */
-#ifndef MPROOF_PROCESS_FILES_H
-#define MPROOF_PROCESS_FILES_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -19,5 +18,3 @@ bool mproof_proc_each_line(const char *path, bool (*visit)(const char *line, voi
  * ID is a process or a thread.
  */
 void mproof_proc_field(pid_t id, const char *name, const char *label, char *text, size_t size);
-
-#endif

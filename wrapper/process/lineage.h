@@ -1,6 +1,5 @@
 /* Tells the threads that MPI_Init starts from the application's. The rules of files.h hold. */
-#ifndef MPROOF_PROCESS_LINEAGE_H
-#define MPROOF_PROCESS_LINEAGE_H
+#pragma once
 
 #include <stdbool.h>
 #include <sys/types.h>
@@ -13,5 +12,3 @@ void mproof_lineage_end(void);
 const pid_t *mproof_lineage_mpi_threads(void);
 
 bool mproof_lineage_is_mpis(pid_t tid);
-
-#endif

@@ -1,6 +1,5 @@
 /* The memory map of this process. The rules of files.h hold. */
-#ifndef MPROOF_PROCESS_MAPS_H
-#define MPROOF_PROCESS_MAPS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -15,5 +14,3 @@ struct mproof_map_entry {
 /* Calls `visit` for each mapping, lowest first, until that returns true. Returns whether it did. */
 bool mproof_maps_each(bool (*visit)(const struct mproof_map_entry *entry, void *argument),
                       void *argument);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the kernel says of this process's threads. The rules of files.h hold. */
-#ifndef MPROOF_PROCESS_THREADS_H
-#define MPROOF_PROCESS_THREADS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -38,5 +37,3 @@ struct mproof_blocked_call mproof_thread_blocked_call(pid_t tid);
 
 /* Other tracers, such as strace, do not count. */
 bool mproof_debugger_is_attached(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* Shares one reading of the counters among the automatic phases that have run since the last. */
-#ifndef MPROOF_APPORTION_H
-#define MPROOF_APPORTION_H
+#pragma once
 
 #include "common/metrics.h"
 
@@ -35,5 +34,3 @@ static inline void mproof_apportion_add(struct mproof_unread *unread, struct mpr
 /* Hands out exactly what brings `assigned` up to `total`. Brief is below `brief_ticks`. */
 void mproof_apportion_reading(struct mproof_unread *unread, struct mproof_counts *assigned,
                               const struct mproof_counts *total, int64_t brief_ticks);
-
-#endif

@@ -1,6 +1,5 @@
 /* Phases of a program that marks none: each is the stretch that a synchronising call ends. */
-#ifndef MPROOF_AUTOMATIC_H
-#define MPROOF_AUTOMATIC_H
+#pragma once
 
 #include "wrapper/rank/callpath.h"
 #include "wrapper/rank/sites.h"
@@ -18,5 +17,3 @@ void mproof_automatic_end(const struct mproof_site *site, const struct mproof_ca
 
 /* Ends the last stretch. The caller holds the timeline's lock and has frozen its total. */
 void mproof_automatic_finish(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* Counts and times a thread's MPI calls, and tells waiting from transfer. */
-#ifndef MPROOF_CALL_TIMING_H
-#define MPROOF_CALL_TIMING_H
+#pragma once
 
 #include "wrapper/rank/overlap.h"
 #include "wrapper/rank/polls.h"
@@ -93,5 +92,3 @@ static inline void mproof_timing_settle(void)
     if (mproof_timing.polls.ended_ticks && !mproof_timing.site && mproof_recording.running)
         mproof_timing_settle_polls(mproof_ticks());
 }
-
-#endif

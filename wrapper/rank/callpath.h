@@ -1,6 +1,5 @@
 /* The callers of the function that called a gate. */
-#ifndef MPROOF_CALLPATH_H
-#define MPROOF_CALLPATH_H
+#pragma once
 
 #include "wrapper/unwind/unwind.h"
 
@@ -16,5 +15,3 @@ struct mproof_caller {
 /* Stores up to `most` return addresses, innermost first, and leaves the rest alone. */
 void mproof_callpath_read(const struct mproof_caller *caller, uintptr_t *callers, int most,
                           struct mproof_cached_unwind *cached);
-
-#endif

@@ -1,6 +1,5 @@
 /* This rank's part of the rank-to-rank matrix. */
-#ifndef MPROOF_MESSAGES_H
-#define MPROOF_MESSAGES_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -12,5 +11,3 @@ struct mproof_message {
 
 /* Counts a message to the peer, or one that was `fetched` from it. Any thread may call it. */
 void mproof_messages_add(struct mproof_message message, bool fetched);
-
-#endif

@@ -6,8 +6,7 @@
  * What the threads must share is updated without them too, until a second thread calls MPI. That
  * one sets mproof_recording.concurrent, and waits until the main thread has finished its update.
  */
-#ifndef MPROOF_MPI_STATE_H
-#define MPROOF_MPI_STATE_H
+#pragma once
 
 #include "wrapper/recording.h"
 
@@ -65,5 +64,3 @@ static inline void mproof_mpi_state_move_clock(int64_t now_ticks, int step)
     if (mproof_recording.concurrent)
         mproof_mpi_state_move_others_clock(now_ticks, step);
 }
-
-#endif

@@ -2,8 +2,7 @@
  * Gathers the evidence, from the kernel's CPU clocks, on whether a rank's time in MPI tells when it
  * worked. It does not if other threads worked meanwhile, or if the main thread waited for others.
  */
-#ifndef MPROOF_OVERLAP_H
-#define MPROOF_OVERLAP_H
+#pragma once
 
 #include "wrapper/recording.h"
 
@@ -30,5 +29,3 @@ void mproof_overlap_forget_thread(void);
  */
 bool mproof_pools_explain(int64_t cpu_ns, int64_t other_threads);
 void mproof_pools_start(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* Phases and pauses that the program marks. Any thread may call these at any time. */
-#ifndef MPROOF_PHASES_H
-#define MPROOF_PHASES_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -26,5 +25,3 @@ void mproof_phases_start(void);
 /* These two need the timeline's lock. */
 uint32_t mproof_phases_innermost(void);
 void mproof_phases_check_all_ended(void);
-
-#endif

@@ -8,8 +8,7 @@
  * stack lies. So it must stay out of the gaps: the clock is read first on the way into a poll, and
  * last on the way out.
  */
-#ifndef MPROOF_POLLS_H
-#define MPROOF_POLLS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -70,5 +69,3 @@ int64_t mproof_polls_settle(struct mproof_polls *polls, const struct mproof_poll
 /* When an untimed poll that found something began, at a guess. */
 int64_t mproof_polls_guess_entry(const struct mproof_polls *polls,
                                  const struct mproof_poll_costs *costs, int64_t left_ticks);
-
-#endif

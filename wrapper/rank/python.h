@@ -1,6 +1,5 @@
 /* Where a Python program is, since all its MPI calls come from the same compiled code. */
-#ifndef MPROOF_PYTHON_H
-#define MPROOF_PYTHON_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -16,5 +15,3 @@ bool mproof_python_is_mpi4py(uintptr_t address);
  * may run Python code, so the caller holds no lock.
  */
 const char *mproof_python_place(bool from_mpi4py);
-
-#endif

@@ -1,6 +1,5 @@
 /* The life cycle of a rank's recording. */
-#ifndef MPROOF_RANK_H
-#define MPROOF_RANK_H
+#pragma once
 
 #include "common/record.h"
 
@@ -15,5 +14,3 @@ void mproof_rank_rest(bool resting);
 
 /* Before MPI ends: makes the figures final. */
 void mproof_rank_stop(enum mproof_record_state ending);
-
-#endif

@@ -1,6 +1,5 @@
 /* The record's rows of MPI calls: one for each function, call site and thread slot. */
-#ifndef MPROOF_SITES_H
-#define MPROOF_SITES_H
+#pragma once
 
 #include "common/hash.h"
 #include "wrapper/rank/mpi_state.h"
@@ -88,5 +87,3 @@ static inline void mproof_sites_add_received(const struct mproof_site *site, int
         MPROOF_SITE_ADD(site, sizes[0], -1);
     }
 }
-
-#endif

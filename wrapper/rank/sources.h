@@ -1,6 +1,5 @@
 /* The rank's FLOP and byte counts, whichever sources provide them. */
-#ifndef MPROOF_SOURCES_H
-#define MPROOF_SOURCES_H
+#pragma once
 
 #include "wrapper/counters.h"
 
@@ -26,5 +25,3 @@ void mproof_children_start(void);
 
 /* Marks the record as undercounted if they have done a noticeable part of the work. No heap. */
 void mproof_children_check(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* The rank's running total, which phases are cut from, and its pauses. */
-#ifndef MPROOF_TIMELINE_H
-#define MPROOF_TIMELINE_H
+#pragma once
 
 #include "wrapper/rank/sources.h"
 #include "wrapper/recording.h"
@@ -39,5 +38,3 @@ void mproof_timeline_end(void);
 /* A new, closed phase, or MPROOF_NO_PHASE. The last free rows go only to `essential` ones. */
 uint32_t mproof_timeline_add_phase(const char *name, const struct mproof_record_phase *fields,
                                    bool essential);
-
-#endif

@@ -1,6 +1,5 @@
 /* Reads an object's call frame information (.eh_frame), as far as finding callers needs it. */
-#ifndef MPROOF_CFI_H
-#define MPROOF_CFI_H
+#pragma once
 
 #include <stdint.h>
 
@@ -23,5 +22,3 @@ struct mproof_cfi_rule {
 
 /* The rule at an instruction; its base is unknown where the walk has to end. */
 struct mproof_cfi_rule mproof_cfi_rule(const uint8_t *unwind_header, uintptr_t pc);
-
-#endif

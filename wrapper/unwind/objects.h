@@ -1,6 +1,5 @@
 /* Turns run-time code addresses into places that the agent can name later. */
-#ifndef MPROOF_OBJECTS_H
-#define MPROOF_OBJECTS_H
+#pragma once
 
 #include <stdatomic.h>
 #include <stdint.h>
@@ -45,5 +44,3 @@ static inline bool mproof_place_is(struct mproof_place a, struct mproof_place b)
 {
     return a.address == b.address && a.object == b.object;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* A stack walker that is fast enough for every collective call and cannot crash the job. */
-#ifndef MPROOF_UNWIND_H
-#define MPROOF_UNWIND_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -41,5 +40,3 @@ static inline bool mproof_cached_unwind_holds(const struct mproof_cached_unwind 
             return false;
     return cached->length >= 0;
 }
-
-#endif

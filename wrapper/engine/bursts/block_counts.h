@@ -2,8 +2,7 @@
  * What each block of code did in a kind's last sample. Native intervals repeat that in the code
  * record, so that functions and loops are extrapolated just as the totals are.
  */
-#ifndef MPROOF_BLOCK_COUNTS_H
-#define MPROOF_BLOCK_COUNTS_H
+#pragma once
 
 #include "common/code_record.h"
 #include "wrapper/engine/system.h"
@@ -58,5 +57,3 @@ static inline int64_t mproof_add_errors(int64_t a, int64_t b)
     return small > 0 ? large + (int64_t)((__int128)small * small / (2 * large + small * 2 / 5))
                      : large;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Finds the site of a boundary between intervals: where it is called from, and in which phase. */
-#ifndef MPROOF_BOUNDARIES_H
-#define MPROOF_BOUNDARIES_H
+#pragma once
 
 #include "wrapper/engine/bursts/extrapolation.h"
 #include "wrapper/engine/code_account.h"
@@ -43,5 +42,3 @@ struct boundary *mproof_boundary_add(struct boundary_table *table, struct bounda
 
 /* Writes a line for each site that took 1% of the time to the debug log. */
 void mproof_boundaries_log(const struct boundary_table *table, const struct extrapolation *all);
-
-#endif

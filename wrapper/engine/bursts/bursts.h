@@ -4,8 +4,7 @@
  * in between if it runs for longer than is usual there, runs code that was never counted, or calls
  * a function that the engine has to see (see interpose.h).
  */
-#ifndef MPROOF_BURSTS_H
-#define MPROOF_BURSTS_H
+#pragma once
 
 #include "wrapper/engine/thread.h"
 
@@ -26,5 +25,3 @@ void mproof_bursts_end_task(struct thread *thread);
 
 /* Adds the thread's native intervals to its row. The caller holds no lock. */
 void mproof_bursts_update(struct thread *thread);
-
-#endif

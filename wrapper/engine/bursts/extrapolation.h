@@ -11,8 +11,7 @@
  * it was unlike its kind. All arithmetic is in integers, since floating point would raise the
  * application's flags. Nothing here looks at a clock or at the thread.
  */
-#ifndef MPROOF_EXTRAPOLATION_H
-#define MPROOF_EXTRAPOLATION_H
+#pragma once
 
 #include "wrapper/engine/bursts/block_counts.h"
 
@@ -166,5 +165,3 @@ void mproof_extrapolation_advance(struct extrapolation *all, const struct site *
 
 /* Adds all native intervals so far to the counts. */
 void mproof_extrapolation_pay(struct extrapolation *all);
-
-#endif

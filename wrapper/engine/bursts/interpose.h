@@ -7,8 +7,7 @@
  * mmap and munmap are not among them. MPI libraries find those by name and patch them to learn of
  * freed memory, and would patch ours in place of the C library's.
  */
-#ifndef MPROOF_INTERPOSE_H
-#define MPROOF_INTERPOSE_H
+#pragma once
 
 #define INTERPOSED_FUNCTIONS                                                                   \
     mprotect, pkey_mprotect, dlopen, dlmopen, dlclose, pthread_create, thrd_create, sigaction, \
@@ -25,6 +24,4 @@ struct interposed {
 
 /* With the function's first two arguments. Returns the function, or a way into the engine. */
 const void *mproof_interposed(uintptr_t first, uintptr_t second, struct interposed *function);
-#endif
-
 #endif

@@ -2,8 +2,7 @@
  * When the bursts are. They follow the wall clock, so that all ranks have them together; otherwise
  * every collective would wait for whichever rank happens to be in the engine.
  */
-#ifndef MPROOF_SCHEDULE_H
-#define MPROOF_SCHEDULE_H
+#pragma once
 
 #include <stdint.h>
 
@@ -14,5 +13,3 @@ struct schedule {
 
 /* `unix_ns` is the wall clock, and `elapsed_ns` how long the job has run. */
 struct schedule mproof_schedule_at(int64_t unix_ns, int64_t elapsed_ns);
-
-#endif

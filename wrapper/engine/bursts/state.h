@@ -1,6 +1,5 @@
 /* What a thread keeps in order to run in bursts. bursts.h works on it. */
-#ifndef MPROOF_BURST_STATE_H
-#define MPROOF_BURST_STATE_H
+#pragma once
 
 #include "wrapper/engine/bursts/boundaries.h"
 
@@ -27,5 +26,3 @@ struct bursts {
     struct boundary_table boundaries;
     struct block_store store;
 };
-
-#endif

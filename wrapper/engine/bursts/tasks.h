@@ -3,8 +3,7 @@
  * waits in its OpenMP runtime or BLAS, and each task that this calls through a pointer is an
  * interval. The task returns to mproof_switch_task_end, whose unwind rules lead to its true caller.
  */
-#ifndef MPROOF_TASKS_H
-#define MPROOF_TASKS_H
+#pragma once
 
 #include "wrapper/engine/thread.h"
 
@@ -16,5 +15,3 @@ bool mproof_task_begin(struct thread *thread);
 
 /* The task has returned. */
 void mproof_task_end(struct thread *thread);
-
-#endif

@@ -1,6 +1,5 @@
 /* The floating-point work of an instruction, by the rule of Intel's FP_ARITH_INST_RETIRED. */
-#ifndef MPROOF_CLASSIFY_H
-#define MPROOF_CLASSIFY_H
+#pragma once
 
 #include <Zydis/Zydis.h>
 
@@ -17,5 +16,3 @@ struct arithmetic mproof_classify_mnemonic(ZydisMnemonic mnemonic);
 
 /* Fills in the FLOPs, the trait and the mask of `out`. */
 void mproof_classify(const ZydisDecodedInstruction *decoded, struct instruction *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the engine needs to know about one x86-64 instruction. Zydis stays behind this header. */
-#ifndef MPROOF_DECODE_H
-#define MPROOF_DECODE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -61,5 +60,3 @@ struct instruction {
     uint8_t trait;       /* enum trait */
     uint8_t mask, lanes; /* of floating-point work under a mask register; else 0 */
 };
-
-#endif

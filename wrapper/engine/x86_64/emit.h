@@ -2,8 +2,7 @@
  * The few instructions that the engine adds to the application's. Zydis's encoder would take ten
  * times as long as the rest of a translation, and may not choose encodings that get patched.
  */
-#ifndef MPROOF_EMIT_H
-#define MPROOF_EMIT_H
+#pragma once
 
 #include "wrapper/engine/thread.h"
 
@@ -102,5 +101,3 @@ void mproof_emit_give_back(struct emitter *out, struct loan loan);
 
 /* Saving the flags takes rax for a moment, so the register must be set after or without it. */
 #define LENDABLE_REGS (0xffff & ~(1 << RSP | 1 << RAX))
-
-#endif

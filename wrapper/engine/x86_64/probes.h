@@ -2,8 +2,7 @@
  * Code for what is known only at run time: the addresses that an instrumented fragment touches, the
  * length of string instructions, and how many lanes a mask turns off.
  */
-#ifndef MPROOF_PROBES_H
-#define MPROOF_PROBES_H
+#pragma once
 
 #include "wrapper/engine/probe.h"
 #include "wrapper/engine/x86_64/emit.h"
@@ -29,5 +28,3 @@ void mproof_probes_emit_after(struct probing *probing, struct emitter *out, int 
 
 /* The rarely run code that hands sampled addresses to the engine. */
 void mproof_probes_emit_reports(struct probing *probing, struct emitter *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* The application's registers while the engine runs. */
-#ifndef MPROOF_REGISTERS_H
-#define MPROOF_REGISTERS_H
+#pragma once
 
 #define MACHINE_REG(number) (8 * (number))
 #define MACHINE_STATUS 128
@@ -71,6 +70,4 @@ static inline long mproof_syscall_family(long number)
         return number;
     }
 }
-#endif
-
 #endif

@@ -1,6 +1,5 @@
 /* The code that joins fragments to each other, to the gates and to the engine. */
-#ifndef MPROOF_STUBS_H
-#define MPROOF_STUBS_H
+#pragma once
 
 #include "wrapper/engine/fragment.h"
 #include "wrapper/engine/x86_64/emit.h"
@@ -16,5 +15,3 @@ void mproof_exit_emit_indirect(struct emitter *out, struct exit *exit);
 
 /* The way into one of the library's exported functions, and back. */
 void mproof_gate_emit(struct emitter *out, uintptr_t pc);
-
-#endif
