@@ -207,7 +207,7 @@ bool mproof_strata_charge_change(struct traffic *traffic, struct trace_traffic *
             return false;
     }
     const struct price *staying = &strata[false]->price, *roaming = &strata[true]->price;
-    bool is_glitch = roaming->cache_lines && !staying->cache_lines;
+    bool is_glitch = roaming->cache_lines && !staying->cache_lines && !trace->stays_long;
     trace->roams = begins || is_glitch;
     mproof_strata_charge(traffic, trace, bytes / 2, UNWATCHED);
     trace->roams = is_glitch;

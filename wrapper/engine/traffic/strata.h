@@ -21,8 +21,8 @@ void mproof_strata_charge(struct traffic *traffic, struct trace_traffic *trace, 
 
 /*
  * The trace has begun to roam, halfway through these bytes on average, or ceased just before them:
- * its first sample in data that fits was still new. But windows take their samples closer together,
- * so where they have only ever found it roaming, it still is. False if there is no room.
+ * its first sample in data that fits was still new. But brief stops that windows, with their closer
+ * samples, have never met are taken for glitches. False if there is no room.
  */
 bool mproof_strata_charge_change(struct traffic *traffic, struct trace_traffic *trace,
                                  int64_t bytes, bool begins);

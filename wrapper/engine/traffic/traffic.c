@@ -9,6 +9,8 @@ enum {
     PROBE_PS = 200,
     REPORT_PS = 25000,
     TRANSLATION_NS = 500,
+
+    BRIEF_STAY = 4, /* samples in a row that a fast stream may by chance have in known regions */
 };
 
 static void count_probing_time(struct traffic *traffic, struct trace_traffic *trace)
@@ -67,7 +69,10 @@ void mproof_traffic_sample(struct traffic *traffic, struct trace_traffic *trace,
     bool is_unsure = changes ? !trace->has_changed : roams && trace->sweeps && !sweeps;
     enum sight sight = is_unsure ? WATCHED_UNSURE : WATCHED;
     trace->sweeps = sweeps;
-    bool is_priced = !is_instrumented && (changes || (trace->has_changed && !roams)) &&
+    if (trace->stay > BRIEF_STAY || (roams && changes))
+        trace->stays_long = trace->stay > BRIEF_STAY;
+    trace->stay = roams ? 0 : MPROOF_MIN(trace->stay + 1, BRIEF_STAY + 1);
+    bool is_priced = !is_instrumented && (roams ? changes : trace->stay <= BRIEF_STAY) &&
                      mproof_strata_charge_change(traffic, trace, bytes, roams);
     trace->roams = roams;
     trace->has_changed = changes;

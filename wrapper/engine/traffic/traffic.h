@@ -32,6 +32,8 @@ struct trace_traffic {
     bool is_used, was_sampled; /* since the last flush */
     bool roams;                /* at its last sample */
     bool has_changed, sweeps;  /* between its last two: in that, and upwards through memory */
+    bool stays_long;           /* it did, when it last ceased to roam */
+    uint8_t stay;              /* samples since it roamed, while they are few */
     uint32_t moved[PRICED_KINDS];
     uint32_t reports, probes_per_1024;
     uint32_t new_instructions; /* translated for the instrumented copy, and not yet paid for */
