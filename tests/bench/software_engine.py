@@ -1,8 +1,7 @@
 #!/usr/bin/python3
-"""The software engine, running all the time: tight loops, its cache model, and Valgrind beside it.
+"""The software engine, running all the time: tight loops, and Valgrind beside it.
 
-Usage: software_engine.py [TABLE [APPLICATION...]], where a table is loops, patterns, model or
-valgrind. PAIRS in the environment sets how many paired runs each median is of.
+Usage: software_engine.py [loops | valgrind]
 """
 import os
 import statistics
@@ -12,7 +11,7 @@ import time
 from pathlib import Path
 
 from engine import applications, callgrind
-from harness import ENVIRONMENT, build, merged, mpirun, named, run
+from harness import ENVIRONMENT, build, merged, mpirun
 
 PAIRS = int(os.environ.get("PAIRS", 5))
 SOFTWARE = {"MPROOF_COUNTERS": "software"}
@@ -43,41 +42,6 @@ def loops():
     print(f"{'more memory on LAMMPS':30} {peak_mib(True) - peak_mib(False):5.1f} MiB")
 
 
-def patterns():
-    program = build("engine/patterns.c", "-O3")
-    cache_bytes = next(
-        line.split()[-1] for line in run("hwloc-info", "l3:0").stdout.splitlines() if "cache size" in line)
-    errors = {}
-    for length in (0.05, 0.5):
-        lines = mpirun(program, cache_bytes, length, ranks=1, env=SOFTWARE).stdout.splitlines()
-        for name, read, written in map(str.split, lines):
-            phase, expected = named(merged()["phases"], name), float(read) + float(written)
-            errors.setdefault(name, []).append(100 * (phase["dram_bytes"] - expected) / (expected or phase["l1_bytes"]))
-    print("DRAM bytes against arithmetic, % (of L1 bytes where it gives 0)\npattern      50 ms  500 ms")
-    for name, (short, long) in errors.items():
-        print(f"{name:12} {short:+5.1f} {long:+7.1f}")
-
-
-def dgemm(large, **options):
-    script = "import numpy; from mpi4py import MPI; a = numpy.ones((3000, 3000)); [a @ a for _ in range(5)]"
-    return applications.run_job(sys.executable, "-c", script, **options)
-
-
-def model(*names):
-    print("DRAM bytes   always on, GB   in windows, % off (stated uncertainty)")
-    for application in (applications.lammps, dgemm, applications.espresso, applications.petsc):
-        if names and application.__name__ not in names:
-            continue
-        jobs = []
-        for use in ["always"] + ["sampled"] * PAIRS:
-            application(large=True, preload=True, env={"MPROOF_MODEL": use})
-            jobs.append(merged()["job"])
-        truth = jobs[0]["dram_bytes"]
-        print(f"{application.__name__:12} {truth / 1e9:13.2f}   " + "  ".join(
-            f"{100 * (job['dram_bytes'] / truth - 1):+.1f} ({100 * job['dram_error_bytes'] / truth:.0f})"
-            for job in jobs[1:]))
-
-
 def valgrind():
     command = applications.lammps_command(16, 100)
     print("LAMMPS, 1 rank   seconds   FLOPs")
@@ -94,7 +58,7 @@ def valgrind():
 
 with tempfile.TemporaryDirectory() as folder:
     os.chdir(folder)
-    for table in (loops, patterns, model, valgrind):
+    for table in (loops, valgrind):
         if sys.argv[1:2] in ([], [table.__name__]):
             table(*sys.argv[2:])
             print()

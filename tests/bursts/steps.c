@@ -111,7 +111,7 @@ static void clean_up(const int *unused)
 
 static void *call_kernel_for_ever(void *unused)
 {
-    int guard __attribute__((cleanup(clean_up))) = 0;
+    int guard __attribute__((cleanup(clean_up), unused)) = 0;
     for (;;)
         CHECK(write(-1, "", 0) < 0);
     return unused;

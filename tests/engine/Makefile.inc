@@ -18,7 +18,7 @@ tests_engine_test_cache_model_LDADD = $(CMOCKA_LIBS)
 check_PROGRAMS += tests/engine/test_traffic
 TESTS += tests/engine/test_traffic
 tests_engine_test_traffic_SOURCES = tests/engine/test_traffic.c \
-	wrapper/engine/traffic/cache_model.c wrapper/engine/traffic/price.c \
+	wrapper/engine/traffic/cache_model.c wrapper/engine/traffic/ratio.c \
 	wrapper/engine/traffic/regions.c wrapper/engine/traffic/sharing.c \
 	wrapper/engine/traffic/strata.c wrapper/engine/traffic/traffic.c \
 	wrapper/engine/traffic/window.c

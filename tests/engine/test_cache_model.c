@@ -48,7 +48,7 @@ static void random_accesses_move_the_same_lines(void **state)
         mproof_cache_model_empty(&model);
         mproof_cache_model_resize(&model, bytes);
 
-        uint32_t moved[PRICED_KINDS] = {0};
+        uint32_t moved[ESTIMATED_KINDS] = {0};
         for (int i = 0; i < 3000; i++) {
             uint64_t line = (uint64_t)(rand_r(&seed) % (1 + round / 2)) << round % 40;
             enum touch touch = rand_r(&seed) % 3;

@@ -71,7 +71,7 @@ static struct thread *new_thread(void)
     struct thread *thread = calloc(1, sizeof(*thread));
     thread->traffic.counts = thread->counts;
     thread->traffic.revisions = thread->revisions;
-    thread->traffic.prices.pool = (struct pool){calloc(1, POOL_BYTES), .size = POOL_BYTES};
+    thread->traffic.ratios.pool = (struct pool){calloc(1, POOL_BYTES), .size = POOL_BYTES};
     thread->trace.probes_per_1024 = 256;
     thread->now = 1000 * SECOND + rand_r(&seed);
     thread->slowness = 1;
@@ -85,7 +85,7 @@ static void flush(struct thread *thread)
     use->instructions += thread->unflushed_bytes / 2;
     thread->unflushed_bytes = 0;
     mproof_traffic_note_use(&thread->traffic, &thread->trace);
-    mproof_traffic_price(&thread->traffic);
+    mproof_traffic_charge(&thread->traffic);
 }
 
 static void sample(struct thread *thread, uintptr_t address)
@@ -188,7 +188,7 @@ static void each_of_many_phases_is_right_or_says_so(void **state)
     (void)state;
     for (int has_room = 0; has_room < 2; has_room++) {
         struct thread *thread = new_thread();
-        thread->traffic.prices.pool.size /= has_room ? 1 : 256;
+        thread->traffic.ratios.pool.size /= has_room ? 1 : 256;
         for (int step = 0; step < 300; step++) {
             mproof_engine.context = step;
             cycle(thread, data + step % 2 * 100 * MIB, step % 2 ? MIB / 8 : 64 * MIB, 64 * MIB);
@@ -201,7 +201,8 @@ static void each_of_many_phases_is_right_or_says_so(void **state)
     }
 }
 
-/* Each row is read fewer times than the last, so the routine always roams and its price drifts. */
+/* Each row is read fewer times than the last, so the routine always leaves_cache and its ratio
+ * drifts. */
 static void a_drifting_second_lies_inside_its_error(void **state)
 {
     (void)state;
@@ -282,7 +283,7 @@ static void threads_share_lines_and_divide_the_rest_of_the_cache(void **state)
     assert_near(read_in_two_threads(8 * table, 0), 1000 * MIB, 150 * MIB);
 }
 
-/* A new phase every 2 ms leaves the thread without a price for ever. */
+/* A new phase every 2 ms leaves the thread without a ratio for ever. */
 static void windows_keep_to_their_budget(void **state)
 {
     (void)state;

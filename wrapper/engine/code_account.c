@@ -144,7 +144,7 @@ static int64_t take_share(int64_t *amount, int64_t part, int64_t whole)
 static void publish_traffic(const struct block_recorder *recorder, struct trace_traffic *traffic,
                             const struct block *block, int64_t bytes, int64_t all_bytes)
 {
-    for (int kind = 0; kind < PRICED_KINDS; kind++) {
+    for (int kind = 0; kind < ESTIMATED_KINDS; kind++) {
         enum mproof_block_sum sum = MPROOF_BLOCK_L2_BYTES + kind;
         if (traffic->unpublished[kind])
             add_counted(recorder, block->row, sum,

@@ -291,7 +291,6 @@ static void make_instrumented_copy(struct thread *thread, struct trace *trace)
         return;
     }
     trace->instrumented = mproof_translate(thread, &plan, trace, true);
-    thread->counters.traffic.window.cost_ticks += mproof_ticks() - thread->delayed_since;
     mproof_patch_trace(thread, trace, thread->is_instrumenting);
 }
 

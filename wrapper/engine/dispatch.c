@@ -23,9 +23,9 @@ static void pass_exit(struct thread *thread, struct exit *exit)
         return;
     if (exit->fragment->trace) {
         mproof_cache_model_trace(thread, exit->fragment->trace);
-        mproof_observe_lookout(thread, exit);
+        mproof_observe_addresses(thread, exit);
     }
-    if (mproof_periodic_is_due(thread))
+    if (thread->counters.clock >= thread->counters.next_tick_at)
         mproof_periodic_run(thread);
 }
 

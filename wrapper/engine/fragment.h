@@ -58,7 +58,6 @@ struct exit {
     uint8_t patience;   /* flushes for which it stays on the list of active exits without running */
     bool is_active : 1; /* it is on that list */
     bool is_instrumented : 1, is_changed : 1; /* as its fragment is */
-    bool departs : 1;                         /* it does not lead back to its fragment's start */
     bool taken : 1; /* the last block that it has passed through branched */
     bool counts : 1, clobbers_flags : 1, is_linked : 1;
     uint8_t kind;
@@ -86,8 +85,8 @@ struct fragment {
     struct block **blocks;
     struct exit *exits;
     struct position *positions;
-    struct lookout *lookouts;      /* in a trace, one for each exit */
-    struct fragment *next_changed; /* since the code record was last brought up to date */
+    struct address_sample *address_samples; /* in a trace, one for each exit */
+    struct fragment *next_changed;          /* since the code record was last brought up to date */
     uint16_t position_count;
     uint8_t block_count, exit_count;
     bool is_instrumented, is_changed;

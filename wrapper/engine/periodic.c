@@ -66,14 +66,6 @@ static void count_busy_threads(int64_t now)
         mproof_engine.busy_threads = busy;
 }
 
-bool mproof_periodic_is_due(const struct thread *thread)
-{
-    const struct thread_counters *counters = &thread->counters;
-    bool has_other_prices = counters->traffic.roaming.class != counters->traffic.window.roaming;
-    return counters->clock >=
-           (has_other_prices ? counters->soonest_tick_at : counters->next_tick_at);
-}
-
 void mproof_periodic_run(struct thread *thread)
 {
     struct thread_counters *counters = &thread->counters;
@@ -91,8 +83,7 @@ void mproof_periodic_run(struct thread *thread)
         mproof_observe_strides(thread);
     int64_t interval = mproof_us_to_ticks(thread->is_instrumenting ? WINDOW_TICK_US : TICK_US);
     int64_t slowness = MPROOF_MIN(counters->active_count / EXITS_PER_TICK, SLOWEST_TICK);
-    counters->soonest_tick_at = now + interval * slowness;
-    counters->next_tick_at = counters->soonest_tick_at + interval;
+    counters->next_tick_at = now + interval * (slowness + 1);
 
     sample_stack_and_publish(thread, now);
 }

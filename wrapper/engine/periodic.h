@@ -3,8 +3,6 @@
 
 #include "wrapper/engine/thread.h"
 
-bool mproof_periodic_is_due(const struct thread *thread);
-
 /* Saves its counts, opens or closes its window, and samples its stack. It holds its lock. */
 void mproof_periodic_run(struct thread *thread);
 

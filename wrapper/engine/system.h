@@ -69,3 +69,13 @@ void mproof_pool_empty(struct pool *pool, size_t keep);
 
 #define MPROOF_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MPROOF_MAX(a, b) ((a) > (b) ? (a) : (b))
+
+static inline int64_t mproof_square_root(__int128 square)
+{
+    uint64_t high = (uint64_t)(square >> 64), low = (uint64_t)square | 1;
+    int bits = high ? 128 - __builtin_clzll(high) : 64 - __builtin_clzll(low);
+    int64_t root = 0;
+    for (int64_t bit = INT64_C(1) << bits / 2; bit; bit >>= 1)
+        root += (__int128)(root + bit) * (root + bit) <= square ? bit : 0;
+    return root;
+}

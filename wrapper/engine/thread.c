@@ -61,7 +61,7 @@ static struct thread *create(uint32_t index, size_t code_bytes)
     thread->exits = carve(&next, 2 * code_bytes, data);
     thread->fragments = carve(&next, code_bytes / 8 * 3, data);
     thread->active = carve(&next, code_bytes / 4, data);
-    struct pool prices = carve(&next, code_bytes / 4, data);
+    struct pool ratios = carve(&next, code_bytes / 4, data);
     thread->bursts.store.pool = carve(&next, 2 * code_bytes, data);
     next += PAGE_BYTES; /* a guard */
     thread->samples.signal_stack = carve(&next, STACK_BYTES, data);
@@ -71,7 +71,7 @@ static struct thread *create(uint32_t index, size_t code_bytes)
     mproof_emit_stubs(thread);
     mproof_thread_counters_init(&thread->counters, (struct exit *)thread->exits.start,
                                 (int32_t *)thread->counter_pool.start,
-                                (struct active_exit *)thread->active.start, prices);
+                                (struct active_exit *)thread->active.start, ratios);
     thread->sampled_below = SAMPLED_BELOW;
     return thread;
 
@@ -169,8 +169,8 @@ struct thread *mproof_thread_next_unflushed(const struct thread *after)
         }
         index += __builtin_ctzll(awake);
         struct thread *thread = mproof_thread_at(index);
-        uint64_t visit = thread ? current_gate_call(thread) : 0;
-        if (!visit || visit != thread->flushed_call)
+        uint64_t call = thread ? current_gate_call(thread) : 0;
+        if (!call || call != thread->flushed_call)
             return thread;
     }
     return NULL;
@@ -178,7 +178,7 @@ struct thread *mproof_thread_next_unflushed(const struct thread *after)
 
 void mproof_thread_flush(struct thread *thread)
 {
-    uint64_t visit = current_gate_call(thread);
+    uint64_t call = current_gate_call(thread);
     if (thread->next_mask_sum) {
         int64_t masked_flops = 0;
         for (int i = 0; i < MASK_SUMS; i++)
@@ -190,7 +190,7 @@ void mproof_thread_flush(struct thread *thread)
     bool is_still = thread->in_syscall || !thread->in_use;
     mproof_thread_counters_flush(&thread->counters, is_still || thread == mproof_this_thread());
     mproof_thread_note_rest(thread, is_still);
-    atomic_store_explicit(&thread->flushed_call, visit, memory_order_release);
+    atomic_store_explicit(&thread->flushed_call, call, memory_order_release);
 }
 
 void mproof_threads_save_all(void)

@@ -18,15 +18,14 @@ enum {
 };
 
 void mproof_thread_counters_init(struct thread_counters *counters, struct exit *exits,
-                                 int32_t *values, struct active_exit *active, struct pool prices)
+                                 int32_t *values, struct active_exit *active, struct pool ratios)
 {
     counters->exits = exits;
     counters->values = values;
     counters->active = active;
     counters->traffic.counts = counters->unflushed;
     counters->traffic.revisions = counters->estimated;
-    counters->traffic.prices.pool = prices;
-    mproof_window_init(&counters->traffic.window);
+    counters->traffic.ratios.pool = ratios;
 }
 
 void mproof_thread_counters_start(struct thread_counters *counters,
@@ -215,7 +214,6 @@ static void flush_exit(struct thread_counters *counters, struct exit *exit, int6
     struct use *use = exit->is_instrumented ? &trace->instrumented : &trace->plain;
     use->bytes += runs * exit->work.bytes;
     use->instructions += runs * exit->work.instructions;
-    trace->departures += exit->departs ? runs : 0;
     mproof_traffic_note_use(&counters->traffic, trace);
 }
 
@@ -252,7 +250,7 @@ static void flush_exits(struct thread_counters *counters, bool is_still)
 void mproof_thread_counters_flush(struct thread_counters *counters, bool is_still)
 {
     flush_exits(counters, is_still);
-    mproof_traffic_price(&counters->traffic);
+    mproof_traffic_charge(&counters->traffic);
 
     if (counters->traffic.probing_ticks) {
         mproof_time_add_delay(counters, counters->traffic.probing_ticks);

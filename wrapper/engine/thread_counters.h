@@ -42,12 +42,12 @@ struct thread_counters {
     int64_t active_ticks;  /* in all, in translated code */
     int64_t started_at;    /* in those */
     _Atomic int64_t last_busy;
-    int64_t next_tick_at, soonest_tick_at;
+    int64_t next_tick_at;
     struct traffic traffic;
 };
 
 void mproof_thread_counters_init(struct thread_counters *counters, struct exit *exits,
-                                 int32_t *values, struct active_exit *active, struct pool prices);
+                                 int32_t *values, struct active_exit *active, struct pool ratios);
 void mproof_thread_counters_start(struct thread_counters *counters,
                                   struct mproof_record_thread *row, bool is_first);
 

@@ -27,16 +27,6 @@ static __int128 square(int64_t value)
     return (__int128)value * value;
 }
 
-static int64_t square_root(__int128 square)
-{
-    uint64_t high = (uint64_t)(square >> 64), low = (uint64_t)square | 1;
-    int bits = high ? 128 - __builtin_clzll(high) : 64 - __builtin_clzll(low);
-    int64_t root = 0;
-    for (int64_t bit = INT64_C(1) << bits / 2; bit; bit >>= 1)
-        root += (__int128)(root + bit) * (root + bit) <= square ? bit : 0;
-    return root;
-}
-
 static int64_t mean_of(const struct kind *kind, int metric)
 {
     return kind->means[metric] / MEAN_ONE;
@@ -186,7 +176,7 @@ static void assess(struct extrapolation *all, struct site *site)
     int64_t allowed = site->stated_error - llabs(site->bias);
     if (allowed < 0 || variance > square(2 * allowed / ERROR_DEVIATIONS_TWICE)) {
         int64_t growth =
-            MPROOF_MAX(square_root(variance) * ERROR_DEVIATIONS_TWICE / 2 - allowed, 0);
+            MPROOF_MAX(mproof_square_root(variance) * ERROR_DEVIATIONS_TWICE / 2 - allowed, 0);
         all->counts[MPROOF_FLOPS_ERROR] += growth;
         site->stated_error += growth;
     }

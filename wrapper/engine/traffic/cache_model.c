@@ -127,7 +127,7 @@ static uint16_t insert(struct cache_model *model, uint64_t line)
 }
 
 void mproof_cache_model_touch(struct cache_model *model, uint64_t line, enum touch touch,
-                              uint32_t moved[PRICED_KINDS])
+                              uint32_t moved[ESTIMATED_KINDS])
 {
     uint16_t slot = mproof_cache_model_find(model, line);
     int found_in = slot ? model->lines[slot].zone : ZONES;

@@ -2,8 +2,7 @@
  * Three levels of fully associative LRU cache with write-allocate and write-back, on a sample of
  * the lines: one in SAMPLE_RATIO, chosen by a hash of the address, in caches as much smaller.
  */
-#ifndef MPROOF_CACHE_MODEL_H
-#define MPROOF_CACHE_MODEL_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -41,8 +40,9 @@ enum traffic_kind {
     TRAFFIC_DRAM_READ,
     TRAFFIC_DRAM_WRITE,
     TRAFFIC_KINDS,
-    UNCERTAINTY = TRAFFIC_KINDS, /* of the DRAM traffic; it is counted and priced like traffic */
-    PRICED_KINDS,
+    UNCERTAINTY =
+        TRAFFIC_KINDS, /* of the DRAM traffic; it is counted and charged for like traffic */
+    ESTIMATED_KINDS,
 };
 
 enum touch {
@@ -95,7 +95,7 @@ void mproof_cache_model_empty(struct cache_model *model);
  * becomes dirty, so it goes to the code that caused it.
  */
 void mproof_cache_model_touch(struct cache_model *model, uint64_t line, enum touch touch,
-                              uint32_t moved[PRICED_KINDS]);
+                              uint32_t moved[ESTIMATED_KINDS]);
 
 /* The line's slot, or 0. Other threads may ask too, and then get a wrong answer now and then. */
 uint16_t mproof_cache_model_find(const struct cache_model *model, uint64_t line);
@@ -127,5 +127,3 @@ static inline uint32_t mproof_cache_model_stale_lines(const struct cache_model *
 {
     return model->capacity[ZONES - 1] - model->fresh;
 }
-
-#endif

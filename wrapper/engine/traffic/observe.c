@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "wrapper/engine/engine.h"
-#include "wrapper/engine/traffic/lookout.h"
+#include "wrapper/engine/traffic/address_sample.h"
 
 enum {
     STRIDE_REPORTS = 128,
@@ -20,20 +20,21 @@ void mproof_observe_strides(struct thread *thread)
     thread->last_sampled[0] = thread->last_sampled[1] = NO_HASH;
 }
 
-void mproof_observe_lookout(struct thread *thread, const struct exit *exit)
+void mproof_observe_addresses(struct thread *thread, const struct exit *exit)
 {
     const struct fragment *fragment = exit->fragment;
-    const struct lookout *lookout = &fragment->lookouts[exit - fragment->exits];
-    if (!fragment->trace->is_modelled || !lookout->count)
+    const struct address_sample *address_sample =
+        &fragment->address_samples[exit - fragment->exits];
+    if (!fragment->trace->is_modelled || !address_sample->count)
         return;
-    uintptr_t addresses[LOOKOUT_ADDRESSES];
-    mproof_lookout_read(lookout, thread->machine.regs, addresses);
+    uintptr_t addresses[SAMPLED_ADDRESSES];
+    mproof_address_sample_read(address_sample, thread->machine.regs, addresses);
     int64_t unflushed_bytes = 0;
     for (exit = fragment->exits; exit < fragment->exits + fragment->exit_count; exit++)
         unflushed_bytes +=
             (mproof_exit_runs(&thread->counters, exit) - exit->flushed) * exit->work.bytes;
     mproof_traffic_sample(&thread->counters.traffic, &fragment->trace->traffic, addresses,
-                          lookout->count, fragment->is_instrumented, unflushed_bytes);
+                          address_sample->count, fragment->is_instrumented, unflushed_bytes);
 }
 
 static void tell_pattern(const struct thread *thread, struct probe *probe, uintptr_t address)
@@ -73,13 +74,13 @@ static void observe_address(struct thread *thread, struct probe *probe)
 static void model_string(struct thread *thread, const struct probe *probe,
                          struct trace_traffic *trace, const struct string_move *move)
 {
-    int64_t moved[PRICED_KINDS] = {0};
+    int64_t moved[ESTIMATED_KINDS] = {0};
     for (int is_destination = 0; is_destination < 2; is_destination++)
         if (move->starts[is_destination])
             mproof_traffic_observe_range(
                 &thread->counters.traffic, trace, move->starts[is_destination], move->bytes,
                 is_destination && probe->access.stores ? TOUCH_OVERWRITE : TOUCH_LOAD, moved);
-    for (int kind = 0; kind < PRICED_KINDS; kind++)
+    for (int kind = 0; kind < ESTIMATED_KINDS; kind++)
         mproof_code_add(probe->row, MPROOF_BLOCK_L2_BYTES + kind, moved[kind]);
     thread->last_sampled[0] = thread->last_sampled[1] = NO_HASH;
 }
@@ -98,9 +99,9 @@ static void observe_string(struct thread *thread, const struct probe *probe)
     struct traffic *traffic = &thread->counters.traffic;
     const struct fragment *fragment = probe->fragment;
     struct trace *trace = fragment->trace && fragment->trace->is_modelled ? fragment->trace : NULL;
-    bool is_priced = trace && each < mproof_cache_model_bytes(&traffic->model) / 4 &&
+    bool is_ratiod = trace && each < mproof_cache_model_bytes(&traffic->model) / 4 &&
                      (fragment->is_instrumented || mproof_traffic_has_measured(&trace->traffic));
-    if (each >= LONG_STRING_BYTES && !is_priced) {
+    if (each >= LONG_STRING_BYTES && !is_ratiod) {
         thread->counters.unflushed[MPROOF_WATCHED_BYTES] += bytes;
         model_string(thread, probe, NULL, &move);
         fragment->blocks[0]->is_heavy = true;

@@ -28,9 +28,9 @@ bool mproof_regions_visit(struct regions *regions, uintptr_t from, uintptr_t to,
                           uint64_t cache_bytes)
 {
     int shift = 63 - __builtin_clzll(cache_bytes | 1 << REGIONS_SHIFT) - REGIONS_SHIFT;
-    bool roams = false, sweeps = mproof_is_sweep(from, to, cache_bytes);
+    bool leaves_cache = false, sweeps = mproof_is_sweep(from, to, cache_bytes);
     /* A fast stream crosses several between two samples, and they all take room. */
     for (uintptr_t number = (from >> shift) + 1; sweeps && number < to >> shift; number++)
-        roams |= is_new(regions, number << shift, false, shift, cache_bytes);
-    return is_new(regions, to, sweeps, shift, cache_bytes) || roams;
+        leaves_cache |= is_new(regions, number << shift, false, shift, cache_bytes);
+    return is_new(regions, to, sweeps, shift, cache_bytes) || leaves_cache;
 }

@@ -1,6 +1,5 @@
 /* A rough LRU cache of large regions, which a few addresses at each sample of the time can feed. */
-#ifndef MPROOF_REGIONS_H
-#define MPROOF_REGIONS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -28,5 +27,3 @@ static inline bool mproof_is_sweep(uintptr_t from, uintptr_t to, uint64_t cache_
 /* True if the access has moved on to data that the cache would not hold. */
 bool mproof_regions_visit(struct regions *regions, uintptr_t from, uintptr_t to,
                           uint64_t cache_bytes);
-
-#endif

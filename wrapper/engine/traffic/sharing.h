@@ -2,10 +2,9 @@
  * A thread's part of the caches. Ranks and busy threads get equal parts, but a line that several
  * threads use takes room only once, and comes from memory only once.
  */
-#ifndef MPROOF_SHARING_H
-#define MPROOF_SHARING_H
+#pragma once
 
-#include "wrapper/engine/traffic/price.h"
+#include "wrapper/engine/traffic/ratio.h"
 
 struct sharing {
     struct cache_model *model;
@@ -15,5 +14,3 @@ struct sharing {
 
 /* Sizes the model by how much of it other threads' models hold too. Models must never be freed. */
 void mproof_sharing_fit(struct sharing *sharing, struct cache_model *model);
-
-#endif

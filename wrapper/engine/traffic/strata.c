@@ -1,4 +1,4 @@
-/* Finds a use's stratum, and charges it what the model saw or else the best price there is. */
+/* Finds a use's stratum, and charges it what the model saw or else the best ratio there is. */
 #include "wrapper/engine/traffic/strata.h"
 
 #include <stdlib.h>
@@ -6,11 +6,11 @@
 #include "wrapper/engine/engine.h"
 
 struct stratum {
-    struct price price;
+    struct traffic_ratio ratio;
     const struct trace_traffic *trace;
     struct stratum *same_hash;
     uint32_t context;
-    bool roams, is_tried;
+    bool leaves_cache, is_tried;
     int64_t observed_bytes; /* of DRAM, that it was charged straight from the model */
     /* Its bytes since a window last measured it, and what they have been charged. */
     int64_t gap_bytes, charged[CHARGED_KINDS];
@@ -33,31 +33,33 @@ static void book(int64_t *by_metric, int64_t *of_trace, int kind, int64_t bytes)
         of_trace[kind == NOISE ? UNCERTAINTY : kind] += bytes;
 }
 
-static bool is_known(const struct price *price)
+static bool is_known(const struct traffic_ratio *ratio)
 {
-    return price && price->evidence;
+    return ratio && ratio->evidence;
 }
 
 /*
- * For a use that was never measured: the trace's price in other contexts, or else its price when
- * it does not roam, or else that of all traces. The further away the lender, the larger the error.
+ * For a use that was never measured: the trace's ratio in other contexts, or else its ratio when
+ * it stays in cache, or else that of all traces. The further away the lender, the larger the error.
  */
 static void borrow(const struct traffic *traffic, const struct trace_traffic *trace,
-                   struct price *price)
+                   struct traffic_ratio *ratio)
 {
-    const struct price *alike = trace->pooled[trace->roams], *staying = trace->pooled[false];
-    const struct price *typical = &traffic->typical[trace->roams];
-    const struct price *lender = is_known(alike) ? alike : is_known(staying) ? staying : typical;
-    int64_t error =
-        lender == alike ? mproof_dram_of(alike->ratio) / 4 : mproof_dram_of(typical->ratio);
-    /* Unknown code that roams may miss on all its bytes, however seldom other code does. */
-    if (trace->roams && (lender == typical || !is_known(typical)))
+    const struct traffic_ratio *alike = trace->pooled[trace->leaves_cache],
+                               *staying = trace->pooled[false];
+    const struct traffic_ratio *typical = &traffic->typical[trace->leaves_cache];
+    const struct traffic_ratio *lender = is_known(alike)     ? alike
+                                         : is_known(staying) ? staying
+                                                             : typical;
+    int64_t error = lender == alike ? mproof_dram_of(alike->of) / 4 : mproof_dram_of(typical->of);
+    /* Unknown code out of cache may miss on all its bytes, however seldom other code does. */
+    if (trace->leaves_cache && (lender == typical || !is_known(typical)))
         error = MPROOF_MAX(error, WHOLE);
     for (int kind = 0; kind < CHARGED_KINDS; kind++)
-        price->ratio[kind] = lender->ratio[kind];
-    price->ratio[UNCERTAINTY] += MPROOF_MAX(error, TRIFLE);
-    price->ratio[UNSEEN] = lender == typical ? WHOLE : 0;
-    price->cache_lines = 0;
+        ratio->of[kind] = lender->of[kind];
+    ratio->of[UNCERTAINTY] += MPROOF_MAX(error, TRIFLE);
+    ratio->of[UNSEEN] = lender == typical ? WHOLE : 0;
+    ratio->cache_lines = 0;
 }
 
 /* The one for the trace's present use. NULL if there is no room. */
@@ -65,40 +67,40 @@ static struct stratum *stratum_of(struct traffic *traffic, struct trace_traffic 
 {
     uint32_t context = atomic_load_explicit(&mproof_engine.context, memory_order_relaxed);
     struct stratum *stratum = trace->stratum;
-    if (stratum && stratum->context == context && stratum->roams == trace->roams)
+    if (stratum && stratum->context == context && stratum->leaves_cache == trace->leaves_cache)
         return stratum;
-    uint64_t key = mproof_hash_add((uintptr_t)trace + trace->roams, (uint64_t)context << 32);
-    struct stratum **bucket = &traffic->prices.buckets[mproof_hash_bucket(key, STRATUM_BITS)];
+    uint64_t key = mproof_hash_add((uintptr_t)trace + trace->leaves_cache, (uint64_t)context << 32);
+    struct stratum **bucket = &traffic->ratios.buckets[mproof_hash_bucket(key, STRATUM_BITS)];
     for (stratum = *bucket; stratum; stratum = stratum->same_hash)
         if (stratum->trace == trace && stratum->context == context &&
-            stratum->roams == trace->roams)
+            stratum->leaves_cache == trace->leaves_cache)
             return trace->stratum = stratum;
 
-    struct pool *pool = &traffic->prices.pool;
-    if (!mproof_pool_ensure(pool, sizeof(*stratum) + sizeof(struct price)))
+    struct pool *pool = &traffic->ratios.pool;
+    if (!mproof_pool_ensure(pool, sizeof(*stratum) + sizeof(struct traffic_ratio)))
         return NULL;
-    if (!trace->pooled[trace->roams])
-        trace->pooled[trace->roams] = mproof_pool_take(pool, sizeof(struct price));
+    if (!trace->pooled[trace->leaves_cache])
+        trace->pooled[trace->leaves_cache] = mproof_pool_take(pool, sizeof(struct traffic_ratio));
     stratum = mproof_pool_take(pool, sizeof(*stratum));
     stratum->trace = trace;
     stratum->context = context;
-    stratum->roams = trace->roams;
+    stratum->leaves_cache = trace->leaves_cache;
     stratum->same_hash = *bucket;
-    borrow(traffic, trace, &stratum->price);
+    borrow(traffic, trace, &stratum->ratio);
     return trace->stratum = *bucket = stratum;
 }
 
 /*
- * Prices the gap again, by what is known now. That must wait for a use of the stratum, since counts
- * go to the context that the thread is in.
+ * Charges for the gap again, by what is known now. That must wait for a use of the stratum, since
+ * counts go to the context that the thread is in.
  */
 static void revise(struct traffic *traffic, struct trace_traffic *trace, struct stratum *stratum)
 {
-    if (!stratum->price.cache_lines)
-        borrow(traffic, trace, &stratum->price);
-    bool ends_gap = stratum->is_tried && !traffic->window.is_open && stratum->price.cache_lines;
+    if (!stratum->ratio.cache_lines)
+        borrow(traffic, trace, &stratum->ratio);
+    bool ends_gap = stratum->is_tried && !traffic->window.is_open && stratum->ratio.cache_lines;
     for (int kind = 0; kind < CHARGED_KINDS; kind++) {
-        int64_t due = mproof_at_ratio(stratum->gap_bytes, stratum->price.ratio[kind]);
+        int64_t due = mproof_at_ratio(stratum->gap_bytes, stratum->ratio.of[kind]);
         book(traffic->revisions, trace->revised, kind, due - stratum->charged[kind]);
         stratum->charged[kind] = ends_gap ? 0 : due;
     }
@@ -106,23 +108,23 @@ static void revise(struct traffic *traffic, struct trace_traffic *trace, struct 
         stratum->gap_bytes = stratum->is_tried = 0;
 }
 
-static void charge_at_price(struct traffic *traffic, struct trace_traffic *trace,
-                            const struct price *price, int64_t bytes)
+static void charge_at_ratio(struct traffic *traffic, struct trace_traffic *trace,
+                            const struct traffic_ratio *ratio, int64_t bytes)
 {
     for (int kind = 0; kind < CHARGED_KINDS; kind++)
-        book(traffic->counts, trace->unpublished, kind, mproof_at_ratio(bytes, price->ratio[kind]));
+        book(traffic->counts, trace->unpublished, kind, mproof_at_ratio(bytes, ratio->of[kind]));
     traffic->lately.bytes += bytes;
-    traffic->lately.borrowed_bytes += price->cache_lines ? 0 : bytes;
+    traffic->lately.borrowed_bytes += ratio->cache_lines ? 0 : bytes;
     traffic->lately.unmeasured_bytes += mproof_traffic_has_measured(trace) ? 0 : bytes;
-    traffic->lately.dram_bytes += mproof_at_ratio(bytes, mproof_dram_of(price->ratio));
-    traffic->lately.error_bytes += mproof_at_ratio(bytes, price->ratio[UNCERTAINTY]);
-    traffic->unmodelled_bytes += mproof_at_ratio(bytes, price->ratio[TRAFFIC_DRAM_READ]);
+    traffic->lately.dram_bytes += mproof_at_ratio(bytes, mproof_dram_of(ratio->of));
+    traffic->lately.error_bytes += mproof_at_ratio(bytes, ratio->of[UNCERTAINTY]);
+    traffic->unmodelled_bytes += mproof_at_ratio(bytes, ratio->of[TRAFFIC_DRAM_READ]);
 }
 
 /* Turns sampled lines into bytes, and clears them. */
 static void take_lines(const struct traffic *traffic, uint32_t *lines, int64_t *moved)
 {
-    for (int kind = 0; kind < PRICED_KINDS; kind++) {
+    for (int kind = 0; kind < ESTIMATED_KINDS; kind++) {
         moved[kind] = (int64_t)lines[kind] * SAMPLE_BYTES;
         lines[kind] = 0;
     }
@@ -137,23 +139,24 @@ static void take_lines(const struct traffic *traffic, uint32_t *lines, int64_t *
 static void add_to_trials(struct traffic *traffic, struct stratum *stratum, int64_t bytes,
                           const int64_t *moved)
 {
-    /* Loading data that all fits so far counts once, and earns no price. */
-    int64_t recurring[PRICED_KINDS];
-    for (int kind = 0; kind < PRICED_KINDS; kind++)
+    /* Loading data that all fits so far counts once, and earns no ratio. */
+    int64_t recurring[ESTIMATED_KINDS];
+    for (int kind = 0; kind < ESTIMATED_KINDS; kind++)
         recurring[kind] = moved[kind];
     if (!mproof_cache_model_has_filled(&traffic->model))
         recurring[TRAFFIC_DRAM_READ] = recurring[TRAFFIC_DRAM_WRITE] = 0;
-    mproof_price_try(&stratum->price, &traffic->tried, bytes, recurring);
-    mproof_price_try(stratum->trace->pooled[stratum->roams], &traffic->tried, bytes, recurring);
-    mproof_price_try(&traffic->typical[stratum->roams], &traffic->tried, bytes, recurring);
+    mproof_ratio_try(&stratum->ratio, &traffic->tried, bytes, recurring);
+    mproof_ratio_try(stratum->trace->pooled[stratum->leaves_cache], &traffic->tried, bytes,
+                     recurring);
+    mproof_ratio_try(&traffic->typical[stratum->leaves_cache], &traffic->tried, bytes, recurring);
     stratum->is_tried |= traffic->window.is_warm;
 }
 
-/* False if the model is too cold to tell more than the price does. */
+/* False if the model is too cold to tell more than the ratio does. */
 static bool charge_as_observed(struct traffic *traffic, struct trace_traffic *trace,
                                struct stratum *stratum, int64_t bytes, enum sight sight)
 {
-    int64_t moved[PRICED_KINDS];
+    int64_t moved[ESTIMATED_KINDS];
     take_lines(traffic, trace->moved, moved);
     traffic->counts[MPROOF_WATCHED_BYTES] += bytes;
     if (traffic->window.is_open && sight == WATCHED)
@@ -165,7 +168,7 @@ static bool charge_as_observed(struct traffic *traffic, struct trace_traffic *tr
     moved[UNCERTAINTY] -= mproof_sampling_error(stratum->observed_bytes);
     stratum->observed_bytes += mproof_dram_of(moved);
     moved[UNCERTAINTY] += mproof_sampling_error(stratum->observed_bytes);
-    for (int kind = 0; kind < PRICED_KINDS; kind++)
+    for (int kind = 0; kind < ESTIMATED_KINDS; kind++)
         book(traffic->counts, trace->unpublished, kind, moved[kind]);
     return true;
 }
@@ -177,58 +180,59 @@ void mproof_strata_charge(struct traffic *traffic, struct trace_traffic *trace, 
         return;
     /* Between frequent MPI calls most uses are tiny, and not worth looking for their context. */
     struct stratum *stratum = trace->stratum;
-    if (bytes < SAMPLE_BYTES && sight == UNWATCHED && stratum && stratum->roams == trace->roams) {
-        charge_at_price(traffic, trace, &stratum->price, bytes);
+    if (bytes < SAMPLE_BYTES && sight == UNWATCHED && stratum &&
+        stratum->leaves_cache == trace->leaves_cache) {
+        charge_at_ratio(traffic, trace, &stratum->ratio, bytes);
         return;
     }
     if (!(stratum = stratum_of(traffic, trace))) {
-        struct price price;
-        borrow(traffic, trace, &price);
-        charge_at_price(traffic, trace, &price, bytes);
-        take_lines(traffic, trace->moved, price.trial);
+        struct traffic_ratio ratio;
+        borrow(traffic, trace, &ratio);
+        charge_at_ratio(traffic, trace, &ratio, bytes);
+        take_lines(traffic, trace->moved, ratio.trial);
         return;
     }
     revise(traffic, trace, stratum);
     if (sight != UNWATCHED && charge_as_observed(traffic, trace, stratum, bytes, sight))
         return;
-    charge_at_price(traffic, trace, &stratum->price, bytes);
+    charge_at_ratio(traffic, trace, &stratum->ratio, bytes);
     stratum->gap_bytes += bytes;
     for (int kind = 0; kind < CHARGED_KINDS; kind++)
-        stratum->charged[kind] += mproof_at_ratio(bytes, stratum->price.ratio[kind]);
+        stratum->charged[kind] += mproof_at_ratio(bytes, stratum->ratio.of[kind]);
 }
 
 bool mproof_strata_charge_change(struct traffic *traffic, struct trace_traffic *trace,
                                  int64_t bytes, bool begins)
 {
     const struct stratum *strata[2];
-    for (int roams = 0; roams < 2; roams++) {
-        trace->roams = roams;
-        if (!(strata[roams] = stratum_of(traffic, trace)))
+    for (int leaves_cache = 0; leaves_cache < 2; leaves_cache++) {
+        trace->leaves_cache = leaves_cache;
+        if (!(strata[leaves_cache] = stratum_of(traffic, trace)))
             return false;
     }
-    const struct price *staying = &strata[false]->price, *roaming = &strata[true]->price;
-    bool is_glitch = roaming->cache_lines && !staying->cache_lines && !trace->stays_long;
-    trace->roams = begins || is_glitch;
+    const struct traffic_ratio *staying = &strata[false]->ratio, *leaving = &strata[true]->ratio;
+    bool is_glitch = leaving->cache_lines && !staying->cache_lines && !trace->stays_long;
+    trace->leaves_cache = begins || is_glitch;
     mproof_strata_charge(traffic, trace, bytes / 2, UNWATCHED);
-    trace->roams = is_glitch;
+    trace->leaves_cache = is_glitch;
     mproof_strata_charge(traffic, trace, bytes - bytes / 2, UNWATCHED);
     return true;
 }
 
 void mproof_strata_doubt_change(struct traffic *traffic, struct trace_traffic *trace, int64_t bytes)
 {
-    const struct price *staying = trace->pooled[false], *roaming = trace->pooled[true];
-    int64_t step = mproof_dram_of((is_known(roaming) ? roaming : &traffic->typical[true])->ratio) -
-                   mproof_dram_of((is_known(staying) ? staying : &traffic->typical[false])->ratio);
+    const struct traffic_ratio *staying = trace->pooled[false], *leaving = trace->pooled[true];
+    int64_t step = mproof_dram_of((is_known(leaving) ? leaving : &traffic->typical[true])->of) -
+                   mproof_dram_of((is_known(staying) ? staying : &traffic->typical[false])->of);
     book(traffic->counts, trace->unpublished, UNCERTAINTY, mproof_at_ratio(bytes, llabs(step)));
 }
 
-void mproof_strata_charge_lines(struct traffic *traffic, uint32_t lines[PRICED_KINDS],
-                                int64_t moved_bytes[PRICED_KINDS])
+void mproof_strata_charge_lines(struct traffic *traffic, uint32_t lines[ESTIMATED_KINDS],
+                                int64_t moved_bytes[ESTIMATED_KINDS])
 {
-    int64_t moved[PRICED_KINDS];
+    int64_t moved[ESTIMATED_KINDS];
     take_lines(traffic, lines, moved);
     moved[UNCERTAINTY] += SAMPLE_BYTES; /* A run of lines is sampled evenly. */
-    for (int kind = 0; kind < PRICED_KINDS; kind++)
+    for (int kind = 0; kind < ESTIMATED_KINDS; kind++)
         book(traffic->counts, moved_bytes, kind, moved[kind]);
 }

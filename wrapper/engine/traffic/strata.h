@@ -1,6 +1,5 @@
-/* Charging traces for their traffic, in the current context and by their `roams`. */
-#ifndef MPROOF_STRATA_H
-#define MPROOF_STRATA_H
+/* Charging traces for their traffic, in the current context and by their `leaves_cache`. */
+#pragma once
 
 #include "wrapper/engine/traffic/traffic.h"
 
@@ -20,9 +19,9 @@ void mproof_strata_charge(struct traffic *traffic, struct trace_traffic *trace, 
                           enum sight sight);
 
 /*
- * The trace has begun to roam, halfway through these bytes on average, or ceased just before them:
- * its first sample in data that fits was still new. But brief stops that windows, with their closer
- * samples, have never met are taken for glitches. False if there is no room.
+ * The trace has left the cache, halfway through these bytes on average, or come back just before
+ * them: its first sample in data that fits was still new. But brief stops that windows, with their
+ * closer samples, have never met are taken for glitches. False if there is no room.
  */
 bool mproof_strata_charge_change(struct traffic *traffic, struct trace_traffic *trace,
                                  int64_t bytes, bool begins);
@@ -32,7 +31,5 @@ void mproof_strata_doubt_change(struct traffic *traffic, struct trace_traffic *t
                                 int64_t bytes);
 
 /* For sampled lines that belong to no trace. Their bytes are also added to `moved_bytes`. */
-void mproof_strata_charge_lines(struct traffic *traffic, uint32_t lines[PRICED_KINDS],
-                                int64_t moved_bytes[PRICED_KINDS]);
-
-#endif
+void mproof_strata_charge_lines(struct traffic *traffic, uint32_t lines[ESTIMATED_KINDS],
+                                int64_t moved_bytes[ESTIMATED_KINDS]);

@@ -27,7 +27,7 @@ static void count_probing_time(struct traffic *traffic, struct trace_traffic *tr
     trace->reports = trace->new_instructions = 0;
 }
 
-void mproof_traffic_price(struct traffic *traffic)
+void mproof_traffic_charge(struct traffic *traffic)
 {
     for (struct trace_traffic *trace; (trace = traffic->used); traffic->used = trace->next_used) {
         mproof_strata_charge(traffic, trace, trace->plain.bytes, UNWATCHED);
@@ -47,42 +47,44 @@ void mproof_traffic_sample(struct traffic *traffic, struct trace_traffic *trace,
                            const uintptr_t *addresses, int count, bool is_instrumented,
                            int64_t unflushed_bytes)
 {
-    /* The bytes up to here are priced at once. The next flush adds what is taken off for that. */
+    /* The bytes up to here are charged for at once. The next flush adds what is taken off for that.
+     */
     struct use *use = is_instrumented ? &trace->instrumented : &trace->plain;
     int64_t bytes = use->bytes + unflushed_bytes;
     use->bytes = -unflushed_bytes;
     trace->was_sampled = true;
 
     uint64_t cache_bytes = mproof_cache_model_bytes(&traffic->model);
-    bool roams = false, sweeps = false;
+    bool leaves_cache = false, sweeps = false;
     for (int i = 0; i < count; i++) {
-        roams |=
+        leaves_cache |=
             mproof_regions_visit(&traffic->regions, trace->addresses[i], addresses[i], cache_bytes);
         sweeps |= mproof_is_sweep(trace->addresses[i], addresses[i], cache_bytes);
         trace->addresses[i] = addresses[i];
     }
     /*
-     * A single change is evidence for neither stratum, though flickering is part of the price. Nor
+     * A single change is evidence for neither stratum, though flickering is part of the ratio. Nor
      * is a stream's jump, which may be to data that fits and is new only this once.
      */
-    bool changes = roams != trace->roams;
-    bool is_unsure = changes ? !trace->has_changed : roams && trace->sweeps && !sweeps;
+    bool changes = leaves_cache != trace->leaves_cache;
+    bool is_unsure = changes ? !trace->has_changed : leaves_cache && trace->sweeps && !sweeps;
     enum sight sight = is_unsure ? WATCHED_UNSURE : WATCHED;
     trace->sweeps = sweeps;
-    if (trace->stay > BRIEF_STAY || (roams && changes))
+    if (trace->stay > BRIEF_STAY || (leaves_cache && changes))
         trace->stays_long = trace->stay > BRIEF_STAY;
-    trace->stay = roams ? 0 : MPROOF_MIN(trace->stay + 1, BRIEF_STAY + 1);
-    bool is_priced = !is_instrumented && (roams ? changes : trace->stay <= BRIEF_STAY) &&
-                     mproof_strata_charge_change(traffic, trace, bytes, roams);
-    trace->roams = roams;
+    trace->stay = leaves_cache ? 0 : MPROOF_MIN(trace->stay + 1, BRIEF_STAY + 1);
+    bool is_ratiod = !is_instrumented && (leaves_cache ? changes : trace->stay <= BRIEF_STAY) &&
+                     mproof_strata_charge_change(traffic, trace, bytes, leaves_cache);
+    trace->leaves_cache = leaves_cache;
     trace->has_changed = changes;
-    if (!is_priced)
+    if (!is_ratiod)
         mproof_strata_charge(traffic, trace, bytes, is_instrumented ? sight : UNWATCHED);
 
-    /* It began to roam within this stretch, or ceased within the one before. */
+    /* It left the cache within this stretch, or came back within the one before. */
     int64_t stretch = trace->open_stretch + bytes;
     if (changes)
-        mproof_strata_doubt_change(traffic, trace, roams ? stretch / 2 : trace->last_stretch);
+        mproof_strata_doubt_change(traffic, trace,
+                                   leaves_cache ? stretch / 2 : trace->last_stretch);
     trace->last_stretch = stretch;
     trace->open_stretch = 0;
 }
@@ -97,7 +99,7 @@ static void fit_model(struct traffic *traffic)
 
 void mproof_traffic_observe_range(struct traffic *traffic, struct trace_traffic *trace,
                                   uintptr_t start, size_t bytes, enum touch touch,
-                                  int64_t moved_bytes[PRICED_KINDS])
+                                  int64_t moved_bytes[ESTIMATED_KINDS])
 {
     struct cache_model *model = &traffic->model;
     if (!trace && !traffic->window.is_open &&
@@ -107,7 +109,7 @@ void mproof_traffic_observe_range(struct traffic *traffic, struct trace_traffic 
         traffic->unmodelled_bytes = 0;
     }
     uint64_t end = (start + bytes + LINE_BYTES - 1) / LINE_BYTES;
-    uint32_t lines[PRICED_KINDS] = {0};
+    uint32_t lines[ESTIMATED_KINDS] = {0};
     for (uint64_t line = start / LINE_BYTES; (line = mproof_next_sampled_line(line, end)) < end;
          line++)
         mproof_cache_model_touch(model, line, touch, trace ? trace->moved : lines);
@@ -117,7 +119,7 @@ void mproof_traffic_observe_range(struct traffic *traffic, struct trace_traffic 
 
 static void open_window(struct traffic *traffic)
 {
-    mproof_prices_learn(&traffic->tried, 0);
+    mproof_ratios_learn(&traffic->tried, 0);
     mproof_cache_model_begin_epoch(&traffic->model);
     fit_model(traffic);
     mproof_window_open(&traffic->window, &traffic->model);
@@ -131,7 +133,7 @@ static void end_lap(struct traffic *traffic)
         mproof_cache_model_has_filled(&traffic->model) ? traffic->model.capacity[ZONE_L3] : 1;
     fit_model(traffic);
     mproof_window_end_lap(window, &traffic->model);
-    mproof_prices_learn(&traffic->tried, window->is_open ? 0 : cache_lines);
+    mproof_ratios_learn(&traffic->tried, window->is_open ? 0 : cache_lines);
     traffic->unmodelled_bytes = 0;
     if (!window->is_open && mproof_engine.model == MODEL_ALWAYS) {
         window->opens_at = 0;
@@ -141,7 +143,7 @@ static void end_lap(struct traffic *traffic)
 
 static void plan_window(struct traffic *traffic, int64_t now)
 {
-    /* A borrowed price counts as wholly wrong: it may be so at the inner levels too. */
+    /* A borrowed ratio counts as wholly wrong: it may be so at the inner levels too. */
     const struct charges *lately = &traffic->lately;
     int64_t scale = lately->dram_bytes + mproof_at_ratio(lately->bytes, TRIFLE);
     mproof_window_plan(&traffic->window, now,
@@ -178,9 +180,9 @@ void mproof_traffic_skip(struct traffic *traffic, int64_t ticks, int64_t dram_re
 
 void mproof_traffic_forget(struct traffic *traffic)
 {
-    mproof_prices_learn(&traffic->tried, 0);
+    mproof_ratios_learn(&traffic->tried, 0);
     for (size_t i = 0; i < 1 << STRATUM_BITS; i++)
-        if (traffic->prices.buckets[i])
-            traffic->prices.buckets[i] = NULL;
-    mproof_pool_empty(&traffic->prices.pool, 0);
+        if (traffic->ratios.buckets[i])
+            traffic->ratios.buckets[i] = NULL;
+    mproof_pool_empty(&traffic->ratios.pool, 0);
 }

@@ -1,49 +1,48 @@
 /*
  * Memory traffic for all of a run, from a cache model that sees only windows of it: a stratified
- * ratio estimator. Windows measure a stratum's price, and between them its exact bytes are
+ * ratio estimator. Windows measure a stratum's ratio, and between them its exact bytes are
  * multiplied by that.
  *
- * A stratum is a trace in one context, either roaming or not. One routine can serve small and large
- * data, and a few addresses at each sample of the time tell which it has now: it roams if it is in
- * regions that a cache would no longer hold. That is far too coarse for a count, but it is free.
+ * A stratum is a trace in one context, either in cache or out of it. One routine can serve small
+ * and large data, and a few addresses at each sample of the time tell which it has now: it is out
+ * of cache in regions that a cache would no longer hold. That is far too coarse for a count, but it
+ * is free.
  */
-#ifndef MPROOF_TRAFFIC_H
-#define MPROOF_TRAFFIC_H
+#pragma once
 
 #include "wrapper/engine/traffic/regions.h"
 #include "wrapper/engine/traffic/sharing.h"
 #include "wrapper/engine/traffic/window.h"
 
 enum {
-    LOOKOUT_ADDRESSES = 4,
+    SAMPLED_ADDRESSES = 4,
     STRATUM_BITS = 15,
 };
 
-/* What one of a trace's two copies did since it was last priced. */
+/* What one of a trace's two copies did since it was last charged for. */
 struct use {
     int64_t bytes, instructions, ticks;
 };
 
 struct trace_traffic {
     struct use plain, instrumented;
-    int64_t departures; /* not used */
     struct trace_traffic *next_used;
     struct stratum *stratum;   /* of its last use */
     bool is_used, was_sampled; /* since the last flush */
-    bool roams;                /* at its last sample */
+    bool leaves_cache;         /* at its last sample */
     bool has_changed, sweeps;  /* between its last two: in that, and upwards through memory */
-    bool stays_long;           /* it did, when it last ceased to roam */
-    uint8_t stay;              /* samples since it roamed, while they are few */
-    uint32_t moved[PRICED_KINDS];
+    bool stays_long;           /* it did, when it last came back into cache */
+    uint8_t stay;              /* samples since it was out of cache, while they are few */
+    uint32_t moved[ESTIMATED_KINDS];
     uint32_t reports, probes_per_1024;
     uint32_t new_instructions; /* translated for the instrumented copy, and not yet paid for */
 
     /* Not yet in the code record: what its latest uses moved, and revisions of earlier ones. */
-    int64_t unpublished[PRICED_KINDS], revised[PRICED_KINDS];
+    int64_t unpublished[ESTIMATED_KINDS], revised[ESTIMATED_KINDS];
     int64_t open_stretch,
         last_stretch; /* its bytes since its last sample, and between its last two */
-    uintptr_t addresses[LOOKOUT_ADDRESSES]; /* at its last sample */
-    struct price *pooled[2];                /* over all contexts, by `roams` */
+    uintptr_t addresses[SAMPLED_ADDRESSES]; /* at its last sample */
+    struct traffic_ratio *pooled[2];        /* over all contexts, by `leaves_cache` */
 };
 
 struct traffic {
@@ -51,25 +50,22 @@ struct traffic {
     int64_t *counts, *revisions;
     int64_t probing_ticks; /* by which windows slowed the thread, not yet counted */
     struct trace_traffic *used;
-    struct price *tried;
-    struct price typical[2]; /* of all traces together, by `roams` */
+    struct traffic_ratio *tried;
+    struct traffic_ratio typical[2]; /* of all traces together, by `leaves_cache` */
 
     int64_t active_ticks; /* at the last periodic call */
     struct charges {
         int64_t bytes, borrowed_bytes, unmeasured_bytes, dram_bytes, error_bytes;
-    } lately;                 /* at prices, since then */
+    } lately;                 /* at ratios, since then */
     int64_t unmodelled_bytes; /* read from memory since the model last saw an access */
     struct window window;
     struct sharing sharing;
 
-    struct {
-        int class; /* not used */
-    } roaming;
     struct regions regions;
     struct {
         struct pool pool;
         struct stratum *buckets[1 << STRATUM_BITS];
-    } prices;
+    } ratios;
     struct cache_model model;
 };
 
@@ -84,7 +80,7 @@ static inline void mproof_traffic_note_use(struct traffic *traffic, struct trace
 }
 
 /* Charges for the noted uses, in the current context. */
-void mproof_traffic_price(struct traffic *traffic);
+void mproof_traffic_charge(struct traffic *traffic);
 
 /*
  * A sample of the time has found one of the trace's copies at these addresses. So many of its bytes
@@ -108,15 +104,15 @@ static inline void mproof_traffic_observe(struct traffic *traffic, struct trace_
  */
 void mproof_traffic_observe_range(struct traffic *traffic, struct trace_traffic *trace,
                                   uintptr_t start, size_t bytes, enum touch touch,
-                                  int64_t moved_bytes[PRICED_KINDS]);
+                                  int64_t moved_bytes[ESTIMATED_KINDS]);
 
 /* Whether a window has measured the trace as it runs now. */
 static inline bool mproof_traffic_has_measured(const struct trace_traffic *trace)
 {
-    return trace->pooled[trace->roams] && trace->pooled[trace->roams]->cache_lines;
+    return trace->pooled[trace->leaves_cache] && trace->pooled[trace->leaves_cache]->cache_lines;
 }
 
-/* Opens, moves on or closes the window, right after pricing. True while it is open. */
+/* Opens, moves on or closes the window, right after charging. True while it is open. */
 bool mproof_traffic_tick(struct traffic *traffic, int64_t now, int64_t active_ticks);
 
 /*
@@ -133,5 +129,3 @@ void mproof_traffic_skip(struct traffic *traffic, int64_t ticks, int64_t dram_re
 
 /* The traces are about to be thrown away. */
 void mproof_traffic_forget(struct traffic *traffic);
-
-#endif

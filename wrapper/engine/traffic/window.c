@@ -8,7 +8,7 @@ enum {
     BUDGET_US = 5000,
     SHORT_RUN_US = 5000000, /* code that was never measured may draw on the budget of such a run */
     LEAST_PARTS = 400,      /* windows take one part in so many, even without a budget */
-    DRIFT_PARTS = 5,  /* a program may change at any time, so no price counts as surer than this */
+    DRIFT_PARTS = 5,  /* a program may change at any time, so no ratio counts as surer than this */
     ENGINE_PARTS = 5, /* a window keeps the thread in the engine, which slows it by a fifth */
 
     SHORTEST_LAP_US = 500,  /* a few periodic calls, since only those can end a lap */

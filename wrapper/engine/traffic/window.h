@@ -1,12 +1,11 @@
 /*
  * When a thread runs its cache model. A window is a series of laps: they warm the model, and the
  * last one measures. The gap to the next is the last window's cost, stretched by how sure the
- * prices are and by how much of the budget is spent.
+ * ratios are and by how much of the budget is spent.
  */
-#ifndef MPROOF_WINDOW_H
-#define MPROOF_WINDOW_H
+#pragma once
 
-#include "wrapper/engine/traffic/price.h"
+#include "wrapper/engine/traffic/ratio.h"
 
 /* All zeros is a window that opens at once. */
 struct window {
@@ -23,14 +22,7 @@ struct window {
     int64_t usual_cost;
     int64_t doubt;         /* the ratio of the time that windows are worth just now */
     int64_t doubted_ticks; /* the time since the last window, weighted by that */
-    int64_t cost_ticks;    /* not used */
-    int roaming;           /* not used */
 };
-
-static inline void mproof_window_init(struct window *window)
-{
-    *window = (struct window){0};
-}
 
 /* The thread has worked for so long, in the engine or natively. */
 void mproof_window_pass(struct window *window, int64_t ticks);
@@ -51,5 +43,3 @@ bool mproof_window_lap_is_over(const struct window *window, const struct cache_m
 
 /* Begins the next lap, or closes the window if this one has measured. */
 void mproof_window_end_lap(struct window *window, const struct cache_model *model);
-
-#endif

@@ -3,7 +3,7 @@
  * addresses, so unwinders and dlsym(RTLD_NEXT) have nothing new to see.
  */
 #include "wrapper/engine/plan.h"
-#include "wrapper/engine/traffic/lookout.h"
+#include "wrapper/engine/traffic/address_sample.h"
 #include "wrapper/engine/x86_64/probes.h"
 #include "wrapper/engine/x86_64/stubs.h"
 
@@ -26,7 +26,7 @@ struct translation {
     struct probing probing;
     struct side_exit sides[MOST_EXITS];
     struct position positions[MOST_POSITIONS];
-    struct lookout lookout, lookouts[MOST_EXITS];
+    struct address_sample address_sample, address_samples[MOST_EXITS];
     int calls_deep, side_count, position_count;
     bool return_address_is_fresh; /* the top of the stack is as the last call left it */
 };
@@ -47,10 +47,9 @@ static struct exit *add_exit(struct translation *t, enum exit_kind kind, uintptr
         const struct step *last = &t->plan->steps[step];
         exit->work = t->work;
         exit->blocks = last->block + 1;
-        exit->departs = target != t->plan->blocks[0]->pc;
         exit->taken = target != last->instruction.pc + last->instruction.length;
     }
-    t->lookouts[t->fragment->exit_count++] = t->lookout;
+    t->address_samples[t->fragment->exit_count++] = t->address_sample;
     return exit;
 }
 
@@ -339,7 +338,7 @@ static void emit_steps(struct translation *t)
         struct work work = mproof_step_work(plan, &plan->steps[i]);
         mproof_work_add(&t->work, &work);
         if (t->fragment->trace)
-            mproof_lookout_pass(&t->lookout, &plan->steps[i].instruction);
+            mproof_address_sample_pass(&t->address_sample, &plan->steps[i].instruction);
         mark_position(t, i, NO_REG);
         mproof_probes_emit_before(&t->probing, &t->out, i);
         translate_step(t, i);
@@ -360,7 +359,7 @@ struct fragment *mproof_translate(struct thread *thread, const struct plan *plan
     t.out = mproof_emit_begin(thread);
     t.plan = plan;
     t.work = (struct work){0};
-    t.calls_deep = t.side_count = t.position_count = t.lookout.count = 0;
+    t.calls_deep = t.side_count = t.position_count = t.address_sample.count = 0;
     t.return_address_is_fresh = false;
     /* A loop begins, after the room for a jump to its instrumented copy, on a cache line. */
     if (trace)
@@ -387,7 +386,8 @@ struct fragment *mproof_translate(struct thread *thread, const struct plan *plan
     fragment->block_count = plan->block_count;
     fragment->blocks = keep(thread, plan->blocks, plan->block_count * sizeof(struct block *));
     if (trace)
-        fragment->lookouts = keep(thread, t.lookouts, fragment->exit_count * sizeof(*t.lookouts));
+        fragment->address_samples =
+            keep(thread, t.address_samples, fragment->exit_count * sizeof(*t.address_samples));
     fragment->position_count = t.position_count;
     fragment->positions = keep(thread, t.positions, t.position_count * sizeof(*t.positions));
     return fragment;
