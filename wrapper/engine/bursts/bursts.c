@@ -16,6 +16,7 @@ enum {
     /* A thread is counted in full for about 0.2 s, so that a short job is exact at little cost. */
     WARM_UP_INSTRUCTIONS = 1000000000,
     INSTRUCTIONS_A_BOUNDARY = 5000, /* what counting one costs, as so many of the program's */
+    WARM_UP_UPKEEP_US = 200000,     /* ends it sooner where intervals run through much code */
     BURST_INTERVALS = 1000,         /* are sample enough, and end a burst early */
     SIGNAL_LOOK_US = 10000,
 };
@@ -70,6 +71,7 @@ void mproof_bursts_reset(struct thread *thread)
     forget_sites(thread);
     bursts->is_warm = bursts->is_called_back = bursts->is_taken_back = thread->is_in_task = false;
     bursts->warm_up_instructions = bursts->estimates.flops = bursts->estimates.ticks = 0;
+    bursts->estimates.upkeep_ticks = 0;
     bursts->estimates.store = bursts->boundaries.store = &bursts->store;
     bursts->estimates.counts = thread->counters.estimated;
     bursts->estimates.ticks_per_us = mproof_us_to_ticks(1);
@@ -221,6 +223,8 @@ static void end_interval(struct thread *thread, struct boundary *end, int64_t no
     /* The first thread pays as it reads its counts, unless others read them. */
     if (!was_native || thread->index || mproof_engine.is_read_by_others)
         pay(thread);
+    if (!was_native && start)
+        mproof_extrapolation_add_upkeep(estimates, &start->site, mproof_ticks() - now);
 }
 
 static inline void note_gate(struct bursts *bursts, int64_t now)
@@ -289,7 +293,9 @@ static inline bool needs_counting(struct thread *thread, const struct boundary *
 static bool is_warm(struct thread *thread)
 {
     struct bursts *bursts = &thread->bursts;
-    if (!bursts->is_warm && bursts->warm_up_instructions >= WARM_UP_INSTRUCTIONS) {
+    if (!bursts->is_warm && bursts->warm_up_instructions >= 0 &&
+        (bursts->warm_up_instructions >= WARM_UP_INSTRUCTIONS ||
+         bursts->estimates.upkeep_ticks > WARM_UP_UPKEEP_US * bursts->estimates.ticks_per_us)) {
         mproof_thread_save_vectors(thread);
         bursts->is_warm = mproof_time_samples_start(&thread->samples, thread->tid) &&
                           !pthread_setspecific(thread_key, thread);

@@ -16,6 +16,8 @@ enum {
     RECENT_SHARE = 16,  /* recent errors are halved as the intervals grow by this part */
     SAMPLE_SHARE = 512, /* a long stay in the engine is cut into samples of this part of the time */
     SHORTEST_SAMPLE_US = 2000,
+    UPKEEP_SHARE = 32, /* of the time may go into taking the counts of intervals */
+    FREE_UPKEEP_US = 50000,
 };
 
 static const mproof_metric_set repeated_metrics =
@@ -147,6 +149,16 @@ static void add_error(struct site *site, __int128 variance, int64_t bias)
     site->recent_bias += bias;
 }
 
+/*
+ * Taking an interval's counts costs the same however short it is, and can be many times its own
+ * time. Such a site keeps a wider error instead, which is stated.
+ */
+static bool is_too_dear(const struct extrapolation *all, const struct site *site)
+{
+    return site->upkeep_ticks > site->ticks / UPKEEP_SHARE &&
+           all->upkeep_ticks > all->ticks / UPKEEP_SHARE + FREE_UPKEEP_US * all->ticks_per_us;
+}
+
 /* With `coming`, the variance of gaps that are open or about to be. */
 static void set_level(const struct extrapolation *all, struct site *site, __int128 coming)
 {
@@ -159,7 +171,8 @@ static void set_level(const struct extrapolation *all, struct site *site, __int1
     }
     __int128 used =
         (site->recent_variance + square(site->recent_bias) + coming) * (ALWAYS_LEVEL + 1);
-    for (site->level = 0; site->level < ALWAYS_LEVEL && used > budget * (site->level + 1);)
+    int highest = is_too_dear(all, site) ? 0 : ALWAYS_LEVEL;
+    for (site->level = 0; site->level < highest && used > budget * (site->level + 1);)
         site->level++;
 }
 

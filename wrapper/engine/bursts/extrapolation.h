@@ -33,6 +33,7 @@ struct site {
     struct kind *kinds; /* the latest first */
 
     int64_t flops, ticks;
+    int64_t upkeep_ticks;      /* spent on taking the counts of its intervals */
     int64_t peak_flops_per_us; /* of its counted intervals */
     __int128 variance;         /* of the FLOPs of closed gaps */
     int64_t bias;              /* by which they may be too low, or if negative too high */
@@ -75,6 +76,7 @@ struct extrapolation {
     struct block_store *store;
     int64_t ticks_per_us, notable_ticks;
     int64_t flops, ticks;                    /* of all intervals */
+    int64_t upkeep_ticks;                    /* of all sites */
     int64_t native_ticks, native_dram_bytes; /* since the caller last cleared them */
     struct kind *unpaid;
     struct kind *advanced; /* paid for in part, for the interval that is running */
@@ -145,6 +147,14 @@ void mproof_extrapolate_first(struct extrapolation *all, struct site *site, cons
  */
 int64_t mproof_extrapolate_counted(struct extrapolation *all, struct kind *kind,
                                    const int64_t *work, int64_t ticks);
+
+/* Taking the counts of an interval from `site` took so long. */
+static inline void mproof_extrapolation_add_upkeep(struct extrapolation *all, struct site *site,
+                                                   int64_t ticks)
+{
+    site->upkeep_ticks += ticks;
+    all->upkeep_ticks += ticks;
+}
 
 /* An interval that began natively, and was taken back into the engine. */
 struct partly_counted {
