@@ -16,7 +16,7 @@ enum {
     /* A thread is counted in full for about 0.2 s, so that a short job is exact at little cost. */
     WARM_UP_INSTRUCTIONS = 1000000000,
     INSTRUCTIONS_A_BOUNDARY = 5000, /* what counting one costs, as so many of the program's */
-    WARM_UP_UPKEEP_US = 200000,     /* ends it sooner where intervals run through much code */
+    WARM_UP_UPKEEP_US = 100000,     /* ends it sooner where intervals run through much code */
     BURST_INTERVALS = 1000,         /* are sample enough, and end a burst early */
     SIGNAL_LOOK_US = 10000,
 };
@@ -223,8 +223,11 @@ static void end_interval(struct thread *thread, struct boundary *end, int64_t no
     /* The first thread pays as it reads its counts, unless others read them. */
     if (!was_native || thread->index || mproof_engine.is_read_by_others)
         pay(thread);
-    if (!was_native && start)
-        mproof_extrapolation_add_upkeep(estimates, &start->site, mproof_ticks() - now);
+    if (!was_native && start) {
+        int64_t upkeep_ticks = mproof_ticks() - now;
+        mproof_extrapolation_add_upkeep(estimates, &start->site, upkeep_ticks);
+        mproof_window_add_upkeep(&thread->counters.traffic.window, upkeep_ticks);
+    }
 }
 
 static inline void note_gate(struct bursts *bursts, int64_t now)

@@ -171,9 +171,10 @@ static void set_level(const struct extrapolation *all, struct site *site, __int1
     }
     __int128 used =
         (site->recent_variance + square(site->recent_bias) + coming) * (ALWAYS_LEVEL + 1);
-    int highest = is_too_dear(all, site) ? 0 : ALWAYS_LEVEL;
-    for (site->level = 0; site->level < highest && used > budget * (site->level + 1);)
+    for (site->level = 0; site->level < ALWAYS_LEVEL && used > budget * (site->level + 1);)
         site->level++;
+    if (is_too_dear(all, site))
+        site->level = NO_BURSTS_LEVEL;
 }
 
 /* States the error that open gaps can reach before the next look, and sets the level to match. */
@@ -361,7 +362,8 @@ static int64_t flops_in(const struct extrapolation *all, const struct site *site
 static void doubt(struct kind *kind, int64_t flops)
 {
     add_error(kind->start, square(flops / 2), is_uneven(kind) ? flops : 0);
-    kind->start->native_left = 0;
+    if (kind->start->level != NO_BURSTS_LEVEL)
+        kind->start->native_left = 0;
 }
 
 /* The last round of a loop ends at a new site. It is like the others, or does next to nothing. */

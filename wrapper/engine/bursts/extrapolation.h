@@ -18,6 +18,7 @@
 enum {
     /* A site at level L is counted for 2^L parts of the time in 2^ALWAYS_LEVEL. */
     ALWAYS_LEVEL = 5,
+    NO_BURSTS_LEVEL = -1, /* its intervals are sampled by their number alone */
     FIRST_COUNTED = 4, /* intervals from a new site, and a gap is at most one in so many of all */
     SHORTEST_NOTABLE_US = 20,
     NOTABLE_SHARE = 8192, /* one part in so many of the thread's time so far */
@@ -28,7 +29,7 @@ struct site {
     int64_t intervals;
     int64_t native_left; /* before one has to be counted */
     int64_t due;         /* the interval at which a rare kind that lacks samples should recur */
-    uint8_t level;
+    int8_t level;
     bool spans_phases;  /* so only counting can tell which of them its work is in */
     struct kind *kinds; /* the latest first */
 

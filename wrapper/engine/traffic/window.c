@@ -26,6 +26,11 @@ void mproof_window_pass(struct window *window, int64_t ticks)
         window->doubted_ticks += mproof_at_ratio(ticks, window->doubt);
 }
 
+void mproof_window_add_upkeep(struct window *window, int64_t ticks)
+{
+    window->upkeep_ticks += window->is_open ? ticks : 0;
+}
+
 static int64_t budget(int64_t run_ticks)
 {
     return mproof_square_root(run_ticks) * mproof_square_root(mproof_us_to_ticks(BUDGET_US));
@@ -115,11 +120,12 @@ void mproof_window_end_lap(struct window *window, const struct cache_model *mode
         begin_lap(window, model, is_warm || !mproof_cache_model_stale_lines(model));
         return;
     }
+    int64_t cost = window->probing_ticks + window->upkeep_ticks;
     *window = (struct window){
         .opens_at = INT64_MAX,
         .openings = all_openings,
-        .spent_ticks = window->spent_ticks + window->probing_ticks,
+        .spent_ticks = window->spent_ticks + cost,
         .worked_ticks = window->worked_ticks,
-        .usual_cost = (window->usual_cost + window->probing_ticks) / 2,
+        .usual_cost = (window->usual_cost + cost) / 2,
     };
 }

@@ -16,6 +16,7 @@ struct window {
 
     /* Laps go by the cost, which is reckoned from the thread's work and not read off a clock. */
     int64_t probing_ticks, lap_began, lap_ends;
+    int64_t upkeep_ticks; /* spent on the counts of the intervals that it kept in the engine */
     uint32_t stale_lines, doubtful_misses; /* the model's, when this lap began */
 
     int64_t worked_ticks, spent_ticks; /* in all, and on windows */
@@ -26,6 +27,7 @@ struct window {
 
 /* The thread has worked for so long, in the engine or natively. */
 void mproof_window_pass(struct window *window, int64_t ticks);
+void mproof_window_add_upkeep(struct window *window, int64_t ticks);
 
 /* For a closed window, by the relative error and the unmeasured ratio of the latest charges. */
 void mproof_window_plan(struct window *window, int64_t now, int64_t error, int64_t unmeasured);
