@@ -150,12 +150,12 @@ static void add_error(struct site *site, __int128 variance, int64_t bias)
 }
 
 /*
- * Taking an interval's counts costs the same however short it is, and can be many times its own
- * time. Such a site keeps a wider error instead, which is stated.
+ * Taking an interval's counts costs the same however short it is, and can be more than its own
+ * time. Once that adds up, such a site keeps a wider error instead, which is stated.
  */
 static bool is_too_dear(const struct extrapolation *all, const struct site *site)
 {
-    return site->upkeep_ticks > site->ticks / UPKEEP_SHARE &&
+    return site->upkeep_ticks > site->counted_ticks &&
            all->upkeep_ticks > all->ticks / UPKEEP_SHARE + FREE_UPKEEP_US * all->ticks_per_us;
 }
 
@@ -282,6 +282,7 @@ static void add_counted_flops(struct extrapolation *all, struct site *site, cons
 {
     site->peak_flops_per_us =
         MPROOF_MAX(site->peak_flops_per_us, work[MPROOF_FLOPS] / (ticks / all->ticks_per_us + 1));
+    site->counted_ticks += ticks;
     site->flops += work[MPROOF_FLOPS];
     all->flops += work[MPROOF_FLOPS];
 }

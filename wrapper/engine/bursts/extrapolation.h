@@ -34,10 +34,10 @@ struct site {
     struct kind *kinds; /* the latest first */
 
     int64_t flops, ticks;
-    int64_t upkeep_ticks;      /* spent on taking the counts of its intervals */
-    int64_t peak_flops_per_us; /* of its counted intervals */
-    __int128 variance;         /* of the FLOPs of closed gaps */
-    int64_t bias;              /* by which they may be too low, or if negative too high */
+    int64_t counted_ticks, upkeep_ticks; /* in its counted intervals, and on taking their counts */
+    int64_t peak_flops_per_us;           /* of its counted intervals */
+    __int128 variance;                   /* of the FLOPs of closed gaps */
+    int64_t bias;                        /* by which they may be too low, or if negative too high */
     int64_t stated_error;
     /* Past errors cannot be counted away, so the level goes by those of late. */
     __int128 recent_variance;
