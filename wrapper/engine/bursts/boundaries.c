@@ -12,8 +12,8 @@ enum {
 
 static struct boundary **bucket_of(const struct boundary_table *table, struct boundary_key key)
 {
-    return &table->buckets[mproof_hash_word(key.pc ^ key.place << 20 ^ (uint64_t)key.phase << 48) %
-                           BUCKETS];
+    uint64_t call = mproof_hash_add(key.pc, key.place);
+    return &table->buckets[mproof_hash_word(mproof_hash_add(call, key.phase)) % BUCKETS];
 }
 
 struct boundary *mproof_boundary_find(const struct boundary_table *table, struct boundary_key key)
