@@ -1,6 +1,4 @@
 /* All that the MPI library declares. Its functions decide which wrappers are made. */
-#pragma once
-
 #include <mpi.h>
 
 #ifdef OPEN_MPI
