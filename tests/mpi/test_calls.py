@@ -1,5 +1,6 @@
 """What is recorded of MPI calls, from each language and under each MPI."""
 import collections
+import math
 from pathlib import Path
 
 import pytest
@@ -73,7 +74,11 @@ def test_many_threads_in_mpi(mpi):
     assert matrix() == {(0, 0): (calls, size)}
     assert sum(phase_calls().values()) == calls + 1
     (rank,) = table("ranks")
-    assert 0 < rank["mpi_seconds"] < rank["seconds"]
+    # How much the threads work while others are inside MPI is up to the scheduler.
+    if any("time in MPI and balance are unknown" in row["text"] for row in table("warnings")):
+        assert math.isnan(rank["mpi_seconds"])
+    else:
+        assert 0 < rank["mpi_seconds"] < rank["seconds"]
 
 
 def test_hundreds_of_threads_whose_receives_another_completes():
