@@ -101,7 +101,10 @@ static void await(const char *path)
 
 static void print(const char *text)
 {
-    printf("%s\n", text);
+    /* MPICH unbuffers the stream, and a newline written apart would mix the ranks' lines. */
+    char line[256];
+    snprintf(line, sizeof(line), "%s\n", text);
+    fputs(line, stdout);
 }
 
 static void print_variable(const char *name)
