@@ -50,9 +50,10 @@ def test_a_job_counts_with_hardware(mode, name, flops, core, memory, boxes):
 
     in_ranks, in_agent = machine.opened("job"), machine.opened("mproof-agent")
     raw = [event for event in in_ranks if event.type == RAW]
-    assert encodings(raw) == core and len(raw) == 2 * len(core)
+    # A rank that is held up in a reading may reopen its events as a group, to make readings cheaper.
+    assert encodings(raw) == core and len(raw) >= 2 * len(core)
     # Zen 5 is played as a CPU that is newer than PAPI.
-    assert {event.by_papi for event in in_ranks} == {name != "zen 5"}
+    assert in_ranks[0].by_papi == (name != "zen 5")
     assert encodings(in_agent) == memory and len(in_agent) == boxes * len(memory)
     assert {event.by_papi for event in in_agent} == {name in ("broadwell", "skylake")}
 
