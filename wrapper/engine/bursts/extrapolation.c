@@ -150,7 +150,7 @@ static void add_error(struct site *site, __int128 variance, int64_t bias)
 }
 
 /*
- * Taking an interval's counts costs the same however short it is, and can be more than its own
+ * Taking an interval's counts costs time for each block that ran, which can exceed its own
  * time. Once that adds up, such a site keeps a wider error instead, which is stated.
  */
 static bool is_too_dear(const struct extrapolation *all, const struct site *site)
