@@ -71,6 +71,7 @@ struct mproof_reading {
     int64_t mpi_ticks;                           /* the part of it inside MPI */
     int64_t wait_ticks;                          /* the part of that estimated to be waiting */
     int64_t others_mpi_ticks, others_wait_ticks; /* of those two, not the main thread's */
+    int64_t device_ticks;                        /* of the main thread in a device's calls */
     struct mproof_counts counts;
 };
 
@@ -158,6 +159,8 @@ struct mproof_record {
      */
     _Atomic uint64_t mpi_clock __attribute__((aligned(64)));
     int64_t wait_ticks;
+    _Atomic uint64_t
+        device_clock; /* likewise, of the main thread in a device's calls outside MPI */
     _Atomic uint64_t others_clock __attribute__((aligned(64)));
     int64_t others_wait_ticks;
     _Atomic uint8_t follows_main __attribute__((aligned(64)));
@@ -240,6 +243,8 @@ static inline void mproof_record_read_times(const struct mproof_record *record, 
     total->mpi_ticks = mproof_add_difference(mproof_mpi_clock_ticks(record->mpi_clock, now_ticks),
                                              others, out->mpi_ticks);
     total->wait_ticks = mproof_add_difference(record->wait_ticks, others_wait, out->wait_ticks);
+    total->device_ticks = mproof_add_difference(
+        0, mproof_mpi_clock_ticks(record->device_clock, now_ticks), out->device_ticks);
     total->others_mpi_ticks = mproof_add_difference(0, others, out->others_mpi_ticks);
     total->others_wait_ticks = mproof_add_difference(0, others_wait, out->others_wait_ticks);
 }
@@ -252,6 +257,8 @@ static inline void mproof_reading_add_difference(struct mproof_reading *restrict
     sum->ticks = mproof_add_difference(sum->ticks, plus->ticks, minus->ticks);
     sum->mpi_ticks = mproof_add_difference(sum->mpi_ticks, plus->mpi_ticks, minus->mpi_ticks);
     sum->wait_ticks = mproof_add_difference(sum->wait_ticks, plus->wait_ticks, minus->wait_ticks);
+    sum->device_ticks =
+        mproof_add_difference(sum->device_ticks, plus->device_ticks, minus->device_ticks);
     sum->others_mpi_ticks = mproof_add_difference(sum->others_mpi_ticks, plus->others_mpi_ticks,
                                                   minus->others_mpi_ticks);
     sum->others_wait_ticks = mproof_add_difference(sum->others_wait_ticks, plus->others_wait_ticks,
