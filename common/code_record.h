@@ -12,6 +12,7 @@
 enum {
     MPROOF_CODE_BLOCKS = 1 << 20,
     MPROOF_CODE_BYTES = 32 << 20,
+    MPROOF_BLOCK_DEVIATIONS = 4,
     MPROOF_CODE_FRAMES = 1 << 17,
 };
 
@@ -26,9 +27,7 @@ enum mproof_block_sum {
     MPROOF_BLOCK_DRAM_READ_BYTES,
     MPROOF_BLOCK_DRAM_WRITE_BYTES,
     MPROOF_BLOCK_DRAM_ERROR_BYTES,
-    MPROOF_BLOCK_REPEATED_SUMS, /* those above are extrapolated to native intervals */
-
-    MPROOF_BLOCK_NS = MPROOF_BLOCK_REPEATED_SUMS,
+    MPROOF_BLOCK_NS,
     MPROOF_BLOCK_EXTRAPOLATED_RUNS,
     MPROOF_BLOCK_ERROR_RUNS, /* half the width of the 95% interval of its runs */
     MPROOF_BLOCK_UNIT_ACCESSES,
@@ -46,6 +45,7 @@ struct mproof_code_block {
     uint16_t phase, phase_lead; /* the context in which it mostly ran, and by how many samples */
     uint32_t same_hash;
     _Atomic int64_t sums[MPROOF_BLOCK_SUMS];
+    _Atomic int64_t deviations[MPROOF_BLOCK_DEVIATIONS]; /* of its runs, for the engine alone */
 };
 
 /* A node of the tree of sampled call stacks. A frame's caller comes before it. */

@@ -4,7 +4,6 @@
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include <cmocka.h>
 
@@ -19,17 +18,27 @@ enum {
     POOL_BYTES = 2 << 20,
 };
 
-static int64_t block_sums[MPROOF_BLOCK_SUMS];
+static int64_t counted_runs;
+static struct tally the_exit;
+static struct repeats repeats;
 
-void mproof_code_add_estimate(uint32_t row, enum mproof_block_sum sum, int64_t amount)
+int64_t *mproof_code_extrapolate(struct fragment **changed, struct tally *tally, int64_t amount)
 {
-    assert_int_equal(row, 1);
-    block_sums[sum] += amount;
+    (void)changed;
+    assert_ptr_equal(tally, &the_exit);
+    repeats.extrapolated += amount;
+    return repeats.deviations;
 }
 
 bool mproof_pool_ensure(struct pool *pool, size_t bytes)
 {
+    pool->backed = pool->size;
     return pool->used + bytes <= pool->size;
+}
+
+void mproof_pool_empty(struct pool *pool, size_t keep)
+{
+    pool->used = keep;
 }
 
 struct step {
@@ -108,23 +117,31 @@ struct outcome {
     double truth, estimate, error, counted_share;
 };
 
-static void count(int64_t *counts, int64_t *work, int64_t flops, int64_t ns)
+static void count(struct block_store *store, int64_t *counts, int64_t *work, int64_t flops,
+                  int64_t ns)
 {
     work[MPROOF_FLOPS] = flops;
     work[MPROOF_INSTRUCTIONS] = 2 * ns;
     counts[MPROOF_FLOPS] += flops;
-    block_sums[MPROOF_BLOCK_RUNS] += flops;
+    counted_runs += flops;
+    store->is_recording = true;
+    mproof_block_store_record(store, &the_exit, TALLY_OF_EXIT, flops);
 }
 
 static struct outcome simulate(struct step (*program)(struct run *), struct run run)
 {
     int64_t counts[MPROOF_METRIC_COUNT] = {0}, work[MPROOF_METRIC_COUNT] = {0};
-    struct block_store store = {.pool = {.start = calloc(1, POOL_BYTES), .size = POOL_BYTES}};
+    struct tally_entry running;
+    struct block_store store = {
+        .pool = {.start = calloc(1, POOL_BYTES), .size = POOL_BYTES},
+        .running_pool = {.start = (char *)&running, .size = sizeof(running)},
+        .random = run.seed};
     struct extrapolation all = {.counts = counts, .store = &store, .ticks_per_us = 1000};
     struct site site = {0}, other_end = {0};
     int64_t epoch = (int64_t)(1e18 + 1e12 * uniform(&run)), now = 0, truth = 0, counted_ns = 0;
     double speed = 1;
-    memset(block_sums, 0, sizeof(block_sums));
+    counted_runs = 0;
+    repeats = (struct repeats){0};
     for (; run.step < run.steps; run.step++) {
         struct step step = program(&run);
         struct kind *kind = mproof_kind_find(&all, &site, step.end ? &other_end : &site);
@@ -139,24 +156,23 @@ static struct outcome simulate(struct step (*program)(struct run *), struct run 
 
         if (now < WARM_UP_NS ||
             mproof_site_needs_counting(&site, mproof_schedule_at(epoch + now, now).level)) {
-            count(counts, work, step.flops, step.ns);
+            count(&store, counts, work, step.flops, step.ns);
             counted_ns += ns = ns * 5 / 4;
-            if (run.step) {
+            if (run.step)
                 mproof_extrapolate_counted(&all, kind, work, ns);
-                mproof_block_counts_add(&store, &kind->blocks, 1, MPROOF_BLOCK_RUNS, step.flops);
-            } else {
+            else
                 mproof_extrapolate_first(&all, &site, work, ns);
-            }
+            mproof_block_store_end_interval(&store, run.step ? &kind->blocks : NULL);
         } else if (native_ns < ns) {
             double rest = 1 - (double)native_ns / (double)ns;
-            struct block_counts *blocks = mproof_block_store_take(&store, sizeof(*blocks));
-            count(counts, work, (int64_t)(rest * (double)step.flops),
+            count(&store, counts, work, (int64_t)(rest * (double)step.flops),
                   (int64_t)(rest * (double)step.ns));
-            mproof_block_counts_add(&store, blocks, 1, MPROOF_BLOCK_RUNS, work[MPROOF_FLOPS]);
             counted_ns += (ns - native_ns) * 5 / 4;
-            mproof_extrapolate_partly_counted(
-                &all, kind,
-                &(struct partly_counted){native_ns, (ns - native_ns) * 5 / 4, work, blocks});
+            mproof_extrapolate_partly_counted(&all, kind,
+                                              &(struct partly_counted){native_ns,
+                                                                       (ns - native_ns) * 5 / 4,
+                                                                       work, &store.running});
+            mproof_block_store_end_interval(&store, NULL);
         } else if (!mproof_extrapolate_quickly(&all, &site, kind->end, ns)) {
             mproof_extrapolate_native(&all, kind, ns, ns);
         }
@@ -167,7 +183,8 @@ static struct outcome simulate(struct step (*program)(struct run *), struct run 
     mproof_block_store_pay(&store);
     free(store.pool.start);
     /* The one block has a FLOP a run, so functions must add up to the total. */
-    assert_true(fabs((double)block_sums[MPROOF_BLOCK_RUNS] / (double)truth -
+    assert_true(fabs(((double)counted_runs + (double)repeats.extrapolated / WHOLE_INTERVAL) /
+                         (double)truth -
                      (double)counts[MPROOF_FLOPS] / (double)truth) < 0.01);
     return (struct outcome){(double)truth, (double)counts[MPROOF_FLOPS],
                             (double)counts[MPROOF_FLOPS_ERROR], (double)counted_ns / (double)now};

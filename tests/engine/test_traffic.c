@@ -216,9 +216,9 @@ static void a_drifting_second_lies_inside_its_error(void **state)
         assert_within(figure, rows * MIB / 4, 50);
         assert_in_range(figure.error, 0, figure.bytes);
         const struct trace_traffic *trace = &thread->trace;
-        struct figure of_trace = {trace->unpublished[TRAFFIC_DRAM_READ] +
-                                      trace->revised[TRAFFIC_DRAM_READ],
-                                  trace->unpublished[UNCERTAINTY] + trace->revised[UNCERTAINTY]};
+        struct figure of_trace = {trace->latest[TRAFFIC_DRAM_READ] +
+                                      trace->unpublished[TRAFFIC_DRAM_READ],
+                                  trace->latest[UNCERTAINTY] + trace->unpublished[UNCERTAINTY]};
         assert_within(of_trace, rows * MIB / 4, 50);
     }
 }

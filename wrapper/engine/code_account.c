@@ -1,12 +1,14 @@
 /* Rows of blocks and frames, and their sums. */
 #include "wrapper/engine/code_account.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 
 #include "wrapper/counters.h"
 #include "wrapper/engine/engine.h"
 #include "wrapper/engine/mappings.h"
+#include "wrapper/engine/probe.h"
 #include "wrapper/engine/thread.h"
 #include "wrapper/unwind/objects.h"
 
@@ -94,27 +96,37 @@ uint32_t mproof_code_enter(uintptr_t pc, uint16_t length, bool shared)
     return row;
 }
 
-void mproof_code_add_estimate(uint32_t row, enum mproof_block_sum sum, int64_t amount)
+void mproof_code_add(uint32_t row, enum mproof_block_sum sum, int64_t amount)
 {
     if (row && amount && !mproof_engine_is_paused())
         atomic_fetch_add_explicit(&code->blocks[row].sums[sum], amount, memory_order_relaxed);
 }
 
-static void add_counted(const struct block_recorder *recorder, uint32_t row,
-                        enum mproof_block_sum sum, int64_t amount)
+static int64_t nearest_whole(int64_t fixed_point)
 {
-    mproof_code_add_estimate(row, sum, amount);
-    if (row && amount && recorder->counts)
-        mproof_block_counts_add(recorder->store, recorder->counts, row, sum, amount);
+    return (fixed_point + WHOLE_INTERVAL / 2) >> __builtin_ctz(WHOLE_INTERVAL);
 }
 
-void mproof_code_add(uint32_t row, enum mproof_block_sum sum, int64_t amount)
+#define OWNER(type, member, first) ((type *)((char *)(first)-offsetof(type, member)))
+
+int64_t *mproof_code_extrapolate(struct fragment **changed, struct tally *tally, int64_t amount)
 {
-    const struct thread *thread = mproof_this_thread();
-    if (thread && sum < MPROOF_BLOCK_REPEATED_SUMS)
-        add_counted(&thread->counters.recorder, row, sum, amount);
-    else
-        mproof_code_add_estimate(row, sum, amount);
+    if (tally->role == TALLY_OF_EXIT) {
+        struct exit *exit = OWNER(struct exit, tally, tally);
+        exit->extrapolated += amount;
+        mproof_code_note_change(changed, exit);
+        return exit->deviations;
+    }
+    if (tally->role < TALLY_OF_PROBE) {
+        int kind = tally->role - TALLY_OF_TRACE;
+        OWNER(struct trace, tallies, tally - kind)->traffic.unpublished[kind] +=
+            nearest_whole(amount);
+    } else {
+        int index = tally->role - TALLY_OF_PROBE;
+        mproof_code_add(OWNER(struct probe, tallies, tally - index)->row,
+                        MPROOF_BLOCK_STRING_BYTES + index, nearest_whole(amount));
+    }
+    return NULL;
 }
 
 /* Boyer and Moore's majority vote. Threads may race: a lost vote does no harm. */
@@ -140,52 +152,91 @@ static int64_t take_share(int64_t *amount, int64_t part, int64_t whole)
     return share;
 }
 
-/* A trace's traffic goes to its exits and their blocks by the bytes that each has accessed. */
-static void publish_traffic(const struct block_recorder *recorder, struct trace_traffic *traffic,
-                            const struct block *block, int64_t bytes, int64_t all_bytes)
+/* A trace's traffic goes to its blocks by the bytes that each has accessed so far. */
+static void publish_traffic(const struct fragment *fragment, int64_t *unpublished)
 {
-    for (int kind = 0; kind < ESTIMATED_KINDS; kind++) {
-        enum mproof_block_sum sum = MPROOF_BLOCK_L2_BYTES + kind;
-        if (traffic->unpublished[kind])
-            add_counted(recorder, block->row, sum,
-                        take_share(&traffic->unpublished[kind], bytes, all_bytes));
-        if (traffic->revised[kind])
-            mproof_code_add_estimate(block->row, sum,
-                                     take_share(&traffic->revised[kind], bytes, all_bytes));
+    const struct exit *exit = fragment->exits, *end = exit + fragment->exit_count;
+    int64_t runs = 0, all_bytes = 0;
+    for (const struct exit *each = exit; each < end; each++) {
+        runs += each->flushed;
+        all_bytes += each->flushed * each->work.bytes;
+    }
+    for (int i = 0; i < fragment->block_count && all_bytes > 0; i++) {
+        int64_t bytes = runs * fragment->blocks[i]->bytes;
+        for (int kind = 0; bytes && kind < ESTIMATED_KINDS; kind++)
+            if (unpublished[kind])
+                mproof_code_add(fragment->blocks[i]->row, MPROOF_BLOCK_L2_BYTES + kind,
+                                take_share(&unpublished[kind], bytes, all_bytes));
+        all_bytes -= bytes;
+        for (; exit < end && exit->blocks <= i + 1; exit++)
+            runs -= exit->flushed;
     }
 }
 
-void mproof_code_publish(struct fragment *fragment, const struct block_recorder *recorder)
+/* Leaves the fraction, which would otherwise be lost each time. */
+static int64_t take_whole(int64_t *fixed_point)
 {
-    /* Each block has run as often as the exits at it and after it. */
-    int64_t leaving[TRACE_BLOCKS], taken[TRACE_BLOCKS], all_bytes = 0, all_runs = 0;
-    for (volatile int i = 0; i < fragment->block_count; i++)
-        leaving[i] = taken[i] = 0;
-    for (struct exit *exit = fragment->exits; exit < fragment->exits + fragment->exit_count;
-         exit++) {
-        int64_t runs = exit->flushed - exit->published;
-        if (!runs)
+    int64_t whole = nearest_whole(*fixed_point);
+    *fixed_point -= whole * WHOLE_INTERVAL;
+    return whole;
+}
+
+/* Adds the exit's repeats to `sum`, and returns all its new runs. */
+static int64_t take_runs(struct exit *exit, struct repeats *sum)
+{
+    int64_t extrapolated = take_whole(&exit->extrapolated);
+    int64_t counted = exit->flushed - exit->published;
+    sum->extrapolated += extrapolated;
+    for (int i = 0; exit->deviations && i < MPROOF_BLOCK_DEVIATIONS; i++)
+        sum->deviations[i] += take_whole(&exit->deviations[i]);
+    exit->published = exit->flushed;
+    exit->is_changed = false;
+    return counted + extrapolated;
+}
+
+/*
+ * A step between two samples has twice the variance of one, and Student's t for four sums is 2.8.
+ * So twice the root of their squares is half the width of a 95% interval.
+ */
+static void publish_error(uint32_t row, const int64_t *more)
+{
+    bool changes = false;
+    for (int i = 0; i < MPROOF_BLOCK_DEVIATIONS; i++)
+        changes |= more[i] != 0;
+    if (!row || !changes || mproof_engine_is_paused())
+        return;
+    int64_t root = 0;
+    for (int i = 0; i < MPROOF_BLOCK_DEVIATIONS; i++)
+        root = mproof_add_errors(root, llabs(code->blocks[row].deviations[i] += more[i]));
+    code->blocks[row].sums[MPROOF_BLOCK_ERROR_RUNS] = 2 * root;
+}
+
+/* Each block has run as often as the exits at it and after it, and those stand in order. */
+void mproof_code_publish(struct fragment *fragment)
+{
+    struct exit *exit = fragment->exits + fragment->exit_count;
+    struct repeats repeats = {0};
+    int64_t runs = 0;
+    bool has_changed = false;
+    for (int i = fragment->block_count; i--;) {
+        int64_t onward = runs, taken = 0;
+        for (; exit > fragment->exits && (!exit[-1].blocks || exit[-1].blocks > i); exit--) {
+            has_changed |= exit[-1].is_changed;
+            int64_t leaving = exit[-1].is_changed ? take_runs(exit - 1, &repeats) : 0;
+            taken += exit[-1].taken ? leaving : 0;
+            runs += leaving;
+        }
+        if (!has_changed)
             continue;
-        leaving[exit->blocks - 1] += runs;
-        taken[exit->blocks - 1] += exit->taken ? runs : 0;
-        all_bytes += runs * exit->work.bytes;
-        all_runs += runs;
-        exit->published += runs;
-        exit->is_changed = false;
+        const struct block *block = fragment->blocks[i];
+        bool jumps_on = onward && fragment->blocks[i + 1]->pc != block->pc + block->length;
+        mproof_code_add(block->row, MPROOF_BLOCK_RUNS, runs);
+        mproof_code_add(block->row, MPROOF_BLOCK_BRANCHES_TAKEN, taken + (jumps_on ? onward : 0));
+        mproof_code_add(block->row, MPROOF_BLOCK_EXTRAPOLATED_RUNS, repeats.extrapolated);
+        publish_error(block->row, repeats.deviations);
     }
-    int64_t runs = all_runs;
-    for (struct block *const *block = fragment->blocks; runs; block++) {
-        int64_t i = block - fragment->blocks, onward = runs - leaving[i],
-                bytes = runs * block[0]->bytes;
-        bool jumps_on = onward && block[1]->pc != block[0]->pc + block[0]->length;
-        add_counted(recorder, block[0]->row, MPROOF_BLOCK_RUNS, runs);
-        add_counted(recorder, block[0]->row, MPROOF_BLOCK_BRANCHES_TAKEN,
-                    taken[i] + (jumps_on ? onward : 0));
-        if (fragment->trace && bytes)
-            publish_traffic(recorder, &fragment->trace->traffic, block[0], bytes, all_bytes);
-        all_bytes -= bytes;
-        runs = onward;
-    }
+    if (fragment->trace && fragment->trace->is_modelled)
+        publish_traffic(fragment, fragment->trace->traffic.unpublished);
 }
 
 static uint32_t frame_row(uint32_t caller, uintptr_t pc)

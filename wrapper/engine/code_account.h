@@ -15,21 +15,33 @@ void mproof_code_start(void);
  */
 uint32_t mproof_code_enter(uintptr_t pc, uint16_t length, bool shared);
 
-/* Where what is counted is noted as well, for native intervals to repeat; `counts` may be NULL. */
-struct block_recorder {
-    struct block_store *store;
-    struct block_counts *counts;
+void mproof_code_add(uint32_t row, enum mproof_block_sum sum, int64_t amount);
+
+/* What a tally belongs to. A trace's and a probe's are each a row of them. */
+enum tally_role {
+    TALLY_OF_EXIT,
+    TALLY_OF_TRACE,
+    TALLY_OF_PROBE = TALLY_OF_TRACE + ESTIMATED_KINDS,
 };
 
-/* What the calling thread has just done, and what is not to be repeated. */
-void mproof_code_add_estimate(uint32_t row, enum mproof_block_sum sum, int64_t amount);
-void mproof_code_add(uint32_t row, enum mproof_block_sum sum, int64_t amount);
+static inline void mproof_code_note_change(struct fragment **changed, struct exit *exit)
+{
+    if (!exit->is_changed && !exit->fragment->is_changed) {
+        exit->fragment->is_changed = true;
+        exit->fragment->next_changed = *changed;
+        *changed = exit->fragment;
+    }
+    exit->is_changed = true;
+}
+
+/* Adds an amount in fixed point to a tally. Returns its deviations, or NULL if it keeps none. */
+int64_t *mproof_code_extrapolate(struct fragment **changed, struct tally *tally, int64_t amount);
 
 /* The block was found running in this context. */
 void mproof_code_vote(uint32_t row, uint32_t context);
 
 /* Shares out what a fragment has done since the last time among its blocks. */
-void mproof_code_publish(struct fragment *fragment, const struct block_recorder *recorder);
+void mproof_code_publish(struct fragment *fragment);
 
 struct stack_bounds {
     uintptr_t start, end;

@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "wrapper/engine/bursts/block_counts.h"
 #include "wrapper/engine/traffic/traffic.h"
 #include "wrapper/engine/work.h"
 
@@ -63,6 +64,10 @@ struct exit {
     uint8_t kind;
     uint8_t blocks; /* how many of the fragment's it has passed through */
 
+    struct tally tally;
+    int64_t extrapolated; /* runs that are not yet in the code record, in fixed point */
+    int64_t *deviations;  /* of those; NULL unless it has FLOPs and the thread has bursts */
+
     uint32_t place;         /* on the list */
     int32_t runs_to_sample; /* after its countdown has ended, until the time is next sampled */
     uint32_t slot, link;    /* offsets in the code: where it begins, and its jump's displacement */
@@ -110,5 +115,6 @@ struct trace {
     struct trace *next;
     bool loops;
     bool is_modelled; /* it has run enough to be worth an instrumented copy */
+    struct tally tallies[ESTIMATED_KINDS];
     struct trace_traffic traffic;
 };

@@ -13,7 +13,8 @@ struct probe {
     struct fragment *fragment;
     uint8_t *back;
     struct access access;
-    uint32_t row; /* of its block in the code record */
+    uint32_t row;                              /* of its block in the code record */
+    struct tally tallies[1 + ESTIMATED_KINDS]; /* a string's bytes, and its traffic */
 
     /* The copies of one instruction share the first one's memory of its addresses. */
     struct probe *first;

@@ -62,7 +62,8 @@ static struct thread *create(uint32_t index, size_t code_bytes)
     thread->fragments = carve(&next, code_bytes / 8 * 3, data);
     thread->active = carve(&next, code_bytes / 4, data);
     struct pool ratios = carve(&next, code_bytes / 4, data);
-    thread->bursts.store.pool = carve(&next, 2 * code_bytes, data);
+    thread->bursts.store.pool = carve(&next, code_bytes / 2 * 3, data);
+    thread->bursts.store.running_pool = carve(&next, code_bytes / 2, data);
     next += PAGE_BYTES; /* a guard */
     thread->samples.signal_stack = carve(&next, STACK_BYTES, data);
     if (!mproof_pool_ensure(&thread->code, PAGE_BYTES))
@@ -71,7 +72,8 @@ static struct thread *create(uint32_t index, size_t code_bytes)
     mproof_emit_stubs(thread);
     mproof_thread_counters_init(&thread->counters, (struct exit *)thread->exits.start,
                                 (int32_t *)thread->counter_pool.start,
-                                (struct active_exit *)thread->active.start, ratios);
+                                (struct active_exit *)thread->active.start, ratios,
+                                &thread->bursts.store);
     thread->sampled_below = SAMPLED_BELOW;
     return thread;
 
@@ -200,7 +202,6 @@ void mproof_threads_save_all(void)
         mproof_lock_take(&thread->lock);
         mproof_thread_flush(thread);
         mproof_thread_counters_publish(&thread->counters);
-        mproof_block_store_pay(&thread->bursts.store);
         mproof_lock_release(&thread->lock);
     }
 }

@@ -13,13 +13,19 @@ enum {
     FASTEST_INSTRUCTIONS_A_TICK = 6,
     CROWDED_EXITS = 4000, /* that no longer fit in cache, so passing over one costs more */
 
+    PUBLICATION_US = 250000,
+    LONGEST_PUBLICATION_US = 5000000,
+    PUBLICATION_SHARE = 512, /* of the time may go into publishing */
+
     COLD_RUNS = 127,        /* runs after which a block alone reports, to be made a trace if hot */
     MOST_IDLE_FLUSHES = 31, /* waking an exit costs about as much as passing over it so often */
 };
 
 void mproof_thread_counters_init(struct thread_counters *counters, struct exit *exits,
-                                 int32_t *values, struct active_exit *active, struct pool ratios)
+                                 int32_t *values, struct active_exit *active, struct pool ratios,
+                                 struct block_store *store)
 {
+    counters->store = store;
     counters->exits = exits;
     counters->values = values;
     counters->active = active;
@@ -200,12 +206,8 @@ static void flush_exit(struct thread_counters *counters, struct exit *exit, int6
 {
     exit->flushed += runs;
     mproof_work_count(&exit->work, runs, counters->unflushed);
-    if (!exit->is_changed && !exit->fragment->is_changed) {
-        exit->fragment->is_changed = true;
-        exit->fragment->next_changed = counters->changed;
-        counters->changed = exit->fragment;
-    }
-    exit->is_changed = true;
+    mproof_code_note_change(&counters->store->changed, exit);
+    mproof_block_store_record(counters->store, &exit->tally, TALLY_OF_EXIT, runs);
     if (!exit->trace || !exit->trace->is_modelled) {
         counters->unflushed[MPROOF_UNSEEN_BYTES] += runs * exit->work.bytes;
         return;
@@ -215,6 +217,21 @@ static void flush_exit(struct thread_counters *counters, struct exit *exit, int6
     use->bytes += runs * exit->work.bytes;
     use->instructions += runs * exit->work.instructions;
     mproof_traffic_note_use(&counters->traffic, trace);
+}
+
+static void charge_traffic(struct thread_counters *counters)
+{
+    struct trace_traffic *used = counters->traffic.used;
+    mproof_traffic_charge(&counters->traffic);
+    for (; used; used = used->next_used) {
+        struct trace *trace = (struct trace *)((char *)used - offsetof(struct trace, traffic));
+        for (int kind = 0; kind < ESTIMATED_KINDS; kind++) {
+            mproof_block_store_record(counters->store, &trace->tallies[kind], TALLY_OF_TRACE + kind,
+                                      used->latest[kind]);
+            used->unpublished[kind] += used->latest[kind];
+            used->latest[kind] = 0;
+        }
+    }
 }
 
 static void flush_active(struct thread_counters *counters, struct active_exit *active,
@@ -250,7 +267,7 @@ static void flush_exits(struct thread_counters *counters, bool is_still)
 void mproof_thread_counters_flush(struct thread_counters *counters, bool is_still)
 {
     flush_exits(counters, is_still);
-    mproof_traffic_charge(&counters->traffic);
+    charge_traffic(counters);
 
     if (counters->traffic.probing_ticks) {
         mproof_time_add_delay(counters, counters->traffic.probing_ticks);
@@ -284,14 +301,29 @@ void mproof_thread_counters_save(struct thread_counters *counters)
 
 void mproof_thread_counters_publish(struct thread_counters *counters)
 {
-    for (; counters->changed; counters->changed = counters->changed->next_changed) {
-        mproof_code_publish(counters->changed, &counters->recorder);
-        counters->changed->is_changed = false;
+    struct block_store *store = counters->store;
+    mproof_block_store_pay(store);
+    for (; store->changed; store->changed = store->changed->next_changed) {
+        mproof_code_publish(store->changed);
+        store->changed->is_changed = false;
     }
+}
+
+void mproof_thread_counters_publish_when_due(struct thread_counters *counters, int64_t now)
+{
+    if (now < counters->next_publication)
+        return;
+    int64_t began = mproof_ticks();
+    mproof_thread_counters_publish(counters);
+    int64_t cost = mproof_ticks() - began;
+    counters->next_publication =
+        now + MPROOF_MIN(MPROOF_MAX(mproof_us_to_ticks(PUBLICATION_US), cost * PUBLICATION_SHARE),
+                         mproof_us_to_ticks(LONGEST_PUBLICATION_US));
 }
 
 void mproof_thread_counters_forget(struct thread_counters *counters)
 {
     counters->active_count = 0;
+    counters->store->is_full = counters->store->code_is_gone = true;
     mproof_traffic_forget(&counters->traffic);
 }

@@ -20,7 +20,6 @@ struct thread_counters {
     int32_t *values; /* one for each exit, dense so that hot ones share cache lines */
     struct active_exit *active;
     uint32_t active_count, flushes;
-    struct fragment *changed;
     struct mproof_record_thread *row;
     bool is_first; /* the rank's delay is taken to be this thread's */
 
@@ -28,7 +27,8 @@ struct thread_counters {
     int64_t unflushed[MPROOF_METRIC_COUNT], estimated[MPROOF_METRIC_COUNT];
     /* All that the running interval has been counted to do. */
     int64_t interval_work[MPROOF_METRIC_COUNT];
-    struct block_recorder recorder;
+    struct block_store *store;
+    int64_t next_publication;
 
     uint64_t random;
     const struct exit *last_sampled;
@@ -47,7 +47,8 @@ struct thread_counters {
 };
 
 void mproof_thread_counters_init(struct thread_counters *counters, struct exit *exits,
-                                 int32_t *values, struct active_exit *active, struct pool ratios);
+                                 int32_t *values, struct active_exit *active, struct pool ratios,
+                                 struct block_store *store);
 void mproof_thread_counters_start(struct thread_counters *counters,
                                   struct mproof_record_thread *row, bool is_first);
 
@@ -96,6 +97,9 @@ void mproof_thread_counters_save(struct thread_counters *counters);
 
 /* Brings the code record up to date, as of the last flush. */
 void mproof_thread_counters_publish(struct thread_counters *counters);
+
+/* The same a few times a second, or less often where so much code has run that it takes long. */
+void mproof_thread_counters_publish_when_due(struct thread_counters *counters, int64_t now);
 
 /* The exits are about to be thrown away. */
 void mproof_thread_counters_forget(struct thread_counters *counters);

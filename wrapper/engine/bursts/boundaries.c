@@ -57,8 +57,7 @@ struct boundary *mproof_boundary_add(struct boundary_table *table, struct bounda
 
 void mproof_boundaries_log(const struct boundary_table *table, const struct extrapolation *all)
 {
-    mproof_log(ENGINE, DEBUG, "%u entries of blocks, and %zu bytes in all",
-               table->store->entry_count, table->store->pool.used);
+    mproof_log(ENGINE, DEBUG, "sites, kinds and samples take %zu bytes", table->store->pool.used);
     for (int i = 0; mproof_log_is_on(ENGINE, DEBUG) && table->buckets && i < BUCKETS; i++)
         for (const struct boundary *at = table->buckets[i]; at; at = at->same_hash) {
             const struct site *site = &at->site;

@@ -53,16 +53,10 @@ bool mproof_bursts_prepare(void)
 static void forget_sites(struct thread *thread)
 {
     struct bursts *bursts = &thread->bursts;
-    mproof_block_store_pay(&bursts->store);
-    if (bursts->store.pool.used)
-        mproof_pool_empty(&bursts->store.pool, 0);
-    bursts->store.is_full = false;
-    bursts->store.bucket_count = bursts->store.entry_count = 0;
+    mproof_block_store_empty(&bursts->store);
     bursts->boundaries.buckets = NULL;
     bursts->start = bursts->end = NULL;
-    bursts->blocks.first_entry = 0;
     bursts->estimates.unpaid = bursts->estimates.advanced = NULL;
-    thread->counters.recorder.counts = NULL;
 }
 
 void mproof_bursts_reset(struct thread *thread)
@@ -170,12 +164,10 @@ static void end_counted(struct thread *thread, struct kind *kind, int64_t now)
 
     struct block_counts *sample = NULL;
     if (kind && bursts->is_taken_back) {
-        mproof_thread_counters_publish(counters);
-        bursts->blocks.intervals = 1;
         mproof_extrapolate_partly_counted(&bursts->estimates, kind,
                                           &(struct partly_counted){bursts->native_ticks, ticks,
                                                                    counters->interval_work,
-                                                                   &bursts->blocks});
+                                                                   &bursts->store.running});
     } else if (kind) {
         mproof_time_add_delay(counters, mproof_extrapolate_counted(&bursts->estimates, kind,
                                                                    counters->interval_work, ticks));
@@ -184,10 +176,7 @@ static void end_counted(struct thread *thread, struct kind *kind, int64_t now)
         mproof_extrapolate_first(&bursts->estimates, &bursts->start->site, counters->interval_work,
                                  ticks);
     }
-    counters->recorder.counts = sample;
-    mproof_thread_counters_publish(counters);
-    mproof_block_counts_move(&bursts->store, sample, &bursts->blocks);
-    counters->recorder.counts = NULL;
+    mproof_block_store_end_interval(&bursts->store, sample);
     mproof_thread_note_delay(thread, now);
     mproof_thread_count_delay(thread);
 }
@@ -326,8 +315,8 @@ static void start_counting(struct thread *thread, int64_t now)
     }
     for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
         counters->interval_work[metric] = 0;
-    counters->recorder = (struct block_recorder){
-        &bursts->store, bursts->start && bursts->start->site.intervals ? &bursts->blocks : NULL};
+    bursts->store.running.count = 0;
+    bursts->store.is_recording = bursts->start && bursts->start->site.intervals;
     bursts->delay_ticks_before = counters->delay_ticks;
 }
 
@@ -349,10 +338,8 @@ static bool begin_interval(struct thread *thread, struct boundary *start, bool m
     bool is_native = is_warm(thread) &&
                      (is_paused || !(must_count || needs_counting(thread, start, mproof_ticks())));
     /* What ran since the last interval, such as a pool's waiting, belongs to no kind. */
-    if (!thread->native_call.is_native && !bursts->end) {
+    if (!thread->native_call.is_native && !bursts->end)
         mproof_thread_flush(thread);
-        mproof_thread_counters_publish(counters);
-    }
     bursts->start = is_paused ? NULL : start;
     bursts->end = NULL;
     bursts->is_taken_back = false;

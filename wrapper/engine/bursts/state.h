@@ -22,7 +22,6 @@ struct bursts {
     int64_t native_ticks;       /* that it had run by then */
     int64_t delay_ticks_before; /* the thread's whole delay when it began to be counted */
     int64_t last_signal_look;
-    struct block_counts blocks; /* of this interval, whose kind is not known until it ends */
     struct boundary_table boundaries;
     struct block_store store;
 };

@@ -71,8 +71,17 @@ static void observe_address(struct thread *thread, struct probe *probe)
     thread->last_sampled[1] = probe->access.stores ? thread->last_sampled[0] : (uint32_t)NO_HASH;
 }
 
-static void model_string(struct thread *thread, const struct probe *probe,
-                         struct trace_traffic *trace, const struct string_move *move)
+static void count_string(struct thread *thread, struct probe *probe, enum mproof_block_sum sum,
+                         int64_t bytes)
+{
+    int index = (int)sum - MPROOF_BLOCK_STRING_BYTES;
+    mproof_code_add(probe->row, sum, bytes);
+    mproof_block_store_record(&thread->bursts.store, &probe->tallies[index], TALLY_OF_PROBE + index,
+                              bytes);
+}
+
+static void model_string(struct thread *thread, struct probe *probe, struct trace_traffic *trace,
+                         const struct string_move *move)
 {
     int64_t moved[ESTIMATED_KINDS] = {0};
     for (int is_destination = 0; is_destination < 2; is_destination++)
@@ -81,18 +90,18 @@ static void model_string(struct thread *thread, const struct probe *probe,
                 &thread->counters.traffic, trace, move->starts[is_destination], move->bytes,
                 is_destination && probe->access.stores ? TOUCH_OVERWRITE : TOUCH_LOAD, moved);
     for (int kind = 0; kind < ESTIMATED_KINDS; kind++)
-        mproof_code_add(probe->row, MPROOF_BLOCK_L2_BYTES + kind, moved[kind]);
+        count_string(thread, probe, MPROOF_BLOCK_L2_BYTES + kind, moved[kind]);
     thread->last_sampled[0] = thread->last_sampled[1] = NO_HASH;
 }
 
-static void observe_string(struct thread *thread, const struct probe *probe)
+static void observe_string(struct thread *thread, struct probe *probe)
 {
     struct string_move move =
         mproof_machine_string_move(&thread->machine, &probe->access, thread->operand);
     size_t each = move.bytes;
     int64_t bytes = (int64_t)(move.starts[0] && move.starts[1] ? 2 * each : each);
     thread->counters.unflushed[MPROOF_L1_BYTES] += bytes;
-    mproof_code_add(probe->row, MPROOF_BLOCK_STRING_BYTES, bytes);
+    count_string(thread, probe, MPROOF_BLOCK_STRING_BYTES, bytes);
     if (mproof_engine.model == MODEL_OFF)
         return;
 

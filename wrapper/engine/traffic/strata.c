@@ -101,7 +101,7 @@ static void revise(struct traffic *traffic, struct trace_traffic *trace, struct 
     bool ends_gap = stratum->is_tried && !traffic->window.is_open && stratum->ratio.cache_lines;
     for (int kind = 0; kind < CHARGED_KINDS; kind++) {
         int64_t due = mproof_at_ratio(stratum->gap_bytes, stratum->ratio.of[kind]);
-        book(traffic->revisions, trace->revised, kind, due - stratum->charged[kind]);
+        book(traffic->revisions, trace->unpublished, kind, due - stratum->charged[kind]);
         stratum->charged[kind] = ends_gap ? 0 : due;
     }
     if (ends_gap)
@@ -112,7 +112,7 @@ static void charge_at_ratio(struct traffic *traffic, struct trace_traffic *trace
                             const struct traffic_ratio *ratio, int64_t bytes)
 {
     for (int kind = 0; kind < CHARGED_KINDS; kind++)
-        book(traffic->counts, trace->unpublished, kind, mproof_at_ratio(bytes, ratio->of[kind]));
+        book(traffic->counts, trace->latest, kind, mproof_at_ratio(bytes, ratio->of[kind]));
     traffic->lately.bytes += bytes;
     traffic->lately.borrowed_bytes += ratio->cache_lines ? 0 : bytes;
     traffic->lately.unmeasured_bytes += mproof_traffic_has_measured(trace) ? 0 : bytes;
@@ -169,7 +169,7 @@ static bool charge_as_observed(struct traffic *traffic, struct trace_traffic *tr
     stratum->observed_bytes += mproof_dram_of(moved);
     moved[UNCERTAINTY] += mproof_sampling_error(stratum->observed_bytes);
     for (int kind = 0; kind < ESTIMATED_KINDS; kind++)
-        book(traffic->counts, trace->unpublished, kind, moved[kind]);
+        book(traffic->counts, trace->latest, kind, moved[kind]);
     return true;
 }
 
@@ -224,7 +224,7 @@ void mproof_strata_doubt_change(struct traffic *traffic, struct trace_traffic *t
     const struct traffic_ratio *staying = trace->pooled[false], *leaving = trace->pooled[true];
     int64_t step = mproof_dram_of((is_known(leaving) ? leaving : &traffic->typical[true])->of) -
                    mproof_dram_of((is_known(staying) ? staying : &traffic->typical[false])->of);
-    book(traffic->counts, trace->unpublished, UNCERTAINTY, mproof_at_ratio(bytes, llabs(step)));
+    book(traffic->counts, trace->latest, UNCERTAINTY, mproof_at_ratio(bytes, llabs(step)));
 }
 
 void mproof_strata_charge_lines(struct traffic *traffic, uint32_t lines[ESTIMATED_KINDS],

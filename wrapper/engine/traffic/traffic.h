@@ -37,8 +37,8 @@ struct trace_traffic {
     uint32_t reports, probes_per_1024;
     uint32_t new_instructions; /* translated for the instrumented copy, and not yet paid for */
 
-    /* Not yet in the code record: what its latest uses moved, and revisions of earlier ones. */
-    int64_t unpublished[ESTIMATED_KINDS], revised[ESTIMATED_KINDS];
+    /* What it has moved since the last flush, and all else that is not yet in the code record. */
+    int64_t latest[ESTIMATED_KINDS], unpublished[ESTIMATED_KINDS];
     int64_t open_stretch,
         last_stretch; /* its bytes since its last sample, and between its last two */
     uintptr_t addresses[SAMPLED_ADDRESSES]; /* at its last sample */

@@ -2,6 +2,7 @@
  * Copies instructions into a fragment. The stack always holds the application's own return
  * addresses, so unwinders and dlsym(RTLD_NEXT) have nothing new to see.
  */
+#include "wrapper/engine/engine.h"
 #include "wrapper/engine/plan.h"
 #include "wrapper/engine/traffic/address_sample.h"
 #include "wrapper/engine/x86_64/probes.h"
@@ -46,6 +47,9 @@ static struct exit *add_exit(struct translation *t, enum exit_kind kind, uintptr
     if (kind <= EXIT_INDIRECT) {
         const struct step *last = &t->plan->steps[step];
         exit->work = t->work;
+        if (t->work.classes && mproof_engine.has_bursts)
+            exit->deviations =
+                mproof_pool_take(&t->out.thread->data, MPROOF_BLOCK_DEVIATIONS * sizeof(int64_t));
         exit->blocks = last->block + 1;
         exit->taken = target != last->instruction.pc + last->instruction.length;
     }
