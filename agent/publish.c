@@ -219,6 +219,11 @@ void mproof_publish_open(struct mproof_publish_job opened)
         enter_rendezvous(folder);
 }
 
+const char *mproof_publish_rendezvous(void)
+{
+    return rendezvous_end > rendezvous ? rendezvous_end[-1].folder : NULL;
+}
+
 static void *put_placeholder(void *unused)
 {
     char *target = mproof_format(MPROOF_PLACEHOLDER_PREFIX "%s", job.name);

@@ -24,6 +24,10 @@ struct mproof_publish_job {
 /* Call it before the ranks enter MPI_Init, which none leaves until all agents have called it. */
 void mproof_publish_open(struct mproof_publish_job job);
 
+/* A directory of this job's own that its agents share, or NULL on one node. It goes with the job.
+ */
+const char *mproof_publish_rendezvous(void);
+
 /* Fixes the path, and moves an earlier file aside so that it cannot pass for the result. */
 void mproof_publish_claim(const char *program);
 

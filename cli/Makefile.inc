@@ -2,6 +2,7 @@ bin_PROGRAMS += mproof
 mproof_SOURCES = cli/command.c cli/command.h cli/main.c
 mproof_SOURCES += cli/help.c cli/help.h
 mproof_SOURCES += cli/launcher.c cli/launcher.h cli/run.c
+mproof_SOURCES += cli/job_reader.c cli/job_reader.h cli/jobs.c cli/newest.c cli/newest.h
 mproof_SOURCES += cli/roofs.c
 mproof_SOURCES += cli/doctor.c
 mproof_LDADD = libvalidation.la libviz.la libmerge.la libstore.la libroofs.la libcommon.la

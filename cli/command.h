@@ -23,6 +23,7 @@
     X(report) \
     X(export) \
     X(compare) \
+    X(jobs) \
     X(run) \
     X(roofs) \
     X(doctor) \

@@ -8,6 +8,7 @@
 #include <sys/param.h>
 
 #include "agent/publish.h"
+#include "cli/newest.h"
 #include "common/clock.h"
 #include "common/memory.h"
 #include "profile/parts.h"
@@ -99,10 +100,8 @@ static void await_last_saves(const char *path)
     }
 }
 
-/* The path itself, or the parts that a placeholder stands for; NULL, after a line, if none. */
-static const char *what_to_load(const char *path)
+const char *mproof_input_source(const char *path)
 {
-    await_last_saves(path);
     struct mproof_file_label placeholder = mproof_placeholder_read(path);
     const char *found =
         *placeholder.job ? mproof_keep(mproof_parts_folder(path, placeholder.job)) : path;
@@ -123,15 +122,16 @@ static void report_crash(int number)
     raise(number);
 }
 
-static mproof_status load(const char *const *paths, size_t count, struct mproof_profile **out)
+static mproof_status load(const char **files, size_t count, struct mproof_profile **out)
 {
     static const int crashes[] = {SIGSEGV, SIGBUS, SIGFPE, SIGABRT};
     for (size_t i = 0; i < sizeof(crashes) / sizeof(*crashes); i++)
         sigaction(crashes[i], &(struct sigaction){.sa_handler = report_crash}, NULL);
-    const char **files = mproof_kept_array(count, const char *);
-    for (size_t i = 0; i < count; i++)
-        if (!(files[i] = what_to_load(paths[i])))
+    for (size_t i = 0; i < count; i++) {
+        await_last_saves(files[i]);
+        if (!(files[i] = mproof_input_source(files[i])))
             return MPROOF_ERR_INPUT;
+    }
     return mproof_profile_load(files, count, out);
 }
 
@@ -167,7 +167,12 @@ mproof_status mproof_input_analyse(const struct mproof_arguments *arguments,
 mproof_status mproof_input_read(const struct mproof_arguments *arguments, const char *const *paths,
                                 size_t path_count, struct mproof_input *out)
 {
-    mproof_status status = load(paths, path_count, &out->profile);
+    const char **files = mproof_kept_array(path_count, const char *);
+    memcpy(files, paths, path_count * sizeof(*files));
+    /* Other commands take several jobs as several runs, and --output asks for a join. */
+    if (arguments->command == &mproof_merge_command && !mproof_argument(arguments, "output"))
+        path_count = mproof_keep_newest_job(files, path_count);
+    mproof_status status = load(files, path_count, &out->profile);
     return status == MPROOF_OK ? mproof_input_analyse(arguments, out->profile, NULL, &out->analysis)
                                : status;
 }

@@ -27,6 +27,9 @@ struct mproof_input {
     struct mproof_analysis *analysis;
 };
 
+/* The path itself, or the parts that a placeholder stands for; NULL, after a line, if none. */
+const char *mproof_input_source(const char *path);
+
 /* Joins what the paths name and analyses it as those options say. */
 mproof_status mproof_input_read(const struct mproof_arguments *arguments, const char *const *paths,
                                 size_t path_count, struct mproof_input *out);

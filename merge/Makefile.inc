@@ -2,6 +2,7 @@ noinst_LTLIBRARIES += libmerge.la
 libmerge_la_SOURCES = \
 	merge/analysis.c merge/analysis.h \
 	merge/arithmetic.c merge/arithmetic.h \
+	merge/jobs.c merge/jobs.h \
 	merge/results.h \
 	merge/workspace.c merge/workspace.h \
 	merge/advice/calls.c \

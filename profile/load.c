@@ -83,11 +83,9 @@ static struct mproof_profile *read_job_parts(const char *folder, const char *pro
 
 static struct mproof_profile *read_path(const char *path, struct failure *failure)
 {
-    const char *suffix = strrchr(path, '.');
     if (mproof_path_is_folder(path))
-        return suffix && !strcmp(suffix, MPROOF_PARTS_SUFFIX)
-                   ? read_job_parts(path, NULL, failure)
-                   : read_parts(path, NULL, false, failure);
+        return mproof_path_is_parts(path) ? read_job_parts(path, NULL, failure)
+                                          : read_parts(path, NULL, false, failure);
     struct mproof_profile *profile = read_file(path, failure);
     if (!profile || mproof_profile_is_complete(profile))
         return profile;

@@ -11,6 +11,7 @@
 
 #include "common/memory.h"
 
+#define PARTS_SUFFIX ".parts"
 #define EXTENSION ".h5"
 #define RUNNING ".running" EXTENSION
 
@@ -37,7 +38,7 @@ char *mproof_parts_own_path(const char *path, const char *job)
 char *mproof_parts_folder(const char *path, const char *job)
 {
     char *own = mproof_parts_own_path(path, job);
-    char *folder = mproof_format("%s" MPROOF_PARTS_SUFFIX, own);
+    char *folder = mproof_format("%s" PARTS_SUFFIX, own);
     free(own);
     return folder;
 }
@@ -45,6 +46,25 @@ char *mproof_parts_folder(const char *path, const char *job)
 char *mproof_part_path(const char *folder, uint32_t first_rank, bool final)
 {
     return mproof_format("%s/%u%s", folder, first_rank, final ? EXTENSION : RUNNING);
+}
+
+bool mproof_path_has_extension(const char *path)
+{
+    return ends_with(path, strlen(path), EXTENSION);
+}
+
+bool mproof_path_is_parts(const char *path)
+{
+    size_t length = strlen(path);
+    while (length && path[length - 1] == '/')
+        length--;
+    return ends_with(path, length, PARTS_SUFFIX);
+}
+
+bool mproof_path_is_part(const char *path)
+{
+    const char *name = basename(path), *rest = name + strspn(name, "0123456789");
+    return rest > name && (!strcmp(rest, EXTENSION) || !strcmp(rest, RUNNING));
 }
 
 bool mproof_path_exists(const char *path)
@@ -86,7 +106,7 @@ int mproof_file_move_aside(const char *path, const char *own_job, bool say_so)
 
 static int is_part(const struct dirent *entry)
 {
-    return entry->d_name[0] != '.' && ends_with(entry->d_name, strlen(entry->d_name), EXTENSION);
+    return entry->d_name[0] != '.' && mproof_path_has_extension(entry->d_name);
 }
 
 static bool is_final(const struct dirent *entry)

@@ -6,8 +6,6 @@
 
 #include "profile/join.h"
 
-#define MPROOF_PARTS_SUFFIX ".parts"
-
 /* The caller frees these names. */
 
 /* A name for the profile that no other job uses: run.h5 becomes run-<job>.h5, which stays so. */
@@ -16,6 +14,11 @@ char *mproof_parts_folder(const char *path, const char *job);
 
 /* A final part has a name of its own, so that joining an earlier one can never remove it. */
 char *mproof_part_path(const char *folder, uint32_t first_rank, bool final);
+
+/* Whether a path is named like a profile, a folder of parts, or a part. */
+bool mproof_path_has_extension(const char *path);
+bool mproof_path_is_parts(const char *path);
+bool mproof_path_is_part(const char *path);
 
 bool mproof_path_exists(const char *path);
 bool mproof_path_is_folder(const char *path);

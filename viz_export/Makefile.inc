@@ -1,6 +1,7 @@
 noinst_LTLIBRARIES += libviz.la
 libviz_la_SOURCES = \
 	viz_export/export.c viz_export/export.h \
+	viz_export/jobs.h viz_export/data/jobs.c viz_export/text/print_jobs.c \
 	viz_export/summary.c viz_export/summary.h \
 	viz_export/charts/bars.c \
 	viz_export/charts/charts.h \
