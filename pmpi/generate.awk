@@ -4,7 +4,7 @@
 BEGIN {
     split("count bigcount counts type types rootcount rootcounts roottype partitions peer root " \
           "comm win request requests length flag index outcount indices status statuses " \
-          "level name session", words)
+          "level name session file newfile oldfile tag", words)
     for (i in words)
         is_role[words[i]] = 1
     if (!list)
