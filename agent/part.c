@@ -286,9 +286,10 @@ static void describe_node(struct mproof_part_builder *builder, const struct mpro
     part->mpi_library = mproof_part_text(builder, first, first->mpi_library);
 
     mproof_profile_add_node(part)->name = mproof_profile_intern(part, node->name);
-    *mproof_profile_add_type(part) =
-        (struct mproof_type_row){mproof_profile_intern(part, node->type.name),
-                                 mproof_profile_intern(part, node->type.cpu), node->type.cores};
+    *mproof_profile_add_type(part) = (struct mproof_type_row){
+        mproof_profile_intern(part, node->type.name), mproof_profile_intern(part, node->type.cpu),
+        .cores = node->type.cores};
+    memcpy(part->types.rows->caches, node->type.caches, sizeof(node->type.caches));
     mproof_part_set_roofs(part, &node->roofs.roofs);
     for (size_t i = 0; i < node->roofs.file.point_count; i++) {
         const struct mproof_outside_point *point = &node->roofs.file.points[i];

@@ -29,9 +29,11 @@ static void print_table(const struct mproof_roofs *roofs, uint32_t cores, const 
              "them again.");
 }
 
-static void print_json(const struct mproof_roofs *roofs, uint32_t cores)
+static void print_json(const struct mproof_roofs *roofs, uint32_t cores,
+                       const struct mproof_cache *caches)
 {
     json_t *json = mproof_roofs_to_json(roofs, cores);
+    json_object_set_new(json, "caches", mproof_caches_to_json(caches));
     json_dumpf(json, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
     putchar('\n');
     json_decref(json);
@@ -59,10 +61,11 @@ static mproof_status run(const struct mproof_arguments *arguments)
     status = mproof_roofs_measure(topology, cpus, &roofs);
     if (status == MPROOF_OK) {
         uint32_t cores = mproof_roofs_most_cores(&roofs);
+        struct mproof_node_type type = mproof_node_type_of(topology);
         if (mproof_argument(arguments, "json"))
-            print_json(&roofs, cores);
+            print_json(&roofs, cores, type.caches);
         else
-            print_table(&roofs, cores, mproof_node_type_of(topology).cpu);
+            print_table(&roofs, cores, type.cpu);
         mproof_roofs_free(&roofs);
     }
     hwloc_bitmap_free(cpus);

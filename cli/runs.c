@@ -44,3 +44,20 @@ mproof_status mproof_runs_read(const struct mproof_arguments *arguments, struct 
                                 count > 1 ? mproof_compare(runs, count, false, NAN) : NULL};
     return MPROOF_OK;
 }
+
+mproof_status mproof_runs_compare_types(const struct mproof_arguments *arguments,
+                                        const struct mproof_analysis *job,
+                                        const struct mproof_comparison **out)
+{
+    struct mproof_run *runs = mproof_kept_array(job->types.count, struct mproof_run);
+    for (size_t i = 0; i < job->types.count; i++) {
+        const char *type = job->types.rows[i].dot.name;
+        struct mproof_analysis *analysis;
+        mproof_status status = mproof_input_analyse(arguments, job->whole, type, &analysis);
+        if (status != MPROOF_OK)
+            return status;
+        runs[i] = (struct mproof_run){type, .analysis = analysis};
+    }
+    *out = mproof_compare(runs, job->types.count, true, NAN);
+    return MPROOF_OK;
+}

@@ -29,7 +29,15 @@
 struct mproof_ceilings {
     struct mproof_roof *rows;
     size_t count;
+    struct mproof_roof *of_fullest_node; /* the same roofs for the node with the most cores */
 };
+
+/* Written beside a sum over nodes, so that it still describes a node when pasted as a roofs file.
+ */
+static inline double mproof_node_share(const struct mproof_ceilings *roofs, size_t row)
+{
+    return roofs->of_fullest_node[row].rate / roofs->rows[row].rate;
+}
 
 /* What a dot moved at one level of the memory hierarchy. */
 struct mproof_level_traffic {

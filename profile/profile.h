@@ -23,6 +23,7 @@ enum {
 struct mproof_type_row {
     mproof_text name, cpu;
     uint32_t cores; /* of a whole node */
+    struct mproof_cache caches[MPROOF_SIZED_CACHES];
 };
 
 struct mproof_roof_row {

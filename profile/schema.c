@@ -33,13 +33,16 @@
 #define METRIC(id, name, unit, meaning) NAMED_FIGURE(name, counts[MPROOF_##id], unit),
 #define BASIC_METRICS MPROOF_BASIC_METRICS(METRIC)
 #define ALL_METRICS MPROOF_BASIC_METRICS(METRIC) MPROOF_DETAIL_METRICS(METRIC)
+#define CACHE(name, level) NAMED_FIGURE(name "_cache_bytes", caches[level].bytes, "B"), \
+    OPTIONAL_COLUMN(name "_cache_cores", caches[level].cores, NUMBER, MOST_CORES, "", 0)
 #define SIZE(bin) NAMED_FIGURE("sizes_" #bin, sizes[bin], "1")
 
 enum { MOST_CORES = 1 << 20, DEEPEST_LOOP = 1 << 10 };
 
 #define THIS struct mproof_type_row
 static const struct mproof_column types_columns[] = {
-    NAME(name), TEXT(cpu), NUMBER_OR(0, cores, MOST_CORES)};
+    NAME(name), TEXT(cpu), NUMBER_OR(0, cores, MOST_CORES),
+    CACHE("l1", MPROOF_LEVEL_L1), CACHE("l2", MPROOF_LEVEL_L2), CACHE("l3", MPROOF_LEVEL_L3)};
 #undef THIS
 
 #define THIS struct mproof_roof_row
@@ -53,6 +56,7 @@ static const struct mproof_column roofs_columns[] = {
     COLUMN("fused", roof.fused, NUMBER, 1, ""),
     COLUMN("cores", roof.cores, NUMBER, MOST_CORES, ""),
     COLUMN("rate", roof.rate, REAL, 0, "GB/s or GFLOP/s"),
+    OPTIONAL_COLUMN("showing", roof.showing, NUMBER, MPROOF_SHOWN_ALWAYS, "", 0),
     NAMED_FIGURE("spread", roof.spread, "1")};
 #undef THIS
 

@@ -15,6 +15,7 @@ endif
 libroofs_la_SOURCES = \
 	roofs/cache.c roofs/cache.h \
 	roofs/file.h roofs/file_apply.c roofs/file_read.c roofs/file_write.c \
+	roofs/file_carm.c roofs/file_formats.c roofs/file_formats.h roofs/peak_names.c \
 	roofs/machine.c roofs/machine.h \
 	roofs/measure.c roofs/measure.h \
 	roofs/node_type.c roofs/node_type.h \

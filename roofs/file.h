@@ -15,8 +15,10 @@ struct mproof_outside_point {
 struct mproof_roofs_section {
     struct mproof_roofs roofs;  /* `type` is a name, a shell pattern, or empty for any */
     struct mproof_roofs hidden; /* only their names count */
-    uint32_t cores;             /* 0 if not given */
-    bool replace;               /* drop the roofs that it does not name */
+    struct mproof_roofs shown;  /* only their names and `showing` count */
+    struct mproof_cache caches[MPROOF_SIZED_CACHES];
+    uint32_t cores; /* 0 if not given */
+    bool replace;   /* drop the roofs that it does not name */
 };
 
 struct mproof_roofs_file {
@@ -41,6 +43,19 @@ bool mproof_roofs_file_settles(const struct mproof_roofs_file *file, const char 
  * with no type take on that of the file's first section.
  */
 bool mproof_roofs_file_apply(const struct mproof_roofs_file *file, struct mproof_roofs *roofs);
+
+/*
+ * The file's sections for the same type as `section`, as one. False if an earlier section has stood
+ * for that type, or if this one only adds to those that name a type. The caller frees `out->roofs`.
+ */
+bool mproof_roofs_file_node_type(const struct mproof_roofs_file *file, size_t section,
+                                 struct mproof_roofs_section *out);
+
+/* Sets a peak's precision, width and FMA to what its name says of them. */
+void mproof_peak_describe_by_name(struct mproof_roof *roof);
+
+/* The list "caches" of a roofs file. Caller owns it. */
+json_t *mproof_caches_to_json(const struct mproof_cache caches[MPROOF_SIZED_CACHES]);
 
 /* Any bytes as a JSON string, which must be UTF-8. */
 json_t *mproof_json_text(const char *bytes);

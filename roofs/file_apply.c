@@ -35,7 +35,9 @@ bool mproof_roofs_file_settles(const struct mproof_roofs_file *file, const char 
 static void add_override(struct mproof_roofs *roofs, struct mproof_roof row,
                          const struct mproof_roof *overridden)
 {
-    if (overridden && overridden->kind == row.kind && !row.precision_bits) {
+    if (overridden && overridden->kind == row.kind &&
+        (!row.precision_bits || row.vector_bits == MPROOF_UNSTATED_WIDTH) &&
+        (!row.precision_bits || row.precision_bits == overridden->precision_bits)) {
         memcpy(row.name, overridden->name, sizeof(row.name));
         row.precision_bits = overridden->precision_bits;
         row.vector_bits = overridden->vector_bits;
@@ -57,6 +59,10 @@ static void apply_section(const struct mproof_roofs_section *section, struct mpr
         add_override(roofs, *row, mproof_roofs_find(&before, row->name));
     }
     mproof_roofs_free(&before);
+    for (struct mproof_roof *row = roofs->rows; row < roofs->rows + roofs->count; row++) {
+        const struct mproof_roof *shown = mproof_roofs_find(&section->shown, row->name);
+        row->showing = shown ? shown->showing : row->showing;
+    }
 }
 
 bool mproof_roofs_file_apply(const struct mproof_roofs_file *file, struct mproof_roofs *roofs)
@@ -73,4 +79,29 @@ bool mproof_roofs_file_apply(const struct mproof_roofs_file *file, struct mproof
             applied = true;
         }
     return applied;
+}
+
+bool mproof_roofs_file_node_type(const struct mproof_roofs_file *file, size_t section,
+                                 struct mproof_roofs_section *out)
+{
+    const char *type = file->sections[section].roofs.type;
+    *out = (struct mproof_roofs_section){0};
+    for (size_t i = 0; i < file->section_count; i++) {
+        const char *other = file->sections[i].roofs.type;
+        if (strcasecmp(other, type) ? is_meant_for(file, &file->sections[section], other) && *other
+                                    : i < section)
+            return false;
+    }
+    memcpy(out->roofs.type, type, sizeof(out->roofs.type));
+    for (const struct mproof_roofs_section *part = file->sections;
+         part < file->sections + file->section_count; part++) {
+        if (strcasecmp(part->roofs.type, type) != 0 && !is_meant_for(file, part, type))
+            continue;
+        apply_section(part, &out->roofs);
+        out->cores = part->cores ?: out->cores;
+        for (int level = 0; level < MPROOF_SIZED_CACHES; level++)
+            if (part->caches[level].bytes)
+                out->caches[level] = part->caches[level];
+    }
+    return true;
 }

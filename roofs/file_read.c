@@ -12,6 +12,7 @@
 #include "common/memory.h"
 #include "common/suggest.h"
 #include "common/text.h"
+#include "roofs/file_formats.h"
 
 #define LEAST_RATE 1e-9
 #define MOST_RATE 1e15
@@ -22,7 +23,7 @@ enum {
     MOST_ROOFS = 256,
     MOST_CURVE_POINTS = 64,
     MOST_POINTS = 10000,
-    MOST_CORES = 1 << 20,
+    MOST_CORES = MPROOF_MOST_ROOF_CORES,
 };
 
 /*
@@ -46,7 +47,7 @@ field_fault(struct fields *fields, const char *key, const char *format, ...)
 {
     if (*fields->fault)
         return;
-    char what[256];
+    char what[320];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(what, sizeof(what), format, arguments);
@@ -83,7 +84,8 @@ static void check_key(struct fields *fields, const char *name, const char *const
     }
     if (suggestion.best)
         field_fault(fields, name, "is not a known field; did you mean \"%s\"?", suggestion.best);
-    field_fault(fields, name, "is not a known field");
+    field_fault(fields, name, "is not a known field%s",
+                *fields->path ? "" : "; " MPROOF_ROOFS_FORMATS);
 }
 
 /* Checks that it is an object with none but these keys, which end with NULL. */
@@ -194,11 +196,18 @@ static void read_kind(struct fields *fields, struct mproof_roof *roof)
             field_fault(fields, "gflops", "is not for a bandwidth; use \"gbytes_per_s\"");
     }
 
-    roof->precision_bits = field_count(fields, "precision_bits", 0, 64);
+    if (compute)
+        mproof_peak_describe_by_name(roof);
+    if (field(fields, "vector_bits")) {
+        roof->vector_bits = field_count(fields, "vector_bits", 0, UINT16_MAX);
+        roof->precision_bits = roof->precision_bits ?: 64;
+    }
+    if (field(fields, "precision_bits"))
+        roof->precision_bits = field_count(fields, "precision_bits", 0, 64);
     if (roof->precision_bits % 32)
         field_fault(fields, "precision_bits", "must be 32 or 64");
-    roof->vector_bits = field_count(fields, "vector_bits", 0, UINT16_MAX);
-    roof->fused = field_flag(fields, "fma");
+    if (field(fields, "fma"))
+        roof->fused = field_flag(fields, "fma");
 }
 
 static struct mproof_roofs read_curve(struct fields *fields, struct mproof_roof roof)
@@ -241,13 +250,42 @@ static void add_roof(struct fields *fields, const struct mproof_roof *roof,
     mproof_roofs_free(&curve);
 }
 
-static void read_roof(struct fields *parent, size_t index, struct mproof_roofs_section *section)
+static struct fields roof_fields(struct fields *parent, size_t index)
 {
+    /* The last four come with roofs that were pasted from mproof merge --json. */
     static const char *const keys[] = {"name",        "gbytes_per_s", "gflops", "precision_bits",
                                        "vector_bits", "fma",          "spread", "disturbed",
-                                       "curve",       "hide",         NULL};
-    struct fields fields = field_item(parent, "roofs", index, keys);
-    struct mproof_roof roof = {.cores = section->cores};
+                                       "curve",       "hide",         "show",   "cores",
+                                       "node_share",  "type",         "origin", NULL};
+    return field_item(parent, "roofs", index, keys);
+}
+
+/* Of a rate that is the sum over a job's nodes, the part that the fullest of them has. */
+static double node_share(struct fields *roof)
+{
+    return field_number(roof, "node_share", 1e-9, 1, 1);
+}
+
+/* The cores that come with such rates are summed too. A peak tells by how much. */
+static uint32_t read_cores(struct fields *fields, struct fields *section)
+{
+    double cores = field_count(fields, "cores", 1, UINT32_MAX);
+    for (size_t i = 0; cores && i < field_length(section, "roofs", MOST_ROOFS); i++) {
+        struct fields roof = roof_fields(section, i);
+        if (field(&roof, "gflops")) {
+            cores = fmax(round(cores * node_share(&roof)), 1);
+            break;
+        }
+    }
+    if (cores > MOST_CORES)
+        field_fault(fields, "cores", "is %g, but must be from 1 to %d", cores, MOST_CORES);
+    return (uint32_t)cores;
+}
+
+static void read_roof(struct fields *parent, size_t index, struct mproof_roofs_section *section)
+{
+    struct fields fields = roof_fields(parent, index);
+    struct mproof_roof roof = {.cores = read_cores(&fields, parent) ?: section->cores};
     if (!field_text(&fields, "name", roof.name, sizeof(roof.name)))
         field_fault(&fields, "name", "is missing");
     if (mproof_roofs_find(&section->roofs, roof.name) ||
@@ -258,9 +296,34 @@ static void read_roof(struct fields *parent, size_t index, struct mproof_roofs_s
         mproof_roofs_add(&section->hidden, &roof);
         return;
     }
+    if (field(&fields, "show")) {
+        roof.showing = field_flag(&fields, "show") ? MPROOF_SHOWN_ALWAYS : MPROOF_SHOWN_NEVER;
+        mproof_roofs_add(&section->shown, &roof);
+        if (!field(&fields, "gflops") && !field(&fields, "gbytes_per_s"))
+            return;
+    }
     read_kind(&fields, &roof);
     read_measurement(&fields, &roof);
+    roof.rate *= node_share(&fields);
     add_roof(&fields, &roof, &section->roofs);
+}
+
+static void read_caches(struct fields *parent, struct mproof_cache *caches)
+{
+    static const char *const keys[] = {"name", "bytes", "cores", NULL};
+    for (size_t i = 0; i < field_length(parent, "caches", MPROOF_SIZED_CACHES); i++) {
+        struct fields fields = field_item(parent, "caches", i, keys);
+        char name[16];
+        field_text(&fields, "name", name, sizeof(name));
+        int level = 0;
+        while (level < MPROOF_SIZED_CACHES && strcasecmp(name, mproof_level_names[level]) != 0)
+            level++;
+        if (level == MPROOF_SIZED_CACHES || caches[level].bytes)
+            field_fault(&fields, "name", "must be L1, L2 or L3, and each of them only once");
+        else
+            caches[level] = (struct mproof_cache){field_number(&fields, "bytes", 4096, 1e12, NAN),
+                                                  field_count(&fields, "cores", 1, MOST_CORES)};
+    }
 }
 
 static void read_points(struct fields *parent, struct mproof_roofs_file *file)
@@ -283,21 +346,23 @@ static void read_section(struct fields *fields, struct mproof_roofs_file *file)
 {
     struct mproof_roofs_section *section = &file->sections[file->section_count++];
     field_text(fields, "type", section->roofs.type, sizeof(section->roofs.type));
-    section->cores = field_count(fields, "cores", 1, MOST_CORES);
+    section->cores = read_cores(fields, fields);
     section->replace = field_flag(fields, "replace");
-    if (!field(fields, "roofs") && !field(fields, "points"))
-        field_fault(fields, NULL, "needs \"roofs\" or \"points\"");
+    if (!field(fields, "roofs") && !field(fields, "points") && !field(fields, "caches"))
+        field_fault(fields, NULL, "needs \"roofs\", \"caches\" or \"points\"");
 
     size_t count = field_length(fields, "roofs", MOST_ROOFS);
     for (size_t i = 0; i < count && !*fields->fault; i++)
         read_roof(fields, i, section);
+    section->cores = section->cores ?: mproof_roofs_most_cores(&section->roofs);
+    read_caches(fields, section->caches);
     read_points(fields, file);
 }
 
 char *mproof_roofs_file_parse(json_t *root, struct mproof_roofs_file *out)
 {
-    static const char *const keys[] = {"type",    "cores",   "roofs", "points",
-                                       "replace", "comment", NULL};
+    static const char *const keys[] = {"type",    "cores",   "roofs",  "points",
+                                       "replace", "comment", "caches", NULL};
     size_t count = json_is_array(root) ? json_array_size(root) : 1;
     if (count < 1 || count > MOST_SECTIONS)
         return mproof_format("a list must hold 1 to %d node types", MOST_SECTIONS);
@@ -317,15 +382,31 @@ char *mproof_roofs_file_parse(json_t *root, struct mproof_roofs_file *out)
     return fault;
 }
 
-static char *parse_text(const char *text, struct mproof_roofs_file *out)
+/* NULL sets `fault`. */
+static json_t *to_json(char *text, char **fault)
 {
+    if (mproof_is_carm_csv(text))
+        return mproof_roofs_from_carm_csv(text, fault);
     json_error_t error;
     json_t *root = json_loads(text, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &error);
-    if (!root)
-        return mproof_format("line %d: not valid %s: %s", error.line,
-                             json_error_code(&error) == json_error_invalid_utf8 ? "UTF-8" : "JSON",
-                             error.text);
-    char *fault = mproof_roofs_file_parse(root, out);
+    if (!root) {
+        bool is_json = strspn(text + strspn(text, " \t\r\n"), "{[");
+        *fault =
+            mproof_format("line %d: not valid %s: %s%s", error.line,
+                          json_error_code(&error) == json_error_invalid_utf8 ? "UTF-8" : "JSON",
+                          error.text, is_json ? "" : "; " MPROOF_ROOFS_FORMATS);
+        return NULL;
+    }
+    json_t *converted = mproof_roofs_from_json(root);
+    json_decref(root);
+    return converted;
+}
+
+static char *parse_text(char *text, struct mproof_roofs_file *out)
+{
+    char *fault = NULL;
+    json_t *root = to_json(text, &fault);
+    fault = fault ?: mproof_roofs_file_parse(root, out);
     json_decref(root);
     return fault;
 }
@@ -338,7 +419,7 @@ mproof_status mproof_roofs_file_read(const char *path, struct mproof_roofs_file 
                            MOST_FILE_BYTES >> 20);
     if (!text)
         return mproof_fail(MPROOF_ERR_INPUT, "%s: %s", path,
-                           errno == EILSEQ ? "not UTF-8 text; a roofs file is JSON, saved as UTF-8"
+                           errno == EILSEQ ? "not UTF-8 text; " MPROOF_ROOFS_FORMATS
                                            : strerror(errno));
     char *fault = parse_text(text, out);
     free(text);
@@ -353,6 +434,7 @@ void mproof_roofs_file_free(struct mproof_roofs_file *file)
     for (size_t i = 0; i < file->section_count; i++) {
         mproof_roofs_free(&file->sections[i].roofs);
         mproof_roofs_free(&file->sections[i].hidden);
+        mproof_roofs_free(&file->sections[i].shown);
     }
     free(file->sections);
     free(file->points);

@@ -54,6 +54,10 @@ static json_t *roof_to_json(const struct mproof_roofs *roofs, const struct mproo
         json_object_update_new(
             object, json_pack("{sIsIsb}", "precision_bits", (json_int_t)roof->precision_bits,
                               "vector_bits", (json_int_t)roof->vector_bits, "fma", roof->fused));
+    if (roof->vector_bits == MPROOF_UNSTATED_WIDTH)
+        json_object_del(object, "vector_bits");
+    if (roof->showing)
+        json_object_set_new(object, "show", json_boolean(roof->showing == MPROOF_SHOWN_ALWAYS));
     json_t *curve = curve_to_json(roofs, roof->name);
     /* Even a curve of one point tells a rate that was measured from one that was scaled. */
     uint32_t first_cores = mproof_roofs_find(roofs, roof->name)->cores;
@@ -72,4 +76,16 @@ json_t *mproof_roofs_to_json(const struct mproof_roofs *roofs, uint32_t cores)
     mproof_roofs_free(&points);
     return json_pack("{sosIso}", "type", mproof_json_text(roofs->type), "cores", (json_int_t)cores,
                      "roofs", list);
+}
+
+json_t *mproof_caches_to_json(const struct mproof_cache caches[MPROOF_SIZED_CACHES])
+{
+    json_t *list = json_array();
+    for (int level = 0; level < MPROOF_SIZED_CACHES; level++)
+        if (caches[level].bytes)
+            json_array_append_new(
+                list, json_pack("{sssIso*}", "name", mproof_level_names[level], "bytes",
+                                (json_int_t)caches[level].bytes, "cores",
+                                caches[level].cores ? json_integer(caches[level].cores) : NULL));
+    return list;
 }

@@ -86,6 +86,18 @@ static void write_slug(const char *cpu, char *slug)
     free(words);
 }
 
+/* Where instances differ, as on a hybrid CPU, this is their mean. */
+static struct mproof_cache describe_cache(hwloc_topology_t topology, hwloc_obj_type_t level,
+                                          uint32_t cores)
+{
+    double bytes = 0, count = 0;
+    for (hwloc_obj_t cache = NULL; (cache = hwloc_get_next_obj_by_type(topology, level, cache));
+         count++)
+        bytes += (double)cache->attr->cache.size;
+    return bytes ? (struct mproof_cache){round(bytes / count), (uint32_t)ceil(cores / count)}
+                 : (struct mproof_cache){0};
+}
+
 struct mproof_node_type mproof_node_type_of(hwloc_topology_t topology)
 {
     struct mproof_node_type type = {0};
@@ -95,6 +107,10 @@ struct mproof_node_type mproof_node_type_of(hwloc_topology_t topology)
     snprintf(type.cpu, sizeof(type.cpu), "%s", *model ? model : system.machine);
     type.cores = hwloc_get_nbobjs_by_depth(topology,
                                            hwloc_get_type_or_below_depth(topology, HWLOC_OBJ_CORE));
+    static const hwloc_obj_type_t caches[] = {HWLOC_OBJ_L1CACHE, HWLOC_OBJ_L2CACHE,
+                                              HWLOC_OBJ_L3CACHE};
+    for (int level = 0; level < MPROOF_SIZED_CACHES; level++)
+        type.caches[level] = describe_cache(topology, caches[level], type.cores);
 
     char slug[sizeof(type.cpu) + 1] = "";
     write_slug(type.cpu, slug);
@@ -103,7 +119,12 @@ struct mproof_node_type mproof_node_type_of(hwloc_topology_t topology)
     return type;
 }
 
-bool mproof_is_node_type_name(const char *text)
+uint32_t mproof_cores_in_type_name(const char *text)
 {
-    return !fnmatch("*[0-9]c-[0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f]", text, FNM_CASEFOLD);
+    if (fnmatch("*[0-9]c-[0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f]", text, FNM_CASEFOLD))
+        return 0;
+    const char *digits = strrchr(text, '-') - 1;
+    while (digits > text && isdigit((unsigned char)digits[-1]))
+        digits--;
+    return (uint32_t)fmin((double)strtoul(digits, NULL, 10), MPROOF_MOST_ROOF_CORES);
 }

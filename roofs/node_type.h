@@ -5,12 +5,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "common/status.h"
+#include "roofs/roofs.h"
 
 struct mproof_node_type {
     char name[128]; /* letters, digits and dashes, so it is safe in a file name */
     char cpu[96];
     uint32_t cores; /* of the whole node */
+    struct mproof_cache caches[MPROOF_SIZED_CACHES];
 };
 
 /*
@@ -21,5 +22,10 @@ mproof_status mproof_topology_load(hwloc_topology_t *out);
 
 struct mproof_node_type mproof_node_type_of(hwloc_topology_t topology);
 
-/* Whether text has the form of a name that mproof_node_type_of made. */
-bool mproof_is_node_type_name(const char *text);
+/* The cores that a name made by mproof_node_type_of states; 0 for any other text. */
+uint32_t mproof_cores_in_type_name(const char *text);
+
+static inline bool mproof_is_node_type_name(const char *text)
+{
+    return mproof_cores_in_type_name(text) > 0;
+}

@@ -31,6 +31,25 @@ enum mproof_roof_origin {
     MPROOF_ROOF_CUSTOM,
 };
 
+/* Whether charts draw a roof. It bounds the work either way. */
+enum mproof_roof_showing {
+    MPROOF_SHOWN_BY_DEFAULT,
+    MPROOF_SHOWN_NEVER,
+    MPROOF_SHOWN_ALWAYS,
+};
+
+enum {
+    MPROOF_UNSTATED_WIDTH = UINT16_MAX, /* a peak with whichever vectors its node has */
+    MPROOF_MOST_ROOF_CORES = 1 << 20,
+    MPROOF_SIZED_CACHES = MPROOF_LEVEL_L3 + 1,
+};
+
+/* One instance of a data cache. Either figure is 0 if it is not known. */
+struct mproof_cache {
+    double bytes;
+    uint32_t cores; /* that share it */
+};
+
 /* One point of a roof's curve over core counts. */
 struct mproof_roof {
     char name[64];
@@ -39,6 +58,7 @@ struct mproof_roof {
     uint32_t vector_bits;    /* compute roofs: 0 for scalar */
     uint32_t fused;          /* compute roofs: 1 with FMA */
     uint32_t cores;          /* 0: the rate holds for any number of cores */
+    uint32_t showing;        /* enum mproof_roof_showing */
     double rate;             /* of all those cores together */
     double spread;           /* of the repeats, relative to the rate */
 };

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "common/text.h"
 
@@ -38,6 +39,7 @@ static int misfit(const struct mproof_roof *roof, uint32_t precision_bits, uint3
     enum {
         WRONG_FMA = 1,
         NARROWER = 1 << 14,
+        ANY_WIDTH = 1 << 15,
         ANY_PRECISION = 1 << 16,
         OTHER_PRECISION = 1 << 17,
     };
@@ -45,7 +47,9 @@ static int misfit(const struct mproof_roof *roof, uint32_t precision_bits, uint3
         return ANY_PRECISION;
     int gap = (int)fmin(fabs((double)roof->vector_bits - vector_bits), 4096);
     return (roof->precision_bits != precision_bits) * OTHER_PRECISION +
-           (roof->vector_bits < vector_bits) * NARROWER + 2 * gap +
+           (roof->vector_bits == MPROOF_UNSTATED_WIDTH
+                ? ANY_WIDTH
+                : (roof->vector_bits < vector_bits) * NARROWER + 2 * gap) +
            (!!roof->fused != fused) * WRONG_FMA;
 }
 
@@ -78,7 +82,7 @@ const struct mproof_node_roofs *mproof_node_roofs_of(const struct mproof_roofs *
 {
     struct mproof_roofs points = mproof_roofs_at(curves, cores);
     struct mproof_node_roofs *machine = mproof_kept_array(1, struct mproof_node_roofs);
-    machine->roofs = (struct mproof_ceilings){points.rows, points.count};
+    machine->roofs = (struct mproof_ceilings){points.rows, points.count, points.rows};
     for (int level = 0; level < MPROOF_LEVEL_COUNT; level++) {
         const struct mproof_roof *roof = mproof_roofs_find(&points, mproof_level_names[level]);
         machine->gbytes_per_s[level] =
@@ -115,8 +119,11 @@ void mproof_ceilings_add(struct mproof_ceilings *sum, const struct mproof_ceilin
 {
     if (!sum->rows) {
         sum->rows = mproof_kept_array(node->count, struct mproof_roof);
-        for (; sum->count < node->count; sum->count++)
+        sum->of_fullest_node = mproof_kept_array(node->count, struct mproof_roof);
+        for (; sum->count < node->count; sum->count++) {
             sum->rows[sum->count] = node->rows[sum->count];
+            sum->of_fullest_node[sum->count] = node->of_fullest_node[sum->count];
+        }
         return;
     }
     const struct mproof_roofs added = {.rows = node->rows, .count = node->count};
@@ -131,6 +138,10 @@ void mproof_ceilings_add(struct mproof_ceilings *sum, const struct mproof_ceilin
         roof.spread = fmax(roof.spread, same->spread);
         if (roof.origin == MPROOF_ROOF_MEASURED)
             roof.origin = same->origin;
+        roof.showing = MAX(roof.showing, same->showing);
+        const struct mproof_roof *fullest = &node->of_fullest_node[same - node->rows];
+        sum->of_fullest_node[kept] =
+            fullest->cores > sum->of_fullest_node[i].cores ? *fullest : sum->of_fullest_node[i];
         sum->rows[kept++] = roof;
     }
     sum->count = kept;

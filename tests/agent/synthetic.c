@@ -43,7 +43,7 @@ static void add_roof(struct maker *maker, struct mproof_roof roof, double per_co
 static void add_type(struct maker *maker, uint32_t type)
 {
     *mproof_profile_add_type(maker->part) = (struct mproof_type_row){
-        numbered(maker, "type-", type), numbered(maker, "Imaginary CPU ", type), CORES};
+        numbered(maker, "type-", type), numbered(maker, "Imaginary CPU ", type), .cores = CORES};
     add_roof(maker, (struct mproof_roof){.name = "L1"}, 300, INFINITY);
     add_roof(maker, (struct mproof_roof){.name = "L2"}, 120, INFINITY);
     add_roof(maker, (struct mproof_roof){.name = "L3"}, 60, 3000);

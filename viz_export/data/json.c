@@ -119,6 +119,10 @@ static void put_roofs(struct writer *writer, struct mproof_ceilings roofs)
         put_text(writer, mproof_roof_rate_key(&roofs.rows[i]));
         put(writer, ": ");
         put_number(writer, roofs.rows[i].rate);
+        if (mproof_node_share(&roofs, i) < 1) {
+            put(writer, ", \"node_share\": ");
+            put_number(writer, mproof_node_share(&roofs, i));
+        }
         put(writer, "}");
     }
     put(writer, "]");

@@ -22,7 +22,7 @@ struct mproof_field {
 /* The rows that the results do not hold as they are. */
 struct flat_roof {
     const char *type, *name, *origin;
-    double cores, gflops, gbytes_per_s, spread;
+    double cores, gflops, gbytes_per_s, spread, node_share;
 };
 
 struct flat_message {
@@ -222,7 +222,7 @@ static const struct mproof_field advice_fields[] = {
 #define ROW struct flat_roof
 static const struct mproof_field roof_fields[] = {
     FIELD(type), FIELD(name), FIELD(cores), FIELD(gflops), FIELD(gbytes_per_s), FIELD(spread),
-    FIELD(origin),
+    FIELD(origin), FIELD(node_share),
     END};
 #undef ROW
 
@@ -286,6 +286,7 @@ static const void *make_roof(const struct mproof_analysis *analysis, size_t inde
         .gflops = roof->kind == MPROOF_ROOF_COMPUTE ? roof->rate : NAN,
         .gbytes_per_s = roof->kind == MPROOF_ROOF_COMPUTE ? NAN : roof->rate,
         .spread = roof->origin == MPROOF_ROOF_CUSTOM ? NAN : roof->spread,
+        .node_share = mproof_node_share(&type->roofs, index),
     };
     return &made;
 }
