@@ -5,7 +5,14 @@ PART_FILES = \
 	agent/part_mpi.c agent/part_phases.c \
 	agent/placement.c \
 	agent/series.c agent/series.h \
-	agent/symbols.c agent/symbols.h
+	agent/symbols.c agent/symbols.h \
+	agent/symbols/elf_file.c agent/symbols/elf_file.h \
+	agent/symbols/perf_map.c \
+	agent/symbols/process_files.c agent/symbols/process_files.h \
+	agent/symbols/spans.c agent/symbols/spans.h \
+	agent/symbols/spelling.c agent/symbols/spelling.h \
+	agent/symbols/stubs.c \
+	agent/symbols/x86_64/references.c agent/symbols/x86_64/references.h
 PART_LIBS = $(DW_LIBS) $(IBERTY_LIBS)
 if X86_64
 PART_FILES += \

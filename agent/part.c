@@ -44,8 +44,12 @@ struct mproof_object *mproof_part_object(struct mproof_part_builder *builder,
                                          const struct mproof_record *record,
                                          struct mproof_place place)
 {
-    if (place.object >= MPROOF_RECORD_OBJECTS)
-        return mproof_symbols_open("", 0);
+    if (!place.object || place.object >= MPROOF_RECORD_OBJECTS) {
+        const struct mproof_member *member = builder->members;
+        while (member->record != record)
+            member++;
+        return mproof_symbols_open_generated(member->pid);
+    }
     const struct mproof_record_object *object = &record->objects[place.object];
     mproof_text path = mproof_part_text(builder, record, object->path);
     return mproof_symbols_open(mproof_profile_text(builder->part, path), object->modified_ns);
@@ -214,6 +218,10 @@ static struct mproof_part_rank add_rank(struct mproof_part_builder *builder, uin
                                     .known = record->counters.known};
     mproof_record_read_total(record, rank.now_ticks, &rank.total);
 
+    row->program = mproof_part_text(builder, record, record->program);
+    row->command = index && row[-1].program == row->program
+                       ? row[-1].command
+                       : mproof_part_text(builder, record, record->command);
     if (row->ending != MPROOF_ENDED_FINALIZED)
         row->current_call = mproof_part_text(builder, record, mproof_record_current_call(record));
     row->flops_source = source_of(&rank, MPROOF_FLOPS, record->counters.flops_source);

@@ -5,14 +5,18 @@
 #pragma once
 
 #include <stdint.h>
+#include <sys/types.h>
 
 struct mproof_object;
 
 /*
- * Never NULL. An object that cannot be read, or whose st_mtim is no longer `modified_ns` (0: any),
- * names every address "object+0xaddress". The empty path stands for generated code.
+ * Never NULL. If the file is gone or its st_mtim is no longer `modified_ns` (0: any), and the agent
+ * does not hold the old one, every address is named "object+0xaddress".
  */
 struct mproof_object *mproof_symbols_open(const char *path, int64_t modified_ns);
+
+/* The code that a rank has generated, with the names in its perf map if it has one. */
+struct mproof_object *mproof_symbols_open_generated(pid_t pid);
 
 /* The file's name without its folder. */
 const char *mproof_symbols_object_name(const struct mproof_object *object);
@@ -20,6 +24,7 @@ const char *mproof_symbols_object_name(const struct mproof_object *object);
 struct mproof_function {
     const char *name;     /* demangled, without parameters; "object+0xstart" if it has no symbol */
     uint64_t start, size; /* the address itself and 0 where not even the bounds are known */
+    const char *routine;  /* for an OpenMP region, the function that opens it; else NULL */
 };
 
 struct mproof_function mproof_symbols_function(struct mproof_object *object, uint64_t address);

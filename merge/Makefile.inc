@@ -20,6 +20,7 @@ libmerge_la_SOURCES = \
 	merge/statistics/code.c \
 	merge/statistics/group.c merge/statistics/group.h \
 	merge/statistics/job.c \
+	merge/statistics/names.c \
 	merge/statistics/node_roofs.c merge/statistics/node_roofs.h \
 	merge/statistics/phases.c \
 	merge/statistics/ranks.c \

@@ -58,6 +58,7 @@ const char *mproof_analyse(const struct mproof_profile *profile,
     mproof_analyse_phases(analysis);
     mproof_analyse_code(analysis);
     mproof_analyse_calls(analysis);
+    mproof_tell_names_apart(analysis);
     mproof_analyse_series(analysis);
     mproof_find_slow_nodes(analysis);
     add_points(analysis, &selection->roofs);

@@ -170,7 +170,7 @@ struct mproof_node_summary {
 struct mproof_rank {
     struct mproof_dot dot; /* named as "rank 3" */
     double rank;
-    const char *node;
+    const char *node, *program;
     size_t node_row;
     double useful_seconds, mpi_seconds, wait_seconds;
     double threads, thread_balance;

@@ -81,6 +81,7 @@ struct mproof_rank_row {
     uint32_t undercounted;              /* counts are lower bounds; a warning says why */
     uint32_t cores;                     /* how many cores its threads kept busy */
     mproof_text current_call;           /* the MPI call that an unfinished rank was in */
+    mproof_text program, command;       /* the command is that of the node's first rank to run it */
     struct mproof_times times;
     double counts[MPROOF_METRIC_COUNT];
 };

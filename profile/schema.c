@@ -72,7 +72,7 @@ static const struct mproof_column ranks_columns[] = {
     NUMBER_OR(MPROOF_SOURCE_NONE, flops_source, MPROOF_SOURCE_COUNT - 1),
     NUMBER_OR(MPROOF_SOURCE_NONE, dram_source, MPROOF_SOURCE_COUNT - 1),
     NUMBER(undercounted, 1), NUMBER_OR(0, cores, MOST_CORES), TEXT(current_call), TIMES,
-    ALL_METRICS};
+    TEXT(program), TEXT(command), ALL_METRICS};
 #undef THIS
 
 #define THIS struct mproof_thread_row

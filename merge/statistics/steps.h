@@ -9,5 +9,6 @@ void mproof_analyse_ranks(struct mproof_analysis *analysis);
 void mproof_analyse_phases(struct mproof_analysis *analysis);
 void mproof_analyse_code(struct mproof_analysis *analysis);
 void mproof_analyse_calls(struct mproof_analysis *analysis);
+void mproof_tell_names_apart(struct mproof_analysis *analysis); /* names.c */
 void mproof_analyse_series(struct mproof_analysis *analysis);
 void mproof_find_slow_nodes(struct mproof_analysis *analysis);

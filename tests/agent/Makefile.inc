@@ -7,7 +7,7 @@ AGENT_TESTS = tests/agent/test_endings.py tests/agent/test_file.py tests/agent/t
 	tests/agent/test_unseen.py tests/agent/test_worlds.py
 TESTS += $(AGENT_TESTS)
 EXTRA_DIST += $(AGENT_TESTS) tests/agent/job.c tests/agent/jobs.py tests/agent/node.sh \
-	tests/agent/sites.cpp tests/agent/srun tests/agent/stopped_clock.c tests/agent/without_locks.c
+	tests/agent/names.cpp tests/agent/sites.cpp tests/agent/srun tests/agent/stopped_clock.c tests/agent/without_locks.c
 
 if HAVE_CMOCKA
 check_LTLIBRARIES += tests/agent/libchecked.la
@@ -22,6 +22,12 @@ tests_agent_test_part_CFLAGS = $(UNIT_CFLAGS)
 tests_agent_test_part_LDADD = tests/agent/libchecked.la libcommon.la
 tests_agent_test_store_CFLAGS = $(UNIT_CFLAGS)
 tests_agent_test_store_LDADD = tests/agent/libchecked.la libcommon.la -lutil
+
+check_PROGRAMS += tests/agent/test_names
+TESTS += tests/agent/test_names
+tests_agent_test_names_SOURCES = tests/agent/test_names.c common/names.c
+tests_agent_test_names_CFLAGS = $(UNIT_CFLAGS)
+tests_agent_test_names_LDADD = tests/agent/libchecked.la libcommon.la
 
 check_PROGRAMS += tests/agent/test_schedule
 TESTS += tests/agent/test_schedule

@@ -1,15 +1,22 @@
-"""Call sites are named from whatever the program's files still hold."""
+"""Functions and call sites are named from whatever the program's files still hold."""
 import shutil
 from pathlib import Path
 
-from harness import TESTS, build, mpirun, named, need, run
+import pytest
+
+from harness import TESTS, build, merged, mpirun, mproof, named, need, run, x86_only
 from jobs import exports, finished, job, started, table, until
 
-LINES = (TESTS / "agent/sites.cpp").read_text().splitlines()
+EXACT = {"MPROOF_COUNTERS": "software", "OMP_NUM_THREADS": "1"}
 
 
-def line_of(text):
-    return next(number for number, line in enumerate(LINES, 1) if text in line)
+def line_of(text, source="sites.cpp"):
+    lines = (TESTS / "agent" / source).read_text().splitlines()
+    return next(number for number, line in enumerate(lines, 1) if text in line)
+
+
+def names_program():
+    return build("agent/names.cpp", "-fopenmp", "-DOMPI_SKIP_MPICXX")
 
 
 def barrier_site():
@@ -44,3 +51,40 @@ def test_a_program_rebuilt_during_the_run_lends_no_wrong_names():
         finished(process)
     assert not any("rebuilt_" in call["function"] for call in table("calls"))
     assert named(table("calls"), "MPI_Barrier")["calls"] == 1
+
+
+@x86_only
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_regions_lambdas_overloads_and_stubs_have_names_of_their_own(compiler):
+    program = names_program()
+    if compiler != "g++":
+        program = "./names"
+        if run("mpicxx", "-O2", "-g", "-gdwarf-4", "-fopenmp", "-DOMPI_SKIP_MPICXX", TESTS / "agent/names.cpp",
+               "-o", program, env={"OMPI_CXX": need(compiler)}, check=False).returncode:
+            pytest.skip("clang has no OpenMP library")
+    mpirun(program, ranks=1, env=EXACT)
+    result = merged()
+    names = [function["name"] for function in result["functions"]]
+    first, second, template, doubles, integers = (
+        line_of(f"// {mark}", "names.cpp") for mark in ["first", "second", "of the", "of doubles", "of integers"])
+    assert {f"relax (omp line {first})", f"relax (omp line {second})", "exp", "exp@plt",
+            f"Range<void (*)(int)>::run (omp line {template})"} <= set(names)
+    assert named(result["functions"], f"relax (omp line {first})")["flops"] == 20 * 4000 * 2
+    assert [name for name in names if "advance_all_the_positions" in name and f"(omp line {template})" in name]
+    overloads = sorted(int(name.split(":")[1][:-1]) for name in names if name.startswith("scale (names.cpp:"))
+    assert doubles <= overloads[0] < integers <= overloads[1]
+    for table_name in "functions", "loops":
+        assert len({row["name"] for row in result[table_name]}) == len(result[table_name])
+
+
+@x86_only
+def test_each_program_of_a_coupled_job_is_named():
+    for name in "ocean", "ice":
+        shutil.copy(names_program(), name)
+    mpirun("./ocean", "deep", ":", "-np", 1, *exports(**EXACT), "./ice", ranks=1, env=EXACT)
+    result = merged()
+    assert (result["job"]["program"], result["job"]["command"]) == ("ocean + ice", "./ocean deep : ./ice")
+    assert [rank["program"] for rank in result["ranks"]] == ["ocean", "ice"]
+    assert {"main (ocean)", "main (ice)"} <= {function["name"] for function in result["functions"]}
+    text = mproof("merge", "run.h5", "--all").stdout
+    assert "./ocean deep : ./ice" in text and "(ocean)" in text and "(ice)" in text

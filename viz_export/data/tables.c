@@ -151,7 +151,7 @@ static const struct mproof_field node_fields[] = {
 static const struct mproof_field rank_fields[] = {
     FIELD(rank), FIELD(node), FIELD(useful_seconds), FIELD(mpi_seconds), FIELD(wait_seconds),
     GROUP("", dot, totals),
-    FIELD(threads), FIELD(thread_balance), FIELD(ending), FIELD(current_call),
+    FIELD(threads), FIELD(thread_balance), FIELD(ending), FIELD(current_call), FIELD(program),
     END};
 #undef ROW
 
