@@ -112,18 +112,18 @@ static int64_t nearest_whole(int64_t fixed_point)
 int64_t *mproof_code_extrapolate(struct fragment **changed, struct tally *tally, int64_t amount)
 {
     if (tally->role == TALLY_OF_EXIT) {
-        struct exit *exit = OWNER(struct exit, tally, tally);
+        struct exit *exit = MPROOF_OWNER(struct exit, tally, tally);
         exit->extrapolated += amount;
         mproof_code_note_change(changed, exit);
         return exit->deviations;
     }
     if (tally->role < TALLY_OF_PROBE) {
         int kind = tally->role - TALLY_OF_TRACE;
-        OWNER(struct trace, tallies, tally - kind)->traffic.unpublished[kind] +=
+        MPROOF_OWNER(struct trace, tallies, tally - kind)->traffic.unpublished[kind] +=
             nearest_whole(amount);
     } else {
         int index = tally->role - TALLY_OF_PROBE;
-        mproof_code_add(OWNER(struct probe, tallies, tally - index)->row,
+        mproof_code_add(MPROOF_OWNER(struct probe, tallies, tally - index)->row,
                         MPROOF_BLOCK_STRING_BYTES + index, nearest_whole(amount));
     }
     return NULL;

@@ -98,9 +98,8 @@ struct thread {
 /* NULL in threads that the engine does not run. */
 static inline struct thread *mproof_this_thread(void)
 {
-    char *native_call = (char *)mproof_native_call;
-    return native_call ? (struct thread *)(native_call - offsetof(struct thread, native_call))
-                       : NULL;
+    struct mproof_native_call *native_call = mproof_native_call;
+    return native_call ? MPROOF_OWNER(struct thread, native_call, native_call) : NULL;
 }
 
 /* A free thread, used before or new; NULL if none can be had. It calls the C library. */

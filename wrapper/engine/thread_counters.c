@@ -184,6 +184,22 @@ bool mproof_exit_pass(struct thread_counters *counters, struct exit *exit)
     return is_sample;
 }
 
+void mproof_exits_wake(struct thread_counters *counters, const struct block_counts *sample)
+{
+    for (uint32_t i = 0; i < sample->count; i++) {
+        struct tally *tally = sample->entries[i].tally;
+        struct exit *exit = MPROOF_OWNER(struct exit, tally, tally);
+        if (tally->role != TALLY_OF_EXIT || exit->is_active || !exit->counts ||
+            exit->runs_to_sample < 0)
+            continue;
+        exit->is_active = true;
+        exit->runs_to_sample++;
+        reload(counters, exit);
+        exit->place = counters->active_count++;
+        counters->active[exit->place] = (struct active_exit){exit - counters->exits, -1, 0};
+    }
+}
+
 void mproof_exit_report_next(struct thread_counters *counters, struct exit *exit)
 {
     int32_t *counter = mproof_exit_counter(counters, exit);
@@ -224,7 +240,7 @@ static void charge_traffic(struct thread_counters *counters)
     struct trace_traffic *used = counters->traffic.used;
     mproof_traffic_charge(&counters->traffic);
     for (; used; used = used->next_used) {
-        struct trace *trace = (struct trace *)((char *)used - offsetof(struct trace, traffic));
+        struct trace *trace = MPROOF_OWNER(struct trace, traffic, used);
         for (int kind = 0; kind < ESTIMATED_KINDS; kind++) {
             mproof_block_store_record(counters->store, &trace->tallies[kind], TALLY_OF_TRACE + kind,
                                       used->latest[kind]);

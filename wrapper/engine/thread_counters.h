@@ -69,6 +69,9 @@ void mproof_exit_open(struct thread_counters *counters, struct exit *exit);
 /* The exit has called the engine. True if that is a sample of the time, which it then gets. */
 bool mproof_exit_pass(struct thread_counters *counters, struct exit *exit);
 
+/* Lists the exits of a sample that is about to be repeated, which is cheaper than their calls. */
+void mproof_exits_wake(struct thread_counters *counters, const struct block_counts *sample);
+
 /* Has it call the engine the next time that it runs. */
 void mproof_exit_report_next(struct thread_counters *counters, struct exit *exit);
 

@@ -16,7 +16,7 @@ enum {
     /* A thread is counted in full for about 0.2 s, so that a short job is exact at little cost. */
     WARM_UP_INSTRUCTIONS = 1000000000,
     INSTRUCTIONS_A_BOUNDARY = 5000, /* what counting one costs, as so many of the program's */
-    WARM_UP_UPKEEP_US = 100000,     /* ends it sooner where intervals run through much code */
+    WARM_UP_UPKEEP_US = 40000,     /* ends it sooner where intervals run through much code */
     BURST_INTERVALS = 1000,         /* are sample enough, and end a burst early */
     SIGNAL_LOOK_US = 10000,
 };
@@ -169,8 +169,10 @@ static void end_counted(struct thread *thread, struct kind *kind, int64_t now)
                                                                    counters->interval_work,
                                                                    &bursts->store.running});
     } else if (kind) {
-        mproof_time_add_delay(counters, mproof_extrapolate_counted(&bursts->estimates, kind,
-                                                                   counters->interval_work, ticks));
+        int64_t delay =
+            mproof_extrapolate_counted(&bursts->estimates, kind, counters->interval_work, ticks);
+        mproof_time_add_delay(counters, delay);
+        mproof_window_add_delay(&counters->traffic.window, ticks, delay);
         sample = &kind->blocks;
     } else if (bursts->start && !bursts->start->site.intervals) {
         mproof_extrapolate_first(&bursts->estimates, &bursts->start->site, counters->interval_work,
@@ -215,7 +217,7 @@ static void end_interval(struct thread *thread, struct boundary *end, int64_t no
     if (!was_native && start) {
         int64_t upkeep_ticks = mproof_ticks() - now;
         mproof_extrapolation_add_upkeep(estimates, &start->site, upkeep_ticks);
-        mproof_window_add_upkeep(&thread->counters.traffic.window, upkeep_ticks);
+        mproof_window_add_delay(&thread->counters.traffic.window, 0, upkeep_ticks);
     }
 }
 
@@ -315,6 +317,8 @@ static void start_counting(struct thread *thread, int64_t now)
     }
     for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
         counters->interval_work[metric] = 0;
+    if (bursts->start && bursts->start->site.kinds && !bursts->store.code_is_gone)
+        mproof_exits_wake(counters, &bursts->start->site.kinds->blocks);
     bursts->store.running.count = 0;
     bursts->store.is_recording = bursts->start && bursts->start->site.intervals;
     bursts->delay_ticks_before = counters->delay_ticks;

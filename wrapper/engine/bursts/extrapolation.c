@@ -18,6 +18,13 @@ enum {
     SHORTEST_SAMPLE_US = 2000,
     UPKEEP_SHARE = 32, /* of the time may go into taking the counts of intervals */
     FREE_UPKEEP_US = 50000,
+    LEAST_SHARE = 200, /* of the budget, for any site */
+
+    /* Unless the site is young, a gap has this part of all its intervals, or so many... */
+    GAP_SHARE = 32,
+    SHORTEST_GAP = 32,
+    COST_SHARE = 256, /* ...or enough that the sample after it adds only this part to its time */
+    TRIFLING_SHARE = 512, /* of the thread's FLOPs and time, which any gap may hold */
 };
 
 static const mproof_metric_set repeated_metrics =
@@ -134,11 +141,19 @@ static bool is_uneven(const struct kind *kind)
  * Each site's share of the variance that is allowed goes by its share of the FLOPs or of the time,
  * so that the errors of all add up to the budget, and no site is counted much for a trifle.
  */
+static int64_t stake_of(const struct extrapolation *all, const struct site *site)
+{
+    return MPROOF_MAX(site->flops, (int64_t)((__int128)all->flops * site->ticks / (all->ticks + 1)));
+}
+
+static int64_t share_of(const struct extrapolation *all, const struct site *site)
+{
+    return MPROOF_MAX(stake_of(all, site), all->flops / LEAST_SHARE);
+}
+
 static __int128 budget_of(const struct extrapolation *all, const struct site *site)
 {
-    int64_t by_time = (int64_t)((__int128)all->flops * site->ticks / (all->ticks + 1));
-    int64_t share = MPROOF_MAX(MPROOF_MAX(site->flops, by_time), all->flops / 1000);
-    return (__int128)share * all->flops / BUDGET_PARTS / BUDGET_PARTS;
+    return (__int128)share_of(all, site) * all->flops / BUDGET_PARTS / BUDGET_PARTS;
 }
 
 static void add_error(struct site *site, __int128 variance, int64_t bias)
@@ -277,6 +292,37 @@ static void allow_native(struct site *site, int64_t intervals)
                             : intervals;
 }
 
+/*
+ * One number in each run of 2^bits, the same on all ranks. It is found by halving at random, so a
+ * rank with longer runs picks some of the same numbers, and no period is in step with them.
+ */
+static int64_t chosen_number(int64_t within, int bits)
+{
+    int64_t number = within >> bits;
+    while (bits--)
+        number = 2 * number + (mproof_hash_word(mproof_hash_add(number, bits)) >> 31);
+    return number;
+}
+
+/* Bursts seldom meet long or rare intervals, so these are sampled by their number as well. */
+static int64_t gap_by_number(const struct extrapolation *all, const struct site *site)
+{
+    int64_t count = site->intervals;
+    int64_t affordable = COST_SHARE * (site->delay_ticks + site->upkeep_ticks) /
+                         MPROOF_MAX(site->counted_ticks - site->delay_ticks, 1);
+    int64_t gap = MPROOF_MAX(MPROOF_MAX(count / GAP_SHARE, SHORTEST_GAP), affordable);
+    gap = MPROOF_MIN(gap, count / FIRST_COUNTED);
+    int64_t trifle = (int64_t)MPROOF_MIN(
+        (__int128)count * all->flops / TRIFLING_SHARE / (stake_of(all, site) + 1),
+        (__int128)count * all->ticks / TRIFLING_SHARE / (site->ticks + 1));
+    gap = MPROOF_MAX(gap, MPROOF_MIN(trifle, FIRST_COUNTED * (count - 1)));
+    if (gap < 2)
+        return gap;
+    int bits = 63 - __builtin_clzll(gap / 2);
+    int64_t earliest = count + (INT64_C(3) << bits) / 2, next = chosen_number(earliest, bits);
+    return (next >= earliest ? next : chosen_number(earliest + (INT64_C(1) << bits), bits)) - count;
+}
+
 static void add_counted_flops(struct extrapolation *all, struct site *site, const int64_t *work,
                               int64_t ticks)
 {
@@ -309,6 +355,7 @@ int64_t mproof_extrapolate_counted(struct extrapolation *all, struct kind *kind,
     int64_t delay = kind->has_run_natively && !stands_out
                         ? MPROOF_MIN(ticks, 4 * kind->usual_ticks) - kind->usual_ticks
                         : 0;
+    site->delay_ticks += delay;
     if (!kind->has_run_natively)
         kind->usual_ticks =
             kind->counted && !stands_out ? MPROOF_MIN(kind->usual_ticks, ticks) : ticks;
@@ -318,9 +365,10 @@ int64_t mproof_extrapolate_counted(struct extrapolation *all, struct kind *kind,
         close_sample(all, kind);
         assess(all, site);
     }
-    /* Long intervals mostly begin outside the bursts, and are sampled by their number instead. */
-    int64_t longest_gap = MPROOF_MAX(site->intervals >> ALWAYS_LEVEL, 1 << ALWAYS_LEVEL);
-    allow_native(site, MPROOF_MIN(site->intervals / FIRST_COUNTED, longest_gap));
+    /* Where work varies, a lone interval would be a poor sample for a long gap. */
+    bool is_brief = kind->spread && kind->open_intervals &&
+                    kind->open_intervals << ALWAYS_LEVEL < kind->gap && site->level >= 0;
+    allow_native(site, is_brief ? 0 : gap_by_number(all, site));
     return delay;
 }
 
@@ -357,14 +405,19 @@ static int64_t flops_in(const struct extrapolation *all, const struct site *site
 
 /*
  * An interval did not go as foreseen, so the next is counted. `flops` is what may be missing, or
- * if negative too much. Where work has always been even, the
- * cause is more likely the machine, whose errors do not all point one way.
+ * if negative too much. Where work has always been even, the cause is more likely the machine. Its
+ * stalls do not all point one way, and are as long at a small site as at a large one, so they weigh
+ * on the level only as much as on the whole thread's budget.
  */
-static void doubt(struct kind *kind, int64_t flops)
+static void doubt(const struct extrapolation *all, struct kind *kind, int64_t flops)
 {
-    add_error(kind->start, square(flops / 2), is_uneven(kind) ? flops : 0);
-    if (kind->start->level != NO_BURSTS_LEVEL)
-        kind->start->native_left = 0;
+    struct site *site = kind->start;
+    __int128 variance = square(flops / 2);
+    add_error(site, variance, is_uneven(kind) ? flops : 0);
+    if (!is_uneven(kind) && all->flops > share_of(all, site))
+        site->recent_variance -= variance / all->flops * (all->flops - share_of(all, site));
+    if (site->level != NO_BURSTS_LEVEL)
+        site->native_left = 0;
 }
 
 /* The last round of a loop ends at a new site. It is like the others, or does next to nothing. */
@@ -425,7 +478,7 @@ void mproof_extrapolate_native(struct extrapolation *all, struct kind *kind, int
     kind->has_run_natively = true;
     if (mproof_kind_is_unlike(all, kind, telling_ticks)) {
         int64_t flops = flops_in(all, site, llabs(telling_ticks - kind->usual_ticks));
-        doubt(kind, telling_ticks > kind->usual_ticks ? flops : -flops);
+        doubt(all, kind, telling_ticks > kind->usual_ticks ? flops : -flops);
         looks_again = true;
         if (telling_ticks > kind->usual_ticks)
             expect_again(all, kind, telling_ticks);
@@ -477,7 +530,7 @@ void mproof_extrapolate_partly_counted(struct extrapolation *all, struct kind *k
     kind->gap_was_unchanged = true;
     all->native_ticks += interval->native_ticks;
     add_one_interval(all, kind, ticks);
-    doubt(kind, flops_in(all, kind->start, interval->native_ticks));
+    doubt(all, kind, flops_in(all, kind->start, interval->native_ticks));
     assess(all, kind->start);
 }
 

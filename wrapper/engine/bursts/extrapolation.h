@@ -17,7 +17,7 @@
 
 enum {
     /* A site at level L is counted for 2^L parts of the time in 2^ALWAYS_LEVEL. */
-    ALWAYS_LEVEL = 5,
+    ALWAYS_LEVEL = 7,
     NO_BURSTS_LEVEL = -1, /* its intervals are sampled by their number alone */
     FIRST_COUNTED = 4, /* intervals from a new site, and a gap is at most one in so many of all */
     SHORTEST_NOTABLE_US = 20,
@@ -35,6 +35,7 @@ struct site {
 
     int64_t flops, ticks;
     int64_t counted_ticks, upkeep_ticks; /* in its counted intervals, and on taking their counts */
+    int64_t delay_ticks; /* by which they were slower than native ones */
     int64_t peak_flops_per_us;           /* of its counted intervals */
     __int128 variance;                   /* of the FLOPs of closed gaps */
     int64_t bias;                        /* by which they may be too low, or if negative too high */

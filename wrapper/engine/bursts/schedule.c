@@ -5,9 +5,9 @@
 
 enum {
     /* Powers of two, so that ranks whose periods differ for a moment still share every other. */
-    SHORTEST_PERIOD_NS = 1 << 25,
-    LONGEST_PERIOD_NS = 1 << 29,
-    PERIODS = 64, /* in the run so far, so that a change goes unseen for about 1% of it */
+    SHORTEST_PERIOD_NS = 1 << 26,
+    LONGEST_PERIOD_NS = 1 << 30,
+    PERIODS = 32, /* in the run so far, so that a change goes unseen for about 2% of it */
 };
 
 struct schedule mproof_schedule_at(int64_t unix_ns, int64_t elapsed_ns)

@@ -26,9 +26,10 @@ void mproof_window_pass(struct window *window, int64_t ticks)
         window->doubted_ticks += mproof_at_ratio(ticks, window->doubt);
 }
 
-void mproof_window_add_upkeep(struct window *window, int64_t ticks)
+void mproof_window_add_delay(struct window *window, int64_t worked_ticks, int64_t delay_ticks)
 {
-    window->upkeep_ticks += window->is_open ? ticks : 0;
+    if (window->is_open)
+        window->delay_ticks += MPROOF_MAX(delay_ticks - worked_ticks / ENGINE_PARTS, 0);
 }
 
 static int64_t budget(int64_t run_ticks)
@@ -120,7 +121,7 @@ void mproof_window_end_lap(struct window *window, const struct cache_model *mode
         begin_lap(window, model, is_warm || !mproof_cache_model_stale_lines(model));
         return;
     }
-    int64_t cost = window->probing_ticks + window->upkeep_ticks;
+    int64_t cost = window->probing_ticks + window->delay_ticks;
     *window = (struct window){
         .opens_at = INT64_MAX,
         .openings = all_openings,

@@ -16,7 +16,7 @@ struct window {
 
     /* Laps go by the cost, which is reckoned from the thread's work and not read off a clock. */
     int64_t probing_ticks, lap_began, lap_ends;
-    int64_t upkeep_ticks; /* spent on the counts of the intervals that it kept in the engine */
+    int64_t delay_ticks; /* what it has cost beyond that */
     uint32_t stale_lines, doubtful_misses; /* the model's, when this lap began */
 
     int64_t worked_ticks, spent_ticks; /* in all, and on windows */
@@ -27,7 +27,9 @@ struct window {
 
 /* The thread has worked for so long, in the engine or natively. */
 void mproof_window_pass(struct window *window, int64_t ticks);
-void mproof_window_add_upkeep(struct window *window, int64_t ticks);
+
+/* Some of that work has been measured to take so much longer than it would natively. */
+void mproof_window_add_delay(struct window *window, int64_t worked_ticks, int64_t delay_ticks);
 
 /* For a closed window, by the relative error and the unmeasured ratio of the latest charges. */
 void mproof_window_plan(struct window *window, int64_t now, int64_t error, int64_t unmeasured);
