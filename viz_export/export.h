@@ -11,6 +11,8 @@ struct mproof_export {
     enum mproof_view view;
     bool with_source;          /* these two are for the page */
     const char *source_folder; /* the only place to look for source files; NULL: where recorded */
+    const char *filters;       /* for the page: the options that left something out */
+    const struct mproof_comparison *of_types; /* for the page: the node types of a mixed run */
 };
 
 /* A format has a canvas or a writer of its own; neither, if it was not built. */

@@ -89,6 +89,7 @@ def test_every_table_is_the_same_as_csv_and_as_json():
         lines = list(csv.DictReader(io.StringIO(path.read_text()), strict=True))
         assert len(lines) == len(rows), path
         for line, row in zip(lines, rows):
+            row.update({f"time_split.{key}": value for key, value in row.pop("time_split", {}).items()})
             assert line.keys() == row.keys() - {"roofs"}
             assert all(same_cell(text, row[key]) for key, text in line.items()), path
     assert json.loads(Path("tables/phases.json").read_text()) == data["phases"]
