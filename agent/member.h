@@ -3,8 +3,12 @@
 
 #include <hwloc.h>
 
+#include "agent/accounts/watch.h"
 #include "profile/profile.h"
 #include "wrapper/node/protocol.h"
+
+/* A thread with less than this share of the busiest one's work is a helper, and needs no core. */
+#define MPROOF_WORKER_SHARE 0.05
 
 struct mproof_mapping {
     const void *start; /* read-only; NULL if the rank has shared no such region */
@@ -27,6 +31,7 @@ struct mproof_member {
 
     int64_t cpu_ns, cpu_read_ns; /* its CPU time, and when that was read */
     double peak_cpus;            /* the most that it was seen to use at once */
+    struct mproof_watch watch;
 };
 
 struct mproof_members {

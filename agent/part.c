@@ -7,8 +7,6 @@
 #include "common/memory.h"
 #include "profile/rows.h"
 
-/* A thread with less than this share of the busiest one's work is a helper, and needs no core. */
-#define WORKER_SHARE 0.05
 /* CPU use that much above a whole number is not yet one core more. */
 #define CPU_USE_NOISE 0.3
 
@@ -121,7 +119,7 @@ static uint32_t count_workers(const struct mproof_part_rank *rank, uint32_t thre
         busiest = fmax(busiest, (double)rows[i].counts.of[work]);
     uint32_t workers = 0;
     for (uint32_t i = 0; i < threads; i++)
-        workers += (double)rows[i].counts.of[work] > WORKER_SHARE * busiest;
+        workers += (double)rows[i].counts.of[work] > MPROOF_WORKER_SHARE * busiest;
     return workers;
 }
 
@@ -242,6 +240,7 @@ static struct mproof_part_rank add_rank(struct mproof_part_builder *builder, uin
     add_threads(builder, &rank);
     add_notes(builder->part, &rank);
     mproof_part_add_phases(builder, &rank);
+    mproof_part_add_accounts(builder, &rank);
     mproof_part_add_calls(builder, &rank);
     mproof_part_add_messages(builder, &rank);
     return rank;
@@ -316,7 +315,9 @@ struct mproof_profile *mproof_part_build(const struct mproof_node *node)
     builder.members = members;
     if (builder.part->ranks.count) {
         describe_node(&builder, node);
+        mproof_part_begin_accounts(&builder, node);
         add_ranks_and_series(&builder, node);
+        mproof_part_finish_accounts(&builder, node);
         mproof_part_finish_calls(builder.part);
         warn_of_children(&builder, node);
         mproof_part_add_code(&builder);

@@ -15,6 +15,7 @@ struct mproof_node {
     struct mproof_job_roofs roofs;
     struct mproof_members members;
     struct mproof_series series;
+    struct mproof_node_watch watch;
     struct mproof_validation validation;
     struct mproof_controllers *controllers; /* for the main thread alone; may be NULL */
     struct mproof_node_traffic traffic;

@@ -10,6 +10,8 @@ struct mproof_part_builder {
     const struct mproof_member *members; /* one for each row of the part's ranks */
     double seconds_per_tick;
     struct mproof_keys phases, calls; /* number the rows of those tables */
+    struct mproof_account_builder *accounts;
+    double stolen_share; /* what a hypervisor took from the CPUs, over the time that they worked */
 };
 
 /* A rank, read at one moment. */
@@ -55,6 +57,13 @@ void mproof_part_add_calls(struct mproof_part_builder *builder,
                            const struct mproof_part_rank *rank);
 void mproof_part_add_messages(struct mproof_part_builder *builder,
                               const struct mproof_part_rank *rank);
+
+/* The time split and what the ranks used. A rank's come after its phases. */
+void mproof_part_begin_accounts(struct mproof_part_builder *builder, const struct mproof_node *node);
+void mproof_part_add_accounts(struct mproof_part_builder *builder,
+                              const struct mproof_part_rank *rank);
+void mproof_part_finish_accounts(struct mproof_part_builder *builder,
+                                 const struct mproof_node *node);
 
 /* After all ranks: one thread's row may have negative bins, but their sum must not. */
 void mproof_part_finish_calls(struct mproof_profile *part);

@@ -9,6 +9,7 @@ endif
 
 libcommon_la_LIBADD = liblog.la
 libcommon_la_SOURCES = \
+	common/accounts.c common/accounts.h \
 	common/clock.h \
 	common/eh_frame.h \
 	common/folders.c common/folders.h \

@@ -14,6 +14,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "common/accounts.h"
 #include "common/metrics.h"
 #include "common/ticks.h"
 
@@ -172,6 +173,12 @@ struct mproof_record {
     uint8_t is_frozen;
     struct mproof_reading frozen;
     struct mproof_reading left_out; /* what pauses have kept out of the total */
+
+    int32_t process, main_thread; /* as the rank's own PID namespace numbers them */
+    struct mproof_accounts first_accounts, last_accounts;
+    _Atomic int64_t own_read_bytes; /* that mproof has read from /proc, which the accounts hold too */
+    /* The application's pc, sp and fp at the last system call that the engine made for that thread. */
+    uint64_t engine_call[3];
 
     int64_t uncounted_children_ns; /* CPU time of child processes that the counts leave out */
     _Atomic uint8_t has_unchecked_children; /* their time is read only when the rank ends */

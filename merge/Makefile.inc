@@ -28,5 +28,6 @@ libmerge_la_SOURCES = \
 	merge/statistics/selection.c merge/statistics/selection.h \
 	merge/statistics/series.c \
 	merge/statistics/slow_nodes.c \
-	merge/statistics/steps.h
+	merge/statistics/steps.h \
+	merge/statistics/time_split.c merge/statistics/time_split.h
 libmerge_la_LIBADD = -lm

@@ -56,6 +56,7 @@ const char *mproof_analyse(const struct mproof_profile *profile,
     mproof_analyse_job(analysis);
     mproof_analyse_ranks(analysis);
     mproof_analyse_phases(analysis);
+    mproof_analyse_time_split(analysis);
     mproof_analyse_code(analysis);
     mproof_analyse_calls(analysis);
     mproof_tell_names_apart(analysis);

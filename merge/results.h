@@ -126,6 +126,31 @@ struct mproof_balance {
     const char *cause; /* of imbalance: "work" (the slowest rank has more), "speed" or "both" */
 };
 
+/* Seconds of a rank, or of the mean rank of a group. The first seven add up to `seconds`. */
+struct mproof_time_split {
+    double compute, mpi, file_io, kernel, blocked, descheduled, device;
+    double seconds;
+    double page_faults; /* the part of `kernel` */
+};
+
+/* What some ranks used of their nodes. */
+struct mproof_resources {
+    double threads; /* that work */
+    double peak_memory_bytes, page_faults, io_read_bytes, io_write_bytes;
+    double joules; /* of whole nodes; a rank has its cores' share */
+    double gflop_per_joule;
+};
+
+/* A routine in which time other than computing and MPI is spent. */
+struct mproof_time_routine {
+    const char *kind; /* a key of the split, or "page_faults" */
+    const char *name; /* as in "usleep < wait_for_input at io.c:12" */
+    const char *function, *callee, *object, *file;
+    double line;
+    double seconds, time_share; /* of the mean rank */
+    enum mproof_time_kind kind_number;
+};
+
 /* What most limits the speed of the whole job. */
 enum mproof_limiter {
     MPROOF_LIMITED_BY_ROOF, /* the nearest one, if that is known */
@@ -142,6 +167,8 @@ struct mproof_job {
     double phase_load_balance; /* does not let the imbalances of phases cancel */
     double phase_gain_seconds; /* what balancing every phase would save */
     bool imbalances_cancel;    /* so that load_balance flatters the job */
+    struct mproof_time_split time_split;
+    struct mproof_resources usage;
     enum mproof_limiter limiter;
     double watched_share, unseen_share; /* of the L1 bytes, by the cache model */
     double counter_running_fraction;    /* below 1, hardware counts were scaled up */
@@ -163,6 +190,9 @@ struct mproof_node_summary {
     const char *type;
     size_t type_row;
     double cores, shared_cores;
+    struct mproof_time_split time_split;
+    struct mproof_resources usage;
+    double cpus, memory_limit_bytes; /* that its ranks may use */
     double relative_speed; /* work per useful second, against the median node of its type */
     bool slow;
 };
@@ -173,7 +203,10 @@ struct mproof_rank {
     const char *node, *program;
     size_t node_row;
     double useful_seconds, mpi_seconds, wait_seconds;
-    double threads, thread_balance;
+    double thread_balance;
+    struct mproof_time_split time_split;
+    struct mproof_resources usage;
+    const char *cpus; /* on which its threads may run, as in "0-3,8" */
     const char *ending;       /* "finalized", "early" or "running" */
     const char *current_call; /* the MPI call that an unfinished rank was in */
 };
@@ -185,6 +218,7 @@ struct mproof_phase {
     double depth;        /* 0 at the top */
     double calls;        /* summed over ranks */
     double self_seconds; /* without inner phases and without mproof's time */
+    struct mproof_time_split time_split;
     bool automatic;
 };
 
@@ -266,6 +300,7 @@ struct mproof_analysis {
     MPROOF_LIST(struct mproof_phase) phases;       /* each after its parent, the longest first */
     MPROOF_LIST(struct mproof_type_phase) type_phases;
     mproof_code_list functions, loops;          /* the longest first */
+    MPROOF_LIST(struct mproof_time_routine) time_routines; /* the longest first */
     MPROOF_LIST(struct mproof_dot) points;      /* from roofs files */
     mproof_call_list mpi, sites;                /* the longest first */
     MPROOF_LIST(struct mproof_interval) series; /* the whole job on an even grid */

@@ -37,6 +37,10 @@ struct mproof_node_row {
     uint32_t cores_used;    /* physical cores on which the job's threads worked */
     uint32_t shared_cores;  /* cores to which more than one rank was confined */
     double started_seconds; /* since the Unix epoch */
+    uint32_t cpus;          /* on which the job's working threads may run; 0 if not known */
+    double peak_memory_bytes, memory_limit_bytes;
+    double joules;
+    double agent_seconds; /* the CPU time that mproof-agent used while the ranks ran */
 };
 
 enum mproof_ending {
@@ -49,6 +53,22 @@ struct mproof_times {
     double seconds;      /* elapsed */
     double mpi_seconds;  /* the part of it inside MPI calls */
     double wait_seconds; /* the part of that spent waiting, not transferring */
+};
+
+/* Where a rank's time outside MPI goes when it is not computing. The numbers are in the files. */
+enum mproof_time_kind {
+    MPROOF_TIME_FILE_IO,
+    MPROOF_TIME_SYSTEM_CALLS, /* the others, while they run */
+    MPROOF_TIME_PAGE_FAULTS,
+    MPROOF_TIME_BLOCKED,
+    MPROOF_TIME_DESCHEDULED, /* ready to run, but without a core */
+    MPROOF_TIME_DEVICE,
+    MPROOF_TIME_KINDS,
+};
+
+/* Seconds of the main thread. They do not overlap, and the rest outside MPI is computing. */
+struct mproof_stored_split {
+    double of[MPROOF_TIME_KINDS];
 };
 
 /* Rounds to 2^-30 s, about a nanosecond. Finer digits are noise, and would not compress. */
@@ -84,7 +104,16 @@ struct mproof_rank_row {
     mproof_text program, command;       /* the command is that of the node's first rank to run it */
     struct mproof_times times;
     double counts[MPROOF_METRIC_COUNT];
+    struct mproof_stored_split split;
+    uint32_t threads, cpus; /* that work, and on how many CPUs they may run; 0 if not known */
+    mproof_text cpu_list;   /* those CPUs, as in "0-3,8" */
+    double queued_seconds;  /* for which its main thread waited for a core, inside MPI too */
+    double peak_memory_bytes, io_read_bytes, io_write_bytes;
+    double page_faults, repeated_page_faults; /* the latter are not first touches of new memory */
 };
+
+/* A thread that is active for less of its rank's time than this is a helper or an idle pool's. */
+#define MPROOF_IDLE_THREAD_SHARE 0.02
 
 struct mproof_thread_row {
     uint32_t rank; /* here and below: a row of `ranks`, not a rank number */
@@ -108,14 +137,24 @@ struct mproof_rank_phase_row {
     double counts[MPROOF_BASIC_METRIC_COUNT];
 };
 
-struct mproof_node_phase_row {
-    uint32_t node, phase;
-    double counts[MPROOF_METRIC_COUNT];
-};
-
 struct mproof_location {
     mproof_text function, object, file;
     uint32_t line;
+};
+
+struct mproof_node_phase_row {
+    uint32_t node, phase;
+    double counts[MPROOF_METRIC_COUNT];
+    struct mproof_stored_split split; /* summed over the node's ranks */
+};
+
+/* The part of one kind of time that a routine caused, summed over a node's ranks. */
+struct mproof_time_routine_row {
+    uint32_t node;
+    uint32_t kind;                /* enum mproof_time_kind */
+    struct mproof_location where; /* the innermost caller outside the system's libraries */
+    mproof_text callee;           /* what it called there, if anything */
+    double seconds;
 };
 
 /* One MPI function at one call site, summed over a node's ranks. */
@@ -181,6 +220,7 @@ struct mproof_warning_row {
     X(message, messages)       \
     X(series, series)          \
     X(code, code)              \
+    X(time_routine, time_routines) \
     X(point, points)           \
     X(warning, warnings)
 

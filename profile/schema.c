@@ -30,6 +30,13 @@
 #define LOCATION(function_member, object_member, file_member, line_member)        \
     NAMED_TEXT("function", function_member), NAMED_TEXT("object", object_member), \
     NAMED_TEXT("file", file_member), OPTIONAL_COLUMN("line", line_member, NUMBER, UINT32_MAX, "", 0)
+#define SPLIT                                                                     \
+    NAMED_FIGURE("file_io_seconds", split.of[MPROOF_TIME_FILE_IO], "s"),          \
+    NAMED_FIGURE("system_call_seconds", split.of[MPROOF_TIME_SYSTEM_CALLS], "s"), \
+    NAMED_FIGURE("page_fault_seconds", split.of[MPROOF_TIME_PAGE_FAULTS], "s"),   \
+    NAMED_FIGURE("blocked_seconds", split.of[MPROOF_TIME_BLOCKED], "s"),          \
+    NAMED_FIGURE("descheduled_seconds", split.of[MPROOF_TIME_DESCHEDULED], "s"),  \
+    NAMED_FIGURE("device_seconds", split.of[MPROOF_TIME_DEVICE], "s")
 #define METRIC(id, name, unit, meaning) NAMED_FIGURE(name, counts[MPROOF_##id], unit),
 #define BASIC_METRICS MPROOF_BASIC_METRICS(METRIC)
 #define ALL_METRICS MPROOF_BASIC_METRICS(METRIC) MPROOF_DETAIL_METRICS(METRIC)
@@ -63,7 +70,9 @@ static const struct mproof_column roofs_columns[] = {
 #define THIS struct mproof_node_row
 static const struct mproof_column nodes_columns[] = {
     NAME(name), ROW(type, types), NUMBER_OR(0, cores_used, MOST_CORES),
-    NUMBER_OR(MPROOF_UNKNOWN_NUMBER, shared_cores, MOST_CORES), FIGURE(started_seconds, "s")};
+    NUMBER_OR(MPROOF_UNKNOWN_NUMBER, shared_cores, MOST_CORES), FIGURE(started_seconds, "s"),
+    NUMBER_OR(0, cpus, MOST_CORES), FIGURE(peak_memory_bytes, "B"), FIGURE(memory_limit_bytes, "B"),
+    FIGURE(joules, "J"), FIGURE(agent_seconds, "s")};
 #undef THIS
 
 #define THIS struct mproof_rank_row
@@ -72,6 +81,9 @@ static const struct mproof_column ranks_columns[] = {
     NUMBER_OR(MPROOF_SOURCE_NONE, flops_source, MPROOF_SOURCE_COUNT - 1),
     NUMBER_OR(MPROOF_SOURCE_NONE, dram_source, MPROOF_SOURCE_COUNT - 1),
     NUMBER(undercounted, 1), NUMBER_OR(0, cores, MOST_CORES), TEXT(current_call), TIMES,
+    SPLIT, NUMBER_OR(0, threads, UINT32_MAX), NUMBER_OR(0, cpus, MOST_CORES), TEXT(cpu_list),
+    FIGURE(queued_seconds, "s"), FIGURE(peak_memory_bytes, "B"), FIGURE(io_read_bytes, "B"),
+    FIGURE(io_write_bytes, "B"), FIGURE(page_faults, "1"), FIGURE(repeated_page_faults, "1"),
     TEXT(program), TEXT(command), ALL_METRICS};
 #undef THIS
 
@@ -93,7 +105,14 @@ static const struct mproof_column rank_phases_columns[] = {
 
 #define THIS struct mproof_node_phase_row
 static const struct mproof_column node_phases_columns[] = {
-    ROW(node, nodes), ROW(phase, phases), ALL_METRICS};
+    ROW(node, nodes), ROW(phase, phases), SPLIT, ALL_METRICS};
+#undef THIS
+
+#define THIS struct mproof_time_routine_row
+static const struct mproof_column time_routines_columns[] = {
+    ROW(node, nodes), NUMBER(kind, MPROOF_TIME_KINDS - 1),
+    LOCATION(where.function, where.object, where.file, where.line), TEXT(callee),
+    FIGURE(seconds, "s")};
 #undef THIS
 
 #define THIS struct mproof_call_row

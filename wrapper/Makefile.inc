@@ -13,6 +13,7 @@ libmproof_la_SOURCES += \
 	wrapper/unwind/unwind.c wrapper/unwind/unwind.h \
 	wrapper/papi/source.c \
 	common/phase_parents.h \
+	wrapper/rank/accounts.c wrapper/rank/accounts.h \
 	wrapper/rank/apportion.c wrapper/rank/apportion.h \
 	wrapper/rank/automatic.c wrapper/rank/automatic.h \
 	wrapper/rank/call_timing.c wrapper/rank/call_timing.h \

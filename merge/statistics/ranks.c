@@ -82,7 +82,7 @@ struct thread_load {
 static struct thread_load load_of_threads(const struct mproof_profile *profile,
                                           const struct mproof_buckets *threads, uint32_t rank)
 {
-    double least_seconds = 0.02 * profile->ranks.rows[rank].times.seconds;
+    double least_seconds = MPROOF_IDLE_THREAD_SHARE * profile->ranks.rows[rank].times.seconds;
     struct thread_load load = {0};
     for (size_t i = threads->starts[rank]; i < threads->starts[rank + 1]; i++) {
         const struct mproof_thread_row *thread = &profile->threads.rows[threads->items[i]];
@@ -106,7 +106,9 @@ void mproof_analyse_ranks(struct mproof_analysis *analysis)
         struct mproof_rank *rank = &analysis->ranks.rows[row];
         analyse_rank(analysis, row, rank);
         struct thread_load load = load_of_threads(profile, &threads, row);
-        rank->threads = load.threads > 0 ? load.threads : NAN;
+        /* The agent misses brief threads, and a counter source those that it does not count. */
+        double workers = fmax(load.threads, profile->ranks.rows[row].threads);
+        rank->usage.threads = workers > 0 ? workers : NAN;
         rank->thread_balance = mproof_ratio(load.mean_seconds, load.most_seconds);
         mean_seconds += load.mean_seconds;
         most_seconds += load.most_seconds;

@@ -7,6 +7,7 @@
 void mproof_analyse_job(struct mproof_analysis *analysis); /* job.c: also its types and nodes */
 void mproof_analyse_ranks(struct mproof_analysis *analysis);
 void mproof_analyse_phases(struct mproof_analysis *analysis);
+void mproof_analyse_time_split(struct mproof_analysis *analysis); /* and what the ranks used */
 void mproof_analyse_code(struct mproof_analysis *analysis);
 void mproof_analyse_calls(struct mproof_analysis *analysis);
 void mproof_tell_names_apart(struct mproof_analysis *analysis); /* names.c */

@@ -210,7 +210,7 @@ struct mproof_profile *synthetic_part(const struct synthetic_job *job, uint32_t 
         add_rank(&maker, (uint32_t)rank);
     uint32_t cores = part->ranks.count < CORES ? (uint32_t)part->ranks.count : CORES;
     *mproof_profile_add_node(part) =
-        (struct mproof_node_row){numbered(&maker, "node", node), 0, cores, 0, 1.8e9};
+        (struct mproof_node_row){.name = numbered(&maker, "node", node), .cores_used = cores, .started_seconds = 1.8e9};
     if (job->details) {
         for (uint32_t row = 0; row < part->ranks.count; row++)
             add_rank_details(&maker, row);

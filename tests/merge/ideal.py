@@ -11,6 +11,8 @@ import numpy
 from harness import merged
 
 SCALAR_GFLOPS, DRAM_GBYTES_PER_S, GATHER_SECONDS, CALL_SECONDS = 2, 10, 4e-9, 1e-6
+SPLIT_COLUMNS = [f"{kind}_seconds" for kind in
+                 ("file_io", "system_call", "page_fault", "blocked", "descheduled")]
 ROOFS = {"replace": True, "cores": 1, "roofs": [
     {"name": "DRAM", "gbytes_per_s": DRAM_GBYTES_PER_S},
     *({"name": f"{bits}", "gflops": SCALAR_GFLOPS * (bits / 64 or 1), "precision_bits": 64,
@@ -41,6 +43,8 @@ def analysed(slower=None):
         # The cores in use are seen through the scheduler, so give each thread that computed its own.
         ranks["cores"] = numpy.bincount(threads["rank"], threads["flops"] > 0).clip(1)
         nodes["cores_used"] = numpy.bincount(ranks["node"], ranks["cores"])
+        for column in *SPLIT_COLUMNS, "queued_seconds":
+            ranks[column] = 0
         code["self_seconds"] = code["total_seconds"] = loop_seconds(code)
         seconds_per_flop = code["self_seconds"][code["depth"] == 0].sum() / ranks["flops"].sum()
         pace = seconds_per_flop * numpy.array([(slower or {}).get(rank, 1) for rank in ranks["rank"]])

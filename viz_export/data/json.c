@@ -128,13 +128,22 @@ static void put_roofs(struct writer *writer, struct mproof_ceilings roofs)
     put(writer, "]");
 }
 
+static bool is_in_split(const struct mproof_result_table *table, size_t column)
+{
+    return column < table->columns.count && !strncmp(table->columns.rows[column].name,
+        MPROOF_SPLIT_OBJECT ".", sizeof(MPROOF_SPLIT_OBJECT));
+}
+
 static void put_row(struct writer *writer, const struct mproof_result_table *table, const void *row,
                     const char *separator)
 {
     for (size_t i = 0; i < table->columns.count; i++) {
         const struct mproof_result_column *column = &table->columns.rows[i];
         put(writer, i ? separator : "{");
-        put_text(writer, column->name);
+        bool is_nested = is_in_split(table, i);
+        if (is_nested && !is_in_split(table, i - 1))
+            put(writer, "\"" MPROOF_SPLIT_OBJECT "\": {");
+        put_text(writer, column->name + is_nested * sizeof(MPROOF_SPLIT_OBJECT));
         put(writer, ": ");
         if (column->kind == MPROOF_CELL_NUMBER)
             put_number(writer, MPROOF_CELL(double, row, column));
@@ -144,6 +153,8 @@ static void put_row(struct writer *writer, const struct mproof_result_table *tab
             put_flag(writer, MPROOF_CELL(bool, row, column));
         else
             put_roofs(writer, MPROOF_CELL(struct mproof_ceilings, row, column));
+        if (is_nested && !is_in_split(table, i + 1))
+            put(writer, "}");
     }
     put(writer, "}");
 }

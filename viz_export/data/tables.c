@@ -120,6 +120,31 @@ static const struct mproof_field balance[] = {
     END};
 #undef ROW
 
+#define ROW struct mproof_time_split
+static const struct mproof_field time_split[] = {
+    FIELD(compute), FIELD(mpi), FIELD(file_io), FIELD(kernel), FIELD(blocked), FIELD(descheduled),
+    FIELD(device),
+    END};
+#undef ROW
+
+#define ROW struct mproof_resources
+static const struct mproof_field usage[] = {
+    FIELD(threads), FIELD(peak_memory_bytes), FIELD(page_faults), FIELD(io_read_bytes),
+    FIELD(io_write_bytes), FIELD(joules), FIELD(gflop_per_joule),
+    END};
+#undef ROW
+
+#define ROW struct mproof_time_routine
+static const struct mproof_field time_routine_fields[] = {
+    FIELD(kind), FIELD(name), FIELD(function), FIELD(callee), FIELD(file), FIELD(line),
+    FIELD(object), FIELD(seconds), FIELD(time_share),
+    END};
+#undef ROW
+
+#define TIME_SPLIT \
+    GROUP(MPROOF_SPLIT_OBJECT ".", time_split, time_split), \
+    NAMED("page_fault_seconds", time_split.page_faults)
+#define USAGE GROUP("", usage, usage)
 #define NAME NAMED("name", dot.name)
 #define DOT GROUP("", dot, dot)
 #define BALANCE GROUP("", balance, balance)
@@ -129,7 +154,7 @@ static const struct mproof_field job_fields[] = {
     FIELD(id), FIELD(program), FIELD(command), FIELD(mpi_library),
     FIELD(world_size), FIELD(nodes), FIELD(cores), DOT, BALANCE,
     NAMED("thread_balance", balance.thread_balance),
-    FIELD(phase_load_balance), FIELD(phase_gain_seconds),
+    FIELD(phase_load_balance), FIELD(phase_gain_seconds), TIME_SPLIT, USAGE,
     FIELD(watched_share), FIELD(unseen_share), FIELD(counter_running_fraction), FIELD(roofs),
     END};
 #undef ROW
@@ -143,6 +168,7 @@ static const struct mproof_field type_fields[] = {
 #define ROW struct mproof_node_summary
 static const struct mproof_field node_fields[] = {
     NAME, FIELD(type), FIELD(cores), FIELD(shared_cores), FIELD(relative_speed), FIELD(slow),
+    TIME_SPLIT, USAGE, FIELD(cpus), FIELD(memory_limit_bytes),
     DOT, BALANCE, FIELD(roofs),
     END};
 #undef ROW
@@ -151,14 +177,15 @@ static const struct mproof_field node_fields[] = {
 static const struct mproof_field rank_fields[] = {
     FIELD(rank), FIELD(node), FIELD(useful_seconds), FIELD(mpi_seconds), FIELD(wait_seconds),
     GROUP("", dot, totals),
-    FIELD(threads), FIELD(thread_balance), FIELD(ending), FIELD(current_call), FIELD(program),
+    TIME_SPLIT, USAGE, FIELD(cpus), FIELD(thread_balance), FIELD(ending), FIELD(current_call),
+    FIELD(program),
     END};
 #undef ROW
 
 #define ROW struct mproof_phase
 static const struct mproof_field phase_fields[] = {
     NAME, FIELD(parent), FIELD(depth), FIELD(automatic), FIELD(calls), FIELD(self_seconds),
-    DOT, BALANCE,
+    DOT, BALANCE, TIME_SPLIT,
     END};
 #undef ROW
 
@@ -362,6 +389,7 @@ static struct mproof_result_table describe(const struct mproof_analysis *analysi
         {"type_phases", type_phase_fields, HELD(analysis->type_phases)},
         {"functions", code_fields, HELD(analysis->functions)},
         {"loops", code_fields, HELD(analysis->loops)},
+        {"time_routines", time_routine_fields, HELD(analysis->time_routines)},
         {"points", point_fields, HELD(analysis->points)},
         {"mpi", mpi_fields, HELD(analysis->mpi)},
         {"sites", site_fields, HELD(analysis->sites)},

@@ -10,6 +10,9 @@ enum mproof_cell_kind {
     MPROOF_CELL_ROOFS,  /* struct mproof_ceilings; flat formats have the "roofs" table instead */
 };
 
+/* Columns named "time_split.KEY" are the keys of one object in JSON. */
+#define MPROOF_SPLIT_OBJECT "time_split"
+
 struct mproof_result_column {
     const char *name;
     enum mproof_cell_kind kind;

@@ -9,6 +9,7 @@
 #include "wrapper/engine/engine.h"
 #include "wrapper/engine/mappings.h"
 #include "wrapper/engine/signals.h"
+#include "wrapper/recording.h"
 
 enum {
     YIELD_LOOP_US = 5,    /* a thread that yields more often than this is only spinning */
@@ -181,6 +182,13 @@ static void pass_through(struct thread *thread)
     if (number == SYS_kill || number == SYS_tgkill || (is_due && number != SYS_sched_yield)) {
         mproof_thread_flush(thread);
         thread->last_saved = counters->clock;
+    }
+    /* The agent walks a sleeping main thread's stack from here; the kernel knows only our pc. */
+    if (mproof_record && thread->tid == mproof_record->main_thread) {
+        struct mproof_frame frame = mproof_machine_frame(&thread->machine, thread->pc);
+        mproof_record->engine_call[0] = frame.pc;
+        mproof_record->engine_call[1] = frame.sp;
+        mproof_record->engine_call[2] = frame.fp;
     }
     thread->in_syscall = true;
     thread->machine.after_syscall = thread->pc + SYSCALL_BYTES;

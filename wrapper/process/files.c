@@ -8,6 +8,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+_Atomic int64_t *mproof_proc_read_bytes;
+
 bool mproof_proc_each_line(const char *path, bool (*visit)(const char *line, void *argument),
                            void *argument)
 {
@@ -17,6 +19,8 @@ bool mproof_proc_each_line(const char *path, bool (*visit)(const char *line, voi
     size_t held = 0;
     bool done = false, is_rest_of_cut_line = false;
     while (!done && (got = syscall(SYS_read, file, buffer + held, sizeof(buffer) - 1 - held)) > 0) {
+        if (mproof_proc_read_bytes)
+            *mproof_proc_read_bytes += got;
         char *line = buffer, *end = buffer + held + got;
         for (char *stop; !done && line < end; line = stop + 1) {
             stop = memchr(line, '\n', end - line);

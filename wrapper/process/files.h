@@ -7,7 +7,11 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <sys/types.h>
+
+/* Unless it is NULL, the bytes that are read here are added to this. */
+extern _Atomic int64_t *mproof_proc_read_bytes;
 
 /* Calls `visit` for each line, cut to 4 KiB, until that returns true. Returns whether it did. */
 bool mproof_proc_each_line(const char *path, bool (*visit)(const char *line, void *argument),

@@ -11,6 +11,7 @@
 #include "wrapper/engine/gate.h"
 #include "wrapper/node/link.h"
 #include "wrapper/process/lineage.h"
+#include "wrapper/rank/accounts.h"
 #include "wrapper/rank/automatic.h"
 #include "wrapper/rank/call_timing.h"
 #include "wrapper/rank/overlap.h"
@@ -90,6 +91,7 @@ void mproof_rank_start(int rank, int world_size, const char *mpi_library)
         (now.ticks - record->origin.ticks) / ((now.ns - record->origin.ns) / 1000 + 1) + 1;
     mproof_timing_start(emulated);
     mproof_overlap_start(!emulated);
+    mproof_rank_open_accounts();
     record->started_ticks = mproof_ticks();
     record->started_unix_ns = mproof_clock_ns(CLOCK_REALTIME);
     record->state = MPROOF_RECORD_RUNNING;
@@ -123,6 +125,7 @@ void mproof_rank_stop(enum mproof_record_state ending)
     if (ending == MPROOF_RECORD_FINALIZED)
         mproof_phases_check_all_ended();
     mproof_timeline_end();
+    mproof_rank_close_accounts();
     mproof_automatic_finish();
     mproof_overlap_finish();
     mproof_children_check();
