@@ -37,6 +37,7 @@ libengine_la_SOURCES = \
 	wrapper/engine/untracked.c wrapper/engine/untracked.h \
 	wrapper/engine/bursts/block_counts.c wrapper/engine/bursts/block_counts.h \
 	wrapper/engine/bursts/boundaries.c wrapper/engine/bursts/boundaries.h \
+	wrapper/engine/bursts/budget.c wrapper/engine/bursts/budget.h \
 	wrapper/engine/bursts/bursts.c wrapper/engine/bursts/bursts.h \
 	wrapper/engine/bursts/extrapolation.c wrapper/engine/bursts/extrapolation.h \
 	wrapper/engine/bursts/interpose.c wrapper/engine/bursts/interpose.h \

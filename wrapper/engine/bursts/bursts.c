@@ -16,7 +16,7 @@ enum {
     /* A thread is counted in full for about 0.2 s, so that a short job is exact at little cost. */
     WARM_UP_INSTRUCTIONS = 1000000000,
     INSTRUCTIONS_A_BOUNDARY = 5000, /* what counting one costs, as so many of the program's */
-    WARM_UP_UPKEEP_US = 40000,     /* ends it sooner where intervals run through much code */
+    WARM_UP_UPKEEP_US = 40000,      /* ends it sooner where intervals run through much code */
     BURST_INTERVALS = 1000,         /* are sample enough, and end a burst early */
     SIGNAL_LOOK_US = 10000,
 };
@@ -27,8 +27,9 @@ static pthread_key_t thread_key;
 __attribute__((section("mproof_gates"))) static void end_in_engine(void *thread)
 {
     MPROOF_GATE_FRAME;
-    ((struct thread *)thread)->bursts.is_warm = false;
-    ((struct thread *)thread)->bursts.warm_up_instructions = INT64_MIN;
+    struct bursts *bursts = &((struct thread *)thread)->bursts;
+    bursts->is_warm = false;
+    bursts->stays_in_engine = true;
 }
 
 /* The parent's timers are not inherited, and what a child does is not the rank's work. */
@@ -64,6 +65,7 @@ void mproof_bursts_reset(struct thread *thread)
     struct bursts *bursts = &thread->bursts;
     forget_sites(thread);
     bursts->is_warm = bursts->is_called_back = bursts->is_taken_back = thread->is_in_task = false;
+    bursts->stays_in_engine = false;
     bursts->warm_up_instructions = bursts->estimates.flops = bursts->estimates.ticks = 0;
     bursts->estimates.upkeep_ticks = 0;
     bursts->estimates.store = bursts->boundaries.store = &bursts->store;
@@ -287,7 +289,7 @@ static inline bool needs_counting(struct thread *thread, const struct boundary *
 static bool is_warm(struct thread *thread)
 {
     struct bursts *bursts = &thread->bursts;
-    if (!bursts->is_warm && bursts->warm_up_instructions >= 0 &&
+    if (!bursts->is_warm && !bursts->stays_in_engine &&
         (bursts->warm_up_instructions >= WARM_UP_INSTRUCTIONS ||
          bursts->estimates.upkeep_ticks > WARM_UP_UPKEEP_US * bursts->estimates.ticks_per_us)) {
         mproof_thread_save_vectors(thread);
@@ -296,7 +298,7 @@ static bool is_warm(struct thread *thread)
         mproof_log(ENGINE, INFO, "thread %d %s", thread->tid,
                    bursts->is_warm ? "begins to run in bursts"
                                    : "has no CPU timer, and is counted in full");
-        bursts->warm_up_instructions = bursts->is_warm ? WARM_UP_INSTRUCTIONS : INT64_MIN;
+        bursts->stays_in_engine = !bursts->is_warm;
     }
     return bursts->is_warm;
 }

@@ -1,45 +1,21 @@
-/* Takes samples, pays for gaps, and keeps each site's error within its budget. */
+/* Takes samples, and pays for the gaps between them. */
 #include "wrapper/engine/bursts/extrapolation.h"
 
 #include <stdlib.h>
 
+#include "wrapper/engine/bursts/budget.h"
 #include "wrapper/engine/work.h"
 
 #define BIT(metric) MPROOF_METRIC_BIT(MPROOF_##metric)
 
 enum {
-    MEAN_ONE = 256,
-    /* The standard deviation that all sites together may reach, as one part in so many FLOPs. */
-    BUDGET_PARTS = 285,
-    /* The stated error is 2.5 of them: the variance is itself a guess from a few samples. */
-    ERROR_DEVIATIONS_TWICE = 5,
-    RECENT_SHARE = 16,  /* recent errors are halved as the intervals grow by this part */
     SAMPLE_SHARE = 512, /* a long stay in the engine is cut into samples of this part of the time */
     SHORTEST_SAMPLE_US = 2000,
-    UPKEEP_SHARE = 32, /* of the time may go into taking the counts of intervals */
-    FREE_UPKEEP_US = 50000,
-    LEAST_SHARE = 200, /* of the budget, for any site */
-
-    /* Unless the site is young, a gap has this part of all its intervals, or so many... */
-    GAP_SHARE = 32,
-    SHORTEST_GAP = 32,
-    COST_SHARE = 256, /* ...or enough that the sample after it adds only this part to its time */
-    TRIFLING_SHARE = 512, /* of the thread's FLOPs and time, which any gap may hold */
 };
 
 static const mproof_metric_set repeated_metrics =
     WORK_METRICS | BIT(FLOPS_MASKED) | BIT(L2_BYTES) | BIT(L3_BYTES) | BIT(DRAM_READ_BYTES) |
     BIT(DRAM_WRITE_BYTES) | BIT(DRAM_ERROR_BYTES) | BIT(UNSEEN_BYTES);
-
-static __int128 square(int64_t value)
-{
-    return (__int128)value * value;
-}
-
-static int64_t mean_of(const struct kind *kind, int metric)
-{
-    return kind->means[metric] / MEAN_ONE;
-}
 
 struct kind *mproof_kind_find(struct extrapolation *all, struct site *start, const struct site *end)
 {
@@ -112,106 +88,6 @@ void mproof_extrapolation_pay(struct extrapolation *all)
     all->unpaid = NULL;
 }
 
-static bool knows_variance(const struct kind *kind)
-{
-    return kind->samples > 1;
-}
-
-static __int128 variance_of_one(const struct kind *kind)
-{
-    return knows_variance(kind) ? kind->spread / (kind->samples - 1)
-                                : square(mean_of(kind, MPROOF_FLOPS) / 2);
-}
-
-/* Of taking so many intervals to be like the last sample. */
-static __int128 variance_of_gap(const struct kind *kind, int64_t gap)
-{
-    return gap && kind->samples ? variance_of_one(kind) * gap * (gap + kind->sample_intervals) /
-                                      kind->sample_intervals
-                                : 0;
-}
-
-static bool is_uneven(const struct kind *kind)
-{
-    return kind->has_spikes || (knows_variance(kind) &&
-                                variance_of_one(kind) > square(mean_of(kind, MPROOF_FLOPS) / 4));
-}
-
-/*
- * Each site's share of the variance that is allowed goes by its share of the FLOPs or of the time,
- * so that the errors of all add up to the budget, and no site is counted much for a trifle.
- */
-static int64_t stake_of(const struct extrapolation *all, const struct site *site)
-{
-    return MPROOF_MAX(site->flops, (int64_t)((__int128)all->flops * site->ticks / (all->ticks + 1)));
-}
-
-static int64_t share_of(const struct extrapolation *all, const struct site *site)
-{
-    return MPROOF_MAX(stake_of(all, site), all->flops / LEAST_SHARE);
-}
-
-static __int128 budget_of(const struct extrapolation *all, const struct site *site)
-{
-    return (__int128)share_of(all, site) * all->flops / BUDGET_PARTS / BUDGET_PARTS;
-}
-
-static void add_error(struct site *site, __int128 variance, int64_t bias)
-{
-    site->variance += variance;
-    site->recent_variance += variance;
-    site->bias += bias;
-    site->recent_bias += bias;
-}
-
-/*
- * Taking an interval's counts costs time for each block that ran, which can exceed its own
- * time. Once that adds up, such a site keeps a wider error instead, which is stated.
- */
-static bool is_too_dear(const struct extrapolation *all, const struct site *site)
-{
-    return site->upkeep_ticks > site->counted_ticks &&
-           all->upkeep_ticks > all->ticks / UPKEEP_SHARE + FREE_UPKEEP_US * all->ticks_per_us;
-}
-
-/* With `coming`, the variance of gaps that are open or about to be. */
-static void set_level(const struct extrapolation *all, struct site *site, __int128 coming)
-{
-    /* The budget grows with the square of the FLOPs, so a quarter of it is that of late. */
-    __int128 budget = budget_of(all, site) * 4 / RECENT_SHARE;
-    if (site->intervals > site->fades_at) {
-        site->fades_at = site->intervals + site->intervals / RECENT_SHARE;
-        site->recent_variance = MPROOF_MIN(site->recent_variance, 2 * budget) / 2;
-        site->recent_bias /= 2;
-    }
-    __int128 used =
-        (site->recent_variance + square(site->recent_bias) + coming) * (ALWAYS_LEVEL + 1);
-    for (site->level = 0; site->level < ALWAYS_LEVEL && used > budget * (site->level + 1);)
-        site->level++;
-    if (is_too_dear(all, site))
-        site->level = NO_BURSTS_LEVEL;
-}
-
-/* States the error that open gaps can reach before the next look, and sets the level to match. */
-static void assess(struct extrapolation *all, struct site *site)
-{
-    __int128 variance = site->variance, next = 0;
-    for (const struct kind *kind = site->kinds; kind; kind = kind->next)
-        if (kind->gap && !kind->open_intervals)
-            variance += variance_of_gap(kind, 2 * kind->gap - 1);
-        else if (knows_variance(kind) && 2 * kind->last_seen > site->intervals)
-            next += variance_of_gap(kind, 1);
-
-    int64_t allowed = site->stated_error - llabs(site->bias);
-    if (allowed < 0 || variance > square(2 * allowed / ERROR_DEVIATIONS_TWICE)) {
-        int64_t growth =
-            MPROOF_MAX(mproof_square_root(variance) * ERROR_DEVIATIONS_TWICE / 2 - allowed, 0);
-        all->counts[MPROOF_FLOPS_ERROR] += growth;
-        site->stated_error += growth;
-    }
-    set_level(all, site, variance - site->variance + next);
-}
-
 static void close_sample(struct extrapolation *all, struct kind *kind)
 {
     int64_t count = kind->open_intervals, last_count = kind->sample_intervals;
@@ -219,7 +95,8 @@ static void close_sample(struct extrapolation *all, struct kind *kind)
             old_instructions = kind->means[MPROOF_INSTRUCTIONS];
     int64_t old_dram_bytes =
         kind->means[MPROOF_DRAM_READ_BYTES] + kind->means[MPROOF_DRAM_WRITE_BYTES];
-    __int128 variance = knows_variance(kind) ? variance_of_gap(kind, kind->gap) / 2 : 0;
+    __int128 variance =
+        mproof_kind_knows_variance(kind) ? mproof_kind_gap_variance(kind, kind->gap) / 2 : 0;
     if (kind->lender)
         pay_means(all, kind->lender, -kind->borrowed_weight);
     pay_means(all, kind, -kind->moved * WHOLE_INTERVAL);
@@ -236,8 +113,8 @@ static void close_sample(struct extrapolation *all, struct kind *kind)
         int64_t dram_step = kind->means[MPROOF_DRAM_READ_BYTES] +
                             kind->means[MPROOF_DRAM_WRITE_BYTES] - old_dram_bytes;
         kind->spread +=
-            square(step) / MEAN_ONE * count / (count + last_count) * last_count / MEAN_ONE;
-        variance = MPROOF_MAX(variance, square(step * kind->moved / MEAN_ONE));
+            mproof_square(step) / MEAN_ONE * count / (count + last_count) * last_count / MEAN_ONE;
+        variance = MPROOF_MAX(variance, mproof_square(step * kind->moved / MEAN_ONE));
         int64_t dram_error =
             mproof_add_errors(kind->dram_error, llabs(dram_step) / MEAN_ONE * 2 * kind->moved);
         all->counts[MPROOF_DRAM_ERROR_BYTES] += dram_error - kind->dram_error;
@@ -249,11 +126,12 @@ static void close_sample(struct extrapolation *all, struct kind *kind)
                                       kind->means[MPROOF_INSTRUCTIONS] / old_instructions);
     /* Time is not all instructions, and the engine is never much faster than native code. */
     kind->usual_ticks = MPROOF_MIN(kind->usual_ticks, kind->open_ticks / count * 5 / 4);
-    add_error(kind->start, variance, 0);
+    mproof_site_add_error(kind->start, variance, 0);
     kind->sample_intervals = count;
     kind->lender = NULL;
     kind->gap = kind->paid_gap = kind->moved = kind->open_intervals = kind->open_ticks = 0;
     kind->gap_was_unchanged = false;
+    kind->doubted_gap = 0;
 }
 
 static void open_sample(struct extrapolation *all, struct kind *kind)
@@ -281,7 +159,8 @@ static void add_one_interval(struct extrapolation *all, struct kind *kind, int64
     int64_t seen_before = kind->last_seen;
     add_interval(all, kind, 1, ticks);
     int64_t due = 2 * site->intervals - seen_before;
-    if (seen_before && !knows_variance(kind) && (site->due <= site->intervals || due < site->due))
+    if (seen_before && !mproof_kind_knows_variance(kind) &&
+        (site->due <= site->intervals || due < site->due))
         site->due = due;
 }
 
@@ -290,37 +169,6 @@ static void allow_native(struct site *site, int64_t intervals)
     site->native_left = site->due > site->intervals
                             ? MPROOF_MIN(intervals, site->due - site->intervals - 1)
                             : intervals;
-}
-
-/*
- * One number in each run of 2^bits, the same on all ranks. It is found by halving at random, so a
- * rank with longer runs picks some of the same numbers, and no period is in step with them.
- */
-static int64_t chosen_number(int64_t within, int bits)
-{
-    int64_t number = within >> bits;
-    while (bits--)
-        number = 2 * number + (mproof_hash_word(mproof_hash_add(number, bits)) >> 31);
-    return number;
-}
-
-/* Bursts seldom meet long or rare intervals, so these are sampled by their number as well. */
-static int64_t gap_by_number(const struct extrapolation *all, const struct site *site)
-{
-    int64_t count = site->intervals;
-    int64_t affordable = COST_SHARE * (site->delay_ticks + site->upkeep_ticks) /
-                         MPROOF_MAX(site->counted_ticks - site->delay_ticks, 1);
-    int64_t gap = MPROOF_MAX(MPROOF_MAX(count / GAP_SHARE, SHORTEST_GAP), affordable);
-    gap = MPROOF_MIN(gap, count / FIRST_COUNTED);
-    int64_t trifle = (int64_t)MPROOF_MIN(
-        (__int128)count * all->flops / TRIFLING_SHARE / (stake_of(all, site) + 1),
-        (__int128)count * all->ticks / TRIFLING_SHARE / (site->ticks + 1));
-    gap = MPROOF_MAX(gap, MPROOF_MIN(trifle, FIRST_COUNTED * (count - 1)));
-    if (gap < 2)
-        return gap;
-    int bits = 63 - __builtin_clzll(gap / 2);
-    int64_t earliest = count + (INT64_C(3) << bits) / 2, next = chosen_number(earliest, bits);
-    return (next >= earliest ? next : chosen_number(earliest + (INT64_C(1) << bits), bits)) - count;
 }
 
 static void add_counted_flops(struct extrapolation *all, struct site *site, const int64_t *work,
@@ -342,7 +190,7 @@ int64_t mproof_extrapolate_counted(struct extrapolation *all, struct kind *kind,
     if (kind->open_intervals && stands_out && kind->moved)
         close_sample(all, kind);
     kind->gap_was_unchanged |= stands_out;
-    kind->has_spikes |= stands_out && work[MPROOF_FLOPS] > 2 * mean_of(kind, MPROOF_FLOPS);
+    kind->has_spikes |= stands_out && work[MPROOF_FLOPS] > 2 * mproof_kind_mean(kind, MPROOF_FLOPS);
     if (!kind->open_intervals)
         open_sample(all, kind);
     for (mproof_metric_set rest = repeated_metrics; rest; rest &= rest - 1)
@@ -363,12 +211,12 @@ int64_t mproof_extrapolate_counted(struct extrapolation *all, struct kind *kind,
                    MPROOF_MAX(all->ticks / SAMPLE_SHARE, SHORTEST_SAMPLE_US * all->ticks_per_us);
     if (kind->open_intervals > kind->counted++ / FIRST_COUNTED || is_long) {
         close_sample(all, kind);
-        assess(all, site);
+        mproof_site_assess(all, site);
     }
     /* Where work varies, a lone interval would be a poor sample for a long gap. */
     bool is_brief = kind->spread && kind->open_intervals &&
                     kind->open_intervals << ALWAYS_LEVEL < kind->gap && site->level >= 0;
-    allow_native(site, is_brief ? 0 : gap_by_number(all, site));
+    allow_native(site, is_brief ? 0 : mproof_site_next_gap(all, site));
     return delay;
 }
 
@@ -396,30 +244,6 @@ static struct kind *nearest_in_time(const struct site *site, int64_t ticks)
     return nearest;
 }
 
-/* The FLOPs that may lie in so much time, at the faster of the site's and the thread's rates. */
-static int64_t flops_in(const struct extrapolation *all, const struct site *site, int64_t ticks)
-{
-    return (int64_t)MPROOF_MAX((__int128)site->peak_flops_per_us * ticks / all->ticks_per_us,
-                               (__int128)all->flops * ticks / (all->ticks + 1));
-}
-
-/*
- * An interval did not go as foreseen, so the next is counted. `flops` is what may be missing, or
- * if negative too much. Where work has always been even, the cause is more likely the machine. Its
- * stalls do not all point one way, and are as long at a small site as at a large one, so they weigh
- * on the level only as much as on the whole thread's budget.
- */
-static void doubt(const struct extrapolation *all, struct kind *kind, int64_t flops)
-{
-    struct site *site = kind->start;
-    __int128 variance = square(flops / 2);
-    add_error(site, variance, is_uneven(kind) ? flops : 0);
-    if (!is_uneven(kind) && all->flops > share_of(all, site))
-        site->recent_variance -= variance / all->flops * (all->flops - share_of(all, site));
-    if (site->level != NO_BURSTS_LEVEL)
-        site->native_left = 0;
-}
-
 /* The last round of a loop ends at a new site. It is like the others, or does next to nothing. */
 static void borrow(struct extrapolation *all, struct kind *kind, int64_t ran_ticks)
 {
@@ -432,8 +256,9 @@ static void borrow(struct extrapolation *all, struct kind *kind, int64_t ran_tic
         pay(all, lender, weight);
         kind->borrowed_weight += weight;
     }
-    add_error(kind->start, 0,
-              flops_in(all, kind->start, weight ? MPROOF_MAX(ran_ticks, usual) : ran_ticks));
+    mproof_site_add_error(
+        kind->start, 0,
+        mproof_site_flops_in(all, kind->start, weight ? MPROOF_MAX(ran_ticks, usual) : ran_ticks));
     kind->paid_gap = ++kind->gap;
 }
 
@@ -466,7 +291,7 @@ void mproof_extrapolate_native(struct extrapolation *all, struct kind *kind, int
         add_one_interval(all, kind, ticks);
         allow_native(site, site->native_left);
         all->native_ticks += ticks;
-        assess(all, site);
+        mproof_site_assess(all, site);
         return;
     }
 
@@ -477,8 +302,8 @@ void mproof_extrapolate_native(struct extrapolation *all, struct kind *kind, int
         kind->usual_ticks = MPROOF_MIN(kind->usual_ticks, ticks);
     kind->has_run_natively = true;
     if (mproof_kind_is_unlike(all, kind, telling_ticks)) {
-        int64_t flops = flops_in(all, site, llabs(telling_ticks - kind->usual_ticks));
-        doubt(all, kind, telling_ticks > kind->usual_ticks ? flops : -flops);
+        int64_t flops = mproof_site_flops_in(all, site, llabs(telling_ticks - kind->usual_ticks));
+        mproof_kind_doubt(all, kind, telling_ticks > kind->usual_ticks ? flops : -flops);
         looks_again = true;
         if (telling_ticks > kind->usual_ticks)
             expect_again(all, kind, telling_ticks);
@@ -490,7 +315,7 @@ void mproof_extrapolate_native(struct extrapolation *all, struct kind *kind, int
         all->unpaid = kind;
     }
     if (looks_again)
-        assess(all, site);
+        mproof_site_assess(all, site);
 }
 
 void mproof_extrapolate_partly_counted(struct extrapolation *all, struct kind *kind,
@@ -502,7 +327,7 @@ void mproof_extrapolate_partly_counted(struct extrapolation *all, struct kind *k
     if (kind->open_intervals)
         close_sample(all, kind);
     struct kind *like = kind->samples ? kind : nearest_in_time(kind->start, ticks);
-    int64_t usual_flops = like ? mean_of(like, MPROOF_FLOPS) : 0;
+    int64_t usual_flops = like ? mproof_kind_mean(like, MPROOF_FLOPS) : 0;
 
     /* More than a whole interval's work proves that it was long. Else it may only have been slow.
      */
@@ -517,7 +342,7 @@ void mproof_extrapolate_partly_counted(struct extrapolation *all, struct kind *k
         int metric = __builtin_ctzll(rest);
         add_estimate(all, kind->start, metric,
                      was_long ? (int64_t)((__int128)work[metric] * weight / WHOLE_INTERVAL)
-                     : like   ? MPROOF_MAX(mean_of(like, metric) - work[metric], 0)
+                     : like   ? MPROOF_MAX(mproof_kind_mean(like, metric) - work[metric], 0)
                               : 0);
     }
     mproof_block_counts_owe(all->store, interval->blocks, weight);
@@ -530,15 +355,16 @@ void mproof_extrapolate_partly_counted(struct extrapolation *all, struct kind *k
     kind->gap_was_unchanged = true;
     all->native_ticks += interval->native_ticks;
     add_one_interval(all, kind, ticks);
-    doubt(all, kind, flops_in(all, kind->start, interval->native_ticks));
-    assess(all, kind->start);
+    mproof_kind_doubt(all, kind, mproof_site_flops_in(all, kind->start, interval->native_ticks));
+    mproof_site_assess(all, kind->start);
 }
 
 bool mproof_site_is_outlasted(const struct extrapolation *all, const struct site *site,
                               int64_t ran_ticks)
 {
     for (const struct kind *kind = site->kinds; kind; kind = kind->next)
-        if (knows_variance(kind) && ran_ticks <= 2 * kind->usual_ticks + all->notable_ticks)
+        if (mproof_kind_knows_variance(kind) &&
+            ran_ticks <= 2 * kind->usual_ticks + all->notable_ticks)
             return false;
     return ran_ticks > all->notable_ticks;
 }

@@ -35,7 +35,7 @@ struct site {
 
     int64_t flops, ticks;
     int64_t counted_ticks, upkeep_ticks; /* in its counted intervals, and on taking their counts */
-    int64_t delay_ticks; /* by which they were slower than native ones */
+    int64_t delay_ticks;                 /* by which they were slower than native ones */
     int64_t peak_flops_per_us;           /* of its counted intervals */
     __int128 variance;                   /* of the FLOPs of closed gaps */
     int64_t bias;                        /* by which they may be too low, or if negative too high */
@@ -63,6 +63,7 @@ struct kind {
     struct kind *lender;       /* stands in for it until it has a sample */
     int64_t borrowed_weight;
     int64_t last_long, last_long_ticks; /* the latest native one that took unusually long */
+    int64_t doubted_gap;                /* the gap just after the latest unusual one */
     bool has_spikes;                    /* one has been seen to do twice its usual FLOPs */
 
     int64_t samples, sample_intervals, paid_weight;

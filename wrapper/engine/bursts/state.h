@@ -16,7 +16,8 @@ struct bursts {
     int64_t spun_ticks;      /* in this interval, as far as samples tell */
     int64_t unsampled_ticks; /* of native intervals that have ended, less what samples stood for */
     bool is_warm;
-    bool is_called_back; /* it has entered the engine in order to stay there */
+    bool stays_in_engine; /* it has no timer, or is ending */
+    bool is_called_back;  /* it has entered the engine in order to stay there */
     int64_t warm_up_instructions;
     bool is_taken_back;         /* this interval began natively, and is counted since `began` */
     int64_t native_ticks;       /* that it had run by then */
