@@ -28,8 +28,8 @@ static uint32_t overflow_phase = MPROOF_NO_PHASE;
 /* In the order in which they began. */
 static struct open_phase {
     uint16_t phase;
-    bool early;     /* it began before MPI did */
-    bool reentered; /* then the order of begins and ends says nothing about nesting */
+    bool may_stay_open; /* it began before MPI did, or is borrowed */
+    bool may_overlap;   /* it is borrowed, or was entered again while it was open */
     const void *thread;
     int64_t depth;
 } open_phases[OPENINGS];
@@ -39,9 +39,17 @@ static int open_count;
 static uint16_t free_openings[OPENINGS];
 static int free_count, fresh_opening = FIRST_OPENING;
 
+enum marker_kind {
+    CERTAIN,
+    DOUBTFUL, /* see mproof_phases_begin */
+    BORROWED, /* see mproof_phases_open */
+};
+
+/* Those that were open when MPI started. A later phase's ticket is its row plus 1. */
 static struct early_phase {
     char name[MPROOF_PHASE_NAME_BYTES];
-    bool certain;
+    enum marker_kind kind;
+    mproof_phase_ticket ticket;
 } early_phases[EARLY_PHASES];
 static int early_count;
 static bool lost_early_phases;
@@ -178,14 +186,14 @@ static void close_phase(struct open_phase *open, int64_t now_ticks)
     free_openings[free_count++] = opening;
 }
 
-static bool open_phase(uint32_t phase, int64_t now_ticks)
+static bool open_phase(uint32_t phase, bool is_borrowed, int64_t now_ticks)
 {
     int opening = take_opening();
     if (opening < 0)
         return false;
     MPROOF_MEET_PARENT(mproof_record->phases, phase, find_parent(), MPROOF_NO_PHASE);
     open_phases[open_count++] =
-        (struct open_phase){.phase = phase, .thread = &this_thread, .depth = 1};
+        (struct open_phase){.phase = phase, .may_stay_open = is_borrowed, .may_overlap = is_borrowed, .thread = &this_thread, .depth = 1};
     struct mproof_record_phase *row = &mproof_record->phases[phase];
     for (size_t offset = CACHE_LINE; offset < sizeof *row; offset += CACHE_LINE)
         __builtin_prefetch((char *)row + offset, 1); /* for its end */
@@ -196,34 +204,48 @@ static bool open_phase(uint32_t phase, int64_t now_ticks)
     return true;
 }
 
-static void begin(const char *name, bool certain)
+static mproof_phase_ticket begin(const char *name, enum marker_kind kind)
 {
     uint32_t phase = find_beginning(name);
     if (phase == MPROOF_NO_PHASE)
-        return;
+        return 0;
     struct mproof_record_phase *row = &mproof_record->phases[phase];
     if (row->opening) {
         struct open_phase *open = find_open(phase);
         open->depth++;
-        open->reentered = true;
-    } else if (!certain && open_count >= OPENINGS / 2 && row->kind != MPROOF_PHASE_MARKED) {
-        return; /* a stray MPI_Pcontrol argument is never ended, and must not take all rows */
-    } else if (!open_phase(phase, mproof_ticks())) {
+        open->may_overlap = true;
+    } else if (kind == DOUBTFUL && open_count >= OPENINGS / 2 && row->kind != MPROOF_PHASE_MARKED) {
+        return 0; /* a stray MPI_Pcontrol argument is never ended, and must not take all rows */
+    } else if (!open_phase(phase, kind == BORROWED, mproof_ticks())) {
         complain(name, "is left out: too many phases are open at once");
-        return;
+        return 0;
     }
     row->calls += !mproof_recording.paused;
-    if (certain)
+    if (kind != DOUBTFUL)
         confirm(phase);
+    return phase + 1;
 }
 
 static void check_nesting(const struct open_phase *ending)
 {
     for (const struct open_phase *inner = ending + 1; inner < open_phases + open_count; inner++)
         if (inner->thread == &this_thread && ending->thread == &this_thread &&
-            mproof_record->phases[inner->phase].kind == MPROOF_PHASE_MARKED && !inner->reentered &&
-            !ending->reentered)
+            mproof_record->phases[inner->phase].kind == MPROOF_PHASE_MARKED && !inner->may_overlap &&
+            !ending->may_overlap)
             complain(name_of(ending->phase), "ends before a phase that began inside it");
+}
+
+static bool end_phase(uint32_t phase, int64_t now_ticks)
+{
+    struct open_phase *open = find_open(phase);
+    if (!open)
+        return false;
+    confirm(open->phase);
+    if (--open->depth == 0) {
+        check_nesting(open);
+        close_phase(open, now_ticks);
+    }
+    return true;
 }
 
 static void end(const char *name, bool certain)
@@ -232,67 +254,99 @@ static void end(const char *name, bool certain)
     uint32_t phase = mproof_phases_innermost();
     if (phase == MPROOF_NO_PHASE || !is_named(phase, name))
         phase = find_by_text(name, false);
-    struct open_phase *open = find_open(phase);
-    if (!open) {
-        if (certain)
-            complain(name, "ends without having begun");
-        return;
-    }
-    confirm(open->phase);
-    if (--open->depth == 0) {
-        check_nesting(open);
-        close_phase(open, now_ticks);
-    }
+    if (!end_phase(phase, now_ticks) && certain)
+        complain(name, "ends without having begun");
 }
 
-static void begin_early(const char *name, bool certain)
+static mproof_phase_ticket begin_early(const char *name, enum marker_kind kind)
 {
-    if (early_count < EARLY_PHASES) {
-        struct early_phase *early = &early_phases[early_count++];
-        snprintf(early->name, sizeof early->name, "%s", name);
-        early->certain = certain;
-    } else {
-        lost_early_phases |= certain;
+    static mproof_phase_ticket last_ticket = MPROOF_RECORD_PHASES;
+    if (early_count == EARLY_PHASES) {
+        lost_early_phases |= kind != DOUBTFUL;
+        return 0;
     }
+    struct early_phase *early = &early_phases[early_count++];
+    snprintf(early->name, sizeof early->name, "%s", name);
+    early->kind = kind;
+    return early->ticket = ++last_ticket;
 }
 
-static void end_early(const char *name, bool certain)
+/* The latest with this name or, for a NULL name, with this ticket. */
+static struct early_phase *find_early(const char *name, mproof_phase_ticket ticket)
 {
-    (void)certain;
-    for (int i = early_count - 1; i >= 0; i--)
-        if (!strncmp(early_phases[i].name, name, MPROOF_PHASE_NAME_BYTES - 1)) {
-            memmove(&early_phases[i], &early_phases[i + 1],
-                    (--early_count - i) * sizeof *early_phases);
-            return;
-        }
+    for (struct early_phase *early = early_phases + early_count; early-- > early_phases;)
+        if (name ? !strncmp(early->name, name, MPROOF_PHASE_NAME_BYTES - 1) : early->ticket == ticket)
+            return early;
+    return NULL;
 }
 
-typedef void marker(const char *name, bool certain);
-
-static inline void mark(marker *while_running, marker *before_start, const char *name, bool certain)
+static void end_early(struct early_phase *early)
 {
-    if (!name || !*name)
-        name = "(unnamed)";
+    if (early)
+        memmove(early, early + 1, (early_phases + --early_count - early) * sizeof *early);
+}
+
+/* Takes the timeline's lock, unless the marker is to be ignored. */
+static inline enum { IGNORED, EARLY, RUNNING } take_lock(void)
+{
     if (mproof_timeline_take()) {
         mproof_timing_settle();
-        while_running(name, certain);
-    } else if (!main_thread && mproof_lock_try(&mproof_timeline_lock)) {
-        /* No waiting here: this may be a child that was forked while the lock was held. */
-        before_start(name, certain);
-    } else {
-        return;
+        return RUNNING;
     }
+    /* No waiting here: this may be a child that was forked while the lock was held. */
+    return !main_thread && mproof_lock_try(&mproof_timeline_lock) ? EARLY : IGNORED;
+}
+
+static const char *or_unnamed(const char *name)
+{
+    return name && *name ? name : "(unnamed)";
+}
+
+static inline mproof_phase_ticket mark_beginning(const char *name, enum marker_kind kind)
+{
+    int moment = take_lock();
+    if (moment == IGNORED)
+        return 0;
+    mproof_phase_ticket ticket = (moment == RUNNING ? begin : begin_early)(or_unnamed(name), kind);
     mproof_timeline_release();
+    return ticket;
 }
 
 void mproof_phases_begin(const char *name, bool certain)
 {
-    mark(begin, begin_early, name, certain);
+    mark_beginning(name, certain ? CERTAIN : DOUBTFUL);
+}
+
+mproof_phase_ticket mproof_phases_open(const char *name)
+{
+    return mark_beginning(name, BORROWED);
 }
 
 void mproof_phases_end(const char *name, bool certain)
 {
-    mark(end, end_early, name, certain);
+    int moment = take_lock();
+    if (moment == IGNORED)
+        return;
+    if (moment == RUNNING)
+        end(or_unnamed(name), certain);
+    else
+        end_early(find_early(or_unnamed(name), 0));
+    mproof_timeline_release();
+}
+
+void mproof_phases_close(mproof_phase_ticket ticket)
+{
+    int moment = ticket ? take_lock() : IGNORED;
+    if (moment == IGNORED)
+        return;
+    struct early_phase *early = ticket > MPROOF_RECORD_PHASES ? find_early(NULL, ticket) : NULL;
+    if (moment == EARLY)
+        end_early(early);
+    else if (early)
+        end(early->name, false);
+    else
+        end_phase(ticket - 1, mproof_ticks());
+    mproof_timeline_release();
 }
 
 void mproof_phases_start(void)
@@ -303,9 +357,9 @@ void mproof_phases_start(void)
         mproof_record_note(mproof_record, "too many phases were open before MPI_Init: the "
                                           "innermost are left out");
     for (int i = 0; i < early_count; i++)
-        begin(early_phases[i].name, early_phases[i].certain);
+        begin(early_phases[i].name, early_phases[i].kind);
     for (int i = 0; i < open_count; i++)
-        open_phases[i].early = true;
+        open_phases[i].may_stay_open = true;
     mproof_recording.running = true;
     mproof_timeline_release();
 }
@@ -313,7 +367,7 @@ void mproof_phases_start(void)
 void mproof_phases_check_all_ended(void)
 {
     for (int i = 0; i < open_count; i++)
-        if (!open_phases[i].early &&
+        if (!open_phases[i].may_stay_open &&
             mproof_record->phases[open_phases[i].phase].kind == MPROOF_PHASE_MARKED)
             complain(name_of(open_phases[i].phase), "is never ended; it lasts until MPI_Finalize");
 }

@@ -15,6 +15,14 @@ enum {
 void mproof_phases_begin(const char *name, bool certain);
 void mproof_phases_end(const char *name, bool certain);
 
+/*
+ * For markers that were written for another tool, whose rules on nesting may differ: their mistakes
+ * raise no warning. The ticket, or the name, ends the phase; the ticket 0 ends nothing.
+ */
+typedef uint32_t mproof_phase_ticket;
+mproof_phase_ticket mproof_phases_open(const char *name);
+void mproof_phases_close(mproof_phase_ticket ticket);
+
 /* MPI_Pcontrol. `maybe_name` is whatever stood in for a second argument; NULL from Fortran. */
 void mproof_pcontrol(int level, const char *maybe_name);
 void mproof_pcontrol_pause(bool paused);
