@@ -16,6 +16,17 @@ static const char *default_path(const char *profile)
     return length ? mproof_kept_text("%.*s.html", (int)length, name) : "report.html";
 }
 
+/* The options that narrow the analysis, as they were given; NULL if there are none. */
+static const char *describe_filters(const struct mproof_arguments *arguments)
+{
+    static const char *const names[] = {"node", "type", "phase", "min-self", "min-total"};
+    const char *text = NULL;
+    for (size_t i = 0; i < sizeof(names) / sizeof(*names); i++)
+        for (const char **value = mproof_argument_list(arguments, names[i]); *value; value++)
+            text = mproof_kept_text("%s%s--%s %s", text ?: "", text ? " " : "", names[i], *value);
+    return text;
+}
+
 static mproof_status run(const struct mproof_arguments *arguments)
 {
     const char *folder = mproof_argument(arguments, "source-dir");
@@ -28,6 +39,9 @@ static mproof_status run(const struct mproof_arguments *arguments)
     const char *given = mproof_argument(arguments, "output");
     const char *path = given ?: default_path(arguments->operands[0]);
     mproof_status status = mproof_runs_read(arguments, &report.runs);
+    report.filters = describe_filters(arguments);
+    if (status == MPROOF_OK && report.runs.count == 1 && report.runs.rows->analysis->types.count > 1)
+        status = mproof_runs_compare_types(arguments, report.runs.rows->analysis, &report.of_types);
     if (status == MPROOF_OK)
         status = mproof_output_write(path, mproof_report_write, &report);
     if (status == MPROOF_OK && !given)

@@ -22,8 +22,10 @@ libmerge_la_SOURCES = \
 	merge/statistics/job.c \
 	merge/statistics/names.c \
 	merge/statistics/node_roofs.c merge/statistics/node_roofs.h \
+	merge/statistics/pairs.c merge/statistics/pairs.h \
 	merge/statistics/phases.c \
 	merge/statistics/ranks.c \
+	merge/statistics/roof_sections.c merge/statistics/roof_sections.h \
 	merge/statistics/roofline.c merge/statistics/roofline.h \
 	merge/statistics/selection.c merge/statistics/selection.h \
 	merge/statistics/series.c \

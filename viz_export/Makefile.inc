@@ -24,11 +24,17 @@ libviz_la_SOURCES = \
 	viz_export/draw/palette.c viz_export/draw/palette.h \
 	viz_export/draw/svg.c \
 	viz_export/page/answers.c \
+	viz_export/page/balance.c \
+	viz_export/page/comparison.c \
+	viz_export/page/data.c \
+	viz_export/page/findings.c \
+	viz_export/page/hot_spots.c \
+	viz_export/page/mpi.c \
 	viz_export/page/page.c \
-	viz_export/page/rooflines.c \
+	viz_export/page/roofline.c \
 	viz_export/page/sections.h \
 	viz_export/page/source.c \
-	viz_export/page/tables.c \
+	viz_export/page/table.c viz_export/page/table.h \
 	viz_export/scene/dots.c \
 	viz_export/scene/order.c viz_export/scene/order.h \
 	viz_export/scene/scene.c viz_export/scene/scene.h \
@@ -51,6 +57,7 @@ PAGE_JS = \
 	viz_export/page/script/labels.js \
 	viz_export/page/script/roofs.js \
 	viz_export/page/script/roofline.js \
+	viz_export/page/script/chart.js \
 	viz_export/page/script/controls.js
 PAGE_BYTES = viz_export/page/style.bytes viz_export/page/script.bytes
 LIST_BYTES = $(MKDIR_P) $(@D) && od -An -v -tu1 $^ >$@.tmp && sed 's/[0-9][0-9]*/&,/g' $@.tmp >$@ && rm $@.tmp

@@ -5,8 +5,8 @@ import math
 import numpy
 
 MEASURE = r'''
-const svg = document.querySelector("#roofline figure:not([hidden]) svg");
-const shown = selector => [...svg.querySelectorAll(selector)].filter(e => !e.closest("[display=none]"));
+const svg = document.querySelector("#roofline .chart");
+const shown = selector => [...svg.querySelectorAll(selector)];
 const onPage = (element, x, y) => {
   const point = new DOMPoint(x, y).matrixTransform(element.getScreenCTM());
   return [point.x + scrollX, point.y + scrollY];
@@ -24,13 +24,23 @@ return {
   ticks: shown(".tick").map(tick => [Number(tick.textContent), ends(tick.querySelector("path"))]),
   dots: shown(".dot").map(dot => ({
     name: dot.ariaLabel.split("\n")[0],
+    id: dot.parentNode.dataset.name,
     at: onPage(dot, 0, 0),
     width: dot.getBoundingClientRect().width,
     dashed: dot.firstElementChild.hasAttribute("stroke-dasharray"),
   })),
-  roofs: shown(".roof").map(roof => ({ name: roof.dataset.name, ends: ends(roof.querySelector("path")) })),
-  labels: shown(".label text").map(text => ({ text: text.textContent, corners: corners(text) })),
-  arrows: shown(".link:has(+ .arrowhead) path").map(ends),
+  roofs: shown(".roof").map(roof => ({
+    name: roof.dataset.name,
+    ends: ends(roof.querySelector("path")),
+    dashed: roof.firstElementChild.hasAttribute("stroke-dasharray"),
+  })),
+  labels: shown(".label text").map(text => ({
+    text: text.textContent,
+    corners: corners(text),
+    of: text.parentNode.dataset.name,
+    leader: text.previousSibling && ends(text.previousSibling),
+  })),
+  arrows: shown(".arrow").map(ends),
 };
 '''
 
@@ -75,6 +85,26 @@ class Picture:
             assert flat or math.isclose(y1 / x1, y2 / x2, rel_tol=2e-3)
             rates.append((roof["name"], y1 if flat else y1 / x1))
         return rates
+
+    def ticks(self):
+        """The numbers on the x axis, and those on the y axis."""
+        return [[value for value, (a, b) in self.seen["ticks"] if math.isclose(a[i], b[i])]
+                for i in (0, 1)]
+
+    def strays(self):
+        """The labels that a reader would take for another dot's: no line leads to their own."""
+        def gap(label, dot):
+            low, high = numpy.min(label["corners"], 0), numpy.max(label["corners"], 0)
+            return math.dist(numpy.clip(dot["at"], low, high), dot["at"]) - dot["width"] / 2
+
+        def owners(label):
+            if label["leader"]:
+                return [dot["id"] for dot in self.seen["dots"]
+                        if math.dist(dot["at"], label["leader"][0]) < 0.5]
+            least = min(gap(label, dot) for dot in self.seen["dots"])
+            return [dot["id"] for dot in self.seen["dots"] if gap(label, dot) < least + 0.5]
+        return [label["text"] for label in self.seen["labels"]
+                if label["of"] and label["of"] not in owners(label)]
 
     def collisions(self):
         boxes = [(label["text"], numpy.array(label["corners"])) for label in self.seen["labels"]]

@@ -2,11 +2,10 @@
 import base64
 import json
 import random
-import time
+import re
 from pathlib import Path
 
 import h5py
-import numpy
 import pytest
 
 import browser
@@ -27,6 +26,7 @@ class Page:
 
     def open(self, *arguments):
         mproof("report", *arguments, "-o", "run.html")
+        self.driver.get("about:blank")  # or the browser would restore the last page's controls
         browser.visit(self.driver, "run.html")
 
     def find(self, selector):
@@ -49,8 +49,55 @@ class Page:
         return self.show()
 
     def press(self, *keys):
-        self.find("#roofline figure:not([hidden]) svg").send_keys(*keys)
+        self.find("#roofline .chart").send_keys(*keys)
         return self.show()
+
+    def type(self, selector, text):
+        self.find(selector).send_keys(Keys.CONTROL, "a", Keys.NULL, Keys.DELETE, text)
+
+    def focused(self):
+        return self.driver.switch_to.active_element
+
+    def rows(self, table):
+        """Those on show, each as its cells by their headings."""
+        headings = self.texts(f"#{table}-table th")
+        cells = self.texts(f"#{table}-table tr:not([hidden]) td")
+        return [dict(zip(headings, (cell.strip() for cell in cells[start:])))
+                for start in range(0, len(cells), len(headings))]
+
+    def names(self, table):
+        return self.texts(f"#{table}-table tr:not([hidden]) .name > span")
+
+    def add_roof(self, name, rate, unit="GB/s"):
+        self.driver.execute_script(
+            """const form = document.querySelector("#add-roof");
+               [form.elements.title.value, form.rate.value, form.unit.value] = arguments;
+               form.querySelector("button").click();""", name, rate, unit)
+        return self.texts("#roof-message")[0]
+
+    def save(self):
+        """Puts what the browser would download into roofs.json. False if there is nothing."""
+        text = self.driver.execute_script("""
+            let saved = "";
+            HTMLAnchorElement.prototype.click = function () { saved = this.href };
+            document.querySelector("#save-roofs").click();
+            return decodeURIComponent(saved.slice(saved.indexOf(",") + 1));""")
+        return bool(text and Path("roofs.json").write_text(text))
+
+    def resize(self, width, touch=False):
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
+            "width": width, "height": 900 * bool(width), "deviceScaleFactor": 0, "mobile": touch})
+
+    def tap(self, selector):
+        x, y = self.driver.execute_script("""
+            const element = document.querySelector(arguments[0]);
+            element.scrollIntoView({ block: "center" });
+            const box = element.getBoundingClientRect();
+            return [box.x + box.width / 2, box.y + box.height / 2];""", selector)
+        for kind, points in ("touchStart", [{"x": x, "y": y}]), ("touchEnd", []):
+            self.driver.execute_cdp_cmd("Input.dispatchTouchEvent",
+                                        {"type": kind, "touchPoints": points})
+        return self.find("#tooltip").text
 
     def emulate(self, media="", scheme=""):
         self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {
@@ -69,8 +116,9 @@ def driver():
 def page(driver):
     """Whatever a test does, the page logs nothing and asks for nothing but itself."""
     yield Page(driver)
+    Page(driver).resize(0)
     assert browser.console(driver) == []
-    asked = [url for url in browser.requests(driver) if not url.startswith(("data:", "chrome:"))]
+    asked = [url for url in browser.requests(driver) if not url.startswith(("data:", "chrome:", "about:"))]
     assert set(asked) == {Path("run.html").resolve().as_uri()}
 
 
@@ -156,12 +204,13 @@ def test_the_mouse_hovers_zooms_and_drags(page):
     ActionChains(page.driver, 0).drag_and_drop_by_offset(dot, 50, 20).perform()
     x, y = before.dot("solve")["at"]
     assert page.show().dot("solve")["at"] == pytest.approx([x + 50, y + 20], abs=1.5)
+    dot = page.find("[data-name=phases-0] .dot")
     ActionChains(page.driver, 0).scroll_from_origin(ScrollOrigin(dot, 0, 0), 0, -100).perform()
     after = page.show()
     assert after.x(120) / after.x(0) == near(before.x(100) / before.x(0))
 
 
-def test_labels_never_collide(page):
+def test_labels_never_collide_or_stray(page):
     chance = random.Random(7)
     profile = even_job(seconds=100, flops=900, dram=900)
     for index in range(60):
@@ -171,24 +220,42 @@ def test_labels_never_collide(page):
     page.open(profile.write())
     for view in "dram", "cache-aware", "hierarchical":
         for picture in page.show(view), page.press("+"), page.press("+", "+"):
-            assert len(picture.labels) > 3 and picture.collisions() == []
+            assert len(picture.labels) > 3 and picture.collisions() == picture.strays() == []
 
 
-def test_labels_keep_their_places_beside_dots_and_roofs(page):
+def test_labels_return_to_their_places_after_a_zoom(page):
     page.open(generated("-r 8 -n 2 -p 5"))
-
-    def places(picture):
-        return {label["text"]: label["corners"][0] for label in picture.seen["labels"]}
-    drawn = places(page.show())
+    drawn = page.press("0").seen["labels"]
     page.press("+")
-    redrawn = places(page.press("0"))
-    assert len(drawn) > 6
-    for text, (x, y) in drawn.items():
-        origin, new_origin = drawn["whole job"], redrawn["whole job"]
-        assert numpy.subtract(redrawn[text], new_origin) \
-            == pytest.approx([x - origin[0], y - origin[1]], abs=0.5)
-    page.find("#roofs [data-name=L2] [type=checkbox]").click()
+    assert len(drawn) > 6 and page.press("0").seen["labels"] == drawn
+    page.find("#roofs [data-name=L2] [name=show]").click()
     assert any(label.startswith("L2 ") for label in page.show().labels)
+
+
+def test_ticks_and_labels_follow_a_zoom_about_the_chosen_dot(page):
+    data = merged(generated("-r 8 -n 2 -p 5 -d"))
+    page.open("run.h5")
+    hottest, chosen = data["functions"][0], data["functions"][4]
+    page.show("functions")
+    for row in hottest, chosen:
+        for _ in range(3):
+            picture = page.press("++++")
+            assert row["name"] in picture.labels and min(map(len, picture.ticks())) >= 3
+            assert_dots(picture, [row], lambda row: row["name"], "dram_bytes")
+        page.click("tr[data-id=functions-4] .go")
+        page.press("0", Keys.ESCAPE)
+    assert 3 <= len(page.press("-" * 12).ticks()[0]) <= 16
+
+
+def test_a_tiny_dot_does_not_stretch_an_axis(page):
+    profile = even_job(seconds=10, flops=50, dram=50)
+    profile.code("sweep", 9, depth=0, **work(90, 90))
+    profile.code("tiny", 0.2, depth=0, line=20, **work(1, 1e-7))
+    page.open(profile.write())
+    x, _ = page.show("functions").ticks()
+    assert max(x) / min(x) <= 1e4 and "Outside this view: 1" in page.find("figcaption").text
+    page.click("tr[data-id=functions-1] .go")
+    assert ("tiny", near(1e7), near(5)) in page.show().dots
 
 
 def test_size_shows_time_and_outline_shows_estimates(page):
@@ -215,53 +282,219 @@ def test_filters_apply_to_dots_and_rows(page):
         profile.code(name, seconds, depth=0, line=len(name), **work(9, 9, **mix))
     page.open(profile.write())
     page.show("functions")
-    for selector, value, names in [("#vectors", "vector", ["wide", "brief"]),
-                                   ("#least-share", "0.05", ["wide"]),
-                                   ("#vectors", "scalar", ["narrow"])]:
+    for selector, value, names in [("[name=code]", "vector", ["wide", "brief"]),
+                                   ("[name=share]", "0.05", ["wide"]),
+                                   ("[name=code]", "scalar", ["narrow"])]:
         assert [dot[0] for dot in page.choose(selector, value).dots] == ["whole job", *names]
-        assert page.texts("#functions-table tr:not([hidden]) .name button") == names
+        assert page.names("functions") == names
+        hidden = f"Hidden by the filters: {3 - len(names)}."
+        assert hidden in page.texts(".filtered") and hidden in page.find("figcaption").text
+    assert "5% of the time or more, mostly scalar code" in page.find("#filters").text
+    page.click("#filters :last-child")
+    assert len(page.names("functions")) == 3 and not page.find("#filters").is_displayed()
 
 
-def test_roofs_can_be_hidden_changed_added_and_saved(page):
-    generated("-r 8 -n 2 -p 5")
-    page.open("run.h5")
-    page.driver.execute_cdp_cmd("Browser.setDownloadBehavior",
-                                {"behavior": "allow", "downloadPath": str(Path.cwd())})
-    page.find("#roofs [data-name='DP scalar'] [type=checkbox]").click()
-    page.find("#roofs [data-name=DRAM] [type=number]").send_keys(Keys.CONTROL, "a", Keys.NULL, "50")
+def test_filters_of_the_command_line_are_stated(page):
+    page.open(generated("-r 8 -n 4 -p 5"), "--node", "node[12]", "--min-self", "15")
+    assert "--node node[12] --min-self 15" in page.find("#selection").text
+    assert "2 of the job's 4 nodes" in page.find("#selection").text
+    assert "--min-self 15" in page.texts("#work > p")[0]
+
+
+def test_a_search_finds_whole_names_and_rows_of_much_total_time(page):
+    profile = even_job(seconds=200, flops=50, dram=50)
+    for index in range(130):
+        profile.code(f"leaf{index}", 1, depth=0, line=index, **work(1, 1))
+    long_name = f"ns::Grid<{'Hidden, ' * 20}3>::drive"
+    profile.code(long_name, 0.001, depth=0, line=999, total_seconds=390, **work(0, 0))
+    page.open(profile.write())
+    page.type("[name=search]", " hidden DRIVE")
+    assert page.names("functions") == ["Grid::drive"]
+    assert page.texts("#functions-table tr:not([hidden]) .go") == [], "it has no dot to go to"
+    page.type("[name=search]", "leaf11")
+    assert {dot[0] for dot in page.show("functions").dots} == {"whole job", *page.names("functions")}
+    assert "Functions: 11" in page.find("#filters").text
+
+
+def test_a_finding_leads_to_its_row_dot_and_source_and_back(page):
+    Path("src").mkdir()
+    Path("src/solver.c").write_text("\n" * 9 + "the loop\n")
+    profile = even_job(seconds=10, flops=20, dram=90)
+    profile.code("sweep", 9.5, depth=0, line=1, **work(40, 180))
+    profile.code("sweep", 9.5, **work(40, 180))
+    page.open(profile.write(), "--source")
+    name = merged()["advice"][0]["subject"]
+    page.show("ranks", "hierarchical")
+    page.type("[name=search]", "rank")
+    before = page.show().dots
+    assert page.texts("#findings .go") == ["Its row", "Its dot", "Its source"]
+
+    page.click("#findings .go:nth-child(1)")
+    assert page.focused().text == name
+    page.click("#findings .go:nth-child(3)")
+    assert page.find("#loops-table mark").text.endswith("the loop")
+    page.click("#findings .go:nth-child(2)")
+    assert page.texts("#tooltip b") == [name] and name in page.show().labels
+
+    for steps in 3, 1:  # within the page, and then from another one
+        for _ in range(steps):
+            page.driver.back()
+        assert page.texts(".tabs :checked + span") == ["Ranks", "Hierarchical"]
+        assert page.find("[name=search]").get_property("value") == "rank"
+        assert page.show().dots == [(name, near(x), near(y)) for name, x, y in before]
+        page.driver.get("about:blank")
+
+
+def roofs_on_screen(page):
+    """The list's switches and rates, and what two of the charts draw."""
+    fields = page.driver.execute_script("""return [...document.querySelectorAll("#roofs tbody tr")].map(row =>
+        [row.closest("table").dataset.name, row.dataset.name, row.querySelector("small").textContent,
+         ...[...row.querySelectorAll("input")].map(e => e.type === "text" ? Number(e.value) : e.checked)])""")
+    pictures = page.show("cache-aware"), page.show("dram")
+    return sorted(fields), [
+        (sorted((name, float(f"{rate:.3g}"), roof["dashed"])
+                for (name, rate), roof in zip(picture.roofs(), picture.seen["roofs"])),
+         sorted(dot[0] for dot in picture.dots)) for picture in pictures]
+
+
+def test_what_is_saved_is_what_was_on_screen_twice_over(page):
+    measured = merged(generated("-r 8 -n 2 -p 5"))["nodes"][0]["roofs"]
+    Path("roofs.json").write_text(json.dumps({
+        "roofs": [{"name": "L1", "hide": True}],
+        "points": [{"name": "GPU", "flops": 4e11, "bytes": 2e11, "seconds": 2}]}))
+    page.open("run.h5", "--roofs", "roofs.json")
+    for name in "L3", "L3", "DP scalar":
+        page.click(f"#roofs [data-name='{name}'] [name=show]")
+    page.click("#roofs [data-name=L2] [name=use]")
+    page.type("#roofs [data-name=DRAM] [name=rate]", "50")
     page.find("#add-roof [name=title]").send_keys('<b>"CXL"')
     page.find("#add-roof [name=rate]").send_keys("20", Keys.ENTER)
-    picture = page.show()
-    drawn = dict(picture.roofs())
-    assert drawn.keys() == {"DRAM", "DP AVX FMA", '<b>"CXL"'}
-    assert drawn["DRAM"] == pytest.approx(100, rel=0.02) and drawn['<b>"CXL"'] == near(40)
-    assert any(label.startswith('<b>"CXL" 40 GB/s') for label in picture.labels)
+    page.add_roof("far above", "1e6", "GFLOP/s")
+    page.add_roof("unwanted", "3")
+    page.click("#roofs [data-name=unwanted] [name=remove]")
+    assert any(label.startswith('<b>"CXL" 40 GB/s') for label in page.show().labels)
     assert dict(page.show("ranks").roofs())["DRAM"] == near(12.5)
+    page.show("phases")
 
-    page.find("#save-roofs").click()
-    deadline = time.monotonic() + 60
-    while not (Path("roofs.json").exists() and Path("roofs.json").read_text().endswith("\n")):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+    on_screen = roofs_on_screen(page)
+    roofs, dots = on_screen[1][1]
+    assert "GPU" in dots and roofs == [
+        ('<b>"CXL"', 40, True), ("DP AVX FMA", pytest.approx(2 * rate(named(measured, "DP AVX FMA")), rel=0.02), False),
+        ("DRAM", 100, True), ("far above", 2e6, True)]
+    for _ in range(2):
+        assert page.save()
+        page.open("run.h5", "--roofs", "roofs.json")
+        assert roofs_on_screen(page) == on_screen
     roofs = merged("run.h5", "--roofs", "roofs.json")["nodes"][0]["roofs"]
-    assert {roof["name"] for roof in roofs} == {"L1", "L2", "L3", "DRAM", "DP AVX FMA", '<b>"CXL"'}
-    assert rate(named(roofs, "DRAM")) == 50 and rate(named(roofs, '<b>"CXL"')) == 20
+    assert {roof["name"]: rate(roof) for roof in roofs} == {
+        "DRAM": near(50), '<b>"CXL"': 20, "far above": 1e6,
+        **{name: rate(named(measured, name)) for name in ("L3", "DP scalar", "DP AVX FMA")}}
+
+
+def test_a_bad_roof_gets_a_message_and_is_never_saved(page):
+    page.open(even_job(flops=2, dram=9).write())
+    for name, value, unit, words in [
+            (" ", "1", "GB/s", "name"), ("a\x07", "1", "GB/s", "control"), ("求" * 22, "1", "GB/s", "63 bytes"),
+            ("hbm", "1", "GFLOP/s", "GB/s"), ("dp scalar", "1", "GB/s", "GFLOP/s"),
+            *[("new", bad, "GB/s", "number") for bad in ("", "0", "-1", "1e16", "1,5", "0x10", "2 TB/s")]]:
+        assert words in page.add_roof(name, value, unit)
+    assert page.texts("#roofs [name=remove]") == []
+    page.type("#roofs [data-name=DRAM] [name=rate]", "fast")
+    assert "DRAM" in page.find("#roof-message").text and not page.save()
+    page.type("#roofs [data-name=DRAM] [name=rate]", "")
+    assert page.add_roof(" hbm ", " 900 gb/s") == page.add_roof("求" * 21, "1e-6") == ""
+    assert page.add_roof("l2", "1e9") == "" and page.save()
+    roofs = merged("run.h5", "--roofs", "roofs.json")["nodes"][0]["roofs"]
+    assert [rate(named(roofs, name)) for name in ("DRAM", "HBM", "L2")] == [20, 900, near(1e9)]
+
+
+def two_types():
+    """The ranks of the second type do the same work in half the time."""
+    profile = Profile()
+    for index, (name, dram) in enumerate([("old [a]", 10), ("new*", 20)]):
+        profile.node(type=profile.type(name, dram=dram))
+        for _ in range(2):
+            profile.rank(90 / dram, 10, node=index, **work(20, 80))
+    return profile.write()
+
+
+def test_each_node_type_has_its_own_switches(page):
+    page.open(two_types())
+    page.click("[data-name='new*'] [data-name=DRAM] [name=show]")
+    page.type("[data-name='old [a]'] [data-name=L2] [name=rate]", "70")
+    on_screen = roofs_on_screen(page)
+    assert [roof[:2] for roof in on_screen[1][1][0] if roof[0] in ("DRAM", "L2")] == [("DRAM", 20), ("L2", 70)]
+    assert page.save()
+    page.open("run.h5", "--roofs", "roofs.json")
+    assert roofs_on_screen(page) == on_screen
 
 
 def test_tables_sort_and_are_linked_to_the_dots(page):
     data = merged(generated("-r 8 -n 2 -p 5 -d"))
     page.open("run.h5")
     by_rate = [row["name"] for row in sorted(data["loops"], key=lambda row: -row["gflops"])]
-    header = page.texts("#loops-table th").index("GFLOP/s") + 1
+    header = page.texts("#loops-table th button").index("GFLOP/s") + 1
     for order in by_rate, by_rate[::-1]:
         page.find(f"#loops-table th:nth-child({header}) button").send_keys(Keys.ENTER)
-        assert page.texts("#loops-table .name button") == order
+        assert page.names("loops") == order
 
     name = data["loops"][2]["name"]
-    page.find("tr[data-name=loops-2] button").send_keys(Keys.ENTER)
-    assert page.find("#loops-dram").is_displayed() and page.texts("#tooltip b") == [name]
-    page.press(Keys.ARROW_RIGHT, Keys.ENTER)
-    assert page.driver.switch_to.active_element.text == data["loops"][3]["name"]
+    page.find("tr[data-id=loops-2] button").send_keys(Keys.ENTER)
+    assert page.find("figcaption h3").text.endswith("loops") and page.texts("#tooltip b") == [name]
+    page.press(Keys.ARROW_RIGHT, Keys.ENTER, Keys.ENTER)
+    assert page.focused().text == data["loops"][3]["name"]
+
+
+def test_a_table_is_one_tab_stop_with_arrows_inside(page):
+    page.open(generated("-r 8 -n 2 -p 5 -d"))
+    names = page.names("functions")
+    page.find("#phases-table th button").send_keys(Keys.TAB)
+    for keys, text in [([Keys.UP], "Name"), ([Keys.DOWN, Keys.DOWN], names[1]), ([Keys.END], names[-1]),
+                       ([Keys.UP, Keys.RIGHT], page.rows("functions")[-2]["Selfmean thread"]),
+                       ([Keys.TAB], "Name"), ([Keys.SHIFT, Keys.TAB], page.rows("functions")[-2]["Selfmean thread"])]:
+        page.focused().send_keys(*keys)
+        assert page.focused().text == text
+    assert len(page.texts("table")) == len(page.texts("table [tabindex='0']"))
+
+
+def wordy_job():
+    profile = even_job(seconds=10, useful=8, flops=50, dram=50)
+    name = "a_very_long_routine_name_" * 8
+    mix = {f"flops_{precision}_{width}": 1 for precision in ("dp", "sp") for width in ("scalar", 128, 256, 512)}
+    profile.phase(name, (4, 5, work(9, 9)), (3, 5, work(9, 9)))
+    for depth in 0, 1:
+        profile.code(name, 5, depth=depth, gathers=1, divides=1, square_roots=1, conversions=1, **work(8, 9, **mix))
+    profile.call("MPI_Neighbor_alltoallw", 1, function=name)
+    profile.add("messages", **{"from": 0, "to": 1, "messages": 7, "bytes": 7000})
+    profile.add("series", node=0, start_seconds=0, seconds=10, flops=1e9, mpi_share=0.1)
+    return profile.write()
+
+
+def test_columns_fit_and_explain_themselves(page):
+    page.resize(1280)
+    page.open(wordy_job())
+    assert page.driver.execute_script(
+        """return [...document.querySelectorAll("html, .scroll")].filter(e => e.scrollWidth > e.clientWidth)""") == []
+    assert page.texts(".table th:not([data-details])") == []
+    assert page.rows("mpi")[0]["Timesum of ranks"] == "1.00 s"
+    page.find("#phases-table th button").send_keys(Keys.RIGHT)
+    assert "with the phases inside it" in page.find("#tooltip").text
+
+
+def test_a_phone_can_read_and_tap_everything(page):
+    page.resize(390, touch=True)
+    page.open(wordy_job())
+    width, least_text, widest_name = page.driver.execute_script("""
+        const all = selector => [...document.querySelectorAll(selector)];
+        const size = text => parseFloat(getComputedStyle(text).fontSize) * text.closest("svg").getScreenCTM().a;
+        return [document.documentElement.scrollWidth, Math.min(...all("svg text").map(size)),
+                Math.max(...all(".name").map(cell => cell.offsetWidth))];""")
+    assert width == 390 and least_text >= 10.5 and widest_name < 0.4 * width
+    assert "solve" in page.tap("[data-name=phases-0] .dot") or "whole job" in page.find("#tooltip").text
+    assert "rank 0 on node0" in page.tap("#heatmap .cell")
+    assert "7.00 kB" in page.tap("#matrix .cell")
+    assert page.tap("#sites-table .name > span") == "a_very_long_routine_name_" * 8
+    assert page.tap("h1") == ""
 
 
 def test_source_lines_appear_only_on_request(page):
@@ -323,13 +556,43 @@ def test_node_types_are_overlaid_and_joined_by_arrows(page, mixed):
     assert second / first == pytest.approx(1 / 1.125 if mixed else 3, rel=0.02)
 
 
+def test_the_slowest_nodes_ranks_and_the_heaviest_pairs_are_named(page):
+    profile = Profile()
+    for node in range(130):
+        profile.node(f"host{node}")
+        for useful in (9, 1) if node == 77 else (5 + node / 100,) * 2:
+            profile.rank(useful, 10, node=node)
+    profile.phase("solve", *[(4 if rank == 201 else 1.4, 5) for rank in range(260)])
+    for sender, receiver, size, node in [(3, 250, 4e6, 1), (9, 8, 6e6, 4), (3, 250, 4e6, 125), (250, 3, 2e6, 125)]:
+        profile.add("messages", **{"from": sender, "to": receiver, "messages": 1, "bytes": size, "node": node})
+    page.open(profile.write())
+    in_terminal = set(re.findall(r"host\d+", mproof("merge", "run.h5").stdout.split("Busiest nodes")[1].split("\n\n")[0]))
+    assert page.names("nodes")[0] == "host77" and set(page.names("nodes")[:10]) == in_terminal
+    assert page.rows("gains")[0].items() >= {"Slowest rank": "201", "On node": "host100", "Gainelapsed": "2.59 s"}.items()
+    assert [list(row.values())[:5] for row in page.rows("pairs")[:2]] == [
+        ["3 → 250", "host1", "host125", "8.00 MB", "50%"], ["9 → 8", "host4", "host4", "6.00 MB", "38%"]]
+    words = page.texts("#heatmap text")
+    assert "plain" in words and any(word.startswith("host0 to host") for word in words)
+
+
+@pytest.mark.parametrize("mixed", [False, True])
+def test_the_first_screen_says_which_is_faster_and_why(page, mixed):
+    paths = [two_types()] if mixed else [
+        even_job(2, flops=2, dram=18).write("old.h5"),
+        even_job(1, flops=2, dram=18, machine={"name": "new", "dram": 20}).write("new.h5")]
+    page.open(*paths)
+    verdict = page.find("#verdict")
+    assert verdict.rect["y"] < 200
+    assert re.search(r"new.* 2(\.0+)?( times|x).*(bandwidth|DRAM)", verdict.text)
+
+
 def test_names_stay_text(page):
     page.open(awkward(), "--source")
     shown = set(AWKWARD_NAMES.values())
     assert page.texts("h1") == ["<img src=x onerror=alert(1)>"]
-    assert page.texts("img") == [] and len(page.texts("script")) == 1
+    assert page.texts("img") == [] and len(page.texts("script:not(#data)")) == 1
     for table in "phases", "functions", "nodes":
-        assert set(page.texts(f"#{table}-table .name button")) == shown
+        assert set(page.names(table)) == shown
     assert shown <= {dot[0] for dot in page.press("0", Keys.ARROW_RIGHT, Keys.ARROW_RIGHT).dots}
     assert page.texts("#tooltip b")[0] in shown and page.texts("img") == []
 
@@ -337,9 +600,12 @@ def test_names_stay_text(page):
 def test_a_job_in_cache_gets_the_cache_aware_view(page):
     page.open(even_job(flops=20, dram=0, l1=80).write())
     assert ("whole job", near(0.25), near(40)) in page.show().dots
+    page.open(even_job(flops=20, dram=0.1, l1=80).write("nearly.h5"))
+    assert ("whole job", near(0.25), near(40)) in page.show().dots
+    page.open("run.h5")
     off_the_scale = page.show("dram")
     assert off_the_scale.y(off_the_scale.dot("whole job")["at"][1]) == near(40)
-    assert "no traffic: off the scale" in page.texts("#phases-dram text")
+    assert "no traffic: off the scale" in page.texts(".legend span")
 
 
 @pytest.mark.parametrize("roofs", [False, True])
@@ -351,7 +617,7 @@ def test_unknown_figures_are_explained_and_never_zero(page, roofs):
     page.open(profile.write())
     assert page.press("+").dots == []
     assert "not known" in page.find("#speed").text and "One rank" in page.find("#balanced").text
-    assert any("not counted" in text for text in page.texts("#phases-dram text"))
+    assert "not counted" in page.find("figcaption").text
     text = page.find("body").text.lower()
     assert "nan" not in text and "(null)" not in text and "0 flop" not in text
 

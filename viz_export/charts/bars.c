@@ -75,9 +75,10 @@ static void draw_bars(struct mproof_canvas *canvas, const char *heading, const c
         names = fmax(names, mproof_label_width(bars[i].name, (struct mproof_font){.size = 11.5}));
         computes |= !isnan(bars[i].useful_seconds);
     }
-    double left = fmin(names + 24, 290);
+    double width = mproof_chart_width(canvas, MPROOF_CHART_WIDTH);
+    double left = fmin(names + 24, 0.45 * width);
     struct mproof_axes axes = {
-        {left, MPROOF_CHART_TOP, MPROOF_CHART_WIDTH - left - 64, ROW * (double)count + 4},
+        {left, MPROOF_CHART_TOP, width - left - 64, ROW * (double)count + 4},
         .x = mproof_round_range(most),
         .y = {0, 1},
     };
@@ -87,7 +88,7 @@ static void draw_bars(struct mproof_canvas *canvas, const char *heading, const c
     for (; unit < 2 && in_units.x.high < 0.1; unit++)
         in_units.x.high *= 1000;
     struct mproof_xy legend = {16, axes.box.y + axes.box.height + 52};
-    mproof_draw_heading(canvas, MPROOF_CHART_WIDTH, legend.y + 18, heading, note);
+    mproof_draw_heading(canvas, width, legend.y + 18 + mproof_legend_room(width), heading, note);
     mproof_draw_axes(canvas, &in_units, units[unit], NULL);
     for (size_t i = 0; i < count; i++)
         draw_bar(canvas, &axes, &bars[i], axes.box.y + ROW * ((double)i + 0.5) + 1);

@@ -5,9 +5,9 @@
 #include "viz_export/charts/charts.h"
 
 enum {
-    BOX_WIDTH = 184,
     BOX_HEIGHT = 50,
-    COLUMN = 212,
+    GAP = 28,
+    INDENT = 24,
     ROW = 60,
     NO_PARENT = -1,
 };
@@ -17,34 +17,40 @@ enum {
 struct factor {
     const char *name, *meaning;
     double value;
-    double column, row;
+    double column, row, line; /* `line` is its row in the outline */
     int parent;
 };
 
-static struct mproof_xy corner(const struct factor *factor)
+/* The tree grows to the right or, where there is no room for that, downwards like an outline. */
+static struct mproof_box place(const struct factor *factor, double width, bool as_outline)
 {
-    return (struct mproof_xy){16 + COLUMN * factor->column, MPROOF_CHART_TOP + ROW * factor->row};
+    if (as_outline)
+        return (struct mproof_box){16 + INDENT * factor->column, MPROOF_CHART_TOP + ROW * factor->line,
+                                   width - 32 - INDENT * factor->column, BOX_HEIGHT};
+    double column = (width - 32 + GAP) / 3;
+    return (struct mproof_box){16 + column * factor->column, MPROOF_CHART_TOP + ROW * factor->row,
+                               column - GAP, BOX_HEIGHT};
 }
 
-static void draw_branch(struct mproof_canvas *canvas, struct mproof_xy parent,
-                        struct mproof_xy child)
+static void draw_branch(struct mproof_canvas *canvas, struct mproof_box parent,
+                        struct mproof_box child)
 {
     double from = parent.y + BOX_HEIGHT / 2.0, to = child.y + BOX_HEIGHT / 2.0;
-    double bend = (parent.x + BOX_WIDTH + child.x) / 2;
-    struct mproof_xy line[] = {
-        {parent.x + BOX_WIDTH, from}, {bend, from}, {bend, to}, {child.x, to}};
+    double bend = child.x - INDENT / 2.0;
+    struct mproof_xy line[] = {{parent.x, from}, {bend, from}, {bend, to}, {child.x, to}};
     canvas->path(canvas, line, 4, (struct mproof_pen){.stroke = MPROOF_MUTED, .width = 1});
 }
 
-static void draw_factor(struct mproof_canvas *canvas, const struct factor *factor)
+static void draw_factor(struct mproof_canvas *canvas, const struct factor *factor,
+                        struct mproof_box box)
 {
-    struct mproof_xy outline[] = {{0, 0}, {BOX_WIDTH, 0}, {BOX_WIDTH, BOX_HEIGHT}, {0, BOX_HEIGHT}};
-    struct mproof_box meter = {10, 32, BOX_WIDTH - 72, 8};
-    canvas->enter(canvas, &(struct mproof_group){corner(factor), .details = factor->meaning});
+    struct mproof_xy outline[] = {{0, 0}, {box.width, 0}, {box.width, BOX_HEIGHT}, {0, BOX_HEIGHT}};
+    struct mproof_box meter = {10, 32, box.width - 72, 8};
+    canvas->enter(canvas, &(struct mproof_group){{box.x, box.y}, .details = factor->meaning});
     canvas->path(canvas, outline, 4, (struct mproof_pen){MPROOF_PAPER, MPROOF_MUTED, .width = 0.8});
     canvas->text(canvas, (struct mproof_xy){10, 16}, factor->name,
                  (struct mproof_font){.size = 12, .colour = MPROOF_INK});
-    canvas->text(canvas, (struct mproof_xy){BOX_WIDTH - 10, 36}, mproof_percent(factor->value).text,
+    canvas->text(canvas, (struct mproof_xy){box.width - 10, 36}, mproof_percent(factor->value).text,
                  (struct mproof_font){14, MPROOF_INK, MPROOF_END, .bold = true});
     canvas->rectangle(canvas, meter, MPROOF_GRID);
     meter.width *= fmin(fmax(factor->value, 0), 1);
@@ -55,30 +61,34 @@ static void draw_factor(struct mproof_canvas *canvas, const struct factor *facto
 void mproof_draw_efficiency(struct mproof_canvas *canvas, const struct mproof_analysis *analysis)
 {
     const struct mproof_balance *job = &analysis->job.balance;
+    double width = mproof_chart_width(canvas, MPROOF_CHART_WIDTH);
+    bool as_outline = width < 600;
     const struct factor factors[] = {
         {"Parallel efficiency", "The mean share of the time that ranks spend outside MPI",
-         job->parallel_efficiency, 0, 1, NO_PARENT},
-        {"Load balance", "The mean time outside MPI over the longest", job->load_balance, 1, 0.5,
+         job->parallel_efficiency, 0, 1, 0, NO_PARENT},
+        {"Load balance", "The mean time outside MPI over the longest", job->load_balance, 1, 0.5, 1,
          0},
         {"Communication efficiency", "The longest time outside MPI over the elapsed time",
-         job->communication_efficiency, 1, 1.5, 0},
-        {"Between nodes", "The mean rank over the busiest node's mean", job->between_nodes, 2, 0,
+         job->communication_efficiency, 1, 1.5, 4, 0},
+        {"Between nodes", "The mean rank over the busiest node's mean", job->between_nodes, 2, 0, 2,
          1},
-        {"Within nodes", "The busiest node's mean over the busiest rank", job->within_nodes, 2, 1,
+        {"Within nodes", "The busiest node's mean over the busiest rank", job->within_nodes, 2, 1, 3,
          1},
         {"Balance, phase by phase", "Load balance in which the phases' imbalances cannot cancel",
-         analysis->job.phase_load_balance, 0, 2.8, NO_PARENT},
+         analysis->job.phase_load_balance, 0, 2.8, 5, NO_PARENT},
         {"Balance between threads", "The mean busy time of a rank's threads over the longest",
-         job->thread_balance, 1, 2.8, NO_PARENT},
+         job->thread_balance, !as_outline, 2.8, 5 + !isnan(analysis->job.phase_load_balance), NO_PARENT},
     };
-    mproof_draw_heading(canvas, MPROOF_CHART_WIDTH, MPROOF_CHART_TOP + 3.9 * ROW,
+    mproof_draw_heading(canvas, width, MPROOF_CHART_TOP + (as_outline ? factors[6].line + !isnan(job->thread_balance) : 3.9) * ROW,
                         "Parallel efficiency",
                         "Each figure is the product of its branches. Below 80% is worth a look.");
-    for (size_t i = 0; i < sizeof(factors) / sizeof(*factors); i++) {
+    /* From the leaves to the root, so that each box covers the start of its branches. */
+    for (size_t i = sizeof(factors) / sizeof(*factors); i-- > 0;) {
+        struct mproof_box box = place(&factors[i], width, as_outline);
         if (i > 0 && factors[i].parent == NO_PARENT && isnan(factors[i].value))
             continue;
         if (factors[i].parent != NO_PARENT)
-            draw_branch(canvas, corner(&factors[factors[i].parent]), corner(&factors[i]));
-        draw_factor(canvas, &factors[i]);
+            draw_branch(canvas, place(&factors[factors[i].parent], width, as_outline), box);
+        draw_factor(canvas, &factors[i], box);
     }
 }

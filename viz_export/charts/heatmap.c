@@ -10,11 +10,12 @@
 enum {
     MOST_COLUMNS = 100,
     MOST_PHASES = 20,
-    MOST_BRACKETS = 32,
-    MOST_LEFT = 220,
-    GRID_RIGHT = MPROOF_CHART_WIDTH - 116,
-    TIME_RIGHT = MPROOF_CHART_WIDTH - 72,
-    GRID_TOP = MPROOF_CHART_TOP + 20,
+    LEAST_COLUMN_WIDTH = 3,
+    LEAST_BRACKET_WIDTH = 40,
+    GRID_MARGIN = 110, /* these three count from the right edge */
+    TIME_MARGIN = 68,
+    BALANCE_MARGIN = 12,
+    GRID_TOP = MPROOF_CHART_TOP + 36,
     ROW = 19,
     STRIP = 4,
 };
@@ -27,7 +28,7 @@ struct cell {
 struct heatmap {
     const struct mproof_analysis *analysis;
     const size_t *by_node; /* ranks by node type, then by node */
-    double left, width;
+    double left, width, chart_width;
     size_t columns, phase_count;
     size_t phases[MOST_PHASES];
     struct cell cells[1 + MOST_PHASES][MOST_COLUMNS]; /* the whole job comes first */
@@ -73,7 +74,7 @@ static enum mproof_colour excess_colour(double excess)
     return MPROOF_DIVERGING + MPROOF_RAMP_COLOURS / 2 + (excess > 0 ? step : -step);
 }
 
-static void draw_cell(struct mproof_canvas *canvas, const struct cell *cell, struct mproof_box box,
+static void draw_cell(struct mproof_canvas *canvas, const struct heatmap *map, const struct cell *cell, struct mproof_box box,
                       double mean_seconds)
 {
     double excess = mean_seconds > 0 ? cell->most_seconds / mean_seconds - 1 : 0;
@@ -82,6 +83,9 @@ static void draw_cell(struct mproof_canvas *canvas, const struct cell *cell, str
     if (cell->ranks > 1)
         others = mproof_kept_text("\nthe busiest of %.0f, which average %+.1f%%", cell->ranks,
                                   100 * mean_excess);
+    if (map->analysis->types.count > 1)
+        others = mproof_kept_text("%s\nnode type %s", others,
+                                  map->analysis->nodes.rows[cell->busiest->node_row].type);
     const char *details = mproof_kept_text("%s on %s\n%s outside MPI, %+.1f%% from the mean%s",
                                            cell->busiest->dot.name, cell->busiest->node,
                                            MPROOF_TIME(cell->most_seconds), 100 * excess, others);
@@ -103,16 +107,16 @@ static void draw_row(struct mproof_canvas *canvas, const struct heatmap *map, si
     mproof_draw_fitted(canvas, (struct mproof_xy){map->left - 8, middle}, name, font,
                        map->left - 16);
     canvas->leave(canvas);
-    canvas->text(canvas, (struct mproof_xy){TIME_RIGHT, middle},
+    canvas->text(canvas, (struct mproof_xy){map->chart_width - TIME_MARGIN, middle},
                  mproof_percent(dot->time_share).text, font);
-    canvas->text(canvas, (struct mproof_xy){MPROOF_CHART_WIDTH - 16, middle},
+    canvas->text(canvas, (struct mproof_xy){map->chart_width - BALANCE_MARGIN, middle},
                  mproof_percent(balance->load_balance).text, font);
 
     double step = map->width / (double)map->columns;
     double width = step > 12 ? step - 1 : step + 0.5; /* small cells get no gap between them */
     for (size_t column = 0; column < map->columns; column++)
         if (map->cells[line][column].busiest && !isnan(balance->mpi_seconds))
-            draw_cell(canvas, &map->cells[line][column],
+            draw_cell(canvas, map, &map->cells[line][column],
                       (struct mproof_box){map->left + step * (double)column, top, width, ROW - 2},
                       balance->useful_seconds.mean);
 }
@@ -123,42 +127,58 @@ static const struct mproof_node_summary *node_at(const struct heatmap *map, size
     return &analysis->nodes.rows[analysis->ranks.rows[map->by_node[position]].node_row];
 }
 
-static void draw_bracket(struct mproof_canvas *canvas, double left, double right, const char *name)
+/* Over the ranks from `first` up to `end`. */
+static void draw_bracket(struct mproof_canvas *canvas, const struct heatmap *map, size_t first,
+                         size_t end, double y, const char *name)
 {
-    struct mproof_xy line[] = {
-        {left, GRID_TOP - 18}, {left, GRID_TOP - 3}, {right - 2, GRID_TOP - 3}};
+    double step = map->width / (double)map->analysis->ranks.count;
+    double left = map->left + step * (double)first, right = map->left + step * (double)end;
+    struct mproof_xy line[] = {{left, y - 7}, {left, y + 7}, {fmax(left, right - 2), y + 7}};
+    canvas->enter(canvas, &(struct mproof_group){.details = name});
+    canvas->rectangle(canvas, (struct mproof_box){left, y - 7, right - left, 14}, MPROOF_PAPER);
     canvas->path(canvas, line, 3, (struct mproof_pen){.stroke = MPROOF_MUTED, .width = 1});
-    if (right - left > 36)
-        mproof_draw_fitted(canvas, (struct mproof_xy){left + 4, GRID_TOP - 11}, name,
-                           MPROOF_SMALL_FONT, right - left - 6);
+    if (right - left > 24)
+        mproof_draw_fitted(canvas, (struct mproof_xy){left + 4, y}, name, MPROOF_SMALL_FONT,
+                           right - left - 6);
+    canvas->leave(canvas);
 }
 
-/* A bracket over each node or, where there is no room for that, over each node type. */
+/* Each node has a bracket if its name fits. Else each bracket names its first and last node. */
 static void draw_nodes(struct mproof_canvas *canvas, const struct heatmap *map)
 {
-    size_t ranks = map->analysis->ranks.count, first = 0, nodes = 1;
-    bool by_type = map->analysis->nodes.count > MOST_BRACKETS;
-    double step = map->width / (double)ranks;
+    size_t ranks = map->analysis->ranks.count, first = 0;
+    bool each = map->width / (double)map->analysis->nodes.count >= LEAST_BRACKET_WIDTH;
     for (size_t end = 1; end <= ranks; end++) {
-        const struct mproof_node_summary *node = node_at(map, end - 1);
-        const struct mproof_node_summary *next = end < ranks ? node_at(map, end) : NULL;
-        if (next && (by_type ? next->type_row == node->type_row : next == node)) {
-            nodes += next != node;
+        const struct mproof_node_summary *node = node_at(map, first), *last = node_at(map, end - 1);
+        if (end < ranks && node_at(map, end) == last)
             continue;
-        }
-        const char *name =
-            nodes > 1 ? mproof_kept_text("%zu nodes: %s", nodes, node->type) : node->dot.name;
-        draw_bracket(canvas, map->left + step * (double)first, map->left + step * (double)end,
-                     name);
+        const char *name = node == last ? node->dot.name : mproof_kept_text("%s to %s", node->dot.name, last->dot.name);
+        double needed = mproof_label_width(name, MPROOF_SMALL_FONT) + 8;
+        if (end < ranks && !each && node_at(map, end)->type_row == node->type_row &&
+            map->width * (double)(end - first) / (double)ranks < needed)
+            continue;
+        draw_bracket(canvas, map, first, end, GRID_TOP - 11, name);
         first = end;
-        nodes = 1;
+    }
+}
+
+static void draw_types(struct mproof_canvas *canvas, const struct heatmap *map)
+{
+    size_t ranks = map->analysis->ranks.count, first = 0;
+    for (size_t end = 1; end <= ranks; end++) {
+        const struct mproof_node_summary *node = node_at(map, first);
+        if (end < ranks && node_at(map, end)->type_row == node->type_row)
+            continue;
+        draw_bracket(canvas, map, first, end, GRID_TOP - 29, node->type);
+        first = end;
     }
 }
 
 static void draw_rank_numbers(struct mproof_canvas *canvas, const struct heatmap *map, double y)
 {
     size_t count = map->analysis->ranks.count;
-    size_t step = count <= 12 ? 1 : (count + 4) / 5;
+    size_t most = (size_t)(map->width / (count <= 100 ? 24 : 64));
+    size_t step = (count + most - 1) / most;
     struct mproof_font font = MPROOF_SMALL_ALIGNED(MPROOF_END);
     canvas->text(canvas, (struct mproof_xy){map->left - 8, y}, "rank", font);
     font.align = MPROOF_MIDDLE;
@@ -174,16 +194,19 @@ static void draw_map(struct mproof_canvas *canvas, const struct heatmap *map)
 {
     const struct mproof_analysis *analysis = map->analysis;
     double bottom = GRID_TOP + ROW * (1 + (double)map->phase_count);
-    struct mproof_xy legend = {map->left, bottom + 32};
+    struct mproof_xy legend = {fmin(map->left, map->chart_width - 330), bottom + 32};
     struct mproof_font font = MPROOF_SMALL_ALIGNED(MPROOF_END);
     mproof_draw_heading(
-        canvas, MPROOF_CHART_WIDTH, legend.y + 18, "Load by rank and phase",
+        canvas, map->chart_width, legend.y + 18, "Load by rank and phase",
         map->columns < analysis->ranks.count
             ? "Time outside MPI against the phase's mean. The strip on a cell is its busiest rank."
             : "Time outside MPI against the phase's mean, with ranks grouped by node.");
-    canvas->text(canvas, (struct mproof_xy){MPROOF_CHART_WIDTH - 16, GRID_TOP - 11}, "balance",
+    canvas->text(canvas, (struct mproof_xy){map->chart_width - BALANCE_MARGIN, GRID_TOP - 11}, "balance",
                  font);
-    canvas->text(canvas, (struct mproof_xy){TIME_RIGHT, GRID_TOP - 11}, "time", font);
+    canvas->text(canvas, (struct mproof_xy){map->chart_width - TIME_MARGIN, GRID_TOP - 11}, "time", font);
+    canvas->text(canvas, (struct mproof_xy){map->left - 8, GRID_TOP - 29}, "node type", font);
+    canvas->text(canvas, (struct mproof_xy){map->left - 8, GRID_TOP - 11}, "node", font);
+    draw_types(canvas, map);
     draw_nodes(canvas, map);
     draw_row(canvas, map, 0, &analysis->job.dot, &analysis->job.balance);
     for (size_t i = 0; i < map->phase_count; i++) {
@@ -201,7 +224,7 @@ static double room_for_names(const struct heatmap *map)
     for (size_t i = 0; i < map->phase_count; i++)
         width = fmax(width, mproof_label_width(map->analysis->phases.rows[map->phases[i]].dot.name,
                                                (struct mproof_font){.size = 11.5}));
-    return fmin(width + 24, MOST_LEFT);
+    return fmin(width + 24, 0.3 * map->chart_width);
 }
 
 void mproof_draw_heatmap(struct mproof_canvas *canvas, const struct mproof_analysis *analysis)
@@ -209,11 +232,12 @@ void mproof_draw_heatmap(struct mproof_canvas *canvas, const struct mproof_analy
     size_t ranks = analysis->ranks.count;
     struct heatmap *map = mproof_kept_array(1, struct heatmap);
     map->analysis = analysis;
-    map->columns = ranks < MOST_COLUMNS ? ranks : MOST_COLUMNS;
+    map->chart_width = mproof_chart_width(canvas, MPROOF_CHART_WIDTH);
     map->phase_count =
         mproof_longest_phases(analysis, MPROOF_MINOR_PHASE, map->phases, MOST_PHASES);
     map->left = room_for_names(map);
-    map->width = GRID_RIGHT - map->left;
+    map->width = map->chart_width - GRID_MARGIN - map->left;
+    map->columns = (size_t)fmin(fmin((double)ranks, MOST_COLUMNS), map->width / LEAST_COLUMN_WIDTH);
     double *keys = mproof_kept_array(ranks, double); /* negative, since the largest comes first */
     for (size_t i = 0; i < ranks; i++) {
         size_t node = analysis->ranks.rows[i].node_row;

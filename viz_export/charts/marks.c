@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "common/names.h"
 #include "viz_export/draw/labels.h"
 #include "viz_export/summary.h"
 
@@ -18,8 +19,6 @@ enum shape {
 };
 
 enum {
-    LEGEND_ROW = 18,
-    SERIES_PER_ROW = 2,
     MOST_NAME_BYTES = 400,
 };
 
@@ -109,7 +108,7 @@ void mproof_draw_mark(struct mproof_canvas *canvas, const struct mproof_scene *s
     draw_shape(canvas, (struct mproof_xy){0, 0}, shape, mproof_mark_radius(scene, dot), pen);
 }
 
-enum mproof_colour mproof_roof_colour(const struct mproof_scene *scene,
+static enum mproof_colour roof_colour(const struct mproof_scene *scene,
                                       const struct mproof_scene_roof *roof)
 {
     if (scene->series_count > 1)
@@ -118,6 +117,38 @@ enum mproof_colour mproof_roof_colour(const struct mproof_scene *scene,
         if (!strcasecmp(roof->roof->name, mproof_level_names[level]))
             return mproof_series_colour(level_style(level));
     return roof->applies ? MPROOF_INK : MPROOF_MUTED;
+}
+
+struct mproof_pen mproof_roof_pen(const struct mproof_scene *scene,
+                                  const struct mproof_scene_roof *roof)
+{
+    return (struct mproof_pen){.stroke = roof_colour(scene, roof),
+                               .width = roof->applies ? 2 : 1.1,
+                               .dash = roof->roof->origin == MPROOF_ROOF_MEASURED ? 0 : 5};
+}
+
+struct mproof_range mproof_mark_extent(const struct mproof_scene *scene,
+                                       const struct mproof_scene_dot *mark)
+{
+    struct mproof_range extent = {NAN, NAN};
+    for (int level = 0; level < MPROOF_LEVEL_COUNT; level++) {
+        extent.low = fmin(extent.low, mark->intensities[level]);
+        extent.high = fmax(extent.high, mark->intensities[level]);
+    }
+    double error = mproof_dram_uncertainty(mark->dot);
+    if (scene->view == MPROOF_VIEW_DRAM && error > 0.1 && !mark->minor &&
+        scene->scope < MPROOF_SCOPE_NODES)
+        return (struct mproof_range){extent.low / (1 + error), extent.high / fmax(1 - error, 0.1)};
+    return extent;
+}
+
+const char *mproof_mark_label(const struct mproof_scene *scene, const struct mproof_scene_dot *dot,
+                              double width)
+{
+    bool is_code = scene->scope == MPROOF_SCOPE_FUNCTIONS || scene->scope == MPROOF_SCOPE_LOOPS;
+    const char *name = dot->label ?: dot->whole ? "whole job" : dot->dot->name;
+    return mproof_label_fit(is_code ? mproof_keep(mproof_name_brief(name)) : name,
+                            MPROOF_LABEL_FONT(dot->whole), width);
 }
 
 static void describe_traffic(FILE *out, const struct mproof_dot *dot, enum mproof_level level)
@@ -173,39 +204,18 @@ const char *mproof_mark_details(const struct mproof_scene *scene,
     return mproof_keep(text);
 }
 
-static void draw_key(struct mproof_canvas *canvas, struct mproof_xy *at, enum shape shape,
-                     struct mproof_pen pen, const char *text)
+void mproof_draw_key(struct mproof_canvas *canvas, const struct mproof_key *key,
+                     struct mproof_xy centre)
 {
-    draw_shape(canvas, (struct mproof_xy){at->x + 6, at->y}, shape, 5, pen);
-    at->x += 17;
-    mproof_draw_legend_text(canvas, at, text);
+    draw_shape(canvas, centre, key->shape, key->radius, key->pen);
 }
 
-static size_t series_rows(const struct mproof_scene *scene)
+static struct mproof_key plain_key(const char *text, enum shape shape, enum mproof_colour colour)
 {
-    return scene->series_count > 1 ? (scene->series_count - 1) / SERIES_PER_ROW + 1 : 0;
+    return (struct mproof_key){text, shape, mark_pen(colour, false), 5};
 }
 
-double mproof_legend_height(const struct mproof_scene *scene)
-{
-    return LEGEND_ROW * (1.0 + (double)series_rows(scene));
-}
-
-static void draw_series_keys(struct mproof_canvas *canvas, const struct mproof_scene *scene,
-                             struct mproof_box box)
-{
-    double width = box.width / SERIES_PER_ROW;
-    for (int i = 0; series_rows(scene) && i < (int)scene->series_count; i++) {
-        int row = 1 + i / SERIES_PER_ROW;
-        struct mproof_xy at = {box.x + i % SERIES_PER_ROW * width, box.y + row * LEGEND_ROW};
-        const char *name = mproof_label_fit(scene->series[i].name, MPROOF_SMALL_FONT, width - 30);
-        draw_key(canvas, &at, shows_levels(scene) ? CIRCLE : i,
-                 mark_pen(mproof_series_colour(i), false), name);
-    }
-}
-
-void mproof_draw_mark_legend(struct mproof_canvas *canvas, const struct mproof_scene *scene,
-                             struct mproof_box box)
+const struct mproof_key *mproof_mark_keys(const struct mproof_scene *scene)
 {
     bool has_level[MPROOF_LEVEL_COUNT] = {false}, has_arrow = false;
     for (size_t i = 0; i < scene->dots.count; i++)
@@ -215,23 +225,24 @@ void mproof_draw_mark_legend(struct mproof_canvas *canvas, const struct mproof_s
             has_arrow |= isinf(intensity) != 0;
         }
 
-    struct mproof_xy at = {box.x, box.y};
-    bool plain = scene->series_count > 1;
+    struct mproof_key *keys =
+        mproof_kept_array(MPROOF_LEVEL_COUNT + MPROOF_SERIES_COLOURS + 6, struct mproof_key);
+    struct mproof_key *key = keys;
+    bool several = scene->series_count > 1, ramp = !several && !shows_levels(scene);
+    for (int i = 0; several && i < (int)scene->series_count; i++)
+        *key++ = plain_key(scene->series[i].name, shows_levels(scene) ? CIRCLE : i,
+                           mproof_series_colour(i));
     for (int level = 0; shows_levels(scene) && level < MPROOF_LEVEL_COUNT; level++)
         if (has_level[level])
-            draw_key(
-                canvas, &at, level_style(level),
-                mark_pen(plain ? MPROOF_MUTED : mproof_series_colour(level_style(level)), false),
-                mproof_level_names[level]);
-    if (plain || shows_levels(scene))
-        mproof_draw_legend_text(canvas, &at, "size: share of time");
-    else
-        mproof_draw_legend_ramp(canvas, &at, MPROOF_RAMP, "0",
-                                scene->scope >= MPROOF_SCOPE_NODES ? "100% of the time outside MPI"
-                                                                   : "100% of the time");
-    draw_key(canvas, &at, CIRCLE, mark_pen(MPROOF_MUTED, false), "measured");
-    draw_key(canvas, &at, CIRCLE, mark_pen(MPROOF_GRID, true), "estimated");
+            *key++ = plain_key(mproof_level_names[level], level_style(level),
+                               several ? MPROOF_MUTED : mproof_series_colour(level_style(level)));
+    *key++ = (struct mproof_key){
+        "1%", CIRCLE, mark_pen(ramp ? mproof_ramp_colour(0.1) : MPROOF_MUTED, false), 3.5};
+    *key++ = (struct mproof_key){
+        scene->scope >= MPROOF_SCOPE_NODES ? "100% of the time outside MPI" : "100% of the time",
+        CIRCLE, mark_pen(ramp ? mproof_ramp_colour(1) : MPROOF_MUTED, false), 7};
+    *key++ = (struct mproof_key){"estimated", CIRCLE, mark_pen(MPROOF_GRID, true), 5};
     if (has_arrow)
-        draw_key(canvas, &at, ARROW, mark_pen(MPROOF_GRID, false), "no traffic: off the scale");
-    draw_series_keys(canvas, scene, box);
+        *key = plain_key("no traffic: off the scale", ARROW, MPROOF_GRID);
+    return keys;
 }

@@ -13,9 +13,27 @@ void mproof_draw_mark(struct mproof_canvas *canvas, const struct mproof_scene *s
 const char *mproof_mark_details(const struct mproof_scene *scene,
                                 const struct mproof_scene_dot *mark, enum mproof_level level);
 
-enum mproof_colour mproof_roof_colour(const struct mproof_scene *scene,
-                                      const struct mproof_scene_roof *roof);
+struct mproof_pen mproof_roof_pen(const struct mproof_scene *scene,
+                                  const struct mproof_scene_roof *roof);
 
-double mproof_legend_height(const struct mproof_scene *scene);
-void mproof_draw_mark_legend(struct mproof_canvas *canvas, const struct mproof_scene *scene,
-                             struct mproof_box box);
+/* The entries of the legend, which are kept. */
+struct mproof_key {
+    const char *text; /* NULL ends the list */
+    int shape;
+    struct mproof_pen pen;
+    double radius;
+};
+const struct mproof_key *mproof_mark_keys(const struct mproof_scene *scene);
+void mproof_draw_key(struct mproof_canvas *canvas, const struct mproof_key *key,
+                     struct mproof_xy centre);
+
+/* The span of a dot's levels, or else the intensities that the model allows. It may be empty. */
+struct mproof_range mproof_mark_extent(const struct mproof_scene *scene,
+                                       const struct mproof_scene_dot *mark);
+
+/* The dot's label, made short. */
+const char *mproof_mark_label(const struct mproof_scene *scene, const struct mproof_scene_dot *dot,
+                              double width);
+
+#define MPROOF_LABEL_FONT(is_bold) \
+    ((struct mproof_font){.size = 11.5, .colour = MPROOF_INK, .bold = (is_bold), .halo = true})

@@ -15,8 +15,8 @@ enum panel {
 
 enum {
     WIDTH = 2 * MPROOF_CHART_WIDTH,
-    PANEL_HEIGHT = 84,
-    PANEL_STEP = PANEL_HEIGHT + 20,
+    HEIGHT = 396,
+    PANEL_GAP = 20,
 };
 
 static double value(const struct mproof_interval *interval, enum panel panel)
@@ -78,22 +78,24 @@ void mproof_draw_series(struct mproof_canvas *canvas, const struct mproof_analys
         {"All nodes together. The FLOP rate is an estimate.",
          "All nodes together. The FLOP rate and the DRAM bandwidth are estimates."},
     };
+    double width = mproof_chart_width(canvas, WIDTH), height = mproof_chart_height(canvas, HEIGHT);
+    double panel_step = (height - MPROOF_CHART_TOP - 28) / PANEL_COUNT;
     if (analysis->series.count == 0) {
-        mproof_draw_heading(canvas, WIDTH, MPROOF_CHART_TOP, heading,
+        mproof_draw_heading(canvas, width, MPROOF_CHART_TOP, heading,
                             "The profile has no time series.");
         return;
     }
     mproof_draw_heading(
-        canvas, WIDTH, MPROOF_CHART_TOP + PANEL_COUNT * PANEL_STEP + 28, heading,
+        canvas, width, height, heading,
         notes[mproof_rate_is_rough(&analysis->job.dot)][analysis->job.dot.dram_estimated]);
     const struct mproof_interval *last = &analysis->series.rows[analysis->series.count - 1];
-    struct mproof_axes axes = {{76, MPROOF_CHART_TOP, WIDTH - 100, PANEL_HEIGHT},
+    struct mproof_axes axes = {{76, MPROOF_CHART_TOP, width - 100, panel_step - PANEL_GAP},
                                .x = {0, fmax(last->start_seconds + last->seconds, 1e-9)}};
     for (int panel = 0; panel < PANEL_COUNT; panel++) {
         double most = NAN;
         for (size_t i = 0; i < analysis->series.count; i++)
             most = fmax(most, value(&analysis->series.rows[i], panel));
-        axes.box.y = MPROOF_CHART_TOP + panel * PANEL_STEP;
+        axes.box.y = MPROOF_CHART_TOP + panel * panel_step;
         axes.y = mproof_round_range(panel == MPI ? 100 : most);
         mproof_draw_axes(canvas, &axes, panel == MPI ? "Seconds" : NULL, titles[panel]);
         draw_steps(canvas, &axes, analysis, panel);

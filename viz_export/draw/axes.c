@@ -5,13 +5,14 @@
 
 #include "common/memory.h"
 #include "viz_export/draw/labels.h"
+#include "viz_export/draw/markup.h"
 
 enum {
     MARGIN = 16,
-    SPARE_DECADES = 2, /* of hidden ticks, for zooming out */
+    HEADING_HEIGHT = 48,
 };
 
-/* Finite for any value, since even shapes that are out of sight get written. */
+/* Finite for any value, since shapes that reach out of sight get written too. */
 static double fraction(struct mproof_range range, bool logarithmic, double value)
 {
     double part = logarithmic ? log(value / range.low) / log(range.high / range.low)
@@ -42,19 +43,14 @@ struct mproof_range mproof_round_range(double most)
     return (struct mproof_range){0, step * ceil(most / step)};
 }
 
-/* `room` is the distance in pixels to the next tick that is at least as important. */
 static void draw_tick(struct mproof_canvas *canvas, const struct mproof_axes *axes, bool upright,
-                      double value, double room)
+                      double value)
 {
     struct mproof_range range = upright ? axes->y : axes->x;
-    double least_zoom = (upright ? 26 : 44) / room;
+    if (value < range.low * 0.999 || value > range.high * 1.001)
+        return;
     struct mproof_group tick = {
-        .role = "tick",
-        .origin =
-            mproof_axes_pixel(axes, upright ? axes->x.low : value, upright ? value : axes->y.low),
-        .hidden = value < range.low * 0.999 || value > range.high * 1.001 || least_zoom > 1,
-        .facts = {{upright ? "y" : "x", value}, {"zoom", least_zoom}},
-    };
+        .origin = mproof_axes_pixel(axes, upright ? axes->x.low : value, upright ? value : axes->y.low)};
     struct mproof_xy end = {upright ? axes->box.width : 0, upright ? 0 : -axes->box.height};
     struct mproof_font font = MPROOF_SMALL_ALIGNED(upright ? MPROOF_END : MPROOF_MIDDLE);
     const char *number = mproof_kept_text(value < 1e6 ? "%g" : "%.3g", value);
@@ -73,16 +69,16 @@ static void draw_ticks(struct mproof_canvas *canvas, const struct mproof_axes *a
     if (!axes->logarithmic) {
         double step = round_step(range.high * (upright ? 22 : 60) / length);
         for (int i = 0; i * step <= range.high * 1.001; i++)
-            draw_tick(canvas, axes, upright, i * step, INFINITY);
+            draw_tick(canvas, axes, upright, i * step);
         return;
     }
-    double per_decade = length / log10(range.high / range.low);
-    int last = (int)ceil(log10(range.high)) + SPARE_DECADES;
-    for (int power = (int)floor(log10(range.low)) - SPARE_DECADES; power < last; power++) {
-        draw_tick(canvas, axes, upright, pow(10, power), INFINITY);
-        draw_tick(canvas, axes, upright, 2 * pow(10, power), per_decade * log10(2));
-        draw_tick(canvas, axes, upright, 5 * pow(10, power), per_decade * log10(2));
-    }
+    double per_decade = length / log10(range.high / range.low), gap = upright ? 26 : 44;
+    int stride = (int)ceil(gap / per_decade);
+    for (int power = (int)floor(log10(range.low)); power <= log10(range.high); power += stride)
+        for (int digit = 1; digit < 10; digit++)
+            if (digit == 1 || per_decade * log10(10.0 / 9) >= gap ||
+                ((digit == 2 || digit == 5) && per_decade * log10(2) >= gap))
+                draw_tick(canvas, axes, upright, digit * pow(10, power));
 }
 
 void mproof_draw_axes(struct mproof_canvas *canvas, const struct mproof_axes *axes,
@@ -104,14 +100,44 @@ void mproof_draw_axes(struct mproof_canvas *canvas, const struct mproof_axes *ax
                  3, (struct mproof_pen){.stroke = MPROOF_MUTED, .width = 1});
 }
 
+static bool draws_heading(const struct mproof_canvas *canvas)
+{
+    return !canvas->in_page && (!canvas->title || *canvas->title);
+}
+
+double mproof_chart_width(const struct mproof_canvas *canvas, double usual)
+{
+    return canvas->size.x ?: usual;
+}
+
+/* Every layout has room for a heading, which is cut off the picture if there is none. */
+double mproof_chart_height(const struct mproof_canvas *canvas, double usual)
+{
+    return canvas->size.y ? canvas->size.y + HEADING_HEIGHT * !draws_heading(canvas) : usual;
+}
+
 void mproof_draw_heading(struct mproof_canvas *canvas, double width, double height,
                          const char *heading, const char *note)
 {
     struct mproof_font font = {.size = 14, .colour = MPROOF_INK, .bold = true};
-    double room = width - 2 * MARGIN;
-    canvas->begin(canvas, (struct mproof_xy){width, height}, heading);
+    double room = width - 2 * MARGIN, top = draws_heading(canvas) ? 0 : HEADING_HEIGHT;
+    if (canvas->title && *canvas->title)
+        heading = canvas->title;
+    if (canvas->in_page)
+        mproof_markup(canvas->out, "<figcaption><h3>%s</h3><p class=how>%s</p></figcaption>\n",
+                      heading, note);
+    canvas->size.x = width;
+    canvas->begin(canvas, (struct mproof_box){0, top, width, height - top}, heading);
+    if (top > 0)
+        return;
     mproof_draw_fitted(canvas, (struct mproof_xy){MARGIN, 20}, heading, font, room);
     mproof_draw_fitted(canvas, (struct mproof_xy){MARGIN, 39}, note, MPROOF_SMALL_FONT, room);
+}
+
+void mproof_legend_wrap(struct mproof_xy *at, double entry_width, double chart_width)
+{
+    if (at->x > MARGIN && at->x + entry_width > chart_width)
+        *at = (struct mproof_xy){MARGIN, at->y + MPROOF_LEGEND_ROW};
 }
 
 void mproof_draw_legend_text(struct mproof_canvas *canvas, struct mproof_xy *at, const char *text)
@@ -123,6 +149,7 @@ void mproof_draw_legend_text(struct mproof_canvas *canvas, struct mproof_xy *at,
 void mproof_draw_legend_swatch(struct mproof_canvas *canvas, struct mproof_xy *at,
                                enum mproof_colour colour, const char *text)
 {
+    mproof_legend_wrap(at, 15 + mproof_label_width(text, MPROOF_SMALL_FONT), canvas->size.x);
     canvas->rectangle(canvas, (struct mproof_box){at->x, at->y - 5, 10, 10}, colour);
     at->x += 15;
     mproof_draw_legend_text(canvas, at, text);

@@ -50,20 +50,21 @@ static void rectangle(struct mproof_canvas *canvas, struct mproof_box box, enum 
     cairo_restore(cairo);
 }
 
-static void begin(struct mproof_canvas *canvas, struct mproof_xy size, const char *title)
+static void begin(struct mproof_canvas *canvas, struct mproof_box view, const char *title)
 {
     (void)title;
     double scale = canvas->pdf ? POINTS_PER_PIXEL : PNG_SCALE;
     cairo_surface_t *surface =
-        canvas->pdf ? cairo_pdf_surface_create_for_stream(write_bytes, canvas->out, size.x * scale,
-                                                          size.y * scale)
-                    : cairo_image_surface_create(CAIRO_FORMAT_RGB24, (int)(size.x * scale),
-                                                 (int)(size.y * scale));
+        canvas->pdf ? cairo_pdf_surface_create_for_stream(write_bytes, canvas->out, view.width * scale,
+                                                          view.height * scale)
+                    : cairo_image_surface_create(CAIRO_FORMAT_RGB24, (int)(view.width * scale),
+                                                 (int)(view.height * scale));
     canvas->cairo = cairo_create(surface);
     cairo_surface_destroy(surface);
     cairo_scale(canvas->cairo, scale, scale);
     cairo_set_line_join(canvas->cairo, CAIRO_LINE_JOIN_ROUND);
-    rectangle(canvas, (struct mproof_box){0, 0, size.x, size.y}, MPROOF_PAPER);
+    cairo_translate(canvas->cairo, -view.x, -view.y);
+    rectangle(canvas, view, MPROOF_PAPER);
 }
 
 static void path(struct mproof_canvas *canvas, const struct mproof_xy *points, size_t count,
@@ -114,11 +115,11 @@ static void enter(struct mproof_canvas *canvas, const struct mproof_group *group
     cairo_t *cairo = canvas->cairo;
     cairo_save(cairo);
     cairo_translate(cairo, group->origin.x, group->origin.y);
-    if (group->clip && !group->hidden)
+    if (group->clip) {
         cairo_rectangle(cairo, group->clip->x, group->clip->y, group->clip->width,
                         group->clip->height);
-    if (group->clip || group->hidden)
-        cairo_clip(cairo); /* to nothing, if hidden */
+        cairo_clip(cairo);
+    }
 }
 
 static void leave(struct mproof_canvas *canvas)

@@ -38,30 +38,24 @@ struct mproof_font {
     double radians; /* clockwise */
 };
 
-enum {
-    MPROOF_GROUP_FACTS = 4
-};
-
-/* Such as "x" and "y", where a shape belongs, or "zoom", from which on there is room for it. */
-struct mproof_fact {
-    const char *key;
-    double value;
-};
-
-/* Shapes that belong together. Pictures use the geometry; the rest is for the page's script. */
+/* Shapes that belong together. */
 struct mproof_group {
     struct mproof_xy origin;
     const struct mproof_box *clip;
-    bool hidden;
-    const char *role;    /* one of our own words */
-    const char *name;    /* links it to a table row or a control */
+    const char *role;    /* its class in SVG */
     const char *details; /* lines that are shown on hover */
-    struct mproof_fact facts[MPROOF_GROUP_FACTS];
+};
+
+/* The smallest size for which every chart has a layout. */
+enum {
+    MPROOF_LEAST_WIDTH = 340,
+    MPROOF_LEAST_HEIGHT = 240,
 };
 
 /* A back end fills in the functions. Any bytes may be passed as text. */
 struct mproof_canvas {
-    void (*begin)(struct mproof_canvas *, struct mproof_xy size, const char *title);
+    /* The picture shows what lies in `view`. */
+    void (*begin)(struct mproof_canvas *, struct mproof_box view, const char *title);
     void (*path)(struct mproof_canvas *, const struct mproof_xy *, size_t count, struct mproof_pen);
     void (*rectangle)(struct mproof_canvas *, struct mproof_box, enum mproof_colour);
     void (*circle)(struct mproof_canvas *, struct mproof_xy, double radius, struct mproof_pen);
@@ -71,6 +65,8 @@ struct mproof_canvas {
     void (*leave)(struct mproof_canvas *);
     mproof_status (*finish)(struct mproof_canvas *);
     FILE *out;
+    const char *title;     /* in place of the chart's heading; "" for no heading and no note */
+    struct mproof_xy size; /* 0 leaves a side to the chart. Charts of rows keep their height */
     bool in_page; /* of SVG */
     bool pdf;     /* of cairo, which else draws PNG */
     void *cairo;
@@ -88,7 +84,7 @@ static inline void mproof_draw_line(struct mproof_canvas *canvas, struct mproof_
 
 struct mproof_canvas mproof_svg_canvas(FILE *out);
 
-/* SVG to stand inside an HTML page: it keeps hidden groups, for the script to show. */
+/* SVG to stand inside an HTML page: its heading goes before it, as text that can wrap. */
 struct mproof_canvas mproof_page_canvas(FILE *out);
 
 #ifdef HAVE_CAIRO

@@ -161,7 +161,7 @@ struct mproof_label mproof_label_dot(struct mproof_room *room, const char *text,
         {-.9, .45}, {-.9, -.45}, {.55, .85}, {.55, -.85}, {-.55, .85}, {-.55, -.85},
     };
     double width = mproof_label_width(text, font);
-    struct mproof_label label = {.font = font}, first = label;
+    struct mproof_label label = {.font = font};
     for (int ring = 0; ring < 6; ring++)
         for (size_t i = 0; i < sizeof(directions) / sizeof(*directions); i++) {
             struct mproof_xy way = directions[i];
@@ -170,10 +170,6 @@ struct mproof_label mproof_label_dot(struct mproof_room *room, const char *text,
                                           dot.y + way.y * (distance + font.size / 2)};
             label.font.align = way.x > 0 ? MPROOF_START : way.x < 0 ? MPROOF_END : MPROOF_MIDDLE;
             label.far = ring > 0;
-            if (ring == 0 && i == 0)
-                first = label;
-            if (!room)
-                return first;
             if (label.far && crosses_text(room, line_patch(dot, label.at)))
                 continue;
             try_label(room, &label, width);
@@ -182,7 +178,7 @@ struct mproof_label mproof_label_dot(struct mproof_room *room, const char *text,
             if (label.placed)
                 return label;
         }
-    return first;
+    return label;
 }
 
 struct mproof_label mproof_label_line(struct mproof_room *room, const char *text,
@@ -195,18 +191,14 @@ struct mproof_label mproof_label_line(struct mproof_room *room, const char *text
     struct mproof_label label = {.font = font};
     label.font.align = leftwards ? MPROOF_END : MPROOF_START;
     label.font.radians = atan(way.y / way.x);
-    struct mproof_label first = label;
     for (int side = -1; side <= 1; side += 2)
-        for (int along = LINE_MARGIN; along == LINE_MARGIN || along + width < length; along += 12) {
+        for (int along = LINE_MARGIN; along + width < length; along += 12) {
             double lift = side * (font.size * LINE_HEIGHT / 2 + 1.5);
             label.at = (struct mproof_xy){from.x + along * way.x - lift * sin(label.font.radians),
                                           from.y + along * way.y + lift * cos(label.font.radians)};
-            if (side < 0 && along == LINE_MARGIN)
-                first = label;
-            if (along + width < length)
-                try_label(room, &label, width);
+            try_label(room, &label, width);
             if (label.placed)
                 return label;
         }
-    return first;
+    return label;
 }

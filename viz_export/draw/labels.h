@@ -36,10 +36,7 @@ struct mproof_label {
     bool far; /* needs a leader line from its dot */
 };
 
-/*
- * Each takes the first free place. If there is none, or no `room`, the result is the first place of
- * all, which may become free when the page zooms.
- */
+/* Each takes the first free place. If there is none, the result is not `placed`. */
 struct mproof_label mproof_label_dot(struct mproof_room *room, const char *text,
                                      struct mproof_font font, struct mproof_xy dot, double radius);
 struct mproof_label mproof_label_line(struct mproof_room *room, const char *text,

@@ -31,12 +31,12 @@ void mproof_markup(FILE *out, const char *pattern, ...)
     fputs(pattern, out);
 }
 
-void mproof_markup_lines(FILE *out, const char *element, const char *lines)
+void mproof_markup_lines(FILE *out, const char *before, const char *lines, const char *after)
 {
     char *copy = mproof_format("%s", lines);
-    fprintf(out, "<%s>", element);
+    fputs(before, out);
     for (char *rest = copy, *line; (line = strsep(&rest, "\n"));)
         mproof_markup(out, rest ? "%s\n" : "%s", line);
-    fprintf(out, "</%s>", element);
+    fputs(after, out);
     free(copy);
 }

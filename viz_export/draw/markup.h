@@ -6,5 +6,5 @@
 /* Writes `pattern`, with each %s replaced by an escaped argument. No other % is special. */
 void mproof_markup(FILE *out, const char *pattern, ...);
 
-/* An element that holds text in which line ends are kept. */
-void mproof_markup_lines(FILE *out, const char *element, const char *lines);
+/* Escaped text in which line ends are kept, between two pieces of markup. */
+void mproof_markup_lines(FILE *out, const char *before, const char *lines, const char *after);

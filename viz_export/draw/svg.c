@@ -44,16 +44,15 @@ static void rectangle(struct mproof_canvas *canvas, struct mproof_box box, enum 
     end_with_pen(canvas->out, (struct mproof_pen){.fill = fill});
 }
 
-static void begin(struct mproof_canvas *canvas, struct mproof_xy size, const char *title)
+static void begin(struct mproof_canvas *canvas, struct mproof_box view, const char *title)
 {
-    fprintf(canvas->out, "<svg %s width=\"%g\" height=\"%g\" viewBox=\"0 0 %g %g\" ",
-            canvas->in_page ? "role=\"group\"" : "xmlns=\"http://www.w3.org/2000/svg\"", size.x,
-            size.y, size.x, size.y);
+    fprintf(canvas->out, "<svg %s width=\"%g\" height=\"%g\" viewBox=\"%g %g %g %g\" ",
+            canvas->in_page ? "class=\"chart\" role=\"group\" tabindex=\"0\"" : "xmlns=\"http://www.w3.org/2000/svg\"", view.width, view.height, view.x, view.y, view.width, view.height);
     mproof_markup(canvas->out,
                   "font-family=\"Helvetica, Arial, sans-serif\" stroke-linejoin=\"round\" "
                   "aria-label=\"%s\">\n",
                   title);
-    rectangle(canvas, (struct mproof_box){0, 0, size.x, size.y}, MPROOF_PAPER);
+    rectangle(canvas, view, MPROOF_PAPER);
 }
 
 static void path(struct mproof_canvas *canvas, const struct mproof_xy *points, size_t count,
@@ -86,11 +85,6 @@ static void text(struct mproof_canvas *canvas, struct mproof_xy at, const char *
         fprintf(out, " text-anchor=\"%s\"", font.align == MPROOF_END ? "end" : "middle");
     if (font.bold)
         fputs(" font-weight=\"bold\"", out);
-    /* Some converters ignore paint-order and would paint the halo over the letters. */
-    if (font.halo && canvas->in_page) {
-        write_colour(out, "stroke", MPROOF_PAPER);
-        fputs(" stroke-width=\"3\" paint-order=\"stroke\"", out);
-    }
     if (font.radians != 0)
         fprintf(out, " transform=\"rotate(%g %g %g)\"", rounded(font.radians * 180 / M_PI),
                 rounded(at.x), rounded(at.y));
@@ -119,16 +113,12 @@ static void enter(struct mproof_canvas *canvas, const struct mproof_group *group
     if (group->origin.x != 0 || group->origin.y != 0)
         fprintf(out, " transform=\"translate(%g %g)\"", rounded(group->origin.x),
                 rounded(group->origin.y));
-    if (group->hidden)
-        fputs(" display=\"none\"", out);
-    if (group->name)
-        mproof_markup(out, " data-name=\"%s\"", group->name);
-    for (size_t i = 0; i < MPROOF_GROUP_FACTS && group->facts[i].key; i++)
-        if (isfinite(group->facts[i].value))
-            fprintf(out, " data-%s=\"%.7g\"", group->facts[i].key, group->facts[i].value);
-    fputc('>', out);
-    if (group->details)
-        mproof_markup_lines(out, "title", group->details);
+    if (!group->details)
+        fputc('>', out);
+    else if (canvas->in_page) /* the browser would show a title on top of the page's own tooltip */
+        mproof_markup_lines(out, " role=\"img\" aria-label=\"", group->details, "\">");
+    else
+        mproof_markup_lines(out, "><title>", group->details, "</title>");
 }
 
 static void leave(struct mproof_canvas *canvas)

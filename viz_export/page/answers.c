@@ -1,4 +1,4 @@
-/* The top of the page: four answers, each with how it was obtained; warnings; findings. */
+/* The top of the page: four answers, each with how it was obtained; and the warnings. */
 #include <ctype.h>
 #include <sys/param.h>
 
@@ -139,20 +139,4 @@ void mproof_page_warnings(FILE *out, const struct mproof_analysis *analysis)
     if (count > MOST_WARNINGS)
         fputs("<li>mproof merge --json lists the rest.</li>\n", out);
     fputs("</ul></details>\n", out);
-}
-
-void mproof_page_findings(FILE *out, const struct mproof_analysis *analysis)
-{
-    if (analysis->advice.count == 0)
-        return;
-    fputs("<section id=findings><h2>Findings</h2><ol class=card>\n", out);
-    for (size_t i = 0; i < analysis->advice.count; i++) {
-        const struct mproof_advice *advice = &analysis->advice.rows[i];
-        mproof_markup(out,
-                      "<li><p class=stake><b>~%s</b> %s of the run</p><div><h3>%s</h3>"
-                      "<p>%s</p><p class=remedy>%s</p></div></li>\n",
-                      MPROOF_TIME(advice->seconds), mproof_percent(advice->time_share).text,
-                      advice->title, advice->evidence, advice->remedy);
-    }
-    fputs("</ol></section>\n", out);
 }

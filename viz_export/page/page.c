@@ -1,6 +1,7 @@
 /* The frame of the page, and the order of its sections. */
+#include <stdlib.h>
+
 #include "common/text.h"
-#include "viz_export/charts/charts.h"
 #include "viz_export/draw/markup.h"
 #include "viz_export/page/sections.h"
 
@@ -56,44 +57,60 @@ static void write_header(FILE *out, const struct mproof_export *report, const ch
                   "%s</p>\n<nav aria-label=Sections><a href=#roofline>Roofline</a> "
                   "<a href=#work>Hot spots</a> <a href=#balance>Balance</a> <a href=#mpi>MPI</a> "
                   "<a href=#time>Over time</a> "
-                  "<button id=theme aria-pressed=false>Dark</button></nav></header>\n",
+                  "<input type=search name=search data-state autocomplete=off "
+                  "placeholder=\"Search names\" aria-label=\"Search names\"> "
+                  "<button id=theme aria-pressed=false>Dark</button></nav>"
+                  "<div id=filters role=status hidden></div></header>\n",
                   MPROOF_TIME(analysis->job.dot.seconds));
 }
 
-static void write_chart(FILE *out, const char *id, mproof_chart *draw,
-                        const struct mproof_analysis *analysis)
+void mproof_page_chart(FILE *out, const char *id, mproof_chart *draw,
+                       const struct mproof_analysis *analysis)
 {
-    fprintf(out, "<figure id=%s class=card>", id);
-    struct mproof_canvas canvas = mproof_page_canvas(out);
-    draw(&canvas, analysis);
-    canvas.finish(&canvas);
+    fprintf(out, "<figure id=%s class=\"card drawn\">", id);
+    /* The first drawing takes the chart's own width, and each further one is about half as wide. */
+    for (double width = 0;; width = fmax(width / 2, MPROOF_LEAST_WIDTH)) {
+        fputs("<template>", out);
+        struct mproof_canvas canvas = mproof_page_canvas(out);
+        canvas.size.x = width;
+        draw(&canvas, analysis);
+        canvas.finish(&canvas);
+        fputs("</template>", out);
+        if (width == MPROOF_LEAST_WIDTH)
+            break;
+        width = canvas.size.x;
+    }
     fputs("</figure>\n", out);
 }
 
-static void write_balance(FILE *out, const struct mproof_analysis *analysis)
+static void write_filters(FILE *out, const struct mproof_export *report)
 {
-    bool several = analysis->ranks.count > 1;
-    fputs("<section id=balance><h2>Balance</h2><div class=pair><div>\n", out);
-    if (several)
-        write_chart(out, "heatmap", mproof_draw_heatmap, analysis);
-    write_chart(out, "efficiency", mproof_draw_efficiency, analysis);
-    fputs("</div><div>\n", out);
-    write_chart(out, "phase-times", mproof_draw_phase_times, analysis);
-    if (several)
-        write_chart(out, "rank-times", mproof_draw_rank_times, analysis);
-    fputs("</div></div>\n", out);
-    mproof_page_node_tables(out, analysis);
-    fputs("</section>\n", out);
+    const struct mproof_analysis *analysis = report->runs.rows[0].analysis;
+    if (!report->filters)
+        return;
+    mproof_markup(out, "<p id=selection>This page was made with <code>%s</code>. ", report->filters);
+    if (analysis->nodes.count < analysis->whole->nodes.count)
+        fprintf(out, "Every figure is that of %zu of the job's %zu nodes.", analysis->nodes.count,
+                analysis->whole->nodes.count);
+    else
+        fputs("Other phases, functions and loops are left out; the job's figures are whole.", out);
+    fputs("</p>\n", out);
 }
 
-static void write_mpi(FILE *out, const struct mproof_analysis *analysis)
+/* In JSON a < can stand only in a string, where its escape keeps a name from ending the element. */
+static void write_data(FILE *out, struct mproof_runs runs)
 {
-    fputs("<section id=mpi><h2>MPI</h2><div class=pair>\n", out);
-    write_chart(out, "sites", mproof_draw_sites, analysis);
-    write_chart(out, "matrix", mproof_draw_matrix, analysis);
-    fputs("</div>\n", out);
-    mproof_page_mpi_tables(out, analysis);
-    fputs("</section>\n", out);
+    json_t *data = mproof_page_data(runs);
+    char *text = json_dumps(data, JSON_COMPACT | JSON_REAL_PRECISION(15));
+    fputs("<script id=data type=application/json>", out);
+    for (const char *at = text; at && *at; at++)
+        if (*at == '<')
+            fputs("\\u003c", out);
+        else
+            fputc(*at, out);
+    fputs("</script>\n", out);
+    free(text);
+    json_decref(data);
 }
 
 static void write_fact(FILE *out, const char *term, const char *text)
@@ -118,23 +135,28 @@ mproof_status mproof_report_write(FILE *out, const struct mproof_export *report)
 {
     const struct mproof_analysis *analysis = report->runs.rows[0].analysis;
     const char *program = analysis->job.program ?: "MPI job";
+    const struct mproof_comparison *comparison = report->runs.comparison ?: report->of_types;
     write_head(out, program);
     fputs("<body>\n", out);
     write_header(out, report, program);
     fputs("<main>\n", out);
+    write_filters(out, report);
     mproof_page_warnings(out, analysis);
+    if (comparison)
+        mproof_page_verdicts(out, comparison);
     mproof_page_answers(out, analysis);
-    mproof_page_rooflines(out, report->runs);
-    if (report->runs.comparison)
-        mproof_page_comparison(out, report->runs.comparison);
-    mproof_page_findings(out, analysis);
-    mproof_page_work_tables(out, report);
-    write_balance(out, analysis);
-    write_mpi(out, analysis);
+    mproof_page_roofline(out, report->runs);
+    if (comparison)
+        mproof_page_comparison(out, comparison);
+    mproof_page_findings(out, report);
+    mproof_page_hot_spots(out, report);
+    mproof_page_balance(out, analysis);
+    mproof_page_mpi(out, analysis);
     fputs("<section id=time><h2>Over time</h2>\n", out);
-    write_chart(out, "series", mproof_draw_series, analysis);
+    mproof_page_chart(out, "series", mproof_draw_series, analysis);
     fputs("</section>\n</main>\n", out);
     write_footer(out, analysis);
+    write_data(out, report->runs);
     fputs("<div id=tooltip role=status hidden></div>\n<script>\n", out);
     fwrite(script, 1, sizeof(script), out);
     fputs("</script>\n</body>\n</html>\n", out);

@@ -1,17 +1,27 @@
 /* The parts of the page. Each writes nothing if the run has nothing for it. */
 #pragma once
 
+#include <jansson.h>
+
+#include "viz_export/charts/charts.h"
 #include "viz_export/export.h"
 
-void mproof_page_answers(FILE *out, const struct mproof_analysis *analysis);
 void mproof_page_warnings(FILE *out, const struct mproof_analysis *analysis);
-void mproof_page_findings(FILE *out, const struct mproof_analysis *analysis);
-void mproof_page_rooflines(FILE *out, struct mproof_runs runs);
-
+void mproof_page_answers(FILE *out, const struct mproof_analysis *analysis);
+void mproof_page_findings(FILE *out, const struct mproof_export *report);
+void mproof_page_roofline(FILE *out, struct mproof_runs runs);
+void mproof_page_verdicts(FILE *out, const struct mproof_comparison *comparison);
 void mproof_page_comparison(FILE *out, const struct mproof_comparison *comparison);
-void mproof_page_work_tables(FILE *out, const struct mproof_export *report);
-void mproof_page_node_tables(FILE *out, const struct mproof_analysis *analysis);
-void mproof_page_mpi_tables(FILE *out, const struct mproof_analysis *analysis);
+void mproof_page_hot_spots(FILE *out, const struct mproof_export *report);
+void mproof_page_balance(FILE *out, const struct mproof_analysis *analysis);
+void mproof_page_mpi(FILE *out, const struct mproof_analysis *analysis);
+
+/* A chart at its usual width and at those for smaller screens, of which the script shows one. */
+void mproof_page_chart(FILE *out, const char *id, mproof_chart *draw,
+                       const struct mproof_analysis *analysis);
+
+/* What the script draws the rooflines and the list of roofs from. The caller owns it. */
+json_t *mproof_page_data(struct mproof_runs runs);
 
 /* The lines around a function or loop, folded, if the profile says where they are. */
 void mproof_page_source(FILE *out, const struct mproof_code *code, const char *folder);

@@ -11,6 +11,16 @@
 #define NOTABLE_SHARE 0.005
 #define NOTABLE_DEPTH 1e-5
 
+/*
+ * The axes hold the roofs and every dot with this much of the time. Other dots may widen an axis to
+ * the usual span, or by a decade if it is already wider.
+ */
+#define LEADING_SHARE 0.2
+#define USUAL_SPAN 1e4
+
+/* With less of the loaded and stored bytes than this going to DRAM, the data stay in cache. */
+#define CACHED_SHARE 0.01
+
 #define FEW_SAMPLES_SECONDS 0.005
 
 const struct mproof_choice mproof_scopes[MPROOF_SCOPE_COUNT] = {
@@ -57,10 +67,12 @@ enum mproof_scope mproof_default_scope(struct mproof_runs runs)
 /* Work that never leaves the caches has no place on the DRAM roofline. */
 enum mproof_view mproof_default_view(struct mproof_runs runs)
 {
-    const struct mproof_level_traffic *at = runs.rows[0].analysis->job.dot.at;
-    return !(at[MPROOF_LEVEL_DRAM].intensity > 0) && at[MPROOF_LEVEL_L1].intensity > 0
-               ? MPROOF_VIEW_CACHE_AWARE
-               : MPROOF_VIEW_DRAM;
+    const struct mproof_dot *job = &runs.rows[0].analysis->job.dot;
+    const struct mproof_level_traffic *dram = &job->at[MPROOF_LEVEL_DRAM],
+                                      *l1 = &job->at[MPROOF_LEVEL_L1];
+    bool in_cache = !(dram->intensity > 0) || dram->bytes < CACHED_SHARE * l1->bytes ||
+                    mproof_dram_uncertainty(job) >= 1;
+    return in_cache && l1->intensity > 0 ? MPROOF_VIEW_CACHE_AWARE : MPROOF_VIEW_DRAM;
 }
 
 static enum mproof_level view_level(const struct mproof_scene *scene)
@@ -149,6 +161,8 @@ static void add_roofs(struct mproof_scene *scene, size_t index)
             row.applies = is_named(roof, mproof_level_names[view_level(scene)]);
             row.hidden = scene->view == MPROOF_VIEW_DRAM && is_cache(roof);
         }
+        if (roof->showing != MPROOF_SHOWN_BY_DEFAULT)
+            row.hidden = roof->showing == MPROOF_SHOWN_NEVER;
         if (row.rate > 0 && isfinite(row.rate))
             MPROOF_APPEND(scene->roofs, row);
     }
@@ -233,6 +247,34 @@ static void drop_doubtful_minor_dots(struct mproof_scene *scene)
     scene->dots.count = kept;
 }
 
+/* All nodes and ranks have much of the time, so there only the first leads. */
+static bool is_leading(const struct mproof_scene *scene, const struct mproof_scene_dot *dot)
+{
+    if (scene->scope >= MPROOF_SCOPE_NODES)
+        return dot == scene->dots.rows;
+    return dot->row == SIZE_MAX || dot->time_share >= LEADING_SHARE;
+}
+
+static void hold_dots(const struct mproof_scene *scene, bool leading, struct mproof_range *x,
+                      struct mproof_range *y)
+{
+    double most_x = fmax(USUAL_SPAN, 10 * x->high / x->low);
+    double most_y = fmax(USUAL_SPAN, 10 * y->high / y->low);
+    for (size_t i = 0; i < scene->dots.count; i++) {
+        const struct mproof_scene_dot *dot = &scene->dots.rows[i];
+        if (dot->minor || is_leading(scene, dot) != leading)
+            continue;
+        struct mproof_range new_x = *x, new_y = *y;
+        widen(&new_y, dot->dot->gflops);
+        for (int level = 0; level < MPROOF_LEVEL_COUNT; level++)
+            widen(&new_x, dot->intensities[level]);
+        if (leading || !(new_x.high / new_x.low > most_x || new_y.high / new_y.low > most_y)) {
+            *x = new_x;
+            *y = new_y;
+        }
+    }
+}
+
 static void choose_ranges(struct mproof_scene *scene)
 {
     struct mproof_range x = {NAN, NAN}, y = {NAN, NAN};
@@ -240,23 +282,17 @@ static void choose_ranges(struct mproof_scene *scene)
         const struct mproof_scene_roof *roof = &scene->roofs.rows[i];
         if (!roof->hidden && roof->flat)
             widen(&y, roof->rate);
-        if (!roof->hidden && (!roof->flat || roof->applies))
+        if (!roof->hidden && (!roof->flat || roof->applies || roof->roof->showing))
             widen(&x, ridge(scene, roof));
     }
     x = (struct mproof_range){x.low / 2, x.high * 3};
-    for (size_t i = 0; i < scene->dots.count; i++) {
-        const struct mproof_scene_dot *dot = &scene->dots.rows[i];
-        if (dot->minor)
-            continue;
-        widen(&y, dot->dot->gflops);
-        for (int level = 0; level < MPROOF_LEVEL_COUNT; level++)
-            widen(&x, dot->intensities[level]);
-    }
+    hold_dots(scene, true, &x, &y);
+    hold_dots(scene, false, &x, &y);
     scene->x = padded(x, 2, 2.5);
     scene->y = padded(y, 2.5, 1.5);
 }
 
-static const char *describe(const struct mproof_scene *scene)
+static const char *describe(const struct mproof_scene *scene, size_t shown)
 {
     static const char *const owners[MPROOF_SCOPE_COUNT] = {
         [MPROOF_SCOPE_TYPES] = "Arrows join the same phase, for the longest ones.",
@@ -264,9 +300,6 @@ static const char *describe(const struct mproof_scene *scene)
         [MPROOF_SCOPE_RANKS] =
             "The roofs are an even share of a node's; a busy rank can take more.",
     };
-    size_t shown = 0;
-    for (size_t i = 0; i < scene->dots.count; i++)
-        shown += mproof_scene_contains(scene, scene->dots.rows[i].at);
     const char *roofs =
         owners[scene->scope] ?: "The roofs are those of the cores that the job used.";
     if (scene->roofs.count == 0)
@@ -293,6 +326,33 @@ static const char *explain_absence(const struct mproof_scene *scene, const struc
     return job->why_null ?: "No FLOPs and bytes were counted.";
 }
 
+static void cut_to_ranges(struct mproof_scene *scene)
+{
+    for (size_t i = 0; i < scene->roofs.count; i++)
+        scene->roofs.rows[i].drawn =
+            find_ends(scene, &scene->roofs.rows[i]) && !scene->roofs.rows[i].hidden;
+    size_t outside = 0;
+    for (size_t i = 0; i < scene->dots.count; i++)
+        outside += !mproof_scene_contains(scene, scene->dots.rows[i].at);
+    scene->note = outside ? mproof_kept_text("%s Outside the axes: %zu.", scene->note_on_all, outside)
+                          : scene->note_on_all;
+}
+
+/* An end that is left open moves too, if the other one has passed it. */
+static struct mproof_range with_ends(struct mproof_range range, struct mproof_range ends)
+{
+    return (struct mproof_range){ends.low > 0 ? ends.low : ends.high > 0 ? fmin(range.low, ends.high / 10) : range.low,
+                                 ends.high > 0 ? ends.high : fmax(range.high, ends.low * 10)};
+}
+
+void mproof_scene_set_ranges(struct mproof_scene *scene, struct mproof_range x,
+                             struct mproof_range y)
+{
+    scene->x = with_ends(scene->x, x);
+    scene->y = with_ends(scene->y, y);
+    cut_to_ranges(scene);
+}
+
 void mproof_scene_frame(struct mproof_scene *scene, const struct mproof_job *job)
 {
     for (size_t series = 0; series < scene->series_count; series++)
@@ -300,13 +360,11 @@ void mproof_scene_frame(struct mproof_scene *scene, const struct mproof_job *job
     mark_minor_dots(scene);
     drop_doubtful_minor_dots(scene);
     choose_ranges(scene);
-    for (size_t i = 0; i < scene->roofs.count; i++)
-        scene->roofs.rows[i].drawn =
-            find_ends(scene, &scene->roofs.rows[i]) && !scene->roofs.rows[i].hidden;
+    scene->note_on_all = describe(scene, scene->dots.count);
+    cut_to_ranges(scene);
     scene->heading = mproof_kept_text(
         "%s roofline of %s: %s", mproof_views[scene->view].title, job->program ?: "the job",
         scene->scope == MPROOF_SCOPE_TYPES ? "side by side" : mproof_scopes[scene->scope].word);
-    scene->note = describe(scene);
     if (scene->dots.count == 0)
         scene->why_empty = explain_absence(scene, &job->dot);
 }

@@ -80,6 +80,7 @@ struct mproof_scene {
     enum mproof_scope scope;
     enum mproof_view view;
     const char *heading, *note;
+    const char *note_on_all; /* the same without the count of dots that lie outside the axes */
     const char *why_empty; /* NULL if there are dots */
     struct mproof_range x, y;
     struct mproof_scene_series series[MPROOF_SERIES_COLOURS];
@@ -97,6 +98,10 @@ enum mproof_view mproof_default_view(struct mproof_runs runs);
 
 struct mproof_scene *mproof_scene_make(struct mproof_runs runs, enum mproof_scope scope,
                                        enum mproof_view view);
+
+/* An end that is NaN or 0 stays as it was chosen. */
+void mproof_scene_set_ranges(struct mproof_scene *scene, struct mproof_range x,
+                             struct mproof_range y);
 
 /* Fills in the dot's intensities and its place. False if it has no mark in this view. */
 bool mproof_scene_place(const struct mproof_scene *scene, struct mproof_scene_dot *dot);

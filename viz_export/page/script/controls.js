@@ -1,160 +1,187 @@
-// Ties the rooflines to their controls and to the tables, and starts the page.
+// Ties the chart, the tables, the findings and the filters together, and starts the page.
 
-const ZOOM_STEP = 1.5;
-const PAN_STEP = 60;
+/**
+ * What the controls say. It is kept in the browser's history, so that Back restores all of it at once.
+ * @typedef {{dots: string, view: string, search: string, share: string, code: string, chosen: string}} State
+ */
+/** @typedef {{scenes: Scene[], types: NodeType[], points: object[]}} Data */
+
+const NO_FILTERS = { search: "", share: "0", code: "any" };
 
 class Controls {
-  constructor() {
-    /** @type {Map<Element, Roofline>} */
-    this.charts = new Map();
-    this.roofs = new RoofList(() => this.redraw());
-    this.leastShare = one(document, "#least-share", HTMLSelectElement);
-    this.vectors = one(document, "#vectors", HTMLSelectElement);
+  /** @param {Data} data */
+  constructor({ scenes, types, points }) {
+    this.scenes = scenes;
+    this.fields = /** @type {(HTMLInputElement | HTMLSelectElement)[]} */ (all(document, "[data-state]", HTMLElement));
+    const [dots, view] = all(document, ".tabs [checked]", HTMLInputElement).map(radio => radio.value);
+    /** @type {State} */
+    this.state = { dots, view, ...NO_FILTERS, chosen: "" };
+    const roofs = new RoofList(types, points, moved => {
+      if (moved) this.chart.views.clear();
+      this.chart.draw();
+    });
+    this.chart = new Chart(roofs, scenes[0], id => this.pick(id));
 
-    for (const figure of all(document, "#roofline figure", HTMLElement)) {
-      const chart = new Roofline(one(figure, "svg", SVGSVGElement));
-      this.charts.set(figure, chart);
-      this.listenToPointer(chart);
-      chart.svg.addEventListener("keydown", event => this.onKey(chart, event));
+    for (const field of this.fields) {
+      field.addEventListener(field.type === "search" ? "input" : "change", () => this.change({ [field.name]: field.value }));
     }
-    one(document, ".toolbar", HTMLElement).addEventListener("change", () => this.switchChart());
-    for (const filter of [this.leastShare, this.vectors]) filter.addEventListener("change", () => this.redraw());
-    for (const [id, key] of [["#zoom-in", "+"], ["#zoom-out", "-"], ["#zoom-reset", "0"]]) {
-      one(document, id, HTMLElement).addEventListener("click", () => this.zoomByKey(key));
+    for (const row of all(document, "tr[data-id]", HTMLElement)) {
+      const [id, name] = [row.dataset.id ?? "", one(row, ".name > span", HTMLElement)];
+      if (this.sceneWith(id)) name.replaceChildren(link(name.textContent ?? "", () => this.showDot(id)));
     }
-    for (const row of all(document, "tr[data-name]", HTMLElement)) {
-      one(row, "button", HTMLElement).addEventListener("click", () => this.showDot(row.dataset.name ?? ""));
-    }
-    this.switchChart();
+    for (const links of all(document, "[data-subject]", HTMLElement)) links.prepend(...this.linksTo(links.dataset.subject ?? ""));
+    const restore = () => this.change(this.sceneOf({ ...history.state }) ? history.state : {});
+    addEventListener("popstate", restore);
+    addEventListener("pageshow", restore);
+    restore();
   }
 
-  get chart() {
-    const [dots, view] = all(document, ".tabs :checked", HTMLInputElement).map(radio => radio.value);
-    return /** @type {Roofline} */ (this.charts.get(one(document, `#${dots}-${view}`, HTMLElement)));
+  /** @param {State} state */
+  sceneOf({ dots, view }) {
+    return this.scenes.find(scene => scene.dots === dots && scene.view === view);
   }
 
-  /** @param {Tagged} subject */
-  passes(subject) {
-    const vector = fact(subject, "vector");
-    const kind = { vector: vector >= 0.5, scalar: vector < 0.5 }[this.vectors.value] ?? true;
-    return subject.dataset.name === "job" || (kind && !(fact(subject, "share") < Number(this.leastShare.value)));
+  /**
+   * A scene in which a row has a dot: the one on show, else one in the same view, else any.
+   * @param {string} id such as "loops-3"
+   */
+  sceneWith(id) {
+    const having = this.scenes.filter(scene => scene.subjects.some(subject => subject.id === id));
+    const inView = having.filter(({ view }) => view === this.state.view);
+    return inView.find(({ dots }) => dots === this.state.dots) ?? inView.pop() ?? having[0];
   }
 
-  redraw() {
+  /** @param {string} id */
+  rowOf(id) {
+    return all(document, `tr[data-id="${CSS.escape(id)}"]`, HTMLTableRowElement).pop();
+  }
+
+  /** @param {string} id */
+  linksTo(id) {
+    const row = this.rowOf(id);
+    const source = row?.querySelector("details");
+    return [
+      row && link("Its row", () => this.showRow(id)),
+      this.sceneWith(id) && link("Its dot", () => this.showDot(id)),
+      source && link("Its source", () => (source.toggleAttribute("open", true), this.showRow(id))),
+    ].flatMap(found => (found ? [found] : []));
+  }
+
+  /**
+   * Every word of the search must be in the name. The other filters are for phases and code, which have a share.
+   * @param {{name: string, share?: number, vector?: number}} item
+   */
+  passes({ name, share = NaN, vector = NaN }) {
+    const { search, code } = this.state;
+    const isOfKind = { vector: vector >= 0.5, scalar: vector < 0.5 }[code] ?? true;
+    return search.toLowerCase().split(/\s+/).every(word => name.toLowerCase().includes(word)) &&
+      (isNaN(share) || (isOfKind && share >= Number(this.state.share)));
+  }
+
+  filterTables() {
+    const { search, share, code, chosen } = this.state;
+    const found = all(document, ".table", HTMLElement).flatMap(card => {
+      const rows = all(card, "tbody tr", HTMLTableRowElement);
+      for (const row of rows) {
+        const name = all(row, ".name > span, .text", HTMLElement).map(cell => cell.dataset.details ?? cell.textContent).join(" ");
+        row.hidden = !this.passes({ name, share: fact(row, "share"), vector: fact(row, "vector") });
+        row.classList.toggle("chosen", row.dataset.id === chosen);
+      }
+      const left = rows.filter(row => !row.hidden).length;
+      one(card, ".filtered", HTMLElement).textContent = left < rows.length ? `Hidden by the filters: ${rows.length - left}.` : "";
+      setTabStop(one(card, "table", HTMLTableElement));
+      return left ? [link(`${one(card, "h3", HTMLElement).textContent}: ${left}`, () => card.scrollIntoView())] : [];
+    });
+    const stated = [
+      search.trim() && `names with “${search.trim()}”`,
+      share !== NO_FILTERS.share && `${100 * Number(share)}% of the time or more`,
+      code !== NO_FILTERS.code && `mostly ${code} code`,
+    ].filter(Boolean);
+    const status = one(document, "#filters", HTMLElement);
+    status.hidden = stated.length === 0;
+    status.replaceChildren(html("b", {}, `Showing only ${stated.join(", ")}.`), ...(found.length ? found : ["No row on this page matches."]),
+                           link("Show all", () => this.change(NO_FILTERS)));
+    for (const frame of all(document, ".frame > span", HTMLElement)) {
+      frame.classList.toggle("found", !!search.trim() && this.passes({ name: frame.getAttribute("aria-label")?.split("\n")[0] ?? "" }));
+    }
+  }
+
+  /**
+   * @param {Partial<State>} changes
+   * @param {boolean} [jumps] the page will scroll, and Back should undo that too
+   */
+  change(changes, jumps) {
+    const state = (this.state = { ...this.state, ...changes });
+    history[jumps ? "pushState" : "replaceState"](state, "");
+    for (const field of this.fields) {
+      const value = state[/** @type {keyof State} */ (field.name)];
+      if (field instanceof HTMLInputElement && field.type === "radio") field.checked = field.value === value;
+      else if (field.value !== value) field.value = value;
+    }
+    this.filterTables();
+    const { chart } = this;
+    chart.scene = this.sceneOf(state) ?? chart.scene;
+    chart.subjects = chart.scene.subjects.filter(subject => subject.whole || this.passes({ ...subject, name: subject.marks[0].details.split("\n")[0] }));
+    chart.chosen = state.chosen;
+    chart.draw();
+    const chosen = chart.subjects.find(({ id }) => id === state.chosen);
+    one(document, "#chosen", HTMLElement).replaceChildren(
+      ...(chosen && this.rowOf(state.chosen) ? [link(`Go to the row of ${chosen.label}`, () => this.showRow(state.chosen))] : []));
+  }
+
+  /**
+   * The first click on a dot chooses it, and the second goes to its row.
+   * @param {string} id
+   */
+  pick(id) {
+    if (id === this.state.chosen && this.rowOf(id)) this.showRow(id);
+    else this.change({ chosen: id });
+  }
+
+  /**
+   * Chooses a row and its dot, and lifts the filters if they hide it.
+   * @param {string} id
+   * @param {Partial<State>} [changes]
+   */
+  jumpTo(id, changes) {
+    this.change({ ...(this.rowOf(id)?.hidden ? NO_FILTERS : {}), ...changes, chosen: id }, true);
+  }
+
+  /** @param {string} id */
+  showRow(id) {
+    this.jumpTo(id);
+    const [first] = stopsOf(/** @type {HTMLTableRowElement} */ (this.rowOf(id)));
+    first.focus({ preventScroll: true });
+    first.scrollIntoView({ block: "center" });
     pointAt(null);
-    this.chart.redraw(this.roofs, subject => this.passes(subject));
-    this.roofs.tickBoxes(all(this.chart.plot, ".roof", SVGGElement));
-    for (const row of all(document, "#work tr[data-name]", HTMLElement)) row.hidden = !this.passes(row);
   }
 
-  /** A chart stays exactly as mproof drew it until the reader changes something. */
-  switchChart() {
-    const current = this.chart;
-    for (const [figure, chart] of this.charts) figure.toggleAttribute("hidden", chart !== current);
-    const filtered = this.leastShare.selectedIndex > 0 || this.vectors.selectedIndex > 0;
-    if (filtered || this.roofs.shown.size > 0 || current.redrawn) this.redraw();
-    else this.roofs.tickBoxes(all(current.plot, ".roof", SVGGElement));
-  }
-
-  /**
-   * Zooms about the chosen dot, or else about the one with the most time.
-   * @param {string} key
-   */
-  zoomByKey(key) {
+  /** @param {string} id */
+  showDot(id) {
     const { chart } = this;
-    const dots = [...all(chart.plot, ".chosen .dot", SVGGElement), ...all(chart.plot, ".dot", SVGGElement)];
-    const dot = dots.find(isShown);
-    if (key === "0") chart.zoom = new DOMMatrix();
-    else chart.zoomBy(key === "-" ? 1 / ZOOM_STEP : ZOOM_STEP, dot && chart.move(dot));
-    this.redraw();
-  }
-
-  /**
-   * @param {Roofline} chart
-   * @param {KeyboardEvent} event
-   */
-  onKey(chart, event) {
-    const way = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] }[event.key];
-    if (event.ctrlKey || event.metaKey) return;
-    if (way && event.shiftKey) {
-      event.preventDefault();
-      chart.panBy({ x: way[0] * PAN_STEP, y: way[1] * PAN_STEP });
-      this.redraw();
-    } else if (["+", "=", "-", "0"].includes(event.key)) {
-      this.zoomByKey(event.key);
-    } else if (event.key === "Enter") {
-      event.preventDefault();
-      this.showRow(pointed);
-    }
-  }
-
-  /** @param {Roofline} chart */
-  listenToPointer(chart) {
-    const { svg } = chart;
-    const position = (/** @type {MouseEvent} */ event) =>
-      new DOMPoint(event.clientX, event.clientY).matrixTransform(svg.getScreenCTM()?.inverse());
-    /** @type {Point | null} */
-    let held = null;
-    let dragged = false;
-
-    // The bare wheel scrolls the page until the reader has clicked the chart.
-    svg.addEventListener("wheel", event => {
-      if (!event.ctrlKey && document.activeElement !== svg) return;
-      event.preventDefault();
-      chart.zoomBy(event.deltaY < 0 ? 1.2 : 1 / 1.2, position(event));
-      this.redraw();
-    }, { passive: false });
-    svg.addEventListener("pointerdown", event => {
-      [held, dragged] = [position(event), false];
-    });
-    svg.addEventListener("pointermove", event => {
-      const now = position(event);
-      if (!event.buttons) held = null;
-      if (!held || (!dragged && Math.hypot(now.x - held.x, now.y - held.y) < 4)) return;
-      chart.panBy({ x: now.x - held.x, y: now.y - held.y });
-      [held, dragged] = [now, true];
-      this.redraw();
-    });
-    svg.addEventListener("click", ({ target }) => {
-      if (!dragged && target instanceof Element) this.showRow(target);
-    });
-  }
-
-  /** @param {string} name */
-  static choose(name) {
-    for (const element of all(document, ".chosen", Element)) element.classList.remove("chosen");
-    for (const element of all(document, `:is(tr, .subject)[data-name="${name}"]`, Element)) {
-      element.classList.add("chosen");
-    }
-  }
-
-  /** @param {Element | null} shape */
-  showRow(shape) {
-    const name = shape?.closest(".subject")?.getAttribute("data-name");
-    if (!name) return;
-    Controls.choose(name);
-    for (const button of all(document, "tr.chosen .name > button", HTMLElement)) {
-      button.focus({ preventScroll: true });
-      button.scrollIntoView({ block: "center" });
-    }
-  }
-
-  /** @param {string} name such as "loops-3" */
-  showDot(name) {
-    Controls.choose(name);
-    one(document, `[name=dots][value=${name.split("-")[0]}]`, HTMLInputElement).checked = true;
-    this.switchChart();
-    const { chart } = this;
-    const dot = all(chart.plot, ".chosen .dot", SVGGElement).pop();
-    if (!dot) return;
-    if (!isShown(dot)) {
-      const at = chart.move(dot);
-      chart.panBy({ x: chart.box.x + chart.box.width / 2 - at.x, y: chart.box.y + chart.box.height / 2 - at.y });
-      this.redraw();
-    }
+    const { dots, view } = this.sceneWith(id);
+    this.jumpTo(id, { dots, view });
+    chart.zoomAbout(chart.subjects.find(subject => subject.id === id), 1);
     chart.svg.scrollIntoView({ block: "center" });
     chart.svg.focus({ preventScroll: true });
-    pointAt(dot);
+    pointAt(all(chart.svg, ".chosen .dot", Element).pop() ?? null);
+  }
+}
+
+/** A click or Enter on a frame of the flame graph gives it the whole width. */
+function enableFlameGraph() {
+  for (const graph of all(document, ".flames", HTMLElement)) {
+    const open = () => {
+      const frame = graph.contains(pointed) && pointed?.closest(".frame");
+      if (!frame) return;
+      for (const other of all(graph, ".frame", HTMLElement)) {
+        other.classList.toggle("open", other.contains(frame));
+        other.hidden = !other.contains(frame) && !frame.contains(other);
+      }
+      pointAt(pointed);
+    };
+    graph.addEventListener("click", open);
+    graph.addEventListener("keydown", ({ key }) => key === "Enter" && open());
   }
 }
 
@@ -171,6 +198,8 @@ function enableThemes() {
 }
 
 enableThemes();
+fitCharts();
 enableDetails();
-enableSorting();
-new Controls();
+enableFlameGraph();
+new Controls(JSON.parse(one(document, "#data", HTMLElement).textContent ?? ""));
+enableTables();

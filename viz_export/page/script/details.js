@@ -1,12 +1,13 @@
-// Details on hover and on the arrow keys, for every shape that has a title.
+// Details of a shape or a cell, on hover, on a tap and on the arrow keys.
 
 const tooltip = one(document, "#tooltip", HTMLElement);
+const HAS_DETAILS = "[role=img], [data-details]";
 
-/** @type {SVGElement | null} */
+/** @type {Element | null} */
 let pointed = null;
 
 /**
- * @param {SVGElement | null} shape
+ * @param {Element | null} shape
  * @param {Point} [pointer]
  */
 function pointAt(shape, pointer) {
@@ -15,50 +16,66 @@ function pointAt(shape, pointer) {
   tooltip.hidden = !shape;
   if (!shape) return;
   shape.classList.add("pointed");
-  const [first, ...rest] = (shape.getAttribute("aria-label") ?? "").split("\n");
-  const heading = document.createElement("b");
-  heading.textContent = first;
-  tooltip.replaceChildren(heading, ["", ...rest].join("\n"));
+  const [first, ...rest] = (shape.getAttribute("data-details") ?? shape.getAttribute("aria-label") ?? "").split("\n");
+  tooltip.replaceChildren(html("b", {}, first), ["", ...rest].join("\n"));
 
   const box = shape.getBoundingClientRect();
   const at = pointer ?? { x: box.left + box.width / 2, y: box.top + box.height / 2 };
   tooltip.style.left = "0";
   const { offsetWidth: width, offsetHeight: height } = tooltip;
-  tooltip.style.left = `${Math.max(0, Math.min(at.x + 16, innerWidth - width - 24))}px`;
+  tooltip.style.left = `${Math.max(0, Math.min(at.x + 16, document.documentElement.clientWidth - width - 8))}px`;
   tooltip.style.top = `${at.y + 16 + height < innerHeight ? at.y + 16 : at.y - height - 16}px`;
 }
 
 /**
- * @param {SVGSVGElement} chart
- * @param {KeyboardEvent} event
+ * The shape under the pointer or, since a finger covers small ones, the nearest within its reach.
+ * @param {MouseEvent} event
  */
-function stepThroughShapes(chart, event) {
-  const step = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 }[event.key];
+function shapeAt(event) {
+  const hit = around(event, HAS_DETAILS);
+  const chart = around(event, ".chart");
+  if (hit || !chart || event.type !== "click") return hit;
+  let [nearest, least] = [/** @type {Element | null} */ (null), 16];
+  for (const shape of all(chart, HAS_DETAILS, Element)) {
+    const { left, right, top, bottom } = shape.getBoundingClientRect();
+    const distance = Math.hypot(Math.max(left - event.x, event.x - right, 0), Math.max(top - event.y, event.y - bottom, 0));
+    if (distance < least) [nearest, least] = [shape, distance];
+  }
+  return nearest;
+}
+
+/** @param {KeyboardEvent} event */
+function stepThroughShapes(event) {
+  const [chart, way] = [around(event, ".chart"), ARROWS[event.key]];
   if (event.key === "Escape") pointAt(null);
-  if (!step || event.shiftKey || event.altKey) return;
+  if (!chart || !way || event.shiftKey || event.altKey) return;
   event.preventDefault();
-  const shapes = all(chart, "[role=img]:not(.roof)", SVGElement).filter(isShown);
+  const shapes = all(chart, HAS_DETAILS, Element).filter(shape => shape.getClientRects().length > 0);
   const current = pointed ? shapes.indexOf(pointed) : -1;
-  const next = current < 0 ? 0 : (current + step + shapes.length) % shapes.length;
-  pointAt(shapes[next] ?? null);
+  pointAt(shapes[current < 0 ? 0 : (current + way.x + way.y + shapes.length) % shapes.length] ?? null);
 }
 
 function enableDetails() {
-  // The browser would show a title too, later and on top of ours.
-  for (const title of all(document, "svg title", SVGTitleElement)) {
-    title.parentElement?.setAttribute("role", "img");
-    title.parentElement?.setAttribute("aria-label", title.textContent ?? "");
-    title.remove();
+  addEventListener("pointermove", event => {
+    if (event.pointerType === "mouse") pointAt(event.buttons ? null : shapeAt(event), event);
+  });
+  // This comes before the click's other effects, which may point at something else.
+  addEventListener("click", event => event.detail && pointAt(shapeAt(event), event), { capture: true });
+  addEventListener("focusin", event => pointAt(around(event, ":focus-visible") && around(event, HAS_DETAILS)));
+  addEventListener("keydown", stepThroughShapes);
+  addEventListener("scroll", () => pointAt(pointed), { passive: true, capture: true });
+}
+
+/** mproof draws a chart at several widths, the widest first. Each figure shows the one that fits. */
+function fitCharts() {
+  for (const figure of all(document, "figure.drawn", HTMLElement)) {
+    const drawings = all(figure, "template", HTMLTemplateElement);
+    const widthOf = (/** @type {ParentNode} */ drawing) => Number(drawing.querySelector("svg")?.getAttribute("width"));
+    const fit = () => {
+      const best = drawings.find(({ content }) => 0.85 * widthOf(content) <= figure.clientWidth) ?? drawings[drawings.length - 1];
+      if (widthOf(figure) !== widthOf(best.content)) figure.replaceChildren(best.content.cloneNode(true));
+    };
+    fit();
+    addEventListener("resize", fit);
   }
-  for (const chart of all(document, "svg", SVGSVGElement)) {
-    chart.tabIndex = 0;
-    chart.addEventListener("pointermove", event => {
-      const shape = event.target instanceof Element ? event.target.closest("[role=img]") : null;
-      pointAt(shape instanceof SVGElement && !event.buttons ? shape : null, event);
-    });
-    chart.addEventListener("pointerleave", () => pointAt(null));
-    chart.addEventListener("blur", () => pointAt(null));
-    chart.addEventListener("keydown", event => stepThroughShapes(chart, event));
-  }
-  addEventListener("scroll", () => pointAt(pointed), { passive: true });
 }

@@ -1,7 +1,6 @@
 // Typed access to the document. The script's files are joined into one, in the Makefile's order.
 "use strict";
 
-/** @typedef {HTMLElement | SVGElement} Tagged */
 /** @typedef {{x: number, y: number}} Point */
 
 /**
@@ -30,7 +29,7 @@ function one(root, selector, kind) {
 
 /**
  * A number that the element carries; NaN if it has none.
- * @param {Tagged} element
+ * @param {HTMLElement} element
  * @param {string} key
  */
 function fact(element, key) {
@@ -38,15 +37,59 @@ function fact(element, key) {
 }
 
 /**
- * @param {SVGElement} shape
- * @param {boolean} shown
+ * Children that are strings become text, never markup.
+ * @template {Element} T
+ * @param {T} element
+ * @param {Record<string, string | number | undefined>} attributes
+ * @param {(Node | string)[]} children
  */
-function showShape(shape, shown) {
-  if (shown) shape.removeAttribute("display");
-  else shape.setAttribute("display", "none");
+function fill(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (value !== undefined) element.setAttribute(name, String(value));
+  }
+  element.append(...children);
+  return element;
 }
 
-/** @param {Element} shape */
-function isShown(shape) {
-  return !shape.closest("[display=none]");
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Record<string, string | number | undefined>} attributes
+ * @param {(Node | string)[]} children
+ */
+function html(tag, attributes, ...children) {
+  return fill(document.createElement(tag), attributes, children);
 }
+
+/**
+ * @param {string} tag
+ * @param {Record<string, string | number | undefined>} attributes
+ * @param {(Node | string)[]} children
+ */
+function svg(tag, attributes, ...children) {
+  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+/**
+ * @param {string} text
+ * @param {() => void} act
+ */
+function link(text, act) {
+  const button = html("button", { class: "go", type: "button" }, text);
+  button.addEventListener("click", act);
+  return button;
+}
+
+/**
+ * The nearest element around an event's target that matches.
+ * @param {Event} event
+ * @param {string} selector
+ */
+function around({ target }, selector) {
+  return target instanceof Element ? target.closest(selector) : null;
+}
+
+/** @type {Record<string, Point | undefined>} */
+const ARROWS = {
+  ArrowLeft: { x: -1, y: 0 }, ArrowRight: { x: 1, y: 0 }, ArrowUp: { x: 0, y: -1 }, ArrowDown: { x: 0, y: 1 },
+};

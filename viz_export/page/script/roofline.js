@@ -1,158 +1,257 @@
-// One roofline, as mproof drew it, moved about: its shapes carry their own coordinates.
+// Draws one roofline at the size and zoom of the moment. mproof has chosen its dots and their looks.
 
-/** @typedef {(subject: Tagged) => boolean} Filter */
+/** @typedef {[number, number]} Span */
+/** @typedef {{x: Span, y: Span}} View */
+/** @typedef {{x: number | null, details: string, shape: string}} Mark Without x it is off the scale. */
+/**
+ * Some work, with a mark for each level of the memory that the view shows.
+ * @typedef {{id: string, label: string, labelled: boolean, whole: boolean, minor: boolean,
+ *   share?: number, vector?: number, y: number, radius: number, marks: Mark[], extent?: Span,
+ *   from?: [number | null, number]}} Subject
+ */
+/** @typedef {{name: string, flat: boolean, rate: number, colour: string, width: number, dash: number, spare?: boolean, disturbed?: boolean}} Line */
+/** @typedef {{nodes: number[], colour: string, roofs: Line[]}} Series `nodes` counts those of each type. */
+/**
+ * @typedef {View & {dots: string, view: string, heading: string, note: string, whyEmpty?: string,
+ *   xTitle: string, keys: {text: string, shape: string}[], series: Series[], subjects: Subject[]}} Scene
+ */
 
-const MOST_ZOOM = 200;
-const LEAST_ZOOM = 0.6;
+const MOST_LABELS = 16;
+const EDGE = 14; // from the right edge to the dots that lie beyond every scale
+
+/** Neither a whole job nor a point from a roofs file. */
+const hasRow = (/** @type {Subject} */ { id }) => !id.startsWith("other");
+
+/**
+ * Round numbers for a logarithmic axis, as many as have room.
+ * @param {Span} span
+ * @param {number} most
+ */
+function ticks([low, high], most) {
+  const decades = Math.log10(high / low);
+  const values = [];
+  if (decades < 1) {
+    const least = (high * Math.log(high / low)) / most;
+    const step = [1, 2, 5, 10].map(digit => digit * 10 ** Math.floor(Math.log10(least))).find(size => size >= least) ?? least;
+    for (let count = Math.ceil(low / step); count * step <= high; count++) values.push(count * step);
+  }
+  if (values.length < 3) {
+    values.length = 0;
+    const digits = decades / most <= 0.3 ? [1, 2, 5] : decades / most <= 0.47 ? [1, 3] : [1];
+    const stride = Math.ceil(decades / most);
+    for (let power = stride * Math.floor(Math.log10(low) / stride); 10 ** power <= high; power += stride) {
+      values.push(...digits.map(digit => digit * 10 ** power).filter(value => value >= low && value <= high));
+    }
+  }
+  if (values.length < 2) return [0.15, 0.5, 0.85].map(part => Number((low * (high / low) ** part).toPrecision(2 + Math.max(0, Math.ceil(-Math.log10(decades))))));
+  return values.map(value => Number(value.toPrecision(9)));
+}
+
+/** @param {Line} roof */
+function roofLabel({ name, flat, rate, disturbed }) {
+  const step = Math.min(Math.max(Math.floor(Math.log10(rate) / 3), -1), 3);
+  const figure = `${Number((rate / 1000 ** step).toPrecision(3))} ${"MGTPE"[step + 1]}${flat ? "FLOP/s" : "B/s"}`;
+  return `${name} ${figure}${disturbed ? " (disturbed)" : ""}`;
+}
+
+/**
+ * The intensity at which a roof meets the highest one of the other kind; NaN if there is none.
+ * @param {Line} roof
+ * @param {Line[]} roofs
+ */
+function ridge(roof, roofs) {
+  const other = Math.max(0, ...roofs.filter(({ flat }) => flat !== roof.flat).map(({ rate }) => rate)) || NaN;
+  return roof.flat ? roof.rate / other : other / roof.rate;
+}
+
+/**
+ * A group around shapes that mproof has drawn, which hold no text of the user's.
+ * @param {string} shape
+ * @param {Record<string, string>} attributes
+ */
+function drawnShape(shape, attributes) {
+  return Object.assign(svg("g", attributes), { innerHTML: shape.trim() });
+}
+
+/**
+ * @param {Point[]} points
+ * @param {Record<string, string | number | undefined>} [attributes]
+ */
+function polyline(points, attributes) {
+  return svg("path", { d: `M${points.map(({ x, y }) => `${x} ${y}`).join("L")}`, ...attributes });
+}
+
+/**
+ * @param {string} text
+ * @param {Point} centre
+ * @param {Record<string, string | number | undefined>} [attributes]
+ * @param {number} [degrees]
+ */
+function words(text, { x, y }, attributes, degrees = 0) {
+  return svg("text", { x, y: y + 4, transform: `rotate(${degrees} ${x} ${y})`, ...attributes }, text);
+}
 
 class Roofline {
-  /** @param {SVGSVGElement} svg */
-  constructor(svg) {
-    this.svg = svg;
-    this.plot = one(svg, ".plot", SVGGElement);
-    const [x, y, width, height] = ["x", "y", "width", "height"].map(side =>
-      Number(one(svg, "clipPath rect", SVGRectElement).getAttribute(side)));
-    this.box = new DOMRect(x, y, width, height);
-    this.zoom = new DOMMatrix();
-    this.redrawn = false;
+  /**
+   * @param {Scene} scene
+   * @param {View} view
+   * @param {number} width
+   */
+  constructor(scene, view, width) {
+    this.scene = scene;
+    this.view = view;
+    this.size = { x: width, y: width < 560 ? 380 : 440 };
+    this.box = new DOMRect(58, 8, width - 70, this.size.y - 50);
   }
 
   /**
-   * @param {number} intensity
+   * @param {number | null} intensity
    * @param {number} gflops
    * @returns {Point}
    */
   pixel(intensity, gflops) {
-    const [left, right, bottom, top] = ["left", "right", "bottom", "top"].map(side => fact(this.plot, side));
-    const x = this.box.x + (this.box.width * Math.log(intensity / left)) / Math.log(right / left);
-    const y = this.box.y + (this.box.height * Math.log(top / gflops)) / Math.log(top / bottom);
-    return { x: x * this.zoom.a + this.zoom.e, y: y * this.zoom.d + this.zoom.f };
+    const { box, view } = this;
+    const part = (/** @type {Span} */ [low, high], /** @type {number} */ value) => Math.log(value / low) / Math.log(high / low);
+    return { x: intensity === null ? box.right - EDGE : box.x + box.width * part(view.x, intensity),
+             y: box.bottom - box.height * part(view.y, gflops) };
   }
 
   /** @param {Point} point */
   contains({ x, y }) {
     const { left, right, top, bottom } = this.box;
-    return x > left - 0.5 && x < right + 0.5 && y > top - 0.5 && y < bottom + 0.5;
+    return x >= left && x <= right && y >= top && y <= bottom;
   }
 
   /**
-   * Both axes zoom alike, so that roofs keep their slope and arrows their direction.
+   * Where a subject's outermost mark is.
+   * @param {Subject} subject
+   */
+  place({ marks, y }) {
+    return this.pixel(marks[marks.length - 1].x, y);
+  }
+
+  /**
+   * The view in which what is now at `from` is at `to`, and all is `factor` times as large.
+   * @param {Point} from
+   * @param {Point} to
    * @param {number} factor
-   * @param {Point} [centre]
+   * @returns {View}
    */
-  zoomBy(factor, centre = { x: this.box.x + this.box.width / 2, y: this.box.y + this.box.height / 2 }) {
-    const allowed = Math.min(Math.max(factor, LEAST_ZOOM / this.zoom.a), MOST_ZOOM / this.zoom.a);
-    this.zoom = new DOMMatrix().scale(allowed, allowed, 1, centre.x, centre.y).multiply(this.zoom);
+  moved(from, to, factor) {
+    const { box, view } = this;
+    const span = (/** @type {Span} */ [low, high], /** @type {number} */ before, /** @type {number} */ after) =>
+      /** @type {Span} */ ([0, 1].map(end => low * (high / low) ** (before + (end - after) / factor)));
+    const next = { x: span(view.x, (from.x - box.x) / box.width, (to.x - box.x) / box.width),
+                   y: span(view.y, (box.bottom - from.y) / box.height, (box.bottom - to.y) / box.height) };
+    const isSane = [next.x, next.y].every(([low, high]) => low > 1e-24 && high < 1e24 && high / low > 1.005);
+    return isSane ? next : view;
   }
 
-  /** @param {Point} by */
-  panBy(by) {
-    this.zoom = new DOMMatrix().translate(by.x, by.y).multiply(this.zoom);
+  axes() {
+    const { box, view } = this;
+    const tick = (/** @type {number} */ value, /** @type {Point[]} */ ends, /** @type {Point} */ at, anchor = "middle") =>
+      svg("g", { class: "tick" }, polyline(ends),
+          words(value < 1e-4 || value >= 1e6 ? value.toExponential() : String(value), at, { "text-anchor": anchor }));
+    return [
+      ...ticks(view.x, box.width / 52).map(value => {
+        const { x } = this.pixel(value, 1);
+        return tick(value, [{ x, y: box.bottom }, { x, y: box.top }], { x, y: box.bottom + 12 });
+      }),
+      ...ticks(view.y, box.height / 28).map(value => {
+        const { y } = this.pixel(1, value);
+        return tick(value, [{ x: box.left, y }, { x: box.right, y }], { x: box.left - 5, y }, "end");
+      }),
+      polyline([box, { x: box.left, y: box.bottom }, { x: box.right, y: box.bottom }]),
+      words(this.scene.xTitle, { x: box.width < 400 ? this.size.x / 2 : box.x + box.width / 2, y: box.bottom + 31 }),
+      words("Performance (GFLOP/s)", { x: 9, y: box.y + box.height / 2 }, {}, -90),
+    ];
   }
 
   /**
-   * Moves a shape to its coordinates. Without one of them it stays where it is on that axis.
-   * @param {SVGGElement} shape
-   * @returns {Point}
+   * The part of a roof that is in view, from the end at which its label belongs; or no points.
+   * @param {Line} roof
+   * @param {Line[]} roofs
    */
-  move(shape) {
-    const now = shape.transform.baseVal.getItem(0).matrix;
-    const wanted = this.pixel(fact(shape, "x"), fact(shape, "y"));
-    const at = { x: isNaN(wanted.x) ? now.e : wanted.x, y: isNaN(wanted.y) ? now.f : wanted.y };
-    shape.setAttribute("transform", `translate(${at.x} ${at.y})`);
-    showShape(shape, this.contains(at) && !(this.zoom.a < fact(shape, "zoom")));
-    return at;
-  }
-
-  /** Of the bandwidth roofs, on the screen. */
-  get slope() {
-    const [from, to] = [this.pixel(1, 1), this.pixel(10, 10)];
-    return (to.y - from.y) / (to.x - from.x);
-  }
-
-  /**
-   * @param {SVGGElement} series
-   * @param {{name: string, flat: boolean}} roof
-   */
-  addRoof(series, { name, flat }) {
-    if (all(series, ".roof", SVGGElement).some(roof => roof.dataset.name === name)) return;
-    const place = flat ? 'x="-8" text-anchor="end"' : `x="8" transform="rotate(${(Math.atan(this.slope) * 180) / Math.PI})"`;
-    series.insertAdjacentHTML("afterbegin", `<g class="roof added ${flat ? "flat" : "sloped"}" data-rate="0">` +
-      `<path stroke-width="1.5" stroke-dasharray="5"/><g class="label"><text font-size="11" y="13" ${place}/></g></g>`);
-    series.firstElementChild?.setAttribute("data-name", name);
-  }
-
-  /**
-   * @param {SVGGElement} roof
-   * @param {number} rate
-   */
-  static relabel(roof, rate) {
-    if (rate === (fact(roof, "shown") || fact(roof, "rate"))) return;
-    const unit = roof.matches(".flat") ? "GFLOP/s" : "GB/s";
-    const words = `${roof.dataset.name} ${Number(rate.toPrecision(4))} ${unit} (yours)`;
-    roof.dataset.shown = String(rate);
-    roof.setAttribute("aria-label", words);
-    one(roof, "text", SVGTextElement).textContent = words;
-  }
-
-  /**
-   * The part of a roof that lies in the plot, from the end at which its label belongs.
-   * @param {boolean} flat
-   * @param {number} rate
-   * @param {number} other the highest roof of the other kind; 0 if there is none
-   * @returns {Point[]} no points if nothing is left
-   */
-  roofEnds(flat, rate, other) {
-    const { left, right, top, bottom } = this.box;
-    const start = this.pixel(1, rate);
-    if (flat) {
-      const ridge = Math.max(left, other ? this.pixel(rate / other, rate).x : left);
-      const within = ridge < right && start.y >= top && start.y <= bottom;
-      return within ? [{ x: right, y: start.y }, { x: ridge, y: start.y }] : [];
+  roofEnds(roof, roofs) {
+    const { x: [left, right], y: [bottom, top] } = this.view;
+    const { rate } = roof;
+    if (roof.flat) {
+      const start = Math.max(left, ridge(roof, roofs) || 0);
+      return start < right && rate >= bottom && rate <= top ? [right, start].map(x => this.pixel(x, rate)) : [];
     }
-    const { slope } = this;
-    const reaches = (/** @type {number} */ y) => start.x + (y - start.y) / slope;
-    const from = Math.max(left, reaches(bottom));
-    const to = Math.min(right, reaches(Math.max(top, other ? this.pixel(1, other).y : top)));
-    return from < to ? [from, to].map(x => ({ x, y: start.y + slope * (x - start.x) })) : [];
+    const ends = [Math.max(left, bottom / rate), Math.min(right, top / rate, ridge(roof, roofs) || Infinity)];
+    return ends[0] < ends[1] ? ends.map(x => this.pixel(x, x * rate)) : [];
   }
 
   /**
-   * @param {SVGGElement} series
-   * @param {RoofList} list
+   * The arrow from the same work in the series before, and the line through a subject's marks.
+   * @param {Subject} subject
    */
-  moveRoofs(series, list) {
-    list.added.forEach(roof => this.addRoof(series, roof));
-    const roofs = all(series, ".roof", SVGGElement).map(shape => ({
-      shape,
-      flat: shape.matches(".flat"),
-      rate: list.isWanted(shape) ? fact(shape, "rate") + list.change(series, shape.dataset.name) : 0,
+  links(subject) {
+    const shapes = [];
+    if (subject.extent) shapes.push(polyline(subject.extent.map(x => this.pixel(x, subject.y))));
+    if (!subject.from) return shapes;
+    const [from, to] = [this.pixel(...subject.from), this.place(subject)];
+    const turn = (Math.atan2(to.y - from.y, to.x - from.x) * 180) / Math.PI;
+    shapes.push(polyline([from, to], { class: "arrow" }));
+    if (Math.hypot(to.x - from.x, to.y - from.y) > 2 * subject.radius + 10) {
+      shapes.push(svg("path", { class: "arrowhead", d: `M${-subject.radius - 1} 0l-8 3.5v-7z`,
+                                transform: `translate(${to.x} ${to.y}) rotate(${turn})` }));
+    }
+    return shapes;
+  }
+
+  /**
+   * @param {Subject[]} subjects the most important first
+   * @param {Line[][]} roofsOfSeries
+   * @param {string} chosen
+   * @param {boolean} closer the reader has zoomed or searched, and so wants the small dots' names too
+   */
+  draw(subjects, roofsOfSeries, chosen, closer) {
+    const roofs = roofsOfSeries.flatMap(lines => lines.map(roof => ({ roof, ends: this.roofEnds(roof, lines) })))
+      .filter(({ ends }) => ends.length > 0).sort((a, b) => b.roof.width - a.roof.width);
+    const seen = subjects.map(subject => ({
+      subject,
+      marks: subject.marks.map(mark => ({ ...mark, ...this.pixel(mark.x, subject.y), radius: subject.radius }))
+        .filter(mark => this.contains(mark)),
     }));
-    for (const { shape, flat, rate } of roofs) {
-      const other = Math.max(0, ...roofs.filter(roof => roof.flat !== flat).map(roof => roof.rate));
-      const ends = rate > 0 ? this.roofEnds(flat, rate, other) : [];
-      showShape(shape, ends.length > 0);
-      if (!ends.length) continue;
-      one(shape, "path", SVGPathElement).setAttribute("d", `M${ends.map(end => `${end.x} ${end.y}`).join("L")}`);
-      Roofline.relabel(shape, rate);
-      const label = one(shape, ".label", SVGGElement);
-      label.setAttribute("transform", `translate(${ends[0].x} ${ends[0].y})`);
-      showShape(label, true);
-    }
-  }
+    const room = new Room(this.box, seen.flatMap(({ marks }) => marks), roofs.map(({ ends }) => ends));
 
-  /**
-   * @param {RoofList} list
-   * @param {Filter} passes
-   */
-  redraw(list, passes) {
-    const shapes = (/** @type {string} */ selector) => all(this.svg, selector, SVGGElement);
-    this.redrawn = true;
-    for (const series of shapes(".series")) this.moveRoofs(series, list);
-    for (const subject of shapes(".subject")) showShape(subject, passes(subject));
-    for (const link of shapes(".link")) link.setAttribute("transform", String(this.zoom));
-    for (const shape of shapes(".tick, .arrowhead, .dot, .subject .label")) this.move(shape);
-    const fromScreen = this.svg.getScreenCTM()?.inverse();
-    hideCollisions(shapes(".label"), shapes(".dot"), point => this.contains(point.matrixTransform(fromScreen)));
+    const wanted = seen.filter(({ subject, marks }) =>
+      marks.length > 0 && (subject.id === chosen || (subject.labelled && !subject.minor) || (closer && !subject.from)));
+    const needed = new Set([...wanted.filter(({ subject }) => subject.id === chosen), ...wanted.filter(({ subject }) => hasRow(subject)).slice(0, 2),
+                            ...wanted.filter(({ subject }) => subject.whole).slice(0, 1)]);
+    const labelRoof = (/** @type {(typeof roofs)[0]} */ { roof, ends }) => {
+      const at = room.along(textWidth(roofLabel(roof)), ends);
+      const degrees = (Math.atan((ends[1].y - ends[0].y) / (ends[1].x - ends[0].x)) * 180) / Math.PI;
+      return at ? [svg("g", { class: "label" }, words(roofLabel(roof), at, { fill: roof.colour }, degrees))] : [];
+    };
+    const labelDot = (/** @type {(typeof seen)[0]} */ { subject, marks }, /** @type {boolean} */ isNeeded) => {
+      const mark = marks[marks.length - 1];
+      let text = subject.label;
+      for (let cut = 1; textWidth(text, subject.whole) > 0.7 * this.box.width; cut++) text = `…${[...subject.label].slice(cut).join("")}`;
+      const place = room.beside(textWidth(text, subject.whole), mark, isNeeded);
+      return place ? [svg("g", { class: "label", "data-name": subject.id }, ...(place.leader ? [polyline([mark, place.leader])] : []),
+                          words(text, place.at, { "font-weight": subject.whole ? "bold" : undefined }))] : [];
+    };
+    const labels = [
+      ...[...needed].flatMap(dot => labelDot(dot, true)),
+      ...roofs.flatMap(labelRoof),
+      ...wanted.filter(dot => !needed.has(dot)).slice(0, closer ? 2 * MOST_LABELS : MOST_LABELS).flatMap(dot => labelDot(dot, false)),
+    ];
+
+    const { x, y, width, height } = this.box;
+    const shapes = [
+      ...this.axes(),
+      svg("clipPath", { id: "plot" }, svg("rect", { x, y, width, height })),
+      svg("g", { "clip-path": "url(#plot)" }, ...subjects.flatMap(subject => this.links(subject))),
+      ...roofs.map(({ roof, ends }) => svg("g", { class: "roof", "data-name": roof.name },
+        polyline(ends, { stroke: roof.colour, "stroke-width": roof.width, "stroke-dasharray": roof.dash || undefined }))),
+      ...labels,
+      ...seen.map(({ subject, marks }) =>
+        svg("g", { class: subject.id === chosen ? "subject chosen" : "subject", "data-name": subject.id }, ...marks.map(mark =>
+          drawnShape(mark.shape, { class: "dot", role: "img", "aria-label": mark.details, transform: `translate(${mark.x} ${mark.y})` })))),
+    ];
+    return { shapes, outside: seen.filter(({ marks }) => marks.length === 0).length };
   }
 }

@@ -1,4 +1,4 @@
-// Sorting tables by a column.
+// Tables: sorting by a column, and moving about in them with the keyboard.
 
 /**
  * Unknown figures come last in either direction.
@@ -24,9 +24,57 @@ function sortByColumn(table, header) {
   header.setAttribute("aria-sort", descending ? "descending" : "ascending");
 }
 
-function enableSorting() {
+/**
+ * Where the focus can rest in a row: on each control, and on each cell that has none.
+ * @param {HTMLTableRowElement} row
+ */
+function stopsOf(row) {
+  return Array.from(row.cells).flatMap(cell => {
+    const controls = all(cell, "button, input, summary", HTMLElement);
+    return controls.length ? controls : [cell];
+  });
+}
+
+/**
+ * Makes a table one Tab stop, which is where the focus last was. Call it again when rows change.
+ * @param {HTMLTableElement} table
+ * @param {Element} [current]
+ */
+function setTabStop(table, current) {
+  const stops = Array.from(table.rows).flatMap(stopsOf);
+  const kept = stops.find(stop => current ? stop === current : stop.getAttribute("tabindex") === "0");
+  const next = kept && !kept.closest("tr[hidden]") ? kept : stops[0];
+  for (const stop of stops) stop.tabIndex = stop === next ? 0 : -1;
+}
+
+/**
+ * @param {HTMLTableElement} table
+ * @param {KeyboardEvent} event
+ */
+function moveInTable(table, event) {
+  const { target, key } = event;
+  const [row, cell] = [around(event, "tr"), around(event, "th, td")];
+  const pages = { PageUp: -10, PageDown: 10, Home: -Infinity, End: Infinity }[key];
+  const way = ARROWS[key] ?? (pages && { x: 0, y: pages });
+  if (!way || event.altKey || event.shiftKey) return;
+  if (!(target instanceof HTMLElement && row instanceof HTMLTableRowElement && cell instanceof HTMLTableCellElement)) return;
+  if (target instanceof HTMLInputElement && target.type === "text") {
+    const caretCanMove = way.x < 0 ? target.selectionEnd !== 0 : target.selectionStart !== target.value.length;
+    if (pages || (way.x && caretCanMove)) return;
+  }
+  event.preventDefault();
+  const rows = Array.from(table.rows).filter(other => !other.hidden);
+  const next = rows[Math.min(Math.max(rows.indexOf(row) + way.y, 0), rows.length - 1)];
+  const stops = stopsOf(next);
+  (way.x ? stops[stops.indexOf(target) + way.x] : stops.find(stop => next.cells[cell.cellIndex].contains(stop)))?.focus();
+}
+
+function enableTables() {
   for (const table of all(document, "table", HTMLTableElement)) {
-    for (const header of all(table, "th", HTMLTableCellElement)) {
+    setTabStop(table);
+    table.addEventListener("keydown", event => moveInTable(table, event));
+    table.addEventListener("focusin", ({ target }) => target instanceof Element && setTabStop(table, target));
+    for (const header of all(table, ".table th", HTMLTableCellElement)) {
       header.addEventListener("click", () => sortByColumn(table, header));
     }
   }
