@@ -26,7 +26,6 @@
 enum {
     MOST_WORKERS = 16, /* a login node has many CPUs, and other users */
     WORKER_KIBIBYTES = 128 << 10,
-    HEAP_STEP_BYTES = 16 << 20,
     LONGEST_TEXT = 1023,
     TEXTS_PER_READING = 8,
     POLL_MS = 5,
@@ -82,14 +81,24 @@ static void read_job(struct shared *shared, const char *path, struct mproof_job_
     reading->complaints = take_complaints(shared);
 }
 
+/*
+ * Faulting the heap in by small pages would take a quarter of the time. A large allocation asks for
+ * huge pages, and with these settings it is made on the heap, which keeps them once it is freed.
+ */
+static void prepare_heap(void)
+{
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, -1);
+    free(mproof_resize(NULL, WORKER_KIBIBYTES, 1024));
+}
+
 static _Noreturn void work(struct shared *shared, size_t worker, const char *const *paths,
                            size_t count)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
     dup2(memfd_create("mproof-lines", 0), STDERR_FILENO);
-    /* Otherwise the heap shrinks after each profile, and the next one faults its pages in again. */
-    mallopt(M_TOP_PAD, HEAP_STEP_BYTES);
+    prepare_heap();
     struct rusage usage = {0};
     for (size_t i; usage.ru_maxrss < WORKER_KIBIBYTES && (i = shared->next_path++) < count;) {
         shared->being_read[worker] = i + 1;
