@@ -27,6 +27,12 @@ else
 PART_FILES += agent/code/absent.c
 endif
 
+PUBLISH_FILES = \
+	agent/collect.c agent/collect.h \
+	agent/groups.c agent/groups.h \
+	agent/publish.c agent/publish.h \
+	agent/rendezvous.c agent/rendezvous.h
+
 # Beside the library, which then finds it wherever the install is moved.
 agentdir = $(pkglibdir)
 agent_PROGRAMS = mproof-agent
@@ -38,7 +44,7 @@ mproof_agent_SOURCES = $(PART_FILES) \
 	agent/main.c \
 	agent/member.c \
 	agent/process.c \
-	agent/publish.c agent/publish.h \
+	$(PUBLISH_FILES) \
 	agent/saver.c \
 	agent/schedule.c agent/schedule.h \
 	agent/server.c \

@@ -11,6 +11,7 @@
 #include "agent/schedule.h"
 #include "common/log.h"
 #include "common/settings.h"
+#include "profile/schema.h"
 
 /* Ranks without the preload never come, so gathering ends when none has for this long. */
 #define GATHERING_SECONDS 1.0
@@ -155,10 +156,24 @@ static void claim_path(struct agent *agent)
         mproof_server_serve(&agent->node, LONGEST_TICK_MS);
 }
 
+/* Some launchers do not tell the job's size, but MPI does once a rank has started. */
+static void learn_world_size(struct agent *agent)
+{
+    const struct mproof_members *members = &agent->node.members;
+    for (size_t i = 0; i < members->count && !agent->schedule.world_size; i++) {
+        const struct mproof_member *member = &members->rows[i];
+        if (!mproof_member_has_started(member) || member->link->has_withdrawn)
+            continue;
+        agent->schedule.world_size = fmax(1, fmin(member->record->world_size, MPROOF_MOST_RANKS));
+        mproof_log(AGENT, INFO, "spaces its saves for %d ranks", (int)agent->schedule.world_size);
+    }
+}
+
 static void save_if_due(struct agent *agent, struct census census)
 {
     if (!census.any_started)
         return;
+    learn_world_size(agent);
     struct mproof_schedule_input input = {
         .now = now_seconds(),
         /* The cheaper of two, because a save that meets a new library reads its symbols once. */
@@ -272,6 +287,7 @@ int main(int argc, char **argv)
         .name = agent.node.job,
         .start_folder = argv[MPROOF_AGENT_START_FOLDER],
         .host = agent.node.name,
+        .world_size = (uint32_t)agent.schedule.world_size,
         .is_spawned = *argv[MPROOF_AGENT_SPAWNED] == '1',
         .on_several_nodes =
             !agent.expected_ranks || (double)agent.expected_ranks != agent.schedule.world_size,

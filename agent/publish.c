@@ -1,26 +1,22 @@
-/* Chooses the profile's path, saves parts and joins them. Paths are kept until the agent exits. */
+/* Chooses the profile's path, and writes the profile there. Paths are kept until the agent exits. */
 #include "agent/publish.h"
 
 #include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "agent/collect.h"
+#include "agent/rendezvous.h"
 #include "common/clock.h"
 #include "common/folders.h"
 #include "common/log.h"
 #include "common/memory.h"
 #include "common/settings.h"
-#include "profile/parts.h"
 #include "profile/progress.h"
 
-/* A node that takes longer is not waited for. It adds its part to the profile when it is done. */
-#define SLOW_NODE_SECONDS 2.0
-#define LONGEST_WAIT_SECONDS 120.0
 #define LOCK_REFRESH_NS 250000000
 
 enum {
@@ -29,25 +25,16 @@ enum {
 
 /* A path for the profile, with the files that go with it. */
 struct place {
-    char *path, *own_path, *parts_folder;
+    char *path, *own_path;
+    struct mproof_collection parts;
     char *lock, *holder, *draft; /* each lies inside the one before */
     struct mproof_folder_watch lock_watch;
-    bool has_profile, has_completed;
-};
-
-/*
- * A hidden directory in which the agents of several nodes agree on the path, which only some may
- * have been told, and list who is yet to finish. There is one where the job began and one beside
- * the profile, because either folder may not be shared.
- */
-struct rendezvous {
-    char *folder, *agents, *own_entry;
-    struct mproof_folder_watch watch;
+    bool has_profile;
 };
 
 static struct mproof_publish_job job;
 static char *agent_name, *default_name;
-static struct rendezvous rendezvous[2], *rendezvous_end = rendezvous;
+static struct mproof_groups groups;
 static struct place places[PLACES];
 static int last_place;
 static bool has_saved, uses_parts;
@@ -56,58 +43,6 @@ static _Atomic int64_t progress_ns;
 static _Atomic int readers = -1;
 static pthread_mutex_t placeholder_mutex = PTHREAD_MUTEX_INITIALIZER;
 static const char *placeholder_path; /* NULL before the claim and after the close */
-
-static void enter_rendezvous(const char *parent)
-{
-    struct rendezvous *entered = rendezvous_end;
-    entered->folder = mproof_format("%s/.mproof-%s", parent, job.name);
-    entered->agents = mproof_format("%s/agents", entered->folder);
-    entered->own_entry = mproof_format("%s/%s", entered->agents, agent_name);
-    if (mproof_folder_make(entered->folder) != 0)
-        return;
-    mproof_folder_make(entered->agents);
-    mknod(entered->own_entry, S_IFREG | 0600, 0);
-    rendezvous_end++;
-}
-
-/*
- * The first value that any agent proposed for a topic, or NULL; a NULL proposal only asks. Each
- * value is a link. The directory beside the profile is asked last, since all its writers see it.
- */
-static char *agree(const char *topic, const char *proposal)
-{
-    char *agreed = proposal ? mproof_format("%s", proposal) : NULL;
-    for (struct rendezvous *at = rendezvous;
-         at < rendezvous_end && mproof_folder_is_mine(at->folder); at++) {
-        char value[PATH_MAX] = "", *link = mproof_format("%s/%s", at->folder, topic);
-        if ((!agreed || symlink(agreed, link) != 0) && readlink(link, value, PATH_MAX - 1) > 0)
-            agreed = mproof_format("%s", value);
-    }
-    return agreed;
-}
-
-static void leave_rendezvous(void)
-{
-    for (struct rendezvous *at = rendezvous; at < rendezvous_end; at++) {
-        unlink(at->own_entry);
-        if (rmdir(at->agents) == 0)
-            mproof_folder_remove(at->folder);
-    }
-}
-
-/* True, and the directories gone, once all agents have left or none has for a while. */
-static bool others_have_finished(void)
-{
-    bool finished = true;
-    for (struct rendezvous *at = rendezvous; at < rendezvous_end; at++) {
-        double idle = mproof_folder_idle_seconds(at->agents, &at->watch);
-        if (idle > SLOW_NODE_SECONDS)
-            mproof_folder_remove(at->folder);
-        else if (idle >= 0)
-            finished = false;
-    }
-    return finished;
-}
 
 /* A failure is worth another try if the lock had been taken away. */
 static int unlock(const struct place *place, int error)
@@ -178,7 +113,7 @@ static char *made_plain(char *name)
 static char *wanted_path(const char *name)
 {
     const char *given = mproof_setting(MPROOF_SETTING_OUTPUT), *home = getenv("HOME");
-    if (!*given && !(given = agree("output", NULL)))
+    if (!*given && !(given = mproof_rendezvous_agree("output", NULL)))
         given = name;
     char *path = home && !strncmp(given, "~/", 2) ? mproof_format("%s%s", home, given + 1)
                  : *given == '/'                  ? mproof_format("%s", given)
@@ -195,7 +130,7 @@ static struct place place_at(char *path)
     char *lock = mproof_format("%.*s.%.200s.lock", (int)(name - path), path, name);
     return (struct place){.path = path,
                           .own_path = mproof_parts_own_path(path, job.name),
-                          .parts_folder = mproof_parts_folder(path, job.name),
+                          .parts = {mproof_parts_folder(path, job.name), agent_name, &groups},
                           .lock = lock,
                           .holder = mproof_format("%s/%s", lock, agent_name),
                           .draft = mproof_format("%s/%s/draft", lock, agent_name)};
@@ -209,19 +144,20 @@ void mproof_publish_open(struct mproof_publish_job opened)
     mproof_progress_divert(note_progress);
     if (!job.on_several_nodes)
         return;
-    enter_rendezvous(job.start_folder);
+    groups = mproof_groups_of(job.host, job.world_size);
+    mproof_rendezvous_enter(job.start_folder, job.name, agent_name, &groups);
     if (!*mproof_setting(MPROOF_SETTING_OUTPUT))
         return;
-    agree("output", mproof_setting(MPROOF_SETTING_OUTPUT));
+    mproof_rendezvous_agree("output", mproof_setting(MPROOF_SETTING_OUTPUT));
     char *folder = wanted_path("");
     *strrchr(folder, '/') = '\0';
     if (strcmp(folder, job.start_folder) != 0)
-        enter_rendezvous(folder);
+        mproof_rendezvous_enter(folder, job.name, agent_name, &groups);
 }
 
 const char *mproof_publish_rendezvous(void)
 {
-    return rendezvous_end > rendezvous ? rendezvous_end[-1].folder : NULL;
+    return mproof_rendezvous_folder();
 }
 
 static void *put_placeholder(void *unused)
@@ -259,10 +195,10 @@ static bool has_own_placeholder(void)
 static void remove_placeholder(void)
 {
     allow_placeholder_at(NULL);
-    if (!has_own_placeholder())
+    if (!has_own_placeholder() || mproof_path_exists(places->parts.folder))
         return;
     int error = try_lock(places, 0);
-    if (error != EAGAIN && has_own_placeholder() && !mproof_path_exists(places->parts_folder))
+    if (error != EAGAIN && has_own_placeholder() && !mproof_path_exists(places->parts.folder))
         unlink(places->path);
     if (!error)
         unlock(places, 0);
@@ -284,12 +220,16 @@ int mproof_publish_accept_reader(void)
     return accept4(readers, NULL, NULL, SOCK_CLOEXEC);
 }
 
+static bool is_quiet(void)
+{
+    return mproof_setting_is(MPROOF_SETTING_QUIET, "1");
+}
+
 static int move_aside(const struct place *place)
 {
     if (*mproof_placeholder_read(place->path).job)
         return 0;
-    return mproof_file_move_aside(place->path, job.name,
-                                  !mproof_setting_is(MPROOF_SETTING_QUIET, "1"));
+    return mproof_file_move_aside(place->path, job.name, !is_quiet());
 }
 
 /*
@@ -305,14 +245,17 @@ static void claim_wanted_place(void)
         remove_placeholder();
     *places = place_at(path);
     listen_for_readers();
-    if (mproof_path_exists(path) && !mproof_path_exists(places->parts_folder) &&
-        try_lock(places, 0) == 0) {
+    bool has_parts = mproof_path_exists(places->parts.folder);
+    if (!has_parts && mproof_path_exists(path) && try_lock(places, 0) == 0) {
         if (!*mproof_placeholder_read(path).job)
             move_aside(places);
         else if (!has_own_placeholder())
             unlink(path);
         unlock(places, 0);
     }
+    /* A collector that was killed in an earlier program of the job step must not be relied on. */
+    for (int level = 0; has_parts && level <= groups.deepest; level++)
+        mproof_collect_resign(&places->parts, level);
     allow_placeholder_at(path);
 }
 
@@ -321,118 +264,97 @@ void mproof_publish_claim(const char *program)
     const char *folders[PLACES] = {NULL, job.start_folder, mproof_folder_temporary(), "/var/tmp"};
     /* The nodes of a job may run different programs. */
     default_name =
-        agree("name", made_plain(mproof_format("mproof-%.64s-%s.h5", program, job.name)));
+        mproof_rendezvous_agree("name", made_plain(mproof_format("mproof-%.64s-%s.h5", program, job.name)));
     claim_wanted_place();
     for (int i = 1; i < PLACES; i++)
         places[i] = place_at(mproof_format("%s/%s", folders[i], default_name));
 }
 
+static bool holds_node(const char *path, const struct mproof_profile *part)
+{
+    struct mproof_refusal why;
+    struct mproof_profile *profile = mproof_file_read(path, &why);
+    bool found = false;
+    for (size_t i = 0; profile && i < profile->nodes.count; i++)
+        found |= profile->nodes.rows[i].started_seconds == part->nodes.rows->started_seconds;
+    mproof_profile_free(profile);
+    return found;
+}
+
 /*
- * Where this job's profile is, or NULL: a later job may have moved it aside. A complete one that
- * another agent wrote is of an earlier program in the same job step.
+ * Where this job's profile is, or NULL: a later job may have moved it aside. A complete one in
+ * which this node started at another time is of an earlier program in the same job step.
  */
-static const char *find_profile(const struct place *place)
+static const char *find_profile(const struct place *place, const struct mproof_profile *part)
 {
     const char *paths[] = {place->path, place->own_path};
     for (int i = 0; i < 2; i++) {
         struct mproof_file_label label = mproof_file_read_label(paths[i]);
-        if (!strcmp(label.job, job.name) && (!label.complete || place->has_completed))
+        if (!strcmp(label.job, job.name) && (!label.complete || holds_node(paths[i], part)))
             return paths[i];
     }
     return NULL;
 }
 
 /* `found` is what find_profile said. Whoever ends a profile prints the summary. */
-static int write_profile(struct place *place, const struct mproof_profile *profile,
+static int write_profile(const struct place *place, const struct mproof_profile *profile,
                          const char *found, bool final)
 {
     const char *path = found ? found : place->path;
     int error = found ? 0 : move_aside(place);
     if (!error)
         error = mproof_file_write(profile, place->draft, path);
-    place->has_completed |= !error && mproof_profile_is_complete(profile);
-    if (!error && final && !mproof_setting_is(MPROOF_SETTING_QUIET, "1"))
+    if (!error && final && !is_quiet())
         mproof_summary_print(profile, path);
     return error;
 }
 
-static bool join_file(struct mproof_join *join, const char *path)
+static int join_parts(const struct place *place, const struct mproof_profile *part,
+                      const char *found)
 {
-    struct mproof_refusal why;
-    struct mproof_profile *part = mproof_file_read(path, &why);
-    bool added = part && mproof_join_add(join, part, MPROOF_OVERLAP_IS_OLDER, &why);
-    if (!added && mproof_path_exists(path))
-        mproof_say("%s %s; it is left out", path, why.text);
-    note_progress();
-    return added;
-}
-
-static int join_parts(struct place *place, const char *found)
-{
-    struct mproof_join join = {0};
-    struct mproof_paths parts = mproof_parts_list(place->parts_folder);
-    for (size_t i = 0; i < parts.count; i++)
-        if (!join_file(&join, parts.paths[i]))
-            *parts.paths[i] = '\0'; /* it stays where it is */
-    bool is_whole = join.parts && (!found || join_file(&join, found));
-    struct mproof_profile *whole = mproof_join_finish(&join);
-    int error = is_whole ? write_profile(place, whole, found, true) : EIO;
-    mproof_profile_free(whole);
-
-    /* Backwards, so that a node's final part outlasts its earlier one. */
-    for (size_t i = parts.count; !error && i-- > 0;)
-        unlink(parts.paths[i]);
-    rmdir(place->parts_folder);
-    mproof_paths_free(&parts);
+    mproof_collect_resign(&place->parts, 0);
+    struct mproof_joined_parts joined = mproof_collect_join_all(&place->parts, found);
+    int error = 0;
+    if (joined.profile)
+        error = write_profile(place, joined.profile, found, true);
+    else if (joined.files.count && !found) /* a reader finds the parts from any profile */
+        error = write_profile(place, part, NULL, false);
+    if (joined.must_stay_apart && !error && !is_quiet())
+        mproof_say("the parts of %s stay in %s; mproof merge reads them with it, and -o joins them",
+                   found ? found : place->path, basename(place->parts.folder));
+    mproof_collect_finish(&place->parts, &joined, joined.profile && !error);
     return error;
 }
 
-/* `saved` is the file that holds the part, or NULL if the part is the whole job. */
-static int try_to_write(struct place *place, const struct mproof_profile *part, const char *saved,
-                        bool final)
+static int try_to_write(struct place *place, const struct mproof_profile *part, bool final)
 {
     int error = try_lock(place, part->world_size);
     if (error)
         return error;
-    const char *found = find_profile(place);
-    if (saved && final)
-        error = mproof_path_exists(saved) ? join_parts(place, found) : 0;
-    else if (!saved || !found)
+    const char *found = find_profile(place, part);
+    if (uses_parts && final)
+        error = join_parts(place, part, found);
+    else if (!uses_parts || !found)
         error = write_profile(place, part, found, final);
     return unlock(place, error);
 }
 
-static int write_final(struct place *place, const struct mproof_profile *part, const char *saved)
+static int write_final(struct place *place, const struct mproof_profile *part)
 {
-    leave_rendezvous();
-    int64_t start_ns = mproof_clock_ns(CLOCK_MONOTONIC);
-    while (!saved || mproof_path_exists(saved)) { /* or else another node has joined it */
-        int error = others_have_finished() ? try_to_write(place, part, saved, true) : EAGAIN;
-        if (error != EAGAIN)
-            return error;
-        double waited = 1e-9 * (double)(mproof_clock_ns(CLOCK_MONOTONIC) - start_ns);
-        if (waited > LONGEST_WAIT_SECONDS)
+    int64_t since_ns = mproof_clock_ns(CLOCK_MONOTONIC);
+    int error;
+    while ((error = try_to_write(place, part, true)) == EAGAIN)
+        if (!mproof_collect_pause(since_ns))
             return ETIMEDOUT;
-        note_progress();
-        usleep((useconds_t)(1e6 * fmin(0.001 + waited / 8, 0.25)));
-    }
-    return 0;
+    return error;
 }
 
 static int save_part(struct place *place, const struct mproof_profile *part, bool final)
 {
-    char *path = mproof_part_path(place->parts_folder, part->ranks.rows[0].rank, final);
-    char *draft = mproof_format("%s/.%s", place->parts_folder, agent_name);
-    /* A node that joins the parts may remove the folder at any moment, until it holds a file. */
-    int error = ENOENT;
-    for (int attempt = 0; attempt < 3 && (error == ENOENT || error == EEXIST); attempt++)
-        if (!(error = mproof_folder_make(place->parts_folder)))
-            error = mproof_file_write(part, draft, path);
+    int error = mproof_collect_save(&place->parts, part, final);
     /* The profile should exist while the job runs. A reader finds the newer parts from it. */
     if (!error && !final && !place->has_profile)
-        place->has_profile = find_profile(place) || try_to_write(place, part, path, false) == 0;
-    free(draft);
-    free(path);
+        place->has_profile = find_profile(place, part) || try_to_write(place, part, false) == 0;
     return error;
 }
 
@@ -440,8 +362,8 @@ static int save_at(struct place *place, const struct mproof_profile *part, bool 
 {
     note_progress();
     int error = uses_parts ? save_part(place, part, final)
-                : final    ? write_final(place, part, NULL)
-                           : try_to_write(place, part, NULL, false);
+                : final    ? write_final(place, part)
+                           : try_to_write(place, part, false);
     mproof_log(AGENT, DEBUG, "saves %zu ranks at %s: error %d", part->ranks.count, place->path,
                error);
     return error == EAGAIN ? 0 : error; /* the next save will do */
@@ -471,14 +393,13 @@ void mproof_publish_save(const struct mproof_profile *part, bool final)
 
 void mproof_publish_close(const struct mproof_profile *part)
 {
-    leave_rendezvous();
-    if (part && uses_parts && last_place < PLACES) {
-        struct place *place = &places[last_place];
-        int error = write_final(
-            place, part, mproof_part_path(place->parts_folder, part->ranks.rows[0].rank, true));
-        if (error)
-            mproof_say("cannot write %s: %s; mproof merge reads the parts in %s", place->path,
-                       strerror(error), place->parts_folder);
+    struct place *place = part && uses_parts && last_place < PLACES ? &places[last_place] : NULL;
+    int error = place && mproof_collect_groups(&place->parts, part) ? write_final(place, part) : 0;
+    if (error) {
+        mproof_collect_resign(&place->parts, 0);
+        mproof_say("cannot write %s: %s; mproof merge reads the parts in %s", place->path,
+                   strerror(error), place->parts.folder);
     }
+    mproof_rendezvous_leave();
     remove_placeholder();
 }

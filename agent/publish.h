@@ -1,7 +1,7 @@
 /*
  * Gets a node's figures into the job's profile. A node that is the whole job writes the profile
- * itself. Others save a part, and the last to finish joins the parts; one that comes later still
- * adds its own. Whatever else is at the path is moved aside. The agents of a job agree through the
+ * itself. Others save a part, and the parts are joined as collect.h says; a node that comes later
+ * still adds its own. Whatever else is at the path is moved aside. The agents of a job agree through the
  * file system alone. Only one thread at a time may call these, unless it says otherwise.
  */
 #pragma once
@@ -18,6 +18,7 @@
 
 struct mproof_publish_job {
     const char *name, *start_folder, *host;
+    uint32_t world_size; /* as the launcher tells it to every node; 0 if it does not */
     bool is_spawned, on_several_nodes;
 };
 
@@ -34,7 +35,7 @@ void mproof_publish_claim(const char *program);
 /* Returns once the figures are safe. Failures are reported here. */
 void mproof_publish_save(const struct mproof_profile *part, bool final);
 
-/* Waits for the other nodes, for a bounded time. `part` is the final one, if there is one. */
+/* May wait for other nodes, for a bounded time. `part` is the final one, if there is one. */
 void mproof_publish_close(const struct mproof_profile *part);
 
 /* The lines that a job prints on standard error once its profile is written. */

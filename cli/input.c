@@ -83,8 +83,8 @@ static void await_last_saves(const char *path)
     struct stat seen = fresh_status(path);
     char *parts = unfinished_parts(path, &seen, agent_has_saved);
     for (size_t final_parts = 0; parts && mproof_monotonic_ms() < deadline_ms;) {
-        struct mproof_paths list = mproof_parts_list(parts);
-        if (list.final_count > final_parts)
+        struct mproof_paths list = mproof_parts_list(parts, SIZE_MAX);
+        if (list.final_count != final_parts)
             deadline_ms = MIN(mproof_monotonic_ms() + NEXT_PART_MS, started_ms + LONGEST_MS);
         bool were_joined = list.final_count < final_parts;
         final_parts = list.final_count;

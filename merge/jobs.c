@@ -47,6 +47,8 @@ struct mproof_job_row mproof_job_row_of(const struct mproof_analysis *analysis)
 {
     const struct mproof_job *job = &analysis->job;
     const struct mproof_advice *first = analysis->advice.count ? analysis->advice.rows : NULL;
+    /* A finding that warns of a risk has no time at stake. */
+    double seconds_at_stake = first && !isnan(first->seconds) ? first->seconds : 0;
     double started_seconds = first_start(analysis->profile);
     return (struct mproof_job_row){
         .date = utc_date(started_seconds),
@@ -63,7 +65,7 @@ struct mproof_job_row mproof_job_row_of(const struct mproof_analysis *analysis)
                 .core_hours = job->cores * job->dot.seconds / SECONDS_PER_HOUR,
                 .parallel_efficiency = job->balance.parallel_efficiency,
                 .roof_share = job->dot.roof_share,
-                .core_hours_at_stake = first ? job->cores * first->seconds / SECONDS_PER_HOUR : 0,
+                .core_hours_at_stake = job->cores * seconds_at_stake / SECONDS_PER_HOUR,
                 .roof_share_estimated = !isnan(job->dot.roof_share) &&
                                         (job->dot.rate_estimated || job->dot.dram_estimated ||
                                          job->dot.flops_estimated || job->dot.undercounted),

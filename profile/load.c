@@ -47,7 +47,7 @@ static struct mproof_profile *read_parts(const char *folder, const char *profile
                                          struct failure *failure)
 {
     struct mproof_join join = {0};
-    struct mproof_paths parts = mproof_parts_list(folder);
+    struct mproof_paths parts = mproof_parts_list(folder, SIZE_MAX);
     bool read = true;
     for (size_t i = 0; read && i < parts.count; i++) {
         read = add_file(&join, parts.paths[i], failure);

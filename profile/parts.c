@@ -15,6 +15,10 @@
 #define EXTENSION ".h5"
 #define RUNNING ".running" EXTENSION
 
+enum {
+    DEEPEST_GROUP = 4 /* so that a link to a folder above cannot lead in circles */
+};
+
 static bool ends_with(const char *text, size_t length, const char *end)
 {
     return length >= strlen(end) && !memcmp(text + length - strlen(end), end, strlen(end));
@@ -104,35 +108,46 @@ int mproof_file_move_aside(const char *path, const char *own_job, bool say_so)
     return error;
 }
 
-static int is_part(const struct dirent *entry)
+static bool is_final(const char *path)
 {
-    return entry->d_name[0] != '.' && mproof_path_has_extension(entry->d_name);
+    return !ends_with(path, strlen(path), RUNNING);
 }
 
-static bool is_final(const struct dirent *entry)
+static int final_first(const void *first, const void *second)
 {
-    return !ends_with(entry->d_name, strlen(entry->d_name), RUNNING);
+    const char *a = *(char *const *)first, *b = *(char *const *)second;
+    int order = is_final(b) - is_final(a);
+    return order ? order : strverscmp(basename(a), basename(b));
 }
 
-static int final_first(const struct dirent **a, const struct dirent **b)
+static void add_parts(struct mproof_paths *list, size_t *capacity, const char *folder, size_t most,
+                      int depth)
 {
-    int order = is_final(*b) - is_final(*a);
-    return order ? order : versionsort(a, b);
-}
-
-struct mproof_paths mproof_parts_list(const char *folder)
-{
-    struct dirent **entries;
-    int count = scandir(folder, &entries, is_part, final_first);
-    if (count < 0)
-        return (struct mproof_paths){0};
-    struct mproof_paths list = {mproof_allocate(count, sizeof(char *)), count, 0};
-    for (int i = 0; i < count; i++) {
-        list.paths[i] = mproof_format("%s/%s", folder, entries[i]->d_name);
-        list.final_count += is_final(entries[i]);
-        free(entries[i]);
+    DIR *entries = opendir(folder);
+    for (const struct dirent *entry; entries && !list->is_cut_short && (entry = readdir(entries));) {
+        const char *name = entry->d_name;
+        char *path = mproof_format("%s/%s", folder, name);
+        if (*name != '.' && mproof_path_has_extension(name)) {
+            list->paths = mproof_reserve(list->paths, capacity, list->count + 1, sizeof(char *));
+            list->paths[list->count++] = path;
+            list->final_count += is_final(name);
+            list->is_cut_short = list->count > most;
+            continue;
+        }
+        if (depth < DEEPEST_GROUP && !strncmp(name, MPROOF_GROUP_PREFIX, strlen(MPROOF_GROUP_PREFIX)))
+            add_parts(list, capacity, path, most, depth + 1);
+        free(path);
     }
-    free(entries);
+    if (entries)
+        closedir(entries);
+}
+
+struct mproof_paths mproof_parts_list(const char *folder, size_t most)
+{
+    struct mproof_paths list = {0};
+    add_parts(&list, &(size_t){0}, folder, most, 0);
+    if (list.count)
+        qsort(list.paths, list.count, sizeof(*list.paths), final_first);
     return list;
 }
 

@@ -6,6 +6,9 @@
 
 #include "profile/join.h"
 
+/* The parts of a large job lie in folders with such names, inside that of the job. */
+#define MPROOF_GROUP_PREFIX "group-"
+
 /* The caller frees these names. */
 
 /* A name for the profile that no other job uses: run.h5 becomes run-<job>.h5, which stays so. */
@@ -32,8 +35,12 @@ int mproof_file_move_aside(const char *path, const char *own_job, bool say_so);
 struct mproof_paths {
     char **paths;
     size_t count, final_count;
+    bool is_cut_short;
 };
 
-/* The *.h5 files in a folder, final parts first. None if the folder cannot be read. */
-struct mproof_paths mproof_parts_list(const char *folder);
+/*
+ * The *.h5 files in a folder and in its groups' folders, final parts first. It stops, and says so,
+ * on finding more than `most`. None if the folder cannot be read.
+ */
+struct mproof_paths mproof_parts_list(const char *folder, size_t most);
 void mproof_paths_free(struct mproof_paths *list);

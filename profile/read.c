@@ -21,6 +21,8 @@ enum {
     LARGEST_CHUNK_BYTES = 64 << 20,
     LARGEST_STRINGS_BYTES = 1 << 30,
     SLICE_BYTES = 256 << 10,
+    SMALL_FILE_BYTES = 4 << 20,
+    MODERATE_FILE_BYTES = 256 << 20,
     BEST_DEFLATE_RATIO = 1032,
     ROWS_PER_RANK = 1 << 17, /* in any table, beyond the first FREE_ROWS */
     FREE_ROWS = 1 << 20,
@@ -337,7 +339,21 @@ int mproof_file_hdf5_version(const char *path)
     return read && !memcmp(start, signature, strlen(signature)) ? start[strlen(signature)] : -1;
 }
 
-static bool open_file(struct reader *reader, const char *path)
+/*
+ * HDF5 makes dozens of small reads, and on a cluster each may be a round trip to a server. So a file
+ * is fetched in one piece if it is small, or a profile of moderate size whose tables will be read.
+ */
+static hid_t open_hdf5(const char *path, bool in_one_piece)
+{
+    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    if (in_one_piece)
+        H5Pset_fapl_core(access, SLICE_BYTES, false);
+    hid_t file = H5Fopen(path, H5F_ACC_RDONLY, access);
+    H5Pclose(access);
+    return file;
+}
+
+static bool open_file(struct reader *reader, const char *path, bool reads_tables)
 {
     struct stat status;
     if (stat(path, &status) != 0 || access(path, R_OK) != 0)
@@ -353,7 +369,9 @@ static bool open_file(struct reader *reader, const char *path)
                              ? file_bytes * BEST_DEFLATE_RATIO
                              : memory_bytes;
     mproof_hdf5_start();
-    reader->file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    reader->file = open_hdf5(path, file_bytes <= SMALL_FILE_BYTES ||
+                                       (reads_tables && file_bytes <= MODERATE_FILE_BYTES &&
+                                        *mproof_file_read_label(path).job));
     return reader->file >= 0 ||
            mproof_refuse(reader->why, mproof_file_hdf5_version(path) >= 0
                                           ? "is cut short or damaged"
@@ -363,7 +381,7 @@ static bool open_file(struct reader *reader, const char *path)
 struct mproof_profile *mproof_file_read(const char *path, struct mproof_refusal *why)
 {
     struct reader reader = {.why = why};
-    if (!open_file(&reader, path))
+    if (!open_file(&reader, path, true))
         return NULL;
     reader.profile = mproof_profile_new();
     bool read = check_format(&reader) && read_strings(&reader) && read_job(&reader) &&
@@ -382,7 +400,7 @@ struct mproof_file_label mproof_file_read_label(const char *path)
     struct reader reader = {.why = &why};
     /* HDF5 can crash on damage in a file of its oldest layout, and no agent writes that. */
     if (mproof_file_hdf5_version(path) < FIRST_SUPERBLOCK_WITH_CHECKSUMS ||
-        !open_file(&reader, path))
+        !open_file(&reader, path, false))
         return label;
     char *job = check_format(&reader) ? read_text(&reader, "job") : NULL;
     snprintf(label.job, sizeof(label.job), "%s", job ? job : "");

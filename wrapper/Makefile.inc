@@ -4,6 +4,7 @@ libmproof_la_SOURCES += \
 	wrapper/node/link.c wrapper/node/link.h \
 	wrapper/node/exit.c \
 	wrapper/node/launch.c wrapper/node/launch.h \
+	wrapper/node/launcher_process.c wrapper/node/launcher_process.h \
 	wrapper/node/protocol.h \
 	wrapper/node/socket.c wrapper/node/agent.h \
 	wrapper/node/spawn.c \

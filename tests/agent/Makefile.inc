@@ -2,8 +2,14 @@ noinst_PROGRAMS += tests/agent/generate
 tests_agent_generate_SOURCES = tests/agent/generate.c tests/agent/synthetic.c tests/agent/synthetic.h
 tests_agent_generate_LDADD = libstore.la libcommon.la
 
+check_PROGRAMS += tests/agent/simulate_end
+tests_agent_simulate_end_SOURCES = tests/agent/simulate_end.c tests/agent/synthetic.c \
+	$(PUBLISH_FILES) agent/summary.c
+tests_agent_simulate_end_LDADD = libstore.la libcommon.la
+
 AGENT_TESTS = tests/agent/test_endings.py tests/agent/test_file.py tests/agent/test_job.py \
 	tests/agent/test_nodes.py tests/agent/test_run.py tests/agent/test_symbols.py \
+	tests/agent/test_launchers.py tests/agent/test_many_jobs.py tests/agent/test_many_nodes.py \
 	tests/agent/test_unseen.py tests/agent/test_worlds.py
 TESTS += $(AGENT_TESTS)
 EXTRA_DIST += $(AGENT_TESTS) tests/agent/job.c tests/agent/jobs.py tests/agent/node.sh \

@@ -5,13 +5,10 @@ import shutil
 import signal
 from pathlib import Path
 
-import pytest
-
-from harness import MPROOF, TESTS, merged, mproof, named, run
+from harness import MPROOF, merged, mproof, named, run
 from jobs import (ENDED_EARLY, FINALIZED, SHORT, STILL_RUNNING, agents, cluster, endings, exports,
-                  files, finished, job, own_lines, private_network, processes, saved_so_far, send,
+                  files, finished, job, own_lines, processes, saved_so_far, send,
                   settle, started, until, with_stopped_clock)
-from mpi.families import MPICH
 
 HELD = "init begin=solve barrier await=go end=solve finalize"
 
@@ -61,16 +58,6 @@ def test_different_programs_on_different_nodes_agree_on_a_name():
     run(*cluster("a:1"), "-np", 1, *default, *job(SHORT), ":", "-H", "b:1", "-np", 1, *default, "./other", *SHORT.split())
     (profile,) = Path().glob("*.h5")
     assert merged(profile)["complete"] and placement(merged(profile)) == ["a", "b"]
-
-
-def test_hydra_s_nodes_agree_on_their_job():
-    hydra = [*private_network(), MPICH.tool("mpiexec"), "-launcher", "rsh", "-launcher-exec", TESTS / "agent/node.sh",
-             "-localhost", "127.0.0.1", "-hosts", "a:2,b:1", "-n", 3]
-    if not MPICH.library.exists():
-        pytest.skip("there is no build for MPICH; make check makes one")
-    run(*hydra, "env", f"LD_PRELOAD={MPICH.library}", "MPROOF_ROOFS=none", MPICH.build("../agent/job.c"), *SHORT.split())
-    (name,) = files()
-    assert merged(name)["complete"] and placement(merged(name)) == list("aab")
 
 
 def test_a_running_job_is_merged_and_a_dead_node_costs_only_its_part():

@@ -1,31 +1,15 @@
-/* Reads the variables of Open MPI's mpirun, MPICH's Hydra and Slurm's srun. */
+/* Reads the variables of Open MPI's mpirun, MPICH's Hydra, Flux, HPE's PALS and Slurm's srun. */
 #include "wrapper/node/launch.h"
 
-#include <dirent.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "common/clock.h"
 #include "common/hash.h"
 #include "common/settings.h"
-#include "common/status.h"
+#include "wrapper/node/launcher_process.h"
 #include "wrapper/node/protocol.h"
-#include "wrapper/process/files.h"
-
-/*
- * For each launcher, the variables that are the same on all ranks of a world and tell worlds apart.
- * No others may count: within a Slurm allocation, only some of mpirun's ranks inherit a step's.
- */
-static const char *const open_mpi_names[] = {"PMIX_NAMESPACE",
-                                             "OMPI_MCA_orte_precondition_transports", NULL};
-static const char *const hydra_names[] = {"I_MPI_HYDRA_UUID", "PMI_PORT", NULL};
-static const char *const slurm_names[] = {"SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT",
-                                          "PMIX_NAMESPACE", NULL};
-static const char *const other_names[] = {"PMIX_NAMESPACE", "PMI_JOBID",   "PALS_APID",
-                                          "ALPS_APP_ID",    "FLUX_JOB_ID", NULL};
 
 static int number(const char *variable)
 {
@@ -38,6 +22,19 @@ static uint64_t mix(uint64_t hash, const char *text)
     return text ? mproof_hash(hash, text, strlen(text) + 1) : hash;
 }
 
+/* What a launcher's variables say. */
+struct told {
+    struct mproof_launch launch;
+    /*
+     * Of the variables that are the same on all ranks of a world and tell worlds apart. No others
+     * may count: within a Slurm allocation, only some of mpirun's ranks inherit a step's.
+     */
+    uint64_t hash;
+    char prefix[32]; /* the name under which the user knows the job, if there is one */
+};
+
+#define HASH_VARIABLES(...) hash_variables((const char *const[]){__VA_ARGS__, NULL})
+
 static uint64_t hash_variables(const char *const *names)
 {
     uint64_t hash = MPROOF_HASH_START;
@@ -46,7 +43,19 @@ static uint64_t hash_variables(const char *const *names)
     return hash;
 }
 
-/* Hydra names the job only to its proxy, which is at the other end of PMI_FD. */
+static void read_open_mpi(struct told *told)
+{
+    told->launch = (struct mproof_launch){
+        .world_size = number("OMPI_COMM_WORLD_SIZE"),
+        .local_ranks = number("OMPI_COMM_WORLD_LOCAL_SIZE"),
+        .local_rank = number("OMPI_COMM_WORLD_LOCAL_RANK"),
+        .spawned = getenv("OMPI_PARENT_PORT") != NULL,
+        .is_launched = true,
+    };
+    told->hash = HASH_VARIABLES("PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports");
+}
+
+/* Hydra names the job only to its proxy on each node, by the address at which mpiexec listens. */
 static uint64_t mix_hydra_proxy(uint64_t hash, pid_t proxy, bool on_one_node)
 {
     char path[32], words[1024] = "";
@@ -60,6 +69,69 @@ static uint64_t mix_hydra_proxy(uint64_t hash, pid_t proxy, bool on_one_node)
         if (!strcmp(word, "--control-port") || !strcmp(word, "--pgid"))
             hash = mix(hash, word + strlen(word) + 1);
     return on_one_node ? mproof_hash(hash, &proxy, sizeof(proxy)) : hash;
+}
+
+/* With -pmi-port there is no PMI_FD and no PMI_SIZE, and PMI_PORT differs from node to node. */
+static void read_hydra(struct told *told)
+{
+    bool has_port = getenv("PMI_PORT") && !getenv("PMI_FD");
+    told->launch = (struct mproof_launch){
+        .world_size = has_port ? 0 : number("PMI_SIZE"),
+        .local_ranks = number("MPI_LOCALNRANKS"),
+        .local_rank = number("MPI_LOCALRANKID"),
+        .spawned = number("PMI_SPAWNED"),
+        .is_launched = true,
+    };
+    pid_t proxy = getenv("PMI_FD") ? mproof_socket_peer(number("PMI_FD")) : 0;
+    told->hash = mix_hydra_proxy(HASH_VARIABLES("I_MPI_HYDRA_UUID"),
+                                 proxy > 0 ? proxy : mproof_launcher_find_hydra_proxy(),
+                                 told->launch.local_ranks == told->launch.world_size);
+    /* A container hides the proxy. A profile for each node is better than one for several jobs. */
+    if (told->hash == MPROOF_HASH_START && !*mproof_setting(MPROOF_SETTING_JOB))
+        told->hash = HASH_VARIABLES("PMI_PORT");
+}
+
+/*
+ * Flux begins each ID with a hooked f, or with a plain one in a node's ASCII locale. This copies the
+ * rest of the IDs in a path, each after a plain f and before an underscore.
+ */
+static void spell_flux_ids(const char *path, char *text, size_t size)
+{
+    for (size_t used = 0; path && *(path += strspn(path, "/")) && used < size;
+         path += strcspn(path, "/")) {
+        path += *path == 'f' ? 1 : strspn(path, "\xc6\x92");
+        int length = (int)strspn(path, "123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz");
+        used += snprintf(text + used, size - used, "f%.*s_", length, path);
+    }
+}
+
+/* An ID is unique only within its instance of Flux, and each batch job is an instance. */
+static void read_flux(struct told *told)
+{
+    int size = number("FLUX_JOB_SIZE"), nodes = number("FLUX_JOB_NNODES");
+    told->launch = (struct mproof_launch){
+        .world_size = size,
+        .local_ranks = nodes == 1      ? size
+                       : nodes == size ? 1
+                                       : 0,
+        .local_rank = number("FLUX_TASK_LOCAL_ID"),
+    };
+    char path[256] = "";
+    spell_flux_ids(getenv("FLUX_JOB_ID"), told->prefix, sizeof(told->prefix));
+    spell_flux_ids(getenv("FLUX_JOB_ID_PATH"), path, sizeof(path));
+    told->hash = mix(mix(HASH_VARIABLES("PMIX_NAMESPACE"), told->prefix), path);
+}
+
+/* PALS sets PMI_SIZE only for Cray's own PMI, and not for PMIx. */
+static void read_pals(struct told *told)
+{
+    told->launch = (struct mproof_launch){
+        .world_size = number("PMI_SIZE"),
+        .local_ranks = number("PALS_LOCAL_SIZE"),
+        .local_rank = number("PALS_LOCAL_RANKID"),
+        .is_ambiguous = !number("PMI_SIZE"),
+    };
+    told->hash = HASH_VARIABLES("PALS_APID", "PMIX_NAMESPACE");
 }
 
 /* Slurm writes "2(x3),1" for three nodes with two tasks each and then a node with one. */
@@ -77,6 +149,26 @@ static int slurm_local_ranks(void)
     return 0;
 }
 
+static void read_slurm(struct told *told)
+{
+    told->launch = (struct mproof_launch){
+        .world_size = number("SLURM_STEP_NUM_TASKS"),
+        .local_ranks = slurm_local_ranks(),
+        .local_rank = number("SLURM_LOCALID"),
+    };
+    told->hash =
+        HASH_VARIABLES("SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_RESTART_COUNT", "PMIX_NAMESPACE");
+    snprintf(told->prefix, sizeof(told->prefix), "%u_%u_", (unsigned)number("SLURM_JOB_ID"),
+             (unsigned)number("SLURM_STEP_ID"));
+}
+
+static void read_unknown_launcher(struct told *told)
+{
+    told->launch = (struct mproof_launch){.world_size = number("PMI_SIZE"), .is_ambiguous = true};
+    told->hash =
+        HASH_VARIABLES("PMIX_NAMESPACE", "PMI_JOBID", "PALS_APID", "ALPS_APP_ID", "FLUX_JOB_ID");
+}
+
 /* MPI libraries learn of the other ranks through PMI or PMIx, whatever the launcher. */
 static bool has_process_manager(void)
 {
@@ -86,56 +178,38 @@ static bool has_process_manager(void)
     return false;
 }
 
-/* What the variables said before MPI started, because MPI sets such variables itself. */
-static struct mproof_launch told;
-static uint64_t told_hash;
-static char prefix[32];
-
-static void read_variables(void)
+static struct told read_variables(void)
 {
-    if (getenv("OMPI_COMM_WORLD_SIZE")) {
-        told = (struct mproof_launch){
-            .world_size = number("OMPI_COMM_WORLD_SIZE"),
-            .local_ranks = number("OMPI_COMM_WORLD_LOCAL_SIZE"),
-            .local_rank = number("OMPI_COMM_WORLD_LOCAL_RANK"),
-            .spawned = getenv("OMPI_PARENT_PORT") != NULL,
-            .is_launched = true,
-        };
-        told_hash = hash_variables(open_mpi_names);
-    } else if (getenv("MPI_LOCALNRANKS")) {
-        told = (struct mproof_launch){
-            .world_size = number("PMI_SIZE"),
-            .local_ranks = number("MPI_LOCALNRANKS"),
-            .local_rank = number("MPI_LOCALRANKID"),
-            .spawned = number("PMI_SPAWNED"),
-            .is_launched = true,
-        };
-        pid_t proxy = getenv("PMI_FD") ? mproof_socket_peer(number("PMI_FD")) : 0;
-        told_hash = mix_hydra_proxy(hash_variables(hydra_names), proxy,
-                                    told.local_ranks == told.world_size);
-    } else if (getenv("SLURM_STEP_ID")) {
-        told = (struct mproof_launch){
-            .world_size = number("SLURM_STEP_NUM_TASKS"),
-            .local_ranks = slurm_local_ranks(),
-            .local_rank = number("SLURM_LOCALID"),
-        };
-        told_hash = hash_variables(slurm_names);
-        snprintf(prefix, sizeof(prefix), "%u_%u_", (unsigned)number("SLURM_JOB_ID"),
-                 (unsigned)number("SLURM_STEP_ID"));
-    } else {
-        told.world_size = number("PMI_SIZE");
-        told.is_ambiguous = true;
-        told_hash = hash_variables(other_names);
-    }
-    told.is_scheduled = getenv("SLURM_JOB_ID") || getenv("PBS_JOBID") || getenv("LSB_JOBID");
+    /*
+     * A launcher comes before those inside whose jobs it may run. Flux and Slurm set some of PALS's
+     * variables for Cray's MPI, but not this one.
+     */
+    static const struct {
+        const char *sign;
+        void (*read)(struct told *);
+    } launchers[] = {
+        {"OMPI_COMM_WORLD_SIZE", read_open_mpi}, {"MPI_LOCALNRANKS", read_hydra},
+        {"FLUX_JOB_SIZE", read_flux},            {"PALS_LOCAL_SIZE", read_pals},
+        {"SLURM_STEP_ID", read_slurm},           {NULL, read_unknown_launcher},
+    };
+    size_t i = 0;
+    while (launchers[i].sign && !getenv(launchers[i].sign))
+        i++;
+    struct told told = {0};
+    launchers[i].read(&told);
+    told.launch.is_scheduled = getenv("SLURM_JOB_ID") || getenv("PBS_JOBID") ||
+                               getenv("LSB_JOBID") || getenv("FLUX_URI");
+    return told;
 }
 
 struct mproof_launch mproof_launch_read(int world_size, int namesakes)
 {
+    /* What the variables said before MPI started, because MPI sets such variables itself. */
+    static struct told told;
     if (!world_size)
-        read_variables();
-    struct mproof_launch launch = told;
-    uint64_t hash = told_hash;
+        told = read_variables();
+    struct mproof_launch launch = told.launch;
+    uint64_t hash = told.hash;
     const char *given = mproof_setting(MPROOF_SETTING_JOB);
     if (hash == MPROOF_HASH_START && *given &&
         (launch.world_size || world_size || has_process_manager()))
@@ -158,83 +232,6 @@ struct mproof_launch mproof_launch_read(int world_size, int namesakes)
     }
     if (namesakes)
         hash = mproof_hash(hash, &namesakes, sizeof(namesakes));
-    snprintf(launch.job, sizeof(launch.job), "%s%08x", prefix, (unsigned)(hash ^ hash >> 32));
+    snprintf(launch.job, sizeof(launch.job), "%s%08x", told.prefix, (unsigned)(hash ^ hash >> 32));
     return launch;
-}
-
-/* The file that /proc/PROCESS/ENTRY leads to; all zeros if that cannot be seen. */
-static struct stat file_of(pid_t process, const char *entry)
-{
-    char path[64];
-    struct stat file = {0};
-    snprintf(path, sizeof(path), "/proc/%d/%s", process, entry);
-    stat(path, &file);
-    return file;
-}
-
-static bool is_same_file(const struct stat *a, const struct stat *b)
-{
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
-/* Open MPI's daemon waits until the pipes that it gave to its ranks are closed. */
-static int open_daemon_pipe(pid_t daemon)
-{
-    char path[32];
-    struct stat own, other;
-    if (!mproof_stderr_is_unchanged() || fstat(STDERR_FILENO, &own) != 0 || !S_ISFIFO(own.st_mode))
-        return -1;
-    snprintf(path, sizeof(path), "/proc/%d/fd", daemon);
-    DIR *files = opendir(path);
-    bool reads_it = false;
-    /* An entry's permissions say whether the descriptor is for reading. */
-    for (const struct dirent *entry; files && !reads_it && (entry = readdir(files));)
-        reads_it = fstatat(dirfd(files), entry->d_name, &other, 0) == 0 &&
-                   is_same_file(&own, &other) &&
-                   fstatat(dirfd(files), entry->d_name, &other, AT_SYMLINK_NOFOLLOW) == 0 &&
-                   other.st_mode & S_IRUSR;
-    if (files)
-        closedir(files);
-    return reads_it ? fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : -1;
-}
-
-/*
- * While a rank's streams are open, Hydra's proxy counts the ranks that it killed itself towards the
- * job's exit code. So the agent holds the proxy's own stream, for which mpiexec waits as well.
- */
-static int open_proxy_pipe(pid_t proxy)
-{
-    char path[32];
-    snprintf(path, sizeof(path), "/proc/%d/fd/2", proxy);
-    return S_ISFIFO(file_of(proxy, "fd/2").st_mode)
-               ? mproof_above_standard_streams(open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC))
-               : -1;
-}
-
-int mproof_launcher_open_pipe(void)
-{
-    static const struct {
-        const char *program;
-        int (*open_pipe)(pid_t);
-    } launchers[] = {
-        {"orterun", open_daemon_pipe},        {"orted", open_daemon_pipe},
-        {"prte", open_daemon_pipe},           {"prted", open_daemon_pipe},
-        {"hydra_pmi_proxy", open_proxy_pipe}, {"pmi_proxy", open_proxy_pipe},
-    };
-    /* A launcher outside this PID namespace is of no use, as the agent ends with the namespace. */
-    struct stat namespace = {0};
-    stat("/proc/self/ns/pid", &namespace);
-    for (pid_t ancestor = getppid(); ancestor > 0;) {
-        struct stat theirs = file_of(ancestor, "ns/pid");
-        char text[32], program[PATH_MAX] = "";
-        snprintf(text, sizeof(text), "/proc/%d/exe", ancestor);
-        if (!is_same_file(&namespace, &theirs) || readlink(text, program, sizeof(program) - 1) < 0)
-            break;
-        for (size_t i = 0; i < sizeof(launchers) / sizeof(*launchers); i++)
-            if (!strcmp(basename(program), launchers[i].program))
-                return launchers[i].open_pipe(ancestor);
-        mproof_proc_field(ancestor, "status", "PPid:", text, sizeof(text));
-        ancestor = (pid_t)strtol(text, NULL, 10);
-    }
-    return -1;
 }

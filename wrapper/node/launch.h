@@ -19,9 +19,3 @@ struct mproof_launch {
  * how many worlds of the same name already have this rank.
  */
 struct mproof_launch mproof_launch_read(int world_size, int namesakes);
-
-/*
- * A new descriptor for a pipe that the launcher itself reads and waits for, or -1. This is the only
- * pipe that the agent may hold while the job runs: the application may wait for any other to close.
- */
-int mproof_launcher_open_pipe(void);

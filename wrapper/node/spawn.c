@@ -24,6 +24,7 @@
 
 #include "common/installed.h"
 #include "common/status.h"
+#include "wrapper/node/launcher_process.h"
 
 /* Mapped, not on the stack, which may be small. */
 struct spawn {
