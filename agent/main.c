@@ -216,6 +216,7 @@ static void watch_ranks(struct agent *agent)
         mproof_server_answer(node);
         struct census census = take_census(&agent->node.members);
         int hardware_ms = mproof_hardware_observe(node);
+        int watch_ms = mproof_watch_members(&node->watch, &node->members);
         if (!census.starting && !census.running && !census.leaving)
             return;
         int64_t series_ms =
@@ -227,7 +228,8 @@ static void watch_ranks(struct agent *agent)
             all_alive = now_seconds();
         else if (now_seconds() > all_alive + AFTER_DEATH_SECONDS)
             release_launcher(agent);
-        mproof_server_serve(node, (int)fmin(LONGEST_TICK_MS, fmin(hardware_ms, (double)series_ms)));
+        mproof_server_serve(
+            node, (int)fmin(fmin(LONGEST_TICK_MS, watch_ms), fmin(hardware_ms, (double)series_ms)));
     }
 }
 

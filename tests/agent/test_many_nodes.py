@@ -21,6 +21,12 @@ def simulate(*options):
     return own_lines(result.stderr), seconds, most
 
 
+def as_of_long_ago():
+    """So that mproof merge does not wait for further parts."""
+    for path in Path().iterdir():
+        os.utime(path, (0, 0))
+
+
 @pytest.mark.parametrize("options", [[], ["-u"]], ids=["two levels", "three levels"])
 def test_groups_end_in_the_profile_that_one_join_gives(options):
     (totals, _), seconds, _ = simulate(*options)
@@ -49,6 +55,7 @@ def test_late_nodes_add_their_parts_in_one_more_write(late):
 def test_more_parts_than_an_agent_joins_stay_readable():
     (line,), _, most = simulate("-n", 300, "-r", 300, "-d", 299)
     assert "run-synthetic1.h5.parts" in line and most < 1000
+    as_of_long_ago()
     assert [rank["ending"] for rank in merged()["ranks"]] == ["finalized"] + 299 * ["running"]
 
 
@@ -61,6 +68,7 @@ def test_a_final_part_in_one_group_wins_over_an_earlier_one_in_another():
     shutil.move("earlier/4.h5", folder / "4.running.h5")
     shutil.copy(folder / "0.h5", "run.h5")
     generate("whole.h5")
+    as_of_long_ago()
     assert merged()["ranks"] == merged("whole.h5")["ranks"]
     mproof("merge", "run.h5", "-o", "run.h5")
     assert merged()["complete"]
