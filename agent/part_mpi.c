@@ -1,7 +1,9 @@
 /* A part's time in MPI, its calls, summed over the node by call site, and its messages. */
 #include <math.h>
+#include <stdlib.h>
 
-#include "agent/part_builder.h"
+#include "agent/part_arrivals.h"
+#include "common/memory.h"
 
 _Static_assert((int)MPROOF_SITE_BINS == (int)MPROOF_SIZE_BINS, "a record's bins are a profile's");
 
@@ -96,13 +98,20 @@ static struct mproof_call_row *row_of_site(struct mproof_part_builder *builder,
 
 void mproof_part_add_calls(struct mproof_part_builder *builder, const struct mproof_part_rank *rank)
 {
+    /* This is read first, so that the sites' totals include all of these calls. */
+    uint32_t arrivals = mproof_at_most(rank->record->arrival_count, MPROOF_RECORD_ARRIVALS);
     uint32_t count = mproof_at_most(rank->record->site_count, MPROOF_RECORD_SITES);
+    struct mproof_site_total *totals = mproof_allocate(count, sizeof(*totals));
     for (uint32_t site = 0; site < count; site++) {
         struct mproof_site_reading figures;
         mproof_record_read_site(rank->record, site, rank->now_ticks, &figures);
+        totals[site].call = MPROOF_NO_ROW;
         if (figures.calls <= 0 && figures.bytes <= 0)
             continue;
         struct mproof_call_row *row = row_of_site(builder, rank->record, site);
+        totals[site] = (struct mproof_site_total){
+            row - builder->part->calls.rows, mproof_part_seconds(builder, figures.ticks),
+            mproof_part_seconds(builder, figures.ticks - figures.wait_ticks)};
         row->calls += fmax(0, (double)figures.calls);
         row->bytes += fmax(0, (double)figures.bytes);
         row->seconds += mproof_part_seconds(builder, figures.ticks);
@@ -110,6 +119,8 @@ void mproof_part_add_calls(struct mproof_part_builder *builder, const struct mpr
         for (int bin = 0; bin < MPROOF_SIZE_BINS; bin++)
             row->sizes[bin] += (double)figures.sizes[bin];
     }
+    mproof_part_add_arrivals(builder, rank, arrivals, totals, count);
+    free(totals);
 }
 
 void mproof_part_finish_calls(struct mproof_profile *part)

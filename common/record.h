@@ -26,6 +26,7 @@ enum {
     MPROOF_RECORD_OPEN_PHASES = 256,
     MPROOF_RECORD_SITES = 8192,
     MPROOF_RECORD_MESSAGES = 65536,
+    MPROOF_RECORD_ARRIVALS = 16384,
     MPROOF_RECORD_TEXT_BYTES = 2 << 20,
     MPROOF_NOTE_BYTES = 256,
     MPROOF_PATH_DEPTH = 4,
@@ -119,6 +120,19 @@ struct mproof_record_message {
     int64_t messages, bytes;
 };
 
+/* This rank's side of a sampled message or collective; see wrapper/rank/arrivals.h. */
+struct mproof_record_arrival {
+    uint64_t operation;   /* the same on all of its ranks */
+    int64_t posted_ticks; /* when this rank began it */
+    /* The call that completed it, with any polls before, and the rank's guess of its transfer. */
+    int64_t entered_ticks, left_ticks, transfer_ticks;
+    uint32_t number, stride, members;
+    uint32_t parts; /* how many operations that call waited for */
+    uint16_t site, phase;
+    uint8_t is_large;      /* too large for MPI to have buffered */
+    uint8_t is_ranks_time; /* the call's time is part of the rank's */
+};
+
 enum mproof_record_state {
     MPROOF_RECORD_STARTING,  /* MPI_Init has not returned: nothing else is valid yet */
     MPROOF_RECORD_RUNNING,   /* or killed */
@@ -150,6 +164,7 @@ struct mproof_record {
     int64_t started_ticks;        /* when MPI_Init returned */
     int64_t started_unix_ns;
     _Atomic uint32_t object_count, phase_count, site_count, message_count, text_bytes;
+    _Atomic uint32_t arrival_count;
     _Atomic uint8_t has_marked_phases;
     _Atomic uint8_t is_resting; /* between sessions: to end now is as good as to finalize */
 
@@ -193,10 +208,11 @@ struct mproof_record {
     struct mproof_record_phase phases[MPROOF_RECORD_PHASES];
     struct mproof_record_site sites[MPROOF_RECORD_SITES];
     struct mproof_record_message messages[MPROOF_RECORD_MESSAGES];
+    struct mproof_record_arrival arrivals[MPROOF_RECORD_ARRIVALS];
     char text[MPROOF_RECORD_TEXT_BYTES];
 };
 
-_Static_assert(sizeof(struct mproof_record) <= 12 << 20, "the bound that docs/mpi.md states");
+_Static_assert(sizeof(struct mproof_record) <= 16 << 20, "the bound that docs/mpi.md states");
 
 /* Whoever creates a record commits this much of it. */
 #define MPROOF_RECORD_HEAD_BYTES offsetof(struct mproof_record, counters.threads)

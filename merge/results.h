@@ -118,6 +118,8 @@ struct mproof_balance {
     double ranks;
     double rank_seconds; /* summed over them, without mproof's */
     double load_balance, communication_efficiency, parallel_efficiency, imbalance_percent;
+    /* Their product is communication_efficiency: what is lost to waiting, and to moving data. */
+    double serialisation_efficiency, transfer_efficiency;
     double between_nodes, within_nodes; /* their product is load_balance */
     double thread_balance;              /* of the threads within ranks; known for the job only */
     double gain_seconds;                /* elapsed time that an even load would save */
@@ -253,6 +255,16 @@ struct mproof_code {
 };
 typedef MPROOF_LIST(struct mproof_code) mproof_code_list;
 
+/* A rank that others waited for, as estimated from a sample of their calls. */
+struct mproof_awaited {
+    double rank;       /* unknown if no rank is known to have been waited for */
+    const char *node;  /* NULL if it is not among the chosen ones */
+    const char *phase; /* in which it was meanwhile: where it works longest beyond the mean rank */
+    const char *call;  /* the label of the site at which it was waited for longest */
+    double seconds;    /* summed over the ranks that waited */
+    double wait_share; /* of all their waiting */
+};
+
 /* An MPI function, or one site that calls it. Figures are summed over ranks. */
 struct mproof_call_summary {
     const char *name;
@@ -261,7 +273,8 @@ struct mproof_call_summary {
     const char *function, *object, *file;
     double line;
     double calls, bytes, seconds, wait_seconds;
-    double time_share; /* of all ranks' time */
+    double time_share;             /* of all ranks' time */
+    struct mproof_awaited awaited; /* the rank that was waited for longest here */
     double sizes[MPROOF_SIZE_BINS];
 };
 typedef MPROOF_LIST(struct mproof_call_summary) mproof_call_list;
@@ -303,6 +316,7 @@ struct mproof_analysis {
     MPROOF_LIST(struct mproof_time_routine) time_routines; /* the longest first */
     MPROOF_LIST(struct mproof_dot) points;      /* from roofs files */
     mproof_call_list mpi, sites;                /* the longest first */
+    MPROOF_LIST(struct mproof_awaited) waits;   /* the longest first */
     MPROOF_LIST(struct mproof_interval) series; /* the whole job on an even grid */
     MPROOF_LIST(struct mproof_interval) node_series;
     MPROOF_LIST(struct mproof_advice) advice; /* the most seconds first */

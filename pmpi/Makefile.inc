@@ -5,6 +5,7 @@ libmproof_la_SOURCES += \
 	pmpi/header.h \
 	pmpi/library.c pmpi/library.h \
 	pmpi/lifecycle.c \
+	pmpi/operations.c pmpi/operations.h \
 	pmpi/payload.c pmpi/payload.h \
 	pmpi/peers.c pmpi/peers.h \
 	pmpi/requests.c pmpi/requests.h

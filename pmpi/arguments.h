@@ -64,6 +64,15 @@ static inline uint64_t mproof_arg_identity(const struct mproof_call *call, enum 
     return (uint32_t)mproof_arg_int(call, role);
 }
 
+/* The file whose handle an argument points to, by the handle of the call's own language. */
+static inline mproof_word mproof_arg_file_at(const struct mproof_call *call, enum mproof_role role)
+{
+    const MPI_File *file = mproof_arg_pointer(call, role);
+    if (!file)
+        return 0;
+    return mproof_call_is_c(call) ? (mproof_word)*file : mproof_arg_int_at(call, role, 0);
+}
+
 /* The C handle of an argument, and of an element of one. `kind` is as in MPI_<kind>_f2c. */
 #define MPROOF_ARG_HANDLE(call, role, kind, type)               \
     (mproof_call_is_c(call) ? (type)mproof_arg_word(call, role) \

@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "pmpi/operations.h"
 #include "pmpi/payload.h"
-#include "pmpi/peers.h"
 #include "wrapper/engine/gate.h"
 #include "wrapper/rank/automatic.h"
 #include "wrapper/rank/call_timing.h"
@@ -81,19 +81,37 @@ MPROOF_INLINE void mproof_call_account(struct mproof_call *call, const struct mp
     struct mproof_traffic traffic = {0};
     mproof_mpi_state_begin_update();
     call->entry = entry; /* as it was, but now the compiler knows */
+    if (entry->behaviour == MPROOF_CALL_POLL && !mproof_timing.entered_ticks)
+        mproof_timing_enter_untimed(now_ticks);
     /* The commonest case, that of a blocking reduction, needs none of the other rules. */
-    if (succeeded && entry->payload == MPROOF_PAYLOAD_BUFFER &&
-        !entry->position[MPROOF_ARG_REQUEST])
+    if (succeeded && entry->behaviour == MPROOF_CALL_SYNC &&
+        entry->payload == MPROOF_PAYLOAD_BUFFER) {
         traffic.bytes = traffic.volume = mproof_payload_buffer_bytes(call);
-    else if (succeeded)
+        call->entry = entry;
+        mproof_operations_collective(call, &traffic);
+        traffic.operation.posted_ticks = mproof_timing.entered_ticks;
+        mproof_traffic_complete(&traffic, &traffic.operation);
+    } else if (succeeded) {
         mproof_payload_measure(call, &traffic);
-    mproof_timing_end(now_ticks, traffic.bytes, traffic.volume,
-                      succeeded && entry->behaviour >= MPROOF_CALL_BLOCK
-                          ? MPROOF_WAITS_BEYOND_TRANSFER
-                          : MPROOF_WAITS_NEVER);
+    }
+    int64_t arrival_ticks = mproof_timing_arrival();
+    int64_t transfer_ticks =
+        mproof_timing_end(now_ticks, traffic.bytes, traffic.volume,
+                          succeeded && entry->behaviour >= MPROOF_CALL_BLOCK && !traffic.is_alone
+                              ? MPROOF_WAITS_BEYOND_TRANSFER
+                              : MPROOF_WAITS_NEVER);
     if (succeeded && mproof_call_ends_phase(call, entry))
         mproof_automatic_end(call->site, &call->caller, now_ticks);
     mproof_mpi_state_end_update();
+    if (mproof_arrivals_kept)
+        mproof_arrivals_record(
+            call->site, (struct mproof_record_arrival){
+                            .entered_ticks = arrival_ticks,
+                            .left_ticks = now_ticks,
+                            .transfer_ticks = transfer_ticks,
+                            .parts = traffic.parts,
+                            .is_large = traffic.is_large || traffic.volume >= MPROOF_LARGE_BYTES,
+                        });
 }
 
 MPROOF_INLINE void mproof_call_leave_inline(struct mproof_call *call,

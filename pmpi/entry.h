@@ -23,7 +23,7 @@ enum mproof_language {
 enum mproof_behaviour {
     MPROOF_CALL_LOCAL,     /* returns without waiting for another rank */
     MPROOF_CALL_PREPARE,   /* makes a persistent request: its bytes move with each MPI_Start */
-    MPROOF_CALL_IO,        /* all of its time is transfer */
+    MPROOF_CALL_IO,        /* reads or writes a file on its own: all of its time is transfer */
     MPROOF_CALL_POLL,      /* all of its time is waiting, unless it finds something */
     MPROOF_CALL_BLOCK,     /* may wait */
     MPROOF_CALL_BROADCAST, /* may wait; ends an automatic phase of Python code */
@@ -40,6 +40,7 @@ enum mproof_payload {
     MPROOF_PAYLOAD_SEND,           /* that, to a peer */
     MPROOF_PAYLOAD_FETCH,          /* that, from a peer's window */
     MPROOF_PAYLOAD_RECEIVE,        /* what the status says has arrived */
+    MPROOF_PAYLOAD_CLAIM,          /* none, but it takes a message for a later MPI_Mrecv */
     MPROOF_PAYLOAD_ROOTED,         /* count x type, on the ranks that take part */
     MPROOF_PAYLOAD_SHARE,          /* this rank's block of a gather or scatter */
     MPROOF_PAYLOAD_ALLTOALL,       /* a block from each peer */
@@ -95,6 +96,12 @@ struct mproof_entry {
     char name[36], symbol[48];
 };
 
+static inline bool mproof_entry_is_probe(const struct mproof_entry *entry)
+{
+    return entry->position[MPROOF_ARG_TAG] && entry->position[MPROOF_ARG_STATUS] &&
+           !entry->position[MPROOF_ARG_PEER];
+}
+
 /* One call in progress. */
 struct mproof_call {
     const struct mproof_entry *entry;
@@ -104,8 +111,9 @@ struct mproof_call {
     int64_t ierror;                 /* stands in for an optional argument that was left out */
     void *requests; /* the handles as they were before the call; NULL if they are not needed */
     uint64_t newest_request;
-    void *statuses; /* where the call leaves them; NULL if that is not known */
-    void *heap;     /* holds the two above when `scratch` is too small */
+    void *statuses;       /* where the call leaves them; NULL if that is not known */
+    mproof_word old_file; /* the one that the call closes */
+    void *heap;           /* holds the two above when `scratch` is too small */
     int64_t scratch[64];
 };
 

@@ -4,10 +4,8 @@
  */
 #include "pmpi/payload.h"
 
-#include "pmpi/arguments.h"
-#include "pmpi/peers.h"
-#include "wrapper/rank/messages.h"
-#include "wrapper/recording.h"
+#include "pmpi/operations.h"
+#include "wrapper/rank/call_timing.h"
 
 _Atomic uint64_t mproof_type_sizes[1 << MPROOF_TYPE_CACHE_BITS];
 
@@ -94,7 +92,7 @@ static void measure_transfer(const struct mproof_call *call, struct mproof_traff
 static int64_t received_bytes(const struct mproof_call *call)
 {
     if (call->statuses)
-        return mproof_status_bytes(call, 0, call->entry->behaviour == MPROOF_CALL_IO);
+        return mproof_status_bytes(call, 0, mproof_arg_exists(call, MPROOF_ARG_FILE));
     bool from_nobody = mproof_arg_exists(call, MPROOF_ARG_PEER) &&
                        mproof_arg_int(call, MPROOF_ARG_PEER) == MPI_PROC_NULL;
     return from_nobody || !mproof_arg_exists(call, MPROOF_ARG_TYPE)
@@ -125,10 +123,33 @@ static void measure_collective(const struct mproof_call *call, struct mproof_tra
     }
 }
 
+/* For a call that sends, receives or probes a message, or does both of the first two. */
+static void begin_messages(const struct mproof_call *call, struct mproof_traffic *traffic)
+{
+    const struct mproof_entry *entry = call->entry;
+    const struct mproof_peers *peers = mproof_peers_of(call);
+    if (!peers || entry->position[MPROOF_ARG_PARTITIONS])
+        return;
+    bool sends = entry->payload == MPROOF_PAYLOAD_SEND;
+    if (sends && mproof_arg_int(call, MPROOF_ARG_PEER) != MPI_PROC_NULL) {
+        traffic->operation = mproof_operations_message(
+            mproof_operations_inbox(peers, mproof_arg_int(call, MPROOF_ARG_PEER)), peers->rank,
+            mproof_arg_int(call, MPROOF_ARG_TAG), traffic->bytes);
+        if (traffic->operation.series && entry->behaviour != MPROOF_CALL_PREPARE)
+            mproof_operation_begin(&traffic->operation);
+    }
+    uint64_t inbox = mproof_operations_inbox(peers, peers->rank);
+    if (entry->position[MPROOF_ARG_STATUS])
+        mproof_operations_receive(call, 0, inbox, mproof_timing_arrival(), traffic);
+    else if (entry->payload == MPROOF_PAYLOAD_RECEIVE)
+        traffic->inbox = inbox;
+}
+
 void mproof_payload_measure(const struct mproof_call *call, struct mproof_traffic *traffic)
 {
     switch (call->entry->payload) {
     case MPROOF_PAYLOAD_NONE:
+    case MPROOF_PAYLOAD_CLAIM:
         break;
     case MPROOF_PAYLOAD_ROOTED:
         if (mproof_arg_int(call, MPROOF_ARG_ROOT) != MPI_PROC_NULL)
@@ -158,6 +179,13 @@ void mproof_payload_measure(const struct mproof_call *call, struct mproof_traffi
     }
     if (traffic->volume < traffic->bytes)
         traffic->volume = traffic->bytes;
+    if (mproof_arg_exists(call, MPROOF_ARG_TAG))
+        begin_messages(call, traffic);
+    else if (mproof_entry_is_collective(call->entry))
+        mproof_operations_collective(call, traffic);
+    traffic->operation.posted_ticks = mproof_timing_arrival();
     if (mproof_arg_exists(call, MPROOF_ARG_REQUEST))
         mproof_requests_add(call, traffic);
+    else if (traffic->operation.series)
+        mproof_traffic_complete(traffic, &traffic->operation);
 }

@@ -116,6 +116,16 @@ static void list_neighbors(MPI_Comm comm, struct mproof_peers *peers)
     peers->neighbor_count = out;
 }
 
+/* Three members tell the groups of a real program apart, where all would take long to look up. */
+static uint64_t name_group(MPI_Group group, int size)
+{
+    int members[] = {0, size / 2, size - 1}, in_world[3];
+    mproof_mpi.Group_translate_ranks(group, 3, members, world_group, in_world);
+    if (in_world[0] < 0 || in_world[1] < 0 || in_world[2] < 0)
+        return 0;
+    return mproof_hash(MPROOF_HASH_START + size, in_world, sizeof in_world);
+}
+
 static struct mproof_peers *peers_of_comm(MPI_Comm comm)
 {
     struct mproof_peers *peers;
@@ -130,6 +140,12 @@ static struct mproof_peers *peers_of_comm(MPI_Comm comm)
         return NULL;
     peers->inter = inter;
     mproof_mpi.Comm_rank(comm, &peers->rank);
+    if (!inter) {
+        MPI_Group group;
+        mproof_mpi.Comm_group(comm, &group);
+        peers->group_name = name_group(group, size);
+        mproof_mpi.Group_free(&group);
+    }
     list_neighbors(comm, peers);
     mproof_mpi.Comm_set_attr(comm, comm_key, peers);
     return peers;
@@ -145,9 +161,11 @@ static struct mproof_peers *peers_of_win(MPI_Win win)
     MPI_Group group;
     mproof_mpi.Win_get_group(win, &group);
     mproof_mpi.Group_size(group, &size);
-    mproof_mpi.Group_free(&group);
-    if ((peers = new_peers(size, size)))
+    if ((peers = new_peers(size, size))) {
+        peers->group_name = name_group(group, size);
         mproof_mpi.Win_set_attr(win, win_key, peers);
+    }
+    mproof_mpi.Group_free(&group);
     return peers;
 }
 

@@ -12,8 +12,9 @@ struct mproof_peers {
     _Atomic uint64_t handles[2]; /* by which Fortran and C know it, as the cache has them */
     struct mproof_peers *next_spare;
     bool inter;
-    int rank, size;  /* in the local group */
-    int remote_size; /* of the group that its calls address: `size` unless it is `inter` */
+    uint64_t group_name; /* the same on all its ranks; 0 if they are not one group of this job */
+    int rank, size;      /* in the local group */
+    int remote_size;     /* of the group that its calls address: `size` unless it is `inter` */
     int neighbor_count;
     int *neighbors;          /* where neighbourhood collectives send, in their order */
     _Atomic int *world_rank; /* filled in on demand: see mproof_peers_world_rank */

@@ -4,7 +4,8 @@
 #include <sys/param.h>
 
 #include "common/hash.h"
-#include "wrapper/recording.h"
+#include "pmpi/operations.h"
+#include "wrapper/rank/call_timing.h"
 
 enum {
     SMALL_BYTES = 1024
@@ -107,6 +108,13 @@ void mproof_requests_add(const struct mproof_call *call, struct mproof_traffic *
     bool persistent = call->entry->behaviour == MPROOF_CALL_PREPARE;
     bool receives = call->entry->payload == MPROOF_PAYLOAD_RECEIVE && traffic->bytes;
 
+    /* A small send is over at once, and its request may never be told from another. */
+    if (!persistent && traffic->operation.series && mproof_arg_exists(call, MPROOF_ARG_PEER) &&
+        traffic->bytes < SMALL_BYTES) {
+        mproof_operation_complete(&traffic->operation);
+        traffic->operation.series = 0;
+    }
+
     lock_table();
     if (live >> bucket_bits)
         grow_table();
@@ -123,7 +131,7 @@ void mproof_requests_add(const struct mproof_call *call, struct mproof_traffic *
             .serial = mproof_last_request + 1,
             .persistent = persistent,
             .receives = receives,
-            .of_file = call->entry->behaviour == MPROOF_CALL_IO,
+            .of_file = mproof_arg_exists(call, MPROOF_ARG_FILE),
             .traffic = *traffic,
             .alone = true,
         };
@@ -139,7 +147,7 @@ void mproof_requests_add(const struct mproof_call *call, struct mproof_traffic *
         traffic->bytes = 0;
 }
 
-int64_t mproof_status_bytes(const struct mproof_call *call, int index, bool of_file)
+struct mproof_status_fields mproof_status_read(const struct mproof_call *call, int index)
 {
     MPI_Status status;
     memcpy(&status, (const char *)call->statuses + index * sizeof status, sizeof status);
@@ -151,8 +159,14 @@ int64_t mproof_status_bytes(const struct mproof_call *call, int index, bool of_f
     bool cancelled = high & 1;
     int64_t bytes = (int64_t)(high >> 1) << 32 | (uint32_t)status.count_lo;
 #endif
+    return (struct mproof_status_fields){bytes, status.MPI_SOURCE, status.MPI_TAG, cancelled};
+}
+
+int64_t mproof_status_bytes(const struct mproof_call *call, int index, bool of_file)
+{
+    struct mproof_status_fields status = mproof_status_read(call, index);
     /* MPI-IO leaves the flag as it found it. */
-    return cancelled && !of_file ? 0 : bytes;
+    return status.is_cancelled && !of_file ? 0 : status.bytes;
 }
 
 static struct request **link_to_argument(const struct mproof_call *call, int index)
@@ -170,6 +184,9 @@ static void start_one(const struct mproof_call *call, int index, struct mproof_t
         mproof_messages_add(request->traffic.planned[i], false);
     set_site(request, call->site);
     request->alone = mproof_requests_count(call) == 1;
+    request->traffic.operation.posted_ticks = mproof_timing.entered_ticks;
+    if (request->traffic.operation.series)
+        mproof_operation_begin(&request->traffic.operation);
 
     /* Open MPI replaces a request that it is still using. */
     MPI_Request handle =
@@ -198,6 +215,13 @@ static void complete_one(const struct mproof_call *call, int index, int status,
             volume = mproof_status_bytes(call, status, request->of_file);
         volume = MIN(volume, request->traffic.volume);
         mproof_sites_add_received(request->site, volume, request->alone);
+    }
+    if (request->site && call->entry->payload == MPROOF_PAYLOAD_COMPLETE) {
+        const struct mproof_operation *operation = &request->traffic.operation;
+        if (operation->series)
+            mproof_traffic_complete(traffic, operation);
+        mproof_operations_receive(call, status, request->traffic.inbox, operation->posted_ticks,
+                                  traffic);
     }
     traffic->volume += volume;
     set_site(request, NULL);

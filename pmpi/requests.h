@@ -5,14 +5,27 @@
 #include <string.h>
 
 #include "pmpi/arguments.h"
+#include "wrapper/rank/arrivals.h"
 #include "wrapper/rank/messages.h"
 
 struct mproof_traffic {
     int64_t bytes;  /* as the profile shows them */
     int64_t volume; /* the bytes whose transfer the call may have to sit through */
     int planned_count;
-    struct mproof_message *planned; /* what a persistent request sends at each start */
+    struct mproof_message *planned;    /* what a persistent request sends at each start */
+    struct mproof_operation operation; /* the send or collective that the call begins */
+    uint64_t inbox;                    /* of its receive */
+    uint32_t parts;                    /* how many operations it has waited for */
+    bool is_large;                     /* it has received a large message */
+    bool is_alone;                     /* it is a collective of one rank */
 };
+
+MPROOF_INLINE void mproof_traffic_complete(struct mproof_traffic *traffic,
+                                           const struct mproof_operation *operation)
+{
+    traffic->parts++;
+    mproof_operation_complete(operation);
+}
 
 void mproof_traffic_plan(struct mproof_traffic *traffic, struct mproof_message message);
 
@@ -85,8 +98,11 @@ MPROOF_INLINE void mproof_requests_before(struct mproof_call *call,
     call->requests = call->statuses = call->heap = NULL;
     if (entry->position[MPROOF_ARG_REQUESTS])
         mproof_requests_remember(call, entry);
-    else if (entry->payload == MPROOF_PAYLOAD_RECEIVE && entry->position[MPROOF_ARG_STATUS])
+    else if (entry->position[MPROOF_ARG_STATUS] &&
+             (entry->payload == MPROOF_PAYLOAD_RECEIVE || entry->position[MPROOF_ARG_TAG]))
         call->statuses = mproof_requests_expose_statuses(call, entry, call->scratch);
+    else if (entry->position[MPROOF_ARG_OLDFILE])
+        call->old_file = mproof_arg_file_at(call, MPROOF_ARG_OLDFILE);
 }
 
 static inline void mproof_requests_after(struct mproof_call *call)
@@ -95,7 +111,12 @@ static inline void mproof_requests_after(struct mproof_call *call)
         free(call->heap);
 }
 
-/* The bytes that one of call->statuses reports. */
+/* What one of call->statuses reports. */
+struct mproof_status_fields {
+    int64_t bytes;
+    int source, tag;
+    bool is_cancelled;
+} mproof_status_read(const struct mproof_call *call, int index);
 int64_t mproof_status_bytes(const struct mproof_call *call, int index, bool of_file);
 
 /* The volume of the requests that are under way, small ones aside. */

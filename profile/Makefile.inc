@@ -1,4 +1,5 @@
 STORE_FILES = \
+	profile/arrivals.c profile/arrivals.h \
 	profile/check.c \
 	profile/file.h profile/read.c profile/write.c \
 	profile/hdf5_types.c profile/hdf5_types.h \

@@ -173,6 +173,27 @@ struct mproof_message_row {
     uint32_t node; /* which counted it */
 };
 
+/* One rank's side of a sampled message or collective. Times count from a moment on its node. */
+struct mproof_arrival_row {
+    uint32_t rank;
+    uint32_t call, phase; /* of the call that completed it; either may be MPROOF_NO_ROW */
+    uint64_t operation;   /* the same on all of its ranks */
+    uint32_t members;     /* how many those are; 0 for a probe, which is not one of them */
+    uint32_t parts;       /* how many operations that call waited for */
+    uint32_t site;        /* tells the rank's call sites apart */
+    uint32_t is_large;    /* too large for MPI to have buffered */
+    uint32_t is_ranks_time;
+    double stride; /* how many operations it was chosen from */
+    double posted_seconds, entered_seconds, left_seconds;
+    double guessed_seconds; /* that call's transfer, as the rank guessed it */
+    /* Of all the rank's calls at the site. The last is what the other tables take for transfer. */
+    double site_seconds, site_guessed_seconds, site_transfer_seconds;
+
+    /* Not stored: mproof_profile_load finds whom the calls that this row stands for waited for. */
+    uint32_t awaited_rank; /* a rank number */
+    double awaited_seconds;
+};
+
 /* What a node did during one interval; times count from the node's `started_seconds`. */
 struct mproof_series_row {
     uint32_t node;
@@ -218,6 +239,7 @@ struct mproof_warning_row {
     X(node_phase, node_phases) \
     X(call, calls)             \
     X(message, messages)       \
+    X(arrival, arrivals)       \
     X(series, series)          \
     X(code, code)              \
     X(time_routine, time_routines) \

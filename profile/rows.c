@@ -141,5 +141,6 @@ void mproof_rows_order(struct mproof_profile *profile)
     sort_by_first_column(profile, MPROOF_TABLE_ranks, profile->world_size);
     order_nodes(profile);
     sort_by_first_column(profile, MPROOF_TABLE_rank_phases, profile->ranks.count);
+    sort_by_first_column(profile, MPROOF_TABLE_arrivals, profile->ranks.count);
     sort_by_first_column(profile, MPROOF_TABLE_node_phases, profile->nodes.count);
 }

@@ -128,6 +128,17 @@ static const struct mproof_column messages_columns[] = {
     RANK(from), RANK(to), FIGURE(messages, "1"), FIGURE(bytes, "B"), ROW(node, nodes)};
 #undef THIS
 
+#define THIS struct mproof_arrival_row
+#define KNOWN(member, unit) COLUMN(#member, member, REAL, 0, unit)
+static const struct mproof_column arrivals_columns[] = {
+    ROW(rank, ranks), OPTIONAL_ROW(call, calls), OPTIONAL_ROW(phase, phases),
+    COLUMN("operation", operation, ADDRESS, 0, ""), NUMBER(members, UINT32_MAX),
+    NUMBER(parts, UINT32_MAX), NUMBER(site, UINT16_MAX), NUMBER(is_large, 1),
+    NUMBER(is_ranks_time, 1), KNOWN(stride, "1"), KNOWN(posted_seconds, "s"),
+    KNOWN(entered_seconds, "s"), KNOWN(left_seconds, "s"), KNOWN(guessed_seconds, "s"),
+    KNOWN(site_seconds, "s"), KNOWN(site_guessed_seconds, "s"), KNOWN(site_transfer_seconds, "s")};
+#undef THIS
+
 #define THIS struct mproof_series_row
 static const struct mproof_column series_columns[] = {
     ROW(node, nodes), FIGURE(start_seconds, "s"), FIGURE(seconds, "s"), FIGURE(flops, "FLOP"),

@@ -16,6 +16,7 @@ libmproof_la_SOURCES += \
 	common/phase_parents.h \
 	wrapper/rank/accounts.c wrapper/rank/accounts.h \
 	wrapper/rank/apportion.c wrapper/rank/apportion.h \
+	wrapper/rank/arrivals.c wrapper/rank/arrivals.h \
 	wrapper/rank/automatic.c wrapper/rank/automatic.h \
 	wrapper/rank/call_timing.c wrapper/rank/call_timing.h \
 	wrapper/rank/callpath.c wrapper/rank/callpath.h \

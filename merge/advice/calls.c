@@ -10,6 +10,16 @@ static bool is_poll(const struct mproof_call_summary *call)
     return !fnmatch("MPI_Test*", call->name, 0) || !fnmatch("MPI_I*probe", call->name, 0);
 }
 
+static const char *name_awaited(const struct mproof_awaited *awaited)
+{
+    if (!(awaited->wait_share > 0))
+        return "";
+    return mproof_kept_text(" About %s of the waiting there is for rank %.0f%s%s.",
+                            mproof_percent(awaited->wait_share).text, awaited->rank,
+                            awaited->phase ? ", which is meanwhile in " : "",
+                            awaited->phase ? awaited->phase : "");
+}
+
 /* `spare_wait` is the part of the mean rank's waiting there that an even load would not end. */
 static struct mproof_advice judge(const struct mproof_job *job,
                                   const struct mproof_call_summary *call, double spare_wait)
@@ -23,14 +33,27 @@ static struct mproof_advice judge(const struct mproof_job *job,
         return (struct mproof_advice){
             .kind = "waiting",
             .title = "Ranks poll at",
-            .evidence = how_often,
+            .evidence = mproof_kept_text("%s%s", how_often, name_awaited(&call->awaited)),
             .remedy =
                 "If there is work to do between the calls, poll less often. If there is none, "
                 "the messages come late: send earlier, or synchronise less often.",
             .seconds = spare_wait,
         };
-    /* In calls this short, what counts as waiting is only the variation of their latency. */
-    if (call->seconds < SHORT_CALL_SECONDS * call->calls && call->bytes < 1024 * call->calls)
+    const char *how_much =
+        mproof_kept_text("%s Without the waiting for other ranks, %s of that time remains.",
+                         how_often, mproof_percent(1 - call->wait_seconds / call->seconds).text);
+    if (!fnmatch("MPI_File_*", call->name, 0) && transfer > spare_wait)
+        return (struct mproof_advice){
+            .kind = "file_io",
+            .title = "File I/O takes long at",
+            .evidence = how_much,
+            .remedy = "Read and write less often and in larger pieces, with collective calls, and "
+                      "check the file's striping.",
+            .seconds = transfer,
+        };
+    /* In a rapid exchange a call also waits for the message before, but not for many of them. */
+    if (call->seconds < SHORT_CALL_SECONDS * call->calls && call->bytes < 1024 * call->calls &&
+        waiting < 4 * transfer)
         return (struct mproof_advice){
             .kind = "messages",
             .title = "Many short calls add up at",
@@ -42,9 +65,7 @@ static struct mproof_advice judge(const struct mproof_job *job,
         return (struct mproof_advice){
             .kind = "messages",
             .title = "Moving data takes long at",
-            .evidence = mproof_kept_text(
-                "%s %s of that is transfer, not waiting for other ranks.", how_often,
-                mproof_percent(1 - call->wait_seconds / call->seconds).text),
+            .evidence = how_much,
             .remedy = "Send less, compute while the messages travel, or place the ranks that "
                       "exchange most on one node.",
             .seconds = transfer,
@@ -52,10 +73,11 @@ static struct mproof_advice judge(const struct mproof_job *job,
     return (struct mproof_advice){
         .kind = "waiting",
         .title = "Ranks wait at",
-        .evidence = mproof_kept_text("The mean rank waits there for %s in %s calls. An uneven load "
-                                     "explains only %s of all its waiting.",
-                                     MPROOF_TIME(waiting), calls.text,
-                                     MPROOF_TIME(job->phase_gain_seconds)),
+        .evidence =
+            mproof_kept_text("The mean rank waits there for %s in %s calls. An uneven load "
+                             "explains only %s of all its waiting.%s",
+                             MPROOF_TIME(waiting), calls.text, MPROOF_TIME(job->phase_gain_seconds),
+                             name_awaited(&call->awaited)),
         .remedy = "Ranks take turns, or the late one changes from step to step, as when other "
                   "programs share their cores. Send earlier, compute while messages travel, or "
                   "synchronise less often.",

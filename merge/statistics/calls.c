@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "merge/statistics/steps.h"
+#include "merge/statistics/waits.h"
 
 enum {
     MOST_BINS = 64
@@ -27,28 +28,27 @@ static struct mproof_call_summary describe_call(const struct mproof_analysis *an
         .object = mproof_analysis_text(analysis, site->object),
         .file = mproof_analysis_text(analysis, site->file),
         .line = site->line ? (double)site->line : NAN,
+        .awaited = {.rank = NAN, .seconds = NAN, .wait_share = NAN},
     };
     call.label = call.site ? mproof_kept_text("%s in %s", call.name, call.site) : call.name;
     return call;
 }
 
-static mproof_call_list join_calls(const struct mproof_analysis *analysis, bool by_site)
+static struct mproof_numbered_calls join_calls(const struct mproof_analysis *analysis, bool by_site)
 {
     const struct mproof_profile *profile = analysis->profile;
     double all_seconds = 0;
     for (size_t i = 0; i < profile->ranks.count; i++)
         all_seconds += profile->ranks.rows[i].times.seconds;
 
-    struct mproof_keys keys = {0};
-    mproof_call_list calls = {0};
+    struct mproof_numbered_calls list = {.by_site = by_site};
     for (size_t i = 0; i < profile->calls.count; i++) {
         const struct mproof_call_row *row = &profile->calls.rows[i];
         struct mproof_location site = by_site ? row->site : (struct mproof_location){0};
-        uint32_t key[] = {row->name, site.function, site.object, site.file, site.line};
-        uint32_t number = mproof_keys_number(&keys, key, sizeof(key));
-        if (number >= calls.count)
-            MPROOF_APPEND(calls, describe_call(analysis, row->name, &site));
-        struct mproof_call_summary *call = &calls.rows[number];
+        uint32_t number = mproof_number_call(&list, row);
+        if (number >= list.calls.count)
+            MPROOF_APPEND(list.calls, describe_call(analysis, row->name, &site));
+        struct mproof_call_summary *call = &list.calls.rows[number];
         call->calls += row->calls;
         call->bytes += row->bytes;
         call->seconds += row->seconds;
@@ -56,10 +56,15 @@ static mproof_call_list join_calls(const struct mproof_analysis *analysis, bool 
         call->time_share = mproof_ratio(call->seconds, all_seconds);
         mproof_add_each(call->sizes, row->sizes, MPROOF_SIZE_BINS);
     }
-    mproof_keys_clear(&keys);
-    if (calls.count)
-        qsort(calls.rows, calls.count, sizeof(*calls.rows), compare_calls);
-    return calls;
+    return list;
+}
+
+static mproof_call_list longest_first(struct mproof_numbered_calls list)
+{
+    mproof_keys_clear(&list.keys);
+    if (list.calls.count)
+        qsort(list.calls.rows, list.calls.count, sizeof(*list.calls.rows), compare_calls);
+    return list.calls;
 }
 
 static void fill_matrix(struct mproof_analysis *analysis)
@@ -85,7 +90,10 @@ static void fill_matrix(struct mproof_analysis *analysis)
 
 void mproof_analyse_calls(struct mproof_analysis *analysis)
 {
-    analysis->mpi = join_calls(analysis, false);
-    analysis->sites = join_calls(analysis, true);
+    struct mproof_numbered_calls functions = join_calls(analysis, false),
+                                 sites = join_calls(analysis, true);
+    mproof_analyse_waits(analysis, &functions, &sites);
+    analysis->mpi = longest_first(functions);
+    analysis->sites = longest_first(sites);
     fill_matrix(analysis);
 }

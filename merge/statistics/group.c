@@ -183,6 +183,14 @@ static void find_balance(const struct mproof_analysis *analysis, struct mproof_r
         .flops = spread_of(analysis, &tally.flops, group.count),
         .dram_bytes = spread_of(analysis, &tally.dram_bytes, group.count),
     };
+    /* The busiest rank's time is work, waiting and transfer. An ideal network ends only the last.
+     */
+    const struct mproof_participant *busiest = tally.useful_seconds.holder;
+    double ideal_seconds =
+        mproof_at_least(own_seconds - (busiest->mpi_seconds - busiest->wait_seconds), useful.max);
+    balance->serialisation_efficiency = mproof_ratio(useful.max, ideal_seconds);
+    balance->transfer_efficiency =
+        isnan(useful.max) ? NAN : mproof_ratio(ideal_seconds, own_seconds);
     balance->cause = find_cause(&tally, balance);
 }
 

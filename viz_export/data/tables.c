@@ -109,6 +109,7 @@ static const struct mproof_field spread[] = {
 static const struct mproof_field balance[] = {
     FIELD(ranks), FIELD(load_balance), FIELD(communication_efficiency),
     FIELD(parallel_efficiency), FIELD(imbalance_percent),
+    FIELD(serialisation_efficiency), FIELD(transfer_efficiency),
     FIELD(between_nodes), FIELD(within_nodes), FIELD(gain_seconds),
     NAMED("imbalance_cause", cause),
     NAMED("mpi_seconds_mean", mpi_seconds),
@@ -212,9 +213,17 @@ static const struct mproof_field code_fields[] = {
     END};
 #undef ROW
 
+#define ROW struct mproof_awaited
+static const struct mproof_field wait_fields[] = {
+    FIELD(rank), FIELD(node), FIELD(phase), FIELD(call), FIELD(seconds), FIELD(wait_share),
+    END};
+#undef ROW
+
 #define ROW struct mproof_call_summary
 static const struct mproof_field call_figures[] = {
     FIELD(calls), FIELD(bytes), FIELD(seconds), FIELD(wait_seconds), FIELD(time_share),
+    NAMED("awaited_rank", awaited.rank), NAMED("awaited_phase", awaited.phase),
+    NAMED("awaited_seconds", awaited.seconds),
     NAMED("empty", sizes[0]),
     NAMED("below_4", sizes[1]), NAMED("below_16", sizes[2]), NAMED("below_64", sizes[3]),
     NAMED("below_256", sizes[4]), NAMED("below_1ki", sizes[5]), NAMED("below_4ki", sizes[6]),
@@ -393,6 +402,7 @@ static struct mproof_result_table describe(const struct mproof_analysis *analysi
         {"points", point_fields, HELD(analysis->points)},
         {"mpi", mpi_fields, HELD(analysis->mpi)},
         {"sites", site_fields, HELD(analysis->sites)},
+        {"waits", wait_fields, HELD(analysis->waits)},
         {"series", series_fields, HELD(analysis->series)},
         {"roofs", roof_fields, MADE(count_roofs(analysis), make_roof)},
         {"counts", count_fields, MADE(__builtin_popcountll(listed_metrics(analysis)), make_count)},

@@ -39,6 +39,7 @@ static inline void add_polling(int64_t ticks)
 {
     MPROOF_SITE_ADD(mproof_timing.polled, ticks, ticks);
     add_waiting(mproof_timing.polled, ticks);
+    mproof_timing.polling_ticks += ticks;
 }
 
 void mproof_timing_settle_polls(int64_t now_ticks)
@@ -89,9 +90,10 @@ static inline int size_class(int64_t bytes)
 
 /*
  * The shortest call of a kind and size estimates its transfer. A rank that is always early never
- * sees a short one, which is why the estimate starts from an upper bound.
+ * sees a short one, which is why the guess starts from an upper bound. Where the other ranks' side
+ * is known, profile/arrivals.c corrects it.
  */
-static int64_t transfer_ticks(unsigned function, int64_t volume, int64_t ticks)
+static int64_t guess_transfer(unsigned function, int64_t volume, int64_t ticks)
 {
     static _Atomic int64_t shortest[MPROOF_FUNCTIONS][SIZE_CLASSES];
     _Atomic int64_t *known = &shortest[function][size_class(volume)];
@@ -108,14 +110,17 @@ static int64_t transfer_ticks(unsigned function, int64_t volume, int64_t ticks)
     return transfer;
 }
 
-void mproof_timing_end(int64_t left_ticks, int64_t bytes, int64_t volume,
-                       enum mproof_waiting waiting)
+void mproof_timing_enter_untimed(int64_t left_ticks)
+{
+    mproof_timing_enter_at(
+        mproof_polls_guess_entry(&mproof_timing.polls, costs_of_polls(), left_ticks));
+}
+
+int64_t mproof_timing_end(int64_t left_ticks, int64_t bytes, int64_t volume,
+                          enum mproof_waiting waiting)
 {
     struct mproof_timing *timing = &mproof_timing;
     const struct mproof_site *site = timing->site;
-    if (!timing->entered_ticks)
-        mproof_timing_enter_at(
-            mproof_polls_guess_entry(&timing->polls, costs_of_polls(), left_ticks));
     int64_t ticks = left_ticks - timing->entered_ticks;
     mproof_mpi_state_move_clock(left_ticks, -1);
     MPROOF_SITE_ADD(site, inside, -1);
@@ -123,13 +128,16 @@ void mproof_timing_end(int64_t left_ticks, int64_t bytes, int64_t volume,
     MPROOF_SITE_ADD(site, ticks, ticks);
     if (bytes)
         MPROOF_SITE_ADD(site, bytes, bytes);
-    if (waiting == MPROOF_WAITS_THROUGHOUT)
-        add_waiting(site, ticks);
-    else if (waiting == MPROOF_WAITS_BEYOND_TRANSFER)
-        add_waiting(site, ticks - transfer_ticks(site->function, volume, ticks));
+    int64_t transfer = waiting == MPROOF_WAITS_NEVER ? ticks
+                       : waiting == MPROOF_WAITS_THROUGHOUT
+                           ? 0
+                           : guess_transfer(site->function, volume, ticks);
+    add_waiting(site, ticks - transfer);
     timing->polls.rapid = 0;
+    timing->polling_ticks = 0;
     timing->site = NULL;
     mproof_overlap_watch(left_ticks);
+    return transfer;
 }
 
 void mproof_timing_abandon(void)
@@ -147,8 +155,10 @@ __attribute__((section("mproof_gates"))) static void end_thread(void *unused)
     (void)unused;
     if (!mproof_recording.running)
         return;
-    if (mproof_timing.site)
+    if (mproof_timing.site && mproof_timing.entered_ticks)
         mproof_timing_end(mproof_ticks(), 0, 0, MPROOF_WAITS_THROUGHOUT);
+    else if (mproof_timing.site)
+        mproof_timing_end_untimed_poll();
     mproof_timing_settle();
     mproof_overlap_forget_thread();
     mproof_mpi_state_release();

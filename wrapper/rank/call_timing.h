@@ -10,6 +10,7 @@ extern MPROOF_THREAD_LOCAL struct mproof_timing {
     const struct mproof_site *site;   /* NULL outside MPI */
     int64_t entered_ticks;            /* 0 in a poll that is not timed */
     const struct mproof_site *polled; /* of the last timed poll that found nothing */
+    int64_t polling_ticks;            /* the waiting in polls since any other call */
     struct mproof_polls polls;
 } mproof_timing;
 
@@ -58,12 +59,21 @@ MPROOF_INLINE const struct mproof_site *mproof_timing_begin(uintptr_t pc, unsign
     return site;
 }
 
+/* For an untimed poll that has found something, and returned at `left_ticks`. */
+void mproof_timing_enter_untimed(int64_t left_ticks);
+
+/* When the thread came to its call, if the polls that led up to it are taken as part of it. */
+MPROOF_INLINE int64_t mproof_timing_arrival(void)
+{
+    return mproof_timing.entered_ticks - mproof_timing.polling_ticks;
+}
+
 /*
  * Counts a call that returned at `left_ticks`. `volume` is the bytes whose transfer it may have sat
- * through.
+ * through. Returns how much of its time is guessed to be transfer.
  */
-void mproof_timing_end(int64_t left_ticks, int64_t bytes, int64_t volume,
-                       enum mproof_waiting waiting);
+int64_t mproof_timing_end(int64_t left_ticks, int64_t bytes, int64_t volume,
+                          enum mproof_waiting waiting);
 
 MPROOF_INLINE void mproof_timing_count_empty_poll(void)
 {
