@@ -31,6 +31,6 @@ libmerge_la_SOURCES = \
 	merge/statistics/series.c \
 	merge/statistics/slow_nodes.c \
 	merge/statistics/steps.h \
-	merge/statistics/time_split.c merge/statistics/time_split.h
+	merge/statistics/time_split.c merge/statistics/time_split.h \
 	merge/statistics/waits.c merge/statistics/waits.h
 libmerge_la_LIBADD = -lm
