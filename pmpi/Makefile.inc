@@ -2,6 +2,7 @@ libmproof_la_SOURCES += \
 	pmpi/arguments.h \
 	pmpi/call.c pmpi/call.h \
 	pmpi/entry.h \
+	pmpi/exports.c pmpi/exports.h \
 	pmpi/header.h \
 	pmpi/library.c pmpi/library.h \
 	pmpi/lifecycle.c \

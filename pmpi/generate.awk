@@ -8,7 +8,7 @@ BEGIN {
     for (i in words)
         is_role[words[i]] = 1
     if (!list)
-        print "/* Made by generate.awk from calls.txt. */\n#include \"pmpi/call.h\""
+        print "/* Made by generate.awk from calls.txt. */\n#include \"pmpi/call.h\"\n#include \"pmpi/exports.h\""
 }
 
 FILENAME == ARGV[1] {
@@ -60,6 +60,7 @@ function all_languages(name, width, behaviour, parameters,    fortran, count, fo
                     "        .behaviour = MPROOF_CALL_%s, .payload = MPROOF_PAYLOAD_%s,",
                     name, width, functions++, width != "", toupper(behaviour), toupper(payload))
     gate(name width, "C", parameters)
+    exported = exported "\n    \"" name width "\\0\""
 
     fortran = tolower(name)
     gsub(/ [a-z]+:c/, "", parameters)
@@ -105,6 +106,8 @@ function gate(symbol, language, parameters,    names, count, i, role, roles, for
 }
 
 END {
-    if (!list)
-        printf "\n_Static_assert(%d <= MPROOF_FUNCTIONS, \"too many functions\");\n", functions
+    if (list)
+        exit
+    printf "\n_Static_assert(%d <= MPROOF_FUNCTIONS, \"too many functions\");\n", functions
+    print "\nconst char mproof_exported_calls[] =" exported ";"
 }

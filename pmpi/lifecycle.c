@@ -5,6 +5,7 @@
 
 #include "common/status.h"
 #include "pmpi/arguments.h"
+#include "pmpi/exports.h"
 #include "pmpi/peers.h"
 #include "wrapper/rank/phases.h"
 #include "wrapper/rank/rank.h"
@@ -24,8 +25,10 @@ static pid_t loaded_in;
 
 static void prepare(const struct mproof_call *call)
 {
-    if (stage == UNSEEN)
+    if (stage == UNSEEN) {
+        mproof_exports_withdraw_missing(call->caller.pc);
         stage = mproof_library_bind(call->caller.pc) && mproof_rank_prepare() ? PREPARED : ASIDE;
+    }
     if (stage == ENDED) {
         if (mproof_record->rank == 0)
             mproof_say("a session begins after MPI_Finalize, where the profile ends");
