@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "agent/publish.h"
 #include "common/memory.h"
 
 #define SHARED_SOCKET 0.1 /* above this foreign_share, too much traffic may be others' */
@@ -12,7 +13,7 @@
 
 void mproof_hardware_prepare(struct mproof_node *node)
 {
-    mproof_validation_for_job(node->type.name, &node->validation);
+    mproof_validation_for_job(node->type.name, mproof_publish_rendezvous(), &node->validation);
     node->controllers = mproof_controllers_open(&node->validation, node->topology, &node->traffic);
     node->validation.ranks.has_controllers = node->controllers != NULL;
 }
@@ -61,31 +62,47 @@ static enum mproof_metric choose_basis(const struct mproof_profile *part, enum m
 {
     bool is_hbm = metric == MPROOF_HBM_READ_BYTES || metric == MPROOF_HBM_WRITE_BYTES;
     const enum mproof_metric nearest[] = {metric, is_hbm ? MPROOF_HBM_READ_BYTES : metric,
-                                          MPROOF_DRAM_READ_BYTES};
+                                          MPROOF_DRAM_READ_BYTES, MPROOF_L3_BYTES};
     for (size_t i = 0; i < sizeof(nearest) / sizeof(*nearest); i++)
         if (total_weight(part, nearest[i]) > 0)
             return nearest[i];
     return BY_TIME;
 }
 
+/*
+ * Only the rows of ranks have times, and only the rows of the node have all metrics. Where the
+ * basis is one of those, the ranks divide each phase's bytes by their time in it.
+ */
 static void share_to_phases(struct mproof_profile *part, enum mproof_metric metric,
                             enum mproof_metric basis, double factor)
 {
-    /* Only the rows of ranks have times, and only the rows of the node have all metrics. */
     bool ranks_have_basis = basis < MPROOF_BASIC_METRIC_COUNT || basis == BY_TIME;
-    double *sums = mproof_allocate(part->phases.count, sizeof(*sums));
-    for (struct mproof_rank_phase_row *row = part->rank_phases.rows;
-         ranks_have_basis && row < part->rank_phases.rows + part->rank_phases.count; row++) {
-        double bytes = round(factor * weight(row->counts, &row->times, basis));
-        sums[row->phase] += bytes;
+    enum mproof_metric rank_basis = ranks_have_basis ? basis : BY_TIME;
+    struct phase {
+        double weight, factor, bytes;
+    } *phases = mproof_allocate(part->phases.count, sizeof(*phases));
+    struct mproof_rank_phase_row *first = part->rank_phases.rows,
+                                 *end = first + part->rank_phases.count;
+    struct mproof_node_phase_row *sums = part->node_phases.rows,
+                                 *sums_end = sums + part->node_phases.count;
+    for (struct mproof_rank_phase_row *row = first; row < end; row++)
+        phases[row->phase].weight += weight(row->counts, &row->times, rank_basis);
+    for (struct mproof_node_phase_row *sum = sums; !ranks_have_basis && sum < sums_end; sum++)
+        if (phases[sum->phase].weight > 0)
+            phases[sum->phase].factor = factor * sum->counts[basis] / phases[sum->phase].weight;
+    for (struct mproof_rank_phase_row *row = first; row < end; row++) {
+        struct phase *phase = &phases[row->phase];
+        double bytes = round((ranks_have_basis || isnan(factor) ? factor : phase->factor) *
+                             weight(row->counts, &row->times, rank_basis));
+        phase->bytes += bytes;
         if (metric < MPROOF_BASIC_METRIC_COUNT)
             row->counts[metric] = bytes;
     }
-    for (struct mproof_node_phase_row *row = part->node_phases.rows;
-         row < part->node_phases.rows + part->node_phases.count; row++)
-        row->counts[metric] =
-            ranks_have_basis ? sums[row->phase] : round(factor * row->counts[basis]);
-    free(sums);
+    for (struct mproof_node_phase_row *sum = sums; sum < sums_end; sum++)
+        sum->counts[metric] = ranks_have_basis || metric < MPROOF_BASIC_METRIC_COUNT
+                                  ? phases[sum->phase].bytes
+                                  : round(factor * sum->counts[basis]);
+    free(phases);
 }
 
 /*
@@ -154,7 +171,7 @@ static bool explain(const struct mproof_node_traffic *traffic, struct mproof_pro
     }
     if (!traffic->known)
         return false;
-    if (!(total_weight(part, MPROOF_DRAM_READ_BYTES) > 0))
+    if (choose_basis(part, MPROOF_DRAM_READ_BYTES) == BY_TIME)
         mproof_part_warn(
             part,
             "nodes' DRAM bytes are measured; ranks' and phases' shares of them are only "
@@ -190,6 +207,7 @@ static void share_traffic(const struct mproof_node_traffic *traffic, struct mpro
                          ? fmax(0, (double)traffic->totals.of[order[i]])
                          : NAN);
     fill_series(traffic, part);
+    part->nodes.rows->dram_multiplexed = traffic->multiplexed;
     for (size_t i = 0; i < part->ranks.count; i++) {
         part->ranks.rows[i].dram_source = MPROOF_SOURCE_UNCORE;
         part->ranks.rows[i].counts[MPROOF_DRAM_ERROR_BYTES] = NAN;

@@ -27,7 +27,7 @@ static const struct {
     {MPROOF_SOURCE_PAPI, "flops", "FLOPs from hardware counters"},
     {MPROOF_SOURCE_SOFTWARE, "flops", "FLOPs and L1 bytes from the software engine"},
     {MPROOF_SOURCE_UNCORE, "dram", "DRAM bytes from the memory controllers"},
-    {MPROOF_SOURCE_CORE, "dram", "DRAM bytes from per-core events"},
+    {MPROOF_SOURCE_CORE, "dram", "Bytes from per-core events"},
     {MPROOF_SOURCE_MODEL, "dram", "DRAM bytes from the engine's cache model"},
 };
 enum {
@@ -87,7 +87,7 @@ static struct job run_job(const char *output)
     struct job job = {0};
     if (!preload_library())
         job.failure = "libmproof.so is missing from this install";
-    else if (!(job.answers = mproof_helper_run("mproof-kernels")))
+    else if (!(job.answers = mproof_helper_run("mproof-kernels", NULL)))
         job.failure = "it could not be checked, because a one-rank MPI job failed here";
     else if (mproof_profile_load(&output, 1, &job.profile) != MPROOF_OK)
         job.failure = "a one-rank MPI job left no profile";
@@ -175,9 +175,10 @@ static void rank_sources(json_t *report)
             if (strcmp(text_of(source, "name"), mproof_source_names[SOURCES[i].source]) != 0)
                 continue;
             json_array_append(ranked, source);
-            if (json_is_true(json_object_get(source, "works")) &&
-                !text_of(best, SOURCES[i].quantity))
-                json_object_set(best, SOURCES[i].quantity, json_object_get(source, "name"));
+            const char *quantity =
+                strcmp(text_of(source, "level") ?: "", "L3") ? SOURCES[i].quantity : "l3";
+            if (json_is_true(json_object_get(source, "works")) && !text_of(best, quantity))
+                json_object_set(best, quantity, json_object_get(source, "name"));
         }
     json_object_set_new(report, "sources", ranked);
     json_object_set_new(report, "default", best);
@@ -228,6 +229,8 @@ static void print_source(const json_t *source, const char *title)
            json_is_true(json_object_get(source, "works")) ? "works" : "does not work");
     print_field("  why", text_of(source, "reason"));
     print_field("  to fix", text_of(source, "remedy"));
+    print_field("  level", text_of(source, "level"));
+    print_field("  misses", text_of(source, "misses"));
     print_list("  events", json_object_get(source, "events"));
     print_checks(json_object_get(source, "checks"));
 }
@@ -244,11 +247,12 @@ static void print_report(const json_t *report)
                       mproof_format("%s, %s", text_of(papi, "version"), text_of(papi, "library")));
     if (text_of(papi, "trouble"))
         print_owned_field("", mproof_format("It cannot count on this CPU (%s), so mproof opens "
-                                            "whatever events there are by their encodings.",
+                                            "its recipes' events by their encodings.",
                                             text_of(papi, "trouble")));
-    print_owned_field("Default", mproof_format("FLOPs: %s; DRAM bytes: %s%s",
+    print_owned_field("Default", mproof_format("FLOPs: %s; DRAM bytes: %s%s%s",
                                                text_of(best, "flops") ?: "unknown",
                                                text_of(best, "dram") ?: "unknown",
+                                               text_of(best, "l3") ? "; L3 bytes: core" : "",
                                                json_is_true(json_object_get(report, "multiplexed"))
                                                    ? "; the cores' events are multiplexed"
                                                    : ""));
@@ -267,7 +271,7 @@ static void summarize_plan(json_t *report)
     json_object_set_new(report, "warnings", warnings);
     json_object_set(report, "multiplexed", json_object_get(plan, "multiplexed"));
     json_object_del(report, "plan");
-    json_object_del(report, "check_failed");
+    json_object_del(report, "provisional");
     json_object_del(report, "recipe_error");
 }
 

@@ -1,11 +1,9 @@
-# Opening and reading events. It needs only the C library, and loads PAPI when it has a use for it.
+# Opening and reading events. It needs only the C library.
 noinst_LTLIBRARIES += libevents.la
 libevents_la_SOURCES = \
 	counters/descriptor.c counters/descriptor.h \
-	counters/library.c counters/library.h \
 	counters/event_set.c counters/event_set.h \
 	counters/plan.h
-libevents_la_LIBADD = -ldl
 
 # For the agent and mproof doctor.
 noinst_LTLIBRARIES += libvalidation.la libcontrollers.la
@@ -25,7 +23,7 @@ mproof_validate_SOURCES = $(KNOWN_FILES) \
 	counters/validate/main.c \
 	counters/validate/names.c counters/validate/names.h \
 	counters/validate/recipes.c counters/validate/recipes.h
-mproof_validate_LDADD = libvalidation.la libroofs.la libcommon.la $(PAPI_LIBS)
+mproof_validate_LDADD = libvalidation.la libroofs.la libcommon.la $(PAPI_LIBS) -ldl
 mproof_kernels_SOURCES = $(KNOWN_FILES) counters/validate/kernels_main.c
 mproof_kernels_LDADD = libroofs.la libcommon.la $(MPI_LIBS) -ldl
 dist_agent_DATA = counters/recipes.txt

@@ -150,11 +150,7 @@ struct mproof_controllers *mproof_controllers_open(const struct mproof_validatio
     if (!list->count)
         return NULL;
     struct mproof_event_set set = {0};
-    struct mproof_papi *papi =
-        mproof_event_list_has_names(list) ? mproof_papi_load(validation->ranks.papi_library) : NULL;
-    bool opened = mproof_event_set_add_boxes(&set, papi, list);
-    mproof_papi_unload(papi);
-    if (!opened) {
+    if (!mproof_event_set_add_boxes(&set, list)) {
         mproof_event_set_close(&set);
         traffic->why_dropped = "they could not be opened";
         return NULL;

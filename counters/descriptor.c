@@ -71,7 +71,8 @@ static int open_encoding(const struct mproof_event *event, struct mproof_target 
             read_format | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
         .disabled = leader < 0,
         .inherit = is_thread,
-        .exclude_kernel = is_thread,
+        .exclude_user = is_thread && event->skips_user,
+        .exclude_kernel = is_thread && !event->counts_kernel,
         .exclude_hv = is_thread,
     };
     errno = ENOENT;
@@ -81,11 +82,9 @@ static int open_encoding(const struct mproof_event *event, struct mproof_target 
                         PERF_FLAG_FD_CLOEXEC);
 }
 
-bool mproof_descriptor_open(struct mproof_papi *papi, const struct mproof_event *event,
-                            struct mproof_target target, struct mproof_descriptor *out)
+bool mproof_descriptor_open(const struct mproof_event *event, struct mproof_target target,
+                            struct mproof_descriptor *out)
 {
-    if (papi && *event->name && adopt(mproof_papi_open(papi, event->name, target.thread), out))
-        return true;
     return adopt(open_encoding(event, target, -1, 0), out);
 }
 
@@ -131,17 +130,6 @@ static long read_bytes(struct mproof_descriptor descriptor, void *buffer, size_t
     return -1;
 }
 
-static bool read_alone(struct mproof_descriptor descriptor, struct mproof_event_sample *sample)
-{
-    /*
-     * PAPI pins a memory controller's event, so it has no times, and reads as empty if it has no
-     * counter.
-     */
-    *sample = (struct mproof_event_sample){0};
-    long bytes = read_bytes(descriptor, sample, sizeof(*sample));
-    return bytes == sizeof(*sample) || bytes == sizeof(sample->count);
-}
-
 static bool read_group(struct mproof_descriptor leader, uint32_t count,
                        struct mproof_event_sample *samples)
 {
@@ -160,5 +148,5 @@ bool mproof_descriptor_read(struct mproof_descriptor descriptor, uint32_t group_
                             struct mproof_event_sample *samples)
 {
     return group_size ? read_group(descriptor, group_size, samples)
-                      : read_alone(descriptor, samples);
+                      : read_bytes(descriptor, samples, sizeof(*samples)) == sizeof(*samples);
 }

@@ -3,7 +3,6 @@
 
 #include <sys/types.h>
 
-#include "counters/library.h"
 #include "counters/plan.h"
 
 enum {
@@ -28,14 +27,11 @@ struct mproof_event_sample {
 /* Every PMU has these two. */
 extern const struct mproof_event mproof_instructions_event, mproof_cycles_event;
 
-/*
- * Opens a disabled event: by its name where `papi` is given and takes it, else by its encoding.
- * False sets errno.
- */
-bool mproof_descriptor_open(struct mproof_papi *papi, const struct mproof_event *event,
-                            struct mproof_target target, struct mproof_descriptor *out);
+/* Opens a disabled event. False sets errno. */
+bool mproof_descriptor_open(const struct mproof_event *event, struct mproof_target target,
+                            struct mproof_descriptor *out);
 
-/* Opens a member of a group by its encoding; the first, with a NULL `leader`, leads the rest. */
+/* Opens a member of a group; the first, with a NULL `leader`, leads the rest. */
 bool mproof_descriptor_open_member(const struct mproof_descriptor *leader,
                                    const struct mproof_event *event, struct mproof_target target,
                                    struct mproof_descriptor *out);

@@ -47,22 +47,22 @@ static void close_from(struct mproof_event_set *set, size_t first)
     errno = cause;
 }
 
-bool mproof_event_set_add(struct mproof_event_set *set, struct mproof_papi *papi,
-                          const struct mproof_event *event, struct mproof_target target)
+bool mproof_event_set_add(struct mproof_event_set *set, const struct mproof_event *event,
+                          struct mproof_target target)
 {
     struct mproof_counter *counter = next_counter(set, event, target);
-    if (!counter || !mproof_descriptor_open(papi, event, target, &counter->descriptor))
+    if (!counter || !mproof_descriptor_open(event, target, &counter->descriptor))
         return false;
     set->count++;
     return true;
 }
 
-bool mproof_event_set_add_list(struct mproof_event_set *set, struct mproof_papi *papi,
-                               const struct mproof_event_list *list, struct mproof_target target)
+bool mproof_event_set_add_list(struct mproof_event_set *set, const struct mproof_event_list *list,
+                               struct mproof_target target)
 {
     size_t first = set->count;
     for (uint32_t i = 0; i < list->count; i++)
-        if (!mproof_event_set_add(set, papi, &list->events[i], target)) {
+        if (!mproof_event_set_add(set, &list->events[i], target)) {
             close_from(set, first);
             return false;
         }

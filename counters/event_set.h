@@ -29,14 +29,14 @@ struct mproof_event_set {
     const char *fault; /* once set, why the totals cannot be trusted */
 };
 
-/* These add nothing if they fail, and then set errno. `papi` may be NULL. */
-bool mproof_event_set_add(struct mproof_event_set *set, struct mproof_papi *papi,
-                          const struct mproof_event *event, struct mproof_target target);
-bool mproof_event_set_add_list(struct mproof_event_set *set, struct mproof_papi *papi,
-                               const struct mproof_event_list *list, struct mproof_target target);
+/* These add nothing if they fail, and then set errno. */
+bool mproof_event_set_add(struct mproof_event_set *set, const struct mproof_event *event,
+                          struct mproof_target target);
+bool mproof_event_set_add_list(struct mproof_event_set *set, const struct mproof_event_list *list,
+                               struct mproof_target target);
 
 /*
- * Adds a list by its encodings as one group. A single system call reads a group, but the CPU must
+ * Adds a list as one group. A single system call reads a group, but the CPU must
  * have counters for all of it at once.
  */
 bool mproof_event_set_add_group(struct mproof_event_set *set, const struct mproof_event_list *list,

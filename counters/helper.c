@@ -38,7 +38,7 @@ static size_t read_output(void *buffer, size_t bytes, void *context)
     return (size_t)-1;
 }
 
-static pid_t spawn(const char *name, int output)
+static pid_t spawn(const char *name, const char *argument, int output)
 {
     char path[PATH_MAX], *relative = mproof_format("mproof/%s", name);
     bool found = mproof_installed_find(MPROOF_THIS_PROGRAM, relative, path);
@@ -56,18 +56,19 @@ static pid_t spawn(const char *name, int output)
     posix_spawnattr_setsigmask(&attributes, &none);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
     pid_t child;
-    int error = posix_spawn(&child, path, &actions, &attributes, (char *[]){path, NULL}, environ);
+    int error = posix_spawn(&child, path, &actions, &attributes,
+                            (char *[]){path, (char *)argument, NULL}, environ);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     return error ? -1 : child;
 }
 
-json_t *mproof_helper_run(const char *name)
+json_t *mproof_helper_run(const char *name, const char *argument)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return NULL;
-    pid_t child = spawn(name, ends[1]);
+    pid_t child = spawn(name, argument, ends[1]);
     close(ends[1]);
     struct output output = {ends[0], mproof_monotonic_ms() + PATIENCE_MS, false};
     json_t *answer = json_load_callback(read_output, &output, 0, NULL);

@@ -1,4 +1,4 @@
-/* Finds a node type's validation in the cache, or has it made. */
+/* Takes a node type's validation from another node of the job or the cache, or has it made. */
 #include "counters/validation.h"
 
 #include <glob.h>
@@ -8,9 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/hash.h"
 #include "common/installed.h"
 #include "common/log.h"
@@ -21,9 +21,8 @@
 
 #define HELPER "mproof-validate"
 
-/* Another job on the node can spoil a check, so a result with a failed check expires. */
 enum {
-    FAILURE_LASTS_SECONDS = 24 * 3600
+    RETRY_WITHIN_MS = 15000 /* later, a second attempt could outlast the ranks' patience */
 };
 
 bool mproof_validation_recipe_file(int index, char path[PATH_MAX])
@@ -68,6 +67,7 @@ static char *cache_name(const char *node_type)
     for (size_t i = 0; i < sizeof(kernel_settings) / sizeof(*kernel_settings); i++)
         hash = hash_text(hash, mproof_text_line("/proc/sys/kernel", kernel_settings[i], "").text);
     hash = hash_text(hash, mproof_text_line("/sys/devices/system/cpu/smt", "active", "").text);
+    hash = hash_text(hash, mproof_text_line("/proc/self", "status", "CapEff:").text);
     hash = hash_text(hash, mproof_setting(MPROOF_SETTING_EVENTS));
     /* A cached event names its metrics by their bits, which another build may order otherwise. */
     for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
@@ -87,35 +87,47 @@ static char *cache_name(const char *node_type)
     return mproof_format("counters-%s-%016" PRIx64 ".json", node_type, hash);
 }
 
-json_t *mproof_validation_make(const char *node_type)
+/* Some builds of PAPI crash as they start. The recipes' encodings do not need it. */
+static json_t *run_helper(void)
 {
-    json_t *report = mproof_helper_run(HELPER);
-    json_t *plan = json_object_get(report, "plan");
-    if (json_is_true(json_object_get(report, "check_failed")))
-        json_object_set_new(plan, "expires", json_integer(time(NULL) + FAILURE_LASTS_SECONDS));
-    /*
-     * Where counters are forbidden, as in a container, the result says nothing about other nodes of
-     * this type, so it is not cached.
-     */
-    if (plan && !mproof_system_core_obstacle().reason) {
-        char *name = cache_name(node_type);
-        mproof_cache_store(name, plan);
-        free(name);
-    }
+    int64_t began_ms = mproof_monotonic_ms();
+    json_t *report = mproof_helper_run(HELPER, NULL);
+    if (!report && mproof_monotonic_ms() - began_ms < RETRY_WITHIN_MS)
+        report = mproof_helper_run(HELPER, MPROOF_WITHOUT_PAPI);
     return report;
 }
 
-static bool load_cached(const char *node_type, struct mproof_validation *out)
+/*
+ * A check can fail because of another job on the node, or of this job's limits. So only a result
+ * without any failure is kept for later jobs.
+ */
+static json_t *lasting_plan(const json_t *report)
 {
-    char *name = cache_name(node_type);
-    json_t *plan = mproof_cache_load(name);
-    const json_t *expires = json_object_get(plan, "expires");
-    bool loaded = (!expires || time(NULL) < json_integer_value(expires)) &&
-                  mproof_validation_from_json(plan, out) &&
-                  (!*out->ranks.papi_library || access(out->ranks.papi_library, R_OK) == 0);
-    mproof_log(COUNTERS, INFO, "%s %s", loaded ? "using the cached" : "no valid cache", name);
+    return json_is_false(json_object_get(report, "provisional")) ? json_object_get(report, "plan")
+                                                                 : NULL;
+}
+
+json_t *mproof_validation_make(const char *node_type)
+{
+    json_t *report = run_helper(), *nothing = json_object();
+    /*
+     * Where counters are forbidden, as in a container, the result says nothing about other nodes of
+     * this type.
+     */
+    if (report && !mproof_system_core_obstacle().reason) {
+        char *name = cache_name(node_type);
+        mproof_cache_store(name, lasting_plan(report) ?: nothing);
+        free(name);
+    }
+    json_decref(nothing);
+    return report;
+}
+
+/* Takes over the JSON. */
+static bool load(json_t *plan, struct mproof_validation *out)
+{
+    bool loaded = mproof_validation_from_json(plan, out);
     json_decref(plan);
-    free(name);
     return loaded;
 }
 
@@ -127,7 +139,44 @@ static void count_nothing(struct mproof_validation *validation, const char *reas
         mproof_validation_note(validation, "the events in MPROOF_EVENTS are unknown: %s", reason);
 }
 
-void mproof_validation_for_job(const char *node_type, struct mproof_validation *out)
+static void load_or_make(const char *name, struct mproof_validation *out)
+{
+    bool is_cached = load(mproof_cache_load(name), out);
+    mproof_log(COUNTERS, INFO, "%s %s", is_cached ? "using the cached" : "no valid cache", name);
+    if (is_cached)
+        return;
+    json_t *report = run_helper();
+    if (!mproof_validation_from_json(json_object_get(report, "plan"), out)) {
+        count_nothing(out, "the check of the hardware counters did not finish");
+        mproof_validation_note(out, "hardware counters are not used, because " HELPER
+                                    " failed; run mproof doctor");
+    } else if (lasting_plan(report)) {
+        mproof_cache_store(name, lasting_plan(report));
+    }
+    json_decref(report);
+}
+
+/* Making a link fails if its name is taken, on network file systems too, so the first node wins. */
+static void agree(const char *path, struct mproof_validation *validation)
+{
+    char *draft = mproof_format("%s.XXXXXX", path);
+    json_t *plan = mproof_validation_to_json(validation);
+    char *text = json_dumps(plan, JSON_COMPACT);
+    int file = text ? mkstemp(draft) : -1;
+    if (file >= 0) {
+        bool written = dprintf(file, "%s", text) > 0;
+        bool is_first = close(file) == 0 && written && link(draft, path) == 0;
+        unlink(draft);
+        if (!is_first && !load(json_load_file(path, 0, NULL), validation))
+            mproof_validation_from_json(plan, validation);
+    }
+    free(text);
+    json_decref(plan);
+    free(draft);
+}
+
+void mproof_validation_for_job(const char *node_type, const char *job_folder,
+                               struct mproof_validation *out)
 {
     memset(out, 0, sizeof(*out));
     if (!mproof_setting_is(MPROOF_SETTING_COUNTERS, "auto") &&
@@ -138,13 +187,13 @@ void mproof_validation_for_job(const char *node_type, struct mproof_validation *
         count_nothing(out, obstacle);
         return;
     }
-    if (load_cached(node_type, out))
-        return;
-    json_t *report = mproof_validation_make(node_type);
-    if (!mproof_validation_from_json(json_object_get(report, "plan"), out)) {
-        count_nothing(out, "the check of the hardware counters did not finish");
-        mproof_validation_note(out, "hardware counters are not used, because " HELPER
-                                    " failed; run mproof doctor");
+    char *name = cache_name(node_type);
+    char *agreed = job_folder ? mproof_format("%s/%s", job_folder, name) : NULL;
+    if (!agreed || !load(json_load_file(agreed, 0, NULL), out)) {
+        load_or_make(name, out);
+        if (agreed)
+            agree(agreed, out);
     }
-    json_decref(report);
+    free(agreed);
+    free(name);
 }

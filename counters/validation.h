@@ -32,23 +32,29 @@ struct mproof_validation {
     char extra_names[MPROOF_EXTRA_COUNT][192];
 };
 
-/*
- * From the cache, or else made now, which takes a second or two. A machine without counters needs
- * neither.
- */
-void mproof_validation_for_job(const char *node_type, struct mproof_validation *out);
+/* Makes the helper use the recipes' encodings alone. */
+#define MPROOF_WITHOUT_PAPI "--without-papi"
 
 /*
- * Validates this node now, and caches the result. Returns the helper's report, which the caller
- * owns and docs/counters.md describes; NULL if the helper failed.
+ * From the cache, or else made now, which takes a second or two. A machine without counters needs
+ * neither. All nodes of a type that name the same `job_folder` get the result of the first to have
+ * one. It is NULL for a job on one node.
+ */
+void mproof_validation_for_job(const char *node_type, const char *job_folder,
+                               struct mproof_validation *out);
+
+/*
+ * Validates this node now, and replaces what is cached. Returns the helper's report, which the
+ * caller owns and docs/counters.md describes; NULL if the helper failed.
  */
 json_t *mproof_validation_make(const char *node_type);
 
 /*
- * Runs an installed helper program, until it and its children have closed its standard output.
- * The caller owns its answer, which is NULL if it failed or had to be killed as too slow.
+ * Runs an installed helper program, with one argument or NULL, until it and its children have
+ * closed its standard output. The caller owns its answer, which is NULL if it failed or had to be
+ * killed as too slow.
  */
-json_t *mproof_helper_run(const char *name);
+json_t *mproof_helper_run(const char *name, const char *argument);
 
 /* The path of mproof's own recipe file (0) or the site's (1); false if there is none. */
 bool mproof_validation_recipe_file(int index, char path[PATH_MAX]);

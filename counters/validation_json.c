@@ -54,6 +54,8 @@ static void transfer_list(struct container *in, const char *key, struct mproof_e
         TEXT(&row, "box", event->box);
         FLAG(&row, "has_encoding", event->has_encoding);
         FLAG(&row, "per_128_bits", event->per_128_bits);
+        FLAG(&row, "counts_kernel", event->counts_kernel);
+        FLAG(&row, "skips_user", event->skips_user);
         NUMBER(&row, "type", event->type);
         NUMBER(&row, "config", event->config);
         NUMBER(&row, "config1", event->config1);
@@ -68,10 +70,8 @@ static void transfer_list(struct container *in, const char *key, struct mproof_e
 static json_t *transfer_validation(struct container *in, struct mproof_validation *validation)
 {
     struct mproof_counter_plan *ranks = &validation->ranks;
-    TEXT(in, "papi_library", ranks->papi_library);
     transfer_list(in, "events", &ranks->list);
     FLAG(in, "multiplexed", ranks->multiplexed);
-    FLAG(in, "encodings_checked", ranks->encodings_checked);
     TEXT(in, "why_no_flops", ranks->why_no_flops);
     TEXT(in, "core_misses", ranks->core_misses);
     struct container notes = nested(in, "notes", json_array());

@@ -34,8 +34,10 @@ struct mproof_roof_row {
 struct mproof_node_row {
     mproof_text name;
     uint32_t type;
-    uint32_t cores_used;    /* physical cores on which the job's threads worked */
-    uint32_t shared_cores;  /* cores to which more than one rank was confined */
+    uint32_t cores_used;   /* physical cores on which the job's threads worked */
+    uint32_t shared_cores; /* cores to which more than one rank was confined */
+    uint32_t
+        dram_multiplexed;   /* its memory controllers' bytes are scaled up from part of the time */
     double started_seconds; /* since the Unix epoch */
     uint32_t cpus;          /* on which the job's working threads may run; 0 if not known */
     double peak_memory_bytes, memory_limit_bytes;

@@ -71,6 +71,7 @@ static const struct mproof_column roofs_columns[] = {
 static const struct mproof_column nodes_columns[] = {
     NAME(name), ROW(type, types), NUMBER_OR(0, cores_used, MOST_CORES),
     NUMBER_OR(MPROOF_UNKNOWN_NUMBER, shared_cores, MOST_CORES), FIGURE(started_seconds, "s"),
+    NUMBER_OR(0, dram_multiplexed, 1),
     NUMBER_OR(0, cpus, MOST_CORES), FIGURE(peak_memory_bytes, "B"), FIGURE(memory_limit_bytes, "B"),
     FIGURE(joules, "J"), FIGURE(agent_seconds, "s")};
 #undef THIS

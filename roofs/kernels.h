@@ -29,3 +29,6 @@ struct mproof_stream_kernel {
 /* The kernels that this CPU can run, by index; NULL past the last. Stream kernel 0 only loads. */
 const struct mproof_flop_kernel *mproof_flop_kernel(size_t index);
 const struct mproof_stream_kernel *mproof_stream_kernel(size_t index);
+
+/* Writes a buffer back to memory and drops it from every cache. False if this CPU has no way to. */
+bool mproof_flush_from_caches(const void *buffer, size_t bytes);

@@ -36,11 +36,11 @@ static struct mproof_target this_thread(void)
     return (struct mproof_target){getpid(), -1};
 }
 
-enum mproof_fit mproof_check_fit(struct mproof_papi *papi, const struct mproof_event_list *list)
+enum mproof_fit mproof_check_fit(const struct mproof_event_list *list)
 {
     struct mproof_event_set event_set = {0};
     enum mproof_fit fit = MPROOF_FIT_REFUSED;
-    if (mproof_event_set_add_list(&event_set, papi, list, this_thread())) {
+    if (mproof_event_set_add_list(&event_set, list, this_thread())) {
         mproof_event_set_start(&event_set);
         for (int64_t until_ns = mproof_clock_ns(CLOCK_THREAD_CPUTIME_ID) + FIT_NS;
              mproof_clock_ns(CLOCK_THREAD_CPUTIME_ID) < until_ns;)
@@ -57,8 +57,7 @@ enum mproof_fit mproof_check_fit(struct mproof_papi *papi, const struct mproof_e
 
 static bool applies(const struct trial *trial, const struct mproof_known_kernel *known)
 {
-    mproof_metric_set metrics = mproof_event_list_metrics(&trial->set->list);
-    if (known->in_hbm && !(metrics & MPROOF_METRIC_BIT(MPROOF_HBM_READ_BYTES)))
+    if (known->in_hbm && !mproof_event_list_counts(&trial->set->list, MPROOF_HBM_READ_BYTES))
         return false;
     return (known->flops > 0) == (trial->purpose == MPROOF_FOR_FLOPS);
 }
@@ -119,8 +118,8 @@ static void measure(struct trial *trial, const struct mproof_event_list *events)
 {
     struct mproof_event_set event_set = {0};
     bool on_boxes = trial->purpose == MPROOF_FOR_MEMORY;
-    if (on_boxes ? mproof_event_set_add_boxes(&event_set, trial->papi, events)
-                 : mproof_event_set_add_list(&event_set, trial->papi, events, this_thread())) {
+    if (on_boxes ? mproof_event_set_add_boxes(&event_set, events)
+                 : mproof_event_set_add_list(&event_set, events, this_thread())) {
         mproof_event_set_start(&event_set);
         for (size_t row = 0; row < trial->kernels->count; row++) {
             if (!applies(trial, &trial->kernels->rows[row]))
@@ -148,8 +147,7 @@ static void measure_in_turns(struct trial *trial)
 {
     const struct mproof_event_list *list = &trial->set->list;
     memset(trial->counts, 0, sizeof(trial->counts));
-    if (trial->purpose == MPROOF_FOR_MEMORY ||
-        mproof_check_fit(trial->papi, list) != MPROOF_FIT_MULTIPLEXED) {
+    if (trial->purpose == MPROOF_FOR_MEMORY || mproof_check_fit(list) != MPROOF_FIT_MULTIPLEXED) {
         measure(trial, list);
         return;
     }
@@ -158,38 +156,72 @@ static void measure_in_turns(struct trial *trial)
 }
 
 /* The error is relative to `whole`, since a part such as the writes of a load may well be 0. */
+static bool is_close(const struct trial *trial, double error, double whole)
+{
+    return fabs(error) <= TOLERANCE[trial->purpose] * whole;
+}
+
+static void list_check(struct trial *trial, const struct mproof_known_kernel *known,
+                       const char *metric, double expected, double counted)
+{
+    json_array_append_new(trial->verdict.checks,
+                          mproof_check_row(known->name, metric, expected, counted));
+}
+
 static void compare(struct trial *trial, const struct mproof_known_kernel *known,
                     const char *metric, double expected, double counted, double whole)
 {
     struct mproof_verdict *verdict = &trial->verdict;
-    bool right = fabs(counted - expected) <= TOLERANCE[trial->purpose] * whole;
-    json_array_append_new(verdict->checks,
-                          mproof_check_row(known->name, metric, expected, counted));
-    if (!right && !*verdict->failure)
+    list_check(trial, known, metric, expected, counted);
+    if (!is_close(trial, counted - expected, whole) && !*verdict->failure)
         snprintf(verdict->failure, sizeof(verdict->failure),
                  "it counted %s %+.0f%% off on the known kernel \"%s\"", metric,
                  100 * (counted - expected) / whole, known->name);
 }
 
+/* Per-core events may get reads right and writes wrong, and their reads are then still of use. */
+static void judge_writes(struct trial *trial, const struct mproof_known_kernel *known,
+                         double writes)
+{
+    if (trial->purpose == MPROOF_FOR_MEMORY) {
+        compare(trial, known, "bytes written", known->written_bytes, writes, known->read_bytes);
+        return;
+    }
+    list_check(trial, known, "bytes written", known->written_bytes, writes);
+    trial->verdict.misses_writes |=
+        !is_close(trial, writes - known->written_bytes, known->read_bytes);
+}
+
+/* An L3 that is filled with what L2 evicts gets clean lines too, so each line may pass twice. */
+static void judge_l3(struct trial *trial, const struct mproof_known_kernel *known, double bytes)
+{
+    double least = known->read_bytes + known->written_bytes, most = 2 * known->read_bytes;
+    double expected = fmin(fmax(bytes, least), most);
+    compare(trial, known, "L3 bytes", expected, bytes, expected);
+}
+
 static void judge(struct trial *trial, const struct mproof_known_kernel *known,
                   const double *counts)
 {
-    mproof_metric_set metrics = mproof_event_list_metrics(&trial->set->list);
+    const struct mproof_event_list *list = &trial->set->list;
     double reads = counts[MPROOF_DRAM_READ_BYTES] + counts[MPROOF_HBM_READ_BYTES];
     double writes = counts[MPROOF_DRAM_WRITE_BYTES] + counts[MPROOF_HBM_WRITE_BYTES];
     double both = known->read_bytes + known->written_bytes;
     if (trial->purpose == MPROOF_FOR_FLOPS) {
         compare(trial, known, "FLOPs", known->flops, counts[MPROOF_FLOPS], known->flops);
-        if (metrics & MPROOF_METRIC_BIT(MPROOF_FLOPS_DP))
+        if (mproof_event_list_counts(list, MPROOF_FLOPS_DP))
             compare(trial, known, "DP FLOPs",
                     known->arithmetic.precision_bits == 64 ? known->flops : 0,
                     counts[MPROOF_FLOPS_DP], known->flops);
     } else if (trial->set->undivided) {
         compare(trial, known, "bytes", both, reads + writes, both);
     } else {
-        compare(trial, known, "bytes read", known->read_bytes, reads, known->read_bytes);
-        if (metrics & MPROOF_METRIC_BIT(MPROOF_DRAM_WRITE_BYTES))
-            compare(trial, known, "bytes written", known->written_bytes, writes, known->read_bytes);
+        if (mproof_event_list_counts(list, MPROOF_L3_BYTES))
+            judge_l3(trial, known, counts[MPROOF_L3_BYTES]);
+        if (mproof_event_list_counts(list, MPROOF_DRAM_READ_BYTES))
+            compare(trial, known, "bytes read", known->read_bytes, reads, known->read_bytes);
+        if (mproof_event_list_counts(list, MPROOF_DRAM_WRITE_BYTES))
+            judge_writes(trial, known, writes);
     }
 }
 
@@ -208,12 +240,10 @@ static void attempt(struct trial *trial)
                  "there was too little free memory to check it");
 }
 
-struct mproof_verdict mproof_check_answers(struct mproof_papi *papi,
-                                           const struct mproof_recipe_set *set,
+struct mproof_verdict mproof_check_answers(const struct mproof_recipe_set *set,
                                            enum mproof_purpose purpose)
 {
-    struct trial trial = {
-        .kernels = mproof_known_kernels(), .papi = papi, .set = set, .purpose = purpose};
+    struct trial trial = {.kernels = mproof_known_kernels(), .set = set, .purpose = purpose};
     int attempts = purpose == MPROOF_FOR_MEMORY ? MEMORY_ATTEMPTS : 1;
     do
         attempt(&trial);

@@ -1,21 +1,19 @@
 /* Tries sets of events on this node. */
 #pragma once
 
-#include "counters/library.h"
 #include "counters/validate/known_kernels.h"
 #include "counters/validate/recipes.h"
 #include "counters/validation.h"
 
 struct mproof_verdict {
-    char failure[160]; /* empty if the set passed */
-    int open_error;    /* the errno, if it could not even be opened */
-    json_t *checks;    /* owned: rows of "kernel", "metric", "expected" and "counted" */
+    char failure[160];  /* empty if the set passed */
+    bool misses_writes; /* its per-core events are good for reads alone */
+    int open_error;     /* the errno, if it could not even be opened */
+    json_t *checks;     /* owned: rows of "kernel", "metric", "expected" and "counted" */
     uint32_t live_channels[MPROOF_MEMORY_KINDS];
 };
 
-/* Without `papi`, here and below, the events are opened by their encodings. */
-struct mproof_verdict mproof_check_answers(struct mproof_papi *papi,
-                                           const struct mproof_recipe_set *set,
+struct mproof_verdict mproof_check_answers(const struct mproof_recipe_set *set,
                                            enum mproof_purpose purpose);
 
 enum mproof_fit {
@@ -28,4 +26,4 @@ enum mproof_fit {
  * Opens the events to see, since the answer depends on SMT, the NMI watchdog and the counters that
  * each event may use.
  */
-enum mproof_fit mproof_check_fit(struct mproof_papi *papi, const struct mproof_event_list *list);
+enum mproof_fit mproof_check_fit(const struct mproof_event_list *list);

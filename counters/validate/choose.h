@@ -7,14 +7,13 @@
 struct mproof_chooser {
     /* Given by the caller. */
     const struct mproof_recipes *recipes;
-    struct mproof_papi *papi;        /* may be NULL */
     struct mproof_obstacle obstacle; /* to all counting */
     struct mproof_event_list extras; /* the user's own events */
 
     /* The results. */
     struct mproof_validation validation;
-    json_t *sources; /* owned: for each purpose, what was found */
-    bool check_failed;
+    json_t *sources;     /* owned: for each purpose, what was found */
+    bool is_provisional; /* another job on this node type might fare better */
 };
 
 void mproof_choose(struct mproof_chooser *chooser);

@@ -23,7 +23,7 @@ int main(int argc, char **argv)
 
     json_t *answers = json_array();
     for (known = list->rows; known < end; known++)
-        if (!known->in_hbm)
+        if (!known->in_hbm && !known->flushes) /* the cache model knows of no flushes */
             json_array_append_new(answers,
                                   json_pack("{s:s, s:f, s:f, s:f, s:f}", "kernel", known->name,
                                             "flops", known->flops, "l1_bytes", known->operand_bytes,

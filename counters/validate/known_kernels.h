@@ -7,7 +7,7 @@ enum {
     MPROOF_MOST_KNOWN_KERNELS = 40
 };
 
-/* Either arithmetic, with `flops` above 0, or passes over memory far larger than the caches. */
+/* Either arithmetic, with `flops` above 0, or passes over memory that the caches do not hold. */
 struct mproof_known_kernel {
     char name[64];
     struct mproof_flop_kernel arithmetic;
@@ -16,10 +16,13 @@ struct mproof_known_kernel {
     size_t bytes;
     uint64_t repeats;
     bool in_hbm;
+    bool flushes; /* the caches would hold the buffer, so it is flushed from them after each pass */
     double flops, operand_bytes, read_bytes, written_bytes;
 };
 
 struct mproof_known_kernels {
+    bool has_hbm;
+    bool lacks_room; /* some work is left out for want of free memory */
     size_t count;
     struct mproof_known_kernel rows[MPROOF_MOST_KNOWN_KERNELS];
 };

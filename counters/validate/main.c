@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "common/memory.h"
 #include "common/settings.h"
@@ -71,7 +72,7 @@ static const char *add_extra(struct mproof_chooser *chooser, const char *name, i
     const char *problem = mproof_names_expand(name, MPROOF_EXTRA_1 + place, &grown);
     if (problem)
         return problem;
-    if (mproof_check_fit(chooser->papi, &grown) == MPROOF_FIT_REFUSED)
+    if (mproof_check_fit(&grown) == MPROOF_FIT_REFUSED)
         return "the kernel refuses it";
     chooser->extras = grown;
     snprintf(chooser->validation.extra_names[place], sizeof(*chooser->validation.extra_names), "%s",
@@ -104,33 +105,31 @@ static json_t *describe_cpu(const struct mproof_cpu *cpu, const struct mproof_re
         "recipe", recipe ? recipe->name : NULL);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
     static struct mproof_chooser chooser;
+    bool papi_has_crashed = argc > 1 && !strcmp(argv[1], MPROOF_WITHOUT_PAPI);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}); /* a dump would land in the job's folder */
     struct mproof_cpu cpu = identify_cpu();
     struct mproof_recipes recipes = {0};
     json_t *error = read_recipes(&recipes, &cpu, &chooser.validation);
 
-    struct mproof_papi_facts papi = mproof_names_start();
+    struct mproof_papi_facts papi = mproof_names_start(papi_has_crashed);
     chooser.recipes = &recipes;
     chooser.obstacle = mproof_system_core_obstacle();
-    if (!chooser.obstacle.reason) {
-        chooser.papi = mproof_papi_load(papi.library);
+    if (!chooser.obstacle.reason)
         add_extras(&chooser, &papi);
-    }
+    chooser.is_provisional = papi_has_crashed && *chooser.validation.ranks.notes[0];
     mproof_choose(&chooser);
-    snprintf(chooser.validation.ranks.papi_library, sizeof(chooser.validation.ranks.papi_library),
-             "%s", chooser.papi ? papi.library : "");
 
     json_t *report = json_pack("{s:o, s:{s:s, s:s, s:s?}, s:o, s:o, s:b, s:o}", "cpu",
                                describe_cpu(&cpu, mproof_recipes_match(&recipes)), "papi",
                                "version", papi.version, "library", papi.library, "trouble",
                                *papi.trouble ? papi.trouble : NULL, "recipe_error", error,
-                               "sources", chooser.sources, "check_failed", chooser.check_failed,
+                               "sources", chooser.sources, "provisional", chooser.is_provisional,
                                "plan", mproof_validation_to_json(&chooser.validation));
-    int failed = json_dumpf(report, stdout, 0);
+    int failed = json_dumpf(report, stdout, 0) || fflush(stdout);
     json_decref(report);
-    mproof_papi_unload(chooser.papi);
     mproof_recipes_free(&recipes);
     return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

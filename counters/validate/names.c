@@ -1,42 +1,86 @@
-/* Asks PAPI about event names and presets. */
+/* Asks PAPI about event names and presets. No other program of mproof loads it. */
 #include "counters/validate/names.h"
 
 #include <dlfcn.h>
+#include <linux/perf_event.h>
 #include <math.h>
 #include <papi.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/memory.h"
 #include "counters/boxes.h"
 
-struct mproof_papi_facts mproof_names_start(void)
+enum {
+    START_SECONDS = 10,
+    /* These two and the struct are libpfm4's, whose headers are not always installed with PAPI. */
+    PFM_USER_MODE = 0x8,
+    PFM_FOR_PERF_EVENT = 2,
+};
+
+struct pfm_request {
+    struct perf_event_attr *attributes;
+    char **full_name;
+    size_t size;
+    int index, cpu, flags, padding;
+};
+
+/* Of the libpfm4 that PAPI has started. NULL without PAPI. */
+static int (*pfm_encode)(const char *name, int modes, int system, struct pfm_request *request);
+
+struct mproof_papi_facts mproof_names_start(bool has_crashed)
 {
-    struct mproof_papi_facts facts = {0};
+    struct mproof_papi_facts facts = {.trouble = "it crashed or hung"};
     Dl_info place;
     if (dladdr(dlsym(RTLD_NEXT, "PAPI_library_init"), &place))
         snprintf(facts.library, sizeof(facts.library), "%s", place.dli_fname);
-
-    int version = PAPI_library_init(PAPI_VER_CURRENT);
     snprintf(facts.version, sizeof(facts.version), "%d.%d", PAPI_VERSION_MAJOR(PAPI_VERSION),
              PAPI_VERSION_MINOR(PAPI_VERSION));
+    if (has_crashed)
+        return facts;
+
+    /* PAPI starts all its components, and those of devices may wait for a driver. */
+    alarm(START_SECONDS);
+    int version = PAPI_library_init(PAPI_VER_CURRENT);
+    alarm(0);
     const PAPI_component_info_t *cores =
         version == PAPI_VER_CURRENT
             ? PAPI_get_component_info(PAPI_get_component_index("perf_event"))
             : NULL;
-    if (!cores || cores->disabled)
-        snprintf(facts.trouble, sizeof(facts.trouble), "%.200s",
-                 cores ? cores->disabled_reason : "it did not start");
+    if (cores && !cores->disabled)
+        pfm_encode = dlsym(RTLD_DEFAULT, "pfm_get_os_event_encoding");
+    snprintf(facts.trouble, sizeof(facts.trouble), "%.200s",
+             !cores            ? "it did not start"
+             : cores->disabled ? cores->disabled_reason
+             : pfm_encode      ? ""
+                               : "it hides its libpfm4");
     return facts;
 }
 
-/* A memory controller's event is asked for by the name that it has on the first box. */
-static bool is_known(const struct mproof_event *event)
+/*
+ * Gives an event the encoding that PAPI would open for its name. A memory controller's event is
+ * asked for by the name that it has on the first box.
+ */
+static bool encode(struct mproof_event *event)
 {
-    struct mproof_event first = mproof_event_on_box(event, "0", 0);
-    int code;
-    return PAPI_event_name_to_code(*event->box ? first.name : event->name, &code) == PAPI_OK;
+    struct perf_event_attr attributes = {.size = sizeof(attributes)};
+    struct pfm_request request = {.attributes = &attributes, .size = sizeof(request)};
+    char *name = mproof_box_numbered(event->name, "0");
+    const char *component_end = strstr(name, ":::");
+    bool known = pfm_encode && pfm_encode(component_end ? component_end + 3 : name, PFM_USER_MODE,
+                                          PFM_FOR_PERF_EVENT, &request) == 0;
+    free(name);
+    if (!known)
+        return false;
+    event->has_encoding = true;
+    event->type = attributes.type;
+    event->config = attributes.config;
+    event->config1 = attributes.config1;
+    event->counts_kernel = !attributes.exclude_kernel;
+    event->skips_user = attributes.exclude_user;
+    return true;
 }
 
 void mproof_names_resolve(struct mproof_event_list *list, const char *pmu)
@@ -49,7 +93,7 @@ void mproof_names_resolve(struct mproof_event_list *list, const char *pmu)
         if ((!as_it_is &&
              snprintf(event->name, sizeof(event->name), "%s%s%s", pmu,
                       *event->box ? "_" : "::", bare.name) >= (int)sizeof(bare.name)) ||
-            !is_known(event))
+            !encode(event))
             *event->name = '\0';
     }
 }
@@ -111,7 +155,7 @@ static const char *append(struct mproof_event_list *list, const char *name, doub
     struct mproof_event *event = &list->events[list->count++];
     *event = (struct mproof_event){.weight = (int64_t)weight, .adds = MPROOF_METRIC_BIT(metric)};
     snprintf(event->name, sizeof(event->name), "%s", name);
-    return NULL;
+    return encode(event) ? NULL : "libpfm4 cannot encode it";
 }
 
 /* Only a sum of counts with whole weights adds up over phases and ranks, as a metric must. */

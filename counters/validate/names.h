@@ -8,10 +8,13 @@ struct mproof_papi_facts {
     char trouble[256]; /* why it cannot count on this CPU's cores; empty if it can */
 };
 
-/* Call this first, once. */
-struct mproof_papi_facts mproof_names_start(void);
+/* Call this first, once. If PAPI `has_crashed` an earlier attempt, it is left alone. */
+struct mproof_papi_facts mproof_names_start(bool has_crashed);
 
-/* Gives each event's name the prefix of its PMU, and clears the names that PAPI does not know. */
+/*
+ * Gives each event's name the prefix of its PMU, and the event PAPI's encoding of that name. Names
+ * that PAPI does not know are cleared.
+ */
 void mproof_names_resolve(struct mproof_event_list *list, const char *pmu);
 
 /*

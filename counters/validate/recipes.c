@@ -163,7 +163,7 @@ static const char *parse_event(struct parser *parser)
 {
     struct mproof_event_list *list = &parser->set->list;
     if (list->count == MPROOF_LIST_EVENTS)
-        return "a set has at most 24 events";
+        return "a set has at most 48 events";
     struct mproof_event *event = &list->events[list->count++];
     const char *name = next_word(parser);
     const char *problem = strcmp(name, "-") ? copy(event->name, sizeof(event->name), name) : NULL;
@@ -279,10 +279,9 @@ static char *parse_text(struct parser *parser, const char *path, char *text)
 static const char *misses_direction(const struct mproof_recipe_set *set,
                                     enum mproof_purpose purpose)
 {
-    mproof_metric_set metrics = mproof_event_list_metrics(&set->list);
-    bool has_writes = metrics & MPROOF_METRIC_BIT(MPROOF_DRAM_WRITE_BYTES);
-    bool lacks_hbm_writes = (metrics & MPROOF_METRIC_BIT(MPROOF_HBM_READ_BYTES)) &&
-                            !(metrics & MPROOF_METRIC_BIT(MPROOF_HBM_WRITE_BYTES));
+    bool has_writes = mproof_event_list_counts(&set->list, MPROOF_DRAM_WRITE_BYTES);
+    bool lacks_hbm_writes = mproof_event_list_counts(&set->list, MPROOF_HBM_READ_BYTES) &&
+                            !mproof_event_list_counts(&set->list, MPROOF_HBM_WRITE_BYTES);
     if (purpose != MPROOF_FOR_MEMORY)
         return set->undivided ? "counts dram_bytes, which is for memory controllers" : NULL;
     return has_writes == set->undivided || lacks_hbm_writes
@@ -295,7 +294,11 @@ static const char *misfit(const struct mproof_recipe_set *set, enum mproof_purpo
     if (!set)
         return "is not defined";
     enum mproof_metric needed = purpose == MPROOF_FOR_FLOPS ? MPROOF_FLOPS : MPROOF_DRAM_READ_BYTES;
-    if (!(mproof_event_list_metrics(&set->list) & MPROOF_METRIC_BIT(needed)))
+    bool counts_l3 = mproof_event_list_counts(&set->list, MPROOF_L3_BYTES);
+    if (counts_l3 && purpose == MPROOF_FOR_MEMORY)
+        return "counts l3_bytes, which is for per-core events";
+    if (!mproof_event_list_counts(&set->list, needed) &&
+        !(counts_l3 && purpose == MPROOF_FOR_CORE_TRAFFIC))
         return purpose == MPROOF_FOR_FLOPS ? "does not count flops" : "does not count DRAM reads";
     for (uint32_t i = 0; i < set->list.count; i++) {
         const struct mproof_event *event = &set->list.events[i];

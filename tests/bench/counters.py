@@ -15,9 +15,8 @@ sys.path.append(str(harness.TESTS / "papi"))
 from machines import Machine
 
 RUNS = 7
-CASES = [("no counters", "zen 4", "none"), ("3 + 2 events through PAPI", "zen 4", "auto"),
-         ("7 + 2 events through PAPI", "sapphire rapids", "auto"),
-         ("7 + 2 events by encoding", "emerald rapids", "auto")]
+CASES = [("no counters", "zen 4", "none"), ("3 + 2 events", "zen 4", "papi"),
+         ("6 + 2 events", "sapphire rapids", "papi")]
 
 
 def measure(cpu, mode):

@@ -1,4 +1,5 @@
-PAPI_TESTS = tests/papi/test_beside_engine.py tests/papi/test_cpus.py tests/papi/test_doctor.py \
+PAPI_TESTS = tests/papi/test_arm.py tests/papi/test_validation.py \
+	tests/papi/test_beside_engine.py tests/papi/test_cpus.py tests/papi/test_doctor.py \
 	tests/papi/test_faults.py tests/papi/test_job.py tests/papi/test_site.py
 TESTS += $(PAPI_TESTS)
 EXTRA_DIST += $(PAPI_TESTS) tests/papi/job.c tests/papi/machines.py

@@ -1,6 +1,6 @@
 /*
- * A double for the kernel's side of perf_event, loaded with LD_AUDIT so that it also reaches a
- * private copy of PAPI and the node agent. machines.py describes the machine that it plays.
+ * A double for the kernel's side of perf_event, loaded with LD_AUDIT so that it also reaches the
+ * node agent and its helpers. machines.py describes the machine that it plays.
  *
  * Nothing is counted until a program says what it has done, through these requests.
  */
@@ -17,6 +17,9 @@ enum quantity {
     PACKED_OPERATIONS,
     BYTES_READ,
     BYTES_WRITTEN,
+    BYTES_UPDATED,     /* the part of those written whose lines a load had just fetched */
+    REMOTE_BYTES_READ, /* by the cores of another socket, beside BYTES_READ */
+    REMOTE_BYTES_WRITTEN,
     FAST_BYTES_READ,
     FAST_BYTES_WRITTEN,
     NANOSECONDS,
@@ -30,6 +33,7 @@ enum fault {
     STALE_READINGS,
     NO_RUNNING_TIME,
     UNREADABLE,
+    SLOW_READINGS,
 };
 
 struct work {

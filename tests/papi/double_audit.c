@@ -49,9 +49,9 @@ static const char *const NAMES[CALL_COUNT] = {"syscall",
 /* Every one of those takes integers and pointers only, which all travel alike. */
 typedef long (*function)(long, long, long, long, long, long, long);
 
-/* Each link namespace has a C library of its own: the program's is 0, and a private PAPI's 1. */
-static function originals[2][CALL_COUNT];
-static int *(*errno_of[2])(void);
+/* Those of the program's C library, which is not the one that the double itself uses. */
+static function originals[CALL_COUNT];
+static int *(*errno_location)(void);
 static bool real_kernel;
 
 /* The start of libpfm4's pfm_pmu_info_t. */
@@ -87,14 +87,14 @@ static void choose_pmus(struct pmu_info *info)
     info->is_present = !strncmp(info->name, "perf", 4) || strstr(getenv("DOUBLE_PMUS"), name);
 }
 
-static long play(int space, enum call call, long *words)
+static long play(enum call call, long *words)
 {
     if (call == SYSCALL && words[0] == SYS_perf_event_open) {
         struct perf_event_attr *attributes = pointer(words[1]);
         if (attributes->type == PERF_TYPE_SOFTWARE && (real_kernel || (int)words[4] < 0))
             return NOT_AN_EVENT;
         if (!real_kernel)
-            return double_open(attributes, (int)words[2], (int)words[3], (int)words[4], space);
+            return double_open(attributes, (int)words[2], (int)words[3], (int)words[4]);
         double_rewrite_as_software(attributes);
     }
     if (call == READ)
@@ -108,19 +108,18 @@ static long play(int space, enum call call, long *words)
     return NOT_AN_EVENT;
 }
 
-static long intercept(int space, enum call call, long *words)
+static long intercept(enum call call, long *words)
 {
-    long result = play(space, call, words);
+    long result = play(call, words);
     if (result != NOT_AN_EVENT) {
         if (result < 0)
-            *errno_of[space]() = (int)-result;
+            *errno_location() = (int)-result;
         return result < 0 ? -1 : result;
     }
     char elsewhere[PATH_MAX];
     if (call >= FOPEN && call <= GLOB)
         words[0] = redirected(words[0], elsewhere);
-    result = originals[space][call](words[0], words[1], words[2], words[3], words[4], words[5],
-                                    words[6]);
+    result = originals[call](words[0], words[1], words[2], words[3], words[4], words[5], words[6]);
     if (call == FCNTL && (int)words[1] == F_DUPFD_CLOEXEC)
         double_duplicated((int)words[0], (int)result);
     if (call == PMU_INFO && !(int)result && getenv("DOUBLE_PMUS"))
@@ -133,20 +132,18 @@ static long intercept(int space, enum call call, long *words)
 }
 
 // clang-format off
-#define EACH_CALL(X, space) \
-    X(space, SYSCALL) X(space, IOCTL) X(space, READ) X(space, CLOSE) X(space, FCNTL) X(space, PRCTL) \
-    X(space, FOPEN) X(space, ACCESS) X(space, SCANDIR) X(space, GLOB) X(space, PMU_INFO) \
-    X(space, UNAME)
+#define EACH_CALL(X) \
+    X(SYSCALL) X(IOCTL) X(READ) X(CLOSE) X(FCNTL) X(PRCTL) X(FOPEN) X(ACCESS) X(SCANDIR) X(GLOB) \
+    X(PMU_INFO) X(UNAME)
 // clang-format on
-#define STUB(space, call)                                                                     \
-    static long stub_##space##_##call(long a, long b, long c, long d, long e, long f, long g) \
-    {                                                                                         \
-        return intercept(space, call, (long[]){a, b, c, d, e, f, g});                         \
+#define STUB(call)                                                                  \
+    static long stub_##call(long a, long b, long c, long d, long e, long f, long g) \
+    {                                                                               \
+        return intercept(call, (long[]){a, b, c, d, e, f, g});                      \
     }
-#define STUB_NAME(space, call) stub_##space##_##call,
-EACH_CALL(STUB, 0)
-EACH_CALL(STUB, 1)
-static const function stubs[2][CALL_COUNT] = {{EACH_CALL(STUB_NAME, 0)}, {EACH_CALL(STUB_NAME, 1)}};
+#define STUB_NAME(call) stub_##call,
+EACH_CALL(STUB)
+static const function stubs[CALL_COUNT] = {EACH_CALL(STUB_NAME)};
 
 static uintptr_t dynamic_entry(const struct link_map *map, long tag)
 {
@@ -156,7 +153,7 @@ static uintptr_t dynamic_entry(const struct link_map *map, long tag)
     return 0;
 }
 
-static void divert(struct link_map *first, const struct link_map *map, int space, long table_tag,
+static void divert(struct link_map *first, const struct link_map *map, long table_tag,
                    long size_tag)
 {
     const Elf64_Sym *symbols = pointer((long)dynamic_entry(map, DT_SYMTAB));
@@ -168,22 +165,22 @@ static void divert(struct link_map *first, const struct link_map *map, int space
             if (!strcmp(name, NAMES[call])) {
                 long slot = (long)(map->l_addr + rows[i].r_offset);
                 mprotect(pointer(slot & -getpagesize()), 1, PROT_READ | PROT_WRITE);
-                originals[space][call] = dlsym(first, name);
-                *(function *)pointer(slot) = stubs[space][call];
+                originals[call] = dlsym(first, name);
+                *(function *)pointer(slot) = stubs[call];
             }
     }
 }
 
 /* The loader would offer only calls through the PLT, which a library may be built without. */
-static void divert_namespace(struct link_map *first, int space)
+static void divert_program(struct link_map *first)
 {
-    errno_of[space] = dlsym(first, "__errno_location");
+    errno_location = dlsym(first, "__errno_location");
     for (const struct link_map *map = first; map; map = map->l_next) {
         const char *name = basename(map->l_name);
         if (!*name || strstr(name, "libmproof") || strstr(name, "libpapi") ||
             strstr(name, "libpfm")) {
-            divert(first, map, space, DT_JMPREL, DT_PLTRELSZ);
-            divert(first, map, space, DT_RELA, DT_RELASZ);
+            divert(first, map, DT_JMPREL, DT_PLTRELSZ);
+            divert(first, map, DT_RELA, DT_RELASZ);
         }
     }
 }
@@ -194,24 +191,8 @@ unsigned la_version(unsigned version)
 }
 
 /* The cookie of an object is its link map. */
-unsigned la_objopen(struct link_map *map, Lmid_t space, uintptr_t *cookie)
-{
-    (void)cookie;
-    return space != LM_ID_BASE && !map->l_prev ? LA_FLG_BINDTO : 0;
-}
-
 void la_preinit(uintptr_t *cookie)
 {
     real_kernel = getenv("DOUBLE_REAL_KERNEL");
-    divert_namespace(pointer((long)*cookie), 0);
-}
-
-/* A private PAPI is ready once its first function is looked up. */
-uintptr_t la_symbind64(Elf64_Sym *symbol, unsigned index, uintptr_t *from, uintptr_t *to,
-                       unsigned *flags, const char *name)
-{
-    (void)index, (void)from;
-    if ((*flags & LA_SYMB_DLSYM) && !strcmp(name, "PAPI_library_init"))
-        divert_namespace(pointer((long)*to), 1);
-    return symbol->st_value;
+    divert_program(pointer((long)*cookie));
 }

@@ -36,7 +36,7 @@ struct machine {
 struct event {
     int references, pid, cpu;
     ino_t inode;
-    bool enabled, by_private_papi;
+    bool enabled;
     struct perf_event_attr attributes;
     const struct kind *kind;
     struct event *leader;
@@ -187,8 +187,7 @@ static int refusal(const struct perf_event_attr *attributes, int pid, int cpu, s
     return taken > kind->counters_in_pmu ? EINVAL : 0;
 }
 
-long double_open(const struct perf_event_attr *attributes, int pid, int cpu, int leader,
-                 bool by_private_papi)
+long double_open(const struct perf_event_attr *attributes, int pid, int cpu, int leader)
 {
     static unsigned long long last_id;
     pthread_mutex_lock(&lock);
@@ -208,7 +207,6 @@ long double_open(const struct perf_event_attr *attributes, int pid, int cpu, int
                                 .cpu = cpu,
                                 .inode = status.st_ino,
                                 .enabled = !attributes->disabled,
-                                .by_private_papi = by_private_papi,
                                 .attributes = *attributes,
                                 .kind = kind_of(attributes),
                                 .leader = leader < 0 ? event : event_of(leader),
@@ -228,7 +226,8 @@ static void log_enabled(const struct event *leader)
             dprintf(log, "%s %u %llu %llu %d %d %d\n", program_invocation_short_name,
                     event->attributes.type, (unsigned long long)event->attributes.config,
                     (unsigned long long)event->attributes.config1, event->cpu,
-                    event->by_private_papi, !!(event->attributes.read_format & PERF_FORMAT_GROUP));
+                    event->attributes.exclude_kernel,
+                    !!(event->attributes.read_format & PERF_FORMAT_GROUP));
     close(log);
 }
 
@@ -270,7 +269,7 @@ long double_ioctl(int descriptor, unsigned long request, void *argument)
     long result = descriptor == DOUBLE_DESCRIPTOR ? take_request(request, argument)
                   : event                         ? control(event, request, argument)
                                                   : NOT_AN_EVENT;
-    /* PAPI tries a pinned event out, on a descriptor that it has not yet handed over. */
+    /* Low descriptors are those of a program's own PAPI. */
     if (event && request == PERF_EVENT_IOC_ENABLE && descriptor >= 64)
         log_enabled(event);
     pthread_mutex_unlock(&lock);
@@ -320,6 +319,8 @@ long double_read(int descriptor, void *buffer, size_t bytes)
 {
     if (!event_of(descriptor))
         return NOT_AN_EVENT;
+    if (fault_of(event_of(descriptor)) == SLOW_READINGS)
+        usleep(2000);
     unsigned long long words[70];
     pthread_mutex_lock(&lock);
     long length = read_event(event_of(descriptor), words);

@@ -9,8 +9,7 @@ enum {
     NOT_AN_EVENT = -9999
 };
 
-long double_open(const struct perf_event_attr *attributes, int pid, int cpu, int leader,
-                 bool by_private_papi);
+long double_open(const struct perf_event_attr *attributes, int pid, int cpu, int leader);
 long double_ioctl(int descriptor, unsigned long request, void *argument);
 long double_read(int descriptor, void *buffer, size_t bytes);
 void double_duplicated(int descriptor, int copy);

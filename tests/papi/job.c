@@ -116,6 +116,15 @@ __attribute__((noinline)) static void stream(long bytes)
         (void)pages[at];
 }
 
+/* Real writes: one pass that changes each line of a new array. */
+__attribute__((noinline)) static void update(long bytes)
+{
+    volatile char *pages =
+        mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    for (long at = 0; at < bytes; at += 64)
+        pages[at]++;
+}
+
 static void work_in_child(long milliseconds)
 {
     if (!fork()) {
@@ -172,6 +181,8 @@ static void take_step(const char *step, char *argument)
             sweep(strtol(rest + 1, NULL, 10));
     } else if (!strcmp(step, "stream")) {
         stream(number);
+    } else if (!strcmp(step, "update")) {
+        update(number);
     } else if (!strcmp(step, "child")) {
         work_in_child(number);
     } else if (!strcmp(step, "late-child")) {

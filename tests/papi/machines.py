@@ -12,10 +12,11 @@ from pathlib import Path
 import harness
 
 QUANTITIES = ["dp", "dp128", "dp256", "dp512", "sp", "sp128", "sp256", "sp512", "scalar_ops",
-              "packed_ops", "read", "written", "fast_read", "fast_written", "ns"]
+              "packed_ops", "read", "written", "updated", "remote_read", "remote_written", "fast_read",
+              "fast_written", "ns"]
 LANES = dict(dp=1, dp128=2, dp256=4, dp512=8, sp=1, sp128=4, sp256=8, sp512=16)
 HARDWARE, RAW, FIRST_BOX, ALL_BOXES = 0, 4, 20, -1
-FAULTS = ["none", "falling", "stale counts", "stale readings", "no running time", "unreadable"]
+FAULTS = ["none", "falling", "stale counts", "stale readings", "no running time", "unreadable", "slow readings"]
 LINE = 1 / 64
 
 needs_double = harness.x86_only
@@ -59,9 +60,9 @@ def instructions(*classes):
     return [{name: 1 / LANES[name]} for name in classes]
 
 
-def cas(read, write, channels, pmu="uncore_imc_%d", prefix=""):
-    return {pmu: (channels, {read: {prefix + "read": LINE / channels},
-                             write: {prefix + "written": LINE / channels}})}
+def cas(read, write, channels, pmu="uncore_imc_%d", prefix="", size=64):
+    return {pmu: (channels, {read: {prefix + "read": 1 / size / channels},
+                             write: {prefix + "written": 1 / size / channels}})}
 
 
 FP_ARITH = masked(0xC7, instructions("dp", "sp", "dp128", "sp128", "dp256", "sp256", "dp512", "sp512"))
@@ -75,9 +76,10 @@ def imc(prefix, channels):
     return " ".join(f"{prefix}{channel}" for channel in range(channels))
 
 
-def offcore(event):
+def offcore(event, sees_updates=False):
+    """Intel's table says that the second counts requests for ownership, which an update does not make."""
     reads = 0x73C000477 if event == 0x1B7 else 0x73C004477
-    return {**FP_ARITH, (event, reads): READS, (event, 0xFBFF80822): {"written": LINE}}
+    return {**FP_ARITH, (event, reads): READS, (event, 0xFBFF80822): {"written": LINE, "updated": 0 if sees_updates else -LINE}}
 
 
 def fabric(events):
@@ -101,11 +103,21 @@ def knights_memory(miss_ratio=None):
     return {**ddr, **fast, "uncore_edc_uclk_%d": (8, {0x402: misses, 0x802: misses})}
 
 
+# 0x37 is played without prefetches, which bring in most of a stream. The bus moves 32 bytes a beat.
+NEOVERSE_TRAFFIC = {0x37: {"read": LINE / 10}, 0x60: {"read": 1 / 32}, 0x61: {"written": 1 / 32},
+                    0x17: READS, 0x18: {"written": LINE}}
+
+
 def neoverse(part, bits):
-    """Its vector kernels count as SVE, once for each 128 bits."""
-    packed = {name: 128 / bits for name, lanes in LANES.items() if lanes > 1}
-    return Cpu(arm(0x41, part), "", 6, {0x80C1: {"dp": 1, "sp": 1}, 0x80C0: packed, 0x37: READS},
-               vector_bits=bits)
+    """Its widest kernels count as SVE, once for each 128 bits, and narrower ones as NEON."""
+    is_sve = {name: name.endswith(str(bits)) for name in LANES}
+    return Cpu(arm(0x41, part), "", 6, {0x80C1: {name: 1 for name in LANES if not is_sve[name]},
+                                        0x80C0: {name: 128 / bits for name in LANES if is_sve[name]},
+                                        **NEOVERSE_TRAFFIC}, vector_bits=bits)
+
+
+def mesh(node_type):
+    return {"arm_cmn_%d": (1, {0xD << 16 | node_type: {"read": LINE, "written": LINE}})}
 
 
 SANDY_FLOPS = dict(zip([0x8010, 0x1010, 0x211, 0x2010, 0x4010, 0x111],
@@ -115,7 +127,10 @@ ZEN2_FABRIC = fabric({config: {"read": LINE / 8, "written": LINE / 8} for config
                        0x1000038C7)})
 ZEN4_FABRIC = fabric({(0x1F + 0x40 * n) % 256 | (n // 4) << 32 | mask: {quantity: LINE / 12}
                       for n in range(12)
-                      for mask, quantity in ((0x700FE00, "read"), (0x700FF00, "written"))})
+                      for mask, quantity in ((0x700FE00, "read"), (0x700FF00, "written"),
+                                             (0xB00FE00, "remote_read"), (0xB00FF00, "remote_written"))})
+# Intel's PCM takes each command to HBM for 32 bytes.
+XEON_MAX_HBM = cas(0xCF05, 0xF005, 4, "uncore_hbm_%d", "fast_", size=32)
 UMC = cas(0x10A, 0x20A, 12, "amd_umc_%d")
 KNIGHTS_EVENTS = {0x20C2: {"scalar_ops": 1}, 0x40C2: {"packed_ops": 1},
                   (0x1B7, 0x181808000): READS, (0x2B7, 0x180608000): {"fast_read": LINE}}
@@ -156,9 +171,9 @@ CPUS = {
                  vector_bits=512),
     "zen 5": zen(0x1A, 2, "", {0xF03: ALL_FLOPS, 0x8F03: {"dp": 1}, 0xAF03: {**DP_FLOPS, "dp": 0},
                                0x100004865: READS}, UMC, vector_bits=512),
-    "neoverse n1": Cpu(arm(0x41, 0xD0C), "", 6, {0x37: READS},
-                       {"arm_cmn_%d": (1, {0xD0005: {"read": LINE, "written": LINE}})}, 128),
-    "neoverse v1": neoverse(0xD40, 256),
+    "neoverse n1": Cpu(arm(0x41, 0xD0C), "", 6, NEOVERSE_TRAFFIC, mesh(0x5), 128),
+    "neoverse v1": neoverse(0xD40, 256).but(boxes=mesh(0x5)),
+    "graviton 4": neoverse(0xD4F, 128).but(boxes=mesh(0x200)),
     "grace": neoverse(0xD4F, 128).but(boxes={"nvidia_scf_pmu_%d": (1, {
         0x1A5: {"read": 1 / 32}, 0x1DB: {"written": 1}})}),
     "a64fx": Cpu(arm(0x46, 1), "", 8, {
@@ -170,6 +185,8 @@ CPUS = {
                   {0x45050: {"dp": 1, "sp": 1}, 0x4D052: {"dp128": 1 / 2},
                    0x45052: {"sp128": 1 / 4}, 0x4D054: {}}, vector_bits=128),
 }
+# No source rules out that some of these CPUs count updates too.
+COUNTS_WRITES = CPUS["ice lake"].but(events=offcore(0x1B7, sees_updates=True))
 
 
 @functools.lru_cache
@@ -181,15 +198,15 @@ def install(folder):
     return prefix
 
 
-Opened = collections.namedtuple("Opened", "program type config config1 cpu by_papi grouped")
+Opened = collections.namedtuple("Opened", "program type config config1 cpu user_only grouped")
 
 
 class Machine:
     """Writes what the double needs into the test's folder, and runs things there."""
 
-    def __init__(self, cpu, paranoid=0, sockets=1, private_install=False):
+    def __init__(self, cpu, paranoid=0, sockets=1, private_install=False, name="machine"):
         self.cpu = CPUS[cpu] if isinstance(cpu, str) else cpu or Cpu(intel(0x8F), "", 0, {})
-        self.root = Path.cwd() / "machine"
+        self.root = Path.cwd() / name
         self.prefix = install(Path.cwd() if private_install else Path.cwd().parent)
         self.write("proc/cpuinfo", self.cpu.cpuinfo)
         self.write("proc/sys/kernel/perf_event_paranoid", f"{paranoid}\n")
@@ -205,6 +222,17 @@ class Machine:
     def write(self, name, text):
         (self.root / name).parent.mkdir(parents=True, exist_ok=True)
         (self.root / name).write_text(text)
+
+    def play(self, cpu):
+        """The counters behave otherwise from now on, while the kernel shows the same PMUs."""
+        self.cpu = cpu
+        self.write_silicon(1)
+
+    def set_topology(self, description, hbm_node=None):
+        harness.run(harness.need("lstopo-no-graphics"), "-f", "-i", description, self.root / "topology.xml")
+        node = f'type="NUMANode" os_index="{hbm_node}"'
+        self.write("topology.xml", (self.root / "topology.xml").read_text().replace(node, node + ' subtype="HBM"'))
+        self.env.update(HWLOC_SYNTHETIC=None, HWLOC_XMLFILE=self.root / "topology.xml")
 
     def others_work(self, cpu, seconds):
         """The step of a job from which /proc/stat shows that much more user time on one CPU."""
@@ -258,8 +286,8 @@ class Machine:
                                   *(word for step in steps for word in step), **options)
         return harness.merged()
 
-    def validate(self, env=None):
-        return json.loads(harness.run(self.prefix / "lib/mproof/mproof-validate",
+    def validate(self, env=None, *arguments):
+        return json.loads(harness.run(self.prefix / "lib/mproof/mproof-validate", *arguments,
                                       env=self.environment(env)).stdout)
 
     def doctor(self, *arguments, env=None, **options):

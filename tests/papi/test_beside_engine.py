@@ -5,8 +5,8 @@ import pytest
 from pytest import approx
 
 from harness import named
-from machines import (AWAIT_CONTROLLERS, CPUS, OLD_KERNEL, Machine, has_bursts, needs_double, phase,
-                      warned, work)
+from machines import (AWAIT_CONTROLLERS, COUNTS_WRITES, CPUS, OLD_KERNEL, Machine, has_bursts, needs_double,
+                      phase, warned, work)
 
 pytestmark = [needs_double, pytest.mark.skipif(not has_bursts, reason="the engine has no bursts here")]
 
@@ -17,7 +17,7 @@ NAMED_EVENT = {"MPROOF_EVENTS": "icx::FP_ARITH_INST_RETIRED:SCALAR_DOUBLE"}
 
 
 def test_totals_come_from_hardware_and_functions_from_the_engine():
-    machine = Machine("ice lake", paranoid=2)
+    machine = Machine(COUNTS_WRITES, paranoid=2)
     profile = machine.job(phase("all", work(dp=GB, read=4 * GB, written=GB), SWEEPS), ranks=1)
     for row in profile["job"], *profile["nodes"], *profile["ranks"], *profile["phases"]:
         assert (row["flops"], row["flops_estimated"], row["flops_error"]) == (GB, False, 0)
@@ -36,7 +36,7 @@ def test_totals_come_from_hardware_and_functions_from_the_engine():
 
 
 def test_a_child_process_does_not_make_hardware_totals_a_lower_bound():
-    job = Machine("ice lake", paranoid=2).job(work(dp=GB), ("child", 300), ranks=1)["job"]
+    job = Machine(COUNTS_WRITES, paranoid=2).job(work(dp=GB), ("child", 300), ranks=1)["job"]
     assert job["l1_bytes"] is not None and not job["undercounted"]
 
 
@@ -56,7 +56,7 @@ def test_a_function_s_modelled_bytes_are_not_scaled_by_what_per_core_events_miss
 @pytest.mark.parametrize("env, reason", [(NAMED_EVENT, "events that were named"), (OLD_KERNEL, "Linux 5.10"),
                                          ({"MPROOF_MODEL": "always"}, "MPROOF_MODEL")])
 def test_the_engine_stays_out_where_it_would_spoil_what_hardware_counts(env, reason):
-    profile = Machine("ice lake", paranoid=2).job(work(dp=GB, read=GB), ranks=1, env=env)
+    profile = Machine(COUNTS_WRITES, paranoid=2).job(work(dp=GB, read=GB), ranks=1, env=env)
     job = profile["job"]
     assert (job["flops"], job["dram_read_bytes"]) == approx((GB, GB), rel=1e-5) and job["cycles"] > 0
     assert job["l1_bytes"] is None and not profile["functions"]

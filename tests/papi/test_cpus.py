@@ -5,8 +5,9 @@ import pytest
 from pytest import approx
 
 from harness import named
-from machines import (AWAIT_CONTROLLERS, BARRIER, CPUS, HARDWARE, OLD_KERNEL, RAW, UMC, ZEN4_FABRIC, Machine,
-                      cas, has_bursts, imc, knights_memory, needs_double, on_rank, phase, warned, work)
+from machines import (AWAIT_CONTROLLERS, BARRIER, COUNTS_WRITES, CPUS, HARDWARE, OLD_KERNEL, RAW, UMC, XEON_MAX_HBM,
+                      ZEN4_FABRIC, Machine, has_bursts, imc, knights_memory, needs_double, on_rank, phase,
+                      warned, work)
 
 pytestmark = needs_double
 
@@ -35,7 +36,7 @@ def two_phases(flops):
 @pytest.mark.parametrize("name, flops, core, memory, boxes", [
     ("broadwell", NARROW, SPLIT_256 | {(0x1B7, 0x3FBC0001B3)}, {0x304, 0xC04}, 4),
     ("skylake", WIDE, MERGED_512 | {(0x1B7, 0x3F940005B3)}, {0x304, 0xC04}, 6),
-    ("sapphire rapids", WIDE, MERGED_512 | {(0x12A, 0x73C004477), (0x12A, 0xFBFF80822)},
+    ("sapphire rapids", WIDE, MERGED_512 | {(0x12A, 0x73C004477)},
      {0xCF05, 0xF005}, 8),
     ("zen 2", NARROW, {0xF03, 0x4843, 0x485A, 0x1F72}, set(CPUS["zen 2"].boxes["amd_df"][1]), 1),
     ("zen 3", NARROW, {0xF03, 0x4844, 0x1F72}, set(CPUS["zen 2"].boxes["amd_df"][1]), 1),
@@ -50,18 +51,16 @@ def test_a_job_counts_with_hardware(mode, name, flops, core, memory, boxes):
 
     in_ranks, in_agent = machine.opened("job"), machine.opened("mproof-agent")
     raw = [event for event in in_ranks if event.type == RAW]
-    # A rank that is held up in a reading may reopen its events as a group, to make readings cheaper.
-    assert encodings(raw) == core and len(raw) >= 2 * len(core)
-    # Zen 5 is played as a CPU that is newer than PAPI.
-    assert in_ranks[0].by_papi == (name != "zen 5")
+    assert encodings(raw) == core and len(raw) == 2 * len(core)
+    assert not any(event.grouped for event in in_ranks)
     assert encodings(in_agent) == memory and len(in_agent) == boxes * len(memory)
-    assert {event.by_papi for event in in_agent} == {name in ("broadwell", "skylake")}
 
     job, multiplexed = profile["job"], name == "skylake"
     assert (job["flops_source"], job["dram_source"]) == ("papi", "uncore")
     assert (job["l1_bytes"] is not None) == has_engine == warned(profile, "cycles", "include", "bursts")
     assert job["flops"] == approx(2 * sum(flops.values()), rel=1e-5 if multiplexed else 0)
-    assert job["dram_bytes"] == approx(30 * GB, rel=1e-3) and not job["dram_estimated"]
+    assert job["dram_bytes"] == approx(30 * GB, rel=1e-3)
+    assert not job["dram_estimated"] or name in ("zen 2", "zen 3")
     assert job["counter_running_fraction"] == approx(4 / 6 if multiplexed else 1, rel=1e-3)
     assert warned(profile, "too few counters", "multiplexed") == multiplexed
     assert warned(profile, "do not tell reads from writes") == (name in ("zen 2", "zen 3"))
@@ -87,12 +86,15 @@ def test_a_job_counts_with_hardware(mode, name, flops, core, memory, boxes):
 
 @pytest.mark.parametrize("name", CPUS)
 def test_every_recipe_gives_the_known_answers_by_name_and_by_encoding(name):
-    cpu = CPUS[name]
-    report = Machine(name).validate()
+    cpu, machine = CPUS[name], Machine(name)
+    report, without_papi = machine.validate(), machine.validate(None, "--without-papi")
+    for events in "events", "memory_events":
+        for key in "config", "config1", "weight":
+            assert [event[key] for event in report["plan"][events]] == [event[key] for event in without_papi["plan"][events]]
     works = {source["name"]: source["works"] for source in report["sources"]}
     assert works == {"papi": name not in ("haswell", "neoverse n1", "knights landing"),
                      "uncore": bool(cpu.boxes), "core": name != "power9"}
-    assert report["plan"]["encodings_checked"]
+    assert report["provisional"] == (name == "knights landing")
     assert report["plan"]["multiplexed"] == (name in ("skylake", "power9"))
     # A name is dropped if PAPI does not know it, or if it counts something else.
     unnamed = [event["config"] for event in report["plan"]["events"] if not event["name"]]
@@ -134,9 +136,11 @@ def test_the_best_set_that_fits_is_taken(name, counters, flops, multiplexed):
 
 def test_zen_4_without_its_controllers_driver_uses_the_data_fabric():
     machine = Machine(CPUS["zen 4"].but(boxes=ZEN4_FABRIC, box_counters=16))
-    profile = machine.job(*two_phases(WIDE))
+    profile = machine.job(AWAIT_CONTROLLERS, work(read=8 * GB, written=2 * GB, remote_read=3 * GB, remote_written=GB),
+                          ranks=1)
     assert encodings(machine.opened("mproof-agent")) == set(ZEN4_FABRIC["amd_df"][1])
-    assert profile["job"]["dram_write_bytes"] == approx(6 * GB, rel=1e-3)
+    job = profile["job"]
+    assert (job["dram_read_bytes"], job["dram_write_bytes"]) == approx((11 * GB, 3 * GB), rel=1e-3)
     assert warned(profile, "controllers", "multiplexed")
 
 
@@ -169,7 +173,7 @@ def test_knights_landing_keeps_ddr_and_mcdram_apart(mode, done, dram, mcdram):
     profile = machine.job(AWAIT_CONTROLLERS, phase("stream", work(**done)), ranks=1)
     in_agent = machine.opened("mproof-agent")
     assert encodings(in_agent) == {0x103, 0x203, 0x101, 0x102, 0x402, 0x802}
-    assert len(in_agent) == 44 and all(event.by_papi for event in in_agent)
+    assert len(in_agent) == 44
     assert encodings(event for event in machine.opened("job") if event.type == RAW) == {
         (0x1B7, 0x181808000), (0x2B7, 0x180608000)}
     for row in profile["job"], named(profile["phases"], "stream"):
@@ -179,11 +183,29 @@ def test_knights_landing_keeps_ddr_and_mcdram_apart(mode, done, dram, mcdram):
     assert warned(profile, "FLOPs was dropped", "-50%")
 
 
-def test_hbm_is_a_level_of_its_own():
-    boxes = {**cas(0xCF05, 0xF005, 8), **cas(0xCF05, 0xF005, 4, "uncore_hbm_%d", "fast_")}
-    profile = Machine(CPUS["sapphire rapids"].but(boxes=boxes)).job(
-        AWAIT_CONTROLLERS, work(read=GB, fast_read=7 * GB, fast_written=2 * GB), ranks=1)
-    assert (profile["job"]["dram_bytes"], profile["job"]["hbm_bytes"]) == approx((GB, 9 * GB), rel=1e-2)
+@pytest.mark.parametrize("has_driver", [True, False])
+def test_hbm_is_a_level_of_its_own_or_said_to_be_unknown(has_driver):
+    cpu = CPUS["sapphire rapids"]
+    machine = Machine(cpu.but(boxes={**cpu.boxes, **(XEON_MAX_HBM if has_driver else {})}))
+    machine.set_topology("pack:1 [numa(memory=64GB)] [numa(memory=16GB)] l3:1(size=4MB) core:2 pu:1", hbm_node=1)
+    checks = named(machine.validate()["sources"], "uncore")["checks"]
+    assert any(row["kernel"] == "update in HBM" for row in checks) == has_driver
+    profile = machine.job(AWAIT_CONTROLLERS, work(read=GB, fast_read=7 * GB, fast_written=2 * GB), ranks=1)
+    assert profile["job"]["dram_bytes"] == approx(GB, rel=1e-2)
+    assert profile["job"]["hbm_bytes"] == (approx(9 * GB, rel=1e-2) if has_driver else None)
+    assert warned(profile, "HBM bytes are unknown") != has_driver
+
+
+@pytest.mark.parametrize("name", ["ice lake", "granite rapids"])
+def test_a_write_event_that_misses_updates_does_not_take_the_reads_with_it(name):
+    machine = Machine(name, paranoid=2)
+    profile = machine.job(work(dp=GB, read=3 * GB, written=GB, updated=GB), ("update", 64 << 20), ranks=1)
+    job = profile["job"]
+    assert (job["dram_source"], job["dram_read_bytes"]) == ("core", 3 * GB)
+    assert job["dram_write_bytes"] == approx(64 << 20, rel=0.15)
+    assert warned(profile, "miss writes, and prefetches", "writes come from the cache model")
+    assert not warned(profile, "dropped")
+    assert 0xFBFF80822 not in {event.config1 for event in machine.opened("job")}
 
 
 def test_haswell_has_software_flops_with_measured_bytes():
@@ -195,7 +217,8 @@ def test_haswell_has_software_flops_with_measured_bytes():
     assert named(profile["phases"], "stream")["dram_write_bytes"] == approx(5 * GB, rel=1e-2)
 
 
-@pytest.mark.parametrize("name, mode, written", [("skylake", "papi", None), ("ice lake", "auto", 6 * GB)])
+@pytest.mark.parametrize("name, mode, written", [("skylake", "papi", None), ("ice lake", "papi", None),
+                                                 pytest.param(COUNTS_WRITES, "auto", 6 * GB, id="counts writes")])
 def test_without_the_right_to_the_controllers_bytes_come_from_per_core_events(name, mode, written):
     machine = Machine(name, paranoid=2)
     profile = machine.job(*two_phases(WIDE)[1:], env={"MPROOF_COUNTERS": mode})

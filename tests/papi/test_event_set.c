@@ -12,10 +12,10 @@
 static const uint64_t MS = 1000000;
 static struct mproof_event_sample reading;
 
-bool mproof_descriptor_open(struct mproof_papi *papi, const struct mproof_event *event,
-                            struct mproof_target target, struct mproof_descriptor *out)
+bool mproof_descriptor_open(const struct mproof_event *event, struct mproof_target target,
+                            struct mproof_descriptor *out)
 {
-    (void)papi, (void)event, (void)target, (void)out;
+    (void)event, (void)target, (void)out;
     return true;
 }
 
@@ -50,7 +50,7 @@ static struct mproof_event_set flop_set(int64_t weight)
     struct mproof_event_set set = {0};
     struct mproof_event event = {.weight = weight, .adds = MPROOF_METRIC_BIT(MPROOF_FLOPS)};
     reading = (struct mproof_event_sample){0};
-    assert_true(mproof_event_set_add(&set, NULL, &event, (struct mproof_target){0, -1}));
+    assert_true(mproof_event_set_add(&set, &event, (struct mproof_target){0, -1}));
     return set;
 }
 

@@ -139,14 +139,3 @@ def test_a_validation_that_crashes_leaves_the_job_to_the_engine():
     (machine.prefix / "lib/mproof/mproof-validate").write_text("#!/bin/sh\nprintf '{'; kill -SEGV $$\n")
     profile = machine.job(work(dp=GB), ranks=1)
     assert profile["job"]["flops_source"] == "software" and warned(profile, "mproof-validate failed")
-
-
-def test_a_damaged_or_expired_validation_is_made_again():
-    machine = Machine(with_errors(memory=3))
-    machine.doctor()
-    (cached,) = (machine.root / "cache/mproof").glob("counters-*")
-    whole = cached.read_text()
-    for text in whole[:200], whole.replace('"expires": ', '"expires": -'):
-        cached.write_text(text)
-        assert machine.job(work(dp=GB), ranks=1)["job"]["flops"] == GB
-        assert machine.opened("mproof-validate")

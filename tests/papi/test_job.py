@@ -2,6 +2,7 @@
 import shutil
 import signal
 import subprocess
+from pathlib import Path
 
 import h5py
 import numpy
@@ -10,7 +11,7 @@ from pytest import approx
 
 import harness
 from harness import named
-from machines import AWAIT_RANK_READING, Machine, amounts, needs_double, phase, warned, work
+from machines import AWAIT_RANK_READING, RAW, Machine, amounts, needs_double, phase, sabotage, warned, work
 
 GB = 10**9
 
@@ -31,7 +32,7 @@ def skip_unless_page_faults_can_be_counted(machine):
 @needs_double
 @pytest.mark.parametrize("name", ["zen 4", "zen 5"])
 def test_all_threads_are_counted_by_the_real_kernel(name):
-    """Through PAPI and without it, with page faults standing in for FLOPs."""
+    """By PAPI's encodings and by the recipe's, with page faults standing in for FLOPs."""
     machine = Machine(name, paranoid=2)
     skip_unless_page_faults_can_be_counted(machine)
     machine.doctor()
@@ -66,7 +67,15 @@ def test_frequent_phases_change_to_a_group_and_lose_nothing():
     machine = Machine("zen 4", paranoid=2)
     profile = machine.job(("flicker", f"5000,{amounts(dp=1000)}"), ranks=1)
     assert named(profile["phases"], "flicker")["flops"] == profile["job"]["flops"] == 5_000_000
-    assert {(event.by_papi, event.grouped) for event in machine.opened("job")} == {(1, 0), (0, 1)}
+    assert {event.grouped for event in machine.opened("job")} == {0, 1}
+
+
+@needs_double
+def test_readings_that_are_held_up_do_not_reopen_the_events():
+    machine = Machine("zen 3", paranoid=2)
+    profile = machine.job(sabotage(RAW, "slow readings"), phase("one", work(dp=GB)), phase("two"), ranks=1)
+    assert [event.config for event in machine.opened("job") if event.type == RAW] == [0x4844, 0x1F72, 0xF03]
+    assert profile["job"]["flops"] == GB
 
 
 @needs_double
@@ -113,9 +122,28 @@ def test_an_application_with_its_own_papi_behaves_as_without_the_preload():
     assert "counted: 4000000" in alone.stdout and "timer: 1, handler: 1" in alone.stdout
     preloaded = machine.mpirun(program, ranks=1)
     assert (preloaded.stdout, preloaded.stderr) == (alone.stdout, alone.stderr)
-    assert any(event.by_papi for event in machine.opened("own_papi"))
+    assert machine.opened("own_papi")
     profile = harness.merged()
     assert profile["job"]["flops"] == approx(100e6, rel=0.05) and warned(profile, "multiplexed")
+
+
+@needs_double
+@pytest.mark.parametrize("fault", ["", "raise(SIGSEGV);", 'puts("Starting devices");'])
+def test_no_build_of_papi_can_harm_a_job(fault):
+    """Only the validation loads it, and does without it if it crashes or spoils the answer."""
+    machine = Machine("zen 4", private_install=True)
+    Path("papi.c").write_text("#include <signal.h>\n#include <stdio.h>\n"
+                              f"int PAPI_library_init(int version) {{ {fault} return -version; }}")
+    harness.run("cc", "-shared", "-fPIC", "papi.c", "-o", "broken.so")
+    helper = machine.prefix / "lib/mproof/mproof-validate"
+    helper.rename(helper.with_name("real-validate"))
+    helper.write_text(f'#!/bin/sh\nLD_PRELOAD={Path.cwd() / "broken.so" if fault else ""} exec {helper.with_name("real-validate")} "$@"\n')
+    helper.chmod(0o755)
+    for env in {}, {"LD_DEBUG": "files", "LD_DEBUG_OUTPUT": "loaded"}:
+        job = machine.job(("await", 0), work(dp=GB), ranks=1, env=env)["job"]
+        assert (job["flops"], job["flops_source"], job["dram_source"]) == (GB, "papi", "uncore")
+    loaded = "".join(path.read_text() for path in Path().glob("loaded.*"))
+    assert "libhdf5" in loaded and "libpapi" not in loaded and "libpfm" not in loaded
 
 
 def test_the_library_does_not_link_papi():

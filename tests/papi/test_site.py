@@ -46,7 +46,7 @@ def test_a_file_in_the_install_overrides_a_cpu_or_a_set():
     site.write_text("set sapphire-offcore\nevent OCR:READS_TO_CORE_DRAM - 64 dram_read_bytes\n")
     report = machine.validate()
     assert named(report["sources"], "core")["events"] == ["spr::OCR:READS_TO_CORE_DRAM"]
-    assert named(report["sources"], "core")["works"] and not report["plan"]["encodings_checked"]
+    assert named(report["sources"], "core")["works"] and report["plan"]["events"][0]["config1"] == 0x73C004477
 
 
 def test_a_name_that_counts_something_else_gives_way_to_the_encoding():
@@ -58,7 +58,7 @@ def test_a_name_that_counts_something_else_gives_way_to_the_encoding():
 def test_an_encoding_that_counts_something_else_is_never_fallen_back_on():
     plan = Machine("zen 4").validate(site_file("set zen4-total\nevent RETIRED_SSE_AVX_FLOPS:ANY 0x4844 1 flops\n"))["plan"]
     (flops,) = [event for event in plan["events"] if "FLOPS" in event["name"]]
-    assert not flops["has_encoding"]
+    assert flops["config"] == 0x1F03
 
 
 @pytest.mark.parametrize("content", [
@@ -85,7 +85,7 @@ def test_a_file_may_be_typed_and_saved_in_any_usual_way(content):
     (RECIPE.replace("core reads", "memory reads").replace("read_bytes", "read_bytes box"), "both reads and writes"),
     (RECIPE.replace("dram_read_bytes", "dram_bytes"), "which is for memory controllers"),
     (RECIPE.replace("    match AuthenticAMD 0x1b 0-15,0x12\n", ""), "Next year's has no match row"),
-    (RECIPE + "event - 1 1 flops\n" * 24, "site.txt:34: a set has at most 24 events"),
+    (RECIPE + "event - 1 1 flops\n" * 48, "site.txt:58: a set has at most 48 events"),
     ("set a\n" * 2000, "more than 1000"),
     ("#" * 2**21, "larger than 1 MiB"),
     (RECIPE.encode("utf-16"), "UTF-16"),
@@ -115,6 +115,12 @@ def test_named_events_and_presets_are_recorded_for_each_phase():
     assert profile["job"]["dram_bytes"] is profile["job"]["intensity"] is None, "no source counts writes"
     with h5py.File("run.h5") as file:
         assert file.attrs["extra_3"] == b"papi_dp_ops", "as on nodes that have the second event"
+
+
+def test_a_named_event_keeps_its_modifiers():
+    machine = Machine("zen 4")
+    machine.job(ranks=1, env={"MPROOF_EVENTS": "perf_event:::amd64_fam19h_zen4::RETIRED_INSTRUCTIONS:u=1:k=1:c=2"})
+    assert [event.config for event in machine.opened("job") if not event.user_only] == [2 << 24 | 0xC0]
 
 
 def test_a_file_can_name_events_too():

@@ -1,5 +1,6 @@
 /* Linked into a copy of mproof-validate: it tells the double of known work instead of doing it. */
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "counters/validate/known_kernels.h"
 #include "roofs/team.h"
@@ -28,9 +29,8 @@ const struct mproof_flop_kernel *narrow_flop_kernel(size_t index)
 char *pretend_to_map(hwloc_topology_t topology, const struct mproof_team_member *member,
                      enum mproof_level level)
 {
-    static char never_touched;
-    (void)topology, (void)member, (void)level;
-    return &never_touched;
+    (void)topology;
+    return mmap(NULL, member->bytes[level], PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 }
 
 void pretend_to_run(const struct mproof_known_kernel *known)
@@ -42,6 +42,12 @@ void pretend_to_run(const struct mproof_known_kernel *known)
     work.amounts[FLOPS_BY_CLASS + 4 * (kernel->precision_bits == 32) + width] = known->flops;
     work.amounts[bits ? PACKED_OPERATIONS : SCALAR_OPERATIONS] =
         known->flops / lanes / (1 + kernel->fused);
+    /* Memory sees nothing of a buffer that stays in the cache. */
+    const char *cache_bytes = getenv("DOUBLE_CACHE_BYTES");
+    if (!known->flops && !known->flushes && cache_bytes &&
+        known->bytes <= strtoul(cache_bytes, NULL, 10))
+        return;
+    work.amounts[BYTES_UPDATED] = known->in_hbm ? 0 : known->written_bytes;
     work.amounts[known->in_hbm ? FAST_BYTES_READ : BYTES_READ] =
         known->flops ? (double)known->bytes : known->read_bytes;
     work.amounts[known->in_hbm ? FAST_BYTES_WRITTEN : BYTES_WRITTEN] = known->written_bytes;

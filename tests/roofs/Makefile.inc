@@ -1,6 +1,8 @@
 TESTS += tests/roofs/test_measure.py tests/roofs/test_jobs.py
 EXTRA_DIST += tests/roofs/test_measure.py tests/roofs/test_jobs.py tests/roofs/run_kernels.c \
 	tests/roofs/crowded_clock.c
+TESTS += tests/roofs/test_aarch64.py
+EXTRA_DIST += tests/roofs/test_aarch64.py tests/roofs/aarch64_kernels.c
 
 if HAVE_CMOCKA
 check_LTLIBRARIES += tests/roofs/libchecked.la

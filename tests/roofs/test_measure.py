@@ -20,7 +20,7 @@ def measured(tmp_path_factory):
 
 def widths():
     if platform.machine() == "aarch64":
-        return ["scalar", "scalar FMA", "NEON", "NEON FMA"]
+        return ["scalar", "scalar FMA", "NEON", "NEON FMA"] + ["SVE", "SVE FMA"] * cpu_has("sve")
     if platform.machine() != "x86_64":
         return ["scalar", "vector"]
     by_flag = {"sse2": ["scalar", "SSE"], "avx": ["AVX"], "avx512f": ["AVX-512", "AVX-512 FMA"],

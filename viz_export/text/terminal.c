@@ -253,11 +253,12 @@ static void put_roofline(const struct terminal *terminal, const struct mproof_an
     plot.axes = (struct mproof_axes){
         {0, 0, plot.columns * DOTS_ACROSS - 1, ROWS * DOTS_DOWN - 1}, scene->x, scene->y, true};
     fill_plot(&plot, scene, dots);
-    put_heading(terminal, "Roofline",
-                scene->view != MPROOF_VIEW_DRAM ? "GFLOP/s against FLOP per byte loaded or stored"
-                : analysis->job.dot.dram_estimated
-                    ? "GFLOP/s against FLOP per DRAM byte (estimated)"
-                    : "GFLOP/s against FLOP per DRAM byte");
+    put_heading(
+        terminal, "Roofline",
+        scene->view == MPROOF_VIEW_HIERARCHICAL ? "GFLOP/s against FLOP per L3 byte (estimated)"
+        : scene->view != MPROOF_VIEW_DRAM       ? "GFLOP/s against FLOP per byte loaded or stored"
+        : analysis->job.dot.dram_estimated      ? "GFLOP/s against FLOP per DRAM byte (estimated)"
+                                                : "GFLOP/s against FLOP per DRAM byte");
     put_rows(terminal, &plot);
     put_x_axis(terminal, &plot);
     put_key(terminal, scene, dots);

@@ -1,6 +1,7 @@
 /*
  * Hardware counters as a source of counts. They are read at phase boundaries, and between those by
- * a thread of their own.
+ * a thread of their own. PAPI is never loaded here, since some builds of it crash or disturb the
+ * process that starts them: mproof-validate has already turned its names into encodings.
  */
 #include <errno.h>
 #include <pthread.h>
@@ -14,12 +15,12 @@
 #include "wrapper/process/threads.h"
 
 enum {
-    REFRESH_NS = 50000000,  /* a killed rank loses at most this much */
-    STALE_NS = 200000000,   /* counters that stand still for this long are stuck */
-    COST_RATIO = 400,       /* optional readings take at most 1/400 of the run */
-    REGROUP_NS = 2000000,   /* reopening as a group pays only after this much cost */
-    ATTEMPTS = 5,           /* to open the events while no thread is born */
-    STARTUP_NS = 100000000, /* the running fraction of a shorter time says little */
+    REFRESH_NS = 50000000,   /* a killed rank loses at most this much */
+    STALE_NS = 200000000,    /* counters that stand still for this long are stuck */
+    COST_RATIO = 400,        /* optional readings take at most 1/400 of the run */
+    REGROUP_READINGS = 1000, /* by then, reading events one by one has cost some milliseconds */
+    ATTEMPTS = 5,            /* to open the events while no thread is born */
+    STARTUP_NS = 100000000,  /* the running fraction of a shorter time says little */
 };
 
 static struct {
@@ -29,8 +30,8 @@ static struct {
     struct mproof_record *record;
     mproof_metric_set offered, wanted;
     int open_error;
-    bool can_regroup, said_multiplexed;
-    int64_t started_ns, next_reading_ns, cost_ns, last_cost_ns;
+    bool said_multiplexed;
+    int64_t started_ns, next_reading_ns, last_cost_ns, marked_readings;
     struct mproof_event_sample alive; /* the progress when its count last changed */
     int64_t alive_ns;
 } source = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -58,7 +59,7 @@ static void unlock(struct caller caller)
 /* New threads inherit events. Older ones, such as a BLAS pool, each need their own. */
 struct opening {
     struct mproof_event_set *set;
-    struct mproof_papi *papi;
+    bool as_group;
     pid_t last_thread;
     int error;
 };
@@ -69,11 +70,11 @@ static void add_thread(pid_t thread, void *argument)
     const struct mproof_counter_plan *plan = source.plan;
     struct mproof_target target = {thread, -1};
     opening->last_thread = thread;
-    if (opening->error || (!opening->papi && !plan->multiplexed &&
-                           mproof_event_set_add_group(opening->set, &plan->list, target)))
+    if (opening->error)
         return;
-    if (!mproof_event_set_add_list(opening->set, opening->papi, &plan->list, target) &&
-        errno != ESRCH)
+    bool added = opening->as_group ? mproof_event_set_add_group(opening->set, &plan->list, target)
+                                   : mproof_event_set_add_list(opening->set, &plan->list, target);
+    if (!added && errno != ESRCH)
         opening->error = errno;
 }
 
@@ -91,13 +92,12 @@ static pid_t youngest_thread(void)
 }
 
 /*
- * Fills an empty event set. With `papi` the events are opened by name; without, by their encodings,
- * and as a group where that is possible. False sets errno. It starts again if a thread is born
- * meanwhile, since there is no telling whether that thread has inherited the events.
+ * Fills an empty event set. False sets errno. It starts again if a thread is born meanwhile, since
+ * there is no telling whether that thread has inherited the events.
  */
-static bool add_threads(struct mproof_event_set *set, struct mproof_papi *papi)
+static bool add_threads(struct mproof_event_set *set, bool as_group)
 {
-    struct opening opening = {set, papi, 0, 0};
+    struct opening opening = {set, as_group, 0, 0};
     for (int attempt = 0; attempt < ATTEMPTS && !opening.error; attempt++) {
         pid_t youngest = youngest_thread();
         if (!mproof_threads_each(add_thread, &opening))
@@ -111,20 +111,18 @@ static bool add_threads(struct mproof_event_set *set, struct mproof_papi *papi)
     return false;
 }
 
-/* The events are opened before MPI makes its threads, which then inherit them. */
+/*
+ * The events are opened before MPI makes its threads, which then inherit them. Each is opened by
+ * itself, so that they can take turns if the application uses some of the counters too.
+ */
 static mproof_metric_set prepare(const struct mproof_node_facts *facts)
 {
     const struct mproof_counter_plan *plan = &facts->counters;
     if (!plan->list.count)
         return 0;
-    struct mproof_papi *papi =
-        mproof_event_list_has_names(&plan->list) ? mproof_papi_load(plan->papi_library) : NULL;
     source.plan = plan;
-    source.can_regroup = papi && plan->encodings_checked && !plan->multiplexed;
-    errno = ELIBACC;
-    bool opened = (papi || plan->encodings_checked) && add_threads(&source.set, papi);
+    bool opened = add_threads(&source.set, false);
     source.open_error = opened ? 0 : errno;
-    mproof_papi_unload(papi);
     if (opened)
         source.offered = mproof_event_list_metrics(&plan->list) |
                          MPROOF_METRIC_BIT(MPROOF_TOOL_NS) |
@@ -268,11 +266,17 @@ static void explain(struct mproof_record *record, const struct mproof_counter_pl
             : known & writes || plan->has_controllers
                 ? ""
                 : "; so only reads are known, and no total or intensity");
+    if (source.wanted & MPROOF_METRIC_BIT(MPROOF_L3_BYTES) && !plan->has_controllers &&
+        !(known & MPROOF_METRIC_BIT(MPROOF_DRAM_READ_BYTES)))
+        mproof_counters_note(record,
+                             "the roofline is that of L3, and DRAM may bound the job lower: "
+                             "this CPU's cores count all that passes beyond L2, but not "
+                             "how much of it reaches DRAM; see mproof doctor");
     if (source.wanted & MPROOF_METRIC_BIT(MPROOF_FLOPS) && known & ~source.wanted &&
         source.wanted & MPROOF_TIMING_METRICS)
         mproof_counters_note(record,
                              "cycles and instructions include the software engine's bursts, "
-                             "from which L1 to L3 bytes and functions are extrapolated; "
+                             "from which cache levels and functions are extrapolated; "
                              "MPROOF_COUNTERS=papi leaves it out");
     if (source.offered & ~known & MPROOF_EXTRA_METRICS)
         mproof_counters_note(record, "the events that were named are unknown, because they would "
@@ -296,22 +300,21 @@ static void after_choice(struct mproof_record *record, const struct mproof_node_
 }
 
 /*
- * PAPI opens each event by itself, which costs a system call for each at every reading. Where
- * marked phases change often, one group that is read in one call takes over.
+ * Lone events cost a system call each at every reading. Where marked phases change often, one group
+ * that is read in one call takes over. A group counts only while it has all its counters at once.
  */
 static void regroup(void)
 {
-    source.can_regroup = false;
     struct mproof_event_set grouped = {0};
-    if (!add_threads(&grouped, NULL))
+    if (!source.set.count || source.plan->multiplexed ||
+        mproof_event_set_is_multiplexed(&source.set) || !add_threads(&grouped, true))
         return;
     /* A child has inherited only the old events, so closing those would lose its work. */
     if (mproof_counters_has_children()) {
         mproof_event_set_close(&grouped);
         return;
     }
-    mproof_log(COUNTERS, INFO, "readings took %ld ns, so the events are reopened as a group",
-               source.cost_ns);
+    mproof_log(COUNTERS, INFO, "phases change often, so the events are reopened as a group");
     mproof_event_set_read(&source.set);
     grouped.totals = source.set.totals;
     grouped.fault = source.set.fault;
@@ -328,14 +331,12 @@ static bool update(struct mproof_stretch next)
         return false;
 
     struct caller caller = lock();
-    if (source.can_regroup && source.set.count && source.cost_ns > REGROUP_NS &&
-        source.cost_ns > 2 * (now_ns - source.started_ns) / COST_RATIO)
+    if (next.marked && ++source.marked_readings == REGROUP_READINGS)
         regroup();
     refresh(mproof_event_set_read, now_ns);
     /* The last reading delayed the stretch that ends now. The engine adds its own delays too. */
     source.record->counters.threads[0].counts.of[MPROOF_TOOL_NS] += source.last_cost_ns;
     int64_t cost_ns = source.last_cost_ns = mproof_clock_ns(CLOCK_MONOTONIC) - now_ns;
-    source.cost_ns += cost_ns;
     mproof_log(COUNTERS, TRACE, "read %zu events in %ld ns", source.set.count, cost_ns);
     /* The limit keeps one reading that was preempted from hiding a long stretch. */
     int64_t pause_ns = cost_ns * COST_RATIO;

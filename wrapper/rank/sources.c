@@ -11,6 +11,7 @@
 #define FLOPS MPROOF_METRIC_BIT(MPROOF_FLOPS)
 #define DRAM_READS MPROOF_METRIC_BIT(MPROOF_DRAM_READ_BYTES)
 #define DRAM_WRITES MPROOF_METRIC_BIT(MPROOF_DRAM_WRITE_BYTES)
+#define ANY_TRAFFIC (DRAM_READS | MPROOF_METRIC_BIT(MPROOF_L3_BYTES))
 
 /* Each metric comes from the first source that offers it. A new source needs only a place here. */
 static const struct mproof_counter_source *const sources[] = {
@@ -99,7 +100,7 @@ void mproof_sources_prepare(const struct mproof_node_facts *facts)
 }
 
 /*
- * What is left of an offer beside another source. Without FLOPs or reads it is not worth having.
+ * What is left of an offer beside another source. Without FLOPs or bytes it is not worth having.
  * Short bursts add about as little to cycles and instructions as to the time, so those then stay
  * with the FLOPs.
  */
@@ -110,7 +111,7 @@ static mproof_metric_set beside(mproof_metric_set offer, const struct mproof_cou
     mproof_metric_set spoiled = other->disturbs;
     if (offer & FLOPS && !other->why_slow())
         spoiled &= ~MPROOF_TIMING_METRICS;
-    return offer & (FLOPS | DRAM_READS) ? offer & ~spoiled : 0;
+    return offer & (FLOPS | ANY_TRAFFIC) ? offer & ~spoiled : 0;
 }
 
 /* A source's errors say nothing about figures that another source supplies. */
@@ -164,10 +165,10 @@ static void explain_unknown(struct mproof_record *record, const struct mproof_no
 {
     if (!(counters->known & FLOPS))
         mproof_counters_note(record, "FLOPs are unknown%s: %s",
-                             counters->known & DRAM_READS ? ""
-                                                          : ", and ranks' bytes are not counted",
+                             counters->known & ANY_TRAFFIC ? ""
+                                                           : ", and ranks' bytes are not counted",
                              why_no_flops(facts));
-    else if (!(counters->known & DRAM_READS))
+    else if (!(counters->known & ANY_TRAFFIC))
         mproof_counters_note(record, "ranks' DRAM bytes are not counted: neither per-core events "
                                      "nor the cache model are in use");
     if (why_left_out)

@@ -64,3 +64,9 @@ const struct mproof_stream_kernel *mproof_stream_kernel(size_t index)
     static const struct mproof_stream_kernel table[] = {STREAMS(STREAM_ENTRY)};
     return index < sizeof(table) / sizeof(*table) ? &table[index] : NULL;
 }
+
+bool mproof_flush_from_caches(const void *buffer, size_t bytes)
+{
+    (void)buffer, (void)bytes;
+    return false;
+}

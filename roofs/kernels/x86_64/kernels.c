@@ -2,6 +2,8 @@
  * Kernels for x86-64, chosen at run time. They are assembly so that neither the compiler nor its
  * flags can change a roof or a known answer.
  */
+#include <cpuid.h>
+
 #include "roofs/kernels/patterns.h"
 
 enum level {
@@ -118,4 +120,18 @@ const struct mproof_stream_kernel *mproof_stream_kernel(size_t index)
     static const struct mproof_stream_kernel table[][3] = {STREAMS(STREAM_ENTRY)};
     int widest = supported(AVX512) ? 2 : supported(AVX) ? 1 : 0;
     return index < sizeof(table) / sizeof(*table) ? &table[index][widest] : NULL;
+}
+
+/* The older instruction waits for each line in turn, which takes many times as long. */
+bool mproof_flush_from_caches(const void *buffer, size_t bytes)
+{
+    unsigned unused, features = 0;
+    __get_cpuid_count(7, 0, &unused, &features, &unused, &unused);
+    for (const char *line = buffer; line < (const char *)buffer + bytes; line += 64)
+        if (features & bit_CLFLUSHOPT)
+            __asm__ volatile("clflushopt (%0)" : : "r"(line) : "memory");
+        else
+            __asm__ volatile("clflush (%0)" : : "r"(line) : "memory");
+    __asm__ volatile("mfence" : : : "memory");
+    return true;
 }
