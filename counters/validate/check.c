@@ -11,6 +11,7 @@
 
 #include "common/clock.h"
 #include "common/memory.h"
+#include "common/text.h"
 #include "counters/boxes.h"
 
 static const double TOLERANCE[MPROOF_PURPOSE_COUNT] = {
@@ -36,6 +37,25 @@ static struct mproof_target this_thread(void)
     return (struct mproof_target){getpid(), -1};
 }
 
+static bool has_met_other_users;
+
+bool mproof_check_has_met_other_users(void)
+{
+    return has_met_other_users;
+}
+
+/* The kernel takes a group that would fit if nobody else counted. Its watchdog always does. */
+static bool would_fit_alone(struct mproof_event_list list)
+{
+    if (*mproof_text_line("/proc/sys/kernel", "nmi_watchdog", "").text == '1' &&
+        list.count < MPROOF_LIST_EVENTS)
+        list.events[list.count++] = mproof_cycles_event;
+    struct mproof_event_set group = {0};
+    bool fits = mproof_event_set_add_group(&group, &list, this_thread());
+    mproof_event_set_close(&group);
+    return fits;
+}
+
 enum mproof_fit mproof_check_fit(const struct mproof_event_list *list)
 {
     struct mproof_event_set event_set = {0};
@@ -52,6 +72,7 @@ enum mproof_fit mproof_check_fit(const struct mproof_event_list *list)
                 fit = MPROOF_FIT_MULTIPLEXED;
     }
     mproof_event_set_close(&event_set);
+    has_met_other_users |= fit == MPROOF_FIT_MULTIPLEXED && would_fit_alone(*list);
     return fit;
 }
 

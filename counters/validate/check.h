@@ -27,3 +27,6 @@ enum mproof_fit {
  * each event may use.
  */
 enum mproof_fit mproof_check_fit(const struct mproof_event_list *list);
+
+/* Whether some events did not fit only because another program held counters. */
+bool mproof_check_has_met_other_users(void);

@@ -271,7 +271,8 @@ void mproof_choose(struct mproof_chooser *chooser)
         mproof_validation_note(
             validation, "HBM bytes are unknown, and are not in the DRAM bytes or the intensity: "
                         "the kernel shows the controllers of DRAM, but not those of HBM");
-    chooser->is_provisional |= mproof_known_kernels()->lacks_room;
+    chooser->is_provisional |=
+        mproof_known_kernels()->lacks_room || mproof_check_has_met_other_users();
     chooser->sources = json_array();
     report(chooser, MPROOF_FOR_FLOPS, &flops);
     report(chooser, MPROOF_FOR_MEMORY, &memory);

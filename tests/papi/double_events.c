@@ -106,6 +106,8 @@ static double running_fraction(const struct event *event)
 {
     bool pinned = event->leader->attributes.pinned;
     double left = event->leader->kind->counters_in_pmu, wanted = 0, group = 0;
+    if (!is_box(event) && getenv("DOUBLE_COUNTERS_HELD"))
+        left -= strtod(getenv("DOUBLE_COUNTERS_HELD"), NULL);
     for (const struct event *other = events; other < events_end; other++) {
         if (!is_on(other) || !share_counters(event, other))
             continue;

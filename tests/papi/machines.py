@@ -210,6 +210,7 @@ class Machine:
         self.prefix = install(Path.cwd() if private_install else Path.cwd().parent)
         self.write("proc/cpuinfo", self.cpu.cpuinfo)
         self.write("proc/sys/kernel/perf_event_paranoid", f"{paranoid}\n")
+        self.write("proc/sys/kernel/nmi_watchdog", "0\n")
         self.write("proc/stat", "cpu  0 0 0 0\n")
         self.add_pmu("software", 1)
         self.write_silicon(sockets)

@@ -42,6 +42,13 @@ def test_a_failure_in_doctor_or_damage_has_the_next_job_check_again():
     assert machine.job(work(dp=GB), ranks=1)["job"]["flops_source"] == "software"
 
 
+@pytest.mark.parametrize("watchdog, held, provisional", [(0, 0, False), (1, 1, False), (0, 1, True), (1, 2, True)])
+def test_a_choice_made_while_another_program_holds_counters_is_not_kept(watchdog, held, provisional):
+    machine = Machine(ZEN)
+    machine.write("proc/sys/kernel/nmi_watchdog", f"{watchdog}\n")
+    assert machine.validate({"DOUBLE_COUNTERS_HELD": held})["provisional"] == provisional
+
+
 def test_a_large_cache_needs_no_large_allowance_of_memory():
     machine = Machine("granite rapids")
     machine.write("proc/meminfo", f"MemAvailable: {200 << 10} kB\n")
