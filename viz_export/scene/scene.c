@@ -7,7 +7,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 
-/* Dots with less of the longest one's time, or further below the highest roof, are minor. */
+/* Dots with less of the longest one's time, or further below the CPU's peak, are minor. */
 #define NOTABLE_SHARE 0.005
 #define NOTABLE_DEPTH 1e-5
 
@@ -222,7 +222,7 @@ static struct mproof_range padded(struct mproof_range range, double below, doubl
 
 static void mark_minor_dots(struct mproof_scene *scene)
 {
-    double top = highest_rate(scene, 0, MPROOF_ROOF_COMPUTE), longest = 0;
+    double top = scene->series_count ? scene->series[0].example->top_gflops : NAN, longest = 0;
     for (size_t i = 0; i < scene->dots.count; i++)
         if (scene->dots.rows[i].row != SIZE_MAX)
             longest = fmax(longest, scene->dots.rows[i].time_share);
@@ -334,14 +334,17 @@ static void cut_to_ranges(struct mproof_scene *scene)
     size_t outside = 0;
     for (size_t i = 0; i < scene->dots.count; i++)
         outside += !mproof_scene_contains(scene, scene->dots.rows[i].at);
-    scene->note = outside ? mproof_kept_text("%s Outside the axes: %zu.", scene->note_on_all, outside)
-                          : scene->note_on_all;
+    scene->note = outside
+                      ? mproof_kept_text("%s Outside the axes: %zu.", scene->note_on_all, outside)
+                      : scene->note_on_all;
 }
 
 /* An end that is left open moves too, if the other one has passed it. */
 static struct mproof_range with_ends(struct mproof_range range, struct mproof_range ends)
 {
-    return (struct mproof_range){ends.low > 0 ? ends.low : ends.high > 0 ? fmin(range.low, ends.high / 10) : range.low,
+    return (struct mproof_range){ends.low > 0    ? ends.low
+                                 : ends.high > 0 ? fmin(range.low, ends.high / 10)
+                                                 : range.low,
                                  ends.high > 0 ? ends.high : fmax(range.high, ends.low * 10)};
 }
 
