@@ -167,7 +167,8 @@ void mproof_kind_doubt(const struct extrapolation *all, struct kind *kind, int64
     if (!is_uneven(kind) && all->flops > share_of(all, site))
         site->recent_variance -= variance / all->flops * (all->flops - share_of(all, site));
     /* In a large job some rank always stalls, and the others would wait for it to be counted. */
-    if (site->level != NO_BURSTS_LEVEL && (is_uneven(kind) || kind->gap <= kind->doubted_gap))
+    bool recurs = kind->doubted_gap && kind->gap <= kind->doubted_gap;
+    if (site->level != NO_BURSTS_LEVEL && (is_uneven(kind) || recurs))
         site->native_left = 0;
     kind->doubted_gap = kind->gap + 1;
 }

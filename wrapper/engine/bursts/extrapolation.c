@@ -357,6 +357,7 @@ void mproof_extrapolate_partly_counted(struct extrapolation *all, struct kind *k
     add_one_interval(all, kind, ticks);
     mproof_kind_doubt(all, kind, mproof_site_flops_in(all, kind->start, interval->native_ticks));
     mproof_site_assess(all, kind->start);
+    kind->start->native_left = 0;
 }
 
 bool mproof_site_is_outlasted(const struct extrapolation *all, const struct site *site,
