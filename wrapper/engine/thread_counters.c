@@ -186,7 +186,8 @@ bool mproof_exit_pass(struct thread_counters *counters, struct exit *exit)
 
 void mproof_exits_wake(struct thread_counters *counters, const struct block_counts *sample)
 {
-    for (uint32_t i = 0; i < sample->count; i++) {
+    /* Its later entries may have run in only a few of its intervals. */
+    for (uint32_t i = 0; i < MPROOF_MIN(sample->count, sample->latest_count); i++) {
         struct tally *tally = sample->entries[i].tally;
         struct exit *exit = MPROOF_OWNER(struct exit, tally, tally);
         if (tally->role != TALLY_OF_EXIT || exit->is_active || !exit->counts ||

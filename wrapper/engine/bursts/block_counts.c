@@ -83,7 +83,7 @@ static bool make_room(struct block_store *store, struct block_counts *sample, ui
 static void add_running(struct block_store *store, struct block_counts *sample)
 {
     const struct block_counts *running = &store->running;
-    uint32_t left = running->count;
+    uint32_t left = sample->latest_count = running->count;
     for (uint32_t i = 0; left && i < sample->count; i++) {
         struct tally_entry *same = mproof_running_entry(store, sample->entries[i].tally);
         if (same) {

@@ -9,8 +9,9 @@ enum {
     /* The stated error is 2.5 of them: the variance is itself a guess from a few samples. */
     ERROR_DEVIATIONS_TWICE = 5,
     RECENT_SHARE = 16, /* recent errors are halved as the intervals grow by this part */
-    UPKEEP_SHARE = 32, /* of the time may go into taking the counts of intervals */
-    FREE_UPKEEP_US = 50000,
+    DEAR_SHARE = 16, /* of the time may go into counting, before the dearest sites are held back */
+    FREE_COST_US = 100000,
+    DEAREST_LEVEL = ALWAYS_LEVEL - 4,
     LEAST_SHARE = 200, /* of the budget, for any site */
 
     /* Unless the site is young, a gap has this part of all its intervals, or so many... */
@@ -70,13 +71,13 @@ void mproof_site_add_error(struct site *site, __int128 variance, int64_t bias)
 }
 
 /*
- * Taking an interval's counts costs time for each block that ran, which can exceed its own
- * time. Once that adds up, such a site keeps a wider error instead, which is stated.
+ * Counting short intervals, or much cold code, can take half as long again as running them, or far more. Once
+ * that adds up, such a site keeps a wider error instead, which is stated.
  */
 static bool is_too_dear(const struct extrapolation *all, const struct site *site)
 {
-    return site->upkeep_ticks > site->counted_ticks &&
-           all->upkeep_ticks > all->ticks / UPKEEP_SHARE + FREE_UPKEEP_US * all->ticks_per_us;
+    return 2 * (site->delay_ticks + site->upkeep_ticks) > site->counted_ticks - site->delay_ticks &&
+           all->cost_ticks > all->ticks / DEAR_SHARE + FREE_COST_US * all->ticks_per_us;
 }
 
 /* With `coming`, the variance of gaps that are open or about to be. */
@@ -94,7 +95,7 @@ static void set_level(const struct extrapolation *all, struct site *site, __int1
     for (site->level = 0; site->level < ALWAYS_LEVEL && used > budget * (site->level + 1);)
         site->level++;
     if (is_too_dear(all, site))
-        site->level = NO_BURSTS_LEVEL;
+        site->level = MPROOF_MIN(site->level, DEAREST_LEVEL);
 }
 
 void mproof_site_assess(struct extrapolation *all, struct site *site)
@@ -168,7 +169,7 @@ void mproof_kind_doubt(const struct extrapolation *all, struct kind *kind, int64
         site->recent_variance -= variance / all->flops * (all->flops - share_of(all, site));
     /* In a large job some rank always stalls, and the others would wait for it to be counted. */
     bool recurs = kind->doubted_gap && kind->gap <= kind->doubted_gap;
-    if (site->level != NO_BURSTS_LEVEL && (is_uneven(kind) || recurs))
+    if ((is_uneven(kind) || recurs) && !is_too_dear(all, site))
         site->native_left = 0;
     kind->doubted_gap = kind->gap + 1;
 }

@@ -67,7 +67,7 @@ void mproof_bursts_reset(struct thread *thread)
     bursts->is_warm = bursts->is_called_back = bursts->is_taken_back = thread->is_in_task = false;
     bursts->stays_in_engine = false;
     bursts->warm_up_instructions = bursts->estimates.flops = bursts->estimates.ticks = 0;
-    bursts->estimates.upkeep_ticks = 0;
+    bursts->estimates.cost_ticks = 0;
     bursts->estimates.store = bursts->boundaries.store = &bursts->store;
     bursts->estimates.counts = thread->counters.estimated;
     bursts->estimates.ticks_per_us = mproof_us_to_ticks(1);
@@ -291,7 +291,7 @@ static bool is_warm(struct thread *thread)
     struct bursts *bursts = &thread->bursts;
     if (!bursts->is_warm && !bursts->stays_in_engine &&
         (bursts->warm_up_instructions >= WARM_UP_INSTRUCTIONS ||
-         bursts->estimates.upkeep_ticks > WARM_UP_UPKEEP_US * bursts->estimates.ticks_per_us)) {
+         bursts->estimates.cost_ticks > WARM_UP_UPKEEP_US * bursts->estimates.ticks_per_us)) {
         mproof_thread_save_vectors(thread);
         bursts->is_warm = mproof_time_samples_start(&thread->samples, thread->tid) &&
                           !pthread_setspecific(thread_key, thread);

@@ -204,6 +204,7 @@ int64_t mproof_extrapolate_counted(struct extrapolation *all, struct kind *kind,
                         ? MPROOF_MIN(ticks, 4 * kind->usual_ticks) - kind->usual_ticks
                         : 0;
     site->delay_ticks += delay;
+    all->cost_ticks += delay;
     if (!kind->has_run_natively)
         kind->usual_ticks =
             kind->counted && !stands_out ? MPROOF_MIN(kind->usual_ticks, ticks) : ticks;
@@ -215,7 +216,7 @@ int64_t mproof_extrapolate_counted(struct extrapolation *all, struct kind *kind,
     }
     /* Where work varies, a lone interval would be a poor sample for a long gap. */
     bool is_brief = kind->spread && kind->open_intervals &&
-                    kind->open_intervals << ALWAYS_LEVEL < kind->gap && site->level >= 0;
+                    kind->open_intervals << ALWAYS_LEVEL < kind->gap;
     allow_native(site, is_brief ? 0 : mproof_site_next_gap(all, site));
     return delay;
 }

@@ -18,7 +18,6 @@
 enum {
     /* A site at level L is counted for 2^L parts of the time in 2^ALWAYS_LEVEL. */
     ALWAYS_LEVEL = 7,
-    NO_BURSTS_LEVEL = -1, /* its intervals are sampled by their number alone */
     FIRST_COUNTED = 4, /* intervals from a new site, and a gap is at most one in so many of all */
     SHORTEST_NOTABLE_US = 20,
     NOTABLE_SHARE = 8192, /* one part in so many of the thread's time so far */
@@ -79,7 +78,7 @@ struct extrapolation {
     struct block_store *store;
     int64_t ticks_per_us, notable_ticks;
     int64_t flops, ticks;                    /* of all intervals */
-    int64_t upkeep_ticks;                    /* of all sites */
+    int64_t cost_ticks; /* all sites' delay and upkeep */
     int64_t native_ticks, native_dram_bytes; /* since the caller last cleared them */
     struct kind *unpaid;
     struct kind *advanced; /* paid for in part, for the interval that is running */
@@ -156,7 +155,7 @@ static inline void mproof_extrapolation_add_upkeep(struct extrapolation *all, st
                                                    int64_t ticks)
 {
     site->upkeep_ticks += ticks;
-    all->upkeep_ticks += ticks;
+    all->cost_ticks += ticks;
 }
 
 /* An interval that began natively, and was taken back into the engine. */
