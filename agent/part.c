@@ -321,6 +321,7 @@ struct mproof_profile *mproof_part_build(const struct mproof_node *node)
         mproof_part_finish_calls(builder.part);
         warn_of_children(&builder, node);
         mproof_part_add_code(&builder);
+        mproof_part_add_reuses(&builder);
         mproof_placement_count_cores(node->topology, members, builder.part);
         mproof_rows_prefer_marked_phases(builder.part);
     } else {

@@ -71,6 +71,9 @@ void mproof_part_finish_calls(struct mproof_profile *part);
 /* Functions and loops, for all ranks together. Only where the software engine can run. */
 void mproof_part_add_code(struct mproof_part_builder *builder);
 
+/* After the phases, for all ranks together. */
+void mproof_part_add_reuses(struct mproof_part_builder *builder);
+
 /* The row of the part's phases for a phase of a record, if the part has it; else MPROOF_NO_ROW. */
 uint32_t mproof_part_find_phase(struct mproof_part_builder *builder,
                                 const struct mproof_record *record, uint32_t phase);

@@ -7,25 +7,8 @@
 
 typedef MPROOF_LIST(struct mproof_run) run_list;
 
-static mproof_status add_types(const struct mproof_arguments *arguments,
-                               const struct mproof_analysis *job, double percent, run_list *runs)
-{
-    if (job->types.count < 2 || !isnan(percent))
-        return mproof_fail(MPROOF_ERR_USAGE, "%s needs a second profile to be compared with%s",
-                           arguments->operands[0],
-                           job->types.count < 2 ? ", or --project: it has only one node type" : "");
-    for (size_t i = 0; i < job->types.count; i++) {
-        const char *type = job->types.rows[i].dot.name;
-        struct mproof_analysis *analysis;
-        mproof_status status = mproof_input_analyse(arguments, job->whole, type, &analysis);
-        if (status != MPROOF_OK)
-            return status;
-        MPROOF_APPEND(*runs, ((struct mproof_run){type, analysis, false}));
-    }
-    return MPROOF_OK;
-}
-
-static mproof_status add_projection(const char *path, run_list *runs)
+/* One for each node type in the file. */
+static mproof_status add_projections(const char *path, run_list *runs)
 {
     const struct mproof_analysis *measured = runs->rows[0].analysis;
     if (!measured->job.dot.bound)
@@ -35,43 +18,66 @@ static mproof_status add_projection(const char *path, run_list *runs)
     mproof_status status = mproof_roofs_file_read(path, &file);
     if (status != MPROOF_OK)
         return status;
-    struct mproof_run run = {mproof_kept_text("%s (projected)", basename(path)),
-                             mproof_project(measured, &file), .projected = true};
+    size_t before = runs->count;
+    for (size_t i = 0; i < file.section_count; i++) {
+        struct mproof_roofs_section type;
+        if (!mproof_roofs_file_node_type(&file, i, &type))
+            continue;
+        const char *label = mproof_kept_text("%s: %s (projected)", basename(path), type.roofs.type);
+        if (type.roofs.count || type.caches[MPROOF_LEVEL_L2].bytes ||
+            type.caches[MPROOF_LEVEL_L3].bytes)
+            MPROOF_APPEND(*runs, mproof_project(measured, &type, label));
+        mproof_roofs_free(&type.roofs);
+    }
     mproof_roofs_file_free(&file);
-    if (!run.analysis)
-        return mproof_fail(MPROOF_ERR_INPUT,
-                           "%s: a projection needs a DRAM roof and a compute roof", path);
-    MPROOF_APPEND(*runs, run);
+    if (runs->count == before + 1)
+        runs->rows[before].label = mproof_kept_text("%s (projected)", basename(path));
+    if (runs->count == before)
+        return mproof_fail(MPROOF_ERR_INPUT, "%s: a projection needs some roofs or cache sizes",
+                           path);
     return MPROOF_OK;
+}
+
+static mproof_status compare(const struct mproof_arguments *arguments, double percent,
+                             const struct mproof_comparison **out)
+{
+    struct mproof_runs given;
+    mproof_status status = mproof_runs_read(arguments, &given);
+    if (status != MPROOF_OK)
+        return status;
+    const char **projections = mproof_argument_list(arguments, "project");
+    if (given.count == 1 && !*projections) {
+        bool is_mixed = given.rows->analysis->types.count > 1;
+        if (is_mixed && isnan(percent))
+            return mproof_runs_compare_types(arguments, given.rows->analysis, out);
+        return mproof_fail(MPROOF_ERR_USAGE, "%s needs a second profile to be compared with%s",
+                           arguments->operands[0],
+                           is_mixed ? "" : ", or --project: it has only one node type");
+    }
+
+    run_list *runs = mproof_kept_array(1, run_list);
+    for (size_t i = 0; i < given.count; i++)
+        MPROOF_APPEND(*runs, given.rows[i]);
+    while (status == MPROOF_OK && *projections)
+        status = add_projections(*projections++, runs);
+    if (status == MPROOF_OK)
+        *out = mproof_compare(runs->rows, runs->count, false, percent / 100);
+    return status;
 }
 
 static mproof_status run(const struct mproof_arguments *arguments)
 {
     struct mproof_page page;
-    struct mproof_runs given;
+    const struct mproof_comparison *comparison = NULL;
     double percent = NAN;
     mproof_status status = mproof_input_page(arguments, &page);
     if (status == MPROOF_OK)
         status = mproof_argument_number(arguments, "threshold", 0, 1e6, &percent);
     if (status == MPROOF_OK)
-        status = mproof_runs_read(arguments, &given);
+        status = compare(arguments, percent, &comparison);
     if (status != MPROOF_OK)
         return status;
 
-    run_list *runs = mproof_kept_array(1, run_list);
-    const char **projections = mproof_argument_list(arguments, "project");
-    bool one_job = given.count == 1 && !*projections;
-    if (one_job)
-        status = add_types(arguments, given.rows->analysis, percent, runs);
-    for (size_t i = 0; !one_job && i < given.count; i++)
-        MPROOF_APPEND(*runs, given.rows[i]);
-    while (status == MPROOF_OK && *projections)
-        status = add_projection(*projections++, runs);
-    if (status != MPROOF_OK)
-        return status;
-
-    const struct mproof_comparison *comparison =
-        mproof_compare(runs->rows, runs->count, one_job, percent / 100);
     if (mproof_argument(arguments, "json"))
         mproof_json_comparison(stdout, comparison);
     else
@@ -79,7 +85,7 @@ static mproof_status run(const struct mproof_arguments *arguments)
     fflush(stdout);
     if (comparison->regression)
         return mproof_fail(MPROOF_ERR_REGRESSION, "a run is not within %g%% of the time of %s",
-                           percent, runs->rows->label);
+                           percent, comparison->runs.rows->label);
     return MPROOF_OK;
 }
 
@@ -90,9 +96,9 @@ const struct mproof_command mproof_compare_command = {
     .most_operands = MPROOF_MANY_OPERANDS,
     .summary = "set runs or node types side by side",
     .description =
-        "Compares each profile with the first, as a whole and phase by phase, and says whether "
-        "bandwidth, peak, balance, communication or the work itself explains a difference. Where "
-        "the numbers of ranks differ, it adds the scaling efficiency.\n"
+        "Compares each profile with the first: as a whole, and by phase, function and library. It "
+        "says whether bandwidth, peak, balance, communication or the work itself explains a "
+        "difference. Three or more numbers of ranks give a scaling series.\n"
         "Given one profile of a job on mixed nodes, it compares the node types.",
     .example = "mproof compare zen5.h5 icelake.h5\n"
                "mproof compare run.h5 --project next-cluster.json\n"
@@ -101,7 +107,8 @@ const struct mproof_command mproof_compare_command = {
         (const struct mproof_option[]){
             MPROOF_PAGE_OPTIONS,
             {"project", .value = "FILE",
-             .help = "Add an estimate of the first run on the node type of this roofs file. May be "
+             .help = "Add an estimate, with a range, of the first run on the roofs and caches of "
+                     "this file. May be "
                      "repeated."},
             {"threshold", .value = "PERCENT",
              .help = "Exit with 3 if the job, or a phase with at least 5% of its time, takes this "

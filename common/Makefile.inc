@@ -19,7 +19,7 @@ libcommon_la_SOURCES = \
 	common/memory.c common/memory.h \
 	common/metrics.c common/metrics.h \
 	common/names.c common/names.h \
-	common/record.c common/record.h \
+	common/record.c common/record.h common/reuse_record.h \
 	common/ticks.h \
 	common/settings.c common/settings.h \
 	common/spin_lock.h \

@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "common/record.h"
+#include "common/reuse_record.h"
 
 enum {
     MPROOF_CODE_BLOCKS = 1 << 20,
@@ -59,7 +60,9 @@ struct mproof_code_frame {
 /* Row 0 of `blocks` and `frames` is not used. Only what lies below the counts may be touched. */
 struct mproof_code_record {
     _Atomic uint32_t block_count, code_bytes, frame_count;
+    _Atomic bool has_reuses;
     struct mproof_code_block blocks[MPROOF_CODE_BLOCKS];
     struct mproof_code_frame frames[MPROOF_CODE_FRAMES];
     uint8_t code[MPROOF_CODE_BYTES];
+    struct mproof_reuse_record reuses;
 };

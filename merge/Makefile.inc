@@ -13,9 +13,17 @@ libmerge_la_SOURCES = \
 	merge/advice/warnings.c \
 	merge/advice/warnings_roofs.c \
 	merge/comparison/changes.h \
+	merge/comparison/code.c \
 	merge/comparison/compare.c merge/comparison/compare.h \
 	merge/comparison/explain.c \
 	merge/comparison/projection.c \
+	merge/comparison/scaling.c \
+	merge/comparison/steps.h \
+	merge/comparison/target.c merge/comparison/target.h \
+	merge/comparison/time_model.c merge/comparison/time_model.h \
+	merge/comparison/verdict.c \
+	merge/statistics/miss_curves.c merge/statistics/miss_curves.h \
+	merge/statistics/reuse_shape.c merge/statistics/reuse_shape.h \
 	merge/statistics/calls.c \
 	merge/statistics/code.c \
 	merge/statistics/group.c merge/statistics/group.h \

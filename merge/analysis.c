@@ -2,6 +2,7 @@
 #include "merge/analysis.h"
 
 #include "merge/advice/steps.h"
+#include "merge/statistics/miss_curves.h"
 #include "merge/statistics/roofline.h"
 #include "merge/statistics/steps.h"
 
@@ -9,7 +10,7 @@
 static void add_point(struct mproof_analysis *analysis, const char *name, double flops,
                       double bytes, double seconds)
 {
-    struct mproof_work work = {.limits = {{NAN, NAN, NAN, NAN, NAN}, NAN, NAN, NULL}};
+    struct mproof_work work = {.limits = {{NAN, NAN, NAN, NAN, NAN}, NAN, .top_gflops = NAN}};
     for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
         work.counts[metric] = NAN;
     work.counts[MPROOF_FLOPS] = flops;
@@ -58,6 +59,7 @@ const char *mproof_analyse(const struct mproof_profile *profile,
     mproof_analyse_phases(analysis);
     mproof_analyse_time_split(analysis);
     mproof_analyse_code(analysis);
+    mproof_analyse_miss_curves(analysis);
     mproof_analyse_calls(analysis);
     mproof_tell_names_apart(analysis);
     mproof_analyse_series(analysis);

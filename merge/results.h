@@ -47,6 +47,12 @@ struct mproof_level_traffic {
     double roof_gbytes_per_s; /* of the cores that the dot used */
 };
 
+/* FLOPs by the compute roof that applies to them. */
+struct mproof_flop_mix {
+    double flops[MPROOF_PRECISIONS][MPROOF_WIDTHS];
+    bool fused;
+};
+
 /* A dot is a point of the roofline chart: some work, and its place under the roofs. */
 struct mproof_dot {
     const char *name;
@@ -61,6 +67,7 @@ struct mproof_dot {
     double dram_read_share, dram_write_share;     /* of the DRAM roof */
     double dram_error_bytes;                      /* the uncertainty of modelled bytes */
     double vector_share, single_share, fma_share; /* of the FLOPs */
+    struct mproof_flop_mix mix;
     double instructions, cycles;
     double extra_events[MPROOF_EXTRA_COUNT]; /* named by the profile */
 
@@ -175,6 +182,7 @@ struct mproof_job {
     double watched_share, unseen_share; /* of the L1 bytes, by the cache model */
     double counter_running_fraction;    /* below 1, hardware counts were scaled up */
     double counts[MPROOF_METRIC_COUNT];
+    const struct mproof_miss_curve *miss_curve; /* NULL if there is none; so are the phases' then */
 };
 
 struct mproof_type {
@@ -221,6 +229,7 @@ struct mproof_phase {
     double calls;        /* summed over ranks */
     double self_seconds; /* without inner phases and without mproof's time */
     struct mproof_time_split time_split;
+    const struct mproof_miss_curve *miss_curve;
     bool automatic;
 };
 

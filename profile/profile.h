@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "common/metrics.h"
+#include "common/reuse_record.h"
 #include "common/status.h"
 #include "roofs/roofs.h"
 
@@ -218,6 +219,15 @@ struct mproof_code_row {
     double counts[MPROOF_METRIC_COUNT];
 };
 
+/* One bin of the reuse distances of a marked phase or else of a function, in sampled lines. */
+struct mproof_reuse_row {
+    uint32_t node, phase;
+    mproof_text function;              /* empty for all that have no rows of their own */
+    double l2_bytes, last_cache_bytes; /* a thread's part of those caches */
+    double distance_bytes;
+    double counts[MPROOF_REUSE_KINDS];
+};
+
 /* A dot that the user supplied in a roofs file, such as an accelerator kernel. */
 struct mproof_point_row {
     mproof_text name;
@@ -245,6 +255,7 @@ struct mproof_warning_row {
     X(series, series)          \
     X(code, code)              \
     X(time_routine, time_routines) \
+    X(reuse, reuses)           \
     X(point, points)           \
     X(warning, warnings)
 

@@ -158,6 +158,13 @@ static const struct mproof_column code_columns[] = {
     FIGURE(irregular_accesses, "1"), ALL_METRICS};
 #undef THIS
 
+#define THIS struct mproof_reuse_row
+#define REUSES(id, name) NAMED_FIGURE(name, counts[MPROOF_REUSE_##id], "1"),
+static const struct mproof_column reuses_columns[] = {
+    ROW(node, nodes), OPTIONAL_ROW(phase, phases), TEXT(function), FIGURE(l2_bytes, "B"),
+    FIGURE(last_cache_bytes, "B"), FIGURE(distance_bytes, "B"), MPROOF_REUSE_COUNTS(REUSES)};
+#undef THIS
+
 #define THIS struct mproof_point_row
 static const struct mproof_column points_columns[] = {
     NAME(name), FIGURE(flops, "FLOP"), FIGURE(bytes, "B"), FIGURE(seconds, "s")};

@@ -51,6 +51,9 @@ bool mproof_roofs_file_apply(const struct mproof_roofs_file *file, struct mproof
 bool mproof_roofs_file_node_type(const struct mproof_roofs_file *file, size_t section,
                                  struct mproof_roofs_section *out);
 
+/* An override need not repeat which instructions its roof is for. `overridden` may be NULL. */
+void mproof_roof_inherit(struct mproof_roof *row, const struct mproof_roof *overridden);
+
 /* Sets a peak's precision, width and FMA to what its name says of them. */
 void mproof_peak_describe_by_name(struct mproof_roof *roof);
 

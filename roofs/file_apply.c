@@ -31,19 +31,16 @@ bool mproof_roofs_file_settles(const struct mproof_roofs_file *file, const char 
     return false;
 }
 
-/* An override need not repeat which instructions its roof is for. */
-static void add_override(struct mproof_roofs *roofs, struct mproof_roof row,
-                         const struct mproof_roof *overridden)
+void mproof_roof_inherit(struct mproof_roof *row, const struct mproof_roof *overridden)
 {
-    if (overridden && overridden->kind == row.kind &&
-        (!row.precision_bits || row.vector_bits == MPROOF_UNSTATED_WIDTH) &&
-        (!row.precision_bits || row.precision_bits == overridden->precision_bits)) {
-        memcpy(row.name, overridden->name, sizeof(row.name));
-        row.precision_bits = overridden->precision_bits;
-        row.vector_bits = overridden->vector_bits;
-        row.fused = overridden->fused;
-    }
-    mproof_roofs_add(roofs, &row);
+    if (!overridden || overridden->kind != row->kind ||
+        (row->precision_bits && (row->vector_bits != MPROOF_UNSTATED_WIDTH ||
+                                 row->precision_bits != overridden->precision_bits)))
+        return;
+    memcpy(row->name, overridden->name, sizeof(row->name));
+    row->precision_bits = overridden->precision_bits;
+    row->vector_bits = overridden->vector_bits;
+    row->fused = overridden->fused;
 }
 
 static void apply_section(const struct mproof_roofs_section *section, struct mproof_roofs *roofs)
@@ -55,8 +52,9 @@ static void apply_section(const struct mproof_roofs_section *section, struct mpr
             roofs->rows[kept++] = roofs->rows[i];
     roofs->count = kept;
     for (size_t i = 0; i < section->roofs.count; i++) {
-        const struct mproof_roof *row = &section->roofs.rows[i];
-        add_override(roofs, *row, mproof_roofs_find(&before, row->name));
+        struct mproof_roof row = section->roofs.rows[i];
+        mproof_roof_inherit(&row, mproof_roofs_find(&before, row.name));
+        mproof_roofs_add(roofs, &row);
     }
     mproof_roofs_free(&before);
     for (struct mproof_roof *row = roofs->rows; row < roofs->rows + roofs->count; row++) {

@@ -31,8 +31,7 @@ const struct mproof_roof *mproof_roofs_find(const struct mproof_roofs *roofs, co
     return NULL;
 }
 
-/* Whether each core has its own, so that the rate grows with the number of cores. */
-static bool is_per_core(const struct mproof_roof *roof)
+bool mproof_roof_is_per_core(const struct mproof_roof *roof)
 {
     return roof->kind == MPROOF_ROOF_COMPUTE || !strcasecmp(roof->name, "L1") ||
            !strcasecmp(roof->name, "L2");
@@ -59,7 +58,7 @@ static struct mproof_roof point_at(const struct mproof_roofs *roofs, const struc
         point.spread = fmax(below->spread, above->spread);
         if (above->origin == MPROOF_ROOF_DISTURBED)
             point.origin = MPROOF_ROOF_DISTURBED;
-    } else if (point.cores && (below || is_per_core(roof))) {
+    } else if (point.cores && (below || mproof_roof_is_per_core(roof))) {
         point.rate *= (double)cores / point.cores;
     }
     point.cores = cores;

@@ -76,6 +76,9 @@ void mproof_roofs_free(struct mproof_roofs *roofs); /* the rows, not the struct 
 /* The first row of the roof with this name, in any case; NULL if there is none. */
 const struct mproof_roof *mproof_roofs_find(const struct mproof_roofs *roofs, const char *name);
 
+/* Whether each core has its own, so that the rate grows with the number of cores. */
+bool mproof_roof_is_per_core(const struct mproof_roof *roof);
+
 /* The largest number of cores for which any roof has a point. */
 uint32_t mproof_roofs_most_cores(const struct mproof_roofs *roofs);
 

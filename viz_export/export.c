@@ -24,7 +24,7 @@ static const struct {
 
 static struct mproof_result_table *open_table(struct mproof_runs runs, const char *name)
 {
-    return runs.comparison ? mproof_table_open_changes(runs.comparison)
+    return runs.comparison ? mproof_table_open_compared(runs.comparison, 0)
                            : mproof_table_open(runs.rows[0].analysis, name);
 }
 

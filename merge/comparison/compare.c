@@ -4,63 +4,58 @@
 #include <string.h>
 
 #include "common/text.h"
+#include "merge/comparison/steps.h"
 #include "profile/keys.h"
 
 #define LEAST_REGRESSION_SHARE 0.05 /* of the job's time: shorter phases are too noisy to judge */
 
 #define NOTE(comparison, ...) MPROOF_APPEND((comparison)->notes, mproof_kept_text(__VA_ARGS__))
 
-static struct mproof_change describe(const struct mproof_comparison *comparison, size_t run,
-                                     const struct mproof_dot *dot,
-                                     const struct mproof_balance *balance)
+struct mproof_change mproof_change_of(const struct mproof_comparison *comparison, size_t run,
+                                      const struct mproof_dot *dot,
+                                      const struct mproof_balance *balance)
 {
+    const struct mproof_run *its = &comparison->runs.rows[run];
     struct mproof_change change = {
-        .run = comparison->runs.rows[run].label,
+        .run = its->label,
         .run_row = run,
         .dot = *dot,
-        .ranks = balance->ranks,
-        .load_balance = balance->load_balance,
-        .communication_efficiency = balance->communication_efficiency,
-        .useful_seconds = balance->useful_seconds.mean,
-        .projected = comparison->runs.rows[run].projected,
+        .balance = balance ? *balance
+                           : (struct mproof_balance){.load_balance = 1,
+                                                     .communication_efficiency = 1,
+                                                     .useful_seconds.mean = dot->seconds},
+        .cores = its->analysis->job.cores,
+        .outlook = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, 0},
+        .projected = its->projected,
     };
-    if (comparison->one_job) {
+    if (balance)
+        change.cores *= balance->ranks / its->analysis->job.balance.ranks;
+    if (balance && comparison->one_job) {
         change.dot = mproof_dot_retimed(*dot, balance->useful_seconds.max);
-        change.communication_efficiency = 1;
+        change.balance.communication_efficiency = 1;
     }
     change.speedup = change.scaling_efficiency = change.work_ratio = change.traffic_ratio = NAN;
     change.bandwidth_ratio = change.peak_ratio = change.balance_ratio = NAN;
-    change.communication_ratio = NAN;
+    change.communication_ratio = change.added_seconds = NAN;
     return change;
-}
-
-/* Whether the work grew with the ranks or stayed the same. Unknown work counts as the same. */
-static const char *kind_of_scaling(const struct mproof_job *first, const struct mproof_job *job)
-{
-    double ranks = log(job->balance.ranks / first->balance.ranks);
-    double work = log(job->dot.flops / first->dot.flops);
-    if (ranks == 0)
-        return NULL;
-    return work / ranks > 0.5 ? "weak" : "strong";
 }
 
 static void judge(struct mproof_comparison *comparison, const struct mproof_change *first,
                   struct mproof_change *change)
 {
-    const struct mproof_job *first_job = &comparison->runs.rows[0].analysis->job;
-    const struct mproof_job *job = &comparison->runs.rows[change->run_row].analysis->job;
-    double before = mproof_own_seconds(&first->dot), after = mproof_own_seconds(&change->dot);
-    change->speedup = mproof_ratio(before, after);
     mproof_explain_change(first, change);
     if (comparison->one_job || change->projected)
         return;
 
-    change->scaling = kind_of_scaling(first_job, job);
+    const struct mproof_run *run = &comparison->runs.rows[change->run_row];
+    double ranks =
+        run->analysis->job.balance.ranks / comparison->runs.rows->analysis->job.balance.ranks;
+    change->scaling = run->scaling;
     if (change->scaling)
         change->scaling_efficiency =
-            change->speedup *
-            (strcmp(change->scaling, "weak") ? first_job->balance.ranks / job->balance.ranks : 1);
-    change->regression = after > before * (1 + comparison->threshold) &&
+            change->speedup / (strcmp(change->scaling, "weak") ? ranks : 1);
+    change->regression = mproof_own_seconds(&change->dot) >
+                             mproof_own_seconds(&first->dot) * (1 + comparison->threshold) &&
                          change->dot.time_share >= LEAST_REGRESSION_SHARE;
     comparison->regression |= change->regression;
 }
@@ -95,12 +90,17 @@ static void add_changes(struct mproof_comparison *comparison,
 {
     const struct mproof_change *first = &comparison->changes.rows[comparison->changes.count];
     for (size_t run = 0; run < comparison->runs.count; run++) {
-        const struct mproof_job *job = &comparison->runs.rows[run].analysis->job;
+        const struct mproof_run *its = &comparison->runs.rows[run];
+        const struct mproof_job *job = &its->analysis->job;
         if (phases && !phases[run])
             continue;
         struct mproof_change *change = &comparison->changes.rows[comparison->changes.count++];
-        *change = phases ? describe(comparison, run, &phases[run]->dot, &phases[run]->balance)
-                         : describe(comparison, run, &job->dot, &job->balance);
+        *change = phases
+                      ? mproof_change_of(comparison, run, &phases[run]->dot, &phases[run]->balance)
+                      : mproof_change_of(comparison, run, &job->dot, &job->balance);
+        if (its->outlooks)
+            change->outlook =
+                its->outlooks[phases ? 1 + phases[run] - its->analysis->phases.rows : 0];
         change->phase = phases ? change->dot.name : NULL;
         if (first->run_row == 0)
             judge(comparison, first, change);
@@ -170,12 +170,16 @@ static void add_notes(struct mproof_comparison *comparison)
              "that of the type's busiest rank outside MPI, and rates are over that time.");
     if (comparison->runs.rows[comparison->runs.count - 1].projected)
         NOTE(comparison, "A projection is not a measurement. It assumes that each phase keeps its "
-                         "share of its roof, its bytes and its time in MPI, on as many nodes.");
+                         "load balance and its time in MPI, on as many nodes.");
     struct mproof_keys seen = {0};
-    for (size_t run = 0; run < comparison->runs.count && !comparison->runs.rows[run].projected;
-         run++) {
-        note_run(comparison, &comparison->runs.rows[run]);
-        note_warnings(comparison, &comparison->runs.rows[run], &seen);
+    for (size_t i = 0; i < comparison->runs.count; i++) {
+        const struct mproof_run *run = &comparison->runs.rows[i];
+        for (size_t note = 0; note < run->notes.count; note++)
+            NOTE(comparison, "%s: %s", run->label, run->notes.rows[note]);
+        if (run->projected)
+            continue;
+        note_run(comparison, run);
+        note_warnings(comparison, run, &seen);
     }
     mproof_keys_clear(&seen);
 }
@@ -189,8 +193,12 @@ const struct mproof_comparison *mproof_compare(const struct mproof_run *runs, si
     for (size_t i = 0; i < run_count; i++) {
         MPROOF_APPEND(comparison->runs, runs[i]);
         comparison->runs.rows[i].label = mproof_text_printable(runs[i].label);
+        comparison->runs.rows[i].scaling = mproof_kind_of_scaling(runs->analysis, runs[i].analysis);
     }
     line_up(comparison);
+    mproof_compare_code(comparison);
+    mproof_find_scaling(comparison);
+    mproof_give_verdicts(comparison);
     add_notes(comparison);
     return comparison;
 }

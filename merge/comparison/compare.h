@@ -10,9 +10,8 @@ const struct mproof_comparison *mproof_compare(const struct mproof_run *runs, si
                                                bool one_job, double threshold);
 
 /*
- * What `measured`, which must have a bound, would have been on the node type of a roofs file. Only
- * the job's and the phases' dots and efficiencies hold. NULL if the file has no DRAM or compute
- * roof.
+ * What `measured`, which must have a bound, would have been on a node type of a roofs file. Only
+ * the job's and the phases' dots and efficiencies hold.
  */
-const struct mproof_analysis *mproof_project(const struct mproof_analysis *measured,
-                                             const struct mproof_roofs_file *file);
+struct mproof_run mproof_project(const struct mproof_analysis *measured,
+                                 const struct mproof_roofs_section *section, const char *label);

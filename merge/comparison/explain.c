@@ -1,26 +1,39 @@
 /*
- * Why one run is faster than another. Time is the mean rank's computing time over load balance and
- * communication efficiency, so the speed-up is a product of three factors. If computing time is
- * the largest, the cause is whichever change in work or roofs predicts it best.
+ * Why one run is faster than another. The speed-up is a product of factors: the amount of work, the
+ * roof that it runs under, how near it comes to that roof, load balance and communication
+ * efficiency. The cause is the largest of those that point the way of the change.
  */
-
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/text.h"
-#include "merge/comparison/changes.h"
+#include "merge/comparison/steps.h"
+#include "merge/comparison/time_model.h"
+#include "merge/statistics/group.h"
 
-#define CLEAR_DIFFERENCE 0.05  /* as a logarithm */
 #define LEAST_MEMORY_SHARE 0.1 /* of a bandwidth roof, for memory to be a suspect */
+#define LEAST_MENTIONED 0.15   /* of the largest factor, as logarithms */
 
-static bool is_clear(double ratio)
+struct factor {
+    double speedup; /* that it gives */
+    const char *cause, *words;
+};
+
+/* One account of the computing time: how much there is to do, and how fast that can go. */
+struct account {
+    bool is_possible;
+    struct factor amount, roof;
+};
+
+static double computing_seconds(const struct mproof_change *change)
 {
-    return fabs(log(ratio)) >= CLEAR_DIFFERENCE;
+    return change->balance.useful_seconds.mean;
 }
 
 static double share_of_level(const struct mproof_change *change, int level)
 {
     const struct mproof_level_traffic *traffic = &change->dot.at[level];
-    return traffic->bytes / 1e9 / traffic->roof_gbytes_per_s / change->useful_seconds;
+    return traffic->bytes / 1e9 / traffic->roof_gbytes_per_s / computing_seconds(change);
 }
 
 /* What the level's changed bytes and roof add to the slower run's computing time, as a share. */
@@ -28,7 +41,7 @@ static double share_of_change(const struct mproof_change *slower,
                               const struct mproof_change *faster, int level)
 {
     return share_of_level(slower, level) -
-           share_of_level(faster, level) * faster->useful_seconds / slower->useful_seconds;
+           share_of_level(faster, level) * computing_seconds(faster) / computing_seconds(slower);
 }
 
 /*
@@ -36,145 +49,188 @@ static double share_of_change(const struct mproof_change *slower,
  * scores the share of its roof that the slower run uses while it computes, plus the part of that
  * share which the faster run does not need.
  */
-static int busiest_level(const struct mproof_change *first, const struct mproof_change *change,
-                         double *share)
+static int busiest_level(const struct mproof_change *slower, const struct mproof_change *faster)
 {
-    const struct mproof_change *slower = change->speedup > 1 ? first : change;
-    const struct mproof_change *faster = slower == first ? change : first;
     int busiest = MPROOF_LEVEL_DRAM;
     double most_weight = 0;
-    *share = 0;
     for (int level = 0; level < MPROOF_LEVEL_COUNT; level++) {
-        double its_share = share_of_level(slower, level);
-        double weight = its_share + fmax(share_of_change(slower, faster, level), 0);
+        double weight =
+            share_of_level(slower, level) + fmax(share_of_change(slower, faster, level), 0);
         if (weight > most_weight) {
             most_weight = weight;
-            *share = its_share;
             busiest = level;
         }
     }
     return busiest;
 }
 
-static double work_ratio(const struct mproof_dot *first, const struct mproof_dot *dot)
+double mproof_work_ratio(const struct mproof_dot *first, const struct mproof_dot *dot,
+                         const char **unit)
 {
-    if (first->flops > 0 || dot->flops > 0)
-        return mproof_ratio(dot->flops, first->flops);
-    return mproof_ratio(dot->at[MPROOF_LEVEL_L1].bytes, first->at[MPROOF_LEVEL_L1].bytes);
+    double before = first->at[MPROOF_LEVEL_L1].bytes, after = dot->at[MPROOF_LEVEL_L1].bytes;
+    bool by_flops = mproof_measures_work(first->flops, first->seconds) ||
+                    mproof_measures_work(dot->flops, dot->seconds) || isnan(before + after);
+    *unit = by_flops ? "FLOPs" : "loads and stores";
+    return by_flops ? mproof_ratio(dot->flops, first->flops) : mproof_ratio(after, before);
 }
 
-struct suspect {
-    bool possible;
-    double speedup; /* that it predicts */
-    const char *cause, *words;
-    double ratio;
-};
-
-static void explain_computing(const struct mproof_change *first, struct mproof_change *change,
-                              double speedup)
+/* A ratio that is unknown, or from or to nothing, explains nothing. */
+static struct factor times(double ratio, bool slows, const char *cause, const char *what)
 {
-    double share;
-    const char *level = mproof_level_names[busiest_level(first, change, &share)];
-    bool needs_memory = share >= LEAST_MEMORY_SHARE || change->projected;
+    if (!(ratio > 0) || isinf(ratio))
+        return (struct factor){1, cause, what};
+    return (struct factor){slows ? 1 / ratio : ratio, cause,
+                           mproof_kept_text("%sx the %s", mproof_rounded(ratio).text, what)};
+}
+
+static double miss_of(const struct account *account, double speedup)
+{
+    return fabs(log(account->amount.speedup * account->roof.speedup / speedup));
+}
+
+/* Of the accounts that fit the code, the one that leaves least unexplained; of equals, the first.
+ */
+static struct account choose_account(const struct mproof_change *first,
+                                     const struct mproof_change *change, int level, double speedup)
+{
+    const struct mproof_change *slower = speedup > 1 ? first : change;
+    const char *name = mproof_level_names[level], *unit;
+    struct factor none = {.speedup = 1};
+    double work_ratio = mproof_work_ratio(&first->dot, &change->dot, &unit);
+    struct factor work = times(work_ratio, true, "work", unit);
+    struct factor traffic =
+        mproof_is_clear(change->traffic_ratio * work.speedup)
+            ? times(change->traffic_ratio, true, "traffic", mproof_kept_text("%s bytes", name))
+            : work;
+    struct factor bandwidth =
+        times(change->bandwidth_ratio, false, "bandwidth", mproof_kept_text("%s bandwidth", name));
+    struct factor cores = times(change->cores / first->cores, false,
+                                isnan(change->peak_ratio) ? "ranks" : "peak", "cores");
+
     bool new_mix = fabs(change->dot.vector_share - first->dot.vector_share) > 0.2 ||
                    fabs(change->dot.single_share - first->dot.single_share) > 0.2 ||
-                   !is_clear(change->dot.top_gflops / first->dot.top_gflops);
+                   !mproof_is_clear(change->dot.top_gflops / first->dot.top_gflops);
+    struct factor peak =
+        new_mix && !change->projected
+            ? times(change->peak_ratio, false, "vectors", "compute roof, from other instructions")
+            : times(change->peak_ratio, false, "peak", "compute peak");
+    if (change->projected) {
+        int resource = change->outlook.resource;
+        return resource < MPROOF_LEVEL_COUNT
+                   ? (struct account){true, traffic, bandwidth}
+                   : (struct account){true, none, resource == MPROOF_RESOURCE_PEAK ? peak : cores};
+    }
+
+    bool needs_memory = share_of_level(slower, level) >= LEAST_MEMORY_SHARE;
     /* Other instructions do not speed up code whose nearest roof is a bandwidth. */
-    const char *bound = (change->speedup > 1 ? first : change)->dot.bound;
-    bool waits_for_memory = bound && !strcmp(bound, "memory");
-    /* More cores raise the caches' roofs and the peak alike; then the nearest roof is the cause. */
-    bool as_peak = !waits_for_memory && !is_clear(change->bandwidth_ratio / change->peak_ratio) &&
-                   !isnan(change->peak_ratio);
-    double work = isnan(change->work_ratio) ? 1 : change->work_ratio;
-    double ranks = change->ranks / first->ranks;
-    const struct suspect suspects[] = {
-        {needs_memory && !as_peak && is_clear(change->bandwidth_ratio),
-         change->bandwidth_ratio / change->traffic_ratio, "bandwidth",
-         mproof_kept_text("the %s bandwidth", level), change->bandwidth_ratio},
-        {is_clear(work), 1 / work, "work", "the work", work},
-        {needs_memory && is_clear(change->traffic_ratio), 1 / change->traffic_ratio, "traffic",
-         mproof_kept_text("the %s bytes", level), change->traffic_ratio},
-        {is_clear(change->peak_ratio) && !(new_mix && waits_for_memory), change->peak_ratio / work,
-         new_mix ? "vectors" : "peak",
-         new_mix ? "the compute roof, from other instructions" : "the compute peak",
-         change->peak_ratio},
-        {is_clear(ranks) && isnan(change->peak_ratio), ranks / work, "ranks", "the ranks", ranks},
+    bool waits_for_memory = slower->dot.bound && !strcmp(slower->dot.bound, "memory");
+    const struct account accounts[] = {
+        {true, work, none},
+        {needs_memory, traffic, none},
+        {needs_memory && waits_for_memory, traffic, bandwidth},
+        {true, work, cores},
+        {!(new_mix && waits_for_memory), work, peak},
+        {needs_memory, traffic, bandwidth},
     };
-
-    change->cause = "efficiency";
-    change->explanation =
-        mproof_kept_text("computing at %sx the speed, which neither roofs nor work explain",
-                         mproof_rounded(speedup).text);
-    double least_miss = INFINITY;
-    for (size_t i = 0; i < sizeof(suspects) / sizeof(*suspects); i++) {
-        const struct suspect *suspect = &suspects[i];
-        bool explains_half = log(suspect->speedup) / log(speedup) >= 0.5;
-        double miss = fabs(log(suspect->speedup / speedup));
-        if (!suspect->possible || !explains_half || !(miss < least_miss - CLEAR_DIFFERENCE))
-            continue;
-        least_miss = miss;
-        change->cause = suspect->cause;
-        change->explanation =
-            mproof_kept_text("%sx %s", mproof_rounded(suspect->ratio).text, suspect->words);
-    }
+    const struct account *best = accounts;
+    for (const struct account *other = best; other < *(&accounts + 1); other++)
+        if (other->is_possible && miss_of(other, speedup) < miss_of(best, speedup) - 0.05)
+            best = other;
+    return *best;
 }
 
-/* The part of the whole difference that a factor makes. */
-static double part_of(const struct mproof_change *change, double factor)
+/* The seconds that MPI adds to the computing time of the busiest rank. */
+static double seconds_of_mpi(const struct mproof_change *change)
 {
-    double part = log(factor) / log(change->speedup);
-    return isnan(part) ? -INFINITY : part;
+    return mproof_own_seconds(&change->dot) * (1 - change->balance.communication_efficiency);
 }
 
-/* The seconds that the change adds to the computing time of the busiest rank. */
-static double added_seconds(const struct mproof_change *change)
+static int strongest_first(const void *a, const void *b, void *speedup)
 {
-    return mproof_own_seconds(&change->dot) * (1 - change->communication_efficiency);
+    double way = log(*(double *)speedup);
+    return mproof_larger_first(log(((const struct factor *)a)->speedup) * way,
+                               log(((const struct factor *)b)->speedup) * way);
 }
 
-static void find_cause(const struct mproof_change *first, struct mproof_change *change)
+static void put_into_words(struct mproof_change *change, struct factor *factors, size_t count)
 {
-    double computing_speedup = mproof_ratio(first->useful_seconds, change->useful_seconds);
-    double computing = part_of(change, computing_speedup);
-    double balance = part_of(change, change->balance_ratio);
-    double communication = part_of(change, change->communication_ratio);
-    const char *balances =
-        mproof_kept_text("load balance %s against %s", mproof_percent(change->load_balance).text,
-                         mproof_percent(first->load_balance).text);
-    if (balance > computing && balance >= communication) {
-        change->cause = "balance";
-        change->explanation = balances;
+    for (size_t i = 0; i < count; i++)
+        if (!(factors[i].speedup > 0) || isinf(factors[i].speedup))
+            factors[i].speedup = 1;
+    qsort_r(factors, count, sizeof(*factors), strongest_first, &change->speedup);
+    double largest = log(factors->speedup);
+    if (!(largest * log(change->speedup) > 0))
         return;
-    }
-    if (computing > communication) {
-        explain_computing(first, change, computing_speedup);
-    } else {
-        change->cause = "communication";
+    change->cause = factors->cause;
+    change->explanation = factors->words;
+    bool has_opposed = false;
+    for (const struct factor *factor = factors + 1; factor < factors + count; factor++) {
+        double part = log(factor->speedup) / largest;
+        if (!mproof_is_clear(factor->speedup) || fabs(part) < LEAST_MENTIONED)
+            continue;
         change->explanation =
-            mproof_kept_text("waiting and transfers add %s against %s",
-                             MPROOF_TIME(added_seconds(change)), MPROOF_TIME(added_seconds(first)));
+            mproof_kept_text("%s%s%s", change->explanation,
+                             part < 0 && !has_opposed ? "; despite " : ", and ", factor->words);
+        has_opposed |= part < 0;
     }
-    if (balance > 0 && is_clear(change->balance_ratio))
-        change->explanation = mproof_kept_text("%s; also %s", change->explanation, balances);
+}
+
+static void find_cause(const struct mproof_change *first, struct mproof_change *change, int level)
+{
+    double computing = mproof_ratio(computing_seconds(first), computing_seconds(change));
+    struct account account = choose_account(first, change, level, computing);
+    double rest = computing / account.amount.speedup / account.roof.speedup;
+    bool is_alone =
+        !mproof_is_clear(account.amount.speedup) && !mproof_is_clear(account.roof.speedup);
+    struct factor factors[] = {
+        account.amount,
+        account.roof,
+        {rest, "efficiency",
+         mproof_kept_text(is_alone
+                              ? "computing at %sx the speed, which neither roofs nor work explain"
+                              : "%sx the efficiency in computing",
+                          mproof_rounded(rest).text)},
+        {change->balance_ratio, "balance",
+         mproof_kept_text("load balance %s against %s",
+                          mproof_percent(change->balance.load_balance).text,
+                          mproof_percent(first->balance.load_balance).text)},
+        {change->communication_ratio, "communication",
+         mproof_kept_text("waiting and transfers of %s against %s",
+                          MPROOF_TIME(seconds_of_mpi(change)), MPROOF_TIME(seconds_of_mpi(first)))},
+    };
+    /* In a projection nothing else is free to change. */
+    put_into_words(change, factors, change->projected ? 2 : sizeof(factors) / sizeof(*factors));
 }
 
 void mproof_explain_change(const struct mproof_change *first, struct mproof_change *change)
 {
-    double share;
-    int level = busiest_level(first, change, &share);
-    const struct mproof_level_traffic *before = &first->dot.at[level],
-                                      *after = &change->dot.at[level];
-    change->work_ratio = work_ratio(&first->dot, &change->dot);
-    change->traffic_ratio = mproof_ratio(after->bytes, before->bytes);
-    change->bandwidth_ratio = mproof_ratio(after->roof_gbytes_per_s, before->roof_gbytes_per_s);
+    double before = mproof_own_seconds(&first->dot), after = mproof_own_seconds(&change->dot);
+    change->speedup = mproof_ratio(before, after);
+    change->added_seconds = after - before;
+
+    int level = computing_seconds(first) > computing_seconds(change) ? busiest_level(first, change)
+                                                                     : busiest_level(change, first);
+    if (change->projected && change->outlook.resource < MPROOF_LEVEL_COUNT)
+        level = change->outlook.resource;
+    const struct mproof_level_traffic *old = &first->dot.at[level], *new = &change->dot.at[level];
+    change->work_ratio = mproof_work_ratio(&first->dot, &change->dot, &(const char *){0});
+    change->traffic_ratio = mproof_ratio(new->bytes, old->bytes);
+    change->bandwidth_ratio = mproof_ratio(new->roof_gbytes_per_s, old->roof_gbytes_per_s);
     change->peak_ratio = mproof_ratio(change->dot.peak_gflops, first->dot.peak_gflops);
-    change->balance_ratio = mproof_ratio(change->load_balance, first->load_balance);
-    change->communication_ratio =
-        mproof_ratio(change->communication_efficiency, first->communication_efficiency);
-    if (!is_clear(change->speedup))
+    change->balance_ratio = mproof_ratio(change->balance.load_balance, first->balance.load_balance);
+    change->communication_ratio = mproof_ratio(change->balance.communication_efficiency,
+                                               first->balance.communication_efficiency);
+    if (!mproof_is_clear(change->speedup))
         return;
-    if (isnan(first->useful_seconds + change->useful_seconds))
+    if (isnan(computing_seconds(first) + computing_seconds(change)))
         change->explanation = "no cause can be named, as the time in MPI is unknown";
     else
-        find_cause(first, change);
+        find_cause(first, change, level);
+    /* Data that comes to fit a cache, or stops fitting, has no ratio of bytes to show. */
+    if (!change->cause && change->projected && new->bytes != old->bytes) {
+        change->cause = "traffic";
+        change->explanation =
+            mproof_kept_text("%s of %s traffic against %s", mproof_scaled(new->bytes, "B").text,
+                             mproof_level_names[level], mproof_scaled(old->bytes, "B").text);
+    }
 }

@@ -95,15 +95,14 @@ struct mproof_limits mproof_limits_for(const struct mproof_node_roofs *machine,
         .peak_gflops = usual->gflops, .top_gflops = usual->gflops, .peak = usual->name};
     memcpy(limits.gbytes_per_s, machine->gbytes_per_s, sizeof(limits.gbytes_per_s));
 
-    double flops[MPROOF_PRECISIONS][MPROOF_WIDTHS];
-    classify_flops(counts, counts[MPROOF_FLOPS] / GIGA > usual->gflops * seconds, flops);
+    classify_flops(counts, counts[MPROOF_FLOPS] / GIGA > usual->gflops * seconds, limits.mix.flops);
     /* Adders can work beside the FMA units, so even a mixture can reach the FMA roof. */
-    bool fused = !(counts[MPROOF_FLOPS_FMA] < 0.01 * counts[MPROOF_FLOPS]);
+    bool fused = limits.mix.fused = !(counts[MPROOF_FLOPS_FMA] < 0.01 * counts[MPROOF_FLOPS]);
 
     double sum = 0, most = 0, time_at_peak = 0, time_at_top = 0;
     for (int precision = 0; precision < MPROOF_PRECISIONS; precision++) {
         for (int width = 0; width < MPROOF_WIDTHS; width++) {
-            double part = flops[precision][width];
+            double part = limits.mix.flops[precision][width];
             const struct mproof_peak *peak = &machine->peaks[precision][width][fused];
             sum += part;
             time_at_peak += part / peak->gflops;
@@ -126,11 +125,16 @@ struct bottleneck {
     int level;      /* MPROOF_LEVEL_COUNT for the compute roof */
 };
 
-/* Unknown without FLOPs and DRAM bytes, for either could be what sets the bound. */
+/*
+ * Unknown without FLOPs and DRAM bytes, for either could be what sets the bound. The exception is
+ * hardware that counts L3 bytes alone, as on Neoverse: the bound is then that of L3's roofline.
+ */
 static struct bottleneck find_bottleneck(double flops, const double *bytes,
                                          const struct mproof_limits *limits)
 {
-    if (isnan(flops) || isnan(bytes[MPROOF_LEVEL_DRAM]))
+    bool has_l3_roofline = isnan(bytes[MPROOF_LEVEL_L1]) && bytes[MPROOF_LEVEL_L3] >= 0 &&
+                           limits->gbytes_per_s[MPROOF_LEVEL_L3] > 0;
+    if (isnan(flops) || (isnan(bytes[MPROOF_LEVEL_DRAM]) && !has_l3_roofline))
         return (struct bottleneck){NAN, 0};
     struct bottleneck slowest = {mproof_ratio(flops, limits->peak_gflops * GIGA),
                                  MPROOF_LEVEL_COUNT};
@@ -167,6 +171,10 @@ void mproof_work_add(struct mproof_work *work, const double *counts, double thre
     mproof_add_each(work->limits.gbytes_per_s, limits->gbytes_per_s, MPROOF_LEVEL_COUNT);
     work->limits.peak_gflops += limits->peak_gflops;
     work->limits.top_gflops += limits->top_gflops;
+    for (int precision = 0; precision < MPROOF_PRECISIONS; precision++)
+        mproof_add_each(work->limits.mix.flops[precision], limits->mix.flops[precision],
+                        MPROOF_WIDTHS);
+    work->limits.mix.fused |= limits->mix.fused;
     double least_seconds = find_bottleneck(counts[MPROOF_FLOPS], bytes, limits).seconds;
     if (least_seconds != 0)
         work->bound_gflops += counts[MPROOF_FLOPS] / GIGA / least_seconds;
@@ -211,6 +219,7 @@ static void place_bound(const struct mproof_work *work, struct mproof_dot *dot)
     dot->peak_gflops = work->limits.peak_gflops;
     dot->top_gflops = work->limits.top_gflops;
     dot->peak = work->limits.peak;
+    dot->mix = work->limits.mix;
     dot->bound_gflops = dot->roof_share = NAN;
     dot->bound = dot->limit = NULL;
     if (known) {
@@ -269,6 +278,38 @@ void mproof_work_place(const struct mproof_analysis *analysis, const struct mpro
     dot->dram_estimated = has_dram;
     dot->undercounted = work->origin.undercounted;
     dot->why_null = explain_null(work, dot);
+}
+
+void mproof_dot_place_again(struct mproof_dot *dot)
+{
+    struct mproof_work work = {.limits = {.peak_gflops = dot->peak_gflops,
+                                          .top_gflops = dot->top_gflops,
+                                          .peak = dot->peak,
+                                          .mix = dot->mix}};
+    for (int level = 0; level < MPROOF_LEVEL_COUNT; level++) {
+        work.bytes[level] = dot->at[level].bytes;
+        work.limits.gbytes_per_s[level] = dot->at[level].roof_gbytes_per_s;
+    }
+    work.counts[MPROOF_DRAM_READ_BYTES] = dot->dram_read_bytes;
+    work.counts[MPROOF_DRAM_WRITE_BYTES] = dot->dram_write_bytes;
+    work.counts[MPROOF_DRAM_ERROR_BYTES] = dot->dram_error_bytes;
+    work.bound_gflops =
+        dot->flops / GIGA / find_bottleneck(dot->flops, work.bytes, &work.limits).seconds;
+    place_traffic(&work, dot);
+    place_bound(&work, dot);
+}
+
+struct mproof_dot mproof_dot_unknown(void)
+{
+    struct mproof_work work = {.limits = {.peak_gflops = NAN, .top_gflops = NAN}};
+    for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
+        work.counts[metric] = NAN;
+    for (int level = 0; level < MPROOF_LEVEL_COUNT; level++)
+        work.bytes[level] = work.limits.gbytes_per_s[level] = NAN;
+    static const struct mproof_analysis no_job;
+    struct mproof_dot dot = {0};
+    mproof_work_place(&no_job, &work, NAN, 0, &dot);
+    return dot;
 }
 
 struct mproof_dot mproof_dot_retimed(struct mproof_dot dot, double seconds)

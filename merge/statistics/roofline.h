@@ -8,6 +8,7 @@ struct mproof_limits {
     double gbytes_per_s[MPROOF_LEVEL_COUNT];
     double peak_gflops, top_gflops;
     const char *peak;
+    struct mproof_flop_mix mix; /* of the work that they were chosen for */
 };
 
 /* Work on one node or several, gathered from all zeros. */
@@ -43,3 +44,9 @@ void mproof_work_add(struct mproof_work *work, const double *counts, double thre
 /* Fills all of the dot but its name. The job's dot must be filled first. */
 void mproof_work_place(const struct mproof_analysis *analysis, const struct mproof_work *work,
                        double seconds, double tool_seconds, struct mproof_dot *dot);
+
+/* Works out the intensities, rates and bound again, after the dot's bytes or roofs have changed. */
+void mproof_dot_place_again(struct mproof_dot *dot);
+
+/* A dot of which nothing is known. */
+struct mproof_dot mproof_dot_unknown(void);

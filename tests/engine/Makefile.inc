@@ -1,4 +1,4 @@
-ENGINE_TESTS = tests/engine/test_applications.py tests/engine/test_counts.py \
+ENGINE_TESTS = tests/engine/test_applications.py tests/engine/test_counts.py tests/engine/test_miss_curves.py \
 	tests/engine/test_transparency.py
 TESTS += $(ENGINE_TESTS)
 EXTRA_DIST += $(ENGINE_TESTS) \
@@ -14,6 +14,12 @@ TESTS += tests/engine/test_cache_model
 tests_engine_test_cache_model_SOURCES = tests/engine/test_cache_model.c wrapper/engine/traffic/cache_model.c
 tests_engine_test_cache_model_CFLAGS = $(UNIT_CFLAGS)
 tests_engine_test_cache_model_LDADD = $(CMOCKA_LIBS)
+
+check_PROGRAMS += tests/engine/test_reuse_stack
+TESTS += tests/engine/test_reuse_stack
+tests_engine_test_reuse_stack_SOURCES = tests/engine/test_reuse_stack.c wrapper/engine/traffic/reuse_stack.c
+tests_engine_test_reuse_stack_CFLAGS = $(UNIT_CFLAGS)
+tests_engine_test_reuse_stack_LDADD = $(CMOCKA_LIBS)
 
 check_PROGRAMS += tests/engine/test_traffic
 TESTS += tests/engine/test_traffic

@@ -1,7 +1,7 @@
 MERGE_TESTS = \
 	tests/merge/test_advice.py \
 	tests/merge/test_command.py \
-	tests/merge/test_compare.py \
+	tests/merge/test_compare.py tests/merge/test_projection.py \
 	tests/merge/test_estimates.py \
 	tests/merge/test_figures.py \
 	tests/merge/test_jobs.py \

@@ -1,6 +1,8 @@
 """mproof compare on profiles whose differences are known."""
 import json
 import math
+import random
+import re
 from pathlib import Path
 
 import pytest
@@ -143,3 +145,88 @@ def test_no_cause_is_named_without_the_time_in_mpi():
     for runs in ("a.h5", "b.h5"), ("b.h5", "a.h5"):
         row = change(compared(*runs))
         assert row["cause"] is None and "unknown" in row["explanation"]
+
+
+def test_a_cause_points_the_way_of_the_change():
+    result = compared(even_job(flops=3, dram=0).write("a.h5"),
+                      even_job(10, machine=dict(peak=225), flops=69, dram=0).write("b.h5"))
+    row = change(result)
+    assert row["cause"] == "work" and row["relation"] == "different problem"
+    assert row["explanation"] == "23.0x the FLOPs; despite 2.25x the compute peak"
+    assert row["verdict"].startswith("This is a different problem") and "10.0x slower" in row["verdict"]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_any_cause_has_moved_the_time_that_way(seed):
+    dice = random.Random(seed)
+
+    def job(path):
+        seconds = 2 ** dice.uniform(-2, 2)
+        return even_job(seconds, dice.choice([1, 2, 4]), seconds * dice.choice([1, 0.6]),
+                        dict(dram=dice.choice([5, 10, 20]), peak=dice.choice([50, 100, 200])),
+                        flops=dice.choice([0.5, 2, 6]), dram=dice.choice([0.01, 0.3, 0.7])).write(path)
+    row = change(compared(job("a.h5"), job("b.h5")))
+    helps = {"work": 1 / row["work_ratio"], "traffic": 1 / row["traffic_ratio"], "bandwidth": row["bandwidth_ratio"],
+             "balance": row["balance_ratio"], "communication": row["communication_ratio"]}
+    if row["cause"] not in (None, "communication"):
+        shown = float(re.search(r"([\d.]+)x the", row["explanation"])[1])
+        helps[row["cause"]] = 1 / shown if row["cause"] in ("work", "traffic") else shown
+    assert (row["cause"] is None) == (abs(math.log(row["speedup_over_first"])) < 0.05)
+    assert row["cause"] is None or (helps[row["cause"]] > 1) == (row["speedup_over_first"] > 1)
+
+
+def test_more_ranks_on_far_more_work_is_no_scaling():
+    row = change(compared(even_job(**DENSE).write("a.h5"), even_job(11, ranks=4, flops=640, dram=1).write("b.h5")))
+    assert (row["relation"], row["scaling"], row["scaling_efficiency"]) == ("different problem", None, None)
+
+
+def with_functions(path, program, flops, **seconds):
+    profile = even_job(sum(seconds.values()), flops=flops, dram=1)
+    profile.attributes["program"] = program
+    for line, (name, time) in enumerate(seconds.items()):
+        profile.code(name, time, depth=0, line=line, **work(flops / len(seconds), 0.5))
+    return profile.write(path)
+
+
+def test_the_routine_that_changed_is_named():
+    result = compared(with_functions("a.h5", "solver", 2, force=1, pack=0.5, old=0.1),
+                      with_functions("b.h5", "solver-new", 2, force=1, pack=1.5, new=0.2))
+    rows = [row for row in result["functions"] if row["run"] == "b.h5"]
+    assert [(row["name"], row["added_seconds"]) for row in rows] \
+        == [("pack", 1), ("new", approx(0.2)), ("old", approx(-0.1)), ("force", 0)]
+    assert rows[0]["speedup_over_first"] == approx(1 / 3) and rows[2]["flops"] is None
+    assert change(result)["relation"] == "same problem" and "changed most is pack" in change(result)["verdict"]
+    text = mproof("compare", "a.h5", "b.h5").stdout
+    assert "  pack\n" in text and "force" not in text
+
+
+def test_different_programs_are_called_that():
+    row = change(compared(with_functions("a.h5", "lmp", 2, force=1), with_functions("b.h5", "gmx", 5, spread=3)))
+    assert (row["relation"], row["cause"]) == ("different program", None) and "lmp and gmx" in row["verdict"]
+
+
+def series(weak):
+    """The solver scales, the halo exchange stops at 4 ranks, and the serial output at 8."""
+    paths = []
+    for ranks in 8, 1, 4, 2:
+        size = ranks if weak else 1
+        solve, output = 16 * size / ranks, (0.2 if ranks == 8 else 1 / ranks) * size
+        halo = (size / ranks, size / ranks * {4: 2, 8: 4}.get(ranks, 1))
+        profile = even_job(solve + halo[1] + output, ranks, solve + halo[0] + output, flops=80 * size / ranks, dram=0)
+        profile.phase("halo", *[halo] * ranks)
+        profile.phase("output", *[(output, output)] * ranks)
+        paths.append(profile.write(f"{ranks}.h5"))
+    return paths
+
+
+@pytest.mark.parametrize("weak", [False, True])
+def test_scaling_series(weak):
+    result = compared(*series(weak))
+    halo = [row for row in result["scaling"] if row["phase"] == "halo"]
+    assert [row["ranks"] for row in halo] == [1, 2, 4, 8]
+    assert [row["speedup"] for row in halo] == approx([1, 2, 2, 2])
+    assert [row["communication_efficiency"] for row in halo] == approx([1, 1, 0.5, 0.25])
+    assert [(row["phase"], row["ranks"]) for row in result["scaling"] if row["stops_first"]] == [("halo", 4)]
+    assert ("weak" if weak else "strong") in result["scaling_verdict"]
+    assert "stop scaling is halo: 50% at 4 ranks, as its communication" in result["scaling_verdict"]
+    assert compared("1.h5", "2.h5", "2.h5")["scaling"] == []

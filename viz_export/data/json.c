@@ -228,9 +228,13 @@ void mproof_json_comparison(FILE *out, const struct mproof_comparison *compariso
         put_text(&writer, comparison->runs.rows[i].label);
     }
     put(&writer, "]");
-    struct mproof_result_table *changes = mproof_table_open_changes(comparison);
-    put_key(&writer, changes->name);
-    put_table(&writer, changes);
+    put_key(&writer, "scaling_verdict");
+    put_text(&writer, comparison->scaling.verdict);
+    struct mproof_result_table *table;
+    for (size_t i = 0; (table = mproof_table_open_compared(comparison, i)); i++) {
+        put_key(&writer, table->name);
+        put_table(&writer, table);
+    }
     put(&writer, "}\n");
     flush(&writer);
 }

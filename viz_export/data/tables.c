@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/text.h"
+#include "merge/statistics/miss_curves.h"
 #include "merge/statistics/roofline.h"
 
 enum {
@@ -283,14 +284,46 @@ static const struct mproof_field thread_fields[] = {
 
 static const struct mproof_field warning_fields[] = {{"text", .kind = MPROOF_CELL_TEXT}, END};
 
+#define ROW struct mproof_miss_point
+static const struct mproof_field miss_point_fields[] = {
+    FIELD(phase), FIELD(relative_size), FIELD(cache_bytes), FIELD(miss_ratio),
+    NAMED("dram_bytes", dram_bytes.value),
+    NAMED("dram_bytes_low", dram_bytes.low), NAMED("dram_bytes_high", dram_bytes.high),
+    END};
+#undef ROW
+
+#define ROW struct mproof_outlook
+static const struct mproof_field outlook[] = {
+    FIELD(seconds_low), FIELD(seconds_high), FIELD(dram_bytes_low), FIELD(dram_bytes_high),
+    FIELD(bandwidth_share), FIELD(peak_share), FIELD(other_share),
+    END};
+#undef ROW
+
 #define ROW struct mproof_change
-static const struct mproof_field change_fields[] = {
-    FIELD(phase), FIELD(run), FIELD(projected), FIELD(ranks), DOT,
-    FIELD(load_balance), FIELD(communication_efficiency),
-    NAMED("speedup_over_first", speedup), FIELD(scaling), FIELD(scaling_efficiency),
+static const struct mproof_field difference[] = {
+    NAMED("speedup_over_first", speedup), FIELD(added_seconds),
     FIELD(work_ratio), FIELD(traffic_ratio), FIELD(bandwidth_ratio), FIELD(peak_ratio),
-    FIELD(balance_ratio), FIELD(communication_ratio),
-    FIELD(cause), FIELD(explanation), FIELD(regression),
+    FIELD(cause), FIELD(explanation),
+    END};
+static const struct mproof_field change_fields[] = {
+    FIELD(phase), FIELD(run), FIELD(projected), NAMED("ranks", balance.ranks), DOT,
+    NAMED("load_balance", balance.load_balance),
+    NAMED("communication_efficiency", balance.communication_efficiency),
+    ALSO(difference), FIELD(balance_ratio), FIELD(communication_ratio),
+    FIELD(scaling), FIELD(scaling_efficiency), FIELD(regression), FIELD(relation), FIELD(verdict),
+    GROUP("", outlook, outlook),
+    END};
+static const struct mproof_field code_change_fields[] = {NAME, FIELD(run), DOT, ALSO(difference), END};
+#undef ROW
+
+#define ROW struct mproof_scaling_point
+static const struct mproof_field scaling_fields[] = {
+    FIELD(phase), FIELD(run), FIELD(ranks), FIELD(seconds), FIELD(time_share), FIELD(speedup),
+    FIELD(efficiency), FIELD(computation_scaling),
+    NAMED("parallel_efficiency", balance.parallel_efficiency),
+    NAMED("load_balance", balance.load_balance),
+    NAMED("communication_efficiency", balance.communication_efficiency),
+    FIELD(stops_first),
     END};
 #undef ROW
 // clang-format on
@@ -410,6 +443,8 @@ static struct mproof_result_table describe(const struct mproof_analysis *analysi
          .bulky = true},
         {"threads", thread_fields, MADE(profile->threads.count, make_thread), .bulky = true},
         {"messages", message_fields, MADE(profile->messages.count, make_message), .bulky = true},
+        {"miss_curves", miss_point_fields,
+         MADE(mproof_miss_point_count(analysis), mproof_miss_point), .bulky = true},
         {"node_series", node_series_fields, HELD(analysis->node_series), .bulky = true},
     };
     return index < sizeof(all) / sizeof(*all) ? all[index] : (struct mproof_result_table){0};
@@ -470,10 +505,16 @@ struct mproof_result_table *mproof_table_open(const struct mproof_analysis *anal
     return open_table(description);
 }
 
-struct mproof_result_table *mproof_table_open_changes(const struct mproof_comparison *comparison)
+struct mproof_result_table *mproof_table_open_compared(const struct mproof_comparison *comparison,
+                                                       size_t index)
 {
-    return open_table(
-        (struct mproof_result_table){"changes", change_fields, HELD(comparison->changes)});
+    const struct mproof_result_table all[] = {
+        {"changes", change_fields, HELD(comparison->changes)},
+        {"functions", code_change_fields, HELD(comparison->functions)},
+        {"libraries", code_change_fields, HELD(comparison->libraries)},
+        {"scaling", scaling_fields, HELD(comparison->scaling.points)},
+    };
+    return index < sizeof(all) / sizeof(*all) ? open_table(all[index]) : NULL;
 }
 
 const void *mproof_table_row(struct mproof_result_table *table, size_t index)

@@ -38,7 +38,10 @@ const char *mproof_table_name(size_t index);
 /* `name` is one of those. */
 struct mproof_result_table *mproof_table_open(const struct mproof_analysis *analysis,
                                               const char *name);
-struct mproof_result_table *mproof_table_open_changes(const struct mproof_comparison *comparison);
+
+/* "changes", then a comparison's other tables; NULL past the last. */
+struct mproof_result_table *mproof_table_open_compared(const struct mproof_comparison *comparison,
+                                                       size_t index);
 
 /* Valid until the next call. */
 const void *mproof_table_row(struct mproof_result_table *table, size_t index);

@@ -51,6 +51,11 @@ void mproof_code_start(void)
         code = mapped;
     else
         note_no_room();
+    if (code && mproof_engine.model != MODEL_OFF &&
+        mproof_node_commit(&code->reuses, sizeof(code->reuses))) {
+        mproof_reuse_start(&code->reuses);
+        code->has_reuses = true;
+    }
 }
 
 static uint32_t add_block(struct mproof_place place, const uint8_t *bytes, uint16_t length)

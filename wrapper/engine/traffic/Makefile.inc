@@ -4,6 +4,8 @@ libengine_la_SOURCES += \
 	wrapper/engine/traffic/observe.c wrapper/engine/traffic/observe.h \
 	wrapper/engine/traffic/ratio.c wrapper/engine/traffic/ratio.h \
 	wrapper/engine/traffic/regions.c wrapper/engine/traffic/regions.h \
+	wrapper/engine/traffic/reuse.c wrapper/engine/traffic/reuse.h \
+	wrapper/engine/traffic/reuse_stack.c wrapper/engine/traffic/reuse_stack.h \
 	wrapper/engine/traffic/sharing.c wrapper/engine/traffic/sharing.h \
 	wrapper/engine/traffic/strata.c wrapper/engine/traffic/strata.h \
 	wrapper/engine/traffic/traffic.c wrapper/engine/traffic/traffic.h \

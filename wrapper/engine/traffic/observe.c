@@ -57,9 +57,12 @@ static void tell_pattern(const struct thread *thread, struct probe *probe, uintp
 static void observe_address(struct thread *thread, struct probe *probe)
 {
     uint64_t line = thread->operand / LINE_BYTES;
-    if (mproof_line_is_sampled(line))
-        mproof_traffic_observe(&thread->counters.traffic, &probe->fragment->trace->traffic, line,
-                               probe->access.stores ? TOUCH_STORE : TOUCH_LOAD);
+    if (mproof_line_is_sampled(line)) {
+        struct traffic *traffic = &thread->counters.traffic;
+        enum touch touch = probe->access.stores ? TOUCH_STORE : TOUCH_LOAD;
+        mproof_traffic_observe(traffic, &probe->fragment->trace->traffic, line, touch);
+        mproof_reuse_observe(&traffic->reuse, &traffic->model, probe->row, line, touch);
+    }
     if (thread->stride_reports_left) {
         tell_pattern(thread, probe->first, thread->operand);
         if (!--thread->stride_reports_left)
@@ -84,11 +87,16 @@ static void model_string(struct thread *thread, struct probe *probe, struct trac
                          const struct string_move *move)
 {
     int64_t moved[ESTIMATED_KINDS] = {0};
-    for (int is_destination = 0; is_destination < 2; is_destination++)
-        if (move->starts[is_destination])
-            mproof_traffic_observe_range(
-                &thread->counters.traffic, trace, move->starts[is_destination], move->bytes,
-                is_destination && probe->access.stores ? TOUCH_OVERWRITE : TOUCH_LOAD, moved);
+    struct traffic *traffic = &thread->counters.traffic;
+    for (int is_destination = 0; is_destination < 2; is_destination++) {
+        uintptr_t start = move->starts[is_destination];
+        enum touch touch = is_destination && probe->access.stores ? TOUCH_OVERWRITE : TOUCH_LOAD;
+        if (!start)
+            continue;
+        mproof_traffic_observe_range(traffic, trace, start, move->bytes, touch, moved);
+        mproof_reuse_observe_range(&traffic->reuse, &traffic->model, probe->row, start, move->bytes,
+                                   touch);
+    }
     for (int kind = 0; kind < ESTIMATED_KINDS; kind++)
         count_string(thread, probe, MPROOF_BLOCK_L2_BYTES + kind, moved[kind]);
     thread->last_sampled[0] = thread->last_sampled[1] = NO_HASH;

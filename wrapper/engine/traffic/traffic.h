@@ -11,6 +11,7 @@
 #pragma once
 
 #include "wrapper/engine/traffic/regions.h"
+#include "wrapper/engine/traffic/reuse.h"
 #include "wrapper/engine/traffic/sharing.h"
 #include "wrapper/engine/traffic/window.h"
 
@@ -67,6 +68,7 @@ struct traffic {
         struct stratum *buckets[1 << STRATUM_BITS];
     } ratios;
     struct cache_model model;
+    struct reuse reuse;
 };
 
 /* Call it after adding to a trace's `plain` or `instrumented`. */

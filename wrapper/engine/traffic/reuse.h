@@ -1,0 +1,26 @@
+/* Reuse distances of the lines that the cache model sees: see common/reuse_record.h. */
+#pragma once
+
+#include "common/reuse_record.h"
+#include "wrapper/engine/traffic/cache_model.h"
+#include "wrapper/engine/traffic/reuse_stack.h"
+
+/* A thread's. It starts as all zeros. */
+struct reuse {
+    uint32_t window;      /* a number that grows with each window of any thread */
+    uint32_t fresh_lines; /* used in this window */
+    uint32_t random;
+    uint8_t model_epoch;
+    uint8_t thinning; /* it follows one in 2^thinning of the model's lines */
+    struct reuse_stack stack;
+};
+
+/* Without this call nothing is recorded. The memory must be backed. */
+void mproof_reuse_start(struct mproof_reuse_record *record);
+
+/* An access to a sampled line, by the block with this row in the code record. */
+void mproof_reuse_observe(struct reuse *reuse, const struct cache_model *model, uint32_t block,
+                          uint64_t line, enum touch touch);
+
+void mproof_reuse_observe_range(struct reuse *reuse, const struct cache_model *model,
+                                uint32_t block, uintptr_t start, size_t bytes, enum touch touch);
