@@ -119,12 +119,7 @@ struct mproof_node_type mproof_node_type_of(hwloc_topology_t topology)
     return type;
 }
 
-uint32_t mproof_cores_in_type_name(const char *text)
+bool mproof_is_node_type_name(const char *text)
 {
-    if (fnmatch("*[0-9]c-[0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f]", text, FNM_CASEFOLD))
-        return 0;
-    const char *digits = strrchr(text, '-') - 1;
-    while (digits > text && isdigit((unsigned char)digits[-1]))
-        digits--;
-    return (uint32_t)fmin((double)strtoul(digits, NULL, 10), MPROOF_MOST_ROOF_CORES);
+    return !fnmatch("*[0-9]c-[0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f]", text, FNM_CASEFOLD);
 }

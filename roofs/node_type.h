@@ -22,10 +22,5 @@ mproof_status mproof_topology_load(hwloc_topology_t *out);
 
 struct mproof_node_type mproof_node_type_of(hwloc_topology_t topology);
 
-/* The cores that a name made by mproof_node_type_of states; 0 for any other text. */
-uint32_t mproof_cores_in_type_name(const char *text);
-
-static inline bool mproof_is_node_type_name(const char *text)
-{
-    return mproof_cores_in_type_name(text) > 0;
-}
+/* Whether text has the form of a name that mproof_node_type_of made. */
+bool mproof_is_node_type_name(const char *text);

@@ -8,7 +8,6 @@
 #include <sys/param.h>
 
 #include "merge/statistics/node_roofs.h"
-#include "roofs/node_type.h"
 
 enum {
     WIDEST_BITS = 512
@@ -19,8 +18,8 @@ struct pair {
     const struct mproof_type_row *type;
     const struct mproof_roofs *curves; /* of that type */
     const struct mproof_roofs_section *section;
-    uint32_t used, new_used, new_whole; /* cores */
-    uint32_t most_used;                 /* on any node of the job */
+    uint32_t used, new_used; /* cores */
+    uint32_t most_used;      /* on any node of the job */
     const struct mproof_node_roofs *before, *after;
     uint32_t widest_before, widest_after; /* in bits */
 };
@@ -66,6 +65,14 @@ static uint32_t widest_of(const struct mproof_node_roofs *node)
         if (roof->kind == MPROOF_ROOF_COMPUTE && states_width(roof))
             widest = MAX(widest, roof->vector_bits);
     return widest ? mproof_vector_bits(width_of(widest)) : WIDEST_BITS;
+}
+
+static bool has_fma(const struct mproof_node_roofs *node)
+{
+    for (size_t i = 0; i < node->roofs.count; i++)
+        if (node->roofs.rows[i].fused)
+            return true;
+    return false;
 }
 
 /* The run's own peak, as if its vectors were at least that wide. */
@@ -162,7 +169,8 @@ static struct mproof_peak_change change_peak(const struct pair *pair, int precis
     int its_width =
         states_width(nearest) ? width_of(nearest->vector_bits) : likeliest_width(pair, nearest);
     int usable = MIN(width, states_width(nearest) ? width_of(pair->widest_after) : its_width);
-    change.after = nearest->rate * widened_peak(pair, precision, usable, fused) /
+    change.after = nearest->rate *
+                   widened_peak(pair, precision, usable, fused && has_fma(pair->after)) /
                    widened_peak(pair, precision_of(nearest), its_width, nearest->fused);
     change.is_guessed = strcasecmp(nearest->name, own->name) != 0 &&
                         !(states_width(nearest) && precision_of(nearest) == precision &&
@@ -215,7 +223,7 @@ struct sums {
 static void add_cache(const struct pair *pair, int level, int new_level, struct sums *sums)
 {
     const struct mproof_cache *own = pair->type->caches, *given = pair->section->caches;
-    uint32_t whole = pair->new_whole ?: pair->type->cores;
+    uint32_t whole = pair->section->cores ?: pair->type->cores;
     sums->before += bytes_in_use(own, level, pair->used, pair->type->cores);
     sums->after +=
         given[new_level].bytes ? bytes_in_use(given, new_level, pair->new_used, whole) : NAN;
@@ -240,12 +248,9 @@ static struct pair pair_up(const struct mproof_analysis *measured, size_t node,
         .curves = &measured->workspace->curves[type],
         .section = section,
         .used = (uint32_t)measured->nodes.rows[node].cores,
-        /* Roofs may have been measured on a part of a node, but its type's name has all cores. */
-        .new_whole =
-            section->cores ? mproof_cores_in_type_name(section->roofs.type) ?: section->cores : 0,
         .most_used = most_used,
     };
-    pair.new_used = cores_on_target(pair.used, pair.type->cores, pair.new_whole);
+    pair.new_used = cores_on_target(pair.used, pair.type->cores, section->cores);
     pair.before = mproof_node_roofs_at(measured, node, pair.used);
     pair.after = new_roofs(&pair, target);
     pair.widest_before = widest_of(pair.before);
