@@ -5,7 +5,7 @@ PART_FILES = \
 	agent/part.c agent/part.h \
 	agent/part_builder.h \
 	agent/part_arrivals.c agent/part_arrivals.h agent/part_mpi.c agent/part_phases.c \
-	agent/part_mpi.c agent/part_phases.c agent/part_reuses.c \
+	agent/part_reuses.c \
 	agent/placement.c \
 	agent/series.c agent/series.h \
 	agent/symbols.c agent/symbols.h \
