@@ -40,7 +40,8 @@ static mproof_status run(const struct mproof_arguments *arguments)
     const char *path = given ?: default_path(arguments->operands[0]);
     mproof_status status = mproof_runs_read(arguments, &report.runs);
     report.filters = describe_filters(arguments);
-    if (status == MPROOF_OK && report.runs.count == 1 && report.runs.rows->analysis->types.count > 1)
+    if (status == MPROOF_OK && report.runs.count == 1 &&
+        report.runs.rows->analysis->types.count > 1)
         status = mproof_runs_compare_types(arguments, report.runs.rows->analysis, &report.of_types);
     if (status == MPROOF_OK)
         status = mproof_output_write(path, mproof_report_write, &report);

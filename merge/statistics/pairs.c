@@ -37,8 +37,11 @@ struct mproof_pairs mproof_heaviest_pairs(const struct mproof_analysis *analysis
         return pairs;
 
     /* Two nodes can count messages of one pair, so sorting brings its rows together. */
-    const uint32_t *by_receiver = MPROOF_BUCKETS_BY(profile->messages, to, profile->world_size).items;
-    const uint32_t *order = mproof_buckets_sort(&rows->from, sizeof(*rows), count, profile->world_size, by_receiver).items;
+    const uint32_t *by_receiver =
+        MPROOF_BUCKETS_BY(profile->messages, to, profile->world_size).items;
+    const uint32_t *order =
+        mproof_buckets_sort(&rows->from, sizeof(*rows), count, profile->world_size, by_receiver)
+            .items;
     double all_bytes = 0;
     for (size_t i = 0; i < count;) {
         struct mproof_pair pair = {.from = rows[order[i]].from, .to = rows[order[i]].to};

@@ -32,9 +32,11 @@ json_t *mproof_points_of_file(const struct mproof_analysis *analysis)
     json_t *points = json_array();
     for (size_t i = analysis->profile->points.count; i < analysis->points.count; i++) {
         const struct mproof_dot *dot = &analysis->points.rows[i];
-        int length = mproof_text_whole_bytes(dot->name, sizeof((struct mproof_outside_point){0}.name) - 1);
-        json_array_append_new(points, json_pack("{ss#sfsfsf}", "name", dot->name, length, "flops", dot->flops, "bytes",
-                                                dot->at[MPROOF_LEVEL_DRAM].bytes, "seconds", dot->seconds));
+        int length =
+            mproof_text_whole_bytes(dot->name, sizeof((struct mproof_outside_point){0}.name) - 1);
+        json_array_append_new(
+            points, json_pack("{ss#sfsfsf}", "name", dot->name, length, "flops", dot->flops,
+                              "bytes", dot->at[MPROOF_LEVEL_DRAM].bytes, "seconds", dot->seconds));
     }
     return points;
 }

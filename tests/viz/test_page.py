@@ -303,15 +303,15 @@ def test_filters_of_the_command_line_are_stated(page):
 
 def test_a_search_finds_whole_names_and_rows_of_much_total_time(page):
     profile = even_job(seconds=200, flops=50, dram=50)
-    for index in range(130):
-        profile.code(f"leaf{index}", 1, depth=0, line=index, **work(1, 1))
+    for index in range(410):
+        profile.code(f"leaf{index}", 0.4, depth=0, line=index, **work(1, 1))
     long_name = f"ns::Grid<{'Hidden, ' * 20}3>::drive"
     profile.code(long_name, 0.001, depth=0, line=999, total_seconds=390, **work(0, 0))
     page.open(profile.write())
     page.type("[name=search]", " hidden DRIVE")
     assert page.names("functions") == ["Grid::drive"]
     assert page.texts("#functions-table tr:not([hidden]) .go") == [], "it has no dot to go to"
-    page.type("[name=search]", "leaf11")
+    page.type("[name=search]", "leaf10")
     assert {dot[0] for dot in page.show("functions").dots} == {"whole job", *page.names("functions")}
     assert "Functions: 11" in page.find("#filters").text
 

@@ -8,6 +8,7 @@ enum {
     BOX_HEIGHT = 50,
     GAP = 28,
     INDENT = 24,
+    LEAST_TREE_WIDTH = 600,
     ROW = 60,
     NO_PARENT = -1,
 };
@@ -17,16 +18,17 @@ enum {
 struct factor {
     const char *name, *meaning;
     double value;
-    double column, row, line; /* `line` is its row in the outline */
+    double column, row;
     int parent;
 };
 
 /* The tree grows to the right or, where there is no room for that, downwards like an outline. */
-static struct mproof_box place(const struct factor *factor, double width, bool as_outline)
+static struct mproof_box place(const struct factor *factor, double line, double width)
 {
-    if (as_outline)
-        return (struct mproof_box){16 + INDENT * factor->column, MPROOF_CHART_TOP + ROW * factor->line,
-                                   width - 32 - INDENT * factor->column, BOX_HEIGHT};
+    double indent = factor->parent == NO_PARENT ? 0 : INDENT * factor->column;
+    if (width < LEAST_TREE_WIDTH)
+        return (struct mproof_box){16 + indent, MPROOF_CHART_TOP + ROW * line, width - 32 - indent,
+                                   BOX_HEIGHT};
     double column = (width - 32 + GAP) / 3;
     return (struct mproof_box){16 + column * factor->column, MPROOF_CHART_TOP + ROW * factor->row,
                                column - GAP, BOX_HEIGHT};
@@ -62,33 +64,42 @@ void mproof_draw_efficiency(struct mproof_canvas *canvas, const struct mproof_an
 {
     const struct mproof_balance *job = &analysis->job.balance;
     double width = mproof_chart_width(canvas, MPROOF_CHART_WIDTH);
-    bool as_outline = width < 600;
-    const struct factor factors[] = {
+    const struct factor all[] = {
         {"Parallel efficiency", "The mean share of the time that ranks spend outside MPI",
-         job->parallel_efficiency, 0, 1, 0, NO_PARENT},
-        {"Load balance", "The mean time outside MPI over the longest", job->load_balance, 1, 0.5, 1,
+         job->parallel_efficiency, 0, 1.5, NO_PARENT},
+        {"Load balance", "The mean time outside MPI over the longest", job->load_balance, 1, 0.5,
          0},
+        {"Between nodes", "The mean rank over the busiest node's mean", job->between_nodes, 2, 0,
+         1},
+        {"Within nodes", "The busiest node's mean over the busiest rank", job->within_nodes, 2, 1,
+         1},
         {"Communication efficiency", "The longest time outside MPI over the elapsed time",
-         job->communication_efficiency, 1, 1.5, 4, 0},
-        {"Between nodes", "The mean rank over the busiest node's mean", job->between_nodes, 2, 0, 2,
-         1},
-        {"Within nodes", "The busiest node's mean over the busiest rank", job->within_nodes, 2, 1, 3,
-         1},
+         job->communication_efficiency, 1, 2.5, 0},
+        {"Serialisation",
+         "What waiting for other ranks would leave, even on an ideal network (an estimate)",
+         job->serialisation_efficiency, 2, 2, 4},
+        {"Transfer", "The time on an ideal network over the elapsed time (an estimate)",
+         job->transfer_efficiency, 2, 3, 4},
         {"Balance, phase by phase", "Load balance in which the phases' imbalances cannot cancel",
-         analysis->job.phase_load_balance, 0, 2.8, 5, NO_PARENT},
+         analysis->job.phase_load_balance, 0, 4.1, NO_PARENT},
         {"Balance between threads", "The mean busy time of a rank's threads over the longest",
-         job->thread_balance, !as_outline, 2.8, 5 + !isnan(analysis->job.phase_load_balance), NO_PARENT},
+         job->thread_balance, 1, 4.1, NO_PARENT},
     };
-    mproof_draw_heading(canvas, width, MPROOF_CHART_TOP + (as_outline ? factors[6].line + !isnan(job->thread_balance) : 3.9) * ROW,
-                        "Parallel efficiency",
+    struct factor factors[sizeof(all) / sizeof(*all)];
+    struct mproof_box boxes[sizeof(all) / sizeof(*all)];
+    size_t count = 0;
+    for (size_t i = 0; i < sizeof(all) / sizeof(*all); i++)
+        if (i == 0 || all[i].parent != NO_PARENT || !isnan(all[i].value)) {
+            factors[count] = all[i];
+            boxes[count] = place(&all[i], (double)count, width);
+            count++;
+        }
+    mproof_draw_heading(canvas, width, boxes[count - 1].y + ROW + 6, "Parallel efficiency",
                         "Each figure is the product of its branches. Below 80% is worth a look.");
     /* From the leaves to the root, so that each box covers the start of its branches. */
-    for (size_t i = sizeof(factors) / sizeof(*factors); i-- > 0;) {
-        struct mproof_box box = place(&factors[i], width, as_outline);
-        if (i > 0 && factors[i].parent == NO_PARENT && isnan(factors[i].value))
-            continue;
-        if (factors[i].parent != NO_PARENT)
-            draw_branch(canvas, place(&factors[factors[i].parent], width, as_outline), box);
-        draw_factor(canvas, &factors[i], box);
+    while (count-- > 0) {
+        if (factors[count].parent != NO_PARENT)
+            draw_branch(canvas, boxes[factors[count].parent], boxes[count]);
+        draw_factor(canvas, &factors[count], boxes[count]);
     }
 }

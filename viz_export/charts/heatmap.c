@@ -74,8 +74,8 @@ static enum mproof_colour excess_colour(double excess)
     return MPROOF_DIVERGING + MPROOF_RAMP_COLOURS / 2 + (excess > 0 ? step : -step);
 }
 
-static void draw_cell(struct mproof_canvas *canvas, const struct heatmap *map, const struct cell *cell, struct mproof_box box,
-                      double mean_seconds)
+static void draw_cell(struct mproof_canvas *canvas, const struct heatmap *map,
+                      const struct cell *cell, struct mproof_box box, double mean_seconds)
 {
     double excess = mean_seconds > 0 ? cell->most_seconds / mean_seconds - 1 : 0;
     double mean_excess = mean_seconds > 0 ? cell->sum_seconds / cell->ranks / mean_seconds - 1 : 0;
@@ -152,7 +152,9 @@ static void draw_nodes(struct mproof_canvas *canvas, const struct heatmap *map)
         const struct mproof_node_summary *node = node_at(map, first), *last = node_at(map, end - 1);
         if (end < ranks && node_at(map, end) == last)
             continue;
-        const char *name = node == last ? node->dot.name : mproof_kept_text("%s to %s", node->dot.name, last->dot.name);
+        const char *name = node == last
+                               ? node->dot.name
+                               : mproof_kept_text("%s to %s", node->dot.name, last->dot.name);
         double needed = mproof_label_width(name, MPROOF_SMALL_FONT) + 8;
         if (end < ranks && !each && node_at(map, end)->type_row == node->type_row &&
             map->width * (double)(end - first) / (double)ranks < needed)
@@ -201,9 +203,10 @@ static void draw_map(struct mproof_canvas *canvas, const struct heatmap *map)
         map->columns < analysis->ranks.count
             ? "Time outside MPI against the phase's mean. The strip on a cell is its busiest rank."
             : "Time outside MPI against the phase's mean, with ranks grouped by node.");
-    canvas->text(canvas, (struct mproof_xy){map->chart_width - BALANCE_MARGIN, GRID_TOP - 11}, "balance",
+    canvas->text(canvas, (struct mproof_xy){map->chart_width - BALANCE_MARGIN, GRID_TOP - 11},
+                 "balance", font);
+    canvas->text(canvas, (struct mproof_xy){map->chart_width - TIME_MARGIN, GRID_TOP - 11}, "time",
                  font);
-    canvas->text(canvas, (struct mproof_xy){map->chart_width - TIME_MARGIN, GRID_TOP - 11}, "time", font);
     canvas->text(canvas, (struct mproof_xy){map->left - 8, GRID_TOP - 29}, "node type", font);
     canvas->text(canvas, (struct mproof_xy){map->left - 8, GRID_TOP - 11}, "node", font);
     draw_types(canvas, map);

@@ -16,8 +16,9 @@ static const char *bin_name(const struct mproof_matrix *matrix, size_t bin)
     return mproof_kept_text(matrix->ranks_per_bin > 1 ? "%zu…" : "%zu", first);
 }
 
-static void draw_cell(struct mproof_canvas *canvas, struct mproof_box grid, const struct mproof_matrix *matrix, size_t from,
-                      size_t to, struct mproof_range bytes)
+static void draw_cell(struct mproof_canvas *canvas, struct mproof_box grid,
+                      const struct mproof_matrix *matrix, size_t from, size_t to,
+                      struct mproof_range bytes)
 {
     size_t cell = from * matrix->bins + to;
     double side = grid.width / (double)matrix->bins;
@@ -37,7 +38,8 @@ static void draw_cell(struct mproof_canvas *canvas, struct mproof_box grid, cons
     canvas->leave(canvas);
 }
 
-static void draw_frame(struct mproof_canvas *canvas, struct mproof_box grid, const struct mproof_matrix *matrix)
+static void draw_frame(struct mproof_canvas *canvas, struct mproof_box grid,
+                       const struct mproof_matrix *matrix)
 {
     double right = grid.x + grid.width, bottom = grid.y + grid.width;
     struct mproof_xy outline[] = {
@@ -54,9 +56,11 @@ static void draw_frame(struct mproof_canvas *canvas, struct mproof_box grid, con
         canvas->text(canvas, (struct mproof_xy){grid.x + along, bottom + 12}, rank, font);
     }
     font = (struct mproof_font){.size = 12, .colour = MPROOF_INK, .align = MPROOF_MIDDLE};
-    canvas->text(canvas, (struct mproof_xy){grid.x + grid.width / 2.0, bottom + 31}, "Receiver", font);
+    canvas->text(canvas, (struct mproof_xy){grid.x + grid.width / 2.0, bottom + 31}, "Receiver",
+                 font);
     font.radians = -M_PI_2;
-    canvas->text(canvas, (struct mproof_xy){grid.x - 64, grid.y + grid.width / 2.0}, "Sender", font);
+    canvas->text(canvas, (struct mproof_xy){grid.x - 64, grid.y + grid.width / 2.0}, "Sender",
+                 font);
 }
 
 void mproof_draw_matrix(struct mproof_canvas *canvas, const struct mproof_analysis *analysis)

@@ -12,7 +12,7 @@ enum {
     HEIGHT = 508,
     LABEL_WIDTH = 250,
     MOST_LABELS = 14, /* more would bury the dots */
-    EDGE = 14, /* from the right edge to the dots that lie beyond it */
+    EDGE = 14,        /* from the right edge to the dots that lie beyond it */
 };
 
 struct chart {
@@ -76,7 +76,8 @@ static void reserve_shapes(struct chart *chart)
 static void draw_roof(struct chart *chart, const struct mproof_scene_roof *roof)
 {
     struct mproof_canvas *canvas = chart->canvas;
-    struct mproof_xy from = roof_end(chart, roof, roof->flat), to = roof_end(chart, roof, !roof->flat);
+    struct mproof_xy from = roof_end(chart, roof, roof->flat),
+                     to = roof_end(chart, roof, !roof->flat);
     struct mproof_pen pen = mproof_roof_pen(chart->scene, roof);
     struct mproof_font font = {.size = 11, .colour = pen.stroke};
     struct mproof_label label = mproof_label_line(&chart->room, roof->label, font, from, to);
@@ -137,7 +138,8 @@ static bool draw_dot_label(struct chart *chart, const struct mproof_scene_dot *d
     struct mproof_xy way = {label.at.x - at.x, label.at.y - at.y};
     double part = radius / hypot(way.x, way.y);
     if (label.far)
-        draw_link(chart, (struct mproof_xy){at.x + way.x * part, at.y + way.y * part}, label.at, 0.7);
+        draw_link(chart, (struct mproof_xy){at.x + way.x * part, at.y + way.y * part}, label.at,
+                  0.7);
     chart->canvas->text(chart->canvas, label.at, text, label.font);
     return true;
 }

@@ -49,8 +49,8 @@ static void draw_tick(struct mproof_canvas *canvas, const struct mproof_axes *ax
     struct mproof_range range = upright ? axes->y : axes->x;
     if (value < range.low * 0.999 || value > range.high * 1.001)
         return;
-    struct mproof_group tick = {
-        .origin = mproof_axes_pixel(axes, upright ? axes->x.low : value, upright ? value : axes->y.low)};
+    struct mproof_group tick = {.origin = mproof_axes_pixel(axes, upright ? axes->x.low : value,
+                                                            upright ? value : axes->y.low)};
     struct mproof_xy end = {upright ? axes->box.width : 0, upright ? 0 : -axes->box.height};
     struct mproof_font font = MPROOF_SMALL_ALIGNED(upright ? MPROOF_END : MPROOF_MIDDLE);
     const char *number = mproof_kept_text(value < 1e6 ? "%g" : "%.3g", value);

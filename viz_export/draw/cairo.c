@@ -55,8 +55,8 @@ static void begin(struct mproof_canvas *canvas, struct mproof_box view, const ch
     (void)title;
     double scale = canvas->pdf ? POINTS_PER_PIXEL : PNG_SCALE;
     cairo_surface_t *surface =
-        canvas->pdf ? cairo_pdf_surface_create_for_stream(write_bytes, canvas->out, view.width * scale,
-                                                          view.height * scale)
+        canvas->pdf ? cairo_pdf_surface_create_for_stream(write_bytes, canvas->out,
+                                                          view.width * scale, view.height * scale)
                     : cairo_image_surface_create(CAIRO_FORMAT_RGB24, (int)(view.width * scale),
                                                  (int)(view.height * scale));
     canvas->cairo = cairo_create(surface);

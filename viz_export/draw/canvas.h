@@ -67,8 +67,8 @@ struct mproof_canvas {
     FILE *out;
     const char *title;     /* in place of the chart's heading; "" for no heading and no note */
     struct mproof_xy size; /* 0 leaves a side to the chart. Charts of rows keep their height */
-    bool in_page; /* of SVG */
-    bool pdf;     /* of cairo, which else draws PNG */
+    bool in_page;          /* of SVG */
+    bool pdf;              /* of cairo, which else draws PNG */
     void *cairo;
 };
 

@@ -47,7 +47,9 @@ static void rectangle(struct mproof_canvas *canvas, struct mproof_box box, enum 
 static void begin(struct mproof_canvas *canvas, struct mproof_box view, const char *title)
 {
     fprintf(canvas->out, "<svg %s width=\"%g\" height=\"%g\" viewBox=\"%g %g %g %g\" ",
-            canvas->in_page ? "class=\"chart\" role=\"group\" tabindex=\"0\"" : "xmlns=\"http://www.w3.org/2000/svg\"", view.width, view.height, view.x, view.y, view.width, view.height);
+            canvas->in_page ? "class=\"chart\" role=\"group\" tabindex=\"0\""
+                            : "xmlns=\"http://www.w3.org/2000/svg\"",
+            view.width, view.height, view.x, view.y, view.width, view.height);
     mproof_markup(canvas->out,
                   "font-family=\"Helvetica, Arial, sans-serif\" stroke-linejoin=\"round\" "
                   "aria-label=\"%s\">\n",

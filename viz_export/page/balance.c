@@ -26,7 +26,10 @@ static void write_cause(FILE *out, const void *row)
     const char *cause = ((const struct mproof_phase *)row)->balance.cause;
     mproof_page_open_cell(out, NAN, NULL);
     if (cause)
-        fputs(!strcmp(cause, "work") ? "has more work" : !strcmp(cause, "speed") ? "runs slower" : "has more work, runs slower", out);
+        fputs(!strcmp(cause, "work")    ? "has more work"
+              : !strcmp(cause, "speed") ? "runs slower"
+                                        : "has more work, runs slower",
+              out);
 }
 
 static void write_slow(FILE *out, const void *row, const struct mproof_export *report)
@@ -37,13 +40,19 @@ static void write_slow(FILE *out, const void *row, const struct mproof_export *r
 }
 
 static const struct mproof_page_column phase_columns[] = {
-    {"Phase", NULL, "It is judged over the ranks that entered it.", MPROOF_AS_NAME, .offset = DOT(name)},
-    {"Gain", "elapsed", "The time that an even load would save: the slowest rank's time outside MPI less the mean.", MPROOF_AS_SECONDS, .offset = PHASE(gain_seconds)},
-    {"Slowest rank", NULL, "The rank with the most time outside MPI in this phase.", MPROOF_AS_RANK, .offset = PHASE(useful_seconds.max_rank)},
+    {"Phase", NULL, "It is judged over the ranks that entered it.", MPROOF_AS_NAME,
+     .offset = DOT(name)},
+    {"Gain", "elapsed",
+     "The time that an even load would save: the slowest rank's time outside MPI less the mean.",
+     MPROOF_AS_SECONDS, .offset = PHASE(gain_seconds)},
+    {"Slowest rank", NULL, "The rank with the most time outside MPI in this phase.", MPROOF_AS_RANK,
+     .offset = PHASE(useful_seconds.max_rank)},
     {"On node", NULL, "Where that rank ran.", .offset = PHASE(useful_seconds.max_node)},
-    {"Why", NULL, "That rank's extra FLOPs or bytes, set against its extra time.", .write = write_cause},
+    {"Why", NULL, "That rank's extra FLOPs or bytes, set against its extra time.",
+     .write = write_cause},
     BALANCE_COLUMNS(struct mproof_phase),
-    {"In MPI", "mean rank", "Time in MPI calls during this phase.", MPROOF_AS_SECONDS, .offset = PHASE(mpi_seconds)},
+    {"In MPI", "mean rank", "Time in MPI calls during this phase.", MPROOF_AS_SECONDS,
+     .offset = PHASE(mpi_seconds)},
     {0},
 };
 
@@ -61,7 +70,9 @@ static const struct mproof_page_column node_columns[] = {
     {"Type", NULL, "Nodes with the same CPU and memory share a type.", .offset = NODE(type)},
     {"Ranks", NULL, "How many ran on it.", MPROOF_AS_COUNT, .offset = NODE(balance.ranks)},
     BALANCE_COLUMNS(struct mproof_node_summary),
-    {"Speed", "over median", "Its work per second outside MPI, over that of the median node of its type.", MPROOF_AS_NUMBER, .offset = NODE(relative_speed)},
+    {"Speed", "over median",
+     "Its work per second outside MPI, over that of the median node of its type.", MPROOF_AS_NUMBER,
+     .offset = NODE(relative_speed)},
     MPROOF_RATE_COLUMNS("sum of ranks", 0),
     {0},
 };
@@ -69,36 +80,52 @@ static const struct mproof_page_column node_columns[] = {
 static const struct mproof_page_column rank_columns[] = {
     {"Rank", NULL, "Its number in MPI_COMM_WORLD.", MPROOF_AS_NAME, .offset = DOT(name)},
     {"Node", NULL, "Where it ran.", .offset = RANK(node)},
-    {"Outside MPI", NULL, "Its time outside MPI calls.", MPROOF_AS_SECONDS, .offset = RANK(useful_seconds)},
+    {"Outside MPI", NULL, "Its time outside MPI calls.", MPROOF_AS_SECONDS,
+     .offset = RANK(useful_seconds)},
     {"In MPI", NULL, "Its time in MPI calls.", MPROOF_AS_SECONDS, .offset = RANK(mpi_seconds)},
-    {"~Waiting", NULL, "An estimate of the part of that in which it waited for other ranks.", MPROOF_AS_SECONDS, .offset = RANK(wait_seconds)},
+    {"~Waiting", NULL, "An estimate of the part of that in which it waited for other ranks.",
+     MPROOF_AS_SECONDS, .offset = RANK(wait_seconds)},
     MPROOF_RATE_COLUMNS("sum of threads", 0),
     {0},
 };
 
-/* In the order of mproof merge. A slow node is listed even if a type of slower nodes precedes it. */
+/* In the order of mproof merge. A slow node is listed even if a type of slower nodes precedes it.
+ */
 static void write_nodes(FILE *out, const struct mproof_analysis *analysis)
 {
     const struct mproof_node_summary *nodes = analysis->nodes.rows;
     size_t count = analysis->nodes.count, slow = 0;
     const size_t *order = MPROOF_ORDER(nodes, count, balance.useful_seconds.max);
-    bool *chosen = mproof_first_rows(order, count, MPROOF_TOP_ROWS);
+    bool *chosen = mproof_first_rows(order, count, MPROOF_MOST_ROWS);
     for (size_t i = 0; i < count; i++)
-        if (nodes[order[i]].slow && slow++ < MPROOF_TOP_ROWS)
+        if (nodes[order[i]].slow && slow++ < MPROOF_MOST_ROWS)
             chosen[order[i]] = true;
-    mproof_page_table(out, &(struct mproof_page_table){"nodes", "Nodes", node_columns, MPROOF_ROWS_OF(analysis->nodes), order, chosen, .note = "The one with the slowest rank comes first.", .under_name = write_slow});
+    mproof_page_table(out, &(struct mproof_page_table){
+                               "nodes", "Nodes", node_columns, MPROOF_ROWS_OF(analysis->nodes),
+                               order, chosen, .note = "The one with the slowest rank comes first.",
+                               .under_name = write_slow});
 }
 
 static void write_tables(FILE *out, const struct mproof_analysis *analysis)
 {
-    const size_t *by_gain = MPROOF_ORDER(analysis->phases.rows, analysis->phases.count, balance.gain_seconds);
-    const size_t *by_load = MPROOF_ORDER(analysis->ranks.rows, analysis->ranks.count, useful_seconds);
-    mproof_page_table(out, &(struct mproof_page_table){"gains", "Balance of phases", phase_columns, MPROOF_ROWS_OF(analysis->phases), by_gain, .note = "The one with most to gain comes first."});
+    const size_t *by_gain =
+        MPROOF_ORDER(analysis->phases.rows, analysis->phases.count, balance.gain_seconds);
+    const size_t *by_load =
+        MPROOF_ORDER(analysis->ranks.rows, analysis->ranks.count, useful_seconds);
+    mproof_page_table(
+        out, &(struct mproof_page_table){"gains", "Balance of phases", phase_columns,
+                                         MPROOF_ROWS_OF(analysis->phases), by_gain,
+                                         .note = "The one with most to gain comes first."});
     if (analysis->types.count > 1)
-        mproof_page_table(out, &(struct mproof_page_table){"types", "Node types", type_columns, MPROOF_ROWS_OF(analysis->types), .note = "Rates here are over the whole run, with the time in MPI."});
+        mproof_page_table(out,
+                          &(struct mproof_page_table){
+                              "types", "Node types", type_columns, MPROOF_ROWS_OF(analysis->types),
+                              .note = "Rates here are over the whole run, with the time in MPI."});
     if (analysis->nodes.count > 1)
         write_nodes(out, analysis);
-    mproof_page_table(out, &(struct mproof_page_table){"ranks", "Ranks", rank_columns, MPROOF_ROWS_OF(analysis->ranks), by_load, .note = "The slowest comes first."});
+    mproof_page_table(out, &(struct mproof_page_table){"ranks", "Ranks", rank_columns,
+                                                       MPROOF_ROWS_OF(analysis->ranks), by_load,
+                                                       .note = "The slowest comes first."});
 }
 
 void mproof_page_balance(FILE *out, const struct mproof_analysis *analysis)

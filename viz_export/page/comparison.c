@@ -15,10 +15,13 @@ static void write_name(FILE *out, const void *row)
 static const struct mproof_page_column columns[] = {
     {"Phase", NULL, "Phases are matched by name.", .write = write_name},
     {"Run", NULL, "A profile, or a node type of a mixed job.", .offset = CHANGE(run)},
-    {"Time", "longest rank", "Elapsed time; for node types, the time outside MPI.", MPROOF_AS_OWN_SECONDS, .offset = CHANGE(dot)},
-    {"Speed-up", NULL, "The first run's time over this one's.", MPROOF_AS_NUMBER, .offset = CHANGE(speedup)},
+    {"Time", "longest rank", "Elapsed time; for node types, the time outside MPI.",
+     MPROOF_AS_OWN_SECONDS, .offset = CHANGE(dot)},
+    {"Speed-up", NULL, "The first run's time over this one's.", MPROOF_AS_NUMBER,
+     .offset = CHANGE(speedup)},
     MPROOF_RATE_COLUMNS("sum of ranks", CHANGE(dot)),
-    {"Why", NULL, "What accounts for a clear difference.", MPROOF_AS_WORDS, .offset = CHANGE(explanation)},
+    {"Why", NULL, "What accounts for a clear difference.", MPROOF_AS_WORDS,
+     .offset = CHANGE(explanation)},
     {0},
 };
 
@@ -26,7 +29,9 @@ void mproof_page_verdicts(FILE *out, const struct mproof_comparison *comparison)
 {
     fputs("<section id=verdict class=card><h2>Which is faster</h2>", out);
     for (size_t i = 1; i < comparison->runs.count; i++)
-        mproof_markup(out, "<p class=headline>%s: %sx, %s</p>", comparison->runs.rows[i].label, mproof_rounded(comparison->changes.rows[i].speedup).text, comparison->changes.rows[i].explanation ?: "no clear cause");
+        mproof_markup(out, "<p class=headline>%s: %sx, %s</p>", comparison->runs.rows[i].label,
+                      mproof_rounded(comparison->changes.rows[i].speedup).text,
+                      comparison->changes.rows[i].explanation ?: "no clear cause");
     fputs("<p class=how>See them <a href=#comparison>side by side</a>.", out);
     if (!comparison->one_job)
         mproof_markup(out, " The rest of this page describes %s.", comparison->runs.rows[0].label);
@@ -40,6 +45,7 @@ void mproof_page_comparison(FILE *out, const struct mproof_comparison *compariso
     for (size_t i = 0; i < comparison->notes.count; i++)
         mproof_markup(out, " %s", comparison->notes.rows[i]);
     fputs("</p>\n", out);
-    mproof_page_table(out, &(struct mproof_page_table){"changes", "Job and phases", columns, MPROOF_ROWS_OF(comparison->changes)});
+    mproof_page_table(out, &(struct mproof_page_table){"changes", "Job and phases", columns,
+                                                       MPROOF_ROWS_OF(comparison->changes)});
     fputs("</section>\n", out);
 }

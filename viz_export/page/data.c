@@ -1,4 +1,5 @@
-/* Every roofline's scene and each node type's roofs, as the JSON that script/roofline.js describes. */
+/* Every roofline's scene and each node type's roofs, as the JSON that script/roofline.js describes.
+ */
 #include <stdlib.h>
 #include <string.h>
 
@@ -35,14 +36,33 @@ static type_list list_types(struct mproof_runs runs)
             while (same < types.count && strcmp(name_of(&types.rows[same]), node->type) != 0)
                 same++;
             if (same == types.count)
-                MPROOF_APPEND(types, ((struct listed_type){analysis, node->type_row, fmax(node->cores, 1)}));
+                MPROOF_APPEND(
+                    types, ((struct listed_type){analysis, node->type_row, fmax(node->cores, 1)}));
         }
     }
     mproof_keep(types.rows);
     return types;
 }
 
-/* NULL, which leaves a key out, for a figure that is not known. Seven digits keep the page small. */
+/* A member without a value is left out. */
+struct member {
+    const char *key;
+    json_t *value;
+};
+
+static json_t *object_of(const struct member *members)
+{
+    json_t *object = json_object();
+    for (; members->key; members++)
+        if (members->value)
+            json_object_set_new(object, members->key, members->value);
+    return object;
+}
+
+#define OBJECT(...) object_of((const struct member[]){__VA_ARGS__, {0}})
+
+/* NULL, which leaves a key out, for a figure that is not known. Seven digits keep the page small.
+ */
 static json_t *number(double value)
 {
     return isfinite(value) ? json_real(strtod(mproof_kept_text("%.7g", value), NULL)) : NULL;
@@ -76,7 +96,8 @@ static json_t *shape(const struct mproof_key *key, const struct mproof_scene *sc
 
 static json_t *subject_id(const struct mproof_scene *scene, const struct mproof_scene_dot *dot)
 {
-    enum mproof_scope table = scene->scope == MPROOF_SCOPE_TYPES ? MPROOF_SCOPE_PHASES : scene->scope;
+    enum mproof_scope table =
+        scene->scope == MPROOF_SCOPE_TYPES ? MPROOF_SCOPE_PHASES : scene->scope;
     if (dot->row == SIZE_MAX)
         return json_sprintf("other-%td", dot - scene->dots.rows);
     return json_sprintf("%s-%zu", mproof_scopes[table].word, dot->row);
@@ -87,18 +108,22 @@ static json_t *subject(const struct mproof_scene *scene, const struct mproof_sce
     json_t *marks = json_array();
     for (int level = 0; level < MPROOF_LEVEL_COUNT; level++)
         if (!isnan(dot->intensities[level]))
-            json_array_append_new(marks, json_pack("{so?ssso}", "x", number(dot->intensities[level]),
-                                                   "details", mproof_mark_details(scene, dot, level) ?: "",
-                                                   "shape", shape(NULL, scene, dot, level)));
+            json_array_append_new(
+                marks,
+                OBJECT({"x", number(dot->intensities[level]) ?: json_null()},
+                       {"details", json_string(mproof_mark_details(scene, dot, level) ?: "")},
+                       {"shape", shape(NULL, scene, dot, level)}));
     struct mproof_range extent = mproof_mark_extent(scene, dot);
     bool is_work = scene->scope < MPROOF_SCOPE_NODES;
-    return json_pack("{sosssbsbsbso*so*sosososo*so*}", "id", subject_id(scene, dot), "label",
-                     mproof_mark_label(scene, dot, LABEL_WIDTH), "labelled", dot->label != NULL,
-                     "whole", dot->whole, "minor", dot->minor, "share",
-                     is_work ? number(dot->time_share) : NULL, "vector", number(dot->dot->vector_share), "y",
-                     number(dot->at.y), "radius", number(mproof_mark_radius(scene, dot)), "marks", marks,
-                     "extent", extent.low < extent.high ? pair(extent.low, extent.high) : NULL,
-                     "from", dot->from.y ? pair(dot->from.x, dot->from.y) : NULL);
+    return OBJECT({"id", subject_id(scene, dot)},
+                  {"label", json_string(mproof_mark_label(scene, dot, LABEL_WIDTH))},
+                  {"labelled", json_boolean(dot->label)}, {"whole", json_boolean(dot->whole)},
+                  {"minor", json_boolean(dot->minor)},
+                  {"share", is_work ? number(dot->time_share) : NULL},
+                  {"vector", number(dot->dot->vector_share)}, {"y", number(dot->at.y)},
+                  {"radius", number(mproof_mark_radius(scene, dot))}, {"marks", marks},
+                  {"extent", extent.low < extent.high ? pair(extent.low, extent.high) : NULL},
+                  {"from", dot->from.y ? pair(dot->from.x, dot->from.y) : NULL});
 }
 
 /* How many nodes of a listed type a series stands for. A mix is all of the first run's. */
@@ -116,33 +141,45 @@ static json_t *series(const struct mproof_scene *scene, size_t index, const type
 {
     json_t *nodes = json_array(), *roofs = json_array();
     for (size_t i = 0; i < types->count; i++)
-        json_array_append_new(nodes, number(fmax(nodes_of(&scene->series[index], &types->rows[i], runs), 0)));
+        json_array_append_new(
+            nodes, number(fmax(nodes_of(&scene->series[index], &types->rows[i], runs), 0)));
     for (size_t i = 0; i < scene->roofs.count; i++) {
         const struct mproof_scene_roof *roof = &scene->roofs.rows[i];
         struct mproof_pen pen = mproof_roof_pen(scene, roof);
         if (roof->series == index)
-            json_array_append_new(roofs, json_pack("{sssbsososfsfsbsb}", "name", roof->roof->name, "flat", roof->flat, "rate", number(roof->rate),
-                                 "colour", colour(pen.stroke), "width", pen.width, "dash", pen.dash,
-                                 "spare", roof->hidden, "disturbed", roof->roof->origin == MPROOF_ROOF_DISTURBED));
+            json_array_append_new(
+                roofs,
+                OBJECT({"name", json_string(roof->roof->name)}, {"flat", json_boolean(roof->flat)},
+                       {"rate", number(roof->rate)}, {"colour", colour(pen.stroke)},
+                       {"width", number(pen.width)}, {"dash", number(pen.dash)},
+                       {"spare", json_boolean(roof->hidden)},
+                       {"disturbed", json_boolean(roof->roof->origin == MPROOF_ROOF_DISTURBED)}));
     }
-    return json_pack("{sososo}", "nodes", nodes, "roofs", roofs, "colour",
-                     colour(scene->series_count > 1 ? mproof_series_colour(index) : MPROOF_MUTED));
+    return OBJECT(
+        {"nodes", nodes}, {"roofs", roofs},
+        {"colour", colour(scene->series_count > 1 ? mproof_series_colour(index) : MPROOF_MUTED)});
 }
 
-static json_t *scene_data(const struct mproof_scene *scene, const type_list *types, struct mproof_runs runs)
+static json_t *scene_data(const struct mproof_scene *scene, const type_list *types,
+                          struct mproof_runs runs)
 {
     json_t *keys = json_array(), *all_series = json_array(), *subjects = json_array();
-    for (const struct mproof_key *key = mproof_mark_keys(scene); key->text && !scene->why_empty; key++)
-        json_array_append_new(keys, json_pack("{ssso}", "text", key->text, "shape", shape(key, NULL, NULL, 0)));
+    for (const struct mproof_key *key = mproof_mark_keys(scene); key->text && !scene->why_empty;
+         key++)
+        json_array_append_new(
+            keys, OBJECT({"text", json_string(key->text)}, {"shape", shape(key, NULL, NULL, 0)}));
     for (size_t i = 0; i < scene->series_count; i++)
         json_array_append_new(all_series, series(scene, i, types, runs));
     for (size_t i = 0; i < scene->dots.count; i++)
         json_array_append_new(subjects, subject(scene, &scene->dots.rows[i]));
-    return json_pack("{ssssssssss*sssososososo}", "dots", mproof_scopes[scene->scope].word, "view",
-                     mproof_views[scene->view].word, "heading", scene->heading, "note", scene->note_on_all,
-                     "whyEmpty", scene->why_empty, "xTitle", mproof_scene_x_title(scene), "x",
-                     pair(scene->x.low, scene->x.high), "y", pair(scene->y.low, scene->y.high), "keys", keys,
-                     "series", all_series, "subjects", subjects);
+    return OBJECT(
+        {"dots", json_string(mproof_scopes[scene->scope].word)},
+        {"view", json_string(mproof_views[scene->view].word)},
+        {"heading", json_string(scene->heading)}, {"note", json_string(scene->note_on_all)},
+        {"whyEmpty", json_string(scene->why_empty)},
+        {"xTitle", json_string(mproof_scene_x_title(scene))},
+        {"x", pair(scene->x.low, scene->x.high)}, {"y", pair(scene->y.low, scene->y.high)},
+        {"keys", keys}, {"series", all_series}, {"subjects", subjects});
 }
 
 json_t *mproof_page_data(struct mproof_runs runs)
@@ -152,13 +189,15 @@ json_t *mproof_page_data(struct mproof_runs runs)
     for (enum mproof_scope scope = 0; scope < MPROOF_SCOPE_COUNT; scope++)
         for (enum mproof_view view = 0; view < MPROOF_VIEW_COUNT; view++)
             if (mproof_scope_exists(runs, scope))
-                json_array_append_new(scenes, scene_data(mproof_scene_make(runs, scope, view), &types, runs));
+                json_array_append_new(
+                    scenes, scene_data(mproof_scene_make(runs, scope, view), &types, runs));
     for (const struct listed_type *type = types.rows; type < types.rows + types.count; type++) {
         uint32_t cores = (uint32_t)type->node_cores;
-        json_array_append_new(sections, json_pack("{sssoso}", "name", name_of(type), "inUse",
-                             mproof_roofs_in_use(type->analysis, type->row, cores), "stored",
-                             mproof_roofs_as_stored(type->analysis, type->row, cores)));
+        json_array_append_new(
+            sections, OBJECT({"name", json_string(name_of(type))},
+                             {"inUse", mproof_roofs_in_use(type->analysis, type->row, cores)},
+                             {"stored", mproof_roofs_as_stored(type->analysis, type->row, cores)}));
     }
-    return json_pack("{sososo}", "scenes", scenes, "types", sections, "points",
-                     mproof_points_of_file(runs.rows[0].analysis));
+    return OBJECT({"scenes", scenes}, {"types", sections},
+                  {"points", mproof_points_of_file(runs.rows[0].analysis)});
 }

@@ -13,10 +13,14 @@ struct names {
     const struct mproof_code *code; /* its rows, if they have a place in the source */
 };
 
-#define NAMES(table, list, member, code) \
-    {table, (list).count ? &(list).rows->member : NULL, sizeof(*(list).rows), (list).count, code}
+#define NAMES(table, list, member, code)                                                       \
+    {                                                                                          \
+        table, (list).count ? &(list).rows->member : NULL, sizeof(*(list).rows), (list).count, \
+            code                                                                               \
+    }
 
-/* A phase and a function can have one name, so the very string that a finding holds counts first. */
+/* A phase and a function can have one name, so the very string that a finding holds counts first.
+ */
 static void write_links(FILE *out, const struct mproof_export *report, const char *subject)
 {
     const struct mproof_analysis *analysis = report->runs.rows[0].analysis;
@@ -29,15 +33,18 @@ static void write_links(FILE *out, const struct mproof_export *report, const cha
         NAMES("ranks", analysis->ranks, dot.name, NULL),
     };
     for (int by_text = 0; subject && by_text < 2; by_text++)
-        for (const struct names *list = lists; list < lists + sizeof(lists) / sizeof(*lists); list++)
+        for (const struct names *list = lists; list < lists + sizeof(lists) / sizeof(*lists);
+             list++)
             for (size_t row = 0; row < list->count; row++) {
-                const char *name = *(const char *const *)((const char *)list->first + row * list->row_bytes);
+                const char *name =
+                    *(const char *const *)((const char *)list->first + row * list->row_bytes);
                 if (name != subject && !(by_text && name && !strcmp(name, subject)))
                     continue;
                 fprintf(out, "<p class=links data-subject=%s-%zu>", list->table, row);
                 if (list->code && list->code[row].file && !report->with_source)
                     mproof_markup(out, "<small>%s:%s (--source shows the lines)</small>",
-                                  list->code[row].file, mproof_kept_text("%.0f", list->code[row].line));
+                                  list->code[row].file,
+                                  mproof_kept_text("%.0f", list->code[row].line));
                 fputs("</p>", out);
                 return;
             }

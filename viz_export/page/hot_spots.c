@@ -84,14 +84,19 @@ static void write_source(FILE *out, const void *row, const struct mproof_export 
         mproof_page_source(out, row, report->source_folder);
 }
 
-#define MIX_MEANING \
-    "The shares of its FLOPs in vector instructions, in fused multiply-adds, and in single precision."
+#define MIX_MEANING                                                                          \
+    "The shares of its FLOPs in vector instructions, in fused multiply-adds, and in single " \
+    "precision."
 
 static const struct mproof_page_column phase_columns[] = {
-    {"Phase", NULL, "A part of the run: one that the program marked, or that mproof found.", MPROOF_AS_NAME, .offset = DOT(name)},
-    {"Total", "longest rank", "Elapsed time, with the phases inside it and with MPI.", MPROOF_AS_OWN_SECONDS, .offset = PHASE(dot)},
-    {"Share", "of the run", "Its total time over the job's.", MPROOF_AS_METER, .offset = DOT(time_share)},
-    {"Self", "longest rank", "Its time without the phases inside it.", MPROOF_AS_SECONDS, .offset = PHASE(self_seconds)},
+    {"Phase", NULL, "A part of the run: one that the program marked, or that mproof found.",
+     MPROOF_AS_NAME, .offset = DOT(name)},
+    {"Total", "longest rank", "Elapsed time, with the phases inside it and with MPI.",
+     MPROOF_AS_OWN_SECONDS, .offset = PHASE(dot)},
+    {"Share", "of the run", "Its total time over the job's.", MPROOF_AS_METER,
+     .offset = DOT(time_share)},
+    {"Self", "longest rank", "Its time without the phases inside it.", MPROOF_AS_SECONDS,
+     .offset = PHASE(self_seconds)},
     MPROOF_RATE_COLUMNS("sum of ranks", 0),
     {"Instruction mix", NULL, MIX_MEANING, .write = write_mix},
     {"Calls", "sum of ranks", "How often it began.", MPROOF_AS_COUNT, .offset = PHASE(calls)},
@@ -99,33 +104,43 @@ static const struct mproof_page_column phase_columns[] = {
 };
 
 static const struct mproof_page_column code_columns[] = {
-    {"Name", NULL, "A function, or a loop with its place in the source.", MPROOF_AS_NAME, .offset = DOT(name)},
-    {"Self", "mean thread", "Sampled time in its own instructions, as the mean of the threads that ran it.", MPROOF_AS_OWN_SECONDS, .offset = CODE(dot)},
-    {"Self", "of the run", "The share of the job's time in its own instructions.", MPROOF_AS_METER, .offset = DOT(time_share)},
-    {"Total", "of the run", "The share of the job's time in it, in its inner loops and in all that it calls.", MPROOF_AS_PERCENT, .offset = CODE(total_share)},
+    {"Name", NULL, "A function, or a loop with its place in the source.", MPROOF_AS_NAME,
+     .offset = DOT(name)},
+    {"Self", "mean thread",
+     "Sampled time in its own instructions, as the mean of the threads that ran it.",
+     MPROOF_AS_OWN_SECONDS, .offset = CODE(dot)},
+    {"Self", "of the run", "The share of the job's time in its own instructions.", MPROOF_AS_METER,
+     .offset = DOT(time_share)},
+    {"Total", "of the run",
+     "The share of the job's time in it, in its inner loops and in all that it calls.",
+     MPROOF_AS_PERCENT, .offset = CODE(total_share)},
     MPROOF_RATE_COLUMNS("sum of threads", 0),
     {"Instruction mix", NULL, MIX_MEANING, .write = write_code_mix},
-    {"Slow operations", NULL, "Costly kinds of instruction that it executed.", .write = write_traits},
-    {"Access", NULL, "How a sample of its accesses stepped through memory: to the next element (unit), by a constant stride, or irregularly.", .write = write_access},
+    {"Slow operations", NULL, "Costly kinds of instruction that it executed.",
+     .write = write_traits},
+    {"Access", NULL,
+     "How a sample of its accesses stepped through memory: to the next element (unit), by a "
+     "constant stride, or irregularly.",
+     .write = write_access},
     {0},
 };
 
 /* A driver such as main has little time of its own, but much in total. */
 static const bool *choose_code(const mproof_code_list *list)
 {
-    bool *chosen = MPROOF_LARGEST(list->rows, list->count, total_seconds, MPROOF_TOP_ROWS);
+    bool *chosen = MPROOF_LARGEST(list->rows, list->count, total_seconds, MPROOF_MOST_ROWS);
     for (size_t i = 0; i < list->count; i++) {
         bool was_sampled = list->rows[i].total_seconds != 0;
-        chosen[i] = i == 0 || (was_sampled && (chosen[i] || i < MPROOF_TOP_ROWS));
+        chosen[i] = i == 0 || (was_sampled && (chosen[i] || i < MPROOF_MOST_ROWS));
     }
     return chosen;
 }
 
 static const bool *choose_phases(const struct mproof_analysis *analysis)
 {
-    size_t count = analysis->phases.count, longest[MPROOF_TOP_ROWS];
-    bool *chosen = MPROOF_LARGEST(analysis->phases.rows, count, self_seconds, MPROOF_TOP_ROWS);
-    for (size_t i = mproof_longest_phases(analysis, 0, longest, MPROOF_TOP_ROWS); i-- > 0;)
+    size_t count = analysis->phases.count, longest[MPROOF_MOST_ROWS];
+    bool *chosen = MPROOF_LARGEST(analysis->phases.rows, count, self_seconds, MPROOF_MOST_ROWS);
+    for (size_t i = mproof_longest_phases(analysis, 0, longest, MPROOF_MOST_ROWS); i-- > 0;)
         chosen[longest[i]] = true;
     return chosen;
 }
@@ -133,7 +148,10 @@ static const bool *choose_phases(const struct mproof_analysis *analysis)
 static void write_code_table(FILE *out, const struct mproof_export *report, const char *id,
                              const char *title, const mproof_code_list *list)
 {
-    mproof_page_table(out, &(struct mproof_page_table){id, title, code_columns, MPROOF_ROWS_OF(*list), .chosen = choose_code(list), .is_work = true, .under_name = write_source, .report = report});
+    mproof_page_table(out,
+                      &(struct mproof_page_table){id, title, code_columns, MPROOF_ROWS_OF(*list),
+                                                  .chosen = choose_code(list), .is_work = true,
+                                                  .under_name = write_source, .report = report});
 }
 
 void mproof_page_hot_spots(FILE *out, const struct mproof_export *report)
@@ -144,7 +162,10 @@ void mproof_page_hot_spots(FILE *out, const struct mproof_export *report)
         mproof_markup(out, "<p>Only what passes <code>%s</code> is listed.</p>\n", report->filters);
     else if (analysis->phases.count + analysis->functions.count + analysis->loops.count == 0)
         fputs("<p>The profile has no phases, functions or loops.</p>\n", out);
-    mproof_page_table(out, &(struct mproof_page_table){"phases", "Phases", phase_columns, MPROOF_ROWS_OF(analysis->phases), .chosen = choose_phases(analysis), .is_work = true, .under_name = write_parent});
+    mproof_page_table(out, &(struct mproof_page_table){
+                               "phases", "Phases", phase_columns, MPROOF_ROWS_OF(analysis->phases),
+                               .chosen = choose_phases(analysis), .is_work = true,
+                               .under_name = write_parent});
     write_code_table(out, report, "functions", "Functions", &analysis->functions);
     write_code_table(out, report, "loops", "Loops", &analysis->loops);
     fputs("</section>\n", out);

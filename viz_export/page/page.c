@@ -88,7 +88,8 @@ static void write_filters(FILE *out, const struct mproof_export *report)
     const struct mproof_analysis *analysis = report->runs.rows[0].analysis;
     if (!report->filters)
         return;
-    mproof_markup(out, "<p id=selection>This page was made with <code>%s</code>. ", report->filters);
+    mproof_markup(out, "<p id=selection>This page was made with <code>%s</code>. ",
+                  report->filters);
     if (analysis->nodes.count < analysis->whole->nodes.count)
         fprintf(out, "Every figure is that of %zu of the job's %zu nodes.", analysis->nodes.count,
                 analysis->whole->nodes.count);

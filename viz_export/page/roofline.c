@@ -4,8 +4,10 @@
 
 static void write_radio(FILE *out, const char *group, const struct mproof_choice *choice, bool on)
 {
-    mproof_markup(out, "<label><input type=radio data-state autocomplete=off name=%s value=%s%s><span>%s</span></label>", group,
-                  choice->word, on ? " checked" : "", choice->title);
+    mproof_markup(out,
+                  "<label><input type=radio data-state autocomplete=off name=%s "
+                  "value=%s%s><span>%s</span></label>",
+                  group, choice->word, on ? " checked" : "", choice->title);
 }
 
 static void write_tabs(FILE *out, struct mproof_runs runs)
@@ -19,7 +21,8 @@ static void write_tabs(FILE *out, struct mproof_runs runs)
         write_radio(out, "view", &mproof_views[view], view == mproof_default_view(runs));
     fputs("</div><span><button id=zoom-in aria-label=\"Zoom in\">+</button> "
           "<button id=zoom-out aria-label=\"Zoom out\">−</button> "
-          "<button id=zoom-reset>Reset</button></span></div>\n", out);
+          "<button id=zoom-reset>Reset</button></span></div>\n",
+          out);
 }
 
 static const char figure[] =

@@ -150,7 +150,7 @@ void mproof_page_table(FILE *out, const struct mproof_page_table *table)
     size_t *shown = mproof_kept_array(table->count, size_t), count = 0;
     for (size_t i = 0; i < table->count; i++) {
         size_t row = table->order ? table->order[i] : i;
-        if (table->chosen ? table->chosen[row] : i < MPROOF_TOP_ROWS)
+        if (table->chosen ? table->chosen[row] : i < MPROOF_MOST_ROWS)
             shown[count++] = row;
     }
     if (count == 0)

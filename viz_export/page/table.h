@@ -3,9 +3,13 @@
 
 #include "viz_export/export.h"
 
+enum {
+    MPROOF_MOST_ROWS = 400 /* which bounds the page's size */
+};
+
 enum mproof_look {
-    MPROOF_AS_TEXT, /* const char *, which the search looks through */
-    MPROOF_AS_NAME, /* the same for what the row is about; it is shortened and may become a link */
+    MPROOF_AS_TEXT,  /* const char *, which the search looks through */
+    MPROOF_AS_NAME,  /* the same for what the row is about; it is shortened and may become a link */
     MPROOF_AS_WORDS, /* const char *, which the search passes over */
     MPROOF_AS_NUMBER,
     MPROOF_AS_RANK,
@@ -46,7 +50,7 @@ struct mproof_page_table {
     const void *rows;
     size_t row_bytes, count;
     const size_t *order; /* NULL for that of the rows */
-    const bool *chosen;  /* for each row, whether it is shown; NULL for the first MPROOF_TOP_ROWS */
+    const bool *chosen;  /* for each row, whether it is shown; NULL for the first MPROOF_MOST_ROWS */
     bool is_work;        /* rows begin with a dot, and the filters of share and code apply */
     const char *note;    /* may be NULL */
     /* Writes what stands under a row's name; may be NULL. */

@@ -9,6 +9,7 @@
 #include "viz_export/scene/order.h"
 
 enum {
+    MOST_PARTS = 120, /* phases, functions or loops */
     MOST_PEERS = 300,       /* nodes or ranks */
     MOST_HIERARCHIES = 12,  /* each is several marks and a line */
     MOST_JOINED_PHASES = 8, /* each has a dot and an arrow for every series */
@@ -73,7 +74,7 @@ static void gather_parts(struct mproof_scene *scene, const struct mproof_analysi
         add_dot(scene, plain_dot(&analysis->loops.rows[i].dot, i));
     scene->candidates = scene->dots.count;
     keep_longest(scene, first,
-                 scene->view == MPROOF_VIEW_HIERARCHICAL ? MOST_HIERARCHIES : MPROOF_TOP_ROWS);
+                 scene->view == MPROOF_VIEW_HIERARCHICAL ? MOST_HIERARCHIES : MOST_PARTS);
 }
 
 /* Joins a dot to the latest one for the same work in an earlier series. */

@@ -35,10 +35,6 @@ struct mproof_choice {
 extern const struct mproof_choice mproof_scopes[MPROOF_SCOPE_COUNT];
 extern const struct mproof_choice mproof_views[MPROOF_VIEW_COUNT];
 
-enum {
-    MPROOF_TOP_ROWS = 120, /* of the phases, functions and loops that are drawn and listed */
-};
-
 /* Dots that lie under the same roofs. */
 struct mproof_scene_series {
     const char *name;
@@ -81,7 +77,7 @@ struct mproof_scene {
     enum mproof_view view;
     const char *heading, *note;
     const char *note_on_all; /* the same without the count of dots that lie outside the axes */
-    const char *why_empty; /* NULL if there are dots */
+    const char *why_empty;   /* NULL if there are dots */
     struct mproof_range x, y;
     struct mproof_scene_series series[MPROOF_SERIES_COLOURS];
     size_t series_count, series_left_out;

@@ -151,7 +151,7 @@ class Controls {
   showRow(id) {
     this.jumpTo(id);
     const [first] = stopsOf(/** @type {HTMLTableRowElement} */ (this.rowOf(id)));
-    first.focus({ preventScroll: true });
+    focusStop(first);
     first.scrollIntoView({ block: "center" });
     pointAt(null);
   }

@@ -24,13 +24,15 @@ function sortByColumn(table, header) {
   header.setAttribute("aria-sort", descending ? "descending" : "ascending");
 }
 
+const CONTROLS = "button, input, summary";
+
 /**
  * Where the focus can rest in a row: on each control, and on each cell that has none.
  * @param {HTMLTableRowElement} row
  */
 function stopsOf(row) {
   return Array.from(row.cells).flatMap(cell => {
-    const controls = all(cell, "button, input, summary", HTMLElement);
+    const controls = all(cell, CONTROLS, HTMLElement);
     return controls.length ? controls : [cell];
   });
 }
@@ -38,13 +40,17 @@ function stopsOf(row) {
 /**
  * Makes a table one Tab stop, which is where the focus last was. Call it again when rows change.
  * @param {HTMLTableElement} table
- * @param {Element} [current]
+ * @param {HTMLElement} [current]
  */
-function setTabStop(table, current) {
-  const stops = Array.from(table.rows).flatMap(stopsOf);
-  const kept = stops.find(stop => current ? stop === current : stop.getAttribute("tabindex") === "0");
-  const next = kept && !kept.closest("tr[hidden]") ? kept : stops[0];
-  for (const stop of stops) stop.tabIndex = stop === next ? 0 : -1;
+function setTabStop(table, current = all(table, "tr:not([hidden]) [tabindex='0']", HTMLElement)[0]) {
+  for (const stop of all(table, `:is(${CONTROLS}):not([tabindex]), [tabindex='0']`, HTMLElement)) stop.tabIndex = -1;
+  (current ?? stopsOf(table.rows[0])[0]).tabIndex = 0;
+}
+
+/** @param {HTMLElement | undefined} stop */
+function focusStop(stop) {
+  stop?.setAttribute("tabindex", "0");
+  stop?.focus();
 }
 
 /**
@@ -66,14 +72,14 @@ function moveInTable(table, event) {
   const rows = Array.from(table.rows).filter(other => !other.hidden);
   const next = rows[Math.min(Math.max(rows.indexOf(row) + way.y, 0), rows.length - 1)];
   const stops = stopsOf(next);
-  (way.x ? stops[stops.indexOf(target) + way.x] : stops.find(stop => next.cells[cell.cellIndex].contains(stop)))?.focus();
+  focusStop(way.x ? stops[stops.indexOf(target) + way.x] : stops.find(stop => next.cells[cell.cellIndex].contains(stop)));
 }
 
 function enableTables() {
   for (const table of all(document, "table", HTMLTableElement)) {
     setTabStop(table);
     table.addEventListener("keydown", event => moveInTable(table, event));
-    table.addEventListener("focusin", ({ target }) => target instanceof Element && setTabStop(table, target));
+    table.addEventListener("focusin", ({ target }) => target instanceof HTMLElement && setTabStop(table, target));
     for (const header of all(table, ".table th", HTMLTableCellElement)) {
       header.addEventListener("click", () => sortByColumn(table, header));
     }
