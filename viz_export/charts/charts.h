@@ -1,4 +1,6 @@
-/* Every chart, each drawn once for all formats. A chart begins its canvas; the caller finishes it.
+/*
+ * Every chart, each drawn once for all formats and at any width. A chart begins its canvas; the
+ * caller finishes it. A new one needs a row in export.c and a line in a section of page/.
  */
 #pragma once
 
