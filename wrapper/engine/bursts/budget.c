@@ -9,7 +9,7 @@ enum {
     /* The stated error is 2.5 of them: the variance is itself a guess from a few samples. */
     ERROR_DEVIATIONS_TWICE = 5,
     RECENT_SHARE = 16, /* recent errors are halved as the intervals grow by this part */
-    DEAR_SHARE = 16, /* of the time may go into counting, before the dearest sites are held back */
+    DEAR_SHARE = 6, /* of the time may go into counting, before the dearest sites are held back */
     FREE_COST_US = 100000,
     DEAREST_LEVEL = ALWAYS_LEVEL - 4,
     LEAST_SHARE = 200, /* of the budget, for any site */
@@ -71,8 +71,8 @@ void mproof_site_add_error(struct site *site, __int128 variance, int64_t bias)
 }
 
 /*
- * Counting short intervals, or much cold code, can take half as long again as running them, or far more. Once
- * that adds up, such a site keeps a wider error instead, which is stated.
+ * Counting short intervals, or much cold code, can take half as long again as running them, or far
+ * more. Once that adds up, such a site keeps a wider error instead, which is stated.
  */
 static bool is_too_dear(const struct extrapolation *all, const struct site *site)
 {
