@@ -113,13 +113,13 @@ class Room {
   along(width, [from, to]) {
     const length = Math.hypot(to.x - from.x, to.y - from.y);
     const way = { x: (to.x - from.x) / length, y: (to.y - from.y) / length };
-    for (const avoided of [[this.dots], []]) {
+    for (const [dots, lines] of [[this.dots, this.lines], [this.dots, []], [[], []]]) {
       for (const lift of [9, -9].map(pixels => pixels * Math.sign(way.x))) {
         for (let start = 8; start === 8 || start + width < length; start += 12) {
           const at = (/** @type {number} */ along) =>
             ({ x: from.x + along * way.x + lift * way.y, y: from.y + along * way.y - lift * way.x });
           const patches = chain(at(start + 4), at(start + width - 4), LABEL_HEIGHT);
-          if (!this.isFree(patches, ...avoided)) continue;
+          if (!this.isFree(patches, dots) || meet(chain(at(start), at(start + width), 8), lines)) continue;
           this.texts.push(...patches);
           return at(start + width / 2);
         }

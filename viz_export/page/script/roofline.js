@@ -101,7 +101,7 @@ class Roofline {
     this.scene = scene;
     this.view = view;
     this.size = { x: width, y: width < 560 ? 380 : 440 };
-    this.box = new DOMRect(58, 8, width - 70, this.size.y - 50);
+    this.box = new DOMRect(62, 8, width - 74, this.size.y - 50);
   }
 
   /**
@@ -151,7 +151,7 @@ class Roofline {
     const { box, view } = this;
     const tick = (/** @type {number} */ value, /** @type {Point[]} */ ends, /** @type {Point} */ at, anchor = "middle") =>
       svg("g", { class: "tick" }, polyline(ends),
-          words(value < 1e-4 || value >= 1e6 ? value.toExponential() : String(value), at, { "text-anchor": anchor }));
+          words(value < 1e-3 || value >= 1e5 ? value.toExponential().replace("+", "") : String(value), at, { "text-anchor": anchor }));
     return [
       ...ticks(view.x, box.width / 52).map(value => {
         const { x } = this.pixel(value, 1);
@@ -163,7 +163,7 @@ class Roofline {
       }),
       polyline([box, { x: box.left, y: box.bottom }, { x: box.right, y: box.bottom }]),
       words(this.scene.xTitle, { x: box.width < 400 ? this.size.x / 2 : box.x + box.width / 2, y: box.bottom + 31 }),
-      words("Performance (GFLOP/s)", { x: 9, y: box.y + box.height / 2 }, {}, -90),
+      words("Performance (GFLOP/s)", { x: 12, y: box.y + box.height / 2 }, {}, -90),
     ];
   }
 
