@@ -16,6 +16,7 @@ SHORT = "init begin=solve work=1000 barrier end=solve finalize"
 PROFILED = {"LD_PRELOAD": LIBRARY, "MPROOF_OUTPUT": "run.h5", "MPROOF_ROOFS": "none"}
 # Without this, mpirun sleeps for seconds between the signals that end a failed job.
 PROMPT = {"OMPI_MCA_odls_base_sigkill_timeout": "0"}
+IS_OPEN_MPI_4 = "OMPI_MCA_oob_tcp_if_include" in ENVIRONMENT
 
 
 def job(steps):
@@ -36,18 +37,24 @@ def in_namespaces(*kinds):
 
 
 def private_network():
-    return [*in_namespaces("--net"), "sh", "-c", f'{need("ip")} link set lo up && exec "$@"', "sh"]
+    """Open MPI 5's daemons need an address beside 127.0.0.1. What is sent to it still takes the loopback."""
+    links = ["link set lo up", "link add name own type veth peer name other", "address add 10.0.0.1/24 dev own",
+             "link set own up", "link set other up"]
+    script = "".join(f"{need('ip')} {step} && " for step in links[:1 if IS_OPEN_MPI_4 else None])
+    return [*in_namespaces("--net"), "sh", "-c", f'{script}exec "$@"', "sh"]
 
 
 def cluster(hosts):
     """mpirun for nodes such as "a:2,b:1", with all their traffic on a private loopback."""
-    if "OMPI_MCA_oob_tcp_if_include" not in ENVIRONMENT:
-        pytest.skip("the daemons of Open MPI 5 do not talk over loopback")
-    parameters = {"plm_rsh_agent": TESTS / "agent/node.sh", "plm_rsh_no_tree_spawn": 1,
-                  "if_base_do_not_resolve": 1, "btl": "self,vader,tcp", "btl_tcp_if_include": "lo",
-                  "routed": "direct"}
+    parameters = {"btl": "self,vader,tcp", "btl_tcp_if_include": "lo"}
+    if IS_OPEN_MPI_4:
+        parameters |= {"plm_rsh_agent": TESTS / "agent/node.sh", "plm_rsh_no_tree_spawn": 1,
+                       "if_base_do_not_resolve": 1, "routed": "direct"}
+    daemons = {} if IS_OPEN_MPI_4 else {"plm_ssh_agent": TESTS / "agent/node.sh", "plm_ssh_no_tree_spawn": 1,
+                                        "prte_do_not_resolve": 1}
     return [*private_network(), "mpirun", "--bind-to", "none", "-H", hosts,
-            *(word for name, value in parameters.items() for word in ("--mca", name, value))]
+            *(word for name, value in parameters.items() for word in ("--mca", name, value)),
+            *(word for name, value in daemons.items() for word in ("--prtemca", name, value))]
 
 
 def until(condition, seconds=60):
