@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "profile/arrivals.h"
 #include "profile/parts.h"
 #include "profile/progress.h"
 
@@ -137,6 +138,7 @@ mproof_status mproof_profile_load(const char *const *paths, size_t path_count,
     mproof_progress_end();
     if (read && whole) {
         merge_warnings(whole);
+        mproof_arrivals_match(whole);
         *out = whole;
     } else {
         mproof_say("%s %s", failure.path, failure.why.text);

@@ -26,7 +26,8 @@ struct mproof_node_facts {
 /* Each rank can share one region of each kind with the agent. */
 enum mproof_region {
     MPROOF_REGION_RECORD,
-    MPROOF_REGION_CODE, /* the software engine's account of functions and loops */
+    MPROOF_REGION_CODE,   /* the software engine's account of functions and loops */
+    MPROOF_REGION_STACKS, /* the sampled call stacks */
     MPROOF_REGION_COUNT,
 };
 
