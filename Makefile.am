@@ -35,6 +35,7 @@ include cli/help.inc
 include pmpi/Makefile.inc
 include wrapper/Makefile.inc
 include wrapper/process/Makefile.inc
+include wrapper/devices/Makefile.inc
 include wrapper/hooks/Makefile.inc
 include wrapper/markers/Makefile.inc
 include wrapper/engine/Makefile.inc

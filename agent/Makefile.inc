@@ -4,6 +4,7 @@ PART_FILES = \
 	agent/member.h \
 	agent/part.c agent/part.h \
 	agent/part_builder.h \
+	agent/part_devices.c \
 	agent/part_arrivals.c agent/part_arrivals.h agent/part_mpi.c agent/part_phases.c \
 	agent/part_reuses.c \
 	agent/placement.c \

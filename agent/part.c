@@ -243,6 +243,7 @@ static struct mproof_part_rank add_rank(struct mproof_part_builder *builder, uin
     mproof_part_add_accounts(builder, &rank);
     mproof_part_add_calls(builder, &rank);
     mproof_part_add_messages(builder, &rank);
+    mproof_part_add_devices(builder, &rank);
     return rank;
 }
 

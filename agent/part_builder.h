@@ -55,6 +55,8 @@ void mproof_part_add_phases(struct mproof_part_builder *builder,
                             const struct mproof_part_rank *rank);
 void mproof_part_add_calls(struct mproof_part_builder *builder,
                            const struct mproof_part_rank *rank);
+void mproof_part_add_devices(struct mproof_part_builder *builder,
+                             const struct mproof_part_rank *rank);
 void mproof_part_add_messages(struct mproof_part_builder *builder,
                               const struct mproof_part_rank *rank);
 

@@ -15,6 +15,7 @@
 #include <stdint.h>
 
 #include "common/accounts.h"
+#include "common/device_record.h"
 #include "common/metrics.h"
 #include "common/ticks.h"
 
@@ -198,6 +199,8 @@ struct mproof_record {
     int64_t uncounted_children_ns; /* CPU time of child processes that the counts leave out */
     _Atomic uint8_t has_unchecked_children; /* their time is read only when the rank ends */
 
+    struct mproof_record_devices devices;
+
     /* These become the profile's warnings. A row's first byte is written last, and is 0 before. */
     char notes[MPROOF_RECORD_NOTES][MPROOF_NOTE_BYTES];
     _Atomic uint8_t lost_notes; /* there were more than fit */
@@ -209,6 +212,7 @@ struct mproof_record {
     struct mproof_record_site sites[MPROOF_RECORD_SITES];
     struct mproof_record_message messages[MPROOF_RECORD_MESSAGES];
     struct mproof_record_arrival arrivals[MPROOF_RECORD_ARRIVALS];
+    struct mproof_record_kernel kernels[MPROOF_RECORD_KERNELS];
     char text[MPROOF_RECORD_TEXT_BYTES];
 };
 

@@ -3,9 +3,11 @@ libmerge_la_SOURCES = \
 	merge/analysis.c merge/analysis.h \
 	merge/arithmetic.c merge/arithmetic.h \
 	merge/jobs.c merge/jobs.h \
+	merge/devices.h \
 	merge/results.h \
 	merge/workspace.c merge/workspace.h \
 	merge/advice/calls.c \
+	merge/advice/devices.c \
 	merge/advice/findings.c \
 	merge/advice/kernels.c \
 	merge/advice/ranks.c \
@@ -26,6 +28,7 @@ libmerge_la_SOURCES = \
 	merge/statistics/reuse_shape.c merge/statistics/reuse_shape.h \
 	merge/statistics/calls.c \
 	merge/statistics/code.c \
+	merge/statistics/devices.c \
 	merge/statistics/group.c merge/statistics/group.h \
 	merge/statistics/job.c \
 	merge/statistics/names.c \

@@ -62,12 +62,14 @@ const char *mproof_analyse(const struct mproof_profile *profile,
     mproof_analyse_miss_curves(analysis);
     mproof_analyse_calls(analysis);
     mproof_tell_names_apart(analysis);
+    mproof_analyse_devices(analysis);
     mproof_analyse_series(analysis);
     mproof_find_slow_nodes(analysis);
     add_points(analysis, &selection->roofs);
     mproof_warn_of_counts(analysis);
     mproof_warn_of_roofs(analysis);
     mproof_advise_on_kernels(analysis);
+    mproof_advise_on_devices(analysis);
     mproof_advise_on_ranks(analysis);
     return mproof_select_rows(analysis, selection);
 }

@@ -11,6 +11,7 @@
 
 #include "common/memory.h"
 #include "merge/arithmetic.h"
+#include "merge/devices.h"
 #include "profile/profile.h"
 
 #define MPROOF_LIST(type)       \
@@ -178,6 +179,8 @@ struct mproof_job {
     bool imbalances_cancel;    /* so that load_balance flatters the job */
     struct mproof_time_split time_split;
     struct mproof_resources usage;
+    struct mproof_device_use device_use;
+    struct mproof_devices devices;
     enum mproof_limiter limiter;
     double watched_share, unseen_share; /* of the L1 bytes, by the cache model */
     double counter_running_fraction;    /* below 1, hardware counts were scaled up */
@@ -202,6 +205,7 @@ struct mproof_node_summary {
     double cores, shared_cores;
     struct mproof_time_split time_split;
     struct mproof_resources usage;
+    struct mproof_device_use device_use;
     double cpus, memory_limit_bytes; /* that its ranks may use */
     double relative_speed; /* work per useful second, against the median node of its type */
     bool slow;
@@ -216,6 +220,7 @@ struct mproof_rank {
     double thread_balance;
     struct mproof_time_split time_split;
     struct mproof_resources usage;
+    struct mproof_device_use device_use;
     const char *cpus; /* on which its threads may run, as in "0-3,8" */
     const char *ending;       /* "finalized", "early" or "running" */
     const char *current_call; /* the MPI call that an unfinished rank was in */
@@ -323,6 +328,7 @@ struct mproof_analysis {
     MPROOF_LIST(struct mproof_type_phase) type_phases;
     mproof_code_list functions, loops;          /* the longest first */
     MPROOF_LIST(struct mproof_time_routine) time_routines; /* the longest first */
+    MPROOF_LIST(struct mproof_kernel) kernels;  /* of devices; the longest first */
     MPROOF_LIST(struct mproof_dot) points;      /* from roofs files */
     mproof_call_list mpi, sites;                /* the longest first */
     MPROOF_LIST(struct mproof_awaited) waits;   /* the longest first */

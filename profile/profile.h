@@ -8,6 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "common/device_record.h"
 #include "common/metrics.h"
 #include "common/reuse_record.h"
 #include "common/status.h"
@@ -228,6 +229,23 @@ struct mproof_reuse_row {
     double counts[MPROOF_REUSE_KINDS];
 };
 
+/* A rank that used a device. */
+struct mproof_device_row {
+    uint32_t rank;
+    uint32_t apis;       /* a bit for each enum mproof_device_api */
+    mproof_text name;    /* of its first device */
+    uint32_t is_host;    /* that device is the host's own cores */
+    double busy_seconds; /* with this rank's commands; the mean of its devices */
+    double to_bytes, from_bytes;
+};
+
+/* A rank's launches of one device kernel. The bytes are the sizes of the buffers bound to it. */
+struct mproof_kernel_row {
+    uint32_t rank;
+    mproof_text name;
+    double calls, seconds, queued_seconds, read_bytes, write_bytes;
+};
+
 /* A dot that the user supplied in a roofs file, such as an accelerator kernel. */
 struct mproof_point_row {
     mproof_text name;
@@ -256,6 +274,8 @@ struct mproof_warning_row {
     X(code, code)              \
     X(time_routine, time_routines) \
     X(reuse, reuses)           \
+    X(device, devices) \
+    X(kernel, kernels) \
     X(point, points)           \
     X(warning, warnings)
 

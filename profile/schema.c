@@ -165,6 +165,18 @@ static const struct mproof_column reuses_columns[] = {
     FIGURE(last_cache_bytes, "B"), FIGURE(distance_bytes, "B"), MPROOF_REUSE_COUNTS(REUSES)};
 #undef THIS
 
+#define THIS struct mproof_device_row
+static const struct mproof_column devices_columns[] = {
+    ROW(rank, ranks), NUMBER(apis, UINT32_MAX), TEXT(name), NUMBER_OR(0, is_host, 1),
+    FIGURE(busy_seconds, "s"), FIGURE(to_bytes, "B"), FIGURE(from_bytes, "B")};
+#undef THIS
+
+#define THIS struct mproof_kernel_row
+static const struct mproof_column kernels_columns[] = {
+    ROW(rank, ranks), NAME(name), FIGURE(calls, "1"), FIGURE(seconds, "s"),
+    FIGURE(queued_seconds, "s"), FIGURE(read_bytes, "B"), FIGURE(write_bytes, "B")};
+#undef THIS
+
 #define THIS struct mproof_point_row
 static const struct mproof_column points_columns[] = {
     NAME(name), FIGURE(flops, "FLOP"), FIGURE(bytes, "B"), FIGURE(seconds, "s")};

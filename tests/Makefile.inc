@@ -41,6 +41,7 @@ include tests/merge/Makefile.inc
 include tests/viz/Makefile.inc
 include tests/mpi/Makefile.inc
 include tests/markers/Makefile.inc
+include tests/devices/Makefile.inc
 include tests/agent/Makefile.inc
 include tests/released/Makefile.inc
 include tests/engine/Makefile.inc

@@ -2,6 +2,7 @@ noinst_LTLIBRARIES += libviz.la
 libviz_la_SOURCES = \
 	viz_export/export.c viz_export/export.h \
 	viz_export/jobs.h viz_export/data/jobs.c viz_export/text/print_jobs.c \
+	viz_export/devices.c viz_export/devices.h \
 	viz_export/summary.c viz_export/summary.h \
 	viz_export/charts/bars.c \
 	viz_export/charts/charts.h \
@@ -40,6 +41,7 @@ libviz_la_SOURCES = \
 	viz_export/scene/scene.c viz_export/scene/scene.h \
 	viz_export/text/print.c viz_export/text/print.h \
 	viz_export/text/print_comparison.c \
+	viz_export/text/print_devices.c \
 	viz_export/text/print_summary.c \
 	viz_export/text/print_tables.c \
 	viz_export/text/terminal.c

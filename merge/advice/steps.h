@@ -10,6 +10,7 @@ void mproof_warn_of_counts(struct mproof_analysis *analysis);
 void mproof_warn_of_roofs(struct mproof_analysis *analysis);
 
 void mproof_advise_on_kernels(struct mproof_analysis *analysis);
+void mproof_advise_on_devices(struct mproof_analysis *analysis);
 void mproof_advise_on_ranks(struct mproof_analysis *analysis);
 
 /* Called by the one above, and only where the ranks' times in MPI can be trusted. */

@@ -11,5 +11,6 @@ void mproof_analyse_time_split(struct mproof_analysis *analysis); /* and what th
 void mproof_analyse_code(struct mproof_analysis *analysis);
 void mproof_analyse_calls(struct mproof_analysis *analysis);
 void mproof_tell_names_apart(struct mproof_analysis *analysis); /* names.c */
+void mproof_analyse_devices(struct mproof_analysis *analysis);
 void mproof_analyse_series(struct mproof_analysis *analysis);
 void mproof_find_slow_nodes(struct mproof_analysis *analysis);

@@ -129,6 +129,22 @@ static const struct mproof_field time_split[] = {
     END};
 #undef ROW
 
+#define ROW struct mproof_device_use
+static const struct mproof_field device_use[] = {
+    FIELD(to_device_bytes), FIELD(from_device_bytes), NAMED("device_busy_share", busy_share),
+    END};
+#undef ROW
+
+#define ROW struct mproof_kernel
+static const struct mproof_field kernel_fields[] = {
+    FIELD(name), FIELD(calls), FIELD(seconds), FIELD(time_share), FIELD(mean_seconds),
+    FIELD(queued_seconds), FIELD(ranks), FIELD(load_balance), FIELD(slowest_rank),
+    FIELD(bytes), FIELD(read_bytes), FIELD(write_bytes), FIELD(bytes_estimated),
+    FIELD(gbytes_per_s), FIELD(read_gbytes_per_s), FIELD(write_gbytes_per_s),
+    FIELD(roof_gbytes_per_s), FIELD(roof_share), FIELD(read_share), FIELD(write_share),
+    END};
+#undef ROW
+
 #define ROW struct mproof_resources
 static const struct mproof_field usage[] = {
     FIELD(threads), FIELD(peak_memory_bytes), FIELD(page_faults), FIELD(io_read_bytes),
@@ -146,7 +162,7 @@ static const struct mproof_field time_routine_fields[] = {
 #define TIME_SPLIT \
     GROUP(MPROOF_SPLIT_OBJECT ".", time_split, time_split), \
     NAMED("page_fault_seconds", time_split.page_faults)
-#define USAGE GROUP("", usage, usage)
+#define USAGE GROUP("", usage, usage), GROUP("", device_use, device_use)
 #define NAME NAMED("name", dot.name)
 #define DOT GROUP("", dot, dot)
 #define BALANCE GROUP("", balance, balance)
@@ -157,6 +173,7 @@ static const struct mproof_field job_fields[] = {
     FIELD(world_size), FIELD(nodes), FIELD(cores), DOT, BALANCE,
     NAMED("thread_balance", balance.thread_balance),
     FIELD(phase_load_balance), FIELD(phase_gain_seconds), TIME_SPLIT, USAGE,
+    NAMED("device_name", devices.name), NAMED("device_apis", devices.apis),
     FIELD(watched_share), FIELD(unseen_share), FIELD(counter_running_fraction), FIELD(roofs),
     END};
 #undef ROW
@@ -432,6 +449,7 @@ static struct mproof_result_table describe(const struct mproof_analysis *analysi
         {"functions", code_fields, HELD(analysis->functions)},
         {"loops", code_fields, HELD(analysis->loops)},
         {"time_routines", time_routine_fields, HELD(analysis->time_routines)},
+        {"kernels", kernel_fields, HELD(analysis->kernels)},
         {"points", point_fields, HELD(analysis->points)},
         {"mpi", mpi_fields, HELD(analysis->mpi)},
         {"sites", site_fields, HELD(analysis->sites)},

@@ -34,8 +34,7 @@ struct layout {
     double ranks;
 };
 
-/* A name too long for its column is shortened, and if that is not enough gets a line of its own. */
-static void print_name(const struct mproof_page *page, int indent, const char *name, int width)
+void mproof_print_name(const struct mproof_page *page, int indent, const char *name, int width)
 {
     char margin[2 + DEEPEST_INDENT + 1];
     snprintf(margin, sizeof(margin), "%*s", indent, "");
@@ -71,7 +70,7 @@ static void print_row(const struct layout *layout, int depth, const char *name,
 {
     FILE *out = layout->page.out;
     const struct mproof_level_traffic *dram = &dot->at[MPROOF_LEVEL_DRAM];
-    print_name(&layout->page, 2 + MIN(2 * depth, DEEPEST_INDENT), name, layout->name_width);
+    mproof_print_name(&layout->page, 2 + MIN(2 * depth, DEEPEST_INDENT), name, layout->name_width);
     fprintf(out, TIME_COLUMNS, mproof_marked_time(dot).text, mproof_percent(dot->time_share).text);
     if (layout->has_counts)
         fprintf(out, ROOFLINE_COLUMNS, mproof_marked_gflops(dot).text,
@@ -187,7 +186,7 @@ static void print_spread(const struct mproof_page *page, const char *name,
 {
     const struct mproof_spread *useful = &balance->useful_seconds;
     const char *rank = mproof_kept_text("%u", (unsigned)useful->max_rank);
-    print_name(page, 2, name, page->width - SPREAD_COLUMNS_WIDTH);
+    mproof_print_name(page, 2, name, page->width - SPREAD_COLUMNS_WIDTH);
     fprintf(page->out, SPREAD_COLUMNS, MPROOF_TIME(useful->min), MPROOF_TIME(useful->median),
             MPROOF_TIME(useful->mean), MPROOF_TIME(useful->max), MPROOF_TIME(useful->deviation),
             rank, MPROOF_TIME(balance->gain_seconds), balance->cause ? balance->cause : "-");
@@ -223,7 +222,7 @@ static void print_calls(const struct mproof_page *page, const struct mproof_anal
         const struct mproof_call_summary *call = &analysis->sites.rows[shown];
         if (shown && !matters(page, call->time_share))
             break;
-        print_name(page, 2, call->label, name_width);
+        mproof_print_name(page, 2, call->label, name_width);
         fprintf(page->out, MPI_COLUMNS, MPROOF_TIME(call->seconds / ranks),
                 mproof_percent(call->time_share).text,
                 mproof_percent(mproof_ratio(call->wait_seconds, call->seconds)).text,
@@ -258,6 +257,7 @@ void mproof_print_tables(const struct mproof_page *page, const struct mproof_ana
     print_phases(&layout, "Automatic phases", phases + marked, analysis->phases.count - marked);
     print_code(&layout, "Functions", analysis->functions.rows, analysis->functions.count);
     print_code(&layout, "Loops", analysis->loops.rows, analysis->loops.count);
+    mproof_print_kernels(page, analysis);
     print_points(&layout, analysis);
     print_imbalances(page, analysis);
     print_calls(page, analysis);

@@ -7,7 +7,7 @@
 #include "wrapper/hooks/dynamic.h"
 
 static struct mproof_hook *const tables[] = {mproof_caliper_hooks, mproof_likwid_hooks,
-                                             mproof_nvtx_hooks, mproof_petsc_hooks};
+                                             mproof_nvtx_hooks, mproof_petsc_hooks, mproof_wait_hooks, mproof_opencl_command_hooks, mproof_opencl_event_hooks, mproof_opencl_kernel_hooks, mproof_opencl_queue_hooks};
 
 #define EACH_HOOK(hook)                                                \
     for (size_t table = 0; table < sizeof tables / sizeof *tables; table++) \

@@ -26,4 +26,4 @@ struct mproof_hook {
 #define MPROOF_LOOK_UP_ROW(symbol) {.name = #symbol, .real = &real_##symbol}
 
 /* Each of these ends with a row that has no name. */
-extern struct mproof_hook mproof_caliper_hooks[], mproof_likwid_hooks[], mproof_nvtx_hooks[], mproof_petsc_hooks[];
+extern struct mproof_hook mproof_caliper_hooks[], mproof_likwid_hooks[], mproof_nvtx_hooks[], mproof_petsc_hooks[], mproof_wait_hooks[], mproof_opencl_command_hooks[], mproof_opencl_event_hooks[], mproof_opencl_kernel_hooks[], mproof_opencl_queue_hooks[];

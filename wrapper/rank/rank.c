@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "common/settings.h"
+#include "wrapper/devices/device.h"
 #include "wrapper/engine/gate.h"
 #include "wrapper/node/link.h"
 #include "wrapper/process/lineage.h"
@@ -118,6 +119,8 @@ static bool take_timeline_for_end(void)
 
 void mproof_rank_stop(enum mproof_record_state ending)
 {
+    if (ending == MPROOF_RECORD_FINALIZED && mproof_device_collect)
+        mproof_device_collect();
     if (!take_timeline_for_end())
         return;
     mproof_timing_settle();
