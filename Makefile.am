@@ -38,6 +38,7 @@ include wrapper/process/Makefile.inc
 include wrapper/devices/Makefile.inc
 include wrapper/hooks/Makefile.inc
 include wrapper/markers/Makefile.inc
+include wrapper/sampler/Makefile.inc
 include wrapper/engine/Makefile.inc
 include agent/Makefile.inc
 include counters/Makefile.inc

@@ -17,6 +17,8 @@ PART_FILES = \
 	agent/symbols/spelling.c agent/symbols/spelling.h \
 	agent/symbols/stubs.c \
 	agent/symbols/x86_64/references.c agent/symbols/x86_64/references.h
+	agent/tree/frames.h \
+	agent/symbols.c agent/symbols.h
 PART_LIBS = $(DW_LIBS) $(IBERTY_LIBS)
 if X86_64
 PART_FILES += \

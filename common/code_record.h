@@ -1,6 +1,6 @@
 /*
  * The software engine's account of a rank's code, in sparse shared memory. The engine keeps only
- * basic blocks and sampled call stacks; the agent finds the functions and loops in them.
+ * basic blocks; the agent finds the functions and loops in them.
  */
 #pragma once
 
@@ -14,7 +14,6 @@ enum {
     MPROOF_CODE_BLOCKS = 1 << 20,
     MPROOF_CODE_BYTES = 32 << 20,
     MPROOF_BLOCK_DEVIATIONS = 4,
-    MPROOF_CODE_FRAMES = 1 << 17,
 };
 
 /* What is added up for each block, over all threads. */
@@ -49,20 +48,11 @@ struct mproof_code_block {
     _Atomic int64_t deviations[MPROOF_BLOCK_DEVIATIONS]; /* of its runs, for the engine alone */
 };
 
-/* A node of the tree of sampled call stacks. A frame's caller comes before it. */
-struct mproof_code_frame {
-    struct mproof_place place;
-    uint32_t caller; /* 0 for an outermost frame */
-    uint32_t same_hash;
-    int64_t ns; /* of the samples that ended here */
-};
-
-/* Row 0 of `blocks` and `frames` is not used. Only what lies below the counts may be touched. */
+/* Row 0 of `blocks` is not used. Only what lies below the counts may be touched. */
 struct mproof_code_record {
-    _Atomic uint32_t block_count, code_bytes, frame_count;
+    _Atomic uint32_t block_count, code_bytes;
     _Atomic bool has_reuses;
     struct mproof_code_block blocks[MPROOF_CODE_BLOCKS];
-    struct mproof_code_frame frames[MPROOF_CODE_FRAMES];
     uint8_t code[MPROOF_CODE_BYTES];
     struct mproof_reuse_record reuses;
 };

@@ -12,6 +12,7 @@ libmproof_la_SOURCES += \
 	wrapper/recording.c wrapper/recording.h \
 	wrapper/sanitizer.c \
 	wrapper/unwind/unwind.c wrapper/unwind/unwind.h \
+	wrapper/unwind/whole_stack.c wrapper/unwind/whole_stack.h \
 	wrapper/papi/source.c \
 	common/phase_parents.h \
 	wrapper/rank/accounts.c wrapper/rank/accounts.h \
@@ -31,6 +32,7 @@ libmproof_la_SOURCES += \
 	wrapper/rank/pools.c \
 	wrapper/rank/python.c wrapper/rank/python.h \
 	wrapper/rank/rank.c wrapper/rank/rank.h \
+	wrapper/rank/samples.c wrapper/rank/samples.h \
 	wrapper/rank/sites.c wrapper/rank/sites.h \
 	wrapper/rank/sources.c wrapper/rank/sources.h \
 	wrapper/rank/timeline.c wrapper/rank/timeline.h

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "agent/tree/frames.h"
 #include "common/memory.h"
 
 enum {
@@ -67,9 +68,10 @@ static void want_around(struct regions *regions, size_t region)
 }
 
 /* A compiler inside the job runs much code a few times, which would delay the job's end. */
-static void choose_regions(const struct mproof_code_record *recorded, uint32_t rows,
+static void choose_regions(const struct mproof_member *member, uint32_t rows,
                            struct regions *regions)
 {
+    const struct mproof_code_record *recorded = mproof_code_of(member);
     memset(regions->wanted, rows <= BLOCKS_READ_IN_FULL, sizeof(regions->wanted));
     if (rows <= BLOCKS_READ_IN_FULL)
         return;
@@ -85,9 +87,11 @@ static void choose_regions(const struct mproof_code_record *recorded, uint32_t r
         if (regions->ns[region] > ns * least_share)
             want_around(regions, region);
 
-    const struct mproof_code_frame *frames = recorded->frames;
-    for (uint32_t row = 1; row < mproof_at_most(recorded->frame_count, MPROOF_CODE_FRAMES); row++)
-        for (uint32_t frame = row; frame && (double)frames[row].ns > ns * least_share;
+    uint32_t frame_count;
+    const struct mproof_sampled_frame *frames = mproof_frames_of(member, &frame_count);
+    for (uint32_t row = MPROOF_FIRST_FRAME; row < frame_count; row++)
+        for (uint32_t frame = row;
+             frame && (double)frames[row].figures[MPROOF_FRAME_CPU_NS] > ns * least_share;
              frame = frames[frame].caller < frame ? frames[frame].caller : 0)
             want_around(regions, region_of(frames[frame].place));
 }
@@ -102,7 +106,7 @@ static void add_rank(struct node_code *code, const struct mproof_member *member)
     uint32_t rows = mproof_at_most(recorded->block_count, MPROOF_CODE_BLOCKS);
     uint32_t code_bytes = mproof_at_most(recorded->code_bytes, MPROOF_CODE_BYTES);
     struct regions *regions = mproof_allocate(1, sizeof(*regions));
-    choose_regions(recorded, rows, regions);
+    choose_regions(member, rows, regions);
     for (uint32_t row = 1; row < rows; row++) {
         struct mproof_code_block block = recorded->blocks[row];
         if (!regions->wanted[region_of(block.place)] || block.sums[MPROOF_BLOCK_RUNS] <= 0 ||

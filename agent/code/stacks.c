@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "agent/code/graph.h"
+#include "agent/tree/frames.h"
 #include "common/memory.h"
 
 enum {
@@ -32,12 +33,13 @@ static void visit(const struct frame *frame, uint32_t sample, double ns)
 
 static void add_rank(struct node_code *code, const struct mproof_member *member, uint32_t *samples)
 {
-    const struct mproof_code_record *recorded = mproof_code_of(member);
-    uint32_t rows = recorded ? mproof_at_most(recorded->frame_count, MPROOF_CODE_FRAMES) : 0;
+    uint32_t rows;
+    const struct mproof_sampled_frame *recorded = mproof_frames_of(member, &rows);
     struct frame *frames = mproof_allocate(rows + 1, sizeof(*frames));
     for (uint32_t row = 1; row < rows; row++) {
-        struct mproof_code_frame read = recorded->frames[row];
-        struct node_function *function = mproof_code_function_at(
+        struct mproof_sampled_frame read = recorded[row];
+        struct node_function *function =
+            read.kind != MPROOF_FRAME_NATIVE ? NULL : mproof_code_function_at(
             code, mproof_part_object(code->builder, member->record, read.place),
             read.place.address);
         frames[row] =
@@ -46,13 +48,14 @@ static void add_rank(struct node_code *code, const struct mproof_member *member,
                                ? mproof_graph_segment_at(function->graph, read.place.address)->loop
                                : NO_LOOP,
                            read.caller < row ? read.caller : 0};
-        if (read.ns <= 0)
+        double ns = (double)read.figures[MPROOF_FRAME_CPU_NS];
+        if (ns <= 0 || read.kind == MPROOF_FRAME_GATE || read.is_waiting)
             continue;
         /* The innermost frame's time is self time, which is sampled far more finely elsewhere. */
         visit(&frames[row], ++*samples, 0);
         for (uint32_t caller = frames[row].caller, depth = 0; caller && depth < DEEPEST_STACK;
              depth++) {
-            visit(&frames[caller], *samples, (double)read.ns);
+            visit(&frames[caller], *samples, ns);
             caller = frames[caller].caller;
         }
     }

@@ -5,6 +5,7 @@
 #include "agent/part.h"
 #include "common/code_record.h"
 #include "common/memory.h"
+#include "common/stack_record.h"
 #include "profile/file.h"
 #include "tests/agent/fuzzing.h"
 
@@ -38,9 +39,10 @@ static void free_node(struct fixture *fixture)
 {
     for (size_t i = 0; i < fixture->node.members.count; i++) {
         munmap(fixture->records[i], sizeof(struct mproof_record));
-        const struct mproof_mapping *code = &fixture->members[i].regions[MPROOF_REGION_CODE];
-        if (code->start)
-            munmap((void *)code->start, code->bytes);
+        const struct mproof_mapping *regions = fixture->members[i].regions;
+        for (int region = MPROOF_REGION_CODE; region < MPROOF_REGION_COUNT; region++)
+            if (regions[region].start)
+                munmap((void *)regions[region].start, regions[region].bytes);
         hwloc_bitmap_free(fixture->members[i].cpus);
         for (int level = 0; level < MPROOF_CACHE_LEVELS; level++)
             hwloc_bitmap_free(fixture->members[i].cache_cpus[level]);
@@ -254,7 +256,7 @@ static struct mproof_mapping random_code(void)
                                               {0xff, 0xe0}, {0x8b, 0x07}, {0xd8, 0xc1},
                                               {0x90, 0xc3}};
     struct mproof_code_record *code = sparse(sizeof(*code));
-    code->block_count = code->frame_count = BLOCKS;
+    code->block_count = BLOCKS;
     code->code_bytes = 2 * BYTES;
     for (size_t at = 0; at < code->code_bytes; at += 2)
         memcpy(code->code + at, instructions[below(sizeof(instructions) / sizeof(*instructions))],
@@ -271,17 +273,35 @@ static struct mproof_mapping random_code(void)
                                             .phase_lead = 1};
         for (int sum = 0; sum < MPROOF_BLOCK_SUMS; sum++)
             block->sums[sum] = below(1000);
-        code->frames[i] =
-            (struct mproof_code_frame){.place = block->place, .caller = below(i), .ns = 1000};
     }
     for (uint32_t changes = below(20); changes > 0; changes--) {
         scribble(code->blocks, BLOCKS * sizeof(*code->blocks));
-        scribble(code->frames, BLOCKS * sizeof(*code->frames));
         scribble(code->code, BYTES);
     }
     if (below(200) == 0)
         scribble(code, offsetof(struct mproof_code_record, blocks));
     return (struct mproof_mapping){code, sizeof(*code)};
+}
+
+static struct mproof_mapping random_stacks(const struct mproof_code_record *code)
+{
+    enum {
+        FRAMES = 24
+    };
+    struct mproof_stack_record *stacks = sparse(sizeof(*stacks));
+    stacks->frame_count = FRAMES;
+    stacks->has_counts = below(2);
+    for (uint32_t i = MPROOF_FIRST_FRAME; i < FRAMES; i++) {
+        struct mproof_sampled_frame *frame = &stacks->frames[i];
+        *frame = (struct mproof_sampled_frame){.caller = 1 + below(i - 1),
+                                             .kind = below(2) ? MPROOF_FRAME_NATIVE : below(5),
+                                             .place = code->blocks[i].place};
+        for (int figure = 0; figure < MPROOF_FRAME_FIGURES; figure++)
+            frame->figures[figure] = below(1000000);
+    }
+    for (uint32_t changes = below(20); changes > 0; changes--)
+        scribble(stacks->frames, FRAMES * sizeof(*stacks->frames));
+    return (struct mproof_mapping){stacks, sizeof(*stacks)};
 }
 
 static void a_record_full_of_nonsense_still_gives_a_valid_part(void **state)
@@ -294,6 +314,8 @@ static void a_record_full_of_nonsense_still_gives_a_valid_part(void **state)
             struct mproof_record *record = add_rank(fixture, below(0x10000), 2);
             fill_tables(record);
             fixture->members[rank].regions[MPROOF_REGION_CODE] = random_code();
+            fixture->members[rank].regions[MPROOF_REGION_STACKS] =
+                random_stacks(fixture->members[rank].regions[MPROOF_REGION_CODE].start);
             for (uint32_t changes = below(60); changes > 0; changes--)
                 scribble_on(record);
         }

@@ -17,7 +17,6 @@ libengine_la_SOURCES = \
 	wrapper/engine/block_table.c wrapper/engine/block_table.h \
 	wrapper/engine/code_account.c wrapper/engine/code_account.h \
 	wrapper/engine/code_cache.c wrapper/engine/code_cache.h \
-	wrapper/engine/cpu_timer.c wrapper/engine/cpu_timer.h \
 	wrapper/engine/dispatch.c wrapper/engine/dispatch.h \
 	wrapper/engine/engine.h \
 	wrapper/engine/fragment.h \

@@ -1,6 +1,7 @@
 /* The software engine on processors that it has no translator for: it counts nothing. */
 #include "wrapper/counters.h"
 #include "wrapper/engine/gate.h"
+#include "wrapper/sampler/new_threads.h"
 #include "wrapper/unwind/objects.h"
 
 static mproof_metric_set prepare(const struct mproof_node_facts *facts)
@@ -18,6 +19,22 @@ const struct mproof_counter_source mproof_engine_source = {
 __attribute__((visibility("default"))) int dlclose(void *handle)
 {
     return mproof_objects_close(handle);
+}
+
+__attribute__((visibility("default"))) int pthread_create(pthread_t *thread,
+    const pthread_attr_t *attributes, void *(*routine)(void *), void *argument)
+{
+    return mproof_sampler_pthread_create(thread, attributes, routine, argument);
+}
+
+__attribute__((visibility("default"))) int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
+{
+    return mproof_sampler_thrd_create(thread, routine, argument);
+}
+
+__attribute__((visibility("default"))) int sigaltstack(const stack_t *stack, stack_t *old)
+{
+    return mproof_sampler_sigaltstack(stack, old);
 }
 
 __thread struct mproof_native_call *mproof_native_call;

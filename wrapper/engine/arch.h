@@ -126,7 +126,6 @@ _Noreturn void mproof_switch_sigreturn(uint64_t stack_pointer);
 
 /* The handler that the kernel sees. It goes on to where mproof_signal_arrived says. */
 extern const char mproof_switch_signal[];
-extern const char mproof_switch_restorer[];
 
 /* Decoding */
 

@@ -1,4 +1,4 @@
-/* Rows of blocks and frames, and their sums. */
+/* Rows of blocks, and their sums. */
 #include "wrapper/engine/code_account.h"
 
 #include <stdlib.h>
@@ -15,14 +15,13 @@
 enum {
     BUCKETS = 1 << 15,
     COMMIT_BYTES = 128 << 10,
-    DEEPEST_STACK = 128,
     STACK_LOOK_US = 50000,
 };
 
 static struct mproof_code_record *code;
 static mproof_lock lock;
-static uint32_t block_buckets[BUCKETS], frame_buckets[BUCKETS];
-static size_t committed_blocks, committed_frames, committed_code;
+static uint32_t block_buckets[BUCKETS];
+static size_t committed_blocks, committed_code;
 
 static void note_no_room(void)
 {
@@ -122,7 +121,10 @@ int64_t *mproof_code_extrapolate(struct fragment **changed, struct tally *tally,
         mproof_code_note_change(changed, exit);
         return exit->deviations;
     }
-    if (tally->role < TALLY_OF_PROBE) {
+    if (tally->role >= TALLY_OF_WORK) {
+        int index = tally->role - TALLY_OF_WORK;
+        OWNER(struct work_tallies, tallies, tally - index)->figures[index] += nearest_whole(amount);
+    } else if (tally->role < TALLY_OF_PROBE) {
         int kind = tally->role - TALLY_OF_TRACE;
         MPROOF_OWNER(struct trace, tallies, tally - kind)->traffic.unpublished[kind] +=
             nearest_whole(amount);
@@ -244,26 +246,6 @@ void mproof_code_publish(struct fragment *fragment)
         publish_traffic(fragment, fragment->trace->traffic.unpublished);
 }
 
-static uint32_t frame_row(uint32_t caller, uintptr_t pc)
-{
-    struct mproof_place place = mproof_objects_locate(pc);
-    uint32_t *bucket = &frame_buckets[mproof_hash_word(pc ^ (uint64_t)caller << 44) % BUCKETS];
-    uint32_t row = *bucket;
-    while (row &&
-           !(code->frames[row].caller == caller && mproof_place_is(code->frames[row].place, place)))
-        row = code->frames[row].same_hash;
-    if (row)
-        return row;
-    row = MPROOF_MAX(code->frame_count, 1);
-    if (row == MPROOF_CODE_FRAMES ||
-        !make_room(code->frames, sizeof(code->frames), &committed_frames,
-                   (row + 1) * sizeof(*code->frames)))
-        return 0;
-    code->frames[row] = (struct mproof_code_frame){place, caller, *bucket, 0};
-    code->frame_count = row + 1;
-    return *bucket = row;
-}
-
 bool mproof_stack_holds(struct stack_bounds *bounds, uintptr_t sp)
 {
     if ((sp < bounds->start || sp >= bounds->end) && mproof_ticks() > bounds->next_look) {
@@ -275,24 +257,4 @@ bool mproof_stack_holds(struct stack_bounds *bounds, uintptr_t sp)
         bounds->next_look = mproof_ticks() + mproof_us_to_ticks(STACK_LOOK_US);
     }
     return sp >= bounds->start && sp < bounds->end;
-}
-
-void mproof_code_sample_stack(struct mproof_frame frame, struct stack_bounds *bounds, int64_t ticks)
-{
-    if (!code || mproof_engine_is_paused())
-        return;
-    uintptr_t callers[DEEPEST_STACK];
-    int depth = mproof_stack_holds(bounds, frame.sp)
-                    ? mproof_unwind(frame, bounds->end, callers, DEEPEST_STACK)
-                    : 0;
-
-    /* When the table is full, the time stays with the callers that it has. */
-    mproof_lock_take(&lock);
-    uint32_t row = 0;
-    for (uint32_t inner;
-         depth >= 0 && (inner = frame_row(row, depth ? callers[depth - 1] - 1 : frame.pc)); depth--)
-        row = inner;
-    if (row)
-        code->frames[row].ns += mproof_ticks_to_ns(ticks);
-    mproof_lock_release(&lock);
 }

@@ -22,6 +22,13 @@ enum tally_role {
     TALLY_OF_EXIT,
     TALLY_OF_TRACE,
     TALLY_OF_PROBE = TALLY_OF_TRACE + ESTIMATED_KINDS,
+    TALLY_OF_WORK = TALLY_OF_PROBE + 1 + ESTIMATED_KINDS,
+};
+
+/* The instructions and the FLOPs that a thread has done under one frame of the stack record. */
+struct work_tallies {
+    struct tally tallies[2];
+    _Atomic int64_t *figures;
 };
 
 static inline void mproof_code_note_change(struct fragment **changed, struct exit *exit)
@@ -58,7 +65,3 @@ static inline void mproof_stack_doubt(struct stack_bounds *bounds)
     if (!bounds->is_own)
         bounds->start = bounds->end = 0;
 }
-
-/* Gives time to the call stack above `frame`. It calls the C library. */
-void mproof_code_sample_stack(struct mproof_frame frame, struct stack_bounds *bounds,
-                              int64_t ticks);

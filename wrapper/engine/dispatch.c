@@ -21,6 +21,7 @@ static void pass_exit(struct thread *thread, struct exit *exit)
         mproof_block_note_target(exit->fragment->blocks[exit->blocks - 1], thread->pc);
     if (!mproof_exit_pass(&thread->counters, exit))
         return;
+    mproof_periodic_sample_work(thread, exit);
     if (exit->fragment->trace) {
         mproof_cache_model_trace(thread, exit->fragment->trace);
         mproof_observe_addresses(thread, exit);

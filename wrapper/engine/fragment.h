@@ -74,7 +74,7 @@ struct exit {
     struct fragment *fragment;
     uintptr_t target;
     struct exit *next_incoming;
-    int64_t published;
+    int64_t published, runs_at_sample;
 };
 
 /* Where the copy of an instruction begins, so that a fault in it can be told in the original. */

@@ -4,15 +4,16 @@
 #include "wrapper/engine/code_cache.h"
 #include "wrapper/engine/engine.h"
 #include "wrapper/engine/traffic/observe.h"
+#include "wrapper/sampler/frames.h"
 
 enum {
     TICK_US = 1000,
     WINDOW_TICK_US = 300,
     SLOWEST_TICK = 20,
     EXITS_PER_TICK = 400, /* with more in use, flushing them takes long and ticks are rarer */
-    STACK_SAMPLE_US = 2000,
-    PUBLICATION_US = 250000,
     BUSY_WITHIN_US = 20000,
+    WORK_SAMPLES_IN_FULL = 16384, /* after each so many, they are taken more rarely */
+    RAREST_WORK_SAMPLES = 16,
     SAMPLES_AFTER_US = 20000, /* a brief thread would get too few */
 };
 
@@ -29,30 +30,41 @@ static void share_out_time(struct thread *thread)
                                   thread->counters.unassigned_ticks / count);
 }
 
-static void sample_stack_and_publish(struct thread *thread, int64_t now)
-{
-    struct thread_counters *counters = &thread->counters;
-    if (counters->unstacked_ticks > mproof_us_to_ticks(STACK_SAMPLE_US)) {
-        mproof_thread_save_vectors(thread);
-        mproof_code_sample_stack(mproof_machine_frame(&thread->machine, thread->pc), &thread->stack,
-                                 counters->unstacked_ticks);
-        counters->unstacked_ticks = 0;
-    }
-    if (now > thread->next_publication) {
-        mproof_thread_counters_publish(counters);
-        mproof_block_store_pay(&thread->bursts.store);
-        thread->next_publication = now + mproof_us_to_ticks(PUBLICATION_US);
-    }
-    mproof_thread_note_delay(thread, now);
-}
-
 void mproof_periodic_run_natively(struct thread *thread, const struct block *block, int64_t ticks)
 {
     struct thread_counters *counters = &thread->counters;
     int64_t now = mproof_ticks();
     mproof_time_lap(counters);
     mproof_time_spend(counters, block, ticks);
-    sample_stack_and_publish(thread, now);
+    mproof_thread_counters_publish_when_due(counters, now);
+    mproof_thread_note_delay(thread, now);
+}
+
+void mproof_periodic_sample_work(struct thread *thread, struct exit *exit)
+{
+    struct thread_counters *counters = &thread->counters;
+    int64_t runs = mproof_exit_runs(counters, exit) - exit->runs_at_sample;
+    exit->runs_at_sample += runs;
+    int64_t rarity =
+        MPROOF_MIN(1 + counters->work_samples / WORK_SAMPLES_IN_FULL, RAREST_WORK_SAMPLES);
+    if (mproof_hash_word(++counters->work_samples) % rarity || mproof_engine_is_paused())
+        return;
+    mproof_thread_save_vectors(thread);
+    uint32_t row = mproof_sampler_enter_stack(mproof_machine_frame(&thread->machine, thread->pc));
+    if (!row || !mproof_pool_ensure(&thread->work_tallies, (row + 1) * sizeof(struct work_tallies)))
+        return;
+    struct work_tallies *work = (struct work_tallies *)thread->work_tallies.start + row;
+    work->figures = &mproof_frame_at(row)->figures[MPROOF_FRAME_WORK_INSTRUCTIONS];
+    mproof_frame_at(row)->figures[MPROOF_FRAME_WORK_SAMPLES]++;
+    int64_t flops = 0;
+    for (int i = 0; i < FLOP_CLASSES; i++)
+        flops += exit->work.flops[i];
+    for (int i = 0; i < 2; i++) {
+        int64_t amount = rarity * runs * (i ? flops : exit->work.instructions);
+        work->figures[i] += amount;
+        mproof_block_store_record(&thread->bursts.store, &work->tallies[i], TALLY_OF_WORK + i,
+                                  amount);
+    }
 }
 
 /* They share the rank's part of the caches. */
@@ -72,8 +84,9 @@ void mproof_periodic_run(struct thread *thread)
     int64_t now = counters->clock;
     mproof_thread_flush(thread);
     share_out_time(thread);
-    if (counters->active_ticks - counters->started_at > mproof_us_to_ticks(SAMPLES_AFTER_US))
-        counters->has_time_samples = mproof_time_samples_start(&thread->samples, thread->tid);
+    counters->has_time_samples =
+        mproof_time_samples_start(thread) &&
+        counters->active_ticks - counters->started_at > mproof_us_to_ticks(SAMPLES_AFTER_US);
     if (mproof_engine.model != MODEL_OFF) {
         count_busy_threads(now);
         mproof_cache_instrument(
@@ -85,5 +98,6 @@ void mproof_periodic_run(struct thread *thread)
     int64_t slowness = MPROOF_MIN(counters->active_count / EXITS_PER_TICK, SLOWEST_TICK);
     counters->next_tick_at = now + interval * (slowness + 1);
 
-    sample_stack_and_publish(thread, now);
+    mproof_thread_counters_publish_when_due(counters, now);
+    mproof_thread_note_delay(thread, now);
 }

@@ -11,7 +11,6 @@ enum {
     SIGNALS = 64,
     FIRST_QUEUED_SIGNAL = 32, /* lower ones are pending at most once */
     QUEUED_AGAIN = -1,
-    KERNEL_RESTORER_FLAG = 0x04000000,
 };
 #define SIGNAL_BIT(number) (UINT64_C(1) << ((number)-1))
 
@@ -49,45 +48,6 @@ static long install(long number, const struct action *wanted, struct action *old
     return result;
 }
 
-static struct action library_action;
-static struct service {
-    const char *start;
-    size_t bytes;
-    void (*serve)(const siginfo_t *info, ucontext_t *context);
-} services[2];
-
-static void on_engine_signal(int number, siginfo_t *info, void *context)
-{
-    bool has_value = info->si_code == SI_QUEUE || info->si_code == SI_TIMER;
-    for (const struct service *service = services; has_value && service < services + 2; service++)
-        if ((size_t)((const char *)info->si_value.sival_ptr - service->start) < service->bytes) {
-            service->serve(info, context);
-            return;
-        }
-    if ((uintptr_t)library_action.handler > (uintptr_t)SIG_IGN)
-        ((void (*)(int, siginfo_t *, void *))library_action.handler)(number, info, context);
-}
-
-/* The C library installs its own handler when the process starts its first thread. */
-static void keep_engine_signal(void)
-{
-    struct action current,
-        ours = {on_engine_signal, SA_SIGINFO | SA_RESTART | SA_ONSTACK | KERNEL_RESTORER_FLAG,
-                mproof_switch_restorer, ~UINT64_C(0)};
-    if (!services[0].serve || kernel_action(ENGINE_SIGNAL, NULL, &current) ||
-        current.handler == ours.handler)
-        return;
-    library_action = current;
-    kernel_action(ENGINE_SIGNAL, &ours, NULL);
-}
-
-void mproof_signals_serve(const void *start, size_t bytes,
-                          void (*serve)(const siginfo_t *info, ucontext_t *context))
-{
-    services[services[0].serve != NULL] = (struct service){start, bytes, serve};
-    keep_engine_signal();
-}
-
 long mproof_signal_action(const struct syscall *call)
 {
     const uintptr_t *arguments = call->arguments;
@@ -97,11 +57,11 @@ long mproof_signal_action(const struct syscall *call)
                     (!wanted || mproof_is_readable(wanted));
     mproof_lock_take(&lock);
     long result =
-        is_valid && number != ENGINE_SIGNAL
+        is_valid && number != MPROOF_SIGNAL
             ? install(number, wanted, (struct action *)arguments[2])
             : mproof_syscall(SYS_rt_sigaction, number, wanted, arguments[2], arguments[3]);
-    if (number == ENGINE_SIGNAL)
-        keep_engine_signal();
+    if (number == MPROOF_SIGNAL)
+        mproof_own_signal_keep();
     mproof_lock_release(&lock);
     return result;
 }
@@ -110,7 +70,7 @@ static void stand_in_for_all(bool standing_in)
 {
     for (int number = 1; number <= SIGNALS; number++) {
         struct action current;
-        if (number == ENGINE_SIGNAL || kernel_action(number, NULL, &current))
+        if (number == MPROOF_SIGNAL || kernel_action(number, NULL, &current))
             continue;
         bool is_stand_in = current.handler == mproof_switch_signal;
         if (standing_in && !is_stand_in && (uintptr_t)current.handler > (uintptr_t)SIG_IGN)
@@ -141,7 +101,7 @@ void mproof_signals_look_again(void)
     mproof_lock_take(&lock);
     if (taken_over_in == mproof_syscall(SYS_getpid)) {
         stand_in_for_all(true);
-        keep_engine_signal();
+        mproof_own_signal_keep();
     }
     mproof_lock_release(&lock);
     mproof_set_signal_mask(mask);

@@ -11,16 +11,8 @@
 #ifndef __ASSEMBLER__
 #include <signal.h>
 
-#include "wrapper/engine/cpu_timer.h"
 #include "wrapper/engine/thread.h"
-
-/* As the kernel has it. */
-struct action {
-    const void *handler;
-    uint64_t flags;
-    const void *restorer;
-    uint64_t mask;
-};
+#include "wrapper/sampler/own_signal.h"
 
 /* Stands in for the handlers that are installed, and stops doing so. */
 void mproof_signals_take_over(void);
@@ -31,15 +23,7 @@ void mproof_signals_give_back_in_child(void);
  * engine. */
 void mproof_signals_look_again(void);
 
-/*
- * Has `serve` called for each ENGINE_SIGNAL whose value points into a range; others are the C
- * library's. It stays so to the end, since a thread may have the signal blocked for now.
- */
-void mproof_signals_serve(const void *start, size_t bytes,
-                          void (*serve)(const siginfo_t *info, ucontext_t *context));
-
-/* For such a function, on a thread that runs natively: it returns from the signal into the engine.
- */
+/* In the handler of MPROOF_SIGNAL: makes a thread that runs natively return into the engine. */
 void mproof_signal_enter_engine(struct thread *thread, ucontext_t *context);
 
 /* rt_sigaction and rt_sigreturn for translated code. The second gives the thread's lock back. */

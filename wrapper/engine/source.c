@@ -11,6 +11,7 @@
 #include "wrapper/engine/takeover.h"
 #include "wrapper/engine/untracked.h"
 #include "wrapper/process/threads.h"
+#include "wrapper/sampler/cpu_timer.h"
 
 #define BIT(metric) MPROOF_METRIC_BIT(MPROOF_##metric)
 
@@ -248,9 +249,6 @@ static void stop(bool finalizing)
             "a thread that was started inside an MPI call has used the processor, and is not "
             "counted: FLOPs and bytes are too low if a callback started it for the application");
     mproof_engine.running = false;
-    mproof_thread_defer_signals(self);
-    mproof_threads_stop_sampling();
-    mproof_thread_allow_signals(self);
     mproof_native_call = NULL;
     mproof_signals_give_back();
 }

@@ -146,7 +146,7 @@ static _Noreturn void end_thread(struct thread *thread, long status)
     thread->counters.unsampled_ticks = 0;
     mproof_thread_flush(thread);
     mproof_thread_note_rest(thread, true);
-    mproof_time_samples_stop(&thread->samples);
+    mproof_time_samples_stop(thread, true);
     mproof_native_call = NULL;
     mproof_lock_release(&thread->lock);
     mproof_switch_exit(&thread->in_use, status);
@@ -242,7 +242,7 @@ void mproof_syscall_begin(struct thread *thread)
     case SYS_sigaltstack:
         /* The timer starts again once the new stack has been found large enough for its signal. */
         if (call.arguments[0]) {
-            mproof_time_samples_stop(&thread->samples);
+            mproof_time_samples_stop(thread, false);
             thread->bursts.is_warm = thread->counters.has_time_samples = false;
         }
         pass_through(thread);

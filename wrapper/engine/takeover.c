@@ -9,6 +9,7 @@
 #include "wrapper/engine/interruption.h"
 #include "wrapper/engine/signals.h"
 #include "wrapper/process/lineage.h"
+#include "wrapper/sampler/cpu_timer.h"
 
 enum {
     LONGEST_WAIT_US = 250000,
@@ -76,7 +77,7 @@ static void on_signal(const siginfo_t *info, ucontext_t *context)
 
 static void send_signal(struct old_thread *old)
 {
-    siginfo_t info = {.si_signo = ENGINE_SIGNAL, .si_code = SI_QUEUE};
+    siginfo_t info = {.si_signo = MPROOF_SIGNAL, .si_code = SI_QUEUE};
     info.si_value.sival_ptr = old;
     /* The timer's signal must not come while the handler of this one carries a call on. */
     if (old->timer != NO_TIMER) {
@@ -86,14 +87,14 @@ static void send_signal(struct old_thread *old)
     if (old->reached)
         return;
     old->is_signalled = true;
-    mproof_syscall(SYS_rt_tgsigqueueinfo, mproof_syscall(SYS_getpid), old->tid, ENGINE_SIGNAL,
+    mproof_syscall(SYS_rt_tgsigqueueinfo, mproof_syscall(SYS_getpid), old->tid, MPROOF_SIGNAL,
                    &info);
 }
 
 /* As opposed to one that has not been scheduled since it was sent. */
 static bool refuses_signal(const struct old_thread *old)
 {
-    return !old->reached && mproof_thread_blocks_signal(old->tid, ENGINE_SIGNAL) && !old->reached;
+    return !old->reached && mproof_thread_blocks_signal(old->tid, MPROOF_SIGNAL) && !old->reached;
 }
 
 /* An idle pool on a shared core does so. It is in no long call, and a tick may never meet it. */
@@ -127,7 +128,7 @@ void mproof_takeover_all(void)
 {
     list_threads(false);
     if (count)
-        mproof_signals_serve(old_threads, sizeof(old_threads), on_signal);
+        mproof_own_signal_serve(old_threads, sizeof(old_threads), on_signal);
     int64_t began = mproof_ticks();
     for (int pursued = 0, at_large = 0; at_large || pursued < count; list_threads(true)) {
         if (mproof_ticks() - began > mproof_us_to_ticks(LONGEST_WAIT_US) && pursued == count)

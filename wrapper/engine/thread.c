@@ -38,7 +38,7 @@ static struct thread *create(uint32_t index, size_t code_bytes)
     size_t stack_bytes = STACK_BYTES + index * _Alignof(struct thread) % PAGE_BYTES;
     size_t fixed_bytes = stack_bytes + sizeof(struct thread) + LOOKUP_SLOTS * sizeof(int32_t);
     fixed_bytes = (fixed_bytes + PAGE_BYTES - 1) & -PAGE_BYTES;
-    size_t size = PAGE_BYTES + fixed_bytes + 7 * code_bytes + PAGE_BYTES + STACK_BYTES;
+    size_t size = PAGE_BYTES + fixed_bytes + 7 * code_bytes + code_bytes / 4;
     long start = mproof_syscall(SYS_mmap, NULL, size, PROT_NONE,
                                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (mproof_syscall_failed(start))
@@ -61,11 +61,10 @@ static struct thread *create(uint32_t index, size_t code_bytes)
     thread->exits = carve(&next, 2 * code_bytes, data);
     thread->fragments = carve(&next, code_bytes / 8 * 3, data);
     thread->active = carve(&next, code_bytes / 4, data);
+    thread->work_tallies = carve(&next, code_bytes / 4, data);
     struct pool ratios = carve(&next, code_bytes / 4, data);
     thread->bursts.store.pool = carve(&next, code_bytes / 2 * 3, data);
     thread->bursts.store.running_pool = carve(&next, code_bytes / 2, data);
-    next += PAGE_BYTES; /* a guard */
-    thread->samples.signal_stack = carve(&next, STACK_BYTES, data);
     if (!mproof_pool_ensure(&thread->code, PAGE_BYTES))
         goto unmap;
 
@@ -215,16 +214,6 @@ struct exit *mproof_exit_new(struct thread *thread, enum exit_kind kind, uintptr
     exit->target = target;
     mproof_exit_open(&thread->counters, exit);
     return exit;
-}
-
-void mproof_threads_stop_sampling(void)
-{
-    struct thread *thread;
-    for (uint32_t i = 0; (thread = mproof_thread_at(i)); i++) {
-        mproof_lock_take(&thread->lock);
-        mproof_time_samples_stop(&thread->samples);
-        mproof_lock_release(&thread->lock);
-    }
 }
 
 bool mproof_thread_runs_natively(const struct thread *thread, uintptr_t pc)

@@ -70,7 +70,7 @@ struct thread {
     siginfo_t next_queued; /* see restore_order */
     uintptr_t signal_stack_start, signal_stack_end;
     struct stack_bounds stack;
-    int64_t next_publication, last_saved;
+    int64_t last_saved;
     int64_t delayed_since; /* when the engine began something slow, or 0 */
     long syscall_number;
     /* Now and then every access reports, for a moment, so that strides can be told. */
@@ -89,6 +89,7 @@ struct thread {
 
     struct stubs stubs;
     struct pool code, data, fragments, exits, counter_pool, active;
+    struct pool work_tallies; /* by row of the stack record */
     struct block_table blocks;
     int32_t *lookup_table; /* offsets from stubs.lookup_miss */
     struct trace *traces;
@@ -128,8 +129,6 @@ void mproof_thread_flush(struct thread *thread);
 void mproof_threads_save_all(void);
 
 struct exit *mproof_exit_new(struct thread *thread, enum exit_kind kind, uintptr_t target);
-
-void mproof_threads_stop_sampling(void);
 
 static inline bool mproof_thread_holds_code(const struct thread *thread, uintptr_t pc)
 {

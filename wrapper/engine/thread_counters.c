@@ -93,7 +93,6 @@ static bool count_time(struct thread_counters *counters, const struct block *blo
         mproof_ticks_to_ns(ticks);
     if (block->spins)
         return false;
-    counters->unstacked_ticks += ticks;
     counters->unassigned_ticks += ticks;
     atomic_store_explicit(&counters->last_busy, counters->clock, memory_order_relaxed);
     return true;

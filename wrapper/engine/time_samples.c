@@ -1,16 +1,10 @@
-/* The timer's handler only notes where the thread was, or sends it into the engine. */
+/* In the timer's handler: notes where the thread was, or sends it into the engine. */
 #include "wrapper/engine/time_samples.h"
 
+#include "wrapper/engine/code_cache.h"
 #include "wrapper/engine/engine.h"
 #include "wrapper/engine/signals.h"
-#include "wrapper/process/threads.h"
-
-enum {
-    LEAST_STACK_BYTES = 8192, /* for a signal frame with AVX-512 registers, and the handler */
-    PERIOD_NS = 1900000       /* or the scheduler's tick, if that is longer */
-};
-
-static char timer_mark;
+#include "wrapper/sampler/sampler.h"
 
 static int64_t read_clocks(struct time_samples *samples, int64_t began)
 {
@@ -32,9 +26,51 @@ int64_t mproof_time_samples_ran(struct time_samples *samples, int64_t began)
                       cpu_ticks - samples->after.cpu_ticks);
 }
 
-static void on_sample(const siginfo_t *info, ucontext_t *context)
+/*
+ * The copy of a call or a return takes several instructions, in the midst of which the stack fits
+ * neither function.
+ */
+static bool find_original(const struct thread *thread, struct mproof_frame *frame)
 {
-    (void)info;
+    const struct fragment *fragment;
+    const struct position *position = mproof_cache_position_at(thread, frame->pc, &fragment);
+    if (!position)
+        return false;
+    int before = position->instruction, index = 0;
+    while (index + 1 < fragment->block_count && before >= fragment->blocks[index]->instructions)
+        before -= fragment->blocks[index++]->instructions;
+    const struct block *block = fragment->blocks[index];
+    if (before + 1 >= block->instructions && block->flow != FLOW_NEXT && block->flow != FLOW_JUMP &&
+        block->flow != FLOW_BRANCH && block->flow != FLOW_COUNT_BRANCH)
+        return false;
+    /* Code that can change may be gone by now, and has no unwind table to need the exact place. */
+    frame->pc = block->pc;
+    struct instruction passed;
+    for (int i = block->is_mutable ? 0 : MPROOF_MIN(before, block->instructions - 1);
+         i && mproof_decode((const void *)frame->pc, block->pc + block->length - frame->pc,
+                            frame->pc, &passed);
+         i--)
+        frame->pc += passed.length;
+    return true;
+}
+
+static bool locate(struct mproof_sample *sample)
+{
+    const struct thread *thread = mproof_this_thread();
+    if (!thread)
+        return true;
+    if (thread->in_syscall && sample->is_after_syscall) {
+        sample->frame = mproof_machine_frame(&thread->machine, thread->pc + SYSCALL_BYTES);
+        return true;
+    }
+    if (mproof_thread_holds_code(thread, sample->frame.pc))
+        return find_original(thread, &sample->frame);
+    return thread->native_call.slot != MPROOF_NO_GATE || thread->lost_at ||
+           mproof_thread_runs_natively(thread, sample->frame.pc);
+}
+
+static void on_sample(ucontext_t *context)
+{
     struct thread *thread = mproof_this_thread();
     if (!thread)
         return;
@@ -55,36 +91,30 @@ static void on_sample(const siginfo_t *info, ucontext_t *context)
 
 void mproof_time_samples_prepare(void)
 {
-    mproof_signals_serve(&timer_mark, sizeof(timer_mark), on_sample);
+    static const struct mproof_sampler_engine engine = {locate, on_sample};
+    mproof_sampler_use_engine(&engine);
 }
 
-/* A fiber's stack may have no room for a signal frame. The application's own choice stays. */
-static bool ensure_signal_stack(struct pool *pool)
+bool mproof_time_samples_start(struct thread *thread)
 {
-    stack_t current, ours = {.ss_sp = pool->start, .ss_size = pool->size};
-    return !mproof_syscall(SYS_sigaltstack, NULL, &current) &&
-           (current.ss_flags & SS_DISABLE ? mproof_pool_ensure(pool, pool->size) &&
-                                                !mproof_syscall(SYS_sigaltstack, &ours, NULL)
-                                          : current.ss_size >= LEAST_STACK_BYTES);
-}
-
-bool mproof_time_samples_start(struct time_samples *samples, int32_t tid)
-{
-    if (!samples->has_tried && mproof_engine.has_time_samples && mproof_engine.running &&
-        ensure_signal_stack(&samples->signal_stack)) {
+    struct time_samples *samples = &thread->samples;
+    if (!samples->is_running && mproof_engine.has_time_samples) {
+        mproof_thread_save_vectors(thread);
         samples->sampled_cpu_ticks = read_clocks(samples, 0);
-        samples->timer = mproof_cpu_timer_start(tid, PERIOD_NS, &timer_mark);
-        samples->is_running = samples->timer != NO_TIMER;
+        samples->is_running = mproof_sampler_begin_thread();
     }
-    samples->has_tried = true;
     return samples->is_running;
 }
 
-void mproof_time_samples_stop(struct time_samples *samples)
+void mproof_time_samples_stop(struct thread *thread, bool ends)
 {
-    if (samples->is_running)
-        mproof_cpu_timer_stop(&samples->timer);
-    samples->is_running = samples->has_tried = false;
+    mproof_thread_save_vectors(thread);
+    if (ends)
+        mproof_sampler_end_thread();
+    else
+        mproof_sampler_suspend_thread();
+    mproof_thread_restore_vectors(thread);
+    thread->samples.is_running = false;
 }
 
 uintptr_t mproof_time_samples_take(struct time_samples *samples)

@@ -1,8 +1,4 @@
-/*
- * Where a thread's time goes, from a timer on its processor time. It needs no hardware counter, no
- * privilege and no descriptor, and it cuts no system call short (see cpu_timer.h). All but
- * mproof_time_samples_stop are for the thread itself.
- */
+/* What the engine makes of the sampler's timer. All is for the sampled thread itself. */
 #pragma once
 
 #include "wrapper/engine/system.h"
@@ -12,9 +8,7 @@ enum {
 };
 
 struct time_samples {
-    struct pool signal_stack;
-    bool has_tried, is_running;
-    int timer;
+    bool is_running;
     int64_t sampled_cpu_ticks; /* its processor time at the last sample */
 
     /* Samples in translated code wait here. One in native code makes the thread enter the engine.
@@ -30,12 +24,16 @@ struct time_samples {
     } last, before, after;
 };
 
+struct thread;
+
 /* Once for the process. */
 void mproof_time_samples_prepare(void);
 
-/* Only the first call for a thread does anything. Returns whether samples are coming. */
-bool mproof_time_samples_start(struct time_samples *samples, int32_t tid);
-void mproof_time_samples_stop(struct time_samples *samples);
+/* Returns whether samples are coming. It may be called again and again. */
+bool mproof_time_samples_start(struct thread *thread);
+
+/* For a thread that ends, or else is about to change its signal stack. */
+void mproof_time_samples_stop(struct thread *thread, bool ends);
 
 /* The next address that was sampled in translated code; 0 if there is none. */
 uintptr_t mproof_time_samples_take(struct time_samples *samples);

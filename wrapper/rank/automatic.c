@@ -69,7 +69,6 @@ void mproof_automatic_start(void)
         add_row(&other_paths, "(other call paths)", &(struct mproof_record_phase){0}, true))
         add_row(&current, "(after the last collective)",
                 &(struct mproof_record_phase){.opening = 1}, true);
-    mproof_python_start();
 }
 
 static void locate_path(const struct key *key, struct mproof_record_phase *fields)

@@ -49,7 +49,7 @@ static struct place {
 } * _Atomic buckets[1 << BUCKET_BITS];
 static _Atomic int place_count;
 
-void mproof_python_start(void)
+void mproof_python_look(void)
 {
     present = true;
 #define BIND(result, name, parameters) present = present && ((name) = dlsym(RTLD_DEFAULT, #name));

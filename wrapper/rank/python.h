@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 /* Looks for an interpreter in the process. */
-void mproof_python_start(void);
+void mproof_python_look(void);
 
 bool mproof_python_is_mpi4py(uintptr_t address);
 

@@ -17,8 +17,10 @@
 #include "wrapper/rank/call_timing.h"
 #include "wrapper/rank/overlap.h"
 #include "wrapper/rank/phases.h"
+#include "wrapper/rank/samples.h"
 #include "wrapper/rank/sources.h"
 #include "wrapper/rank/timeline.h"
+#include "wrapper/sampler/sampler.h"
 
 static struct mproof_node_facts facts;
 
@@ -93,6 +95,7 @@ void mproof_rank_start(int rank, int world_size, const char *mpi_library)
     mproof_timing_start(emulated);
     mproof_overlap_start(!emulated);
     mproof_rank_open_accounts();
+    mproof_samples_start();
     record->started_ticks = mproof_ticks();
     record->started_unix_ns = mproof_clock_ns(CLOCK_REALTIME);
     record->state = MPROOF_RECORD_RUNNING;
@@ -125,6 +128,7 @@ void mproof_rank_stop(enum mproof_record_state ending)
         return;
     mproof_timing_settle();
     mproof_recording.running = false;
+    mproof_sampler_stop();
     if (ending == MPROOF_RECORD_FINALIZED)
         mproof_phases_check_all_ended();
     mproof_timeline_end();

@@ -19,7 +19,7 @@ struct reader {
 struct state {
     enum mproof_cfa_base base;
     int64_t cfa_offset, return_offset, fp_offset;
-    bool fp_at_fp;
+    bool fp_at_fp, is_outermost;
 };
 
 struct interpreter {
@@ -180,9 +180,13 @@ static bool step_extended(struct interpreter *interpreter, uint8_t operation, st
         restore(interpreter, read_leb(code, false));
         return true;
     case DW_CFA_undefined:
-    case DW_CFA_same_value:
-        set_saved(interpreter, read_leb(code, false), 0);
+    case DW_CFA_same_value: {
+        uint64_t reg = read_leb(code, false);
+        set_saved(interpreter, reg, 0);
+        if (reg == interpreter->return_register)
+            interpreter->now.is_outermost = operation == DW_CFA_undefined;
         return true;
+    }
     case DW_CFA_register:
     case DW_CFA_val_offset:
     case DW_CFA_val_offset_sf:
@@ -277,9 +281,11 @@ struct mproof_cfi_rule mproof_cfi_rule(const uint8_t *unwind_header, uintptr_t p
     if (!entry || !find_state(unwind_header + entry->description, pc, &interpreter))
         return (struct mproof_cfi_rule){0};
     struct state state = interpreter.now;
+    if (state.is_outermost)
+        return (struct mproof_cfi_rule){.cfa_offset = MPROOF_CFA_OUTERMOST};
     struct mproof_cfi_rule rule = {state.cfa_offset, state.return_offset, state.fp_offset,
                                    state.fp_at_fp, state.base};
     bool fits = rule.cfa_offset == state.cfa_offset && rule.fp_offset == state.fp_offset &&
                 rule.return_offset == state.return_offset;
-    return fits && state.return_offset ? rule : (struct mproof_cfi_rule){0};
+    return fits && rule.base != MPROOF_CFA_UNKNOWN ? rule : (struct mproof_cfi_rule){0};
 }

@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <limits.h>
 #include <link.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -40,7 +41,7 @@ bool mproof_objects_find(uintptr_t address, struct mproof_loaded_object *object)
         return false;
     const struct link_map *map = found.dlfo_link_map;
     *object = (struct mproof_loaded_object){map->l_name, map->l_addr, found.dlfo_map_start,
-                                            found.dlfo_eh_frame};
+                                            map->l_ld, found.dlfo_eh_frame};
     return true;
 }
 
@@ -55,7 +56,8 @@ static int holds_address(struct dl_phdr_info *info, size_t size, void *data)
 {
     (void)size;
     const struct query *query = data;
-    *query->object = (struct mproof_loaded_object){info->dlpi_name, info->dlpi_addr, NULL, NULL};
+    *query->object =
+        (struct mproof_loaded_object){.name = info->dlpi_name, .bias = info->dlpi_addr};
     bool holds = false;
     for (int i = 0; i < info->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
@@ -63,6 +65,8 @@ static int holds_address(struct dl_phdr_info *info, size_t size, void *data)
         holds |= segment->p_type == PT_LOAD && query->address - start < segment->p_memsz;
         if (segment->p_type == PT_LOAD && !query->object->first_page)
             query->object->first_page = (const void *)(start & -(uintptr_t)HEADER_BYTES);
+        if (segment->p_type == PT_DYNAMIC)
+            query->object->dynamic = (const void *)start;
         if (segment->p_type == PT_GNU_EH_FRAME)
             query->object->unwind_header = (const uint8_t *)start;
     }
@@ -139,16 +143,20 @@ static bool enter_if_holds(const struct mproof_map_entry *entry, void *argument)
     struct arrival *arrival = argument;
     if (arrival->address < entry->start || arrival->address >= entry->end)
         return false;
-    const char *name = arrival->object->name;
-    enter(arrival, *name == '/' || !*entry->path ? name : entry->path,
-          strstr(entry->path, " (deleted)"));
+    char path[PATH_MAX];
+    const char *name = arrival->object->name, *deleted = strstr(entry->path, " (deleted)");
+    size_t length = deleted ? (size_t)(deleted - entry->path) : strlen(entry->path);
+    *(char *)mempcpy(path, entry->path, length < PATH_MAX ? length : PATH_MAX - 1) = '\0';
+    enter(arrival, *name == '/' || !*path ? name : path, deleted);
     return true;
 }
 
 static uint32_t find_row(const struct mproof_loaded_object *object, uintptr_t address)
 {
+    /* Code may have been moved to huge pages, whose mapping has no file. */
+    struct arrival arrival = {object, object->dynamic ? (uintptr_t)object->dynamic : address,
+                              .row = 0};
     /* The program, which has no name, is never closed. */
-    struct arrival arrival = {.object = object, .address = address};
     arrival.header_key = *object->name ? mproof_hash(0, object->first_page, HEADER_BYTES) : 0;
     arrival.load_key =
         mproof_hash(arrival.header_key + object->bias, object->name, strlen(object->name)) | 1;

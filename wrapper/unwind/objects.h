@@ -11,6 +11,7 @@ struct mproof_loaded_object {
     const char *name;             /* as the loader has it: empty for the program, maybe relative */
     uintptr_t bias;               /* run-time address less ELF address */
     const void *first_page;       /* it begins with the ELF header */
+    const void *dynamic;          /* its dynamic section, which is data of the same file */
     const uint8_t *unwind_header; /* its .eh_frame_hdr, or NULL */
 };
 

@@ -56,15 +56,17 @@ static inline struct mproof_cfi_rule rule_at(uintptr_t pc)
 struct walk {
     struct mproof_frame frame;
     const uintptr_t *fp_slot;
-    uintptr_t stack_end;
+    struct mproof_stack stack;
     struct mproof_cached_unwind *cached;
 };
 
 /* NULL unless the address is that of a word in the frames not yet left. */
 static const uintptr_t *stack_slot(const struct walk *walk, uintptr_t address)
 {
-    bool inside = address >= walk->frame.sp && address <= walk->stack_end - sizeof address;
-    return inside && address % sizeof address == 0 ? (const uintptr_t *)address : NULL;
+    bool inside = address >= walk->frame.sp && address <= walk->stack.end - sizeof address &&
+                  address % sizeof address == 0 &&
+                  (!walk->stack.is_readable || walk->stack.is_readable(address));
+    return inside ? (const uintptr_t *)address : NULL;
 }
 
 static uintptr_t rely_on(struct mproof_cached_unwind *cached, const uintptr_t *slot)
@@ -97,7 +99,11 @@ static bool step(struct walk *walk)
     struct mproof_frame *frame = &walk->frame;
     struct mproof_cfi_rule rule = rule_at(frame->pc - !frame->interrupted);
     uintptr_t cfa = find_cfa(walk, rule);
-    const uintptr_t *slot = cfa > frame->sp ? stack_slot(walk, cfa + rule.return_offset) : NULL;
+    const uintptr_t *slot = NULL;
+    if (rule.return_offset && cfa > frame->sp)
+        slot = stack_slot(walk, cfa + rule.return_offset);
+    else if (!rule.return_offset && cfa >= frame->sp && frame->interrupted)
+        slot = &frame->link;
     if (!slot)
         return false;
     frame->pc = rely_on(walk->cached, slot) & ADDRESS_MASK;
@@ -110,11 +116,40 @@ static bool step(struct walk *walk)
     return frame->pc;
 }
 
+bool mproof_unwind_step(struct mproof_frame *frame, struct mproof_stack stack)
+{
+    struct walk walk = {*frame, &frame->fp, stack, &(struct mproof_cached_unwind){.length = -1}};
+    bool found = step(&walk);
+    walk.frame.fp = *walk.fp_slot;
+    *frame = walk.frame;
+    return found;
+}
+
+static bool is_outermost(struct mproof_cfi_rule rule)
+{
+    return rule.base == MPROOF_CFA_UNKNOWN && rule.cfa_offset == MPROOF_CFA_OUTERMOST;
+}
+
+bool mproof_unwind_knows(uintptr_t pc)
+{
+    /* Most words of a stack are no address of code, and must not crowd the cache. */
+    struct mproof_loaded_object object;
+    if (!mproof_objects_find(pc, &object))
+        return false;
+    struct mproof_cfi_rule rule = rule_at(pc);
+    return rule.base != MPROOF_CFA_UNKNOWN || is_outermost(rule);
+}
+
+bool mproof_unwind_is_outermost(struct mproof_frame frame)
+{
+    return is_outermost(rule_at(frame.pc - !frame.interrupted));
+}
+
 int mproof_unwind_and_cache(struct mproof_frame frame, const uintptr_t *fp_slot,
                             uintptr_t stack_end, uintptr_t *callers, int most,
                             struct mproof_cached_unwind *cached)
 {
-    struct walk walk = {frame, fp_slot, stack_end, cached};
+    struct walk walk = {frame, fp_slot, {stack_end, NULL}, cached};
     int count = 0;
     while (count < most && walk.frame.sp < stack_end && step(&walk))
         callers[count++] = walk.frame.pc;

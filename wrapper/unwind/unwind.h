@@ -7,7 +7,20 @@
 struct mproof_frame {
     uintptr_t pc, sp, fp;
     bool interrupted; /* pc is the next instruction to run, not a return address */
+    uintptr_t link;   /* then also the link register, on a processor that has one */
 };
+
+struct mproof_stack {
+    uintptr_t end;
+    bool (*is_readable)(uintptr_t address); /* NULL if all from a frame to the end is */
+};
+
+/* Moves to the caller's frame. False, with the frame spoilt, where that cannot be found. */
+bool mproof_unwind_step(struct mproof_frame *frame, struct mproof_stack stack);
+
+/* Whether the unwind tables cover this address, and whether they call a frame its thread's first. */
+bool mproof_unwind_knows(uintptr_t pc);
+bool mproof_unwind_is_outermost(struct mproof_frame frame);
 
 /*
  * Stores up to `most` return addresses of the callers of `frame`, innermost first, and returns how

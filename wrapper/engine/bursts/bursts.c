@@ -293,7 +293,7 @@ static bool is_warm(struct thread *thread)
         (bursts->warm_up_instructions >= WARM_UP_INSTRUCTIONS ||
          bursts->estimates.cost_ticks > WARM_UP_UPKEEP_US * bursts->estimates.ticks_per_us)) {
         mproof_thread_save_vectors(thread);
-        bursts->is_warm = mproof_time_samples_start(&thread->samples, thread->tid) &&
+        bursts->is_warm = mproof_time_samples_start(thread) &&
                           !pthread_setspecific(thread_key, thread);
         mproof_log(ENGINE, INFO, "thread %d %s", thread->tid,
                    bursts->is_warm ? "begins to run in bursts"

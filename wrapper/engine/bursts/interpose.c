@@ -6,14 +6,21 @@
 #include "wrapper/engine/engine.h"
 #include "wrapper/engine/mappings.h"
 #include "wrapper/engine/thread.h"
+#include "wrapper/sampler/new_threads.h"
 #include "wrapper/unwind/objects.h"
 
-extern struct interposed mproof_interposed_mprotect, mproof_interposed_dlclose;
+extern struct interposed mproof_interposed_mprotect, mproof_interposed_dlclose,
+    mproof_interposed_pthread_create, mproof_interposed_thrd_create, mproof_interposed_sigaltstack;
 
+/* Other parts of the library have to see some of these calls too, also without the engine. */
 static void look_up(struct interposed *function)
 {
-    function->next = function == &mproof_interposed_dlclose ? (void *)mproof_objects_close
-                                                            : dlsym(RTLD_NEXT, function->name);
+    mproof_interposed_dlclose.next = mproof_objects_close;
+    mproof_interposed_pthread_create.next = mproof_sampler_pthread_create;
+    mproof_interposed_thrd_create.next = mproof_sampler_thrd_create;
+    mproof_interposed_sigaltstack.next = mproof_sampler_sigaltstack;
+    if (!function->next)
+        function->next = dlsym(RTLD_NEXT, function->name);
 }
 
 /* Allocators and collectors change the protection of data all the time. */

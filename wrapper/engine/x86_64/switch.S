@@ -155,9 +155,6 @@ label mproof_switch_exit
 
 label mproof_switch_sigreturn
     mov %rdi, %rsp
-    nop
-label mproof_switch_restorer
-    /* Unwinders recognise a signal frame by exactly these bytes. */
     movq $SYS_rt_sigreturn, %rax
     syscall
 

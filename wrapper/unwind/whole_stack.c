@@ -1,0 +1,117 @@
+/*
+ * Generated code has no unwind tables, and those of BLAS kernels in assembly are often wrong. Where
+ * the walk breaks off, the stack is searched for a word from which it goes on to the end.
+ */
+#include "wrapper/unwind/whole_stack.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/auxv.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "wrapper/recording.h"
+#include "wrapper/unwind/objects.h"
+
+enum {
+    PAGE_BYTES = 4096,
+    /* The kernel maps nothing else that close below the first thread's stack. */
+    STACK_GAP_BYTES = 64 << 20,
+    SEARCH_BYTES = 64 << 10,
+    MOST_CANDIDATES = 48,
+    MOST_SEARCHES = 4,
+    /* A walk of so many frames is taken for true, even if it breaks off again. */
+    CONVINCING_FRAMES = 4,
+    LOWEST_CODE = 1 << 16,
+};
+
+/* The kernel reads a signal's action before it refuses one for SIGKILL. */
+static bool is_readable(uintptr_t address)
+{
+    static MPROOF_THREAD_LOCAL uintptr_t last_page;
+    uintptr_t page = address & -PAGE_BYTES;
+    if (page && page != last_page &&
+        syscall(SYS_rt_sigaction, SIGKILL, page, NULL, sizeof(uint64_t)) && errno == EFAULT)
+        return false;
+    last_page = page;
+    return page;
+}
+
+/* Above the first thread's stack lie its random bytes, and above another's its storage. */
+static struct mproof_stack stack_of(uintptr_t sp)
+{
+    static MPROOF_THREAD_LOCAL char storage;
+    uintptr_t first_end = getauxval(AT_RANDOM);
+    if (first_end - sp < STACK_GAP_BYTES)
+        return (struct mproof_stack){first_end, NULL};
+    is_readable(0); /* what was mapped at the last walk may be gone */
+    return (struct mproof_stack){sp < (uintptr_t)&storage ? (uintptr_t)&storage : first_end,
+                                 is_readable};
+}
+
+static bool is_code(uintptr_t address)
+{
+    return address >= LOWEST_CODE && mproof_unwind_knows(address - 1);
+}
+
+struct walk {
+    struct mproof_frame frame;
+    int count;
+    bool has_ended;
+};
+
+/* Stops at the last frame that is sure. */
+static void walk_on(struct walk *walk, struct mproof_stack stack, uintptr_t *pcs, int most)
+{
+    struct mproof_frame next = walk->frame;
+    while (walk->count < most && mproof_unwind_step(&next, stack) && is_code(next.pc)) {
+        walk->frame = next;
+        pcs[walk->count++] = next.pc - 1;
+    }
+    walk->has_ended = mproof_unwind_is_outermost(walk->frame);
+}
+
+/*
+ * A word that points into code may be a return address, or one that an earlier call has left
+ * behind. A frame pointer is saved just below its frame's return address.
+ */
+static bool search(struct walk *walk, struct mproof_stack stack, uintptr_t *pcs, int most)
+{
+    const uintptr_t *start = (const uintptr_t *)(walk->frame.sp & -sizeof(uintptr_t));
+    int candidates = 0;
+    for (const uintptr_t *slot = start; slot < start + SEARCH_BYTES / sizeof(*slot); slot++) {
+        if ((uintptr_t)(slot + 1) > stack.end || candidates > MOST_CANDIDATES ||
+            (stack.is_readable && !stack.is_readable((uintptr_t)slot)))
+            return false;
+        if (!is_code(*slot))
+            continue;
+        candidates++;
+        uintptr_t frame_pointers[] = {walk->frame.fp, slot > start ? slot[-1] : 0};
+        for (int i = 0; i < 2; i++) {
+            struct walk trial = {{.pc = *slot, .sp = (uintptr_t)(slot + 1), frame_pointers[i]},
+                                 walk->count + 1,
+                                 false};
+            pcs[walk->count] = *slot - 1;
+            walk_on(&trial, stack, pcs, most);
+            int found = trial.count - walk->count;
+            if (found >= CONVINCING_FRAMES || (trial.has_ended && found > 1)) {
+                *walk = trial;
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+int mproof_unwind_whole_stack(struct mproof_frame frame, uintptr_t *pcs, int most, bool *is_whole)
+{
+    struct mproof_stack stack = stack_of(frame.sp);
+    struct walk walk = {frame, 1, false};
+    pcs[0] = frame.pc;
+    walk_on(&walk, stack, pcs, most);
+    for (int i = 0; i < MOST_SEARCHES && !walk.has_ended && walk.count < most; i++)
+        if (!search(&walk, stack, pcs, most))
+            break;
+    *is_whole = walk.has_ended;
+    return walk.count;
+}
