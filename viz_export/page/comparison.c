@@ -11,8 +11,7 @@ enum {
 
 static void write_name(FILE *out, const void *row)
 {
-    mproof_markup(out, "<td class=name><span>%s</span>",
-                  ((const struct mproof_change *)row)->phase ?: "whole job");
+    mproof_page_name(out, ((const struct mproof_change *)row)->phase ?: "whole job");
 }
 
 static const struct mproof_page_column columns[] = {

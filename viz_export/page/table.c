@@ -69,7 +69,7 @@ static void write_figure(FILE *out, double value, struct mproof_figure figure, d
         mproof_markup(out, " <small>±%s</small>", mproof_percent(error).text);
 }
 
-static void write_name(FILE *out, const char *name)
+void mproof_page_name(FILE *out, const char *name)
 {
     const char *whole = mproof_label_fit(name, MPROOF_SMALL_FONT, WHOLE_NAME_PIXELS);
     const char *brief = mproof_label_fit(name, MPROOF_SMALL_FONT, NAME_PIXELS);
@@ -91,7 +91,7 @@ static void write_cell(FILE *out, const char *row, const struct mproof_page_colu
         mproof_markup(out, "%s", *text ?: "-");
         break;
     case MPROOF_AS_NAME:
-        write_name(out, *text ?: "-");
+        mproof_page_name(out, *text ?: "-");
         break;
     case MPROOF_AS_OWN_SECONDS:
         write_figure(out, mproof_own_seconds(dot), mproof_marked_time(dot), 0);

@@ -64,6 +64,9 @@ struct mproof_page_table {
 /* Writes nothing for a table without rows. */
 void mproof_page_table(FILE *out, const struct mproof_page_table *table);
 
+/* The cell that MPROOF_AS_NAME writes. */
+void mproof_page_name(FILE *out, const char *name);
+
 /* Opens a cell of words that sorts by `value`. `details`, if not NULL, show on hover. */
 void mproof_page_open_cell(FILE *out, double value, const char *details);
 

@@ -42,7 +42,11 @@ static void gather_job(struct mproof_scene *scene, const struct mproof_analysis 
         1,           &job->dot};
     add_dot(scene, whole_dot(&job->dot));
     for (size_t i = 0; i < analysis->points.count; i++)
-        add_dot(scene, plain_dot(&analysis->points.rows[i], SIZE_MAX));
+    {
+        struct mproof_scene_dot point = plain_dot(&analysis->points.rows[i], SIZE_MAX);
+        point.outside = true;
+        add_dot(scene, point);
+    }
 }
 
 static int longer_first(const void *left, const void *right)

@@ -222,13 +222,14 @@ static struct mproof_range padded(struct mproof_range range, double below, doubl
 
 static void mark_minor_dots(struct mproof_scene *scene)
 {
-    double top = scene->series_count ? scene->series[0].example->top_gflops : NAN, longest = 0;
+    const struct mproof_dot *example = scene->series[0].example;
+    double top = example ? fmax(example->top_gflops, example->gflops) : NAN, longest = 0;
     for (size_t i = 0; i < scene->dots.count; i++)
         if (scene->dots.rows[i].row != SIZE_MAX)
             longest = fmax(longest, scene->dots.rows[i].time_share);
     for (size_t i = 0; scene->scope < MPROOF_SCOPE_NODES && i < scene->dots.count; i++) {
         struct mproof_scene_dot *dot = &scene->dots.rows[i];
-        dot->minor = dot->row != SIZE_MAX && (dot->time_share < NOTABLE_SHARE * longest ||
+        dot->minor = !dot->whole && !dot->outside && (dot->time_share < NOTABLE_SHARE * longest ||
                                               dot->dot->gflops < top * NOTABLE_DEPTH);
     }
 }
@@ -252,7 +253,7 @@ static bool is_leading(const struct mproof_scene *scene, const struct mproof_sce
 {
     if (scene->scope >= MPROOF_SCOPE_NODES)
         return dot == scene->dots.rows;
-    return dot->row == SIZE_MAX || dot->time_share >= LEADING_SHARE;
+    return dot->outside || dot->time_share >= LEADING_SHARE;
 }
 
 static void hold_dots(const struct mproof_scene *scene, bool leading, struct mproof_range *x,

@@ -61,10 +61,11 @@ struct mproof_scene_dot {
     const struct mproof_dot *dot;
     const char *label; /* NULL if another dot carries it */
     const char *node;  /* of a rank */
-    size_t row;        /* in the scope's list; SIZE_MAX for a whole job and for outside points */
+    size_t row;        /* in the scope's list; SIZE_MAX if the first run has no such row */
     size_t series;
     double time_share;
     bool whole;
+    bool outside; /* a point that was measured elsewhere */
     bool minor; /* so little of the time that it neither stretches the axes nor gets a label */
     /* NaN if the view has no mark for a level; infinite if the dot moved nothing there. */
     double intensities[MPROOF_LEVEL_COUNT];

@@ -86,7 +86,7 @@ class RoofList {
     const { name } = roof.entry;
     const show = html("input", { type: "checkbox", name: "show" });
     const rate = html("input", { type: "text", name: "rate", inputmode: "decimal", "aria-label": `Rate of ${name}`,
-                                 value: Number(roof.rate.toPrecision(roof.rate === roof.stored ? 4 : 12)), placeholder: roof.stored ? "measured" : "" });
+                                 value: Number(roof.rate.toPrecision(roof.rate === roof.stored ? 4 : 6)), placeholder: roof.stored ? "measured" : "" });
     const use = roof.stored ? html("input", { type: "checkbox", name: "use", "aria-label": `Use ${name} for bounds`, checked: roof.used ? "" : undefined })
                             : html("button", { name: "remove", "aria-label": `Remove ${name}` }, "×");
     const row = html("tr", { "data-name": name }, html("td", {}, html("label", {}, show, " ", name)),
