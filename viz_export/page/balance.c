@@ -74,6 +74,7 @@ static const struct mproof_page_column node_columns[] = {
      "Its work per second outside MPI, over that of the median node of its type.", MPROOF_AS_NUMBER,
      .offset = NODE(relative_speed)},
     MPROOF_RATE_COLUMNS("sum of ranks", 0),
+    {"Memory", "peak", "The most that its ranks held together.", MPROOF_AS_BYTES, .offset = NODE(usage.peak_memory_bytes)},
     {0},
 };
 
@@ -86,6 +87,9 @@ static const struct mproof_page_column rank_columns[] = {
     {"~Waiting", NULL, "An estimate of the part of that in which it waited for other ranks.",
      MPROOF_AS_SECONDS, .offset = RANK(wait_seconds)},
     MPROOF_RATE_COLUMNS("sum of threads", 0),
+    {"Threads", NULL, "Those that worked.", MPROOF_AS_COUNT, .offset = RANK(usage.threads)},
+    {"CPUs", NULL, "Those on which its threads may run.", MPROOF_AS_WORDS, .offset = RANK(cpus)},
+    {"Memory", "peak", "The most that it held at one time.", MPROOF_AS_BYTES, .offset = RANK(usage.peak_memory_bytes)},
     {0},
 };
 

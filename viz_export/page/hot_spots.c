@@ -1,4 +1,4 @@
-/* The page's tables of phases, functions and loops. */
+/* The page's tables of phases, functions, loops and device kernels. */
 #include "common/text.h"
 #include "viz_export/draw/markup.h"
 #include "viz_export/page/sections.h"
@@ -8,6 +8,8 @@
 #define DOT(member) offsetof(struct mproof_dot, member)
 #define PHASE(member) offsetof(struct mproof_phase, member)
 #define CODE(member) offsetof(struct mproof_code, member)
+#define KERNEL(member) offsetof(struct mproof_kernel, member)
+#define ROUTINE(member) offsetof(struct mproof_time_routine, member)
 
 static void write_mix_words(FILE *out, const struct mproof_dot *dot, const char *vectors)
 {
@@ -125,6 +127,28 @@ static const struct mproof_page_column code_columns[] = {
     {0},
 };
 
+static const struct mproof_page_column kernel_columns[] = {
+    {"Kernel", NULL, "Its FLOPs are not counted, so it has no dot.", MPROOF_AS_NAME, .offset = KERNEL(name)},
+    {"Time", "slowest rank", "Time on the device.", MPROOF_AS_SECONDS, .offset = KERNEL(seconds)},
+    {"Share", "of the run", "That time over the job's.", MPROOF_AS_METER, .offset = KERNEL(time_share)},
+    {"Launches", "sum of ranks", "How often it ran.", MPROOF_AS_COUNT, .offset = KERNEL(calls)},
+    {"Queued", "mean rank", "Time from launch to start, over all of a rank's launches.", MPROOF_AS_SECONDS, .offset = KERNEL(queued_seconds)},
+    {"~Read GB/s", "one device", "While it runs; estimated from the sizes of its buffers.", MPROOF_AS_NUMBER, .offset = KERNEL(read_gbytes_per_s)},
+    {"~Write GB/s", "one device", "While it runs; estimated from the sizes of its buffers.", MPROOF_AS_NUMBER, .offset = KERNEL(write_gbytes_per_s)},
+    {"~Of roof", NULL, "That bandwidth over the device's roof, if a roofs file gives one.", MPROOF_AS_PERCENT, .offset = KERNEL(roof_share)},
+    {"Balance", NULL, "The mean rank's time in it over the slowest rank's.", MPROOF_AS_PERCENT, .offset = KERNEL(load_balance)},
+    {"Slowest rank", NULL, "The rank with the most time in it.", MPROOF_AS_RANK, .offset = KERNEL(slowest_rank)},
+    {0},
+};
+
+static const struct mproof_page_column routine_columns[] = {
+    {"Routine", NULL, "What was called, and after the < by which routine.", MPROOF_AS_NAME, .offset = ROUTINE(name)},
+    {"Kind", NULL, "The part of the time split to which it belongs.", MPROOF_AS_WORDS, .offset = ROUTINE(kind)},
+    {"~Time", "mean rank", "Sampled time of that kind in it.", MPROOF_AS_SECONDS, .offset = ROUTINE(seconds)},
+    {"~Share", "of the run", "That time over the job's.", MPROOF_AS_METER, .offset = ROUTINE(time_share)},
+    {0},
+};
+
 /* A driver such as main has little time of its own, but much in total. */
 static const bool *choose_code(const mproof_code_list *list)
 {
@@ -168,5 +192,7 @@ void mproof_page_hot_spots(FILE *out, const struct mproof_export *report)
                                .under_name = write_parent});
     write_code_table(out, report, "functions", "Functions", &analysis->functions);
     write_code_table(out, report, "loops", "Loops", &analysis->loops);
+    mproof_page_table(out, &(struct mproof_page_table){"kernels", "Device kernels", kernel_columns, MPROOF_ROWS_OF(analysis->kernels)});
+    mproof_page_table(out, &(struct mproof_page_table){"routines", "Time that is neither computing nor MPI", routine_columns, MPROOF_ROWS_OF(analysis->time_routines)});
     fputs("</section>\n", out);
 }

@@ -70,6 +70,9 @@ enum mproof_view mproof_default_view(struct mproof_runs runs)
     const struct mproof_dot *job = &runs.rows[0].analysis->job.dot;
     const struct mproof_level_traffic *dram = &job->at[MPROOF_LEVEL_DRAM],
                                       *l1 = &job->at[MPROOF_LEVEL_L1];
+    /* Some hardware counts only L3 bytes. */
+    if (isnan(dram->bytes) && isnan(l1->bytes) && job->at[MPROOF_LEVEL_L3].intensity > 0)
+        return MPROOF_VIEW_HIERARCHICAL;
     bool in_cache = !(dram->intensity > 0) || dram->bytes < CACHED_SHARE * l1->bytes ||
                     mproof_dram_uncertainty(job) >= 1;
     return in_cache && l1->intensity > 0 ? MPROOF_VIEW_CACHE_AWARE : MPROOF_VIEW_DRAM;
