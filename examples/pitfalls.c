@@ -17,6 +17,13 @@
 
 #define KERNEL static __attribute__((noinline))
 
+/* Built for several widths of vectors, of which the widest that the CPU has is used. */
+#ifdef __x86_64__
+#define WIDE_KERNEL static __attribute__((target_clones("avx512f", "avx2", "default")))
+#else
+#define WIDE_KERNEL KERNEL
+#endif
+
 enum {
     SMALL = 1024,       /* doubles that stay in the first-level cache */
     LARGE = 1024 << 14, /* and 128 MiB of them, which stay in none */
@@ -26,7 +33,8 @@ static int rank, ranks;
 
 static double *ones(long count)
 {
-    double *array = calloc(count, sizeof(*array));
+    const long cache_line = 64;
+    double *array = aligned_alloc(cache_line, count * sizeof(*array));
     if (!array) {
         fprintf(stderr, "pitfalls: out of memory\n");
         exit(EXIT_FAILURE);
@@ -36,7 +44,7 @@ static double *ones(long count)
     return array;
 }
 
-KERNEL void relax(long count, double *values)
+WIDE_KERNEL void relax(long count, double *values)
 {
 #pragma omp simd
     for (long i = 0; i < count; i++)
@@ -89,7 +97,14 @@ KERNEL void evaluate_one_by_one(long count, double *out, const double *in)
         out[i] = polynomial(((const volatile double *)in)[i]);
 }
 
-KERNEL void evaluate_in_vectors(long count, double *out, const double *in)
+WIDE_KERNEL void evaluate_in_vectors(long count, double *out, const double *in)
+{
+#pragma omp simd
+    for (long i = 0; i < count; i++)
+        out[i] = polynomial(in[i]);
+}
+
+KERNEL void evaluate_in_narrow_vectors(long count, double *out, const double *in)
 {
 #pragma omp simd
     for (long i = 0; i < count; i++)
@@ -111,8 +126,30 @@ static void scalar(bool repaired)
     evaluate(400000, repaired ? evaluate_in_vectors : evaluate_one_by_one);
 }
 
+/* A compiler that is told nothing of the CPU uses the vectors that every x86-64 has: 128 bits. */
+static void narrow_vectors(bool repaired)
+{
+    evaluate(1000000, repaired ? evaluate_in_vectors : evaluate_in_narrow_vectors);
+}
+
 #ifdef __x86_64__
 #include <immintrin.h>
+
+__attribute__((target("avx512f"))) KERNEL void relax_lanes(long count, double *values, __mmask8 lanes)
+{
+    const __m512d half = _mm512_set1_pd(0.5);
+    for (long i = 0; i < count; i += 8)
+        _mm512_storeu_pd(&values[i], _mm512_mask_fmadd_pd(_mm512_loadu_pd(&values[i]), lanes, half, half));
+}
+
+/* One value in eight takes part. The repair packs those together. It needs AVX-512. */
+static void masked_lanes(bool repaired)
+{
+    double *values = ones(SMALL);
+    for (int step = 0; step < 4000000; step++)
+        relax_lanes(repaired ? SMALL / 8 : SMALL, values, repaired ? 0xff : 1);
+    free(values);
+}
 
 /* Spelt out, since compilers gather only when they tune for certain CPUs. It needs AVX2. */
 __attribute__((target("avx2"))) KERNEL void look_up(long count, double *out, const double *table,
@@ -132,7 +169,7 @@ KERNEL void look_up(long count, double *out, const double *table, const int *ind
 }
 #endif
 
-KERNEL void add(long count, double *out, const double *in)
+WIDE_KERNEL void add(long count, double *out, const double *in)
 {
 #pragma omp simd
     for (long i = 0; i < count; i++)
@@ -197,9 +234,11 @@ static void thread_imbalance(bool repaired)
     pthread_join(helper, NULL);
 }
 
-static void pause_for_milliseconds(long milliseconds)
+/* Stands for work that takes this long on any machine. */
+static void work_for(double seconds)
 {
-    nanosleep(&(struct timespec){.tv_nsec = milliseconds * 1000000}, NULL);
+    for (const double started = MPI_Wtime(); MPI_Wtime() - started < seconds;)
+        evaluate(1000, evaluate_in_vectors);
 }
 
 /* Each rank sends what the next needs only after its own work. The repair sends it first. */
@@ -211,7 +250,7 @@ static void waiting(bool repaired)
         MPI_Recv(&edge, 1, MPI_INT, previous, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
         if (repaired)
             MPI_Send(&edge, 1, MPI_INT, next, 0, MPI_COMM_WORLD);
-        pause_for_milliseconds(40);
+        work_for(0.04);
         if (!repaired)
             MPI_Send(&edge, 1, MPI_INT, next, 0, MPI_COMM_WORLD);
         MPI_Barrier(MPI_COMM_WORLD);
@@ -236,12 +275,54 @@ static void messages(bool repaired)
 static void slow_node(bool repaired)
 {
     for (int step = 0; step < 5; step++) {
-        const double started = MPI_Wtime();
-        evaluate(20000, evaluate_in_vectors);
-        const double seconds = rank == ranks - 1 && !repaired ? 0.2 : 0.08;
-        while (MPI_Wtime() - started < seconds)
-            pause_for_milliseconds(1);
+        const clock_t started = clock();
+        evaluate(400000, evaluate_in_vectors);
+        if (rank == ranks - 1 && !repaired)
+            for (const clock_t end = clock() + (clock() - started); clock() < end;)
+                continue;
         MPI_Barrier(MPI_COMM_WORLD);
+    }
+}
+
+/* The state is printed at every step. The repair prints it once. */
+static void file_io(bool repaired)
+{
+    double *values = ones(SMALL);
+    FILE *file = tmpfile();
+    for (int step = 0; file && step < 1000; step++) {
+        evaluate(2000, evaluate_in_vectors);
+        for (int i = 0; i < SMALL && (!repaired || !step); i++)
+            fprintf(file, "%d %.17g\n", i, values[i] / (step + 3));
+    }
+    if (!file || fclose(file) != 0)
+        MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+    free(values);
+}
+
+/* A large scratch array goes back to the system after every step. The repair keeps it. */
+static void page_faults(bool repaired)
+{
+    const long count = LARGE / 2, used = LARGE / 16;
+    double *scratch = NULL;
+    for (int step = 0; step < 100; step++) {
+        if (!scratch || !repaired) {
+            free(scratch);
+            scratch = calloc(count, sizeof(*scratch));
+        }
+        if (scratch)
+            relax(used, scratch);
+        evaluate(20000, evaluate_in_vectors);
+    }
+    free(scratch);
+}
+
+/* Each step begins by giving another program time to deliver its input, which is long there. */
+static void sleeping(bool repaired)
+{
+    for (int step = 0; step < 10; step++) {
+        if (!repaired)
+            nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
+        evaluate(200000, evaluate_in_vectors);
     }
 }
 
@@ -256,6 +337,10 @@ static const struct {
     PITFALL(memory_bound), PITFALL(strided_access), PITFALL(scalar),
     PITFALL(gathers),      PITFALL(imbalance),      PITFALL(thread_imbalance),
     PITFALL(waiting),      PITFALL(messages),       PITFALL(slow_node),
+ PITFALL(file_io), PITFALL(page_faults), PITFALL(sleeping), PITFALL(narrow_vectors),
+#ifdef __x86_64__
+ PITFALL(masked_lanes),
+#endif
 };
 
 int main(int argc, char **argv)

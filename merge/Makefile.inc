@@ -6,12 +6,15 @@ libmerge_la_SOURCES = \
 	merge/devices.h \
 	merge/results.h \
 	merge/workspace.c merge/workspace.h \
+	merge/advice/builds.c \
 	merge/advice/calls.c \
 	merge/advice/devices.c \
+	merge/advice/cores.c \
 	merge/advice/findings.c \
 	merge/advice/kernels.c \
 	merge/advice/ranks.c \
 	merge/advice/steps.h \
+	merge/advice/time.c \
 	merge/advice/warnings.c \
 	merge/advice/warnings_roofs.c \
 	merge/comparison/changes.h \

@@ -70,6 +70,8 @@ const char *mproof_analyse(const struct mproof_profile *profile,
     mproof_warn_of_roofs(analysis);
     mproof_advise_on_kernels(analysis);
     mproof_advise_on_devices(analysis);
+    mproof_advise_on_builds(analysis);
+    mproof_advise_on_time(analysis);
     mproof_advise_on_ranks(analysis);
     return mproof_select_rows(analysis, selection);
 }

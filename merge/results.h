@@ -143,6 +143,15 @@ struct mproof_time_split {
     double page_faults; /* the part of `kernel` */
 };
 
+/* The time outside MPI that is known to go to something else than computing or waiting for a core. */
+static inline double mproof_seconds_not_computing(const struct mproof_time_split *split)
+{
+    return fmax(split->file_io, 0) + fmax(split->kernel, 0) + fmax(split->blocked, 0) + fmax(split->device, 0);
+}
+
+/* From this share of a roof, that roof is what bounds the work. */
+#define MPROOF_NEAR_ROOF 0.5
+
 /* What some ranks used of their nodes. */
 struct mproof_resources {
     double threads; /* that work */
@@ -181,6 +190,10 @@ struct mproof_job {
     struct mproof_resources usage;
     struct mproof_device_use device_use;
     struct mproof_devices devices;
+    const struct mproof_node_summary *fullest_node; /* by memory_share; NULL if none is known */
+    double computing_seconds;    /* of the mean rank, without mproof's */
+    double computing_roof_share; /* the dot's roof_share, for that time alone */
+    double peak_share;           /* the rate over the dot's top_gflops */
     enum mproof_limiter limiter;
     double watched_share, unseen_share; /* of the L1 bytes, by the cache model */
     double counter_running_fraction;    /* below 1, hardware counts were scaled up */
@@ -207,6 +220,7 @@ struct mproof_node_summary {
     struct mproof_resources usage;
     struct mproof_device_use device_use;
     double cpus, memory_limit_bytes; /* that its ranks may use */
+    double memory_share;             /* their peak over that limit */
     double relative_speed; /* work per useful second, against the median node of its type */
     bool slow;
 };
@@ -217,7 +231,7 @@ struct mproof_rank {
     const char *node, *program;
     size_t node_row;
     double useful_seconds, mpi_seconds, wait_seconds;
-    double thread_balance;
+    double thread_balance, busiest_thread_seconds;
     struct mproof_time_split time_split;
     struct mproof_resources usage;
     struct mproof_device_use device_use;

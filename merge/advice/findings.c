@@ -19,14 +19,15 @@ bool mproof_advice_matters(const struct mproof_analysis *analysis, double second
 
 void mproof_advice_offer(struct mproof_analysis *analysis, struct mproof_advice advice)
 {
-    if (!mproof_advice_matters(analysis, advice.seconds))
+    bool is_risk = !strcmp(advice.kind, "memory_use");
+    if (!is_risk && !mproof_advice_matters(analysis, advice.seconds))
         return;
     advice.time_share = advice.seconds / mproof_own_seconds(&analysis->job.dot);
 
     MPROOF_APPEND(analysis->advice, advice);
     struct mproof_advice *rows = analysis->advice.rows;
     size_t place = analysis->advice.count - 1;
-    for (; place && rows[place - 1].seconds < advice.seconds; place--)
+    for (; place && (is_risk || rows[place - 1].seconds < advice.seconds); place--)
         rows[place] = rows[place - 1];
     rows[place] = advice;
 

@@ -4,6 +4,7 @@
 #include "merge/advice/steps.h"
 
 #define AT_THE_ROOF 0.6
+#define LEAST_ARITHMETIC_SHARE 0.15 /* of the time; below it, something else holds the code up */
 #define LEAST_WASTE 1.8 /* bytes of cache lines moved for each byte that the code asked for */
 #define LEAST_WASTE_UNSEEN 2.6 /* the same where the pattern of the accesses is not known */
 #define LEAST_TRIPS 8          /* of a loop that is worth vectorising */
@@ -16,9 +17,20 @@ struct kernel {
     double seconds;                 /* for which its cores compute */
 };
 
-static double seconds_at(const struct mproof_level_traffic *traffic)
+double mproof_arithmetic_seconds(const struct mproof_dot *dot, double seconds)
 {
-    return traffic->bytes / 1e9 / traffic->roof_gbytes_per_s;
+    return mproof_at_most(dot->flops / 1e9 / dot->peak_gflops, seconds);
+}
+
+double mproof_gain_by_widest_vectors(const struct mproof_dot *dot, double seconds)
+{
+    double now = mproof_arithmetic_seconds(dot, seconds);
+    if (!(dot->top_gflops >= 1.5 * dot->peak_gflops) || !(now >= LEAST_ARITHMETIC_SHARE * seconds))
+        return 0;
+    double then = dot->flops / 1e9 / dot->top_gflops;
+    for (int level = 0; level < MPROOF_LEVEL_COUNT; level++)
+        then = fmax(then, mproof_seconds_at_roof(&dot->at[level]));
+    return now - then;
 }
 
 static void offer(struct mproof_analysis *analysis, const struct kernel *kernel,
@@ -35,7 +47,7 @@ static int find_wasteful_level(const struct kernel *kernel, double least_waste)
     const struct mproof_level_traffic *at = kernel->dot->at;
     int level = MPROOF_LEVEL_DRAM;
     for (; level > MPROOF_LEVEL_L1; level--) {
-        double share = seconds_at(&at[level]) / kernel->seconds;
+        double share = mproof_seconds_at_roof(&at[level]) / kernel->seconds;
         bool takes_time = share >= 0.1 || (isnan(share) && level == MPROOF_LEVEL_DRAM);
         if (takes_time && mproof_ratio(at[level].bytes, at[MPROOF_LEVEL_L1].bytes) >= least_waste)
             break;
@@ -106,7 +118,7 @@ static bool advise_on_gathers(struct mproof_analysis *analysis, const struct ker
 static bool advise_on_memory_roof(struct mproof_analysis *analysis, const struct kernel *kernel)
 {
     const struct mproof_level_traffic *dram = &kernel->dot->at[MPROOF_LEVEL_DRAM];
-    double share = seconds_at(dram) / kernel->seconds;
+    double share = mproof_seconds_at_roof(dram) / kernel->seconds;
     if (!(share >= AT_THE_ROOF) || kernel->dot->limit != mproof_level_names[MPROOF_LEVEL_DRAM])
         return false;
     struct mproof_advice advice = {
@@ -130,19 +142,12 @@ static bool could_be_vectorised(const struct mproof_code *loop)
     return !(loop->iterations < LEAST_TRIPS * loop->entries) && !(loop->irregular_share > 0.5);
 }
 
-/* Only the time that the arithmetic takes at the scalar roof counts, down to the next roof. */
 static void advise_on_scalar_code(struct mproof_analysis *analysis, const struct kernel *kernel)
 {
     const struct mproof_dot *dot = kernel->dot;
-    if (!(dot->vector_share < 0.25) || !(dot->top_gflops >= 1.5 * dot->peak_gflops) ||
-        (kernel->loop && !could_be_vectorised(kernel->loop)))
-        return;
-    double scalar_seconds = mproof_at_most(dot->flops / 1e9 / dot->peak_gflops, kernel->seconds);
-    double vector_seconds = dot->flops / 1e9 / dot->top_gflops;
-    for (int level = 0; level < MPROOF_LEVEL_COUNT; level++)
-        vector_seconds = fmax(vector_seconds, seconds_at(&dot->at[level]));
-    double seconds = scalar_seconds - vector_seconds;
-    if (!(scalar_seconds >= 0.15 * kernel->seconds) || !mproof_advice_matters(analysis, seconds))
+    double seconds = mproof_gain_by_widest_vectors(dot, kernel->seconds);
+    if (!(dot->vector_share < 0.25) || (kernel->loop && !could_be_vectorised(kernel->loop)) ||
+        !mproof_advice_matters(analysis, seconds))
         return;
     struct mproof_advice advice = {
         .kind = "scalar",
@@ -170,6 +175,12 @@ static void advise(struct mproof_analysis *analysis, const char *kind, struct ke
         advise_on_scalar_code(analysis, &kernel);
 }
 
+/* Those of the busiest rank, if it loses as much to I/O, sleep and the kernel as the mean one. */
+static double computing_seconds(const struct mproof_balance *balance, const struct mproof_time_split *split)
+{
+    return balance->useful_seconds.max - mproof_seconds_not_computing(split);
+}
+
 /*
  * Judges the phases that have no large phase inside them, and automatic phases only if the program
  * marks none.
@@ -182,20 +193,22 @@ static void advise_on_phases(struct mproof_analysis *analysis)
             phases[i].self_seconds > 0.5 * mproof_own_seconds(&phases[i].dot))
             advise(
                 analysis, "Phase",
-                (struct kernel){&phases[i].dot, .seconds = phases[i].balance.useful_seconds.max});
+                (struct kernel){&phases[i].dot, .seconds = computing_seconds(&phases[i].balance, &phases[i].time_split)});
 }
 
 void mproof_advise_on_kernels(struct mproof_analysis *analysis)
 {
     for (size_t i = 0; i < analysis->loops.count; i++) {
         const struct mproof_code *loop = &analysis->loops.rows[i];
+        if (!mproof_is_reference_blas(loop))
         advise(analysis, "Loop", (struct kernel){&loop->dot, loop, .seconds = loop->dot.seconds});
     }
     if (analysis->loops.count)
         return;
+    size_t findings = analysis->advice.count;
     advise_on_phases(analysis);
-    if (!analysis->advice.count)
+    if (analysis->advice.count == findings)
         advise(analysis, "The",
                (struct kernel){&analysis->job.dot,
-                               .seconds = analysis->job.balance.useful_seconds.max});
+                               .seconds = computing_seconds(&analysis->job.balance, &analysis->job.time_split)});
 }

@@ -5,40 +5,6 @@
 
 #define LEAST_IMBALANCE_PERCENT 10
 
-static bool advise_on_shared_cores(struct mproof_analysis *analysis)
-{
-    const struct mproof_node_summary *worst = NULL;
-    double most_lost = 0, nodes = 0;
-    for (size_t i = 0; i < analysis->nodes.count; i++) {
-        const struct mproof_node_summary *node = &analysis->nodes.rows[i];
-        if (!(node->shared_cores > 0))
-            continue;
-        nodes++;
-        double lost = fmax(1 - node->cores / node->balance.ranks, 0.5);
-        if (lost > most_lost) {
-            most_lost = lost;
-            worst = node;
-        }
-    }
-    if (!worst)
-        return false;
-    struct mproof_advice advice = {
-        .kind = "shared_cores",
-        .subject = worst->dot.name,
-        .title = mproof_kept_text("Ranks share a core on %.0f of %.0f nodes", nodes,
-                                  analysis->job.nodes),
-        .evidence = mproof_kept_text("On %s, %.0f ranks ran on %.0f cores, and %.0f of those had "
-                                     "more than one rank confined to it.",
-                                     worst->dot.name, worst->balance.ranks, worst->cores,
-                                     worst->shared_cores),
-        .remedy = "Give each rank a core of its own: check the launcher's binding (mpirun "
-                  "--report-bindings, srun --cpu-bind=verbose).",
-        .seconds = most_lost * mproof_own_seconds(&worst->dot),
-    };
-    mproof_advice_offer(analysis, advice);
-    return true;
-}
-
 /* Returns whether slow nodes explain any time. */
 static bool advise_on_slow_nodes(struct mproof_analysis *analysis)
 {
@@ -200,12 +166,15 @@ static bool ranks_are_comparable(const struct mproof_analysis *analysis)
 
 void mproof_advise_on_ranks(struct mproof_analysis *analysis)
 {
-    advise_on_threads(analysis);
-    /* Ranks that take turns on a core look slow, uneven and waiting, all for that one reason. */
-    bool share_cores = advise_on_shared_cores(analysis);
+    /* Ranks or threads that take turns on a core look slow, uneven and waiting, for that one reason. */
+    enum mproof_core_sharing sharing = mproof_advise_on_cores(analysis);
+    bool crowds_itself = sharing == MPROOF_CORES_SHARED_WITHIN_JOB;
+    if (!crowds_itself)
+        advise_on_threads(analysis);
     if (!ranks_are_comparable(analysis))
         return;
-    advise_on_imbalance(analysis, share_cores || advise_on_slow_nodes(analysis));
-    if (!share_cores)
+    bool has_slow_nodes = !crowds_itself && advise_on_slow_nodes(analysis);
+    advise_on_imbalance(analysis, has_slow_nodes || sharing != MPROOF_CORES_NOT_SHARED);
+    if (sharing == MPROOF_CORES_NOT_SHARED)
         mproof_advise_on_calls(analysis);
 }

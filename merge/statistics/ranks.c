@@ -110,6 +110,7 @@ void mproof_analyse_ranks(struct mproof_analysis *analysis)
         double workers = fmax(load.threads, profile->ranks.rows[row].threads);
         rank->usage.threads = workers > 0 ? workers : NAN;
         rank->thread_balance = mproof_ratio(load.mean_seconds, load.most_seconds);
+        rank->busiest_thread_seconds = load.most_seconds;
         mean_seconds += load.mean_seconds;
         most_seconds += load.most_seconds;
     }

@@ -103,6 +103,10 @@ static void analyse_ranks_and_nodes(struct mproof_analysis *analysis)
         node->memory_limit_bytes = stored->memory_limit_bytes;
         node->usage.peak_memory_bytes = stored->peak_memory_bytes; /* shared pages count once */
         node->usage.joules = stored->joules;
+        node->memory_share = mproof_ratio(stored->peak_memory_bytes, stored->memory_limit_bytes);
+        const struct mproof_node_summary *fullest = analysis->job.fullest_node;
+        if (node->memory_share > (fullest ? fullest->memory_share : 0))
+            analysis->job.fullest_node = node;
         rate_energy(&node->usage, &node->dot);
         add_usage(&analysis->job.usage, &node->usage);
     }
@@ -183,9 +187,20 @@ static void analyse_routines(struct mproof_analysis *analysis)
               sizeof(*analysis->time_routines.rows), longest_first);
 }
 
+/* Time without a core stays in: another of the job's threads may be computing on it. */
+static void rate_computing(struct mproof_job *job)
+{
+    double own_seconds = mproof_own_seconds(&job->dot), useful = job->balance.useful_seconds.mean;
+    job->computing_seconds = fmax(
+        (isnan(useful) ? own_seconds : useful) - mproof_seconds_not_computing(&job->time_split), 0);
+    job->computing_roof_share = job->dot.roof_share * mproof_ratio(own_seconds, job->computing_seconds);
+    job->peak_share = mproof_ratio(job->dot.gflops, job->dot.top_gflops);
+}
+
 void mproof_analyse_time_split(struct mproof_analysis *analysis)
 {
     analyse_ranks_and_nodes(analysis);
+    rate_computing(&analysis->job);
     analyse_phases(analysis);
     analyse_routines(analysis);
 }

@@ -174,6 +174,7 @@ static const struct mproof_field job_fields[] = {
     NAMED("thread_balance", balance.thread_balance),
     FIELD(phase_load_balance), FIELD(phase_gain_seconds), TIME_SPLIT, USAGE,
     NAMED("device_name", devices.name), NAMED("device_apis", devices.apis),
+    FIELD(computing_roof_share), FIELD(peak_share),
     FIELD(watched_share), FIELD(unseen_share), FIELD(counter_running_fraction), FIELD(roofs),
     END};
 #undef ROW
