@@ -6,6 +6,8 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include "agent/symbols/process_files.h"
+
 enum {
     /* Another process's CPU time advances in steps of the scheduler's tick. */
     CPU_WINDOW_NS = 100000000
@@ -33,6 +35,7 @@ bool mproof_member_attach(struct mproof_member *member, pid_t pid,
                           const int files[MPROOF_JOIN_FILES])
 {
     *member = (struct mproof_member){.pid = pid, .lifeline = dup(files[MPROOF_FILE_LIFELINE])};
+    mproof_process_files_hold(pid);
     struct mproof_mapping link = map_file(files[MPROOF_FILE_LINK], PROT_READ | PROT_WRITE);
     mproof_member_add_region(member, MPROOF_REGION_RECORD, files[MPROOF_FILE_RECORD]);
     member->link = (struct mproof_link *)link.start;

@@ -4,6 +4,7 @@ libviz_la_SOURCES = \
 	viz_export/jobs.h viz_export/data/jobs.c viz_export/text/print_jobs.c \
 	viz_export/devices.c viz_export/devices.h \
 	viz_export/summary.c viz_export/summary.h \
+	viz_export/summary.c viz_export/summary.h viz_export/summary_time.c \
 	viz_export/charts/bars.c \
 	viz_export/charts/charts.h \
 	viz_export/charts/efficiency.c \
@@ -42,6 +43,7 @@ libviz_la_SOURCES = \
 	viz_export/text/print.c viz_export/text/print.h \
 	viz_export/text/print_comparison.c \
 	viz_export/text/print_devices.c \
+	viz_export/text/print_split.c \
 	viz_export/text/print_summary.c \
 	viz_export/text/print_tables.c \
 	viz_export/text/terminal.c

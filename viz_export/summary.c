@@ -1,9 +1,14 @@
 /* Every sentence of the summary. The terminal and the page only choose and arrange them. */
 #include "viz_export/summary.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #define PERCENT(share) mproof_percent(share).text
+
+/* Data stay in cache if less than this share of the bytes that the code asks for can reach DRAM. */
+#define CACHED_SHARE 0.001
+#define UNCERTAIN_CACHED_SHARE 0.02 /* the same, where it may as well be none */
 
 struct mproof_figure mproof_marked(struct mproof_figure figure, bool estimated)
 {
@@ -29,8 +34,28 @@ bool mproof_flops_are_rough(const struct mproof_dot *dot)
            mproof_error_matters(mproof_flops_uncertainty(dot));
 }
 
+/* Whether the cache model's error is so large that the DRAM traffic could be none. */
+static bool traffic_is_only_bounded(const struct mproof_dot *dot)
+{
+    return dot->dram_error_bytes > 0 && dot->dram_error_bytes >= dot->at[MPROOF_LEVEL_DRAM].bytes;
+}
+
+static double most_dram_bytes(const struct mproof_dot *dot)
+{
+    return dot->at[MPROOF_LEVEL_DRAM].bytes + fmax(dot->dram_error_bytes, 0);
+}
+
+bool mproof_stays_in_cache(const struct mproof_dot *dot)
+{
+    double share = traffic_is_only_bounded(dot) ? UNCERTAIN_CACHED_SHARE : CACHED_SHARE;
+    return most_dram_bytes(dot) < share * dot->at[MPROOF_LEVEL_L1].bytes ||
+           (most_dram_bytes(dot) == 0 && dot->flops > 0);
+}
+
 double mproof_intensity_uncertainty(const struct mproof_dot *dot)
 {
+    if (mproof_stays_in_cache(dot) || traffic_is_only_bounded(dot))
+        return NAN;
     return mproof_dram_uncertainty(dot) + mproof_flops_uncertainty(dot);
 }
 
@@ -47,6 +72,14 @@ struct mproof_figure mproof_marked_gflops(const struct mproof_dot *dot)
 
 struct mproof_figure mproof_marked_intensity(const struct mproof_dot *dot)
 {
+    struct mproof_figure figure = {"cached"};
+    if (mproof_stays_in_cache(dot))
+        return figure;
+    if (traffic_is_only_bounded(dot) && dot->flops > 0) {
+        snprintf(figure.text, sizeof(figure.text), ">%.30s",
+                 mproof_rounded(dot->flops / most_dram_bytes(dot)).text);
+        return figure;
+    }
     return mproof_marked(mproof_rounded(dot->at[MPROOF_LEVEL_DRAM].intensity),
                          (dot->dram_estimated && dot->flops) || mproof_flops_are_rough(dot));
 }
@@ -61,20 +94,39 @@ static const char *describe_run(const struct mproof_analysis *analysis)
                             analysis->complete ? "" : ". INCOMPLETE: see the warnings below");
 }
 
-static const char *describe_speed(const struct mproof_dot *dot)
+static const char *describe_peak(const struct mproof_job *job)
 {
-    const char *at_least = dot->undercounted ? "at least " : "";
+    if (!(job->peak_share > 0))
+        return NULL;
+    return mproof_kept_text("%s of the CPU's widest peak of %s", PERCENT(job->peak_share),
+                            mproof_rounded(job->dot.top_gflops).text);
+}
+
+static const char *describe_speed(const struct mproof_job *job)
+{
+    const struct mproof_dot *dot = &job->dot;
     if (isnan(dot->gflops))
         return mproof_kept_text("unknown: %s", dot->why_null);
+    const char *rate = mproof_kept_text("%s%s GFLOP/s", dot->undercounted ? "at least " : "",
+                                        mproof_marked_gflops(dot).text);
+    const char *peak = describe_peak(job);
     if (!dot->bound)
-        return mproof_kept_text("%s%s GFLOP/s; no bound, since %s", at_least,
-                                mproof_marked_gflops(dot).text, dot->why_null ?: "nothing ran");
+        return mproof_kept_text("%s%s%s; no bound, since %s", rate, peak ? ", " : "", peak ?: "",
+                                dot->why_null ?: "nothing ran");
     if (dot->flops == 0)
-        return mproof_kept_text("no FLOPs; %s of its roof: %s-bound (%s)", PERCENT(dot->roof_share),
-                                dot->bound, dot->limit);
-    return mproof_kept_text("%s%s GFLOP/s, %s of the %s that its roof allows: %s-bound (%s)",
-                            at_least, mproof_marked_gflops(dot).text, PERCENT(dot->roof_share),
-                            mproof_rounded(dot->bound_gflops).text, dot->bound, dot->limit);
+        return mproof_kept_text("no FLOPs; %s of the %s roof", PERCENT(dot->roof_share), dot->limit);
+    return mproof_kept_text("%s: %s of the %s that its roof allows%s%s", rate, PERCENT(dot->roof_share),
+                            mproof_rounded(dot->bound_gflops).text, peak ? ", " : "", peak ?: "");
+}
+
+static const char *describe_masks(const struct mproof_job *job)
+{
+    double share = mproof_ratio(job->counts[MPROOF_FLOPS_MASKED], job->dot.flops);
+    if (!(share >= 0.05))
+        return NULL;
+    return mproof_kept_text("%s of the FLOPs are on vector lanes that are masked off; the others "
+                            "come to %s GFLOP/s",
+                            PERCENT(share), mproof_rounded(job->dot.gflops * fmax(1 - share, 0)).text);
 }
 
 static const char *describe_work(const struct mproof_dot *dot)
@@ -90,23 +142,30 @@ static const char *describe_work(const struct mproof_dot *dot)
         mproof_marked_time(dot).text, vectors);
 }
 
-static const char *describe_roof(const struct mproof_dot *dot)
+/* A roof bounds only the time that is spent computing, and only if the work comes near it. */
+static void describe_roof(const struct mproof_job *job, struct mproof_summary *says)
 {
-    if (dot->bound && dot->limit)
-        return mproof_kept_text("at %s of the %s roof", PERCENT(dot->roof_share), dot->limit);
-    return dot->why_null;
-}
-
-/* The nearest roof says little about a job that is seldom computing, or far below it. */
-static const char *describe_limiter(const struct mproof_job *job)
-{
-    if (job->dot.bound && job->limiter == MPROOF_LIMITED_BY_MPI)
-        return mproof_kept_text(
-            "but the mean rank is in MPI for %s of the time, and no roof limits that",
-            PERCENT(1 - job->balance.parallel_efficiency));
-    if (job->limiter == MPROOF_LIMITED_BY_CORE)
-        return "but so far below every roof, look for latency, divisions, branches or integer work";
-    return NULL;
+    const struct mproof_dot *dot = &job->dot;
+    double share = job->computing_roof_share;
+    says->verdict = "Not known";
+    if (!dot->bound || !dot->limit || isnan(share))
+        return;
+    /* Sampled losses leave the computing time a little uncertain; dots above a roof get a warning. */
+    const char *place = mproof_kept_text("at %s of the %s roof",
+                                         PERCENT(fmin(share, fmax(1, dot->roof_share))), dot->limit);
+    if (share >= MPROOF_NEAR_ROOF) {
+        const char *word = mproof_bound_word(dot);
+        says->verdict = mproof_kept_text("%c%s-bound", toupper(*word), word + 1);
+        says->roof = mproof_kept_text("while it computes it is %s-bound, %s", word, place);
+        return;
+    }
+    says->roof = mproof_kept_text("while it computes it is %s, the nearest", place);
+    /* Without DRAM bytes, the roof that was not drawn may be the one that limits. */
+    if (isnan(dot->at[MPROOF_LEVEL_DRAM].bytes))
+        return;
+    says->verdict = "Below its roofs";
+    if (share < MPROOF_NEAR_ROOF / 2 && job->computing_seconds > job->time_split.seconds / 2)
+        says->limiter = "so far below every roof, look for latency, divisions, branches or integer work";
 }
 
 static const char *describe_memory(const struct mproof_dot *dot)
@@ -118,19 +177,26 @@ static const char *describe_memory(const struct mproof_dot *dot)
         return mproof_kept_text(
             "%s read from DRAM; writes were not counted",
             mproof_marked(mproof_scaled(dot->dram_read_bytes, "B"), estimated).text);
+    const struct mproof_level_traffic *l3 = &dot->at[MPROOF_LEVEL_L3];
+    if (isnan(dram->bytes) && l3->bytes > 0)
+        return mproof_kept_text(
+            "%s GB/s of L3; intensity %s FLOP per L3 byte; DRAM was not counted",
+            mproof_marked(mproof_rounded(l3->gbytes_per_s), true).text,
+            mproof_marked(mproof_rounded(l3->intensity), true).text);
     if (isnan(dram->bytes))
         return NULL;
-    if (dram->bytes == 0 || dram->bytes < 1e-4 * l1->bytes)
+    if (mproof_stays_in_cache(dot) || most_dram_bytes(dot) == 0)
         return mproof_kept_text(
             "the data stay in cache: %s of DRAM traffic; intensity %s FLOP per L1 byte",
             mproof_marked(mproof_scaled(dram->bytes, "B"), estimated).text,
             mproof_marked(mproof_rounded(l1->intensity), rough).text);
-    double most = 1 + mproof_dram_uncertainty(dot);
-    if (most >= 2)
-        return mproof_kept_text("the model cannot tell DRAM traffic from none: up to %s GB/s; "
-                                "intensity %s FLOP/B or more",
-                                mproof_marked(mproof_rounded(dram->gbytes_per_s * most), true).text,
-                                mproof_marked(mproof_rounded(dram->intensity / most), true).text);
+    if (traffic_is_only_bounded(dot)) {
+        double most = most_dram_bytes(dot);
+        return mproof_kept_text(
+            "the model cannot tell DRAM traffic from none: up to %s GB/s; intensity %s FLOP/B or more",
+            mproof_marked(mproof_rounded(mproof_ratio(most / 1e9, mproof_own_seconds(dot))), true).text,
+            mproof_marked(mproof_rounded(dot->flops / most), true).text);
+    }
     const char *roof = "";
     if (dram->roof_gbytes_per_s > 0)
         roof = mproof_kept_text(", %s of its roof (reads %s, writes %s)",
@@ -175,7 +241,7 @@ static void describe_balance(const struct mproof_job *job, struct mproof_summary
 static const char *method_of(const char *source)
 {
     static const char *const methods[MPROOF_SOURCE_COUNT] = {
-        [MPROOF_SOURCE_PAPI] = "counted by the CPU, through PAPI",
+        [MPROOF_SOURCE_PAPI] = "counted by the CPU's counters",
         [MPROOF_SOURCE_SOFTWARE] = "counted by the software engine",
         [MPROOF_SOURCE_UNCORE] = "measured at the memory controllers",
         [MPROOF_SOURCE_CORE] = "estimated from the cores' counters",
@@ -203,7 +269,7 @@ static const char *remark_on_flops(const struct mproof_job *job)
 static const char *remark_on_bytes(const struct mproof_dot *dot)
 {
     double error = mproof_dram_uncertainty(dot);
-    if (dot->dram_estimated && mproof_error_matters(error) && error < 1)
+    if (dot->dram_estimated && mproof_error_matters(error) && error < 1 && !mproof_stays_in_cache(dot))
         return mproof_kept_text(" (~ marks estimates; +-%s)", PERCENT(error));
     return dot->dram_source ? " (~ marks estimates)" : "";
 }
@@ -227,10 +293,10 @@ struct mproof_summary mproof_summarise(const struct mproof_analysis *analysis)
     const char *on_flops = remark_on_flops(job), *on_bytes = remark_on_bytes(dot);
     struct mproof_summary says = {
         .run = describe_run(analysis),
-        .speed = describe_speed(dot),
+        .speed = describe_speed(job),
+        .peak = describe_peak(job),
+        .masks = describe_masks(job),
         .work = describe_work(dot),
-        .roof = describe_roof(dot),
-        .limiter = describe_limiter(job),
         .memory = describe_memory(dot),
         .sources = mproof_kept_text("FLOPs: %s%s; DRAM bytes: %s%s", dot->flops_source ?: "none",
                                     on_flops, dot->dram_source ?: "none", on_bytes),
@@ -238,10 +304,14 @@ struct mproof_summary mproof_summarise(const struct mproof_analysis *analysis)
         .dram_method = mproof_kept_text("DRAM bytes %s%s", method_of(dot->dram_source), on_bytes),
         .slowdown = describe_slowdown(analysis),
     };
+    describe_roof(job, &says);
+    mproof_summarise_time(analysis, &says);
     describe_balance(job, &says);
+    if (!analysis->advice.count)
+        says.no_advice = "nothing found: no finding has both clear evidence and much time at stake";
     if (dot->tool_seconds >= 0.01 * dot->seconds)
         says.overhead = mproof_kept_text("mproof took %s of the run to translate code and model "
-                                         "caches; other figures, except MPI times, leave that out",
+                                         "caches; other figures, except the time split and MPI times, leave that out",
                                          MPROOF_TIME(dot->tool_seconds));
     return says;
 }

@@ -106,7 +106,7 @@ def test_shared_cores(shared):
     one_cpu = [need("taskset"), "-c", min(os.sched_getaffinity(0))]
     run_pitfall("waiting", "repaired", launch=["--bind-to", "none", *one_cpu * shared],
                 MPROOF_COUNTERS="none")
-    assert ("shared_cores" in kinds(merged())) == shared
+    assert kinds(merged()).get("shared_cores", {}).get("title", "").startswith("Ranks share") == shared
 
 
 @x86_only
