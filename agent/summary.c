@@ -26,7 +26,8 @@ static uint32_t print_totals(const struct mproof_profile *profile)
                                   rank->counts[MPROOF_DRAM_WRITE_BYTES], rank->dram_source);
         finalized += rank->ending == MPROOF_ENDED_FINALIZED;
         undercounted |= rank->undercounted;
-        modelled |= rank->dram_source != MPROOF_SOURCE_UNCORE;
+        modelled |= rank->dram_source != MPROOF_SOURCE_UNCORE ||
+                    profile->nodes.rows[rank->node].dram_multiplexed;
     }
 
     char in_mpi[64] = "", work[64] = "", traffic[64] = "";

@@ -135,11 +135,13 @@ static void narrow_vectors(bool repaired)
 #ifdef __x86_64__
 #include <immintrin.h>
 
-__attribute__((target("avx512f"))) KERNEL void relax_lanes(long count, double *values, __mmask8 lanes)
+__attribute__((target("avx512f"))) KERNEL void relax_lanes(long count, double *values,
+                                                           __mmask8 lanes)
 {
     const __m512d half = _mm512_set1_pd(0.5);
     for (long i = 0; i < count; i += 8)
-        _mm512_storeu_pd(&values[i], _mm512_mask_fmadd_pd(_mm512_loadu_pd(&values[i]), lanes, half, half));
+        _mm512_storeu_pd(&values[i],
+                         _mm512_maskz_fmadd_pd(lanes, _mm512_loadu_pd(&values[i]), half, half));
 }
 
 /* One value in eight takes part. The repair packs those together. It needs AVX-512. */
@@ -334,12 +336,12 @@ static const struct {
     const char *name;
     void (*run)(bool repaired);
 } pitfalls[] = {
-    PITFALL(memory_bound), PITFALL(strided_access), PITFALL(scalar),
-    PITFALL(gathers),      PITFALL(imbalance),      PITFALL(thread_imbalance),
-    PITFALL(waiting),      PITFALL(messages),       PITFALL(slow_node),
- PITFALL(file_io), PITFALL(page_faults), PITFALL(sleeping), PITFALL(narrow_vectors),
+    PITFALL(memory_bound),   PITFALL(strided_access),   PITFALL(scalar),      PITFALL(gathers),
+    PITFALL(imbalance),      PITFALL(thread_imbalance), PITFALL(waiting),     PITFALL(messages),
+    PITFALL(slow_node),      PITFALL(file_io),          PITFALL(page_faults), PITFALL(sleeping),
+    PITFALL(narrow_vectors),
 #ifdef __x86_64__
- PITFALL(masked_lanes),
+    PITFALL(masked_lanes),
 #endif
 };
 

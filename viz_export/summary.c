@@ -114,9 +114,11 @@ static const char *describe_speed(const struct mproof_job *job)
         return mproof_kept_text("%s%s%s; no bound, since %s", rate, peak ? ", " : "", peak ?: "",
                                 dot->why_null ?: "nothing ran");
     if (dot->flops == 0)
-        return mproof_kept_text("no FLOPs; %s of the %s roof", PERCENT(dot->roof_share), dot->limit);
-    return mproof_kept_text("%s: %s of the %s that its roof allows%s%s", rate, PERCENT(dot->roof_share),
-                            mproof_rounded(dot->bound_gflops).text, peak ? ", " : "", peak ?: "");
+        return mproof_kept_text("no FLOPs; %s of the %s roof", PERCENT(dot->roof_share),
+                                dot->limit);
+    return mproof_kept_text("%s: %s of the %s that its roof allows%s%s", rate,
+                            PERCENT(dot->roof_share), mproof_rounded(dot->bound_gflops).text,
+                            peak ? ", " : "", peak ?: "");
 }
 
 static const char *describe_masks(const struct mproof_job *job)
@@ -126,7 +128,8 @@ static const char *describe_masks(const struct mproof_job *job)
         return NULL;
     return mproof_kept_text("%s of the FLOPs are on vector lanes that are masked off; the others "
                             "come to %s GFLOP/s",
-                            PERCENT(share), mproof_rounded(job->dot.gflops * fmax(1 - share, 0)).text);
+                            PERCENT(share),
+                            mproof_rounded(job->dot.gflops * fmax(1 - share, 0)).text);
 }
 
 static const char *describe_work(const struct mproof_dot *dot)
@@ -150,9 +153,10 @@ static void describe_roof(const struct mproof_job *job, struct mproof_summary *s
     says->verdict = "Not known";
     if (!dot->bound || !dot->limit || isnan(share))
         return;
-    /* Sampled losses leave the computing time a little uncertain; dots above a roof get a warning. */
-    const char *place = mproof_kept_text("at %s of the %s roof",
-                                         PERCENT(fmin(share, fmax(1, dot->roof_share))), dot->limit);
+    /* Sampled losses leave the computing time a little uncertain; dots above a roof get a warning.
+     */
+    const char *place = mproof_kept_text(
+        "at %s of the %s roof", PERCENT(fmin(share, fmax(1, dot->roof_share))), dot->limit);
     if (share >= MPROOF_NEAR_ROOF) {
         const char *word = mproof_bound_word(dot);
         says->verdict = mproof_kept_text("%c%s-bound", toupper(*word), word + 1);
@@ -165,7 +169,8 @@ static void describe_roof(const struct mproof_job *job, struct mproof_summary *s
         return;
     says->verdict = "Below its roofs";
     if (share < MPROOF_NEAR_ROOF / 2 && job->computing_seconds > job->time_split.seconds / 2)
-        says->limiter = "so far below every roof, look for latency, divisions, branches or integer work";
+        says->limiter =
+            "so far below every roof, look for latency, divisions, branches or integer work";
 }
 
 static const char *describe_memory(const struct mproof_dot *dot)
@@ -193,8 +198,10 @@ static const char *describe_memory(const struct mproof_dot *dot)
     if (traffic_is_only_bounded(dot)) {
         double most = most_dram_bytes(dot);
         return mproof_kept_text(
-            "the model cannot tell DRAM traffic from none: up to %s GB/s; intensity %s FLOP/B or more",
-            mproof_marked(mproof_rounded(mproof_ratio(most / 1e9, mproof_own_seconds(dot))), true).text,
+            "the model cannot tell DRAM traffic from none: up to %s GB/s; intensity %s FLOP/B or "
+            "more",
+            mproof_marked(mproof_rounded(mproof_ratio(most / 1e9, mproof_own_seconds(dot))), true)
+                .text,
             mproof_marked(mproof_rounded(dot->flops / most), true).text);
     }
     const char *roof = "";
@@ -225,6 +232,11 @@ static void describe_balance(const struct mproof_job *job, struct mproof_summary
             mproof_kept_text("imbalance %s: rank %.0f computes for %s, the mean rank for %s",
                              PERCENT(balance->imbalance_percent / 100), useful->max_rank,
                              MPROOF_TIME(useful->max), MPROOF_TIME(useful->mean));
+    if (balance->ranks > 1 && balance->communication_efficiency < 0.95 &&
+        balance->transfer_efficiency > 0)
+        says->communication = mproof_kept_text(
+            "communication efficiency = serialisation %s x transfer %s",
+            PERCENT(balance->serialisation_efficiency), PERCENT(balance->transfer_efficiency));
     if (job->nodes > 1)
         says->node_balance =
             mproof_kept_text("load balance is %s between nodes and %s within them",
@@ -236,6 +248,17 @@ static void describe_balance(const struct mproof_job *job, struct mproof_summary
     if (balance->thread_balance < 0.995)
         says->thread_balance = mproof_kept_text("balance between the threads of a rank is %s",
                                                 PERCENT(balance->thread_balance));
+}
+
+static const char *describe_awaited(const struct mproof_analysis *analysis)
+{
+    const struct mproof_awaited *first = analysis->waits.rows;
+    if (!analysis->waits.count ||
+        !(analysis->job.balance.wait_seconds >= 0.05 * analysis->job.dot.seconds))
+        return NULL;
+    return mproof_kept_text(
+        "about %s of the waiting is for rank %.0f%s", PERCENT(first->wait_share), first->rank,
+        first->phase ? mproof_kept_text(", which is meanwhile in %s", first->phase) : "");
 }
 
 static const char *method_of(const char *source)
@@ -269,7 +292,8 @@ static const char *remark_on_flops(const struct mproof_job *job)
 static const char *remark_on_bytes(const struct mproof_dot *dot)
 {
     double error = mproof_dram_uncertainty(dot);
-    if (dot->dram_estimated && mproof_error_matters(error) && error < 1 && !mproof_stays_in_cache(dot))
+    if (dot->dram_estimated && mproof_error_matters(error) && error < 1 &&
+        !mproof_stays_in_cache(dot))
         return mproof_kept_text(" (~ marks estimates; +-%s)", PERCENT(error));
     return dot->dram_source ? " (~ marks estimates)" : "";
 }
@@ -302,6 +326,7 @@ struct mproof_summary mproof_summarise(const struct mproof_analysis *analysis)
                                     on_flops, dot->dram_source ?: "none", on_bytes),
         .flops_method = mproof_kept_text("FLOPs %s%s", method_of(dot->flops_source), on_flops),
         .dram_method = mproof_kept_text("DRAM bytes %s%s", method_of(dot->dram_source), on_bytes),
+        .awaited = describe_awaited(analysis),
         .slowdown = describe_slowdown(analysis),
     };
     describe_roof(job, &says);
@@ -310,8 +335,9 @@ struct mproof_summary mproof_summarise(const struct mproof_analysis *analysis)
     if (!analysis->advice.count)
         says.no_advice = "nothing found: no finding has both clear evidence and much time at stake";
     if (dot->tool_seconds >= 0.01 * dot->seconds)
-        says.overhead = mproof_kept_text("mproof took %s of the run to translate code and model "
-                                         "caches; other figures, except the time split and MPI times, leave that out",
-                                         MPROOF_TIME(dot->tool_seconds));
+        says.overhead = mproof_kept_text(
+            "mproof took %s of the run to translate code and model "
+            "caches; other figures, except the time split and MPI times, leave that out",
+            MPROOF_TIME(dot->tool_seconds));
     return says;
 }

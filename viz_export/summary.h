@@ -6,7 +6,7 @@
 
 /* Each is one ASCII clause with no full stop, or NULL if there is nothing to say. */
 struct mproof_summary {
-    const char *run;        /* how long, on how many ranks, nodes and cores */
+    const char *run;      /* how long, on how many ranks, nodes and cores */
     const char *verdict;  /* a few words, with a capital, on what most limits the job; never NULL */
     const char *headline; /* the largest loss of time */
     const char *time;     /* the shares of the time split */
@@ -19,9 +19,11 @@ struct mproof_summary {
     const char *memory;   /* DRAM traffic and intensity */
     const char *footprint; /* peak memory and page faults */
     const char *threads, *io, *energy;
-    const char *no_advice; /* in place of the findings, if there are none */
-    const char *efficiency; /* and its two factors */
-    const char *imbalance;  /* the busiest rank against the mean */
+    const char *no_advice;     /* in place of the findings, if there are none */
+    const char *efficiency;    /* and its two factors */
+    const char *imbalance;     /* the busiest rank against the mean */
+    const char *communication; /* the two factors of its efficiency */
+    const char *awaited;       /* the rank that the others wait for most */
     const char *node_balance, *phase_balance, *thread_balance;
     const char *sources;                    /* of FLOPs and bytes, by their names in the JSON */
     const char *flops_method, *dram_method; /* the same, spelt out */

@@ -37,13 +37,13 @@ static const char *describe_time(const struct mproof_time_split *split)
     mproof_split_parts(split, parts);
     const char *list = NULL;
     for (int i = 0; i < MPROOF_SPLIT_PARTS; i++)
-        if (parts[i].share >= LEAST_SHOWN_SHARE)
+        if (parts[i].share >= LEAST_SHOWN_SHARE) {
             list = joined(list, ", ",
                           mproof_kept_text("%s %s", parts[i].label, PERCENT(parts[i].share)));
-    if (split->page_faults >= LEAST_SHOWN_SHARE * split->seconds && split->seconds > 0)
-        list = joined(list, "; ",
-                      mproof_kept_text("page faults, in the kernel, %s",
-                                       PERCENT(split->page_faults / split->seconds)));
+            double faults = split->page_faults / split->seconds;
+            if (!strcmp(parts[i].label, "kernel") && faults >= LEAST_SHOWN_SHARE)
+                list = mproof_kept_text("%s (page faults %s)", list, PERCENT(faults));
+        }
     if (isnan(split->compute))
         list = joined(list, "; ",
                       isnan(split->mpi) ? "time in MPI is not known, so neither is computing"
@@ -86,15 +86,17 @@ static void find_headline(const struct mproof_job *job, struct mproof_summary *s
     if (share >= LEAST_LOSS_SHARE) {
         double waiting = mproof_ratio(job->balance.wait_seconds, job->balance.mpi_seconds);
         says->headline = mproof_kept_text(
-            "the largest loss: the mean rank %s for %s of the time%s", loss.activity, PERCENT(share),
+            "the largest loss: the mean rank %s for %s of the time%s", loss.activity,
+            PERCENT(share),
             loss.seconds == split->mpi && waiting >= 0 && job->balance.ranks > 1
                 ? mproof_kept_text(", %s of that waiting for other ranks", PERCENT(waiting))
                 : "");
         if (share >= DECISIVE_LOSS_SHARE)
             says->verdict = loss.verdict;
     } else if (split->compute > 0) {
-        says->headline = mproof_kept_text("no large loss: the mean rank computes for %s of the time",
-                                          PERCENT(split->compute / split->seconds));
+        says->headline =
+            mproof_kept_text("no large loss: the mean rank computes for %s of the time",
+                             PERCENT(split->compute / split->seconds));
     }
 }
 
@@ -110,8 +112,8 @@ static const char *describe_threads(const struct mproof_analysis *analysis)
     const char *count = mproof_kept_text("%.0f at work", threads);
     if (!most->cpus)
         return count;
-    return mproof_kept_text("%s; %s has %.0f, on CPU%s %s", count, most->dot.name, most->usage.threads,
-                            strpbrk(most->cpus, ",-") ? "s" : "", most->cpus);
+    return mproof_kept_text("%s; %s has %.0f, on CPU%s %s", count, most->dot.name,
+                            most->usage.threads, strpbrk(most->cpus, ",-") ? "s" : "", most->cpus);
 }
 
 static const char *describe_footprint(const struct mproof_job *job)
@@ -119,13 +121,14 @@ static const char *describe_footprint(const struct mproof_job *job)
     const struct mproof_node_summary *node = job->fullest_node;
     if (!node)
         return NULL;
-    const char *peak = mproof_kept_text("peak %s%s, %s of the %s allowed",
-                                        BYTES(node->usage.peak_memory_bytes),
-                                        job->nodes > 1 ? " on the fullest node" : "",
-                                        PERCENT(node->memory_share), BYTES(node->memory_limit_bytes));
+    const char *peak =
+        mproof_kept_text("peak %s%s, %s of the %s allowed", BYTES(node->usage.peak_memory_bytes),
+                         job->nodes > 1 ? " on the fullest node" : "", PERCENT(node->memory_share),
+                         BYTES(node->memory_limit_bytes));
     if (isnan(job->usage.page_faults))
         return peak;
-    return mproof_kept_text("%s; %s page faults", peak, mproof_scaled(job->usage.page_faults, "").text);
+    return mproof_kept_text("%s; %s page faults", peak,
+                            mproof_scaled(job->usage.page_faults, "").text);
 }
 
 void mproof_summarise_time(const struct mproof_analysis *analysis, struct mproof_summary *says)
@@ -140,10 +143,11 @@ void mproof_summarise_time(const struct mproof_analysis *analysis, struct mproof
         says->io = mproof_kept_text("%s read, %s written", BYTES(usage->io_read_bytes),
                                     BYTES(usage->io_write_bytes));
     if (usage->joules > 0)
-        says->energy = joined(
-            mproof_kept_text("%s, other work on the nodes included", mproof_scaled(usage->joules, "J").text),
-            "; ",
-            usage->gflop_per_joule > 0
-                ? mproof_kept_text("%s GFLOP/J", mproof_rounded(usage->gflop_per_joule).text)
-                : NULL);
+        says->energy =
+            joined(mproof_kept_text("%s, other work on the nodes included",
+                                    mproof_scaled(usage->joules, "J").text),
+                   "; ",
+                   usage->gflop_per_joule > 0
+                       ? mproof_kept_text("%s GFLOP/J", mproof_rounded(usage->gflop_per_joule).text)
+                       : NULL);
 }

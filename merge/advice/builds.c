@@ -15,18 +15,18 @@ struct work {
 /* What one fault costs in all the functions that have it. */
 struct fault {
     double seconds; /* at stake */
-    double computing_seconds, flops, affected_flops;
+    double computing_seconds, affected_flops;
     const struct mproof_dot *worst;
     double worst_seconds;
 };
 
-static void add_to_fault(struct fault *fault, struct work work, double affected_flops, double seconds)
+static void add_to_fault(struct fault *fault, struct work work, double affected_flops,
+                         double seconds)
 {
     if (!(seconds > 0))
         return;
     fault->seconds += seconds;
     fault->computing_seconds += work.seconds;
-    fault->flops += work.dot->flops;
     fault->affected_flops += affected_flops;
     if (seconds > fault->worst_seconds) {
         fault->worst = work.dot;
@@ -75,8 +75,9 @@ static void advise_on_blas(struct mproof_analysis *analysis)
         .evidence = mproof_kept_text(
             "%s and its kin in %s compute for %s, in plain loops%s.", fault.worst->name,
             library ?: "the program", MPROOF_TIME(fault.computing_seconds),
-            isnan(peak_share) ? "" : mproof_kept_text(" at %s of the CPU's widest peak",
-                                                      mproof_percent(peak_share).text)),
+            isnan(peak_share) ? ""
+                              : mproof_kept_text(" at %s of the CPU's widest peak",
+                                                 mproof_percent(peak_share).text)),
         .remedy = "Link a tuned BLAS and LAPACK, such as OpenBLAS, BLIS or MKL. ldd shows which "
                   "one the program finds.",
         .seconds = fault.seconds,
@@ -88,7 +89,8 @@ static uint32_t widest_vector_bits(const struct mproof_ceilings *roofs)
 {
     uint32_t widest = 0;
     for (size_t i = 0; i < roofs->count; i++)
-        if (roofs->rows[i].vector_bits != MPROOF_UNSTATED_WIDTH && roofs->rows[i].vector_bits > widest)
+        if (roofs->rows[i].vector_bits != MPROOF_UNSTATED_WIDTH &&
+            roofs->rows[i].vector_bits > widest)
             widest = roofs->rows[i].vector_bits;
     return widest;
 }
@@ -108,13 +110,6 @@ static void judge_width(struct fault *fault, struct work work, int width, uint32
         add_to_fault(fault, work, flops, mproof_gain_by_widest_vectors(dot, work.seconds));
 }
 
-static void judge_masks(struct fault *fault, struct work work)
-{
-    double masked = work.counts[MPROOF_FLOPS_MASKED];
-    if (masked > work.dot->flops / 2)
-        add_to_fault(fault, work, masked, work.seconds * fmin(masked / work.dot->flops, 1));
-}
-
 static void offer_narrow_vectors(struct mproof_analysis *analysis, const struct fault *fault,
                                  uint32_t bits, uint32_t widest_bits)
 {
@@ -123,7 +118,8 @@ static void offer_narrow_vectors(struct mproof_analysis *analysis, const struct 
     struct mproof_advice advice = {
         .kind = "narrow_vectors",
         .subject = fault->worst->name,
-        .title = mproof_kept_text("The code uses %u-bit vectors, but the CPU has %u", bits, widest_bits),
+        .title =
+            mproof_kept_text("The code uses %u-bit vectors, but the CPU has %u", bits, widest_bits),
         .evidence = mproof_kept_text(
             "%s of the job's FLOPs are in them, in code that computes for %s. The roof of %s is "
             "%s GFLOP/s, but %s with the widest vectors.",
@@ -138,20 +134,31 @@ static void offer_narrow_vectors(struct mproof_analysis *analysis, const struct 
     mproof_advice_offer(analysis, advice);
 }
 
-static void offer_masked_lanes(struct mproof_analysis *analysis, const struct fault *fault)
+/* Masked lanes are counted for each thread, not for each function. */
+static void advise_on_masks(struct mproof_analysis *analysis)
 {
-    if (!fault->worst)
+    const struct mproof_job *job = &analysis->job;
+    double share = fmin(mproof_ratio(job->counts[MPROOF_FLOPS_MASKED], job->dot.flops), 1);
+    if (!(job->counts[MPROOF_FLOPS_MASKED] > job->dot.flops / 2))
         return;
+    struct work work = {&job->dot, .seconds = job->computing_seconds};
+    for (size_t i = 0; i < analysis->functions.count; i++) {
+        const struct mproof_dot *dot = &analysis->functions.rows[i].dot;
+        if (dot->flops > job->dot.flops / 2)
+            work = (struct work){dot, .seconds = dot->seconds};
+    }
     struct mproof_advice advice = {
         .kind = "narrow_vectors",
-        .subject = fault->worst->name,
-        .title = mproof_kept_text("Most vector lanes are masked off in %s", fault->worst->name),
-        .evidence = mproof_kept_text("%s of the FLOPs counted there are on lanes that are off, so "
-                                     "its GFLOP/s flatter it.",
-                                     mproof_percent(fault->affected_flops / fault->flops).text),
+        .subject = work.dot->name,
+        .title = "Most vector lanes are masked off",
+        .evidence = mproof_kept_text(
+            "%s of the job's FLOPs are on lanes that are off, so its GFLOP/s flatter it.%s",
+            mproof_percent(share).text,
+            work.dot == &job->dot ? ""
+                                  : mproof_kept_text(" Most FLOPs are in %s.", work.dot->name)),
         .remedy = "Pack the elements that take part together, or make the inner loop longer than "
                   "a vector.",
-        .seconds = fault->seconds,
+        .seconds = share * work.seconds,
     };
     mproof_advice_offer(analysis, advice);
 }
@@ -160,7 +167,7 @@ static void advise_on_vectors(struct mproof_analysis *analysis)
 {
     const struct mproof_job *job = &analysis->job;
     uint32_t widest_bits = widest_vector_bits(&job->roofs);
-    struct fault narrow[MPROOF_WIDTHS] = {0}, masked = {0};
+    struct fault narrow[MPROOF_WIDTHS] = {0};
     bool by_function = false;
     for (size_t i = 0; i <= analysis->functions.count; i++) {
         struct work work = {&job->dot, job->counts, job->computing_seconds};
@@ -175,15 +182,14 @@ static void advise_on_vectors(struct mproof_analysis *analysis)
         }
         for (int width = 1; width < MPROOF_WIDEST; width++)
             judge_width(&narrow[width], work, width, widest_bits);
-        judge_masks(&masked, work);
     }
     for (int width = 1; width < MPROOF_WIDEST; width++)
         offer_narrow_vectors(analysis, &narrow[width], mproof_vector_bits(width), widest_bits);
-    offer_masked_lanes(analysis, &masked);
 }
 
 void mproof_advise_on_builds(struct mproof_analysis *analysis)
 {
     advise_on_blas(analysis);
     advise_on_vectors(analysis);
+    advise_on_masks(analysis);
 }

@@ -3,12 +3,13 @@
 
 #include "merge/advice/steps.h"
 
+#define SETTLING_SECONDS 0.05 /* the scheduler may take this long to spread new threads */
 #define CHECK_BINDING "(mpirun --report-bindings, srun --cpu-bind=verbose)"
 
 /* What one node's ranks suffer. */
 struct crowding {
     const struct mproof_rank_row *longest_queued; /* the rank that waited longest for a core */
-    const struct mproof_rank_row *confined;       /* the same, of those with more threads than CPUs */
+    const struct mproof_rank_row *confined; /* the same, of those with more threads than CPUs */
     double threads;
 };
 
@@ -33,8 +34,10 @@ static struct mproof_advice ranks_share_a_core(const struct mproof_node_summary 
                                      "more than one rank confined to it.",
                                      node->dot.name, node->balance.ranks, node->cores,
                                      mproof_plural(node->cores), node->shared_cores),
-        .remedy = "Give each rank a core of its own: check the launcher's binding " CHECK_BINDING ".",
-        .seconds = fmax(1 - node->cores / node->balance.ranks, 0.5) * mproof_own_seconds(&node->dot),
+        .remedy =
+            "Give each rank a core of its own: check the launcher's binding " CHECK_BINDING ".",
+        .seconds =
+            fmax(1 - node->cores / node->balance.ranks, 0.5) * mproof_own_seconds(&node->dot),
     };
 }
 
@@ -60,9 +63,9 @@ static struct mproof_advice too_many_threads(const struct mproof_node_summary *n
     return (struct mproof_advice){
         .title = mproof_kept_text("%.0f threads share %.0f core%s", crowding->threads, node->cpus,
                                   mproof_plural(node->cpus)),
-        .evidence = mproof_kept_text("%s The %.0f ranks on %s run more threads than they have CPUs.",
-                                     describe_wait(crowding->longest_queued), node->balance.ranks,
-                                     node->dot.name),
+        .evidence = mproof_kept_text(
+            "%s The %.0f ranks on %s run more threads than they have CPUs.",
+            describe_wait(crowding->longest_queued), node->balance.ranks, node->dot.name),
         .remedy = "Run no more threads than cores: lower OMP_NUM_THREADS, and a threaded library's "
                   "own setting, such as OPENBLAS_NUM_THREADS.",
         .seconds = crowding->longest_queued->queued_seconds,
@@ -76,10 +79,13 @@ static struct mproof_advice others_use_the_cores(const struct mproof_node_summar
     return (struct mproof_advice){
         .title = "Other processes take the job's cores",
         .evidence = mproof_kept_text("%s The job has only %.0f working thread%s for its %.0f CPU%s "
-                                     "on %s, so another job or a CPU quota took that time.",
+                                     "on %s, so the time went to another job or to a CPU quota%s.",
                                      describe_wait(crowding->longest_queued), crowding->threads,
                                      mproof_plural(crowding->threads), node->cpus,
-                                     mproof_plural(node->cpus), node->dot.name),
+                                     mproof_plural(node->cpus), node->dot.name,
+                                     crowding->longest_queued->cpus > 1
+                                         ? ", unless the scheduler put unbound threads together"
+                                         : ""),
         .remedy = "See with top what else runs there. Ask for the node or its cores alone (sbatch "
                   "--exclusive), and bind the ranks to them " CHECK_BINDING ".",
         .seconds = crowding->longest_queued->queued_seconds - agent_seconds,
@@ -97,14 +103,15 @@ static struct verdict judge_node(const struct mproof_analysis *analysis, size_t 
     const struct mproof_node_summary *node = &analysis->nodes.rows[row];
     if (node->shared_cores > 0)
         return (struct verdict){MPROOF_CORES_SHARED_WITHIN_JOB, ranks_share_a_core(node)};
-    /* Every node has daemons, which take a few percent of a short run. */
     double agent_seconds = fmax(analysis->profile->nodes.rows[row].agent_seconds, 0);
     const struct mproof_rank_row *rank = crowding->confined ?: crowding->longest_queued;
-    if (isnan(node->cpus) ||
-        !mproof_advice_matters(analysis, (rank->queued_seconds - agent_seconds) / 2))
+    /* Every node has daemons, so this must be twice as large as other findings. */
+    double lost = rank->queued_seconds - agent_seconds - SETTLING_SECONDS;
+    if (isnan(node->cpus) || !mproof_advice_matters(analysis, lost / 2))
         return (struct verdict){MPROOF_CORES_NOT_SHARED, {0}};
     if (crowding->confined)
-        return (struct verdict){MPROOF_CORES_SHARED_WITHIN_JOB, threads_are_confined(analysis, rank)};
+        return (struct verdict){MPROOF_CORES_SHARED_WITHIN_JOB,
+                                threads_are_confined(analysis, rank)};
     if (crowding->threads > node->cpus)
         return (struct verdict){MPROOF_CORES_SHARED_WITHIN_JOB, too_many_threads(node, crowding)};
     return (struct verdict){MPROOF_CORES_SHARED_WITH_OTHERS,

@@ -142,12 +142,13 @@ static bool could_be_vectorised(const struct mproof_code *loop)
     return !(loop->iterations < LEAST_TRIPS * loop->entries) && !(loop->irregular_share > 0.5);
 }
 
+/* Every program has some scalar loops, so this one must be twice as large as other findings. */
 static void advise_on_scalar_code(struct mproof_analysis *analysis, const struct kernel *kernel)
 {
     const struct mproof_dot *dot = kernel->dot;
     double seconds = mproof_gain_by_widest_vectors(dot, kernel->seconds);
     if (!(dot->vector_share < 0.25) || (kernel->loop && !could_be_vectorised(kernel->loop)) ||
-        !mproof_advice_matters(analysis, seconds))
+        !mproof_advice_matters(analysis, seconds / 2))
         return;
     struct mproof_advice advice = {
         .kind = "scalar",
@@ -176,7 +177,8 @@ static void advise(struct mproof_analysis *analysis, const char *kind, struct ke
 }
 
 /* Those of the busiest rank, if it loses as much to I/O, sleep and the kernel as the mean one. */
-static double computing_seconds(const struct mproof_balance *balance, const struct mproof_time_split *split)
+static double computing_seconds(const struct mproof_balance *balance,
+                                const struct mproof_time_split *split)
 {
     return balance->useful_seconds.max - mproof_seconds_not_computing(split);
 }
@@ -191,9 +193,9 @@ static void advise_on_phases(struct mproof_analysis *analysis)
     for (size_t i = 0; i < analysis->phases.count; i++)
         if (phases[i].automatic == phases[0].automatic &&
             phases[i].self_seconds > 0.5 * mproof_own_seconds(&phases[i].dot))
-            advise(
-                analysis, "Phase",
-                (struct kernel){&phases[i].dot, .seconds = computing_seconds(&phases[i].balance, &phases[i].time_split)});
+            advise(analysis, "Phase",
+                   (struct kernel){&phases[i].dot, .seconds = computing_seconds(
+                                                       &phases[i].balance, &phases[i].time_split)});
 }
 
 void mproof_advise_on_kernels(struct mproof_analysis *analysis)
@@ -201,7 +203,8 @@ void mproof_advise_on_kernels(struct mproof_analysis *analysis)
     for (size_t i = 0; i < analysis->loops.count; i++) {
         const struct mproof_code *loop = &analysis->loops.rows[i];
         if (!mproof_is_reference_blas(loop))
-        advise(analysis, "Loop", (struct kernel){&loop->dot, loop, .seconds = loop->dot.seconds});
+            advise(analysis, "Loop",
+                   (struct kernel){&loop->dot, loop, .seconds = loop->dot.seconds});
     }
     if (analysis->loops.count)
         return;
@@ -210,5 +213,6 @@ void mproof_advise_on_kernels(struct mproof_analysis *analysis)
     if (analysis->advice.count == findings)
         advise(analysis, "The",
                (struct kernel){&analysis->job.dot,
-                               .seconds = computing_seconds(&analysis->job.balance, &analysis->job.time_split)});
+                               .seconds = computing_seconds(&analysis->job.balance,
+                                                            &analysis->job.time_split)});
 }

@@ -60,8 +60,12 @@ static void summarise_whole_nodes(const struct mproof_analysis *analysis,
                                   struct mproof_balance *balance)
 {
     mproof_group_summarise(analysis, group, dot, balance);
-    if (dot->dram_source == mproof_source_names[MPROOF_SOURCE_UNCORE])
-        dot->dram_estimated = false;
+    if (dot->dram_source != mproof_source_names[MPROOF_SOURCE_UNCORE])
+        return;
+    dot->dram_estimated = false;
+    for (size_t i = 0; i < group.count; i++)
+        dot->dram_estimated |=
+            analysis->profile->nodes.rows[group.members[i].node].dram_multiplexed;
 }
 
 static void analyse_node(struct mproof_analysis *analysis, struct mproof_rank_group group)
@@ -110,6 +114,9 @@ static enum mproof_limiter find_limiter(const struct mproof_job *job)
     double computing = job->balance.parallel_efficiency;
     if (computing < 0.5)
         return MPROOF_LIMITED_BY_MPI;
+    /* Without DRAM bytes, the roof that was not drawn may be the one that limits. */
+    if (isnan(job->dot.at[MPROOF_LEVEL_DRAM].bytes))
+        return MPROOF_LIMITED_BY_ROOF;
     return job->dot.roof_share < computing / 4 ? MPROOF_LIMITED_BY_CORE : MPROOF_LIMITED_BY_ROOF;
 }
 

@@ -40,7 +40,7 @@ def pitfall(name, *repaired, launch=TWO_RANKS):
 def hybrid(ranks, threads, binding):
     return ("-np", ranks, "--bind-to", binding, "-x", f"OMP_NUM_THREADS={threads}",
             programs.compiled(SOURCE / "examples/hybrid.c", "-fopenmp", "-O3", "-march=native"),
-            700, 1500)
+            700, 3000)
 
 
 def lammps(*edits, steps=250, launch=TWO_RANKS):

@@ -61,7 +61,7 @@ static void print_heading(const struct layout *layout, const char *title, const 
     fprintf(out, "\n%-*s" TIME_COLUMNS, layout->name_width, title, "time", "share");
     if (layout->has_counts)
         fprintf(out, ROOFLINE_COLUMNS, "GFLOP/s", "FLOP/B", error_cell(layout, "+-").text, "GB/s",
-                "roof", "bound");
+                "roof", "nearest");
     fprintf(out, LAST_COLUMN, last);
 }
 
