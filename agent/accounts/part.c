@@ -20,49 +20,74 @@ struct mproof_account_builder {
     struct phase_sums {
         struct sampled sampled;
         double outside_seconds, device_seconds; /* exact */
-    } *phases;                                  /* one for each of the part's */
+    } * phases;                                 /* one for each of the part's */
     size_t phase_count, phase_capacity;
+    struct mproof_stored_split unknown; /* NaN for each kind that some rank lacks, else 0 */
     double private_bytes, shared_bytes;
 };
 
 struct rank_visit {
     struct mproof_part_builder *builder;
+    const struct mproof_member *member;
     uint32_t phase_count;
     struct sampled *phases; /* one for each of the record's */
 };
 
-static void add_sampled(struct sampled *sum, double seconds, const struct mproof_stored_split *split)
+static void add_sampled(struct sampled *sum, double seconds,
+                        const struct mproof_stored_split *split)
 {
     sum->seconds += seconds;
     for (int kind = 0; kind < MPROOF_TIME_KINDS; kind++)
         sum->split.of[kind] += split->of[kind];
 }
 
-/* Blames the innermost frame that is not the system's, and names what that called. */
-static void blame(struct mproof_part_builder *builder, const struct mproof_timed_stack *stack,
-                  enum mproof_time_kind kind)
+/* The innermost frames of a stack, from there outwards. Returns how many. */
+static int name_frames(const struct rank_visit *visit, const struct mproof_timed_stack *stack,
+                       struct mproof_named_frame frames[MPROOF_SLEEP_DEPTH])
 {
-    struct mproof_profile *part = builder->part;
+    int depth = 0;
+    for (; stack->sleep && depth < stack->sleep->depth; depth++)
+        frames[depth] = mproof_name_code(mproof_symbols_open(stack->sleep->frames[depth].path, 0),
+                                         stack->sleep->frames[depth].address);
+    uint32_t count;
+    const struct mproof_sampled_frame *sampled = mproof_frames_of(visit->member, &count);
+    for (uint32_t row = stack->row;
+         row >= MPROOF_FIRST_FRAME && row < count && depth < MPROOF_SLEEP_DEPTH;
+         row = sampled[row].caller)
+        frames[depth++] = mproof_name_sampled(visit->builder, visit->member->record, &sampled[row]);
+    return depth;
+}
+
+/*
+ * Blames the innermost frame that is the program's own, and names what that called. Under Python,
+ * that is a Python function.
+ */
+static void blame(struct mproof_part_builder *builder, const struct mproof_named_frame *frames,
+                  int depth, enum mproof_time_kind kind, double seconds)
+{
     int culprit = 0;
-    for (int i = 0; i < stack->depth; i++)
-        if (i == culprit ? mproof_frame_is_system(stack->frames[i])
-                         : kind == MPROOF_TIME_FILE_IO && mproof_frame_does_io(stack->frames[i]))
+    for (int i = 0; i < depth; i++)
+        if (frames[i].role == MPROOF_CODE_FOR_IO ||
+            (i == culprit && frames[i].role == MPROOF_CODE_OF_SYSTEM))
             culprit = i + 1;
+    int callee = culprit - 1;
+    for (int i = depth - 1, inner = culprit; i >= inner; i--)
+        if (frames[i].is_python)
+            culprit = i;
+
+    struct mproof_profile *part = builder->part;
     struct mproof_time_routine_row row = {.kind = kind};
-    const struct mproof_stack_frame *frame = &stack->frames[culprit];
-    if (culprit)
-        row.callee = mproof_profile_intern(
-            part, mproof_symbols_function(frame[-1].object, frame[-1].address).name);
-    if (culprit < stack->depth) {
-        row.where.function = mproof_profile_intern(
-            part, mproof_symbols_function(frame->object, frame->address).name);
-        row.where.object = mproof_profile_intern(part, mproof_symbols_object_name(frame->object));
+    if (callee >= 0)
+        row.callee = mproof_profile_intern(part, frames[callee].function);
+    if (culprit < depth) {
+        row.where.function = mproof_profile_intern(part, frames[culprit].function);
+        row.where.object = mproof_profile_intern(part, frames[culprit].object);
     }
     uint32_t key[] = {kind, row.where.function, row.where.object, row.callee};
     uint32_t number = mproof_keys_number(&builder->accounts->routines, key, sizeof(key));
     if (number == part->time_routines.count)
         *mproof_profile_add_time_routine(part) = row;
-    part->time_routines.rows[number].seconds += stack->split.of[kind];
+    part->time_routines.rows[number].seconds += seconds;
 }
 
 static void take_stack(const struct mproof_timed_stack *stack, void *argument)
@@ -70,10 +95,13 @@ static void take_stack(const struct mproof_timed_stack *stack, void *argument)
     struct rank_visit *visit = argument;
     if (stack->phase < visit->phase_count)
         add_sampled(&visit->phases[stack->phase], stack->seconds, &stack->split);
+    struct mproof_named_frame frames[MPROOF_SLEEP_DEPTH];
+    int depth = 0;
     /* No routine is to blame for the loss of its core. */
     for (int kind = 0; kind < MPROOF_TIME_KINDS; kind++)
-        if (stack->depth && stack->split.of[kind] > 0 && kind != MPROOF_TIME_DESCHEDULED)
-            blame(visit->builder, stack, kind);
+        if (stack->split.of[kind] > 0 && kind != MPROOF_TIME_DESCHEDULED &&
+            (depth || (depth = name_frames(visit, stack, frames))))
+            blame(visit->builder, frames, depth, kind, stack->split.of[kind]);
 }
 
 static struct phase_sums *sums_of_phase(struct mproof_account_builder *accounts, uint32_t row)
@@ -151,18 +179,21 @@ void mproof_part_add_accounts(struct mproof_part_builder *builder,
                               const struct mproof_part_rank *rank)
 {
     uint32_t phase_count = mproof_at_most(rank->record->phase_count, MPROOF_RECORD_PHASES);
-    struct rank_visit visit = {builder, phase_count,
+    struct rank_visit visit = {builder, &builder->members[rank->row], phase_count,
                                mproof_allocate(phase_count, sizeof(*visit.phases))};
     struct mproof_stored_split split = mproof_split_rank(builder, rank, take_stack, &visit);
-    for (int kind = 0; kind < MPROOF_TIME_KINDS; kind++)
+    for (int kind = 0; kind < MPROOF_TIME_KINDS; kind++) {
         builder->part->ranks.rows[rank->row].split.of[kind] =
             mproof_storable_seconds(split.of[kind]);
+        builder->accounts->unknown.of[kind] += 0 * split.of[kind];
+    }
     add_to_phases(&visit, rank);
     free(visit.phases);
     add_usage(builder, rank);
 }
 
-/* A phase's time is exact, and is divided as its samples are. One that none has hit stays unknown. */
+/* A phase's time is exact, and is divided as its samples are. One that none has hit stays unknown.
+ */
 static void finish_phases(struct mproof_part_builder *builder)
 {
     for (uint32_t row = 0; row < builder->part->node_phases.count; row++) {
@@ -171,7 +202,8 @@ static void finish_phases(struct mproof_part_builder *builder)
         double scale =
             sums->sampled.seconds > 0 ? sums->outside_seconds / sums->sampled.seconds : NAN;
         for (int kind = 0; kind < MPROOF_TIME_KINDS; kind++)
-            stored[kind] = mproof_storable_seconds(scale * sums->sampled.split.of[kind]);
+            stored[kind] = mproof_storable_seconds(scale * sums->sampled.split.of[kind]) +
+                           builder->accounts->unknown.of[kind];
         stored[MPROOF_TIME_DEVICE] = sums->device_seconds;
     }
 }

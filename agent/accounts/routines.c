@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "agent/accounts/split.h"
+#include "common/memory.h"
 
 #define C_LIBRARIES "lib@(c|pthread|rt)[.-]*"
 #define FILE_LIBRARIES "lib@(hdf5|netcdf|pnetcdf|adios|cgns|silo|darshan)*"
@@ -34,16 +35,48 @@ static bool is_io_of_language(const char *name)
            !matches("std::@(_Function|thread|__invoke|vector|for_each)*", name);
 }
 
-bool mproof_frame_does_io(struct mproof_stack_frame frame)
+static enum mproof_code_role role_of(const char *function, const char *object)
 {
-    const char *object = mproof_symbols_object_name(frame.object);
-    const char *name = mproof_symbols_function(frame.object, frame.address).name;
-    return matches(FILE_LIBRARIES, object) || is_io_of_language(name) ||
-           (matches(C_LIBRARIES, object) && is_io_of_c_library(name));
+    if (matches(FILE_LIBRARIES, object) || is_io_of_language(function))
+        return MPROOF_CODE_FOR_IO;
+    if (matches(C_LIBRARIES, object))
+        return is_io_of_c_library(function) ? MPROOF_CODE_FOR_IO : MPROOF_CODE_OF_SYSTEM;
+    return matches(RUNTIMES, object) ? MPROOF_CODE_OF_SYSTEM : MPROOF_CODE_OF_PROGRAM;
 }
 
-bool mproof_frame_is_system(struct mproof_stack_frame frame)
+struct mproof_named_frame mproof_name_code(struct mproof_object *object, uint64_t address)
 {
-    const char *object = mproof_symbols_object_name(frame.object);
-    return matches(C_LIBRARIES, object) || matches(RUNTIMES, object) || mproof_frame_does_io(frame);
+    /* Matching is slow, and every save meets the same functions in every rank. */
+    static struct mproof_keys known;
+    static uint8_t *roles;
+    static size_t capacity;
+    struct mproof_function function = mproof_symbols_function(object, address);
+    struct mproof_named_frame named = {.function = function.name,
+                                       .object = mproof_symbols_object_name(object)};
+    uint64_t key[] = {(uintptr_t)object, function.start};
+    size_t count = known.count, number = mproof_keys_number(&known, key, sizeof(key));
+    if (number == count) {
+        roles = mproof_reserve(roles, &capacity, count + 1, sizeof(*roles));
+        roles[number] = role_of(named.function, named.object);
+    }
+    named.role = roles[number];
+    return named;
+}
+
+struct mproof_named_frame mproof_name_sampled(struct mproof_part_builder *builder,
+                                              const struct mproof_record *record,
+                                              const struct mproof_sampled_frame *frame)
+{
+    if (frame->kind == MPROOF_FRAME_NATIVE)
+        return mproof_name_code(mproof_part_object(builder, record, frame->place),
+                                frame->place.address);
+    if (frame->kind != MPROOF_FRAME_PYTHON)
+        return (struct mproof_named_frame){"", "", MPROOF_CODE_OF_SYSTEM, false};
+    const char *function =
+        mproof_profile_text(builder->part, mproof_part_text(builder, record, frame->function));
+    const char *file =
+        mproof_profile_text(builder->part, mproof_part_text(builder, record, frame->file));
+    bool does_io = matches("@(*/numpy/lib/*npyio*.py|*/@(json|logging|h5py)/*.py)", file);
+    return (struct mproof_named_frame){function, basename(file),
+                                       does_io ? MPROOF_CODE_FOR_IO : MPROOF_CODE_OF_PROGRAM, true};
 }

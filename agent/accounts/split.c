@@ -6,8 +6,11 @@
 #include "agent/accounts/split.h"
 
 #include <math.h>
+#include <stdlib.h>
 
-#include "agent/accounts/node.h"
+#include "common/memory.h"
+
+#define SAMPLE_SECONDS 0.01 /* the longest tick of a kernel */
 
 struct totals {
     double running, queued, asleep; /* they add up to the elapsed time */
@@ -38,13 +41,19 @@ double mproof_split_queued_seconds(const struct mproof_part_builder *builder,
     return totals_of(builder, rank).queued;
 }
 
+static double ticks_seen_asleep(const struct mproof_watch *watch)
+{
+    double ticks = 0;
+    for (int cause = 0; cause < MPROOF_SLEEP_CAUSES; cause++)
+        ticks += (double)watch->asleep_ticks[cause];
+    return ticks;
+}
+
 /* The seconds of sleep outside MPI for each cause. Returns their sum. */
 static double divide_sleep(const struct mproof_watch *watch, double asleep,
                            double seconds[MPROOF_SLEEP_CAUSES])
 {
-    double seen_ticks = 0, outside = 0;
-    for (int cause = 0; cause < MPROOF_SLEEP_CAUSES; cause++)
-        seen_ticks += (double)watch->asleep_ticks[cause];
+    double seen_ticks = ticks_seen_asleep(watch), outside = 0;
     for (int cause = 0; cause < MPROOF_SLEEP_CAUSES; cause++) {
         bool counts = seen_ticks > 0 && cause != MPROOF_ASLEEP_IN_TIMED_CALL;
         seconds[cause] = counts ? asleep * (double)watch->asleep_ticks[cause] / seen_ticks : 0;
@@ -62,20 +71,93 @@ static void visit_sleeps(const struct mproof_watch *watch, const double *seconds
         kept_ticks[watch->sleeps[i].cause] += (double)watch->sleeps[i].ticks;
     for (const struct mproof_sleep *sleep = watch->sleeps;
          sleep < watch->sleeps + watch->sleep_count; sleep++) {
-        struct mproof_stack_frame frames[MPROOF_SLEEP_DEPTH];
-        for (int i = 0; i < sleep->depth; i++)
-            frames[i] = (struct mproof_stack_frame){mproof_symbols_open(sleep->frames[i].path, 0),
-                                                    sleep->frames[i].address};
         struct mproof_timed_stack stack = {
-            .frames = frames,
-            .depth = sleep->depth,
+            .sleep = sleep,
             .phase = sleep->phase,
             .seconds =
                 seconds[sleep->cause] * fmin(1, (double)sleep->ticks / kept_ticks[sleep->cause]),
-            .is_asleep = true,
         };
         if ((int)sleep->cause < MPROOF_TIME_KINDS)
             stack.split.of[sleep->cause] = stack.seconds;
+        visit(&stack, argument);
+    }
+}
+
+/* A frame of the main thread, read once, since the rank may still be adding to it. */
+struct sample {
+    bool is_main, is_outside_mpi, does_io, is_system_call;
+    uint16_t phase;
+    double ns, kernel_ns;
+};
+
+struct samples {
+    struct sample *rows;
+    uint32_t count;
+    double ns, outside_ns;
+    double fault_share; /* of the kernel's ticks in samples outside system calls */
+};
+
+/*
+ * A sample brings the kernel's ticks since the one before. Where samples are rarer than ticks, some
+ * of those belong to system calls, so page faults get only what the calls' own samples leave over.
+ */
+static struct samples read_samples(struct mproof_part_builder *builder,
+                                   const struct mproof_part_rank *rank)
+{
+    struct samples samples = {0};
+    const struct mproof_sampled_frame *frames =
+        mproof_frames_of(&builder->members[rank->row], &samples.count);
+    samples.rows = mproof_allocate(samples.count + MPROOF_FIRST_FRAME, sizeof(*samples.rows));
+    samples.rows[MPROOF_MAIN_THREAD_FRAME] =
+        (struct sample){.is_main = true, .is_outside_mpi = true};
+    double kernel_ns = 0, in_calls_ns = 0, beside_calls_ns = 0;
+    for (uint32_t row = MPROOF_FIRST_FRAME; row < samples.count; row++) {
+        const struct mproof_sampled_frame *frame = &frames[row];
+        uint32_t caller = frame->caller;
+        if (caller >= row || !samples.rows[caller].is_main)
+            continue;
+        struct sample *sample = &samples.rows[row];
+        *sample = samples.rows[caller];
+        sample->is_outside_mpi = frame->kind != MPROOF_FRAME_GATE && !frame->is_waiting;
+        sample->does_io =
+            sample->does_io ||
+            mproof_name_sampled(builder, rank->record, frame).role == MPROOF_CODE_FOR_IO;
+        sample->is_system_call = frame->is_after_syscall;
+        sample->phase = frame->phase;
+        sample->ns = fmax(0, (double)frame->figures[MPROOF_FRAME_CPU_NS]);
+        sample->kernel_ns =
+            fmax(0, fmin((double)frame->figures[MPROOF_FRAME_KERNEL_NS], sample->ns));
+        samples.ns += sample->ns;
+        samples.outside_ns += sample->is_outside_mpi ? sample->ns : 0;
+        kernel_ns += sample->kernel_ns;
+        in_calls_ns += sample->is_system_call ? sample->ns : 0;
+        beside_calls_ns += sample->is_system_call ? 0 : sample->kernel_ns;
+    }
+    samples.fault_share = fmin(fmax((kernel_ns - in_calls_ns) / beside_calls_ns, 0), 1);
+    return samples;
+}
+
+/* Shares out the `running` seconds, and with them those without a core, and adds to `split`. */
+static void visit_samples(const struct samples *samples, double running,
+                          struct mproof_stored_split *split,
+                          void (*visit)(const struct mproof_timed_stack *stack, void *argument),
+                          void *argument)
+{
+    for (uint32_t row = MPROOF_FIRST_FRAME; row < samples->count; row++) {
+        const struct sample *sample = &samples->rows[row];
+        if (!sample->is_outside_mpi || !sample->ns)
+            continue;
+        double share = sample->ns / samples->outside_ns, seconds = share * running;
+        enum mproof_time_kind kind = sample->does_io          ? MPROOF_TIME_FILE_IO
+                                     : sample->is_system_call ? MPROOF_TIME_SYSTEM_CALLS
+                                                              : MPROOF_TIME_PAGE_FAULTS;
+        struct mproof_timed_stack stack = {.row = row, .phase = sample->phase};
+        stack.split.of[kind] = kind == MPROOF_TIME_PAGE_FAULTS
+                                   ? seconds * samples->fault_share * sample->kernel_ns / sample->ns
+                                   : seconds;
+        stack.split.of[MPROOF_TIME_DESCHEDULED] = share * split->of[MPROOF_TIME_DESCHEDULED];
+        stack.seconds = seconds + stack.split.of[MPROOF_TIME_DESCHEDULED];
+        split->of[kind] += stack.split.of[kind];
         visit(&stack, argument);
     }
 }
@@ -87,27 +169,39 @@ mproof_split_rank(struct mproof_part_builder *builder, const struct mproof_part_
 {
     const struct mproof_watch *watch = &builder->members[rank->row].watch;
     struct totals totals = totals_of(builder, rank);
+    struct samples samples = read_samples(builder, rank);
     struct mproof_stored_split split = {0};
     double device = split.of[MPROOF_TIME_DEVICE] =
         mproof_part_seconds(builder, rank->total.device_ticks);
-    if (isnan(totals.running)) {
-        for (int kind = 0; kind < MPROOF_TIME_DEVICE; kind++)
-            split.of[kind] = NAN;
-        return split;
-    }
     double outside =
         fmax(0, mproof_part_seconds(builder, rank->total.ticks - rank->total.mpi_ticks) - device);
     double sleeps[MPROOF_SLEEP_CAUSES], asleep = divide_sleep(watch, totals.asleep, sleeps);
-    double awake = fmax(0, outside - asleep);
-    double running = awake * totals.running / fmax(totals.running + totals.queued, 1e-9);
 
-    double scale = asleep > outside - running ? (outside - running) / asleep : 1;
-    for (int cause = 0; cause < MPROOF_SLEEP_CAUSES; cause++)
-        sleeps[cause] *= scale;
+    /* Without samples, a core is taken to be as hard to get outside MPI as inside. */
+    bool is_sampled = samples.count && 1e-9 * samples.ns >= totals.running / 2 - 2 * SAMPLE_SECONDS;
+    double running = is_sampled && samples.ns > 0 ? totals.running * samples.outside_ns / samples.ns
+                                                  : fmax(0, outside - asleep) * totals.running /
+                                                        (totals.running + totals.queued);
+    double idle = fmax(0, outside - running), slept = fmin(asleep, idle);
+    for (int cause = 0; cause < MPROOF_SLEEP_CAUSES && asleep > 0; cause++)
+        sleeps[cause] *= slept / asleep;
     for (int kind = 0; kind < MPROOF_TIME_KINDS; kind++)
         split.of[kind] += sleeps[kind];
-    split.of[MPROOF_TIME_DESCHEDULED] =
-        fmax(0, fmin(totals.queued, outside - running - scale * asleep));
-    visit_sleeps(watch, sleeps, visit, argument);
+    double descheduled = split.of[MPROOF_TIME_DESCHEDULED] = fmin(idle - slept, totals.queued);
+    /* On a large node, a short run may end before the agent has caught a rank asleep. */
+    double unseen = ticks_seen_asleep(watch) > 0 ? 0 : fmin(idle - descheduled, totals.asleep);
+    split.of[MPROOF_TIME_BLOCKED] += unseen;
+
+    if (!isnan(totals.running)) {
+        visit_sleeps(watch, sleeps, visit, argument);
+        visit_samples(&samples, fmax(0, outside - slept - descheduled - unseen), &split, visit,
+                      argument);
+    }
+    free(samples.rows);
+    if (!is_sampled)
+        split.of[MPROOF_TIME_FILE_IO] = split.of[MPROOF_TIME_SYSTEM_CALLS] =
+            split.of[MPROOF_TIME_PAGE_FAULTS] = NAN;
+    if (isnan(totals.running))
+        split.of[MPROOF_TIME_BLOCKED] = split.of[MPROOF_TIME_DESCHEDULED] = NAN;
     return split;
 }

@@ -1,21 +1,16 @@
-/* Divides a rank's time outside MPI: the kernel's accounts give the sums, and samples the shares. */
+/* Divides a rank's time outside MPI: the kernel's accounts give the sums, and samples the shares.
+ */
 #pragma once
 
-#include "agent/part_builder.h"
-
-struct mproof_stack_frame {
-    struct mproof_object *object;
-    uint64_t address;
-};
+#include "agent/tree/frames.h"
 
 /* The time of the main thread, outside MPI and a device's calls, for which one stack stands. */
 struct mproof_timed_stack {
-    const struct mproof_stack_frame *frames; /* innermost first; the outermost may be missing */
-    int depth;
+    uint32_t row;                     /* of its innermost frame in the rank's stack record, or 0 */
+    const struct mproof_sleep *sleep; /* in that case, the stack in which the agent saw it asleep */
     uint32_t phase; /* the innermost marked one of the record, or MPROOF_NO_PHASE */
     double seconds;
     struct mproof_stored_split split; /* the part of `seconds` that is not computing */
-    bool is_asleep;                   /* else it is one of the rank's own samples */
 };
 
 /* Returns the rank's split, NaN where it is not known, and calls `visit` for each stack. */
@@ -28,10 +23,23 @@ mproof_split_rank(struct mproof_part_builder *builder, const struct mproof_part_
 double mproof_split_queued_seconds(const struct mproof_part_builder *builder,
                                    const struct mproof_part_rank *rank);
 
-/* routines.c */
+/* routines.c: what code is, by its name. */
 
-/* Whether the code reads or writes files, or turns numbers into text or back for that. */
-bool mproof_frame_does_io(struct mproof_stack_frame frame);
+enum mproof_code_role {
+    MPROOF_CODE_OF_PROGRAM,
+    MPROOF_CODE_OF_SYSTEM, /* a library that merely does what it is asked, and is not to blame */
+    MPROOF_CODE_FOR_IO,    /* it reads or writes files, or turns numbers into text or back */
+};
 
-/* Whether it belongs to a library that merely does what it is asked, and so is not to blame. */
-bool mproof_frame_is_system(struct mproof_stack_frame frame);
+struct mproof_named_frame {
+    const char *function, *object; /* they last as long as the part */
+    enum mproof_code_role role;
+    bool is_python; /* its object is its source file */
+};
+
+struct mproof_named_frame mproof_name_code(struct mproof_object *object, uint64_t address);
+
+/* Roots, gates and lost frames are the system's, and have no name. */
+struct mproof_named_frame mproof_name_sampled(struct mproof_part_builder *builder,
+                                              const struct mproof_record *record,
+                                              const struct mproof_sampled_frame *frame);

@@ -29,8 +29,10 @@ static void print_split(const struct table *table, const char *name,
     FILE *out = table->page->out;
     struct mproof_split_part parts[MPROOF_SPLIT_PARTS];
     mproof_split_parts(split ?: &(struct mproof_time_split){0}, parts);
-    fputs(split ? "  " : "\n", out);
-    mproof_text_fit(out, name, table->name_width - (split ? 2 : 0));
+    if (split)
+        mproof_print_name(table->page, 2, name, table->name_width);
+    else
+        fprintf(out, "\n%-*s", table->name_width, name);
     for (int i = 0; i < MPROOF_SPLIT_PARTS; i++)
         if (table->has_part[i])
             fprintf(out, "%*s", PART_WIDTH,
@@ -82,8 +84,7 @@ static void print_routines(const struct mproof_page *page, const struct mproof_a
         if (!i)
             fprintf(page->out, "\n%-*s %8s %5s %12s\n", name_width, "Neither computing nor MPI",
                     "time", "share", "in");
-        fputs("  ", page->out);
-        mproof_text_fit(page->out, routine->name, name_width - 2);
+        mproof_print_name(page, 2, routine->name, name_width);
         fprintf(page->out, " %8s %5s %12s\n",
                 mproof_marked(mproof_scaled(routine->seconds, "s"), true).text,
                 mproof_percent(routine->time_share).text, kinds[routine->kind_number]);

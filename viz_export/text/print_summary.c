@@ -1,6 +1,7 @@
 /* What mproof merge prints: a summary, charts, tables and findings. */
 #include <string.h>
 
+#include "viz_export/devices.h"
 #include "viz_export/text/print.h"
 
 enum {
@@ -16,6 +17,9 @@ static void print_summary(const struct mproof_page *page, const struct mproof_an
     mproof_print_paragraph(page, "Run", LABEL_WIDTH, says->run);
     mproof_print_paragraph(page, "Headline", LABEL_WIDTH, says->headline);
     mproof_print_paragraph(page, "Time", LABEL_WIDTH, says->time);
+    struct mproof_device_summary device = mproof_summarise_devices(analysis);
+    mproof_print_paragraph(page, "Device", LABEL_WIDTH, device.use);
+    mproof_print_paragraph(page, "", LABEL_WIDTH, device.not_counted);
     mproof_print_paragraph(page, "Speed", LABEL_WIDTH, says->speed);
     mproof_print_paragraph(page, "", LABEL_WIDTH, says->masks);
     mproof_print_paragraph(page, "", LABEL_WIDTH,
