@@ -16,9 +16,8 @@ PART_FILES = \
 	agent/symbols/spans.c agent/symbols/spans.h \
 	agent/symbols/spelling.c agent/symbols/spelling.h \
 	agent/symbols/stubs.c \
-	agent/symbols/x86_64/references.c agent/symbols/x86_64/references.h
-	agent/tree/frames.h \
-	agent/symbols.c agent/symbols.h
+	agent/symbols/x86_64/references.c agent/symbols/x86_64/references.h \
+	agent/tree/frames.h
 PART_LIBS = $(DW_LIBS) $(IBERTY_LIBS)
 if X86_64
 PART_FILES += \

@@ -3,7 +3,6 @@ libviz_la_SOURCES = \
 	viz_export/export.c viz_export/export.h \
 	viz_export/jobs.h viz_export/data/jobs.c viz_export/text/print_jobs.c \
 	viz_export/devices.c viz_export/devices.h \
-	viz_export/summary.c viz_export/summary.h \
 	viz_export/summary.c viz_export/summary.h viz_export/summary_time.c \
 	viz_export/charts/bars.c \
 	viz_export/charts/charts.h \

@@ -1,18 +1,14 @@
 MPI_TESTS = tests/mpi/test_table.py tests/mpi/test_calls.py tests/mpi/test_children.py \
-	tests/mpi/test_hazards.py \
+	tests/mpi/test_exports.py tests/mpi/test_hazards.py \
 	tests/mpi/test_phases.py tests/mpi/test_programs.py tests/mpi/test_threads.py \
 	tests/mpi/test_waiting.py
-	tests/mpi/test_exports.py tests/mpi/test_hazards.py \
-	tests/mpi/test_phases.py tests/mpi/test_programs.py tests/mpi/test_threads.py
 TESTS += $(MPI_TESTS)
 EXTRA_DIST += $(MPI_TESTS) tests/mpi/families.py tests/mpi/scenario.h tests/mpi/barrier.c \
 	tests/mpi/calls.c tests/mpi/calls.F90 tests/mpi/heat.py tests/mpi/host.c tests/mpi/jobs.c \
 	tests/mpi/other_tool.c tests/mpi/phases.c tests/mpi/plugin.f90 tests/mpi/silicon.in \
 	tests/mpi/children.c tests/mpi/handles.c tests/mpi/pool.py \
 	tests/mpi/allocator.c tests/mpi/blas.py tests/mpi/melt.in tests/mpi/threads.c tests/mpi/throws.cpp \
-	tests/mpi/waiting.c
-	tests/mpi/children.c tests/mpi/handles.c tests/mpi/optional.c tests/mpi/pool.py \
-	tests/mpi/allocator.c tests/mpi/blas.py tests/mpi/melt.in tests/mpi/threads.c tests/mpi/throws.cpp
+	tests/mpi/optional.c tests/mpi/waiting.c
 
 # The same tests run under the other family of MPI, if pkg-config knows it. Only pmpi/ sees mpi.h,
 # so that build shares all other objects.
