@@ -46,7 +46,9 @@ struct mproof_object *mproof_part_object(struct mproof_part_builder *builder,
         const struct mproof_member *member = builder->members;
         while (member->record != record)
             member++;
-        return mproof_symbols_open_generated(member->pid);
+        uint32_t map = mproof_at_most(record->jit_map, MPROOF_RECORD_TEXT_BYTES);
+        return mproof_symbols_open_generated(member->pid, record->text + map,
+                                             map ? MPROOF_RECORD_TEXT_BYTES - map : 0);
     }
     const struct mproof_record_object *object = &record->objects[place.object];
     mproof_text path = mproof_part_text(builder, record, object->path);

@@ -24,7 +24,7 @@ struct mproof_object {
     char *path;
     int64_t modified_ns;
     pid_t pid;         /* whose generated code it stands for; else 0 */
-    int64_t map_bytes; /* how much of that process's perf map has been read */
+    int64_t map_bytes, text_bytes; /* how much of its two sources of names has been read */
     bool knows_openers;
     Elf *elf, *debug_file;
     Dwarf *dwarf;
@@ -66,14 +66,22 @@ struct mproof_object *mproof_symbols_open(const char *path, int64_t modified_ns)
     return open_object(path, modified_ns, 0);
 }
 
-struct mproof_object *mproof_symbols_open_generated(pid_t pid)
+static void read_map(struct mproof_object *object, FILE *map, int64_t *offset)
+{
+    if (!map)
+        return;
+    mproof_spans_read_perf_map(&object->functions, map, offset);
+    fclose(map);
+}
+
+struct mproof_object *mproof_symbols_open_generated(pid_t pid, const char *text, size_t most_bytes)
 {
     FILE *map = mproof_process_files_perf_map(pid);
-    struct mproof_object *object = open_object("", 0, map ? pid : 0);
-    if (map) {
-        mproof_spans_read_perf_map(&object->functions, map, &object->map_bytes);
-        fclose(map);
-    }
+    bool has_text = most_bytes && pid > 0;
+    struct mproof_object *object = open_object("", 0, map || has_text ? pid : 0);
+    read_map(object, map, &object->map_bytes);
+    if (has_text && !object->text_bytes)
+        read_map(object, fmemopen((char *)text, strnlen(text, most_bytes), "r"), &object->text_bytes);
     return object;
 }
 

@@ -15,8 +15,11 @@ struct mproof_object;
  */
 struct mproof_object *mproof_symbols_open(const char *path, int64_t modified_ns);
 
-/* The code that a rank has generated, with the names in its perf map if it has one. */
-struct mproof_object *mproof_symbols_open_generated(pid_t pid);
+/*
+ * The code that a rank has generated. Its names come from the process's perf map, and from more such
+ * lines in `text`, which ends with a NUL or after `most_bytes`.
+ */
+struct mproof_object *mproof_symbols_open_generated(pid_t pid, const char *text, size_t most_bytes);
 
 /* The file's name without its folder. */
 const char *mproof_symbols_object_name(const struct mproof_object *object);

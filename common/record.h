@@ -161,6 +161,7 @@ struct mproof_record {
     _Atomic uint32_t state; /* enum mproof_record_state */
     int32_t rank, world_size;
     mproof_record_string program, command, mpi_library;
+    _Atomic mproof_record_string jit_map; /* names of generated code, as in a perf map; set at the end */
     struct mproof_instant origin; /* some moment before MPI_Init */
     int64_t started_ticks;        /* when MPI_Init returned */
     int64_t started_unix_ns;

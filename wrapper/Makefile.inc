@@ -22,6 +22,7 @@ libmproof_la_SOURCES += \
 	wrapper/rank/call_timing.c wrapper/rank/call_timing.h \
 	wrapper/rank/callpath.c wrapper/rank/callpath.h \
 	wrapper/rank/children.c \
+	wrapper/rank/jit_names.c wrapper/rank/jit_names.h \
 	wrapper/rank/markers.c \
 	wrapper/rank/messages.c wrapper/rank/messages.h \
 	wrapper/rank/mpi_state.c wrapper/rank/mpi_state.h \

@@ -51,6 +51,9 @@ char *mproof_symbol_spell(const char *symbol)
     cut_at(plain, region_marks);
     cut_at(plain, variant_marks);
     char *source = strncmp(plain, "_Z", 2) ? spell_fortran(plain) : cplus_demangle_v3(plain, DMGL_ANSI);
+    /* Numba puts a hash of the compiler's options into such a tag. */
+    for (char *tag, *end; source && (tag = strstr(source, "[abi:")) && (end = strchr(tag, ']'));)
+        memmove(tag, end + 1, strlen(end));
     char *name = mproof_format("%s%s", source ?: plain,
                                suffix && !strcmp(suffix, MPROOF_STUB_SUFFIX) ? suffix : "");
     free(source);

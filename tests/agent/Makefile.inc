@@ -13,7 +13,8 @@ AGENT_TESTS = tests/agent/test_endings.py tests/agent/test_file.py tests/agent/t
 	tests/agent/test_unseen.py tests/agent/test_worlds.py
 TESTS += $(AGENT_TESTS)
 EXTRA_DIST += $(AGENT_TESTS) tests/agent/job.c tests/agent/jobs.py tests/agent/node.sh \
-	tests/agent/names.cpp tests/agent/sites.cpp tests/agent/srun tests/agent/stopped_clock.c tests/agent/without_locks.c
+	tests/agent/compiled.py tests/agent/names.cpp tests/agent/perf_map.c \
+	tests/agent/sites.cpp tests/agent/srun tests/agent/stopped_clock.c tests/agent/without_locks.c
 
 if HAVE_CMOCKA
 check_LTLIBRARIES += tests/agent/libchecked.la

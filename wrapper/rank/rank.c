@@ -15,6 +15,7 @@
 #include "wrapper/rank/accounts.h"
 #include "wrapper/rank/automatic.h"
 #include "wrapper/rank/call_timing.h"
+#include "wrapper/rank/jit_names.h"
 #include "wrapper/rank/overlap.h"
 #include "wrapper/rank/phases.h"
 #include "wrapper/rank/samples.h"
@@ -137,6 +138,8 @@ void mproof_rank_stop(enum mproof_record_state ending)
     mproof_overlap_finish();
     mproof_children_check();
     mproof_sources_stop(ending == MPROOF_RECORD_FINALIZED);
+    if (ending == MPROOF_RECORD_FINALIZED)
+        mproof_jit_names_record();
     mproof_record->state = ending;
     mproof_timeline_release();
     mproof_node_leave(ending == MPROOF_RECORD_FINALIZED);
