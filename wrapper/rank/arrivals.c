@@ -11,7 +11,9 @@ enum {
 
 struct mproof_series mproof_series[1 << MPROOF_SERIES_BITS];
 MPROOF_THREAD_LOCAL int mproof_arrivals_kept;
-static MPROOF_THREAD_LOCAL struct mproof_operation kept[MOST_OF_ONE_CALL];
+/* Not thread-local: under LD_AUDIT the loader has only about 2 KB of that for a preloaded library.
+ */
+static struct mproof_operation kept_by_slot[MPROOF_THREAD_SLOTS][MOST_OF_ONE_CALL];
 
 /* No series is ever removed, so each is counted either from its start or not at all. */
 struct mproof_series *mproof_series_add(uint64_t name)
@@ -30,13 +32,14 @@ struct mproof_series *mproof_series_add(uint64_t name)
 
 void mproof_arrivals_keep(const struct mproof_operation *operation)
 {
-    if (mproof_arrivals_kept < MOST_OF_ONE_CALL)
-        kept[mproof_arrivals_kept++] = *operation;
+    if (mproof_arrivals_kept < MOST_OF_ONE_CALL && mproof_mpi_state->slot != MPROOF_SHARED_SLOT)
+        kept_by_slot[mproof_mpi_state->slot][mproof_arrivals_kept++] = *operation;
 }
 
 void mproof_arrivals_record(const struct mproof_site *site, struct mproof_record_arrival call)
 {
     struct mproof_record *record = mproof_record;
+    const struct mproof_operation *kept = kept_by_slot[mproof_mpi_state->slot];
     int count = mproof_arrivals_kept;
     mproof_arrivals_kept = 0;
     if (site == &mproof_no_site || record->arrival_count + count > MPROOF_RECORD_ARRIVALS ||
