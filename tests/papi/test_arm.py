@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
-from harness import merged, named
+from harness import merged, mproof, named
 from machines import AWAIT_CONTROLLERS, CPUS, NEOVERSE_TRAFFIC, READS, Machine, needs_double, phase, warned, work
 
 pytestmark = needs_double
@@ -24,10 +24,15 @@ def test_a_user_without_privileges_gets_the_roofline_of_l3(name):
         {"name": "L3", "gbytes_per_s": 1000}, {"name": "DRAM", "gbytes_per_s": 300}, {"name": "Peak", "gflops": 4000}]}))
     profile = merged("run.h5", "--roofs", "roofs.json")
     stream, compute = named(profile["phases"], "stream"), named(profile["phases"], "compute")
-    assert (stream["l3_bytes"], compute["flops"]) == (8 * GB, 50 * GB)
+    assert (stream["l3_bytes"], stream["limit"], stream["bound_gflops"]) == (8 * GB, "L3", approx(125))
+    assert (compute["flops"], compute["bound"]) == (50 * GB, "compute")
     assert profile["job"]["l3_bytes"] == 9 * GB and profile["job"]["dram_bytes"] is None
     assert warned(profile, "the roofline is that of L3") and not warned(profile, "not counted")
     assert named(machine.validate()["sources"], "core")["level"] == "L3"
+    text = mproof("merge", "run.h5", "--roofs", "roofs.json").stdout
+    assert "FLOP per L3 byte" in text and "look for latency" not in text
+    mproof("export", "run.h5", "--roofs", "roofs.json", "-o", "roofline.svg")
+    assert "stream" in Path("roofline.svg").read_text()
 
 
 @pytest.mark.parametrize("changes, events", [

@@ -60,7 +60,8 @@ def test_a_job_counts_with_hardware(mode, name, flops, core, memory, boxes):
     assert (job["l1_bytes"] is not None) == has_engine == warned(profile, "cycles", "include", "bursts")
     assert job["flops"] == approx(2 * sum(flops.values()), rel=1e-5 if multiplexed else 0)
     assert job["dram_bytes"] == approx(30 * GB, rel=1e-3)
-    assert not job["dram_estimated"] or name in ("zen 2", "zen 3")
+    for row in job, *profile["nodes"]:
+        assert row["dram_estimated"] == warned(profile, "controllers", "multiplexed") == (name in ("zen 2", "zen 3"))
     assert job["counter_running_fraction"] == approx(4 / 6 if multiplexed else 1, rel=1e-3)
     assert warned(profile, "too few counters", "multiplexed") == multiplexed
     assert warned(profile, "do not tell reads from writes") == (name in ("zen 2", "zen 3"))
@@ -141,7 +142,7 @@ def test_zen_4_without_its_controllers_driver_uses_the_data_fabric():
     assert encodings(machine.opened("mproof-agent")) == set(ZEN4_FABRIC["amd_df"][1])
     job = profile["job"]
     assert (job["dram_read_bytes"], job["dram_write_bytes"]) == approx((11 * GB, 3 * GB), rel=1e-3)
-    assert warned(profile, "controllers", "multiplexed")
+    assert warned(profile, "controllers", "multiplexed") and job["dram_estimated"]
 
 
 def test_node_bytes_do_not_change_with_the_number_of_ranks():
