@@ -7,4 +7,4 @@ mproof_SOURCES += cli/roofs.c
 mproof_SOURCES += cli/doctor.c
 mproof_LDADD = libvalidation.la libviz.la libmerge.la libstore.la libroofs.la libcommon.la
 mproof_SOURCES += cli/compare.c cli/input.c cli/input.h cli/merge.c
-mproof_SOURCES += cli/export.c cli/report.c cli/output.c cli/output.h cli/runs.c cli/runs.h
+mproof_SOURCES += cli/export.c cli/report.c cli/layout.c cli/layout.h cli/output.c cli/output.h cli/runs.c cli/runs.h

@@ -6,6 +6,8 @@ libviz_la_SOURCES = \
 	viz_export/summary.c viz_export/summary.h viz_export/summary_time.c \
 	viz_export/charts/bars.c \
 	viz_export/charts/charts.h \
+	viz_export/charts/curves.c viz_export/charts/curves.h \
+	viz_export/charts/miss_curves.c viz_export/charts/scaling.c \
 	viz_export/charts/efficiency.c \
 	viz_export/charts/heatmap.c \
 	viz_export/charts/marks.c viz_export/charts/marks.h \
@@ -13,6 +15,7 @@ libviz_la_SOURCES = \
 	viz_export/charts/roofline.c \
 	viz_export/charts/series.c \
 	viz_export/data/csv.c \
+	viz_export/data/excerpt.c viz_export/data/excerpt.h viz_export/data/paper.c \
 	viz_export/data/formats.h \
 	viz_export/data/gnuplot.c \
 	viz_export/data/json.c \

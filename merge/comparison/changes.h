@@ -70,6 +70,13 @@ struct mproof_scaling {
     const char *verdict;       /* whole sentences */
 };
 
+#define MPROOF_WHY_NO_SCALING                                                                  \
+    "A series needs three or more numbers of ranks, on one problem or on one that grows with " \
+    "them."
+
+/* For the job and each phase: is it the job, the first to stop, or among the `most` longest? */
+const bool *mproof_scaling_choose(const struct mproof_scaling *scaling, size_t most);
+
 struct mproof_comparison {
     MPROOF_LIST(struct mproof_run) runs;
     mproof_change_list changes; /* the job, then each phase; within those, by run */

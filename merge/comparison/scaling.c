@@ -136,3 +136,20 @@ void mproof_find_scaling(struct mproof_comparison *comparison)
         most->efficiency < ACCEPTABLE ? weakest_factor(base, most) : "",
         find_first_to_stop(scaling));
 }
+
+const bool *mproof_scaling_choose(const struct mproof_scaling *scaling, size_t most)
+{
+    size_t count = scaling->points.count / scaling->runs;
+    double *shares = mproof_kept_array(2 * count, double), *sorted = shares + count;
+    for (size_t i = 0; i < count; i++) {
+        const struct mproof_scaling_point *last =
+            &scaling->points.rows[(i + 1) * scaling->runs - 1];
+        shares[i] = sorted[i] =
+            !i || last->phase == scaling->first_to_stop ? INFINITY : fmax(last->time_share, 0);
+    }
+    double too_small = count > most ? mproof_select(sorted, count, count - most - 1) : -1;
+    bool *is_chosen = mproof_kept_array(count, bool);
+    for (size_t i = 0; i < count; i++)
+        is_chosen[i] = shares[i] > too_small || isinf(shares[i]);
+    return is_chosen;
+}

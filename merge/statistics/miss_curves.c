@@ -235,7 +235,10 @@ static void add_own_part(const struct sources *sources, const char *phase, struc
     *sum = refitted(sum, all, false);
 }
 
-/* The range also takes in the error of the bytes that the curve passes through. */
+/*
+ * The range also takes in the error of the bytes that the curve passes through, and the next size
+ * on either side: bins and the sample of lines place a step no better than that.
+ */
 static const struct mproof_miss_curve *finish(const struct mixture *mixture,
                                               const struct mproof_dot *dot)
 {
@@ -244,6 +247,12 @@ static const struct mproof_miss_curve *finish(const struct mixture *mixture,
     double error = fmax(dot->dram_error_bytes, 0), own = mixture->traffic.dram;
     for (struct mproof_estimate *bytes = curve->dram_bytes; bytes < curve->dram_bytes + POINTS;
          bytes++) {
+        ptrdiff_t point = bytes - curve->dram_bytes;
+        const struct mproof_estimate *same = &mixture->curve.dram_bytes[point];
+        if (point != OWN) {
+            bytes->low = fmin(bytes->low, same[point < POINTS - 1].low);
+            bytes->high = fmax(bytes->high, same[-(point > 0)].high);
+        }
         bytes->low = fmax(bytes->low - error * fmin(bytes->low / own, 1), 0);
         bytes->high += error * fmin(bytes->high / own, 1);
         if (isnan(dot->at[MPROOF_LEVEL_DRAM].bytes))

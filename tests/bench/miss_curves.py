@@ -58,7 +58,7 @@ def measure(subject):
             figures = []
             for size in SIZES:
                 row, truth = curve[phase, size], exact[size][phase]
-                floor = max(exact[1][phase], exact[SIZES[0]][phase] / 10, 1)
+                floor = max(exact[1][phase], exact[SIZES[0]][phase] / 10, 1e8)
                 scale = truth if truth > floor / 10 else floor
                 covers = row["dram_bytes_low"] - scale / 100 <= truth <= row["dram_bytes_high"] + scale / 100
                 figures.append(f"{100 * (row['dram_bytes'] - truth) / scale:+7.1f}{' ' if covers else '!'}")

@@ -35,6 +35,8 @@ def test_traffic_at_other_sizes(model):
             if model == "always":
                 assert row["dram_bytes"] == pytest.approx(factor * own, abs=0.1 * own), row
     assert at["just_fits", 1 / 2]["miss_ratio"] == pytest.approx(4 / 3, rel=0.1)
+    chart = mproof("export", path, "--chart", "miss-curves").stdout
+    assert all(text in chart for text in ("Whole job", "just_beyond", "4 MiB", "this run")) and "nan" not in chart
 
     Path("next.json").write_text(json.dumps({"caches": [{"name": "L3", "bytes": CACHE_BYTES / 2}]}))
     Path("own.json").write_text(json.dumps({"roofs": [{"name": "DRAM", "gbytes_per_s": 1}, {"name": "peak", "gflops": 99}]}))

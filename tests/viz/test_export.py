@@ -166,7 +166,64 @@ def test_loose_parts_are_one_run():
     assert json.loads(export(*Path("parts").iterdir(), "-f", "json"))["job"]["ranks"] == 8
 
 
+def test_title_size_and_ranges():
+    even_job(flops=2, dram=9).write()
+    svg = export("run.h5", "--title", "Our <solver>", "--size", "6 X 4 in", "--x-range", "0.01:1e3", "--y-range", ":5000")
+    assert [float(ElementTree.fromstring(svg).get(side)) for side in ("width", "height")] == [576, 384]
+    assert {"Our <solver>", "0.01", "1000"} <= set(svg_texts(svg)) and "0.001" not in svg_texts(svg)
+    assert not any("roofline" in text for text in svg_texts(export("run.h5", "--untitled")))
+    script = export("run.h5", "-f", "gnuplot", "--title", "Ours", "--size", "700x400", "--x-range", "0.5:8")
+    assert "size 700,400" in script and "title 'Ours'" in script and "xrange [5.000000000e-01:8.0" in script
+
+
+def test_a_choice_of_rows_and_columns():
+    ranks = merged(generated("-r 12 -n 2 -p 3"))["ranks"]
+    longest = sorted((row for row in ranks if str(row["rank"])[0] in "15"), key=lambda row: -row["mpi_seconds"])
+    chosen = "--table ranks --rows 1* --rows 5 --sort mpi_seconds --top 3 --columns".split()
+    assert json.loads(export("run.h5", "-f", "json", *chosen, "Node, rank")) \
+        == [{"node": row["node"], "rank": row["rank"]} for row in longest[:3]]
+    assert export("run.h5", *chosen, "rank").split() == ["rank", *(str(row["rank"]) for row in longest[:3])]
+    assert export("run.h5", "--table", "rank_phases", "--rows", 11, "--columns", "rank").split() == ["rank"] + ["11"] * 3
+
+
+def test_tables_for_a_paper():
+    profile = even_job(flops=2, dram=9)
+    profile.phase(r"[a|b] 5% & $x_1^2$ \end{tabular} <b>*--", (0.123456, 0.123456))
+    chosen = profile.write(), "--columns", "name,seconds,dram_bytes"
+    assert export(*chosen, "-f", "markdown").splitlines() == [
+        "| name | seconds | dram_bytes |", "|---|---:|---:|", "| solve | 1 | ~1.80e10 |",
+        r"| \[a\|b\] 5% \& \$x_1^2\$ \\end{tabular} \<b\>\*-- | 0.123 | - |"]
+    export(*chosen, "-o", "table.tex")
+    assert Path("table.tex").read_text().splitlines() == [
+        r"\begin{tabular}{lrr}", r"\hline", r"name & seconds & dram\_bytes \\", r"\hline",
+        r"solve & 1 & $\sim$1.80$\times10^{10}$ \\",
+        r"{[}a\textbar{}b{]} 5\% \& \$x\_1\textasciicircum{}2\$ \textbackslash{}end\{tabular\} "
+        r"\textless{}b\textgreater{}{*}{-}- & 0.123 & -- \\", r"\hline", r"\end{tabular}"]
+    export("run.h5", "--all", "-f", "markdown", "-o", "tables")
+    for path in Path("tables").iterdir():
+        assert 2 <= path.read_text().splitlines()[0].count("|") <= 10, path
+
+
+def test_the_scaling_chart_and_table():
+    paths = [even_job(8 / ranks + 1, ranks, 8 / ranks, flops=8 / ranks, dram=1).write(f"{ranks}.h5") for ranks in (1, 2, 8)]
+    export(*paths, "--all", "-o", "charts")
+    assert {path.stem for path in Path("charts").iterdir()} == {"roofline", "scaling"}
+    assert {"Strong scaling", "The first phase to stop scaling is solve.", "Transfer efficiency (%)", "8"} \
+        <= set(svg_texts(Path("charts/scaling.svg").read_text()))
+    export(*paths, "-o", "scaling.md")
+    assert "| whole job | 8 | 2 | 4.50 | 0.562 | 1 | 0.500 |" in Path("scaling.md").read_text()
+
+
 @pytest.mark.parametrize("arguments, status, words", [
+    ("export run.h5 -o out.svg --size 8by5", 2, "800x500"),
+    ("export run.h5 -o out.svg --size 2x2cm", 2, "for the text to fit"),
+    ("export run.h5 -o out.svg --x-range 0:5", 2, "above 0"),
+    ("export run.h5 -o out.svg --chart sites --y-range 1:5", 2, "only to the roofline"),
+    ("export run.h5 -o out.svg --columns name", 2, "does not apply"),
+    ("export run.h5 -o out.svg -f csv --columns gflop", 2, 'did you mean "gflops"'),
+    ("export run.h5 -o out.svg -f csv --rows absent", 2, "no row"),
+    ("export run.h5 run.h5 -o out.svg --chart scaling", 2, "three or more"),
+    ("export run.h5 -o out.svg --chart miss-curves", 1, "no reuse distances"),
     ("export run.h5 -o out.xyz", 2, "--format"),
     ("export run.h5 -o out.svg --chart heatmp", 2, 'did you mean "heatmap"'),
     ("export run.h5 -o out.svg --table ranks", 2, "does not apply"),

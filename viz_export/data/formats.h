@@ -24,8 +24,8 @@ char *mproof_json_number(char *text, double value);
 /* RFC 4180, with a header; an unknown figure is an empty field. */
 void mproof_csv_table(FILE *out, struct mproof_result_table *table);
 
-/* A script that holds its own data. */
-void mproof_gnuplot_roofline(FILE *out, const struct mproof_scene *scene);
+/* A script that holds its own data. A side of 0 is left to it. */
+void mproof_gnuplot_roofline(FILE *out, const struct mproof_scene *scene, struct mproof_xy size);
 
 /* The time series as counters in Chrome's trace event format, which Perfetto opens. */
 void mproof_trace_series(FILE *out, const struct mproof_analysis *analysis);

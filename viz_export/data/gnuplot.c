@@ -23,13 +23,14 @@ static void write_string(FILE *out, const char *before, const char *text, double
     fputc('\'', out);
 }
 
-static void write_settings(FILE *out, const struct mproof_scene *scene)
+static void write_settings(FILE *out, const struct mproof_scene *scene, struct mproof_xy size)
 {
-    fputs("# Run as: gnuplot FILE > roofline.svg\n"
-          "set terminal svg size 1200,560 background 'white'\n"
-          "set termoption noenhanced\n"
-          "set encoding utf8\n",
-          out);
+    fprintf(out,
+            "# Run as: gnuplot FILE > roofline.svg\n"
+            "set terminal svg size %.0f,%.0f background 'white'\n"
+            "set termoption noenhanced\n"
+            "set encoding utf8\n",
+            size.x ?: 1200, size.y ?: 560);
     write_string(out, "set title ", scene->heading, 100);
     fprintf(out,
             "\nset xlabel '%s'\nset ylabel 'Performance (GFLOP/s)'\n"
@@ -75,9 +76,9 @@ static void write_title(FILE *out, const struct mproof_scene *scene, size_t seri
     write_string(out, " title ", name, 48);
 }
 
-void mproof_gnuplot_roofline(FILE *out, const struct mproof_scene *scene)
+void mproof_gnuplot_roofline(FILE *out, const struct mproof_scene *scene, struct mproof_xy size)
 {
-    write_settings(out, scene);
+    write_settings(out, scene, size);
     write_data(out, scene);
     fputs("\nplot NaN notitle", out);
     for (size_t i = 0; i < scene->roofs.count; i++) {

@@ -341,6 +341,8 @@ static const struct mproof_field scaling_fields[] = {
     NAMED("parallel_efficiency", balance.parallel_efficiency),
     NAMED("load_balance", balance.load_balance),
     NAMED("communication_efficiency", balance.communication_efficiency),
+    NAMED("serialisation_efficiency", balance.serialisation_efficiency),
+    NAMED("transfer_efficiency", balance.transfer_efficiency),
     FIELD(stops_first),
     END};
 #undef ROW

@@ -9,7 +9,7 @@
 #include "viz_export/text/print.h"
 
 #define COLUMNS " %8s %8s %7s %5s %-8s %7s %8s"
-#define SCALING_COLUMNS "  %7s %8s %8s %7s %7s %8s %7s %6s"
+#define SCALING_COLUMNS "%6s %8s %8s %7s %7s %8s %7s %5s %7s %8s"
 #define LEAST_CHANGE 0.01 /* of the first run's time, for code to be listed */
 
 enum {
@@ -131,16 +131,9 @@ static void print_code(const struct mproof_page *page, const struct mproof_compa
 static void print_scaling(const struct mproof_page *page, const struct mproof_scaling *scaling)
 {
     fprintf(page->out, "\n" SCALING_COLUMNS "\n", "ranks", "time", "speed-up", "scaling", "compute",
-            "parallel", "balance", "comm.");
+            "parallel", "balance", "comm.", "serial.", "transfer");
     size_t count = scaling->points.count / scaling->runs;
-    struct block *blocks = mproof_kept_array(count, struct block);
-    for (size_t i = 0; i < count; i++) {
-        const struct mproof_scaling_point *last =
-            &scaling->points.rows[(i + 1) * scaling->runs - 1];
-        blocks[i].weight =
-            !i || last->phase == scaling->first_to_stop ? INFINITY : last->time_share;
-    }
-    bool *chosen = MPROOF_LARGEST(blocks, count, weight, page->most_rows);
+    const bool *chosen = mproof_scaling_choose(scaling, page->most_rows);
     for (size_t i = 0; i < scaling->points.count; i++) {
         const struct mproof_scaling_point *point = &scaling->points.rows[i];
         if (!chosen[i / scaling->runs])
@@ -154,7 +147,9 @@ static void print_scaling(const struct mproof_page *page, const struct mproof_sc
                 mproof_percent(point->computation_scaling).text,
                 mproof_percent(point->balance.parallel_efficiency).text,
                 mproof_percent(point->balance.load_balance).text,
-                mproof_percent(point->balance.communication_efficiency).text);
+                mproof_percent(point->balance.communication_efficiency).text,
+                mproof_percent(point->balance.serialisation_efficiency).text,
+                mproof_percent(point->balance.transfer_efficiency).text);
     }
     mproof_print_rest(page, page->most_rows, count);
 }
