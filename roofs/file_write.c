@@ -82,7 +82,7 @@ json_t *mproof_caches_to_json(const struct mproof_cache caches[MPROOF_SIZED_CACH
 {
     json_t *list = json_array();
     for (int level = 0; level < MPROOF_SIZED_CACHES; level++)
-        if (caches[level].bytes)
+        if (caches[level].bytes > 0)
             json_array_append_new(
                 list, json_pack("{sssIso*}", "name", mproof_level_names[level], "bytes",
                                 (json_int_t)caches[level].bytes, "cores",
