@@ -24,8 +24,8 @@ static mproof_status add_projections(const char *path, run_list *runs)
         if (!mproof_roofs_file_node_type(&file, i, &type))
             continue;
         const char *label = mproof_kept_text("%s: %s (projected)", basename(path), type.roofs.type);
-        if (type.roofs.count || type.caches[MPROOF_LEVEL_L2].bytes ||
-            type.caches[MPROOF_LEVEL_L3].bytes)
+        if (type.roofs.count || type.roofs.caches[MPROOF_LEVEL_L2].bytes ||
+            type.roofs.caches[MPROOF_LEVEL_L3].bytes)
             MPROOF_APPEND(*runs, mproof_project(measured, &type, label));
         mproof_roofs_free(&type.roofs);
     }

@@ -1,6 +1,7 @@
 /* mproof roofs: measures this node's ceilings. */
 #include <sched.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "cli/command.h"
 #include "common/text.h"
@@ -29,11 +30,9 @@ static void print_table(const struct mproof_roofs *roofs, uint32_t cores, const 
              "them again.");
 }
 
-static void print_json(const struct mproof_roofs *roofs, uint32_t cores,
-                       const struct mproof_cache *caches)
+static void print_json(const struct mproof_roofs *roofs, uint32_t cores)
 {
     json_t *json = mproof_roofs_to_json(roofs, cores);
-    json_object_set_new(json, "caches", mproof_caches_to_json(caches));
     json_dumpf(json, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
     putchar('\n');
     json_decref(json);
@@ -62,8 +61,9 @@ static mproof_status run(const struct mproof_arguments *arguments)
     if (status == MPROOF_OK) {
         uint32_t cores = mproof_roofs_most_cores(&roofs);
         struct mproof_node_type type = mproof_node_type_of(topology);
+        memcpy(roofs.caches, type.caches, sizeof(roofs.caches));
         if (mproof_argument(arguments, "json"))
-            print_json(&roofs, cores, type.caches);
+            print_json(&roofs, cores);
         else
             print_table(&roofs, cores, type.cpu);
         mproof_roofs_free(&roofs);

@@ -16,9 +16,9 @@ struct mproof_roofs_section {
     struct mproof_roofs roofs;  /* `type` is a name, a shell pattern, or empty for any */
     struct mproof_roofs hidden; /* only their names count */
     struct mproof_roofs shown;  /* only their names and `showing` count */
-    struct mproof_cache caches[MPROOF_SIZED_CACHES];
-    uint32_t cores; /* 0 if not given */
-    bool replace;   /* drop the roofs that it does not name */
+    uint32_t cores;             /* 0 if not given */
+    bool counts_threads; /* `cores` may be hardware threads, of which a core can have several */
+    bool replace;        /* drop the roofs that it does not name */
 };
 
 struct mproof_roofs_file {
@@ -57,14 +57,12 @@ void mproof_roof_inherit(struct mproof_roof *row, const struct mproof_roof *over
 /* Sets a peak's precision, width and FMA to what its name says of them. */
 void mproof_peak_describe_by_name(struct mproof_roof *roof);
 
-/* The list "caches" of a roofs file. Caller owns it. */
-json_t *mproof_caches_to_json(const struct mproof_cache caches[MPROOF_SIZED_CACHES]);
-
 /* Any bytes as a JSON string, which must be UTF-8. */
 json_t *mproof_json_text(const char *bytes);
 
 /* "gflops" or "gbytes_per_s". */
 const char *mproof_roof_rate_key(const struct mproof_roof *roof);
 
-/* A roofs file, { "type", "cores", "roofs" }, with the rates of `cores` cores. Caller owns it. */
+/* A roofs file, { "type", "cores", "roofs", "caches" }, with the rates of `cores` cores. Caller
+ * owns it. */
 json_t *mproof_roofs_to_json(const struct mproof_roofs *roofs, uint32_t cores);

@@ -57,6 +57,9 @@ static void apply_section(const struct mproof_roofs_section *section, struct mpr
         mproof_roofs_add(roofs, &row);
     }
     mproof_roofs_free(&before);
+    for (int level = 0; level < MPROOF_SIZED_CACHES; level++)
+        if (section->roofs.caches[level].bytes)
+            roofs->caches[level] = section->roofs.caches[level];
     for (struct mproof_roof *row = roofs->rows; row < roofs->rows + roofs->count; row++) {
         const struct mproof_roof *shown = mproof_roofs_find(&section->shown, row->name);
         row->showing = shown ? shown->showing : row->showing;
@@ -97,9 +100,7 @@ bool mproof_roofs_file_node_type(const struct mproof_roofs_file *file, size_t se
             continue;
         apply_section(part, &out->roofs);
         out->cores = part->cores ?: out->cores;
-        for (int level = 0; level < MPROOF_SIZED_CACHES; level++)
-            if (part->caches[level].bytes)
-                out->caches[level] = part->caches[level];
+        out->counts_threads |= part->counts_threads;
     }
     return true;
 }

@@ -115,7 +115,6 @@ json_t *mproof_roofs_from_carm_csv(char *text, char **fault)
 {
     char separator = text[strcspn(text, ",;\t")];
     struct mproof_roofs roofs = {0};
-    struct mproof_cache caches[MPROOF_SIZED_CACHES] = {0};
     int lines = 0, rows = 0;
     for (char *next; !*fault && (next = strsep(&text, "\n"));) {
         lines++;
@@ -124,8 +123,8 @@ json_t *mproof_roofs_from_carm_csv(char *text, char **fault)
         struct line line = split(next, separator);
         /* It gives L1 and L2 for each core, and L3 without saying how many share it. */
         for (int level = 0; !rows && level < MPROOF_SIZED_CACHES; level++)
-            caches[level] = (struct mproof_cache){1024 * number(&line, L1_SIZE + 2 * level),
-                                                  level != MPROOF_LEVEL_L3};
+            roofs.caches[level] = (struct mproof_cache){1024 * number(&line, L1_SIZE + 2 * level),
+                                                        level != MPROOF_LEVEL_L3};
         if (++rows > 2)
             add_run(&roofs, &line);
         if (line.is_faulty)
@@ -141,7 +140,8 @@ json_t *mproof_roofs_from_carm_csv(char *text, char **fault)
         *fault = mproof_format("this file of the CARM Tool holds no rates");
     json_t *section = *fault ? NULL : mproof_roofs_to_json(&roofs, mproof_roofs_most_cores(&roofs));
     if (section) {
-        json_object_set_new(section, "caches", mproof_caches_to_json(caches));
+        json_object_set(section, "threads", json_object_get(section, "cores"));
+        json_object_del(section, "cores");
         json_object_set_new(section, "replace", json_true());
     }
     mproof_roofs_free(&roofs);

@@ -13,7 +13,7 @@ static json_t *ert_fact(json_t *empirical, const char *key)
 }
 
 /* The team that reached the peak; 0 if the file does not say, as for a GPU. */
-static double ert_cores(json_t *empirical)
+static double ert_threads(json_t *empirical)
 {
     double processes = json_number_value(ert_fact(empirical, "MPI_PROCS"));
     double threads = json_number_value(ert_fact(empirical, "OPENMP_THREADS"));
@@ -50,14 +50,15 @@ static json_t *values_of(json_t *object)
     return list;
 }
 
-static json_t *from_ert(json_t *empirical)
+/* `cores` is what a user may have added to the file. */
+static json_t *from_ert(json_t *empirical, json_t *cores)
 {
     json_t *roofs = json_object();
     add_ert_rows(roofs, json_object_get(empirical, "gbytes"), "gbytes_per_s");
     add_ert_rows(roofs, json_object_get(empirical, "gflops"), "gflops");
-    double cores = ert_cores(empirical);
-    json_t *section = json_pack("{soso?sb}", "roofs", values_of(roofs), "cores",
-                                cores ? json_real(cores) : NULL, "replace", true);
+    double threads = ert_threads(empirical);
+    json_t *section = json_pack("{sosO?so?sb}", "roofs", values_of(roofs), "cores", cores,
+                                "threads", threads ? json_real(threads) : NULL, "replace", true);
     if (!json_array_size(json_object_get(section, "roofs")))
         json_object_del(section, "roofs"); /* so that it is refused */
     return section;
@@ -82,7 +83,7 @@ json_t *mproof_roofs_from_json(json_t *root)
 {
     json_t *first = json_array_get(root, 0);
     if (json_object_get(root, "empirical"))
-        return from_ert(json_object_get(root, "empirical"));
+        return from_ert(json_object_get(root, "empirical"), json_object_get(root, "cores"));
     if (json_object_get(root, "schema") && json_object_get(root, "job"))
         return from_rows(json_object_get(root, "roofs"));
     if (json_object_get(first, "name") && !json_object_get(first, "roofs"))

@@ -347,6 +347,8 @@ static void read_section(struct fields *fields, struct mproof_roofs_file *file)
     struct mproof_roofs_section *section = &file->sections[file->section_count++];
     field_text(fields, "type", section->roofs.type, sizeof(section->roofs.type));
     section->cores = read_cores(fields, fields);
+    section->counts_threads = !section->cores && field(fields, "threads");
+    section->cores = section->cores ?: field_count(fields, "threads", 1, MOST_CORES);
     section->replace = field_flag(fields, "replace");
     if (!field(fields, "roofs") && !field(fields, "points") && !field(fields, "caches"))
         field_fault(fields, NULL, "needs \"roofs\", \"caches\" or \"points\"");
@@ -355,14 +357,14 @@ static void read_section(struct fields *fields, struct mproof_roofs_file *file)
     for (size_t i = 0; i < count && !*fields->fault; i++)
         read_roof(fields, i, section);
     section->cores = section->cores ?: mproof_roofs_most_cores(&section->roofs);
-    read_caches(fields, section->caches);
+    read_caches(fields, section->roofs.caches);
     read_points(fields, file);
 }
 
 char *mproof_roofs_file_parse(json_t *root, struct mproof_roofs_file *out)
 {
-    static const char *const keys[] = {"type",    "cores",   "roofs",  "points",
-                                       "replace", "comment", "caches", NULL};
+    static const char *const keys[] = {"type",    "cores",  "roofs",   "points", "replace",
+                                       "comment", "caches", "threads", NULL};
     size_t count = json_is_array(root) ? json_array_size(root) : 1;
     if (count < 1 || count > MOST_SECTIONS)
         return mproof_format("a list must hold 1 to %d node types", MOST_SECTIONS);

@@ -67,18 +67,8 @@ static json_t *roof_to_json(const struct mproof_roofs *roofs, const struct mproo
     return object;
 }
 
-json_t *mproof_roofs_to_json(const struct mproof_roofs *roofs, uint32_t cores)
-{
-    struct mproof_roofs points = mproof_roofs_at(roofs, cores);
-    json_t *list = json_array();
-    for (size_t i = 0; i < points.count; i++)
-        json_array_append_new(list, roof_to_json(roofs, &points.rows[i]));
-    mproof_roofs_free(&points);
-    return json_pack("{sosIso}", "type", mproof_json_text(roofs->type), "cores", (json_int_t)cores,
-                     "roofs", list);
-}
-
-json_t *mproof_caches_to_json(const struct mproof_cache caches[MPROOF_SIZED_CACHES])
+/* NULL if none is known. */
+static json_t *caches_to_json(const struct mproof_cache caches[MPROOF_SIZED_CACHES])
 {
     json_t *list = json_array();
     for (int level = 0; level < MPROOF_SIZED_CACHES; level++)
@@ -87,5 +77,19 @@ json_t *mproof_caches_to_json(const struct mproof_cache caches[MPROOF_SIZED_CACH
                 list, json_pack("{sssIso*}", "name", mproof_level_names[level], "bytes",
                                 (json_int_t)caches[level].bytes, "cores",
                                 caches[level].cores ? json_integer(caches[level].cores) : NULL));
-    return list;
+    if (json_array_size(list))
+        return list;
+    json_decref(list);
+    return NULL;
+}
+
+json_t *mproof_roofs_to_json(const struct mproof_roofs *roofs, uint32_t cores)
+{
+    struct mproof_roofs points = mproof_roofs_at(roofs, cores);
+    json_t *list = json_array();
+    for (size_t i = 0; i < points.count; i++)
+        json_array_append_new(list, roof_to_json(roofs, &points.rows[i]));
+    mproof_roofs_free(&points);
+    return json_pack("{sosIsoso*}", "type", mproof_json_text(roofs->type), "cores",
+                     (json_int_t)cores, "roofs", list, "caches", caches_to_json(roofs->caches));
 }

@@ -67,6 +67,7 @@ struct mproof_roofs {
     char type[128]; /* the node type: equal on nodes whose roofs are interchangeable */
     size_t count;
     struct mproof_roof *rows; /* owned */
+    struct mproof_cache caches[MPROOF_SIZED_CACHES];
 };
 
 /* These end the program with a message when memory runs out; no rank links them. */

@@ -32,6 +32,7 @@ struct mproof_change {
     size_t run_row;
     struct mproof_dot dot;
     struct mproof_balance balance;
+    struct mproof_time_split time_split; /* all zeros for code */
     double cores;
     double speedup;            /* the first run's time over this one's */
     double added_seconds;      /* to the first run's time */

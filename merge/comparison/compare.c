@@ -98,6 +98,7 @@ static void add_changes(struct mproof_comparison *comparison,
         *change = phases
                       ? mproof_change_of(comparison, run, &phases[run]->dot, &phases[run]->balance)
                       : mproof_change_of(comparison, run, &job->dot, &job->balance);
+        change->time_split = phases ? phases[run]->time_split : job->time_split;
         if (its->outlooks)
             change->outlook =
                 its->outlooks[phases ? 1 + phases[run] - its->analysis->phases.rows : 0];

@@ -1,7 +1,8 @@
 /*
  * Why one run is faster than another. The speed-up is a product of factors: the amount of work, the
- * roof that it runs under, how near it comes to that roof, load balance and communication
- * efficiency. The cause is the largest of those that point the way of the change.
+ * roof that it runs under, how near it comes to that roof, the share of the time that it runs at
+ * all, load balance and communication efficiency. The cause is the largest of those that point the
+ * way of the change.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -175,9 +176,55 @@ static void put_into_words(struct mproof_change *change, struct factor *factors,
     }
 }
 
+/* The kinds of time outside MPI in which the program's own code does not run. */
+#define STALL(member, words)                                       \
+    {                                                              \
+#member, words, offsetof(struct mproof_time_split, member) \
+    }
+static const struct stall {
+    const char *cause, *words;
+    size_t offset;
+} stalls[] = {STALL(file_io, "in file I/O"), STALL(kernel, "in the kernel"),
+              STALL(blocked, "blocked"), STALL(descheduled, "waiting for a core"),
+              STALL(device, "in a device's calls")};
+
+static double seconds_of(const struct mproof_change *change, const struct stall *stall)
+{
+    return *(const double *)((const char *)&change->time_split + stall->offset);
+}
+
+/* The change in the share of the time outside MPI that is computing, named after its largest part.
+ */
+static struct factor find_stall(const struct mproof_change *first,
+                                const struct mproof_change *change)
+{
+    double before = 1, after = 1, growth[sizeof(stalls) / sizeof(*stalls)] = {0};
+    for (size_t i = 0; i < sizeof(stalls) / sizeof(*stalls); i++) {
+        double old = seconds_of(first, &stalls[i]) / computing_seconds(first);
+        double new = seconds_of(change, &stalls[i]) / computing_seconds(change);
+        if (isfinite(old + new)) {
+            before -= old;
+            after -= new;
+            growth[i] = new - old;
+        }
+    }
+    size_t most = 0;
+    for (size_t i = 1; i < sizeof(stalls) / sizeof(*stalls); i++)
+        most = (growth[i] - growth[most]) * (before - after) > 0 ? i : most;
+    /* The kernel's accounts are too coarse to tell a share of less than this. */
+    const double least_share = 0.01;
+    return (struct factor){
+        fmax(after, least_share) / fmax(before, least_share), stalls[most].cause,
+        mproof_kept_text("%s %s against %s", MPROOF_TIME(seconds_of(change, &stalls[most])),
+                         stalls[most].words, MPROOF_TIME(seconds_of(first, &stalls[most])))};
+}
+
 static void find_cause(const struct mproof_change *first, struct mproof_change *change, int level)
 {
-    double computing = mproof_ratio(computing_seconds(first), computing_seconds(change));
+    struct factor stall =
+        change->projected ? (struct factor){.speedup = 1} : find_stall(first, change);
+    double computing =
+        mproof_ratio(computing_seconds(first), computing_seconds(change)) / stall.speedup;
     struct account account = choose_account(first, change, level, computing);
     double rest = computing / account.amount.speedup / account.roof.speedup;
     bool is_alone =
@@ -190,6 +237,7 @@ static void find_cause(const struct mproof_change *first, struct mproof_change *
                               ? "computing at %sx the speed, which neither roofs nor work explain"
                               : "%sx the efficiency in computing",
                           mproof_rounded(rest).text)},
+        stall,
         {change->balance_ratio, "balance",
          mproof_kept_text("load balance %s against %s",
                           mproof_percent(change->balance.load_balance).text,

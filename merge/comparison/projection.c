@@ -8,8 +8,9 @@
 #include "merge/statistics/miss_curves.h"
 #include "merge/statistics/roofline.h"
 
-#define GUESS_FACTOR 1.4 /* by which a guessed roof may be off: half way to another vector width \
-                          */
+#define GUESS_FACTOR                                                            \
+    1.4 /* by which a guessed roof may be off: half way to another vector width \
+         */
 
 struct projector {
     struct mproof_target target;
@@ -150,12 +151,21 @@ static void describe(const struct mproof_forecast *forecast, struct mproof_outlo
 static struct mproof_forecast project(struct projector *projector, struct mproof_forecast inner,
                                       const struct mproof_miss_curve *curve, struct mproof_dot *dot,
                                       struct mproof_balance *balance,
+                                      const struct mproof_time_split *split,
                                       struct mproof_outlook *outlook)
 {
     double own = mproof_own_seconds(dot), mean = balance->useful_seconds.mean;
     double most = balance->useful_seconds.max;
     struct mproof_demands demands = move_dot(projector, curve, dot, outlook);
-    struct mproof_forecast whole = mproof_forecast(mean, &demands), forecast = {0};
+    double fixed = fmin(known_or_zero(split->file_io) + known_or_zero(split->blocked) +
+                            known_or_zero(split->descheduled) + known_or_zero(split->device),
+                        mean);
+    struct mproof_forecast whole = mproof_forecast(mean - fixed, &demands), forecast = {0};
+    /* No core is at work in that time, so no roof and no number of cores changes it. */
+    add_forecast(
+        &whole,
+        &(struct mproof_forecast){{[MPROOF_NO_RESOURCE] = 1}, {[MPROOF_NO_RESOURCE] = 1}, 1, 1},
+        fixed);
     double covered = mproof_forecast_sum(inner.before);
     if (mean > 0) {
         add_forecast(&forecast, &inner, covered > mean ? mean / covered : 1);
@@ -199,15 +209,17 @@ static void project_all(struct projector *projector, struct mproof_analysis *pro
         struct mproof_forecast *level = &at_depth[(size_t)phase->depth], inner = {0};
         /* Times are means over the ranks that took part, and are added up as sums over ranks. */
         add_forecast(&inner, &level[1], 1 / phase->balance.ranks);
-        struct mproof_forecast forecast = project(projector, inner, phase->miss_curve, &phase->dot,
-                                                  &phase->balance, &outlooks[1 + i]);
+        struct mproof_forecast forecast =
+            project(projector, inner, phase->miss_curve, &phase->dot, &phase->balance,
+                    &phase->time_split, &outlooks[1 + i]);
         level[1] = (struct mproof_forecast){0};
         if (phase->automatic == measured[0].automatic)
             add_forecast(level, &forecast, phase->balance.ranks);
     }
     struct mproof_forecast inner = {0};
     add_forecast(&inner, at_depth, 1 / job->balance.ranks);
-    project(projector, inner, job->miss_curve, &job->dot, &job->balance, outlooks);
+    project(projector, inner, job->miss_curve, &job->dot, &job->balance, &job->time_split,
+            outlooks);
     for (size_t i = 0; i < count; i++)
         phases[i].dot.time_share = mproof_ratio(phases[i].dot.seconds, job->dot.seconds);
 }
@@ -215,7 +227,7 @@ static void project_all(struct projector *projector, struct mproof_analysis *pro
 static const char *note_on_caches(const struct mproof_analysis *measured,
                                   const struct mproof_roofs_section *section, double size)
 {
-    bool states_size = section->caches[MPROOF_LEVEL_L3].bytes || !isnan(size);
+    bool states_size = section->roofs.caches[MPROOF_LEVEL_L3].bytes || !isnan(size);
     if (!states_size)
         return "The file gives no size of its last cache, so the DRAM bytes are kept.";
     if (fabs(size - 1) < 1e-9)

@@ -180,7 +180,8 @@ static struct mproof_peak_change change_peak(const struct pair *pair, int precis
 
 static bool lacks_l3(const struct mproof_roofs_section *section)
 {
-    return section->caches[MPROOF_LEVEL_L2].bytes && !section->caches[MPROOF_LEVEL_L3].bytes &&
+    return section->roofs.caches[MPROOF_LEVEL_L2].bytes &&
+           !section->roofs.caches[MPROOF_LEVEL_L3].bytes &&
            mproof_roofs_find(&section->roofs, "L2") && !mproof_roofs_find(&section->roofs, "L3");
 }
 
@@ -206,27 +207,34 @@ static double new_bandwidth(const struct pair *pair, int level, struct mproof_ta
 }
 
 /* Ranks are taken to be spread over as many caches as they can be. */
-static double bytes_in_use(const struct mproof_cache *caches, int level, uint32_t used,
-                           uint32_t whole)
+static double bytes_in_use(struct mproof_cache cache, uint32_t used, uint32_t whole)
 {
-    whole = MAX(whole, used);
-    uint32_t sharing = caches[level].cores ?: level == MPROOF_LEVEL_L3 ? whole : 1;
-    return caches[level].bytes > 0 ? caches[level].bytes * fmin(ceil((double)whole / sharing), used)
-                                   : NAN;
+    double instances = ceil(mproof_ratio(MAX(whole, used), cache.cores));
+    return cache.bytes > 0 ? cache.bytes * mproof_at_most(instances, used) : NAN;
 }
 
 struct sums {
     double before, after;
 };
 
-/* A cache that the file leaves out is as large for each core as the run's own. */
-static void add_cache(const struct pair *pair, int level, int new_level, struct sums *sums)
+/* The sum is unknown if either size is. */
+static void add_cache(const struct pair *pair, int level, int new_level, struct sums *sums,
+                      struct mproof_target *target)
 {
-    const struct mproof_cache *own = pair->type->caches, *given = pair->section->caches;
+    struct mproof_cache own = pair->type->caches[level],
+                        given = pair->section->roofs.caches[new_level];
     uint32_t whole = pair->section->cores ?: pair->type->cores;
-    sums->before += bytes_in_use(own, level, pair->used, pair->type->cores);
-    sums->after +=
-        given[new_level].bytes ? bytes_in_use(given, new_level, pair->new_used, whole) : NAN;
+    if (given.bytes && !given.cores) {
+        given.cores = given.bytes == own.bytes       ? own.cores
+                      : new_level == MPROOF_LEVEL_L3 ? whole
+                                                     : 1;
+        guess(target,
+              mproof_kept_text(
+                  "The file does not say how many cores share the %s cache; that is guessed as %u.",
+                  mproof_level_names[new_level], given.cores));
+    }
+    sums->before += bytes_in_use(own, pair->used, pair->type->cores);
+    sums->after += bytes_in_use(given, pair->new_used, whole);
 }
 
 /* A job that filled its nodes fills the new ones too; any other keeps its number of cores. */
@@ -292,10 +300,10 @@ struct mproof_target mproof_target_of(const struct mproof_analysis *measured,
             levels[level].before += pair.before->gbytes_per_s[level];
             levels[level].after += new_bandwidth(&pair, level, &target);
         }
-        add_cache(&pair, MPROOF_LEVEL_L2, MPROOF_LEVEL_L2, &l2);
+        add_cache(&pair, MPROOF_LEVEL_L2, MPROOF_LEVEL_L2, &l2, &target);
         add_cache(&pair,
                   pair.type->caches[MPROOF_LEVEL_L3].bytes > 0 ? MPROOF_LEVEL_L3 : MPROOF_LEVEL_L2,
-                  lacks_l3(section) ? MPROOF_LEVEL_L2 : MPROOF_LEVEL_L3, &last);
+                  lacks_l3(section) ? MPROOF_LEVEL_L2 : MPROOF_LEVEL_L3, &last, &target);
     }
     target.more_cores = target.cores / measured->job.cores;
     for (int level = 0; level < MPROOF_LEVEL_COUNT; level++)
@@ -308,8 +316,9 @@ struct mproof_target mproof_target_of(const struct mproof_analysis *measured,
               mproof_kept_text("The file has no \"cores\", so its rates are taken for those "
                                "of the %u that the job used on a node.",
                                most_used));
-    if (section->caches[MPROOF_LEVEL_L3].bytes && !section->caches[MPROOF_LEVEL_L3].cores)
-        guess(&target, "The file does not say how many cores share the L3 cache; all of a node's "
-                       "are taken to.");
+    if (section->counts_threads)
+        guess(&target, mproof_kept_text(
+                           "The %u threads of the file's benchmark are taken for the node's cores.",
+                           section->cores));
     return target;
 }

@@ -23,6 +23,7 @@ void mproof_node_roofs_prepare(struct mproof_analysis *analysis,
         struct mproof_roofs *curves = &workspace->curves[type];
         snprintf(curves->type, sizeof(curves->type), "%s",
                  mproof_profile_text(profile, profile->types.rows[type].name));
+        memcpy(curves->caches, profile->types.rows[type].caches, sizeof(curves->caches));
         applied |= mproof_roofs_file_apply(file, curves);
     }
     if (file->section_count && !applied)

@@ -50,6 +50,7 @@ def parse_options():
     parser = options.new_parser(__doc__, repeats=1)
     parser.add_argument("subjects", nargs="*", metavar="SUBJECT", help=f"some of {' '.join(SUBJECTS)} (default: all)")
     parser.add_argument("-s", "--seconds", type=options.positive(float), default=2, help="about how long a run on two cores is")
+    parser.add_argument("--folder", type=Path, help="keeps roofs and profiles here, and uses them again")
     return options.parse(parser)
 
 
@@ -69,10 +70,14 @@ def neighbour(kind):
         process.wait()
 
 
-def profile(path, ranks, roofs, *words):
-    Path(f"{path}.json").write_text(json.dumps(roofs))
-    run("mpirun", "-np", ranks, *options.preload(OPTIONS.install, "default"), "-x", f"MPROOF_ROOFS={Path.cwd()}/{path}.json", *words)
-    return Path("run.h5").rename(f"{path}.h5")
+def profile(path, ranks, roofs, words, beside=None):
+    if not Path(path).exists():
+        Path("roofs.json").write_text(json.dumps(roofs))
+        with neighbour(beside) if beside else contextlib.nullcontext():
+            run("mpirun", "-np", ranks, *options.preload(OPTIONS.install, "default"),
+                "-x", f"MPROOF_ROOFS={Path.cwd()}/roofs.json", *words)
+        Path("run.h5").rename(path)
+    return path
 
 
 def report(subject, change, first, second, roofs):
@@ -85,28 +90,35 @@ def report(subject, change, first, second, roofs):
           f"{100 * (projected['seconds'] / truth - 1):+7.1f}%{'' if low <= truth <= high else '  outside'}", flush=True)
 
 
-def measure(subject, whole, alone, crowded):
+def measure(subject, name, whole, alone, crowded):
     words = SUBJECTS[subject](OPTIONS.seconds)
-    two = profile("two", 2, whole, *words)
-    with neighbour("idle"):
-        one = profile("one", 1, alone, *words)
+    two = profile(f"{name}-two.h5", 2, whole, words)
+    one = profile(f"{name}-one.h5", 1, alone, words, "idle")
     report(subject, "one core", two, one, alone)
-    with neighbour("streaming"):
-        report(subject, "neighbour", one, profile("beside", 1, crowded, *words), crowded)
-    for kernels, (bits, fma) in KERNELS.items() if subject in ("dgemm", "espresso") else ():
+    report(subject, "neighbour", one, profile(f"{name}-beside.h5", 1, crowded, words, "streaming"), crowded)
+    for kernels, (bits, fma) in KERNELS.items() if subject == "dgemm" else ():
         narrow = [roof for roof in whole["roofs"] if roof.get("vector_bits", 0) <= bits and roof.get("fma", False) <= fma]
-        held = profile("narrow", 2, whole, "-x", f"OPENBLAS_CORETYPE={kernels}", *words)
+        held = profile(f"{name}-{kernels}.h5", 2, whole, ("-x", f"OPENBLAS_CORETYPE={kernels}", *words))
         report(subject, kernels, two, held, {**whole, "roofs": narrow})
 
 
-OPTIONS = parse_options()
-with tempfile.TemporaryDirectory() as scratch:
-    os.chdir(scratch)
-    own_cache = "env", f"XDG_CACHE_HOME={scratch}"
+def measure_roofs():
+    """Of both cores, of one, and of one beside the stream."""
+    own_cache = "env", f"XDG_CACHE_HOME={Path.cwd()}"
     roofs = [mproof("roofs", before=(*own_cache, "taskset", "-c", "0,1"))]
     for kind in NEIGHBOURS:
         with neighbour(kind):
             roofs.append(mproof("roofs", before=(*own_cache, "taskset", "-c", "0")))
     roofs[-1]["caches"][-1]["bytes"] //= 2
-    for subject in (OPTIONS.subjects or [*SUBJECTS]) * OPTIONS.repeats:
-        measure(subject, *roofs)
+    return roofs
+
+
+OPTIONS = parse_options()
+with tempfile.TemporaryDirectory() as scratch:
+    (OPTIONS.folder or Path(scratch)).mkdir(exist_ok=True)
+    os.chdir(OPTIONS.folder or scratch)
+    if not Path("all-roofs.json").exists():
+        Path("all-roofs.json").write_text(json.dumps(measure_roofs()))
+    for repeat in range(OPTIONS.repeats):
+        for subject in OPTIONS.subjects or SUBJECTS:
+            measure(subject, f"{subject}{repeat}", *json.loads(Path("all-roofs.json").read_text()))

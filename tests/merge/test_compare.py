@@ -230,3 +230,17 @@ def test_scaling_series(weak):
     assert ("weak" if weak else "strong") in result["scaling_verdict"]
     assert "stop scaling is halo: 50% at 4 ranks, as its communication" in result["scaling_verdict"]
     assert compared("1.h5", "2.h5", "2.h5")["scaling"] == []
+
+
+def stalled(seconds, **split):
+    profile = even_job(seconds, **DENSE)
+    for rank in profile.tables["ranks"]:
+        rank.update({f"{kind}_seconds": split.get(kind, 0) for kind in ("file_io", "system_call", "page_fault", "blocked", "descheduled", "device")})
+    return profile
+
+
+def test_time_off_the_core_is_a_cause_and_follows_no_roof():
+    row = change(compared(stalled(1.1, blocked=0.1).write("a.h5"), stalled(3.1, blocked=0.1, file_io=2).write("b.h5")))
+    assert row["cause"] == "file_io" and row["explanation"].startswith("2.00 s in file I/O against 0")
+    Path("next.json").write_text(json.dumps({"cores": 4, "roofs": [{"name": "peak", "gflops": 400}]}))
+    assert change(compared("b.h5", "--project", "next.json"))["seconds"] == approx(2.6)
