@@ -45,8 +45,12 @@ static int bin_of_a_pass(const struct mproof_reuses *reuses)
            PASS_QUANTILE * recaptured)
         bin++;
     double seen = (double)(mproof_reuse_bytes(bin) + mproof_reuse_bytes(bin + 1)) / 2;
-    double all =
-        seen * (1 + reuses->counts[MPROOF_NEVER_SEEN][MPROOF_REUSE_ACROSS_WINDOWS] / recaptured);
+    double captures = 1 + recaptured / reuses->counts[MPROOF_NEVER_SEEN][MPROOF_REUSE_ACROSS_WINDOWS];
+    /* With so many captures of each line seen, the part seen solves p = 1 - exp(-captures * p). */
+    double part = 1;
+    for (int step = 0; step < 100; step++)
+        part = 1 - exp(-captures * part);
+    double all = seen / part;
     return mproof_reuse_bin((uint64_t)fmin(all, 0x1p60));
 }
 

@@ -5,8 +5,7 @@
 #include "wrapper/engine/system.h"
 
 enum {
-    LEAST_CACHES = 10, /* that the stack can hold, so that eight times the cache is in range */
-    MOST_CACHES = 24,
+    MOST_CACHES = 24, /* that the stack holds */
     PROBES = 8,          /* in a hash table */
     ADMISSION_ODDS = 32, /* against a block getting a row at one access, so rare ones take none */
     NOT_COUNTED = -1,
@@ -90,11 +89,12 @@ static void begin_window(struct reuse *reuse, const struct cache_model *model)
 {
     reuse->window = ++windows;
     reuse->model_epoch = model->epoch;
-    reuse->fresh_lines = 0;
+    reuse->own_windows++;
+    reuse->fresh_lines = reuse->fresh_at_last_lap = 0;
     if (reuse->stack.capacity)
         return;
     uint32_t lines = MPROOF_MAX(model->capacity[ZONE_L3], 64);
-    while (LEAST_CACHES * lines >> reuse->thinning > MOST_STACK_LINES)
+    while (DEEPEST_CACHES * lines >> reuse->thinning > MOST_STACK_LINES)
         reuse->thinning++;
     reuse->stack.capacity = MPROOF_MIN(MOST_CACHES * lines >> reuse->thinning, MOST_STACK_LINES);
 }

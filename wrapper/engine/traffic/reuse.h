@@ -5,15 +5,32 @@
 #include "wrapper/engine/traffic/cache_model.h"
 #include "wrapper/engine/traffic/reuse_stack.h"
 
+enum {
+    DEEPEST_CACHES = 10 /* so that eight times the cache is well in range */
+};
+
 /* A thread's. It starts as all zeros. */
 struct reuse {
     uint32_t window;      /* a number that grows with each window of any thread */
     uint32_t fresh_lines; /* used in this window */
+    uint32_t own_windows, fresh_at_last_lap;
     uint32_t random;
     uint8_t model_epoch;
     uint8_t thinning; /* it follows one in 2^thinning of the model's lines */
     struct reuse_stack stack;
 };
+
+/*
+ * Asked at the end of each lap. A window that only fills the model tells nothing of much larger
+ * caches. So the 2nd, 4th, 8th ... go on while they still meet new data, up to ten caches' worth.
+ */
+static inline bool mproof_reuse_wants_another_lap(struct reuse *reuse, const struct cache_model *model)
+{
+    uint32_t gained = reuse->fresh_lines - reuse->fresh_at_last_lap, number = reuse->own_windows;
+    reuse->fresh_at_last_lap = reuse->fresh_lines;
+    return number > 1 && !(number & (number - 1)) && gained > reuse->fresh_lines / 8 &&
+           reuse->fresh_lines << reuse->thinning < DEEPEST_CACHES * model->capacity[ZONE_L3];
+}
 
 /* Without this call nothing is recorded. The memory must be backed. */
 void mproof_reuse_start(struct mproof_reuse_record *record);

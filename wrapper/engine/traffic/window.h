@@ -45,5 +45,5 @@ void mproof_window_open(struct window *window, const struct cache_model *model);
 
 bool mproof_window_lap_is_over(const struct window *window, const struct cache_model *model);
 
-/* Begins the next lap, or closes the window if this one has measured. */
-void mproof_window_end_lap(struct window *window, const struct cache_model *model);
+/* Begins the next lap, or closes the window if this one has measured and no other is wanted. */
+void mproof_window_end_lap(struct window *window, const struct cache_model *model, bool wants_another);
