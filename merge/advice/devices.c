@@ -17,8 +17,9 @@ void mproof_advise_on_devices(struct mproof_analysis *analysis)
             .title = "The device is idle most of the time",
             .evidence = mproof_kept_text(
                 "It runs the mean rank's kernels and transfers for %s of %s.",
-                MPROOF_TIME(job->devices.busy_seconds), MPROOF_TIME(job->dot.seconds)),
-            .remedy = "Move more of the work to it, launch the next kernels before the host computes "
-                      "or communicates, or let several ranks share one device.",
+                MPROOF_TIME(job->devices.busy_seconds), MPROOF_TIME(mproof_own_seconds(&job->dot))),
+            .remedy =
+                "Move more of the work to it, launch the next kernels before the host computes "
+                "or communicates, or let several ranks share one device.",
             .seconds = idle_seconds});
 }

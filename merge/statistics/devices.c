@@ -25,7 +25,8 @@ static void add_use(struct mproof_device_use *sum, double ranks, struct mproof_d
 {
     sum->to_device_bytes += use.to_device_bytes;
     sum->from_device_bytes += use.from_device_bytes;
-    sum->busy_share = ranks > 1 ? sum->busy_share + (use.busy_share - sum->busy_share) / ranks : use.busy_share;
+    sum->busy_share =
+        ranks > 1 ? sum->busy_share + (use.busy_share - sum->busy_share) / ranks : use.busy_share;
 }
 
 static void analyse_use(struct mproof_analysis *analysis)
@@ -47,8 +48,9 @@ static void analyse_use(struct mproof_analysis *analysis)
         struct mproof_rank *rank = &analysis->ranks.rows[row->rank];
         rank->device_use = (struct mproof_device_use){
             row->to_bytes, row->from_bytes,
-            mproof_at_most(mproof_ratio(row->busy_seconds, rank->dot.seconds), 1)};
-        add_use(&analysis->nodes.rows[rank->node_row].device_use, ++node_ranks[rank->node_row], rank->device_use);
+            mproof_at_most(mproof_ratio(row->busy_seconds, mproof_own_seconds(&rank->dot)), 1)};
+        add_use(&analysis->nodes.rows[rank->node_row].device_use, ++node_ranks[rank->node_row],
+                rank->device_use);
         add_use(&analysis->job.device_use, ++all->ranks, rank->device_use);
         all->busy_seconds += row->busy_seconds;
         all->wait_seconds += rank->time_split.device;
@@ -73,13 +75,15 @@ static double *find_roofs(const struct mproof_analysis *analysis)
         uint32_t type = profile->nodes.rows[profile->ranks.rows[row->rank].node].type;
         const struct mproof_roofs *roofs = &analysis->workspace->curves[type];
         const struct mproof_roof *roof =
-            mproof_roofs_find(roofs, mproof_profile_text(profile, row->name)) ?: mproof_roofs_find(roofs, "device");
+            mproof_roofs_find(roofs, mproof_profile_text(profile, row->name))
+                ?: mproof_roofs_find(roofs, "device");
         rates[row->rank] = roof && roof->kind == MPROOF_ROOF_BANDWIDTH ? roof->rate : NAN;
     }
     return rates;
 }
 
-/* Until finish_kernel, the means are sums and the roof is the gigabytes that it would have moved. */
+/* Until finish_kernel, the means are sums and the roof is the gigabytes that it would have moved.
+ */
 static void add_rank(const struct mproof_analysis *analysis, const struct mproof_kernel_row *row,
                      double roof, struct mproof_kernel *kernel)
 {
@@ -100,7 +104,7 @@ static void finish_kernel(const struct mproof_analysis *analysis, struct mproof_
     double all_seconds = kernel->mean_seconds;
     if (isnan(all_seconds))
         kernel->seconds = kernel->slowest_rank = NAN;
-    kernel->time_share = mproof_ratio(kernel->seconds, analysis->job.dot.seconds);
+    kernel->time_share = mproof_ratio(kernel->seconds, mproof_own_seconds(&analysis->job.dot));
     kernel->mean_seconds /= kernel->ranks;
     kernel->queued_seconds /= kernel->ranks;
     kernel->load_balance = mproof_ratio(kernel->mean_seconds, kernel->seconds);
@@ -119,7 +123,8 @@ static void finish_kernel(const struct mproof_analysis *analysis, struct mproof_
 static int compare_kernels(const void *a, const void *b)
 {
     const struct mproof_kernel *first = a, *second = b;
-    return mproof_larger_first(first->seconds, second->seconds) ?: strcmp(first->name, second->name);
+    return mproof_larger_first(first->seconds, second->seconds)
+               ?: strcmp(first->name, second->name);
 }
 
 static void warn_above_roof(struct mproof_analysis *analysis)
@@ -146,13 +151,14 @@ void mproof_analyse_devices(struct mproof_analysis *analysis)
         const struct mproof_kernel_row *row = &profile->kernels.rows[i];
         uint32_t number = mproof_keys_number(&names, &row->name, sizeof(row->name));
         if (number >= analysis->kernels.count)
-            MPROOF_APPEND(analysis->kernels,
-                          (struct mproof_kernel){.name = mproof_analysis_name(analysis, row->name)});
+            MPROOF_APPEND(analysis->kernels, (struct mproof_kernel){.name = mproof_analysis_name(
+                                                                        analysis, row->name)});
         add_rank(analysis, row, roofs[row->rank], &analysis->kernels.rows[number]);
     }
     mproof_keys_clear(&names);
     for (size_t i = 0; i < analysis->kernels.count; i++)
         finish_kernel(analysis, &analysis->kernels.rows[i]);
-    qsort(analysis->kernels.rows, analysis->kernels.count, sizeof(struct mproof_kernel), compare_kernels);
+    qsort(analysis->kernels.rows, analysis->kernels.count, sizeof(struct mproof_kernel),
+          compare_kernels);
     warn_above_roof(analysis);
 }

@@ -9,9 +9,17 @@ enum {
     MOST_LISTED_PROGRAMS = 8
 };
 
+/* What may tell rows apart, in the order in which it is tried. */
+enum {
+    OBJECT,
+    PLACE,
+    PHASE,
+    REMARKS,
+};
+
 struct named_row {
     const char **name;
-    const char *object, *place; /* NULL if not known */
+    const char *remarks[REMARKS]; /* NULL if not known */
     size_t order;
 };
 typedef MPROOF_LIST(struct named_row) named_rows;
@@ -35,7 +43,8 @@ static void name_programs(struct mproof_analysis *analysis, struct mproof_keys *
             continue;
         bool is_listed = known < MOST_LISTED_PROGRAMS;
         names = join(names, " + ", is_listed ? name : "...");
-        commands = join(commands, " : ", is_listed ? mproof_analysis_text(analysis, row->command) : "...");
+        commands =
+            join(commands, " : ", is_listed ? mproof_analysis_text(analysis, row->command) : "...");
     }
     if (names) {
         analysis->job.program = names;
@@ -55,27 +64,13 @@ static int by_name(const void *left, const void *right)
     return strcmp(*a->name, *b->name) ?: (a->order > b->order) - (a->order < b->order);
 }
 
-static bool differ(const char *a, const char *b)
-{
-    return strcmp(a ?: "", b ?: "") != 0;
-}
-
-static void remark_on_objects(const struct named_row *rows, size_t count)
+static void add_remarks_that_differ(const struct named_row *rows, size_t count, int remark)
 {
     bool helps = false;
     for (size_t i = 1; i < count; i++)
-        helps |= differ(rows[i].object, rows->object);
+        helps |= strcmp(rows[i].remarks[remark] ?: "", rows->remarks[remark] ?: "") != 0;
     for (size_t i = 0; helps && i < count; i++)
-        add_remark(&rows[i], rows[i].object);
-}
-
-static void remark_on_places(const struct named_row *rows, size_t count)
-{
-    bool helps = false;
-    for (size_t i = 1; i < count; i++)
-        helps |= differ(rows[i].place, rows->place);
-    for (size_t i = 0; helps && i < count; i++)
-        add_remark(&rows[i], rows[i].place);
+        add_remark(&rows[i], rows[i].remarks[remark]);
 }
 
 /* The compiler makes several loops of one line, and several versions of one function. */
@@ -88,19 +83,21 @@ static void number_the_rest(const struct named_row *rows, size_t count)
 /* Frees the list. */
 static void tell_apart(named_rows list, const struct mproof_keys *programs)
 {
-    static void (*const steps[])(const struct named_row *, size_t) = {
-        remark_on_objects, remark_on_places, number_the_rest};
     struct named_row *rows = list.rows;
     for (size_t i = 0; programs->count > 1 && i < list.count; i++)
-        if (rows[i].object && !strstr(*rows[i].name, "+0x") &&
-            mproof_keys_find(programs, rows[i].object, strlen(rows[i].object)) != UINT32_MAX)
-            add_remark(&rows[i], rows[i].object);
-    for (size_t step = 0; list.count && step < sizeof(steps) / sizeof(*steps); step++) {
+        if (rows[i].remarks[OBJECT] && !strstr(*rows[i].name, "+0x") &&
+            mproof_keys_find(programs, rows[i].remarks[OBJECT], strlen(rows[i].remarks[OBJECT])) !=
+                UINT32_MAX)
+            add_remark(&rows[i], rows[i].remarks[OBJECT]);
+    for (int remark = 0; list.count && remark <= REMARKS; remark++) {
         qsort(rows, list.count, sizeof(*rows), by_name);
         for (size_t first = 0, end = 0; first < list.count; first = end) {
             while (end < list.count && !strcmp(*rows[end].name, *rows[first].name))
                 end++;
-            steps[step](&rows[first], end - first);
+            if (remark < REMARKS)
+                add_remarks_that_differ(&rows[first], end - first, remark);
+            else
+                number_the_rest(&rows[first], end - first);
         }
     }
     for (size_t i = 0; i < list.count; i++)
@@ -116,7 +113,8 @@ static named_rows rows_of_code(const mproof_code_list *list)
         const char *place = code->file && code->line > 0
                                 ? mproof_kept_text("%s:%.0f", basename(code->file), code->line)
                                 : NULL;
-        MPROOF_APPEND(rows, ((struct named_row){&code->dot.name, code->object, place, i}));
+        MPROOF_APPEND(rows,
+                      ((struct named_row){&code->dot.name, {code->object, place, code->phase}, i}));
     }
     return rows;
 }
@@ -125,7 +123,7 @@ static named_rows rows_of_sites(const mproof_call_list *list)
 {
     named_rows rows = {0};
     for (size_t i = 0; i < list->count; i++)
-        MPROOF_APPEND(rows, ((struct named_row){&list->rows[i].label, list->rows[i].object, NULL, i}));
+        MPROOF_APPEND(rows, ((struct named_row){&list->rows[i].label, {list->rows[i].object}, i}));
     return rows;
 }
 

@@ -1,4 +1,5 @@
-/* Marks "outer" around "inner" with the library that the argument names, and prints what it is told. */
+/* Marks "outer" around "inner" with the library that the argument names, and prints what it is
+ * told. */
 #include <mpi.h>
 #include <stdio.h>
 #include <string.h>
@@ -47,6 +48,7 @@ static void kokkos(void)
 {
     newer_kokkos_kernel("inner", work, 2);
     newer_kokkos_kernel("Z4mainEUliE_", work, 1);
+    newer_kokkos_kernel("main()::<lambda(int)>", work, 1);
     newer_kokkos_kernel("Kokkos::View::initialization [x]", work, 1);
 }
 

@@ -20,28 +20,29 @@ static bool is_mangled_type(const char *label)
     return strchr("BCEI/0123456789", rest[length]);
 }
 
-/* Kokkos's own kernels fill and copy views. */
+/* Kokkos's own kernels fill and copy views. Newer versions give a function's lambdas one name. */
 static bool is_named_by_program(const char *label)
 {
-    return strncmp(label, "Kokkos::", strlen("Kokkos::")) != 0 && !is_mangled_type(label);
+    return strncmp(label, "Kokkos::", strlen("Kokkos::")) != 0 && !is_mangled_type(label) &&
+           !strstr(label, "<lambda(") && !strstr(label, "(lambda at ");
 }
 
-#define KERNEL_PAIR(kind)                                                                         \
-    static void (*real_kokkosp_begin_##kind)(const char *label, uint32_t device, uint64_t *id);   \
-    static void (*real_kokkosp_end_##kind)(uint64_t id);                                          \
-    MPROOF_HOOK void hook_kokkosp_begin_##kind(const char *label, uint32_t device, uint64_t *id)  \
-    {                                                                                             \
-        MPROOF_GATE_FRAME;                                                                        \
-        mproof_marker_push(&kernels, is_named_by_program(label) ? label : NULL);                  \
-        if (real_kokkosp_begin_##kind)                                                            \
-            real_kokkosp_begin_##kind(label, device, id);                                         \
-    }                                                                                             \
-    MPROOF_HOOK void hook_kokkosp_end_##kind(uint64_t id)                                         \
-    {                                                                                             \
-        MPROOF_GATE_FRAME;                                                                        \
-        if (real_kokkosp_end_##kind)                                                              \
-            real_kokkosp_end_##kind(id);                                                          \
-        mproof_marker_pop(&kernels);                                                              \
+#define KERNEL_PAIR(kind)                                                                        \
+    static void (*real_kokkosp_begin_##kind)(const char *label, uint32_t device, uint64_t *id);  \
+    static void (*real_kokkosp_end_##kind)(uint64_t id);                                         \
+    MPROOF_HOOK void hook_kokkosp_begin_##kind(const char *label, uint32_t device, uint64_t *id) \
+    {                                                                                            \
+        MPROOF_GATE_FRAME;                                                                       \
+        mproof_marker_push(&kernels, is_named_by_program(label) ? label : NULL);                 \
+        if (real_kokkosp_begin_##kind)                                                           \
+            real_kokkosp_begin_##kind(label, device, id);                                        \
+    }                                                                                            \
+    MPROOF_HOOK void hook_kokkosp_end_##kind(uint64_t id)                                        \
+    {                                                                                            \
+        MPROOF_GATE_FRAME;                                                                       \
+        if (real_kokkosp_end_##kind)                                                             \
+            real_kokkosp_end_##kind(id);                                                         \
+        mproof_marker_pop(&kernels);                                                             \
     }
 
 KERNEL_PAIR(parallel_for)
