@@ -36,11 +36,11 @@ def in_namespaces(*kinds):
     return command
 
 
-def private_network():
-    """Open MPI 5's daemons need an address beside 127.0.0.1. What is sent to it still takes the loopback."""
+def private_network(with_address=not IS_OPEN_MPI_4):
+    """Slurm's and Open MPI 5's daemons need an address beside 127.0.0.1. What is sent to it still takes the loopback."""
     links = ["link set lo up", "link add name own type veth peer name other", "address add 10.0.0.1/24 dev own",
              "link set own up", "link set other up"]
-    script = "".join(f"{need('ip')} {step} && " for step in links[:1 if IS_OPEN_MPI_4 else None])
+    script = "".join(f"{need('ip')} {step} && " for step in (links if with_address else links[:1]))
     return [*in_namespaces("--net"), "sh", "-c", f'{script}exec "$@"', "sh"]
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from harness import BUILD, MPROOF, PREFIX, build, merged, mpirun, named, need, run, x86_only
-from jobs import (PROFILED, SHORT, agents, cluster, endings, exports, files, finished, in_namespaces, job, own_lines,
-                  saved_so_far, send, settle, started, table, until)
+from jobs import (IS_OPEN_MPI_4, PROFILED, SHORT, agents, cluster, endings, exports, files, finished, in_namespaces,
+                  job, own_lines, saved_so_far, send, settle, started, table, until)
 
 
 def test_children_signals_and_descriptors_are_the_application_s_own():
@@ -43,7 +43,9 @@ def test_two_programs_in_one_world_share_a_profile():
 
 
 def test_a_spawned_world_gets_a_profile_of_its_own():
-    run(*cluster("localhost:3"), "-np", 1, *exports(), *job("init spawn=2 finalize"))
+    # Open MPI 5 hands a spawned world the launcher's environment, but not what -x names.
+    inherited = {} if IS_OPEN_MPI_4 else PROFILED
+    run(*cluster("localhost:3"), "-np", 1, *exports(), *job("init spawn=2 finalize"), env=inherited)
     settle()
     (children,) = Path().glob("run-*.h5")
     assert (len(endings()), len(endings(children))) == (1, 2)

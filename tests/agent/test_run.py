@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from harness import LIBRARY, MPROOF, PREFIX, TESTS, merged, mproof, need, run
-from jobs import SHORT, cluster, job
+from jobs import IS_OPEN_MPI_4, SHORT, cluster, job
 
 SETTINGS = {"MPROOF_ROOFS": "none", "MPROOF_QUIET": "1"}
 SHOW = ["printenv", "LD_PRELOAD", "MPROOF_ROOFS"]
@@ -41,7 +41,9 @@ def test_a_list_of_variables_in_open_mpi_s_parameter_file(parameters):
     mpirun = cluster("a:1")
     at = mpirun.index("mpirun")
     result = run(*mpirun[:at], MPROOF, "run", "--", *mpirun[at:], *SHOW, "A", env={**SETTINGS, "HOME": str(Path.cwd())})
-    assert result.stdout.split() == [str(LIBRARY.resolve()), "none", "x:y"]
+    # Open MPI 5 reads no delimiter from the file.
+    native = "x:y" if IS_OPEN_MPI_4 else run(*mpirun, "printenv", "A", env={"HOME": str(Path.cwd())}).stdout.strip()
+    assert result.stdout.split() == [str(LIBRARY.resolve()), "none", native]
 
 
 def test_srun_s_own_preload_is_not_overridden_by_the_environment():

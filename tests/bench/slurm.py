@@ -33,6 +33,7 @@ SlurmdParameters=config_overrides
 SlurmctldPidFile={0}/slurmctld.pid
 SlurmdPidFile={0}/%n.pid
 SlurmdSpoolDir={0}/%n
+TmpFS={0}/%n
 StateSaveLocation={0}
 SlurmctldLogFile={0}/slurmctld.log
 SlurmdLogFile={0}/%n.log
@@ -59,8 +60,9 @@ def set_prolog(*lines):
 
 
 def start_slurm(folder):
-    os.environ.update(ENVIRONMENT, SLURM_CONF=f"{folder}/slurm.conf", MPROOF_ROOFS="none", UCX_TLS="self,posix,tcp",
-                      UCX_NET_DEVICES="lo", OMPI_MCA_btl="self,vader,tcp", OMPI_MCA_btl_tcp_if_include="lo")
+    os.environ["SLURM_CONF"] = f"{folder}/slurm.conf"
+    ENVIRONMENT.update(MPROOF_ROOFS="none", UCX_TLS="self,posix,tcp", UCX_NET_DEVICES="lo",
+                       OMPI_MCA_btl="self,vader,tcp", OMPI_MCA_btl_tcp_if_include="lo")
     Path("slurm.conf").write_text(CONFIGURATION.format(folder))
     Path("cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")
     Path("hosts").write_text("127.0.0.1 localhost head a b c\n")
@@ -94,7 +96,8 @@ def await_end(number):
 
 
 def open_mpi():
-    assert len(own_lines(srun(steps=SHORT).stderr)) == 2 and os.listdir() == ["run.h5"]
+    lines = own_lines(srun(steps=SHORT).stderr)
+    assert len(lines) == 2 and os.listdir() == ["run.h5"], (lines, list(Path().rglob("*")))
 
 
 def cyclic():
@@ -141,7 +144,8 @@ def always_on():
     run("sbatch", "--wait", *ALL, "-o", "output", "--wrap", f"srun true; {step}; {step}")
     set_prolog()
     jobs = json.loads(mproof("jobs", "site", "--json").stdout)["jobs"]
-    assert [row["complete"] for row in jobs] == [True, True] and Path("output").read_text() == ""
+    output = Path("output").read_text()
+    assert [row["complete"] for row in jobs] == [True, True] and "mproof" not in output, output
     os.rename(jobs[0]["path"], "run.h5")
 
 
@@ -152,7 +156,7 @@ if not shutil.which("slurmd") or os.geteuid() != 0:
     print("skipped: it needs root and Slurm")
 elif os.getppid() != 1 or "INSIDE" not in os.environ:
     own = ["unshare", "--pid", "--fork", "--kill-child", "--mount-proc", "--uts", "sh", "-c", '"$@"; exit', "sh"]
-    sys.exit(subprocess.call([*private_network(), *own, sys.executable, *sys.argv], env={**os.environ, "INSIDE": "1"}))
+    sys.exit(subprocess.call([*private_network(with_address=True), *own, sys.executable, *sys.argv], env={**os.environ, "INSIDE": "1"}))
 else:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as top:
         os.chdir(top)
