@@ -243,6 +243,7 @@ static struct mproof_part_rank add_rank(struct mproof_part_builder *builder, uin
     add_notes(builder->part, &rank);
     mproof_part_add_phases(builder, &rank);
     mproof_part_add_accounts(builder, &rank);
+    mproof_part_add_stacks(builder, &rank);
     mproof_part_add_calls(builder, &rank);
     mproof_part_add_messages(builder, &rank);
     mproof_part_add_devices(builder, &rank);
@@ -324,6 +325,7 @@ struct mproof_profile *mproof_part_build(const struct mproof_node *node)
         mproof_part_finish_calls(builder.part);
         warn_of_children(&builder, node);
         mproof_part_add_code(&builder);
+        mproof_part_add_tree(&builder);
         mproof_part_add_reuses(&builder);
         mproof_placement_count_cores(node->topology, members, builder.part);
         mproof_rows_prefer_marked_phases(builder.part);

@@ -11,6 +11,7 @@ struct mproof_part_builder {
     double seconds_per_tick;
     struct mproof_keys phases, calls; /* number the rows of those tables */
     struct mproof_account_builder *accounts;
+    struct call_tree *tree;
     double stolen_share; /* what a hypervisor took from the CPUs, over the time that they worked */
 };
 
@@ -69,6 +70,16 @@ void mproof_part_finish_accounts(struct mproof_part_builder *builder,
 
 /* After all ranks: one thread's row may have negative bins, but their sum must not. */
 void mproof_part_finish_calls(struct mproof_profile *part);
+
+/* The call tree: each rank's stacks in turn, and then, after the code, the tables. */
+void mproof_part_add_stacks(struct mproof_part_builder *builder, const struct mproof_part_rank *rank);
+void mproof_part_add_tree(struct mproof_part_builder *builder);
+
+/* In between: whether a function is in the tree, and the sums by metric that the tree shares out. */
+bool mproof_part_has_sampled(struct mproof_part_builder *builder, struct mproof_object *object,
+                             uint64_t address);
+double *mproof_part_function_counts(struct mproof_part_builder *builder, struct mproof_object *object,
+                                    uint64_t address);
 
 /* Functions and loops, for all ranks together. Only where the software engine can run. */
 void mproof_part_add_code(struct mproof_part_builder *builder);

@@ -1,58 +1,13 @@
 /* A part's phases. Ranks number theirs as they meet them, so they are joined by name. */
-#include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "agent/part_builder.h"
-#include "common/memory.h"
 #include "common/phase_parents.h"
-
-/* Without a line, the offset is what keeps two calls in one function apart. */
-static char *describe_caller(struct mproof_object *object, uint64_t address, bool *is_main)
-{
-    struct mproof_function function = mproof_symbols_function(object, address);
-    struct mproof_source_line source = mproof_symbols_line(object, address);
-    *is_main = !strcmp(function.name, "main") || !strcmp(function.name, "MAIN__");
-    if (source.line)
-        return mproof_format("%s (%s:%u)", function.name, basename(source.file), source.line);
-    if (strstr(function.name, "+0x"))
-        return mproof_format("%s+0x%" PRIx64, mproof_symbols_object_name(object), address);
-    return mproof_format("%s+0x%" PRIx64, function.name, address - function.start);
-}
-
-/* "dot (cg.c:40) < solve (cg.c:88): MPI_Allreduce" */
-static mproof_text name_phase(struct mproof_part_builder *builder,
-                              const struct mproof_record *record, uint32_t phase)
-{
-    const struct mproof_record_phase *row = &record->phases[phase];
-    mproof_text name = mproof_part_text(builder, record, row->name);
-    char *path = NULL;
-    bool is_main = false;
-    for (uint32_t i = 0; i < mproof_at_most(row->path_length, MPROOF_PATH_DEPTH) && !is_main; i++) {
-        struct mproof_object *object = mproof_part_object(builder, record, row->path[i]);
-        if (i > 0 && !strncmp(mproof_symbols_object_name(object), "libc.so", strlen("libc.so")))
-            break; /* where a stripped program or a thread began */
-        char *caller = describe_caller(object, row->path[i].address, &is_main);
-        char *longer = mproof_format("%s%s%s", path ? path : "", path ? " < " : "", caller);
-        free(caller);
-        free(path);
-        path = longer;
-    }
-    if (path) {
-        char *whole = mproof_format("%s: %s", path, mproof_profile_text(builder->part, name));
-        name = mproof_profile_intern(builder->part, whole);
-        free(whole);
-        free(path);
-    }
-    return name;
-}
 
 uint32_t mproof_part_find_phase(struct mproof_part_builder *builder,
                                 const struct mproof_record *record, uint32_t phase)
 {
     if (phase >= mproof_at_most(record->phase_count, MPROOF_RECORD_PHASES))
         return MPROOF_NO_ROW;
-    mproof_text name = name_phase(builder, record, phase);
+    mproof_text name = mproof_part_text(builder, record, record->phases[phase].name);
     return mproof_keys_find(&builder->phases, &name, sizeof(name));
 }
 
@@ -71,7 +26,7 @@ static uint32_t enter_phase(struct mproof_part_builder *builder, const struct mp
                             uint32_t phase)
 {
     struct mproof_profile *part = builder->part;
-    mproof_text name = name_phase(builder, record, phase);
+    mproof_text name = mproof_part_text(builder, record, record->phases[phase].name);
     uint32_t row = mproof_keys_find(&builder->phases, &name, sizeof(name));
     uint32_t parent = parent_of(builder, record, phase);
     if (row != MPROOF_NO_ROW) {
@@ -80,7 +35,7 @@ static uint32_t enter_phase(struct mproof_part_builder *builder, const struct mp
     }
     row = mproof_keys_number(&builder->phases, &name, sizeof(name));
     *mproof_profile_add_phase(part) = (struct mproof_phase_row){
-        name, parent, record->phases[phase].kind == MPROOF_PHASE_AUTOMATIC, false};
+        name, parent, false, false};
     mproof_profile_add_node_phase(part)->phase = row;
     return row;
 }

@@ -76,8 +76,7 @@ bool mproof_record_read_phase(const struct mproof_record *record, uint32_t phase
                               int64_t *calls)
 {
     const struct mproof_record_phase *row = &record->phases[phase];
-    if (row->kind == MPROOF_PHASE_UNCONFIRMED ||
-        (row->kind == MPROOF_PHASE_AUTOMATIC && record->has_marked_phases))
+    if (row->kind != MPROOF_PHASE_MARKED)
         return false;
 
     for (int attempt = 0; attempt < READ_ATTEMPTS; attempt++) {

@@ -5,6 +5,7 @@
 #include "merge/statistics/miss_curves.h"
 #include "merge/statistics/roofline.h"
 #include "merge/statistics/steps.h"
+#include "merge/tree/steps.h"
 
 /* Its bytes stand at the DRAM level, but no roof of the job's applies to it. */
 static void add_point(struct mproof_analysis *analysis, const char *name, double flops,
@@ -53,12 +54,18 @@ const char *mproof_analyse(const struct mproof_profile *profile,
     const char *refusal = mproof_select_nodes(analysis, selection);
     if (refusal)
         return refusal;
+    mproof_join_call_trees(analysis);
+    if ((refusal = mproof_add_routine_phases(analysis, selection->phases_at)))
+        return refusal;
     mproof_node_roofs_prepare(analysis, &selection->roofs);
     mproof_analyse_job(analysis);
     mproof_analyse_ranks(analysis);
     mproof_analyse_phases(analysis);
     mproof_analyse_time_split(analysis);
     mproof_analyse_code(analysis);
+    mproof_analyse_call_tree(analysis);
+    mproof_analyse_libraries(analysis);
+    mproof_find_phase_functions(analysis);
     mproof_analyse_miss_curves(analysis);
     mproof_analyse_calls(analysis);
     mproof_tell_names_apart(analysis);

@@ -240,6 +240,15 @@ struct mproof_rank {
     const char *current_call; /* the MPI call that an unfinished rank was in */
 };
 
+/* A function's part in an automatic phase. */
+struct mproof_phase_function {
+    const char *phase, *name, *library;
+    double seconds;        /* its own there, on all threads of the mean rank */
+    double phase_share;    /* of the phase's time */
+    double function_share; /* of the function's instructions, or else of its time */
+};
+typedef MPROOF_LIST(struct mproof_phase_function) mproof_phase_function_list;
+
 struct mproof_phase {
     struct mproof_dot dot;
     struct mproof_balance balance;
@@ -250,6 +259,29 @@ struct mproof_phase {
     struct mproof_time_split time_split;
     const struct mproof_miss_curve *miss_curve;
     bool automatic;
+    bool is_routine; /* an automatic one that is cut from the call tree; only these have the rest */
+    const char *library;
+    mproof_phase_function_list functions; /* the longest first */
+};
+
+/* A routine under one chain of callers. Its dot includes its callees. */
+struct mproof_tree_node {
+    struct mproof_dot dot;
+    const char *parent, *library;
+    const char *phase;          /* the automatic one that has its own time */
+    double id, parent_id, depth; /* an id is a row; a program has no parent, and the depth 0 */
+    double total_seconds, self_seconds, mpi_seconds; /* elapsed, of the mean rank */
+    double thread_seconds;                           /* of that rank's other threads */
+    double total_share, self_share;
+    double ranks, load_balance, longest_seconds, slowest_rank; /* by total time */
+    bool is_mpi;
+};
+
+/* A program or library. Its share is of the time of all threads. */
+struct mproof_library {
+    struct mproof_dot dot;
+    const char *path;      /* with links resolved */
+    double thread_seconds; /* summed over all ranks */
 };
 
 /* A phase on the nodes of one type on which it ran. */
@@ -275,6 +307,7 @@ struct mproof_code {
     const char *function, *object, *file, *phase;
     double line, depth, threads;
     double total_seconds, total_share; /* with inner loops and callees */
+    double load_balance, slowest_rank; /* of a function's own time */
     double entries, iterations;
     double gathers, divides, square_roots, conversions;
     double unit_share, strided_share, irregular_share; /* of its memory accesses */
@@ -341,6 +374,9 @@ struct mproof_analysis {
     MPROOF_LIST(struct mproof_phase) phases;       /* each after its parent, the longest first */
     MPROOF_LIST(struct mproof_type_phase) type_phases;
     mproof_code_list functions, loops;          /* the longest first */
+    MPROOF_LIST(struct mproof_tree_node) call_tree; /* depth first, the longest callee first */
+    MPROOF_LIST(struct mproof_library) libraries; /* the longest first */
+    mproof_phase_function_list phase_functions; /* each phase's hot ones */
     MPROOF_LIST(struct mproof_time_routine) time_routines; /* the longest first */
     MPROOF_LIST(struct mproof_kernel) kernels;  /* of devices; the longest first */
     MPROOF_LIST(struct mproof_dot) points;      /* from roofs files */

@@ -81,6 +81,14 @@ static inline double mproof_storable_seconds(double seconds)
     return __builtin_round(seconds * 0x1p30) * 0x1p-30;
 }
 
+/* Keeps 16 bits of an estimate, likewise. */
+static inline double mproof_storable_figure(double figure)
+{
+    int exponent;
+    double fraction = __builtin_frexp(figure, &exponent);
+    return __builtin_ldexp(__builtin_round(fraction * 0x1p16), exponent - 16);
+}
+
 /*
  * The bytes read from and written to DRAM or HBM. Unknown writes mean one of two things: memory
  * controllers have stored both directions as reads, or per-core events have missed the writes.
@@ -205,6 +213,13 @@ struct mproof_series_row {
     double flops, dram_bytes, mpi_share;
 };
 
+/* How a function's time differs between a node's ranks. A rank's is that of its mean thread. */
+struct mproof_code_spread {
+    uint32_t busy_threads; /* of the ranks that have any time in it; 0 if not known */
+    uint32_t slowest_rank; /* a rank number */
+    double longest_seconds, longest_total_seconds;
+};
+
 /* A function or a loop, summed over a node's threads. Counts are its own, as self time is. */
 struct mproof_code_row {
     uint32_t node;
@@ -217,6 +232,51 @@ struct mproof_code_row {
     double entries, iterations;         /* calls of a function; entries and trips of a loop */
     double gathers, divides, square_roots, conversions;         /* instructions executed */
     double unit_accesses, strided_accesses, irregular_accesses; /* as sampled: use as shares */
+    struct mproof_code_spread spread;
+    double counts[MPROOF_METRIC_COUNT];
+};
+
+/* The numbers are in the files. */
+enum mproof_tree_kind {
+    MPROOF_TREE_PROGRAM,
+    MPROOF_TREE_ROUTINE,
+    MPROOF_TREE_SYSTEM, /* of the C library or another runtime, and so never a phase */
+    MPROOF_TREE_MPI,
+    MPROOF_TREE_GROUP, /* stands for callers that are not known */
+};
+
+/* The library of the call that stands for Python's imports. */
+#define MPROOF_IMPORTS "importlib"
+
+/*
+ * A routine under one chain of callers, summed over a node's ranks. Its figures are its own, with
+ * those of the callees that were too small for rows.
+ */
+struct mproof_tree_row {
+    uint32_t node;
+    uint32_t caller; /* an earlier one of the node's rows, counted from 0; else it is a program */
+    uint32_t kind;   /* enum mproof_tree_kind */
+    mproof_text name, library;
+    double samples, entries;     /* the second: runs of successive samples, callees included */
+    double seconds, mpi_seconds; /* elapsed, on the main threads */
+    double thread_seconds;       /* of the other threads */
+    struct mproof_stored_split split;
+    double counts[MPROOF_METRIC_COUNT];
+};
+
+/* One rank's part in a row of the tree, with the rows below it that no rank has such a row for. */
+struct mproof_rank_tree_row {
+    uint32_t rank;
+    uint32_t row; /* among those of its node */
+    double seconds, mpi_seconds;
+    double work_share; /* of the node's counts there */
+};
+
+/* A program or library, summed over a node's threads. */
+struct mproof_library_row {
+    uint32_t node;
+    mproof_text name, path;
+    double seconds;
     double counts[MPROOF_METRIC_COUNT];
 };
 
@@ -272,6 +332,9 @@ struct mproof_warning_row {
     X(arrival, arrivals)       \
     X(series, series)          \
     X(code, code)              \
+    X(tree, tree) \
+    X(rank_tree, rank_tree) \
+    X(library, libraries) \
     X(time_routine, time_routines) \
     X(reuse, reuses)           \
     X(device, devices) \

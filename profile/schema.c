@@ -155,7 +155,31 @@ static const struct mproof_column code_columns[] = {
     FIGURE(entries, "1"), FIGURE(iterations, "1"), FIGURE(gathers, "1"),
     FIGURE(divides, "1"), FIGURE(square_roots, "1"), FIGURE(conversions, "1"),
     FIGURE(unit_accesses, "1"), FIGURE(strided_accesses, "1"),
-    FIGURE(irregular_accesses, "1"), ALL_METRICS};
+    FIGURE(irregular_accesses, "1"),
+    OPTIONAL_COLUMN("busy_threads", spread.busy_threads, NUMBER, UINT32_MAX, "", 0),
+    OPTIONAL_COLUMN("slowest_rank", spread.slowest_rank, NUMBER, UINT32_MAX, "", 0),
+    NAMED_FIGURE("longest_seconds", spread.longest_seconds, "s"),
+    NAMED_FIGURE("longest_total_seconds", spread.longest_total_seconds, "s"), ALL_METRICS};
+#undef THIS
+
+#define SECONDS(member) COLUMN(#member, member, REAL, 0, "s")
+
+#define THIS struct mproof_tree_row
+static const struct mproof_column tree_columns[] = {
+    ROW(node, nodes), NUMBER(caller, UINT32_MAX), NUMBER(kind, MPROOF_TREE_GROUP), NAME(name),
+    TEXT(library), FIGURE(samples, "1"), FIGURE(entries, "1"), SECONDS(seconds),
+    SECONDS(mpi_seconds), SECONDS(thread_seconds), SPLIT, ALL_METRICS};
+#undef THIS
+
+#define THIS struct mproof_rank_tree_row
+static const struct mproof_column rank_tree_columns[] = {
+    ROW(rank, ranks), NUMBER(row, UINT32_MAX), SECONDS(seconds), SECONDS(mpi_seconds),
+    FIGURE(work_share, "1")};
+#undef THIS
+
+#define THIS struct mproof_library_row
+static const struct mproof_column libraries_columns[] = {
+    ROW(node, nodes), NAME(name), TEXT(path), SECONDS(seconds), ALL_METRICS};
 #undef THIS
 
 #define THIS struct mproof_reuse_row

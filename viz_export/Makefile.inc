@@ -17,6 +17,7 @@ libviz_la_SOURCES = \
 	viz_export/data/csv.c \
 	viz_export/data/excerpt.c viz_export/data/excerpt.h viz_export/data/paper.c \
 	viz_export/data/formats.h \
+	viz_export/data/folded.c \
 	viz_export/data/gnuplot.c \
 	viz_export/data/json.c \
 	viz_export/data/tables.c viz_export/data/tables.h \
@@ -47,6 +48,7 @@ libviz_la_SOURCES = \
 	viz_export/text/print_devices.c \
 	viz_export/text/print_split.c \
 	viz_export/text/print_summary.c \
+	viz_export/text/print_tree.c \
 	viz_export/text/print_tables.c \
 	viz_export/text/terminal.c
 libviz_la_LIBADD = $(JANSSON_LIBS) $(CAIRO_LIBS) -lm

@@ -142,7 +142,8 @@ static bool continues(const struct node_function *function, const struct node_bl
         return false;
     if (function->symbol.size)
         return block->address - function->symbol.start < function->symbol.size;
-    return block->is_generated || block->address <= last->address + last->length;
+    return block->is_generated ? !mproof_symbols_function(block->object, block->address).size
+                               : block->address <= last->address + last->length;
 }
 
 static void find_functions(struct node_code *code)
@@ -154,9 +155,9 @@ static void find_functions(struct node_code *code)
         if (!function || !continues(function, block)) {
             function = &code->functions[code->function_count++];
             function->blocks = block;
-            function->symbol = block->is_generated
-                                   ? (struct mproof_function){.name = "generated code"}
-                                   : mproof_symbols_function(block->object, block->address);
+            function->symbol = mproof_symbols_function(block->object, block->address);
+            if (block->is_generated && !function->symbol.size)
+                function->symbol = (struct mproof_function){.name = "generated code"};
         }
         /* An estimate that was taken back can leave a little less than nothing. */
         for (int i = 0; i < MPROOF_BLOCK_SUMS; i++)

@@ -14,13 +14,14 @@ struct node_block {
     double sums[MPROOF_BLOCK_SUMS];
 };
 
-/* All generated code is taken as one function, since nothing tells where its functions end. */
+/* Generated code that no perf map names is taken as one function. */
 struct node_function {
     struct mproof_function symbol;
     const struct node_block *blocks; /* in order of address */
     size_t block_count;
     double ns, callee_ns;
     double weight; /* bytes of code executed */
+    struct mproof_code_spread spread;
     uint32_t last_sample;
     struct function_graph *graph; /* NULL unless it is listed in the profile */
 };

@@ -74,6 +74,7 @@ static struct mproof_code_row *add_row(const struct node_code *code,
         .threads = total->threads,
         .self_seconds = sums[MPROOF_BLOCK_NS] * 1e-9,
         .total_seconds = (sums[MPROOF_BLOCK_NS] + total->inner_ns + callee_ns) * 1e-9,
+        .spread = {.longest_seconds = NAN, .longest_total_seconds = NAN},
         .gathers = traits[TRAIT_GATHER],
         .divides = traits[TRAIT_DIVIDE],
         .square_roots = traits[TRAIT_SQUARE_ROOT],
@@ -124,6 +125,9 @@ static void add_rows(const struct node_code *code, const struct node_function *f
                        : is_header                              ? graph->loops[entry->loop].entries
                                                                 : entry->runs;
         row->iterations = NAN;
+        row->spread = function->spread;
+        /* Generated code lies elsewhere in each process, so it is known by its name alone. */
+        row->offset = function->blocks->is_generated ? 0 : row->offset;
     }
     for (size_t i = 0; i < graph->loop_count; i++) {
         double ns =
@@ -134,6 +138,18 @@ static void add_rows(const struct node_code *code, const struct node_function *f
             add_loop_row(code, function, &graph->loops[i], &loops[i]);
     }
     free(loops);
+}
+
+static void give_counts_to_tree(const struct node_code *code, const struct node_function *function)
+{
+    struct total whole = {0};
+    for (size_t i = 0; i < function->graph->segment_count; i++)
+        add_segment(&whole, &function->graph->segments[i]);
+    double counts[MPROOF_METRIC_COUNT];
+    fill_counts(counts, &whole.figures, code->known);
+    double *sums = mproof_part_function_counts(code->builder, function->blocks->object, function->blocks->address);
+    for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
+        sums[metric] += counts[metric];
 }
 
 static double importance(const struct node_function *function, const struct node_code *code)
@@ -169,9 +185,16 @@ void mproof_part_add_code(struct mproof_part_builder *builder)
         mproof_graph_find_loops(ranking[i]->graph);
     }
     mproof_code_time_callees(code); /* again, now with loops */
-    for (size_t i = 0; i < listed; i++) {
-        add_rows(code, ranking[i]);
-        mproof_graph_free(ranking[i]->graph);
+    for (size_t i = 0; i < code->function_count; i++) {
+        struct node_function *function = ranking[i];
+        if (i < listed)
+            add_rows(code, function);
+        else if (mproof_part_has_sampled(builder, function->blocks->object, function->blocks->address))
+            function->graph = mproof_graph_build(function);
+        else
+            continue;
+        give_counts_to_tree(code, function);
+        mproof_graph_free(function->graph);
     }
     free(ranking);
     free(code->functions);

@@ -62,11 +62,52 @@ static void add_rank(struct node_code *code, const struct mproof_member *member,
     free(frames);
 }
 
+/* On entry `own` holds each function's time in callees before this rank's was added. */
+static void add_to_spreads(struct node_code *code, uint32_t rank, struct mproof_rank_function *own)
+{
+    const struct mproof_member *member = &code->builder->members[rank];
+    const struct mproof_code_record *recorded = mproof_code_of(member);
+    double *hottest = mproof_allocate(code->function_count + 1, sizeof(*hottest));
+    struct mproof_object *objects[MPROOF_RECORD_OBJECTS] = {NULL};
+    for (uint32_t row = 1; recorded && row < mproof_at_most(recorded->block_count, MPROOF_CODE_BLOCKS); row++) {
+        const struct mproof_code_block *block = &recorded->blocks[row];
+        struct mproof_place place = block->place;
+        double seconds = 1e-9 * (double)block->sums[MPROOF_BLOCK_NS];
+        if (seconds <= 0 || place.object >= MPROOF_RECORD_OBJECTS)
+            continue;
+        struct mproof_object **object = &objects[place.object];
+        *object = *object ?: mproof_part_object(code->builder, member->record, place);
+        const struct node_function *function = mproof_code_function_at(code, *object, place.address);
+        if (!function)
+            continue;
+        size_t index = function - code->functions;
+        own[index].self_seconds += seconds;
+        if (seconds > hottest[index]) {
+            hottest[index] = seconds;
+            own[index].threads = mproof_at_most(block->threads, code->builder->part->ranks.rows[rank].cores);
+        }
+    }
+    for (size_t i = 0; i < code->function_count; i++) {
+        struct node_function *function = &code->functions[i];
+        own[i].total_seconds = own[i].self_seconds + 1e-9 * function->callee_ns - own[i].total_seconds;
+        mproof_code_spread_add(&function->spread, code->builder->part->ranks.rows[rank].rank, &own[i]);
+    }
+    free(hottest);
+}
+
 void mproof_code_time_callees(struct node_code *code)
 {
     uint32_t samples = 0;
-    for (size_t i = 0; i < code->function_count; i++)
+    for (size_t i = 0; i < code->function_count; i++) {
         code->functions[i].callee_ns = code->functions[i].last_sample = 0;
-    for (size_t rank = 0; rank < code->builder->part->ranks.count; rank++)
+        code->functions[i].spread = (struct mproof_code_spread){0};
+    }
+    struct mproof_rank_function *own = mproof_allocate(code->function_count + 1, sizeof(*own));
+    for (uint32_t rank = 0; rank < code->builder->part->ranks.count; rank++) {
+        for (size_t i = 0; i < code->function_count; i++)
+            own[i] = (struct mproof_rank_function){.total_seconds = 1e-9 * code->functions[i].callee_ns};
         add_rank(code, &code->builder->members[rank], &samples);
+        add_to_spreads(code, rank, own);
+    }
+    free(own);
 }

@@ -4,6 +4,7 @@
 
 #include "merge/statistics/roofline.h"
 #include "merge/statistics/steps.h"
+#include "merge/tree/sampling.h"
 
 static const char *name_code(const struct mproof_analysis *analysis,
                              const struct mproof_code_row *row)
@@ -54,10 +55,12 @@ static void allow_for_staggered_threads(const struct mproof_node_roofs *one_core
 }
 
 static void add_node(const struct mproof_analysis *analysis, const struct mproof_code_row *row,
-                     struct mproof_work *work, struct mproof_code *code)
+                     bool is_uneven, struct mproof_work *work, struct mproof_code *code)
 {
     const struct mproof_node_total *total = &analysis->workspace->node_totals[row->node];
     double threads = count_threads(total, row);
+    if (is_uneven)
+        threads = fmin(threads, fmax(row->spread.busy_threads, 1));
     struct mproof_limits limits = mproof_limits_for(
         mproof_node_roofs_at(analysis, row->node, (uint32_t)fmin(threads, total->cores)),
         row->counts, row->self_seconds / threads);
@@ -73,8 +76,6 @@ static void add_node(const struct mproof_analysis *analysis, const struct mproof
     mproof_work_add(work, row->counts, row->self_seconds * 1e9, &limits, origin);
 
     code->threads += threads;
-    code->dot.seconds += row->self_seconds;
-    code->total_seconds += row->total_seconds;
     code->entries += row->entries;
     code->iterations += row->iterations;
     code->gathers += row->gathers;
@@ -86,22 +87,57 @@ static void add_node(const struct mproof_analysis *analysis, const struct mproof
     code->irregular_share += row->irregular_accesses;
 }
 
+/* How the time of a function or loop lies over the ranks that ran it. */
+struct spread {
+    double threads, mean_seconds, mean_total_seconds;
+    double longest_seconds, longest_total_seconds, slowest_rank; /* unknown for a loop */
+};
+
+static struct spread find_spread(const struct mproof_analysis *analysis, const uint32_t *rows, size_t count)
+{
+    struct spread spread = {.longest_seconds = NAN, .longest_total_seconds = NAN, .slowest_rank = NAN};
+    for (size_t i = 0; i < count; i++) {
+        const struct mproof_code_row *row = &analysis->profile->code.rows[rows[i]];
+        spread.threads += count_threads(&analysis->workspace->node_totals[row->node], row);
+        spread.mean_seconds += row->self_seconds;
+        spread.mean_total_seconds += row->total_seconds;
+        if (row->spread.longest_seconds > fmax(spread.longest_seconds, 0))
+            spread.slowest_rank = row->spread.slowest_rank;
+        spread.longest_seconds = fmax(spread.longest_seconds, row->spread.longest_seconds);
+        spread.longest_total_seconds = fmax(spread.longest_total_seconds, row->spread.longest_total_seconds);
+    }
+    spread.mean_seconds /= spread.threads;
+    spread.mean_total_seconds /= spread.threads;
+    return spread;
+}
+
+/* As for a phase, the slowest rank gives the time, unless chance alone has made it the slowest. */
+static double elapsed_seconds(const struct mproof_analysis *analysis, double mean, double longest, double threads)
+{
+    double seconds = mproof_sampled_excess_is_real(analysis, mean, longest, threads, NAN) ? longest : mean;
+    return mproof_at_most(seconds, mproof_own_seconds(&analysis->job.dot));
+}
+
 static void join_rows(const struct mproof_analysis *analysis, const uint32_t *rows, size_t count,
                       struct mproof_code *code)
 {
     const struct mproof_profile *profile = analysis->profile;
     const struct mproof_code_row *longest = &profile->code.rows[rows[0]];
     struct mproof_work work = {0};
+    struct spread spread = find_spread(analysis, rows, count);
+    double seconds = elapsed_seconds(analysis, spread.mean_seconds, spread.longest_seconds, spread.threads);
     for (size_t i = 0; i < count; i++) {
         const struct mproof_code_row *row = &profile->code.rows[rows[i]];
-        add_node(analysis, row, &work, code);
+        add_node(analysis, row, seconds > spread.mean_seconds, &work, code);
         if (row->self_seconds > longest->self_seconds)
             longest = row;
     }
-    mproof_work_place(analysis, &work, code->dot.seconds / code->threads, 0, &code->dot);
+    mproof_work_place(analysis, &work, seconds, 0, &code->dot);
     code->dot.name = name_code(analysis, longest);
-    code->dot.time_estimated = true;
-    code->total_seconds /= code->threads;
+    mproof_dot_judge_samples(analysis, &code->dot, spread.mean_seconds * spread.threads, NAN);
+    code->total_seconds = mproof_at_least(elapsed_seconds(analysis, spread.mean_total_seconds, spread.longest_total_seconds, spread.threads), seconds);
+    code->load_balance = mproof_at_most(mproof_ratio(spread.mean_seconds, spread.longest_seconds), 1);
+    code->slowest_rank = spread.slowest_rank;
     code->total_share = mproof_ratio(code->total_seconds, mproof_own_seconds(&analysis->job.dot));
     memcpy(code->counts, work.counts, sizeof(code->counts));
     describe_accesses(code);

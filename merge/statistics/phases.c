@@ -1,9 +1,11 @@
 /* Each phase, over all ranks and on each node type, arranged as a tree. */
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "merge/statistics/group.h"
 #include "merge/statistics/steps.h"
+#include "merge/tree/steps.h"
 
 /* By phase, and within each in the order that a group needs. */
 static struct mproof_buckets sort_rank_phases(const struct mproof_analysis *analysis)
@@ -80,6 +82,7 @@ static struct mproof_phase *analyse_each(struct mproof_analysis *analysis)
         struct mproof_rank_group group = {members, count, details};
         point_to_details(profile, &node_phases, index, false, details);
         mproof_group_summarise(analysis, group, &phase->dot, &phase->balance);
+        mproof_finish_routine_phase(analysis, index, phase);
         analyse_on_types(analysis, group, phase, index);
         point_to_details(profile, &node_phases, index, true, details);
     }
@@ -94,7 +97,7 @@ static int compare_phases(const void *a, const void *b, void *phases)
     if (first->automatic != second->automatic)
         return first->automatic - second->automatic;
     int order =
-        mproof_larger_first(mproof_own_seconds(&first->dot), mproof_own_seconds(&second->dot));
+        first->is_routine ? mproof_larger_first(first->dot.time_share, second->dot.time_share) : mproof_larger_first(mproof_own_seconds(&first->dot), mproof_own_seconds(&second->dot));
     return order ? order : (first > second) - (first < second);
 }
 
@@ -154,6 +157,21 @@ static void list_as_tree(struct mproof_analysis *analysis, struct mproof_phase *
 }
 
 /*
+ * A rank waits in a collective for as long as the slowest has worked longer since the last one. So
+ * this shows imbalances that cancel within a routine, as when it is called for two kinds of work.
+ */
+static double mean_wait_in_collectives(const struct mproof_analysis *analysis)
+{
+    const struct mproof_profile *profile = analysis->profile;
+    double seconds = 0;
+    for (const struct mproof_call_row *call = profile->calls.rows; call < profile->calls.rows + profile->calls.count; call++)
+        if (call->wait_seconds > 0 &&
+            !fnmatch("MPI_@(Barrier|All*|Reduce_scatter*|Win_fence)", mproof_profile_text(profile, call->name), FNM_EXTMATCH))
+            seconds += call->wait_seconds;
+    return seconds / (double)profile->ranks.count;
+}
+
+/*
  * What balancing each phase on its own would save. Marked and automatic phases cover the same
  * time, so the larger of their sums counts, and no more can be saved than ranks spend in MPI.
  */
@@ -169,6 +187,8 @@ static void balance_by_phase(struct mproof_analysis *analysis)
     }
     struct mproof_job *job = &analysis->job;
     double mean = job->balance.useful_seconds.mean;
+    if (analysis->phases.count && analysis->phases.rows->is_routine)
+        gains[0][1] = fmax(gains[0][1], mean_wait_in_collectives(analysis));
     double gain = fmin(fmax(gains[0][0], gains[0][1]), mproof_own_seconds(&job->dot) - mean);
     job->phase_gain_seconds = mproof_at_least(job->balance.gain_seconds, gain);
     job->phase_load_balance = mproof_ratio(mean, mean + job->phase_gain_seconds);

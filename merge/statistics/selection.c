@@ -2,9 +2,10 @@
 #include "merge/statistics/selection.h"
 
 #include <fnmatch.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "common/suggest.h"
+#include "common/names.h"
 #include "merge/workspace.h"
 #include "profile/schema.h"
 
@@ -13,16 +14,32 @@ static bool is_given(const char *const *patterns)
     return patterns && *patterns;
 }
 
-static bool matches(const char *pattern, const char *name)
+bool mproof_name_matches(const char *pattern, const char *name)
 {
-    return name && (!strcmp(pattern, name) || !fnmatch(pattern, name, 0));
+    if (!name || !strcmp(pattern, name) || !fnmatch(pattern, name, 0))
+        return name;
+    char *brief = mproof_name_brief(name);
+    bool found = !strcmp(pattern, brief) || !fnmatch(pattern, brief, 0);
+    /* A table adds a remark to a phase that only some ranks enter. */
+    const char *forms[] = {name, brief};
+    for (int i = 0; i < 2; i++)
+        found |= !strncmp(pattern, forms[i], strlen(forms[i])) &&
+                 !fnmatch(" (+([0-9]) of +([0-9]) ranks)", pattern + strlen(forms[i]), FNM_EXTMATCH);
+    free(brief);
+    return found;
+}
+
+const char *mproof_refuse_name(const char *kind, const struct mproof_suggestion *meant)
+{
+    return meant->best ? mproof_kept_text("no %s is named \"%s\"; did you mean \"%s\"?", kind, meant->typed, meant->best)
+                       : mproof_kept_text("no %s is named \"%s\"", kind, meant->typed);
 }
 
 static bool is_chosen(const char *const *patterns, const char *name)
 {
     if (!is_given(patterns))
         return true;
-    while (*patterns && !matches(*patterns, name))
+    while (*patterns && !mproof_name_matches(*patterns, name))
         patterns++;
     return *patterns != NULL;
 }
@@ -40,14 +57,11 @@ static const char *check_patterns(const struct mproof_analysis *analysis,
             char *row = table->rows + i * mproof_schema[id].row_bytes;
             const char *name =
                 mproof_analysis_name(analysis, *mproof_cell(row, mproof_schema[id].columns));
-            found = matches(*patterns, name);
+            found = mproof_name_matches(*patterns, name);
             mproof_suggestion_offer(&meant, name);
         }
-        if (!found && meant.best)
-            return mproof_kept_text("no %s is named \"%s\"; did you mean \"%s\"?", kind, *patterns,
-                                    meant.best);
         if (!found)
-            return mproof_kept_text("no %s is named \"%s\"", kind, *patterns);
+            return mproof_refuse_name(kind, &meant);
     }
     return NULL;
 }
@@ -161,12 +175,58 @@ static bool is_named(const struct mproof_keys *named, const char *phase)
     return phase && mproof_keys_find(named, phase, strlen(phase)) != UINT32_MAX;
 }
 
+/* The functions of the named phases. Equal texts of one analysis have one address. */
+static struct mproof_keys find_functions_of(const struct mproof_analysis *analysis, const struct mproof_keys *named)
+{
+    const double least_share = 0.01; /* of the phase's time or of the function's work */
+    struct mproof_keys functions = {0};
+    for (size_t i = 0; i < analysis->phases.count; i++) {
+        const mproof_phase_function_list *list = &analysis->phases.rows[i].functions;
+        for (const struct mproof_phase_function *row = list->rows; row < list->rows + list->count; row++) {
+            const char *key[] = {row->name, row->library};
+            if (is_named(named, row->phase) && fmax(row->phase_share, row->function_share) >= least_share)
+                mproof_keys_number(&functions, key, sizeof(key));
+        }
+    }
+    return functions;
+}
+
+static bool has_function(const struct mproof_keys *functions, const struct mproof_code *code)
+{
+    const char *key[] = {code->function, code->object};
+    return mproof_keys_find(functions, key, sizeof(key)) != UINT32_MAX;
+}
+
+/* The nodes of the named phases stay, with their callers. */
+static void keep_tree(struct mproof_analysis *analysis, const struct mproof_keys *named)
+{
+    struct mproof_tree_node *nodes = analysis->call_tree.rows;
+    bool *stays = mproof_kept_array(analysis->call_tree.count, bool);
+    for (size_t i = analysis->call_tree.count; i-- > 0;)
+        if ((stays[i] |= is_named(named, nodes[i].phase)) && nodes[i].depth > 0)
+            stays[(size_t)nodes[i].parent_id] = true;
+    uint32_t *ids = no_rows(analysis->call_tree.count), kept = 0;
+    for (size_t i = 0; i < analysis->call_tree.count; i++)
+        if (stays[i]) {
+            nodes[i].id = ids[i] = kept;
+            nodes[i].parent_id = nodes[i].depth > 0 ? (double)ids[(size_t)nodes[i].parent_id] : NAN;
+            nodes[kept++] = nodes[i];
+        }
+    analysis->call_tree.count = kept;
+    mproof_phase_function_list *functions = &analysis->phase_functions;
+    kept = 0;
+    for (size_t i = 0; i < functions->count; i++)
+        if (is_named(named, functions->rows[i].phase))
+            functions->rows[kept++] = functions->rows[i];
+    functions->count = kept;
+}
+
 static void keep_code(mproof_code_list *list, const struct mproof_selection *selection,
-                      const struct mproof_keys *named)
+                      const struct mproof_keys *named, const struct mproof_keys *functions)
 {
     size_t kept = 0;
     for (const struct mproof_code *code = list->rows; code < list->rows + list->count; code++)
-        if ((!is_given(selection->phases) || is_named(named, code->phase)) &&
+        if ((!is_given(selection->phases) || is_named(named, code->phase) || has_function(functions, code)) &&
             is_long_enough(selection, code->dot.time_share, code->total_share))
             list->rows[kept++] = *code;
     list->count = kept;
@@ -225,8 +285,12 @@ const char *mproof_select_rows(struct mproof_analysis *analysis,
                                const struct mproof_selection *selection)
 {
     struct mproof_keys named = find_named_phases(analysis, selection->phases);
-    keep_code(&analysis->functions, selection, &named);
-    keep_code(&analysis->loops, selection, &named);
+    struct mproof_keys functions = find_functions_of(analysis, &named);
+    keep_code(&analysis->functions, selection, &named, &functions);
+    keep_code(&analysis->loops, selection, &named, &functions);
+    mproof_keys_clear(&functions);
+    if (is_given(selection->phases))
+        keep_tree(analysis, &named);
     keep_phases(analysis, selection, &named);
     mproof_keys_clear(&named);
     return check_patterns(analysis, selection->phases, "phase", MPROOF_TABLE_phases);

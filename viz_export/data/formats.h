@@ -29,3 +29,6 @@ void mproof_gnuplot_roofline(FILE *out, const struct mproof_scene *scene, struct
 
 /* The time series as counters in Chrome's trace event format, which Perfetto opens. */
 void mproof_trace_series(FILE *out, const struct mproof_analysis *analysis);
+
+/* The call tree as the folded stacks that flame-graph tools read. */
+void mproof_folded_stacks(FILE *out, const struct mproof_analysis *analysis);

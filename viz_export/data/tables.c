@@ -204,7 +204,7 @@ static const struct mproof_field rank_fields[] = {
 
 #define ROW struct mproof_phase
 static const struct mproof_field phase_fields[] = {
-    NAME, FIELD(parent), FIELD(depth), FIELD(automatic), FIELD(calls), FIELD(self_seconds),
+    NAME, FIELD(parent), FIELD(depth), FIELD(automatic), FIELD(library), FIELD(calls), FIELD(self_seconds),
     DOT, BALANCE, TIME_SPLIT,
     END};
 #undef ROW
@@ -225,6 +225,7 @@ static const struct mproof_field rank_phase_fields[] = {
 static const struct mproof_field code_fields[] = {
     NAME, FIELD(function), FIELD(file), FIELD(line), FIELD(object), FIELD(depth), FIELD(phase),
     FIELD(threads), DOT, FIELD(total_seconds), FIELD(total_share),
+    NAMED("library", object), FIELD(load_balance), FIELD(slowest_rank),
     FIELD(entries), FIELD(iterations),
     FIELD(gathers), FIELD(divides), FIELD(square_roots), FIELD(conversions),
     FIELD(access), FIELD(unit_share), FIELD(strided_share), FIELD(irregular_share),
@@ -235,6 +236,28 @@ static const struct mproof_field code_fields[] = {
 #define ROW struct mproof_awaited
 static const struct mproof_field wait_fields[] = {
     FIELD(rank), FIELD(node), FIELD(phase), FIELD(call), FIELD(seconds), FIELD(wait_share),
+    END};
+#undef ROW
+
+#define ROW struct mproof_tree_node
+static const struct mproof_field tree_fields[] = {
+    NAME, FIELD(parent), FIELD(library), FIELD(phase), FIELD(id), FIELD(parent_id), FIELD(depth),
+    FIELD(total_seconds), FIELD(self_seconds), FIELD(mpi_seconds), FIELD(thread_seconds),
+    FIELD(total_share), FIELD(self_share),
+    FIELD(ranks), FIELD(load_balance), FIELD(longest_seconds), FIELD(slowest_rank), DOT,
+    END};
+#undef ROW
+
+#define ROW struct mproof_library
+static const struct mproof_field library_fields[] = {
+    NAME, FIELD(path), FIELD(thread_seconds), DOT,
+    END};
+#undef ROW
+
+#define ROW struct mproof_phase_function
+static const struct mproof_field phase_function_fields[] = {
+    FIELD(phase), FIELD(name), FIELD(library), FIELD(seconds), FIELD(phase_share),
+    FIELD(function_share),
     END};
 #undef ROW
 
@@ -453,6 +476,9 @@ static struct mproof_result_table describe(const struct mproof_analysis *analysi
         {"loops", code_fields, HELD(analysis->loops)},
         {"time_routines", time_routine_fields, HELD(analysis->time_routines)},
         {"kernels", kernel_fields, HELD(analysis->kernels)},
+        {"call_tree", tree_fields, HELD(analysis->call_tree)},
+        {"libraries", library_fields, HELD(analysis->libraries)},
+        {"phase_functions", phase_function_fields, HELD(analysis->phase_functions)},
         {"points", point_fields, HELD(analysis->points)},
         {"mpi", mpi_fields, HELD(analysis->mpi)},
         {"sites", site_fields, HELD(analysis->sites)},

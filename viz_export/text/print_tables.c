@@ -1,5 +1,6 @@
 /* The tables that mproof merge prints. */
 #include <limits.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "common/memory.h"
@@ -24,6 +25,7 @@ enum {
 };
 
 #define LEAST_GAIN 0.02   /* of the job's time, for a row of imbalance */
+#define LEAST_HOT_SHARE 0.1 /* of a phase, for a function that is named under it */
 #define LEAST_SHARE 0.005 /* of the time, for a row that the user did not name */
 
 struct layout {
@@ -36,7 +38,7 @@ struct layout {
 
 void mproof_print_name(const struct mproof_page *page, int indent, const char *name, int width)
 {
-    char margin[2 + DEEPEST_INDENT + 1];
+    char margin[64];
     snprintf(margin, sizeof(margin), "%*s", indent, "");
     name = mproof_name_within(name, page->most_rows == SIZE_MAX ? INT_MAX : width - indent);
     if (indent + mproof_text_width(name) > width) {
@@ -124,6 +126,24 @@ static void print_ranks(const struct layout *layout, const struct mproof_analysi
     }
 }
 
+/* Nothing for a phase that is all its own routine's time. */
+static void print_hot_functions(const struct layout *layout, const struct mproof_phase *phase)
+{
+    const struct mproof_phase_function *rows = phase->functions.rows;
+    const char *list = NULL;
+    if (!phase->functions.count || phase->dot.time_share < LEAST_HOT_SHARE / 2 ||
+        (rows->phase_share > 1 - LEAST_HOT_SHARE && !strncmp(rows->name, phase->dot.name, strlen(rows->name))))
+        return;
+    for (size_t i = 0; i < phase->functions.count && (!i || rows[i].phase_share >= LEAST_HOT_SHARE); i++) {
+        const char *longer = mproof_kept_text("%s%s%s %s", list ?: "", list ? ", " : "", mproof_name_within(rows[i].name, layout->page.width / 3),
+                                              mproof_percent(rows[i].phase_share).text);
+        if (list && mproof_text_width(longer) > layout->page.width - DEEPEST_INDENT)
+            break;
+        list = longer;
+    }
+    mproof_print_line(&layout->page, "      ", list);
+}
+
 static void print_phases(const struct layout *layout, const char *title,
                          const struct mproof_phase *phases, size_t count)
 {
@@ -143,8 +163,9 @@ static void print_phases(const struct layout *layout, const char *title,
                                     layout->ranks);
         print_row(layout, (int)phases[i].depth, name, &phases[i].dot,
                   phases[i].balance.load_balance);
+        print_hot_functions(layout, &phases[i]);
         shown++;
-        outermost_share += phases[i].depth ? 0 : phases[i].dot.time_share;
+        outermost_share += phases[i].depth || phases[i].is_routine ? 0 : phases[i].dot.time_share;
     }
     mproof_print_rest(&layout->page, shown, count);
     if (outermost_share > 1.05)
@@ -167,10 +188,27 @@ static void print_code(const struct layout *layout, const char *title,
             continue;
         if (!shown++)
             print_heading(&own, title, "vector");
-        print_row(&own, 0, code[i].dot.name, &code[i].dot, code[i].dot.vector_share);
+        /* The program's own functions need no library beside them. */
+        const char *name = code[i].dot.name, *library = code[i].object;
+        if (library && !code[i].depth && strstr(library, ".so") && !strstr(name, library))
+            name = mproof_kept_text("%s [%s]", mproof_name_within(name, layout->page.most_rows == SIZE_MAX ? INT_MAX : own.name_width), mproof_library_within(library, INT_MAX));
+        print_row(&own, 0, name, &code[i].dot, code[i].dot.vector_share);
     }
     if (shown)
         mproof_print_rest(&layout->page, shown, count);
+}
+
+static void print_libraries(const struct layout *layout, const struct mproof_analysis *analysis)
+{
+    const struct mproof_library *rows = analysis->libraries.rows;
+    size_t shown = 0;
+    for (; shown < MIN(analysis->libraries.count, layout->page.most_rows) && matters(&layout->page, rows[shown].dot.time_share); shown++) {
+        if (!shown)
+            print_heading(layout, "Libraries", "vector");
+        print_row(layout, 0, rows[shown].dot.name, &rows[shown].dot, rows[shown].dot.vector_share);
+    }
+    if (shown)
+        mproof_print_rest(&layout->page, shown, analysis->libraries.count);
 }
 
 static void print_points(const struct layout *layout, const struct mproof_analysis *analysis)
@@ -255,6 +293,8 @@ void mproof_print_tables(const struct mproof_page *page, const struct mproof_ana
         print_ranks(&layout, analysis);
     print_phases(&layout, "Phases", phases, marked);
     print_phases(&layout, "Automatic phases", phases + marked, analysis->phases.count - marked);
+    mproof_print_call_tree(page, analysis);
+    print_libraries(&layout, analysis);
     print_code(&layout, "Functions", analysis->functions.rows, analysis->functions.count);
     print_code(&layout, "Loops", analysis->loops.rows, analysis->loops.count);
     mproof_print_kernels(page, analysis);

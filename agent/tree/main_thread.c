@@ -1,0 +1,244 @@
+/*
+ * The tree holds the main thread's elapsed time. The time of each MPI call site is exact, and so is
+ * the rest together; samples only say how each of those divides among call paths.
+ */
+#include <math.h>
+#include <stdlib.h>
+
+#include "agent/accounts/split.h"
+#include "agent/tree/tree.h"
+#include "common/memory.h"
+
+struct rank_walk {
+    struct call_tree *tree;
+    const struct mproof_part_rank *rank;
+    const struct mproof_sampled_frame *frames;
+    uint32_t frame_count, root;
+    bool has_python;
+    struct frame {
+        struct position position;
+        uint32_t caller;
+        bool is_main, is_in_mpi;
+        uint32_t entered_call, next_of_site;
+        double cpu_seconds;
+    } *seen;
+    double asleep_seconds;
+};
+
+static void place_frames(struct rank_walk *walk)
+{
+    struct call_tree *tree = walk->tree;
+    uint32_t *routines =
+        mproof_tree_routines_of(tree, walk->rank->row, walk->frame_count, &walk->has_python);
+    walk->seen[MPROOF_MAIN_THREAD_FRAME] =
+        (struct frame){{walk->root, MPROOF_NO_ROW, false}, .is_main = true};
+    for (uint32_t row = MPROOF_FIRST_FRAME; row < walk->frame_count; row++) {
+        const struct mproof_sampled_frame *read = &walk->frames[row];
+        struct frame *frame = &walk->seen[row];
+        frame->caller = read->caller;
+        frame->caller = frame->caller < row ? frame->caller : 0;
+        frame->cpu_seconds = 1e-9 * fmax(0, (double)read->figures[MPROOF_FRAME_CPU_NS]);
+        struct frame *caller = &walk->seen[frame->caller];
+        if (!(frame->is_main = caller->is_main))
+            continue;
+        frame->position = mproof_tree_step(tree, caller->position, routines[row], walk->has_python);
+        /* Machine code has a frame for each of its addresses, so it is entered as its call site is. */
+        uint32_t call = frame->position.call;
+        if (call != caller->position.call && read->kind == MPROOF_FRAME_PYTHON)
+            tree->calls.rows[call].entries += read->entries;
+        else if (call != caller->position.call && caller->entered_call != call)
+            tree->calls.rows[caller->entered_call = call].entries += walk->frames[frame->caller].entries;
+    }
+    free(routines);
+}
+
+/* The samples inside the calls that are made from one place. */
+struct site_samples {
+    uint32_t first_frame;
+    double main_seconds, other_seconds;
+};
+
+/* A call that no sample has hit stands under the function that makes it, wherever that was seen. */
+static uint32_t guess_caller(struct rank_walk *walk, struct mproof_place place)
+{
+    struct call_tree *tree = walk->tree;
+    uint32_t routine = mproof_tree_function(
+        tree, mproof_part_object(tree->builder, walk->rank->record, place), place.address);
+    uint32_t best = tree->routines.rows[routine].first_call;
+    for (uint32_t call = best; call != MPROOF_NO_ROW; call = tree->calls.rows[call].next_of_routine)
+        if (tree->calls.rows[call].entries >= tree->calls.rows[best].entries)
+            best = call;
+    if (best != MPROOF_NO_ROW)
+        return best;
+    mproof_text unknown = mproof_profile_intern(tree->builder->part, MPROOF_UNKNOWN_CALLERS);
+    uint32_t group = mproof_tree_named(tree, MPROOF_TREE_GROUP, unknown, 0);
+    return mproof_tree_call(tree, mproof_tree_call(tree, walk->root, group), routine);
+}
+
+static void add_mpi_call(struct rank_walk *walk, uint32_t caller, uint32_t routine, double seconds)
+{
+    uint32_t call = mproof_tree_call(walk->tree, caller, routine);
+    TREE_APPEND(walk->tree->visits, walk->rank->row, call, routine, seconds, .mpi_seconds = seconds);
+}
+
+static void add_site(struct rank_walk *walk, uint32_t site, const struct site_samples *samples)
+{
+    struct call_tree *tree = walk->tree;
+    const struct mproof_record *record = walk->rank->record;
+    struct mproof_site_reading figures;
+    mproof_record_read_site(record, site, walk->rank->now_ticks, &figures);
+    double seconds = mproof_part_seconds(tree->builder, figures.ticks);
+    if (seconds <= 0)
+        return;
+    uint32_t routine = mproof_tree_named(
+        tree, MPROOF_TREE_MPI, mproof_part_text(tree->builder, record, record->sites[site].name),
+        mproof_profile_intern(tree->builder->part, "MPI"));
+    double sampled = samples ? samples->main_seconds + samples->other_seconds : 0;
+    if (sampled <= 0)
+        add_mpi_call(walk, guess_caller(walk, record->sites[site].place), routine, seconds);
+    for (uint32_t row = samples ? samples->first_frame : 0; row && sampled > 0;
+         row = walk->seen[row].next_of_site) {
+        struct frame *frame = &walk->seen[row];
+        frame->is_in_mpi = true;
+        add_mpi_call(walk, frame->position.call, routine, seconds * frame->cpu_seconds / sampled);
+    }
+}
+
+/* Returns the rank's time in MPI. */
+static double add_mpi_calls(struct rank_walk *walk)
+{
+    struct mproof_keys places = {0};
+    struct site_samples *samples = mproof_allocate(walk->frame_count, sizeof(*samples));
+    for (uint32_t row = MPROOF_FIRST_FRAME; row < walk->frame_count; row++) {
+        struct frame *frame = &walk->seen[row];
+        if (walk->frames[row].kind != MPROOF_FRAME_GATE)
+            continue;
+        struct mproof_place place = walk->frames[frame->caller].place;
+        struct site_samples *site = &samples[mproof_keys_number(&places, &place, sizeof(place))];
+        *(frame->is_main ? &site->main_seconds : &site->other_seconds) += frame->cpu_seconds;
+        if (frame->is_main) {
+            frame->next_of_site = site->first_frame;
+            site->first_frame = row;
+        }
+    }
+    const struct mproof_record *record = walk->rank->record;
+    size_t first = walk->tree->visits.count;
+    for (uint32_t site = 0; site < mproof_at_most(record->site_count, MPROOF_RECORD_SITES); site++) {
+        struct mproof_place place = record->sites[site].place;
+        uint32_t found = mproof_keys_find(&places, &place, sizeof(place));
+        add_site(walk, site, found == UINT32_MAX ? NULL : &samples[found]);
+    }
+    free(samples);
+    mproof_keys_clear(&places);
+
+    /* Where several threads call MPI, the sites hold more than the rank's own time there. */
+    struct visit *visits = walk->tree->visits.rows;
+    double sum = 0, most = mproof_part_seconds(walk->tree->builder, walk->rank->total.mpi_ticks);
+    for (size_t i = first; i < walk->tree->visits.count; i++)
+        sum += visits[i].seconds;
+    for (size_t i = first; sum > most && i < walk->tree->visits.count; i++)
+        visits[i].seconds = visits[i].mpi_seconds *= most / sum;
+    return fmin(sum, most);
+}
+
+/*
+ * A sleeping stack was walked from outside, where Python's frames cannot be told. It goes under
+ * the Python function in which its machine code was seen awake, or else under the busiest one.
+ */
+static struct position find_python_caller(struct rank_walk *walk, const uint32_t *routines,
+                                          int *depth)
+{
+    struct call_tree *tree = walk->tree;
+    for (int i = 0; i < *depth; i++)
+        if (tree->routines.rows[routines[i]].role == ROLE_INTERPRETER)
+            *depth = i;
+    uint32_t seen = *depth ? tree->routines.rows[routines[*depth - 1]].first_call : MPROOF_NO_ROW;
+    bool is_telling = seen != MPROOF_NO_ROW &&
+                      tree->routines.rows[routines[*depth - 1]].role != ROLE_SYSTEM &&
+                      tree->calls.rows[seen].next_of_routine == MPROOF_NO_ROW;
+    mproof_text unknown = mproof_profile_intern(tree->builder->part, MPROOF_UNKNOWN_CALLERS);
+    return (struct position){
+        is_telling ? tree->calls.rows[seen].caller
+                   : mproof_tree_call(tree, walk->root,
+                                      mproof_tree_named(tree, MPROOF_TREE_GROUP, unknown, 0)),
+        MPROOF_NO_ROW, false};
+}
+
+static uint32_t add_sleep(struct rank_walk *walk, const struct mproof_timed_stack *stack)
+{
+    struct call_tree *tree = walk->tree;
+    uint32_t routines[MPROOF_SLEEP_DEPTH];
+    int depth = (int)mproof_at_most(stack->depth, MPROOF_SLEEP_DEPTH);
+    for (int i = 0; i < depth; i++)
+        routines[i] = mproof_tree_function(tree, stack->frames[i].object, stack->frames[i].address);
+    /* A whole stack ends in the entry point, which the C library follows. */
+    bool is_whole = depth > 2 && tree->routines.rows[routines[depth - 2]].role == ROLE_SYSTEM &&
+                    tree->routines.rows[routines[depth - 3]].role == ROLE_SYSTEM;
+    struct position position = is_whole && !walk->has_python
+                                   ? (struct position){walk->root, MPROOF_NO_ROW, false}
+                                   : find_python_caller(walk, routines, &depth);
+    while (depth--)
+        position = mproof_tree_step(tree, position, routines[depth], walk->has_python);
+    uint32_t call = mproof_tree_leaf(tree, position);
+    TREE_APPEND(tree->visits, walk->rank->row, call, position.routine, .seconds = stack->seconds);
+    walk->asleep_seconds += stack->seconds;
+    return call;
+}
+
+static void take_timed_stack(const struct mproof_timed_stack *stack, void *argument)
+{
+    struct rank_walk *walk = argument;
+    uint32_t row = 0;
+    if (!(stack->seconds > 0) ||
+        (!stack->is_asleep && (row >= walk->frame_count || !walk->seen[row].is_main)))
+        return;
+    uint32_t call = stack->is_asleep ? add_sleep(walk, stack)
+                                     : mproof_tree_leaf(walk->tree, walk->seen[row].position);
+    for (int kind = 0; kind < MPROOF_TIME_KINDS; kind++)
+        walk->tree->calls.rows[call].split.of[kind] += stack->split.of[kind];
+}
+
+static void add_samples(struct rank_walk *walk, double seconds)
+{
+    struct call_tree *tree = walk->tree;
+    double sampled = 0;
+    for (uint32_t row = 0; row < walk->frame_count; row++)
+        sampled += walk->seen[row].is_main && !walk->seen[row].is_in_mpi ? walk->seen[row].cpu_seconds : 0;
+    if (sampled <= 0)
+        TREE_APPEND(tree->visits, walk->rank->row, walk->root, MPROOF_NO_ROW, .seconds = seconds);
+    for (uint32_t row = MPROOF_FIRST_FRAME; row < walk->frame_count; row++) {
+        const struct frame *frame = &walk->seen[row];
+        struct visit visit = {walk->rank->row, .routine = frame->position.routine};
+        if (!frame->is_main || frame->is_in_mpi || !mproof_visit_read(&visit, &walk->frames[row], 1))
+            continue;
+        visit.call = mproof_tree_leaf(tree, frame->position);
+        visit.seconds = sampled > 0 ? seconds * frame->cpu_seconds / sampled : 0;
+        tree->calls.rows[visit.call].samples += visit.figures[MPROOF_FRAME_SAMPLES];
+        TREE_APPEND(tree->visits, 0);
+        tree->visits.rows[tree->visits.count - 1] = visit;
+    }
+}
+
+void mproof_tree_add_main_thread(struct call_tree *tree, const struct mproof_part_rank *rank)
+{
+    struct rank_walk walk = {.tree = tree, .rank = rank};
+    walk.frames = mproof_frames_of(&tree->builder->members[rank->row], &walk.frame_count);
+    tree->roots[rank->row] = MPROOF_NO_ROW;
+    if (walk.frame_count < MPROOF_FIRST_FRAME)
+        return;
+    mproof_text program = tree->builder->part->ranks.rows[rank->row].program;
+    walk.root = tree->roots[rank->row] = mproof_tree_call(
+        tree, MPROOF_NO_ROW, mproof_tree_named(tree, MPROOF_TREE_PROGRAM, program, program));
+    walk.seen = mproof_allocate(walk.frame_count, sizeof(*walk.seen));
+    size_t first = tree->visits.count;
+    place_frames(&walk);
+    double outside = mproof_part_seconds(tree->builder, rank->total.ticks) - add_mpi_calls(&walk);
+    struct mproof_stored_split split = mproof_split_rank(tree->builder, rank, take_timed_stack, &walk);
+    tree->lacks_split |= isnan(split.of[MPROOF_TIME_BLOCKED]);
+    add_samples(&walk, fmax(0, outside - walk.asleep_seconds));
+    free(walk.seen);
+    for (struct visit *visit = tree->visits.rows + first; visit < tree->visits.rows + tree->visits.count; visit++) {
+        tree->calls.rows[visit->call].seconds += visit->seconds;
+        tree->calls.rows[visit->call].mpi_seconds += visit->mpi_seconds;
+    }
+}

@@ -1,0 +1,179 @@
+/*
+ * Finds the routines into which the main loop divides. From each program down, a call is opened if
+ * it only leads to that loop, or if it holds most of the run and divides in its turn. What an
+ * opened call calls is a phase, and so is the time that it spends itself.
+ */
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/suggest.h"
+#include "merge/tree/joined.h"
+
+/* Shares of a program's time. */
+#define NEARLY_ALL 0.85
+#define MOST 0.6
+#define A_STAGE 0.25 /* such as a minimisation before the dynamics */
+#define A_PART 0.05
+#define LEAST_PHASE 0.01
+
+enum {
+    DEEPEST = 512
+};
+
+#define EACH_CALLEE(callee, tree, call)                                                            \
+    for (size_t at = (tree)->callees.starts[(call) - (tree)->calls.rows];                          \
+         at < (tree)->callees.starts[(call) - (tree)->calls.rows + 1] &&                           \
+         ((callee) = &(tree)->calls.rows[(tree)->callees.items[at]]);                              \
+         at++)
+
+static double share_of(const struct mproof_joined_tree *tree, const struct joined_call *call)
+{
+    return call->seconds / tree->calls.rows[call->program].seconds;
+}
+
+static bool is_in_library(const struct joined_call *call, const char *pattern)
+{
+    return call->library && !fnmatch(pattern, call->library, FNM_EXTMATCH);
+}
+
+/* NumPy's loops are to a Python program what instructions are to a compiled one. */
+static bool is_routine(const struct joined_call *call)
+{
+    return call->kind == MPROOF_TREE_ROUTINE && !is_in_library(call, "_multiarray_umath*");
+}
+
+/* Its users know the routines that they call there, and not those behind them. */
+static bool is_black_box(const struct joined_call *call)
+{
+    return is_in_library(call, "lib*@(blas|lapack|blis|mkl_|fftw|hdf5)*");
+}
+
+/* Samples find it in one or two long runs on each rank. */
+static bool runs_once(const struct joined_call *call)
+{
+    return call->entries <= 2.5 * call->ranks;
+}
+
+/* A kernel that other routines use too says nothing about which part of the program is running. */
+static bool belongs_to(const struct mproof_joined_tree *tree, const struct joined_call *callee,
+                       const struct joined_call *call)
+{
+    if (!is_routine(callee))
+        return false;
+    uint32_t inside = call - tree->calls.rows;
+    double outside_seconds = 0;
+    for (const struct joined_call *other = tree->calls.rows; other < tree->calls.rows + tree->calls.count; other++) {
+        if (other->routine != callee->routine || other->program != callee->program)
+            continue;
+        uint32_t outer = other->caller;
+        while (outer != MPROOF_NO_ROW && outer > inside)
+            outer = tree->calls.rows[outer].caller;
+        outside_seconds += outer == inside ? 0 : other->seconds;
+    }
+    return outside_seconds < 0.1 * callee->seconds;
+}
+
+/* Whether most of its time goes to several parts of its own, or to one that does so. */
+static bool divides(const struct mproof_joined_tree *tree, const struct joined_call *call, int depth)
+{
+    const struct joined_call *callee;
+    double seconds = 0, parts = 0;
+    EACH_CALLEE(callee, tree, call)
+    {
+        if (share_of(tree, callee) < LEAST_PHASE || !belongs_to(tree, callee, call))
+            continue;
+        if (callee->seconds > NEARLY_ALL * call->seconds && depth < DEEPEST && !is_black_box(callee) &&
+            divides(tree, callee, depth + 1))
+            return true;
+        seconds += callee->seconds;
+        parts += share_of(tree, callee) >= A_PART;
+    }
+    return parts >= 2 && seconds > call->seconds / 2;
+}
+
+/* The time that it spends in routines of its own which it runs again and again. */
+static double looping_seconds(const struct mproof_joined_tree *tree, const struct joined_call *call, int depth)
+{
+    const struct joined_call *callee;
+    double seconds = 0;
+    EACH_CALLEE(callee, tree, call)
+    {
+        if (share_of(tree, callee) >= LEAST_PHASE && depth < DEEPEST && belongs_to(tree, callee, call))
+            seconds += runs_once(callee) ? looping_seconds(tree, callee, depth + 1) : callee->seconds;
+    }
+    return seconds;
+}
+
+static bool is_opened(const struct mproof_joined_tree *tree, const struct joined_call *call)
+{
+    if (call->caller == MPROOF_NO_ROW || call->kind == MPROOF_TREE_GROUP)
+        return true;
+    const struct joined_call *callee, *longest = NULL;
+    EACH_CALLEE(callee, tree, call)
+    {
+        longest = longest ?: is_routine(callee) ? callee : NULL;
+    }
+    double share = share_of(tree, call);
+    if (!is_routine(call) || is_black_box(call) || !longest ||
+        (is_in_library(call, MPROOF_IMPORTS) && share < NEARLY_ALL))
+        return false;
+    /* Of two calls that take much the same time, the one with a name is the better phase. */
+    bool hides_name = mproof_call_is_unnamed(call) && !mproof_call_is_unnamed(longest) &&
+                      longest->seconds > MOST * call->seconds;
+    /* A parallel region is better known by the routine that opens it. */
+    bool is_better_known = !strncmp(longest->name, call->name, strlen(call->name)) &&
+                           longest->name[strlen(call->name)] == ' ';
+    if (hides_name || (share >= MOST && divides(tree, call, 0)))
+        return true;
+    return runs_once(call) && !is_better_known &&
+           (share >= NEARLY_ALL || (share >= A_STAGE && looping_seconds(tree, call, 0) > call->seconds / 2));
+}
+
+bool *mproof_tree_choose_phases(const struct mproof_analysis *analysis)
+{
+    const struct mproof_joined_tree *tree = analysis->workspace->tree;
+    const struct joined_call *calls = tree->calls.rows;
+    size_t count = tree->calls.count;
+    bool *begins = mproof_kept_array(count, bool), *opened = mproof_kept_array(count, bool);
+    double *shares = mproof_kept_array(count, double), *of_routine = mproof_kept_array(tree->routine_count, double);
+    for (size_t i = 0; i < count; i++) {
+        const struct joined_call *call = &calls[i];
+        bool is_reached = call->caller == MPROOF_NO_ROW || opened[call->caller];
+        opened[i] = is_reached && is_opened(tree, call);
+        begins[i] = is_reached && (opened[i] || is_routine(call) || call->kind == MPROOF_TREE_MPI);
+        shares[i] = share_of(tree, call);
+        if (begins[i] && call->caller != MPROOF_NO_ROW)
+            shares[call->caller] -= shares[i];
+    }
+    /* What one rank does alone may be little of the mean, and yet keep all others waiting. */
+    for (size_t i = 0; i < count; i++)
+        if (begins[i])
+            of_routine[calls[i].routine] +=
+                opened[i] || calls[i].longest_seconds < A_PART * calls[calls[i].program].longest_seconds ? shares[i] : 1;
+    for (size_t i = 0; i < count; i++)
+        begins[i] &= of_routine[calls[i].routine] >= LEAST_PHASE;
+    return begins;
+}
+
+const char *mproof_tree_match_phases(const struct mproof_analysis *analysis,
+                                     const char *const *patterns, bool **begins)
+{
+    const struct mproof_joined_tree *tree = analysis->workspace->tree;
+    *begins = mproof_kept_array(tree->calls.count, bool);
+    for (; *patterns; patterns++) {
+        struct mproof_suggestion meant = {.typed = *patterns, .length = strlen(*patterns)};
+        bool found = false;
+        for (size_t i = 0; i < tree->calls.count; i++) {
+            const struct joined_call *call = &tree->calls.rows[i];
+            if (call->caller == MPROOF_NO_ROW)
+                continue;
+            mproof_suggestion_offer(&meant, call->name);
+            if (mproof_name_matches(*patterns, call->name))
+                found = (*begins)[i] = true;
+        }
+        if (!found)
+            return mproof_refuse_name("routine in the call tree", &meant);
+    }
+    return NULL;
+}

@@ -1,0 +1,73 @@
+/* The hot part of the call tree. */
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "common/text.h"
+#include "viz_export/text/print.h"
+
+#define COLUMNS " %8s %5s %5s %7s  %s\n"
+
+enum {
+    FIGURES_WIDTH = 31,
+    LIBRARY_WIDTH = 16,
+    ROWS_FOR_EACH_OF_A_TABLE = 2,
+};
+
+#define LEAST_SHARE 0.01
+
+/* A routine that only leads to one other tells nothing that the next row does not. */
+static bool only_passes_on(const struct mproof_tree_node *node, const struct mproof_tree_node *end)
+{
+    return node + 1 < end && node[1].depth > node->depth && node[1].total_share > node->total_share - LEAST_SHARE &&
+           node[1].phase == node->phase && (node->depth == 0 || node[-1].phase == node->phase);
+}
+
+static double least_share_to_show(const struct mproof_page *page, const struct mproof_analysis *analysis)
+{
+    const struct mproof_tree_node *nodes = analysis->call_tree.rows, *end = nodes + analysis->call_tree.count;
+    double *shares = mproof_allocate(analysis->call_tree.count, sizeof(*shares)), least = LEAST_SHARE;
+    size_t count = 0, most = ROWS_FOR_EACH_OF_A_TABLE * page->most_rows;
+    for (const struct mproof_tree_node *node = nodes; node < end; node++)
+        if (!only_passes_on(node, end))
+            shares[count++] = node->total_share;
+    if (count > most)
+        least = fmax(least, mproof_select(shares, count, count - most));
+    free(shares);
+    return least;
+}
+
+void mproof_print_call_tree(const struct mproof_page *page, const struct mproof_analysis *analysis)
+{
+    const struct mproof_tree_node *nodes = analysis->call_tree.rows, *end = nodes + analysis->call_tree.count;
+    if (!analysis->call_tree.count)
+        return;
+    bool shows_all = page->most_rows == SIZE_MAX;
+    double least = shows_all ? 0 : least_share_to_show(page, analysis);
+    int width = page->width - FIGURES_WIDTH - LIBRARY_WIDTH;
+    fprintf(page->out, "\n%-*s" COLUMNS, width, "Call tree of the mean rank", "time", "share", "self", "balance", "library");
+    int *indents = mproof_allocate(analysis->call_tree.count + 1, sizeof(*indents));
+    size_t shown = 0;
+    for (const struct mproof_tree_node *node = nodes; node < end; node++) {
+        bool is_shown = shows_all || (node->total_share >= least && !only_passes_on(node, end));
+        int indent = indents[(size_t)node->depth];
+        indents[(size_t)node->depth + 1] = indent + is_shown;
+        if (!is_shown)
+            continue;
+        shown++;
+        mproof_print_name(page, 2 + MIN(indent, width / 3), node->dot.name, width);
+        fprintf(page->out, COLUMNS, MPROOF_TIME(node->total_seconds), mproof_percent(node->total_share).text,
+                mproof_percent(node->self_share).text, mproof_percent(node->load_balance).text,
+                mproof_library_within(node->library, LIBRARY_WIDTH));
+    }
+    free(indents);
+    mproof_print_rest(page, shown, analysis->call_tree.count);
+}
+
+const char *mproof_library_within(const char *library, int width)
+{
+    const char *version = library ? strstr(library, ".cpython-") ?: strstr(library, ".so") : NULL;
+    int length = version ? (int)(version - library) : INT_MAX;
+    return library ? mproof_kept_text("%.*s", mproof_text_whole_bytes(library, MIN(length, width)), library) : "-";
+}
