@@ -17,12 +17,10 @@ PART_FILES = \
 	agent/symbols/spelling.c agent/symbols/spelling.h \
 	agent/symbols/stubs.c \
 	agent/symbols/x86_64/references.c agent/symbols/x86_64/references.h \
-	agent/tree/frames.h
-	agent/symbols/x86_64/references.c agent/symbols/x86_64/references.h
-	agent/tree/counts.c agent/tree/flat.c agent/tree/frames.h agent/tree/main_thread.c \
+	agent/tree/counts.c agent/tree/flat.c agent/tree/main_thread.c \
 	agent/tree/other_threads.c agent/tree/part.c agent/tree/prune.c agent/tree/ranks.c \
 	agent/tree/routines.c agent/tree/tree.h agent/tree/walk.c \
-	agent/symbols.c agent/symbols.h
+	agent/tree/frames.h
 PART_LIBS = $(DW_LIBS) $(IBERTY_LIBS)
 if X86_64
 PART_FILES += \

@@ -20,9 +20,9 @@ struct rank_walk {
         uint32_t caller;
         bool is_main, is_in_mpi;
         uint32_t entered_call, next_of_site;
-        double cpu_seconds;
-    } *seen;
-    double asleep_seconds;
+        double cpu_seconds, seconds;
+    } * seen;
+    double timed_seconds; /* that the time split has given to stacks */
 };
 
 static void place_frames(struct rank_walk *walk)
@@ -42,12 +42,14 @@ static void place_frames(struct rank_walk *walk)
         if (!(frame->is_main = caller->is_main))
             continue;
         frame->position = mproof_tree_step(tree, caller->position, routines[row], walk->has_python);
-        /* Machine code has a frame for each of its addresses, so it is entered as its call site is. */
+        /* Machine code has a frame for each of its addresses, so it is entered as its call site is.
+         */
         uint32_t call = frame->position.call;
         if (call != caller->position.call && read->kind == MPROOF_FRAME_PYTHON)
             tree->calls.rows[call].entries += read->entries;
         else if (call != caller->position.call && caller->entered_call != call)
-            tree->calls.rows[caller->entered_call = call].entries += walk->frames[frame->caller].entries;
+            tree->calls.rows[caller->entered_call = call].entries +=
+                walk->frames[frame->caller].entries;
     }
     free(routines);
 }
@@ -57,6 +59,13 @@ struct site_samples {
     uint32_t first_frame;
     double main_seconds, other_seconds;
 };
+
+static uint32_t unknown_callers(struct rank_walk *walk)
+{
+    struct call_tree *tree = walk->tree;
+    mproof_text name = mproof_profile_intern(tree->builder->part, MPROOF_UNKNOWN_CALLERS);
+    return mproof_tree_call(tree, walk->root, mproof_tree_named(tree, MPROOF_TREE_GROUP, name, 0));
+}
 
 /* A call that no sample has hit stands under the function that makes it, wherever that was seen. */
 static uint32_t guess_caller(struct rank_walk *walk, struct mproof_place place)
@@ -68,17 +77,14 @@ static uint32_t guess_caller(struct rank_walk *walk, struct mproof_place place)
     for (uint32_t call = best; call != MPROOF_NO_ROW; call = tree->calls.rows[call].next_of_routine)
         if (tree->calls.rows[call].entries >= tree->calls.rows[best].entries)
             best = call;
-    if (best != MPROOF_NO_ROW)
-        return best;
-    mproof_text unknown = mproof_profile_intern(tree->builder->part, MPROOF_UNKNOWN_CALLERS);
-    uint32_t group = mproof_tree_named(tree, MPROOF_TREE_GROUP, unknown, 0);
-    return mproof_tree_call(tree, mproof_tree_call(tree, walk->root, group), routine);
+    return best != MPROOF_NO_ROW ? best : mproof_tree_call(tree, unknown_callers(walk), routine);
 }
 
 static void add_mpi_call(struct rank_walk *walk, uint32_t caller, uint32_t routine, double seconds)
 {
     uint32_t call = mproof_tree_call(walk->tree, caller, routine);
-    TREE_APPEND(walk->tree->visits, walk->rank->row, call, routine, seconds, .mpi_seconds = seconds);
+    TREE_APPEND(walk->tree->visits, walk->rank->row, call, routine, seconds,
+                .mpi_seconds = seconds);
 }
 
 static void add_site(struct rank_walk *walk, uint32_t site, const struct site_samples *samples)
@@ -123,7 +129,8 @@ static double add_mpi_calls(struct rank_walk *walk)
     }
     const struct mproof_record *record = walk->rank->record;
     size_t first = walk->tree->visits.count;
-    for (uint32_t site = 0; site < mproof_at_most(record->site_count, MPROOF_RECORD_SITES); site++) {
+    for (uint32_t site = 0; site < mproof_at_most(record->site_count, MPROOF_RECORD_SITES);
+         site++) {
         struct mproof_place place = record->sites[site].place;
         uint32_t found = mproof_keys_find(&places, &place, sizeof(place));
         add_site(walk, site, found == UINT32_MAX ? NULL : &samples[found]);
@@ -142,11 +149,11 @@ static double add_mpi_calls(struct rank_walk *walk)
 }
 
 /*
- * A sleeping stack was walked from outside, where Python's frames cannot be told. It goes under
- * the Python function in which its machine code was seen awake, or else under the busiest one.
+ * A sleeping stack was walked from outside, where its outer frames may be missing and Python's
+ * cannot be told. It goes where its outermost routine was seen awake, if that is in one place only.
  */
-static struct position find_python_caller(struct rank_walk *walk, const uint32_t *routines,
-                                          int *depth)
+static struct position find_outer_frames(struct rank_walk *walk, const uint32_t *routines,
+                                         int *depth)
 {
     struct call_tree *tree = walk->tree;
     for (int i = 0; i < *depth; i++)
@@ -156,63 +163,78 @@ static struct position find_python_caller(struct rank_walk *walk, const uint32_t
     bool is_telling = seen != MPROOF_NO_ROW &&
                       tree->routines.rows[routines[*depth - 1]].role != ROLE_SYSTEM &&
                       tree->calls.rows[seen].next_of_routine == MPROOF_NO_ROW;
-    mproof_text unknown = mproof_profile_intern(tree->builder->part, MPROOF_UNKNOWN_CALLERS);
-    return (struct position){
-        is_telling ? tree->calls.rows[seen].caller
-                   : mproof_tree_call(tree, walk->root,
-                                      mproof_tree_named(tree, MPROOF_TREE_GROUP, unknown, 0)),
-        MPROOF_NO_ROW, false};
+    return (struct position){is_telling ? tree->calls.rows[seen].caller : unknown_callers(walk),
+                             MPROOF_NO_ROW, false};
 }
 
 static uint32_t add_sleep(struct rank_walk *walk, const struct mproof_timed_stack *stack)
 {
     struct call_tree *tree = walk->tree;
     uint32_t routines[MPROOF_SLEEP_DEPTH];
-    int depth = (int)mproof_at_most(stack->depth, MPROOF_SLEEP_DEPTH);
+    int depth = (int)mproof_at_most(stack->sleep->depth, MPROOF_SLEEP_DEPTH);
     for (int i = 0; i < depth; i++)
-        routines[i] = mproof_tree_function(tree, stack->frames[i].object, stack->frames[i].address);
+        routines[i] =
+            mproof_tree_function(tree, mproof_symbols_open(stack->sleep->frames[i].path, 0),
+                                 stack->sleep->frames[i].address);
     /* A whole stack ends in the entry point, which the C library follows. */
     bool is_whole = depth > 2 && tree->routines.rows[routines[depth - 2]].role == ROLE_SYSTEM &&
                     tree->routines.rows[routines[depth - 3]].role == ROLE_SYSTEM;
     struct position position = is_whole && !walk->has_python
                                    ? (struct position){walk->root, MPROOF_NO_ROW, false}
-                                   : find_python_caller(walk, routines, &depth);
+                                   : find_outer_frames(walk, routines, &depth);
     while (depth--)
         position = mproof_tree_step(tree, position, routines[depth], walk->has_python);
     uint32_t call = mproof_tree_leaf(tree, position);
     TREE_APPEND(tree->visits, walk->rank->row, call, position.routine, .seconds = stack->seconds);
-    walk->asleep_seconds += stack->seconds;
     return call;
 }
 
 static void take_timed_stack(const struct mproof_timed_stack *stack, void *argument)
 {
     struct rank_walk *walk = argument;
-    uint32_t row = 0;
+    uint32_t row = stack->row;
     if (!(stack->seconds > 0) ||
-        (!stack->is_asleep && (row >= walk->frame_count || !walk->seen[row].is_main)))
+        (!stack->sleep &&
+         (row >= walk->frame_count || !walk->seen[row].is_main || walk->seen[row].is_in_mpi)))
         return;
-    uint32_t call = stack->is_asleep ? add_sleep(walk, stack)
-                                     : mproof_tree_leaf(walk->tree, walk->seen[row].position);
+    uint32_t call = stack->sleep ? add_sleep(walk, stack)
+                                 : mproof_tree_leaf(walk->tree, walk->seen[row].position);
+    walk->seen[row].seconds += stack->sleep ? 0 : stack->seconds;
+    walk->timed_seconds += stack->seconds;
     for (int kind = 0; kind < MPROOF_TIME_KINDS; kind++)
         walk->tree->calls.rows[call].split.of[kind] += stack->split.of[kind];
 }
 
-static void add_samples(struct rank_walk *walk, double seconds)
+static bool is_untimed(const struct frame *frame)
+{
+    return frame->is_main && !frame->is_in_mpi && frame->seconds <= 0;
+}
+
+/*
+ * What the time split has left is all of the time if the kernel keeps no accounts. Otherwise it is
+ * the time in a device's calls, and sleep whose stack could not be read.
+ */
+static void add_samples(struct rank_walk *walk, double left_seconds)
 {
     struct call_tree *tree = walk->tree;
-    double sampled = 0;
+    double sampled = 0, device = mproof_part_seconds(tree->builder, walk->rank->total.device_ticks);
     for (uint32_t row = 0; row < walk->frame_count; row++)
-        sampled += walk->seen[row].is_main && !walk->seen[row].is_in_mpi ? walk->seen[row].cpu_seconds : 0;
-    if (sampled <= 0)
-        TREE_APPEND(tree->visits, walk->rank->row, walk->root, MPROOF_NO_ROW, .seconds = seconds);
+        sampled += is_untimed(&walk->seen[row]) ? walk->seen[row].cpu_seconds : 0;
+    double seconds = sampled <= 0              ? 0
+                     : walk->timed_seconds > 0 ? fmin(left_seconds, sampled + device)
+                                               : left_seconds;
+    if (left_seconds > seconds)
+        TREE_APPEND(tree->visits, walk->rank->row, walk->root, MPROOF_NO_ROW,
+                    .seconds = left_seconds - seconds);
     for (uint32_t row = MPROOF_FIRST_FRAME; row < walk->frame_count; row++) {
         const struct frame *frame = &walk->seen[row];
         struct visit visit = {walk->rank->row, .routine = frame->position.routine};
-        if (!frame->is_main || frame->is_in_mpi || !mproof_visit_read(&visit, &walk->frames[row], 1))
+        if (!frame->is_main || frame->is_in_mpi ||
+            !mproof_visit_read(&visit, &walk->frames[row], 1))
             continue;
         visit.call = mproof_tree_leaf(tree, frame->position);
-        visit.seconds = sampled > 0 ? seconds * frame->cpu_seconds / sampled : 0;
+        visit.seconds = is_untimed(frame) && sampled > 0 ? seconds * frame->cpu_seconds / sampled
+                                                         : frame->seconds;
         tree->calls.rows[visit.call].samples += visit.figures[MPROOF_FRAME_SAMPLES];
         TREE_APPEND(tree->visits, 0);
         tree->visits.rows[tree->visits.count - 1] = visit;
@@ -233,11 +255,13 @@ void mproof_tree_add_main_thread(struct call_tree *tree, const struct mproof_par
     size_t first = tree->visits.count;
     place_frames(&walk);
     double outside = mproof_part_seconds(tree->builder, rank->total.ticks) - add_mpi_calls(&walk);
-    struct mproof_stored_split split = mproof_split_rank(tree->builder, rank, take_timed_stack, &walk);
+    struct mproof_stored_split split =
+        mproof_split_rank(tree->builder, rank, take_timed_stack, &walk);
     tree->lacks_split |= isnan(split.of[MPROOF_TIME_BLOCKED]);
-    add_samples(&walk, fmax(0, outside - walk.asleep_seconds));
+    add_samples(&walk, fmax(0, outside - walk.timed_seconds));
     free(walk.seen);
-    for (struct visit *visit = tree->visits.rows + first; visit < tree->visits.rows + tree->visits.count; visit++) {
+    for (struct visit *visit = tree->visits.rows + first;
+         visit < tree->visits.rows + tree->visits.count; visit++) {
         tree->calls.rows[visit->call].seconds += visit->seconds;
         tree->calls.rows[visit->call].mpi_seconds += visit->mpi_seconds;
     }
