@@ -75,13 +75,18 @@ double mproof_work_ratio(const struct mproof_dot *first, const struct mproof_dot
     return by_flops ? mproof_ratio(dot->flops, first->flops) : mproof_ratio(after, before);
 }
 
+const char *mproof_times(double ratio)
+{
+    return mproof_kept_text(ratio < 999 ? "%.3gx" : "%.0fx", ratio);
+}
+
 /* A ratio that is unknown, or from or to nothing, explains nothing. */
 static struct factor times(double ratio, bool slows, const char *cause, const char *what)
 {
     if (!(ratio > 0) || isinf(ratio))
         return (struct factor){1, cause, what};
     return (struct factor){slows ? 1 / ratio : ratio, cause,
-                           mproof_kept_text("%sx the %s", mproof_rounded(ratio).text, what)};
+                           mproof_kept_text("%s the %s", mproof_times(ratio), what)};
 }
 
 static double miss_of(const struct account *account, double speedup)
@@ -234,9 +239,9 @@ static void find_cause(const struct mproof_change *first, struct mproof_change *
         account.roof,
         {rest, "efficiency",
          mproof_kept_text(is_alone
-                              ? "computing at %sx the speed, which neither roofs nor work explain"
-                              : "%sx the efficiency in computing",
-                          mproof_rounded(rest).text)},
+                              ? "computing at %s the speed, which neither roofs nor work explain"
+                              : "%s the efficiency in computing",
+                          mproof_times(rest))},
         stall,
         {change->balance_ratio, "balance",
          mproof_kept_text("load balance %s against %s",

@@ -1,8 +1,8 @@
 /* Projects a run onto another node type. Phases keep their balance and their time in MPI. */
 #include <string.h>
 
-#include "common/text.h"
 #include "merge/comparison/compare.h"
+#include "merge/comparison/steps.h"
 #include "merge/comparison/target.h"
 #include "merge/comparison/time_model.h"
 #include "merge/statistics/miss_curves.h"
@@ -176,8 +176,10 @@ static struct mproof_forecast project(struct projector *projector, struct mproof
     double imbalance = mean > 0 ? most / mean : 1, after = mproof_forecast_sum(forecast.after);
     *dot = mproof_dot_retimed(*dot, own - most + imbalance * after);
     dot->time_estimated = true;
-    outlook->seconds_low = own - most + imbalance * forecast.low;
-    outlook->seconds_high = own - most + imbalance * forecast.high;
+    /* Other numbers of cores share out the messages, but also send more or fewer of them. */
+    double doubt = fmax(demands.more_cores, 1 / demands.more_cores);
+    outlook->seconds_low = (own - most) / doubt + imbalance * forecast.low;
+    outlook->seconds_high = (own - most) * doubt + imbalance * forecast.high;
     balance->useful_seconds.mean = after;
     balance->communication_efficiency = mproof_ratio(imbalance * after, dot->seconds);
     balance->parallel_efficiency = mproof_ratio(after, dot->seconds);
@@ -235,9 +237,9 @@ static const char *note_on_caches(const struct mproof_analysis *measured,
     if (isnan(size) || !measured->job.miss_curve)
         return mproof_kept_text("The DRAM bytes are kept, whatever the caches: %s.",
                                 mproof_why_no_miss_curve(measured));
-    return mproof_kept_text("The DRAM bytes are those of the run's miss-ratio curves at %sx its "
+    return mproof_kept_text("The DRAM bytes are those of the run's miss-ratio curves at %s its "
                             "last cache.",
-                            mproof_rounded(size).text);
+                            mproof_times(size));
 }
 
 static void add_notes(struct projector *projector, const struct mproof_analysis *measured,

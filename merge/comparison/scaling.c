@@ -84,8 +84,8 @@ static const char *weakest_factor(const struct mproof_scaling_point *base,
     if (least == communication)
         return mproof_kept_text(", as its communication efficiency falls to %s",
                                 mproof_percent(point->balance.communication_efficiency).text);
-    return mproof_kept_text(", as its computing takes %sx as long as it ideally would",
-                            mproof_rounded(1 / least).text);
+    return mproof_kept_text(", as its computing takes %s as long as it ideally would",
+                            mproof_times(1 / least));
 }
 
 /* Of the phases that fall short at the fewest ranks, the one that falls furthest. */

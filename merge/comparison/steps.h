@@ -12,6 +12,9 @@ struct mproof_change mproof_change_of(const struct mproof_comparison *comparison
  */
 void mproof_explain_change(const struct mproof_change *first, struct mproof_change *change);
 
+/* As in "0.5x" or "2.25x". */
+const char *mproof_times(double ratio);
+
 /* In FLOPs, or else in bytes loaded and stored, which `unit` then names. Unknown without either. */
 double mproof_work_ratio(const struct mproof_dot *first, const struct mproof_dot *dot,
                          const char **unit);

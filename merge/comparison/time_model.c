@@ -13,6 +13,7 @@
 
 /* Roofs are the best of tuned kernels. Loops that are bound by one typically reach this much. */
 #define USUALLY_ATTAINED 0.7
+#define REPEATABILITY 1.1 /* the factor within which runs, and measured roofs, repeat */
 
 struct assumptions {
     double attained;
@@ -74,5 +75,7 @@ struct mproof_forecast mproof_forecast(double seconds, const struct mproof_deman
         forecast.low = fmin(forecast.low, other);
         forecast.high = fmax(forecast.high, other);
     }
+    forecast.low /= REPEATABILITY;
+    forecast.high *= REPEATABILITY;
     return forecast;
 }

@@ -85,8 +85,8 @@ static const char *relate(const struct mproof_comparison *comparison, struct mpr
         run->relation = is_same ? "same problem" : "scaled problem";
     } else {
         run->relation = "different problem";
-        return mproof_kept_text("This is a different problem or algorithm: %s has %sx the %s.",
-                                run->label, mproof_rounded(work).text, unit);
+        return mproof_kept_text("This is a different problem or algorithm: %s has %s the %s.",
+                                run->label, mproof_times(work), unit);
     }
     return NULL;
 }
@@ -127,8 +127,8 @@ static const char *compare_times(const struct mproof_comparison *comparison,
         return mproof_kept_text("%s %s about as long as %s: %s.", job->run,
                                 job->projected ? "would take" : "takes", first, times);
     return mproof_kept_text(
-        "%s %s %sx %s than %s, %s%s%s.%s", job->run, job->projected ? "would be" : "is",
-        mproof_rounded(fmax(job->speedup, 1 / job->speedup)).text,
+        "%s %s %s %s than %s, %s%s%s.%s", job->run, job->projected ? "would be" : "is",
+        mproof_times(fmax(job->speedup, 1 / job->speedup)),
         job->speedup > 1 ? "faster" : "slower", first, times, job->explanation ? ": " : "",
         job->explanation ?: "", name_most_changed(&comparison->functions, job, "routine") ?: "");
 }

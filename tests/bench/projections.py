@@ -20,7 +20,7 @@ from pathlib import Path
 sys.dont_write_bytecode = True
 sys.path.append(str(Path(__file__).resolve().parents[1]))  # For a run by hand.
 import options  # noqa: E402
-from harness import run  # noqa: E402
+from harness import cpu_has, run  # noqa: E402
 from programs import ONE_THREAD, PROGRAMS  # noqa: E402
 
 # The widest vectors of some of OpenBLAS's kernels, and whether they use FMA.
@@ -92,10 +92,12 @@ def report(subject, change, first, second, roofs):
 
 def measure(subject, name, whole, alone, crowded):
     words = SUBJECTS[subject](OPTIONS.seconds)
-    two = profile(f"{name}-two.h5", 2, whole, words)
-    one = profile(f"{name}-one.h5", 1, alone, words, "idle")
+    # OpenBLAS may not know that a new CPU has AVX-512.
+    widest = ("-x", "OPENBLAS_CORETYPE=SkylakeX") if subject == "dgemm" and cpu_has("avx512f") else ()
+    two = profile(f"{name}-two.h5", 2, whole, (*widest, *words))
+    one = profile(f"{name}-one.h5", 1, alone, (*widest, *words), "idle")
     report(subject, "one core", two, one, alone)
-    report(subject, "neighbour", one, profile(f"{name}-beside.h5", 1, crowded, words, "streaming"), crowded)
+    report(subject, "neighbour", one, profile(f"{name}-beside.h5", 1, crowded, (*widest, *words), "streaming"), crowded)
     for kernels, (bits, fma) in KERNELS.items() if subject == "dgemm" else ():
         narrow = [roof for roof in whole["roofs"] if roof.get("vector_bits", 0) <= bits and roof.get("fma", False) <= fma]
         held = profile(f"{name}-{kernels}.h5", 2, whole, ("-x", f"OPENBLAS_CORETYPE={kernels}", *words))

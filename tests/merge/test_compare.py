@@ -152,8 +152,8 @@ def test_a_cause_points_the_way_of_the_change():
                       even_job(10, machine=dict(peak=225), flops=69, dram=0).write("b.h5"))
     row = change(result)
     assert row["cause"] == "work" and row["relation"] == "different problem"
-    assert row["explanation"] == "23.0x the FLOPs; despite 2.25x the compute peak"
-    assert row["verdict"].startswith("This is a different problem") and "10.0x slower" in row["verdict"]
+    assert row["explanation"] == "23x the FLOPs; despite 2.25x the compute peak"
+    assert row["verdict"].startswith("This is a different problem") and "10x slower" in row["verdict"]
 
 
 @pytest.mark.parametrize("seed", range(20))

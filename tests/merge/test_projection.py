@@ -100,7 +100,7 @@ def test_code_far_below_its_roofs_does_not_follow_them():
     row, _ = projected({"cores": 2, "roofs": [{"name": "DRAM", "gbytes_per_s": 80}]})
     assert [row[f"{part}_share"] for part in ("bandwidth", "peak", "other")] == approx([0.205, 0.05, 0.745])
     assert row["seconds"] == approx(0.85) and row["cause"] == "bandwidth"
-    assert 0.6 < row["seconds_low"] < 0.8 and 0.85 < row["seconds_high"] < 0.95
+    assert 0.55 < row["seconds_low"] < 0.7 and 0.95 < row["seconds_high"] < 1.05
     # It does follow the number of cores.
     row, _ = projected({"cores": 4, "roofs": [{"name": "DRAM", "gbytes_per_s": 40}]})
     assert row["speedup_over_first"] == approx(2)
