@@ -119,9 +119,9 @@ static struct samples read_samples(struct mproof_part_builder *builder,
         struct sample *sample = &samples.rows[row];
         *sample = samples.rows[caller];
         sample->is_outside_mpi = frame->kind != MPROOF_FRAME_GATE && !frame->is_waiting;
-        sample->does_io =
-            sample->does_io ||
-            mproof_name_sampled(builder, rank->record, frame).role == MPROOF_CODE_FOR_IO;
+bool is_named = frame->place.object || frame->kind == MPROOF_FRAME_PYTHON;
+ sample->does_io =             sample->does_io ||
+            (is_named && mproof_name_sampled(builder, rank->record, frame).role == MPROOF_CODE_FOR_IO);
         sample->is_system_call = frame->is_after_syscall;
         sample->phase = frame->phase;
         sample->ns = fmax(0, (double)frame->figures[MPROOF_FRAME_CPU_NS]);

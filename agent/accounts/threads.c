@@ -135,13 +135,11 @@ void mproof_watch_threads(struct mproof_member *member, pid_t main_thread)
 uint32_t mproof_watch_count_cpus(const struct mproof_members *members)
 {
     hwloc_bitmap_t cpus = hwloc_bitmap_alloc();
-    bool all_seen = true;
-    for (size_t i = 0; all_seen && i < members->count; i++) {
+    for (size_t i = 0; i < members->count; i++) {
         const struct mproof_thread_watch *threads = members->rows[i].watch.thread_watch;
-        if ((all_seen = threads != NULL))
-            hwloc_bitmap_or(cpus, cpus, threads->cpus);
+        hwloc_bitmap_or(cpus, cpus, threads ? threads->cpus : members->rows[i].cpus);
     }
-    uint32_t count = all_seen ? (uint32_t)hwloc_bitmap_weight(cpus) : 0;
+    uint32_t count = (uint32_t)hwloc_bitmap_weight(cpus);
     hwloc_bitmap_free(cpus);
     return count;
 }

@@ -104,38 +104,53 @@ static bool is_running(struct mproof_member *member)
     return false;
 }
 
-static void read_node(struct mproof_node_watch *node, const struct mproof_members *members)
+static double energy_so_far(struct mproof_node_watch *node)
 {
+    return node->energy ? mproof_energy_read(node->energy) : 0;
+}
+
+static void find_memory_limit(struct mproof_node_watch *node, const struct mproof_members *members)
+{
+    pid_t *processes = mproof_allocate(members->count, sizeof(*processes));
+    for (size_t i = 0; i < members->count; i++)
+        processes[i] = members->rows[i].pid;
+    node->memory_limit_bytes = mproof_node_memory_limit("", processes, members->count);
+    node->limited_members = members->count;
+    free(processes);
+}
+
+/* The node's figures run from the last tick before any rank starts to the first after all end. */
+static void watch_node(struct mproof_node_watch *node, const struct mproof_members *members,
+                       int64_t now_ns)
+{
+    size_t started = 0, running = 0;
+    for (size_t i = 0; i < members->count; i++) {
+        running += is_running(&members->rows[i]);
+        started += members->rows[i].watch.looked_ticks != 0;
+    }
+    if (members->count > node->limited_members)
+        find_memory_limit(node, members);
     if (!node->has_begun) {
-        node->has_begun = true;
-        node->first_agent_ns = mproof_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
-        pid_t *processes = mproof_allocate(members->count, sizeof(*processes));
-        for (size_t i = 0; i < members->count; i++)
-            processes[i] = members->rows[i].pid;
-        node->memory_limit_bytes = mproof_node_memory_limit("", processes, members->count);
-        free(processes);
         node->energy = mproof_energy_open("");
         mproof_node_read_steal(&node->first_busy, &node->first_stolen);
     }
-    node->agent_ns = (double)(mproof_clock_ns(CLOCK_PROCESS_CPUTIME_ID) - node->first_agent_ns);
-    node->cpus = mproof_watch_count_cpus(members);
-    if (node->energy)
-        node->joules = mproof_energy_read(node->energy);
+    if (!started || !node->has_begun) {
+        node->has_begun = true;
+        node->first_joules = energy_so_far(node);
+        node->first_agent_ns = mproof_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    } else if (running ? now_ns >= node->next_reading_ns : node->ended_members < started) {
+        node->next_reading_ns = now_ns + NODE_READING_PERIOD_NS;
+        node->ended_members = started - running;
+        node->joules = energy_so_far(node) - node->first_joules;
+        node->agent_ns = (double)(mproof_clock_ns(CLOCK_PROCESS_CPUTIME_ID) - node->first_agent_ns);
+        node->cpus = mproof_watch_count_cpus(members);
+    }
 }
 
 int mproof_watch_members(struct mproof_node_watch *node, struct mproof_members *members)
 {
-    size_t running = 0;
-    for (size_t i = 0; i < members->count; i++)
-        running += is_running(&members->rows[i]);
     int64_t now_ns = mproof_clock_ns(CLOCK_MONOTONIC);
-    bool ends_now = !running && node->was_running;
-    if (ends_now || (running && now_ns >= node->next_reading_ns)) {
-        read_node(node, members);
-        node->next_reading_ns = now_ns + NODE_READING_PERIOD_NS;
-    }
-    node->was_running = running;
-
+    watch_node(node, members, now_ns);
     bool saw_sleeper = false;
     if (node->due_ns < now_ns - LONGEST_CREDIT_NS)
         node->due_ns = now_ns - LONGEST_CREDIT_NS;

@@ -77,8 +77,9 @@ struct mproof_node_watch {
     struct mproof_energy *energy;
     double joules; /* 0 without that */
 
-    bool has_begun, was_running;
-    size_t next_member;
+    bool has_begun;
+    size_t next_member, limited_members, ended_members;
+    double first_joules;
     int64_t due_ns, first_agent_ns, next_reading_ns;
 };
 

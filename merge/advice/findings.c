@@ -22,7 +22,7 @@ void mproof_advice_offer(struct mproof_analysis *analysis, struct mproof_advice 
     bool is_risk = !strcmp(advice.kind, "memory_use");
     if (!is_risk && !mproof_advice_matters(analysis, advice.seconds))
         return;
-    advice.time_share = advice.seconds / mproof_own_seconds(&analysis->job.dot);
+    advice.time_share = advice.seconds / analysis->job.dot.seconds; /* as in the time split */
 
     MPROOF_APPEND(analysis->advice, advice);
     struct mproof_advice *rows = analysis->advice.rows;

@@ -7,12 +7,14 @@ tests_agent_simulate_end_SOURCES = tests/agent/simulate_end.c tests/agent/synthe
 	$(PUBLISH_FILES) agent/summary.c
 tests_agent_simulate_end_LDADD = libstore.la libcommon.la
 
-AGENT_TESTS = tests/agent/test_endings.py tests/agent/test_file.py tests/agent/test_job.py \
+AGENT_TESTS = tests/agent/test_time_split.py \
+	tests/agent/test_endings.py tests/agent/test_file.py tests/agent/test_job.py \
 	tests/agent/test_nodes.py tests/agent/test_run.py tests/agent/test_symbols.py \
 	tests/agent/test_launchers.py tests/agent/test_many_jobs.py tests/agent/test_many_nodes.py \
 	tests/agent/test_unseen.py tests/agent/test_worlds.py
 TESTS += $(AGENT_TESTS)
-EXTRA_DIST += $(AGENT_TESTS) tests/agent/job.c tests/agent/jobs.py tests/agent/node.sh \
+EXTRA_DIST += $(AGENT_TESTS) tests/agent/time_split.c \
+	tests/agent/job.c tests/agent/jobs.py tests/agent/node.sh \
 	tests/agent/compiled.py tests/agent/names.cpp tests/agent/perf_map.c \
 	tests/agent/sites.cpp tests/agent/srun tests/agent/stopped_clock.c tests/agent/without_locks.c
 
@@ -35,6 +37,12 @@ TESTS += tests/agent/test_names
 tests_agent_test_names_SOURCES = tests/agent/test_names.c common/names.c
 tests_agent_test_names_CFLAGS = $(UNIT_CFLAGS)
 tests_agent_test_names_LDADD = tests/agent/libchecked.la libcommon.la
+
+check_PROGRAMS += tests/agent/test_node_limits
+TESTS += tests/agent/test_node_limits
+tests_agent_test_node_limits_SOURCES = tests/agent/test_node_limits.c agent/accounts/energy.c
+tests_agent_test_node_limits_CFLAGS = $(UNIT_CFLAGS)
+tests_agent_test_node_limits_LDADD = tests/agent/libchecked.la libcommon.la
 
 check_PROGRAMS += tests/agent/test_schedule
 TESTS += tests/agent/test_schedule

@@ -37,10 +37,10 @@ def pitfall(name, *repaired, launch=TWO_RANKS):
     return *launch, BUILD / "examples/pitfalls", name, *repaired
 
 
-def hybrid(ranks, threads, binding):
+def hybrid(ranks, threads, binding, steps=3000):
     return ("-np", ranks, "--bind-to", binding, "-x", f"OMP_NUM_THREADS={threads}",
             programs.compiled(SOURCE / "examples/hybrid.c", "-fopenmp", "-O3", "-march=native"),
-            700, 3000)
+            700, steps)
 
 
 def lammps(*edits, steps=250, launch=TWO_RANKS):
@@ -109,7 +109,7 @@ ALL = [
     Case("espresso_reference_blas", "slow_library", espresso_reference_blas),
     Case("gromacs_sse", "narrow_vectors", partial(programs.gromacs, 0.9)),
     Case("hybrid", None, partial(hybrid, 1, 2, "none")),
-    Case("hybrid_too_many_threads", "shared_cores", partial(hybrid, 2, 2, "none")),
+    Case("hybrid_too_many_threads", "shared_cores", partial(hybrid, 2, 2, "none", steps=40)),
     Case("hybrid_one_core", "shared_cores", partial(hybrid, 1, 2, "core")),
     Case("memory_tight", "memory_use", FILLS_MEMORY, partial(node_memory, 160)),
     Case("memory_ample", None, FILLS_MEMORY, partial(node_memory, 400)),
