@@ -85,4 +85,4 @@ def test_energy_and_the_memory_limit_come_from_the_system():
     assert [row["joules"] for row in (result["job"], *result["nodes"], *result["ranks"])] == approx([50] * 3)
     assert result["nodes"][0]["memory_limit_bytes"] == 75000 * 1024
     assert [result["advice"][0]["kind"], result["advice"][0]["seconds"]] == ["memory_use", None]
-    assert "Energy    50.0 J" in mproof("merge", "run.h5").stdout
+    assert "Energy    50 J" in mproof("merge", "run.h5").stdout
