@@ -51,7 +51,9 @@ void mproof_part_add_devices(struct mproof_part_builder *builder,
         .apis = apis,
         .name = name,
         .is_host = devices->is_host != 0,
-        .busy_seconds = is_measured && count && (is_all_timed || devices->busy_ns) ? stored_seconds(devices->busy_ns / count) : NAN,
+        .busy_seconds = is_measured && count && (is_all_timed || devices->busy_ns)
+                            ? stored_seconds(devices->busy_ns / count)
+                            : NAN,
         .to_bytes = is_measured ? fmax(0, (double)devices->to_bytes) : NAN,
         .from_bytes = is_measured ? fmax(0, (double)devices->from_bytes) : NAN,
     };

@@ -23,7 +23,7 @@ struct mproof_object {
     struct mproof_object *next;
     char *path;
     int64_t modified_ns;
-    pid_t pid;         /* whose generated code it stands for; else 0 */
+    pid_t pid;                     /* whose generated code it stands for; else 0 */
     int64_t map_bytes, text_bytes; /* how much of its two sources of names has been read */
     bool knows_openers;
     Elf *elf, *debug_file;
@@ -81,7 +81,8 @@ struct mproof_object *mproof_symbols_open_generated(pid_t pid, const char *text,
     struct mproof_object *object = open_object("", 0, map || has_text ? pid : 0);
     read_map(object, map, &object->map_bytes);
     if (has_text && !object->text_bytes)
-        read_map(object, fmemopen((char *)text, strnlen(text, most_bytes), "r"), &object->text_bytes);
+        read_map(object, fmemopen((char *)text, strnlen(text, most_bytes), "r"),
+                 &object->text_bytes);
     return object;
 }
 
@@ -141,8 +142,9 @@ static void name_function(struct mproof_object *object, struct mproof_span *span
         mproof_symbol_is_nameless_region(span->symbol) ? find_opener(object, span) : span;
     span->routine = opener ? keep(mproof_symbol_spell(opener->symbol)) : "parallel region";
     uint32_t line = mproof_symbols_line(object, span->start).line;
-    span->name = keep(line ? mproof_format("%s (omp line %u)", span->routine, line)
-                           : mproof_format("%s (omp at 0x%" PRIx64 ")", span->routine, span->start));
+    span->name =
+        keep(line ? mproof_format("%s (omp line %u)", span->routine, line)
+                  : mproof_format("%s (omp at 0x%" PRIx64 ")", span->routine, span->start));
 }
 
 struct mproof_function mproof_symbols_function(struct mproof_object *object, uint64_t address)
@@ -190,9 +192,10 @@ static void load_units(struct mproof_object *object)
         Dwarf_Addr base, start, end;
         for (ptrdiff_t next = 0; (next = dwarf_ranges(&die, next, &base, &start, &end)) > 0;)
             if (start && start < end) /* code that the linker dropped starts at 0 */
-                mproof_spans_add(&object->units, (struct mproof_span){.start = start,
-                                                       .size = end - start,
-                                                       .unit = dwarf_dieoffset(&die)});
+                mproof_spans_add(&object->units,
+                                 (struct mproof_span){.start = start,
+                                                      .size = end - start,
+                                                      .unit = dwarf_dieoffset(&die)});
     }
     mproof_spans_sort(&object->units);
 }

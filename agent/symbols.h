@@ -16,8 +16,8 @@ struct mproof_object;
 struct mproof_object *mproof_symbols_open(const char *path, int64_t modified_ns);
 
 /*
- * The code that a rank has generated. Its names come from the process's perf map, and from more such
- * lines in `text`, which ends with a NUL or after `most_bytes`.
+ * The code that a rank has generated. Its names come from the process's perf map, and from more
+ * such lines in `text`, which ends with a NUL or after `most_bytes`.
  */
 struct mproof_object *mproof_symbols_open_generated(pid_t pid, const char *text, size_t most_bytes);
 

@@ -32,8 +32,8 @@ struct mproof_record_kernel {
 struct mproof_record_devices {
     _Atomic uint32_t apis; /* a bit for each that the rank has used outside MPI */
     _Atomic uint32_t device_count, kernel_count;
-    uint32_t name;                 /* of the first device; a string of the record */
-    uint8_t is_host;               /* that device is the host's own cores */
-    _Atomic int64_t busy_ns;       /* summed over the devices */
+    uint32_t name;           /* of the first device; a string of the record */
+    uint8_t is_host;         /* that device is the host's own cores */
+    _Atomic int64_t busy_ns; /* summed over the devices */
     _Atomic int64_t to_bytes, from_bytes;
 };

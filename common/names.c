@@ -166,7 +166,7 @@ static struct known_name {
     const char *name;
     char *brief;
     int detail;
-} *known;
+} * known;
 static size_t known_count, known_capacity, settled_count;
 
 void mproof_name_introduce(const char *name)

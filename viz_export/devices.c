@@ -6,7 +6,8 @@
 static const char *describe_use(const struct mproof_job *job)
 {
     const struct mproof_device_use *use = &job->device_use;
-    const char *waiting = mproof_kept_text("the host waits %s for", MPROOF_TIME(job->devices.wait_seconds));
+    const char *waiting =
+        mproof_kept_text("the host waits %s for", MPROOF_TIME(job->devices.wait_seconds));
     if (isnan(use->busy_share))
         return mproof_kept_text("%s %s", waiting, job->devices.apis);
     return mproof_kept_text("%s is busy %s of the time, and %s it; %s to it and %s back",
@@ -19,7 +20,8 @@ static const char *describe_gap(const struct mproof_devices *devices)
 {
     if (devices->are_hosts)
         return "the device's work is not counted apart: it runs on the host's cores";
-    const char *gap = "work on the device is not counted: the FLOPs, bytes and roofline are the host's";
+    const char *gap =
+        "work on the device is not counted: the FLOPs, bytes and roofline are the host's";
     return devices->unmeasured_apis
                ? mproof_kept_text("%s, and %s kernels are not timed", gap, devices->unmeasured_apis)
                : gap;

@@ -133,7 +133,7 @@ void mproof_elf_function_bounds(Elf *elf, uint64_t address, struct mproof_functi
         FDE_SIZE = 12
     };
     struct mproof_elf_contents index = mproof_elf_contents(elf, ".eh_frame_hdr"),
-                    frames = mproof_elf_contents(elf, ".eh_frame");
+                               frames = mproof_elf_contents(elf, ".eh_frame");
     const struct mproof_eh_frame_entry *entry =
         mproof_eh_frame_search(index.bytes, index.size, (int64_t)(address - index.address));
     if (!entry)

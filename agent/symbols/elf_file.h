@@ -24,5 +24,6 @@ struct mproof_elf_contents {
 
 struct mproof_elf_contents mproof_elf_contents(Elf *elf, const char *name);
 
-/* Fills in the function around an address, if the unwinding tables know it. Stripping leaves them in. */
+/* Fills in the function around an address, if the unwinding tables know it. Stripping leaves them
+ * in. */
 void mproof_elf_function_bounds(Elf *elf, uint64_t address, struct mproof_function *function);

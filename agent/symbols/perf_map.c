@@ -1,4 +1,5 @@
-/* A perf map has a line "START SIZE name", in hexadecimal, for each function that a JIT has made. */
+/* A perf map has a line "START SIZE name", in hexadecimal, for each function that a JIT has made.
+ */
 #include <stdlib.h>
 #include <string.h>
 
@@ -34,10 +35,12 @@ static void drop_replaced(struct mproof_spans *functions)
             rows[kept++] = rows[i];
             continue;
         }
-        bool is_later = rows[i].map_offset > last->map_offset;
-        free((char *)(is_later ? last : &rows[i])->symbol);
-        if (is_later)
+        struct mproof_span replaced = rows[i];
+        if (rows[i].map_offset > last->map_offset) {
+            replaced = *last;
             *last = rows[i];
+        }
+        free((char *)replaced.symbol); // NOLINT(clang-analyzer-unix.Malloc): each row has its own
     }
     functions->count = kept;
 }

@@ -88,7 +88,8 @@ static void note_start(pid_t pid)
         field = strchr(field + 1, ' ');
     if (!field || process_count == MOST_PROCESSES)
         return;
-    time_t booted = (mproof_clock_ns(CLOCK_REALTIME) - mproof_clock_ns(CLOCK_BOOTTIME)) / 1000000000;
+    time_t booted =
+        (mproof_clock_ns(CLOCK_REALTIME) - mproof_clock_ns(CLOCK_BOOTTIME)) / 1000000000;
     processes[process_count].pid = pid;
     processes[process_count].started = booted + strtoll(field, NULL, 10) / sysconf(_SC_CLK_TCK) - 1;
     process_count++;
@@ -118,8 +119,9 @@ int mproof_process_files_find(const char *path, int64_t modified_ns)
 {
     for (const struct held_file *held = files; *path && held < files + file_count; held++) {
         /* A library may have been loaded again from a newer file, but the program cannot. */
-        bool is_it = modified_ns == -1 ? held->is_program && !strcmp(held->path, path)
-                                       : held->modified_ns == modified_ns && has_stem_of(held->path, path);
+        bool is_it = modified_ns == -1
+                         ? held->is_program && !strcmp(held->path, path)
+                         : held->modified_ns == modified_ns && has_stem_of(held->path, path);
         struct stat status;
         if (is_it && fstat(held->file, &status) == 0 &&
             mproof_timespec_ns(status.st_mtim) == held->modified_ns)

@@ -12,8 +12,8 @@ static const char *const region_marks[] = {"._omp_fn.", ".omp_outlined", "..omp_
                                            NULL};
 
 /* The compiler's variants of a function go by its name. */
-static const char *const variant_marks[] = {".isra.", ".constprop.", ".part.", ".lto_priv.",
-                                            ".llvm.", NULL};
+static const char *const variant_marks[] = {".isra.",     ".constprop.", ".part.",
+                                            ".lto_priv.", ".llvm.",      NULL};
 
 static void cut_at(char *text, const char *const *marks)
 {
@@ -50,10 +50,11 @@ char *mproof_symbol_spell(const char *symbol)
     char *plain = mproof_format("%.*s", (int)strcspn(symbol, "@"), symbol);
     cut_at(plain, region_marks);
     cut_at(plain, variant_marks);
-    char *source = strncmp(plain, "_Z", 2) ? spell_fortran(plain) : cplus_demangle_v3(plain, DMGL_ANSI);
+    char *source =
+        strncmp(plain, "_Z", 2) ? spell_fortran(plain) : cplus_demangle_v3(plain, DMGL_ANSI);
     /* Numba puts a hash of the compiler's options into such a tag. */
     for (char *tag, *end; source && (tag = strstr(source, "[abi:")) && (end = strchr(tag, ']'));)
-        memmove(tag, end + 1, strlen(end));
+        memmove(tag, end + 1, strlen(end + 1) + 1);
     char *name = mproof_format("%s%s", source ?: plain,
                                suffix && !strcmp(suffix, MPROOF_STUB_SUFFIX) ? suffix : "");
     free(source);

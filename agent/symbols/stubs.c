@@ -25,7 +25,8 @@ static int by_address(const void *left, const void *right)
     return (a->address > b->address) - (a->address < b->address);
 }
 
-/* A slot that an indirect function of the file itself fills has that one's address, not its name. */
+/* A slot that an indirect function of the file itself fills has that one's address, not its name.
+ */
 static size_t read_slots(const struct mproof_spans *functions, Elf *elf, struct slot **slots)
 {
     GElf_Shdr header, symbols_header;
@@ -39,7 +40,8 @@ static size_t read_slots(const struct mproof_spans *functions, Elf *elf, struct 
         const struct mproof_span *chooser = mproof_spans_before(functions, row.r_addend);
         struct slot slot = {.address = row.r_offset};
         if (!GELF_R_SYM(row.r_info))
-            slot.symbol = chooser && chooser->start == (uint64_t)row.r_addend ? chooser->symbol : NULL;
+            slot.symbol =
+                chooser && chooser->start == (uint64_t)row.r_addend ? chooser->symbol : NULL;
         else if (gelf_getsym(elf_getdata(symbols, NULL), (int)GELF_R_SYM(row.r_info), &symbol))
             slot.symbol = elf_strptr(elf, symbols_header.sh_link, symbol.st_name);
         *slots = mproof_reserve(*slots, &capacity, count + 1, sizeof(slot));
@@ -55,13 +57,14 @@ static void add_stub(struct mproof_spans *functions, uint64_t start, uint64_t si
 {
     char *symbol = target ? mproof_format("%s" MPROOF_STUB_SUFFIX, target) : NULL;
     if (size)
-        mproof_spans_add(functions,
-                         (struct mproof_span){.start = start, .size = size, .symbol = symbol ?: "PLT"});
+        mproof_spans_add(functions, (struct mproof_span){
+                                        .start = start, .size = size, .symbol = symbol ?: "PLT"});
 }
 
 void mproof_spans_read_stubs(struct mproof_spans *functions, Elf *elf)
 {
-    static const char *const ordered[] = {".plt", ".plt.sec"}, *const others[] = {".plt.got", ".iplt"};
+    static const char *const ordered[] = {".plt", ".plt.sec"}, *const others[] = {".plt.got",
+                                                                                  ".iplt"};
     struct slot *slots = NULL;
     size_t slot_count = read_slots(functions, elf, &slots);
     for (size_t i = 0; i < 2; i++) {

@@ -53,8 +53,8 @@ static void names_keep_as_much_as_tells_them_apart(void **state)
 static void no_two_random_names_come_out_alike(void **state)
 {
     (void)state;
-    static const char *const pieces[] = {"a", "b",  "::", "<",    ">",           "(",  ")",
-                                         " ", ", ", "$_0", "+0x1", "{lambda()#1}", "[abi:", "]"};
+    static const char *const pieces[] = {
+        "a", "b", "::", "<", ">", "(", ")", " ", ", ", "$_0", "+0x1", "{lambda()#1}", "[abi:", "]"};
     enum {
         NAMES = 400
     };
@@ -88,7 +88,8 @@ static void a_perf_map_is_read_as_it_grows_and_later_lines_hold(void **state)
 {
     (void)state;
     static struct mproof_spans functions;
-    static char text[] = "1000 20 old\r\nnonsense\n0x1020 0x10 older\n2000 8 JS:f a.js\n1000 40 new\n";
+    static char text[] =
+        "1000 20 old\r\nnonsense\n0x1020 0x10 older\n2000 8 JS:f a.js\n1000 40 new\n";
     int64_t offset = 0;
     for (size_t length = 1; length < sizeof(text); length++) {
         FILE *map = fmemopen(text, length, "r");

@@ -88,3 +88,11 @@ def test_each_program_of_a_coupled_job_is_named():
     assert {"main (ocean)", "main (ice)"} <= {function["name"] for function in result["functions"]}
     text = mproof("merge", "run.h5", "--all").stdout
     assert "./ocean deep : ./ice" in text and "(ocean)" in text and "(ice)" in text
+
+
+@pytest.mark.parametrize("mishap", ["delete", "move"])
+def test_a_program_keeps_its_names_when_its_file_is_deleted_or_its_code_is_moved(mishap):
+    shutil.copy(names_program(), "names")
+    mpirun("./names", mishap, ranks=1, env={"OMP_NUM_THREADS": "1"})
+    site = named(merged()["sites"], "MPI_Barrier")
+    assert (site["function"], site["object"], site["line"]) == ("main", "names", line_of("MPI_Barrier", "names.cpp"))

@@ -18,10 +18,22 @@ static int spin(int result)
     return result;
 }
 
-int cuStreamSynchronize(int result) { return spin(result); }
-int cuEventSynchronize(int result) { return spin(result); }
-int cudaStreamSynchronize(int result) { return cuStreamSynchronize(result); }
-int zeEventHostSynchronize(void *event, int result) { return spin(event ? 0 : result); }
+int cuStreamSynchronize(int result)
+{
+    return spin(result);
+}
+int cuEventSynchronize(int result)
+{
+    return spin(result);
+}
+int cudaStreamSynchronize(int result)
+{
+    return cuStreamSynchronize(result);
+}
+int zeEventHostSynchronize(void *event, int result)
+{
+    return spin(event ? 0 : result);
+}
 
 int hipMemcpy2D(void *to, size_t a, void *from, size_t b, size_t width, size_t height, int result)
 {

@@ -40,7 +40,8 @@ int main(int argc, char **argv)
     static float numbers[COUNT] = {1};
     cl_platform_id platform;
     cl_device_id device;
-    if (clGetPlatformIDs(1, &platform, NULL) || clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL))
+    if (clGetPlatformIDs(1, &platform, NULL) ||
+        clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL))
         return puts("no device") < 0;
     cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
     cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
@@ -49,14 +50,17 @@ int main(int argc, char **argv)
     cl_command_queue plain[] = {
         clCreateCommandQueue(context, device, 0, NULL),
         clCreateCommandQueueWithProperties(context, device, NULL, NULL),
-        clCreateCommandQueueWithProperties(context, device, (cl_ulong[]){CL_QUEUE_PROPERTIES, 0, 0}, NULL)};
+        clCreateCommandQueueWithProperties(context, device, (cl_ulong[]){CL_QUEUE_PROPERTIES, 0, 0},
+                                           NULL)};
 
     int rank;
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    cl_mem a = clCreateBuffer(context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, sizeof numbers, numbers, NULL);
+    cl_mem a = clCreateBuffer(context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, sizeof numbers,
+                              numbers, NULL);
     cl_mem sum = clCreateBuffer(context, CL_MEM_WRITE_ONLY, sizeof numbers, NULL, NULL);
-    cl_kernel add = clCreateKernel(program, "add", NULL), scale = clCreateKernel(program, "scale", NULL);
+    cl_kernel add = clCreateKernel(program, "add", NULL),
+              scale = clCreateKernel(program, "scale", NULL);
     clSetKernelArg(add, 0, sizeof(cl_mem), &sum);
     clSetKernelArg(add, 1, sizeof(cl_mem), &a);
     clSetKernelArg(add, 2, sizeof(cl_mem), &a);
@@ -72,14 +76,17 @@ int main(int argc, char **argv)
         clFinish(plain[i]);
         describe(plain[i], event);
     }
-    printf("bad launch %d\n", clEnqueueNDRangeKernel(plain[0], scale, 0, NULL, &count, NULL, 0, NULL, NULL));
+    printf("bad launch %d\n",
+           clEnqueueNDRangeKernel(plain[0], scale, 0, NULL, &count, NULL, 0, NULL, NULL));
 
     cl_ulong run_ns = 0, queued_ns = 0;
     for (int i = 0; i < 1 + 3 * rank; i++) {
         clEnqueueNDRangeKernel(timed, add, 1, NULL, &count, NULL, 0, NULL, &event);
         clWaitForEvents(1, &event);
-        run_ns += time_of(event, CL_PROFILING_COMMAND_END) - time_of(event, CL_PROFILING_COMMAND_START);
-        queued_ns += time_of(event, CL_PROFILING_COMMAND_START) - time_of(event, CL_PROFILING_COMMAND_QUEUED);
+        run_ns +=
+            time_of(event, CL_PROFILING_COMMAND_END) - time_of(event, CL_PROFILING_COMMAND_START);
+        queued_ns += time_of(event, CL_PROFILING_COMMAND_START) -
+                     time_of(event, CL_PROFILING_COMMAND_QUEUED);
         clReleaseEvent(event);
     }
     clEnqueueReadBuffer(timed, sum, CL_TRUE, 0, sizeof numbers, numbers, 0, NULL, NULL);

@@ -35,6 +35,7 @@ static void overlapping_commands_out_of_order_count_once(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(overlapping_commands_out_of_order_count_once)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(overlapping_commands_out_of_order_count_once)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

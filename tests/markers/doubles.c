@@ -1,4 +1,5 @@
-/* Stands for the libraries that Debian lacks: Caliper, NVTX, and the way Kokkos 4 loads its tool. */
+/* Stands for the libraries that Debian lacks: Caliper, NVTX, and the way Kokkos 4 loads its tool.
+ */
 #include <dlfcn.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -9,19 +10,51 @@
 
 uint64_t cali_loop_attr_id = 7;
 
-void cali_begin_region(const char *name) { printf("begin %s\n", name); }
-void cali_end_region(const char *name) { printf("end %s\n", name); }
-void cali_begin_string(uint64_t attribute, const char *value) { printf("%d=%s\n", (int)attribute, value); }
-void cali_end(uint64_t attribute) { printf("unset %d\n", (int)attribute); }
-void construct_function(void *object, const char *name) { printf("enter %s %d\n", name, !object); }
-void destroy_function(void *object) { printf("leave %d\n", !object); }
+void cali_begin_region(const char *name)
+{
+    printf("begin %s\n", name);
+}
+void cali_end_region(const char *name)
+{
+    printf("end %s\n", name);
+}
+void cali_begin_string(uint64_t attribute, const char *value)
+{
+    printf("%d=%s\n", (int)attribute, value);
+}
+void cali_end(uint64_t attribute)
+{
+    printf("unset %d\n", (int)attribute);
+}
+void construct_function(void *object, const char *name)
+{
+    printf("enter %s %d\n", name, !object);
+}
+void destroy_function(void *object)
+{
+    printf("leave %d\n", !object);
+}
+
+/* The loader calls this while it relocates this library, before it has relocated mproof's. */
+static void *choose_opener(void)
+{
+    return getenv("NEVER_SET") ? NULL : (void *)dlopen;
+}
+
+static void *chosen_opener(const char *path, int flags) __attribute__((ifunc("choose_opener")));
 
 static void *open_tool(const char *path)
 {
-    return path ? dlopen(path, RTLD_NOW | RTLD_GLOBAL) : NULL;
+    return path ? chosen_opener(path, RTLD_NOW | RTLD_GLOBAL) : NULL;
 }
 
-enum { START = 5, END = 7, PUSH = 9, POP = 11, LAST = 15 };
+enum {
+    START = 5,
+    END = 7,
+    PUSH = 9,
+    POP = 11,
+    LAST = 15
+};
 static void *core[LAST + 1];
 
 static int get_functions(int module, void ****slots, unsigned *last)
@@ -46,7 +79,8 @@ static const void *get_table(uint32_t table)
 static void *nvtx_function(int index)
 {
     static bool is_ready;
-    void *tool = is_ready || getenv("WITHOUT_TOOLS") ? NULL : open_tool(getenv("NVTX_INJECTION64_PATH"));
+    void *tool =
+        is_ready || getenv("WITHOUT_TOOLS") ? NULL : open_tool(getenv("NVTX_INJECTION64_PATH"));
     is_ready = true;
     if (tool)
         ((int (*)(void *))dlsym(tool, "InitializeInjectionNvtx2"))(get_table);

@@ -9,8 +9,14 @@ void kokkosp_begin_parallel_for(const char *label, uint32_t device, uint64_t *id
     printf("tool: kernel %s on %u\n", label, device);
 }
 
-void kokkosp_end_parallel_for(uint64_t id) { printf("tool: end %d\n", (int)id); }
-void kokkosp_finalize_library(void) { puts("tool: finalize"); }
+void kokkosp_end_parallel_for(uint64_t id)
+{
+    printf("tool: end %d\n", (int)id);
+}
+void kokkosp_finalize_library(void)
+{
+    puts("tool: finalize");
+}
 
 static int depth;
 
@@ -20,8 +26,14 @@ static int push(const char *name)
     return depth++;
 }
 
-static int pop(void) { return --depth; }
-static uint64_t start(const char *name) { return 4000 + *name; }
+static int pop(void)
+{
+    return --depth;
+}
+static uint64_t start(const char *name)
+{
+    return 4000 + *name;
+}
 
 struct callbacks {
     size_t bytes;

@@ -42,7 +42,10 @@ void mproof_print_name(const struct mproof_page *page, int indent, const char *n
     snprintf(margin, sizeof(margin), "%*s", indent, "");
     name = mproof_name_within(name, page->most_rows == SIZE_MAX ? INT_MAX : width - indent);
     if (indent + mproof_text_width(name) > width) {
-        mproof_print_line(page, margin, name);
+        if (page->most_rows == SIZE_MAX) /* a gap could hide what tells two templates apart */
+            fprintf(page->out, "%s%s\n", margin, name);
+        else
+            mproof_print_line(page, margin, name);
         name = "";
     }
     fputs(margin, page->out);

@@ -82,7 +82,8 @@ static struct mproof_record_kernel *add_kernel(const char *name)
 
 static struct mproof_record_kernel *find_kernel(const char *name)
 {
-    size_t bucket = mproof_hash_bucket(mproof_hash(MPROOF_HASH_START, name, strlen(name)), BUCKET_BITS);
+    size_t bucket =
+        mproof_hash_bucket(mproof_hash(MPROOF_HASH_START, name, strlen(name)), BUCKET_BITS);
     while (buckets[bucket] && strcmp(mproof_record->text + buckets[bucket]->name, name) != 0)
         bucket = (bucket + 1) % (1 << BUCKET_BITS);
     if (buckets[bucket])
@@ -140,7 +141,8 @@ void mproof_device_count_ended(const struct mproof_device_command *command)
     mproof_lock_take(&lock);
     uint32_t row = find_device(command->device);
     if (row < MOST_DEVICES)
-        mproof_record->devices.busy_ns += mproof_busy_add(&busy[row], command->start_ns, command->end_ns);
+        mproof_record->devices.busy_ns +=
+            mproof_busy_add(&busy[row], command->start_ns, command->end_ns);
     mproof_lock_release(&lock);
 
     struct mproof_record_kernel *kernel = command->kernel;

@@ -45,12 +45,14 @@ extern void (*_Atomic mproof_device_collect)(void);
     uintptr_t w0, uintptr_t w1, uintptr_t w2, uintptr_t w3, uintptr_t w4, uintptr_t w5,       \
         uintptr_t w6, uintptr_t w7, uintptr_t w8, uintptr_t w9, uintptr_t w10, uintptr_t w11, \
         uintptr_t w12, uintptr_t w13
-#define MPROOF_WORD_ARRAY ((uintptr_t[]){w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, w10, w11, w12, w13})
+#define MPROOF_WORD_ARRAY \
+    ((uintptr_t[]){w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, w10, w11, w12, w13})
 typedef uintptr_t mproof_word_function(MPROOF_WORDS);
 
 static inline uintptr_t mproof_call_with(mproof_word_function *function, const uintptr_t *w)
 {
-    return function(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10], w[11], w[12], w[13]);
+    return function(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10], w[11], w[12],
+                    w[13]);
 }
 
 /* Calls the function as a wait. */

@@ -41,25 +41,26 @@
     POLL(LEVEL_ZERO, zeCommandQueueExecuteCommandLists)
 // clang-format on
 
-#define DEFINE(frame, api, name)                                                   \
-    static mproof_word_function *real_##name;                                      \
-    MPROOF_HOOK uintptr_t hook_##name(MPROOF_WORDS)                                \
-    {                                                                              \
-        frame;                                                                     \
+#define DEFINE(frame, api, name)                                                        \
+    static mproof_word_function *real_##name;                                           \
+    MPROOF_HOOK uintptr_t hook_##name(MPROOF_WORDS)                                     \
+    {                                                                                   \
+        frame;                                                                          \
         return mproof_device_wait_in(MPROOF_API_##api, real_##name, MPROOF_WORD_ARRAY); \
     }
 #define DEFINE_WAIT(api, name) DEFINE(MPROOF_GATE_FRAME, api, name)
 #define DEFINE_POLL(api, name) DEFINE(MPROOF_POLL_GATE_FRAME, api, name)
 CALLS(DEFINE_WAIT, DEFINE_POLL)
 
-/* CUDA's runtime, which is usually linked statically, asks the driver for its functions with these. */
+/* CUDA's runtime, usually linked statically, asks the driver for its functions with these. */
 static mproof_word_function *real_cuGetProcAddress, *real_cuGetProcAddress_v2;
 
 static uintptr_t get_address(mproof_word_function *real, const uintptr_t *words)
 {
     uintptr_t error = mproof_call_with(real, words);
     void **function = (void **)words[1];
-    for (const struct mproof_hook *hook = mproof_wait_hooks; !(int)error && function && *function && hook->name; hook++)
+    for (const struct mproof_hook *hook = mproof_wait_hooks;
+         !(int)error && function && *function && hook->name; hook++)
         if (hook->is_found && !memcmp(hook->real, function, sizeof *function))
             *function = hook->stand_in;
     return error;

@@ -10,7 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-static void read_entry(struct mproof_dynamic *object, const ElfW(Dyn) *entry)
+static void read_entry(struct mproof_dynamic *object, const ElfW(Dyn) * entry)
 {
     /* The loader adds the bias to these addresses, unless the section is read-only. */
     uintptr_t value = entry->d_un.d_ptr;
@@ -44,8 +44,8 @@ struct mproof_dynamic mproof_dynamic_of(const struct dl_phdr_info *object)
     return dynamic;
 }
 
-static const ElfW(Phdr) *segment_at(const struct mproof_dynamic *object, uint32_t type,
-                                    uintptr_t address)
+static const ElfW(Phdr) *
+    segment_at(const struct mproof_dynamic *object, uint32_t type, uintptr_t address)
 {
     for (const ElfW(Phdr) *segment = object->segments;
          segment < object->segments + object->segment_count; segment++)
@@ -87,7 +87,8 @@ static uint32_t find_by_gnu_hash(const struct mproof_dynamic *object, const char
     const uint32_t *table = object->gnu_hash;
     const uint32_t *buckets = (const uint32_t *)((const ElfW(Addr) *)(table + 4) + table[2]);
     const uint32_t *hashes = buckets + table[0] - table[1];
-    for (uint32_t index = buckets[hash % table[0]]; index; index = hashes[index] & 1 ? 0 : index + 1)
+    for (uint32_t index = buckets[hash % table[0]]; index;
+         index = hashes[index] & 1 ? 0 : index + 1)
         if ((hashes[index] | 1) == (hash | 1) && defines(object, index, name))
             return index;
     return 0;
@@ -108,7 +109,7 @@ static uint32_t find_by_elf_hash(const struct mproof_dynamic *object, const char
     return index;
 }
 
-ElfW(Sym) *mproof_dynamic_find(const struct mproof_dynamic *object, const char *name)
+ElfW(Sym) * mproof_dynamic_find(const struct mproof_dynamic *object, const char *name)
 {
     uint32_t index = object->gnu_hash && object->gnu_hash[0] ? find_by_gnu_hash(object, name)
                      : object->hash && object->hash[0]       ? find_by_elf_hash(object, name)
@@ -131,7 +132,8 @@ void mproof_dynamic_each_slot(const struct mproof_dynamic *object,
         }
 }
 
-static int protection_of(const struct mproof_dynamic *object, uintptr_t address, uintptr_t page_bytes)
+static int protection_of(const struct mproof_dynamic *object, uintptr_t address,
+                         uintptr_t page_bytes)
 {
     /* After relocation the loader closes the pages that end within this segment. */
     if (segment_at(object, PT_GNU_RELRO, address | (page_bytes - 1)))
@@ -148,9 +150,8 @@ bool mproof_dynamic_store(const struct mproof_dynamic *object, uintptr_t *word, 
     uintptr_t page_bytes = getpagesize(), page = (uintptr_t)word & -page_bytes;
     int protection = protection_of(object, (uintptr_t)word, page_bytes);
     bool was_writable = protection & PROT_WRITE;
-    bool is_writable =
-        was_writable ||
-        (protection && syscall(SYS_mprotect, page, page_bytes, protection | PROT_WRITE) == 0);
+    bool is_writable = was_writable || (protection && syscall(SYS_mprotect, page, page_bytes,
+                                                              protection | PROT_WRITE) == 0);
     if (is_writable)
         __atomic_store_n(word, value, __ATOMIC_RELEASE);
     if (is_writable && !was_writable)

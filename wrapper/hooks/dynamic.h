@@ -7,13 +7,13 @@
 
 struct mproof_dynamic {
     uintptr_t bias;
-    const ElfW(Phdr) *segments;
+    const ElfW(Phdr) * segments;
     int segment_count;
-    ElfW(Sym) *symbols;
+    ElfW(Sym) * symbols;
     const char *strings;
     const uint32_t *gnu_hash, *hash;
     struct {
-        const ElfW(Rela) *rows;
+        const ElfW(Rela) * rows;
         size_t first, bytes; /* the rows before `first` name no symbol */
     } relocations[2];        /* of data, and of calls */
 };
@@ -24,7 +24,7 @@ struct mproof_dynamic mproof_dynamic_of(const struct dl_phdr_info *object);
 bool mproof_dynamic_at(const void *address, struct mproof_dynamic *object);
 
 /* The object's own definition of a symbol, or NULL. */
-ElfW(Sym) *mproof_dynamic_find(const struct mproof_dynamic *object, const char *name);
+ElfW(Sym) * mproof_dynamic_find(const struct mproof_dynamic *object, const char *name);
 
 /* Visits each word that the loader fills with the address of a symbol. */
 void mproof_dynamic_each_slot(const struct mproof_dynamic *object,

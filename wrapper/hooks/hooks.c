@@ -6,25 +6,27 @@
 #include "common/spin_lock.h"
 #include "wrapper/hooks/dynamic.h"
 
-static struct mproof_hook *const tables[] = {mproof_caliper_hooks, mproof_likwid_hooks,
-                                             mproof_nvtx_hooks, mproof_petsc_hooks, mproof_wait_hooks, mproof_opencl_command_hooks, mproof_opencl_event_hooks, mproof_opencl_kernel_hooks, mproof_opencl_queue_hooks};
+static struct mproof_hook *const tables[] = {
+    mproof_caliper_hooks,      mproof_likwid_hooks,        mproof_nvtx_hooks,
+    mproof_petsc_hooks,        mproof_wait_hooks,          mproof_opencl_command_hooks,
+    mproof_opencl_event_hooks, mproof_opencl_kernel_hooks, mproof_opencl_queue_hooks};
 
-#define EACH_HOOK(hook)                                                \
+#define EACH_HOOK(hook)                                                     \
     for (size_t table = 0; table < sizeof tables / sizeof *tables; table++) \
         for (struct mproof_hook *hook = tables[table]; (hook)->name; (hook)++)
 
-/* The loader lists objects in the order in which they came. */
+/* The loader lists objects in the order in which they came, and counts its loads and unloads. */
 struct scan {
-    size_t index, first_new;
-    struct mproof_hook *new_hooks;
+    unsigned long long loads, unloads;
+    size_t remaining; /* objects in the list, from the next one on */
+    size_t new_objects;
+    struct mproof_hook *doubted, *new_hooks;
 };
 
-static size_t scanned_objects;
-static unsigned long long scanned_loads, scanned_unloads;
-
-static void install(const struct mproof_dynamic *object, struct mproof_hook *hook, struct scan *scan)
+static void install(const struct mproof_dynamic *object, struct mproof_hook *hook,
+                    struct scan *scan)
 {
-    ElfW(Sym) *symbol = mproof_dynamic_find(object, hook->name);
+    ElfW(Sym) *symbol = hook->is_found ? NULL : mproof_dynamic_find(object, hook->name);
     if (!symbol || ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
         return;
     hook->is_found = true;
@@ -39,29 +41,42 @@ static void install(const struct mproof_dynamic *object, struct mproof_hook *hoo
     }
 }
 
+static int count_object(struct dl_phdr_info *info, size_t size, void *argument)
+{
+    (void)size;
+    struct scan *scan = argument;
+    scan->loads = info->dlpi_adds;
+    scan->unloads = info->dlpi_subs;
+    scan->remaining++;
+    return 0;
+}
+
 static int scan_object(struct dl_phdr_info *info, size_t size, void *argument)
 {
     (void)size;
     struct scan *scan = argument;
-    if (!scan->index) {
-        if (info->dlpi_adds == scanned_loads)
-            return 1;
-        if (info->dlpi_subs != scanned_unloads) { /* a library may come back at another address */
-            scan->first_new = 0;
-            EACH_HOOK(hook)
-                hook->is_found = false;
-        }
-        scanned_loads = info->dlpi_adds;
-        scanned_unloads = info->dlpi_subs;
-    }
-    scanned_objects = ++scan->index;
-    if (scan->index <= scan->first_new)
+    bool is_new = scan->remaining-- <= scan->new_objects;
+    if (!is_new && !scan->doubted)
         return 0;
     struct mproof_dynamic object = mproof_dynamic_of(info);
-    EACH_HOOK(hook)
-        if (!hook->is_found)
-            install(&object, hook, scan);
+    for (struct mproof_hook *hook = scan->doubted; hook; hook = hook->next_doubted)
+        install(&object, hook, scan);
+    if (is_new)
+        EACH_HOOK(hook) install(&object, hook, scan);
     return 0;
+}
+
+/* A library that was closed may come back at another address, so its hooks are looked for again. */
+static void doubt_found_hooks(struct scan *scan)
+{
+    EACH_HOOK(hook)
+    {
+        if (!hook->is_found)
+            continue;
+        hook->is_found = false;
+        hook->next_doubted = scan->doubted;
+        scan->doubted = hook;
+    }
 }
 
 static void rebind_slot(const struct mproof_dynamic *object, const char *name, uintptr_t *slot,
@@ -85,9 +100,17 @@ static int rebind_object(struct dl_phdr_info *info, size_t size, void *new_hooks
 __attribute__((constructor)) static void install_new_hooks(void)
 {
     static mproof_lock lock;
+    static unsigned long long scanned_loads, scanned_unloads;
     mproof_lock_take(&lock);
-    struct scan scan = {.first_new = scanned_objects};
-    dl_iterate_phdr(scan_object, &scan);
+    struct scan scan = {0};
+    dl_iterate_phdr(count_object, &scan);
+    scan.new_objects = scan.loads - scanned_loads;
+    if (scan.unloads != scanned_unloads)
+        doubt_found_hooks(&scan);
+    scanned_loads = scan.loads;
+    scanned_unloads = scan.unloads;
+    if (scan.new_objects || scan.doubted)
+        dl_iterate_phdr(scan_object, &scan);
     if (scan.new_hooks)
         dl_iterate_phdr(rebind_object, scan.new_hooks);
     mproof_lock_release(&lock);

@@ -18,12 +18,20 @@ struct mproof_hook {
     void *stand_in; /* NULL to only look the symbol up */
     void *real;     /* points to the pointer that gets the address of the first definition */
     bool is_found;
-    struct mproof_hook *next_new;
+    struct mproof_hook *next_new, *next_doubted; /* for hooks.c */
 };
 
 /* For a variable `real_NAME` and, in the first, a function `hook_NAME`. */
-#define MPROOF_HOOK_ROW(function) {.name = #function, .stand_in = hook_##function, .real = &real_##function}
-#define MPROOF_LOOK_UP_ROW(symbol) {.name = #symbol, .real = &real_##symbol}
+#define MPROOF_HOOK_ROW(function)                                                \
+    {                                                                            \
+        .name = #function, .stand_in = hook_##function, .real = &real_##function \
+    }
+#define MPROOF_LOOK_UP_ROW(symbol)              \
+    {                                           \
+        .name = #symbol, .real = &real_##symbol \
+    }
 
 /* Each of these ends with a row that has no name. */
-extern struct mproof_hook mproof_caliper_hooks[], mproof_likwid_hooks[], mproof_nvtx_hooks[], mproof_petsc_hooks[], mproof_wait_hooks[], mproof_opencl_command_hooks[], mproof_opencl_event_hooks[], mproof_opencl_kernel_hooks[], mproof_opencl_queue_hooks[];
+extern struct mproof_hook mproof_caliper_hooks[], mproof_likwid_hooks[], mproof_nvtx_hooks[],
+    mproof_petsc_hooks[], mproof_wait_hooks[], mproof_opencl_command_hooks[],
+    mproof_opencl_event_hooks[], mproof_opencl_kernel_hooks[], mproof_opencl_queue_hooks[];

@@ -46,7 +46,8 @@ static char *attach(const struct mproof_tool_interface *tool, const char *variab
     bool is_rebound = false;
     mproof_dynamic_each_slot(&asker, rebind_dlsym, &is_rebound);
     Dl_info self;
-    if (value || !is_rebound || (tool->may_attach && !tool->may_attach(variable, &asker)) || !dladdr(interfaces, &self))
+    if (value || !is_rebound || (tool->may_attach && !tool->may_attach(variable, &asker)) ||
+        !dladdr(interfaces, &self))
         return value;
     return (char *)self.dli_fname;
 }
@@ -61,6 +62,11 @@ __attribute__((constructor)) static void look_up_getenv(void)
 
 __attribute__((visibility("default"))) char *getenv(const char *name)
 {
+    /* An indirect function's resolver may ask before this library is relocated. The C library has
+     * no environment then either. */
+    static const void *volatile own_address = (const void *)&own_address;
+    if (own_address != &own_address)
+        return NULL;
     char *value = next_getenv(name);
     for (const struct mproof_tool_interface *const *tool = interfaces; *tool; tool++)
         for (int i = 0; i < 2 && (*tool)->variables[i]; i++)

@@ -11,7 +11,8 @@
 struct mproof_tool_interface {
     const char *variables[2]; /* that name the tool; the second may be NULL */
 
-    /* Whether it is safe to answer with this library, for a variable that is not set. NULL: always. */
+    /* Whether it is safe to answer with this library, for a variable that is not set. NULL: always.
+     */
     bool (*may_attach)(const char *variable, const struct mproof_dynamic *asker);
 
     const char *symbol_prefix;

@@ -3,20 +3,20 @@
 #include "wrapper/markers/stack.h"
 
 /* cali_begin_KIND and cali_end_KIND. */
-#define FUNCTION_PAIR(kind)                                           \
-    static void (*real_cali_begin_##kind)(const char *name);          \
-    static void (*real_cali_end_##kind)(const char *name);            \
-    MPROOF_HOOK void hook_cali_begin_##kind(const char *name)         \
-    {                                                                 \
-        MPROOF_GATE_FRAME;                                            \
-        mproof_marker_push(&real_cali_begin_##kind, name);            \
-        real_cali_begin_##kind(name);                                 \
-    }                                                                 \
-    MPROOF_HOOK void hook_cali_end_##kind(const char *name)           \
-    {                                                                 \
-        MPROOF_GATE_FRAME;                                            \
-        real_cali_end_##kind(name);                                   \
-        mproof_marker_pop(&real_cali_begin_##kind);                   \
+#define FUNCTION_PAIR(kind)                                   \
+    static void (*real_cali_begin_##kind)(const char *name);  \
+    static void (*real_cali_end_##kind)(const char *name);    \
+    MPROOF_HOOK void hook_cali_begin_##kind(const char *name) \
+    {                                                         \
+        MPROOF_GATE_FRAME;                                    \
+        mproof_marker_push(&real_cali_begin_##kind, name);    \
+        real_cali_begin_##kind(name);                         \
+    }                                                         \
+    MPROOF_HOOK void hook_cali_end_##kind(const char *name)   \
+    {                                                         \
+        MPROOF_GATE_FRAME;                                    \
+        real_cali_end_##kind(name);                           \
+        mproof_marker_pop(&real_cali_begin_##kind);           \
     }
 
 FUNCTION_PAIR(region)
@@ -24,21 +24,21 @@ FUNCTION_PAIR(phase)
 FUNCTION_PAIR(comm_region)
 
 /* A C++ object that marks its own lifetime. */
-#define CONSTRUCTOR(symbol)                                           \
-    static void (*real_##symbol)(void *object, const char *name);     \
-    MPROOF_HOOK void hook_##symbol(void *object, const char *name)    \
-    {                                                                 \
-        MPROOF_GATE_FRAME;                                            \
-        mproof_marker_push(object, name);                             \
-        real_##symbol(object, name);                                  \
+#define CONSTRUCTOR(symbol)                                        \
+    static void (*real_##symbol)(void *object, const char *name);  \
+    MPROOF_HOOK void hook_##symbol(void *object, const char *name) \
+    {                                                              \
+        MPROOF_GATE_FRAME;                                         \
+        mproof_marker_push(object, name);                          \
+        real_##symbol(object, name);                               \
     }
-#define ENDING(symbol)                                                \
-    static void (*real_##symbol)(void *object);                       \
-    MPROOF_HOOK void hook_##symbol(void *object)                      \
-    {                                                                 \
-        MPROOF_GATE_FRAME;                                            \
-        real_##symbol(object);                                        \
-        mproof_marker_pop(object);                                    \
+#define ENDING(symbol)                           \
+    static void (*real_##symbol)(void *object);  \
+    MPROOF_HOOK void hook_##symbol(void *object) \
+    {                                            \
+        MPROOF_GATE_FRAME;                       \
+        real_##symbol(object);                   \
+        mproof_marker_pop(object);               \
     }
 
 CONSTRUCTOR(_ZN4cali8FunctionC1EPKc)

@@ -61,12 +61,13 @@ static const char *name_in(const struct attributes *attributes)
 MPROOF_HOOK const void *register_text(const void *domain, const char *text)
 {
     MPROOF_POLL_GATE_FRAME;
-    char *copy = text ? strdup(text) : NULL;
-    const void *handle = users.register_text ? users.register_text(domain, text) : copy;
-    if (mproof_handles_get(&texts, (uintptr_t)handle, 0))
-        free(copy); /* the user's tool knew it already */
-    else
-        mproof_handles_put(&texts, (uintptr_t)handle, 0, (uintptr_t)copy);
+    const void *handle = users.register_text ? users.register_text(domain, text) : NULL;
+    if (!text || mproof_handles_get(&texts, (uintptr_t)handle, 0))
+        return handle;
+    char *copy = strdup(text);
+    if (!users.register_text)
+        handle = copy;
+    mproof_handles_put(&texts, (uintptr_t)handle, 0, (uintptr_t)copy);
     return handle;
 }
 
@@ -94,7 +95,8 @@ MPROOF_HOOK uint64_t start(const char *name)
 MPROOF_HOOK uint64_t start_with(const struct attributes *attributes)
 {
     MPROOF_GATE_FRAME;
-    return open_range(name_in(attributes), users.end, users.start_with ? users.start_with(attributes) : 0);
+    return open_range(name_in(attributes), users.end,
+                      users.start_with ? users.start_with(attributes) : 0);
 }
 
 MPROOF_HOOK uint64_t start_in(const void *domain, const struct attributes *attributes)
@@ -171,18 +173,27 @@ MPROOF_HOOK const void *create_domain(const char *name)
                                : NULL;
 }
 
-#define SLOT(module, index, function) {module, index, function, &users.function}
+#define SLOT(module, index, function)            \
+    {                                            \
+        module, index, function, &users.function \
+    }
 static const struct slot {
     int module;
     unsigned index;
     void *function, *users;
 } slots[] = {
-    SLOT(CORE_MODULE, 4, start_with),  SLOT(CORE_MODULE, 5, start),
-    SLOT(CORE_MODULE, 7, end),         SLOT(CORE_MODULE, 8, push_with),
-    SLOT(CORE_MODULE, 9, push),        SLOT(CORE_MODULE, 10, push_wide),
-    SLOT(CORE_MODULE, 11, pop),        SLOT(DOMAIN_MODULE, 2, start_in),
-    SLOT(DOMAIN_MODULE, 3, end_in),    SLOT(DOMAIN_MODULE, 4, push_in),
-    SLOT(DOMAIN_MODULE, 5, pop_in),    SLOT(DOMAIN_MODULE, 10, register_text),
+    SLOT(CORE_MODULE, 4, start_with),
+    SLOT(CORE_MODULE, 5, start),
+    SLOT(CORE_MODULE, 7, end),
+    SLOT(CORE_MODULE, 8, push_with),
+    SLOT(CORE_MODULE, 9, push),
+    SLOT(CORE_MODULE, 10, push_wide),
+    SLOT(CORE_MODULE, 11, pop),
+    SLOT(DOMAIN_MODULE, 2, start_in),
+    SLOT(DOMAIN_MODULE, 3, end_in),
+    SLOT(DOMAIN_MODULE, 4, push_in),
+    SLOT(DOMAIN_MODULE, 5, pop_in),
+    SLOT(DOMAIN_MODULE, 10, register_text),
     SLOT(DOMAIN_MODULE, 12, create_domain),
 };
 enum {

@@ -71,7 +71,8 @@ static void add_file(struct map *map, const char *file, uint64_t bytes)
             !fits(table->sh_offset, table->sh_size, bytes))
             continue;
         const Elf64_Sym *symbols = (const void *)(file + table->sh_offset);
-        for (const Elf64_Sym *symbol = symbols; symbol < symbols + table->sh_size / sizeof *symbol; symbol++) {
+        for (const Elf64_Sym *symbol = symbols; symbol < symbols + table->sh_size / sizeof *symbol;
+             symbol++) {
             uint64_t name = sections[table->sh_link].sh_offset + symbol->st_name;
             if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_size &&
                 symbol->st_shndx < header->e_shnum && name < bytes)
@@ -89,9 +90,11 @@ static int add_object(struct dl_phdr_info *info, size_t size, void *argument)
     const ElfW(Sym) *symbol = mproof_dynamic_find(&object, "__jit_debug_descriptor");
     if (!symbol || !(map->text || (map->text = calloc(MAP_BYTES, 1))))
         return 0;
-    struct jit_entry entry = {.next = ((struct jit_descriptor *)(object.bias + symbol->st_value))->first};
-    for (int files = 0; files < MOST_FILES && entry.next && copy(&entry, entry.next, sizeof entry) &&
-                        fits(map->copied_bytes, entry.bytes, MOST_COPIED_BYTES);
+    struct jit_entry entry = {
+        .next = ((struct jit_descriptor *)(object.bias + symbol->st_value))->first};
+    for (int files = 0;
+         files < MOST_FILES && entry.next && copy(&entry, entry.next, sizeof entry) &&
+         fits(map->copied_bytes, entry.bytes, MOST_COPIED_BYTES);
          files++) {
         char *file = calloc(entry.bytes + 1, 1);
         if (file && copy(file, entry.file, entry.bytes))

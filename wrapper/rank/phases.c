@@ -192,8 +192,11 @@ static bool open_phase(uint32_t phase, bool is_borrowed, int64_t now_ticks)
     if (opening < 0)
         return false;
     MPROOF_MEET_PARENT(mproof_record->phases, phase, find_parent(), MPROOF_NO_PHASE);
-    open_phases[open_count++] =
-        (struct open_phase){.phase = phase, .may_stay_open = is_borrowed, .may_overlap = is_borrowed, .thread = &this_thread, .depth = 1};
+    open_phases[open_count++] = (struct open_phase){.phase = phase,
+                                                    .may_stay_open = is_borrowed,
+                                                    .may_overlap = is_borrowed,
+                                                    .thread = &this_thread,
+                                                    .depth = 1};
     struct mproof_record_phase *row = &mproof_record->phases[phase];
     for (size_t offset = CACHE_LINE; offset < sizeof *row; offset += CACHE_LINE)
         __builtin_prefetch((char *)row + offset, 1); /* for its end */
@@ -230,8 +233,8 @@ static void check_nesting(const struct open_phase *ending)
 {
     for (const struct open_phase *inner = ending + 1; inner < open_phases + open_count; inner++)
         if (inner->thread == &this_thread && ending->thread == &this_thread &&
-            mproof_record->phases[inner->phase].kind == MPROOF_PHASE_MARKED && !inner->may_overlap &&
-            !ending->may_overlap)
+            mproof_record->phases[inner->phase].kind == MPROOF_PHASE_MARKED &&
+            !inner->may_overlap && !ending->may_overlap)
             complain(name_of(ending->phase), "ends before a phase that began inside it");
 }
 
@@ -275,7 +278,8 @@ static mproof_phase_ticket begin_early(const char *name, enum marker_kind kind)
 static struct early_phase *find_early(const char *name, mproof_phase_ticket ticket)
 {
     for (struct early_phase *early = early_phases + early_count; early-- > early_phases;)
-        if (name ? !strncmp(early->name, name, MPROOF_PHASE_NAME_BYTES - 1) : early->ticket == ticket)
+        if (name ? !strncmp(early->name, name, MPROOF_PHASE_NAME_BYTES - 1)
+                 : early->ticket == ticket)
             return early;
     return NULL;
 }
@@ -287,7 +291,11 @@ static void end_early(struct early_phase *early)
 }
 
 /* Takes the timeline's lock, unless the marker is to be ignored. */
-static inline enum { IGNORED, EARLY, RUNNING } take_lock(void)
+static inline enum {
+    IGNORED,
+    EARLY,
+    RUNNING
+} take_lock(void)
 {
     if (mproof_timeline_take()) {
         mproof_timing_settle();

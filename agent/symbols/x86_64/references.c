@@ -24,8 +24,9 @@ void mproof_x86_each_reference(Elf *elf, void (*visit)(uint64_t user, uint64_t t
     struct mproof_elf_contents text = mproof_elf_contents(elf, ".text");
     for (uint64_t at = 2; at + sizeof(int32_t) <= text.size; at++) {
         unsigned char before = text.bytes[at - 1];
-        bool is_relative = before == CALL || before == JUMP ||
-                           (text.bytes[at - 2] == LEA && (before & MODRM_ADDRESSING) == RIP_RELATIVE);
+        bool is_relative =
+            before == CALL || before == JUMP ||
+            (text.bytes[at - 2] == LEA && (before & MODRM_ADDRESSING) == RIP_RELATIVE);
         if (!is_relative && !(header.e_type == ET_EXEC && (before & ~7) == MOVE_IMMEDIATE))
             continue;
         int32_t operand;

@@ -1,4 +1,5 @@
-/* The little of OpenCL that the hooks need, so that building needs no headers, and what they share. */
+/* The little of OpenCL that the hooks need, so that building needs no headers, and what they share.
+ */
 #pragma once
 
 #include "wrapper/devices/device.h"

@@ -51,7 +51,8 @@ static void count_migration(uint32_t count, const uintptr_t *memories, uint64_t 
     mproof_device_count_transfer(fetches ? 0 : bytes, fetches ? bytes : 0);
 }
 
-static void count(const struct call *call, const uintptr_t *words, struct mproof_device_command *command)
+static void count(const struct call *call, const uintptr_t *words,
+                  struct mproof_device_command *command)
 {
     switch (call->effect) {
     case LAUNCHES:
@@ -75,7 +76,8 @@ static void count(const struct call *call, const uintptr_t *words, struct mproof
     }
 }
 
-/* Even a call that does not block is the device's time: it may copy, compile or find the queue full. */
+/* Even a call that does not block is the device's time: it may copy, compile or find the queue
+ * full. */
 static uintptr_t enqueue(const struct call *call, mproof_word_function *real, uintptr_t *words)
 {
     if (!mproof_device_is_watched(MPROOF_API_OPENCL))
@@ -113,11 +115,11 @@ static uintptr_t enqueue(const struct call *call, mproof_word_function *real, ui
     X(clEnqueueSVMMap,            7,  1, OCCUPIES, NULL)
 // clang-format on
 
-#define DEFINE(name, ...)                                                      \
-    static mproof_word_function *real_##name;                                  \
-    MPROOF_HOOK uintptr_t hook_##name(MPROOF_WORDS)                            \
-    {                                                                          \
-        MPROOF_POLL_GATE_FRAME;                                                \
+#define DEFINE(name, ...)                                                            \
+    static mproof_word_function *real_##name;                                        \
+    MPROOF_HOOK uintptr_t hook_##name(MPROOF_WORDS)                                  \
+    {                                                                                \
+        MPROOF_POLL_GATE_FRAME;                                                      \
         return enqueue(&(struct call){__VA_ARGS__}, real_##name, MPROOF_WORD_ARRAY); \
     }
 CALLS(DEFINE)

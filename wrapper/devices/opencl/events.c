@@ -41,8 +41,9 @@ static bool read_time(const void *event, uint32_t what, int64_t *ns)
 static bool report(struct pending *pending)
 {
     struct mproof_device_command *command = &pending->command;
-    int32_t status = (int32_t)mproof_cl_number(real_clGetEventInfo, pending->event,
-                                               CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, UINT32_MAX);
+    int32_t status =
+        (int32_t)mproof_cl_number(real_clGetEventInfo, pending->event,
+                                  CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, UINT32_MAX);
     if (status > CL_COMPLETE)
         return false;
     if (status == CL_COMPLETE &&
@@ -158,7 +159,8 @@ MPROOF_HOOK int32_t hook_clGetEventProfilingInfo(const void *event, uint32_t wha
                                                  void *value, size_t *bytes)
 {
     MPROOF_POLL_GATE_FRAME;
-    const void *queue = (void *)mproof_cl_number(real_clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE, sizeof queue, 0);
+    const void *queue = (void *)mproof_cl_number(real_clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE,
+                                                 sizeof queue, 0);
     return mproof_opencl_hides_profiling(queue)
                ? CL_PROFILING_INFO_NOT_AVAILABLE
                : real_clGetEventProfilingInfo(event, what, room, value, bytes);

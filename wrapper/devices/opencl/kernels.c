@@ -20,7 +20,8 @@ enum {
 static mproof_cl_getter *real_clGetMemObjectInfo, *real_clGetKernelInfo;
 static int32_t (*real_clGetKernelArgInfo)(const void *kernel, uint32_t index, uint32_t what,
                                           size_t room, void *value, size_t *bytes);
-static int32_t (*real_clSetKernelArg)(void *kernel, uint32_t index, size_t bytes, const void *value);
+static int32_t (*real_clSetKernelArg)(void *kernel, uint32_t index, size_t bytes,
+                                      const void *value);
 static int32_t (*real_clSetKernelArgSVMPointer)(void *kernel, uint32_t index, const void *pointer);
 static void *(*real_clCloneKernel)(void *kernel, int32_t *error);
 
@@ -36,8 +37,10 @@ static uintptr_t remember_memory(uintptr_t memory, bool may_copy)
 {
     if (!memory)
         return memory;
-    uint64_t bytes = mproof_cl_number(real_clGetMemObjectInfo, (void *)memory, CL_MEM_SIZE, sizeof(size_t), 0);
-    uint64_t flags = mproof_cl_number(real_clGetMemObjectInfo, (void *)memory, CL_MEM_FLAGS, sizeof flags, 0);
+    uint64_t bytes =
+        mproof_cl_number(real_clGetMemObjectInfo, (void *)memory, CL_MEM_SIZE, sizeof(size_t), 0);
+    uint64_t flags =
+        mproof_cl_number(real_clGetMemObjectInfo, (void *)memory, CL_MEM_FLAGS, sizeof flags, 0);
     mproof_handles_put(&memories, memory, 0,
                        bytes << ACCESS_BITS | (flags & CL_MEM_WRITE_ONLY ? 0 : READS) |
                            (flags & CL_MEM_READ_ONLY ? 0 : WRITES));
@@ -47,16 +50,17 @@ static uintptr_t remember_memory(uintptr_t memory, bool may_copy)
 }
 
 /* A sub-buffer has the flags of its buffer, but copies nothing. */
-#define CREATORS(X)                                                                  \
-    X(clCreateBuffer, true) X(clCreateBufferWithProperties, true) X(clCreateSubBuffer, false) \
-    X(clCreateImage, true) X(clCreateImageWithProperties, true) X(clCreateImage2D, true)      \
-    X(clCreateImage3D, true)
+#define CREATORS(X)                                                                         \
+    X(clCreateBuffer, true)                                                                 \
+    X(clCreateBufferWithProperties, true)                                                   \
+    X(clCreateSubBuffer, false) X(clCreateImage, true) X(clCreateImageWithProperties, true) \
+        X(clCreateImage2D, true) X(clCreateImage3D, true)
 
-#define DEFINE(name, may_copy)                                                        \
-    static mproof_word_function *real_##name;                                         \
-    MPROOF_HOOK uintptr_t hook_##name(MPROOF_WORDS)                                   \
-    {                                                                                 \
-        MPROOF_POLL_GATE_FRAME;                                                       \
+#define DEFINE(name, may_copy)                                                              \
+    static mproof_word_function *real_##name;                                               \
+    MPROOF_HOOK uintptr_t hook_##name(MPROOF_WORDS)                                         \
+    {                                                                                       \
+        MPROOF_POLL_GATE_FRAME;                                                             \
         return remember_memory(mproof_call_with(real_##name, MPROOF_WORD_ARRAY), may_copy); \
     }
 CREATORS(DEFINE)
@@ -73,7 +77,8 @@ static bool is_const(const void *kernel, uint32_t index)
     return qualifiers & CL_KERNEL_ARG_TYPE_CONST;
 }
 
-MPROOF_HOOK int32_t hook_clSetKernelArg(void *kernel, uint32_t index, size_t bytes, const void *value)
+MPROOF_HOOK int32_t hook_clSetKernelArg(void *kernel, uint32_t index, size_t bytes,
+                                        const void *value)
 {
     MPROOF_POLL_GATE_FRAME;
     int32_t error = real_clSetKernelArg(kernel, index, bytes, value);
@@ -85,7 +90,8 @@ MPROOF_HOOK int32_t hook_clSetKernelArg(void *kernel, uint32_t index, size_t byt
     uintptr_t access = mproof_handles_get(&memories, memory, 0) & ACCESS;
     if (access == ACCESS && is_const(kernel, index))
         access = READS;
-    mproof_handles_put(&arguments, (uintptr_t)kernel, index, access ? memory << ACCESS_BITS | access : 0);
+    mproof_handles_put(&arguments, (uintptr_t)kernel, index,
+                       access ? memory << ACCESS_BITS | access : 0);
     return CL_SUCCESS;
 }
 

@@ -15,7 +15,8 @@ struct request {
     uint64_t properties[MOST_PROPERTIES];
 };
 
-static void *(*real_clCreateCommandQueue)(void *context, void *device, uint64_t bits, int32_t *error);
+static void *(*real_clCreateCommandQueue)(void *context, void *device, uint64_t bits,
+                                          int32_t *error);
 static void *(*real_clCreateCommandQueueWithProperties)(void *context, void *device,
                                                         const uint64_t *properties, int32_t *error);
 static mproof_cl_getter *real_clGetCommandQueueInfo, *real_clGetDeviceInfo;
@@ -37,12 +38,14 @@ bool mproof_opencl_hides_profiling(const void *queue)
     return mproof_handles_get(&requests, (uintptr_t)queue, 0);
 }
 
-MPROOF_HOOK void *hook_clCreateCommandQueue(void *context, void *device, uint64_t bits, int32_t *error)
+MPROOF_HOOK void *hook_clCreateCommandQueue(void *context, void *device, uint64_t bits,
+                                            int32_t *error)
 {
     MPROOF_POLL_GATE_FRAME;
-    void *queue = bits & CL_QUEUE_PROFILING_ENABLE
-                      ? NULL
-                      : real_clCreateCommandQueue(context, device, bits | CL_QUEUE_PROFILING_ENABLE, error);
+    void *queue =
+        bits & CL_QUEUE_PROFILING_ENABLE
+            ? NULL
+            : real_clCreateCommandQueue(context, device, bits | CL_QUEUE_PROFILING_ENABLE, error);
     return queue ? remember(queue, &(struct request){0})
                  : remember(real_clCreateCommandQueue(context, device, bits, error), NULL);
 }
@@ -71,7 +74,8 @@ static bool add_profiling(const uint64_t *properties, struct request *request, u
 }
 
 MPROOF_HOOK void *hook_clCreateCommandQueueWithProperties(void *context, void *device,
-                                                          const uint64_t *properties, int32_t *error)
+                                                          const uint64_t *properties,
+                                                          int32_t *error)
 {
     MPROOF_POLL_GATE_FRAME;
     struct request request = {0};
@@ -80,7 +84,9 @@ MPROOF_HOOK void *hook_clCreateCommandQueueWithProperties(void *context, void *d
                       ? real_clCreateCommandQueueWithProperties(context, device, changed, error)
                       : NULL;
     return queue ? remember(queue, &request)
-                 : remember(real_clCreateCommandQueueWithProperties(context, device, properties, error), NULL);
+                 : remember(
+                       real_clCreateCommandQueueWithProperties(context, device, properties, error),
+                       NULL);
 }
 
 MPROOF_HOOK int32_t hook_clGetCommandQueueInfo(const void *queue, uint32_t what, size_t room,
@@ -109,7 +115,8 @@ MPROOF_HOOK int32_t hook_clGetCommandQueueInfo(const void *queue, uint32_t what,
 char *mproof_cl_text(mproof_cl_getter *get, const void *object, uint32_t what)
 {
     size_t bytes;
-    char *text = get && get(object, what, 0, NULL, &bytes) == CL_SUCCESS ? calloc(bytes + 1, 1) : NULL;
+    char *text =
+        get && get(object, what, 0, NULL, &bytes) == CL_SUCCESS ? calloc(bytes + 1, 1) : NULL;
     if (text)
         get(object, what, bytes, text, NULL);
     return text;
@@ -117,11 +124,12 @@ char *mproof_cl_text(mproof_cl_getter *get, const void *object, uint32_t what)
 
 const void *mproof_opencl_device_of(const void *queue)
 {
-    const void *device = (void *)mproof_cl_number(real_clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE,
-                                                  sizeof device, 0);
+    const void *device = (void *)mproof_cl_number(real_clGetCommandQueueInfo, queue,
+                                                  CL_QUEUE_DEVICE, sizeof device, 0);
     if (!mproof_device_is_described(device)) {
         char *name = mproof_cl_text(real_clGetDeviceInfo, device, CL_DEVICE_NAME);
-        uint64_t type = mproof_cl_number(real_clGetDeviceInfo, device, CL_DEVICE_TYPE, sizeof type, 0);
+        uint64_t type =
+            mproof_cl_number(real_clGetDeviceInfo, device, CL_DEVICE_TYPE, sizeof type, 0);
         mproof_device_describe(device, name ?: "", type & CL_DEVICE_TYPE_CPU);
         free(name);
     }
