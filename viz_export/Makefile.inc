@@ -30,6 +30,7 @@ libviz_la_SOURCES = \
 	viz_export/draw/svg.c \
 	viz_export/page/answers.c \
 	viz_export/page/balance.c \
+	viz_export/page/call_tree.c \
 	viz_export/page/comparison.c \
 	viz_export/page/data.c \
 	viz_export/page/findings.c \

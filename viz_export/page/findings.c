@@ -30,6 +30,7 @@ static void write_links(FILE *out, const struct mproof_export *report, const cha
         NAMES("functions", analysis->functions, dot.name, analysis->functions.rows),
         NAMES("kernels", analysis->kernels, name, NULL),
         NAMES("routines", analysis->time_routines, name, NULL),
+        NAMES("libraries", analysis->libraries, dot.name, NULL),
         NAMES("sites", analysis->sites, label, NULL),
         NAMES("nodes", analysis->nodes, dot.name, NULL),
         NAMES("ranks", analysis->ranks, dot.name, NULL),

@@ -190,6 +190,7 @@ void mproof_page_hot_spots(FILE *out, const struct mproof_export *report)
                                "phases", "Phases", phase_columns, MPROOF_ROWS_OF(analysis->phases),
                                .chosen = choose_phases(analysis), .is_work = true,
                                .under_name = write_parent});
+    mproof_page_call_tree(out, analysis);
     write_code_table(out, report, "functions", "Functions", &analysis->functions);
     write_code_table(out, report, "loops", "Loops", &analysis->loops);
     mproof_page_table(out, &(struct mproof_page_table){"kernels", "Device kernels", kernel_columns, MPROOF_ROWS_OF(analysis->kernels)});

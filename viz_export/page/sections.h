@@ -13,6 +13,7 @@ void mproof_page_roofline(FILE *out, struct mproof_runs runs);
 void mproof_page_verdicts(FILE *out, const struct mproof_comparison *comparison);
 void mproof_page_comparison(FILE *out, const struct mproof_comparison *comparison);
 void mproof_page_hot_spots(FILE *out, const struct mproof_export *report);
+void mproof_page_call_tree(FILE *out, const struct mproof_analysis *analysis);
 void mproof_page_balance(FILE *out, const struct mproof_analysis *analysis);
 void mproof_page_mpi(FILE *out, const struct mproof_analysis *analysis);
 

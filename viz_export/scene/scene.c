@@ -49,13 +49,16 @@ bool mproof_scope_exists(struct mproof_runs runs, enum mproof_scope scope)
     }
 }
 
-/* Automatic phases follow the collectives, which says less about arithmetic than functions do. */
+/* Phases that only follow the collectives say less about arithmetic than counted functions do. */
 enum mproof_scope mproof_work_scope(const struct mproof_analysis *analysis)
 {
     for (size_t i = 0; i < analysis->phases.count; i++)
-        if (!analysis->phases.rows[i].automatic)
+        if (!analysis->phases.rows[i].automatic || analysis->phases.rows[i].is_routine)
             return MPROOF_SCOPE_PHASES;
-    return analysis->functions.count ? MPROOF_SCOPE_FUNCTIONS : MPROOF_SCOPE_PHASES;
+    for (size_t i = 0; i < analysis->functions.count; i++)
+        if (analysis->functions.rows[i].dot.gflops > 0)
+            return MPROOF_SCOPE_FUNCTIONS;
+    return MPROOF_SCOPE_PHASES;
 }
 
 enum mproof_scope mproof_default_scope(struct mproof_runs runs)
@@ -313,6 +316,8 @@ static const char *describe(const struct mproof_scene *scene, size_t shown)
     if (scene->series_left_out)
         return mproof_kept_text("%s Only the first %d sets of roofs fit.", roofs,
                                 MPROOF_SERIES_COLOURS);
+    if (scene->candidates == 1 && scene->dots.rows[0].whole && scene->scope != MPROOF_SCOPE_TYPES)
+        return mproof_kept_text("%s No %s have both FLOPs and these bytes.", roofs, mproof_scopes[scene->scope].word);
     if (shown == scene->candidates)
         return roofs;
     if (scene->scope >= MPROOF_SCOPE_NODES)

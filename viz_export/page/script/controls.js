@@ -92,6 +92,9 @@ class Controls {
       setTabStop(one(card, "table", HTMLTableElement));
       return left ? [link(`${one(card, "h3", HTMLElement).textContent}: ${left}`, () => card.scrollIntoView())] : [];
     });
+    const frames = all(document, ".frame > span", HTMLElement).filter(frame =>
+      frame.classList.toggle("found", !!search.trim() && this.passes({ name: frame.getAttribute("aria-label")?.split("\n")[0] ?? "" })));
+    if (frames.length) found.push(link(`Call tree: ${frames.length}`, () => one(document, "#call-tree", HTMLElement).scrollIntoView()));
     const stated = [
       search.trim() && `names with “${search.trim()}”`,
       share !== NO_FILTERS.share && `${100 * Number(share)}% of the time or more`,
@@ -101,9 +104,6 @@ class Controls {
     status.hidden = stated.length === 0;
     status.replaceChildren(html("b", {}, `Showing only ${stated.join(", ")}.`), ...(found.length ? found : ["No row on this page matches."]),
                            link("Show all", () => this.change(NO_FILTERS)));
-    for (const frame of all(document, ".frame > span", HTMLElement)) {
-      frame.classList.toggle("found", !!search.trim() && this.passes({ name: frame.getAttribute("aria-label")?.split("\n")[0] ?? "" }));
-    }
   }
 
   /**
