@@ -11,6 +11,7 @@ import pytest
 import browser
 from harness import merged, mproof, named, need, run
 from jobs import AWKWARD_NAMES, Profile, awkward, even_job, generated, work
+from made import NO_ROW
 from picture import Picture
 
 Keys = pytest.importorskip("selenium.webdriver.common.keys").Keys
@@ -530,7 +531,7 @@ def test_balance_and_mpi_charts_give_the_figures(page):
     assert dict(zip(words[::2], words[1::2])).items() >= {
         "Parallel efficiency": "50%", "Communication efficiency": "80%",
         "Between nodes": "83%", "Within nodes": "75%"}.items()
-    computing, waiting, _ = (bar.rect["width"] for bar in page.driver.find_elements(
+    computing, waiting = (bar.rect["width"] for bar in page.driver.find_elements(
         "css selector", "#rank-times .bar:last-of-type rect"))
     assert waiting / computing == pytest.approx(4, rel=0.01)
     assert details("#matrix .cell") == ["1 → 3\n7.00 kB in 7 messages"]
@@ -586,6 +587,29 @@ def test_the_first_screen_says_which_is_faster_and_why(page, mixed):
     assert re.search(r"new.* 2(\.0+)?( times|x).*(bandwidth|DRAM)", verdict.text)
 
 
+def test_the_time_split_kernels_and_the_awaited_rank_are_shown(page):
+    profile = Profile()
+    idle = dict.fromkeys(["system_call_seconds", "page_fault_seconds", "blocked_seconds",
+                          "descheduled_seconds", "device_seconds"], 0)
+    for rank, useful in enumerate([7, 9]):
+        profile.rank(useful, 10, file_io_seconds=5, **idle, **work(2, 9))
+        profile.call("MPI_Barrier", 10 - useful, 9 - useful, line=rank + 1)
+        profile.add("arrivals", rank=rank, call=rank, phase=NO_ROW, is_ranks_time=1, operation=1,
+                    members=2, parts=1, stride=1, posted_seconds=useful, entered_seconds=useful,
+                    left_seconds=10, guessed_seconds=1, site_seconds=10 - useful,
+                    site_guessed_seconds=1, site_transfer_seconds=1)
+        profile.add("devices", rank=rank, apis=1, name="card", busy_seconds=1)
+        profile.add("kernels", rank=rank, name="axpy", calls=3, seconds=1 + rank)
+    page.open(profile.write())
+    assert page.texts("#bound .answer") == ["File I/O"] and "card" in page.find("#split").text
+    assert page.texts("#split .legend span") == ["computing 30%", "MPI 20%", "file I/O 50%"]
+    assert page.find("#rank-times .bar").get_attribute("aria-label").splitlines()[1:] == [
+        "computing: 2.00 s", "file I/O: 5.00 s", "MPI: waiting (estimate): 2.00 s",
+        "MPI: transfer (estimate): 1.00 s"]
+    assert list(page.rows("waits")[0].values())[:3] == ["rank 1", "node0", "2.00 s"]
+    assert list(page.rows("kernels")[0].values())[:4] == ["axpy", "2.00 s", "20%", "6"]
+
+
 def test_names_stay_text(page):
     page.open(awkward(), "--source")
     shown = set(AWKWARD_NAMES.values())
@@ -600,7 +624,7 @@ def test_names_stay_text(page):
 def test_a_job_in_cache_gets_the_cache_aware_view(page):
     page.open(even_job(flops=20, dram=0, l1=80).write())
     assert ("whole job", near(0.25), near(40)) in page.show().dots
-    page.open(even_job(flops=20, dram=0.1, l1=80).write("nearly.h5"))
+    page.open(even_job(flops=20, dram=0.01, l1=80).write("nearly.h5"))
     assert ("whole job", near(0.25), near(40)) in page.show().dots
     page.open("run.h5")
     off_the_scale = page.show("dram")

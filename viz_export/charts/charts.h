@@ -11,6 +11,10 @@ enum {
     MPROOF_CHART_TOP = 56, /* under the heading */
 };
 
+/* Those of mproof_split_parts. A legend leaves out a part with less of the time than this. */
+extern const enum mproof_colour mproof_split_colours[];
+#define MPROOF_LEAST_PART 0.005
+
 void mproof_draw_roofline(struct mproof_canvas *canvas, const struct mproof_scene *scene);
 
 /* A chart of one run. Where the run lacks the data, the picture says so. */

@@ -146,13 +146,21 @@ void mproof_draw_legend_text(struct mproof_canvas *canvas, struct mproof_xy *at,
     at->x += mproof_label_width(text, MPROOF_SMALL_FONT) + 14;
 }
 
+struct mproof_xy mproof_place_legend_swatch(struct mproof_xy *at, const char *text, double chart_width)
+{
+    double width = 15 + mproof_label_width(text, MPROOF_SMALL_FONT);
+    mproof_legend_wrap(at, width, chart_width);
+    struct mproof_xy place = *at;
+    at->x += width + 14;
+    return place;
+}
+
 void mproof_draw_legend_swatch(struct mproof_canvas *canvas, struct mproof_xy *at,
                                enum mproof_colour colour, const char *text)
 {
-    mproof_legend_wrap(at, 15 + mproof_label_width(text, MPROOF_SMALL_FONT), canvas->size.x);
-    canvas->rectangle(canvas, (struct mproof_box){at->x, at->y - 5, 10, 10}, colour);
-    at->x += 15;
-    mproof_draw_legend_text(canvas, at, text);
+    struct mproof_xy place = mproof_place_legend_swatch(at, text, canvas->size.x);
+    canvas->rectangle(canvas, (struct mproof_box){place.x, place.y - 5, 10, 10}, colour);
+    canvas->text(canvas, (struct mproof_xy){place.x + 15, place.y}, text, MPROOF_SMALL_FONT);
 }
 
 void mproof_draw_legend_ramp(struct mproof_canvas *canvas, struct mproof_xy *at,

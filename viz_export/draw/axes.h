@@ -46,6 +46,9 @@ static inline double mproof_legend_room(double width)
 /* Moves `at` to the next row unless an entry of this width fits in a chart of that one. */
 void mproof_legend_wrap(struct mproof_xy *at, double entry_width, double chart_width);
 
+/* Where the entry with this text goes. It moves `at` past it. */
+struct mproof_xy mproof_place_legend_swatch(struct mproof_xy *at, const char *text, double chart_width);
+
 /* Writes the words of a legend's entry, and moves `at` on to the next entry. */
 void mproof_draw_legend_text(struct mproof_canvas *canvas, struct mproof_xy *at, const char *text);
 void mproof_draw_legend_swatch(struct mproof_canvas *canvas, struct mproof_xy *at,

@@ -1,7 +1,8 @@
-/* The top of the page: four answers, each with how it was obtained; and the warnings. */
+/* The top of the page: four answers with their methods, the time split, and the warnings. */
 #include <ctype.h>
 #include <sys/param.h>
 
+#include "viz_export/devices.h"
 #include "viz_export/draw/markup.h"
 #include "viz_export/page/sections.h"
 #include "viz_export/summary.h"
@@ -11,15 +12,15 @@ enum {
     MOST_WARNINGS = 50,
 };
 
-/* Writes a clause of the summary, if there is one, as a sentence. */
-static void write_sentence(FILE *out, const char *clause)
+void mproof_page_sentence(FILE *out, const char *clause)
 {
     if (clause)
         mproof_markup(out, "%s. ", mproof_kept_text("%c%s", toupper(*clause), clause + 1));
 }
 
-static void write_speed(FILE *out, const struct mproof_dot *job, const struct mproof_summary *says)
+static void write_speed(FILE *out, const struct mproof_analysis *analysis, const struct mproof_summary *says)
 {
+    const struct mproof_dot *job = &analysis->job.dot;
     fputs("<article id=speed class=card><h2>How fast</h2>", out);
     if (isnan(job->gflops))
         mproof_markup(out, "<p class=answer>%s</p><p>", MPROOF_TIME(job->seconds));
@@ -28,11 +29,13 @@ static void write_speed(FILE *out, const struct mproof_dot *job, const struct mp
             out, "<p class=answer>%s%s</p><p>", job->undercounted ? "≥ " : "",
             mproof_marked(mproof_scaled(job->gflops * 1e9, "FLOP/s"), mproof_rate_is_rough(job))
                 .text);
-    write_sentence(out, says->work);
-    write_sentence(out, says->memory);
+    mproof_page_sentence(out, says->work);
+    mproof_page_sentence(out, says->peak);
+    mproof_page_sentence(out, says->masks);
+    mproof_page_sentence(out, mproof_summarise_devices(analysis).not_counted);
     fputs("</p><p class=how>", out);
-    write_sentence(out, says->flops_method);
-    write_sentence(out, says->slowdown);
+    mproof_page_sentence(out, says->flops_method);
+    mproof_page_sentence(out, says->slowdown);
     fputs("</p></article>\n", out);
 }
 
@@ -51,20 +54,13 @@ static const char *how_roofs_were_found(const struct mproof_ceilings *roofs)
 
 static void write_bound(FILE *out, const struct mproof_job *job, const struct mproof_summary *says)
 {
-    fputs("<article id=bound class=card><h2>Bound by what</h2>", out);
-    if (!job->dot.bound || !job->dot.limit)
-        fputs("<p class=answer>Not known</p><p>", out);
-    else if (job->limiter == MPROOF_LIMITED_BY_MPI)
-        fputs("<p class=answer>Time in MPI</p><p>", out);
-    else
-        mproof_markup(out, "<p class=\"answer capital\">%s-bound%s</p><p>",
-                      mproof_bound_word(&job->dot),
-                      job->limiter == MPROOF_LIMITED_BY_CORE ? "?" : "");
-    write_sentence(out, says->roof && says->limiter
-                            ? mproof_kept_text("%s, %s", says->roof, says->limiter)
+    mproof_markup(out, "<article id=bound class=card><h2>Bound by what</h2><p class=answer>%s</p><p>", says->verdict);
+    mproof_page_sentence(out, says->roof && says->limiter
+                            ? mproof_kept_text("%s; %s", says->roof, says->limiter)
                             : says->roof);
+    mproof_page_sentence(out, says->memory);
     fputs("</p><p class=how>", out);
-    write_sentence(out, says->dram_method);
+    mproof_page_sentence(out, says->dram_method);
     mproof_markup(out, "%s</p></article>\n", how_roofs_were_found(&job->roofs));
 }
 
@@ -80,10 +76,11 @@ static void write_balance(FILE *out, const struct mproof_balance *balance,
         mproof_markup(out, "<p class=answer>%s <small>load balance</small></p><p>",
                       mproof_percent(balance->load_balance).text);
     fputs("<b>", out);
-    write_sentence(out, says->phase_balance);
+    mproof_page_sentence(out, says->phase_balance);
     fputs("</b>", out);
-    write_sentence(out, says->thread_balance);
-    write_sentence(out, says->efficiency);
+    mproof_page_sentence(out, says->thread_balance);
+    mproof_page_sentence(out, says->efficiency);
+    mproof_page_sentence(out, balance->load_balance < 0.95 ? says->imbalance : NULL);
     fputs("</p><p class=how>From each rank's time outside MPI: the mean over the longest. ", out);
     if (says->overhead) /* it begins with the name mproof, which gets no capital */
         mproof_markup(out, "%s. ", says->overhead);
@@ -107,22 +104,48 @@ static void write_first_step(FILE *out, const struct mproof_analysis *analysis)
     if (analysis->advice.count == 0)
         write_no_advice(out, analysis);
     else
-        mproof_markup(out,
-                      "<p class=headline>%s</p><p>%s</p><p class=how>An estimated %s "
-                      "(%s) is at stake: see the <a href=#findings>evidence</a>.</p>",
-                      advice->title, advice->remedy, MPROOF_TIME(advice->seconds),
-                      mproof_percent(advice->time_share).text);
+        mproof_markup(out, "<p class=headline>%s</p><p>%s</p><p class=how>%s the <a href=#findings>evidence</a>.</p>",
+                      advice->title, advice->remedy,
+                      isnan(advice->seconds) ? "See" : mproof_kept_text("An estimated %s (%s) is at stake: see", MPROOF_TIME(advice->seconds), mproof_percent(advice->time_share).text));
     fputs("</article>\n", out);
+}
+
+static void write_time_split(FILE *out, const struct mproof_analysis *analysis, const struct mproof_summary *says)
+{
+    struct mproof_split_part parts[MPROOF_SPLIT_PARTS];
+    mproof_split_parts(&analysis->job.time_split, parts);
+    if (!says->time)
+        return;
+    fputs("<article id=split class=card><h2>Where the time goes</h2><div class=split>", out);
+    for (int i = 0; i < MPROOF_SPLIT_PARTS; i++)
+        if (parts[i].share > 0)
+            fprintf(out, "<i style=background:#%06x;width:%.2f%% data-details=\"%s\n%s of the mean rank\"></i>",
+                    mproof_palette[mproof_split_colours[i]].light, 100 * parts[i].share, parts[i].label, MPROOF_TIME(parts[i].seconds));
+    fputs("</div><p class=legend>", out);
+    for (int i = 0; i < MPROOF_SPLIT_PARTS; i++)
+        if (parts[i].share >= MPROOF_LEAST_PART) {
+            fprintf(out, "<span><i style=background:#%06x></i>", mproof_palette[mproof_split_colours[i]].light);
+            mproof_markup(out, "%s %s</span>", parts[i].label, mproof_percent(parts[i].share).text);
+        }
+    fputs("</p><p>", out);
+    mproof_page_sentence(out, says->headline);
+    mproof_page_sentence(out, mproof_summarise_devices(analysis).use);
+    fputs("<small>", out);
+    const char *const uses[] = {says->threads, says->footprint, says->io, says->energy};
+    for (size_t i = 0; i < sizeof(uses) / sizeof(*uses); i++)
+        mproof_page_sentence(out, uses[i]);
+    fputs("</small></p></article>\n", out);
 }
 
 void mproof_page_answers(FILE *out, const struct mproof_analysis *analysis)
 {
     struct mproof_summary says = mproof_summarise(analysis);
     fputs("<section id=answers aria-label=Summary>\n", out);
-    write_speed(out, &analysis->job.dot, &says);
+    write_speed(out, analysis, &says);
     write_bound(out, &analysis->job, &says);
     write_balance(out, &analysis->job.balance, &says);
     write_first_step(out, analysis);
+    write_time_split(out, analysis, &says);
     fputs("</section>\n", out);
 }
 

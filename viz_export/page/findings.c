@@ -61,11 +61,11 @@ void mproof_page_findings(FILE *out, const struct mproof_export *report)
     fputs("<section id=findings><h2>Findings</h2><ol class=card>\n", out);
     for (size_t i = 0; i < analysis->advice.count; i++) {
         const struct mproof_advice *advice = &analysis->advice.rows[i];
-        mproof_markup(out,
-                      "<li><p class=stake><b>~%s</b> %s of the run</p><div><h3>%s</h3>"
-                      "<p>%s</p><p class=remedy>%s</p>",
-                      MPROOF_TIME(advice->seconds), mproof_percent(advice->time_share).text,
-                      advice->title, advice->evidence, advice->remedy);
+        if (isnan(advice->seconds))
+            fputs("<li><p class=stake><b>A risk</b></p>", out);
+        else
+            mproof_markup(out, "<li><p class=stake><b>~%s</b> %s of the run</p>", MPROOF_TIME(advice->seconds), mproof_percent(advice->time_share).text);
+        mproof_markup(out, "<div><h3>%s</h3><p>%s</p><p class=remedy>%s</p>", advice->title, advice->evidence, advice->remedy);
         write_links(out, report, advice->subject);
         fputs("</div></li>\n", out);
     }

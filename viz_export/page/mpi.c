@@ -3,6 +3,7 @@
 #include "merge/statistics/pairs.h"
 #include "viz_export/page/sections.h"
 #include "viz_export/page/table.h"
+#include "viz_export/summary.h"
 
 enum {
     MOST_PAIRS = 50
@@ -108,7 +109,11 @@ static const struct mproof_page_column pair_columns[] = {
 void mproof_page_mpi(FILE *out, const struct mproof_analysis *analysis)
 {
     struct mproof_pairs pairs = mproof_heaviest_pairs(analysis, MOST_PAIRS);
-    fputs("<section id=mpi><h2>MPI</h2><div class=pair>\n", out);
+    fputs("<section id=mpi><h2>MPI</h2><p>", out);
+    struct mproof_summary says = mproof_summarise(analysis);
+    mproof_page_sentence(out, says.communication);
+    mproof_page_sentence(out, says.awaited);
+    fputs("</p><div class=pair>\n", out);
     mproof_page_chart(out, "sites", mproof_draw_sites, analysis);
     mproof_page_chart(out, "matrix", mproof_draw_matrix, analysis);
     fputs("</div>\n", out);

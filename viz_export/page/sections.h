@@ -17,6 +17,9 @@ void mproof_page_call_tree(FILE *out, const struct mproof_analysis *analysis);
 void mproof_page_balance(FILE *out, const struct mproof_analysis *analysis);
 void mproof_page_mpi(FILE *out, const struct mproof_analysis *analysis);
 
+/* Writes a clause of the summary, if there is one, as a sentence. */
+void mproof_page_sentence(FILE *out, const char *clause);
+
 /* A chart at its usual width and at those for smaller screens, of which the script shows one. */
 void mproof_page_chart(FILE *out, const char *id, mproof_chart *draw,
                        const struct mproof_analysis *analysis);

@@ -6,6 +6,7 @@
 
 #include "common/memory.h"
 #include "common/text.h"
+#include "viz_export/summary.h"
 
 /* Dots with less of the longest one's time, or further below the CPU's peak, are minor. */
 #define NOTABLE_SHARE 0.005
@@ -17,9 +18,6 @@
  */
 #define LEADING_SHARE 0.2
 #define USUAL_SPAN 1e4
-
-/* With less of the loaded and stored bytes than this going to DRAM, the data stay in cache. */
-#define CACHED_SHARE 0.01
 
 #define FEW_SAMPLES_SECONDS 0.005
 
@@ -76,7 +74,7 @@ enum mproof_view mproof_default_view(struct mproof_runs runs)
     /* Some hardware counts only L3 bytes. */
     if (isnan(dram->bytes) && isnan(l1->bytes) && job->at[MPROOF_LEVEL_L3].intensity > 0)
         return MPROOF_VIEW_HIERARCHICAL;
-    bool in_cache = !(dram->intensity > 0) || dram->bytes < CACHED_SHARE * l1->bytes ||
+    bool in_cache = !(dram->intensity > 0) || mproof_stays_in_cache(job) ||
                     mproof_dram_uncertainty(job) >= 1;
     return in_cache && l1->intensity > 0 ? MPROOF_VIEW_CACHE_AWARE : MPROOF_VIEW_DRAM;
 }
