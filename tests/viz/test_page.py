@@ -598,10 +598,10 @@ def test_the_time_split_kernels_and_the_awaited_rank_are_shown(page):
                     members=2, parts=1, stride=1, posted_seconds=useful, entered_seconds=useful,
                     left_seconds=10, guessed_seconds=1, site_seconds=10 - useful,
                     site_guessed_seconds=1, site_transfer_seconds=1)
-        profile.add("devices", rank=rank, apis=1, name="card", busy_seconds=1)
+        profile.add("devices", rank=rank, apis=1, name="A100", busy_seconds=1)
         profile.add("kernels", rank=rank, name="axpy", calls=3, seconds=1 + rank)
     page.open(profile.write())
-    assert page.texts("#bound .answer") == ["File I/O"] and "card" in page.find("#split").text
+    assert page.texts("#bound .answer") == ["File I/O"] and "A100" in page.find("#split").text
     assert page.texts("#split .legend span") == ["computing 30%", "MPI 20%", "file I/O 50%"]
     assert page.find("#rank-times .bar").get_attribute("aria-label").splitlines()[1:] == [
         "computing: 2.00 s", "file I/O: 5.00 s", "MPI: waiting (estimate): 2.00 s",

@@ -63,6 +63,8 @@ void mproof_page_comparison(FILE *out, const struct mproof_comparison *compariso
     for (size_t i = 0; i < comparison->notes.count; i++)
         mproof_markup(out, " %s", comparison->notes.rows[i]);
     fputs("</p>\n", out);
+    if (comparison->scaling.kind)
+        mproof_page_scaling_chart(out, comparison);
     mproof_page_table(out, &(struct mproof_page_table){"changes", "Job and phases", columns,
                                                        MPROOF_ROWS_OF(comparison->changes)});
     mproof_page_table(out, &(struct mproof_page_table){"function-changes", "Changes by function",

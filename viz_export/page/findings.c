@@ -44,7 +44,7 @@ static void write_links(FILE *out, const struct mproof_export *report, const cha
                 if (name != subject && !(by_text && name && !strcmp(name, subject)))
                     continue;
                 fprintf(out, "<p class=links data-subject=%s-%zu>", list->table, row);
-                if (list->code && list->code[row].file && !report->with_source)
+                if (list->code && list->code[row].file && list->code[row].line > 0 && !report->with_source)
                     mproof_markup(out, "<small>%s:%s (--source shows the lines)</small>",
                                   list->code[row].file,
                                   mproof_kept_text("%.0f", list->code[row].line));

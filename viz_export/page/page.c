@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "common/text.h"
+#include "viz_export/charts/curves.h"
 #include "viz_export/draw/markup.h"
 #include "viz_export/page/sections.h"
 
@@ -64,8 +65,8 @@ static void write_header(FILE *out, const struct mproof_export *report, const ch
                   MPROOF_TIME(analysis->job.dot.seconds));
 }
 
-void mproof_page_chart(FILE *out, const char *id, mproof_chart *draw,
-                       const struct mproof_analysis *analysis)
+/* Without `draw`, it is the comparison's chart of scaling. */
+static void write_figure(FILE *out, const char *id, mproof_chart *draw, const struct mproof_analysis *analysis, const struct mproof_comparison *comparison)
 {
     fprintf(out, "<figure id=%s class=\"card drawn\">", id);
     /* The first drawing takes the chart's own width, and each further one is about half as wide. */
@@ -73,7 +74,10 @@ void mproof_page_chart(FILE *out, const char *id, mproof_chart *draw,
         fputs("<template>", out);
         struct mproof_canvas canvas = mproof_page_canvas(out);
         canvas.size.x = width;
-        draw(&canvas, analysis);
+        if (draw)
+            draw(&canvas, analysis);
+        else
+            mproof_draw_scaling(&canvas, comparison);
         canvas.finish(&canvas);
         fputs("</template>", out);
         if (width == MPROOF_LEAST_WIDTH)
@@ -81,6 +85,16 @@ void mproof_page_chart(FILE *out, const char *id, mproof_chart *draw,
         width = canvas.size.x;
     }
     fputs("</figure>\n", out);
+}
+
+void mproof_page_chart(FILE *out, const char *id, mproof_chart *draw, const struct mproof_analysis *analysis)
+{
+    write_figure(out, id, draw, analysis, NULL);
+}
+
+void mproof_page_scaling_chart(FILE *out, const struct mproof_comparison *comparison)
+{
+    write_figure(out, "scaling", NULL, NULL, comparison);
 }
 
 static void write_filters(FILE *out, const struct mproof_export *report)
@@ -151,6 +165,11 @@ mproof_status mproof_report_write(FILE *out, const struct mproof_export *report)
         mproof_page_comparison(out, comparison);
     mproof_page_findings(out, report);
     mproof_page_hot_spots(out, report);
+    if (analysis->job.miss_curve) {
+        fputs("<section id=caches><h2>Working sets</h2>\n", out);
+        mproof_page_chart(out, "miss-curves", mproof_draw_miss_curves, analysis);
+        fputs("</section>\n", out);
+    }
     mproof_page_balance(out, analysis);
     mproof_page_mpi(out, analysis);
     fputs("<section id=time><h2>Over time</h2>\n", out);

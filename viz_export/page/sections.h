@@ -23,6 +23,7 @@ void mproof_page_sentence(FILE *out, const char *clause);
 /* A chart at its usual width and at those for smaller screens, of which the script shows one. */
 void mproof_page_chart(FILE *out, const char *id, mproof_chart *draw,
                        const struct mproof_analysis *analysis);
+void mproof_page_scaling_chart(FILE *out, const struct mproof_comparison *comparison);
 
 /* What the script draws the rooflines and the list of roofs from. The caller owns it. */
 json_t *mproof_page_data(struct mproof_runs runs);
