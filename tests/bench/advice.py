@@ -116,6 +116,8 @@ ALL = [
     *with_repair("page_faults"),
     *with_repair("masked_lanes", "narrow_vectors"),
     # Fewer rounds of these keep the whole under five minutes.
+    *(Case(name, None, partial(programs.PROGRAMS[name], seconds), rounds=FEW_RUNS)
+      for name, seconds in [("meep", 2), ("openfoam", 1), ("cp2k", 2)]),
     *(case for name in ("file_io", "sleeping", "narrow_vectors", "imbalance", "waiting", "messages",
                         "scalar", "gathers", "strided_access", "memory_bound")
       for case in with_repair(name, rounds=FEW_RUNS)),

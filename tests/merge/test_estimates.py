@@ -87,7 +87,7 @@ def test_functions_and_loops_show_the_error_of_their_intensity():
 def test_the_terminal_and_the_page_say_the_same():
     path = even_job(seconds=10, useful=1, flops=2, dram=9, tool_ns=0.5).write()
     text, page = " ".join(mproof("merge", path).stdout.split()), mproof("report", path, "-o-").stdout
-    for start, end in ("but the mean rank", "limits that"), ("GB/s of DRAM", "FLOP/B"), ("= load", r"efficiency \S+"), ("mproof took", "that out"):
+    for start, end in ("it computes it is", "roof"), ("GB/s of DRAM", "FLOP/B"), ("= load", r"efficiency \S+"), ("mproof took", "that out"):
         assert re.search(f"{start}.*?{end}", text)[0] in page
 
 
