@@ -72,7 +72,7 @@ static void blame(struct mproof_part_builder *builder, const struct mproof_named
             culprit = i + 1;
     int callee = culprit - 1;
     for (int i = depth - 1, inner = culprit; i >= inner; i--)
-        if (frames[i].is_python)
+        if (frames[i].is_python && frames[i].role == MPROOF_CODE_OF_PROGRAM)
             culprit = i;
 
     struct mproof_profile *part = builder->part;

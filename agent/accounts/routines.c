@@ -18,11 +18,12 @@ static bool matches(const char *pattern, const char *name)
 /* An alias may begin with underscores and "libc_" or "IO_", and end with "64" or "_chk". */
 static bool is_io_of_c_library(const char *name)
 {
-    return matches("*(_)?(libc_|isoc99_|isoc23_)@(*printf|*scanf|?(f|p)@(read|write)?(v)|"
-                   "?(f)@(put|get)@(s|c|char)|getline|getdelim|?(f|fre)open?(at|dir)|?(f)close|"
-                   "fflush|?(l|f)seek?(o)|f?(data)sync|msync|?(f|l|x|fx|lx)stat?(at|x)|readdir|"
-                   "?(f)truncate|unlink|rename|mkdir|creat)?(64)?(_chk|_2|_unlocked|_nocancel)",
-                   name) ||
+    return matches(
+               "*(_)?(libc_|isoc99_|isoc23_)@(*printf|*scanf|?(f|p)@(read|write)?(v)|"
+               "?(f)@(put|get)@(s|c|char)|getline|getdelim|?(f|fre)open?(at|dir)|?(f)close|"
+               "fflush|?(l|f)seek?(o)|f?(data)sync|msync|?(f|l|x|fx|lx)stat?(at|x)|readdir|"
+               "?(f)truncate|unlink|rename|mkdir|creat|strtod)?(64)?(_chk|_2|_unlocked|_nocancel)",
+               name) ||
            matches("_IO_*", name);
 }
 
@@ -44,23 +45,59 @@ static enum mproof_code_role role_of(const char *function, const char *object)
     return matches(RUNTIMES, object) ? MPROOF_CODE_OF_SYSTEM : MPROOF_CODE_OF_PROGRAM;
 }
 
-struct mproof_named_frame mproof_name_code(struct mproof_object *object, uint64_t address)
+/* Matching is slow, and every save meets the same functions in every rank. Valid until the next
+ * call. */
+static uint8_t *kept_role(struct mproof_object *object, struct mproof_function function)
 {
-    /* Matching is slow, and every save meets the same functions in every rank. */
     static struct mproof_keys known;
     static uint8_t *roles;
     static size_t capacity;
-    struct mproof_function function = mproof_symbols_function(object, address);
-    struct mproof_named_frame named = {.function = function.name,
-                                       .object = mproof_symbols_object_name(object)};
     uint64_t key[] = {(uintptr_t)object, function.start};
     size_t count = known.count, number = mproof_keys_number(&known, key, sizeof(key));
     if (number == count) {
         roles = mproof_reserve(roles, &capacity, count + 1, sizeof(*roles));
-        roles[number] = role_of(named.function, named.object);
+        roles[number] = role_of(function.name, mproof_symbols_object_name(object));
     }
-    named.role = roles[number];
+    return &roles[number];
+}
+
+static bool is_unnamed(struct mproof_function function)
+{
+    return strstr(function.name, "+0x") != NULL;
+}
+
+/* The system's unnamed functions go by their library's name. */
+struct mproof_named_frame mproof_name_code(struct mproof_object *object, uint64_t address)
+{
+    struct mproof_function function = mproof_symbols_function(object, address);
+    struct mproof_named_frame named = {function.name, mproof_symbols_object_name(object),
+                                       *kept_role(object, function), false};
+    if (named.role != MPROOF_CODE_OF_PROGRAM && is_unnamed(function))
+        named.function = named.object;
     return named;
+}
+
+static bool is_in_object(const struct mproof_sampled_frame *frame)
+{
+    return frame->kind == MPROOF_FRAME_NATIVE && frame->place.object;
+}
+
+void mproof_learn_io_functions(struct mproof_part_builder *builder,
+                               const struct mproof_record *record,
+                               const struct mproof_sampled_frame *frames, uint32_t count)
+{
+    for (uint32_t row = count; row-- > MPROOF_FIRST_FRAME;) {
+        uint32_t outer = frames[row].caller;
+        if (outer >= row || !is_in_object(&frames[row]) || !is_in_object(&frames[outer]))
+            continue;
+        struct mproof_place place = frames[outer].place;
+        struct mproof_object *object = mproof_part_object(builder, record, place);
+        if (strncmp(mproof_symbols_object_name(object), "libgfortran", strlen("libgfortran")) !=
+                0 ||
+            mproof_name_sampled(builder, record, &frames[row]).role != MPROOF_CODE_FOR_IO)
+            continue;
+        *kept_role(object, mproof_symbols_function(object, place.address)) = MPROOF_CODE_FOR_IO;
+    }
 }
 
 struct mproof_named_frame mproof_name_sampled(struct mproof_part_builder *builder,
@@ -76,7 +113,10 @@ struct mproof_named_frame mproof_name_sampled(struct mproof_part_builder *builde
         mproof_profile_text(builder->part, mproof_part_text(builder, record, frame->function));
     const char *file =
         mproof_profile_text(builder->part, mproof_part_text(builder, record, frame->file));
-    bool does_io = matches("@(*/numpy/lib/*npyio*.py|*/@(json|logging|h5py)/*.py)", file);
-    return (struct mproof_named_frame){function, basename(file),
-                                       does_io ? MPROOF_CODE_FOR_IO : MPROOF_CODE_OF_PROGRAM, true};
+    struct mproof_named_frame named = {function, basename(file), MPROOF_CODE_OF_PROGRAM, true};
+    if (matches("@(*/numpy/lib/*npyio*|*/@(json|logging|h5py)/*)", file) && *function != '<')
+        named.role = MPROOF_CODE_FOR_IO;
+    else if (matches("@(<frozen *|*/numpy/*)", file))
+        named.role = MPROOF_CODE_OF_SYSTEM;
+    return named;
 }

@@ -110,6 +110,7 @@ static struct samples read_samples(struct mproof_part_builder *builder,
     samples.rows = mproof_allocate(samples.count + MPROOF_FIRST_FRAME, sizeof(*samples.rows));
     samples.rows[MPROOF_MAIN_THREAD_FRAME] =
         (struct sample){.is_main = true, .is_outside_mpi = true};
+    mproof_learn_io_functions(builder, rank->record, frames, samples.count);
     double kernel_ns = 0, in_calls_ns = 0, beside_calls_ns = 0;
     for (uint32_t row = MPROOF_FIRST_FRAME; row < samples.count; row++) {
         const struct mproof_sampled_frame *frame = &frames[row];
@@ -119,9 +120,10 @@ static struct samples read_samples(struct mproof_part_builder *builder,
         struct sample *sample = &samples.rows[row];
         *sample = samples.rows[caller];
         sample->is_outside_mpi = frame->kind != MPROOF_FRAME_GATE && !frame->is_waiting;
-bool is_named = frame->place.object || frame->kind == MPROOF_FRAME_PYTHON;
- sample->does_io =             sample->does_io ||
-            (is_named && mproof_name_sampled(builder, rank->record, frame).role == MPROOF_CODE_FOR_IO);
+        bool is_named = frame->place.object || frame->kind == MPROOF_FRAME_PYTHON;
+        sample->does_io = sample->does_io ||
+                          (is_named && mproof_name_sampled(builder, rank->record, frame).role ==
+                                           MPROOF_CODE_FOR_IO);
         sample->is_system_call = frame->is_after_syscall;
         sample->phase = frame->phase;
         sample->ns = fmax(0, (double)frame->figures[MPROOF_FRAME_CPU_NS]);

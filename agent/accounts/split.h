@@ -39,6 +39,14 @@ struct mproof_named_frame {
 
 struct mproof_named_frame mproof_name_code(struct mproof_object *object, uint64_t address);
 
+/*
+ * libgfortran's named routines jump to unnamed ones, and so are not on the stack. One of those is
+ * known to be for I/O once a sample has caught it calling such code.
+ */
+void mproof_learn_io_functions(struct mproof_part_builder *builder,
+                               const struct mproof_record *record,
+                               const struct mproof_sampled_frame *frames, uint32_t count);
+
 /* Roots, gates and lost frames are the system's, and have no name. */
 struct mproof_named_frame mproof_name_sampled(struct mproof_part_builder *builder,
                                               const struct mproof_record *record,

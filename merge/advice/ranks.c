@@ -65,7 +65,9 @@ static double gain_of(const struct mproof_analysis *analysis, const struct mproo
     if (!(balance->imbalance_percent >= LEAST_IMBALANCE_PERCENT) ||
         (speed_is_explained && is_due_to_speed(balance)))
         return 0;
-    return fmin(balance->gain_seconds, analysis->job.phase_gain_seconds);
+    double gain = fmin(balance->gain_seconds, analysis->job.phase_gain_seconds);
+    /* Cores that do the same work differ by some percent on any machine. */
+    return is_due_to_speed(balance) && !mproof_advice_matters(analysis, gain / 2) ? 0 : gain;
 }
 
 static void offer_imbalance(struct mproof_analysis *analysis, const char *kind, const char *name,
@@ -96,7 +98,8 @@ static double advise_on_serial_phase(struct mproof_analysis *analysis,
     const struct mproof_balance *job = &analysis->job.balance, *balance = &phase->balance;
     double idle_share = 1 - balance->ranks / job->ranks;
     double gain = fmin(balance->useful_seconds.mean * idle_share, job->gain_seconds);
-    if (phase->automatic || !mproof_advice_matters(analysis, gain) || named_inside >= gain / 2 ||
+    if ((phase->automatic && !phase->is_routine) || !mproof_advice_matters(analysis, gain) ||
+        named_inside >= gain / 2 ||
         balance->useful_seconds.max_rank != job->useful_seconds.max_rank)
         return 0;
     struct mproof_advice advice = {
@@ -166,7 +169,8 @@ static bool ranks_are_comparable(const struct mproof_analysis *analysis)
 
 void mproof_advise_on_ranks(struct mproof_analysis *analysis)
 {
-    /* Ranks or threads that take turns on a core look slow, uneven and waiting, for that one reason. */
+    /* Ranks or threads that take turns on a core look slow, uneven and waiting, for that one
+     * reason. */
     enum mproof_core_sharing sharing = mproof_advise_on_cores(analysis);
     bool crowds_itself = sharing == MPROOF_CORES_SHARED_WITHIN_JOB;
     if (!crowds_itself)
