@@ -57,7 +57,7 @@ static mproof_status choose_format(const struct mproof_arguments *arguments,
         return mproof_fail(
             MPROOF_ERR_USAGE,
             "cannot tell the format of %s: end it in .svg, .png, .pdf, .csv, .json, "
-            ".md, .tex, .gp or .trace.json, or use --format; mproof report writes HTML",
+            ".md, .tex, .gp, .folded or .trace.json, or use --format; mproof report writes HTML",
             request->path);
     if (!format->write && !format->canvas)
         return mproof_fail(MPROOF_ERR_USAGE, "this mproof was built without cairo, which %s needs",
@@ -179,6 +179,9 @@ static mproof_status refuse_absent(const struct mproof_export *export)
                            "the tables changes, functions and libraries can be written");
     if (export->format->holds_tables)
         return mproof_fail(MPROOF_ERR_USAGE, "the table %s needs several profiles", export->name);
+    if (export->format->only_chart)
+        return mproof_fail(MPROOF_ERR_INPUT, "%s: this profile has no call tree",
+                           export->runs.rows->label);
     return mproof_fail(MPROOF_ERR_INPUT, "%s has no miss-ratio curve: %s", export->runs.rows->label,
                        mproof_why_no_miss_curve(export->runs.rows->analysis));
 }
@@ -222,8 +225,9 @@ static const struct mproof_option options[] = {
     {"output", 'o', "FILE",
      .help = "Where to write. Its extension gives the format, and a name such as heatmap.png or "
              "ranks.csv also gives the chart or table. Default: standard output."},
-    {"format", 'f', "FORMAT", "svg|png|pdf|csv|json|markdown|latex|gnuplot|trace",
-     .help = "The format, whatever the extension. A trace is the time series for Perfetto."},
+    {"format", 'f', "FORMAT", "svg|png|pdf|csv|json|markdown|latex|gnuplot|trace|folded",
+     .help = "The format, whatever the extension. A trace is the time series for Perfetto, and "
+             "folded the call tree for flame-graph tools."},
     {"chart", .value = "NAME", .help = "Which chart. Default: roofline.",
      .names = mproof_chart_name},
     {"table", .value = "NAME",

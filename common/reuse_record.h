@@ -28,7 +28,10 @@ enum {
 #define MPROOF_REUSE_ENUMERATOR(id, name) MPROOF_REUSE_##id,
 enum mproof_reuse_count {
     MPROOF_REUSE_COUNTS(MPROOF_REUSE_ENUMERATOR) MPROOF_REUSE_KINDS,
-    MPROOF_NEVER_SEEN = MPROOF_REUSE_BINS - 1, /* the bin across windows of a line that none saw */
+    /* Across windows the last two bins are special. The first is for lines last seen before the
+     * histogram began, whose distance says nothing of its code. */
+    MPROOF_SEEN_EARLIER = MPROOF_REUSE_BINS - 2,
+    MPROOF_NEVER_SEEN,
 };
 
 /* Negative for a distance that is not counted. */
@@ -48,7 +51,7 @@ static inline uint64_t mproof_reuse_bytes(int bin)
 /* The accesses of one block or one marked phase, by all threads. */
 struct mproof_reuse_histogram {
     _Atomic uint32_t key;      /* 1 + the block's or the phase's row; 0 while it is free */
-    uint32_t first_window;     /* lines last seen before it say nothing of this code */
+    uint32_t first_window;     /* in which it began */
     uint32_t l2_kib, last_kib; /* a thread's part of L2 and of the last cache */
     _Atomic uint32_t counts[MPROOF_REUSE_BINS][MPROOF_REUSE_KINDS];
 };

@@ -33,11 +33,12 @@ bool mproof_roofs_file_settles(const struct mproof_roofs_file *file, const char 
 
 void mproof_roof_inherit(struct mproof_roof *row, const struct mproof_roof *overridden)
 {
-    if (!overridden || overridden->kind != row->kind ||
-        (row->precision_bits && (row->vector_bits != MPROOF_UNSTATED_WIDTH ||
-                                 row->precision_bits != overridden->precision_bits)))
+    if (!overridden || overridden->kind != row->kind)
         return;
     memcpy(row->name, overridden->name, sizeof(row->name));
+    if (row->precision_bits && (row->vector_bits != MPROOF_UNSTATED_WIDTH ||
+                                row->precision_bits != overridden->precision_bits))
+        return;
     row->precision_bits = overridden->precision_bits;
     row->vector_bits = overridden->vector_bits;
     row->fused = overridden->fused;

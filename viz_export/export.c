@@ -63,6 +63,8 @@ bool mproof_export_exists(const struct mproof_export *export)
         return open_table(export);
     if (comparison)
         return !strcmp(name, "roofline") && export->scope == MPROOF_SCOPE_TYPES;
+    if (!strcmp(name, "call-tree"))
+        return export->runs.rows->analysis->call_tree.count;
     return strcmp(name, "miss-curves") != 0 || export->runs.rows->analysis->job.miss_curve;
 }
 
@@ -123,6 +125,11 @@ static void write_trace(FILE *out, const struct mproof_export *export)
     mproof_trace_series(out, export->runs.rows[0].analysis);
 }
 
+static void write_folded(FILE *out, const struct mproof_export *export)
+{
+    mproof_folded_stacks(out, export->runs.rows[0].analysis);
+}
+
 /* "trace" stands before "json", so that its longer extension is tried first. */
 const struct mproof_export_format mproof_export_formats[] = {
     {"svg", {".svg"}, .canvas = mproof_svg_canvas},
@@ -137,6 +144,7 @@ const struct mproof_export_format mproof_export_formats[] = {
      .holds_tables = true,
      .is_narrow = true},
     {"latex", {".tex"}, .write = write_latex, .holds_tables = true, .is_narrow = true},
+    {"folded", {".folded", ".collapsed"}, .write = write_folded, .only_chart = "call-tree"},
     {"gnuplot", {".gp", ".gnuplot", ".plt"}, .write = write_gnuplot, .only_chart = "roofline"},
     {0},
 };

@@ -26,6 +26,14 @@ static struct entry function_at(const struct mproof_analysis *analysis, size_t r
     return (struct entry){&code->dot, code->dot.seconds, fmin(code->threads, analysis->job.cores)};
 }
 
+static struct entry library_at(const struct mproof_analysis *analysis, size_t row)
+{
+    if (row >= analysis->libraries.count)
+        return (struct entry){0};
+    const struct mproof_dot *dot = &analysis->libraries.rows[row].dot;
+    return (struct entry){dot, dot->seconds, analysis->job.cores};
+}
+
 struct name {
     struct entry *in_run;
     double most_change, most_share;
@@ -103,4 +111,5 @@ static void line_up(const struct mproof_comparison *comparison, entry_at *at,
 void mproof_compare_code(struct mproof_comparison *comparison)
 {
     line_up(comparison, function_at, &comparison->functions);
+    line_up(comparison, library_at, &comparison->libraries);
 }

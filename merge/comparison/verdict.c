@@ -8,6 +8,7 @@
 /* Solvers need a few more iterations, and more ranks repeat more of the work at their borders. */
 #define SAME_WORK 1.25
 #define WORK_GROWTH 0.25 /* as a power of the ratio of ranks */
+#define LEAST_NAMED_PART 0.2
 
 static bool is_about(double work, double expected, double ranks)
 {
@@ -92,19 +93,32 @@ static const char *relate(const struct mproof_comparison *comparison, struct mpr
 }
 
 /* The one that makes the largest part of the job's change, if that part is worth naming. */
-static const char *name_most_changed(const mproof_change_list *list,
-                                     const struct mproof_change *job, const char *kind)
+static const struct mproof_change *most_changed(const mproof_change_list *list,
+                                                const struct mproof_change *job)
 {
     const struct mproof_change *most = NULL;
-    for (const struct mproof_change *change = list->rows; change < list->rows + list->count;
-         change++)
-        if (change->run_row == job->run_row &&
-            change->added_seconds / job->added_seconds >
-                (most ? most->added_seconds / job->added_seconds : 0.2))
-            most = change;
-    if (!most)
-        return NULL;
-    return mproof_kept_text(" The %s that changed most is %s: %s against %s.", kind, most->dot.name,
+    double largest_part = LEAST_NAMED_PART;
+    for (size_t i = 0; i < list->count; i++) {
+        double part = list->rows[i].added_seconds / job->added_seconds;
+        if (list->rows[i].run_row == job->run_row && part > largest_part) {
+            most = &list->rows[i];
+            largest_part = part;
+        }
+    }
+    return most;
+}
+
+/* A routine that only one run has may just have taken another's place, so its library says more. */
+static const char *name_most_changed(const struct mproof_comparison *comparison,
+                                     const struct mproof_change *job)
+{
+    const struct mproof_change *routine = most_changed(&comparison->functions, job);
+    const struct mproof_change *library = most_changed(&comparison->libraries, job);
+    const struct mproof_change *most = routine && !isnan(routine->speedup) ? routine : library ?: routine;
+    if (!most || !strcmp(comparison->runs.rows[job->run_row].relation, "different problem"))
+        return "";
+    return mproof_kept_text(" The %s that changed most is %s: %s against %s.",
+                            most == routine ? "routine" : "program or library", most->dot.name,
                             MPROOF_TIME(most->dot.seconds),
                             MPROOF_TIME(most->dot.seconds - most->added_seconds));
 }
@@ -128,9 +142,9 @@ static const char *compare_times(const struct mproof_comparison *comparison,
                                 job->projected ? "would take" : "takes", first, times);
     return mproof_kept_text(
         "%s %s %s %s than %s, %s%s%s.%s", job->run, job->projected ? "would be" : "is",
-        mproof_times(fmax(job->speedup, 1 / job->speedup)),
-        job->speedup > 1 ? "faster" : "slower", first, times, job->explanation ? ": " : "",
-        job->explanation ?: "", name_most_changed(&comparison->functions, job, "routine") ?: "");
+        mproof_times(fmax(job->speedup, 1 / job->speedup)), job->speedup > 1 ? "faster" : "slower",
+        first, times, job->explanation ? ": " : "", job->explanation ?: "",
+        name_most_changed(comparison, job));
 }
 
 void mproof_give_verdicts(struct mproof_comparison *comparison)

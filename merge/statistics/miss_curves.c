@@ -6,6 +6,7 @@
 #include "merge/statistics/miss_curves.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "merge/statistics/reuse_shape.h"
 #include "merge/workspace.h"
@@ -41,11 +42,15 @@ static double at(const double *by_bin, const struct mproof_reuses *reuses, int p
 
 /* The part of the present misses that a larger cache would still have. */
 static struct mproof_estimate part_left(const struct mproof_reuse_shape *shape,
-                                        const struct mproof_reuses *reuses, int point)
+                                        const struct mproof_reuses *reuses, int point,
+                                        double footprint)
 {
     double now = at(shape->beyond, reuses, OWN);
-    if (!(now > 0)) /* the misses are first uses, or stores that go past the cache */
-        return (struct mproof_estimate){1, shape->most[0] > 0 ? 0 : 1, 1};
+    if (!(shape->most[0] > 0)) /* such as stores that go past the caches */
+        return (struct mproof_estimate){1, 1, 1};
+    if (!(now > 0)) /* windows have met none of the misses */
+        return (struct mproof_estimate){
+            reuses->last_cache_bytes * mproof_curve_relative_size(point) < footprint, 0, 1};
     double noise =
         2 * sqrt(fmax(at(shape->variance, reuses, point) - at(shape->variance, reuses, OWN), 0));
     double value = at(shape->beyond, reuses, point) / now;
@@ -97,10 +102,11 @@ static void add_estimate(struct mproof_estimate *sum, struct mproof_estimate ter
     sum->high += weight * term.high;
 }
 
-static struct mixture from_reuses(const struct mproof_reuses *reuses, struct traffic traffic)
+static struct mixture from_reuses(const struct mproof_reuses *reuses, struct traffic traffic,
+                                  double footprint)
 {
-    const struct mproof_reuse_shape shapes[] = {mproof_reuse_shape(reuses, false),
-                                                mproof_reuse_shape(reuses, true)};
+    const struct mproof_reuse_shape shapes[] = {mproof_reuse_shape(reuses, false, footprint),
+                                                mproof_reuse_shape(reuses, true, footprint)};
     struct mixture mixture = {{reuses->last_cache_bytes, .l2_bytes = reuses->l2_bytes}, traffic};
     for (int point = 0; point < POINTS; point++) {
         struct mproof_estimate *bytes = &mixture.curve.dram_bytes[point];
@@ -108,8 +114,9 @@ static struct mixture from_reuses(const struct mproof_reuses *reuses, struct tra
             *bytes = with_smaller_cache(shapes, reuses, traffic, point);
             continue;
         }
-        add_estimate(bytes, part_left(&shapes[0], reuses, point), traffic.dram - traffic.written);
-        add_estimate(bytes, part_left(&shapes[1], reuses, point), traffic.written);
+        add_estimate(bytes, part_left(&shapes[0], reuses, point, footprint),
+                     traffic.dram - traffic.written);
+        add_estimate(bytes, part_left(&shapes[1], reuses, point, footprint), traffic.written);
     }
     mixture.curve.dram_bytes[OWN] =
         (struct mproof_estimate){traffic.dram, traffic.dram, traffic.dram};
@@ -138,17 +145,17 @@ static struct mixture refitted(const struct mixture *model, struct traffic traff
     return mixture;
 }
 
-static void add_mixture(struct mixture *sum, const struct mixture *term)
+static void add_mixture(struct mixture *sum, const struct mixture *term, double share)
 {
-    double weight =
-        sum->traffic.l3 > 0 ? term->traffic.l3 / (sum->traffic.l3 + term->traffic.l3) : 1;
+    double l3 = share * term->traffic.l3;
+    double weight = sum->traffic.l3 > 0 ? l3 / (sum->traffic.l3 + l3) : 1;
     sum->curve.cache_bytes += (term->curve.cache_bytes - sum->curve.cache_bytes) * weight;
     sum->curve.l2_bytes += (term->curve.l2_bytes - sum->curve.l2_bytes) * weight;
     for (int point = 0; point < POINTS; point++)
-        add_estimate(&sum->curve.dram_bytes[point], term->curve.dram_bytes[point], 1);
-    sum->traffic.l3 += term->traffic.l3;
-    sum->traffic.dram += term->traffic.dram;
-    sum->traffic.written += term->traffic.written;
+        add_estimate(&sum->curve.dram_bytes[point], term->curve.dram_bytes[point], share);
+    sum->traffic.l3 += l3;
+    sum->traffic.dram += share * term->traffic.dram;
+    sum->traffic.written += share * term->traffic.written;
 }
 
 /* Things that are looked up by a name, and start as all zeros. */
@@ -174,7 +181,8 @@ static void *find(const struct by_name *table, const char *name)
 struct sources {
     struct by_name functions, marked_phases; /* of struct mproof_reuses */
     struct mproof_reuses all_functions;
-    struct by_name code_of_phases; /* of struct mixture */
+    double footprint;
+    struct by_name function_curves; /* of struct mixture */
     struct mixture all_code;
 };
 
@@ -204,43 +212,55 @@ static void mix_functions(const struct mproof_analysis *analysis, struct sources
 {
     struct mixture usual =
         from_reuses(if_enough(find(&sources->functions, "")) ?: &sources->all_functions,
-                    traffic_of(&analysis->job.dot));
+                    traffic_of(&analysis->job.dot), sources->footprint);
     for (size_t i = 0; i < analysis->functions.count; i++) {
         const struct mproof_code *code = &analysis->functions.rows[i];
         struct traffic traffic = traffic_of(&code->dot);
         const struct mproof_reuses *own = if_enough(find(&sources->functions, code->function));
-        struct mixture mixture = own ? from_reuses(own, traffic) : refitted(&usual, traffic, true);
-        add_mixture(&sources->all_code, &mixture);
-        if (code->phase)
-            add_mixture(find_or_add(&sources->code_of_phases, code->phase, sizeof(mixture)),
-                        &mixture);
+        struct mixture mixture =
+            own ? from_reuses(own, traffic, sources->footprint) : refitted(&usual, traffic, true);
+        add_mixture(&sources->all_code, &mixture, 1);
+        if (code->function && traffic.l3 > 0)
+            add_mixture(find_or_add(&sources->function_curves, code->function, sizeof(mixture)),
+                        &mixture, 1);
     }
     if (!(sources->all_code.traffic.l3 > 0))
-        sources->all_code = from_reuses(&sources->all_functions, traffic_of(&analysis->job.dot));
+        sources->all_code = from_reuses(&sources->all_functions, traffic_of(&analysis->job.dot),
+                                        sources->footprint);
 }
 
 /* `sum` holds the phases inside. What they leave of the traffic is the phase's, or the job's, own.
  */
-static void add_own_part(const struct sources *sources, const char *phase, struct traffic all,
-                         struct mixture *sum)
+static void add_own_part(const struct sources *sources, const struct mproof_phase *phase,
+                         struct traffic all, struct mixture *sum)
 {
     double dram = fmax(all.dram - sum->traffic.dram, 0);
     struct traffic rest = {fmax(all.l3 - sum->traffic.l3, dram), dram,
                            fmin(fmax(all.written - sum->traffic.written, 0), dram)};
-    const struct mproof_reuses *own = if_enough(find(&sources->marked_phases, phase));
-    const struct mixture *code = find(&sources->code_of_phases, phase);
-    struct mixture part =
-        own ? from_reuses(own, rest) : refitted(code ?: &sources->all_code, rest, phase && !code);
-    add_mixture(sum, &part);
+    const struct mproof_reuses *own =
+        phase && !phase->automatic ? if_enough(find(&sources->marked_phases, phase->dot.name))
+                                   : NULL;
+    struct mixture code = {0};
+    for (size_t i = 0; phase && i < phase->functions.count; i++) {
+        const struct mproof_phase_function *function = &phase->functions.rows[i];
+        const struct mixture *its = find(&sources->function_curves, function->name);
+        if (its && function->function_share > 0)
+            add_mixture(&code, its, function->function_share);
+    }
+    struct mixture part = own                   ? from_reuses(own, rest, sources->footprint)
+                          : code.traffic.l3 > 0 ? refitted(&code, rest, false)
+                                                : refitted(&sources->all_code, rest, phase);
+    add_mixture(sum, &part, 1);
     *sum = refitted(sum, all, false);
 }
 
 /*
- * The range also takes in the error of the bytes that the curve passes through, and the next size
- * on either side: bins and the sample of lines place a step no better than that.
+ * The range also takes in the error of the bytes that the curve passes through, and the sizes
+ * nearby: a step is spread over its bin, which begins right at the step for data of a round size.
  */
 static const struct mproof_miss_curve *finish(const struct mixture *mixture,
-                                              const struct mproof_dot *dot)
+                                              const struct mproof_dot *dot, double threads,
+                                              double footprint)
 {
     struct mproof_miss_curve *curve = mproof_kept_array(1, struct mproof_miss_curve);
     *curve = mixture->curve;
@@ -250,9 +270,14 @@ static const struct mproof_miss_curve *finish(const struct mixture *mixture,
         ptrdiff_t point = bytes - curve->dram_bytes;
         const struct mproof_estimate *same = &mixture->curve.dram_bytes[point];
         if (point != OWN) {
-            bytes->low = fmin(bytes->low, same[point < POINTS - 1].low);
+            bytes->low = fmin(bytes->low, same[MIN(2, POINTS - 1 - point)].low);
             bytes->high = fmax(bytes->high, same[-(point > 0)].high);
         }
+        /* Even data that fits is loaded once, and written back once. */
+        double size = curve->cache_bytes * mproof_curve_relative_size((int)point);
+        bytes->high = fmax(bytes->high, fmin(2 * threads * size, own));
+        bytes->value =
+            fmax(bytes->value, fmin(2 * threads * (footprint < size ? footprint : 0), own));
         bytes->low = fmax(bytes->low - error * fmin(bytes->low / own, 1), 0);
         bytes->high += error * fmin(bytes->high / own, 1);
         if (isnan(dot->at[MPROOF_LEVEL_DRAM].bytes))
@@ -268,21 +293,23 @@ void mproof_analyse_miss_curves(struct mproof_analysis *analysis)
     if (analysis->types.count != 1 || !if_enough(&sources->all_functions) ||
         isnan(analysis->job.dot.at[MPROOF_LEVEL_DRAM].bytes))
         return;
+    sources->footprint = mproof_reuse_footprint(&sources->all_functions);
     mix_functions(analysis, sources);
 
     struct mproof_phase *phases = analysis->phases.rows;
     struct mixture *at_depth = mproof_kept_array(analysis->phases.count + 2, struct mixture);
     for (size_t i = analysis->phases.count; i-- > 0;) {
         struct mixture *level = &at_depth[(size_t)phases[i].depth], *sum = level + 1;
-        add_own_part(sources, phases[i].dot.name, traffic_of(&phases[i].dot), sum);
-        phases[i].miss_curve = finish(sum, &phases[i].dot);
+        add_own_part(sources, &phases[i], traffic_of(&phases[i].dot), sum);
+        phases[i].miss_curve = finish(sum, &phases[i].dot, analysis->job.cores, 0);
         /* Automatic phases add nothing to what the functions tell of the job. */
         if (!phases[i].automatic || level > at_depth)
-            add_mixture(level, sum);
+            add_mixture(level, sum, 1);
         *sum = (struct mixture){0};
     }
     add_own_part(sources, NULL, traffic_of(&analysis->job.dot), at_depth);
-    analysis->job.miss_curve = finish(at_depth, &analysis->job.dot);
+    analysis->job.miss_curve =
+        finish(at_depth, &analysis->job.dot, analysis->job.cores, sources->footprint);
 }
 
 struct mproof_estimate mproof_miss_curve_at(const struct mproof_miss_curve *curve,

@@ -12,6 +12,7 @@ enum {
 
 /* Windows that fall anywhere in a pass see its length at most, and rarely more by accident. */
 #define PASS_QUANTILE 0.9
+#define FOOTPRINT_QUANTILE 0.99
 
 void mproof_reuses_add(struct mproof_reuses *sum, const struct mproof_reuse_row *row)
 {
@@ -28,33 +29,44 @@ void mproof_reuses_add(struct mproof_reuses *sum, const struct mproof_reuse_row 
         (row->last_cache_bytes - sum->last_cache_bytes) * accesses / sum->accesses;
 }
 
+static double across_windows(const struct mproof_reuses *reuses, int bin)
+{
+    return reuses->counts[bin][MPROOF_REUSE_ACROSS_WINDOWS];
+}
+
 /*
- * The bin of the distance of one pass. Windows have seen only a part of the data, and the share of
- * first uses that find a line seen before tells how large that part is, as in capture and
+ * The data of one pass, or infinity if that is not known. Windows have seen only a part of it, and
+ * how often they have met each line again tells how large that part is, as in capture and
  * recapture.
  */
-static int bin_of_a_pass(const struct mproof_reuses *reuses)
+static double bytes_of_a_pass(const struct mproof_reuses *reuses, double quantile, double new_lines)
 {
     double recaptured = 0, passed = 0;
-    for (int bin = 0; bin < MPROOF_NEVER_SEEN; bin++)
-        recaptured += reuses->counts[bin][MPROOF_REUSE_ACROSS_WINDOWS];
+    for (int bin = 0; bin < MPROOF_SEEN_EARLIER; bin++)
+        recaptured += across_windows(reuses, bin);
     if (recaptured < LEAST_AT_RISK)
-        return MPROOF_REUSE_BINS;
+        return INFINITY;
     int bin = 0;
-    while ((passed += reuses->counts[bin][MPROOF_REUSE_ACROSS_WINDOWS]) <
-           PASS_QUANTILE * recaptured)
+    while ((passed += across_windows(reuses, bin)) < quantile * recaptured)
         bin++;
     double seen = (double)(mproof_reuse_bytes(bin) + mproof_reuse_bytes(bin + 1)) / 2;
-    double captures = 1 + recaptured / reuses->counts[MPROOF_NEVER_SEEN][MPROOF_REUSE_ACROSS_WINDOWS];
+    double captures = (recaptured + across_windows(reuses, MPROOF_SEEN_EARLIER) +
+                       across_windows(reuses, MPROOF_NEVER_SEEN)) /
+                      new_lines;
     /* With so many captures of each line seen, the part seen solves p = 1 - exp(-captures * p). */
     double part = 1;
     for (int step = 0; step < 100; step++)
         part = 1 - exp(-captures * part);
-    double all = seen / part;
-    return mproof_reuse_bin((uint64_t)fmin(all, 0x1p60));
+    return seen / part;
 }
 
-struct mproof_reuse_shape mproof_reuse_shape(const struct mproof_reuses *reuses, bool of_stores)
+double mproof_reuse_footprint(const struct mproof_reuses *all)
+{
+    return bytes_of_a_pass(all, FOOTPRINT_QUANTILE, across_windows(all, MPROOF_NEVER_SEEN));
+}
+
+struct mproof_reuse_shape mproof_reuse_shape(const struct mproof_reuses *reuses, bool of_stores,
+                                             double footprint)
 {
     int exact = of_stores ? MPROOF_REUSE_STORES : MPROOF_REUSE_LOADS;
     int censored = of_stores ? MPROOF_REUSE_CENSORED_STORES : MPROOF_REUSE_CENSORED_LOADS;
@@ -63,7 +75,10 @@ struct mproof_reuse_shape mproof_reuse_shape(const struct mproof_reuses *reuses,
         at_risk += reuses->counts[bin][exact] + reuses->counts[bin][censored];
 
     struct mproof_reuse_shape shape = {{at_risk}, {at_risk}, {at_risk}, {0}};
-    int pass = bin_of_a_pass(reuses);
+    double new_lines =
+        across_windows(reuses, MPROOF_SEEN_EARLIER) + across_windows(reuses, MPROOF_NEVER_SEEN);
+    int pass = mproof_reuse_bin(
+        (uint64_t)fmin(fmin(bytes_of_a_pass(reuses, PASS_QUANTILE, new_lines), footprint), 0x1p60));
     for (int bin = 0; bin < MPROOF_REUSE_BINS; bin++) {
         bool is_reached = at_risk >= LEAST_AT_RISK;
         double hits = is_reached ? reuses->counts[bin][exact] : 0;

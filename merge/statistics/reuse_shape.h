@@ -21,7 +21,11 @@ struct mproof_reuse_shape {
     double variance[MPROOF_REUSE_BINS + 1]; /* relative, from the sampling of lines */
 };
 
-struct mproof_reuse_shape mproof_reuse_shape(const struct mproof_reuses *reuses, bool of_stores);
+/* From the sum over all code: a thread's data, beyond which no distance goes. May be infinite. */
+double mproof_reuse_footprint(const struct mproof_reuses *all);
+
+struct mproof_reuse_shape mproof_reuse_shape(const struct mproof_reuses *reuses, bool of_stores,
+                                             double footprint);
 
 /* One of a shape's arrays, for a cache of any size. */
 double mproof_reuse_at(const double *by_bin, double cache_bytes);

@@ -5,7 +5,7 @@
 #include "wrapper/engine/system.h"
 
 enum {
-    MOST_CACHES = 24, /* that the stack holds */
+    MOST_CACHES = 24,    /* that the stack holds */
     PROBES = 8,          /* in a hash table */
     ADMISSION_ODDS = 32, /* against a block getting a row at one access, so rare ones take none */
     NOT_COUNTED = -1,
@@ -67,8 +67,9 @@ static void add_to(struct mproof_reuse_histogram *row, const struct cache_model 
           seen->is_load_censored ? MPROOF_REUSE_CENSORED_LOADS : MPROOF_REUSE_LOADS);
     count(row, seen->store,
           seen->is_store_censored ? MPROOF_REUSE_CENSORED_STORES : MPROOF_REUSE_STORES);
+    bool is_earlier = seen->last_window && seen->last_window < row->first_window;
     if (seen->is_load_censored)
-        count(row, seen->last_window < row->first_window ? MPROOF_NEVER_SEEN : seen->across_windows,
+        count(row, is_earlier ? MPROOF_SEEN_EARLIER : seen->across_windows,
               MPROOF_REUSE_ACROSS_WINDOWS);
 }
 
@@ -79,9 +80,12 @@ static void add_sighting(struct reuse *reuse, const struct cache_model *model, u
     add_to(find_row(reuse, record->blocks, MPROOF_REUSE_BLOCKS, block, may_add)
                ?: &record->other_blocks,
            model, seen);
-    if (atomic_load_explicit(&mproof_engine.context_is_marked, memory_order_relaxed))
-        add_to(find_row(reuse, record->phases, MPROOF_REUSE_PHASES, mproof_engine.context, may_add),
-               model, seen);
+    if (!atomic_load_explicit(&mproof_engine.context_is_marked, memory_order_relaxed))
+        return;
+    struct mproof_reuse_histogram *phase =
+        find_row(reuse, record->phases, MPROOF_REUSE_PHASES, mproof_engine.context, may_add);
+    reuse->has_new_phase |= phase && phase->first_window == reuse->window;
+    add_to(phase, model, seen);
 }
 
 /* The model has missed some accesses, and so has the stack. */
@@ -90,6 +94,7 @@ static void begin_window(struct reuse *reuse, const struct cache_model *model)
     reuse->window = ++windows;
     reuse->model_epoch = model->epoch;
     reuse->own_windows++;
+    reuse->has_new_phase = false;
     reuse->fresh_lines = reuse->fresh_at_last_lap = 0;
     if (reuse->stack.capacity)
         return;
@@ -102,7 +107,7 @@ static void begin_window(struct reuse *reuse, const struct cache_model *model)
 static int bin_of(const struct reuse *reuse, uint32_t lines)
 {
     int bin = mproof_reuse_bin((uint64_t)lines * SAMPLE_BYTES << reuse->thinning);
-    return MPROOF_MAX(bin, NOT_COUNTED);
+    return MPROOF_MIN(MPROOF_MAX(bin, NOT_COUNTED), MPROOF_SEEN_EARLIER - 1);
 }
 
 void mproof_reuse_observe(struct reuse *reuse, const struct cache_model *model, uint32_t block,

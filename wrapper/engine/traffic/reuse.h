@@ -15,6 +15,7 @@ struct reuse {
     uint32_t fresh_lines; /* used in this window */
     uint32_t own_windows, fresh_at_last_lap;
     uint32_t random;
+    bool has_new_phase; /* this window is the first to see some marked phase */
     uint8_t model_epoch;
     uint8_t thinning; /* it follows one in 2^thinning of the model's lines */
     struct reuse_stack stack;
@@ -22,13 +23,16 @@ struct reuse {
 
 /*
  * Asked at the end of each lap. A window that only fills the model tells nothing of much larger
- * caches. So the 2nd, 4th, 8th ... go on while they still meet new data, up to ten caches' worth.
+ * caches. So the 2nd, 4th, 8th ... and a marked phase's first go on while they still meet new data,
+ * up to ten caches' worth.
  */
-static inline bool mproof_reuse_wants_another_lap(struct reuse *reuse, const struct cache_model *model)
+static inline bool mproof_reuse_wants_another_lap(struct reuse *reuse,
+                                                  const struct cache_model *model)
 {
     uint32_t gained = reuse->fresh_lines - reuse->fresh_at_last_lap, number = reuse->own_windows;
     reuse->fresh_at_last_lap = reuse->fresh_lines;
-    return number > 1 && !(number & (number - 1)) && gained > reuse->fresh_lines / 8 &&
+    bool is_deep = reuse->has_new_phase || (number > 1 && !(number & (number - 1)));
+    return is_deep && gained > reuse->fresh_lines / 8 &&
            reuse->fresh_lines << reuse->thinning < DEEPEST_CACHES * model->capacity[ZONE_L3];
 }
 
