@@ -138,6 +138,9 @@ static void add_threads(struct mproof_part_builder *builder, const struct mproof
         row->thread = i;
         row->busy_seconds = mproof_storable_seconds(1e-9 * counts[MPROOF_THREAD_BUSY_NS]);
         row->wait_seconds = mproof_storable_seconds(1e-9 * counts[MPROOF_THREAD_WAIT_NS]);
+        double idle_seconds = mproof_part_seconds(builder, rank->total.ticks) - row->busy_seconds;
+        if (counters->threads[i].is_in_team && idle_seconds > row->wait_seconds)
+            row->wait_seconds = idle_seconds;
         memcpy(row->counts, counts, sizeof(row->counts));
     }
     /* Counts miss threads that hardware pools; CPU time misses those that found no free core. */

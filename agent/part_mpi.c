@@ -33,9 +33,16 @@ static double overlap_seconds(const struct mproof_part_builder *builder,
 static double asleep_seconds(const struct mproof_part_builder *builder,
                              const struct mproof_part_rank *rank)
 {
-    int64_t others_ticks = mproof_mpi_clock_ticks(rank->record->others_clock, rank->now_ticks);
-    return fmin(1e-9 * (double)rank->record->main_asleep_ns,
-                mproof_part_seconds(builder, others_ticks));
+    const struct mproof_record *record = rank->record;
+    const int64_t *first = record->first_accounts.of, *last = record->last_accounts.of;
+    if (!record->follows_main || !record->last_accounts.ticks || last[MPROOF_ACCOUNT_RUN_NS] < 0)
+        return 0;
+    /* Inside MPI it may have slept too, while another thread polled for both. */
+    double seconds = mproof_part_seconds(builder, rank->total.ticks - rank->total.mpi_ticks);
+    for (int account = MPROOF_ACCOUNT_RUN_NS; account <= MPROOF_ACCOUNT_QUEUED_NS; account++)
+        seconds -= 1e-9 * ((double)last[account] - (double)first[account]);
+    int64_t others_ticks = mproof_mpi_clock_ticks(record->others_clock, rank->now_ticks);
+    return fmin(seconds, mproof_part_seconds(builder, others_ticks));
 }
 
 bool mproof_part_check_mpi_time(struct mproof_part_builder *builder,

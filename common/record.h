@@ -54,6 +54,7 @@ struct mproof_record_object {
 struct mproof_record_thread {
     _Atomic int32_t tid;
     _Atomic bool changed;        /* see mproof_counters_publish */
+    uint8_t is_in_team;          /* an OpenMP worker, which waits whenever it does not work */
     struct mproof_counts counts; /* since MPI_Init, kept fresh between phase boundaries */
 } __attribute__((aligned(64)));
 
@@ -161,7 +162,8 @@ struct mproof_record {
     _Atomic uint32_t state; /* enum mproof_record_state */
     int32_t rank, world_size;
     mproof_record_string program, command, mpi_library;
-    _Atomic mproof_record_string jit_map; /* names of generated code, as in a perf map; set at the end */
+    _Atomic mproof_record_string
+        jit_map;                  /* names of generated code, as in a perf map; set at the end */
     struct mproof_instant origin; /* some moment before MPI_Init */
     int64_t started_ticks;        /* when MPI_Init returned */
     int64_t started_unix_ns;
@@ -182,8 +184,7 @@ struct mproof_record {
     _Atomic uint64_t others_clock __attribute__((aligned(64)));
     int64_t others_wait_ticks;
     _Atomic uint8_t follows_main __attribute__((aligned(64)));
-    int64_t overlap_ns;     /* in MPI while other threads ran; 0 where a source counts their work */
-    int64_t main_asleep_ns; /* set at the end, if it `follows_main` */
+    int64_t overlap_ns; /* for which it was inside MPI while some thread worked, by samples */
 
     /* While the rank is paused, and once it has ended, its total stands still at `frozen`. */
     _Atomic uint32_t version; /* odd while the next three change */
@@ -193,8 +194,10 @@ struct mproof_record {
 
     int32_t process, main_thread; /* as the rank's own PID namespace numbers them */
     struct mproof_accounts first_accounts, last_accounts;
-    _Atomic int64_t own_read_bytes; /* that mproof has read from /proc, which the accounts hold too */
-    /* The application's pc, sp and fp at the last system call that the engine made for that thread. */
+    _Atomic int64_t
+        own_read_bytes; /* that mproof has read from /proc, which the accounts hold too */
+    /* The application's pc, sp and fp at the last system call that the engine made for that thread.
+     */
     uint64_t engine_call[3];
 
     int64_t uncounted_children_ns; /* CPU time of child processes that the counts leave out */

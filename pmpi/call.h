@@ -7,7 +7,6 @@
 #include "pmpi/operations.h"
 #include "pmpi/payload.h"
 #include "wrapper/engine/gate.h"
-#include "wrapper/rank/automatic.h"
 #include "wrapper/rank/call_timing.h"
 
 /* The outermost MPI call that this thread is in. */
@@ -55,53 +54,22 @@ MPROOF_INLINE mproof_target mproof_call_enter_inline(struct mproof_call *call,
 
 MPROOF_INLINE bool mproof_call_found_nothing(const struct mproof_call *call)
 {
+    enum mproof_role found =
+        mproof_arg_exists(call, MPROOF_ARG_FLAG) ? MPROOF_ARG_FLAG : MPROOF_ARG_OUTCOUNT;
+    /* MPI_Win_sync has no result. The program calls it until its own flag has changed. */
     return call->entry->behaviour == MPROOF_CALL_POLL &&
-           !mproof_arg_int_at(
-               call,
-               mproof_arg_exists(call, MPROOF_ARG_FLAG) ? MPROOF_ARG_FLAG : MPROOF_ARG_OUTCOUNT, 0);
+           (!mproof_arg_exists(call, found) || !mproof_arg_int_at(call, found, 0));
 }
 
-MPROOF_INLINE bool mproof_call_ends_phase(struct mproof_call *call,
-                                          const struct mproof_entry *entry)
+MPROOF_INLINE void mproof_call_end(struct mproof_call *call, const struct mproof_entry *entry,
+                                   bool succeeded, int64_t now_ticks, struct mproof_traffic traffic)
 {
-    if (entry->behaviour < MPROOF_CALL_BROADCAST || !mproof_automatic_wanted() ||
-        call->site == &mproof_no_site ||
-        (entry->behaviour == MPROOF_CALL_BROADCAST && !call->site->from_mpi4py))
-        return false;
-    call->entry = entry; /* as it was, but now the compiler knows */
-    /* A collective within one rank does not synchronise it with the others. */
-    const struct mproof_peers *peers = mproof_peers_of(call);
-    return peers && (peers->size > 1 || peers->inter || mproof_record->world_size == 1);
-}
-
-MPROOF_INLINE void mproof_call_account(struct mproof_call *call, const struct mproof_entry *entry,
-                                       bool succeeded)
-{
-    int64_t now_ticks = mproof_ticks();
-    struct mproof_traffic traffic = {0};
-    mproof_mpi_state_begin_update();
-    call->entry = entry; /* as it was, but now the compiler knows */
-    if (entry->behaviour == MPROOF_CALL_POLL && !mproof_timing.entered_ticks)
-        mproof_timing_enter_untimed(now_ticks);
-    /* The commonest case, that of a blocking reduction, needs none of the other rules. */
-    if (succeeded && entry->behaviour == MPROOF_CALL_SYNC &&
-        entry->payload == MPROOF_PAYLOAD_BUFFER) {
-        traffic.bytes = traffic.volume = mproof_payload_buffer_bytes(call);
-        call->entry = entry;
-        mproof_operations_collective(call, &traffic);
-        traffic.operation.posted_ticks = mproof_timing.entered_ticks;
-        mproof_traffic_complete(&traffic, &traffic.operation);
-    } else if (succeeded) {
-        mproof_payload_measure(call, &traffic);
-    }
     int64_t arrival_ticks = mproof_timing_arrival();
     int64_t transfer_ticks =
         mproof_timing_end(now_ticks, traffic.bytes, traffic.volume,
                           succeeded && entry->behaviour >= MPROOF_CALL_BLOCK && !traffic.is_alone
                               ? MPROOF_WAITS_BEYOND_TRANSFER
                               : MPROOF_WAITS_NEVER);
-    if (succeeded && mproof_call_ends_phase(call, entry))
-        mproof_automatic_end(call->site, &call->caller, now_ticks);
     mproof_mpi_state_end_update();
     if (mproof_arrivals_kept)
         mproof_arrivals_record(
@@ -112,6 +80,32 @@ MPROOF_INLINE void mproof_call_account(struct mproof_call *call, const struct mp
                             .parts = traffic.parts,
                             .is_large = traffic.is_large || traffic.volume >= MPROOF_LARGE_BYTES,
                         });
+}
+
+MPROOF_INLINE void mproof_call_account(struct mproof_call *call, const struct mproof_entry *entry,
+                                       bool succeeded)
+{
+    int64_t now_ticks = mproof_ticks();
+    mproof_mpi_state_begin_update();
+    if (entry->behaviour == MPROOF_CALL_POLL && !mproof_timing.entered_ticks)
+        mproof_timing_enter_at(now_ticks, true);
+    call->entry = entry; /* as it was, but now the compiler knows */
+    /* The commonest case, a blocking reduction, needs few rules and can stay in registers. */
+    if (succeeded && entry->behaviour == MPROOF_CALL_SYNC &&
+        entry->payload == MPROOF_PAYLOAD_BUFFER) {
+        int64_t bytes = mproof_payload_buffer_bytes(call);
+        struct mproof_traffic traffic = {.bytes = bytes, .volume = bytes};
+        call->entry = entry;
+        mproof_operations_collective(call, &traffic);
+        traffic.operation.posted_ticks = mproof_timing.entered_ticks;
+        mproof_traffic_complete(&traffic, &traffic.operation);
+        mproof_call_end(call, entry, true, now_ticks, traffic);
+    } else {
+        struct mproof_traffic traffic = {0};
+        if (succeeded)
+            mproof_payload_measure(call, &traffic);
+        mproof_call_end(call, entry, succeeded, now_ticks, traffic);
+    }
 }
 
 MPROOF_INLINE void mproof_call_leave_inline(struct mproof_call *call,
@@ -132,7 +126,7 @@ MPROOF_INLINE void mproof_call_leave_inline(struct mproof_call *call,
             mproof_call_account(call, entry, succeeded);
         mproof_requests_after(call);
         if (found_nothing && mproof_timing.entered_ticks)
-            mproof_timing_end_timed_poll(mproof_requests_pending_bytes());
+            mproof_timing_end_timed_poll(mproof_requests_pending_bytes() >= MPROOF_LARGE_BYTES);
         else if (found_nothing)
             mproof_timing_end_untimed_poll();
     }
@@ -144,7 +138,7 @@ MPROOF_INLINE void mproof_call_leave_inline(struct mproof_call *call,
     static _Atomic mproof_target next;                                    \
     struct mproof_call call;                                              \
     call.args = args;                                                     \
-    call.caller = MPROOF_CALLER;                                          \
+    call.caller.pc = (uintptr_t)__builtin_return_address(0);              \
     mproof_target target = mproof_call_enter##form(&call, &entry, &next); \
     mproof_word result = target(__VA_ARGS__);                             \
     mproof_call_leave##form(&call, &entry, result);                       \

@@ -8,7 +8,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "wrapper/rank/callpath.h"
 #include "wrapper/rank/sites.h"
 
 typedef intptr_t mproof_word;
@@ -21,14 +20,13 @@ enum mproof_language {
 };
 
 enum mproof_behaviour {
-    MPROOF_CALL_LOCAL,     /* returns without waiting for another rank */
-    MPROOF_CALL_PREPARE,   /* makes a persistent request: its bytes move with each MPI_Start */
-    MPROOF_CALL_IO,        /* reads or writes a file on its own: all of its time is transfer */
-    MPROOF_CALL_POLL,      /* all of its time is waiting, unless it finds something */
-    MPROOF_CALL_BLOCK,     /* may wait */
-    MPROOF_CALL_BROADCAST, /* may wait; ends an automatic phase of Python code */
-    MPROOF_CALL_SYNC,      /* waits for all ranks, and so ends an automatic phase */
-    MPROOF_CALL_START,     /* from here on: the life cycle, which is not counted */
+    MPROOF_CALL_LOCAL,   /* returns without waiting for another rank */
+    MPROOF_CALL_PREPARE, /* makes a persistent request: its bytes move with each MPI_Start */
+    MPROOF_CALL_IO,      /* reads or writes a file on its own: all of its time is transfer */
+    MPROOF_CALL_POLL,    /* all of its time is waiting, unless it finds something */
+    MPROOF_CALL_BLOCK,   /* may wait */
+    MPROOF_CALL_SYNC,    /* waits for all ranks */
+    MPROOF_CALL_START,   /* from here on: the life cycle, which is not counted */
     MPROOF_CALL_FINISH,
     MPROOF_CALL_ABORT,
     MPROOF_CALL_CONTROL,
@@ -106,7 +104,9 @@ static inline bool mproof_entry_is_probe(const struct mproof_entry *entry)
 struct mproof_call {
     const struct mproof_entry *entry;
     mproof_word *args; /* by position */
-    struct mproof_caller caller;
+    struct {
+        uintptr_t pc;
+    } caller;
     const struct mproof_site *site; /* NULL unless it is being counted */
     int64_t ierror;                 /* stands in for an optional argument that was left out */
     void *requests; /* the handles as they were before the call; NULL if they are not needed */

@@ -7,6 +7,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "common/memory.h"
 
@@ -247,8 +248,8 @@ static void add_waiting(double *wait_seconds, double seconds, double most)
 
 /* What is needed for one rank at a time, and is left all zeros after it. */
 struct scratch {
-    struct sample samples[UINT16_MAX + 1]; /* by site */
-    double more_waiting[];                 /* by phase */
+    struct sample *samples; /* by site */
+    double *more_waiting;   /* by phase */
 };
 
 /* Corrects the rank's calls, and returns how much more the rank itself has waited. */
@@ -304,8 +305,12 @@ static double share_of_correction(const struct mproof_times *phase, const struct
 static void correct_ranks(struct matching *matching, size_t count)
 {
     struct mproof_profile *profile = matching->profile;
-    struct scratch *scratch =
-        mproof_allocate(1, sizeof(*scratch) + profile->phases.count * sizeof(double));
+    size_t sites = 0;
+    for (size_t i = 0; i < count; i++)
+        sites = MAX(sites, matching->rows[i].site + 1);
+    struct scratch room = {mproof_allocate(sites, sizeof(struct sample)),
+                           mproof_allocate(profile->phases.count, sizeof(double))},
+                   *scratch = &room;
     size_t phase_row = 0;
     for (size_t first = 0, end = 0; first < count; first = end) {
         uint32_t rank = matching->rows[first].rank;
@@ -333,7 +338,8 @@ static void correct_ranks(struct matching *matching, size_t count)
                 scratch->more_waiting[phase] = 0;
         }
     }
-    free(scratch);
+    free(room.samples);
+    free(room.more_waiting);
 }
 
 void mproof_arrivals_match(struct mproof_profile *profile)

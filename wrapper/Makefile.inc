@@ -17,6 +17,7 @@ libmproof_la_SOURCES += \
 	common/phase_parents.h \
 	wrapper/rank/accounts.c wrapper/rank/accounts.h \
 	wrapper/rank/apportion.c wrapper/rank/apportion.h \
+	wrapper/rank/activity.c wrapper/rank/activity.h \
 	wrapper/rank/arrivals.c wrapper/rank/arrivals.h \
 	wrapper/rank/automatic.c wrapper/rank/automatic.h \
 	wrapper/rank/call_timing.c wrapper/rank/call_timing.h \
@@ -26,16 +27,15 @@ libmproof_la_SOURCES += \
 	wrapper/rank/markers.c \
 	wrapper/rank/messages.c wrapper/rank/messages.h \
 	wrapper/rank/mpi_state.c wrapper/rank/mpi_state.h \
-	wrapper/rank/overlap.c wrapper/rank/overlap.h \
 	wrapper/rank/pcontrol.c \
 	wrapper/rank/phases.c wrapper/rank/phases.h \
 	wrapper/rank/polls.c wrapper/rank/polls.h \
-	wrapper/rank/pools.c \
 	wrapper/rank/python.c wrapper/rank/python.h \
 	wrapper/rank/rank.c wrapper/rank/rank.h \
 	wrapper/rank/samples.c wrapper/rank/samples.h \
 	wrapper/rank/sites.c wrapper/rank/sites.h \
 	wrapper/rank/sources.c wrapper/rank/sources.h \
+	wrapper/rank/waiting.c wrapper/rank/waiting.h \
 	wrapper/rank/timeline.c wrapper/rank/timeline.h
 libmproof_la_LIBADD += libevents.la
 

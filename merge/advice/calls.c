@@ -1,13 +1,20 @@
 /* Advice on call sites that take much time for another reason than an uneven load. */
 #include <fnmatch.h>
+#include <string.h>
 
 #include "merge/advice/steps.h"
 
 #define SHORT_CALL_SECONDS 20e-6 /* a few latencies of a network */
+#define LEAST_WAITING_SHARE 0.15 /* of the run; ranks in lock step wait less than this by chance \
+                                  */
 
 static bool is_poll(const struct mproof_call_summary *call)
 {
-    return !fnmatch("MPI_Test*", call->name, 0) || !fnmatch("MPI_I*probe", call->name, 0);
+    static const char *const polls[] = {"MPI_Test*", "MPI_I*probe", "MPI_Win_sync", "(spin loop)"};
+    for (size_t i = 0; i < sizeof(polls) / sizeof(*polls); i++)
+        if (!fnmatch(polls[i], call->name, 0))
+            return true;
+    return false;
 }
 
 static const char *name_awaited(const struct mproof_awaited *awaited)
@@ -85,12 +92,13 @@ static struct mproof_advice judge(const struct mproof_job *job,
     };
 }
 
-/* The waiting that is due neither to imbalance nor to mproof delaying the busiest ranks. */
+/* The waiting that is not due to imbalance, or to ranks being held up by mproof or for a core. */
 static double unexplained_wait_seconds(const struct mproof_job *job)
 {
     double mean_tool_seconds = job->counts[MPROOF_TOOL_NS] * 1e-9 / job->balance.ranks;
     double caused_by_tool = fmax(job->dot.tool_seconds - mean_tool_seconds, 0);
-    return fmax(job->balance.wait_seconds - job->phase_gain_seconds - caused_by_tool, 0);
+    double held_up = caused_by_tool + fmax(job->time_split.descheduled, 0);
+    return fmax(job->balance.wait_seconds - job->phase_gain_seconds - held_up, 0);
 }
 
 void mproof_advise_on_calls(struct mproof_analysis *analysis)
@@ -107,7 +115,9 @@ void mproof_advise_on_calls(struct mproof_analysis *analysis)
             judge(&analysis->job, call, mproof_at_most(waiting, unexplained));
         advice.subject = call->label;
         advice.title = mproof_kept_text("%s %s", advice.title, call->label);
-        if (mproof_advice_matters(analysis, advice.seconds / 2))
+        bool is_chance = !strcmp(advice.kind, "waiting") &&
+                         unexplained < LEAST_WAITING_SHARE * mproof_own_seconds(&analysis->job.dot);
+        if (!is_chance && mproof_advice_matters(analysis, advice.seconds / 2))
             mproof_advice_offer(analysis, advice);
     }
 }

@@ -9,6 +9,9 @@ EXTRA_DIST += $(MPI_TESTS) tests/mpi/families.py tests/mpi/scenario.h tests/mpi/
 	tests/mpi/children.c tests/mpi/handles.c tests/mpi/pool.py \
 	tests/mpi/allocator.c tests/mpi/blas.py tests/mpi/melt.in tests/mpi/threads.c tests/mpi/throws.cpp \
 	tests/mpi/optional.c tests/mpi/waiting.c
+	tests/mpi/idling.c tests/mpi/waiting.c
+	tests/mpi/children.c tests/mpi/handles.c tests/mpi/optional.c tests/mpi/pool.py \
+	tests/mpi/allocator.c tests/mpi/blas.py tests/mpi/melt.in tests/mpi/threads.c tests/mpi/throws.cpp
 
 # The same tests run under the other family of MPI, if pkg-config knows it. Only pmpi/ sees mpi.h,
 # so that build shares all other objects.
@@ -47,8 +50,8 @@ tests_mpi_test_record_LDADD = $(CMOCKA_LIBS)
 
 tests_mpi_test_timing_SOURCES = tests/mpi/test_timing.c \
 	tests/mpi/driven_clock.h tests/mpi/driven_rank.c tests/mpi/driven_rank.h common/record.c \
-	wrapper/rank/apportion.c wrapper/rank/automatic.c wrapper/rank/call_timing.c \
-	wrapper/rank/mpi_state.c wrapper/rank/overlap.c wrapper/rank/pcontrol.c wrapper/rank/phases.c \
+	wrapper/rank/call_timing.c \
+	wrapper/rank/mpi_state.c wrapper/rank/waiting.c wrapper/rank/pcontrol.c wrapper/rank/phases.c \
 	wrapper/rank/polls.c wrapper/rank/sites.c wrapper/rank/timeline.c wrapper/recording.c
 tests_mpi_test_timing_CFLAGS = $(UNIT_CFLAGS) -include $(srcdir)/tests/mpi/driven_clock.h
 tests_mpi_test_timing_LDADD = $(CMOCKA_LIBS)

@@ -72,7 +72,6 @@ def test_many_threads_in_mpi(mpi):
         "MPI_Irecv": (calls, size), "MPI_Send": (calls, size), "MPI_Wait": (calls, 0),
         "MPI_Barrier": (calls, 0), "MPI_Comm_dup": (8, 0)}
     assert matrix() == {(0, 0): (calls, size)}
-    assert sum(phase_calls().values()) == calls + 1
     (rank,) = table("ranks")
     # How much the threads work while others are inside MPI is up to the scheduler.
     if any("time in MPI and balance are unknown" in row["text"] for row in table("warnings")):
@@ -126,13 +125,12 @@ def test_waiting_is_told_from_transfer():
 
 
 @pytest.mark.parametrize("counters", ["none", "auto"])
-def test_polls_are_waiting_and_sleep_between_them_is_not(counters):
+def test_polls_and_the_sleep_between_them_are_waiting(counters):
     OURS.run(OURS.build("jobs.c"), "polling", ranks=1,
              env={"OMPI_MCA_mpi_yield_when_idle": 0, "MPROOF_COUNTERS": counters})
     assert calls_and_bytes() == {"MPI_Iprobe": (100000, 0)}
     (rank,) = table("ranks")
-    assert rank["wait_seconds"] == rank["mpi_seconds"] > 100000 * 1e-9
-    assert rank["seconds"] - rank["mpi_seconds"] > 50 * 0.0009
+    assert rank["wait_seconds"] == rank["mpi_seconds"] > 50 * 0.0009
 
 
 def test_a_polling_rank_that_loses_its_core_is_still_waiting():

@@ -10,9 +10,7 @@
 #include <cmocka.h>
 
 #include "tests/mpi/driven_rank.h"
-#include "wrapper/rank/automatic.h"
 #include "wrapper/rank/phases.h"
-#include "wrapper/rank/timeline.h"
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
 
@@ -44,17 +42,21 @@ static void share_core(int64_t slice, int64_t absence, int64_t switch_cost)
     driven.switch_cost = switch_cost;
 }
 
+enum {
+    IDLE_GAP = 16 /* the way from one wrapper to the next */
+};
+
 static void poll_idly(int polls)
 {
     while (polls--) {
         poll_for(30, 0);
-        run_for(IDLE_GAP - 6);
+        spend(MPROOF_IS_IN_MPI, IDLE_GAP);
     }
 }
 
 TEST(the_shortest_call_of_a_size_is_its_transfer)
 {
-    start_rank(false);
+    start_rank();
     /* Until a short call is seen, the transfer is capped at 20 us a hop, of which there are two. */
     const struct mproof_site *site = call_for(1, 5 * MS, 8);
     assert_times(read_total(), 5 * MS, 5 * MS, 5 * MS - 40 * US);
@@ -70,7 +72,7 @@ TEST(the_shortest_call_of_a_size_is_its_transfer)
 
 TEST(a_call_that_has_not_returned_counts_until_now)
 {
-    start_rank(false);
+    start_rank();
     run_for(3 * US);
     const struct mproof_site *site = enter_call(1);
     run_for(9 * MS);
@@ -81,11 +83,11 @@ TEST(a_call_that_has_not_returned_counts_until_now)
 
 TEST(a_loop_that_only_polls_is_waiting_and_rarely_reads_the_clock)
 {
-    start_rank(false);
+    start_rank();
     int64_t readings = driven.clock_readings;
     poll_idly(99999);
     const struct mproof_site *site = poll_for(30, 0);
-    assert_in_range(driven.clock_readings - readings, 1, 100000 / 25);
+    assert_in_range(driven.clock_readings - readings, 1, 100000 / 14);
     assert_int_equal(outside_mpi(), 0);
     int64_t ticks = read_total().ticks;
     assert_times(read_total(), ticks, ticks, ticks);
@@ -95,8 +97,8 @@ TEST(a_loop_that_only_polls_is_waiting_and_rarely_reads_the_clock)
 
 TEST(a_slow_poll_is_in_the_record_as_soon_as_it_returns)
 {
-    start_rank(false);
-    const struct mproof_site *site = poll_for(5 * MS, 1 << 20);
+    start_rank();
+    const struct mproof_site *site = poll_for(5 * MS, true);
     run_for(MS);
     assert_times(read_total(), 6 * MS, 5 * MS, 5 * MS);
     assert_int_equal(read_site(site).ticks, 5 * MS);
@@ -104,40 +106,85 @@ TEST(a_slow_poll_is_in_the_record_as_soon_as_it_returns)
 
 TEST(with_a_large_transfer_under_way_a_long_poll_is_never_taken_for_work)
 {
-    start_rank(false);
+    start_rank();
     for (int i = 0; i < 5000; i++) {
-        poll_for(i % 1000 == 999 ? MS : 30, 1 << 20);
-        run_for(IDLE_GAP);
+        poll_for(i % 1000 == 999 ? MS : 30, true);
+        spend(MPROOF_IS_IN_MPI, IDLE_GAP);
     }
     assert_int_equal(outside_mpi(), 0);
 }
 
-TEST(sleep_and_long_work_between_polls_are_not_waiting)
+TEST(between_polls_sleep_is_waiting_and_long_work_is_not)
 {
-    start_rank(false);
+    start_rank();
     poll_idly(2500);
     sleep_for(MS);
     poll_idly(2500);
     run_for(2 * MS);
+    sleep_for(3 * MS);
     poll_idly(2500);
-    /* Untimed polls are allowed an eighth more than their usual time, which is at most 12 us. */
-    assert_in_range(outside_mpi(), 3 * MS - 3 * US, 3 * MS);
+    /* Untimed polls are allowed twice their usual time, which is 12 us. */
+    assert_in_range(outside_mpi(), 2 * MS - 24 * US, 2 * MS);
+}
+
+TEST(a_loop_that_sleeps_or_yields_between_polls_is_waiting)
+{
+    start_rank();
+    for (int i = 0; i < 500; i++) {
+        poll_for(100, 0);
+        run_for(8 * US); /* in the kernel */
+        sleep_for(250 * US);
+    }
+    poll_for(100, 0);
+    assert_in_range(outside_mpi(), 0, read_total().ticks / 100);
+    share_core(20 * US, 3 * MS, 5 * US);
+    for (int i = 0; i < 200000; i++) {
+        poll_for(100, 0);
+        spend(MPROOF_SPINS, 400);
+    }
+    assert_in_range(outside_mpi(), 0, read_total().ticks / 50);
+}
+
+TEST(sleep_for_a_disk_or_after_the_last_poll_is_not_waiting)
+{
+    start_rank();
+    poll_for(100, 0);
+    sleep_for(MS);
+    driven.blocks_written++;
+    poll_for(100, 0);
+    sleep_for(MS);
+    call_for(1, 100, 0);
+    assert_in_range(outside_mpi(), 2 * MS - 4 * US, 2 * MS);
 }
 
 TEST(work_that_comes_now_and_then_is_found)
 {
-    start_rank(false);
-    for (int burst = 0; burst < 20000; burst++) {
+    start_rank();
+    for (int burst = 0; burst < 100000; burst++) {
         poll_idly(100);
         run_for(1500);
     }
-    assert_in_range(outside_mpi(), 20000 * 1500 * 0.9, 20000 * 1500);
+    assert_float_equal((double)outside_mpi() / (double)read_total().ticks, 1500. / 6100, 0.04);
+}
+
+TEST(a_rank_that_spins_waits_also_while_it_has_no_core)
+{
+    start_rank();
+    share_core(3 * MS, 3 * MS, 0);
+    for (int step = 0; step < 8; step++) {
+        run_for(20 * MS);
+        spend(MPROOF_SPINS, 60 * MS);
+    }
+    struct mproof_reading total = read_total();
+    assert_float_equal((double)total.mpi_ticks / (double)total.ticks, 0.75, 0.02);
+    assert_int_equal(total.wait_ticks, total.mpi_ticks);
 }
 
 TEST(a_polling_loop_that_loses_its_core_is_still_waiting)
 {
-    start_rank(false);
+    start_rank();
     share_core(3 * MS, 3 * MS, 0);
+    driven.sample_cost = 60 * US;
     poll_idly(1000000);
     assert_true(read_total().ticks > 90 * MS);
     assert_int_equal(outside_mpi(), 0);
@@ -145,7 +192,7 @@ TEST(a_polling_loop_that_loses_its_core_is_still_waiting)
 
 TEST(long_work_between_polls_that_loses_its_core_is_still_work)
 {
-    start_rank(false);
+    start_rank();
     share_core(3 * MS, 9 * MS, 0);
     for (int step = 0; step < 100; step++) {
         poll_idly(200);
@@ -157,24 +204,21 @@ TEST(long_work_between_polls_that_loses_its_core_is_still_work)
 /* Polls and work of any length, on a core that is shared in any way. */
 TEST(any_steady_loop_is_split_as_its_time_on_the_core_is)
 {
-    start_rank(false);
-    for (int loop = 0; loop < 120; loop++) {
-        int64_t poll = between(IDLE_GAP + 5, loop % 2 ? 60 : 1500);
-        int64_t work = loop % 3 ? between(10, loop % 5 ? 200 : 1500) : 0;
-        int64_t gap = work ? IDLE_GAP + work : between(0, IDLE_GAP);
-        int64_t pending = loop % 7 ? 0 : 1 << 20;
+    start_rank();
+    for (int loop = 0; loop < 24; loop++) {
+        int64_t poll = between(100, loop % 2 ? 200 : 1500);
+        int64_t work = loop % 3 ? between(50, loop % 5 ? 400 : 15000) : 0;
         share_core(between(MS, 4 * MS), loop % 4 ? between(200 * US, 12 * MS) : 0,
                    between(0, 10 * US));
-        int64_t began = 0, outside = 0;
-        /* The first round lets the estimates settle on the new loop. */
-        for (int round = 0; round < 2; round++) {
-            began = driven.now;
-            outside = outside_mpi();
-            for (int64_t end = driven.cpu + 8 * MS; driven.cpu < end; run_for(gap))
-                poll_for(poll, pending);
+        int64_t began = driven.now, outside = outside_mpi();
+        for (int64_t end = driven.cpu + 300 * MS; driven.cpu < end; run_for(work)) {
+            poll_for(poll, loop % 7 == 0);
+            spend(MPROOF_IS_IN_MPI, IDLE_GAP);
         }
         double share = (double)(outside_mpi() - outside) / (double)(driven.now - began);
-        assert_float_equal(share, (double)work / (double)(poll + gap), 0.015);
+        /* Three standard deviations of a share that 300 samples have found. */
+        assert_float_equal(share, (double)work / (double)(poll + IDLE_GAP + work),
+                           work ? 0.087 : 0.005);
     }
     struct mproof_reading total = read_total();
     assert_int_equal(total.wait_ticks, total.mpi_ticks);
@@ -183,7 +227,7 @@ TEST(any_steady_loop_is_split_as_its_time_on_the_core_is)
 
 TEST(marked_phases_hold_their_own_times_without_the_pauses)
 {
-    start_rank(false);
+    start_rank();
     run_for(1 * US);
     mproof_phases_begin("outer", true);
     call_for(1, 10 * US, 0);
@@ -197,121 +241,64 @@ TEST(marked_phases_hold_their_own_times_without_the_pauses)
     mproof_pcontrol(1, NULL);
     run_for(5 * MS);
 
-    int64_t calls, polling = 1000 * (30 + IDLE_GAP - 6);
+    int64_t polling = 1000 * (30 + IDLE_GAP);
     int64_t mpi = 110 * US + polling, wait = 90 * US + polling;
-    assert_times(read_phase("inner", 0, &calls), mpi - 10 * US, mpi - 10 * US, wait);
-    assert_times(read_phase("outer", 0, &calls), mpi + 5 * MS, mpi, wait);
+    assert_times(read_phase("inner"), mpi - 10 * US, mpi - 10 * US, wait);
+    assert_times(read_phase("outer"), mpi + 5 * MS, mpi, wait);
     assert_times(read_total(), mpi + 5 * MS + 1 * US, mpi, wait);
 }
 
-static void finish_phases(void)
-{
-    assert_true(mproof_timeline_take());
-    mproof_timeline_end();
-    mproof_automatic_finish();
-    mproof_timeline_release();
-}
+struct stint {
+    enum mproof_activity activity, now_and_then;
+    int samples;
+};
 
-static void step(uintptr_t site, int64_t flops, int64_t outside, int64_t inside)
+static void *take_samples(void *argument)
 {
-    driven.flops += flops;
-    run_for(outside);
-    collective_for(site, inside);
-}
-
-TEST(an_automatic_phase_runs_up_to_the_end_of_its_collective)
-{
-    start_rank(false);
-    for (int i = 0; i < 5; i++) {
-        step(11, 3000, 30 * MS, 2 * US);
-        step(22, 2000, 10 * MS, 20 * MS);
+    const struct stint *stint = argument;
+    for (int i = 1; i <= stint->samples; i++) {
+        driven.now += MS;
+        mproof_waiting_sample(i % 4 ? stint->activity : stint->now_and_then, MS);
     }
-    run_for(7 * US);
-    finish_phases();
-    int64_t calls;
-    assert_times(read_phase("call", 11, &calls), 150 * MS + 10 * US, 10 * US, 0);
-    assert_times(read_phase("call", 22, &calls), 150 * MS, 100 * MS, 100 * MS - 10 * US);
-    assert_int_equal(read_phase("call", 22, &calls).counts.of[MPROOF_FLOPS], 10000);
-    assert_int_equal(calls, 5);
-    assert_times(read_phase("(after the last collective)", 0, &calls), 7 * US, 0, 0);
+    return NULL;
 }
 
-/* The phase that takes longer has fewer FLOPs, so sharing them out by time would be far off. */
-static void check_rapid_phases(int64_t tolerance)
+static void run_elsewhere(struct stint stint)
 {
-    driven.counter_cost = 150;
-    for (int i = 0; i < 20000; i++) {
-        step(11, 30, 60, 50);
-        step(22, 10, 600, 50);
-    }
-    finish_phases();
-    int64_t calls, first = read_phase("call", 11, &calls).counts.of[MPROOF_FLOPS];
-    assert_in_range(first, 20000 * 30 - tolerance, 20000 * 30 + tolerance);
-    assert_int_equal(
-        first + read_phase("call", 22, &calls).counts.of[MPROOF_FLOPS] +
-            read_phase("(after the last collective)", 0, &calls).counts.of[MPROOF_FLOPS],
-        20000 * 40);
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, take_samples, &stint), 0);
+    pthread_join(thread, NULL);
 }
 
-TEST(rapid_phases_get_the_flops_that_their_samples_had)
+TEST(a_pool_may_spin_for_any_time_after_any_amount_of_work)
 {
-    start_rank(false);
-    check_rapid_phases(1000);
-}
-
-TEST(rapid_phases_that_lose_their_core_get_them_too)
-{
-    start_rank(false);
-    share_core(MS, 3 * MS, 5 * US);
-    check_rapid_phases(10000);
-}
-
-static void wait_while(int64_t *others_cpu, int64_t ticks)
-{
+    start_rank();
+    run_elsewhere((struct stint){MPROOF_WORKS, MPROOF_WORKS, 500});
     enter_call(1);
-    run_for(100 * MS);
-    *others_cpu += ticks;
-    leave_call(0);
-}
-
-static void *idle(void *unused)
-{
-    pause();
-    return unused;
-}
-
-/* The threads are real, since the rank asks the kernel how many there are. */
-static void start_with_threads(void)
-{
-    pthread_t worker, of_mpi;
-    pthread_create(&worker, NULL, idle, NULL);
-    pthread_create(&of_mpi, NULL, idle, NULL);
-    start_rank(true);
-}
-
-TEST(a_pool_may_spin_for_a_while_after_any_amount_of_work)
-{
-    start_with_threads();
-    driven.pool_spin = 160 * MS;
-    run_for(500 * MS);
-    driven.workers_cpu += 500 * MS;
-    wait_while(&driven.workers_cpu, 100 * MS);
+    run_elsewhere((struct stint){MPROOF_AWAITS_TEAM, MPROOF_AWAITS_TEAM, 500});
+    run_elsewhere((struct stint){MPROOF_SPINS, MPROOF_WORKS, 500});
     assert_int_equal(mproof_record->overlap_ns, 0);
-    wait_while(&driven.workers_cpu, 100 * MS);
-    assert_int_equal(mproof_record->overlap_ns, 100 * MS);
 }
 
 TEST(work_of_other_threads_during_a_call_is_noticed)
 {
-    start_with_threads();
-    wait_while(&driven.workers_cpu, 0);
-    wait_while(&driven.mpi_thread_cpu, 100 * MS);
-    run_for(50 * MS);
-    driven.workers_cpu += 50 * MS;
-    call_for(1, 100 * MS, 0);
+    start_rank();
+    enter_call(1);
+    run_elsewhere((struct stint){MPROOF_IS_IN_MPI, MPROOF_IS_IN_MPI, 100});
     assert_int_equal(mproof_record->overlap_ns, 0);
-    wait_while(&driven.workers_cpu, 60 * MS);
+    run_elsewhere((struct stint){MPROOF_WORKS, MPROOF_WORKS, 60});
     assert_int_equal(mproof_record->overlap_ns, 60 * MS);
+}
+
+TEST(to_spin_or_sleep_for_ones_own_threads_is_not_to_wait_for_a_rank)
+{
+    start_rank();
+    run_elsewhere((struct stint){MPROOF_WORKS, MPROOF_WORKS, 10});
+    spend(MPROOF_SPINS, 10 * MS);
+    poll_for(0, false);
+    sleep_for(5 * MS);
+    poll_for(0, false);
+    assert_in_range(read_total().mpi_ticks, 0, 2 * US);
 }
 
 static void *call_in_thread(void *ticks)
@@ -329,7 +316,7 @@ static void call_elsewhere(int64_t ticks)
 
 TEST(threads_add_up_until_one_is_inside_together_with_the_main_one)
 {
-    start_rank(false);
+    start_rank();
     call_for(1, 10 * US, 0);
     run_for(MS);
     call_elsewhere(30 * US);
@@ -349,16 +336,17 @@ int main(void)
         cmocka_unit_test(a_loop_that_only_polls_is_waiting_and_rarely_reads_the_clock),
         cmocka_unit_test(a_slow_poll_is_in_the_record_as_soon_as_it_returns),
         cmocka_unit_test(with_a_large_transfer_under_way_a_long_poll_is_never_taken_for_work),
-        cmocka_unit_test(sleep_and_long_work_between_polls_are_not_waiting),
+        cmocka_unit_test(between_polls_sleep_is_waiting_and_long_work_is_not),
+        cmocka_unit_test(a_loop_that_sleeps_or_yields_between_polls_is_waiting),
+        cmocka_unit_test(sleep_for_a_disk_or_after_the_last_poll_is_not_waiting),
+        cmocka_unit_test(a_rank_that_spins_waits_also_while_it_has_no_core),
+        cmocka_unit_test(to_spin_or_sleep_for_ones_own_threads_is_not_to_wait_for_a_rank),
         cmocka_unit_test(work_that_comes_now_and_then_is_found),
         cmocka_unit_test(a_polling_loop_that_loses_its_core_is_still_waiting),
         cmocka_unit_test(long_work_between_polls_that_loses_its_core_is_still_work),
         cmocka_unit_test(any_steady_loop_is_split_as_its_time_on_the_core_is),
         cmocka_unit_test(marked_phases_hold_their_own_times_without_the_pauses),
-        cmocka_unit_test(an_automatic_phase_runs_up_to_the_end_of_its_collective),
-        cmocka_unit_test(rapid_phases_get_the_flops_that_their_samples_had),
-        cmocka_unit_test(rapid_phases_that_lose_their_core_get_them_too),
-        cmocka_unit_test(a_pool_may_spin_for_a_while_after_any_amount_of_work),
+        cmocka_unit_test(a_pool_may_spin_for_any_time_after_any_amount_of_work),
         cmocka_unit_test(work_of_other_threads_during_a_call_is_noticed),
         cmocka_unit_test(threads_add_up_until_one_is_inside_together_with_the_main_one),
     };

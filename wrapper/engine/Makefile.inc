@@ -27,6 +27,7 @@ libengine_la_SOURCES = \
 	wrapper/engine/probe.c wrapper/engine/probe.h \
 	wrapper/engine/signals.c wrapper/engine/signals.h \
 	wrapper/engine/source.c \
+	wrapper/engine/spin_loops.c \
 	wrapper/engine/syscalls.c wrapper/engine/syscalls.h \
 	wrapper/engine/system.c wrapper/engine/system.h \
 	wrapper/engine/takeover.c wrapper/engine/takeover.h \
@@ -56,5 +57,5 @@ libmproof_la_LIBADD += libengine.la
 else
 libmproof_la_SOURCES += wrapper/engine/absent.c
 endif
-libmproof_la_SOURCES += wrapper/engine/gate.h
+libmproof_la_SOURCES += wrapper/engine/gate.h wrapper/engine/spin_loops.h
 EXTRA_DIST += wrapper/engine/hidden.map

@@ -1,6 +1,7 @@
 /* The software engine on processors that it has no translator for: it counts nothing. */
 #include "wrapper/counters.h"
 #include "wrapper/engine/gate.h"
+#include "wrapper/engine/spin_loops.h"
 #include "wrapper/sampler/new_threads.h"
 #include "wrapper/unwind/objects.h"
 
@@ -22,12 +23,14 @@ __attribute__((visibility("default"))) int dlclose(void *handle)
 }
 
 __attribute__((visibility("default"))) int pthread_create(pthread_t *thread,
-    const pthread_attr_t *attributes, void *(*routine)(void *), void *argument)
+                                                          const pthread_attr_t *attributes,
+                                                          void *(*routine)(void *), void *argument)
 {
     return mproof_sampler_pthread_create(thread, attributes, routine, argument);
 }
 
-__attribute__((visibility("default"))) int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
+__attribute__((visibility("default"))) int thrd_create(thrd_t *thread, thrd_start_t routine,
+                                                       void *argument)
 {
     return mproof_sampler_thrd_create(thread, routine, argument);
 }
@@ -41,6 +44,12 @@ __thread struct mproof_native_call *mproof_native_call;
 
 bool mproof_gate_leave_engine(void)
 {
+    return false;
+}
+
+bool mproof_is_spin_loop(uintptr_t pc)
+{
+    (void)pc;
     return false;
 }
 

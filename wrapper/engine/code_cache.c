@@ -194,6 +194,11 @@ static bool translate_block(struct thread *thread, struct block *block)
         drop(thread, block);
         return false;
     }
+    /* This is how an OpenMP runtime calls a thread's share of a parallel region. */
+    if (block->kind == BLOCK_CODE && block->owner == OWNER_THREADING &&
+        block->flow == FLOW_CALL_INDIRECT && !block->through_slot && thread->index &&
+        thread->counters.row)
+        thread->counters.row->is_in_team = true;
     for (int i = 0; i < plan.step_count; i++)
         if (plan.steps[i].instruction.multiplies_tiles)
             mproof_engine_missed("the work of AMX's matrix instructions");

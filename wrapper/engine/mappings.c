@@ -6,6 +6,7 @@
 
 #include "wrapper/engine/system.h"
 #include "wrapper/process/maps.h"
+#include "wrapper/process/runtimes.h"
 
 enum {
     REMEMBERED = 4096
@@ -15,13 +16,6 @@ static mproof_lock lock;
 static struct code_mapping known[REMEMBERED];
 static int known_count;
 static bool overflowed; /* some mapping in use is no longer in `known` */
-
-static bool begins_with_any(const char *name, const char *const *prefixes)
-{
-    while (*prefixes && strncmp(name, *prefixes, strlen(*prefixes)) != 0)
-        prefixes++;
-    return *prefixes;
-}
 
 /* What is taken for MPI's goes uncounted, so a user's libmpi_utils.so or mca_solver must not be. */
 static enum code_owner owner_of(const char *file_name)
@@ -33,12 +27,9 @@ static enum code_owner owner_of(const char *file_name)
         "libopen-rte", "libpmix.",      "mca_btl_",     "mca_coll_",     "mca_io_",
         "mca_mtl_",    "mca_op_",       "mca_osc_",     "mca_pml_",      NULL,
     };
-    static const char *const threading[] = {
-        "libgomp", "libomp.", "libomp-", "libiomp5", "libnvomp", "libcraymp", NULL,
-    };
-    if (begins_with_any(file_name, mpi))
+    if (mproof_begins_with_any(file_name, mpi))
         return OWNER_MPI;
-    return begins_with_any(file_name, threading) ? OWNER_THREADING : OWNER_APPLICATION;
+    return mproof_is_openmp_runtime(file_name) ? OWNER_THREADING : OWNER_APPLICATION;
 }
 
 static struct code_mapping *look_up(uintptr_t pc)

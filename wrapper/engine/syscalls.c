@@ -12,7 +12,8 @@
 #include "wrapper/recording.h"
 
 enum {
-    YIELD_LOOP_US = 5,    /* a thread that yields more often than this is only spinning */
+    YIELD_LOOP_US = 5, /* a thread that yields more often than this is only spinning */
+    SHORTEST_SLEEP_US = 10,
     TICKS_AN_EXIT = 2000, /* a hundred times what flushing one takes */
 };
 
@@ -56,6 +57,13 @@ static bool changes_map(const struct syscall *call)
 static void count_time_in_kernel(struct thread *thread)
 {
     int64_t ticks = mproof_time_lap(&thread->counters);
+    /* Whichever call it is, only the time on a core is work. */
+    if (ticks > mproof_us_to_ticks(SHORTEST_SLEEP_US)) {
+        struct clock_pair before = thread->samples.last, *now = &thread->samples.last;
+        mproof_time_samples_ran(&thread->samples, thread->bursts.began); /* reads both clocks */
+        int64_t off_core = now->ticks - before.ticks - (now->cpu_ticks - before.cpu_ticks);
+        ticks -= MPROOF_MIN(MPROOF_MAX(off_core, 0), ticks);
+    }
     if (thread->last_exit)
         mproof_time_spend_at_exit(&thread->counters, thread->last_exit, ticks);
 }
@@ -152,26 +160,6 @@ static _Noreturn void end_thread(struct thread *thread, long status)
     mproof_switch_exit(&thread->in_use, status);
 }
 
-static bool waits(long number)
-{
-    switch (mproof_syscall_family(number)) {
-    case SYS_futex:
-    case SYS_sched_yield:
-    case SYS_nanosleep:
-    case SYS_clock_nanosleep:
-    case SYS_ppoll:
-    case SYS_pselect6:
-    case SYS_epoll_pwait:
-    case SYS_rt_sigsuspend:
-    case SYS_rt_sigtimedwait:
-    case SYS_wait4:
-    case SYS_waitid:
-        return true;
-    default:
-        return false;
-    }
-}
-
 static void pass_through(struct thread *thread)
 {
     /* The thread may sleep for long or be killed in there, so save its counts if that is cheap. */
@@ -262,13 +250,11 @@ void mproof_syscall_begin(struct thread *thread)
 void mproof_syscall_end(struct thread *thread, bool done)
 {
     thread->in_syscall = false;
-    if (!waits(thread->syscall_number))
-        count_time_in_kernel(thread);
-    else if (thread->syscall_number == SYS_sched_yield)
+    if (thread->syscall_number == SYS_sched_yield)
         thread->counters.unflushed[MPROOF_THREAD_WAIT_NS] +=
             mproof_ticks_to_ns(mproof_time_lap(&thread->counters));
     else
-        mproof_time_lap(&thread->counters);
+        count_time_in_kernel(thread);
     if (done)
         mproof_machine_end_syscall(&thread->machine,
                                    mproof_machine_syscall_result(&thread->machine),

@@ -30,10 +30,10 @@ struct mproof_series *mproof_series_add(uint64_t name)
     return NULL;
 }
 
-void mproof_arrivals_keep(const struct mproof_operation *operation)
+void mproof_arrivals_keep(struct mproof_operation operation)
 {
     if (mproof_arrivals_kept < MOST_OF_ONE_CALL && mproof_mpi_state->slot != MPROOF_SHARED_SLOT)
-        kept_by_slot[mproof_mpi_state->slot][mproof_arrivals_kept++] = *operation;
+        kept_by_slot[mproof_mpi_state->slot][mproof_arrivals_kept++] = operation;
 }
 
 void mproof_arrivals_record(const struct mproof_site *site, struct mproof_record_arrival call)

@@ -61,12 +61,12 @@ MPROOF_INLINE bool mproof_operation_is_sampled(uint32_t number)
 
 /* The sampled operations that this thread's current call has completed. */
 extern MPROOF_THREAD_LOCAL int mproof_arrivals_kept;
-void mproof_arrivals_keep(const struct mproof_operation *operation);
+void mproof_arrivals_keep(struct mproof_operation operation);
 
 MPROOF_INLINE void mproof_operation_complete(const struct mproof_operation *operation)
 {
     if (operation->series && mproof_operation_is_sampled(operation->number))
-        mproof_arrivals_keep(operation);
+        mproof_arrivals_keep(*operation);
 }
 
 /* Enters the kept operations in the record. `call` has all but the operation's own fields. */

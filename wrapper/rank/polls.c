@@ -1,204 +1,93 @@
-/* Chooses the polls to time, and splits the rest of a polling loop into work and waiting. */
+/* Chooses the polls to time, and splits the gaps between them into work and waiting. */
 #include "wrapper/rank/polls.h"
 
 #include <sys/param.h>
 #include <sys/resource.h>
 
-#include "common/hash.h"
+#include "wrapper/recording.h"
 
 enum {
-    PARTS = 256,      /* of a tick, in the running means */
-    MEMORY = 8,       /* of the running means, in samples */
-    RAPID_PER_US = 2, /* at this rate of polls, reading the clock for each costs too much */
-    SLOW_US = 2,      /* a poll or gap that takes longer is not part of a rapid loop */
-    TIMED_AT_FIRST = 24,
-    TIMED_IN_A_ROW = 3,
-    FEWEST_SKIPS = 128, /* up to twice that, at random, so as not to fall in step with a loop */
-    GAPS_PER_SAMPLE = FEWEST_SKIPS * 3 / 2 / (TIMED_IN_A_ROW - 1),
-    LARGE_BYTES = 256 << 10,
-    LONGEST_FIND_US = 4, /* what an untimed poll that finds something is taken to last at most */
-
-    /* Work that an otherwise idle loop does now and then lies between these two lengths. */
-    OCCASIONAL_IDLE_GAPS = 4,
-    OCCASIONAL_US = 10,
-
-    /*
-     * If untimed polls take unusually long, the excess is guessed to be work between them. To keep
-     * such guesses to a small part of the run, all polls are then timed for this many times as
-     * long. Interrupts cause excesses too, so the first TOLERATED_US of that are waived.
+    BRIEF_NS = 2000,
+    BARE_GAP_NS = 150, /* until there is a sample, a loop with longer gaps is taken to work */
+    /* No sleep is shorter, because of the kernel's timer slack, and none takes this much CPU time.
      */
-    TIMED_PER_GUESSED = 16,
-    TOLERATED_US = 8000,
-    LONGEST_TIMING_US = 200000,
-
-    USAGE_INTERVAL_US = 500,
-    SHORTEST_PREEMPTION_US = 100,
-    RECENT_US = 1000,
+    SLEEP_NS = 40000,
+    HANDLER_NS = 8000, /* from a sample until its thread goes on */
+    /* After so many brief gaps in a row, so many polls go untimed. */
+    STREAK = 8,
+    SKIPS = 256,
 };
 
-static void add_sample(int64_t *mean, int64_t ticks)
+static int64_t ticks_of(int64_t ns)
 {
-    *mean += (ticks * PARTS - *mean) / MEMORY;
+    return ns / 1000 * mproof_recording.ticks_per_us +
+           ns % 1000 * mproof_recording.ticks_per_us / 1000;
 }
 
-static int64_t scale(int64_t value, int64_t numerator, int64_t denominator)
-{
-    return denominator > 0 ? (int64_t)((__int128)value * numerator / denominator) : 0;
-}
-
-/* The work in a mean gap, in PARTS. */
-static int64_t mean_work(const struct mproof_polls *polls, const struct mproof_poll_costs *costs)
-{
-    return MAX(polls->gaps - costs->idle_gap * PARTS, 0);
-}
-
+/* The moment is taken before, since a thread is likely to lose its core in these very calls. */
 static struct mproof_usage read_usage(int64_t now_ticks)
 {
     struct rusage usage = {0};
     getrusage(RUSAGE_THREAD, &usage);
     int64_t cpu_ns = mproof_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    return (struct mproof_usage){now_ticks, cpu_ns, usage.ru_nvcsw};
+    return (struct mproof_usage){now_ticks, cpu_ns, usage.ru_nvcsw,
+                                 usage.ru_inblock + usage.ru_oublock};
 }
 
-/*
- * For how much of the last `ticks` a rapid loop was without its core. The kernel tells that only
- * for the time since the usage was last read, and only if the thread has not slept of its own will.
- */
-static int64_t measure_preemption(struct mproof_polls *polls, const struct mproof_poll_costs *costs,
-                                  int64_t now_ticks, int64_t ticks)
+void mproof_polls_open(struct mproof_polls *polls, int64_t now_ticks, bool may_skip)
 {
-    if (ticks < SHORTEST_PREEMPTION_US * costs->ticks_per_us)
-        return 0;
-    struct mproof_usage before = polls->usage;
-    polls->usage.ticks = 0; /* so that this delay is not put down to a later one */
-    if (polls->rapid < TIMED_AT_FIRST ||
-        (now_ticks - ticks - before.ticks) / 2 > USAGE_INTERVAL_US * costs->ticks_per_us)
-        return 0;
-    polls->usage = read_usage(now_ticks);
-    int64_t cpu_ticks = scale(polls->usage.cpu_ns - before.cpu_ns, costs->ticks_per_us, 1000);
-    int64_t lost_ticks = now_ticks - before.ticks - cpu_ticks;
-    return polls->usage.sleeps == before.sleeps ? MAX(MIN(lost_ticks, ticks), 0) : 0;
-}
-
-/*
- * Notes `ticks` on the core, of which `work_ticks` were work. Returns the work in
- * `preempted_ticks`, which are split as the loop's recent time on the core was.
- */
-static int64_t split_preemption(struct mproof_polls *polls, const struct mproof_poll_costs *costs,
-                                int64_t ticks, int64_t work_ticks, int64_t preempted_ticks)
-{
-    polls->recent_ticks += ticks;
-    polls->recent_work_ticks += work_ticks;
-    int64_t kept_ticks = RECENT_US * costs->ticks_per_us;
-    if (!preempted_ticks && polls->recent_ticks < 2 * kept_ticks)
-        return 0;
-    int64_t lost_work = scale(preempted_ticks, polls->recent_work_ticks, polls->recent_ticks);
-    kept_ticks = MIN(kept_ticks, polls->recent_ticks);
-    polls->recent_work_ticks = scale(kept_ticks, polls->recent_work_ticks, polls->recent_ticks);
-    polls->recent_ticks = kept_ticks;
-    return lost_work;
-}
-
-void mproof_polls_plan(struct mproof_polls *polls, const struct mproof_poll_costs *costs,
-                       int64_t entered_ticks, int64_t pending_bytes)
-{
-    bool may_sample = entered_ticks >= polls->time_all_until_ticks;
-    polls->in_order = may_sample || mean_work(polls, costs);
-    polls->review_ticks = entered_ticks + SLOW_US * costs->ticks_per_us;
-    if (polls->rapid < TIMED_AT_FIRST)
-        polls->period = (polls->lengths + polls->gaps) * 9 / 8;
-    if (++polls->rapid < TIMED_AT_FIRST + TIMED_IN_A_ROW)
-        return;
-    polls->rapid = TIMED_AT_FIRST;
-    polls->review_ticks =
-        MIN(polls->review_ticks, polls->usage.ticks + USAGE_INTERVAL_US * costs->ticks_per_us);
-    bool is_rapid = (polls->lengths + polls->gaps) * RAPID_PER_US < costs->ticks_per_us * PARTS;
-    polls->is_sampling = may_sample && is_rapid && pending_bytes < LARGE_BYTES;
-    if (polls->is_sampling)
-        polls->skips = FEWEST_SKIPS + (int)(mproof_hash_word(++polls->draws) % FEWEST_SKIPS);
-}
-
-int64_t mproof_polls_review(struct mproof_polls *polls, const struct mproof_poll_costs *costs)
-{
-    int64_t ticks = polls->length_ticks;
-    if (ticks <= SLOW_US * costs->ticks_per_us) {
-        polls->usage = read_usage(polls->ended_ticks);
-        return 0;
+    polls->brief_ticks = ticks_of(BRIEF_NS);
+    if (!polls->streak++)
+        polls->streak_began_ticks = now_ticks;
+    if (polls->streak > STREAK) {
+        int64_t streak_ticks = now_ticks - polls->streak_began_ticks;
+        polls->streak = 0;
+        if (may_skip && streak_ticks < STREAK * polls->brief_ticks) {
+            polls->skips = SKIPS;
+            polls->brief_ticks = 2 * streak_ticks * SKIPS / STREAK;
+        }
     }
-    int64_t preempted = measure_preemption(polls, costs, polls->ended_ticks, ticks);
-    polls->length_ticks = polls->rapid = polls->skips = 0;
-    return split_preemption(polls, costs, ticks - preempted, 0, preempted);
+    /* This takes two system calls, so it is done only often enough to place a sleep. */
+    if (now_ticks - polls->usage.ticks > ticks_of(4 * SLEEP_NS))
+        polls->usage = read_usage(now_ticks);
+    polls->ended_ticks = now_ticks;
 }
 
-/* How long the untimed polls should have taken at most, with the gaps before and after them. */
-static int64_t usual_ticks(const struct mproof_polls *polls)
+/* Work says something about brief gaps only if the thread soon polled again. */
+enum mproof_gaps mproof_polls_seen(const struct mproof_polls *polls, int64_t now_ticks)
 {
-    return (polls->untimed + 1) * polls->period / PARTS;
+    int64_t earliest =
+        MAX(polls->ended_ticks, now_ticks - polls->brief_ticks - ticks_of(HANDLER_NS));
+    if (polls->seen_busy_ticks > MAX(earliest, polls->seen_idle_ticks))
+        return MPROOF_GAPS_BUSY;
+    return polls->seen_idle_ticks > polls->ended_ticks ? MPROOF_GAPS_IDLE : MPROOF_GAPS_UNSEEN;
 }
 
-static void time_all_polls(struct mproof_polls *polls, const struct mproof_poll_costs *costs,
-                           int64_t guessed_ticks)
+int64_t mproof_polls_close(struct mproof_polls *polls, int64_t now_ticks, enum mproof_gaps seen,
+                           bool may_sleep)
 {
-    int64_t earliest = polls->ended_ticks - TOLERATED_US * costs->ticks_per_us;
-    polls->time_all_until_ticks =
-        MIN(MAX(polls->time_all_until_ticks, earliest) + TIMED_PER_GUESSED * guessed_ticks,
-            polls->ended_ticks + LONGEST_TIMING_US * costs->ticks_per_us);
-}
+    /* Up to a sample that found it polling, the thread can hardly have done anything else. */
+    int64_t idle = MAX(MIN(polls->seen_idle_ticks, now_ticks) - polls->ended_ticks, 0);
+    int64_t gap = MAX(now_ticks - polls->ended_ticks, 0) - idle, sleep = ticks_of(SLEEP_NS);
+    int64_t brief = MIN(gap, polls->brief_ticks), rest = gap - brief;
+    if (polls->brief_ticks == ticks_of(BRIEF_NS) && gap < sleep)
+        polls->gap_ticks = gap;
+    bool is_busy = seen == MPROOF_GAPS_UNSEEN ? polls->gap_ticks > ticks_of(BARE_GAP_NS)
+                                              : seen == MPROOF_GAPS_BUSY;
+    polls->ended_ticks = polls->skips = 0;
+    if (rest)
+        polls->streak = 0;
+    int64_t waiting = idle + (is_busy ? 0 : brief);
+    if (rest < sleep)
+        return waiting;
 
-static int64_t work_among_untimed(struct mproof_polls *polls, const struct mproof_poll_costs *costs,
-                                  int64_t ticks)
-{
-    int64_t gaps = polls->untimed + 1, usual = usual_ticks(polls), excess = MAX(ticks - usual, 0);
-    polls->period = MIN(polls->period * 17 / 16, ticks * PARTS / gaps * 9 / 8);
-    if (excess > usual)
-        time_all_polls(polls, costs, excess);
-    int64_t work = mean_work(polls, costs);
-    if (!work)
-        return excess;
-    /* With no clock between them, work and polls overlap. Both then shrink in proportion. */
-    int64_t poll = MAX(polls->lengths - costs->idle_gap * PARTS, PARTS);
-    return excess + MIN(work * gaps / PARTS, scale(ticks - excess, work, work + poll));
-}
-
-static int64_t work_in_gap(struct mproof_polls *polls, const struct mproof_poll_costs *costs,
-                           int64_t ticks)
-{
-    if (polls->rapid >= TIMED_AT_FIRST && !mean_work(polls, costs) &&
-        ticks > OCCASIONAL_IDLE_GAPS * costs->idle_gap &&
-        ticks < OCCASIONAL_US * costs->ticks_per_us) {
-        /* A sample sees too little of such work to measure it. */
-        time_all_polls(polls, costs, ticks * (polls->is_sampling ? GAPS_PER_SAMPLE : 1));
-    } else if (ticks > SLOW_US * costs->ticks_per_us) {
-        polls->rapid = 0;
-    } else {
-        /* A clock may step by as much as a gap lasts, so only the mean says if there is work. */
-        add_sample(&polls->gaps, ticks);
-        if (!mean_work(polls, costs))
-            return 0;
-    }
-    return MAX(ticks - costs->idle_gap, 0);
-}
-
-int64_t mproof_polls_settle(struct mproof_polls *polls, const struct mproof_poll_costs *costs,
-                            int64_t now_ticks)
-{
-    if (polls->rapid)
-        add_sample(&polls->lengths, polls->length_ticks);
-    int64_t ticks = MAX(now_ticks - polls->ended_ticks, 0);
-    int64_t unexplained = ticks - (polls->untimed ? usual_ticks(polls) : costs->idle_gap);
-    int64_t preempted = measure_preemption(polls, costs, now_ticks, unexplained);
-    int64_t on_core = ticks - preempted;
-    int64_t work = polls->untimed ? work_among_untimed(polls, costs, on_core)
-                                  : work_in_gap(polls, costs, on_core);
-    work += split_preemption(polls, costs, on_core + polls->length_ticks, work, preempted);
-    polls->ended_ticks = polls->length_ticks = polls->skips = polls->untimed = 0;
-    return ticks - work;
-}
-
-int64_t mproof_polls_guess_entry(const struct mproof_polls *polls,
-                                 const struct mproof_poll_costs *costs, int64_t left_ticks)
-{
-    int64_t usual = polls->ended_ticks + usual_ticks(polls);
-    return MAX(MIN(usual, MAX(left_ticks - polls->lengths / PARTS, polls->ended_ticks)),
-               left_ticks - LONGEST_FIND_US * costs->ticks_per_us);
+    struct mproof_usage before = polls->usage, now = polls->usage = read_usage(now_ticks);
+    int64_t off_core = MIN(now.ticks - before.ticks - ticks_of(now.cpu_ns - before.cpu_ns), rest);
+    bool has_run = rest - off_core >= sleep;
+    /* A thread that has lost its core would have gone on with what it was doing. */
+    if (now.sleeps == before.sleeps)
+        return has_run || is_busy ? waiting : waiting + rest;
+    if (!may_sleep || now.blocks_moved != before.blocks_moved)
+        return waiting;
+    return waiting + (has_run ? MAX(off_core, 0) : rest);
 }

@@ -1,71 +1,48 @@
 /*
- * A thread's run of polls that find nothing. Reading the clock is most of what mproof adds to a
- * poll, so where they follow each other rapidly only a sample is timed. The gaps in the sample tell
- * how much of the loop is work.
+ * A thread's run of polls that find nothing. The polls are waiting, and so is the time between
+ * them, unless the thread works then.
  *
- * A gap is work only as far as it is longer than that of a loop which does nothing else. The time
- * of mproof's own bookkeeping varies by more than such a poll lasts, for instance with where the
- * stack lies. So it must stay out of the gaps: the clock is read first on the way into a poll, and
- * last on the way out.
+ * For a long gap the clocks tell: it is work as far as the thread did not sleep. A brief gap is
+ * mostly the way from one wrapper to the next, which no clock can tell from work. There the samples
+ * of the thread's CPU timer decide, by where they last found it. That also covers the polls in
+ * between, so most of a rapid loop needs no clock at all.
  */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "common/ticks.h"
+/* What the last sample saw in the brief gaps after the polls of one call site. */
+enum mproof_gaps {
+    MPROOF_GAPS_UNSEEN,
+    MPROOF_GAPS_IDLE,
+    MPROOF_GAPS_BUSY,
+};
 
 struct mproof_polls {
-    int skips;            /* how many more polls may go untimed */
-    int untimed;          /* how many have, since `ended_ticks` */
-    int rapid;            /* how many were timed since the last slow poll, long gap or other call */
-    bool in_order;        /* whether the clock is read with mproof_ticks_in_order */
-    bool is_sampling;     /* false while all polls are timed */
-    int64_t ended_ticks;  /* when the last timed poll returned; 0 outside a run */
-    int64_t length_ticks; /* how long it took, until that is accounted for */
-    int64_t review_ticks; /* a poll that returns after this needs mproof_polls_review */
-
-    /* These three are in 256ths of a tick. */
-    int64_t gaps, lengths; /* running means of the timed polls */
-    int64_t period;        /* a little more than the least that an untimed poll and its gap take */
-
-    int64_t recent_ticks, recent_work_ticks; /* the loop's last millisecond or two on its core */
-    int64_t time_all_until_ticks;
-    uint64_t draws; /* of random numbers */
+    int skips;  /* how many more polls may go untimed */
+    int streak; /* how many timed ones have followed each other after brief gaps */
+    int64_t streak_began_ticks;
+    int64_t ended_ticks; /* when the last timed poll returned; 0 outside a run */
+    int64_t brief_ticks; /* how much of the time since then is left to the samples */
+    int64_t gap_ticks;   /* the last gap between timed polls that was too short for a sleep */
+    /* When a sample last found the thread in a gap, idle or busy. The timer's handler sets these.
+     */
+    volatile int64_t seen_idle_ticks, seen_busy_ticks;
     struct mproof_usage {
-        int64_t ticks, cpu_ns, sleeps;
-    } usage; /* the thread's, at some recent poll */
+        int64_t ticks, cpu_ns, sleeps, blocks_moved;
+    } usage; /* the thread's, shortly before `ended_ticks` */
 };
 
-/* What this machine's clocks and wrappers are like, in ticks. */
-struct mproof_poll_costs {
-    int64_t ticks_per_us;
-    int64_t idle_gap; /* the longest gap of a loop that only polls */
-};
+/* A timed poll has found nothing. The next ones may go untimed only if `may_skip`. */
+void mproof_polls_open(struct mproof_polls *polls, int64_t now_ticks, bool may_skip);
 
-/* A processor runs so far ahead that brief work would seem to be part of the next poll. */
-static inline int64_t mproof_polls_read_clock(const struct mproof_polls *polls)
-{
-    return polls->rapid && polls->in_order ? mproof_ticks_in_order() : mproof_ticks();
-}
+/* What the samples of the gap that ends now say about brief gaps; MPROOF_GAPS_UNSEEN if nothing. */
+enum mproof_gaps mproof_polls_seen(const struct mproof_polls *polls, int64_t now_ticks);
 
 /*
- * A timed poll has found nothing: decides whether to time the next ones, before the clock is read.
- * With many bytes under way, any of them might take long.
+ * Ends the gap, and returns how much of it was waiting. Sleep is that only if `may_sleep`: the
+ * thread has come back to poll again, and has not been waiting for its own process.
  */
-void mproof_polls_plan(struct mproof_polls *polls, const struct mproof_poll_costs *costs,
-                       int64_t entered_ticks, int64_t pending_bytes);
-
-/*
- * The rare bookkeeping after the clock is read, once `ended_ticks` and `length_ticks` are set.
- * Returns how much of the poll's time is work, because the loop had lost its core.
- */
-int64_t mproof_polls_review(struct mproof_polls *polls, const struct mproof_poll_costs *costs);
-
-/* Ends the run for now. Returns how much of the time since `ended_ticks` was waiting. */
-int64_t mproof_polls_settle(struct mproof_polls *polls, const struct mproof_poll_costs *costs,
-                            int64_t now_ticks);
-
-/* When an untimed poll that found something began, at a guess. */
-int64_t mproof_polls_guess_entry(const struct mproof_polls *polls,
-                                 const struct mproof_poll_costs *costs, int64_t left_ticks);
+int64_t mproof_polls_close(struct mproof_polls *polls, int64_t now_ticks, enum mproof_gaps seen,
+                           bool may_sleep);

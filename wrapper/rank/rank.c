@@ -16,7 +16,6 @@
 #include "wrapper/rank/automatic.h"
 #include "wrapper/rank/call_timing.h"
 #include "wrapper/rank/jit_names.h"
-#include "wrapper/rank/overlap.h"
 #include "wrapper/rank/phases.h"
 #include "wrapper/rank/samples.h"
 #include "wrapper/rank/sources.h"
@@ -87,14 +86,13 @@ void mproof_rank_start(int rank, int world_size, const char *mpi_library)
     mproof_automatic_start();
     mproof_children_start();
     mproof_node_refresh(&facts);
-    bool emulated = mproof_sources_start(record, &facts);
+    mproof_sources_start(record, &facts);
 
     /* In integers, because the application's floating-point flags must stay as they are. */
     struct mproof_instant now = mproof_instant_now();
     mproof_recording.ticks_per_us =
         (now.ticks - record->origin.ticks) / ((now.ns - record->origin.ns) / 1000 + 1) + 1;
-    mproof_timing_start(emulated);
-    mproof_overlap_start(!emulated);
+    mproof_timing_start();
     mproof_rank_open_accounts();
     mproof_samples_start();
     record->started_ticks = mproof_ticks();
@@ -135,7 +133,6 @@ void mproof_rank_stop(enum mproof_record_state ending)
     mproof_timeline_end();
     mproof_rank_close_accounts();
     mproof_automatic_finish();
-    mproof_overlap_finish();
     mproof_children_check();
     mproof_sources_stop(ending == MPROOF_RECORD_FINALIZED);
     if (ending == MPROOF_RECORD_FINALIZED)

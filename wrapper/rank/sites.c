@@ -1,7 +1,7 @@
 /* Makes rows for call sites. The agent adds up those that have the same place. */
 #include "wrapper/rank/sites.h"
 
-#include "wrapper/rank/python.h"
+#include <string.h>
 
 enum {
     /* Beyond this, threads other than the main one share their rows. */
@@ -11,7 +11,7 @@ enum {
 struct mproof_site mproof_sites[MPROOF_RECORD_SITES];
 _Atomic uint16_t mproof_site_buckets[1 << MPROOF_SITE_BUCKET_BITS];
 struct mproof_site mproof_no_site = {.row = &(struct mproof_record_site){0}};
-static uint32_t site_count = MPROOF_FUNCTIONS;
+static uint32_t site_count = MPROOF_SPIN_FUNCTION + 1;
 
 static struct mproof_record_site *add_row(const char *name, uintptr_t pc)
 {
@@ -48,6 +48,12 @@ static struct mproof_site *find_by_place(uintptr_t pc, unsigned function, unsign
     return NULL;
 }
 
+static bool is_in_mpi4py(uintptr_t pc)
+{
+    struct mproof_loaded_object object;
+    return mproof_objects_find(pc, &object) && strstr(object.name, "mpi4py/MPI");
+}
+
 static struct mproof_site *add(uintptr_t pc, unsigned function, const char *name)
 {
     uint64_t stamp = mproof_objects_stamp();
@@ -75,7 +81,7 @@ static struct mproof_site *add(uintptr_t pc, unsigned function, const char *name
         .function = function,
         .slot = slot,
         .next_in_bucket = *bucket,
-        .from_mpi4py = mproof_python_is_mpi4py(pc),
+        .from_mpi4py = is_in_mpi4py(pc),
     };
     *bucket = site_count;
     return &mproof_sites[site_count++];

@@ -7,6 +7,8 @@
 
 enum {
     MPROOF_FUNCTIONS = 512,
+    MPROOF_SPIN_FUNCTION =
+        MPROOF_FUNCTIONS, /* stands for the time in the program's own spin loops */
     MPROOF_SITE_BUCKET_BITS = 12,
 };
 
@@ -18,9 +20,10 @@ struct mproof_site {
     struct mproof_record_site *row;
     uint16_t function, slot, next_in_bucket;
     bool from_mpi4py;
+    _Atomic uint8_t gaps; /* enum mproof_gaps */
 };
 
-/* The first MPROOF_FUNCTIONS are the overflow sites. They are in no bucket, so 0 ends a chain. */
+/* Each function has an overflow site at its number. They are in no bucket, so 0 ends a chain. */
 extern struct mproof_site mproof_sites[MPROOF_RECORD_SITES];
 extern _Atomic uint16_t mproof_site_buckets[1 << MPROOF_SITE_BUCKET_BITS];
 

@@ -1,0 +1,33 @@
+/* Goes by where the thread was. */
+#include "wrapper/rank/activity.h"
+
+#include <sched.h>
+
+#include "wrapper/engine/spin_loops.h"
+#include "wrapper/process/runtimes.h"
+#include "wrapper/rank/call_timing.h"
+#include "wrapper/rank/waiting.h"
+
+enum {
+    YIELD_BYTES = 32 /* the C library's sched_yield is little but its system call */
+};
+
+static enum mproof_activity activity_of(const struct mproof_sample *sample)
+{
+    uintptr_t pc = sample->frame.pc;
+    struct mproof_loaded_object object;
+    if (sample->is_in_gate || mproof_timing.site)
+        return MPROOF_IS_IN_MPI;
+    if (mproof_objects_find(pc, &object) && mproof_is_openmp_runtime(basename(object.name)))
+        return MPROOF_AWAITS_TEAM;
+    bool spins = sample->is_after_syscall ? pc - (uintptr_t)sched_yield < YIELD_BYTES
+                                          : mproof_is_spin_loop(pc);
+    return spins ? MPROOF_SPINS : MPROOF_WORKS;
+}
+
+void mproof_activity_judge(struct mproof_sample *sample)
+{
+    enum mproof_activity activity = activity_of(sample);
+    sample->is_waiting = activity == MPROOF_SPINS || activity == MPROOF_AWAITS_TEAM;
+    mproof_waiting_sample(activity, sample->figures[MPROOF_FRAME_CPU_NS]);
+}
