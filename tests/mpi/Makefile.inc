@@ -8,10 +8,7 @@ EXTRA_DIST += $(MPI_TESTS) tests/mpi/families.py tests/mpi/scenario.h tests/mpi/
 	tests/mpi/other_tool.c tests/mpi/phases.c tests/mpi/plugin.f90 tests/mpi/silicon.in \
 	tests/mpi/children.c tests/mpi/handles.c tests/mpi/pool.py \
 	tests/mpi/allocator.c tests/mpi/blas.py tests/mpi/melt.in tests/mpi/threads.c tests/mpi/throws.cpp \
-	tests/mpi/optional.c tests/mpi/waiting.c
-	tests/mpi/idling.c tests/mpi/waiting.c
-	tests/mpi/children.c tests/mpi/handles.c tests/mpi/optional.c tests/mpi/pool.py \
-	tests/mpi/allocator.c tests/mpi/blas.py tests/mpi/melt.in tests/mpi/threads.c tests/mpi/throws.cpp
+	tests/mpi/idling.c tests/mpi/optional.c tests/mpi/waiting.c
 
 # The same tests run under the other family of MPI, if pkg-config knows it. Only pmpi/ sees mpi.h,
 # so that build shares all other objects.
