@@ -143,10 +143,12 @@ struct mproof_time_split {
     double page_faults; /* the part of `kernel` */
 };
 
-/* The time outside MPI that is known to go to something else than computing or waiting for a core. */
+/* The time outside MPI that is known to go to something else than computing or waiting for a core.
+ */
 static inline double mproof_seconds_not_computing(const struct mproof_time_split *split)
 {
-    return fmax(split->file_io, 0) + fmax(split->kernel, 0) + fmax(split->blocked, 0) + fmax(split->device, 0);
+    return fmax(split->file_io, 0) + fmax(split->kernel, 0) + fmax(split->blocked, 0) +
+           fmax(split->device, 0);
 }
 
 /* From this share of a roof, that roof is what bounds the work. */
@@ -170,13 +172,6 @@ struct mproof_time_routine {
     enum mproof_time_kind kind_number;
 };
 
-/* What most limits the speed of the whole job. */
-enum mproof_limiter {
-    MPROOF_LIMITED_BY_ROOF, /* the nearest one, if that is known */
-    MPROOF_LIMITED_BY_MPI,  /* in which the mean rank spends most of its time */
-    MPROOF_LIMITED_BY_CORE, /* far from every roof even while it computes */
-};
-
 struct mproof_job {
     struct mproof_dot dot;
     struct mproof_balance balance;
@@ -191,12 +186,11 @@ struct mproof_job {
     struct mproof_device_use device_use;
     struct mproof_devices devices;
     const struct mproof_node_summary *fullest_node; /* by memory_share; NULL if none is known */
-    double computing_seconds;    /* of the mean rank, without mproof's */
-    double computing_roof_share; /* the dot's roof_share, for that time alone */
-    double peak_share;           /* the rate over the dot's top_gflops */
-    enum mproof_limiter limiter;
-    double watched_share, unseen_share; /* of the L1 bytes, by the cache model */
-    double counter_running_fraction;    /* below 1, hardware counts were scaled up */
+    double computing_seconds;                       /* of the mean rank, without mproof's */
+    double computing_roof_share;                    /* the dot's roof_share, for that time alone */
+    double peak_share;                              /* the rate over the dot's top_gflops */
+    double watched_share, unseen_share;             /* of the L1 bytes, by the cache model */
+    double counter_running_fraction;                /* below 1, hardware counts were scaled up */
     double counts[MPROOF_METRIC_COUNT];
     const struct mproof_miss_curve *miss_curve; /* NULL if there is none; so are the phases' then */
 };
@@ -235,7 +229,7 @@ struct mproof_rank {
     struct mproof_time_split time_split;
     struct mproof_resources usage;
     struct mproof_device_use device_use;
-    const char *cpus; /* on which its threads may run, as in "0-3,8" */
+    const char *cpus;         /* on which its threads may run, as in "0-3,8" */
     const char *ending;       /* "finalized", "early" or "running" */
     const char *current_call; /* the MPI call that an unfinished rank was in */
 };
@@ -268,7 +262,7 @@ struct mproof_phase {
 struct mproof_tree_node {
     struct mproof_dot dot;
     const char *parent, *library;
-    const char *phase;          /* the automatic one that has its own time */
+    const char *phase;           /* the automatic one that has its own time */
     double id, parent_id, depth; /* an id is a row; a program has no parent, and the depth 0 */
     double total_seconds, self_seconds, mpi_seconds; /* elapsed, of the mean rank */
     double thread_seconds;                           /* of that rank's other threads */
@@ -373,16 +367,16 @@ struct mproof_analysis {
     MPROOF_LIST(struct mproof_rank) ranks;         /* as in the profile: in order */
     MPROOF_LIST(struct mproof_phase) phases;       /* each after its parent, the longest first */
     MPROOF_LIST(struct mproof_type_phase) type_phases;
-    mproof_code_list functions, loops;          /* the longest first */
+    mproof_code_list functions, loops;              /* the longest first */
     MPROOF_LIST(struct mproof_tree_node) call_tree; /* depth first, the longest callee first */
-    MPROOF_LIST(struct mproof_library) libraries; /* the longest first */
-    mproof_phase_function_list phase_functions; /* each phase's hot ones */
+    MPROOF_LIST(struct mproof_library) libraries;   /* the longest first */
+    mproof_phase_function_list phase_functions;     /* each phase's hot ones */
     MPROOF_LIST(struct mproof_time_routine) time_routines; /* the longest first */
-    MPROOF_LIST(struct mproof_kernel) kernels;  /* of devices; the longest first */
-    MPROOF_LIST(struct mproof_dot) points;      /* from roofs files */
-    mproof_call_list mpi, sites;                /* the longest first */
-    MPROOF_LIST(struct mproof_awaited) waits;   /* the longest first */
-    MPROOF_LIST(struct mproof_interval) series; /* the whole job on an even grid */
+    MPROOF_LIST(struct mproof_kernel) kernels;             /* of devices; the longest first */
+    MPROOF_LIST(struct mproof_dot) points;                 /* from roofs files */
+    mproof_call_list mpi, sites;                           /* the longest first */
+    MPROOF_LIST(struct mproof_awaited) waits;              /* the longest first */
+    MPROOF_LIST(struct mproof_interval) series;            /* the whole job on an even grid */
     MPROOF_LIST(struct mproof_interval) node_series;
     MPROOF_LIST(struct mproof_advice) advice; /* the most seconds first */
     struct mproof_matrix matrix;

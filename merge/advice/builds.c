@@ -1,5 +1,6 @@
 /* Advice on how the program was built and linked. One such fault slows many functions a little. */
 #include <fnmatch.h>
+#include <string.h>
 
 #include "merge/advice/steps.h"
 
@@ -34,19 +35,30 @@ static void add_to_fault(struct fault *fault, struct work work, double affected_
     }
 }
 
+/* Every BLAS may be called libblas.so.3, but its folder or the target of that link tells which. */
+static const char *path_of(const struct mproof_analysis *analysis, const char *object)
+{
+    for (size_t i = 0; object && i < analysis->libraries.count; i++) {
+        const struct mproof_library *library = &analysis->libraries.rows[i];
+        if (library->path && !strcmp(library->dot.name, object))
+            return library->path;
+    }
+    return object ?: "";
+}
+
 /*
  * A tuned BLAS computes in kernels with names of their own, and only passes through the routines
  * that the standard names. The reference BLAS does all its work in those.
  */
-bool mproof_is_reference_blas(const struct mproof_code *code)
+bool mproof_is_reference_blas(const struct mproof_analysis *analysis,
+                              const struct mproof_code *code)
 {
     const int flags = FNM_EXTMATCH | FNM_CASEFOLD;
-    return code->function &&
+    return code->function && code->dot.flops != 0 &&
            !fnmatch("[sdcz]@(gemm|symm|hemm|syrk|herk|syr2k|her2k|trmm|trsm|gemv|ger?([cu]))?(_)",
                     code->function, flags) &&
-           fnmatch("*@(openblas|mkl|blis|armpl|libsci|essl|nvpl|atlas|flexiblas)*",
-                   code->object ?: "", flags) != 0 &&
-           code->dot.flops != 0 && !(code->dot.gflops > 0.2 * code->dot.top_gflops);
+           fnmatch("*@(openblas|mkl|/blis|libblis|armpl|libsci|essl|nvpl|atlas|flexiblas)*",
+                   path_of(analysis, code->object), flags) != 0;
 }
 
 static void advise_on_blas(struct mproof_analysis *analysis)
@@ -55,7 +67,7 @@ static void advise_on_blas(struct mproof_analysis *analysis)
     const char *library = NULL;
     for (size_t i = 0; i < analysis->functions.count; i++) {
         const struct mproof_code *code = &analysis->functions.rows[i];
-        if (!mproof_is_reference_blas(code))
+        if (!mproof_is_reference_blas(analysis, code))
             continue;
         const struct mproof_dot *dot = &code->dot;
         /* Without counts or roofs: a tuned library is seldom less than five times as fast. */
@@ -175,7 +187,7 @@ static void advise_on_vectors(struct mproof_analysis *analysis)
             const struct mproof_code *code = &analysis->functions.rows[i];
             work = (struct work){&code->dot, code->counts, code->dot.seconds};
             by_function |= code->dot.flops > 0;
-            if (mproof_is_reference_blas(code))
+            if (mproof_is_reference_blas(analysis, code))
                 continue;
         } else if (by_function) {
             break;

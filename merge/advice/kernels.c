@@ -202,7 +202,7 @@ void mproof_advise_on_kernels(struct mproof_analysis *analysis)
 {
     for (size_t i = 0; i < analysis->loops.count; i++) {
         const struct mproof_code *loop = &analysis->loops.rows[i];
-        if (!mproof_is_reference_blas(loop))
+        if (!mproof_is_reference_blas(analysis, loop))
             advise(analysis, "Loop",
                    (struct kernel){&loop->dot, loop, .seconds = loop->dot.seconds});
     }

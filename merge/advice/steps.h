@@ -28,7 +28,8 @@ enum mproof_core_sharing {
 enum mproof_core_sharing mproof_advise_on_cores(struct mproof_analysis *analysis);
 
 /* Such code needs another library, and no advice on its loops. */
-bool mproof_is_reference_blas(const struct mproof_code *code);
+bool mproof_is_reference_blas(const struct mproof_analysis *analysis,
+                              const struct mproof_code *code);
 
 /* For work that computes for `seconds`: what its FLOPs take at their roof, at most that. */
 double mproof_arithmetic_seconds(const struct mproof_dot *dot, double seconds);

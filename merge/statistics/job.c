@@ -109,17 +109,6 @@ static void analyse_type(struct mproof_analysis *analysis, struct mproof_rank_gr
     mproof_ceilings_add(&analysis->job.roofs, &type->roofs);
 }
 
-static enum mproof_limiter find_limiter(const struct mproof_job *job)
-{
-    double computing = job->balance.parallel_efficiency;
-    if (computing < 0.5)
-        return MPROOF_LIMITED_BY_MPI;
-    /* Without DRAM bytes, the roof that was not drawn may be the one that limits. */
-    if (isnan(job->dot.at[MPROOF_LEVEL_DRAM].bytes))
-        return MPROOF_LIMITED_BY_ROOF;
-    return job->dot.roof_share < computing / 4 ? MPROOF_LIMITED_BY_CORE : MPROOF_LIMITED_BY_ROOF;
-}
-
 static void describe_job(struct mproof_analysis *analysis)
 {
     const struct mproof_profile *profile = analysis->profile;
@@ -130,7 +119,6 @@ static void describe_job(struct mproof_analysis *analysis)
     job->mpi_library = mproof_analysis_text(analysis, profile->mpi_library);
     job->dot.name = "job";
     job->world_size = profile->world_size;
-    job->limiter = find_limiter(job);
     double l1_bytes = job->counts[MPROOF_L1_BYTES];
     job->watched_share = mproof_ratio(job->counts[MPROOF_WATCHED_BYTES], l1_bytes);
     job->counter_running_fraction = mproof_ratio(job->counts[MPROOF_COUNTER_RUNNING_NS],
