@@ -592,7 +592,7 @@ def test_the_time_split_kernels_and_the_awaited_rank_are_shown(page):
     idle = dict.fromkeys(["system_call_seconds", "page_fault_seconds", "blocked_seconds",
                           "descheduled_seconds", "device_seconds"], 0)
     for rank, useful in enumerate([7, 9]):
-        profile.rank(useful, 10, file_io_seconds=5, **idle, **work(2, 9))
+        profile.rank(useful, 10, wait_seconds=9 - useful, file_io_seconds=5, **idle, **work(2, 9))
         profile.call("MPI_Barrier", 10 - useful, 9 - useful, line=rank + 1)
         profile.add("arrivals", rank=rank, call=rank, phase=NO_ROW, is_ranks_time=1, operation=1,
                     members=2, parts=1, stride=1, posted_seconds=useful, entered_seconds=useful,
@@ -608,6 +608,36 @@ def test_the_time_split_kernels_and_the_awaited_rank_are_shown(page):
         "MPI: transfer (estimate): 1.00 s"]
     assert list(page.rows("waits")[0].values())[:3] == ["rank 1", "node0", "2.00 s"]
     assert list(page.rows("kernels")[0].values())[:4] == ["axpy", "2.00 s", "20%", "6"]
+
+
+def test_the_flame_graph_is_as_wide_as_the_times_and_widens_on_a_click(page):
+    profile = even_job(seconds=10, flops=2, dram=9)
+    library = profile.text("solver")
+    for name, caller, seconds in [("solver", NO_ROW, 0), ("main", 0, 2), ("<forces>", 1, 9),
+                                  ("pairs", 2, 3), ("output", 1, 6)]:
+        profile.add("tree", name=name, caller=caller, kind=caller != NO_ROW, library=library,
+                    samples=1000 * seconds, entries=100, seconds=seconds, mpi_seconds=0,
+                    thread_seconds=0)
+    page.open(profile.write())
+
+    def widths():
+        frames = page.driver.execute_script("""return [...document.querySelectorAll(".frame > span")]
+            .map(frame => [frame.ariaLabel.split("\\n")[0], frame.getBoundingClientRect().width])""")
+        return {name: round(width / frames[0][1], 2) for name, width in frames if width}
+    whole = {"solver": 1, "main": 1, "<forces>": 0.6, "pairs": 0.15, "output": 0.3}
+    assert widths() == whole
+    page.find(".flames").send_keys(Keys.DOWN * 3, Keys.ENTER)
+    assert widths() == {"solver": 1, "main": 1, "<forces>": 1, "pairs": 0.25}
+    assert "~6.00 s in all" in page.find("#tooltip").text
+    page.find(".frame > span").click()
+    page.type("[name=search]", "pairs")
+    assert widths() == whole and page.texts(".found") == ["pairs"]
+
+
+def test_a_series_of_runs_gets_its_scaling_chart(page):
+    page.open(*(even_job(8 / ranks, ranks, flops=8 / ranks, dram=8 / ranks).write(f"{ranks}.h5")
+                for ranks in (1, 2, 4)))
+    assert page.texts("#scaling h3") == ["Strong scaling"] and "100%" in page.find("#verdict").text
 
 
 def test_names_stay_text(page):

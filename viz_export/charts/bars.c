@@ -22,7 +22,8 @@ enum {
 };
 
 const enum mproof_colour mproof_split_colours[PART_COUNT] = {
-    MPROOF_BLUE, MPROOF_ORANGE, MPROOF_BLUE + 3, MPROOF_BLUE + 4, MPROOF_MUTED, MPROOF_BLUE + 5, MPROOF_BLUE + 2, MPROOF_PALE_GREEN,
+    MPROOF_BLUE,  MPROOF_ORANGE,   MPROOF_BLUE + 3, MPROOF_BLUE + 4,
+    MPROOF_MUTED, MPROOF_BLUE + 5, MPROOF_BLUE + 2, MPROOF_PALE_GREEN,
 };
 
 struct bar {
@@ -43,15 +44,20 @@ static struct bar make_bar(const char *name, const struct mproof_time_split *spl
     }
     wait_seconds = fmax(wait_seconds, 0);
     bar.parts[COMPUTE].seconds = useful_seconds;
-    bar.parts[WAIT] = (struct mproof_split_part){"MPI: waiting (estimate)", .seconds = wait_seconds};
-    bar.parts[TRANSFER] = (struct mproof_split_part){"MPI: transfer (estimate)", .seconds = mpi_seconds - wait_seconds};
+    bar.parts[WAIT] =
+        (struct mproof_split_part){"MPI: waiting (estimate)", .seconds = wait_seconds};
+    bar.parts[TRANSFER] = (struct mproof_split_part){"MPI: transfer (estimate)",
+                                                     .seconds = mpi_seconds - wait_seconds};
     return bar;
 }
 
 /* The time outside MPI comes first. */
 static enum part part_at(int place)
 {
-    return place == 0 ? COMPUTE : place == PART_COUNT - 2 ? WAIT : place == PART_COUNT - 1 ? TRANSFER : place + 1;
+    return place == 0                ? COMPUTE
+           : place == PART_COUNT - 2 ? WAIT
+           : place == PART_COUNT - 1 ? TRANSFER
+                                     : place + 1;
 }
 
 static void draw_bar(struct mproof_canvas *canvas, const struct mproof_axes *axes,
@@ -62,7 +68,8 @@ static void draw_bar(struct mproof_canvas *canvas, const struct mproof_axes *axe
     for (int place = 0; place < PART_COUNT; place++) {
         const struct mproof_split_part *part = &bar->parts[part_at(place)];
         if (part->seconds > 0)
-            details = mproof_kept_text("%s\n%s: %s", details, part->label, MPROOF_TIME(part->seconds));
+            details =
+                mproof_kept_text("%s\n%s: %s", details, part->label, MPROOF_TIME(part->seconds));
     }
     canvas->enter(canvas, &(struct mproof_group){.role = "bar", .details = details});
     mproof_draw_fitted(canvas, (struct mproof_xy){axes->box.x - 8, y}, bar->name, font,
@@ -73,7 +80,8 @@ static void draw_bar(struct mproof_canvas *canvas, const struct mproof_axes *axe
         seconds += fmax(bar->parts[part_at(place)].seconds, 0);
         double width = mproof_axes_pixel(axes, seconds, 0).x - left;
         if (width > 0)
-            canvas->rectangle(canvas, (struct mproof_box){left, y - 7, width, 14}, mproof_split_colours[part_at(place)]);
+            canvas->rectangle(canvas, (struct mproof_box){left, y - 7, width, 14},
+                              mproof_split_colours[part_at(place)]);
     }
     canvas->text(canvas, (struct mproof_xy){mproof_axes_pixel(axes, seconds, 0).x + 5, y},
                  isnan(bar->seconds) ? "not known" : MPROOF_TIME(seconds), MPROOF_SMALL_FONT);
@@ -113,25 +121,31 @@ static void draw_bars(struct mproof_canvas *canvas, const char *heading, const c
     for (; unit < 2 && in_units.x.high < 0.1; unit++)
         in_units.x.high *= 1000;
     struct mproof_xy legend = {16, axes.box.y + axes.box.height + 52};
-    mproof_draw_heading(canvas, width, legend.y + MPROOF_LEGEND_ROW * legend_rows(bars, in_legend, width), heading, note);
+    mproof_draw_heading(canvas, width,
+                        legend.y + MPROOF_LEGEND_ROW * legend_rows(bars, in_legend, width), heading,
+                        note);
     mproof_draw_axes(canvas, &in_units, units[unit], NULL);
     for (size_t i = 0; i < count; i++)
         draw_bar(canvas, &axes, &bars[i], axes.box.y + ROW * ((double)i + 0.5) + 1);
     for (int place = 0; place < PART_COUNT; place++)
         if (in_legend[part_at(place)])
-            mproof_draw_legend_swatch(canvas, &legend, mproof_split_colours[part_at(place)], bars->parts[part_at(place)].label);
+            mproof_draw_legend_swatch(canvas, &legend, mproof_split_colours[part_at(place)],
+                                      bars->parts[part_at(place)].label);
 }
 
-static struct bar mean_bar(const char *name, const struct mproof_balance *balance, const struct mproof_time_split *split)
+static struct bar mean_bar(const char *name, const struct mproof_balance *balance,
+                           const struct mproof_time_split *split)
 {
-    return make_bar(name, split, balance->useful_seconds.mean, balance->mpi_seconds, balance->wait_seconds);
+    return make_bar(name, split, balance->useful_seconds.mean, balance->mpi_seconds,
+                    balance->wait_seconds);
 }
 
 void mproof_draw_phase_times(struct mproof_canvas *canvas, const struct mproof_analysis *analysis)
 {
     size_t rows[MOST_BARS - 1];
     size_t count = mproof_longest_phases(analysis, MPROOF_MINOR_PHASE, rows, MOST_BARS - 1);
-    struct bar bars[MOST_BARS] = {mean_bar("whole job", &analysis->job.balance, &analysis->job.time_split)};
+    struct bar bars[MOST_BARS] = {
+        mean_bar("whole job", &analysis->job.balance, &analysis->job.time_split)};
     for (size_t i = 0; i < count; i++) {
         const struct mproof_phase *phase = &analysis->phases.rows[rows[i]];
         bars[i + 1] = mean_bar(phase->dot.name, &phase->balance, &phase->time_split);
@@ -150,8 +164,9 @@ void mproof_draw_rank_times(struct mproof_canvas *canvas, const struct mproof_an
     for (size_t i = 0; i < count; i++) {
         const struct mproof_rank *rank =
             &analysis->ranks.rows[count < ranks ? order[i * (ranks - 1) / (count - 1)] : i];
-        bars[i] = make_bar(mproof_kept_text("%s on %s", rank->dot.name, rank->node), &rank->time_split,
-                               rank->useful_seconds, rank->mpi_seconds, rank->wait_seconds);
+        bars[i] =
+            make_bar(mproof_kept_text("%s on %s", rank->dot.name, rank->node), &rank->time_split,
+                     rank->useful_seconds, rank->mpi_seconds, rank->wait_seconds);
     }
     draw_bars(canvas, "Time by rank",
               count < ranks ? "From the busiest rank to the idlest, at even steps of their order."
@@ -166,9 +181,9 @@ void mproof_draw_sites(struct mproof_canvas *canvas, const struct mproof_analysi
     struct bar bars[MOST_BARS];
     for (size_t i = 0; i < count; i++) {
         const struct mproof_call_summary *call = &analysis->sites.rows[i];
-        bars[i] =
-            make_bar(mproof_kept_text("%s in %s", call->name, call->site ?: "unknown code"),
-                         &(struct mproof_time_split){0}, 0, call->seconds / ranks, call->wait_seconds / ranks);
+        bars[i] = make_bar(mproof_kept_text("%s in %s", call->name, call->site ?: "unknown code"),
+                           &(struct mproof_time_split){0}, 0, call->seconds / ranks,
+                           call->wait_seconds / ranks);
     }
     draw_bars(canvas, "MPI call sites",
               count ? "The longest, as means over all ranks." : "The job made no MPI calls.", bars,

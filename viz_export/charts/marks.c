@@ -145,8 +145,9 @@ struct mproof_range mproof_mark_extent(const struct mproof_scene *scene,
 const char *mproof_mark_label(const struct mproof_scene *scene, const struct mproof_scene_dot *dot,
                               double width)
 {
-    bool is_code = scene->scope == MPROOF_SCOPE_FUNCTIONS || scene->scope == MPROOF_SCOPE_LOOPS;
     const char *name = dot->label ?: dot->whole ? "whole job" : dot->dot->name;
+    bool is_code = scene->scope == MPROOF_SCOPE_FUNCTIONS || scene->scope == MPROOF_SCOPE_LOOPS ||
+                   strstr(name, "::");
     return mproof_label_fit(is_code ? mproof_keep(mproof_name_brief(name)) : name,
                             MPROOF_LABEL_FONT(dot->whole), width);
 }

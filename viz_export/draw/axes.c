@@ -67,7 +67,7 @@ static void draw_ticks(struct mproof_canvas *canvas, const struct mproof_axes *a
     struct mproof_range range = upright ? axes->y : axes->x;
     double length = upright ? axes->box.height : axes->box.width;
     if (!axes->logarithmic) {
-        double step = round_step(range.high * (upright ? 22 : 60) / length);
+        double step = fmin(round_step(range.high * (upright ? 22 : 60) / length), range.high);
         for (int i = 0; i * step <= range.high * 1.001; i++)
             draw_tick(canvas, axes, upright, i * step);
         return;
@@ -146,7 +146,8 @@ void mproof_draw_legend_text(struct mproof_canvas *canvas, struct mproof_xy *at,
     at->x += mproof_label_width(text, MPROOF_SMALL_FONT) + 14;
 }
 
-struct mproof_xy mproof_place_legend_swatch(struct mproof_xy *at, const char *text, double chart_width)
+struct mproof_xy mproof_place_legend_swatch(struct mproof_xy *at, const char *text,
+                                            double chart_width)
 {
     double width = 15 + mproof_label_width(text, MPROOF_SMALL_FONT);
     mproof_legend_wrap(at, width, chart_width);

@@ -47,7 +47,8 @@ static inline double mproof_legend_room(double width)
 void mproof_legend_wrap(struct mproof_xy *at, double entry_width, double chart_width);
 
 /* Where the entry with this text goes. It moves `at` past it. */
-struct mproof_xy mproof_place_legend_swatch(struct mproof_xy *at, const char *text, double chart_width);
+struct mproof_xy mproof_place_legend_swatch(struct mproof_xy *at, const char *text,
+                                            double chart_width);
 
 /* Writes the words of a legend's entry, and moves `at` on to the next entry. */
 void mproof_draw_legend_text(struct mproof_canvas *canvas, struct mproof_xy *at, const char *text);

@@ -18,7 +18,8 @@ void mproof_page_sentence(FILE *out, const char *clause)
         mproof_markup(out, "%s. ", mproof_kept_text("%c%s", toupper(*clause), clause + 1));
 }
 
-static void write_speed(FILE *out, const struct mproof_analysis *analysis, const struct mproof_summary *says)
+static void write_speed(FILE *out, const struct mproof_analysis *analysis,
+                        const struct mproof_summary *says)
 {
     const struct mproof_dot *job = &analysis->job.dot;
     fputs("<article id=speed class=card><h2>How fast</h2>", out);
@@ -54,10 +55,12 @@ static const char *how_roofs_were_found(const struct mproof_ceilings *roofs)
 
 static void write_bound(FILE *out, const struct mproof_job *job, const struct mproof_summary *says)
 {
-    mproof_markup(out, "<article id=bound class=card><h2>Bound by what</h2><p class=answer>%s</p><p>", says->verdict);
+    mproof_markup(out,
+                  "<article id=bound class=card><h2>Bound by what</h2><p class=answer>%s</p><p>",
+                  says->verdict);
     mproof_page_sentence(out, says->roof && says->limiter
-                            ? mproof_kept_text("%s; %s", says->roof, says->limiter)
-                            : says->roof);
+                                  ? mproof_kept_text("%s; %s", says->roof, says->limiter)
+                                  : says->roof);
     mproof_page_sentence(out, says->memory);
     fputs("</p><p class=how>", out);
     mproof_page_sentence(out, says->dram_method);
@@ -89,7 +92,7 @@ static void write_balance(FILE *out, const struct mproof_balance *balance,
 
 static void write_no_advice(FILE *out, const struct mproof_analysis *analysis)
 {
-    fputs("<p class=headline>Nothing stands out</p><p>", out);
+    fputs("<p class=headline>No clear finding</p><p>", out);
     if (analysis->functions.count)
         mproof_markup(out, "Look at %s, which takes %s of the time.",
                       analysis->functions.rows->dot.name,
@@ -104,13 +107,20 @@ static void write_first_step(FILE *out, const struct mproof_analysis *analysis)
     if (analysis->advice.count == 0)
         write_no_advice(out, analysis);
     else
-        mproof_markup(out, "<p class=headline>%s</p><p>%s</p><p class=how>%s the <a href=#findings>evidence</a>.</p>",
+        mproof_markup(out,
+                      "<p class=headline>%s</p><p>%s</p><p class=how>%s the <a "
+                      "href=#findings>evidence</a>.</p>",
                       advice->title, advice->remedy,
-                      isnan(advice->seconds) ? "See" : mproof_kept_text("An estimated %s (%s) is at stake: see", MPROOF_TIME(advice->seconds), mproof_percent(advice->time_share).text));
+                      isnan(advice->seconds)
+                          ? "See"
+                          : mproof_kept_text("An estimated %s (%s) is at stake: see",
+                                             MPROOF_TIME(advice->seconds),
+                                             mproof_percent(advice->time_share).text));
     fputs("</article>\n", out);
 }
 
-static void write_time_split(FILE *out, const struct mproof_analysis *analysis, const struct mproof_summary *says)
+static void write_time_split(FILE *out, const struct mproof_analysis *analysis,
+                             const struct mproof_summary *says)
 {
     struct mproof_split_part parts[MPROOF_SPLIT_PARTS];
     mproof_split_parts(&analysis->job.time_split, parts);
@@ -119,21 +129,29 @@ static void write_time_split(FILE *out, const struct mproof_analysis *analysis, 
     fputs("<article id=split class=card><h2>Where the time goes</h2><div class=split>", out);
     for (int i = 0; i < MPROOF_SPLIT_PARTS; i++)
         if (parts[i].share > 0)
-            fprintf(out, "<i style=background:#%06x;width:%.2f%% data-details=\"%s\n%s of the mean rank\"></i>",
-                    mproof_palette[mproof_split_colours[i]].light, 100 * parts[i].share, parts[i].label, MPROOF_TIME(parts[i].seconds));
+            fprintf(out,
+                    "<i style=background:#%06x;width:%.2f%% data-details=\"%s\n%s of the mean "
+                    "rank\"></i>",
+                    mproof_palette[mproof_split_colours[i]].light, 100 * parts[i].share,
+                    parts[i].label, MPROOF_TIME(parts[i].seconds));
     fputs("</div><p class=legend>", out);
     for (int i = 0; i < MPROOF_SPLIT_PARTS; i++)
         if (parts[i].share >= MPROOF_LEAST_PART) {
-            fprintf(out, "<span><i style=background:#%06x></i>", mproof_palette[mproof_split_colours[i]].light);
+            fprintf(out, "<span><i style=background:#%06x></i>",
+                    mproof_palette[mproof_split_colours[i]].light);
             mproof_markup(out, "%s %s</span>", parts[i].label, mproof_percent(parts[i].share).text);
         }
     fputs("</p><p>", out);
     mproof_page_sentence(out, says->headline);
     mproof_page_sentence(out, mproof_summarise_devices(analysis).use);
     fputs("<small>", out);
-    const char *const uses[] = {says->threads, says->footprint, says->io, says->energy};
+    const char *const uses[][2] = {{"Threads", says->threads},
+                                   {"Memory", says->footprint},
+                                   {"I/O", says->io},
+                                   {"Energy", says->energy}};
     for (size_t i = 0; i < sizeof(uses) / sizeof(*uses); i++)
-        mproof_page_sentence(out, uses[i]);
+        if (uses[i][1])
+            mproof_markup(out, "%s: %s. ", uses[i][0], uses[i][1]);
     fputs("</small></p></article>\n", out);
 }
 

@@ -43,7 +43,8 @@ static const struct mproof_page_column phase_columns[] = {
     {"Phase", NULL, "It is judged over the ranks that entered it.", MPROOF_AS_NAME,
      .offset = DOT(name)},
     {"Gain", "elapsed",
-     "The time that an even load would save: the slowest rank's time outside MPI less the mean.",
+     "The time that an even load would save: the slowest rank's time outside MPI less the mean. "
+     "It is 0 where sampling cannot tell the two apart.",
      MPROOF_AS_SECONDS, .offset = PHASE(gain_seconds)},
     {"Slowest rank", NULL, "The rank with the most time outside MPI in this phase.", MPROOF_AS_RANK,
      .offset = PHASE(useful_seconds.max_rank)},
@@ -74,7 +75,8 @@ static const struct mproof_page_column node_columns[] = {
      "Its work per second outside MPI, over that of the median node of its type.", MPROOF_AS_NUMBER,
      .offset = NODE(relative_speed)},
     MPROOF_RATE_COLUMNS("sum of ranks", 0),
-    {"Memory", "peak", "The most that its ranks held together.", MPROOF_AS_BYTES, .offset = NODE(usage.peak_memory_bytes)},
+    {"Memory", "peak", "The most that its ranks held together.", MPROOF_AS_BYTES,
+     .offset = NODE(usage.peak_memory_bytes)},
     {0},
 };
 
@@ -89,7 +91,8 @@ static const struct mproof_page_column rank_columns[] = {
     MPROOF_RATE_COLUMNS("sum of threads", 0),
     {"Threads", NULL, "Those that worked.", MPROOF_AS_COUNT, .offset = RANK(usage.threads)},
     {"CPUs", NULL, "Those on which its threads may run.", MPROOF_AS_WORDS, .offset = RANK(cpus)},
-    {"Memory", "peak", "The most that it held at one time.", MPROOF_AS_BYTES, .offset = RANK(usage.peak_memory_bytes)},
+    {"Memory", "peak", "The most that it held at one time.", MPROOF_AS_BYTES,
+     .offset = RANK(usage.peak_memory_bytes)},
     {0},
 };
 
@@ -116,10 +119,10 @@ static void write_tables(FILE *out, const struct mproof_analysis *analysis)
         MPROOF_ORDER(analysis->phases.rows, analysis->phases.count, balance.gain_seconds);
     const size_t *by_load =
         MPROOF_ORDER(analysis->ranks.rows, analysis->ranks.count, useful_seconds);
-    mproof_page_table(
-        out, &(struct mproof_page_table){"gains", "Balance of phases", phase_columns,
-                                         MPROOF_ROWS_OF(analysis->phases), by_gain,
-                                         .note = "The one with most to gain comes first."});
+    mproof_page_table(out, &(struct mproof_page_table){
+                               "gains", "Balance of phases", phase_columns,
+                               MPROOF_ROWS_OF(analysis->phases), by_gain, .has_dots = true,
+                               .note = "The one with most to gain comes first."});
     if (analysis->types.count > 1)
         mproof_page_table(out,
                           &(struct mproof_page_table){

@@ -44,7 +44,8 @@ static void write_links(FILE *out, const struct mproof_export *report, const cha
                 if (name != subject && !(by_text && name && !strcmp(name, subject)))
                     continue;
                 fprintf(out, "<p class=links data-subject=%s-%zu>", list->table, row);
-                if (list->code && list->code[row].file && list->code[row].line > 0 && !report->with_source)
+                if (list->code && list->code[row].file && list->code[row].line > 0 &&
+                    !report->with_source)
                     mproof_markup(out, "<small>%s:%s (--source shows the lines)</small>",
                                   list->code[row].file,
                                   mproof_kept_text("%.0f", list->code[row].line));
@@ -64,8 +65,10 @@ void mproof_page_findings(FILE *out, const struct mproof_export *report)
         if (isnan(advice->seconds))
             fputs("<li><p class=stake><b>A risk</b></p>", out);
         else
-            mproof_markup(out, "<li><p class=stake><b>~%s</b> %s of the run</p>", MPROOF_TIME(advice->seconds), mproof_percent(advice->time_share).text);
-        mproof_markup(out, "<div><h3>%s</h3><p>%s</p><p class=remedy>%s</p>", advice->title, advice->evidence, advice->remedy);
+            mproof_markup(out, "<li><p class=stake><b>~%s</b> %s of the run</p>",
+                          MPROOF_TIME(advice->seconds), mproof_percent(advice->time_share).text);
+        mproof_markup(out, "<div><h3>%s</h3><p>%s</p><p class=remedy>%s</p>", advice->title,
+                      advice->evidence, advice->remedy);
         write_links(out, report, advice->subject);
         fputs("</div></li>\n", out);
     }

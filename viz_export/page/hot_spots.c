@@ -117,6 +117,8 @@ static const struct mproof_page_column code_columns[] = {
      "The share of the job's time in it, in its inner loops and in all that it calls.",
      MPROOF_AS_PERCENT, .offset = CODE(total_share)},
     MPROOF_RATE_COLUMNS("sum of threads", 0),
+    {"Balance", NULL, "The mean rank's time in it over the slowest rank's.", MPROOF_AS_PERCENT,
+     .offset = CODE(load_balance)},
     {"Instruction mix", NULL, MIX_MEANING, .write = write_code_mix},
     {"Slow operations", NULL, "Costly kinds of instruction that it executed.",
      .write = write_traits},
@@ -128,24 +130,36 @@ static const struct mproof_page_column code_columns[] = {
 };
 
 static const struct mproof_page_column kernel_columns[] = {
-    {"Kernel", NULL, "Its FLOPs are not counted, so it has no dot.", MPROOF_AS_NAME, .offset = KERNEL(name)},
+    {"Kernel", NULL, "Its FLOPs are not counted, so it has no dot.", MPROOF_AS_NAME,
+     .offset = KERNEL(name)},
     {"Time", "slowest rank", "Time on the device.", MPROOF_AS_SECONDS, .offset = KERNEL(seconds)},
-    {"Share", "of the run", "That time over the job's.", MPROOF_AS_METER, .offset = KERNEL(time_share)},
+    {"Share", "of the run", "That time over the job's.", MPROOF_AS_METER,
+     .offset = KERNEL(time_share)},
     {"Launches", "sum of ranks", "How often it ran.", MPROOF_AS_COUNT, .offset = KERNEL(calls)},
-    {"Queued", "mean rank", "Time from launch to start, over all of a rank's launches.", MPROOF_AS_SECONDS, .offset = KERNEL(queued_seconds)},
-    {"~Read GB/s", "one device", "While it runs; estimated from the sizes of its buffers.", MPROOF_AS_NUMBER, .offset = KERNEL(read_gbytes_per_s)},
-    {"~Write GB/s", "one device", "While it runs; estimated from the sizes of its buffers.", MPROOF_AS_NUMBER, .offset = KERNEL(write_gbytes_per_s)},
-    {"~Of roof", NULL, "That bandwidth over the device's roof, if a roofs file gives one.", MPROOF_AS_PERCENT, .offset = KERNEL(roof_share)},
-    {"Balance", NULL, "The mean rank's time in it over the slowest rank's.", MPROOF_AS_PERCENT, .offset = KERNEL(load_balance)},
-    {"Slowest rank", NULL, "The rank with the most time in it.", MPROOF_AS_RANK, .offset = KERNEL(slowest_rank)},
+    {"Queued", "mean rank", "Time from launch to start, over all of a rank's launches.",
+     MPROOF_AS_SECONDS, .offset = KERNEL(queued_seconds)},
+    {"~Read GB/s", "one device", "While it runs; estimated from the sizes of its buffers.",
+     MPROOF_AS_NUMBER, .offset = KERNEL(read_gbytes_per_s)},
+    {"~Write GB/s", "one device", "While it runs; estimated from the sizes of its buffers.",
+     MPROOF_AS_NUMBER, .offset = KERNEL(write_gbytes_per_s)},
+    {"~Of roof", NULL, "That bandwidth over the device's roof, if a roofs file gives one.",
+     MPROOF_AS_PERCENT, .offset = KERNEL(roof_share)},
+    {"Balance", NULL, "The mean rank's time in it over the slowest rank's.", MPROOF_AS_PERCENT,
+     .offset = KERNEL(load_balance)},
+    {"Slowest rank", NULL, "The rank with the most time in it.", MPROOF_AS_RANK,
+     .offset = KERNEL(slowest_rank)},
     {0},
 };
 
 static const struct mproof_page_column routine_columns[] = {
-    {"Routine", NULL, "What was called, and after the < by which routine.", MPROOF_AS_NAME, .offset = ROUTINE(name)},
-    {"Kind", NULL, "The part of the time split to which it belongs.", MPROOF_AS_WORDS, .offset = ROUTINE(kind)},
-    {"~Time", "mean rank", "Sampled time of that kind in it.", MPROOF_AS_SECONDS, .offset = ROUTINE(seconds)},
-    {"~Share", "of the run", "That time over the job's.", MPROOF_AS_METER, .offset = ROUTINE(time_share)},
+    {"Routine", NULL, "What was called, and after the < by which routine.", MPROOF_AS_NAME,
+     .offset = ROUTINE(name)},
+    {"Kind", NULL, "The part of the time split to which it belongs.", MPROOF_AS_WORDS,
+     .offset = ROUTINE(kind)},
+    {"~Time", "mean rank", "Sampled time of that kind in it.", MPROOF_AS_SECONDS,
+     .offset = ROUTINE(seconds)},
+    {"~Share", "of the run", "That time over the job's.", MPROOF_AS_METER,
+     .offset = ROUTINE(time_share)},
     {0},
 };
 
@@ -172,10 +186,10 @@ static const bool *choose_phases(const struct mproof_analysis *analysis)
 static void write_code_table(FILE *out, const struct mproof_export *report, const char *id,
                              const char *title, const mproof_code_list *list)
 {
-    mproof_page_table(out,
-                      &(struct mproof_page_table){id, title, code_columns, MPROOF_ROWS_OF(*list),
-                                                  .chosen = choose_code(list), .is_work = true,
-                                                  .under_name = write_source, .report = report});
+    mproof_page_table(out, &(struct mproof_page_table){
+                               id, title, code_columns, MPROOF_ROWS_OF(*list),
+                               .chosen = choose_code(list), .has_dots = true, .is_work = true,
+                               .under_name = write_source, .report = report});
 }
 
 void mproof_page_hot_spots(FILE *out, const struct mproof_export *report)
@@ -188,12 +202,15 @@ void mproof_page_hot_spots(FILE *out, const struct mproof_export *report)
         fputs("<p>The profile has no phases, functions or loops.</p>\n", out);
     mproof_page_table(out, &(struct mproof_page_table){
                                "phases", "Phases", phase_columns, MPROOF_ROWS_OF(analysis->phases),
-                               .chosen = choose_phases(analysis), .is_work = true,
+                               .chosen = choose_phases(analysis), .has_dots = true, .is_work = true,
                                .under_name = write_parent});
     mproof_page_call_tree(out, analysis);
     write_code_table(out, report, "functions", "Functions", &analysis->functions);
     write_code_table(out, report, "loops", "Loops", &analysis->loops);
-    mproof_page_table(out, &(struct mproof_page_table){"kernels", "Device kernels", kernel_columns, MPROOF_ROWS_OF(analysis->kernels)});
-    mproof_page_table(out, &(struct mproof_page_table){"routines", "Time that is neither computing nor MPI", routine_columns, MPROOF_ROWS_OF(analysis->time_routines)});
+    mproof_page_table(out, &(struct mproof_page_table){"kernels", "Device kernels", kernel_columns,
+                                                       MPROOF_ROWS_OF(analysis->kernels)});
+    mproof_page_table(
+        out, &(struct mproof_page_table){"routines", "Time that is neither computing nor MPI",
+                                         routine_columns, MPROOF_ROWS_OF(analysis->time_routines)});
     fputs("</section>\n", out);
 }

@@ -75,7 +75,8 @@ static const struct mproof_page_column site_columns[] = {
 
 static void write_awaited_rank(FILE *out, const void *row)
 {
-    mproof_page_name(out, mproof_kept_text("rank %.0f", ((const struct mproof_awaited *)row)->rank));
+    mproof_page_name(out,
+                     mproof_kept_text("rank %.0f", ((const struct mproof_awaited *)row)->rank));
 }
 
 static const struct mproof_page_column wait_columns[] = {

@@ -66,7 +66,9 @@ static void write_header(FILE *out, const struct mproof_export *report, const ch
 }
 
 /* Without `draw`, it is the comparison's chart of scaling. */
-static void write_figure(FILE *out, const char *id, mproof_chart *draw, const struct mproof_analysis *analysis, const struct mproof_comparison *comparison)
+static void write_figure(FILE *out, const char *id, mproof_chart *draw,
+                         const struct mproof_analysis *analysis,
+                         const struct mproof_comparison *comparison)
 {
     fprintf(out, "<figure id=%s class=\"card drawn\">", id);
     /* The first drawing takes the chart's own width, and each further one is about half as wide. */
@@ -87,7 +89,8 @@ static void write_figure(FILE *out, const char *id, mproof_chart *draw, const st
     fputs("</figure>\n", out);
 }
 
-void mproof_page_chart(FILE *out, const char *id, mproof_chart *draw, const struct mproof_analysis *analysis)
+void mproof_page_chart(FILE *out, const char *id, mproof_chart *draw,
+                       const struct mproof_analysis *analysis)
 {
     write_figure(out, id, draw, analysis, NULL);
 }

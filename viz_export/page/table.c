@@ -79,7 +79,8 @@ void mproof_page_name(FILE *out, const char *name)
         mproof_markup(out, "<td class=name><span>%s</span>", brief);
 }
 
-static void write_cell(FILE *out, const char *row, const struct mproof_page_column *column)
+static void write_cell(FILE *out, const char *row, const struct mproof_page_column *column,
+                       bool sampled)
 {
     const void *cell = row + column->offset;
     const char *const *text = cell;
@@ -104,33 +105,61 @@ static void write_cell(FILE *out, const char *row, const struct mproof_page_colu
                      mproof_intensity_uncertainty(dot));
         break;
     case MPROOF_AS_ROOF:
-        open_cell(out, "words", dot->roof_share, dot->limit ? NULL : dot->why_null);
-        mproof_markup(out, dot->limit ? "%s of %s" : "-", mproof_percent(dot->roof_share).text,
-                      dot->limit);
+        open_cell(out, "words", dot->roof_share, dot->why_null);
+        mproof_markup(out, dot->limit && isfinite(dot->roof_share) ? "%s of %s" : "-",
+                      mproof_percent(dot->roof_share).text, dot->limit);
         break;
     default:
-        write_figure(out, *(const double *)cell, shown_as(column->look, *(const double *)cell), 0);
+        write_figure(out, *(const double *)cell,
+                     mproof_marked(shown_as(column->look, *(const double *)cell),
+                                   sampled && column->look == MPROOF_AS_SECONDS),
+                     0);
         if (column->look == MPROOF_AS_METER)
             mproof_page_shares(out, cell, 1);
     }
 }
 
-static void write_row(FILE *out, const struct mproof_page_table *table, size_t index)
+/* A plain figure or text that no row has would only take room. */
+static bool is_empty(const struct mproof_page_table *table, const struct mproof_page_column *column)
+{
+    if (column->write || column->look == MPROOF_AS_NAME || column->look >= MPROOF_AS_OWN_SECONDS)
+        return false;
+    for (size_t i = 0; i < table->count; i++) {
+        const void *cell = (const char *)table->rows + i * table->row_bytes + column->offset;
+        if (column->look <= MPROOF_AS_WORDS ? *(const char *const *)cell != NULL
+                                            : !isnan(*(const double *)cell))
+            return false;
+    }
+    return true;
+}
+
+static const struct mproof_page_column *filled_columns(const struct mproof_page_table *table)
+{
+    MPROOF_LIST(struct mproof_page_column) columns = {0};
+    for (const struct mproof_page_column *column = table->columns; column->title; column++)
+        if (!is_empty(table, column))
+            MPROOF_APPEND(columns, *column);
+    MPROOF_APPEND(columns, (struct mproof_page_column){0});
+    return mproof_keep(columns.rows);
+}
+
+static void write_row(FILE *out, const struct mproof_page_table *table,
+                      const struct mproof_page_column *columns, size_t index)
 {
     const void *row = (const char *)table->rows + index * table->row_bytes;
+    const struct mproof_dot *dot = row;
     fprintf(out, "<tr data-id=%s-%zu", table->id, index);
     if (table->is_work) {
-        const struct mproof_dot *dot = row;
         write_number_attribute(out, "share", dot->time_share);
         write_number_attribute(out, "vector", dot->vector_share);
     }
     fputc('>', out);
-    for (const struct mproof_page_column *column = table->columns; column->title; column++) {
+    for (const struct mproof_page_column *column = columns; column->title; column++) {
         if (column->write)
             column->write(out, row);
         else
-            write_cell(out, row, column);
-        if (column == table->columns && table->under_name)
+            write_cell(out, row, column, table->has_dots && dot->time_estimated);
+        if (column == columns && table->under_name)
             table->under_name(out, row, table->report);
     }
     fputc('\n', out);
@@ -164,10 +193,11 @@ void mproof_page_table(FILE *out, const struct mproof_page_table *table)
             " <b class=filtered></b></p><div class=scroll tabindex=-1>"
             "<table id=%s-table aria-label=\"%s\"><thead><tr>",
             table->id, table->title);
-    for (const struct mproof_page_column *column = table->columns; column->title; column++)
+    const struct mproof_page_column *columns = filled_columns(table);
+    for (const struct mproof_page_column *column = columns; column->title; column++)
         write_header(out, column);
     fputs("<tbody>\n", out);
     for (size_t i = 0; i < count; i++)
-        write_row(out, table, shown[i]);
+        write_row(out, table, columns, shown[i]);
     fputs("</table></div></div>\n", out);
 }

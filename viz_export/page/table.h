@@ -50,9 +50,10 @@ struct mproof_page_table {
     const void *rows;
     size_t row_bytes, count;
     const size_t *order; /* NULL for that of the rows */
-    const bool *chosen;  /* for each row, whether it is shown; NULL for the first MPROOF_MOST_ROWS */
-    bool is_work;        /* rows begin with a dot, and the filters of share and code apply */
-    const char *note;    /* may be NULL */
+    const bool *chosen; /* for each row, whether it is shown; NULL for the first MPROOF_MOST_ROWS */
+    bool has_dots;      /* rows begin with a dot, which says whether their times are sampled */
+    bool is_work;       /* and the filters of share and code apply to them */
+    const char *note;   /* may be NULL */
     /* Writes what stands under a row's name; may be NULL. */
     void (*under_name)(FILE *out, const void *row, const struct mproof_export *report);
     const struct mproof_export *report;

@@ -9,7 +9,7 @@
 #include "viz_export/scene/order.h"
 
 enum {
-    MOST_PARTS = 120, /* phases, functions or loops */
+    MOST_PARTS = 120,       /* phases, functions or loops */
     MOST_PEERS = 300,       /* nodes or ranks */
     MOST_HIERARCHIES = 12,  /* each is several marks and a line */
     MOST_JOINED_PHASES = 8, /* each has a dot and an arrow for every series */
@@ -41,8 +41,7 @@ static void gather_job(struct mproof_scene *scene, const struct mproof_analysis 
         job->cores,  job->roofs,
         1,           &job->dot};
     add_dot(scene, whole_dot(&job->dot));
-    for (size_t i = 0; i < analysis->points.count; i++)
-    {
+    for (size_t i = 0; i < analysis->points.count; i++) {
         struct mproof_scene_dot point = plain_dot(&analysis->points.rows[i], SIZE_MAX);
         point.outside = true;
         add_dot(scene, point);

@@ -74,8 +74,8 @@ enum mproof_view mproof_default_view(struct mproof_runs runs)
     /* Some hardware counts only L3 bytes. */
     if (isnan(dram->bytes) && isnan(l1->bytes) && job->at[MPROOF_LEVEL_L3].intensity > 0)
         return MPROOF_VIEW_HIERARCHICAL;
-    bool in_cache = !(dram->intensity > 0) || mproof_stays_in_cache(job) ||
-                    mproof_dram_uncertainty(job) >= 1;
+    bool in_cache =
+        !(dram->intensity > 0) || mproof_stays_in_cache(job) || mproof_dram_uncertainty(job) >= 1;
     return in_cache && l1->intensity > 0 ? MPROOF_VIEW_CACHE_AWARE : MPROOF_VIEW_DRAM;
 }
 
@@ -233,8 +233,9 @@ static void mark_minor_dots(struct mproof_scene *scene)
             longest = fmax(longest, scene->dots.rows[i].time_share);
     for (size_t i = 0; scene->scope < MPROOF_SCOPE_NODES && i < scene->dots.count; i++) {
         struct mproof_scene_dot *dot = &scene->dots.rows[i];
-        dot->minor = !dot->whole && !dot->outside && (dot->time_share < NOTABLE_SHARE * longest ||
-                                              dot->dot->gflops < top * NOTABLE_DEPTH);
+        dot->minor =
+            !dot->whole && !dot->outside &&
+            (dot->time_share < NOTABLE_SHARE * longest || dot->dot->gflops < top * NOTABLE_DEPTH);
     }
 }
 
@@ -315,7 +316,8 @@ static const char *describe(const struct mproof_scene *scene, size_t shown)
         return mproof_kept_text("%s Only the first %d sets of roofs fit.", roofs,
                                 MPROOF_SERIES_COLOURS);
     if (scene->candidates == 1 && scene->dots.rows[0].whole && scene->scope != MPROOF_SCOPE_TYPES)
-        return mproof_kept_text("%s No %s have both FLOPs and these bytes.", roofs, mproof_scopes[scene->scope].word);
+        return mproof_kept_text("%s No %s have both FLOPs and these bytes.", roofs,
+                                mproof_scopes[scene->scope].word);
     if (shown == scene->candidates)
         return roofs;
     if (scene->scope >= MPROOF_SCOPE_NODES)

@@ -66,7 +66,7 @@ struct mproof_scene_dot {
     double time_share;
     bool whole;
     bool outside; /* a point that was measured elsewhere */
-    bool minor; /* so little of the time that it neither stretches the axes nor gets a label */
+    bool minor;   /* so little of the time that it neither stretches the axes nor gets a label */
     /* NaN if the view has no mark for a level; infinite if the dot moved nothing there. */
     double intensities[MPROOF_LEVEL_COUNT];
     struct mproof_xy at;   /* of its outermost mark, as intensity and GFLOP/s */

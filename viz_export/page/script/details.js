@@ -62,6 +62,7 @@ function enableDetails() {
   // This comes before the click's other effects, which may point at something else.
   addEventListener("click", event => event.detail && pointAt(shapeAt(event), event), { capture: true });
   addEventListener("focusin", event => pointAt(around(event, ":focus-visible") && around(event, HAS_DETAILS)));
+  document.documentElement.addEventListener("pointerleave", event => event.pointerType === "mouse" && pointAt(null));
   addEventListener("keydown", stepThroughShapes);
   addEventListener("scroll", () => pointAt(pointed), { passive: true, capture: true });
 }

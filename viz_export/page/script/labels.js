@@ -76,11 +76,11 @@ class Room {
    * A label that lies nearly as close to another dot as to its own gets a line to its own.
    * @param {number} width
    * @param {Disc} dot
-   * @param {boolean} needed it may cover lines and dots if there is no other place
+   * @param {boolean} needed it may even cover dots if there is no other place
    * @returns {{at: Point, leader: Point | null} | null}
    */
   beside(width, dot, needed) {
-    for (const avoided of needed ? [[this.dots, this.lines], [this.dots], []] : [[this.dots, this.lines]]) {
+    for (const avoided of [[this.dots, this.lines], [this.dots], []].slice(0, needed ? 3 : 2)) {
       for (const distance of [3, 16, 32, 52].map(gap => dot.radius + gap)) {
         for (const [x, y] of LABEL_WAYS) {
           const patch = { x: dot.x + x * distance + (Math.sign(x) * width) / 2,

@@ -189,7 +189,7 @@ class Roofline {
    */
   links(subject) {
     const shapes = [];
-    if (subject.extent) shapes.push(polyline(subject.extent.map(x => this.pixel(x, subject.y))));
+    if (subject.extent) shapes.push(polyline(subject.extent.map(x => this.pixel(x, subject.y)), { class: "extent" }));
     if (!subject.from) return shapes;
     const [from, to] = [this.pixel(...subject.from), this.place(subject)];
     const turn = (Math.atan2(to.y - from.y, to.x - from.x) * 180) / Math.PI;
@@ -215,7 +215,11 @@ class Roofline {
       marks: subject.marks.map(mark => ({ ...mark, ...this.pixel(mark.x, subject.y), radius: subject.radius }))
         .filter(mark => this.contains(mark)),
     }));
-    const room = new Room(this.box, seen.flatMap(({ marks }) => marks), roofs.map(({ ends }) => ends));
+    const room = new Room(this.box, seen.flatMap(({ marks }) => marks), [
+      ...roofs.map(({ ends }) => ends),
+      ...seen.flatMap(({ subject: { extent, y }, marks }) =>
+        extent && marks.length ? [extent.map(x => this.pixel(Math.min(Math.max(x, this.view.x[0]), this.view.x[1]), y))] : []),
+    ]);
 
     const wanted = seen.filter(({ subject, marks }) =>
       marks.length > 0 && (subject.id === chosen || (subject.labelled && !subject.minor) || (closer && !subject.from)));
