@@ -60,6 +60,8 @@ static struct loss largest_loss(const struct mproof_job *job)
 {
     const struct mproof_time_split *split = &job->time_split;
     bool in_faults = split->page_faults > split->kernel / 2;
+    /* Threads that take turns on a core only seem idle. */
+    bool has_cores = !(split->descheduled >= LEAST_LOSS_SHARE * split->seconds);
     const struct loss losses[] = {
         {split->mpi, "Time in MPI", "is in MPI"},
         {split->file_io, "File I/O", "is in file I/O"},
@@ -68,7 +70,7 @@ static struct loss largest_loss(const struct mproof_job *job)
         {split->blocked, "Sleep", "is blocked or asleep"},
         {split->descheduled, "Shared cores", "waits for a core"},
         {split->device, "The device", "waits for its device"},
-        {(job->computing_seconds - fmax(split->descheduled, 0)) * (1 - job->balance.thread_balance),
+        {has_cores ? job->computing_seconds * (1 - job->balance.thread_balance) : 0,
          "Idle threads", "has its threads idle"},
     };
     struct loss largest = {0};

@@ -8,7 +8,7 @@
 
 /* As /proc/PID/syscall gives it, to those who may trace the process. */
 struct system_call {
-    bool is_known;
+    bool is_known, has_ended; /* the latter if the thread is awake again */
     long number; /* -1 in a page fault */
     uint64_t first_argument;
     uint64_t registers[3]; /* pc, sp, fp */
@@ -20,6 +20,7 @@ static struct system_call read_call(const struct mproof_member *member, pid_t th
     mproof_accounts_file(member->pid, thread, "syscall", text, sizeof(text));
     struct system_call call = {.number = strtol(text, &rest, 10)};
     call.is_known = rest != text;
+    call.has_ended = *text && !call.is_known;
     for (int word = 0; call.is_known && *rest == ' '; word++) {
         call.registers[1] = call.registers[0]; /* the line ends with sp and pc */
         call.registers[0] = strtoull(rest, &rest, 16);
@@ -150,6 +151,8 @@ enum mproof_sleep_cause mproof_watch_look(struct mproof_member *member, pid_t ma
     if (!is_in_timed_call(member->record)) {
         found.phase = innermost_phase(member->record);
         struct system_call call = read_call(member, main_thread);
+        if (call.has_ended)
+            return MPROOF_AWAKE;
         found.cause = find_cause(member, main_thread, state, &call);
         if (call.is_known)
             found.depth = mproof_watch_unwind(member, call.registers, found.frames);
@@ -158,6 +161,8 @@ enum mproof_sleep_cause mproof_watch_look(struct mproof_member *member, pid_t ma
         if (!memcmp(call.registers, again.registers, sizeof(call.registers)) &&
             (call.is_known || mproof_watch_thread_state(member->pid, main_thread) == state))
             keep_place(&member->watch, &found);
+        else if (call.is_known && call.number == SYS_futex)
+            found.cause = MPROOF_ASLEEP_FOR_THREADS; /* the one that woke it had just stopped */
     }
     member->watch.asleep_ticks[found.cause] += ticks;
     return found.cause;

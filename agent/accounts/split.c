@@ -184,7 +184,10 @@ mproof_split_rank(struct mproof_part_builder *builder, const struct mproof_part_
     double running = is_sampled && samples.ns > 0 ? totals.running * samples.outside_ns / samples.ns
                                                   : fmax(0, outside - asleep) * totals.running /
                                                         (totals.running + totals.queued);
-    double idle = fmax(0, outside - running), slept = fmin(asleep, idle);
+    double idle = fmax(0, outside - running), slept = asleep;
+    /* Sleep between polls looks as if it were outside MPI, but has been counted as waiting in it. */
+    if (asleep > idle)
+        slept = fmax(0, idle - running * totals.queued / totals.running);
     for (int cause = 0; cause < MPROOF_SLEEP_CAUSES && asleep > 0; cause++)
         sleeps[cause] *= slept / asleep;
     for (int kind = 0; kind < MPROOF_TIME_KINDS; kind++)

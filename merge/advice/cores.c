@@ -53,7 +53,8 @@ static struct mproof_advice threads_are_confined(const struct mproof_analysis *a
         .remedy = "Bind each rank to as many cores as it has threads (mpirun --map-by "
                   "slot:PE=THREADS, srun --cpus-per-task=THREADS) and check OMP_PLACES, or lower "
                   "OMP_NUM_THREADS.",
-        .seconds = rank->queued_seconds,
+        /* The main thread also loses the time in which it waits for the others to get a turn. */
+        .seconds = fmax(rank->queued_seconds, (rank->times.seconds - rank->times.mpi_seconds) * (1 - (double)rank->cpus / rank->threads)),
     };
 }
 
@@ -63,9 +64,7 @@ static struct mproof_advice too_many_threads(const struct mproof_node_summary *n
     return (struct mproof_advice){
         .title = mproof_kept_text("%.0f threads share %.0f core%s", crowding->threads, node->cpus,
                                   mproof_plural(node->cpus)),
-        .evidence = mproof_kept_text(
-            "%s The %.0f ranks on %s run more threads than they have CPUs.",
-            describe_wait(crowding->longest_queued), node->balance.ranks, node->dot.name),
+        .evidence = mproof_kept_text("%s The job runs more threads on %s than it has CPUs there.", describe_wait(crowding->longest_queued), node->dot.name),
         .remedy = "Run no more threads than cores: lower OMP_NUM_THREADS, and a threaded library's "
                   "own setting, such as OPENBLAS_NUM_THREADS.",
         .seconds = crowding->longest_queued->queued_seconds,
@@ -103,19 +102,29 @@ static struct verdict judge_node(const struct mproof_analysis *analysis, size_t 
     const struct mproof_node_summary *node = &analysis->nodes.rows[row];
     if (node->shared_cores > 0)
         return (struct verdict){MPROOF_CORES_SHARED_WITHIN_JOB, ranks_share_a_core(node)};
-    double agent_seconds = fmax(analysis->profile->nodes.rows[row].agent_seconds, 0);
-    const struct mproof_rank_row *rank = crowding->confined ?: crowding->longest_queued;
-    /* Every node has daemons, so this must be twice as large as other findings. */
-    double lost = rank->queued_seconds - agent_seconds - SETTLING_SECONDS;
-    if (isnan(node->cpus) || !mproof_advice_matters(analysis, lost / 2))
+    if (isnan(node->cpus))
         return (struct verdict){MPROOF_CORES_NOT_SHARED, {0}};
-    if (crowding->confined)
-        return (struct verdict){MPROOF_CORES_SHARED_WITHIN_JOB,
-                                threads_are_confined(analysis, rank)};
-    if (crowding->threads > node->cpus)
-        return (struct verdict){MPROOF_CORES_SHARED_WITHIN_JOB, too_many_threads(node, crowding)};
-    return (struct verdict){MPROOF_CORES_SHARED_WITH_OTHERS,
-                            others_use_the_cores(node, crowding, agent_seconds)};
+    const struct mproof_node_row *stored = &analysis->profile->nodes.rows[row];
+    bool outnumber_cpus = crowding->threads > node->cpus;
+    bool outnumber_cores = crowding->threads > analysis->profile->types.rows[stored->type].cores;
+    const struct mproof_rank_row *rank = crowding->longest_queued;
+    double excused = SETTLING_SECONDS;
+    struct verdict verdict = {.sharing = MPROOF_CORES_SHARED_WITHIN_JOB};
+    if (crowding->confined && !(outnumber_cpus && outnumber_cores)) {
+        rank = crowding->confined;
+        verdict.advice = threads_are_confined(analysis, rank);
+    } else if (outnumber_cpus) {
+        verdict.advice = too_many_threads(node, crowding);
+    } else {
+        double agent_seconds = fmax(stored->agent_seconds, 0);
+        excused += agent_seconds;
+        verdict = (struct verdict){MPROOF_CORES_SHARED_WITH_OTHERS,
+                                   others_use_the_cores(node, crowding, agent_seconds)};
+    }
+    /* Every node has daemons, so the wait must be twice as long as other findings. */
+    if (!mproof_advice_matters(analysis, (rank->queued_seconds - excused) / 2))
+        return (struct verdict){MPROOF_CORES_NOT_SHARED, {0}};
+    return verdict;
 }
 
 enum mproof_core_sharing mproof_advise_on_cores(struct mproof_analysis *analysis)

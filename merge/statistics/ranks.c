@@ -78,15 +78,15 @@ struct thread_load {
     double threads, mean_seconds, most_seconds;
 };
 
-/* Threads that hardly ran, such as MPI's helpers and idle pools, are not workers. */
+/* A worker either works, or stands by for work for much of the run. Helpers do neither. */
 static struct thread_load load_of_threads(const struct mproof_profile *profile,
                                           const struct mproof_buckets *threads, uint32_t rank)
 {
-    double least_seconds = MPROOF_IDLE_THREAD_SHARE * profile->ranks.rows[rank].times.seconds;
+    double seconds = profile->ranks.rows[rank].times.seconds;
     struct thread_load load = {0};
     for (size_t i = threads->starts[rank]; i < threads->starts[rank + 1]; i++) {
         const struct mproof_thread_row *thread = &profile->threads.rows[threads->items[i]];
-        if (!(thread->busy_seconds + fmax(thread->wait_seconds, 0) >= least_seconds))
+        if (!(thread->busy_seconds >= MPROOF_IDLE_THREAD_SHARE * seconds || thread->wait_seconds >= seconds / 4))
             continue;
         load.threads++;
         load.mean_seconds += (thread->busy_seconds - load.mean_seconds) / load.threads;

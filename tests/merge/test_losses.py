@@ -17,6 +17,7 @@ def split(**seconds):
 def job(*ranks, node=None, **counts):
     """Each of `ranks` holds the columns of one that differ from a rank that computes for 10 s."""
     profile = Profile()
+    profile.type(cores=(node or {}).get("cpus", 2))
     profile.node(**{"cpus": 2, "agent_seconds": 0, **(node or {})})
     for columns in ranks:
         columns = {"useful": 10, "threads": 1, "cpus": 1, "cpu_list": "0", "queued_seconds": 0,
@@ -72,6 +73,7 @@ def test_sleep_beside_a_working_thread_costs_nothing():
 @pytest.mark.parametrize("rank, node, title", [
     ({"threads": 4, "queued_seconds": 7}, {"cpus": 8}, "4 threads share 1 core"),
     ({"threads": 2, "cpus": 2, "queued_seconds": 5}, {}, "4 threads share 2 cores"),
+    ({"threads": 2, "queued_seconds": 2}, {"cpus": 8, "agent_seconds": 1.5}, "2 threads share 1 core"),
     ({"queued_seconds": 5}, {}, "Other processes take the job's cores"),
     ({"queued_seconds": 2}, {"agent_seconds": 1.5}, None),
     ({"threads": 4, "queued_seconds": 0.1}, {}, None),
