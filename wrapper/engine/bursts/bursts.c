@@ -15,9 +15,9 @@
 enum {
     /* A thread is counted in full for about 0.2 s, so that a short job is exact at little cost. */
     WARM_UP_INSTRUCTIONS = 1000000000,
-    INSTRUCTIONS_A_BOUNDARY = 5000, /* what counting one costs, as so many of the program's */
-    WARM_UP_UPKEEP_US = 40000,      /* ends it sooner where intervals run through much code */
-    BURST_INTERVALS = 1000,         /* are sample enough, and end a burst early */
+    INSTRUCTIONS_A_BOUNDARY = 100000, /* so that a loop of bare MPI calls soon leaves the engine */
+    WARM_UP_UPKEEP_US = 40000,        /* ends it sooner where intervals run through much code */
+    BURST_INTERVALS = 1000,           /* are sample enough, and end a burst early */
     SIGNAL_LOOK_US = 10000,
 };
 
@@ -293,8 +293,8 @@ static bool is_warm(struct thread *thread)
         (bursts->warm_up_instructions >= WARM_UP_INSTRUCTIONS ||
          bursts->estimates.cost_ticks > WARM_UP_UPKEEP_US * bursts->estimates.ticks_per_us)) {
         mproof_thread_save_vectors(thread);
-        bursts->is_warm = mproof_time_samples_start(thread) &&
-                          !pthread_setspecific(thread_key, thread);
+        bursts->is_warm =
+            mproof_time_samples_start(thread) && !pthread_setspecific(thread_key, thread);
         mproof_log(ENGINE, INFO, "thread %d %s", thread->tid,
                    bursts->is_warm ? "begins to run in bursts"
                                    : "has no CPU timer, and is counted in full");

@@ -7,7 +7,7 @@
 enum {
     /* What a probe, a report to the model and translating an instruction take on Zen 5. */
     PROBE_PS = 200,
-    REPORT_PS = 25000,
+    REPORT_PS = 45000,
     TRANSLATION_NS = 500,
 
     BRIEF_STAY = 4, /* samples in a row that a fast stream may by chance have in known regions */
@@ -132,7 +132,8 @@ static void end_lap(struct traffic *traffic)
     uint32_t cache_lines =
         mproof_cache_model_has_filled(&traffic->model) ? traffic->model.capacity[ZONE_L3] : 1;
     fit_model(traffic);
-    mproof_window_end_lap(window, &traffic->model, mproof_reuse_wants_another_lap(&traffic->reuse, &traffic->model));
+    mproof_window_end_lap(window, &traffic->model,
+                          mproof_reuse_wants_another_lap(&traffic->reuse, &traffic->model));
     mproof_ratios_learn(&traffic->tried, window->is_open ? 0 : cache_lines);
     traffic->unmodelled_bytes = 0;
     if (!window->is_open && mproof_engine.model == MODEL_ALWAYS) {
