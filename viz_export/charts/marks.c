@@ -205,18 +205,19 @@ const char *mproof_mark_details(const struct mproof_scene *scene,
     return mproof_keep(text);
 }
 
-void mproof_draw_key(struct mproof_canvas *canvas, const struct mproof_key *key,
+void mproof_draw_key(struct mproof_canvas *canvas, const struct mproof_legend_key *key,
                      struct mproof_xy centre)
 {
     draw_shape(canvas, centre, key->shape, key->radius, key->pen);
 }
 
-static struct mproof_key plain_key(const char *text, enum shape shape, enum mproof_colour colour)
+static struct mproof_legend_key plain_key(const char *text, enum shape shape,
+                                          enum mproof_colour colour)
 {
-    return (struct mproof_key){text, shape, mark_pen(colour, false), 5};
+    return (struct mproof_legend_key){text, shape, mark_pen(colour, false), 5};
 }
 
-const struct mproof_key *mproof_mark_keys(const struct mproof_scene *scene)
+const struct mproof_legend_key *mproof_mark_keys(const struct mproof_scene *scene)
 {
     bool has_level[MPROOF_LEVEL_COUNT] = {false}, has_arrow = false;
     for (size_t i = 0; i < scene->dots.count; i++)
@@ -226,9 +227,9 @@ const struct mproof_key *mproof_mark_keys(const struct mproof_scene *scene)
             has_arrow |= isinf(intensity) != 0;
         }
 
-    struct mproof_key *keys =
-        mproof_kept_array(MPROOF_LEVEL_COUNT + MPROOF_SERIES_COLOURS + 6, struct mproof_key);
-    struct mproof_key *key = keys;
+    struct mproof_legend_key *keys =
+        mproof_kept_array(MPROOF_LEVEL_COUNT + MPROOF_SERIES_COLOURS + 6, struct mproof_legend_key);
+    struct mproof_legend_key *key = keys;
     bool several = scene->series_count > 1, ramp = !several && !shows_levels(scene);
     for (int i = 0; several && i < (int)scene->series_count; i++)
         *key++ = plain_key(scene->series[i].name, shows_levels(scene) ? CIRCLE : i,
@@ -237,12 +238,12 @@ const struct mproof_key *mproof_mark_keys(const struct mproof_scene *scene)
         if (has_level[level])
             *key++ = plain_key(mproof_level_names[level], level_style(level),
                                several ? MPROOF_MUTED : mproof_series_colour(level_style(level)));
-    *key++ = (struct mproof_key){
+    *key++ = (struct mproof_legend_key){
         "1%", CIRCLE, mark_pen(ramp ? mproof_ramp_colour(0.1) : MPROOF_MUTED, false), 3.5};
-    *key++ = (struct mproof_key){
+    *key++ = (struct mproof_legend_key){
         scene->scope >= MPROOF_SCOPE_NODES ? "100% of the time outside MPI" : "100% of the time",
         CIRCLE, mark_pen(ramp ? mproof_ramp_colour(1) : MPROOF_MUTED, false), 7};
-    *key++ = (struct mproof_key){"estimated", CIRCLE, mark_pen(MPROOF_GRID, true), 5};
+    *key++ = (struct mproof_legend_key){"estimated", CIRCLE, mark_pen(MPROOF_GRID, true), 5};
     if (has_arrow)
         *key = plain_key("no traffic: off the scale", ARROW, MPROOF_GRID);
     return keys;

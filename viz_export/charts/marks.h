@@ -17,14 +17,14 @@ struct mproof_pen mproof_roof_pen(const struct mproof_scene *scene,
                                   const struct mproof_scene_roof *roof);
 
 /* The entries of the legend, which are kept. */
-struct mproof_key {
+struct mproof_legend_key {
     const char *text; /* NULL ends the list */
     int shape;
     struct mproof_pen pen;
     double radius;
 };
-const struct mproof_key *mproof_mark_keys(const struct mproof_scene *scene);
-void mproof_draw_key(struct mproof_canvas *canvas, const struct mproof_key *key,
+const struct mproof_legend_key *mproof_mark_keys(const struct mproof_scene *scene);
+void mproof_draw_key(struct mproof_canvas *canvas, const struct mproof_legend_key *key,
                      struct mproof_xy centre);
 
 /* The span of a dot's levels, or else the intensities that the model allows. It may be empty. */

@@ -166,7 +166,7 @@ static double draw_legend(struct mproof_canvas *canvas, const struct mproof_scen
                           double top, double width)
 {
     struct mproof_xy at = {16, top};
-    for (const struct mproof_key *key = mproof_mark_keys(scene); key->text; key++) {
+    for (const struct mproof_legend_key *key = mproof_mark_keys(scene); key->text; key++) {
         const char *text = mproof_label_fit(key->text, MPROOF_SMALL_FONT, width - 50);
         double entry_width = 18 + mproof_label_width(text, MPROOF_SMALL_FONT);
         mproof_legend_wrap(&at, entry_width, width);

@@ -79,7 +79,7 @@ static json_t *colour(enum mproof_colour colour)
 }
 
 /* The SVG of a key, or else of a dot's mark, around the origin. */
-static json_t *shape(const struct mproof_key *key, const struct mproof_scene *scene,
+static json_t *shape(const struct mproof_legend_key *key, const struct mproof_scene *scene,
                      const struct mproof_scene_dot *dot, enum mproof_level level)
 {
     char text[512] = "";
@@ -164,8 +164,8 @@ static json_t *scene_data(const struct mproof_scene *scene, const type_list *typ
                           struct mproof_runs runs)
 {
     json_t *keys = json_array(), *all_series = json_array(), *subjects = json_array();
-    for (const struct mproof_key *key = mproof_mark_keys(scene); key->text && !scene->why_empty;
-         key++)
+    for (const struct mproof_legend_key *key = mproof_mark_keys(scene);
+         key->text && !scene->why_empty; key++)
         json_array_append_new(
             keys, OBJECT({"text", json_string(key->text)}, {"shape", shape(key, NULL, NULL, 0)}));
     for (size_t i = 0; i < scene->series_count; i++)

@@ -1,5 +1,6 @@
 /* The frame of the page, and the order of its sections. */
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "common/text.h"
 #include "viz_export/charts/curves.h"
@@ -72,7 +73,7 @@ static void write_figure(FILE *out, const char *id, mproof_chart *draw,
 {
     fprintf(out, "<figure id=%s class=\"card drawn\">", id);
     /* The first drawing takes the chart's own width, and each further one is about half as wide. */
-    for (double width = 0;; width = fmax(width / 2, MPROOF_LEAST_WIDTH)) {
+    for (int width = 0;; width = MAX(width / 2, MPROOF_LEAST_WIDTH)) {
         fputs("<template>", out);
         struct mproof_canvas canvas = mproof_page_canvas(out);
         canvas.size.x = width;
@@ -84,7 +85,7 @@ static void write_figure(FILE *out, const char *id, mproof_chart *draw,
         fputs("</template>", out);
         if (width == MPROOF_LEAST_WIDTH)
             break;
-        width = canvas.size.x;
+        width = (int)canvas.size.x;
     }
     fputs("</figure>\n", out);
 }
