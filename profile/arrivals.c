@@ -207,11 +207,18 @@ static void judge_calls(struct matching *matching, size_t count)
 /* The matched calls of one rank at one site, each times its stride. */
 struct sample {
     double seconds, guessed, transfer, transfer_squares, wait_squares;
+    uint32_t partner; /* the first rank that was waited for, plus 1 */
+    bool has_other_partners;
 };
 
 static void add_to_sample(struct sample *sample, const struct mproof_arrival_row *row,
-                          double transfer)
+                          const struct verdict *verdict)
 {
+    double transfer = verdict->transfer_seconds;
+    if (verdict->awaited != MPROOF_NO_ROW && verdict->awaited != row->rank) {
+        sample->partner = sample->partner ?: verdict->awaited + 1;
+        sample->has_other_partners |= row->members > 2 || sample->partner != verdict->awaited + 1;
+    }
     sample->seconds += row->stride * duration(row);
     sample->guessed += row->stride * row->guessed_seconds;
     sample->transfer += row->stride * transfer;
@@ -260,7 +267,7 @@ static double correct_calls(struct matching *matching, size_t first, size_t end,
     for (size_t i = first; i < end; i++)
         if (matching->verdicts[i].is_matched)
             add_to_sample(&scratch->samples[matching->rows[i].site], &matching->rows[i],
-                          matching->verdicts[i].transfer_seconds);
+                          &matching->verdicts[i]);
     double of_rank = 0;
     for (size_t i = first; i < end; i++) {
         struct mproof_arrival_row *row = &matching->rows[i];
@@ -280,8 +287,10 @@ static double correct_calls(struct matching *matching, size_t first, size_t end,
              phase = profile->phases.rows[phase].parent)
             scratch->more_waiting[phase] += more;
         if (verdict->awaited != MPROOF_NO_ROW && verdict->awaited != row->rank) {
-            double scale = fmin(scale_of(sample, row), (row->site_seconds - transfer) /
-                                                           (sample->seconds - sample->transfer));
+            /* Whom the long calls that were not sampled waited for is known only of a pair. */
+            double scale = (row->site_seconds - transfer) / (sample->seconds - sample->transfer);
+            if (sample->has_other_partners)
+                scale = fmin(scale, scale_of(sample, row));
             row->awaited_rank = profile->ranks.rows[verdict->awaited].rank;
             row->awaited_seconds =
                 fmax(scale * row->stride * (duration(row) - verdict->transfer_seconds), 0);

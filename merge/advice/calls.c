@@ -21,7 +21,7 @@ static const char *name_awaited(const struct mproof_awaited *awaited)
 {
     if (!(awaited->wait_share > 0))
         return "";
-    return mproof_kept_text(" About %s of the waiting there is for rank %.0f%s%s.",
+    return mproof_kept_text(" At least %s of the waiting there is for rank %.0f%s%s.",
                             mproof_percent(awaited->wait_share).text, awaited->rank,
                             awaited->phase ? ", which is meanwhile in " : "",
                             awaited->phase ? awaited->phase : "");

@@ -50,7 +50,7 @@ static void offer(struct candidate *best, const struct mproof_phase *phase, doub
 
 /*
  * While the others wait for it, a rank does what it has more of than they have. If that explains
- * next to none of their waiting, the ranks take turns, and it is in whatever it does most.
+ * little of their waiting, the ranks take turns, and it is in whatever it does most.
  */
 static void find_phases(const struct mproof_analysis *analysis, struct mproof_awaited *by_rank)
 {
@@ -67,7 +67,7 @@ static void find_phases(const struct mproof_analysis *analysis, struct mproof_aw
         offer(&best[(size_t)row.rank].longest, phase, row.useful_seconds);
     }
     for (size_t rank = 0; rank < world_size; rank++) {
-        bool explains = best[rank].excess.seconds > 0.1 * by_rank[rank].seconds / ranks;
+        bool explains = best[rank].excess.seconds > 0.25 * by_rank[rank].seconds / ranks;
         const struct mproof_phase *phase =
             (explains ? best[rank].excess : best[rank].longest).phase;
         by_rank[rank].phase = phase ? phase->dot.name : NULL;
