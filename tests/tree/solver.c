@@ -1,0 +1,222 @@
+/*
+ * Jobs whose call trees are known. Their routines work for so much processor time, or for so many
+ * steps, and so do the same on a busy machine.
+ */
+#include <pthread.h>
+#include <signal.h>
+
+#include "../mpi/scenario.h"
+
+#define ROUTINE __attribute__((noipa)) static void
+
+enum {
+    LENGTH = 4096
+};
+
+double x[LENGTH], y[LENGTH];
+static volatile double sink;
+
+/* Two FLOPs for each element. */
+ROUTINE axpy(int length, int times)
+{
+    for (int time = 0; time < times; time++)
+        for (int i = 0; i < length; i++)
+            y[i] += 1e-9 * x[i];
+}
+
+/* The same, but far slower, since each addition waits for the last. */
+ROUTINE dot(int length, int times)
+{
+    double sum = 0;
+    for (int time = 0; time < times; time++)
+        for (int i = 0; i < length; i++)
+            sum += x[i] * y[i];
+    sink = sum;
+}
+
+ROUTINE forces(void)
+{
+    axpy(LENGTH, 200);
+    dot(LENGTH, 50);
+    sink = 0;
+}
+
+ROUTINE pressure(void)
+{
+    axpy(LENGTH / 16, 1600);
+    dot(LENGTH, 100);
+    sink = 0;
+}
+
+ROUTINE advance(void)
+{
+    axpy(LENGTH / 4, 600);
+    sink = 0;
+}
+
+ROUTINE step(void)
+{
+    forces();
+    MPI_Barrier(MPI_COMM_WORLD);
+    pressure();
+    advance();
+    sink = 0;
+}
+
+static void shared_kernels(void)
+{
+    for (int i = 0; i < 400; i++)
+        step();
+}
+
+static long used_ms(void)
+{
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return used.tv_sec * 1000 + used.tv_nsec / 1000000;
+}
+
+ROUTINE spin(long ms)
+{
+    for (long until = used_ms() + ms; used_ms() < until;)
+        for (int i = 0; i < 100000; i++)
+            sink = i;
+}
+
+ROUTINE assemble(void)
+{
+    spin(rank ? 5 : 50);
+    sink = 0;
+}
+
+ROUTINE solve(void)
+{
+    spin(rank ? 50 : 5);
+    sink = 0;
+}
+
+static void cancelling(void)
+{
+    for (int i = 0; i < 5; i++) {
+        assemble();
+        MPI_Barrier(MPI_COMM_WORLD);
+        solve();
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
+}
+
+/* The ranks take turns in being slow in the one routine. */
+static void rotating(void)
+{
+    for (int i = 0; i < 10; i++) {
+        spin(i % 2 == rank ? 40 : 0);
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
+}
+
+ROUTINE root_solve(void)
+{
+    spin(rank ? 0 : 400);
+    sink = 0;
+}
+
+static void root_only(void)
+{
+    root_solve();
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
+ROUTINE smooth(long ms)
+{
+#pragma omp parallel num_threads(2)
+    spin(ms);
+    sink = 0;
+}
+
+ROUTINE coarse(void)
+{
+    smooth(20);
+    sink = 0;
+}
+
+ROUTINE fine(void)
+{
+    smooth(60);
+    sink = 0;
+}
+
+static void regions(void)
+{
+    for (int i = 0; i < 4; i++) {
+        coarse();
+        fine();
+    }
+}
+
+__attribute__((noipa)) static void *helper(void *unused)
+{
+    spin(100);
+    sink = 0;
+    return unused;
+}
+
+static void own_threads(void)
+{
+    for (int i = 0; i < 2; i++) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, helper, NULL);
+        pthread_join(thread, NULL);
+    }
+}
+
+/* No signal frame fits on the first stack, and no sleep is tried again. */
+static void unobtrusive(void)
+{
+    static char tiny[2048], ample[1 << 16];
+    stack_t stacks[] = {{tiny, 0, sizeof(tiny)}, {ample, 0, sizeof(ample)}, {NULL, SS_DISABLE, 0}};
+    for (int i = 0; i < 3; i++) {
+        sigaltstack(&stacks[i], NULL);
+        for (int j = 0; j < 50; j++) {
+            spin(2);
+            if (nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL))
+                puts("a sleep was cut short");
+        }
+    }
+}
+
+#ifdef __x86_64__
+/* Like many BLAS kernels, it moves the stack pointer without telling the unwind tables. */
+void careless(long turns);
+__asm__(".text; .globl careless; .type careless, @function; careless: .cfi_startproc;"
+        "push %rbx; mov %rsp, %rbx; sub $9000, %rsp; and $-4096, %rsp; movq $0, (%rsp);"
+        "1: dec %rdi; jnz 1b; mov %rbx, %rsp; pop %rbx; ret; .cfi_endproc;"
+        ".size careless, . - careless");
+
+ROUTINE multiply(void)
+{
+    for (long until = used_ms() + 200; used_ms() < until;)
+        careless(1000000);
+}
+
+static void bad_tables(void)
+{
+    multiply();
+    sink = 0;
+}
+#endif
+
+int main(int argc, char **argv)
+{
+    static const struct scenario scenarios[] = {
+        {"shared_kernels", shared_kernels}, {"cancelling", cancelling},
+        {"rotating", rotating},             {"root_only", root_only},
+        {"regions", regions},               {"own_threads", own_threads},
+        {"unobtrusive", unobtrusive},
+#ifdef __x86_64__
+        {"bad_tables", bad_tables},
+#endif
+    };
+    (void)argc;
+    start_at(MPI_THREAD_FUNNELED);
+    return run_scenario(scenarios, COUNT(scenarios), argv[1]);
+}
