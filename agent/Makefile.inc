@@ -18,6 +18,7 @@ PART_FILES = \
 	agent/symbols/stubs.c \
 	agent/symbols/x86_64/references.c agent/symbols/x86_64/references.h \
 	agent/tree/counts.c agent/tree/flat.c agent/tree/main_thread.c \
+	agent/tree/limits.h \
 	agent/tree/other_threads.c agent/tree/part.c agent/tree/prune.c agent/tree/ranks.c \
 	agent/tree/routines.c agent/tree/tree.h agent/tree/walk.c \
 	agent/tree/frames.h

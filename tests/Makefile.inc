@@ -40,6 +40,7 @@ include tests/roofs/Makefile.inc
 include tests/merge/Makefile.inc
 include tests/viz/Makefile.inc
 include tests/mpi/Makefile.inc
+include tests/tree/Makefile.inc
 include tests/markers/Makefile.inc
 include tests/devices/Makefile.inc
 include tests/agent/Makefile.inc

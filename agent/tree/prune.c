@@ -3,14 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "agent/tree/limits.h"
 #include "agent/tree/tree.h"
 #include "common/memory.h"
-
-enum {
-    ROWS_OF_JOB = 160000,
-    FEWEST_ROWS = 60,
-    MOST_ROWS = 1000,
-};
 
 /* For each call, the largest share that it has, with its callees, of a rank's time or work. */
 static double *weigh_calls(const struct call_tree *tree)
@@ -56,7 +51,7 @@ static double weight_to_exceed(const struct call_tree *tree, const double *weigh
     const double least = 1e-4;
     const struct mproof_profile *part = tree->builder->part;
     double nodes = (double)part->world_size / (double)part->ranks.count;
-    size_t most = (size_t)fmin(fmax(ROWS_OF_JOB / nodes, FEWEST_ROWS), MOST_ROWS);
+    size_t most = mproof_most_tree_rows(nodes);
     if (tree->calls.count <= most)
         return least;
     double *sorted = memcpy(mproof_allocate(tree->calls.count, sizeof(*sorted)), weights,

@@ -6,14 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "agent/tree/limits.h"
 #include "agent/tree/tree.h"
 #include "common/memory.h"
-
-enum {
-    RANK_ROWS_OF_JOB = 2400000,
-    FEWEST_ROWS = 24,
-    MOST_ROWS = 300,
-};
 
 struct own {
     double seconds, mpi_seconds, work;
@@ -57,9 +52,9 @@ void mproof_tree_store_ranks(struct call_tree *tree, const double *work)
         sum->work += work[i];
     }
     bool *chosen = mproof_allocate(part->tree.count, sizeof(*chosen));
-    double most = fmin(fmax(RANK_ROWS_OF_JOB / (double)part->world_size, FEWEST_ROWS), MOST_ROWS);
+    size_t most = mproof_most_rank_tree_rows(part->world_size);
     for (double least = 1e-3;
-         (double)gather(part, memcpy(gathered, own, cells * sizeof(*own)), least, chosen) > most && least < 1;)
+         gather(part, memcpy(gathered, own, cells * sizeof(*own)), least, chosen) > most && least < 1;)
         least *= 1.25;
 
     double *node_work = mproof_allocate(part->tree.count, sizeof(*node_work));

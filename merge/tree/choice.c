@@ -10,7 +10,8 @@
 #include "common/suggest.h"
 #include "merge/tree/joined.h"
 
-/* Shares of a program's time. */
+/* Shares of the time of a program, or of a call. */
+#define ALL_BUT_NOISE 0.95
 #define NEARLY_ALL 0.85
 #define MOST 0.6
 #define A_STAGE 0.25 /* such as a minimisation before the dynamics */
@@ -18,7 +19,8 @@
 #define LEAST_PHASE 0.01
 
 enum {
-    DEEPEST = 512
+    DEEPEST = 512,
+    LONG_NAME = 30,
 };
 
 #define EACH_CALLEE(callee, tree, call)                                                            \
@@ -105,28 +107,63 @@ static double looping_seconds(const struct mproof_joined_tree *tree, const struc
     return seconds;
 }
 
+/* NULL if it calls no routine. */
+static const struct joined_call *longest_routine(const struct mproof_joined_tree *tree, const struct joined_call *call)
+{
+    const struct joined_call *callee;
+    EACH_CALLEE(callee, tree, call)
+    {
+        if (is_routine(callee))
+            return callee;
+    }
+    return NULL;
+}
+
+/* The nearest routine with a name that has this share of a call's time; NULL if there is none. */
+static const struct joined_call *passes_on_to(const struct mproof_joined_tree *tree, const struct joined_call *call, double share)
+{
+    const struct joined_call *callee = longest_routine(tree, call);
+    while (callee && mproof_call_is_unnamed(callee))
+        callee = longest_routine(tree, callee);
+    return callee && callee->seconds > share * call->seconds ? callee : NULL;
+}
+
+/* Whether the routine hands its large calls on to different others, as a generic solver does. */
+static bool dispatches(const struct mproof_joined_tree *tree, const struct joined_call *call, const struct joined_call *callee)
+{
+    for (const struct joined_call *other = tree->calls.rows; other < tree->calls.rows + tree->calls.count; other++) {
+        const struct joined_call *others = other->routine == call->routine && share_of(tree, other) >= A_PART ? passes_on_to(tree, other, ALL_BUT_NOISE) : NULL;
+        if (others && others->routine != callee->routine)
+            return true;
+    }
+    return false;
+}
+
+/* Of two calls that take the same time the outer is the phase, unless its name says less. */
+static bool hides_better_name(const struct mproof_joined_tree *tree, const struct joined_call *call)
+{
+    if (mproof_call_is_unnamed(call))
+        return passes_on_to(tree, call, MOST);
+    const struct joined_call *callee = passes_on_to(tree, call, ALL_BUT_NOISE);
+    /* Layers that a program has grown around its routines have long names. */
+    return callee && ((strlen(call->name) > LONG_NAME && 3 * strlen(callee->name) < strlen(call->name) && belongs_to(tree, callee, call)) ||
+                      dispatches(tree, call, callee));
+}
+
 static bool is_opened(const struct mproof_joined_tree *tree, const struct joined_call *call)
 {
     if (call->caller == MPROOF_NO_ROW || call->kind == MPROOF_TREE_GROUP)
         return true;
-    const struct joined_call *callee, *longest = NULL;
-    EACH_CALLEE(callee, tree, call)
-    {
-        longest = longest ?: is_routine(callee) ? callee : NULL;
-    }
+    const struct joined_call *longest = longest_routine(tree, call);
     double share = share_of(tree, call);
-    if (!is_routine(call) || is_black_box(call) || !longest ||
-        (is_in_library(call, MPROOF_IMPORTS) && share < NEARLY_ALL))
+    if (!is_routine(call) || is_black_box(call) || !longest || (is_in_library(call, MPROOF_IMPORTS) && share < NEARLY_ALL))
         return false;
-    /* Of two calls that take much the same time, the one with a name is the better phase. */
-    bool hides_name = mproof_call_is_unnamed(call) && !mproof_call_is_unnamed(longest) &&
-                      longest->seconds > MOST * call->seconds;
-    /* A parallel region is better known by the routine that opens it. */
-    bool is_better_known = !strncmp(longest->name, call->name, strlen(call->name)) &&
-                           longest->name[strlen(call->name)] == ' ';
-    if (hides_name || (share >= MOST && divides(tree, call, 0)))
+    if (hides_better_name(tree, call) || (share >= MOST && divides(tree, call, 0)))
         return true;
-    return runs_once(call) && !is_better_known &&
+    /* A parallel region is better known by the routine that opens it. */
+    size_t length = strlen(call->name);
+    bool opens_region = !strncmp(longest->name, call->name, length) && longest->name[length] == ' ' && !divides(tree, longest, 0);
+    return runs_once(call) && !opens_region &&
            (share >= NEARLY_ALL || (share >= A_STAGE && looping_seconds(tree, call, 0) > call->seconds / 2));
 }
 
@@ -136,23 +173,26 @@ bool *mproof_tree_choose_phases(const struct mproof_analysis *analysis)
     const struct joined_call *calls = tree->calls.rows;
     size_t count = tree->calls.count;
     bool *begins = mproof_kept_array(count, bool), *opened = mproof_kept_array(count, bool);
-    double *shares = mproof_kept_array(count, double), *of_routine = mproof_kept_array(tree->routine_count, double);
+    double *of_routine = mproof_kept_array(tree->routine_count, double);
     for (size_t i = 0; i < count; i++) {
         const struct joined_call *call = &calls[i];
-        bool is_reached = call->caller == MPROOF_NO_ROW || opened[call->caller];
-        opened[i] = is_reached && is_opened(tree, call);
-        begins[i] = is_reached && (opened[i] || is_routine(call) || call->kind == MPROOF_TREE_MPI);
-        shares[i] = share_of(tree, call);
-        if (begins[i] && call->caller != MPROOF_NO_ROW)
-            shares[call->caller] -= shares[i];
-    }
-    /* What one rank does alone may be little of the mean, and yet keep all others waiting. */
-    for (size_t i = 0; i < count; i++)
+        if (call->caller != MPROOF_NO_ROW && !opened[call->caller])
+            continue;
+        opened[i] = is_opened(tree, call);
+        begins[i] = !opened[i] && (is_routine(call) || call->kind == MPROOF_TREE_MPI);
+        /* What one rank does alone may be little of the mean, and yet keep all others waiting. */
         if (begins[i])
-            of_routine[calls[i].routine] +=
-                opened[i] || calls[i].longest_seconds < A_PART * calls[calls[i].program].longest_seconds ? shares[i] : 1;
-    for (size_t i = 0; i < count; i++)
-        begins[i] &= of_routine[calls[i].routine] >= LEAST_PHASE;
+            of_routine[call->routine] += call->longest_seconds < A_PART * calls[call->program].longest_seconds ? share_of(tree, call) : 1;
+    }
+    /* What is too small for a phase stays with its caller. */
+    double *in_phases = mproof_kept_array(count, double);
+    for (size_t i = count; i-- > 0;) {
+        const struct joined_call *call = &calls[i];
+        begins[i] = opened[i] ? share_of(tree, call) - in_phases[i] >= LEAST_PHASE && call->kind != MPROOF_TREE_GROUP
+                              : begins[i] && of_routine[call->routine] >= LEAST_PHASE;
+        if (call->caller != MPROOF_NO_ROW)
+            in_phases[call->caller] += begins[i] ? share_of(tree, call) : in_phases[i];
+    }
     return begins;
 }
 

@@ -10,9 +10,10 @@
 #include "tests/agent/synthetic.h"
 
 static const char usage[] =
-    "usage: generate [-r RANKS] [-n NODES] [-p PHASES] [-t TYPES] [-s SEED] [-d] [-c] OUTPUT\n"
+    "usage: generate [-r RANKS] [-n NODES] [-p PHASES] [-t TYPES] [-s SEED] [-d] [-c] [-T] OUTPUT\n"
     "  OUTPUT ending in / is a folder of parts, one for each node\n"
-    "  -d adds threads, call sites, messages, a time series and code; -c deals ranks in turn\n";
+    "  -d adds threads, call sites, messages, a time series and code; -c deals ranks in turn\n"
+    "  -T gives a call tree in place of the phases\n";
 
 static mproof_status write_parts(const struct synthetic_job *job, const char *folder)
 {
@@ -47,9 +48,10 @@ int main(int argc, char **argv)
     struct synthetic_job job = {.ranks = 8, .nodes = 2, .phases = 3, .types = 1, .seed = 1};
     uint32_t *const numbers[] = {&job.ranks, &job.nodes, &job.phases, &job.types, &job.seed};
     int letter;
-    while ((letter = getopt(argc, argv, "r:n:p:t:s:dc")) != -1 && letter != '?') {
+    while ((letter = getopt(argc, argv, "r:n:p:t:s:dcT")) != -1 && letter != '?') {
         if (strchr(letters, letter))
             *numbers[strchr(letters, letter) - letters] = (uint32_t)strtoul(optarg, NULL, 10);
+        job.has_tree |= letter == 'T';
         job.details |= letter == 'd';
         job.round_robin |= letter == 'c';
     }

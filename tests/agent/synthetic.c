@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "agent/tree/limits.h"
+
 enum {
     CORES = 128,
     INTERVALS = 100,
@@ -158,7 +160,7 @@ static void add_node_details(struct maker *maker)
             *code = (struct mproof_code_row){.depth = depth,
                                              .where = where,
                                              .offset = 4096 * (i + 1) + 64 * depth,
-                                             .phase = i < maker->job->phases ? i : MPROOF_NO_ROW,
+                                             .phase = i < part->phases.count ? i : MPROOF_NO_ROW,
                                              .threads = (uint32_t)ranks,
                                              .self_seconds = seconds,
                                              .total_seconds = depth ? seconds : 10 * seconds,
@@ -183,6 +185,38 @@ static void add_node_details(struct maker *maker)
     *mproof_profile_add_warning(part) =
         (struct mproof_warning_row){mproof_profile_intern(part, "this job is made up"),
                                     part->ranks.rows[0].rank, (uint32_t)ranks, 0};
+}
+
+/* The main loop calls one routine for each phase, and all further rows lie below those. */
+static void replace_phases_by_tree(struct maker *maker)
+{
+    struct mproof_profile *part = maker->part;
+    uint32_t phases = maker->job->phases, rows = mproof_most_tree_rows(maker->job->nodes);
+    uint32_t stored = fmin(rows, (double)mproof_most_rank_tree_rows(maker->job->ranks));
+    double ranks = (double)part->ranks.count, share = 1.0 / (stored - 1);
+    const struct mproof_times times = part->ranks.rows->times;
+    part->phases.count = part->rank_phases.count = part->node_phases.count = 0;
+    for (uint32_t i = 0; i < rows; i++) {
+        struct mproof_tree_row *row = mproof_profile_add_tree(part);
+        double seconds = i ? around(maker, ranks * times.seconds / rows) : 0;
+        *row = (struct mproof_tree_row){.caller = !i ? MPROOF_NO_ROW : i > phases ? i - phases : 0,
+                                        .kind = i ? MPROOF_TREE_ROUTINE : MPROOF_TREE_PROGRAM,
+                                        .name = numbered(maker, "routine", i),
+                                        .library = part->program,
+                                        .samples = floor(250 * seconds),
+                                        .entries = floor(100 * seconds),
+                                        .seconds = mproof_storable_figure(seconds),
+                                        .mpi_seconds = mproof_storable_figure(0.4 * seconds)};
+        make_counts(maker, seconds, i, row->counts);
+        for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
+            row->counts[metric] = mproof_storable_figure(row->counts[metric]);
+    }
+    for (uint32_t rank = 0; rank < part->ranks.count; rank++)
+        for (uint32_t row = 1; row < stored; row++)
+            *mproof_profile_add_rank_tree(part) = (struct mproof_rank_tree_row){
+                rank, row, mproof_storable_figure(around(maker, share * times.seconds)),
+                mproof_storable_figure(around(maker, share * times.mpi_seconds)),
+                mproof_storable_figure(around(maker, 1 / ranks))};
 }
 
 struct mproof_profile *synthetic_part(const struct synthetic_job *job, uint32_t node)
@@ -211,6 +245,8 @@ struct mproof_profile *synthetic_part(const struct synthetic_job *job, uint32_t 
     uint32_t cores = part->ranks.count < CORES ? (uint32_t)part->ranks.count : CORES;
     *mproof_profile_add_node(part) =
         (struct mproof_node_row){.name = numbered(&maker, "node", node), .cores_used = cores, .started_seconds = 1.8e9};
+    if (job->has_tree)
+        replace_phases_by_tree(&maker);
     if (job->details) {
         for (uint32_t row = 0; row < part->ranks.count; row++)
             add_rank_details(&maker, row);

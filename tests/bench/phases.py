@@ -46,8 +46,8 @@ def gromacs(seconds):
 def petsc(seconds):
     *launch, python, script, side, count = programs.petsc(seconds)
     output = yield *launch, "-x", "PETSC_OPTIONS=-log_view", python, script, side, count
-    timers = numbers(r"^((?:Mat|Vec)\w+) +\d+ +\S+ +(\S+) ", output)
-    # PCApply calls VecPointwiseMult, and KSPSolve holds all the others.
+    # KSPSolve holds all these events, MatMult the scatters, and PCApply VecPointwiseMult.
+    timers = numbers(r"^((?:Mat|Vec(?!Scatter))\w+) +\d+ +\S+ +(\S+) ", output)
     yield timers, {**{name: f"^{name}$" for name in timers}, "VecPointwiseMult": "^PCApply$"}
 
 
@@ -59,7 +59,7 @@ def meep(seconds):
 
 
 def openfoam(seconds):
-    """It times its linear solvers, and the difference to its own clock is the assembly."""
+    """It times only its equations' solution."""
     command = programs.openfoam(seconds)
     control = Path("system/controlDict")
     count = steps(seconds, 50, 0.2)
@@ -67,11 +67,11 @@ def openfoam(seconds):
     yield command
     timers = {}
     for path in Path().glob("processor*/*/uniform/profiling"):
-        for name, spent in re.findall(r'description +"(lduMatrix::solver\.[pU])\w?";.*?totalTime +(\S+);',
+        for name, spent in re.findall(r'description +"(fvMatrix::solve\.[pU])\w?";.*?totalTime +(\S+);',
                                       path.read_text(), re.S):
             timers[name] = timers.get(name, 0) + float(spent) / 2
-    yield timers, {"lduMatrix::solver.p": "fvMatrix<double>::solve|PCG|DIC",
-                   "lduMatrix::solver.U": r"fvMatrix<(Foam::)?Vector<double> ?>::solve|smoothSolver"}
+    yield timers, {"fvMatrix::solve.p": "fvMatrix<double>::solve|PCG|DIC",
+                   "fvMatrix::solve.U": r"fvMatrix<(Foam::)?Vector<double> ?>::solve|smoothSolver"}
 
 
 def python(seconds):

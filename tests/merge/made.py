@@ -12,7 +12,7 @@ from harness import BUILD, merged, run
 NO_ROW = 2**32 - 1
 SOURCES = {None: 0, "papi": 1, "software": 2, "uncore": 3, "core": 4, "model": 5}
 TEXT_COLUMNS = {"name", "cpu", "current_call", "function", "object", "file", "text", "cpu_list",
-                "callee"}
+                "callee", "library", "path"}
 BANDWIDTH, COMPUTE = 0, 1
 GIGA = 1e9
 

@@ -1,4 +1,4 @@
-/* Jobs with marked and automatic phases, whose work is known exactly. */
+/* Jobs with marked phases, whose work is known exactly. */
 #include <mproof.h>
 #include <pthread.h>
 #include <signal.h>
@@ -221,66 +221,6 @@ static void killed(void)
     raise(SIGKILL);
 }
 
-/* As in most real programs, one routine makes all the reductions. */
-NOINLINE static void global_sum(void)
-{
-    int sum;
-    CHECK(MPI_Allreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD) == MPI_SUCCESS);
-}
-
-NOINLINE static void assemble(int scale)
-{
-    work((rank ? 1000 : 3000) * scale);
-    usleep((rank ? 10 : 30) * scale);
-    global_sum();
-    work(0);
-}
-
-NOINLINE static void solve(int scale)
-{
-    work((rank ? 6000 : 2000) * scale);
-    usleep((rank ? 30 : 10) * scale);
-    MPI_Barrier(MPI_COMM_SELF);
-    global_sum();
-    work(0);
-}
-
-static void automatic(void)
-{
-    start();
-    for (int step = 0; step < 5; step++) {
-        assemble(1000);
-        solve(1000);
-    }
-    work(77);
-}
-
-NOINLINE static void brief(long flops)
-{
-    work(flops);
-    global_sum();
-    work(0);
-}
-
-static void rapid(void)
-{
-    start();
-    for (int step = 0; step < 20000; step++) {
-        brief(30);
-        for (volatile int idle = 0; idle < 300; idle++)
-            continue;
-        brief(10);
-    }
-}
-
-static void automatic_exits(void)
-{
-    start();
-    brief(100);
-    work(2000);
-    exit(5);
-}
-
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
@@ -294,11 +234,8 @@ int main(int argc, char **argv)
         {"aborts", aborts},
         {"exits", exits},
         {"killed", killed},
-        {"automatic", automatic},
-        {"rapid", rapid},
         {"several_parents", several_parents},
         {"interrupted", interrupted},
-        {"automatic_exits", automatic_exits},
     };
     (void)argc;
     return run_scenario(scenarios, COUNT(scenarios), argv[1]);

@@ -1,5 +1,4 @@
-"""Marked and automatic phases. Their FLOPs come from the software engine."""
-import re
+"""Marked phases. Their FLOPs come from the software engine."""
 import signal
 
 import pytest
@@ -24,11 +23,6 @@ def run_to_early_end(scenario):
 
 def flops():
     return {row["name"]: row["flops"] for row in merged()["phases"]}
-
-
-def only(rows, word):
-    (row,) = [row for row in rows if word in row["name"]]
-    return row
 
 
 @pytest.mark.parametrize("flags", [[], ["-fno-pie", "-no-pie"]], ids=["pie", "no-pie"])
@@ -110,37 +104,3 @@ def test_open_phases_are_closed_when_a_rank_ends_early(ending):
     still_open = named(profile["phases"], "open")
     assert 0.05 <= still_open["seconds"] <= profile["job"]["seconds"]
     assert still_open["flops"] == 2000 or ending == "killed"
-
-
-@each_family
-def test_automatic_phases_show_imbalances_that_cancel(mpi):
-    run_phases("automatic", mpi=mpi, ranks=2)
-    phases = merged()["phases"]
-    assert len(phases) == 3 and only(phases, "after the last")["flops"] == 2 * 77
-    names = [row["name"] for row in table("phases")]
-    for function, per_step, slept in (("assemble", [3e6, 1e6], [0.15, 0.05]),
-                                      ("solve", [2e6, 6e6], [0.05, 0.15])):
-        phase = only(phases, function)
-        assert re.search(rf"global_sum.*phases.c:\d+.*{function}", phase["name"])
-        rows = [row for row in table("rank_phases") if names[row["phase"]] == phase["name"]]
-        assert [(row["calls"], row["flops"] / 5) for row in rows] == [(5, n) for n in per_step]
-        outside = [row["seconds"] - row["mpi_seconds"] for row in rows]
-        assert outside[0] > slept[0] and outside[1] > slept[1]
-        useful = [seconds - 1e-9 * row["tool_ns"] for seconds, row in zip(outside, rows)]
-        assert phase["load_balance"] == pytest.approx(sum(useful) / 2 / max(useful), rel=0.001)
-
-
-def test_rapid_boundaries_share_out_every_flop():
-    run_phases("rapid")
-    assert sorted(phase_calls().values()) == [1, 20000, 20000]
-    assert sum(flops().values()) == merged()["job"]["flops"] == 20000 * 40
-    (rank,) = table("ranks")
-    for figure in "seconds", "mpi_seconds", "wait_seconds":
-        assert sum(row[figure] for row in table("rank_phases")) == pytest.approx(rank[figure])
-
-
-def test_the_last_stretch_survives_an_early_end():
-    assert run_to_early_end("automatic_exits") == 5
-    phases = merged()["phases"]
-    assert only(phases, "brief")["flops"] == 100
-    assert named(phases, "(after the last collective)")["flops"] == 2000

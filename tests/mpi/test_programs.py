@@ -19,18 +19,11 @@ def run_heat(*arguments, run=OPEN_MPI.run):
                HERE / "heat.py", *arguments)
 
 
-def test_mpi4py_phases_are_named_after_python_frames():
+def test_mpi4py_gets_a_roofline():
     run_heat(run=OPEN_MPI.run_unchanged)
     profile = merged()
     assert profile["complete"] and profile["job"]["intensity"] > 0
     assert calls_and_bytes()["MPI_Sendrecv"] == (20, 160)
-    # comm.allreduce broadcasts twice: the size of its result, then the result.
-    for function, calls, flops_per_cell in ("diffuse", 10, 5), ("energy", 20, 2):
-        (phase,) = [row for row in profile["phases"]
-                    if re.search(rf"{function} \(heat.py:\d+\) < main \(heat.py", row["name"])]
-        assert phase_calls()[phase["name"]] == calls
-        # The first stretch also sets the rod up.
-        assert 1 <= phase["flops"] / (2 * 10 * 200000 * flops_per_cell) < 1.5
 
 
 def test_python_marks_phases():
@@ -52,8 +45,8 @@ def test_quantum_espresso():
     profile = merged()
     assert profile["complete"] and profile["job"]["flops"] > 1e7
     assert sum(row["flops"] for row in profile["phases"]) == profile["job"]["flops"]
-    reductions = [row for row in profile["phases"] if "MPI_Allreduce" in row["name"]]
-    assert len(reductions) > 10
+    assert any(row["name"] == "MPI_Allreduce" and row["depth"] > 3 for row in profile["call_tree"])
+    assert any(row["name"].startswith("pw.x") for row in profile["libraries"])
 
 
 def test_the_lammps_matrix_equals_that_of_open_mpi_s_own_monitor():

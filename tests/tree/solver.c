@@ -116,8 +116,9 @@ static void rotating(void)
 
 ROUTINE root_solve(void)
 {
-    spin(rank ? 0 : 400);
-    sink = 0;
+    for (long until = used_ms() + 400; !rank && used_ms() < until;)
+        for (int i = 0; i < 100000; i++)
+            sink += 1;
 }
 
 static void root_only(void)
@@ -129,7 +130,10 @@ static void root_only(void)
 ROUTINE smooth(long ms)
 {
 #pragma omp parallel num_threads(2)
+    {
     spin(ms);
+    sink = 0;
+    }
     sink = 0;
 }
 
@@ -151,6 +155,26 @@ static void regions(void)
         coarse();
         fine();
     }
+}
+
+ROUTINE checkpoint(void)
+{
+    nanosleep(&(struct timespec){.tv_nsec = 100000000}, NULL);
+    sink = 0;
+}
+
+static void sleeping(void)
+{
+    for (int i = 0; i < 4; i++) {
+        assemble();
+        checkpoint();
+    }
+}
+
+static void ends_early(void)
+{
+    assemble();
+    raise(SIGKILL);
 }
 
 __attribute__((noipa)) static void *helper(void *unused)
@@ -211,7 +235,7 @@ int main(int argc, char **argv)
         {"shared_kernels", shared_kernels}, {"cancelling", cancelling},
         {"rotating", rotating},             {"root_only", root_only},
         {"regions", regions},               {"own_threads", own_threads},
-        {"unobtrusive", unobtrusive},
+        {"unobtrusive", unobtrusive}, {"sleeping", sleeping}, {"ends_early", ends_early},
 #ifdef __x86_64__
         {"bad_tables", bad_tables},
 #endif

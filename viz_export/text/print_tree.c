@@ -17,11 +17,25 @@ enum {
 
 #define LEAST_SHARE 0.01
 
+static bool is_unnamed(const struct mproof_tree_node *node)
+{
+    return node->library && strstr(node->library, ".so") && strstr(node->dot.name, "+0x");
+}
+
 /* A routine that only leads to one other tells nothing that the next row does not. */
 static bool only_passes_on(const struct mproof_tree_node *node, const struct mproof_tree_node *end)
 {
-    return node + 1 < end && node[1].depth > node->depth && node[1].total_share > node->total_share - LEAST_SHARE &&
-           node[1].phase == node->phase && (node->depth == 0 || node[-1].phase == node->phase);
+    bool begins_phase = node->depth > 0 && node->phase && !strncmp(node->phase, node->dot.name, strlen(node->dot.name));
+    return node + 1 < end && node[1].depth > node->depth && !begins_phase &&
+           node[1].total_share > node->total_share - LEAST_SHARE &&
+           !is_unnamed(&node[1]);
+}
+
+/* A stripped library's inner functions say nothing to its user. */
+static bool is_obscure(const struct mproof_analysis *analysis, const struct mproof_tree_node *node)
+{
+    return node->depth > 0 && is_unnamed(node) &&
+           analysis->call_tree.rows[(size_t)node->parent_id].library == node->library;
 }
 
 static double least_share_to_show(const struct mproof_page *page, const struct mproof_analysis *analysis)
@@ -30,7 +44,7 @@ static double least_share_to_show(const struct mproof_page *page, const struct m
     double *shares = mproof_allocate(analysis->call_tree.count, sizeof(*shares)), least = LEAST_SHARE;
     size_t count = 0, most = ROWS_FOR_EACH_OF_A_TABLE * page->most_rows;
     for (const struct mproof_tree_node *node = nodes; node < end; node++)
-        if (!only_passes_on(node, end))
+        if (!only_passes_on(node, end) && !is_obscure(analysis, node))
             shares[count++] = node->total_share;
     if (count > most)
         least = fmax(least, mproof_select(shares, count, count - most));
@@ -50,13 +64,14 @@ void mproof_print_call_tree(const struct mproof_page *page, const struct mproof_
     int *indents = mproof_allocate(analysis->call_tree.count + 1, sizeof(*indents));
     size_t shown = 0;
     for (const struct mproof_tree_node *node = nodes; node < end; node++) {
-        bool is_shown = shows_all || (node->total_share >= least && !only_passes_on(node, end));
+        bool is_shown = shows_all || (node->total_share >= least && !only_passes_on(node, end) && !is_obscure(analysis, node));
         int indent = indents[(size_t)node->depth];
         indents[(size_t)node->depth + 1] = indent + is_shown;
         if (!is_shown)
             continue;
         shown++;
-        mproof_print_name(page, 2 + MIN(indent, width / 3), node->dot.name, width);
+        const char *name = is_unnamed(node) && !shows_all ? mproof_kept_text("%s%s", mproof_library_within(node->library, INT_MAX), strstr(node->dot.name, "+0x")) : node->dot.name;
+        mproof_print_name(page, 2 + MIN(indent, width / 3), name, width);
         fprintf(page->out, COLUMNS, MPROOF_TIME(node->total_seconds), mproof_percent(node->total_share).text,
                 mproof_percent(node->self_share).text, mproof_percent(node->load_balance).text,
                 mproof_library_within(node->library, LIBRARY_WIDTH));

@@ -14,11 +14,9 @@ flux = simulation.add_flux(0.2, 0.2, 10, meep.FluxRegion(meep.Vector3(3), meep.V
 simulation.run(until=int(sys.argv[1]) * COURANT / RESOLUTION)
 print("result:", sum(meep.get_fluxes(flux)))
 if "timers" in sys.argv:
-    # Meep books each moment to its innermost timer, and MPI calls are made at the boundaries.
     parts = {"updating_B_and_D": ["FieldUpdateB", "FieldUpdateD"],
              "updating_E_and_H": ["FieldUpdateE", "FieldUpdateH"],
-             "boundaries": ["Boundaries", "MpiOneTime", "Connecting",
-                            *(name for name in dir(meep) if name.startswith("BoundaryStepping"))],
+             "boundaries": [name for name in dir(meep) if name.startswith("BoundaryStepping")],
              "Fourier_transforms": ["FourierTransforming"]}
     for part, timers in parts.items():
         print("timer", part, sum(simulation.mean_time_spent_on(getattr(meep, name)) for name in timers))

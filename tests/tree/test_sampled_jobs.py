@@ -1,0 +1,166 @@
+"""The call trees of real jobs, under each counter source.
+
+On a busy machine a routine's elapsed time grows, so these tests hold only what does not: where
+things stand in the tree, FLOPs, processor time, and that times add up.
+"""
+import sys
+from pathlib import Path
+
+import pytest
+from pytest import approx
+
+from harness import TESTS, build, merged, mpirun, mproof, named, x86_only
+
+each_source = pytest.mark.parametrize("counters", ["auto", "software", "none"])
+
+
+def run_solver(scenario, counters="auto", ranks=1, flags=(), **options):
+    program = build("tree/solver.c", "-fopenmp", *flags)
+    # A rank that yields its core while it waits is seldom sampled there.
+    mpirun("--bind-to", "none", "--mca", "mpi_yield_when_idle", 0, program, scenario, ranks=ranks,
+           env={"MPROOF_COUNTERS": counters}, **options)
+    return merged()
+
+
+def paths(profile):
+    """The tree's rows by their paths, as in "main/step/forces"."""
+    rows, found = profile["call_tree"], []
+    for row in rows:
+        found.append(row["name"] if row["parent"] is None else f"{found[row['parent_id']]}/{row['name']}")
+    return dict(zip(found, rows))
+
+
+def at(profile, ending):
+    (row,) = [row for path, row in paths(profile).items() if path.endswith("/" + ending)]
+    return row
+
+
+def assert_adds_up(profile):
+    rows = profile["call_tree"]
+    mean_seconds = sum(rank["seconds"] for rank in profile["ranks"]) / len(profile["ranks"])
+    assert rows[0]["total_seconds"] == approx(mean_seconds, rel=0.001)
+    for row in rows:
+        callees = sum(other["total_seconds"] for other in rows if other["parent_id"] == row["id"])
+        assert row["self_seconds"] + callees == approx(row["total_seconds"])
+    assert sum(row["time_share"] for row in profile["libraries"]) == approx(1)
+    assert all(row["time_share"] <= 1 and row["total_share"] <= 1 for row in profile["functions"])
+
+
+@x86_only
+@pytest.mark.parametrize("counters", ["auto", "software"])
+def test_routines_that_share_kernels_get_their_own_flops(counters):
+    profile = run_solver("shared_kernels", counters)
+    for routine, passes in ("forces", 250), ("pressure", 200), ("advance", 150):
+        phase = named(profile["phases"], routine)
+        assert phase["automatic"] and phase["flops"] == approx(400 * passes * 2 * 4096, rel=0.05)
+        assert phase["flops_estimated"] and phase["flops_error"] > 0
+    assert sum(row["flops"] for row in profile["phases"]) == profile["job"]["flops"]
+    assert named(profile["libraries"], "solver")["flops"] == approx(profile["job"]["flops"], rel=0.02)
+    assert_adds_up(profile)
+
+    listed = merged("run.h5", "--phase", "advance")
+    assert "axpy" in {row["name"] for row in listed["functions"]}
+    assert "dot" not in {row["function"] for row in listed["functions"] + listed["loops"]}
+    assert {row["phase"] for row in listed["phase_functions"]} == {"advance"}
+    kernels = merged("run.h5", "--phases-at", "dot", "--phases-at", "ax*")["phases"]
+    assert {row["name"] for row in kernels} == {"axpy", "dot", "(other)"}
+    assert named(kernels, "dot")["flops"] == approx(400 * 150 * 2 * 4096, rel=0.02)
+
+
+@each_source
+def test_imbalances_that_cancel_show_in_their_routines(counters):
+    profile = run_solver("cancelling", counters, ranks=2)
+    for routine, slowest in ("assemble", 0), ("solve", 1):
+        phase = named(profile["phases"], routine)
+        assert phase["useful_seconds_max_rank"] == slowest == at(profile, routine)["slowest_rank"]
+        assert phase["library"] == "solver"
+    barrier = at(profile, "cancelling/MPI_Barrier")
+    assert barrier["total_seconds"] == approx(profile["job"]["mpi_seconds_mean"], rel=0.01)
+    assert profile["job"]["phase_load_balance"] < profile["job"]["load_balance"]
+    assert_adds_up(profile)
+
+
+def test_imbalances_that_cancel_within_one_routine_show_for_the_job():
+    job = run_solver("rotating", "none", ranks=2)["job"]
+    assert job["phase_load_balance"] < job["load_balance"]
+
+
+@each_source
+def test_a_function_that_one_rank_runs_has_that_ranks_time(counters):
+    profile = run_solver("root_only", counters, ranks=3)
+    function = named(profile["functions"], "root_solve")
+    assert function["seconds"] > 0.3 and function["slowest_rank"] == 0
+    assert function["load_balance"] < 0.4 and function["library"] == "solver"
+    assert_adds_up(profile)
+
+
+@each_source
+def test_a_parallel_region_stands_under_the_routines_that_open_it(counters):
+    profile = run_solver("regions", counters)
+    assert at(profile, "fine/smooth")["thread_seconds"] > at(profile, "coarse/smooth")["thread_seconds"] > 0
+    assert at(profile, "regions")["thread_seconds"] == approx(0.32, rel=0.25)
+    assert {"fine", "coarse"} <= {row["name"] for row in profile["phases"]}
+    assert not [path for path in paths(profile) if "GOMP" in path]
+
+
+@each_source
+def test_threads_that_come_and_go_are_sampled(counters):
+    profile = run_solver("own_threads", counters)
+    assert at(profile, "(other threads)/helper")["thread_seconds"] == approx(0.2, rel=0.25)
+
+
+def test_sleep_is_the_time_of_the_routine_that_sleeps():
+    profile = run_solver("sleeping", "none")
+    if not profile["time_routines"]:
+        pytest.skip("the agent may not read the stacks of sleeping threads here")
+    assert at(profile, "sleeping/checkpoint")["total_seconds"] > 0.3
+    assert named(profile["phases"], "checkpoint")["time_split"]["blocked"] > 0.3
+
+
+@each_source
+def test_the_job_does_not_notice_the_samples(counters):
+    program = build("tree/solver.c", "-fopenmp")
+    assert not mpirun(program, "unobtrusive", ranks=1, env={"MPROOF_COUNTERS": counters}).stdout
+    assert at(merged(), "unobtrusive/spin")["total_seconds"] > 0
+
+
+@x86_only
+@pytest.mark.parametrize("counters, flags", [("none", ["-O0"]), ("software", [])])
+def test_callers_are_found_past_a_kernel_with_wrong_unwind_tables(counters, flags):
+    profile = run_solver("bad_tables", counters, flags=flags)
+    assert at(profile, "bad_tables/multiply/careless")["total_seconds"] > 0.1
+    assert not [path for path in paths(profile) if path.endswith("careless") and "multiply" not in path]
+
+
+def test_a_killed_rank_keeps_its_tree():
+    profile = run_solver("ends_early", "none", check=False)
+    assert not profile["complete"] and at(profile, "assemble/spin")["total_seconds"] > 0
+
+
+def test_a_stripped_program_is_named_by_its_libraries():
+    profile = run_solver("cancelling", "none", flags=["-s"])
+    assert profile["libraries"][0]["name"] == "solver" == profile["functions"][0]["library"]
+    assert len({row["name"] for row in profile["phases"]}) == len(profile["phases"]) > 1
+
+
+@pytest.mark.parametrize("counters", ["auto", "none"])
+def test_python_functions_are_the_phases_also_where_compiled_code_calls_mpi(counters):
+    pytest.importorskip("mpi4py")
+    mpirun("--mca", "mpi_yield_when_idle", 0, sys.executable, "-B", TESTS / "tree" / "solver.py",
+           env={"MPROOF_COUNTERS": counters})
+    profile = merged()
+    energy = "Grid.énergie" if sys.version_info >= (3, 11) else "énergie"
+    assert {"density", energy} <= {row["name"] for row in profile["phases"]}
+    assert at(profile, f"<module>/main/{energy}/spin")["library"] == "solver.py"
+    assert [path for path in paths(profile) if "/main/density/" in path and path.endswith("MPI_Barrier")]
+    assert not [path for path in paths(profile) if "PyEval" in path]
+
+
+def test_the_tree_is_printed_and_exported():
+    profile = run_solver("cancelling", "none")
+    text = mproof("merge", "run.h5").stdout
+    assert all(word in text.split("Call tree")[1] for word in ("assemble", "solve", "Libraries"))
+    mproof("export", "run.h5", "-o", "run.folded")
+    lines = dict(line.rsplit(" ", 1) for line in Path("run.folded").read_text().splitlines())
+    assert any(path.startswith("solver;main;") and path.endswith(";assemble;spin") for path in lines)
+    assert 1e-6 * sum(map(int, lines.values())) == approx(profile["job"]["seconds"], rel=0.01)
