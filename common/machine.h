@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <stdint.h>
+
 #if defined __x86_64__
 #include "common/x86_64/machine.h"
 #elif defined __aarch64__
@@ -20,6 +22,7 @@
 #define MPROOF_CONTEXT_LINK(context) 0
 #define MPROOF_CONTEXT_IS_AFTER_SYSCALL(context) false
 #define MPROOF_MACHINE_CALL_ON_STACK ""
+#define mproof_direct_call_target(return_address) 0
 #endif
 
 #ifndef MPROOF_NO_VECTORS

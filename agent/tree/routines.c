@@ -8,7 +8,7 @@
 static enum routine_role role_of(const char *library)
 {
     static const char *const patterns[] = {
-        [ROLE_SYSTEM] = "@(ld-*|linux-vdso*|lib@(c|m|mvec|imf|svml|pthread|rt|dl|gcc_s|stdc++|c++|"
+        [ROLE_SYSTEM] = "@(ld-*|\\[vdso]|lib@(c|m|mvec|imf|svml|pthread|rt|dl|gcc_s|stdc++|c++|"
                         "gfortran|quadmath|ifcore*|flang*)[.-]*)",
         [ROLE_INTERPRETER] = "?(lib)python*([0-9.])?(d|t)?(.so*)",
         [ROLE_OPENMP] = "lib@(gomp|omp|iomp5|nvomp|craymp)[.-]*",

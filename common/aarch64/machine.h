@@ -21,3 +21,9 @@
 #define MPROOF_MACHINE_CALL_ON_STACK                                              \
     "stp x29, x30, [sp, -16]!; mov x29, sp; mov sp, x2; blr x1; mov sp, x29; " \
     "ldp x29, x30, [sp], 16; ret"
+
+static inline uintptr_t mproof_direct_call_target(uintptr_t return_address)
+{
+    uint32_t call = ((const uint32_t *)return_address)[-1];
+    return call >> 26 == 0x25 ? return_address - 4 + ((int32_t)(call << 6) >> 4) : 0;
+}

@@ -31,3 +31,11 @@
 
 /* For a function that the engine calls while the vector registers are the application's. */
 #define MPROOF_NO_VECTORS __attribute__((target("general-regs-only")))
+
+/* Where the call before a return address goes; 0 unless it is a direct one. */
+static inline uintptr_t mproof_direct_call_target(uintptr_t return_address)
+{
+    int32_t distance;
+    __builtin_memcpy(&distance, (const char *)return_address - 4, sizeof(distance));
+    return ((const uint8_t *)return_address)[-5] == 0xe8 ? return_address + distance : 0;
+}

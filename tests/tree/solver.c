@@ -38,20 +38,17 @@ ROUTINE forces(void)
 {
     axpy(LENGTH, 200);
     dot(LENGTH, 50);
-    sink = 0;
 }
 
 ROUTINE pressure(void)
 {
     axpy(LENGTH / 16, 1600);
     dot(LENGTH, 100);
-    sink = 0;
 }
 
 ROUTINE advance(void)
 {
     axpy(LENGTH / 4, 600);
-    sink = 0;
 }
 
 ROUTINE step(void)
@@ -60,7 +57,6 @@ ROUTINE step(void)
     MPI_Barrier(MPI_COMM_WORLD);
     pressure();
     advance();
-    sink = 0;
 }
 
 static void shared_kernels(void)
@@ -86,13 +82,11 @@ ROUTINE spin(long ms)
 ROUTINE assemble(void)
 {
     spin(rank ? 5 : 50);
-    sink = 0;
 }
 
 ROUTINE solve(void)
 {
     spin(rank ? 50 : 5);
-    sink = 0;
 }
 
 static void cancelling(void)
@@ -130,23 +124,17 @@ static void root_only(void)
 ROUTINE smooth(long ms)
 {
 #pragma omp parallel num_threads(2)
-    {
     spin(ms);
-    sink = 0;
-    }
-    sink = 0;
 }
 
 ROUTINE coarse(void)
 {
     smooth(20);
-    sink = 0;
 }
 
 ROUTINE fine(void)
 {
     smooth(60);
-    sink = 0;
 }
 
 static void regions(void)
@@ -160,7 +148,6 @@ static void regions(void)
 ROUTINE checkpoint(void)
 {
     nanosleep(&(struct timespec){.tv_nsec = 100000000}, NULL);
-    sink = 0;
 }
 
 static void sleeping(void)
@@ -180,7 +167,6 @@ static void ends_early(void)
 __attribute__((noipa)) static void *helper(void *unused)
 {
     spin(100);
-    sink = 0;
     return unused;
 }
 
@@ -225,7 +211,6 @@ ROUTINE multiply(void)
 static void bad_tables(void)
 {
     multiply();
-    sink = 0;
 }
 #endif
 

@@ -11,11 +11,12 @@ from pytest import approx
 
 from harness import TESTS, build, merged, mpirun, mproof, named, x86_only
 
+FLAGS = "-fopenmp", "-fno-optimize-sibling-calls"
 each_source = pytest.mark.parametrize("counters", ["auto", "software", "none"])
 
 
 def run_solver(scenario, counters="auto", ranks=1, flags=(), **options):
-    program = build("tree/solver.c", "-fopenmp", *flags)
+    program = build("tree/solver.c", *FLAGS, *flags)
     # A rank that yields its core while it waits is seldom sampled there.
     mpirun("--bind-to", "none", "--mca", "mpi_yield_when_idle", 0, program, scenario, ranks=ranks,
            env={"MPROOF_COUNTERS": counters}, **options)
@@ -119,7 +120,7 @@ def test_sleep_is_the_time_of_the_routine_that_sleeps():
 
 @each_source
 def test_the_job_does_not_notice_the_samples(counters):
-    program = build("tree/solver.c", "-fopenmp")
+    program = build("tree/solver.c", *FLAGS)
     assert not mpirun(program, "unobtrusive", ranks=1, env={"MPROOF_COUNTERS": counters}).stdout
     assert at(merged(), "unobtrusive/spin")["total_seconds"] > 0
 

@@ -4,7 +4,6 @@
 #include <stddef.h>
 
 #include "common/hash.h"
-#include "wrapper/unwind/cfi.h"
 #include "wrapper/unwind/objects.h"
 
 enum {
@@ -125,24 +124,9 @@ bool mproof_unwind_step(struct mproof_frame *frame, struct mproof_stack stack)
     return found;
 }
 
-static bool is_outermost(struct mproof_cfi_rule rule)
+struct mproof_cfi_rule mproof_unwind_rule(struct mproof_frame frame)
 {
-    return rule.base == MPROOF_CFA_UNKNOWN && rule.cfa_offset == MPROOF_CFA_OUTERMOST;
-}
-
-bool mproof_unwind_knows(uintptr_t pc)
-{
-    /* Most words of a stack are no address of code, and must not crowd the cache. */
-    struct mproof_loaded_object object;
-    if (!mproof_objects_find(pc, &object))
-        return false;
-    struct mproof_cfi_rule rule = rule_at(pc);
-    return rule.base != MPROOF_CFA_UNKNOWN || is_outermost(rule);
-}
-
-bool mproof_unwind_is_outermost(struct mproof_frame frame)
-{
-    return is_outermost(rule_at(frame.pc - !frame.interrupted));
+    return rule_at(frame.pc - !frame.interrupted);
 }
 
 int mproof_unwind_and_cache(struct mproof_frame frame, const uintptr_t *fp_slot,

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "wrapper/unwind/cfi.h"
+
 struct mproof_frame {
     uintptr_t pc, sp, fp;
     bool interrupted; /* pc is the next instruction to run, not a return address */
@@ -18,9 +20,8 @@ struct mproof_stack {
 /* Moves to the caller's frame. False, with the frame spoilt, where that cannot be found. */
 bool mproof_unwind_step(struct mproof_frame *frame, struct mproof_stack stack);
 
-/* Whether the unwind tables cover this address, and whether they call a frame its thread's first. */
-bool mproof_unwind_knows(uintptr_t pc);
-bool mproof_unwind_is_outermost(struct mproof_frame frame);
+/* The rule that leads from a frame to its caller. Its base is unknown where there is none. */
+struct mproof_cfi_rule mproof_unwind_rule(struct mproof_frame frame);
 
 /*
  * Stores up to `most` return addresses of the callers of `frame`, innermost first, and returns how

@@ -6,10 +6,12 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "common/eh_frame.h"
 #include "wrapper/recording.h"
 #include "wrapper/unwind/objects.h"
 
@@ -20,8 +22,6 @@ enum {
     SEARCH_BYTES = 64 << 10,
     MOST_CANDIDATES = 48,
     MOST_SEARCHES = 4,
-    /* A walk of so many frames is taken for true, even if it breaks off again. */
-    CONVINCING_FRAMES = 4,
     LOWEST_CODE = 1 << 16,
 };
 
@@ -49,9 +49,30 @@ static struct mproof_stack stack_of(uintptr_t sp)
                                  is_readable};
 }
 
+static bool is_outermost(struct mproof_cfi_rule rule)
+{
+    return rule.base == MPROOF_CFA_UNKNOWN && rule.cfa_offset == MPROOF_CFA_OUTERMOST;
+}
+
+/* Most words of a stack point to no object, and must not crowd the cache of rules. */
 static bool is_code(uintptr_t address)
 {
-    return address >= LOWEST_CODE && mproof_unwind_knows(address - 1);
+    struct mproof_loaded_object object;
+    if (address < LOWEST_CODE || !mproof_objects_find(address - 1, &object))
+        return false;
+    struct mproof_cfi_rule rule = mproof_unwind_rule((struct mproof_frame){.pc = address});
+    return rule.base != MPROOF_CFA_UNKNOWN || is_outermost(rule);
+}
+
+/* 0 if it is not known. */
+static uintptr_t start_of_function(uintptr_t pc)
+{
+    struct mproof_loaded_object object;
+    if (!mproof_objects_find(pc, &object) || !object.unwind_header)
+        return 0;
+    uintptr_t base = (uintptr_t)object.unwind_header;
+    const struct mproof_eh_frame_entry *entry = mproof_eh_frame_search(object.unwind_header, SIZE_MAX, (int64_t)(pc - base));
+    return entry ? base + entry->function : 0;
 }
 
 struct walk {
@@ -68,7 +89,27 @@ static void walk_on(struct walk *walk, struct mproof_stack stack, uintptr_t *pcs
         walk->frame = next;
         pcs[walk->count++] = next.pc - 1;
     }
-    walk->has_ended = mproof_unwind_is_outermost(walk->frame);
+    walk->has_ended = is_outermost(mproof_unwind_rule(walk->frame));
+}
+
+/* A walk may also break off where it needs a frame pointer that was lost, but not by chance. */
+static bool is_convincing(const struct walk *trial, int found)
+{
+    const int least = 3;
+    enum mproof_cfa_base base = mproof_unwind_rule(trial->frame).base;
+    return trial->has_ended ? found > 1 : found >= least && (base == MPROOF_CFA_FP || base == MPROOF_CFA_STORED);
+}
+
+/* Frames that have returned lead to the same callers. The true one may name the function it calls. */
+static void drop_returned_frames(struct walk *walk, uintptr_t *pcs, int first)
+{
+    uintptr_t function = start_of_function(pcs[first - 1]);
+    for (int i = first; function && i < walk->count; i++)
+        if (mproof_direct_call_target(pcs[i] + 1) == function) {
+            memmove(&pcs[first], &pcs[i], (walk->count - i) * sizeof(*pcs));
+            walk->count -= i - first;
+            return;
+        }
 }
 
 /*
@@ -93,8 +134,8 @@ static bool search(struct walk *walk, struct mproof_stack stack, uintptr_t *pcs,
                                  false};
             pcs[walk->count] = *slot - 1;
             walk_on(&trial, stack, pcs, most);
-            int found = trial.count - walk->count;
-            if (found >= CONVINCING_FRAMES || (trial.has_ended && found > 1)) {
+            if (is_convincing(&trial, trial.count - walk->count) || trial.count == most) {
+                drop_returned_frames(&trial, pcs, walk->count);
                 *walk = trial;
                 return true;
             }
