@@ -5,7 +5,6 @@
 
 #include "agent/part_builder.h"
 #include "common/memory.h"
-#include "profile/rows.h"
 
 /* CPU use that much above a whole number is not yet one core more. */
 #define CPU_USE_NOISE 0.3
@@ -331,7 +330,6 @@ struct mproof_profile *mproof_part_build(const struct mproof_node *node)
         mproof_part_add_tree(&builder);
         mproof_part_add_reuses(&builder);
         mproof_placement_count_cores(node->topology, members, builder.part);
-        mproof_rows_prefer_marked_phases(builder.part);
     } else {
         mproof_profile_free(builder.part);
         builder.part = NULL;

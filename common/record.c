@@ -92,7 +92,7 @@ bool mproof_record_read_phase(const struct mproof_record *record, uint32_t phase
     }
     finish(record, figures);
     if (*calls == 0 && figures->ticks > 0)
-        *calls = 1; /* the current stretch, or a phase that began during a pause */
+        *calls = 1; /* a phase that began during a pause */
     return *calls > 0;
 }
 

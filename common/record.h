@@ -30,7 +30,6 @@ enum {
     MPROOF_RECORD_ARRIVALS = 16384,
     MPROOF_RECORD_TEXT_BYTES = 2 << 20,
     MPROOF_NOTE_BYTES = 256,
-    MPROOF_PATH_DEPTH = 4,
     MPROOF_SITE_BINS = 16, /* bin 0: no bytes; bin k: below 4^k bytes; the last: all the rest */
     MPROOF_NO_PHASE = 0xffff,
     MPROOF_PAUSED_PHASE = 0xfffe, /* the context of work that MPI_Pcontrol(0) leaves out */
@@ -82,23 +81,16 @@ struct mproof_reading {
 enum mproof_phase_kind {
     MPROOF_PHASE_MARKED,
     MPROOF_PHASE_UNCONFIRMED, /* named by an MPI_Pcontrol(1) that no -1 has matched yet */
-    MPROOF_PHASE_AUTOMATIC,
 };
 
-/*
- * A phase is called `name`, followed by its `path` if it has one: an automatic phase of compiled
- * code has the name of the MPI call that ends it, and that call's callers, innermost first.
- * Read the figures with mproof_record_read_phase.
- */
+/* Read the figures with mproof_record_read_phase. */
 struct mproof_record_phase {
     mproof_record_string name;
     uint16_t parent; /* the phase in which it first began, an earlier row; or MPROOF_NO_PHASE */
     uint8_t kind;    /* enum mproof_phase_kind */
-    uint8_t path_length;
-    uint8_t shares_inner; /* a phase that began in it has also begun elsewhere */
-    struct mproof_place path[MPROOF_PATH_DEPTH]; /* each lies inside a call instruction */
-    _Atomic uint32_t version;                    /* odd while the fields below change */
-    uint32_t opening;                            /* 1 + its row of `openings`; 0 while closed */
+    uint8_t shares_inner;     /* a phase that began in it has also begun elsewhere */
+    _Atomic uint32_t version; /* odd while the fields below change */
+    uint32_t opening;         /* 1 + its row of `openings`; 0 while closed */
     int64_t calls;
     struct mproof_reading closed; /* up to its last end, nested phases included */
 };
@@ -238,7 +230,7 @@ void mproof_record_read_total(const struct mproof_record *record, int64_t now_ti
 
 /*
  * A phase's figures, as if it ended at `total`. False for a phase that the profile leaves out:
- * an unconfirmed one, an empty one, or an automatic one of a rank that marks phases.
+ * an unconfirmed one or an empty one.
  */
 bool mproof_record_read_phase(const struct mproof_record *record, uint32_t phase,
                               const struct mproof_reading *total, struct mproof_reading *figures,

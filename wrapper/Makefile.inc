@@ -16,12 +16,9 @@ libmproof_la_SOURCES += \
 	wrapper/papi/source.c \
 	common/phase_parents.h \
 	wrapper/rank/accounts.c wrapper/rank/accounts.h \
-	wrapper/rank/apportion.c wrapper/rank/apportion.h \
 	wrapper/rank/activity.c wrapper/rank/activity.h \
 	wrapper/rank/arrivals.c wrapper/rank/arrivals.h \
-	wrapper/rank/automatic.c wrapper/rank/automatic.h \
 	wrapper/rank/call_timing.c wrapper/rank/call_timing.h \
-	wrapper/rank/callpath.c wrapper/rank/callpath.h \
 	wrapper/rank/children.c \
 	wrapper/rank/jit_names.c wrapper/rank/jit_names.h \
 	wrapper/rank/markers.c \
@@ -30,7 +27,6 @@ libmproof_la_SOURCES += \
 	wrapper/rank/pcontrol.c \
 	wrapper/rank/phases.c wrapper/rank/phases.h \
 	wrapper/rank/polls.c wrapper/rank/polls.h \
-	wrapper/rank/python.c wrapper/rank/python.h \
 	wrapper/rank/rank.c wrapper/rank/rank.h \
 	wrapper/rank/samples.c wrapper/rank/samples.h \
 	wrapper/rank/sites.c wrapper/rank/sites.h \

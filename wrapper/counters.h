@@ -9,7 +9,7 @@
 
 /* The stretch of the run that begins at a reading. */
 struct mproof_stretch {
-    uint32_t context; /* the innermost marked phase, else the automatic phase that just ended */
+    uint32_t context; /* the innermost marked phase, else MPROOF_NO_PHASE */
     bool marked;      /* the user asked for this boundary, so the reading may not be skipped */
     uint16_t outer;   /* a hash of the marked phases around that one; 0 if there are none */
 };

@@ -71,6 +71,8 @@ static uint32_t unknown_callers(struct rank_walk *walk)
 static uint32_t guess_caller(struct rank_walk *walk, struct mproof_place place)
 {
     struct call_tree *tree = walk->tree;
+    if (!place.address)
+        return unknown_callers(walk);
     uint32_t routine = mproof_tree_function(
         tree, mproof_part_object(tree->builder, walk->rank->record, place), place.address);
     uint32_t best = tree->routines.rows[routine].first_call;
@@ -117,9 +119,13 @@ static double add_mpi_calls(struct rank_walk *walk)
     struct site_samples *samples = mproof_allocate(walk->frame_count, sizeof(*samples));
     for (uint32_t row = MPROOF_FIRST_FRAME; row < walk->frame_count; row++) {
         struct frame *frame = &walk->seen[row];
-        if (walk->frames[row].kind != MPROOF_FRAME_GATE)
+        /* Spinning counts as time in MPI, at a site that has no place. */
+        bool is_gate = walk->frames[row].kind == MPROOF_FRAME_GATE;
+        if (!is_gate &&
+            !(walk->frames[row].is_waiting && frame->is_main && !frame->position.is_in_openmp))
             continue;
-        struct mproof_place place = walk->frames[frame->caller].place;
+        struct mproof_place place =
+            is_gate ? walk->frames[frame->caller].place : (struct mproof_place){0};
         struct site_samples *site = &samples[mproof_keys_number(&places, &place, sizeof(place))];
         *(frame->is_main ? &site->main_seconds : &site->other_seconds) += frame->cpu_seconds;
         if (frame->is_main) {

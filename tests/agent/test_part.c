@@ -211,13 +211,8 @@ static void fill_tables(struct mproof_record *record)
     for (int i = 0; i < ROWS; i++) {
         struct mproof_place place = {0x10000 + below(0x40000), 1};
         record->notes[i][0] = 'n';
-        record->phases[i] = (struct mproof_record_phase){.name = 16 + 2 * i,
-                                                         .parent = i - 1,
-                                                         .kind = below(3),
-                                                         .path_length = below(2),
-                                                         .path = {place},
-                                                         .opening = i,
-                                                         .calls = 1};
+        record->phases[i] = (struct mproof_record_phase){
+            .name = 16 + 2 * i, .parent = i - 1, .kind = below(3), .opening = i, .calls = 1};
         record->sites[i] =
             (struct mproof_record_site){.name = 16, .inside = i % 2, .place = place, .sizes = {1}};
         record->messages[i] = (struct mproof_record_message){0, i, 1, 8};
@@ -294,8 +289,8 @@ static struct mproof_mapping random_stacks(const struct mproof_code_record *code
     for (uint32_t i = MPROOF_FIRST_FRAME; i < FRAMES; i++) {
         struct mproof_sampled_frame *frame = &stacks->frames[i];
         *frame = (struct mproof_sampled_frame){.caller = 1 + below(i - 1),
-                                             .kind = below(2) ? MPROOF_FRAME_NATIVE : below(5),
-                                             .place = code->blocks[i].place};
+                                               .kind = below(2) ? MPROOF_FRAME_NATIVE : below(5),
+                                               .place = code->blocks[i].place};
         for (int figure = 0; figure < MPROOF_FRAME_FIGURES; figure++)
             frame->figures[figure] = below(1000000);
     }

@@ -9,7 +9,6 @@
 #include <cmocka.h>
 
 #include "wrapper/node/link.h"
-#include "wrapper/rank/callpath.h"
 #include "wrapper/unwind/unwind.h"
 
 #define NOINLINE __attribute__((noinline))
@@ -27,22 +26,30 @@ bool mproof_node_commit(void *start, size_t bytes)
     return start && bytes;
 }
 
+static int unwind(struct mproof_frame frame, uintptr_t end, uintptr_t *callers, int most)
+{
+    struct mproof_cached_unwind none = {.length = -1};
+    return mproof_unwind_and_cache(frame, &frame.fp, end, callers, most, &none);
+}
+
 NOINLINE static void compare_walks(void)
 {
-    struct mproof_caller caller = MPROOF_CALLER;
+    const uintptr_t *fp_slot = __builtin_frame_address(0);
+    struct mproof_frame frame = {.pc = (uintptr_t)__builtin_return_address(0),
+                                 .sp = (uintptr_t)__builtin_dwarf_cfa(),
+                                 .fp = *fp_slot};
     void *reference[MOST];
     uintptr_t callers[MOST];
     int length = backtrace(reference, MOST), first = 0;
-    while ((uintptr_t)reference[first++] != caller.pc)
+    while ((uintptr_t)reference[first++] != frame.pc)
         assert_true(first < length);
-    struct mproof_frame frame = {caller.pc, caller.sp, *caller.fp_slot, false};
-    int count = mproof_unwind(frame, stack_end, callers, MOST);
+    int count = unwind(frame, stack_end, callers, MOST);
     assert_in_range(count, 2, length - first);
     assert_memory_equal(callers, reference + first, count * sizeof *callers);
-    assert_int_equal(mproof_unwind(frame, UINTPTR_MAX, callers, MOST), length - first);
+    assert_int_equal(unwind(frame, UINTPTR_MAX, callers, MOST), length - first);
 
     struct mproof_cached_unwind cached = {0};
-    mproof_unwind_and_cache(frame, caller.fp_slot, stack_end, callers, 2, &cached);
+    mproof_unwind_and_cache(frame, fp_slot, stack_end, callers, 2, &cached);
     assert_true(mproof_cached_unwind_holds(&cached));
     cached.words[cached.length - 1].value++;
     assert_false(mproof_cached_unwind_holds(&cached));
@@ -127,7 +134,7 @@ static void stays_inside_a_stack_of_noise(void **state)
         for (int i = 0; i < WORDS; i++)
             stack[i] = bases[rand_r(&seed) % 4] + rand_r(&seed) % (round % 2 ? 2048 : 1 << 20);
         struct mproof_frame frame = {stack[0], (uintptr_t)stack, stack[1], round % 3 == 0};
-        found += mproof_unwind(frame, (uintptr_t)(stack + WORDS), callers, MOST);
+        found += unwind(frame, (uintptr_t)(stack + WORDS), callers, MOST);
     }
     assert_true(found > 1000);
     free(stack);

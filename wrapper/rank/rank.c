@@ -13,7 +13,6 @@
 #include "wrapper/node/link.h"
 #include "wrapper/process/lineage.h"
 #include "wrapper/rank/accounts.h"
-#include "wrapper/rank/automatic.h"
 #include "wrapper/rank/call_timing.h"
 #include "wrapper/rank/jit_names.h"
 #include "wrapper/rank/phases.h"
@@ -83,7 +82,6 @@ void mproof_rank_start(int rank, int world_size, const char *mpi_library)
         mproof_settings_complain();
     record->mpi_library = mproof_recording_text(mpi_library);
     mproof_lineage_end();
-    mproof_automatic_start();
     mproof_children_start();
     mproof_node_refresh(&facts);
     mproof_sources_start(record, &facts);
@@ -132,7 +130,6 @@ void mproof_rank_stop(enum mproof_record_state ending)
         mproof_phases_check_all_ended();
     mproof_timeline_end();
     mproof_rank_close_accounts();
-    mproof_automatic_finish();
     mproof_children_check();
     mproof_sources_stop(ending == MPROOF_RECORD_FINALIZED);
     if (ending == MPROOF_RECORD_FINALIZED)

@@ -4,9 +4,9 @@
 #include <dlfcn.h>
 
 #include "wrapper/process/threads.h"
+#include "wrapper/rank/activity.h"
 #include "wrapper/rank/call_timing.h"
 #include "wrapper/rank/phases.h"
-#include "wrapper/rank/python.h"
 #include "wrapper/rank/timeline.h"
 #include "wrapper/sampler/frames.h"
 #include "wrapper/sampler/new_threads.h"
@@ -34,9 +34,9 @@ static void add_counts(struct mproof_sample *sample)
     mproof_lock_release(&mproof_timeline_lock);
 }
 
-static void describe(struct mproof_sample *sample, const ucontext_t *context)
+static void describe(struct mproof_sample *sample)
 {
-    (void)context;
+    mproof_activity_judge(sample);
     sample->phase = mproof_phases_innermost();
     if (reads_counters && sample->is_main_thread)
         add_counts(sample);
@@ -50,7 +50,6 @@ static bool is_inside_mpi(void)
 void mproof_samples_start(void)
 {
     /* These replace the C library's string functions by some that no handler may call. */
-    mproof_python_look();
     bool has_sanitizer = dlsym(RTLD_DEFAULT, "__tsan_init") || dlsym(RTLD_DEFAULT, "__msan_init");
     dlerror();
     const char *why_not = has_sanitizer ? "ThreadSanitizer or MemorySanitizer is in use"

@@ -45,7 +45,7 @@ static MPROOF_THREAD_LOCAL struct sampled_thread *self;
 static MPROOF_THREAD_LOCAL volatile bool is_walking;
 
 static const struct mproof_sampler_engine *engine;
-static void (*describe)(struct mproof_sample *sample, const ucontext_t *context);
+static void (*describe)(struct mproof_sample *sample);
 static _Atomic bool is_running;
 
 /*
@@ -107,7 +107,7 @@ static void record_sample(const ucontext_t *context)
         return;
     struct mproof_path path;
     mproof_path_read(&sample, &path);
-    describe(&sample, context);
+    describe(&sample);
     mproof_frames_add_sample(&sample, &path);
 }
 
@@ -262,8 +262,7 @@ static void adopt(pid_t tid, void *unused)
         start_timer(thread);
 }
 
-const char *mproof_sampler_start(void (*describer)(struct mproof_sample *sample,
-                                                   const ucontext_t *context))
+const char *mproof_sampler_start(void (*describer)(struct mproof_sample *sample))
 {
     if (!mproof_cpu_timers_are_unobtrusive())
         return "on a kernel as old as this one, sampling could interrupt the program's system "

@@ -40,8 +40,7 @@ void mproof_sampler_use_engine(const struct mproof_sampler_engine *engine);
  * On the main thread. `describe` completes a sample in the handler, once its stack is known.
  * Returns why there will be no samples, or NULL.
  */
-const char *mproof_sampler_start(void (*describe)(struct mproof_sample *sample,
-                                                  const ucontext_t *context));
+const char *mproof_sampler_start(void (*describe)(struct mproof_sample *sample));
 void mproof_sampler_stop(void);
 
 bool mproof_sampler_has_engine(void);

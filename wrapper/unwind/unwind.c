@@ -139,9 +139,3 @@ int mproof_unwind_and_cache(struct mproof_frame frame, const uintptr_t *fp_slot,
         callers[count++] = walk.frame.pc;
     return count;
 }
-
-int mproof_unwind(struct mproof_frame frame, uintptr_t stack_end, uintptr_t *callers, int most)
-{
-    struct mproof_cached_unwind none = {.length = -1};
-    return mproof_unwind_and_cache(frame, &frame.fp, stack_end, callers, most, &none);
-}

@@ -1,4 +1,4 @@
-/* A stack walker that is fast enough for every collective call and cannot crash the job. */
+/* A stack walker that is fast enough for every MPI call and cannot crash the job. */
 #pragma once
 
 #include <stdbool.h>
@@ -24,13 +24,6 @@ bool mproof_unwind_step(struct mproof_frame *frame, struct mproof_stack stack);
 struct mproof_cfi_rule mproof_unwind_rule(struct mproof_frame frame);
 
 /*
- * Stores up to `most` return addresses of the callers of `frame`, innermost first, and returns how
- * many. It reads no stack at or above `stack_end`, and stops early where unwind tables are missing
- * or wrong. Takes no lock and no heap memory, like mproof_objects_locate.
- */
-int mproof_unwind(struct mproof_frame frame, uintptr_t stack_end, uintptr_t *callers, int most);
-
-/*
  * The stack words that decided a walk. While they are unchanged, a walk from the same pc and sp
  * would find the same callers, and checking them is much quicker.
  */
@@ -42,7 +35,11 @@ struct mproof_cached_unwind {
     } words[8];
 };
 
-/* As mproof_unwind, for a frame whose fp has been saved in `fp_slot`. */
+/*
+ * Stores up to `most` return addresses of the callers of `frame`, whose fp has been saved in
+ * `fp_slot`, innermost first, and returns how many. It reads no stack at or above `stack_end`, and
+ * stops early where unwind tables are missing or wrong. It takes no lock and no heap memory.
+ */
 int mproof_unwind_and_cache(struct mproof_frame frame, const uintptr_t *fp_slot,
                             uintptr_t stack_end, uintptr_t *callers, int most,
                             struct mproof_cached_unwind *cached);
