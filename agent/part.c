@@ -5,6 +5,7 @@
 
 #include "agent/part_builder.h"
 #include "common/memory.h"
+#include "profile/schema.h"
 
 /* CPU use that much above a whole number is not yet one core more. */
 #define CPU_USE_NOISE 0.3
