@@ -40,10 +40,14 @@ extern MPROOF_THREAD_LOCAL const _Atomic uint64_t *mproof_thread_mpi_clock;
 /* The clock as the engine has just read it at a gate, so that an MPI call need not; else 0. */
 extern MPROOF_THREAD_LOCAL int64_t mproof_thread_gate_ticks;
 
+/* The calling thread's time in a device's calls that have returned. */
+extern MPROOF_THREAD_LOCAL int64_t mproof_thread_device_ticks;
+
+/* With its time in a device's calls, which is not that of the application's code either. */
 static inline int64_t mproof_thread_mpi_ticks(int64_t now_ticks)
 {
-    return mproof_thread_mpi_clock ? mproof_mpi_clock_ticks(*mproof_thread_mpi_clock, now_ticks)
-                                   : 0;
+    return mproof_thread_device_ticks +
+           (mproof_thread_mpi_clock ? mproof_mpi_clock_ticks(*mproof_thread_mpi_clock, now_ticks) : 0);
 }
 
 /* Brackets a change that readers must see whole; see the `version` fields of the record. */

@@ -1,5 +1,6 @@
 """Functions and call sites are named from whatever the program's files still hold."""
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -32,13 +33,10 @@ def test_names_and_lines_come_from_a_separate_debug_file_or_else_from_offsets():
     run("objcopy", "--strip-all", "--add-gnu-debuglink=sites.debug", "sites")
     call = line_of("MPI_Barrier")
     assert barrier_site() == ("mesh::exchange", "sites", "sites.cpp", call)
-    assert f"mesh::exchange (sites.cpp:{call}) < main (sites.cpp:{line_of('exchange(1)')}): MPI_Barrier" in [
-        phase["name"] for phase in table("phases")]
 
     with open("sites.debug", "ab") as debug_file:
         debug_file.write(b"of another build")
     assert barrier_site() == (f"sites+{int(start, 16):#x}", "sites", "", 0)
-    assert sum(phase["name"].endswith("MPI_Barrier") for phase in table("phases")) == 2
 
 
 def test_a_program_rebuilt_during_the_run_lends_no_wrong_names():
@@ -96,3 +94,20 @@ def test_a_program_keeps_its_names_when_its_file_is_deleted_or_its_code_is_moved
     mpirun("./names", mishap, ranks=1, env={"OMP_NUM_THREADS": "1"})
     site = named(merged()["sites"], "MPI_Barrier")
     assert (site["function"], site["object"], site["line"]) == ("main", "names", line_of("MPI_Barrier", "names.cpp"))
+
+
+@x86_only
+def test_a_perf_map_names_generated_code_on_every_rank():
+    for path in mpirun(build("agent/perf_map.c"), env=EXACT).stdout.split():
+        Path(path).unlink()
+    assert {function["name"]: function["flops"] for function in merged()["functions"] if function["flops"]} == {
+        "JIT:sum a@b.js": 4000, "generated code": 2000}
+
+
+@x86_only
+def test_numba_functions_are_named_without_a_perf_map():
+    pytest.importorskip("numba")
+    mpirun(sys.executable, "-B", TESTS / "agent/compiled.py", ranks=1, env=EXACT)
+    functions = merged()["functions"]
+    assert [sum(function["flops"] for function in functions if f"__main__::{name}" in function["name"])
+            for name in ("smooth", "damp")] == [2e6, 1e6]

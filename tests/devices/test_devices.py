@@ -20,6 +20,7 @@ def test_waits_are_device_time_once_and_their_spinning_is_no_work():
     assert 0.079 < job["time_split"]["device"] < 1.01 * float(seconds)
     assert job["time_split"]["mpi"] > 0.019
     assert (job["flops"] or 0) < 100
+    assert all(function["seconds"] < job["seconds"] - 0.079 for function in result["functions"])
     assert job["device_apis"] == "CUDA and HIP and Level Zero"
     assert [job["to_device_bytes"], job["device_busy_share"], result["kernels"]] == [None, None, []]
 

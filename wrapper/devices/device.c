@@ -30,9 +30,16 @@ bool mproof_device_is_watched(enum mproof_device_api api)
     return true;
 }
 
-static void move_clock(int step)
+static MPROOF_THREAD_LOCAL int64_t entered_ticks; /* 0 outside a wait */
+
+static bool is_main_thread(void)
 {
-    uint64_t change = step * (1 - ((uint64_t)mproof_ticks() << MPROOF_MPI_CLOCK_SHIFT));
+    return mproof_record && mproof_thread_mpi_clock == &mproof_record->mpi_clock;
+}
+
+static void move_clock(int64_t now_ticks, int step)
+{
+    uint64_t change = step * (1 - ((uint64_t)now_ticks << MPROOF_MPI_CLOCK_SHIFT));
     atomic_store_explicit(&mproof_record->device_clock, mproof_record->device_clock + change,
                           memory_order_relaxed);
 }
@@ -40,18 +47,24 @@ static void move_clock(int step)
 bool mproof_device_wait_begin(enum mproof_device_api api)
 {
     /* A runtime's wait calls its driver's, which must not count again. */
-    if (!mproof_device_is_watched(api) || mproof_thread_mpi_clock != &mproof_record->mpi_clock ||
-        mproof_record->device_clock & MPROOF_MPI_CLOCK_THREADS)
+    if (entered_ticks || !mproof_device_is_watched(api))
         return false;
     mproof_timing_settle();
-    move_clock(1);
+    entered_ticks = mproof_ticks();
+    if (is_main_thread())
+        move_clock(entered_ticks, 1);
     return true;
 }
 
 void mproof_device_wait_end(bool began)
 {
-    if (began && mproof_record)
-        move_clock(-1);
+    if (!began)
+        return;
+    int64_t now_ticks = mproof_ticks(), ticks = now_ticks - entered_ticks;
+    mproof_thread_device_ticks += ticks;
+    entered_ticks = 0;
+    if (is_main_thread())
+        move_clock(now_ticks, -1);
 }
 
 uintptr_t mproof_device_wait_in(enum mproof_device_api api, mproof_word_function *function,

@@ -8,7 +8,7 @@
 
 #include "common/device_record.h"
 
-/* Around a call in which the host waits for a device. Only the main thread's time is kept. */
+/* Around a call in which the host waits for a device. The time split has the main thread's. */
 bool mproof_device_wait_begin(enum mproof_device_api api);
 void mproof_device_wait_end(bool began);
 
