@@ -99,7 +99,7 @@ static const char *describe_peak(const struct mproof_job *job)
     if (!(job->peak_share > 0))
         return NULL;
     return mproof_kept_text("%s of the CPU's widest peak of %s", PERCENT(job->peak_share),
-                            mproof_rounded(job->dot.top_gflops).text);
+                            mproof_scaled(job->dot.top_gflops * 1e9, "FLOP/s").text);
 }
 
 static const char *describe_speed(const struct mproof_job *job)

@@ -68,7 +68,7 @@ static void blame(struct mproof_part_builder *builder, const struct mproof_named
     int culprit = 0;
     for (int i = 0; i < depth; i++)
         if (frames[i].role == MPROOF_CODE_FOR_IO ||
-            (i == culprit && frames[i].role == MPROOF_CODE_OF_SYSTEM))
+            (i == culprit && frames[i].role != MPROOF_CODE_OF_PROGRAM))
             culprit = i + 1;
     int callee = culprit - 1;
     for (int i = depth - 1, inner = culprit; i >= inner; i--)

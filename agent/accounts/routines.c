@@ -8,7 +8,7 @@
 #define C_LIBRARIES "lib@(c|pthread|rt)[.-]*"
 #define FILE_LIBRARIES "lib@(hdf5|netcdf|pnetcdf|adios|cgns|silo|darshan)*"
 #define RUNTIMES \
-    "@(ld-*|lib@(stdc++|c++|gfortran|ifcore|flang|gomp|omp|iomp5|fmt|mproof)[.-]*|libifcoremt*)"
+    "@(ld-*|lib@(stdc++|c++|gfortran|ifcore|flang|gomp|omp|iomp5|fmt)[.-]*|libifcoremt*)"
 
 static bool matches(const char *pattern, const char *name)
 {
@@ -38,6 +38,8 @@ static bool is_io_of_language(const char *name)
 
 static enum mproof_code_role role_of(const char *function, const char *object)
 {
+    if (matches("lib@(mproof|Zydis|Zycore)[.-]*", object))
+        return MPROOF_CODE_OF_TOOL;
     if (matches(FILE_LIBRARIES, object) || is_io_of_language(function))
         return MPROOF_CODE_FOR_IO;
     if (matches(C_LIBRARIES, object))

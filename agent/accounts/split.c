@@ -86,6 +86,7 @@ static void visit_sleeps(const struct mproof_watch *watch, const double *seconds
 /* A frame of the main thread, read once, since the rank may still be adding to it. */
 struct sample {
     bool is_main, is_outside_mpi, does_io, is_system_call;
+    bool is_tool; /* its time is in tool_seconds, which is a part of computing */
     uint16_t phase;
     double ns, kernel_ns;
 };
@@ -120,10 +121,12 @@ static struct samples read_samples(struct mproof_part_builder *builder,
         struct sample *sample = &samples.rows[row];
         *sample = samples.rows[caller];
         sample->is_outside_mpi = frame->kind != MPROOF_FRAME_GATE && !frame->is_waiting;
-        bool is_named = frame->place.object || frame->kind == MPROOF_FRAME_PYTHON;
-        sample->does_io = sample->does_io ||
-                          (is_named && mproof_name_sampled(builder, rank->record, frame).role ==
-                                           MPROOF_CODE_FOR_IO);
+        enum mproof_code_role role = frame->place.object || frame->kind == MPROOF_FRAME_PYTHON
+                                         ? mproof_name_sampled(builder, rank->record, frame).role
+                                         : MPROOF_CODE_OF_PROGRAM;
+        sample->does_io |= role == MPROOF_CODE_FOR_IO;
+        /* mproof calls the system, but also the program: it starts threads and parallel regions. */
+        sample->is_tool = role == MPROOF_CODE_OF_TOOL || (sample->is_tool && role == MPROOF_CODE_OF_SYSTEM);
         sample->is_system_call = frame->is_after_syscall;
         sample->phase = frame->phase;
         sample->ns = fmax(0, (double)frame->figures[MPROOF_FRAME_CPU_NS]);
@@ -154,9 +157,8 @@ static void visit_samples(const struct samples *samples, double running,
                                      : sample->is_system_call ? MPROOF_TIME_SYSTEM_CALLS
                                                               : MPROOF_TIME_PAGE_FAULTS;
         struct mproof_timed_stack stack = {.row = row, .phase = sample->phase};
-        stack.split.of[kind] = kind == MPROOF_TIME_PAGE_FAULTS
-                                   ? seconds * samples->fault_share * sample->kernel_ns / sample->ns
-                                   : seconds;
+        double part = kind == MPROOF_TIME_PAGE_FAULTS ? samples->fault_share * sample->kernel_ns / sample->ns : 1;
+        stack.split.of[kind] = sample->is_tool ? 0 : part * seconds;
         stack.split.of[MPROOF_TIME_DESCHEDULED] = share * split->of[MPROOF_TIME_DESCHEDULED];
         stack.seconds = seconds + stack.split.of[MPROOF_TIME_DESCHEDULED];
         split->of[kind] += stack.split.of[kind];

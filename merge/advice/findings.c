@@ -13,8 +13,7 @@ enum {
 
 bool mproof_advice_matters(const struct mproof_analysis *analysis, double seconds)
 {
-    return seconds >= LEAST_SECONDS &&
-           seconds >= LEAST_SHARE * mproof_own_seconds(&analysis->job.dot);
+    return seconds >= LEAST_SECONDS && seconds >= LEAST_SHARE * analysis->job.dot.seconds;
 }
 
 void mproof_advice_offer(struct mproof_analysis *analysis, struct mproof_advice advice)

@@ -117,11 +117,12 @@ static double advise_on_serial_phase(struct mproof_analysis *analysis,
     return gain;
 }
 
-/* Names the innermost phases that account for most of an imbalance, else the job. */
+/* Names the innermost phases that are imbalanced, and the job unless one has most of it. */
 static void advise_on_imbalance(struct mproof_analysis *analysis, bool speed_is_explained)
 {
     const struct mproof_phase *phases = analysis->phases.rows;
     double *named_at_depth = mproof_kept_array(analysis->phases.count + 2, double);
+    double largest_named = 0;
     for (size_t i = analysis->phases.count; i-- > 0;) {
         if (phases[i].automatic != phases[0].automatic)
             continue;
@@ -130,13 +131,14 @@ static void advise_on_imbalance(struct mproof_analysis *analysis, bool speed_is_
         bool is_named = mproof_advice_matters(analysis, gain) && named[1] < gain / 2;
         if (is_named)
             offer_imbalance(analysis, "Phase", phases[i].dot.name, &phases[i].balance, gain);
-        named[0] += is_named
-                        ? gain
-                        : fmax(advise_on_serial_phase(analysis, &phases[i], named[1]), named[1]);
+        else
+            gain = advise_on_serial_phase(analysis, &phases[i], named[1]);
+        largest_named = fmax(largest_named, gain);
+        named[0] += fmax(gain, is_named ? 0 : named[1]);
         named[1] = 0;
     }
     double gain = gain_of(analysis, &analysis->job.balance, speed_is_explained);
-    if (named_at_depth[0] < gain / 2)
+    if (largest_named < gain / 2)
         offer_imbalance(analysis, "The", analysis->job.dot.name, &analysis->job.balance, gain);
 }
 

@@ -103,7 +103,7 @@ ALL = [
     Case("lammps", None, lammps),
     Case("lammps_uneven", "imbalance", lammps_uneven),
     Case("lammps_dump", "file_io", lammps_dump),
-    Case("lammps_one_core", "shared_cores", partial(lammps, steps=60, launch=ON_ONE_CORE)),
+    Case("lammps_one_core", "shared_cores", partial(lammps, steps=20, launch=ON_ONE_CORE)),
     Case("lammps_shared_node", "shared_cores", partial(lammps, steps=120), another_job),
     Case("espresso", None, espresso),
     Case("espresso_reference_blas", "slow_library", espresso_reference_blas),

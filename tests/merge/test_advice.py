@@ -122,6 +122,15 @@ def test_a_phase_that_one_rank_runs_while_the_others_wait():
         == [("write", 1.5)]
 
 
+def test_an_imbalance_in_many_phases_is_the_jobs():
+    profile = Profile()
+    profile.rank(9, 9), profile.rank(3, 9)
+    for name in "abc":
+        profile.phase(name, (3, 3), (1, 3))
+    assert [(row["subject"], row["seconds"]) for row in profile.merged()["advice"]][:2] \
+        == [("job", 3), ("c", 1)]
+
+
 def test_only_the_largest_few_are_kept():
     profile = Profile()
     profile.rank(50, 100), profile.rank(50, 100)
