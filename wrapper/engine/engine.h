@@ -1,4 +1,19 @@
-/* What the engine's threads share. */
+/*
+ * What the engine's threads share.
+ *
+ * A thread in the engine runs a copy of the application's code, made block by block as it first
+ * runs (plan, probe, code_cache, block_table, mappings; arch.h has all that knows the processor).
+ * Hot blocks are strung into traces, and each way out of a trace has a counter. dispatch, periodic
+ * and thread run them; thread_counters, time_samples and code_account turn counters and samples
+ * into figures. syscalls, signals and gate.h meet the kernel and the library's own functions, and
+ * takeover, interruption and untracked the threads that the engine did not see begin. bursts/
+ * decides what is counted, and traffic/ is the cache model.
+ *
+ * The engine runs between any two of the application's instructions. It is compiled without vector
+ * registers, uses no floating point, heap or errno, and calls the C library or Zydis only after
+ * mproof_thread_save_vectors. MPROOF_LOG=engine:debug shows why a thread was taken back, and at the
+ * end how often each large site was counted.
+ */
 #pragma once
 
 #include "common/record.h"

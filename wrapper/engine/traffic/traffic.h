@@ -7,6 +7,9 @@
  * and large data, and a few addresses at each sample of the time tell which it has now: it is out
  * of cache in regions that a cache would no longer hold. That is far too coarse for a count, but it
  * is free.
+ *
+ * strata.c chooses a ratio and charges for a use, ratio.c learns one, and window.c has the
+ * schedule. tests/engine/test_traffic.c replays generated addresses through them all.
  */
 #pragma once
 
