@@ -48,7 +48,7 @@ static bool add_box(struct mproof_event_set *set, const struct mproof_event *eve
     bool added = !hwloc_bitmap_iszero(cpus);
     errno = ENODEV;
     for (int cpu = -1; added && (cpu = hwloc_bitmap_next(cpus, cpu)) >= 0;)
-        added = mproof_event_set_add(set, &placed, (struct mproof_target){-1, cpu});
+        added = mproof_event_set_add(set, &placed, (struct mproof_event_target){-1, cpu});
     hwloc_bitmap_free(cpus);
     return added;
 }

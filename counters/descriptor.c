@@ -57,8 +57,8 @@ static bool adopt(int number, struct mproof_descriptor *out)
     return out->number >= 0;
 }
 
-static int open_encoding(const struct mproof_event *event, struct mproof_target target, int leader,
-                         uint64_t read_format)
+static int open_encoding(const struct mproof_event *event, struct mproof_event_target target,
+                         int leader, uint64_t read_format)
 {
     /* The drivers of memory controllers refuse every exclusion. */
     bool is_thread = target.thread >= 0;
@@ -82,15 +82,15 @@ static int open_encoding(const struct mproof_event *event, struct mproof_target 
                         PERF_FLAG_FD_CLOEXEC);
 }
 
-bool mproof_descriptor_open(const struct mproof_event *event, struct mproof_target target,
+bool mproof_descriptor_open(const struct mproof_event *event, struct mproof_event_target target,
                             struct mproof_descriptor *out)
 {
     return adopt(open_encoding(event, target, -1, 0), out);
 }
 
 bool mproof_descriptor_open_member(const struct mproof_descriptor *leader,
-                                   const struct mproof_event *event, struct mproof_target target,
-                                   struct mproof_descriptor *out)
+                                   const struct mproof_event *event,
+                                   struct mproof_event_target target, struct mproof_descriptor *out)
 {
     return adopt(open_encoding(event, target, leader ? leader->number : -1, PERF_FORMAT_GROUP),
                  out);

@@ -10,7 +10,7 @@ enum {
 };
 
 /* A thread and those that it goes on to create, with `cpu` -1; or a CPU, with `thread` -1. */
-struct mproof_target {
+struct mproof_event_target {
     pid_t thread;
     int cpu;
 };
@@ -28,12 +28,13 @@ struct mproof_event_sample {
 extern const struct mproof_event mproof_instructions_event, mproof_cycles_event;
 
 /* Opens a disabled event. False sets errno. */
-bool mproof_descriptor_open(const struct mproof_event *event, struct mproof_target target,
+bool mproof_descriptor_open(const struct mproof_event *event, struct mproof_event_target target,
                             struct mproof_descriptor *out);
 
 /* Opens a member of a group; the first, with a NULL `leader`, leads the rest. */
 bool mproof_descriptor_open_member(const struct mproof_descriptor *leader,
-                                   const struct mproof_event *event, struct mproof_target target,
+                                   const struct mproof_event *event,
+                                   struct mproof_event_target target,
                                    struct mproof_descriptor *out);
 
 void mproof_descriptor_enable(struct mproof_descriptor descriptor);

@@ -22,7 +22,7 @@ static int64_t weight_of(const struct mproof_event *event)
 /* Fills in the next counter. The caller adds it to `count` once its descriptor is open. */
 static struct mproof_counter *next_counter(struct mproof_event_set *set,
                                            const struct mproof_event *event,
-                                           struct mproof_target target)
+                                           struct mproof_event_target target)
 {
     if (set->count == set->capacity) {
         size_t capacity = 2 * set->capacity + 8;
@@ -48,7 +48,7 @@ static void close_from(struct mproof_event_set *set, size_t first)
 }
 
 bool mproof_event_set_add(struct mproof_event_set *set, const struct mproof_event *event,
-                          struct mproof_target target)
+                          struct mproof_event_target target)
 {
     struct mproof_counter *counter = next_counter(set, event, target);
     if (!counter || !mproof_descriptor_open(event, target, &counter->descriptor))
@@ -58,7 +58,7 @@ bool mproof_event_set_add(struct mproof_event_set *set, const struct mproof_even
 }
 
 bool mproof_event_set_add_list(struct mproof_event_set *set, const struct mproof_event_list *list,
-                               struct mproof_target target)
+                               struct mproof_event_target target)
 {
     size_t first = set->count;
     for (uint32_t i = 0; i < list->count; i++)
@@ -74,7 +74,7 @@ bool mproof_event_set_add_list(struct mproof_event_set *set, const struct mproof
  * with a dummy event.
  */
 bool mproof_event_set_add_group(struct mproof_event_set *set, const struct mproof_event_list *list,
-                                struct mproof_target target)
+                                struct mproof_event_target target)
 {
     static const struct mproof_event nothing = {
         .has_encoding = true, .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY};

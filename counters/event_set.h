@@ -11,7 +11,7 @@
 /* One event on one target. */
 struct mproof_counter {
     struct mproof_descriptor descriptor;
-    struct mproof_target target;
+    struct mproof_event_target target;
     int64_t weight;
     mproof_metric_set adds, subtracts;
     uint32_t group_size; /* if it leads a group, of which the next counters are the members */
@@ -31,16 +31,16 @@ struct mproof_event_set {
 
 /* These add nothing if they fail, and then set errno. */
 bool mproof_event_set_add(struct mproof_event_set *set, const struct mproof_event *event,
-                          struct mproof_target target);
+                          struct mproof_event_target target);
 bool mproof_event_set_add_list(struct mproof_event_set *set, const struct mproof_event_list *list,
-                               struct mproof_target target);
+                               struct mproof_event_target target);
 
 /*
  * Adds a list as one group. A single system call reads a group, but the CPU must
  * have counters for all of it at once.
  */
 bool mproof_event_set_add_group(struct mproof_event_set *set, const struct mproof_event_list *list,
-                                struct mproof_target target);
+                                struct mproof_event_target target);
 
 /* Counting begins here. */
 void mproof_event_set_start(struct mproof_event_set *set);

@@ -31,7 +31,7 @@ static const struct mproof_obstacle FORBIDDEN = {
 struct mproof_obstacle mproof_system_core_obstacle(void)
 {
     struct mproof_descriptor descriptor;
-    if (mproof_descriptor_open(&mproof_instructions_event, (struct mproof_target){0, -1},
+    if (mproof_descriptor_open(&mproof_instructions_event, (struct mproof_event_target){0, -1},
                                &descriptor)) {
         mproof_descriptor_close(descriptor);
         return (struct mproof_obstacle){0};

@@ -19,7 +19,7 @@
 #define FAMILY_SYMBOL "MPIR_Dup_fn"
 #endif
 
-struct mproof_library mproof_mpi;
+struct mproof_mpi_library mproof_mpi;
 static uintptr_t inside_library;
 
 static bool is_ours(const void *symbol)

@@ -45,13 +45,13 @@
 #endif
 
 #define MPROOF_LIBRARY_MEMBER(name) __typeof__(PMPI_##name) *(name);
-struct mproof_library {
+struct mproof_mpi_library {
     MPROOF_LIBRARY_CALLS(MPROOF_LIBRARY_MEMBER)
     MPI_Comm world;
     /* By language: the variables that hold MPI_STATUS_IGNORE and MPI_STATUSES_IGNORE, or NULL. */
     void **no_status[3], **no_statuses[3];
 };
-extern struct mproof_library mproof_mpi;
+extern struct mproof_mpi_library mproof_mpi;
 
 /* The definition of a symbol that `caller` would have reached without this library, or NULL. */
 void *mproof_library_next(const char *symbol, uintptr_t caller);

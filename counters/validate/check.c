@@ -32,9 +32,9 @@ struct trial {
     struct mproof_verdict verdict;
 };
 
-static struct mproof_target this_thread(void)
+static struct mproof_event_target this_thread(void)
 {
-    return (struct mproof_target){getpid(), -1};
+    return (struct mproof_event_target){getpid(), -1};
 }
 
 static bool has_met_other_users;

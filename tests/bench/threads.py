@@ -1,10 +1,12 @@
 #!/usr/bin/python3
-"""Runs each threaded test of the software engine many times in a row. Usage: threads.py [RUNS]"""
+"""Runs each threaded test of the software engine, and each with an event between bursts, many times in a row.
+Usage: threads.py [RUNS]"""
 import os
 import sys
 import tempfile
 from pathlib import Path
 
+from bursts import test_jobs
 from engine.guests import THREADED, run_guest
 from harness import merged, named
 
@@ -19,3 +21,8 @@ with tempfile.TemporaryDirectory() as folder:
             assert not profile["job"]["undercounted"], profile["warnings"]
             Path("run.h5").unlink()
         print(f"{scenario:20} {runs} runs, all exact", flush=True)
+    for event in test_jobs.REGULAR_EVENTS:
+        for _ in range(runs):
+            test_jobs.test_regular_work_comes_out_exact(event)
+            Path("run.h5").unlink()
+        print(f"{event:20} {runs} runs in bursts, all exact", flush=True)

@@ -5,6 +5,10 @@ from harness import build, merged, mpirun, named, x86_only
 
 pytestmark = x86_only
 
+REGULAR_EVENTS = ["regular", "shared_wrapper", "parallel", "in_another_thread", "late_thread", "late_child",
+                  "late_handler", "rewritten_code", "system_calls", "small_stack", "parallel_in_another_thread",
+                  "resumed_in_region", "late_cancellation", "small_signal_stack"]
+
 
 def run_steps(event, check=True, **settings):
     """The true FLOPs of the steps, and the profile. Without a cache model, whose windows are
@@ -16,10 +20,7 @@ def run_steps(event, check=True, **settings):
     return int(result.stdout), merged()
 
 
-@pytest.mark.parametrize("event", ["regular", "shared_wrapper", "parallel", "in_another_thread",
-                                   "late_thread", "late_child", "late_handler", "rewritten_code",
-                                   "system_calls", "small_stack", "parallel_in_another_thread",
-                                   "resumed_in_region", "late_cancellation", "small_signal_stack"])
+@pytest.mark.parametrize("event", REGULAR_EVENTS)
 def test_regular_work_comes_out_exact(event):
     flops, profile = run_steps(event)
     steps = named(profile["phases"], "step")

@@ -12,7 +12,7 @@
 static const uint64_t MS = 1000000;
 static struct mproof_event_sample reading;
 
-bool mproof_descriptor_open(const struct mproof_event *event, struct mproof_target target,
+bool mproof_descriptor_open(const struct mproof_event *event, struct mproof_event_target target,
                             struct mproof_descriptor *out)
 {
     (void)event, (void)target, (void)out;
@@ -20,8 +20,8 @@ bool mproof_descriptor_open(const struct mproof_event *event, struct mproof_targ
 }
 
 bool mproof_descriptor_open_member(const struct mproof_descriptor *leader,
-                                   const struct mproof_event *event, struct mproof_target target,
-                                   struct mproof_descriptor *out)
+                                   const struct mproof_event *event,
+                                   struct mproof_event_target target, struct mproof_descriptor *out)
 {
     (void)leader, (void)event, (void)target, (void)out;
     return false;
@@ -50,7 +50,7 @@ static struct mproof_event_set flop_set(int64_t weight)
     struct mproof_event_set set = {0};
     struct mproof_event event = {.weight = weight, .adds = MPROOF_METRIC_BIT(MPROOF_FLOPS)};
     reading = (struct mproof_event_sample){0};
-    assert_true(mproof_event_set_add(&set, &event, (struct mproof_target){0, -1}));
+    assert_true(mproof_event_set_add(&set, &event, (struct mproof_event_target){0, -1}));
     return set;
 }
 

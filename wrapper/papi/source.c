@@ -68,7 +68,7 @@ static void add_thread(pid_t thread, void *argument)
 {
     struct opening *opening = argument;
     const struct mproof_counter_plan *plan = source.plan;
-    struct mproof_target target = {thread, -1};
+    struct mproof_event_target target = {thread, -1};
     opening->last_thread = thread;
     if (opening->error)
         return;
