@@ -3,6 +3,7 @@ import base64
 import json
 import random
 import re
+import time
 from pathlib import Path
 
 import h5py
@@ -84,6 +85,17 @@ class Page:
             document.querySelector("#save-roofs").click();
             return decodeURIComponent(saved.slice(saved.indexOf(",") + 1));""")
         return bool(text and Path("roofs.json").write_text(text))
+
+    def download(self):
+        """The same through the browser's own download."""
+        self.driver.execute_cdp_cmd("Browser.setDownloadBehavior",
+                                    {"behavior": "allow", "downloadPath": str(Path.cwd())})
+        Path("roofs.json").unlink()
+        self.find("#save-roofs").click()
+        deadline = time.monotonic() + 60
+        while not (Path("roofs.json").exists() and Path("roofs.json").read_text().endswith("\n")):
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
 
     def resize(self, width, touch=False):
         self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
@@ -383,7 +395,7 @@ def test_what_is_saved_is_what_was_on_screen_twice_over(page):
         ('<b>"CXL"', 40, True), ("DP AVX FMA", pytest.approx(2 * rate(named(measured, "DP AVX FMA")), rel=0.02), False),
         ("DRAM", 100, True), ("far above", 2e6, True)]
     for _ in range(2):
-        assert page.save()
+        page.download()
         page.open("run.h5", "--roofs", "roofs.json")
         assert roofs_on_screen(page) == on_screen
     roofs = merged("run.h5", "--roofs", "roofs.json")["nodes"][0]["roofs"]
@@ -572,6 +584,8 @@ def test_the_slowest_nodes_ranks_and_the_heaviest_pairs_are_named(page):
     assert page.rows("gains")[0].items() >= {"Slowest rank": "201", "On node": "host100", "Gainelapsed": "2.59 s"}.items()
     assert [list(row.values())[:5] for row in page.rows("pairs")[:2]] == [
         ["3 → 250", "host1", "host125", "8.00 MB", "50%"], ["9 → 8", "host4", "host4", "6.00 MB", "38%"]]
+    page.click("#findings .go")
+    assert page.focused().text == "rank 154"
     words = page.texts("#heatmap text")
     assert "plain" in words and any(word.startswith("host0 to host") for word in words)
 
