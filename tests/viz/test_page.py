@@ -392,7 +392,8 @@ def test_what_is_saved_is_what_was_on_screen_twice_over(page):
     on_screen = roofs_on_screen(page)
     roofs, dots = on_screen[1][1]
     assert "GPU" in dots and roofs == [
-        ('<b>"CXL"', 40, True), ("DP AVX FMA", pytest.approx(2 * rate(named(measured, "DP AVX FMA")), rel=0.02), False),
+        ('<b>"CXL"', 40, True),
+        ("DP AVX FMA", pytest.approx(2 * rate(named(measured, "DP AVX FMA")), rel=0.02), False),
         ("DRAM", 100, True), ("far above", 2e6, True)]
     for _ in range(2):
         page.download()
@@ -407,7 +408,8 @@ def test_what_is_saved_is_what_was_on_screen_twice_over(page):
 def test_a_bad_roof_gets_a_message_and_is_never_saved(page):
     page.open(even_job(flops=2, dram=9).write())
     for name, value, unit, words in [
-            (" ", "1", "GB/s", "name"), ("a\x07", "1", "GB/s", "control"), ("求" * 22, "1", "GB/s", "63 bytes"),
+            (" ", "1", "GB/s", "name"), ("a\x07", "1", "GB/s", "control"),
+            ("求" * 22, "1", "GB/s", "63 bytes"),
             ("hbm", "1", "GFLOP/s", "GB/s"), ("dp scalar", "1", "GB/s", "GFLOP/s"),
             *[("new", bad, "GB/s", "number") for bad in ("", "0", "-1", "1e16", "1,5", "0x10", "2 TB/s")]]:
         assert words in page.add_roof(name, value, unit)
@@ -464,7 +466,8 @@ def test_a_table_is_one_tab_stop_with_arrows_inside(page):
     page.find("#phases-table th button").send_keys(Keys.TAB)
     for keys, text in [([Keys.UP], "Name"), ([Keys.DOWN, Keys.DOWN], names[1]), ([Keys.END], names[-1]),
                        ([Keys.UP, Keys.RIGHT], page.rows("functions")[-2]["Selfmean thread"]),
-                       ([Keys.TAB], "Name"), ([Keys.SHIFT, Keys.TAB], page.rows("functions")[-2]["Selfmean thread"])]:
+                       ([Keys.TAB], "Name"),
+                       ([Keys.SHIFT, Keys.TAB], page.rows("functions")[-2]["Selfmean thread"])]:
         page.focused().send_keys(*keys)
         assert page.focused().text == text
     assert len(page.texts("table")) == len(page.texts("table [tabindex='0']"))
@@ -476,7 +479,8 @@ def wordy_job():
     mix = {f"flops_{precision}_{width}": 1 for precision in ("dp", "sp") for width in ("scalar", 128, 256, 512)}
     profile.phase(name, (4, 5, work(9, 9)), (3, 5, work(9, 9)))
     for depth in 0, 1:
-        profile.code(name, 5, depth=depth, gathers=1, divides=1, square_roots=1, conversions=1, **work(8, 9, **mix))
+        profile.code(name, 5, depth=depth, gathers=1, divides=1, square_roots=1, conversions=1,
+                     **work(8, 9, **mix))
     profile.call("MPI_Neighbor_alltoallw", 1, function=name)
     profile.add("messages", **{"from": 0, "to": 1, "messages": 7, "bytes": 7000})
     profile.add("series", node=0, start_seconds=0, seconds=10, flops=1e9, mpi_share=0.1)
@@ -487,7 +491,8 @@ def test_columns_fit_and_explain_themselves(page):
     page.resize(1280)
     page.open(wordy_job())
     assert page.driver.execute_script(
-        """return [...document.querySelectorAll("html, .scroll")].filter(e => e.scrollWidth > e.clientWidth)""") == []
+        """return [...document.querySelectorAll("html, .scroll")]
+               .filter(e => e.scrollWidth > e.clientWidth)""") == []
     assert page.texts(".table th:not([data-details])") == []
     assert page.rows("mpi")[0]["Timesum of ranks"] == "1.00 s"
     page.find("#phases-table th button").send_keys(Keys.RIGHT)
@@ -576,18 +581,28 @@ def test_the_slowest_nodes_ranks_and_the_heaviest_pairs_are_named(page):
         for useful in (9, 1) if node == 77 else (5 + node / 100,) * 2:
             profile.rank(useful, 10, node=node)
     profile.phase("solve", *[(4 if rank == 201 else 1.4, 5) for rank in range(260)])
-    for sender, receiver, size, node in [(3, 250, 4e6, 1), (9, 8, 6e6, 4), (3, 250, 4e6, 125), (250, 3, 2e6, 125)]:
+    for sender, receiver, size, node in [(3, 250, 4e6, 1), (9, 8, 6e6, 4),
+                                         (3, 250, 4e6, 125), (250, 3, 2e6, 125)]:
         profile.add("messages", **{"from": sender, "to": receiver, "messages": 1, "bytes": size, "node": node})
     page.open(profile.write())
-    in_terminal = set(re.findall(r"host\d+", mproof("merge", "run.h5").stdout.split("Busiest nodes")[1].split("\n\n")[0]))
+    table = mproof("merge", "run.h5").stdout.split("Busiest nodes")[1].split("\n\n")[0]
+    in_terminal = set(re.findall(r"host\d+", table))
     assert page.names("nodes")[0] == "host77" and set(page.names("nodes")[:10]) == in_terminal
-    assert page.rows("gains")[0].items() >= {"Slowest rank": "201", "On node": "host100", "Gainelapsed": "2.59 s"}.items()
+    assert page.rows("gains")[0].items() >= {
+        "Slowest rank": "201", "On node": "host100", "Gainelapsed": "2.59 s"}.items()
     assert [list(row.values())[:5] for row in page.rows("pairs")[:2]] == [
         ["3 → 250", "host1", "host125", "8.00 MB", "50%"], ["9 → 8", "host4", "host4", "6.00 MB", "38%"]]
-    page.click("#findings .go")
-    assert page.focused().text == "rank 154"
     words = page.texts("#heatmap text")
     assert "plain" in words and any(word.startswith("host0 to host") for word in words)
+
+
+def test_an_imbalance_of_the_whole_job_leads_to_its_slowest_rank(page):
+    profile = Profile()
+    for useful in 3, 9:
+        profile.rank(useful, 10)
+    page.open(profile.write())
+    page.click("#findings .go")
+    assert page.focused().text == "rank 1"
 
 
 @pytest.mark.parametrize("mixed", [False, True])

@@ -69,8 +69,13 @@ void mproof_page_findings(FILE *out, const struct mproof_export *report)
                           MPROOF_TIME(advice->seconds), mproof_percent(advice->time_share).text);
         mproof_markup(out, "<div><h3>%s</h3><p>%s</p><p class=remedy>%s</p>", advice->title,
                       advice->evidence, advice->remedy);
-        bool on_slowest_rank = advice->subject == analysis->job.dot.name && !strcmp(advice->kind, "imbalance");
-        write_links(out, report, on_slowest_rank ? mproof_kept_text("rank %.0f", analysis->job.balance.useful_seconds.max_rank) : advice->subject);
+        bool on_slowest_rank =
+            advice->subject == analysis->job.dot.name && !strcmp(advice->kind, "imbalance");
+        write_links(
+            out, report,
+            on_slowest_rank
+                ? mproof_kept_text("rank %.0f", analysis->job.balance.useful_seconds.max_rank)
+                : advice->subject);
         fputs("</div></li>\n", out);
     }
     fputs("</ol></section>\n", out);

@@ -19,11 +19,17 @@ class Chart {
     this.figure = one(document, "#roofline figure", HTMLElement);
     this.svg = one(this.figure, "svg", SVGSVGElement);
 
-    for (const [id, key] of [["#zoom-in", "+"], ["#zoom-out", "-"], ["#zoom-reset", "0"]]) {
+    for (const [id, key] of [
+      ["#zoom-in", "+"],
+      ["#zoom-out", "-"],
+      ["#zoom-reset", "0"],
+    ]) {
       one(document, id, HTMLElement).addEventListener("click", () => this.zoomByKey(key));
     }
     const pick = () => onPick(pointed?.closest(".subject")?.getAttribute("data-name") ?? "");
-    this.svg.addEventListener("keydown", event => (event.key === "Enter" ? (event.preventDefault(), pick()) : this.onKey(event)));
+    this.svg.addEventListener("keydown", event =>
+      event.key === "Enter" ? (event.preventDefault(), pick()) : this.onKey(event),
+    );
     this.listenToPointer(pick);
     addEventListener("resize", () => this.draw());
   }
@@ -53,17 +59,31 @@ class Chart {
     const { scene, subjects, roofline } = this;
     const hidden = scene.subjects.length - subjects.length;
     const wasPointed = this.svg.contains(pointed) && pointed?.getAttribute("aria-label");
-    const { shapes, outside } = roofline.draw(subjects, scene.series.map(series => this.roofs.lines(series)), this.chosen,
-                                              hidden > 0 || this.views.has(scene));
-    fill(this.svg, { viewBox: `0 0 ${roofline.size.x} ${roofline.size.y}`, "aria-label": scene.heading }, []).replaceChildren(...shapes);
+    const { shapes, outside } = roofline.draw(
+      subjects,
+      scene.series.map(series => this.roofs.lines(series)),
+      this.chosen,
+      hidden > 0 || this.views.has(scene),
+    );
+    fill(
+      this.svg,
+      { viewBox: `0 0 ${roofline.size.x} ${roofline.size.y}`, "aria-label": scene.heading },
+      [],
+    ).replaceChildren(...shapes);
     one(this.figure, "h3", HTMLElement).textContent = scene.heading;
     one(this.figure, "p", HTMLElement).replaceChildren(
-      scene.note, outside ? ` Outside this view: ${outside}.` : "",
-      html("b", {}, hidden ? ` Hidden by the filters: ${hidden}.` : "", scene.whyEmpty ? ` ${scene.whyEmpty}` : ""));
-    one(this.figure, ".legend", HTMLElement).replaceChildren(...scene.keys.map(({ text, shape }) =>
-      html("span", {}, svg("svg", { viewBox: "-8 -8 16 16" }, drawnShape(shape, {})), text)));
+      scene.note,
+      outside ? ` Outside this view: ${outside}.` : "",
+      html("b", {}, hidden ? ` Hidden by the filters: ${hidden}.` : "", scene.whyEmpty ? ` ${scene.whyEmpty}` : ""),
+    );
+    one(this.figure, ".legend", HTMLElement).replaceChildren(
+      ...scene.keys.map(({ text, shape }) =>
+        html("span", {}, svg("svg", { viewBox: "-8 -8 16 16" }, drawnShape(shape, {})), text),
+      ),
+    );
     this.roofs.tick(scene.series);
-    if (wasPointed) pointAt(all(this.svg, ".dot", Element).find(dot => dot.getAttribute("aria-label") === wasPointed) ?? null);
+    if (wasPointed)
+      pointAt(all(this.svg, ".dot", Element).find(dot => dot.getAttribute("aria-label") === wasPointed) ?? null);
   }
 
   /**
@@ -103,9 +123,13 @@ class Chart {
     const { roofline } = this;
     const details = pointed?.getAttribute("aria-label");
     const inView = this.subjects.filter(subject => roofline.contains(roofline.place(subject)));
-    this.zoomAbout(this.subjects.find(({ marks }) => marks.some(mark => mark.details === details)) ??
-                   this.subjects.find(({ id }) => id === this.chosen) ?? inView.find(hasRow) ?? inView[0],
-                   key === "-" ? 1 / ZOOM_STEP : ZOOM_STEP);
+    this.zoomAbout(
+      this.subjects.find(({ marks }) => marks.some(mark => mark.details === details)) ??
+        this.subjects.find(({ id }) => id === this.chosen) ??
+        inView.find(hasRow) ??
+        inView[0],
+      key === "-" ? 1 / ZOOM_STEP : ZOOM_STEP,
+    );
   }
 
   /** @param {KeyboardEvent} event */
@@ -130,18 +154,23 @@ class Chart {
     let dragged = false;
 
     // The bare wheel scrolls the page until the reader has clicked the chart.
-    picture.addEventListener("wheel", event => {
-      if (!event.ctrlKey && document.activeElement !== picture) return;
-      event.preventDefault();
-      this.move(position(event), position(event), event.deltaY < 0 ? 1.2 : 1 / 1.2);
-    }, { passive: false });
+    picture.addEventListener(
+      "wheel",
+      event => {
+        if (!event.ctrlKey && document.activeElement !== picture) return;
+        event.preventDefault();
+        this.move(position(event), position(event), event.deltaY < 0 ? 1.2 : 1 / 1.2);
+      },
+      { passive: false },
+    );
     picture.addEventListener("pointerdown", event => {
       [held, dragged] = [position(event), false];
     });
     picture.addEventListener("pointermove", event => {
       const now = position(event);
       if (!event.buttons) held = null;
-      if (!held || (!dragged && Math.hypot(now.x - held.x, now.y - held.y) < (event.pointerType === "mouse" ? 4 : 20))) return;
+      if (!held || (!dragged && Math.hypot(now.x - held.x, now.y - held.y) < (event.pointerType === "mouse" ? 4 : 20)))
+        return;
       picture.setPointerCapture(event.pointerId); // the shape under the pointer is about to be replaced
       this.move(held, now);
       [held, dragged] = [now, true];

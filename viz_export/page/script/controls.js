@@ -23,13 +23,16 @@ class Controls {
     this.chart = new Chart(roofs, scenes[0], id => this.pick(id));
 
     for (const field of this.fields) {
-      field.addEventListener(field.type === "search" ? "input" : "change", () => this.change({ [field.name]: field.value }));
+      field.addEventListener(field.type === "search" ? "input" : "change", () =>
+        this.change({ [field.name]: field.value }),
+      );
     }
     for (const row of all(document, "tr[data-id]", HTMLElement)) {
       const [id, name] = [row.dataset.id ?? "", one(row, ".name > span", HTMLElement)];
       if (this.sceneWith(id)) name.replaceChildren(link(name.textContent ?? "", () => this.showDot(id)));
     }
-    for (const links of all(document, "[data-subject]", HTMLElement)) links.prepend(...this.linksTo(links.dataset.subject ?? ""));
+    for (const links of all(document, "[data-subject]", HTMLElement))
+      links.prepend(...this.linksTo(links.dataset.subject ?? ""));
     const restore = () => this.change(this.sceneOf({ ...history.state }) ? history.state : {});
     addEventListener("popstate", restore);
     addEventListener("pageshow", restore);
@@ -74,8 +77,13 @@ class Controls {
   passes({ name, share = NaN, vector = NaN }) {
     const { search, code } = this.state;
     const isOfKind = { vector: vector >= 0.5, scalar: vector < 0.5 }[code] ?? true;
-    return search.toLowerCase().split(/\s+/).every(word => name.toLowerCase().includes(word)) &&
-      (isNaN(share) || (isOfKind && share >= Number(this.state.share)));
+    return (
+      search
+        .toLowerCase()
+        .split(/\s+/)
+        .every(word => name.toLowerCase().includes(word)) &&
+      (isNaN(share) || (isOfKind && share >= Number(this.state.share)))
+    );
   }
 
   filterTables() {
@@ -83,18 +91,26 @@ class Controls {
     const found = all(document, ".table", HTMLElement).flatMap(card => {
       const rows = all(card, "tbody tr", HTMLTableRowElement);
       for (const row of rows) {
-        const name = all(row, ".name > span, .text", HTMLElement).map(cell => cell.dataset.details ?? cell.textContent).join(" ");
+        const name = all(row, ".name > span, .text", HTMLElement)
+          .map(cell => cell.dataset.details ?? cell.textContent)
+          .join(" ");
         row.hidden = !this.passes({ name, share: fact(row, "share"), vector: fact(row, "vector") });
         row.classList.toggle("chosen", row.dataset.id === chosen);
       }
       const left = rows.filter(row => !row.hidden).length;
-      one(card, ".filtered", HTMLElement).textContent = left < rows.length ? `Hidden by the filters: ${rows.length - left}.` : "";
+      one(card, ".filtered", HTMLElement).textContent =
+        left < rows.length ? `Hidden by the filters: ${rows.length - left}.` : "";
       setTabStop(one(card, "table", HTMLTableElement));
       return left ? [link(`${one(card, "h3", HTMLElement).textContent}: ${left}`, () => card.scrollIntoView())] : [];
     });
     const frames = all(document, ".frame > span", HTMLElement).filter(frame =>
-      frame.classList.toggle("found", !!search.trim() && this.passes({ name: frame.getAttribute("aria-label")?.split("\n")[0] ?? "" })));
-    if (frames.length) found.push(link(`Call tree: ${frames.length}`, () => one(document, "#call-tree", HTMLElement).scrollIntoView()));
+      frame.classList.toggle(
+        "found",
+        !!search.trim() && this.passes({ name: frame.getAttribute("aria-label")?.split("\n")[0] ?? "" }),
+      ),
+    );
+    if (frames.length)
+      found.push(link(`Call tree: ${frames.length}`, () => one(document, "#call-tree", HTMLElement).scrollIntoView()));
     const stated = [
       search.trim() && `names with “${search.trim()}”`,
       share !== NO_FILTERS.share && `${100 * Number(share)}% of the time or more`,
@@ -102,8 +118,11 @@ class Controls {
     ].filter(Boolean);
     const status = one(document, "#filters", HTMLElement);
     status.hidden = stated.length === 0;
-    status.replaceChildren(html("b", {}, `Showing only ${stated.join(", ")}.`), ...(found.length ? found : ["No row on this page matches."]),
-                           link("Show all", () => this.change(NO_FILTERS)));
+    status.replaceChildren(
+      html("b", {}, `Showing only ${stated.join(", ")}.`),
+      ...(found.length ? found : ["No row on this page matches."]),
+      link("Show all", () => this.change(NO_FILTERS)),
+    );
   }
 
   /**
@@ -121,12 +140,17 @@ class Controls {
     this.filterTables();
     const { chart } = this;
     chart.scene = this.sceneOf(state) ?? chart.scene;
-    chart.subjects = chart.scene.subjects.filter(subject => subject.whole || this.passes({ ...subject, name: subject.marks[0].details.split("\n")[0] }));
+    chart.subjects = chart.scene.subjects.filter(
+      subject => subject.whole || this.passes({ ...subject, name: subject.marks[0].details.split("\n")[0] }),
+    );
     chart.chosen = state.chosen;
     chart.draw();
     const chosen = chart.subjects.find(({ id }) => id === state.chosen);
     one(document, "#chosen", HTMLElement).replaceChildren(
-      ...(chosen && this.rowOf(state.chosen) ? [link(`Go to the row of ${chosen.label}`, () => this.showRow(state.chosen))] : []));
+      ...(chosen && this.rowOf(state.chosen)
+        ? [link(`Go to the row of ${chosen.label}`, () => this.showRow(state.chosen))]
+        : []),
+    );
   }
 
   /**
@@ -161,7 +185,10 @@ class Controls {
     const { chart } = this;
     const { dots, view } = this.sceneWith(id);
     this.jumpTo(id, { dots, view });
-    chart.zoomAbout(chart.subjects.find(subject => subject.id === id), 1);
+    chart.zoomAbout(
+      chart.subjects.find(subject => subject.id === id),
+      1,
+    );
     chart.svg.scrollIntoView({ block: "center" });
     chart.svg.focus({ preventScroll: true });
     pointAt(all(chart.svg, ".chosen .dot", Element).pop() ?? null);

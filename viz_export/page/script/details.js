@@ -38,7 +38,10 @@ function shapeAt(event) {
   let [nearest, least] = [/** @type {Element | null} */ (null), 16];
   for (const shape of all(chart, HAS_DETAILS, Element)) {
     const { left, right, top, bottom } = shape.getBoundingClientRect();
-    const distance = Math.hypot(Math.max(left - event.x, event.x - right, 0), Math.max(top - event.y, event.y - bottom, 0));
+    const distance = Math.hypot(
+      Math.max(left - event.x, event.x - right, 0),
+      Math.max(top - event.y, event.y - bottom, 0),
+    );
     if (distance < least) [nearest, least] = [shape, distance];
   }
   return nearest;
@@ -73,7 +76,8 @@ function fitCharts() {
     const drawings = all(figure, "template", HTMLTemplateElement);
     const widthOf = (/** @type {ParentNode} */ drawing) => Number(drawing.querySelector("svg")?.getAttribute("width"));
     const fit = () => {
-      const best = drawings.find(({ content }) => 0.85 * widthOf(content) <= figure.clientWidth) ?? drawings[drawings.length - 1];
+      const best =
+        drawings.find(({ content }) => 0.85 * widthOf(content) <= figure.clientWidth) ?? drawings[drawings.length - 1];
       if (widthOf(figure) !== widthOf(best.content)) figure.replaceChildren(best.content.cloneNode(true));
     };
     fit();

@@ -9,12 +9,19 @@
  *   share?: number, vector?: number, y: number, radius: number, marks: Mark[], extent?: Span,
  *   from?: [number | null, number]}} Subject
  */
-/** @typedef {{name: string, flat: boolean, rate: number, colour: string, width: number, dash: number, spare?: boolean, disturbed?: boolean}} Line */
+/**
+ * A roof as it is drawn. A spare one is drawn only if the reader asks for it.
+ * @typedef {{name: string, flat: boolean, rate: number, colour: string, width: number, dash: number,
+ *   spare?: boolean, disturbed?: boolean}} Line
+ */
 /** @typedef {{nodes: number[], colour: string, roofs: Line[]}} Series `nodes` counts those of each type. */
 /**
  * @typedef {View & {dots: string, view: string, heading: string, note: string, whyEmpty?: string,
  *   xTitle: string, keys: {text: string, shape: string}[], series: Series[], subjects: Subject[]}} Scene
  */
+
+/** @typedef {{subject: Subject, marks: (Mark & Disc)[]}} SeenSubject With its marks in view, in pixels. */
+/** @typedef {{roof: Line, ends: Point[]}} SeenRoof */
 
 const MOST_LABELS = 16;
 const EDGE = 14; // from the right edge to the dots that lie beyond every scale
@@ -32,7 +39,8 @@ function ticks([low, high], most) {
   const values = [];
   if (decades < 1) {
     const least = (high * Math.log(high / low)) / most;
-    const step = [1, 2, 5, 10].map(digit => digit * 10 ** Math.floor(Math.log10(least))).find(size => size >= least) ?? least;
+    const step =
+      [1, 2, 5, 10].map(digit => digit * 10 ** Math.floor(Math.log10(least))).find(size => size >= least) ?? least;
     for (let count = Math.ceil(low / step); count * step <= high; count++) values.push(count * step);
   }
   if (values.length < 3) {
@@ -43,7 +51,10 @@ function ticks([low, high], most) {
       values.push(...digits.map(digit => digit * 10 ** power).filter(value => value >= low && value <= high));
     }
   }
-  if (values.length < 2) return [0.15, 0.5, 0.85].map(part => Number((low * (high / low) ** part).toPrecision(2 + Math.max(0, Math.ceil(-Math.log10(decades))))));
+  if (values.length < 2)
+    return [0.15, 0.5, 0.85].map(part =>
+      Number((low * (high / low) ** part).toPrecision(2 + Math.max(0, Math.ceil(-Math.log10(decades))))),
+    );
   return values.map(value => Number(value.toPrecision(9)));
 }
 
@@ -91,6 +102,51 @@ function words(text, { x, y }, attributes, degrees = 0) {
   return svg("text", { x, y: y + 4, transform: `rotate(${degrees} ${x} ${y})`, ...attributes }, text);
 }
 
+/**
+ * @param {Room} room
+ * @param {SeenRoof} seen
+ */
+function labelRoof(room, { roof, ends }) {
+  const at = room.along(textWidth(roofLabel(roof)), ends);
+  const degrees = (Math.atan((ends[1].y - ends[0].y) / (ends[1].x - ends[0].x)) * 180) / Math.PI;
+  return at ? [svg("g", { class: "label" }, words(roofLabel(roof), at, { fill: roof.colour }, degrees))] : [];
+}
+
+/**
+ * @param {Room} room
+ * @param {SeenSubject} seen
+ * @param {boolean} needed
+ */
+function labelDot(room, { subject: { id, label, whole }, marks }, needed) {
+  const mark = marks[marks.length - 1];
+  let text = label;
+  for (let cut = 1; textWidth(text, whole) > 0.7 * room.box.width && cut < label.length; cut++) {
+    text = `…${[...label].slice(cut).join("")}`;
+  }
+  const place = room.beside(textWidth(text, whole), mark, needed);
+  if (!place) return [];
+  const leader = place.leader ? [polyline([mark, place.leader])] : [];
+  const weight = { "font-weight": whole ? "bold" : undefined };
+  return [svg("g", { class: "label", "data-name": id }, ...leader, words(text, place.at, weight))];
+}
+
+/** @param {SeenRoof} seen */
+function drawRoof({ roof: { name, colour, width, dash }, ends }) {
+  const pen = { stroke: colour, "stroke-width": width, "stroke-dasharray": dash || undefined };
+  return svg("g", { class: "roof", "data-name": name }, polyline(ends, pen));
+}
+
+/**
+ * @param {SeenSubject} seen
+ * @param {string} chosen
+ */
+function drawMarks({ subject: { id }, marks }, chosen) {
+  const dots = marks.map(({ shape, details, x, y }) =>
+    drawnShape(shape, { class: "dot", role: "img", "aria-label": details, transform: `translate(${x} ${y})` }),
+  );
+  return svg("g", { class: id === chosen ? "subject chosen" : "subject", "data-name": id }, ...dots);
+}
+
 class Roofline {
   /**
    * @param {Scene} scene
@@ -111,9 +167,12 @@ class Roofline {
    */
   pixel(intensity, gflops) {
     const { box, view } = this;
-    const part = (/** @type {Span} */ [low, high], /** @type {number} */ value) => Math.log(value / low) / Math.log(high / low);
-    return { x: intensity === null ? box.right - EDGE : box.x + box.width * part(view.x, intensity),
-             y: box.bottom - box.height * part(view.y, gflops) };
+    const part = (/** @type {Span} */ [low, high], /** @type {number} */ value) =>
+      Math.log(value / low) / Math.log(high / low);
+    return {
+      x: intensity === null ? box.right - EDGE : box.x + box.width * part(view.x, intensity),
+      y: box.bottom - box.height * part(view.y, gflops),
+    };
   }
 
   /** @param {Point} point */
@@ -141,25 +200,53 @@ class Roofline {
     const { box, view } = this;
     const span = (/** @type {Span} */ [low, high], /** @type {number} */ before, /** @type {number} */ after) =>
       /** @type {Span} */ ([0, 1].map(end => low * (high / low) ** (before + (end - after) / factor)));
-    const next = { x: span(view.x, (from.x - box.x) / box.width, (to.x - box.x) / box.width),
-                   y: span(view.y, (box.bottom - from.y) / box.height, (box.bottom - to.y) / box.height) };
+    const next = {
+      x: span(view.x, (from.x - box.x) / box.width, (to.x - box.x) / box.width),
+      y: span(view.y, (box.bottom - from.y) / box.height, (box.bottom - to.y) / box.height),
+    };
     const isSane = [next.x, next.y].every(([low, high]) => low > 1e-24 && high < 1e24 && high / low > 1.005);
     return isSane ? next : view;
   }
 
   axes() {
     const { box, view } = this;
-    const tick = (/** @type {number} */ value, /** @type {Point[]} */ ends, /** @type {Point} */ at, anchor = "middle") =>
-      svg("g", { class: "tick" }, polyline(ends),
-          words(value < 1e-3 || value >= 1e5 ? value.toExponential().replace("+", "") : String(value), at, { "text-anchor": anchor }));
+    const tick = (
+      /** @type {number} */ value,
+      /** @type {Point[]} */ ends,
+      /** @type {Point} */ at,
+      anchor = "middle",
+    ) =>
+      svg(
+        "g",
+        { class: "tick" },
+        polyline(ends),
+        words(value < 1e-3 || value >= 1e5 ? value.toExponential().replace("+", "") : String(value), at, {
+          "text-anchor": anchor,
+        }),
+      );
     return [
       ...ticks(view.x, box.width / 52).map(value => {
         const { x } = this.pixel(value, 1);
-        return tick(value, [{ x, y: box.bottom }, { x, y: box.top }], { x, y: box.bottom + 12 });
+        return tick(
+          value,
+          [
+            { x, y: box.bottom },
+            { x, y: box.top },
+          ],
+          { x, y: box.bottom + 12 },
+        );
       }),
       ...ticks(view.y, box.height / 28).map(value => {
         const { y } = this.pixel(1, value);
-        return tick(value, [{ x: box.left, y }, { x: box.right, y }], { x: box.left - 5, y }, "end");
+        return tick(
+          value,
+          [
+            { x: box.left, y },
+            { x: box.right, y },
+          ],
+          { x: box.left - 5, y },
+          "end",
+        );
       }),
       polyline([box, { x: box.left, y: box.bottom }, { x: box.right, y: box.bottom }]),
       words(this.scene.xTitle, { x: box.width < 400 ? this.size.x / 2 : box.x + box.width / 2, y: box.bottom + 31 }),
@@ -173,7 +260,10 @@ class Roofline {
    * @param {Line[]} roofs
    */
   roofEnds(roof, roofs) {
-    const { x: [left, right], y: [bottom, top] } = this.view;
+    const {
+      x: [left, right],
+      y: [bottom, top],
+    } = this.view;
     const { rate } = roof;
     if (roof.flat) {
       const start = Math.max(left, ridge(roof, roofs) || 0);
@@ -189,16 +279,55 @@ class Roofline {
    */
   links(subject) {
     const shapes = [];
-    if (subject.extent) shapes.push(polyline(subject.extent.map(x => this.pixel(x, subject.y)), { class: "extent" }));
+    if (subject.extent)
+      shapes.push(
+        polyline(
+          subject.extent.map(x => this.pixel(x, subject.y)),
+          { class: "extent" },
+        ),
+      );
     if (!subject.from) return shapes;
     const [from, to] = [this.pixel(...subject.from), this.place(subject)];
     const turn = (Math.atan2(to.y - from.y, to.x - from.x) * 180) / Math.PI;
     shapes.push(polyline([from, to], { class: "arrow" }));
     if (Math.hypot(to.x - from.x, to.y - from.y) > 2 * subject.radius + 10) {
-      shapes.push(svg("path", { class: "arrowhead", d: `M${-subject.radius - 1} 0l-8 3.5v-7z`,
-                                transform: `translate(${to.x} ${to.y}) rotate(${turn})` }));
+      shapes.push(
+        svg("path", {
+          class: "arrowhead",
+          d: `M${-subject.radius - 1} 0l-8 3.5v-7z`,
+          transform: `translate(${to.x} ${to.y}) rotate(${turn})`,
+        }),
+      );
     }
     return shapes;
+  }
+
+  /**
+   * The chosen dot, the two longest and the whole job always get theirs, before any roof does.
+   * @param {SeenSubject[]} seen
+   * @param {SeenRoof[]} roofs
+   * @param {string} chosen
+   * @param {boolean} closer
+   */
+  labels(seen, roofs, chosen, closer) {
+    const [left, right] = this.view.x;
+    const extents = seen.flatMap(({ subject: { extent, y } }) =>
+      extent ? [extent.map(x => this.pixel(Math.min(Math.max(x, left), right), y))] : [],
+    );
+    const dots = seen.flatMap(({ marks }) => marks);
+    const room = new Room(this.box, dots, [...roofs.map(({ ends }) => ends), ...extents]);
+    const wanted = seen.filter(({ subject }) => (subject.labelled && !subject.minor) || (closer && !subject.from));
+    const needed = new Set([
+      ...seen.filter(({ subject }) => subject.id === chosen),
+      ...wanted.filter(({ subject }) => hasRow(subject)).slice(0, 2),
+      ...wanted.filter(({ subject }) => subject.whole).slice(0, 1),
+    ]);
+    const others = wanted.filter(dot => !needed.has(dot)).slice(0, closer ? 2 * MOST_LABELS : MOST_LABELS);
+    return [
+      ...[...needed].flatMap(dot => labelDot(room, dot, true)),
+      ...roofs.flatMap(roof => labelRoof(room, roof)),
+      ...others.flatMap(dot => labelDot(room, dot, false)),
+    ];
   }
 
   /**
@@ -208,54 +337,27 @@ class Roofline {
    * @param {boolean} closer the reader has zoomed or searched, and so wants the small dots' names too
    */
   draw(subjects, roofsOfSeries, chosen, closer) {
-    const roofs = roofsOfSeries.flatMap(lines => lines.map(roof => ({ roof, ends: this.roofEnds(roof, lines) })))
-      .filter(({ ends }) => ends.length > 0).sort((a, b) => b.roof.width - a.roof.width);
-    const seen = subjects.map(subject => ({
-      subject,
-      marks: subject.marks.map(mark => ({ ...mark, ...this.pixel(mark.x, subject.y), radius: subject.radius }))
-        .filter(mark => this.contains(mark)),
-    }));
-    const room = new Room(this.box, seen.flatMap(({ marks }) => marks), [
-      ...roofs.map(({ ends }) => ends),
-      ...seen.flatMap(({ subject: { extent, y }, marks }) =>
-        extent && marks.length ? [extent.map(x => this.pixel(Math.min(Math.max(x, this.view.x[0]), this.view.x[1]), y))] : []),
-    ]);
-
-    const wanted = seen.filter(({ subject, marks }) =>
-      marks.length > 0 && (subject.id === chosen || (subject.labelled && !subject.minor) || (closer && !subject.from)));
-    const needed = new Set([...wanted.filter(({ subject }) => subject.id === chosen), ...wanted.filter(({ subject }) => hasRow(subject)).slice(0, 2),
-                            ...wanted.filter(({ subject }) => subject.whole).slice(0, 1)]);
-    const labelRoof = (/** @type {(typeof roofs)[0]} */ { roof, ends }) => {
-      const at = room.along(textWidth(roofLabel(roof)), ends);
-      const degrees = (Math.atan((ends[1].y - ends[0].y) / (ends[1].x - ends[0].x)) * 180) / Math.PI;
-      return at ? [svg("g", { class: "label" }, words(roofLabel(roof), at, { fill: roof.colour }, degrees))] : [];
-    };
-    const labelDot = (/** @type {(typeof seen)[0]} */ { subject, marks }, /** @type {boolean} */ isNeeded) => {
-      const mark = marks[marks.length - 1];
-      let text = subject.label;
-      for (let cut = 1; textWidth(text, subject.whole) > 0.7 * this.box.width; cut++) text = `…${[...subject.label].slice(cut).join("")}`;
-      const place = room.beside(textWidth(text, subject.whole), mark, isNeeded);
-      return place ? [svg("g", { class: "label", "data-name": subject.id }, ...(place.leader ? [polyline([mark, place.leader])] : []),
-                          words(text, place.at, { "font-weight": subject.whole ? "bold" : undefined }))] : [];
-    };
-    const labels = [
-      ...[...needed].flatMap(dot => labelDot(dot, true)),
-      ...roofs.flatMap(labelRoof),
-      ...wanted.filter(dot => !needed.has(dot)).slice(0, closer ? 2 * MOST_LABELS : MOST_LABELS).flatMap(dot => labelDot(dot, false)),
-    ];
-
+    const roofs = roofsOfSeries
+      .flatMap(lines => lines.map(roof => ({ roof, ends: this.roofEnds(roof, lines) })))
+      .filter(({ ends }) => ends.length > 0)
+      .sort((a, b) => b.roof.width - a.roof.width);
+    const seen = subjects
+      .map(subject => ({
+        subject,
+        marks: subject.marks
+          .map(mark => ({ ...mark, ...this.pixel(mark.x, subject.y), radius: subject.radius }))
+          .filter(mark => this.contains(mark)),
+      }))
+      .filter(({ marks }) => marks.length > 0);
     const { x, y, width, height } = this.box;
     const shapes = [
       ...this.axes(),
       svg("clipPath", { id: "plot" }, svg("rect", { x, y, width, height })),
       svg("g", { "clip-path": "url(#plot)" }, ...subjects.flatMap(subject => this.links(subject))),
-      ...roofs.map(({ roof, ends }) => svg("g", { class: "roof", "data-name": roof.name },
-        polyline(ends, { stroke: roof.colour, "stroke-width": roof.width, "stroke-dasharray": roof.dash || undefined }))),
-      ...labels,
-      ...seen.map(({ subject, marks }) =>
-        svg("g", { class: subject.id === chosen ? "subject chosen" : "subject", "data-name": subject.id }, ...marks.map(mark =>
-          drawnShape(mark.shape, { class: "dot", role: "img", "aria-label": mark.details, transform: `translate(${mark.x} ${mark.y})` })))),
+      ...roofs.map(drawRoof),
+      ...this.labels(seen, roofs, chosen, closer),
+      ...seen.map(dot => drawMarks(dot, chosen)),
     ];
-    return { shapes, outside: seen.filter(({ marks }) => marks.length === 0).length };
+    return { shapes, outside: subjects.length - seen.length };
   }
 }

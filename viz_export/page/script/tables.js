@@ -63,7 +63,8 @@ function moveInTable(table, event) {
   const pages = { PageUp: -10, PageDown: 10, Home: -Infinity, End: Infinity }[key];
   const way = ARROWS[key] ?? (pages && { x: 0, y: pages });
   if (!way || event.altKey || event.shiftKey) return;
-  if (!(target instanceof HTMLElement && row instanceof HTMLTableRowElement && cell instanceof HTMLTableCellElement)) return;
+  if (!(target instanceof HTMLElement && row instanceof HTMLTableRowElement && cell instanceof HTMLTableCellElement))
+    return;
   if (target instanceof HTMLInputElement && target.type === "text") {
     const caretCanMove = way.x < 0 ? target.selectionEnd !== 0 : target.selectionStart !== target.value.length;
     if (pages || (way.x && caretCanMove)) return;
@@ -72,7 +73,9 @@ function moveInTable(table, event) {
   const rows = Array.from(table.rows).filter(other => !other.hidden);
   const next = rows[Math.min(Math.max(rows.indexOf(row) + way.y, 0), rows.length - 1)];
   const stops = stopsOf(next);
-  focusStop(way.x ? stops[stops.indexOf(target) + way.x] : stops.find(stop => next.cells[cell.cellIndex].contains(stop)));
+  focusStop(
+    way.x ? stops[stops.indexOf(target) + way.x] : stops.find(stop => next.cells[cell.cellIndex].contains(stop)),
+  );
 }
 
 function enableTables() {
