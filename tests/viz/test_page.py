@@ -641,10 +641,9 @@ def test_the_time_split_kernels_and_the_awaited_rank_are_shown(page):
 
 def test_the_flame_graph_is_as_wide_as_the_times_and_widens_on_a_click(page):
     profile = even_job(seconds=10, flops=2, dram=9)
-    library = profile.text("solver")
     for name, caller, seconds in [("solver", NO_ROW, 0), ("main", 0, 2), ("<forces>", 1, 9),
                                   ("pairs", 2, 3), ("output", 1, 6)]:
-        profile.add("tree", name=name, caller=caller, kind=caller != NO_ROW, library=library,
+        profile.add("tree", name=name, caller=caller, kind=caller != NO_ROW, library="solver",
                     samples=1000 * seconds, entries=100, seconds=seconds, mpi_seconds=0,
                     thread_seconds=0)
     page.open(profile.write())
