@@ -1,6 +1,8 @@
 /* The results of a comparison, and the steps that fill them. See also merge/results.h. */
 #pragma once
 
+#include <string.h>
+
 #include "merge/results.h"
 
 /* What only a projection has. All unknown for a measured run. */
@@ -50,6 +52,11 @@ struct mproof_change {
 };
 typedef MPROOF_LIST(struct mproof_change) mproof_change_list;
 
+static inline bool mproof_is_same_phase(const struct mproof_change *a, const struct mproof_change *b)
+{
+    return a->phase && b->phase ? !strcmp(a->phase, b->phase) : a->phase == b->phase;
+}
+
 /* The job or a phase at one number of ranks, against the same at the fewest. */
 struct mproof_scaling_point {
     const char *phase; /* NULL for the whole job */
@@ -65,7 +72,7 @@ struct mproof_scaling_point {
 /* Three or more numbers of ranks on one problem, or on one that grows with them. */
 struct mproof_scaling {
     const char *kind; /* "strong" or "weak"; NULL if the runs are no such series */
-    size_t runs;      /* the job and each phase that all runs have get this many points, by ranks */
+    size_t runs;      /* the job and each phase get this many points, by ranks */
     MPROOF_LIST(struct mproof_scaling_point) points;
     const char *first_to_stop; /* the phase; NULL if all scale */
     const char *verdict;       /* whole sentences */

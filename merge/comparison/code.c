@@ -65,6 +65,11 @@ static void add_changes(const struct mproof_comparison *comparison, const struct
             mproof_explain_change(run ? &list->rows[first] : &change, &change);
         else if (run && entries[0].dot != entries[run].dot)
             change.explanation = entries[0].dot ? "not in this run" : "not in the first run";
+        /* The MPI library's time is not computing, whatever instructions it runs meanwhile. */
+        if (change.cause && list == &comparison->libraries && !strcmp(change.dot.name, "MPI")) {
+            change.cause = "communication";
+            change.explanation = "waiting and transfers";
+        }
         change.added_seconds = entries[run].seconds - entries[0].seconds;
         MPROOF_APPEND(*list, change);
     }

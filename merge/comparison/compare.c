@@ -56,7 +56,7 @@ static void judge(struct mproof_comparison *comparison, const struct mproof_chan
             change->speedup / (strcmp(change->scaling, "weak") ? ranks : 1);
     change->regression = mproof_own_seconds(&change->dot) >
                              mproof_own_seconds(&first->dot) * (1 + comparison->threshold) &&
-                         change->dot.time_share >= LEAST_REGRESSION_SHARE;
+                         change->dot.time_share >= LEAST_REGRESSION_SHARE && !mproof_is_remainder(change->phase);
     comparison->regression |= change->regression;
 }
 

@@ -224,6 +224,16 @@ static struct factor find_stall(const struct mproof_change *first,
                          stalls[most].words, MPROOF_TIME(seconds_of(first, &stalls[most])))};
 }
 
+static const char *describe_efficiency(const struct mproof_change *change,
+                                       const struct account *account, double speedup)
+{
+    if (mproof_is_clear(account->amount.speedup) || mproof_is_clear(account->roof.speedup))
+        return mproof_kept_text("%s the efficiency in computing", mproof_times(speedup));
+    return mproof_kept_text("computing at %s the speed, %s", mproof_times(speedup),
+                            isnan(change->work_ratio) ? "with the work unknown"
+                                                      : "which neither roofs nor work explain");
+}
+
 static void find_cause(const struct mproof_change *first, struct mproof_change *change, int level)
 {
     struct factor stall =
@@ -232,16 +242,10 @@ static void find_cause(const struct mproof_change *first, struct mproof_change *
         mproof_ratio(computing_seconds(first), computing_seconds(change)) / stall.speedup;
     struct account account = choose_account(first, change, level, computing);
     double rest = computing / account.amount.speedup / account.roof.speedup;
-    bool is_alone =
-        !mproof_is_clear(account.amount.speedup) && !mproof_is_clear(account.roof.speedup);
     struct factor factors[] = {
         account.amount,
         account.roof,
-        {rest, "efficiency",
-         mproof_kept_text(is_alone
-                              ? "computing at %s the speed, which neither roofs nor work explain"
-                              : "%s the efficiency in computing",
-                          mproof_times(rest))},
+        {rest, "efficiency", describe_efficiency(change, &account, rest)},
         stall,
         {change->balance_ratio, "balance",
          mproof_kept_text("load balance %s against %s",

@@ -158,7 +158,7 @@ static struct mproof_forecast project(struct projector *projector, struct mproof
     double most = balance->useful_seconds.max;
     struct mproof_demands demands = move_dot(projector, curve, dot, outlook);
     double fixed = fmin(known_or_zero(split->file_io) + known_or_zero(split->blocked) +
-                            known_or_zero(split->descheduled) + known_or_zero(split->device),
+                            known_or_zero(split->device),
                         mean);
     struct mproof_forecast whole = mproof_forecast(mean - fixed, &demands), forecast = {0};
     /* No core is at work in that time, so no roof and no number of cores changes it. */

@@ -4,6 +4,7 @@
 
 #include "common/text.h"
 #include "merge/comparison/steps.h"
+#include "merge/statistics/roofline.h"
 
 #define ACCEPTABLE 0.8        /* the POP centre's rule of thumb for an efficiency */
 #define LEAST_TIME_SHARE 0.05 /* of a phase that can be said to hold the job back */
@@ -39,21 +40,33 @@ static const char *kind_of_series(const struct mproof_comparison *comparison, co
     return sizes >= 3 ? kind : NULL;
 }
 
-/* `changes` are those of the job or of one phase, in the order of the runs. */
-static void add_points(struct mproof_comparison *comparison, const struct mproof_change *changes,
-                       const size_t *order)
+/*
+ * `in_run` has the change of the job or of one phase in each run, or NULL. A routine may be too short
+ * to be a phase at few ranks, and is then held against the first run in which it is one.
+ */
+static void add_points(struct mproof_comparison *comparison,
+                       const struct mproof_change *const *in_run, const size_t *order)
 {
     struct mproof_scaling *scaling = &comparison->scaling;
-    const struct mproof_change *base = &changes[order[0]];
+    size_t first = 0;
+    while (first + 1 < scaling->runs && !in_run[order[first]])
+        first++;
+    if (first + 1 == scaling->runs || !in_run[order[scaling->runs - 1]])
+        return;
+    const struct mproof_change *base = in_run[order[first]];
+    struct mproof_change absent = {.dot = mproof_dot_unknown()};
+    absent.balance.useful_seconds.mean = absent.balance.parallel_efficiency = NAN;
+    absent.balance.load_balance = absent.balance.communication_efficiency = NAN;
+    absent.balance.serialisation_efficiency = absent.balance.transfer_efficiency = NAN;
     for (size_t i = 0; i < scaling->runs; i++) {
-        const struct mproof_change *change = &changes[order[i]];
-        double ranks = job_ranks(comparison, order[i]) / job_ranks(comparison, order[0]);
+        const struct mproof_change *change = in_run[order[i]] ?: &absent;
+        double ranks = job_ranks(comparison, order[i]) / job_ranks(comparison, order[first]);
         double work = strcmp(scaling->kind, "weak") ? 1 : ranks;
         double seconds = mproof_own_seconds(&change->dot);
         double speedup = work * mproof_ratio(mproof_own_seconds(&base->dot), seconds);
         struct mproof_scaling_point point = {
-            .phase = change->phase,
-            .run = change->run,
+            .phase = base->phase,
+            .run = comparison->runs.rows[order[i]].label,
             .ranks = job_ranks(comparison, order[i]),
             .seconds = seconds,
             .time_share = change->dot.time_share,
@@ -96,17 +109,20 @@ static const char *find_first_to_stop(struct mproof_scaling *scaling)
     while (!worst && ++step < scaling->runs)
         for (size_t first = scaling->runs; first < scaling->points.count; first += scaling->runs) {
             struct mproof_scaling_point *point = &points[first + step];
-            if (points[first + scaling->runs - 1].time_share >= LEAST_TIME_SHARE &&
+            if (points[first + scaling->runs - 1].time_share >= LEAST_TIME_SHARE && !mproof_is_remainder(point->phase) &&
                 point->efficiency < (worst ? worst->efficiency : ACCEPTABLE))
                 worst = point;
         }
     if (!worst)
         return scaling->points.count > scaling->runs ? " No larger phase falls below 80%." : "";
+    const struct mproof_scaling_point *base = worst - step;
+    while (isnan(base->seconds))
+        base++;
     scaling->first_to_stop = worst->phase;
     worst->stops_first = true;
     return mproof_kept_text(" The first phase to stop scaling is %s: %s at %.0f ranks%s.",
                             worst->phase, mproof_percent(worst->efficiency).text, worst->ranks,
-                            weakest_factor(worst - step, worst));
+                            weakest_factor(base, worst));
 }
 
 void mproof_find_scaling(struct mproof_comparison *comparison)
@@ -121,13 +137,14 @@ void mproof_find_scaling(struct mproof_comparison *comparison)
         return;
 
     scaling->runs = count;
-    const struct mproof_change *changes = comparison->changes.rows;
-    for (size_t i = 0; i + count <= comparison->changes.count; i++) {
-        const struct mproof_change *last = &changes[i + count - 1];
-        bool is_in_all_runs = changes[i].run_row == 0 && last->run_row == count - 1 &&
-                              !strcmp(changes[i].phase ?: "", last->phase ?: "");
-        if (is_in_all_runs)
-            add_points(comparison, &changes[i], order);
+    const struct mproof_change **in_run = mproof_kept_array(comparison->runs.count, const struct mproof_change *);
+    const struct mproof_change *end = comparison->changes.rows + comparison->changes.count;
+    for (const struct mproof_change *change = comparison->changes.rows; change < end; change++) {
+        in_run[change->run_row] = change;
+        if (change + 1 < end && mproof_is_same_phase(change, change + 1))
+            continue;
+        add_points(comparison, in_run, order);
+        memset(in_run, 0, comparison->runs.count * sizeof(void *));
     }
     const struct mproof_scaling_point *base = scaling->points.rows, *most = base + count - 1;
     scaling->verdict = mproof_kept_text(

@@ -12,6 +12,12 @@ struct mproof_change mproof_change_of(const struct mproof_comparison *comparison
  */
 void mproof_explain_change(const struct mproof_change *first, struct mproof_change *change);
 
+/* The automatic phase for what lies in no other. It holds other routines in each run. */
+static inline bool mproof_is_remainder(const char *phase)
+{
+    return phase && !strcmp(phase, "(other)");
+}
+
 /* As in "0.5x" or "2.25x". */
 const char *mproof_times(double ratio);
 

@@ -185,6 +185,7 @@ def with_functions(path, program, flops, **seconds):
     profile.attributes["program"] = program
     for line, (name, time) in enumerate(seconds.items()):
         profile.code(name, time, depth=0, line=line, **work(flops / len(seconds), 0.5))
+        profile.add("libraries", name="MPI" if name == "poll" else "libblas.so", seconds=2 * time)
     return profile.write(path)
 
 
@@ -198,6 +199,14 @@ def test_the_routine_that_changed_is_named():
     assert change(result)["relation"] == "same problem" and "changed most is pack" in change(result)["verdict"]
     text = mproof("compare", "a.h5", "b.h5").stdout
     assert "  pack\n" in text and "force" not in text
+
+
+def test_libraries_are_compared():
+    result = compared(with_functions("a.h5", "solver", 2, dgemm_wide=1, poll=0.5),
+                      with_functions("b.h5", "solver", 2, dgemm_narrow=3, poll=1))
+    assert [(row["name"], row["added_seconds"], row["cause"]) for row in result["libraries"] if row["run"] == "b.h5"] \
+        == [("libblas.so", approx(2), "efficiency"), ("MPI", approx(0.5), "communication")]
+    assert "library that changed most is libblas.so" in change(result)["verdict"]
 
 
 def test_different_programs_are_called_that():
@@ -215,6 +224,8 @@ def series(weak):
         profile = even_job(solve + halo[1] + output, ranks, solve + halo[0] + output, flops=80 * size / ranks, dram=0)
         profile.phase("halo", *[halo] * ranks)
         profile.phase("output", *[(output, output)] * ranks)
+        if ranks > 1:
+            profile.phase("late", *[(size / ranks, size / ranks)] * ranks)
         paths.append(profile.write(f"{ranks}.h5"))
     return paths
 
@@ -227,6 +238,7 @@ def test_scaling_series(weak):
     assert [row["speedup"] for row in halo] == approx([1, 2, 2, 2])
     assert [row["communication_efficiency"] for row in halo] == approx([1, 1, 0.5, 0.25])
     assert [(row["phase"], row["ranks"]) for row in result["scaling"] if row["stops_first"]] == [("halo", 4)]
+    assert [row["speedup"] for row in result["scaling"] if row["phase"] == "late"] == [None, 1, 2, 4]
     assert ("weak" if weak else "strong") in result["scaling_verdict"]
     assert "stop scaling is halo: 50% at 4 ranks, as its communication" in result["scaling_verdict"]
     assert compared("1.h5", "2.h5", "2.h5")["scaling"] == []

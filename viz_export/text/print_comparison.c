@@ -44,7 +44,7 @@ static void print_outlook(const struct mproof_page *page, const struct mproof_ch
                              mproof_scaled(outlook->dram_bytes_high, "B").text));
 }
 
-static void print_change(const struct mproof_page *page, int label_width,
+static void print_change(const struct mproof_page *page, int label_width, bool in_series,
                          const struct mproof_change *change)
 {
     const struct mproof_dot *dot = &change->dot;
@@ -67,7 +67,7 @@ static void print_change(const struct mproof_page *page, int label_width,
         mproof_print_paragraph(page, "", 6, change->explanation);
     if (change->projected)
         print_outlook(page, change);
-    if (change->scaling)
+    if (change->scaling && !in_series)
         mproof_print_paragraph(page, "", 6,
                                mproof_kept_text("%s scaling efficiency %s", change->scaling,
                                                 mproof_percent(change->scaling_efficiency).text));
@@ -78,8 +78,7 @@ static struct block *find_blocks(const struct mproof_comparison *comparison, siz
     struct block *blocks = mproof_kept_array(comparison->changes.count, struct block);
     for (size_t i = 0; i < comparison->changes.count; i++) {
         const struct mproof_change *change = &comparison->changes.rows[i];
-        const char *previous = i ? change[-1].phase : NULL;
-        if (!i || (change->phase && (!previous || strcmp(change->phase, previous) != 0)))
+        if (!i || !mproof_is_same_phase(change - 1, change))
             blocks[(*count)++].changes = change;
         struct block *block = &blocks[*count - 1];
         block->count++;
@@ -188,7 +187,7 @@ void mproof_print_comparison(const struct mproof_page *page,
             mproof_name_within(i ? blocks[i].changes->phase : "Whole job", page->width);
         mproof_print_line(page, "", name);
         for (size_t j = 0; j < blocks[i].count; j++)
-            print_change(page, label_width, &blocks[i].changes[j]);
+            print_change(page, label_width, comparison->scaling.kind, &blocks[i].changes[j]);
     }
     mproof_print_rest(page, page->most_rows, count);
     print_code(page, comparison, "Libraries", &comparison->libraries);
