@@ -131,13 +131,14 @@ static void add_forecast(struct mproof_forecast *sum, const struct mproof_foreca
     sum->high += weight * term->high;
 }
 
-static void describe(const struct mproof_forecast *forecast, struct mproof_outlook *outlook)
+static void describe(const struct mproof_forecast *forecast, double fixed,
+                     struct mproof_outlook *outlook)
 {
-    double all = mproof_forecast_sum(forecast->before);
+    double all = fixed + mproof_forecast_sum(forecast->before);
     outlook->peak_share = mproof_ratio(forecast->before[MPROOF_RESOURCE_PEAK], all);
-    outlook->other_share = mproof_ratio(forecast->before[MPROOF_NO_RESOURCE], all);
+    outlook->other_share = mproof_ratio(fixed + forecast->before[MPROOF_NO_RESOURCE], all);
     outlook->bandwidth_share = mproof_at_least(1 - outlook->peak_share - outlook->other_share, 0);
-    double direction = mproof_forecast_sum(forecast->after) - all, most = 0;
+    double direction = fixed + mproof_forecast_sum(forecast->after) - all, most = 0;
     outlook->resource = MPROOF_NO_RESOURCE;
     for (int part = 0; part <= MPROOF_RESOURCES; part++) {
         double change = (forecast->after[part] - forecast->before[part]) * direction;
@@ -157,29 +158,26 @@ static struct mproof_forecast project(struct projector *projector, struct mproof
     double own = mproof_own_seconds(dot), mean = balance->useful_seconds.mean;
     double most = balance->useful_seconds.max;
     struct mproof_demands demands = move_dot(projector, curve, dot, outlook);
+    /* No core is at work in this time, so no roof and no number of cores changes it. */
     double fixed = fmin(known_or_zero(split->file_io) + known_or_zero(split->blocked) +
                             known_or_zero(split->device),
                         mean);
-    struct mproof_forecast whole = mproof_forecast(mean - fixed, &demands), forecast = {0};
-    /* No core is at work in that time, so no roof and no number of cores changes it. */
-    add_forecast(
-        &whole,
-        &(struct mproof_forecast){{[MPROOF_NO_RESOURCE] = 1}, {[MPROOF_NO_RESOURCE] = 1}, 1, 1},
-        fixed);
-    double covered = mproof_forecast_sum(inner.before);
-    if (mean > 0) {
-        add_forecast(&forecast, &inner, covered > mean ? mean / covered : 1);
-        add_forecast(&forecast, &whole, fmax(1 - covered / mean, 0));
+    double busy = mean - fixed, covered = mproof_forecast_sum(inner.before);
+    struct mproof_forecast whole = mproof_forecast(busy, &demands), forecast = {0};
+    if (busy > 0) {
+        add_forecast(&forecast, &inner, covered > busy ? busy / covered : 1);
+        add_forecast(&forecast, &whole, fmax(1 - covered / busy, 0));
     }
-    describe(&forecast, outlook);
+    describe(&forecast, fixed, outlook);
 
-    double imbalance = mean > 0 ? most / mean : 1, after = mproof_forecast_sum(forecast.after);
+    double imbalance = mean > 0 ? most / mean : 1,
+           after = fixed + mproof_forecast_sum(forecast.after);
     *dot = mproof_dot_retimed(*dot, own - most + imbalance * after);
     dot->time_estimated = true;
     /* Other numbers of cores share out the messages, but also send more or fewer of them. */
     double doubt = fmax(demands.more_cores, 1 / demands.more_cores);
-    outlook->seconds_low = (own - most) / doubt + imbalance * forecast.low;
-    outlook->seconds_high = (own - most) * doubt + imbalance * forecast.high;
+    outlook->seconds_low = (own - most) / doubt + imbalance * (fixed + forecast.low);
+    outlook->seconds_high = (own - most) * doubt + imbalance * (fixed + forecast.high);
     balance->useful_seconds.mean = after;
     balance->communication_efficiency = mproof_ratio(imbalance * after, dot->seconds);
     balance->parallel_efficiency = mproof_ratio(after, dot->seconds);

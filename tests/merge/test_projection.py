@@ -163,7 +163,7 @@ Date,ISA,Precision,Threads,Loads,Stores,Interleaved,DRAM Bytes,FP Inst.,GB/s,I/C
 def test_carm_tool(text):
     even_job(flops=5, dram=0, flops_dp_scalar=5, flops_fma=0).write()
     assert roofs_of(text) == {"L1": 500.5, "L2": 200, "L3": 90, "DRAM": 30, "DP AVX2": 48, "DP AVX2 FMA": 96,
-                              "DP SCALAR": 12, "DP SCALAR FMA": 24, "SP AVX2 FMA": 192}
+                              "DP scalar": 12, "DP scalar FMA": 24, "SP AVX2 FMA": 192}
     row, notes = projected(text)
     assert row["speedup_over_first"] == approx(12 / 12.5) and "share the L3" in notes
 
