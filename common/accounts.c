@@ -66,7 +66,8 @@ static int64_t stat_field(const char *text, int field)
     return at ? strtoll(at, NULL, 10) : -1;
 }
 
-struct mproof_accounts mproof_accounts_read(pid_t process, pid_t main_thread, int64_t own_read_bytes)
+struct mproof_accounts mproof_accounts_read(pid_t process, pid_t main_thread,
+                                            int64_t own_read_bytes)
 {
     const int minor_faults = 10, major_faults = 12;
     struct mproof_accounts read = {.ticks = mproof_ticks()};

@@ -19,17 +19,19 @@ enum mproof_account {
 struct mproof_accounts {
     int64_t ticks; /* when they were read; 0 if they never were */
     int64_t of[MPROOF_ACCOUNTS];
-    int64_t peak_bytes;   /* the most memory that it has had resident */
-    int64_t shared_bytes; /* resident now, and backed by a file or by shared memory */
+    int64_t peak_bytes;    /* the most memory that it has had resident */
+    int64_t shared_bytes;  /* resident now, and backed by a file or by shared memory */
     int64_t reading_bytes; /* that were read to find all this out */
 };
 
 /* None of these uses the heap or is a point of cancellation, and all keep errno. */
 
 /* Of the bytes that the process has read, `own_read_bytes` were for mproof and are left out. */
-struct mproof_accounts mproof_accounts_read(pid_t process, pid_t main_thread, int64_t own_read_bytes);
+struct mproof_accounts mproof_accounts_read(pid_t process, pid_t main_thread,
+                                            int64_t own_read_bytes);
 
-/* Reads /proc/PROCESS/task/THREAD/NAME, or for a thread of 0 /proc/PROCESS/NAME. Returns its length. */
+/* Reads /proc/PROCESS/task/THREAD/NAME, or for a thread of 0 /proc/PROCESS/NAME. Returns its
+ * length. */
 long mproof_accounts_file(pid_t process, pid_t thread, const char *name, char *text, size_t size);
 
 /* False, with both negative, if the thread has ended or the kernel keeps no such account. */

@@ -70,8 +70,8 @@ static struct loss largest_loss(const struct mproof_job *job)
         {split->blocked, "Sleep", "is blocked or asleep"},
         {split->descheduled, "Shared cores", "waits for a core"},
         {split->device, "The device", "waits for its device"},
-        {has_cores ? job->computing_seconds * (1 - job->balance.thread_balance) : 0,
-         "Idle threads", "has its threads idle"},
+        {has_cores ? job->computing_seconds * (1 - job->balance.thread_balance) : 0, "Idle threads",
+         "has its threads idle"},
     };
     struct loss largest = {0};
     for (size_t i = 0; i < sizeof(losses) / sizeof(*losses); i++)

@@ -12,7 +12,8 @@
 struct counter {
     char *folder;
     const char *file;
-    double joules_per_unit, range, last; /* it starts again from 0 at `range`; NaN if it never does */
+    double joules_per_unit, range,
+        last; /* it starts again from 0 at `range`; NaN if it never does */
 };
 
 struct mproof_energy {
@@ -44,7 +45,8 @@ static bool add_counter(struct mproof_energy *energy, const char *folder, const 
     return true;
 }
 
-/* The other zones are parts of a package (core, uncore) or hold it (psys). AMD's have these names. */
+/* The other zones are parts of a package (core, uncore) or hold it (psys). AMD's have these names.
+ */
 static bool add_rapl_zones(struct mproof_energy *energy, const char *root)
 {
     char *pattern = mproof_format("%s/sys/class/powercap/intel-rapl:*", root);

@@ -55,7 +55,8 @@ static struct limit limit_of(const char *root, pid_t process, double node_bytes)
 
 double mproof_node_memory_limit(const char *root, const pid_t *processes, size_t count)
 {
-    double node_bytes = 1024 * strtod(mproof_text_line(root, "proc/meminfo", "MemTotal:").text, NULL);
+    double node_bytes =
+        1024 * strtod(mproof_text_line(root, "proc/meminfo", "MemTotal:").text, NULL);
     double bytes = 0;
     struct mproof_keys groups = {0};
     for (size_t i = 0; i < count; i++) {
@@ -71,7 +72,13 @@ double mproof_node_memory_limit(const char *root, const pid_t *processes, size_t
 
 void mproof_node_read_steal(double *busy, double *stolen)
 {
-    enum { USER, NICE, SYSTEM, STEAL = 7, FIELDS };
+    enum {
+        USER,
+        NICE,
+        SYSTEM,
+        STEAL = 7,
+        FIELDS
+    };
     struct mproof_line line = mproof_text_line("/proc", "stat", "cpu ");
     double fields[FIELDS];
     char *rest = line.text;

@@ -9,7 +9,7 @@
 /* As /proc/PID/syscall gives it, to those who may trace the process. */
 struct system_call {
     bool is_known, has_ended; /* the latter if the thread is awake again */
-    long number; /* -1 in a page fault */
+    long number;              /* -1 in a page fault */
     uint64_t first_argument;
     uint64_t registers[3]; /* pc, sp, fp */
 };
@@ -96,7 +96,8 @@ static enum mproof_sleep_cause find_cause(const struct mproof_member *member, pi
         return MPROOF_ASLEEP_IN_PAGE_FAULT;
     if (state == 'D' || (call->is_known && is_file_call(member->pid, call)))
         return MPROOF_ASLEEP_IN_FILE_IO;
-    /* A pool may spin for a while beside a thread that merely sleeps, so the call must be a wait. */
+    /* A pool may spin for a while beside a thread that merely sleeps, so the call must be a wait.
+     */
     if ((!call->is_known || call->number == SYS_futex) &&
         mproof_watch_other_thread_runs(member, thread))
         return MPROOF_ASLEEP_FOR_THREADS;

@@ -126,7 +126,8 @@ static struct samples read_samples(struct mproof_part_builder *builder,
                                          : MPROOF_CODE_OF_PROGRAM;
         sample->does_io |= role == MPROOF_CODE_FOR_IO;
         /* mproof calls the system, but also the program: it starts threads and parallel regions. */
-        sample->is_tool = role == MPROOF_CODE_OF_TOOL || (sample->is_tool && role == MPROOF_CODE_OF_SYSTEM);
+        sample->is_tool =
+            role == MPROOF_CODE_OF_TOOL || (sample->is_tool && role == MPROOF_CODE_OF_SYSTEM);
         sample->is_system_call = frame->is_after_syscall;
         sample->phase = frame->phase;
         sample->ns = fmax(0, (double)frame->figures[MPROOF_FRAME_CPU_NS]);
@@ -157,7 +158,9 @@ static void visit_samples(const struct samples *samples, double running,
                                      : sample->is_system_call ? MPROOF_TIME_SYSTEM_CALLS
                                                               : MPROOF_TIME_PAGE_FAULTS;
         struct mproof_timed_stack stack = {.row = row, .phase = sample->phase};
-        double part = kind == MPROOF_TIME_PAGE_FAULTS ? samples->fault_share * sample->kernel_ns / sample->ns : 1;
+        double part = kind == MPROOF_TIME_PAGE_FAULTS
+                          ? samples->fault_share * sample->kernel_ns / sample->ns
+                          : 1;
         stack.split.of[kind] = sample->is_tool ? 0 : part * seconds;
         stack.split.of[MPROOF_TIME_DESCHEDULED] = share * split->of[MPROOF_TIME_DESCHEDULED];
         stack.seconds = seconds + stack.split.of[MPROOF_TIME_DESCHEDULED];
@@ -187,7 +190,8 @@ mproof_split_rank(struct mproof_part_builder *builder, const struct mproof_part_
                                                   : fmax(0, outside - asleep) * totals.running /
                                                         (totals.running + totals.queued);
     double idle = fmax(0, outside - running), slept = asleep;
-    /* Sleep between polls looks as if it were outside MPI, but has been counted as waiting in it. */
+    /* Sleep between polls looks as if it were outside MPI, but has been counted as waiting in it.
+     */
     if (asleep > idle)
         slept = fmax(0, idle - running * totals.queued / totals.running);
     for (int cause = 0; cause < MPROOF_SLEEP_CAUSES && asleep > 0; cause++)

@@ -28,7 +28,7 @@ double mproof_split_queued_seconds(const struct mproof_part_builder *builder,
 enum mproof_code_role {
     MPROOF_CODE_OF_PROGRAM,
     MPROOF_CODE_OF_SYSTEM, /* a library that merely does what it is asked, and is not to blame */
-    MPROOF_CODE_OF_TOOL, /* mproof itself */
+    MPROOF_CODE_OF_TOOL,   /* mproof itself */
     MPROOF_CODE_FOR_IO,    /* it reads or writes files, or turns numbers into text or back */
 };
 

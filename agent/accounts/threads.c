@@ -18,7 +18,7 @@ struct thread {
 struct mproof_thread_watch {
     struct thread *rows; /* those alive, and the workers that have ended */
     size_t count, capacity;
-    int64_t first_ns; /* when they were first read; what came before is left out */
+    int64_t first_ns;    /* when they were first read; what came before is left out */
     uint32_t most_alive; /* of the workers at one time */
     hwloc_bitmap_t cpus;
 };

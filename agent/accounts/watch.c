@@ -7,7 +7,8 @@
 #include "common/memory.h"
 
 enum {
-    /* The agent takes its time from a rank. A visit is followed by a rest this many times as long, */
+    /* The agent takes its time from a rank. A visit is followed by a rest this many times as long,
+     */
     REST_AFTER_VISIT = 200,
     /* unless it found a rank asleep, whose core is then free. */
     REST_BESIDE_SLEEPER = 20,
@@ -73,7 +74,8 @@ static bool visit(struct mproof_member *member, int64_t now_ns)
         cause = mproof_watch_look(member, main_thread, mproof_add_difference(0, now_ticks, since));
     if (now_ns >= watch->next_reading_ns) {
         watch->next_reading_ns = now_ns + READING_PERIOD_NS;
-        struct mproof_accounts now = mproof_accounts_read(member->pid, main_thread, member->record->own_read_bytes);
+        struct mproof_accounts now =
+            mproof_accounts_read(member->pid, main_thread, member->record->own_read_bytes);
         if (!watch->last.ticks)
             watch->last = now;
         /* A process that is just ending has given up its memory, and its accounts are closing. */

@@ -54,7 +54,8 @@ static struct mproof_advice threads_are_confined(const struct mproof_analysis *a
                   "slot:PE=THREADS, srun --cpus-per-task=THREADS) and check OMP_PLACES, or lower "
                   "OMP_NUM_THREADS.",
         /* The main thread also loses the time in which it waits for the others to get a turn. */
-        .seconds = fmax(rank->queued_seconds, (rank->times.seconds - rank->times.mpi_seconds) * (1 - (double)rank->cpus / rank->threads)),
+        .seconds = fmax(rank->queued_seconds, (rank->times.seconds - rank->times.mpi_seconds) *
+                                                  (1 - (double)rank->cpus / rank->threads)),
     };
 }
 
@@ -64,7 +65,8 @@ static struct mproof_advice too_many_threads(const struct mproof_node_summary *n
     return (struct mproof_advice){
         .title = mproof_kept_text("%.0f threads share %.0f core%s", crowding->threads, node->cpus,
                                   mproof_plural(node->cpus)),
-        .evidence = mproof_kept_text("%s The job runs more threads on %s than it has CPUs there.", describe_wait(crowding->longest_queued), node->dot.name),
+        .evidence = mproof_kept_text("%s The job runs more threads on %s than it has CPUs there.",
+                                     describe_wait(crowding->longest_queued), node->dot.name),
         .remedy = "Run no more threads than cores: lower OMP_NUM_THREADS, and a threaded library's "
                   "own setting, such as OPENBLAS_NUM_THREADS.",
         .seconds = crowding->longest_queued->queued_seconds,

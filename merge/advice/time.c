@@ -51,11 +51,11 @@ static void advise_on_files(struct mproof_analysis *analysis)
     struct mproof_advice advice = {
         .kind = "file_io",
         .title = reads ? "Reading files takes long" : "Writing output takes long",
-        .evidence = mproof_kept_text(
-            "The mean rank spends %s in file I/O, formatting included; the job writes %s and reads %s.",
-            MPROOF_TIME(analysis->job.time_split.file_io),
-            mproof_scaled(usage->io_write_bytes, "B").text,
-            mproof_scaled(usage->io_read_bytes, "B").text),
+        .evidence = mproof_kept_text("The mean rank spends %s in file I/O, formatting included; "
+                                     "the job writes %s and reads %s.",
+                                     MPROOF_TIME(analysis->job.time_split.file_io),
+                                     mproof_scaled(usage->io_write_bytes, "B").text,
+                                     mproof_scaled(usage->io_read_bytes, "B").text),
         .remedy = reads ? "Read each file once, in large pieces and in a binary format."
                         : "Write less often, in large pieces and in a binary format, and do not "
                           "flush or sync at every step.",
@@ -94,7 +94,8 @@ static void advise_on_faults(struct mproof_analysis *analysis)
 static double lost_asleep(const struct mproof_rank *rank, const struct mproof_rank_row *stored)
 {
     (void)stored;
-    return mproof_at_most(rank->time_split.blocked, rank->dot.seconds - rank->busiest_thread_seconds);
+    return mproof_at_most(rank->time_split.blocked,
+                          rank->dot.seconds - rank->busiest_thread_seconds);
 }
 
 static void advise_on_sleep(struct mproof_analysis *analysis)
@@ -102,8 +103,9 @@ static void advise_on_sleep(struct mproof_analysis *analysis)
     struct mproof_advice advice = {
         .kind = "sleeping",
         .title = "Ranks sleep outside MPI",
-        .evidence = mproof_kept_text("The mean rank is blocked or asleep for %s, with its core idle.",
-                                     MPROOF_TIME(analysis->job.time_split.blocked)),
+        .evidence =
+            mproof_kept_text("The mean rank is blocked or asleep for %s, with its core idle.",
+                             MPROOF_TIME(analysis->job.time_split.blocked)),
         .remedy = "Shorten or remove the sleep, or do other work until what it waits for is there.",
         .seconds = at_stake(analysis, lost_asleep),
     };
@@ -119,11 +121,12 @@ static void advise_on_memory(struct mproof_analysis *analysis)
         .kind = "memory_use",
         .subject = node->dot.name,
         .title = mproof_kept_text("Memory is nearly full on %s", node->dot.name),
-        .evidence = mproof_kept_text("Its ranks peak at %s, %s of the %s that they may use. A little "
-                                     "more, and the job will swap or be killed.",
-                                     mproof_scaled(node->usage.peak_memory_bytes, "B").text,
-                                     mproof_percent(node->memory_share).text,
-                                     mproof_scaled(node->memory_limit_bytes, "B").text),
+        .evidence =
+            mproof_kept_text("Its ranks peak at %s, %s of the %s that they may use. A little "
+                             "more, and the job will swap or be killed.",
+                             mproof_scaled(node->usage.peak_memory_bytes, "B").text,
+                             mproof_percent(node->memory_share).text,
+                             mproof_scaled(node->memory_limit_bytes, "B").text),
         .remedy = "Ask for more memory, or spread the ranks over more nodes.",
         .seconds = NAN,
     };

@@ -86,7 +86,8 @@ static struct thread_load load_of_threads(const struct mproof_profile *profile,
     struct thread_load load = {0};
     for (size_t i = threads->starts[rank]; i < threads->starts[rank + 1]; i++) {
         const struct mproof_thread_row *thread = &profile->threads.rows[threads->items[i]];
-        if (!(thread->busy_seconds >= MPROOF_IDLE_THREAD_SHARE * seconds || thread->wait_seconds >= seconds / 4))
+        if (!(thread->busy_seconds >= MPROOF_IDLE_THREAD_SHARE * seconds ||
+              thread->wait_seconds >= seconds / 4))
             continue;
         load.threads++;
         load.mean_seconds += (thread->busy_seconds - load.mean_seconds) / load.threads;

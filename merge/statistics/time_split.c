@@ -164,7 +164,8 @@ static struct mproof_time_routine describe_routine(const struct mproof_analysis 
 static int longest_first(const void *a, const void *b)
 {
     const struct mproof_time_routine *first = a, *second = b;
-    return mproof_larger_first(first->seconds, second->seconds) ?: strcmp(first->name, second->name);
+    return mproof_larger_first(first->seconds, second->seconds)
+               ?: strcmp(first->name, second->name);
 }
 
 static void analyse_routines(struct mproof_analysis *analysis)
@@ -193,7 +194,8 @@ static void rate_computing(struct mproof_job *job)
     double own_seconds = mproof_own_seconds(&job->dot), useful = job->balance.useful_seconds.mean;
     job->computing_seconds = fmax(
         (isnan(useful) ? own_seconds : useful) - mproof_seconds_not_computing(&job->time_split), 0);
-    job->computing_roof_share = job->dot.roof_share * mproof_ratio(own_seconds, job->computing_seconds);
+    job->computing_roof_share =
+        job->dot.roof_share * mproof_ratio(own_seconds, job->computing_seconds);
     job->peak_share = mproof_ratio(job->dot.gflops, job->dot.top_gflops);
 }
 

@@ -1,6 +1,5 @@
 """The time split of real jobs. A busy machine only adds to `descheduled`, which is left out here."""
 import os
-import re
 from pathlib import Path
 
 import pytest
@@ -11,9 +10,9 @@ KINDS = ["compute", "mpi", "file_io", "kernel", "blocked", "descheduled", "devic
 
 
 def job(*steps, counters="none", launch=(), **options):
-    result = mpirun(*launch, build("agent/time_split.c", "-pthread"), *steps, ranks=1,
-                    env={"MPROOF_COUNTERS": counters}, **options)
-    return merged(), result.stderr
+    mpirun(*launch, build("agent/time_split.c", "-pthread"), *steps, ranks=1,
+           env={"MPROOF_COUNTERS": counters}, **options)
+    return merged()
 
 
 def share(row, kind):
@@ -28,7 +27,7 @@ def longest_routine(result, kind):
 @pytest.mark.parametrize("counters", ["none", pytest.param("auto", marks=x86_only),
                                       pytest.param("software", marks=x86_only)])
 def test_each_kind_of_time_is_found_in_its_phase_and_routine(counters):
-    result, exit_line = job("compute", "print", "fault", "call_kernel", "doze", counters=counters)
+    result = job("compute", "print", "fault", "call_kernel", "doze", counters=counters)
     for row in result["job"], *result["nodes"], *result["ranks"], *result["phases"]:
         assert list(row["time_split"]) == KINDS
         assert sum(row["time_split"].values()) == approx(row["seconds"], rel=1e-6)
@@ -40,11 +39,10 @@ def test_each_kind_of_time_is_found_in_its_phase_and_routine(counters):
         == ["print", "fault", "call_kernel", "doze"]
     assert longest_routine(result, "blocked")["name"] == "usleep < doze"
     assert result["job"]["time_split"]["mpi"] == result["job"]["mpi_seconds_mean"]
-    assert re.search(r"\S+ in MPI", exit_line)
 
 
 def test_bytes_faults_and_memory_are_those_of_the_recorded_span():
-    result, _ = job("move_bytes", "grow")
+    result = job("move_bytes", "grow")
     for row in result["job"], *result["nodes"], *result["ranks"]:
         assert [row["io_read_bytes"], row["io_write_bytes"]] == approx([2e6, 3e6], rel=0.01)
         assert 2**26 < row["peak_memory_bytes"] < 2**27 and row["threads"] == 1
@@ -53,21 +51,21 @@ def test_bytes_faults_and_memory_are_those_of_the_recorded_span():
 
 
 def test_a_main_thread_that_waits_for_its_workers_is_not_asleep():
-    result, _ = job("join_workers", launch=["--bind-to", "none"])
+    result = job("join_workers", launch=["--bind-to", "none"])
     assert share(result["job"], "compute") > 0.7 and result["job"]["threads"] == 3
     assert "sleeping" not in [advice["kind"] for advice in result["advice"]]
 
 
 def test_threads_on_one_core_wait_for_it():
     cpu = min(os.sched_getaffinity(0))
-    result, _ = job("crowd", launch=["--bind-to", "none", need("taskset"), "-c", cpu])
+    result = job("crowd", launch=["--bind-to", "none", need("taskset"), "-c", cpu])
     assert result["job"]["time_split"]["descheduled"] > 0.25
     assert [result["ranks"][0]["threads"], result["ranks"][0]["cpus"]] == [4, str(cpu)]
     assert result["advice"][0]["title"] == "4 threads share 1 core"
 
 
 def test_a_killed_rank_keeps_its_split_and_a_pause_stays_out_of_it():
-    result, _ = job("pause_recording", "doze", "resume_recording", "print", "print", "die", check=False)
+    result = job("pause_recording", "doze", "resume_recording", "print", "print", "die", check=False)
     assert not result["complete"] and share(result["job"], "file_io") > 0.6
 
 

@@ -1,6 +1,7 @@
 /*
- * Spends time in known ways. Each argument is a step, which is also a phase of that name. Steps on a
- * core take a fixed CPU time, so that they get as many samples on a busy machine as on a quiet one.
+ * Spends time in known ways. Each argument is a step, which is also a phase of that name. Steps on
+ * a core take a fixed CPU time, so that they get as many samples on a busy machine as on a quiet
+ * one.
  */
 #define _GNU_SOURCE
 #include <fcntl.h>
@@ -78,7 +79,8 @@ STEP void move_bytes(void)
     static char megabyte[1000000];
     int file = open("/dev/zero", O_RDWR);
     for (int i = 0; i < 3; i++)
-        if (write(file, megabyte, sizeof(megabyte)) < 0 || (i && read(file, megabyte, sizeof(megabyte)) < 0))
+        if (write(file, megabyte, sizeof(megabyte)) < 0 ||
+            (i && read(file, megabyte, sizeof(megabyte)) < 0))
             abort();
     close(file);
 }
@@ -151,9 +153,19 @@ static void die(void)
 static const struct {
     const char *name;
     void (*run)(void);
-} steps[] = {NAMED(compute), NAMED(print), NAMED(fault), NAMED(call_kernel), NAMED(doze),
-             NAMED(move_bytes), NAMED(grow), NAMED(join_workers), NAMED(crowd), NAMED(use_energy),
-             NAMED(pause_recording), NAMED(resume_recording), NAMED(die)};
+} steps[] = {NAMED(compute),
+             NAMED(print),
+             NAMED(fault),
+             NAMED(call_kernel),
+             NAMED(doze),
+             NAMED(move_bytes),
+             NAMED(grow),
+             NAMED(join_workers),
+             NAMED(crowd),
+             NAMED(use_energy),
+             NAMED(pause_recording),
+             NAMED(resume_recording),
+             NAMED(die)};
 
 int main(int argc, char **argv)
 {

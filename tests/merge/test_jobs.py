@@ -1,6 +1,7 @@
 """Real jobs: the balance figures, mixed nodes, and each kind of advice with its repair."""
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -52,7 +53,7 @@ def test_a_mixed_job_is_reported_by_type():
 
 
 def run_pitfall(name, *repaired, ranks=2, launch=(), **env):
-    mpirun(*launch, PITFALLS, name, *repaired, ranks=ranks, env={**SOFTWARE, **env})
+    return mpirun(*launch, PITFALLS, name, *repaired, ranks=ranks, env={**SOFTWARE, **env})
 
 
 @x86_only
@@ -74,6 +75,11 @@ def test_ranks_that_take_turns_need_the_sum_of_their_times():
     result = merged()
     assert result["job"]["seconds"] > 0.39 and result["job"]["useful_seconds_min"] > 0.19
     assert named(result["mpi"], "MPI_Recv")["calls"] == 10
+
+
+def test_the_exit_line_and_the_summary_give_one_share_in_mpi():
+    (share,) = re.findall(r"(\S+) in MPI", run_pitfall("waiting", MPROOF_COUNTERS="auto").stderr)
+    assert re.search(f"^Time .*MPI {share}", mproof("merge", "run.h5").stdout, re.M)
 
 
 @x86_only

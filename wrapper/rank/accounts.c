@@ -11,7 +11,8 @@ static struct mproof_accounts read_own(void)
 {
     /* Reading its clock brings a running thread's account up to date, which else lags by a tick. */
     mproof_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    return mproof_accounts_read(getpid(), mproof_record->main_thread, mproof_record->own_read_bytes);
+    return mproof_accounts_read(getpid(), mproof_record->main_thread,
+                                mproof_record->own_read_bytes);
 }
 
 void mproof_rank_open_accounts(void)
