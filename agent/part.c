@@ -262,7 +262,7 @@ static int64_t within(double ticks, int64_t least, int64_t most)
 static void add_ranks_and_series(struct mproof_part_builder *builder,
                                  const struct mproof_node *node)
 {
-    struct mproof_sample last = {0};
+    struct mproof_series_sample last = {0};
     double first_ticks = INFINITY, last_ticks = 0;
     for (uint32_t i = 0; i < builder->part->ranks.count; i++) {
         struct mproof_part_rank rank = add_rank(builder, i);

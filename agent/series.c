@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-void mproof_sample_add(struct mproof_sample *sample, const struct mproof_reading *total)
+void mproof_sample_add(struct mproof_series_sample *sample, const struct mproof_reading *total)
 {
     const int64_t *counts = total->counts.of;
     sample->sums[MPROOF_SUM_FLOPS] += fmax(0, (double)counts[MPROOF_FLOPS]);
@@ -17,7 +17,7 @@ int64_t mproof_series_observe(struct mproof_series *series, const struct mproof_
                               int64_t now_ns)
 {
     if (now_ns >= series->due_ns) {
-        struct mproof_sample sample = {.ticks = mproof_ticks()};
+        struct mproof_series_sample sample = {.ticks = mproof_ticks()};
         for (const struct mproof_member *member = members->rows;
              member < members->rows + members->count; member++)
             if (mproof_member_has_started(member)) {
@@ -49,12 +49,12 @@ static double unless_unknown(const struct mproof_profile *part, enum mproof_metr
 }
 
 void mproof_series_store(const struct mproof_series *series, int64_t first_ticks,
-                         struct mproof_sample last, double seconds_per_tick,
+                         struct mproof_series_sample last, double seconds_per_tick,
                          struct mproof_profile *part)
 {
     /* A sample close to either end would leave a sliver whose rates are noise. */
     double margin_ticks = MPROOF_FIRST_INTERVAL_MS / 4e3 / seconds_per_tick;
-    struct mproof_sample samples[MPROOF_SERIES_SAMPLES + 2] = {{.ticks = first_ticks}};
+    struct mproof_series_sample samples[MPROOF_SERIES_SAMPLES + 2] = {{.ticks = first_ticks}};
     size_t rows = 0;
     for (size_t i = 0; i < series->count; i++) {
         double ticks = (double)series->samples[i].ticks;

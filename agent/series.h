@@ -17,20 +17,20 @@ enum mproof_sum {
 };
 
 /* The ranks' totals at one moment. */
-struct mproof_sample {
+struct mproof_series_sample {
     int64_t ticks;
     double sums[MPROOF_SUM_COUNT];
 };
 
 /* All zeros is an empty series. */
 struct mproof_series {
-    struct mproof_sample samples[MPROOF_SERIES_SAMPLES];
+    struct mproof_series_sample samples[MPROOF_SERIES_SAMPLES];
     size_t count;
     unsigned doublings;
     int64_t due_ns;
 };
 
-void mproof_sample_add(struct mproof_sample *sample, const struct mproof_reading *total);
+void mproof_sample_add(struct mproof_series_sample *sample, const struct mproof_reading *total);
 
 /* Takes a sample if one is due. Returns the present interval in milliseconds. */
 int64_t mproof_series_observe(struct mproof_series *series, const struct mproof_members *members,
@@ -38,5 +38,5 @@ int64_t mproof_series_observe(struct mproof_series *series, const struct mproof_
 
 /* Adds the rows from `first_ticks` on to a part that has its ranks. They add up to `last`. */
 void mproof_series_store(const struct mproof_series *series, int64_t first_ticks,
-                         struct mproof_sample last, double seconds_per_tick,
+                         struct mproof_series_sample last, double seconds_per_tick,
                          struct mproof_profile *part);

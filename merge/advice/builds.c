@@ -125,7 +125,7 @@ static void judge_width(struct fault *fault, struct work work, int width, uint32
 static void offer_narrow_vectors(struct mproof_analysis *analysis, const struct fault *fault,
                                  uint32_t bits, uint32_t widest_bits)
 {
-    if (!mproof_advice_matters(analysis, fault->seconds / 2))
+    if (!fault->worst || !mproof_advice_matters(analysis, fault->seconds / 2))
         return;
     struct mproof_advice advice = {
         .kind = "narrow_vectors",

@@ -14,32 +14,36 @@ static void print_summary(const struct mproof_page *page, const struct mproof_an
     const char *command = analysis->job.command ?: analysis->job.program;
     if (command)
         mproof_print_line(page, "Program   ", command);
-    mproof_print_paragraph(page, "Run", LABEL_WIDTH, says->run);
-    mproof_print_paragraph(page, "Headline", LABEL_WIDTH, says->headline);
-    mproof_print_paragraph(page, "Time", LABEL_WIDTH, says->time);
     struct mproof_device_summary device = mproof_summarise_devices(analysis);
-    mproof_print_paragraph(page, "Device", LABEL_WIDTH, device.use);
-    mproof_print_paragraph(page, "", LABEL_WIDTH, device.not_counted);
-    mproof_print_paragraph(page, "Speed", LABEL_WIDTH, says->speed);
-    mproof_print_paragraph(page, "", LABEL_WIDTH, says->masks);
-    mproof_print_paragraph(page, "", LABEL_WIDTH,
-                           says->limiter ? mproof_kept_text("%s; %s", says->roof, says->limiter)
-                                         : says->roof);
-    mproof_print_paragraph(page, "Memory", LABEL_WIDTH, says->memory);
-    mproof_print_paragraph(page, says->memory ? "" : "Memory", LABEL_WIDTH, says->footprint);
-    mproof_print_paragraph(page, "I/O", LABEL_WIDTH, says->io);
-    mproof_print_paragraph(page, "Energy", LABEL_WIDTH, says->energy);
-    mproof_print_paragraph(page, "Threads", LABEL_WIDTH, says->threads);
-    mproof_print_paragraph(page, "Parallel", LABEL_WIDTH, says->efficiency);
-    mproof_print_paragraph(page, "", LABEL_WIDTH, says->communication);
-    mproof_print_paragraph(page, "", LABEL_WIDTH, says->imbalance);
-    mproof_print_paragraph(page, "", LABEL_WIDTH, says->awaited);
-    mproof_print_paragraph(page, "", LABEL_WIDTH, says->node_balance);
-    mproof_print_paragraph(page, "", LABEL_WIDTH, says->phase_balance);
-    mproof_print_paragraph(page, "", LABEL_WIDTH, says->thread_balance);
-    mproof_print_paragraph(page, "Sources", LABEL_WIDTH, says->sources);
-    mproof_print_paragraph(page, "", LABEL_WIDTH, says->slowdown);
-    mproof_print_paragraph(page, "", LABEL_WIDTH, says->overhead);
+    const struct {
+        const char *label, *text;
+    } lines[] = {
+        {"Run", says->run},
+        {"Headline", says->headline},
+        {"Time", says->time},
+        {"Device", device.use},
+        {"", device.not_counted},
+        {"Speed", says->speed},
+        {"", says->masks},
+        {"", says->limiter ? mproof_kept_text("%s; %s", says->roof, says->limiter) : says->roof},
+        {"Memory", says->memory},
+        {says->memory ? "" : "Memory", says->footprint},
+        {"I/O", says->io},
+        {"Energy", says->energy},
+        {"Threads", says->threads},
+        {"Parallel", says->efficiency},
+        {"", says->communication},
+        {"", says->imbalance},
+        {"", says->awaited},
+        {"", says->node_balance},
+        {"", says->phase_balance},
+        {"", says->thread_balance},
+        {"Sources", says->sources},
+        {"", says->slowdown},
+        {"", says->overhead},
+    };
+    for (size_t i = 0; i < sizeof(lines) / sizeof(*lines); i++)
+        mproof_print_paragraph(page, lines[i].label, LABEL_WIDTH, lines[i].text);
 }
 
 /* Advice and warnings come last, where they stay on the screen. */
