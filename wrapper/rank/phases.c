@@ -16,8 +16,6 @@ enum {
     BUCKET_BITS = 14,
     CACHE_LINE = 64,
     EARLY_PHASES = 16,
-    FIRST_OPENING = 1, /* the one before belongs to the automatic phases */
-    OPENINGS = MPROOF_RECORD_OPEN_PHASES - FIRST_OPENING,
 };
 
 /* A hash table of the names. It holds rows plus 1, so that zeroed memory is an empty table. */
@@ -32,12 +30,12 @@ static struct open_phase {
     bool may_overlap;   /* it is borrowed, or was entered again while it was open */
     const void *thread;
     int64_t depth;
-} open_phases[OPENINGS];
+} open_phases[MPROOF_RECORD_OPEN_PHASES];
 static int open_count;
 
 /* Free rows of the record's `openings`. Those from `fresh_opening` on have never been used. */
-static uint16_t free_openings[OPENINGS];
-static int free_count, fresh_opening = FIRST_OPENING;
+static uint16_t free_openings[MPROOF_RECORD_OPEN_PHASES];
+static int free_count, fresh_opening;
 
 enum marker_kind {
     CERTAIN,
@@ -217,7 +215,7 @@ static mproof_phase_ticket begin(const char *name, enum marker_kind kind)
         struct open_phase *open = find_open(phase);
         open->depth++;
         open->may_overlap = true;
-    } else if (kind == DOUBTFUL && open_count >= OPENINGS / 2 && row->kind != MPROOF_PHASE_MARKED) {
+    } else if (kind == DOUBTFUL && open_count >= MPROOF_RECORD_OPEN_PHASES / 2 && row->kind != MPROOF_PHASE_MARKED) {
         return 0; /* a stray MPI_Pcontrol argument is never ended, and must not take all rows */
     } else if (!open_phase(phase, kind == BORROWED, mproof_ticks())) {
         complain(name, "is left out: too many phases are open at once");
