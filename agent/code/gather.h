@@ -20,6 +20,7 @@ struct node_function {
     const struct node_block *blocks; /* in order of address */
     size_t block_count;
     double ns, callee_ns;
+    double stacked_ns; /* its own time according to the sampled stacks */
     double weight; /* bytes of code executed */
     struct mproof_code_spread spread;
     uint32_t last_sample;
@@ -34,6 +35,7 @@ struct node_code {
     struct node_function *functions;
     size_t function_count;
     double ns, weight; /* of all functions */
+    bool has_stacked_times;
     mproof_metric_set known;
 };
 

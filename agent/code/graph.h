@@ -54,5 +54,6 @@ struct segment *mproof_graph_segment_at(const struct function_graph *graph, uint
 void mproof_graph_find_loops(struct function_graph *graph);
 void mproof_graph_free(struct function_graph *graph);
 
-/* Sets `callee_ns` of every function, and of the loops of those that have a graph. */
+/* Sets `callee_ns` of every function, and of the loops of those that have a graph.
+ * The first call only estimates it. */
 void mproof_code_time_callees(struct node_code *code);

@@ -1,4 +1,5 @@
 /* Each sample counts once for a function or loop, however often recursion has it on the stack. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "agent/code/graph.h"
@@ -48,10 +49,18 @@ static void add_rank(struct node_code *code, const struct mproof_member *member,
                                ? mproof_graph_segment_at(function->graph, read.place.address)->loop
                                : NO_LOOP,
                            read.caller < row ? read.caller : 0};
+        /* A Python function's time is that of the interpreter which runs it. */
+        if (read.kind == MPROOF_FRAME_PYTHON)
+            frames[row] = frames[frames[row].caller];
         double ns = (double)read.figures[MPROOF_FRAME_CPU_NS];
         if (ns <= 0 || read.kind == MPROOF_FRAME_GATE || read.is_waiting)
             continue;
-        /* The innermost frame's time is self time, which is sampled far more finely elsewhere. */
+        /* Callers get a function's own time, which the engine measures, as its samples divide. */
+        struct node_function *innermost = frames[row].function;
+        if (innermost && !code->has_stacked_times)
+            innermost->stacked_ns += ns;
+        else if (innermost)
+            ns *= innermost->ns / fmax(innermost->stacked_ns, ns);
         visit(&frames[row], ++*samples, 0);
         for (uint32_t caller = frames[row].caller, depth = 0; caller && depth < DEEPEST_STACK;
              depth++) {
@@ -110,4 +119,5 @@ void mproof_code_time_callees(struct node_code *code)
         add_to_spreads(code, rank, own);
     }
     free(own);
+    code->has_stacked_times = true;
 }

@@ -94,14 +94,14 @@ static bool divides(const struct mproof_joined_tree *tree, const struct joined_c
     return parts >= 2 && seconds > call->seconds / 2;
 }
 
-/* Its time in routines that it runs again and again: any if it is the main loop, else its own. */
+/* Its time in routines that it runs again and again. */
 static double looping_seconds(const struct mproof_joined_tree *tree, const struct joined_call *call, int depth)
 {
     const struct joined_call *callee;
     double seconds = 0;
     EACH_CALLEE(callee, tree, call)
     {
-        if (share_of(tree, callee) >= LEAST_PHASE && depth < DEEPEST && (share_of(tree, call) >= MOST ? is_routine(callee) : belongs_to(tree, callee, call)))
+        if (share_of(tree, callee) >= LEAST_PHASE && depth < DEEPEST && is_routine(callee))
             seconds += runs_once(callee) ? looping_seconds(tree, callee, depth + 1) : callee->seconds;
     }
     return seconds;
