@@ -28,6 +28,7 @@ enum mproof_frame_figure {
     MPROOF_FRAME_CPU_NS,
     MPROOF_FRAME_KERNEL_NS, /* the part of that in system calls and page faults */
     MPROOF_FRAME_ENGINE_NS, /* the part of it under the software engine */
+    MPROOF_FRAME_DEVICE_NS, /* elapsed in a device's calls, which sample their own stacks */
     /* From the engine's own samples, which go by instructions and not by time. */
     MPROOF_FRAME_WORK_SAMPLES,
     MPROOF_FRAME_WORK_INSTRUCTIONS,

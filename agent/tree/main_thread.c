@@ -154,6 +154,35 @@ static double add_mpi_calls(struct rank_walk *walk)
     return fmin(sum, most);
 }
 
+/* Returns the time that it has placed. The timer's samples of a wait that spins are then left out. */
+static double add_device_waits(struct rank_walk *walk)
+{
+    struct call_tree *tree = walk->tree;
+    double sampled = 0, exact = mproof_part_seconds(tree->builder, walk->rank->total.device_ticks);
+    double *weights = mproof_allocate(walk->frame_count, sizeof(*weights)); /* by caller */
+    for (uint32_t row = MPROOF_FIRST_FRAME; exact > 0 && row < walk->frame_count; row++) {
+        double ns = fmax(0, (double)walk->frames[row].figures[MPROOF_FRAME_DEVICE_NS]);
+        weights[walk->seen[row].caller] += walk->seen[row].is_main ? ns : 0;
+        sampled += walk->seen[row].is_main ? ns : 0;
+    }
+    for (uint32_t row = MPROOF_MAIN_THREAD_FRAME; sampled > 0 && row < walk->frame_count; row++) {
+        struct frame *frame = &walk->seen[row];
+        frame->is_in_mpi |= walk->frames[row].kind == MPROOF_FRAME_GATE && weights[frame->caller] > 0;
+        if (weights[row] <= 0)
+            continue;
+        uint32_t routine = mproof_tree_named(
+            tree, MPROOF_TREE_SYSTEM,
+            mproof_profile_intern(tree->builder->part, "(waiting for the device)"),
+            mproof_profile_intern(tree->builder->part, "device"));
+        uint32_t call = mproof_tree_call(tree, frame->position.call, routine);
+        double seconds = exact * weights[row] / sampled;
+        TREE_APPEND(tree->visits, walk->rank->row, call, routine, .seconds = seconds);
+        tree->calls.rows[call].split.of[MPROOF_TIME_DEVICE] += seconds;
+    }
+    free(weights);
+    return sampled > 0 ? exact : 0;
+}
+
 /*
  * A sleeping stack was walked from outside, where its outer frames may be missing and Python's
  * cannot be told. It goes where its outermost routine was seen awake, if that is in one place only.
@@ -218,16 +247,16 @@ static bool is_untimed(const struct frame *frame)
 
 /*
  * What the time split has left is all of the time if the kernel keeps no accounts. Otherwise it is
- * the time in a device's calls, and sleep whose stack could not be read.
+ * sleep whose stack could not be read.
  */
 static void add_samples(struct rank_walk *walk, double left_seconds)
 {
     struct call_tree *tree = walk->tree;
-    double sampled = 0, device = mproof_part_seconds(tree->builder, walk->rank->total.device_ticks);
+    double sampled = 0;
     for (uint32_t row = 0; row < walk->frame_count; row++)
         sampled += is_untimed(&walk->seen[row]) ? walk->seen[row].cpu_seconds : 0;
     double seconds = sampled <= 0              ? 0
-                     : walk->timed_seconds > 0 ? fmin(left_seconds, sampled + device)
+                     : walk->timed_seconds > 0 ? fmin(left_seconds, sampled)
                                                : left_seconds;
     if (left_seconds > seconds)
         TREE_APPEND(tree->visits, walk->rank->row, walk->root, MPROOF_NO_ROW,
@@ -261,6 +290,7 @@ void mproof_tree_add_main_thread(struct call_tree *tree, const struct mproof_par
     size_t first = tree->visits.count;
     place_frames(&walk);
     double outside = mproof_part_seconds(tree->builder, rank->total.ticks) - add_mpi_calls(&walk);
+    outside -= add_device_waits(&walk);
     struct mproof_stored_split split =
         mproof_split_rank(tree->builder, rank, take_timed_stack, &walk);
     tree->lacks_split |= isnan(split.of[MPROOF_TIME_BLOCKED]);

@@ -13,7 +13,9 @@ enum {
     EXITS_PER_TICK = 400, /* with more in use, flushing them takes long and ticks are rarer */
     BUSY_WITHIN_US = 20000,
     WORK_SAMPLES_IN_FULL = 16384, /* after each so many, they are taken more rarely */
-    RAREST_WORK_SAMPLES = 16,
+    RAREST_BY_NUMBER = 15,
+    WORK_PER_WALK = 12, /* in time, so that walks slow the counted code by a few percent at most */
+    RAREST_BY_COST = 255,
     SAMPLES_AFTER_US = 20000, /* a brief thread would get too few */
 };
 
@@ -45,12 +47,17 @@ void mproof_periodic_sample_work(struct thread *thread, struct exit *exit)
     struct thread_counters *counters = &thread->counters;
     int64_t runs = mproof_exit_runs(counters, exit) - exit->runs_at_sample;
     exit->runs_at_sample += runs;
-    int64_t rarity =
-        MPROOF_MIN(1 + counters->work_samples / WORK_SAMPLES_IN_FULL, RAREST_WORK_SAMPLES);
+    /* Deep stacks, and Python's above all, take long to walk. */
+    int64_t rarity = MPROOF_MAX(MPROOF_MIN(counters->work_samples / WORK_SAMPLES_IN_FULL, RAREST_BY_NUMBER),
+                   MPROOF_MIN(WORK_PER_WALK * counters->walk_ticks / (counters->usual_ticks + 1), RAREST_BY_COST)) + 1;
     if (mproof_hash_word(++counters->work_samples) % rarity || mproof_engine_is_paused())
         return;
+    int64_t began = mproof_ticks();
     mproof_thread_save_vectors(thread);
     uint32_t row = mproof_sampler_enter_stack(mproof_machine_frame(&thread->machine, thread->pc));
+    /* A walk in which the thread lost its core must not stop the next ones. */
+    int64_t ticks = MPROOF_MIN(mproof_ticks() - began, 2 * counters->walk_ticks + mproof_us_to_ticks(4));
+    counters->walk_ticks += (ticks - counters->walk_ticks) / 8;
     if (!row || !mproof_pool_ensure(&thread->work_tallies, (row + 1) * sizeof(struct work_tallies)))
         return;
     struct work_tallies *work = (struct work_tallies *)thread->work_tallies.start + row;

@@ -127,15 +127,23 @@ struct mproof_sampled_frame *mproof_frame_at(uint32_t row)
     return &stacks->frames[row];
 }
 
+/* The interpreter's frames around a Python function may change while that goes on running. */
+static bool has_python_function(uint32_t row, const struct mproof_sampled_frame *frame)
+{
+    while (frame->kind == MPROOF_FRAME_PYTHON && row && stacks->frames[row].key != frame->key)
+        row = stacks->frames[row].caller;
+    return frame->kind == MPROOF_FRAME_PYTHON && row;
+}
+
 /* A caller comes before its callees, so the later of two rows cannot be the other's caller. */
 static void count_entries(uint32_t row)
 {
     static uint32_t previous = MPROOF_MAIN_THREAD_FRAME;
-    uint32_t before = previous;
+    uint32_t innermost_before = previous, before = previous;
     previous = row;
     while (row != before)
         if (row > before) {
-            stacks->frames[row].entries++;
+            stacks->frames[row].entries += !has_python_function(innermost_before, &stacks->frames[row]);
             row = stacks->frames[row].caller;
         } else {
             before = stacks->frames[before].caller;

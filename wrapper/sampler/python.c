@@ -1,20 +1,17 @@
 /*
  * The interpreter's functions for this allocate memory, and need its lock. So this reads its
- * structures instead, through the kernel: a signal may find them half made, and a wrong pointer
- * then only ends the walk.
+ * structures instead. A signal may find them half made, and so every pointer is checked.
  */
 #include <dlfcn.h>
 #include <elf.h>
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <sys/uio.h>
-#include <unistd.h>
 
 #include "common/hash.h"
 #include "wrapper/recording.h"
 #include "wrapper/sampler/python.h"
+#include "wrapper/unwind/whole_stack.h"
 
 enum {
     MOST_FUNCTIONS = 1 << 13,
@@ -50,7 +47,6 @@ static const struct layout {
 static const struct layout *layout;
 static void *(*this_thread_state)(void);
 static uintptr_t code_type, loop_start, loop_bytes;
-static pid_t process;
 
 static struct function {
     _Atomic uint64_t key; /* of its code object's address, and those of its two names */
@@ -79,7 +75,6 @@ void mproof_python_start(void)
                                           "needs CPython 3.9 to 3.14, with its global lock");
         return;
     }
-    process = getpid();
     loop_start = (uintptr_t)loop;
     loop_bytes = symbol->st_size;
 }
@@ -91,8 +86,10 @@ uintptr_t mproof_python_loop_at(uintptr_t pc)
 
 static bool copy(void *to, uintptr_t from, size_t bytes)
 {
-    return from && syscall(SYS_process_vm_readv, process, &(struct iovec){to, bytes}, 1UL,
-                           &(struct iovec){(void *)from, bytes}, 1UL, 0UL) == (long)bytes;
+    if (!mproof_page_is_readable(from) || !mproof_page_is_readable(from + bytes - 1))
+        return false;
+    memcpy(to, (const void *)from, bytes);
+    return true;
 }
 
 static uintptr_t word_at(const uint8_t *bytes, int offset)
@@ -163,6 +160,7 @@ static struct function *find_function(uintptr_t code)
 int mproof_python_read(struct mproof_python_frame frames[MPROOF_DEEPEST_PYTHON])
 {
     const uintptr_t reference_tags = 3;
+    mproof_page_is_readable(0);
     uintptr_t frame = follow((uintptr_t)this_thread_state(), layout->thread_frame);
     if (layout->c_frame_frame != NONE)
         frame = follow(frame, layout->c_frame_frame);

@@ -26,7 +26,7 @@ enum {
 };
 
 /* The kernel reads a signal's action before it refuses one for SIGKILL. */
-static bool is_readable(uintptr_t address)
+bool mproof_page_is_readable(uintptr_t address)
 {
     static MPROOF_THREAD_LOCAL uintptr_t last_page;
     uintptr_t page = address & -PAGE_BYTES;
@@ -44,9 +44,9 @@ static struct mproof_stack stack_of(uintptr_t sp)
     uintptr_t first_end = getauxval(AT_RANDOM);
     if (first_end - sp < STACK_GAP_BYTES)
         return (struct mproof_stack){first_end, NULL};
-    is_readable(0); /* what was mapped at the last walk may be gone */
+    mproof_page_is_readable(0);
     return (struct mproof_stack){sp < (uintptr_t)&storage ? (uintptr_t)&storage : first_end,
-                                 is_readable};
+                                 mproof_page_is_readable};
 }
 
 static bool is_outermost(struct mproof_cfi_rule rule)
