@@ -151,6 +151,7 @@ mproof_status mproof_input_analyse(const struct mproof_arguments *arguments,
         .types =
             only_type ? (const char *[]){only_type, NULL} : mproof_argument_list(arguments, "type"),
         .phases = mproof_argument_list(arguments, "phase"),
+        .phases_at = mproof_argument_list(arguments, "phases-at"),
         .least_self_share = least_self / 100,
         .least_total_share = least_total / 100,
         .progress = mproof_progress,

@@ -13,6 +13,8 @@
                                       "May be repeated."},                                         \
     {"type", .value = "NAME", .help = "Analyse only nodes of these types, likewise."},             \
     {"phase", .value = "NAME", .help = "List only these phases and the code in them, likewise."},  \
+    {"phases-at", .value = "PATTERN", .help = "Make these routines of the call tree the phases, "  \
+                                              "likewise."},                                        \
     {"min-self", .value = "PERCENT", .help = "List only phases, functions and loops that take "    \
                                              "this share of the time themselves."},                \
     {"min-total", .value = "PERCENT", .help = "The same, counting what they contain or call."}

@@ -63,14 +63,12 @@ static const char *take_complaints(struct shared *shared)
 static void read_job(struct shared *shared, const char *path, struct mproof_job_reading *reading)
 {
     struct mproof_profile *profile = NULL;
-    struct mproof_analysis *analysis;
     if (stat(path, &reading->file) != 0)
         lstat(path, &reading->file);
     const char *source = mproof_input_source(path);
-    if (source && mproof_profile_load(&source, 1, &profile) == MPROOF_OK &&
-        !mproof_analyse(profile, &(struct mproof_selection){0}, &analysis)) {
+    if (source && mproof_profile_load(&source, 1, &profile) == MPROOF_OK) {
         struct mproof_job_row *row = &reading->row;
-        *row = mproof_job_row_of(analysis);
+        *row = mproof_job_row_of(mproof_analyse_briefly(profile));
         const char **texts[] = {&row->date,      &row->id,      &row->program,
                                 &row->node_type, &row->finding, &row->finding_title};
         for (size_t i = 0; i < sizeof(texts) / sizeof(*texts); i++)

@@ -39,8 +39,8 @@ static void add_points(struct mproof_analysis *analysis, const struct mproof_roo
     }
 }
 
-const char *mproof_analyse(const struct mproof_profile *profile,
-                           const struct mproof_selection *selection, struct mproof_analysis **out)
+static const char *analyse(const struct mproof_profile *profile,
+                           const struct mproof_selection *selection, bool is_brief, struct mproof_analysis **out)
 {
     struct mproof_workspace *workspace = mproof_kept_array(1, struct mproof_workspace);
     workspace->texts = mproof_kept_array(profile->strings->count, const char *);
@@ -66,11 +66,13 @@ const char *mproof_analyse(const struct mproof_profile *profile,
     mproof_analyse_call_tree(analysis);
     mproof_analyse_libraries(analysis);
     mproof_find_phase_functions(analysis);
-    mproof_analyse_miss_curves(analysis);
+    if (!is_brief)
+        mproof_analyse_miss_curves(analysis);
     mproof_analyse_calls(analysis);
     mproof_tell_names_apart(analysis);
     mproof_analyse_devices(analysis);
-    mproof_analyse_series(analysis);
+    if (!is_brief)
+        mproof_analyse_series(analysis);
     mproof_find_slow_nodes(analysis);
     add_points(analysis, &selection->roofs);
     mproof_warn_of_counts(analysis);
@@ -81,4 +83,17 @@ const char *mproof_analyse(const struct mproof_profile *profile,
     mproof_advise_on_time(analysis);
     mproof_advise_on_ranks(analysis);
     return mproof_select_rows(analysis, selection);
+}
+
+const char *mproof_analyse(const struct mproof_profile *profile,
+                           const struct mproof_selection *selection, struct mproof_analysis **out)
+{
+    return analyse(profile, selection, false, out);
+}
+
+const struct mproof_analysis *mproof_analyse_briefly(const struct mproof_profile *profile)
+{
+    struct mproof_analysis *analysis;
+    analyse(profile, &(struct mproof_selection){0}, true, &analysis);
+    return analysis;
 }

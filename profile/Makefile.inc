@@ -10,6 +10,7 @@ STORE_FILES = \
 	profile/profile.c profile/profile.h \
 	profile/progress.c profile/progress.h \
 	profile/rows.c profile/rows.h \
+	profile/small_table.c profile/small_table.h \
 	profile/schema.c profile/schema.h
 
 noinst_LTLIBRARIES += libstore.la

@@ -12,8 +12,8 @@
 #include <unistd.h>
 
 #include "common/memory.h"
-#include "profile/hdf5_types.h"
 #include "profile/progress.h"
+#include "profile/small_table.h"
 
 enum {
     LONGEST_ATTRIBUTE = 1 << 20,
@@ -41,6 +41,8 @@ struct dataset {
     const struct mproof_table_schema *schema; /* NULL for the strings */
     hid_t id;
     hid_t type, stored_type; /* of a row in memory, and in the file */
+    hid_t creation;
+    bool has_own_type;
     size_t row_bytes, count, slice_rows;
 };
 
@@ -155,9 +157,12 @@ static bool check_column(struct reader *reader, const struct dataset *dataset, u
                                   column->name, dataset->name);
 }
 
-static bool check_type(struct reader *reader, const struct dataset *dataset)
+static bool check_type(struct reader *reader, struct dataset *dataset)
 {
-    if (H5Tequal(dataset->stored_type, dataset->type) > 0)
+    dataset->has_own_type =
+        dataset->schema ? mproof_is_own_row_type(dataset->schema - mproof_schema, dataset->stored_type)
+                        : H5Tequal(dataset->stored_type, dataset->type) > 0;
+    if (dataset->has_own_type)
         return true;
     if (!dataset->schema || H5Tget_class(dataset->stored_type) != H5T_COMPOUND ||
         H5Tget_size(dataset->stored_type) > LARGEST_ROW_BYTES)
@@ -189,7 +194,7 @@ static bool check_shape(struct reader *reader, struct dataset *dataset, size_t m
 /* Rows must be in this file, and all be stored: HDF5 would make up zeros for the others. */
 static bool check_storage(struct reader *reader, struct dataset *dataset)
 {
-    hid_t creation = H5Dget_create_plist(dataset->id);
+    hid_t creation = dataset->creation = H5Dget_create_plist(dataset->id);
     H5D_layout_t layout = H5Pget_layout(creation);
     hsize_t chunk = 1, stored_chunks = 0;
     bool sound = layout != H5D_VIRTUAL && H5Pget_external_count(creation) == 0;
@@ -203,7 +208,6 @@ static bool check_storage(struct reader *reader, struct dataset *dataset)
     } else if (sound) {
         sound = H5Dget_storage_size(dataset->id) > 0;
     }
-    H5Pclose(creation);
     if (!sound)
         return mproof_refuse(reader->why, "is damaged: the rows of %s are not all stored in it",
                              dataset->name);
@@ -229,6 +233,8 @@ static bool open_dataset(struct reader *reader, struct dataset *dataset, size_t 
 
 static void close_dataset(const struct dataset *dataset)
 {
+    if (dataset->creation > 0)
+        H5Pclose(dataset->creation);
     H5Tclose(dataset->stored_type);
     H5Dclose(dataset->id);
 }
@@ -236,14 +242,16 @@ static void close_dataset(const struct dataset *dataset)
 static bool read_slice(struct reader *reader, const struct dataset *dataset, size_t first,
                        size_t count, char *rows)
 {
-    return mproof_hdf5_transfer(dataset->id, dataset->type, first, count, rows, false) ||
+    return (dataset->has_own_type && count == dataset->count &&
+            mproof_read_single_chunk(dataset->id, dataset->creation, count, dataset->row_bytes, rows)) ||
+           mproof_hdf5_transfer(dataset->id, dataset->type, first, count, rows, false) ||
            mproof_refuse(reader->why, "is damaged: %s fails its checksum or cannot be unpacked",
                          dataset->name);
 }
 
 static void fill_missing_columns(const struct dataset *dataset, char *rows, size_t count)
 {
-    for (size_t c = 0; c < dataset->schema->column_count; c++) {
+    for (size_t c = 0; !dataset->has_own_type && c < dataset->schema->column_count; c++) {
         const struct mproof_column *column = &dataset->schema->columns[c];
         if (H5Tget_member_index(dataset->stored_type, column->name) >= 0)
             continue;
