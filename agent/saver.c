@@ -7,6 +7,7 @@
 #include "agent/agent.h"
 #include "agent/publish.h"
 #include "common/memory.h"
+#include "profile/join.h"
 
 /* The rate of a shorter stretch is mostly noise. */
 #define SUSTAINED_SECONDS 0.1
@@ -54,6 +55,14 @@ static void recheck_roofs(struct mproof_node *node, struct mproof_profile *part)
     mproof_part_set_roofs(part, &node->roofs.roofs);
 }
 
+/* Most names that were looked up belong to rows that were then pruned. A join copies only the rest. */
+static struct mproof_profile *without_unused_texts(struct mproof_profile *part)
+{
+    struct mproof_join join = {0};
+    mproof_join_add(&join, part, MPROOF_OVERLAP_REFUSED, &(struct mproof_refusal){0});
+    return mproof_join_finish(&join);
+}
+
 static void save(struct mproof_node *node, bool final)
 {
     const struct mproof_members *members = &node->members;
@@ -68,6 +77,7 @@ static void save(struct mproof_node *node, bool final)
                                  MPROOF_NO_ROW);
         if (final)
             recheck_roofs(node, part);
+        part = without_unused_texts(part);
         mproof_publish_save(part, final);
         /* A rank that ended early may go now. Others wait for the whole profile. */
         for (size_t i = 0; i < members->count; i++)
