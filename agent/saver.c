@@ -55,7 +55,8 @@ static void recheck_roofs(struct mproof_node *node, struct mproof_profile *part)
     mproof_part_set_roofs(part, &node->roofs.roofs);
 }
 
-/* Most names that were looked up belong to rows that were then pruned. A join copies only the rest. */
+/* Most names that were looked up belong to rows that were then pruned. A join copies only the rest.
+ */
 static struct mproof_profile *without_unused_texts(struct mproof_profile *part)
 {
     struct mproof_join join = {0};

@@ -8,19 +8,11 @@
 
 #ifndef MPROOF_MACHINE_TICKS
 #define MPROOF_MACHINE_TICKS() mproof_clock_ns(CLOCK_MONOTONIC)
-#define MPROOF_MACHINE_FENCE() (void)0
 #endif
 
 static inline int64_t mproof_ticks(void)
 {
     return (int64_t)MPROOF_MACHINE_TICKS();
-}
-
-/* Slower, but not read before the instructions ahead of it have finished. */
-static inline int64_t mproof_ticks_in_order(void)
-{
-    MPROOF_MACHINE_FENCE();
-    return mproof_ticks();
 }
 
 /* One moment on both clocks. */

@@ -40,7 +40,8 @@ static void add_points(struct mproof_analysis *analysis, const struct mproof_roo
 }
 
 static const char *analyse(const struct mproof_profile *profile,
-                           const struct mproof_selection *selection, bool is_brief, struct mproof_analysis **out)
+                           const struct mproof_selection *selection, bool is_brief,
+                           struct mproof_analysis **out)
 {
     struct mproof_workspace *workspace = mproof_kept_array(1, struct mproof_workspace);
     workspace->texts = mproof_kept_array(profile->strings->count, const char *);

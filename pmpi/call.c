@@ -11,10 +11,10 @@ static mproof_word refuse(mproof_word first, ...)
     return MPI_ERR_OTHER;
 }
 
-__attribute__((cold)) mproof_target mproof_call_find_target(const struct mproof_call *call,
-                                                            _Atomic mproof_target *next)
+__attribute__((cold)) mproof_forwarded mproof_call_find_target(const struct mproof_call *call,
+                                                               _Atomic mproof_forwarded *next)
 {
-    mproof_target target = mproof_library_next(call->entry->symbol, call->caller.pc);
+    mproof_forwarded target = mproof_library_next(call->entry->symbol, call->caller.pc);
     if (!target) {
         mproof_say("%s was called, but no library defines it", call->entry->symbol);
         return refuse;
@@ -37,8 +37,8 @@ bool mproof_call_is_nested(const struct mproof_call *call)
     return false;
 }
 
-mproof_target mproof_call_enter(struct mproof_call *call, const struct mproof_entry *entry,
-                                _Atomic mproof_target *next)
+mproof_forwarded mproof_call_enter(struct mproof_call *call, const struct mproof_entry *entry,
+                                   _Atomic mproof_forwarded *next)
 {
     return mproof_call_enter_inline(call, entry, next);
 }

@@ -15,21 +15,22 @@ extern MPROOF_THREAD_LOCAL struct mproof_outer {
     uintptr_t pc;
 } mproof_outer;
 
-mproof_target mproof_call_find_target(const struct mproof_call *call, _Atomic mproof_target *next);
+mproof_forwarded mproof_call_find_target(const struct mproof_call *call,
+                                         _Atomic mproof_forwarded *next);
 bool mproof_call_is_nested(const struct mproof_call *call);
 
 /* Returns the function to forward to, which it looks up and keeps in `next`. May change `args`. */
-mproof_target mproof_call_enter(struct mproof_call *call, const struct mproof_entry *entry,
-                                _Atomic mproof_target *next);
+mproof_forwarded mproof_call_enter(struct mproof_call *call, const struct mproof_entry *entry,
+                                   _Atomic mproof_forwarded *next);
 void mproof_call_leave(struct mproof_call *call, const struct mproof_entry *entry,
                        mproof_word result);
 
-MPROOF_INLINE mproof_target mproof_call_enter_inline(struct mproof_call *call,
-                                                     const struct mproof_entry *entry,
-                                                     _Atomic mproof_target *next)
+MPROOF_INLINE mproof_forwarded mproof_call_enter_inline(struct mproof_call *call,
+                                                        const struct mproof_entry *entry,
+                                                        _Atomic mproof_forwarded *next)
 {
     call->entry = entry;
-    mproof_target target = atomic_load_explicit(next, memory_order_relaxed);
+    mproof_forwarded target = atomic_load_explicit(next, memory_order_relaxed);
     if (!target)
         target = mproof_call_find_target(call, next);
     if (entry->behaviour == MPROOF_CALL_ABORT)
@@ -134,12 +135,12 @@ MPROOF_INLINE void mproof_call_leave_inline(struct mproof_call *call,
 }
 
 /* The body of a wrapper that has `entry` and `args`. `form` is empty or _inline. */
-#define MPROOF_FORWARD(form, ...)                                         \
-    static _Atomic mproof_target next;                                    \
-    struct mproof_call call;                                              \
-    call.args = args;                                                     \
-    call.caller.pc = (uintptr_t)__builtin_return_address(0);              \
-    mproof_target target = mproof_call_enter##form(&call, &entry, &next); \
-    mproof_word result = target(__VA_ARGS__);                             \
-    mproof_call_leave##form(&call, &entry, result);                       \
+#define MPROOF_FORWARD(form, ...)                                            \
+    static _Atomic mproof_forwarded next;                                    \
+    struct mproof_call call;                                                 \
+    call.args = args;                                                        \
+    call.caller.pc = (uintptr_t)__builtin_return_address(0);                 \
+    mproof_forwarded target = mproof_call_enter##form(&call, &entry, &next); \
+    mproof_word result = target(__VA_ARGS__);                                \
+    mproof_call_leave##form(&call, &entry, result);                          \
     return result

@@ -11,7 +11,7 @@
 #include "wrapper/rank/sites.h"
 
 typedef intptr_t mproof_word;
-typedef mproof_word (*mproof_target)(mproof_word, ...);
+typedef mproof_word (*mproof_forwarded)(mproof_word, ...);
 
 enum mproof_language {
     MPROOF_C,

@@ -292,23 +292,14 @@ static double correct_calls(struct matching *matching, size_t first, size_t end,
             if (sample->has_other_partners)
                 scale = fmin(scale, scale_of(sample, row));
             row->awaited_rank = profile->ranks.rows[verdict->awaited].rank;
-            row->awaited_seconds =
-                fmax(scale * row->stride * (duration(row) - verdict->transfer_seconds), 0);
+            double seconds = scale * row->stride * (duration(row) - verdict->transfer_seconds);
+            row->awaited_seconds = fmin(fmax(seconds, 0), row->site_seconds);
         }
     }
     for (struct mproof_arrival_row *row = &matching->rows[first]; row < &matching->rows[end]; row++)
         if (scratch->samples[row->site].seconds > 0)
             row->site_transfer_seconds = transfer_of_site(&scratch->samples[row->site], row);
     return of_rank;
-}
-
-/* An arrival does not say which automatic phase it was in, so those change as their rank does. */
-static double share_of_correction(const struct mproof_times *phase, const struct mproof_times *rank,
-                                  double seconds)
-{
-    double part = seconds > 0 ? phase->mpi_seconds - phase->wait_seconds : phase->wait_seconds;
-    double whole = seconds > 0 ? rank->mpi_seconds - rank->wait_seconds : rank->wait_seconds;
-    return whole > 0 ? seconds * part / whole : 0;
 }
 
 static void correct_ranks(struct matching *matching, size_t count)
@@ -332,10 +323,7 @@ static void correct_ranks(struct matching *matching, size_t count)
              phase_row++) {
             struct mproof_rank_phase_row *row = &profile->rank_phases.rows[phase_row];
             if (row->rank == rank)
-                add_waiting(&row->times.wait_seconds,
-                            profile->phases.rows[row->phase].automatic
-                                ? share_of_correction(&row->times, times, more)
-                                : scratch->more_waiting[row->phase],
+                add_waiting(&row->times.wait_seconds, scratch->more_waiting[row->phase],
                             row->times.mpi_seconds);
         }
         add_waiting(&times->wait_seconds, more, times->mpi_seconds);

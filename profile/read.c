@@ -160,8 +160,9 @@ static bool check_column(struct reader *reader, const struct dataset *dataset, u
 static bool check_type(struct reader *reader, struct dataset *dataset)
 {
     dataset->has_own_type =
-        dataset->schema ? mproof_is_own_row_type(dataset->schema - mproof_schema, dataset->stored_type)
-                        : H5Tequal(dataset->stored_type, dataset->type) > 0;
+        dataset->schema
+            ? mproof_is_own_row_type(dataset->schema - mproof_schema, dataset->stored_type)
+            : H5Tequal(dataset->stored_type, dataset->type) > 0;
     if (dataset->has_own_type)
         return true;
     if (!dataset->schema || H5Tget_class(dataset->stored_type) != H5T_COMPOUND ||
@@ -243,7 +244,8 @@ static bool read_slice(struct reader *reader, const struct dataset *dataset, siz
                        size_t count, char *rows)
 {
     return (dataset->has_own_type && count == dataset->count &&
-            mproof_read_single_chunk(dataset->id, dataset->creation, count, dataset->row_bytes, rows)) ||
+            mproof_read_single_chunk(dataset->id, dataset->creation, count, dataset->row_bytes,
+                                     rows)) ||
            mproof_hdf5_transfer(dataset->id, dataset->type, first, count, rows, false) ||
            mproof_refuse(reader->why, "is damaged: %s fails its checksum or cannot be unpacked",
                          dataset->name);
@@ -348,8 +350,9 @@ int mproof_file_hdf5_version(const char *path)
 }
 
 /*
- * HDF5 makes dozens of small reads, and on a cluster each may be a round trip to a server. So a file
- * is fetched in one piece if it is small, or a profile of moderate size whose tables will be read.
+ * HDF5 makes dozens of small reads, and on a cluster each may be a round trip to a server. So a
+ * file is fetched in one piece if it is small, or a profile of moderate size whose tables will be
+ * read.
  */
 static hid_t open_hdf5(const char *path, bool in_one_piece)
 {

@@ -54,8 +54,13 @@ static bool write_units(hid_t dataset, const struct mproof_table_schema *schema)
 {
     hsize_t count = schema->column_count;
     char(*units)[UNIT_BYTES] = mproof_allocate(count, UNIT_BYTES);
-    for (size_t i = 0; i < count; i++)
-        snprintf(units[i], UNIT_BYTES, "%s", schema->columns[i].unit);
+    /* The file has a row's columns in the order of their offsets, whatever the schema's is. */
+    for (size_t i = 0; i < count; i++) {
+        size_t place = 0;
+        for (size_t other = 0; other < count; other++)
+            place += schema->columns[other].offset < schema->columns[i].offset;
+        snprintf(units[place], UNIT_BYTES, "%s", schema->columns[i].unit);
+    }
     hid_t type = mproof_hdf5_string_type(UNIT_BYTES);
     bool written =
         write_attribute(dataset, "units", type, H5Screate_simple(1, &count, NULL), units);

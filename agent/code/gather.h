@@ -21,7 +21,7 @@ struct node_function {
     size_t block_count;
     double ns, callee_ns;
     double stacked_ns; /* its own time according to the sampled stacks */
-    double weight; /* bytes of code executed */
+    double weight;     /* bytes of code executed */
     struct mproof_code_spread spread;
     uint32_t last_sample;
     struct function_graph *graph; /* NULL unless it is listed in the profile */

@@ -40,9 +40,11 @@ static void add_rank(struct node_code *code, const struct mproof_member *member,
     for (uint32_t row = 1; row < rows; row++) {
         struct mproof_sampled_frame read = recorded[row];
         struct node_function *function =
-            read.kind != MPROOF_FRAME_NATIVE ? NULL : mproof_code_function_at(
-            code, mproof_part_object(code->builder, member->record, read.place),
-            read.place.address);
+            read.kind != MPROOF_FRAME_NATIVE
+                ? NULL
+                : mproof_code_function_at(
+                      code, mproof_part_object(code->builder, member->record, read.place),
+                      read.place.address);
         frames[row] =
             (struct frame){function,
                            function && function->graph
@@ -78,7 +80,8 @@ static void add_to_spreads(struct node_code *code, uint32_t rank, struct mproof_
     const struct mproof_code_record *recorded = mproof_code_of(member);
     double *hottest = mproof_allocate(code->function_count + 1, sizeof(*hottest));
     struct mproof_object *objects[MPROOF_RECORD_OBJECTS] = {NULL};
-    for (uint32_t row = 1; recorded && row < mproof_at_most(recorded->block_count, MPROOF_CODE_BLOCKS); row++) {
+    for (uint32_t row = 1;
+         recorded && row < mproof_at_most(recorded->block_count, MPROOF_CODE_BLOCKS); row++) {
         const struct mproof_code_block *block = &recorded->blocks[row];
         struct mproof_place place = block->place;
         double seconds = 1e-9 * (double)block->sums[MPROOF_BLOCK_NS];
@@ -86,20 +89,24 @@ static void add_to_spreads(struct node_code *code, uint32_t rank, struct mproof_
             continue;
         struct mproof_object **object = &objects[place.object];
         *object = *object ?: mproof_part_object(code->builder, member->record, place);
-        const struct node_function *function = mproof_code_function_at(code, *object, place.address);
+        const struct node_function *function =
+            mproof_code_function_at(code, *object, place.address);
         if (!function)
             continue;
         size_t index = function - code->functions;
         own[index].self_seconds += seconds;
         if (seconds > hottest[index]) {
             hottest[index] = seconds;
-            own[index].threads = mproof_at_most(block->threads, code->builder->part->ranks.rows[rank].cores);
+            own[index].threads =
+                mproof_at_most(block->threads, code->builder->part->ranks.rows[rank].cores);
         }
     }
     for (size_t i = 0; i < code->function_count; i++) {
         struct node_function *function = &code->functions[i];
-        own[i].total_seconds = own[i].self_seconds + 1e-9 * function->callee_ns - own[i].total_seconds;
-        mproof_code_spread_add(&function->spread, code->builder->part->ranks.rows[rank].rank, &own[i]);
+        own[i].total_seconds =
+            own[i].self_seconds + 1e-9 * function->callee_ns - own[i].total_seconds;
+        mproof_code_spread_add(&function->spread, code->builder->part->ranks.rows[rank].rank,
+                               &own[i]);
     }
     free(hottest);
 }
@@ -114,7 +121,8 @@ void mproof_code_time_callees(struct node_code *code)
     struct mproof_rank_function *own = mproof_allocate(code->function_count + 1, sizeof(*own));
     for (uint32_t rank = 0; rank < code->builder->part->ranks.count; rank++) {
         for (size_t i = 0; i < code->function_count; i++)
-            own[i] = (struct mproof_rank_function){.total_seconds = 1e-9 * code->functions[i].callee_ns};
+            own[i] =
+                (struct mproof_rank_function){.total_seconds = 1e-9 * code->functions[i].callee_ns};
         add_rank(code, &code->builder->members[rank], &samples);
         add_to_spreads(code, rank, own);
     }

@@ -154,7 +154,8 @@ static double add_mpi_calls(struct rank_walk *walk)
     return fmin(sum, most);
 }
 
-/* Returns the time that it has placed. The timer's samples of a wait that spins are then left out. */
+/* Returns the time that it has placed. The timer's samples of a wait that spins are then left out.
+ */
 static double add_device_waits(struct rank_walk *walk)
 {
     struct call_tree *tree = walk->tree;
@@ -167,7 +168,8 @@ static double add_device_waits(struct rank_walk *walk)
     }
     for (uint32_t row = MPROOF_MAIN_THREAD_FRAME; sampled > 0 && row < walk->frame_count; row++) {
         struct frame *frame = &walk->seen[row];
-        frame->is_in_mpi |= walk->frames[row].kind == MPROOF_FRAME_GATE && weights[frame->caller] > 0;
+        frame->is_in_mpi |=
+            walk->frames[row].kind == MPROOF_FRAME_GATE && weights[frame->caller] > 0;
         if (weights[row] <= 0)
             continue;
         uint32_t routine = mproof_tree_named(

@@ -5,9 +5,8 @@
 #define MPROOF_DWARF_FP 6
 #define MPROOF_DWARF_SP 7
 
-/* A clock that is cheaper than CLOCK_MONOTONIC, and a wait for earlier instructions to finish. */
+/* A clock that is cheaper than CLOCK_MONOTONIC. */
 #define MPROOF_MACHINE_TICKS() __builtin_ia32_rdtsc()
-#define MPROOF_MACHINE_FENCE() __asm__ volatile("lfence")
 
 /* The first Linux that raises a CPU timer's signal only on the way back to user mode, as 100a+b. */
 #define MPROOF_MACHINE_QUIET_TIMERS 510

@@ -5,8 +5,9 @@
 #include "merge/advice/steps.h"
 
 #define SHORT_CALL_SECONDS 20e-6 /* a few latencies of a network */
-#define LEAST_WAITING_SHARE 0.15 /* of the run; ranks in lock step wait less than this by chance \
-                                  */
+
+/* Of the run. Ranks in lock step wait for less than this by chance. */
+#define LEAST_WAITING_SHARE 0.15
 
 static bool is_poll(const struct mproof_call_summary *call)
 {

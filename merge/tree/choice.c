@@ -23,10 +23,10 @@ enum {
     LONG_NAME = 30,
 };
 
-#define EACH_CALLEE(callee, tree, call)                                                            \
-    for (size_t at = (tree)->callees.starts[(call) - (tree)->calls.rows];                          \
-         at < (tree)->callees.starts[(call) - (tree)->calls.rows + 1] &&                           \
-         ((callee) = &(tree)->calls.rows[(tree)->callees.items[at]]);                              \
+#define EACH_CALLEE(callee, tree, call)                                   \
+    for (size_t at = (tree)->callees.starts[(call) - (tree)->calls.rows]; \
+         at < (tree)->callees.starts[(call) - (tree)->calls.rows + 1] &&  \
+         ((callee) = &(tree)->calls.rows[(tree)->callees.items[at]]);     \
          at++)
 
 static double share_of(const struct mproof_joined_tree *tree, const struct joined_call *call)
@@ -65,7 +65,8 @@ static bool belongs_to(const struct mproof_joined_tree *tree, const struct joine
         return false;
     uint32_t inside = call - tree->calls.rows;
     double outside_seconds = 0;
-    for (const struct joined_call *other = tree->calls.rows; other < tree->calls.rows + tree->calls.count; other++) {
+    for (const struct joined_call *other = tree->calls.rows;
+         other < tree->calls.rows + tree->calls.count; other++) {
         if (other->routine != callee->routine || other->program != callee->program)
             continue;
         uint32_t outer = other->caller;
@@ -77,7 +78,8 @@ static bool belongs_to(const struct mproof_joined_tree *tree, const struct joine
 }
 
 /* Whether most of its time goes to several parts of its own, or to one that does so. */
-static bool divides(const struct mproof_joined_tree *tree, const struct joined_call *call, int depth)
+static bool divides(const struct mproof_joined_tree *tree, const struct joined_call *call,
+                    int depth)
 {
     const struct joined_call *callee;
     double seconds = 0, parts = 0;
@@ -85,8 +87,8 @@ static bool divides(const struct mproof_joined_tree *tree, const struct joined_c
     {
         if (share_of(tree, callee) < LEAST_PHASE || !belongs_to(tree, callee, call))
             continue;
-        if (callee->seconds > NEARLY_ALL * call->seconds && depth < DEEPEST && !is_black_box(callee) &&
-            divides(tree, callee, depth + 1))
+        if (callee->seconds > NEARLY_ALL * call->seconds && depth < DEEPEST &&
+            !is_black_box(callee) && divides(tree, callee, depth + 1))
             return true;
         seconds += callee->seconds;
         parts += share_of(tree, callee) >= A_PART;
@@ -95,20 +97,23 @@ static bool divides(const struct mproof_joined_tree *tree, const struct joined_c
 }
 
 /* Its time in routines that it runs again and again. */
-static double looping_seconds(const struct mproof_joined_tree *tree, const struct joined_call *call, int depth)
+static double looping_seconds(const struct mproof_joined_tree *tree, const struct joined_call *call,
+                              int depth)
 {
     const struct joined_call *callee;
     double seconds = 0;
     EACH_CALLEE(callee, tree, call)
     {
         if (share_of(tree, callee) >= LEAST_PHASE && depth < DEEPEST && is_routine(callee))
-            seconds += runs_once(callee) ? looping_seconds(tree, callee, depth + 1) : callee->seconds;
+            seconds +=
+                runs_once(callee) ? looping_seconds(tree, callee, depth + 1) : callee->seconds;
     }
     return seconds;
 }
 
 /* NULL if it calls no routine. */
-static const struct joined_call *longest_routine(const struct mproof_joined_tree *tree, const struct joined_call *call)
+static const struct joined_call *longest_routine(const struct mproof_joined_tree *tree,
+                                                 const struct joined_call *call)
 {
     const struct joined_call *callee;
     EACH_CALLEE(callee, tree, call)
@@ -120,7 +125,8 @@ static const struct joined_call *longest_routine(const struct mproof_joined_tree
 }
 
 /* The nearest routine with a name that has this share of a call's time; NULL if there is none. */
-static const struct joined_call *passes_on_to(const struct mproof_joined_tree *tree, const struct joined_call *call, double share)
+static const struct joined_call *passes_on_to(const struct mproof_joined_tree *tree,
+                                              const struct joined_call *call, double share)
 {
     const struct joined_call *callee = longest_routine(tree, call);
     while (callee && mproof_call_is_unnamed(callee))
@@ -129,10 +135,15 @@ static const struct joined_call *passes_on_to(const struct mproof_joined_tree *t
 }
 
 /* Whether the routine hands its large calls on to different others, as a generic solver does. */
-static bool dispatches(const struct mproof_joined_tree *tree, const struct joined_call *call, const struct joined_call *callee)
+static bool dispatches(const struct mproof_joined_tree *tree, const struct joined_call *call,
+                       const struct joined_call *callee)
 {
-    for (const struct joined_call *other = tree->calls.rows; other < tree->calls.rows + tree->calls.count; other++) {
-        const struct joined_call *others = other->routine == call->routine && share_of(tree, other) >= A_PART ? passes_on_to(tree, other, ALL_BUT_NOISE) : NULL;
+    for (const struct joined_call *other = tree->calls.rows;
+         other < tree->calls.rows + tree->calls.count; other++) {
+        const struct joined_call *others =
+            other->routine == call->routine && share_of(tree, other) >= A_PART
+                ? passes_on_to(tree, other, ALL_BUT_NOISE)
+                : NULL;
         if (others && others->routine != callee->routine)
             return true;
     }
@@ -146,8 +157,10 @@ static bool hides_better_name(const struct mproof_joined_tree *tree, const struc
         return passes_on_to(tree, call, MOST);
     const struct joined_call *callee = passes_on_to(tree, call, ALL_BUT_NOISE);
     /* Layers that a program has grown around its routines have long names. */
-    return callee && ((strlen(call->name) > LONG_NAME && 3 * strlen(callee->name) < strlen(call->name) && belongs_to(tree, callee, call)) ||
-                      dispatches(tree, call, callee));
+    return callee &&
+           ((strlen(call->name) > LONG_NAME && 3 * strlen(callee->name) < strlen(call->name) &&
+             belongs_to(tree, callee, call)) ||
+            dispatches(tree, call, callee));
 }
 
 static bool is_opened(const struct mproof_joined_tree *tree, const struct joined_call *call)
@@ -156,15 +169,18 @@ static bool is_opened(const struct mproof_joined_tree *tree, const struct joined
         return true;
     const struct joined_call *longest = longest_routine(tree, call);
     double share = share_of(tree, call);
-    if (!is_routine(call) || is_black_box(call) || !longest || (is_in_library(call, MPROOF_IMPORTS) && share < NEARLY_ALL))
+    if (!is_routine(call) || is_black_box(call) || !longest ||
+        (is_in_library(call, MPROOF_IMPORTS) && share < NEARLY_ALL))
         return false;
     if (hides_better_name(tree, call) || (share >= MOST && divides(tree, call, 0)))
         return true;
     /* A parallel region is better known by the routine that opens it. */
     size_t length = strlen(call->name);
-    bool opens_region = !strncmp(longest->name, call->name, length) && longest->name[length] == ' ' && !divides(tree, longest, 0);
+    bool opens_region = !strncmp(longest->name, call->name, length) &&
+                        longest->name[length] == ' ' && !divides(tree, longest, 0);
     return runs_once(call) && !opens_region &&
-           (share >= NEARLY_ALL || (share >= A_STAGE && looping_seconds(tree, call, 0) > call->seconds / 2));
+           (share >= NEARLY_ALL ||
+            (share >= A_STAGE && looping_seconds(tree, call, 0) > call->seconds / 2));
 }
 
 bool *mproof_tree_choose_phases(const struct mproof_analysis *analysis)
@@ -182,13 +198,17 @@ bool *mproof_tree_choose_phases(const struct mproof_analysis *analysis)
         begins[i] = !opened[i] && (is_routine(call) || call->kind == MPROOF_TREE_MPI);
         /* What one rank does alone may be little of the mean, and yet keep all others waiting. */
         if (begins[i])
-            of_routine[call->routine] += call->longest_seconds < A_PART * calls[call->program].longest_seconds ? share_of(tree, call) : 1;
+            of_routine[call->routine] +=
+                call->longest_seconds < A_PART * calls[call->program].longest_seconds
+                    ? share_of(tree, call)
+                    : 1;
     }
     /* What is too small for a phase stays with its caller. */
     double *in_phases = mproof_kept_array(count, double);
     for (size_t i = count; i-- > 0;) {
         const struct joined_call *call = &calls[i];
-        begins[i] = opened[i] ? share_of(tree, call) - in_phases[i] >= LEAST_PHASE && call->kind != MPROOF_TREE_GROUP
+        begins[i] = opened[i] ? share_of(tree, call) - in_phases[i] >= LEAST_PHASE &&
+                                    call->kind != MPROOF_TREE_GROUP
                               : begins[i] && of_routine[call->routine] >= LEAST_PHASE;
         if (call->caller != MPROOF_NO_ROW)
             in_phases[call->caller] += begins[i] ? share_of(tree, call) : in_phases[i];

@@ -7,8 +7,8 @@ struct synthetic_job {
     uint32_t ranks, nodes, phases, types;
     uint32_t seed;
     bool round_robin; /* ranks are dealt out to the nodes in turn, not in blocks */
-    bool has_tree;    /* as large as an agent would store, in place of the marked phases */
     bool details;     /* also threads, call sites, messages, a time series, code and warnings */
+    bool has_tree;    /* as large as an agent would store, in place of the marked phases */
 };
 
 /* The part that one node's agent would write. */

@@ -143,7 +143,7 @@ static void a_month_s_series_is_bounded_and_adds_up(void **state)
             series->samples[series->count - 1].ticks = now_ns;
     }
     struct mproof_profile *part = mproof_profile_new();
-    struct mproof_sample last = {
+    struct mproof_series_sample last = {
         month_ns, {(double)counts[MPROOF_FLOPS], (double)counts[MPROOF_DRAM_READ_BYTES]}};
     mproof_series_store(series, 0, last, 1e-9, part);
 

@@ -66,7 +66,7 @@ static struct synthetic_job random_job(void)
 {
     uint32_t nodes = 1 + below(MOST_NODES);
     return (struct synthetic_job){nodes + below(20), nodes,    below(5), 1 + below(3),
-                                  below(1000),       below(2), true};
+                                  below(1000),       below(2), true,     false};
 }
 
 /* Each node knows the phases in an order of its own. */
@@ -146,7 +146,13 @@ static void any_order_and_grouping_gives_the_same_rows(void **state)
 static void a_newer_part_replaces_its_node_and_nothing_else(void **state)
 {
     (void)state;
-    struct synthetic_job job = {9, 3, 2, 2, 5, true, true};
+    struct synthetic_job job = {.ranks = 9,
+                                .nodes = 3,
+                                .phases = 2,
+                                .types = 2,
+                                .seed = 5,
+                                .round_robin = true,
+                                .details = true};
     struct mproof_profile *older = join_at_random(&job), *loaded;
     struct mproof_keys set = {0};
     size_t rows = collect_rows(older, MPROOF_TABLE_threads, &set);
@@ -174,7 +180,8 @@ static void a_newer_part_replaces_its_node_and_nothing_else(void **state)
 static void marked_phases_displace_automatic_ones_and_clean_roofs_disturbed_ones(void **state)
 {
     (void)state;
-    struct synthetic_job job = {2, 2, 1, 1, 5, false, true};
+    struct synthetic_job job = {
+        .ranks = 2, .nodes = 2, .phases = 1, .types = 1, .seed = 5, .details = true};
     struct mproof_profile *first = part_of(&job, 0), *second = part_of(&job, 1);
     first->phases.rows[0].automatic = true;
     first->roofs.rows[0].roof.origin = MPROOF_ROOF_DISTURBED;
@@ -237,7 +244,8 @@ static void nonsense_in_tables_is_refused_or_harmless(void **state)
 static void damaged_bytes_are_refused_or_change_nothing(void **state)
 {
     (void)state;
-    struct synthetic_job job = {4, 1, 2, 1, 1, false, true};
+    struct synthetic_job job = {
+        .ranks = 4, .nodes = 1, .phases = 2, .types = 1, .seed = 1, .details = true};
     struct mproof_profile *profile = read_back(part_of(&job, 0));
     struct mproof_keys set = {0};
     size_t rows = collect_rows(profile, 0, &set);
@@ -267,7 +275,8 @@ static void long_work_shows_progress_on_a_terminal(void **state)
     int terminal, stream, saved = dup(STDERR_FILENO);
     if (openpty(&terminal, &stream, NULL, NULL, NULL) != 0)
         skip();
-    struct mproof_profile *part = part_of(&(struct synthetic_job){1, 1, 1, 1, 1, false, false}, 0);
+    struct mproof_profile *part = part_of(
+        &(struct synthetic_job){.ranks = 1, .nodes = 1, .phases = 1, .types = 1, .seed = 1}, 0);
     mproof_progress("starting", 0, 1);
     poll(NULL, 0, 450);
     dup2(stream, STDERR_FILENO);

@@ -21,6 +21,8 @@ def test_waits_are_device_time_once_and_their_spinning_is_no_work():
     assert job["time_split"]["mpi"] > 0.019
     assert (job["flops"] or 0) < 100
     assert all(function["seconds"] < job["seconds"] - 0.079 for function in result["functions"])
+    assert named(result["call_tree"], "(waiting for the device)")["self_seconds"] == pytest.approx(
+        job["time_split"]["device"], rel=0.01)
     assert job["device_apis"] == "CUDA and HIP and Level Zero"
     assert [job["to_device_bytes"], job["device_busy_share"], result["kernels"]] == [None, None, []]
 

@@ -13,7 +13,6 @@ int driven_getrusage(int who, struct rusage *usage);
 
 int64_t driven_ticks(void);
 #define mproof_ticks driven_ticks
-#define mproof_ticks_in_order driven_ticks
 
 /* No software engine runs these tests. */
 #include "wrapper/engine/gate.h"

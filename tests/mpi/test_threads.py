@@ -1,5 +1,4 @@
 """A rank's time in MPI is right, or unknown, whatever its threads do and whoever counts."""
-import math
 import os
 import platform
 import sys
@@ -7,6 +6,8 @@ import sys
 import pytest
 
 from families import HERE, OPEN_MPI, OURS, table
+from harness import merged
+from test_waiting import rank_phases
 
 each_source = pytest.mark.parametrize(
     "counters", ["none", "software"] if platform.machine() == "x86_64" else ["none"])
@@ -28,7 +29,7 @@ def test_time_outside_mpi_is_the_time_worked(scenario, counters):
     for rank, (worked, _), (_, kept_waiting) in zip(ranks, own, reversed(own)):
         assert rank["seconds"] - rank["mpi_seconds"] > 0.999 * worked
         assert rank["mpi_seconds"] > 0.999 * kept_waiting
-    in_phases = sum(row["mpi_seconds"] for row in table("rank_phases"))
+    in_phases = sum(row["mpi_seconds"] for row in rank_phases())
     assert in_phases == pytest.approx(sum(rank["mpi_seconds"] for rank in ranks), abs=0.01)
 
 
@@ -50,6 +51,6 @@ def test_mpi_time_that_hides_work_or_waiting_is_unknown(scenario, reason, counte
     seconds = table("ranks")[0]["seconds"]
     if not (0.18 > 0.12 * seconds if scenario == "listening_main" else worked > 0.62 * seconds):
         pytest.skip("by its own clock, the job has not done what the warning is about")
-    for row in table("ranks")[:1] + [row for row in table("rank_phases") if row["rank"] == 0]:
-        assert math.isnan(row["mpi_seconds"]) and math.isnan(row["wait_seconds"])
+    for row in merged()["ranks"][:1] + [row for row in rank_phases() if row["rank"] == 0]:
+        assert row["mpi_seconds"] is None and row["wait_seconds"] is None
     assert any(reason in row["text"] for row in table("warnings"))

@@ -145,6 +145,16 @@ TEST(a_loop_that_sleeps_or_yields_between_polls_is_waiting)
     assert_in_range(outside_mpi(), 0, read_total().ticks / 50);
 }
 
+TEST(a_loop_that_polls_and_watches_the_clock_is_waiting)
+{
+    start_rank();
+    for (int i = 0; i < 500000; i++) {
+        poll_idly(1);
+        spend(MPROOF_READS_CLOCK, 40);
+    }
+    assert_int_equal(outside_mpi(), 0);
+}
+
 TEST(sleep_for_a_disk_or_after_the_last_poll_is_not_waiting)
 {
     start_rank();
@@ -338,6 +348,7 @@ int main(void)
         cmocka_unit_test(with_a_large_transfer_under_way_a_long_poll_is_never_taken_for_work),
         cmocka_unit_test(between_polls_sleep_is_waiting_and_long_work_is_not),
         cmocka_unit_test(a_loop_that_sleeps_or_yields_between_polls_is_waiting),
+        cmocka_unit_test(a_loop_that_polls_and_watches_the_clock_is_waiting),
         cmocka_unit_test(sleep_for_a_disk_or_after_the_last_poll_is_not_waiting),
         cmocka_unit_test(a_rank_that_spins_waits_also_while_it_has_no_core),
         cmocka_unit_test(to_spin_or_sleep_for_ones_own_threads_is_not_to_wait_for_a_rank),

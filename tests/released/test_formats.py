@@ -79,7 +79,7 @@ def drop_columns(file, name, dropped):
 
 def assert_no_output_shows_nan():
     for command in ["merge", "run.h5", "--all"], ["compare", "run.h5", NEWEST], ["report", "run.h5", "-o-"]:
-        assert not re.findall(r".*(?:\bnan\b|\binf\b|\(null\)).*", mproof(*command).stdout.split("<script>")[0])
+        assert not re.findall(r"(?:\bnan\b|\binf\b|\(null\)).{0,40}", mproof(*command).stdout.split("<script>")[0])
 
 
 def test_a_newer_version_is_named():
@@ -93,10 +93,10 @@ def test_tables_columns_and_attributes_of_a_later_release_do_no_harm():
     with changed_copy() as file:
         for name in [name for name in file if name != "strings"]:
             kinds = file[name].dtype
-            set_columns(file, name, [("joules", "f8"), *((column, kinds[column]) for column in kinds.names[::-1]),
+            set_columns(file, name, [("kelvin", "f8"), *((column, kinds[column]) for column in kinds.names[::-1]),
                                      ("histogram", "f4", 300), ("label", "S9")])
-        file["call_tree"] = numpy.ones(3, [("parent", "u4")])
-        file.create_group("devices")
+        file["switch_ports"] = numpy.ones(3, [("parent", "u4")])
+        file.create_group("racks")
         file.attrs["queue"] = "debug"
     assert merged() == merged(NEWEST)
 

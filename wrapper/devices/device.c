@@ -6,10 +6,12 @@
 #include "common/hash.h"
 #include "wrapper/devices/busy.h"
 #include "wrapper/rank/call_timing.h"
+#include "wrapper/sampler/frames.h"
 
 enum {
     MOST_DEVICES = 16, /* the busy time of later ones is left out */
     BUCKET_BITS = 11,
+    STACK_EVERY_US = 1000, /* of waiting */
 };
 _Static_assert(1 << BUCKET_BITS > MPROOF_RECORD_KERNELS, "a search ends at an empty bucket");
 
@@ -56,6 +58,17 @@ bool mproof_device_wait_begin(enum mproof_device_api api)
     return true;
 }
 
+/* The sampler's timer does not see a wait that sleeps, so the waits take their own samples. */
+__attribute__((noinline)) static void place_in_call_tree(int64_t ticks)
+{
+    uint32_t row = mproof_sampler_enter_stack(
+        (struct mproof_frame){.pc = (uintptr_t)__builtin_return_address(0),
+                              .sp = (uintptr_t)__builtin_dwarf_cfa(),
+                              .fp = *(const uintptr_t *)__builtin_frame_address(0)});
+    if (row)
+        mproof_frame_at(row)->figures[MPROOF_FRAME_DEVICE_NS] += mproof_recording_ns(ticks);
+}
+
 void mproof_device_wait_end(bool began)
 {
     if (!began)
@@ -63,8 +76,15 @@ void mproof_device_wait_end(bool began)
     int64_t now_ticks = mproof_ticks(), ticks = now_ticks - entered_ticks;
     mproof_thread_device_ticks += ticks;
     entered_ticks = 0;
-    if (is_main_thread())
-        move_clock(now_ticks, -1);
+    if (!is_main_thread())
+        return;
+    move_clock(now_ticks, -1);
+    static int64_t unplaced_ticks;
+    unplaced_ticks += ticks;
+    if (unplaced_ticks >= STACK_EVERY_US * mproof_recording.ticks_per_us) {
+        place_in_call_tree(unplaced_ticks);
+        unplaced_ticks = 0;
+    }
 }
 
 uintptr_t mproof_device_wait_in(enum mproof_device_api api, mproof_word_function *function,

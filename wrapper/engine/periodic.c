@@ -48,15 +48,19 @@ void mproof_periodic_sample_work(struct thread *thread, struct exit *exit)
     int64_t runs = mproof_exit_runs(counters, exit) - exit->runs_at_sample;
     exit->runs_at_sample += runs;
     /* Deep stacks, and Python's above all, take long to walk. */
-    int64_t rarity = MPROOF_MAX(MPROOF_MIN(counters->work_samples / WORK_SAMPLES_IN_FULL, RAREST_BY_NUMBER),
-                   MPROOF_MIN(WORK_PER_WALK * counters->walk_ticks / (counters->usual_ticks + 1), RAREST_BY_COST)) + 1;
+    int64_t rarity =
+        MPROOF_MAX(MPROOF_MIN(counters->work_samples / WORK_SAMPLES_IN_FULL, RAREST_BY_NUMBER),
+                   MPROOF_MIN(WORK_PER_WALK * counters->walk_ticks / (counters->usual_ticks + 1),
+                              RAREST_BY_COST)) +
+        1;
     if (mproof_hash_word(++counters->work_samples) % rarity || mproof_engine_is_paused())
         return;
     int64_t began = mproof_ticks();
     mproof_thread_save_vectors(thread);
     uint32_t row = mproof_sampler_enter_stack(mproof_machine_frame(&thread->machine, thread->pc));
     /* A walk in which the thread lost its core must not stop the next ones. */
-    int64_t ticks = MPROOF_MIN(mproof_ticks() - began, 2 * counters->walk_ticks + mproof_us_to_ticks(4));
+    int64_t ticks =
+        MPROOF_MIN(mproof_ticks() - began, 2 * counters->walk_ticks + mproof_us_to_ticks(4));
     counters->walk_ticks += (ticks - counters->walk_ticks) / 8;
     if (!row || !mproof_pool_ensure(&thread->work_tallies, (row + 1) * sizeof(struct work_tallies)))
         return;

@@ -35,7 +35,7 @@ struct thread_counters {
     int64_t quantum; /* instructions between that exit's samples */
     int64_t clock, mpi_clock;
     int64_t unsampled_ticks, usual_ticks;
-    int64_t unassigned_ticks; /* of work, not yet given to a block */
+    int64_t unassigned_ticks;         /* of work, not yet given to a block */
     int64_t work_samples, walk_ticks; /* the second: what walking the stack usually takes */
     bool has_time_samples; /* which tell better than the exits which blocks take the time */
     int64_t delay_ticks;   /* in all */

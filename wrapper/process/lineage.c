@@ -71,11 +71,6 @@ void mproof_lineage_end(void)
     has_ended = true;
 }
 
-const pid_t *mproof_lineage_mpi_threads(void)
-{
-    return mpi_threads;
-}
-
 bool mproof_lineage_is_mpis(pid_t tid)
 {
     return *find(mpi_threads, tid);

@@ -8,7 +8,5 @@
 void mproof_lineage_begin(void);
 void mproof_lineage_end(void);
 
-/* After that: the MPI library's threads, followed by 0. */
-const pid_t *mproof_lineage_mpi_threads(void);
-
+/* After that: whether the MPI library has started the thread. */
 bool mproof_lineage_is_mpis(pid_t tid);

@@ -18,8 +18,11 @@ static enum mproof_activity activity_of(const struct mproof_sample *sample)
     struct mproof_loaded_object object;
     if (sample->is_in_gate || mproof_timing.site)
         return MPROOF_IS_IN_MPI;
-    if (mproof_objects_find(pc, &object) && mproof_is_openmp_runtime(basename(object.name)))
+    const char *file_name = mproof_objects_find(pc, &object) ? basename(object.name) : "";
+    if (mproof_is_openmp_runtime(file_name))
         return MPROOF_AWAITS_TEAM;
+    if (!strcmp(file_name, "linux-vdso.so.1"))
+        return MPROOF_READS_CLOCK;
     bool spins = sample->is_after_syscall ? pc - (uintptr_t)sched_yield < YIELD_BYTES
                                           : mproof_is_spin_loop(pc);
     return spins ? MPROOF_SPINS : MPROOF_WORKS;

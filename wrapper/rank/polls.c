@@ -12,7 +12,8 @@ enum {
     /* No sleep is shorter, because of the kernel's timer slack, and none takes this much CPU time.
      */
     SLEEP_NS = 40000,
-    HANDLER_NS = 8000, /* from a sample until its thread goes on */
+    HANDLER_NS = 8000,  /* from a sample until its thread goes on */
+    SAMPLE_NS = 300000, /* the most that all of a sample takes, with cold caches */
     /* After so many brief gaps in a row, so many polls go untimed. */
     STREAK = 8,
     SKIPS = 256,
@@ -74,6 +75,7 @@ int64_t mproof_polls_close(struct mproof_polls *polls, int64_t now_ticks, enum m
         polls->gap_ticks = gap;
     bool is_busy = seen == MPROOF_GAPS_UNSEEN ? polls->gap_ticks > ticks_of(BARE_GAP_NS)
                                               : seen == MPROOF_GAPS_BUSY;
+    bool is_sampled = polls->seen_busy_ticks > polls->ended_ticks;
     polls->ended_ticks = polls->skips = 0;
     if (rest)
         polls->streak = 0;
@@ -83,7 +85,7 @@ int64_t mproof_polls_close(struct mproof_polls *polls, int64_t now_ticks, enum m
 
     struct mproof_usage before = polls->usage, now = polls->usage = read_usage(now_ticks);
     int64_t off_core = MIN(now.ticks - before.ticks - ticks_of(now.cpu_ns - before.cpu_ns), rest);
-    bool has_run = rest - off_core >= sleep;
+    bool has_run = rest - off_core >= (is_sampled ? ticks_of(SAMPLE_NS) : sleep);
     /* A thread that has lost its core would have gone on with what it was doing. */
     if (now.sleeps == before.sleeps)
         return has_run || is_busy ? waiting : waiting + rest;

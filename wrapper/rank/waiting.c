@@ -66,6 +66,10 @@ void mproof_waiting_sample(enum mproof_activity activity, int64_t cpu_ns)
     struct mproof_timing *timing = &mproof_timing;
     struct sample before = last,
                   now = {activity, mproof_ticks(), mproof_mpi_state ? *mproof_mpi_state->clock : 0};
+    if (activity == MPROOF_READS_CLOCK && timing->polls.ended_ticks)
+        return;
+    if (activity == MPROOF_READS_CLOCK)
+        now.activity = activity = MPROOF_WORKS;
     bool is_main = timing == main_timing, has_called = now.mpi_clock != before.mpi_clock;
     if (!is_main && activity != MPROOF_IS_IN_MPI)
         others_ran_ticks = now.ticks;

@@ -10,6 +10,7 @@
 
 enum mproof_activity {
     MPROOF_WORKS,
+    MPROOF_READS_CLOCK, /* which is work, except between polls, where it says nothing */
     MPROOF_IS_IN_MPI,
     MPROOF_SPINS,       /* on memory, or by yielding its core */
     MPROOF_AWAITS_TEAM, /* in an OpenMP runtime */

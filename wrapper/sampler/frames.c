@@ -110,11 +110,11 @@ uint32_t mproof_frames_enter(const struct mproof_sample *sample, const struct mp
     for (int i = path->length - 1; i >= 0; i--) {
         uint32_t inner = find_or_add(
             &(struct mproof_sampled_frame){.caller = row,
-                                         .kind = path->steps[i].kind,
-                                         .key = path->steps[i].key,
-                                         .phase = i ? MPROOF_NO_PHASE : sample->phase,
-                                         .is_waiting = !i && sample->is_waiting,
-                                         .is_after_syscall = !i && sample->is_after_syscall});
+                                           .kind = path->steps[i].kind,
+                                           .key = path->steps[i].key,
+                                           .phase = i ? MPROOF_NO_PHASE : sample->phase,
+                                           .is_waiting = !i && sample->is_waiting,
+                                           .is_after_syscall = !i && sample->is_after_syscall});
         if (!inner)
             break;
         row = inner;
@@ -143,7 +143,8 @@ static void count_entries(uint32_t row)
     previous = row;
     while (row != before)
         if (row > before) {
-            stacks->frames[row].entries += !has_python_function(innermost_before, &stacks->frames[row]);
+            stacks->frames[row].entries +=
+                !has_python_function(innermost_before, &stacks->frames[row]);
             row = stacks->frames[row].caller;
         } else {
             before = stacks->frames[before].caller;

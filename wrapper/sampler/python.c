@@ -120,7 +120,8 @@ static mproof_record_string keep_string(uintptr_t string)
 {
     const unsigned width_shift = 2, compact = 1 << 5, ascii = 1 << 6;
     uintptr_t state = follow(string, STRING_STATE), length = follow(string, STRING_LENGTH);
-    size_t width = state >> width_shift & 7, skipped = length > NAME_BYTES ? length - NAME_BYTES : 0;
+    size_t width = state >> width_shift & 7,
+           skipped = length > NAME_BYTES ? length - NAME_BYTES : 0;
     uint8_t characters[4 * NAME_BYTES];
     char text[4 * NAME_BYTES + 1], *end = text;
     string += state & ascii ? layout->ascii_text : layout->other_text;
@@ -174,9 +175,9 @@ int mproof_python_read(struct mproof_python_frame frames[MPROOF_DEEPEST_PYTHON])
                         : find_function(word_at(bytes, layout->frame_code) & ~reference_tags);
         if (function)
             frames[count++] = (struct mproof_python_frame){(uintptr_t)function, false};
-        if (count && (has_stand_ins ? is_stand_in
-                                    : layout->frame_is_entry == NONE ||
-                                          bytes[layout->frame_is_entry]))
+        if (count &&
+            (has_stand_ins ? is_stand_in
+                           : layout->frame_is_entry == NONE || bytes[layout->frame_is_entry]))
             frames[count - 1].was_called_natively = true;
         frame = word_at(bytes, layout->frame_caller);
     }

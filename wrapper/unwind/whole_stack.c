@@ -71,7 +71,8 @@ static uintptr_t start_of_function(uintptr_t pc)
     if (!mproof_objects_find(pc, &object) || !object.unwind_header)
         return 0;
     uintptr_t base = (uintptr_t)object.unwind_header;
-    const struct mproof_eh_frame_entry *entry = mproof_eh_frame_search(object.unwind_header, SIZE_MAX, (int64_t)(pc - base));
+    const struct mproof_eh_frame_entry *entry =
+        mproof_eh_frame_search(object.unwind_header, SIZE_MAX, (int64_t)(pc - base));
     return entry ? base + entry->function : 0;
 }
 
@@ -97,10 +98,13 @@ static bool is_convincing(const struct walk *trial, int found)
 {
     const int least = 3;
     enum mproof_cfa_base base = mproof_unwind_rule(trial->frame).base;
-    return trial->has_ended ? found > 1 : found >= least && (base == MPROOF_CFA_FP || base == MPROOF_CFA_STORED);
+    return trial->has_ended
+               ? found > 1
+               : found >= least && (base == MPROOF_CFA_FP || base == MPROOF_CFA_STORED);
 }
 
-/* Frames that have returned lead to the same callers. The true one may name the function it calls. */
+/* Frames that have returned lead to the same callers. The true one may name the function it calls.
+ */
 static void drop_returned_frames(struct walk *walk, uintptr_t *pcs, int first)
 {
     uintptr_t function = start_of_function(pcs[first - 1]);
