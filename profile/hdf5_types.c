@@ -2,6 +2,9 @@
 #include "profile/hdf5_types.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+#include "common/memory.h"
 
 void mproof_hdf5_start(void)
 {
@@ -40,6 +43,12 @@ static hid_t column_type(const struct mproof_column *column)
     }
 }
 
+static int by_offset(const void *left, const void *right)
+{
+    const struct mproof_column *a = left, *b = right;
+    return (a->offset > b->offset) - (a->offset < b->offset);
+}
+
 hid_t mproof_hdf5_row_type(enum mproof_table_id table)
 {
     static hid_t types[MPROOF_TABLE_COUNT];
@@ -47,11 +56,16 @@ hid_t mproof_hdf5_row_type(enum mproof_table_id table)
         return types[table];
     const struct mproof_table_schema *schema = &mproof_schema[table];
     types[table] = H5Tcreate(H5T_COMPOUND, schema->row_bytes);
+    /* HDF5 may sort a type's members by offset at any time, and their units must stay in step. */
+    struct mproof_column *columns = mproof_allocate(schema->column_count, sizeof(*columns));
+    memcpy(columns, schema->columns, schema->column_count * sizeof(*columns));
+    qsort(columns, schema->column_count, sizeof(*columns), by_offset);
     for (size_t i = 0; i < schema->column_count; i++) {
-        hid_t type = column_type(&schema->columns[i]);
-        H5Tinsert(types[table], schema->columns[i].name, schema->columns[i].offset, type);
+        hid_t type = column_type(&columns[i]);
+        H5Tinsert(types[table], columns[i].name, columns[i].offset, type);
         H5Tclose(type);
     }
+    free(columns);
     return types[table];
 }
 
