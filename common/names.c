@@ -55,6 +55,14 @@ static size_t nameless_frame_length(const char *text)
     return nameless && starts_with(text + length, " < ") ? length + 3 : 0;
 }
 
+/* Of what follows a library's name before an offset, as ".so.3" does in "libfoo.so.3+0x1f". */
+static size_t version_length(const char *text)
+{
+    bool is_version = starts_with(text, ".so") || starts_with(text, ".cpython-");
+    size_t length = is_version ? strcspn(text, " +") : 0;
+    return starts_with(text + length, "+0x") ? length : 0;
+}
+
 static void copy(struct cursor *at, size_t length)
 {
     at->to = mempcpy(at->to, at->from, length);
@@ -139,6 +147,7 @@ static bool shorten(struct cursor *at, int detail)
             at->from += nameless_frame_length(at->from);
         if (starts_with(at->from, anonymous))
             at->from += strlen(anonymous);
+        at->from += version_length(at->from);
         if (at->from != before.from)
             continue;
         bool is_lambda = word_length(at->from) && shorten_qualified(at, detail);
@@ -210,20 +219,20 @@ static void settle_details(void)
     settled_count = known_count;
 }
 
-/* A label may be a known name with a remark after it. */
+/* A label may be a known name with remarks after it. */
 static int detail_of(const char *label)
 {
     if (settled_count != known_count)
         settle_details();
-    size_t low = 0;
-    for (size_t high = known_count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (strcmp(known[middle].name, label) <= 0)
-            low = middle + 1;
-        else
-            high = middle;
+    char *name = mproof_format("%s", label);
+    const struct known_name *found = NULL;
+    for (char *end = strchr(name, '\0'); end && !found && known_count; end = strrchr(name, ' ')) {
+        *end = '\0';
+        found = bsearch(&(struct known_name){.name = name}, known, known_count, sizeof(*known),
+                        by_name);
     }
-    return low && starts_with(label, known[low - 1].name) ? known[low - 1].detail : 0;
+    free(name);
+    return found ? found->detail : 0;
 }
 
 char *mproof_name_brief(const char *name)

@@ -8,7 +8,8 @@ libmproof_la_SOURCES += \
 	wrapper/node/protocol.h \
 	wrapper/node/socket.c wrapper/node/agent.h \
 	wrapper/node/spawn.c \
-	wrapper/unwind/objects.c wrapper/unwind/objects.h \
+	wrapper/unwind/loaded.c wrapper/unwind/objects.c wrapper/unwind/objects.h \
+	wrapper/unwind/pages.c wrapper/unwind/pages.h \
 	wrapper/recording.c wrapper/recording.h \
 	wrapper/sanitizer.c \
 	wrapper/unwind/unwind.c wrapper/unwind/unwind.h \

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/code/gather.h"
+#include "agent/tree/frames.h"
 #include "wrapper/engine/work.h"
 
 #define NO_LOOP UINT32_MAX
@@ -36,6 +37,8 @@ struct loop {
     double entries, iterations;
     double callee_ns;
     uint32_t last_sample;
+    struct mproof_rank_function of_rank; /* the one that is being added to `spread` */
+    struct mproof_code_spread spread;
 };
 
 struct function_graph {

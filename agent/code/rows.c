@@ -92,6 +92,7 @@ static void add_loop_row(const struct node_code *code, const struct node_functio
 {
     struct mproof_code_row *row = add_row(code, function, total, loop->branch, loop->callee_ns);
     row->depth = loop->depth;
+    row->spread = loop->spread;
     row->entries = round(loop->entries);
     row->iterations = round(loop->iterations);
     /* Generated code lies elsewhere in each process, so it is known by its bytes. */
@@ -147,7 +148,8 @@ static void give_counts_to_tree(const struct node_code *code, const struct node_
         add_segment(&whole, &function->graph->segments[i]);
     double counts[MPROOF_METRIC_COUNT];
     fill_counts(counts, &whole.figures, code->known);
-    double *sums = mproof_part_function_counts(code->builder, function->blocks->object, function->blocks->address);
+    double *sums = mproof_part_function_counts(code->builder, function->blocks->object,
+                                               function->blocks->address);
     for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
         sums[metric] += counts[metric];
 }
@@ -189,7 +191,8 @@ void mproof_part_add_code(struct mproof_part_builder *builder)
         struct node_function *function = ranking[i];
         if (i < listed)
             add_rows(code, function);
-        else if (mproof_part_has_sampled(builder, function->blocks->object, function->blocks->address))
+        else if (mproof_part_has_sampled(builder, function->blocks->object,
+                                         function->blocks->address))
             function->graph = mproof_graph_build(function);
         else
             continue;

@@ -25,8 +25,10 @@ static void visit(const struct frame *frame, uint32_t sample, double ns)
     function->last_sample = sample;
     for (uint32_t index = frame->loop; index != NO_LOOP;) {
         struct loop *loop = &function->graph->loops[index];
-        if (loop->last_sample != sample)
+        if (loop->last_sample != sample) {
             loop->callee_ns += ns;
+            loop->of_rank.total_seconds += 1e-9 * ns;
+        }
         loop->last_sample = sample;
         index = loop->parent;
     }
@@ -73,6 +75,28 @@ static void add_rank(struct node_code *code, const struct mproof_member *member,
     free(frames);
 }
 
+/* A block that leads into a loop's first iteration ends in that loop. */
+static void add_to_loops(struct function_graph *graph, uint64_t block_end, double seconds,
+                         uint32_t threads)
+{
+    uint32_t index = mproof_graph_segment_at(graph, block_end - 1)->loop;
+    if (index != NO_LOOP)
+        graph->loops[index].of_rank.self_seconds += seconds;
+    for (; index != NO_LOOP; index = graph->loops[index].parent) {
+        struct mproof_rank_function *own = &graph->loops[index].of_rank;
+        own->total_seconds += seconds;
+        own->threads = threads > own->threads ? threads : own->threads;
+    }
+}
+
+static void add_to_spreads_of_loops(struct function_graph *graph, uint32_t rank)
+{
+    for (struct loop *loop = graph->loops; loop < graph->loops + graph->loop_count; loop++) {
+        mproof_code_spread_add(&loop->spread, rank, &loop->of_rank);
+        loop->of_rank = (struct mproof_rank_function){0};
+    }
+}
+
 /* On entry `own` holds each function's time in callees before this rank's was added. */
 static void add_to_spreads(struct node_code *code, uint32_t rank, struct mproof_rank_function *own)
 {
@@ -95,11 +119,14 @@ static void add_to_spreads(struct node_code *code, uint32_t rank, struct mproof_
             continue;
         size_t index = function - code->functions;
         own[index].self_seconds += seconds;
+        uint32_t threads =
+            mproof_at_most(block->threads, code->builder->part->ranks.rows[rank].cores);
         if (seconds > hottest[index]) {
             hottest[index] = seconds;
-            own[index].threads =
-                mproof_at_most(block->threads, code->builder->part->ranks.rows[rank].cores);
+            own[index].threads = threads;
         }
+        if (function->graph)
+            add_to_loops(function->graph, place.address + block->length, seconds, threads);
     }
     for (size_t i = 0; i < code->function_count; i++) {
         struct node_function *function = &code->functions[i];
@@ -107,6 +134,8 @@ static void add_to_spreads(struct node_code *code, uint32_t rank, struct mproof_
             own[i].self_seconds + 1e-9 * function->callee_ns - own[i].total_seconds;
         mproof_code_spread_add(&function->spread, code->builder->part->ranks.rows[rank].rank,
                                &own[i]);
+        if (function->graph)
+            add_to_spreads_of_loops(function->graph, code->builder->part->ranks.rows[rank].rank);
     }
     free(hottest);
 }

@@ -89,22 +89,26 @@ static void add_node(const struct mproof_analysis *analysis, const struct mproof
 
 /* How the time of a function or loop lies over the ranks that ran it. */
 struct spread {
-    double threads, mean_seconds, mean_total_seconds;
-    double longest_seconds, longest_total_seconds, slowest_rank; /* unknown for a loop */
+    double threads, busy_threads, mean_seconds, mean_total_seconds;
+    double longest_seconds, longest_total_seconds, slowest_rank; /* unknown in old profiles */
 };
 
-static struct spread find_spread(const struct mproof_analysis *analysis, const uint32_t *rows, size_t count)
+static struct spread find_spread(const struct mproof_analysis *analysis, const uint32_t *rows,
+                                 size_t count)
 {
-    struct spread spread = {.longest_seconds = NAN, .longest_total_seconds = NAN, .slowest_rank = NAN};
+    struct spread spread = {
+        .longest_seconds = NAN, .longest_total_seconds = NAN, .slowest_rank = NAN};
     for (size_t i = 0; i < count; i++) {
         const struct mproof_code_row *row = &analysis->profile->code.rows[rows[i]];
         spread.threads += count_threads(&analysis->workspace->node_totals[row->node], row);
+        spread.busy_threads += row->spread.busy_threads;
         spread.mean_seconds += row->self_seconds;
         spread.mean_total_seconds += row->total_seconds;
         if (row->spread.longest_seconds > fmax(spread.longest_seconds, 0))
             spread.slowest_rank = row->spread.slowest_rank;
         spread.longest_seconds = fmax(spread.longest_seconds, row->spread.longest_seconds);
-        spread.longest_total_seconds = fmax(spread.longest_total_seconds, row->spread.longest_total_seconds);
+        spread.longest_total_seconds =
+            fmax(spread.longest_total_seconds, row->spread.longest_total_seconds);
     }
     spread.mean_seconds /= spread.threads;
     spread.mean_total_seconds /= spread.threads;
@@ -112,9 +116,11 @@ static struct spread find_spread(const struct mproof_analysis *analysis, const u
 }
 
 /* As for a phase, the slowest rank gives the time, unless chance alone has made it the slowest. */
-static double elapsed_seconds(const struct mproof_analysis *analysis, double mean, double longest, double threads)
+static double elapsed_seconds(const struct mproof_analysis *analysis, double mean, double longest,
+                              double threads)
 {
-    double seconds = mproof_sampled_excess_is_real(analysis, mean, longest, threads, NAN) ? longest : mean;
+    double seconds =
+        mproof_sampled_excess_is_real(analysis, mean, longest, threads, NAN) ? longest : mean;
     return mproof_at_most(seconds, mproof_own_seconds(&analysis->job.dot));
 }
 
@@ -125,7 +131,8 @@ static void join_rows(const struct mproof_analysis *analysis, const uint32_t *ro
     const struct mproof_code_row *longest = &profile->code.rows[rows[0]];
     struct mproof_work work = {0};
     struct spread spread = find_spread(analysis, rows, count);
-    double seconds = elapsed_seconds(analysis, spread.mean_seconds, spread.longest_seconds, spread.threads);
+    double seconds =
+        elapsed_seconds(analysis, spread.mean_seconds, spread.longest_seconds, spread.threads);
     for (size_t i = 0; i < count; i++) {
         const struct mproof_code_row *row = &profile->code.rows[rows[i]];
         add_node(analysis, row, seconds > spread.mean_seconds, &work, code);
@@ -133,10 +140,19 @@ static void join_rows(const struct mproof_analysis *analysis, const uint32_t *ro
             longest = row;
     }
     mproof_work_place(analysis, &work, seconds, 0, &code->dot);
+    /* As for a phase, the share is that of the mean rank among those that spend time in it. */
+    if (seconds > spread.mean_seconds)
+        code->dot.time_share *=
+            fmin(spread.mean_seconds * fmax(spread.threads / spread.busy_threads, 1) / seconds, 1);
     code->dot.name = name_code(analysis, longest);
     mproof_dot_judge_samples(analysis, &code->dot, spread.mean_seconds * spread.threads, NAN);
-    code->total_seconds = mproof_at_least(elapsed_seconds(analysis, spread.mean_total_seconds, spread.longest_total_seconds, spread.threads), seconds);
-    code->load_balance = mproof_at_most(mproof_ratio(spread.mean_seconds, spread.longest_seconds), 1);
+    /* Any callee may have the time of its slowest rank, which must fit into this. */
+    double in_callees = fmax(spread.longest_total_seconds - spread.longest_seconds,
+                             spread.mean_total_seconds - spread.mean_seconds);
+    code->total_seconds =
+        mproof_at_most(seconds + fmax(in_callees, 0), mproof_own_seconds(&analysis->job.dot));
+    code->load_balance =
+        mproof_at_most(mproof_ratio(spread.mean_seconds, spread.longest_seconds), 1);
     code->slowest_rank = spread.slowest_rank;
     code->total_share = mproof_ratio(code->total_seconds, mproof_own_seconds(&analysis->job.dot));
     memcpy(code->counts, work.counts, sizeof(code->counts));

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/names.h"
 #include "merge/tree/steps.h"
 
 /* How a row's time is found from the stored time of its owner, the nearest caller that has any. */
@@ -36,7 +37,8 @@ struct rank_rows {
     struct mproof_buckets ranks_of_node, rows_of_rank;
 };
 
-static void visit_node(const struct mproof_analysis *analysis, const struct rank_rows *sorted, size_t node,
+static void visit_node(const struct mproof_analysis *analysis, const struct rank_rows *sorted,
+                       size_t node,
                        void (*visit)(uint32_t rank, struct rank_share *shares, void *argument),
                        void *argument)
 {
@@ -45,8 +47,10 @@ static void visit_node(const struct mproof_analysis *analysis, const struct rank
     const struct mproof_buckets *ranks = &sorted->ranks_of_node, *stored = &sorted->rows_of_rank;
     size_t count = of_node->starts[node + 1] - of_node->starts[node];
     struct portion *portions = mproof_allocate(count + 1, sizeof(*portions));
-    struct rank_share *owned = mproof_allocate(2 * count + 1, sizeof(*owned)), *shares = owned + count;
-    const uint32_t *first = &ranks->items[ranks->starts[node]], *end = &ranks->items[ranks->starts[node + 1]];
+    struct rank_share *owned = mproof_allocate(2 * count + 1, sizeof(*owned)),
+                      *shares = owned + count;
+    const uint32_t *first = &ranks->items[ranks->starts[node]],
+                   *end = &ranks->items[ranks->starts[node + 1]];
     for (const uint32_t *rank = first; rank < end; rank++)
         for (size_t i = stored->starts[*rank]; i < stored->starts[*rank + 1]; i++)
             if (profile->rank_tree.rows[stored->items[i]].row < count)
@@ -61,13 +65,15 @@ static void visit_node(const struct mproof_analysis *analysis, const struct rank
             if (row->row < count)
                 owned[row->row] = (struct rank_share){
                     useful, mpi,
-                    isnan(row->work_share) ? fmax(mproof_ratio(useful, portions[row->row].useful_sum), 0)
-                                           : row->work_share};
+                    isnan(row->work_share)
+                        ? fmax(mproof_ratio(useful, portions[row->row].useful_sum), 0)
+                        : row->work_share};
         }
         for (size_t i = 0; i < count; i++) {
             const struct rank_share *owner = &owned[portions[i].owner];
             double mpi = owner->mpi_seconds * portions[i].mpi;
-            shares[i] = (struct rank_share){owner->seconds * portions[i].useful + mpi, mpi, owner->work};
+            shares[i] =
+                (struct rank_share){owner->seconds * portions[i].useful + mpi, mpi, owner->work};
         }
         if (stored->starts[*rank] < stored->starts[*rank + 1])
             visit(*rank, shares, argument);
@@ -94,9 +100,10 @@ struct extremes {
     size_t count;
     struct extreme {
         size_t caller;
-        double ranks, seconds;
+        double ranks, seconds, busy_seconds;
         uint32_t rank;
-    } *rows;
+        bool is_mpi;
+    } * rows;
 };
 
 static void pass_on_extremes(struct extremes *extremes)
@@ -106,9 +113,11 @@ static void pass_on_extremes(struct extremes *extremes)
     for (size_t i = 0; i < extremes->count; i++) {
         struct joined_call *call = &tree->calls.rows[tree->call_of_row[rows[i]]];
         call->ranks += extremes->rows[i].ranks;
-        if (extremes->rows[i].seconds > call->longest_seconds) {
-            call->longest_seconds = extremes->rows[i].seconds;
-            call->slowest_rank = extremes->analysis->profile->ranks.rows[extremes->rows[i].rank].rank;
+        call->longest_seconds = fmax(call->longest_seconds, extremes->rows[i].seconds);
+        if (extremes->rows[i].busy_seconds > call->longest_busy_seconds) {
+            call->longest_busy_seconds = extremes->rows[i].busy_seconds;
+            call->slowest_rank =
+                extremes->analysis->profile->ranks.rows[extremes->rows[i].rank].rank;
         }
     }
     free(extremes->rows);
@@ -125,19 +134,25 @@ static void find_extremes(uint32_t rank, struct rank_share *shares, void *argume
         extremes->node = node;
         extremes->count = of_node->starts[node + 1] - of_node->starts[node];
         extremes->rows = mproof_allocate(extremes->count, sizeof(*extremes->rows));
-        for (size_t i = 0; i < extremes->count; i++)
-            extremes->rows[i].caller =
-                mproof_tree_caller(&profile->tree.rows[of_node->items[of_node->starts[node] + i]], i);
+        for (size_t i = 0; i < extremes->count; i++) {
+            const struct mproof_tree_row *row =
+                &profile->tree.rows[of_node->items[of_node->starts[node] + i]];
+            extremes->rows[i] = (struct extreme){mproof_tree_caller(row, i),
+                                                 .is_mpi = row->kind == MPROOF_TREE_MPI};
+        }
     }
     for (size_t i = extremes->count; i-- > 0;) {
         struct extreme *row = &extremes->rows[i];
         double seconds = shares[i].seconds;
         row->ranks += seconds > 0;
-        if (seconds > row->seconds) {
-            row->seconds = seconds;
+        row->seconds = fmax(row->seconds, seconds);
+        double busy_seconds = row->is_mpi ? seconds : seconds - shares[i].mpi_seconds;
+        if (busy_seconds > row->busy_seconds) {
+            row->busy_seconds = busy_seconds;
             row->rank = rank;
         }
         shares[row->caller].seconds += seconds;
+        shares[row->caller].mpi_seconds += shares[i].mpi_seconds;
     }
 }
 
@@ -162,6 +177,7 @@ static void join_node(struct mproof_analysis *analysis, const uint32_t *rows, si
                 .slowest_rank = NAN,
                 .phase = MPROOF_NO_ROW};
             MPROOF_APPEND(tree->calls, call);
+            mproof_name_introduce(call.name);
         }
         struct joined_call *call = &tree->calls.rows[number];
         call->entries += row->entries;
@@ -175,7 +191,8 @@ static int longest_first(const void *a, const void *b, void *calls)
 {
     const struct joined_call *first = (struct joined_call *)calls + *(const uint32_t *)a;
     const struct joined_call *second = (struct joined_call *)calls + *(const uint32_t *)b;
-    return mproof_larger_first(first->seconds, second->seconds) ?: strcmp(first->name, second->name);
+    return mproof_larger_first(first->seconds, second->seconds)
+               ?: strcmp(first->name, second->name);
 }
 
 static void add_up_callees(struct mproof_joined_tree *tree)
@@ -196,8 +213,8 @@ static void add_up_callees(struct mproof_joined_tree *tree)
     tree->callees = mproof_buckets_sort(callers, sizeof(*callers), count, count + 1, NULL);
     for (size_t i = 0; i <= count; i++)
         qsort_r(&tree->callees.items[tree->callees.starts[i]],
-                tree->callees.starts[i + 1] - tree->callees.starts[i], sizeof(uint32_t), longest_first,
-                tree->calls.rows);
+                tree->callees.starts[i + 1] - tree->callees.starts[i], sizeof(uint32_t),
+                longest_first, tree->calls.rows);
 }
 
 /* A rank that shares its core gets fewer samples in a second, so that each stands for more. */
@@ -205,9 +222,11 @@ static double seconds_of_a_sample(const struct mproof_profile *profile)
 {
     const double usual = 0.004;
     double seconds = 0, samples = 0;
-    for (const struct mproof_tree_row *row = profile->tree.rows; row < profile->tree.rows + profile->tree.count; row++)
+    for (const struct mproof_tree_row *row = profile->tree.rows;
+         row < profile->tree.rows + profile->tree.count; row++)
         if (row->samples > 0) {
-            seconds += fmax(row->seconds - row->mpi_seconds - fmax(row->split.of[MPROOF_TIME_BLOCKED], 0), 0);
+            seconds += fmax(
+                row->seconds - row->mpi_seconds - fmax(row->split.of[MPROOF_TIME_BLOCKED], 0), 0);
             samples += row->samples;
         }
     return (seconds + usual) / (samples + 1);
@@ -218,13 +237,15 @@ void mproof_join_call_trees(struct mproof_analysis *analysis)
     const struct mproof_profile *profile = analysis->profile;
     if (!profile->tree.count)
         return;
-    struct mproof_joined_tree *tree = analysis->workspace->tree = mproof_kept_array(1, struct mproof_joined_tree);
+    struct mproof_joined_tree *tree = analysis->workspace->tree =
+        mproof_kept_array(1, struct mproof_joined_tree);
     analysis->workspace->sample_seconds = seconds_of_a_sample(profile);
     tree->first_phase = profile->phases.count;
     tree->of_node = MPROOF_BUCKETS_BY(profile->tree, node, profile->nodes.count);
     tree->call_of_row = mproof_kept_array(profile->tree.count, uint32_t);
     struct mproof_keys calls = {0}, routines = {0};
-    for (const size_t *start = tree->of_node.starts; start < tree->of_node.starts + profile->nodes.count; start++)
+    for (const size_t *start = tree->of_node.starts;
+         start < tree->of_node.starts + profile->nodes.count; start++)
         join_node(analysis, &tree->of_node.items[*start], start[1] - *start, &calls, &routines);
     tree->routine_count = routines.count;
     mproof_keys_clear(&calls);
@@ -245,7 +266,8 @@ const char *mproof_call_label(const struct mproof_joined_tree *tree, const struc
     const struct joined_call *caller = call;
     while (mproof_call_is_unnamed(caller) && caller->caller != MPROOF_NO_ROW)
         caller = &tree->calls.rows[caller->caller];
-    return caller == call || caller->kind == MPROOF_TREE_PROGRAM || caller->kind == MPROOF_TREE_GROUP
+    return caller == call || caller->kind == MPROOF_TREE_PROGRAM ||
+                   caller->kind == MPROOF_TREE_GROUP
                ? call->name
                : mproof_kept_text("%s in %s", call->name, caller->name);
 }

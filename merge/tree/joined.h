@@ -12,11 +12,12 @@ struct joined_call {
     enum mproof_tree_kind kind;
     const char *name, *library;
     double entries;
-    double self_seconds, seconds;               /* the second with its callees, as all below */
+    double self_seconds, seconds; /* the second with its callees, as all below */
     double mpi_seconds, thread_seconds;
-    double ranks;                               /* that have any time in it */
-    double longest_seconds, slowest_rank;       /* of one rank */
-    uint32_t phase;                             /* of its own time: a row of the profile's */
+    double ranks;                              /* that have any time in it */
+    double longest_seconds;                    /* of one rank */
+    double longest_busy_seconds, slowest_rank; /* outside MPI, unless it is an MPI call */
+    uint32_t phase;                            /* of its own time: a row of the profile's */
 };
 
 struct mproof_joined_tree {
@@ -50,7 +51,8 @@ static inline size_t mproof_tree_caller(const struct mproof_tree_row *row, size_
 bool mproof_call_is_unnamed(const struct joined_call *call);
 
 /* Its name, and for an unnamed one also that of the nearest caller that has one. */
-const char *mproof_call_label(const struct mproof_joined_tree *tree, const struct joined_call *call);
+const char *mproof_call_label(const struct mproof_joined_tree *tree,
+                              const struct joined_call *call);
 
 /* choice.c: says for each call whether a phase begins there. The second fails like a selection. */
 bool *mproof_tree_choose_phases(const struct mproof_analysis *analysis);

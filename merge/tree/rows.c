@@ -12,8 +12,8 @@ static void add_work(const struct mproof_analysis *analysis, uint32_t node, cons
                      double seconds, struct mproof_work *work)
 {
     const struct mproof_node_total *total = &analysis->workspace->node_totals[node];
-    struct mproof_limits limits = mproof_limits_for(mproof_node_roofs_at(analysis, node, total->cores),
-                                                    counts, seconds / total->cores);
+    struct mproof_limits limits = mproof_limits_for(
+        mproof_node_roofs_at(analysis, node, total->cores), counts, seconds / total->cores);
     mproof_work_add(work, counts, seconds * 1e9, &limits, total->origin);
 }
 
@@ -43,13 +43,16 @@ static struct mproof_work *sum_work_of_calls(const struct mproof_analysis *analy
     return work;
 }
 
-static struct mproof_tree_node describe(const struct mproof_analysis *analysis, const struct joined_call *call,
+static struct mproof_tree_node describe(const struct mproof_analysis *analysis,
+                                        const struct joined_call *call,
                                         const struct mproof_work *work)
 {
     double ranks = (double)analysis->profile->ranks.count;
     double own_ranks = fmax(analysis->workspace->tree->calls.rows[call->program].ranks, 1);
     double mean = call->seconds / own_ranks, job_seconds = analysis->job.dot.seconds;
-    uint32_t phase = call->phase == MPROOF_NO_ROW ? MPROOF_NO_ROW : analysis->workspace->phase_rows[call->phase];
+    double busy_seconds = call->seconds - (call->kind == MPROOF_TREE_MPI ? 0 : call->mpi_seconds);
+    uint32_t phase =
+        call->phase == MPROOF_NO_ROW ? MPROOF_NO_ROW : analysis->workspace->phase_rows[call->phase];
     struct mproof_tree_node node = {
         .dot.name = call->name,
         .library = call->library,
@@ -64,7 +67,7 @@ static struct mproof_tree_node describe(const struct mproof_analysis *analysis, 
         .ranks = call->ranks,
         .longest_seconds = call->longest_seconds,
         .slowest_rank = call->slowest_rank,
-        .load_balance = fmin(mproof_ratio(mean, call->longest_seconds), 1),
+        .load_balance = fmin(mproof_ratio(busy_seconds / own_ranks, call->longest_busy_seconds), 1),
         .is_mpi = call->kind == MPROOF_TREE_MPI,
     };
     bool is_uneven = mproof_sampled_excess_is_real(analysis, mean, call->longest_seconds, own_ranks,
@@ -84,7 +87,8 @@ void mproof_analyse_call_tree(struct mproof_analysis *analysis)
         return;
     size_t count = tree->calls.count, pending_count = 0;
     struct mproof_work *work = sum_work_of_calls(analysis);
-    uint32_t *pending = mproof_kept_array(count + 1, uint32_t), *ids = mproof_kept_array(count, uint32_t);
+    uint32_t *pending = mproof_kept_array(count + 1, uint32_t),
+             *ids = mproof_kept_array(count, uint32_t);
     pending[pending_count++] = count;
     while (pending_count) {
         uint32_t index = pending[--pending_count];
@@ -117,7 +121,8 @@ static int longest_first(const void *a, const void *b)
 void mproof_analyse_libraries(struct mproof_analysis *analysis)
 {
     const struct mproof_profile *profile = analysis->profile;
-    struct mproof_buckets by_name = MPROOF_BUCKETS_BY(profile->libraries, name, profile->strings->count);
+    struct mproof_buckets by_name =
+        MPROOF_BUCKETS_BY(profile->libraries, name, profile->strings->count);
     double all_seconds = 0;
     for (size_t i = 0; i < profile->libraries.count; i++)
         all_seconds += profile->libraries.rows[i].seconds;
@@ -133,11 +138,13 @@ void mproof_analyse_libraries(struct mproof_analysis *analysis)
         if (!work.nodes)
             continue;
         double share = fmax(mproof_ratio(library.thread_seconds, all_seconds), 0);
-        mproof_work_place(analysis, &work, share * mproof_own_seconds(&analysis->job.dot), 0, &library.dot);
+        mproof_work_place(analysis, &work, share * mproof_own_seconds(&analysis->job.dot), 0,
+                          &library.dot);
         library.dot.name = mproof_analysis_name(analysis, name);
         mproof_dot_judge_samples(analysis, &library.dot, library.thread_seconds, NAN);
         MPROOF_APPEND(analysis->libraries, library);
     }
     if (analysis->libraries.count)
-        qsort(analysis->libraries.rows, analysis->libraries.count, sizeof(struct mproof_library), longest_first);
+        qsort(analysis->libraries.rows, analysis->libraries.count, sizeof(struct mproof_library),
+              longest_first);
 }

@@ -29,6 +29,7 @@ static void a_lambda_keeps_the_function_that_it_stands_in(void **state)
         {"each<Wrap<pull(int)::$_0> >", "each<Wrap<pull::$_0>>"},
         {"(anonymous namespace)::label[abi:cxx11]", "label"},
         {"Matrix<double>::operator()", "Matrix::operator()"},
+        {"libfftw3.so.3+0x1f in a::b::c", "libfftw3+0x1f in b::c"},
     };
     for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++)
         assert_spelt(mproof_name_brief, cases[i][0], cases[i][1]);
@@ -48,6 +49,8 @@ static void names_keep_as_much_as_tells_them_apart(void **state)
         mproof_name_introduce(cases[i / 2][0]);
     for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++)
         assert_spelt(mproof_name_brief, cases[i][0], cases[i][1]);
+    mproof_name_introduce("a::Mesh::fill (grid.cpp:9)");
+    assert_spelt(mproof_name_brief, "a::Mesh::fill [libgrid]", "a::Mesh::fill [libgrid]");
 }
 
 static void no_two_random_names_come_out_alike(void **state)

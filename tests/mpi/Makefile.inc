@@ -33,7 +33,8 @@ if HAVE_CMOCKA
 check_PROGRAMS += tests/mpi/test_unwind
 TESTS += tests/mpi/test_unwind
 tests_mpi_test_unwind_SOURCES = tests/mpi/test_unwind.c \
-	wrapper/unwind/cfi.c wrapper/unwind/objects.c wrapper/recording.c wrapper/unwind/unwind.c \
+	wrapper/unwind/cfi.c wrapper/unwind/loaded.c wrapper/unwind/objects.c wrapper/unwind/pages.c \
+	wrapper/recording.c wrapper/unwind/unwind.c \
 	wrapper/process/files.c wrapper/process/maps.c
 tests_mpi_test_unwind_CFLAGS = $(UNIT_CFLAGS)
 tests_mpi_test_unwind_LDADD = $(CMOCKA_LIBS)

@@ -98,6 +98,26 @@ def test_routines_of_one_name_stay_apart_and_each_name_selects_its_phase():
         assert [row["name"] for row in profile.merged("--phase", name)["phases"]] == [name]
 
 
+def test_the_printed_tree_tells_rows_apart_by_names_that_can_be_pasted():
+    def long(argument):
+        return f"library::of::solvers::with::many::levels::Smoother<{argument}>::sweep"
+    tree = main(call("down", 0, call("smooth", 20)), call("up", 0, call("smooth", 20)), call(long("float"), 20),
+                call(long("double"), 20), call("fft", 10, call("libfftw3.so.3+0x10", 10, library="libfftw3.so.3")))
+    profile = add_node(Profile(), main(call("cycle", 1, *tree["callees"][0]["callees"]), call("other", 200)))
+    profile.merged()
+    rows = mproof("merge", "run.h5").stdout.split("Call tree")[1].split("\n\n")[0]
+    assert all(f" {name} " in rows for name in ("down", "up", "Smoother<float>::sweep", "Smoother<double>::sweep"))
+    phases = profile.merged("--phases-at", "Smoother<float>::sweep", "--phases-at", "libfftw3+0x10")["phases"]
+    assert {row["name"] for row in phases} == {long("float"), "libfftw3.so.3+0x10 in fft", "(other)"}
+
+
+def test_a_routines_balance_in_the_tree_leaves_out_its_waiting():
+    tree = main(call("output", [40, 0], call("MPI_Barrier", [0, 40])), call("forces", 60))
+    rows = add_node(Profile(), tree).merged()["call_tree"]
+    assert [(named(rows, name)["load_balance"], named(rows, name)["slowest_rank"])
+            for name in ("output", "MPI_Barrier")] == [(0.5, 0), (0.5, 1)]
+
+
 def test_phases_at_chooses_others_and_names_what_it_cannot_find():
     tree = main(call("forces", 10, call("axpy", 40)), call("update", 20, call("axpy", 30)))
     assert shares(tree, "--phases-at", "axpy", "--phases-at", "up*") == {

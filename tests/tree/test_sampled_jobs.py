@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
-from harness import TESTS, build, merged, mpirun, mproof, named, x86_only
+from harness import SOURCE, TESTS, build, merged, mpirun, mproof, named, run, x86_only
 
 FLAGS = "-fopenmp", "-fno-optimize-sibling-calls"
 each_source = pytest.mark.parametrize("counters", ["auto", "software", "none"])
@@ -53,8 +53,10 @@ def test_routines_that_share_kernels_get_their_own_flops(counters):
     profile = run_solver("shared_kernels", counters)
     for routine, passes in ("forces", 250), ("pressure", 200), ("advance", 150):
         phase = named(profile["phases"], routine)
-        assert phase["automatic"] and phase["flops"] == approx(400 * passes * 2 * 4096, rel=0.05)
-        assert phase["flops_estimated"] and phase["flops_error"] > 0
+        assert phase["automatic"] and phase["flops_estimated"] and phase["flops_error"] < 0.15 * phase["flops"]
+        # Bursts have a fraction of the samples, so that 5% is under three standard errors.
+        margin = phase["flops_error"] if counters == "auto" else 0
+        assert phase["flops"] == approx(400 * passes * 2 * 4096, rel=0.05, abs=margin)
     assert sum(row["flops"] for row in profile["phases"]) == profile["job"]["flops"]
     assert named(profile["libraries"], "solver")["flops"] == approx(profile["job"]["flops"], rel=0.02)
     assert_adds_up(profile)
@@ -75,6 +77,8 @@ def test_imbalances_that_cancel_show_in_their_routines(counters):
         phase = named(profile["phases"], routine)
         assert phase["useful_seconds_max_rank"] == slowest == at(profile, routine)["slowest_rank"]
         assert phase["library"] == "solver"
+    step = at(profile, "cancelling")
+    assert step["load_balance"] == approx(profile["job"]["load_balance"], abs=0.02)
     barrier = at(profile, "cancelling/MPI_Barrier")
     assert barrier["total_seconds"] == approx(profile["job"]["mpi_seconds_mean"], rel=0.01)
     assert profile["job"]["phase_load_balance"] < profile["job"]["load_balance"]
@@ -92,6 +96,11 @@ def test_a_function_that_one_rank_runs_has_that_ranks_time(counters):
     function = named(profile["functions"], "root_solve")
     assert function["seconds"] > 0.3 and function["slowest_rank"] == 0
     assert function["load_balance"] < 0.4 and function["library"] == "solver"
+    if counters != "none" and profile["loops"]:
+        loop = max(profile["loops"], key=lambda row: row["seconds"])
+        assert (loop["function"], loop["slowest_rank"]) == ("root_solve", 0)
+        assert loop["seconds"] == approx(function["seconds"], rel=0.3)
+    assert named(profile["functions"], "main")["total_seconds"] >= function["seconds"]
     assert_adds_up(profile)
 
 
@@ -123,6 +132,16 @@ def test_the_job_does_not_notice_the_samples(counters):
     program = build("tree/solver.c", *FLAGS)
     assert not mpirun(program, "unobtrusive", ranks=1, env={"MPROOF_COUNTERS": counters}).stdout
     assert at(merged(), "unobtrusive/spin")["total_seconds"] > 0
+
+
+@pytest.mark.parametrize("counters", ["auto", "none"])
+def test_fibers_signals_children_and_closed_libraries_survive_the_samples(counters):
+    mpirun(build("tree/hazards.c", "-Wl,-z,now"), ranks=1, env={"MPROOF_COUNTERS": counters})
+    assert at(merged(), "run_fiber/work")["total_seconds"] > 0
+
+
+def test_an_old_loader_is_read_without_its_lock():
+    assert not run(build("tree/old_loader.c", f"-I{SOURCE}", "-D_GNU_SOURCE"), timeout=20).stdout
 
 
 @x86_only

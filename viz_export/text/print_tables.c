@@ -24,9 +24,9 @@ enum {
     DEEPEST_INDENT = 8,
 };
 
-#define LEAST_GAIN 0.02   /* of the job's time, for a row of imbalance */
+#define LEAST_GAIN 0.02     /* of the job's time, for a row of imbalance */
 #define LEAST_HOT_SHARE 0.1 /* of a phase, for a function that is named under it */
-#define LEAST_SHARE 0.005 /* of the time, for a row that the user did not name */
+#define LEAST_SHARE 0.005   /* of the time, for a row that the user did not name */
 
 struct layout {
     struct mproof_page page;
@@ -135,11 +135,15 @@ static void print_hot_functions(const struct layout *layout, const struct mproof
     const struct mproof_phase_function *rows = phase->functions.rows;
     const char *list = NULL;
     if (!phase->functions.count || phase->dot.time_share < LEAST_HOT_SHARE / 2 ||
-        (rows->phase_share > 1 - LEAST_HOT_SHARE && !strncmp(rows->name, phase->dot.name, strlen(rows->name))))
+        (rows->phase_share > 1 - LEAST_HOT_SHARE &&
+         !strncmp(rows->name, phase->dot.name, strlen(rows->name))))
         return;
-    for (size_t i = 0; i < phase->functions.count && (!i || rows[i].phase_share >= LEAST_HOT_SHARE); i++) {
-        const char *longer = mproof_kept_text("%s%s%s %s", list ?: "", list ? ", " : "", mproof_name_within(rows[i].name, layout->page.width / 3),
-                                              mproof_percent(rows[i].phase_share).text);
+    for (size_t i = 0; i < phase->functions.count && (!i || rows[i].phase_share >= LEAST_HOT_SHARE);
+         i++) {
+        const char *longer =
+            mproof_kept_text("%s%s%s %s", list ?: "", list ? ", " : "",
+                             mproof_name_within(rows[i].name, layout->page.width / 3),
+                             mproof_percent(rows[i].phase_share).text);
         if (list && mproof_text_width(longer) > layout->page.width - DEEPEST_INDENT)
             break;
         list = longer;
@@ -194,7 +198,7 @@ static void print_code(const struct layout *layout, const char *title,
         /* The program's own functions need no library beside them. */
         const char *name = code[i].dot.name, *library = code[i].object;
         if (library && !code[i].depth && strstr(library, ".so") && !strstr(name, library))
-            name = mproof_kept_text("%s [%s]", mproof_name_within(name, layout->page.most_rows == SIZE_MAX ? INT_MAX : own.name_width), mproof_library_within(library, INT_MAX));
+            name = mproof_kept_text("%s [%s]", name, mproof_library_within(library, INT_MAX));
         print_row(&own, 0, name, &code[i].dot, code[i].dot.vector_share);
     }
     if (shown)
@@ -205,7 +209,9 @@ static void print_libraries(const struct layout *layout, const struct mproof_ana
 {
     const struct mproof_library *rows = analysis->libraries.rows;
     size_t shown = 0;
-    for (; shown < MIN(analysis->libraries.count, layout->page.most_rows) && matters(&layout->page, rows[shown].dot.time_share); shown++) {
+    for (; shown < MIN(analysis->libraries.count, layout->page.most_rows) &&
+           matters(&layout->page, rows[shown].dot.time_share);
+         shown++) {
         if (!shown)
             print_heading(layout, "Libraries", "vector");
         print_row(layout, 0, rows[shown].dot.name, &rows[shown].dot, rows[shown].dot.vector_share);

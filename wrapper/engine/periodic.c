@@ -47,13 +47,20 @@ void mproof_periodic_sample_work(struct thread *thread, struct exit *exit)
     struct thread_counters *counters = &thread->counters;
     int64_t runs = mproof_exit_runs(counters, exit) - exit->runs_at_sample;
     exit->runs_at_sample += runs;
+    /*
+     * The gaps between samples differ from caller to caller. If a sample stood only for the gap
+     * before it, the caller that follows one with long gaps would always gain.
+     */
+    runs = (runs + exit->runs_to_sample + *mproof_exit_counter(counters, exit) + 1) / 2;
     /* Deep stacks, and Python's above all, take long to walk. */
     int64_t rarity =
         MPROOF_MAX(MPROOF_MIN(counters->work_samples / WORK_SAMPLES_IN_FULL, RAREST_BY_NUMBER),
                    MPROOF_MIN(WORK_PER_WALK * counters->walk_ticks / (counters->usual_ticks + 1),
                               RAREST_BY_COST)) +
         1;
-    if (mproof_hash_word(++counters->work_samples) % rarity || mproof_engine_is_paused())
+    /* Steps by the golden ratio spread the chosen ones evenly, and fall in with no period. */
+    if ((uint64_t)++counters->work_samples * MPROOF_HASH_FACTOR > UINT64_MAX / rarity ||
+        mproof_engine_is_paused())
         return;
     int64_t began = mproof_ticks();
     mproof_thread_save_vectors(thread);

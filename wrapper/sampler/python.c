@@ -11,7 +11,7 @@
 #include "common/hash.h"
 #include "wrapper/recording.h"
 #include "wrapper/sampler/python.h"
-#include "wrapper/unwind/whole_stack.h"
+#include "wrapper/unwind/pages.h"
 
 enum {
     MOST_FUNCTIONS = 1 << 13,

@@ -13,6 +13,7 @@
 #include "wrapper/sampler/cpu_timer.h"
 #include "wrapper/sampler/frames.h"
 #include "wrapper/sampler/own_signal.h"
+#include "wrapper/unwind/objects.h"
 
 enum {
     MOST_THREADS = 1024,
@@ -114,7 +115,11 @@ static void record_sample(const ucontext_t *context)
 static void take_sample(void *context)
 {
     int saved_errno = errno;
-    record_sample(context);
+    /* While a library is being closed, the time goes to the next sample. */
+    if (mproof_objects_hold()) {
+        record_sample(context);
+        mproof_objects_release();
+    }
     if (engine)
         engine->finish(context);
     errno = saved_errno;
@@ -229,7 +234,7 @@ void mproof_sampler_end_thread(void)
 
 uint32_t mproof_sampler_enter_stack(struct mproof_frame frame)
 {
-    if (!is_running)
+    if (!is_running || !mproof_objects_hold())
         return 0;
     int saved_errno = errno;
     is_walking = true;
@@ -239,6 +244,7 @@ uint32_t mproof_sampler_enter_stack(struct mproof_frame frame)
     mproof_path_read(&sample, &path);
     uint32_t innermost = mproof_frames_enter(&sample, &path);
     is_walking = false;
+    mproof_objects_release();
     errno = saved_errno;
     return innermost;
 }

@@ -1,4 +1,4 @@
-/* The loaded objects, and the record's list of them. */
+/* The record's list of the loaded objects. */
 #include "wrapper/unwind/objects.h"
 
 #include <dlfcn.h>
@@ -13,78 +13,12 @@
 #include "wrapper/process/maps.h"
 #include "wrapper/recording.h"
 
-enum {
-    /* Linkers put the program headers and the build ID within this many bytes of the start. */
-    HEADER_BYTES = 1024,
-    /*
-     * The low bits of the version count the calls of dlclose that are under way, and the bits from
-     * here up count those that have ended.
-     */
-    VERSION_STEP = 1 << 20,
-};
-
-_Atomic uint64_t mproof_objects_version;
-
 /* The rank's own side of each row of the record's objects. */
 static struct row {
     _Atomic uint64_t file_key; /* of its path, time and header */
     _Atomic uint64_t load_key; /* of its address, name and header; 0 while it is closed */
     _Atomic uintptr_t bias;
 } rows[MPROOF_RECORD_OBJECTS];
-
-#ifdef DLFO_STRUCT_HAS_EH_DBASE
-
-bool mproof_objects_find(uintptr_t address, struct mproof_loaded_object *object)
-{
-    struct dl_find_object found;
-    if (_dl_find_object((void *)address, &found))
-        return false;
-    const struct link_map *map = found.dlfo_link_map;
-    *object = (struct mproof_loaded_object){map->l_name, map->l_addr, found.dlfo_map_start,
-                                            map->l_ld, found.dlfo_eh_frame};
-    return true;
-}
-
-#else
-
-struct query {
-    uintptr_t address;
-    struct mproof_loaded_object *object;
-};
-
-static int holds_address(struct dl_phdr_info *info, size_t size, void *data)
-{
-    (void)size;
-    const struct query *query = data;
-    *query->object =
-        (struct mproof_loaded_object){.name = info->dlpi_name, .bias = info->dlpi_addr};
-    bool holds = false;
-    for (int i = 0; i < info->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
-        uintptr_t start = info->dlpi_addr + segment->p_vaddr;
-        holds |= segment->p_type == PT_LOAD && query->address - start < segment->p_memsz;
-        if (segment->p_type == PT_LOAD && !query->object->first_page)
-            query->object->first_page = (const void *)(start & -(uintptr_t)HEADER_BYTES);
-        if (segment->p_type == PT_DYNAMIC)
-            query->object->dynamic = (const void *)start;
-        if (segment->p_type == PT_GNU_EH_FRAME)
-            query->object->unwind_header = (const uint8_t *)start;
-    }
-    return holds;
-}
-
-bool mproof_objects_find(uintptr_t address, struct mproof_loaded_object *object)
-{
-    return dl_iterate_phdr(holds_address, &(struct query){address, object});
-}
-
-#endif
-
-uint64_t mproof_objects_stamp(void)
-{
-    uint64_t version = mproof_objects_version;
-    return version % VERSION_STEP ? UINT64_MAX : version;
-}
 
 static uint32_t add_row(const char *path, int64_t modified_ns)
 {
@@ -124,7 +58,7 @@ static void enter(struct arrival *arrival, const char *path, bool is_deleted)
         /* The loader can be reached past our dlclose, as by a library with RTLD_DEEPBIND. */
         if (key && key != arrival->load_key && rows[row].bias == arrival->object->bias) {
             rows[row].load_key = key = 0;
-            mproof_objects_version += VERSION_STEP;
+            mproof_objects_note_change();
         }
         if (!found && !key && rows[row].file_key == file_key)
             found = row;
@@ -157,7 +91,8 @@ static uint32_t find_row(const struct mproof_loaded_object *object, uintptr_t ad
     struct arrival arrival = {object, object->dynamic ? (uintptr_t)object->dynamic : address,
                               .row = 0};
     /* The program, which has no name, is never closed. */
-    arrival.header_key = *object->name ? mproof_hash(0, object->first_page, HEADER_BYTES) : 0;
+    arrival.header_key =
+        *object->name ? mproof_hash(0, object->first_page, MPROOF_OBJECT_HEADER_BYTES) : 0;
     arrival.load_key =
         mproof_hash(arrival.header_key + object->bias, object->name, strlen(object->name)) | 1;
     uint32_t count = mproof_record->object_count;
@@ -210,10 +145,10 @@ int mproof_objects_close(void *handle)
     static int (*_Atomic next)(void *);
     if (!next)
         next = (int (*)(void *))dlsym(RTLD_NEXT, "dlclose");
-    mproof_objects_version++;
+    mproof_objects_begin_closing(mproof_record);
     int result = next(handle);
     if (mproof_record)
         notice_closed();
-    mproof_objects_version += VERSION_STEP - 1;
+    mproof_objects_end_closing();
     return result;
 }

@@ -6,6 +6,11 @@
 
 #include "common/record.h"
 
+enum {
+    /* Linkers put the program headers and the build ID within this many bytes of the start. */
+    MPROOF_OBJECT_HEADER_BYTES = 1024
+};
+
 /* A program or library as it is loaded. */
 struct mproof_loaded_object {
     const char *name;             /* as the loader has it: empty for the program, maybe relative */
@@ -15,8 +20,22 @@ struct mproof_loaded_object {
     const uint8_t *unwind_header; /* its .eh_frame_hdr, or NULL */
 };
 
-/* False for generated code. With glibc 2.35 or later it takes no lock. */
+/* False for generated code. Before glibc 2.35 it takes a lock while a library is being closed. */
 bool mproof_objects_find(uintptr_t address, struct mproof_loaded_object *object);
+
+/*
+ * Keeps dlclose waiting until the release, so that an object can be read to which only a stale word
+ * on a stack points. False, and not to be released, while one is being closed. It never waits.
+ */
+bool mproof_objects_hold(void);
+void mproof_objects_release(void);
+
+/* Around dlclose. A forked child has none of the threads that were holding. */
+void mproof_objects_begin_closing(bool may_have_holders);
+void mproof_objects_end_closing(void);
+
+/* For an object that has gone unnoticed. */
+void mproof_objects_note_change(void);
 
 /*
  * Enters the object that holds `address` in the record, if it is new. Takes no lock and no heap

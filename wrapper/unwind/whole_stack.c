@@ -4,19 +4,15 @@
  */
 #include "wrapper/unwind/whole_stack.h"
 
-#include <errno.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "common/eh_frame.h"
 #include "wrapper/recording.h"
 #include "wrapper/unwind/objects.h"
+#include "wrapper/unwind/pages.h"
 
 enum {
-    PAGE_BYTES = 4096,
     /* The kernel maps nothing else that close below the first thread's stack. */
     STACK_GAP_BYTES = 64 << 20,
     SEARCH_BYTES = 64 << 10,
@@ -24,18 +20,6 @@ enum {
     MOST_SEARCHES = 4,
     LOWEST_CODE = 1 << 16,
 };
-
-/* The kernel reads a signal's action before it refuses one for SIGKILL. */
-bool mproof_page_is_readable(uintptr_t address)
-{
-    static MPROOF_THREAD_LOCAL uintptr_t last_page;
-    uintptr_t page = address & -PAGE_BYTES;
-    if (page && page != last_page &&
-        syscall(SYS_rt_sigaction, SIGKILL, page, NULL, sizeof(uint64_t)) && errno == EFAULT)
-        return false;
-    last_page = page;
-    return page;
-}
 
 /* Above the first thread's stack lie its random bytes, and above another's its storage. */
 static struct mproof_stack stack_of(uintptr_t sp)
@@ -139,7 +123,6 @@ static bool search(struct walk *walk, struct mproof_stack stack, uintptr_t *pcs,
             pcs[walk->count] = *slot - 1;
             walk_on(&trial, stack, pcs, most);
             if (is_convincing(&trial, trial.count - walk->count) || trial.count == most) {
-                drop_returned_frames(&trial, pcs, walk->count);
                 *walk = trial;
                 return true;
             }
@@ -154,9 +137,16 @@ int mproof_unwind_whole_stack(struct mproof_frame frame, uintptr_t *pcs, int mos
     struct walk walk = {frame, 1, false};
     pcs[0] = frame.pc;
     walk_on(&walk, stack, pcs, most);
-    for (int i = 0; i < MOST_SEARCHES && !walk.has_ended && walk.count < most; i++)
+    int breaks[MOST_SEARCHES], count = 0;
+    while (count < MOST_SEARCHES && !walk.has_ended && walk.count < most) {
+        breaks[count] = walk.count;
         if (!search(&walk, stack, pcs, most))
             break;
+        count++;
+    }
+    /* A chain of returned frames may itself break off before it reaches the true caller. */
+    while (count--)
+        drop_returned_frames(&walk, pcs, breaks[count]);
     *is_whole = walk.has_ended;
     return walk.count;
 }

@@ -8,9 +8,3 @@
  * instruction of each caller. Returns how many. It is safe in a signal handler, but changes errno.
  */
 int mproof_unwind_whole_stack(struct mproof_frame frame, uintptr_t *pcs, int most, bool *is_whole);
-
-/*
- * Asks the kernel, unless the thread's last question was about the same page. So a walk first asks
- * about the address 0, since what was mapped at the last walk may be gone.
- */
-bool mproof_page_is_readable(uintptr_t address);
