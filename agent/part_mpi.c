@@ -21,8 +21,10 @@ static double overlap_seconds(const struct mproof_part_builder *builder,
     double overlap = 1e-9 * (double)rank->record->overlap_ns;
     /* The last row may be shared. */
     uint32_t threads = mproof_at_most(counters->thread_count, MPROOF_RECORD_THREADS - 1);
+    /* A thread cannot overlap its own calls: any excess is a spin that the engine took for work. */
+    uint32_t first = rank->record->others_clock ? 0 : 1;
     if (rank->known & ~counters->pooled & MPROOF_METRIC_BIT(MPROOF_THREAD_BUSY_NS))
-        for (uint32_t i = 0; i < threads; i++)
+        for (uint32_t i = first; i < threads; i++)
             overlap =
                 fmax(overlap, 1e-9 * (double)counters->threads[i].counts.of[MPROOF_THREAD_BUSY_NS] -
                                   outside);

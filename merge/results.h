@@ -136,6 +136,13 @@ struct mproof_balance {
     const char *cause; /* of imbalance: "work" (the slowest rank has more), "speed" or "both" */
 };
 
+/* The mean rank's useful and idle seconds. */
+static inline double mproof_mean_outside_mpi(const struct mproof_balance *balance)
+{
+    return mproof_at_least(balance->rank_seconds / balance->ranks - balance->mpi_seconds,
+                           balance->useful_seconds.mean);
+}
+
 /* Seconds of a rank, or of the mean rank of a group. The first seven add up to `seconds`. */
 struct mproof_time_split {
     double compute, mpi, file_io, kernel, blocked, descheduled, device;
@@ -225,6 +232,7 @@ struct mproof_rank {
     const char *node, *program;
     size_t node_row;
     double useful_seconds, mpi_seconds, wait_seconds;
+    double idle_seconds; /* asleep outside MPI while busier ranks work, and so not useful */
     double thread_balance, busiest_thread_seconds;
     struct mproof_time_split time_split;
     struct mproof_resources usage;

@@ -9,6 +9,7 @@
 /* Data stay in cache if less than this share of the bytes that the code asks for can reach DRAM. */
 #define CACHED_SHARE 0.001
 #define UNCERTAIN_CACHED_SHARE 0.02 /* the same, where it may as well be none */
+#define LEAST_NAMED_SHARE 0.05      /* of the run, for a remark on a phase */
 
 struct mproof_figure mproof_marked(struct mproof_figure figure, bool estimated)
 {
@@ -192,14 +193,17 @@ static const char *describe_memory(const struct mproof_dot *dot)
         return NULL;
     if (mproof_stays_in_cache(dot) || most_dram_bytes(dot) == 0)
         return mproof_kept_text(
-            "the data stay in cache: %s of DRAM traffic; intensity %s FLOP per L1 byte",
+            "the data stay in cache: only %s%s reach DRAM; intensity %s FLOP per L1 byte",
             mproof_marked(mproof_scaled(dram->bytes, "B"), estimated).text,
+            l1->bytes > 0 ? mproof_kept_text(" of the %s loaded and stored",
+                                             mproof_scaled(l1->bytes, "B").text)
+                          : "",
             mproof_marked(mproof_rounded(l1->intensity), rough).text);
     if (traffic_is_only_bounded(dot)) {
         double most = most_dram_bytes(dot);
         return mproof_kept_text(
-            "the model cannot tell DRAM traffic from none: up to %s GB/s; intensity %s FLOP/B or "
-            "more",
+            "%s GB/s of DRAM, but very rough: anything up to %s; intensity %s FLOP/B or more",
+            mproof_marked(mproof_rounded(dram->gbytes_per_s), true).text,
             mproof_marked(mproof_rounded(mproof_ratio(most / 1e9, mproof_own_seconds(dot))), true)
                 .text,
             mproof_marked(mproof_rounded(dot->flops / most), true).text);
@@ -229,7 +233,7 @@ static void describe_balance(const struct mproof_job *job, struct mproof_summary
                          PERCENT(balance->communication_efficiency));
     if (balance->ranks > 1)
         says->imbalance =
-            mproof_kept_text("imbalance %s: rank %.0f computes for %s, the mean rank for %s",
+            mproof_kept_text("imbalance %s: rank %.0f is busy for %s, the mean rank for %s",
                              PERCENT(balance->imbalance_percent / 100), useful->max_rank,
                              MPROOF_TIME(useful->max), MPROOF_TIME(useful->mean));
     if (balance->ranks > 1 && balance->communication_efficiency < 0.95 &&
@@ -256,8 +260,12 @@ static const char *describe_awaited(const struct mproof_analysis *analysis)
     if (!analysis->waits.count ||
         !(analysis->job.balance.wait_seconds >= 0.05 * analysis->job.dot.seconds))
         return NULL;
+    double placed = 0; /* the sample does not show whom every call waited for */
+    for (size_t i = 0; i < analysis->waits.count; i++)
+        placed += analysis->waits.rows[i].wait_share;
     return mproof_kept_text(
-        "about %s of the waiting is for rank %.0f%s", PERCENT(first->wait_share), first->rank,
+        "%s %s of the waiting is for rank %.0f%s", placed < 0.9 ? "at least" : "about",
+        PERCENT(first->wait_share), first->rank,
         first->phase ? mproof_kept_text(", which is meanwhile in %s", first->phase) : "");
 }
 
@@ -300,14 +308,24 @@ static const char *remark_on_bytes(const struct mproof_dot *dot)
 
 static const char *describe_slowdown(const struct mproof_analysis *analysis)
 {
-    bool in_job = analysis->job.dot.rate_estimated, in_phase = false;
-    for (size_t i = 0; i < analysis->phases.count; i++)
-        in_phase |= analysis->phases.rows[i].dot.rate_estimated;
-    if (!in_job && !in_phase)
-        return NULL;
-    return mproof_kept_text("%s ran mostly inside the software engine, whose cost makes times too "
-                            "long and rates (~) too low",
-                            in_job ? "the work" : "some phases");
+    const char *slowed = analysis->job.dot.rate_estimated ? "the work" : NULL;
+    const struct mproof_dot *largest = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < analysis->phases.count; i++) {
+        const struct mproof_dot *dot = &analysis->phases.rows[i].dot;
+        if (!dot->rate_estimated || !(dot->time_share >= LEAST_NAMED_SHARE))
+            continue;
+        count++;
+        if (!largest || dot->time_share > largest->time_share)
+            largest = dot;
+    }
+    if (!slowed && largest)
+        slowed = mproof_kept_text("phase %s%s", largest->name,
+                                  count > 1 ? mproof_kept_text(" and %zu more", count - 1) : "");
+    return slowed ? mproof_kept_text("%s ran mostly inside the software engine, whose cost makes "
+                                     "times too long and rates (~) too low",
+                                     slowed)
+                  : NULL;
 }
 
 struct mproof_summary mproof_summarise(const struct mproof_analysis *analysis)

@@ -118,7 +118,7 @@ struct mproof_named_frame mproof_name_sampled(struct mproof_part_builder *builde
     struct mproof_named_frame named = {function, basename(file), MPROOF_CODE_OF_PROGRAM, true};
     if (matches("@(*/numpy/lib/*npyio*|*/@(json|logging|h5py)/*)", file) && *function != '<')
         named.role = MPROOF_CODE_FOR_IO;
-    else if (matches("@(<frozen *|*/numpy/*)", file))
+    else if (matches("@(<frozen *|<__array_function__ *|*/numpy/*)", file))
         named.role = MPROOF_CODE_OF_SYSTEM;
     return named;
 }

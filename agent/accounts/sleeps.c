@@ -88,12 +88,23 @@ static bool changes_memory(long number)
            number == SYS_brk || number == SYS_mprotect || number == SYS_madvise;
 }
 
+static bool starts_process(long number)
+{
+#ifdef SYS_vfork
+    if (number == SYS_vfork)
+        return true;
+#endif
+    return number == SYS_clone || number == SYS_clone3;
+}
+
 /* In the state D a thread waits for a disk or a file server, or for a lock on its memory. */
 static enum mproof_sleep_cause find_cause(const struct mproof_member *member, pid_t thread,
                                           char state, const struct system_call *call)
 {
     if (call->is_known && state == 'D' && changes_memory(call->number))
         return MPROOF_ASLEEP_IN_PAGE_FAULT;
+    if (call->is_known && starts_process(call->number))
+        return MPROOF_ASLEEP_BLOCKED;
     if (state == 'D' || (call->is_known && is_file_call(member->pid, call)))
         return MPROOF_ASLEEP_IN_FILE_IO;
     /* A pool may spin for a while beside a thread that merely sleeps, so the call must be a wait.

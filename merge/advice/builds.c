@@ -11,6 +11,7 @@ struct work {
     const struct mproof_dot *dot;
     const double *counts;
     double seconds; /* for which its cores compute */
+    bool is_tuned;  /* it is in a library that chooses its kernels for the CPU as it starts */
 };
 
 /* What one fault costs in all the functions that have it. */
@@ -19,6 +20,7 @@ struct fault {
     double computing_seconds, affected_flops;
     const struct mproof_dot *worst;
     double worst_seconds;
+    bool is_worst_tuned;
 };
 
 static void add_to_fault(struct fault *fault, struct work work, double affected_flops,
@@ -32,6 +34,7 @@ static void add_to_fault(struct fault *fault, struct work work, double affected_
     if (seconds > fault->worst_seconds) {
         fault->worst = work.dot;
         fault->worst_seconds = seconds;
+        fault->is_worst_tuned = work.is_tuned;
     }
 }
 
@@ -46,6 +49,12 @@ static const char *path_of(const struct mproof_analysis *analysis, const char *o
     return object ?: "";
 }
 
+static bool is_in_tuned_blas(const struct mproof_analysis *analysis, const struct mproof_code *code)
+{
+    return !fnmatch("*@(openblas|mkl|/blis|libblis|armpl|libsci|essl|nvpl|atlas|flexiblas)*",
+                    path_of(analysis, code->object), FNM_EXTMATCH | FNM_CASEFOLD);
+}
+
 /*
  * A tuned BLAS computes in kernels with names of their own, and only passes through the routines
  * that the standard names. The reference BLAS does all its work in those.
@@ -57,8 +66,7 @@ bool mproof_is_reference_blas(const struct mproof_analysis *analysis,
     return code->function && code->dot.flops != 0 &&
            !fnmatch("[sdcz]@(gemm|symm|hemm|syrk|herk|syr2k|her2k|trmm|trsm|gemv|ger?([cu]))?(_)",
                     code->function, flags) &&
-           fnmatch("*@(openblas|mkl|/blis|libblis|armpl|libsci|essl|nvpl|atlas|flexiblas)*",
-                   path_of(analysis, code->object), flags) != 0;
+           !is_in_tuned_blas(analysis, code);
 }
 
 static void advise_on_blas(struct mproof_analysis *analysis)
@@ -109,7 +117,7 @@ static uint32_t widest_vector_bits(const struct mproof_ceilings *roofs)
 
 /*
  * Code that is one step short of the widest vectors gains little unless arithmetic is what limits
- * it, and is often built so on purpose.
+ * it, and is often built so on purpose. In a tuned library that step is the library's own choice.
  */
 static void judge_width(struct fault *fault, struct work work, int width, uint32_t widest_bits)
 {
@@ -117,7 +125,8 @@ static void judge_width(struct fault *fault, struct work work, int width, uint32
     double flops = work.counts[mproof_flops_of_width(MPROOF_DOUBLE, width)] +
                    work.counts[mproof_flops_of_width(MPROOF_SINGLE, width)];
     double roof_share = mproof_arithmetic_seconds(dot, work.seconds) / work.seconds;
-    if (flops > dot->flops / 2 && (width == 1 || roof_share >= MPROOF_NEAR_ROOF) &&
+    if (flops > dot->flops / 2 &&
+        (width == 1 || (roof_share >= MPROOF_NEAR_ROOF && !work.is_tuned)) &&
         mproof_vector_bits(width) < widest_bits)
         add_to_fault(fault, work, flops, mproof_gain_by_widest_vectors(dot, work.seconds));
 }
@@ -139,8 +148,11 @@ static void offer_narrow_vectors(struct mproof_analysis *analysis, const struct 
             MPROOF_TIME(fault->computing_seconds), fault->worst->name,
             mproof_rounded(fault->worst->peak_gflops).text,
             mproof_rounded(fault->worst->top_gflops).text),
-        .remedy = "Use a build for this CPU: compile with -march=native (for 512 bits also "
-                  "-mprefer-vector-width=512), or with the program's own option for SIMD.",
+        .remedy = fault->is_worst_tuned
+                      ? "The BLAS does not seem to know this CPU. Use a newer one, or name the "
+                        "kernels to use, as with OPENBLAS_CORETYPE."
+                      : "Use a build for this CPU: compile with -march=native (for 512 bits also "
+                        "-mprefer-vector-width=512), or with the program's own option for SIMD.",
         .seconds = fault->seconds,
     };
     mproof_advice_offer(analysis, advice);
@@ -182,10 +194,11 @@ static void advise_on_vectors(struct mproof_analysis *analysis)
     struct fault narrow[MPROOF_WIDTHS] = {0};
     bool by_function = false;
     for (size_t i = 0; i <= analysis->functions.count; i++) {
-        struct work work = {&job->dot, job->counts, job->computing_seconds};
+        struct work work = {&job->dot, job->counts, job->computing_seconds, false};
         if (i < analysis->functions.count) {
             const struct mproof_code *code = &analysis->functions.rows[i];
-            work = (struct work){&code->dot, code->counts, code->dot.seconds};
+            work = (struct work){&code->dot, code->counts, code->dot.seconds,
+                                 is_in_tuned_blas(analysis, code)};
             by_function |= code->dot.flops > 0;
             if (mproof_is_reference_blas(analysis, code))
                 continue;

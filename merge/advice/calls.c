@@ -28,11 +28,21 @@ static const char *name_awaited(const struct mproof_awaited *awaited)
                             awaited->phase ? awaited->phase : "");
 }
 
+/* An imbalance that moves from rank to rank within one phase has no finding, and is not in this. */
+static double explained_by_imbalance(const struct mproof_analysis *analysis)
+{
+    double named = 0;
+    for (size_t i = 0; i < analysis->advice.count; i++)
+        if (!strcmp(analysis->advice.rows[i].kind, "imbalance"))
+            named += analysis->advice.rows[i].seconds;
+    return fmax(analysis->job.balance.gain_seconds, fmin(named, analysis->job.phase_gain_seconds));
+}
+
 /* `spare_wait` is the part of the mean rank's waiting there that an even load would not end. */
-static struct mproof_advice judge(const struct mproof_job *job,
+static struct mproof_advice judge(const struct mproof_analysis *analysis,
                                   const struct mproof_call_summary *call, double spare_wait)
 {
-    double ranks = job->balance.ranks, waiting = call->wait_seconds / ranks;
+    double ranks = analysis->job.balance.ranks, waiting = call->wait_seconds / ranks;
     double transfer = call->seconds / ranks - waiting;
     struct mproof_figure calls = mproof_scaled(call->calls / ranks, "");
     const char *how_often = mproof_kept_text("The mean rank calls it %s times, for %s each.",
@@ -81,39 +91,38 @@ static struct mproof_advice judge(const struct mproof_job *job,
     return (struct mproof_advice){
         .kind = "waiting",
         .title = "Ranks wait at",
-        .evidence =
-            mproof_kept_text("The mean rank waits there for %s in %s calls. An uneven load "
-                             "explains only %s of all its waiting.%s",
-                             MPROOF_TIME(waiting), calls.text, MPROOF_TIME(job->phase_gain_seconds),
-                             name_awaited(&call->awaited)),
-        .remedy = "Ranks take turns, or the late one changes from step to step, as when other "
-                  "programs share their cores. Send earlier, compute while messages travel, or "
-                  "synchronise less often.",
+        .evidence = mproof_kept_text(
+            "The mean rank waits there for %s in %s calls. A steadily uneven "
+            "load explains only %s of all its waiting.%s",
+            MPROOF_TIME(waiting), calls.text, MPROOF_TIME(explained_by_imbalance(analysis)),
+            name_awaited(&call->awaited)),
+        .remedy = "Ranks take turns, or the late one changes from step to step. Even out each "
+                  "step's work, send earlier, or synchronise less often.",
         .seconds = spare_wait,
     };
 }
 
 /* The waiting that is not due to imbalance, or to ranks being held up by mproof or for a core. */
-static double unexplained_wait_seconds(const struct mproof_job *job)
+static double unexplained_wait_seconds(const struct mproof_analysis *analysis)
 {
+    const struct mproof_job *job = &analysis->job;
     double mean_tool_seconds = job->counts[MPROOF_TOOL_NS] * 1e-9 / job->balance.ranks;
     double caused_by_tool = fmax(job->dot.tool_seconds - mean_tool_seconds, 0);
     double held_up = caused_by_tool + fmax(job->time_split.descheduled, 0);
-    return fmax(job->balance.wait_seconds - job->phase_gain_seconds - held_up, 0);
+    return fmax(job->balance.wait_seconds - explained_by_imbalance(analysis) - held_up, 0);
 }
 
 void mproof_advise_on_calls(struct mproof_analysis *analysis)
 {
     const struct mproof_balance *job = &analysis->job.balance;
-    double unexplained = unexplained_wait_seconds(&analysis->job);
+    double unexplained = unexplained_wait_seconds(analysis);
     for (size_t i = 0; i < analysis->sites.count; i++) {
         const struct mproof_call_summary *call = &analysis->sites.rows[i];
         double seconds = call->seconds / job->ranks, waiting = call->wait_seconds / job->ranks;
         /* A site with more than the ranks' whole MPI time belongs to a listener thread. */
         if (!(seconds <= 1.05 * job->mpi_seconds) || !mproof_advice_matters(analysis, seconds))
             continue;
-        struct mproof_advice advice =
-            judge(&analysis->job, call, mproof_at_most(waiting, unexplained));
+        struct mproof_advice advice = judge(analysis, call, mproof_at_most(waiting, unexplained));
         advice.subject = call->label;
         advice.title = mproof_kept_text("%s %s", advice.title, call->label);
         bool is_chance = !strcmp(advice.kind, "waiting") &&

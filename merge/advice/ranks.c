@@ -70,22 +70,33 @@ static double gain_of(const struct mproof_analysis *analysis, const struct mproo
     return is_due_to_speed(balance) && !mproof_advice_matters(analysis, gain / 2) ? 0 : gain;
 }
 
+static bool is_mostly_file_io(const struct mproof_time_split *split)
+{
+    return split->file_io > (split->seconds - split->mpi) / 2;
+}
+
 static void offer_imbalance(struct mproof_analysis *analysis, const char *kind, const char *name,
-                            const struct mproof_balance *balance, double seconds)
+                            const struct mproof_balance *balance,
+                            const struct mproof_time_split *split, double seconds)
 {
     const struct mproof_spread *useful = &balance->useful_seconds;
+    const char *cause = explain_cause(analysis, balance->cause);
+    const char *remedy = "Divide the work more evenly between the ranks.";
+    if (is_mostly_file_io(split)) {
+        cause = " Most of that time is file I/O.";
+        remedy = "Let all ranks share the reading and writing, or do less of it.";
+    } else if (is_due_to_speed(balance)) {
+        remedy = "Look at what else runs on its core, at its I/O and at where its memory lies, or "
+                 "give it less work.";
+    }
     struct mproof_advice advice = {
         .kind = "imbalance",
         .subject = name,
         .title = mproof_kept_text("%s %s is imbalanced", kind, name),
-        .evidence =
-            mproof_kept_text("Rank %.0f on %s computes for %s; the mean is %s.%s", useful->max_rank,
-                             useful->max_node, MPROOF_TIME(useful->max), MPROOF_TIME(useful->mean),
-                             explain_cause(analysis, balance->cause)),
-        .remedy = is_due_to_speed(balance)
-                      ? "Look at what else runs on its core, at its I/O and at where its "
-                        "memory lies, or give it less work."
-                      : "Divide the work more evenly between the ranks.",
+        .evidence = mproof_kept_text("Rank %.0f on %s is busy for %s; the mean is %s.%s",
+                                     useful->max_rank, useful->max_node, MPROOF_TIME(useful->max),
+                                     MPROOF_TIME(useful->mean), cause),
+        .remedy = remedy,
         .seconds = seconds,
     };
     mproof_advice_offer(analysis, advice);
@@ -130,7 +141,8 @@ static void advise_on_imbalance(struct mproof_analysis *analysis, bool speed_is_
         double *named = &named_at_depth[(size_t)phases[i].depth];
         bool is_named = mproof_advice_matters(analysis, gain) && named[1] < gain / 2;
         if (is_named)
-            offer_imbalance(analysis, "Phase", phases[i].dot.name, &phases[i].balance, gain);
+            offer_imbalance(analysis, "Phase", phases[i].dot.name, &phases[i].balance,
+                            &phases[i].time_split, gain);
         else
             gain = advise_on_serial_phase(analysis, &phases[i], named[1]);
         largest_named = fmax(largest_named, gain);
@@ -139,7 +151,8 @@ static void advise_on_imbalance(struct mproof_analysis *analysis, bool speed_is_
     }
     double gain = gain_of(analysis, &analysis->job.balance, speed_is_explained);
     if (largest_named < gain / 2)
-        offer_imbalance(analysis, "The", analysis->job.dot.name, &analysis->job.balance, gain);
+        offer_imbalance(analysis, "The", analysis->job.dot.name, &analysis->job.balance,
+                        &analysis->job.time_split, gain);
 }
 
 static void advise_on_threads(struct mproof_analysis *analysis)

@@ -90,11 +90,11 @@ static void advise_on_faults(struct mproof_analysis *analysis)
     offer(analysis, MPROOF_TIME_PAGE_FAULTS, advice);
 }
 
-/* A main thread that sleeps while others work costs nothing. */
+/* A main thread that sleeps while others work costs nothing, and idle sleep is imbalance. */
 static double lost_asleep(const struct mproof_rank *rank, const struct mproof_rank_row *stored)
 {
     (void)stored;
-    return mproof_at_most(rank->time_split.blocked,
+    return mproof_at_most(rank->time_split.blocked - rank->idle_seconds,
                           rank->dot.seconds - rank->busiest_thread_seconds);
 }
 

@@ -5,6 +5,8 @@
 
 #include "merge/statistics/roofline.h"
 
+#define SLEEP_NOISE 0.1 /* of a rank's time: sleep is placed by samples, and ends late */
+
 /* Its time outside MPI; all of its time if that is not known. */
 static double most_outside_mpi(const struct mproof_participant *member)
 {
@@ -29,6 +31,36 @@ struct mproof_participant mproof_participant_of(const struct mproof_profile *pro
     memcpy(member.counts, counts, sizeof(member.counts));
     member.dram_bytes =
         mproof_bytes_at(counts, MPROOF_LEVEL_DRAM, profile->ranks.rows[rank].dram_source);
+    return member;
+}
+
+static struct mproof_participant in_whole_run(const struct mproof_profile *profile, uint32_t rank)
+{
+    const struct mproof_rank_row *row = &profile->ranks.rows[rank];
+    return mproof_participant_of(profile, rank, &row->times, row->counts);
+}
+
+double mproof_longest_awake_seconds(const struct mproof_profile *profile)
+{
+    double longest = 0;
+    for (uint32_t rank = 0; rank < profile->ranks.count; rank++)
+        longest = fmax(longest, in_whole_run(profile, rank).useful_seconds -
+                                    profile->ranks.rows[rank].split.of[MPROOF_TIME_BLOCKED]);
+    return longest;
+}
+
+struct mproof_participant mproof_participant_of_run(const struct mproof_profile *profile,
+                                                    uint32_t rank, double longest_awake_seconds)
+{
+    const struct mproof_rank_row *row = &profile->ranks.rows[rank];
+    struct mproof_participant member = in_whole_run(profile, rank);
+    double asleep = fmin(fmax(row->split.of[MPROOF_TIME_BLOCKED], 0), member.useful_seconds);
+    /* With several threads, the others may work while the main one sleeps. */
+    if (row->threads == 1 && asleep > SLEEP_NOISE * member.useful_seconds &&
+        member.useful_seconds <= (1 + SLEEP_NOISE) * longest_awake_seconds) {
+        member.idle_seconds = asleep;
+        member.useful_seconds -= asleep;
+    }
     return member;
 }
 

@@ -3,10 +3,11 @@
 
 #include "merge/workspace.h"
 
-/* What one rank did. useful + mpi + tool = seconds. */
+/* What one rank did. useful + idle + mpi + tool = seconds. */
 struct mproof_participant {
     uint32_t rank, node; /* rows of the profile */
     double seconds, useful_seconds, mpi_seconds, wait_seconds, tool_seconds;
+    double idle_seconds; /* see mproof_participant_of_run */
     double counts[MPROOF_BASIC_METRIC_COUNT];
     double dram_bytes;
 };
@@ -20,6 +21,16 @@ struct mproof_rank_group {
 struct mproof_participant mproof_participant_of(const struct mproof_profile *profile, uint32_t rank,
                                                 const struct mproof_times *times,
                                                 const double *counts);
+
+/* The longest time that any rank is awake outside MPI; 0 if that is not known. */
+double mproof_longest_awake_seconds(const struct mproof_profile *profile);
+
+/*
+ * A rank in the whole run. Its sleep is idle, and not a load, if another rank is awake for as long
+ * as it is outside MPI: then nobody waits for that sleep to end.
+ */
+struct mproof_participant mproof_participant_of_run(const struct mproof_profile *profile,
+                                                    uint32_t rank, double longest_awake_seconds);
 
 /* Takes off the front of `rest` the members on its first node, or on nodes of its first type. */
 struct mproof_rank_group mproof_group_take_node(struct mproof_rank_group *rest);

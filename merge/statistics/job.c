@@ -41,12 +41,11 @@ static struct mproof_participant *line_up_ranks(struct mproof_analysis *analysis
     struct mproof_participant *members = mproof_allocate(profile->ranks.count, sizeof(*members));
     uint32_t *places = mproof_kept_array(profile->ranks.count, uint32_t);
     uint32_t place = 0;
+    double longest_awake = mproof_longest_awake_seconds(profile);
     for (size_t i = 0; i < profile->nodes.count; i++) {
         uint32_t node = nodes.items[i];
         for (size_t j = ranks.starts[node]; j < ranks.starts[node + 1]; j++) {
-            const struct mproof_rank_row *rank = &profile->ranks.rows[ranks.items[j]];
-            members[place] =
-                mproof_participant_of(profile, ranks.items[j], &rank->times, rank->counts);
+            members[place] = mproof_participant_of_run(profile, ranks.items[j], longest_awake);
             places[ranks.items[j]] = place++;
         }
     }

@@ -40,7 +40,7 @@ static struct mproof_limits limits_of_rank(const struct mproof_analysis *analysi
 }
 
 static void analyse_rank(const struct mproof_analysis *analysis, uint32_t row,
-                         struct mproof_rank *rank)
+                         double longest_awake_seconds, struct mproof_rank *rank)
 {
     static const char *const endings[] = {
         [MPROOF_ENDED_FINALIZED] = "finalized",
@@ -49,13 +49,14 @@ static void analyse_rank(const struct mproof_analysis *analysis, uint32_t row,
     };
     const struct mproof_rank_row *stored = &analysis->profile->ranks.rows[row];
     struct mproof_participant member =
-        mproof_participant_of(analysis->profile, row, &stored->times, stored->counts);
+        mproof_participant_of_run(analysis->profile, row, longest_awake_seconds);
     *rank = (struct mproof_rank){
         .dot.name = mproof_kept_text("rank %u", stored->rank),
         .rank = stored->rank,
         .node = analysis->nodes.rows[stored->node].dot.name,
         .node_row = stored->node,
         .useful_seconds = member.useful_seconds,
+        .idle_seconds = member.idle_seconds,
         .mpi_seconds = member.mpi_seconds,
         .wait_seconds = member.wait_seconds,
         .ending = endings[stored->ending],
@@ -103,9 +104,10 @@ void mproof_analyse_ranks(struct mproof_analysis *analysis)
     analysis->ranks.rows = mproof_kept_array(profile->ranks.count, struct mproof_rank);
     struct mproof_buckets threads = MPROOF_BUCKETS_BY(profile->threads, rank, profile->ranks.count);
     double mean_seconds = 0, most_seconds = 0;
+    double longest_awake = mproof_longest_awake_seconds(profile);
     for (uint32_t row = 0; row < profile->ranks.count; row++) {
         struct mproof_rank *rank = &analysis->ranks.rows[row];
-        analyse_rank(analysis, row, rank);
+        analyse_rank(analysis, row, longest_awake, rank);
         struct thread_load load = load_of_threads(profile, &threads, row);
         /* The agent misses brief threads, and a counter source those that it does not count. */
         double workers = fmax(load.threads, profile->ranks.rows[row].threads);

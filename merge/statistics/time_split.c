@@ -191,9 +191,11 @@ static void analyse_routines(struct mproof_analysis *analysis)
 /* Time without a core stays in: another of the job's threads may be computing on it. */
 static void rate_computing(struct mproof_job *job)
 {
-    double own_seconds = mproof_own_seconds(&job->dot), useful = job->balance.useful_seconds.mean;
-    job->computing_seconds = fmax(
-        (isnan(useful) ? own_seconds : useful) - mproof_seconds_not_computing(&job->time_split), 0);
+    double own_seconds = mproof_own_seconds(&job->dot),
+           outside = mproof_mean_outside_mpi(&job->balance);
+    job->computing_seconds = fmax((isnan(outside) ? own_seconds : outside) -
+                                      mproof_seconds_not_computing(&job->time_split),
+                                  0);
     job->computing_roof_share =
         job->dot.roof_share * mproof_ratio(own_seconds, job->computing_seconds);
     job->peak_share = mproof_ratio(job->dot.gflops, job->dot.top_gflops);

@@ -118,7 +118,7 @@ def test_phases_and_code_are_judged_by_their_own_time_in_the_engine():
     assert {row["name"].split()[0]: row["rate_estimated"] for row in result["phases"] + result["loops"]} == {
         "solve": False, "setup": True, "counted": True, "native": False}
     assert not result["job"]["rate_estimated"]
-    assert "some phases ran mostly inside" in mproof("merge", "run.h5").stdout
+    assert "phase setup ran mostly inside" in mproof("merge", "run.h5").stdout
 
 
 def test_only_the_engine_slows_a_rate():

@@ -64,6 +64,22 @@ def test_the_first_advice_on_time(ranks, kind, seconds):
         == ([(kind, approx(seconds))] if kind else [])
 
 
+@pytest.mark.parametrize("ranks, balance, kinds", [
+    ([{}, split(blocked=7.5)], 0.625, ["imbalance"]),  # It naps until the other has finished.
+    ([split(blocked=7.5), {"useful": 2.5}], 0.625, ["sleeping", "imbalance"]),  # The other waits for it.
+    ([split(blocked=5)] * 2, 1, ["sleeping"]),
+    ([{}, {**split(blocked=7.5), "threads": 2, "cpus": 2}], 1, ["sleeping"]),
+])
+def test_sleep_is_a_load_only_if_it_holds_others_up(ranks, balance, kinds):
+    result = job(*ranks, node={"cpus": 3}).merged()
+    assert result["job"]["load_balance"] == approx(balance)
+    assert [row["kind"] for row in result["advice"]] == kinds
+
+
+def test_an_imbalance_in_output_is_not_put_down_to_work():
+    assert "the mean is 6.00 s. Most of that time is file I/O." in summary(job(split(file_io=8), {"useful": 2}))
+
+
 def test_sleep_beside_a_working_thread_costs_nothing():
     profile = job(split(blocked=9))
     profile.add("threads", thread=1, busy_seconds=9.8, wait_seconds=0)
@@ -99,6 +115,8 @@ def in_width(bits, flops, **more):
     ("kernel", "solver", in_width(128, 20, dram=9, l1=9), None),
     ("kernel", "solver", in_width(256, 15), None),
     ("kernel", "solver", in_width(256, 45), "narrow_vectors"),
+    ("dgemm_kernel", "libopenblas.so.0", in_width(256, 45), None),
+    ("dgemm_kernel", "libopenblas.so.0", in_width(128, 20), "narrow_vectors"),
     ("kernel", "solver", in_width(512, 90), None),
     ("kernel", "solver", in_width(512, 90, flops_masked=70), "narrow_vectors"),
     ("zgemm_", "libblas.so.3", in_width(128, 10), "slow_library"),
@@ -120,6 +138,7 @@ def test_how_the_code_was_built(function, library, counts, kind):
      ["in file I/O for 80% of the time", "compute-bound, at 90%", "18% of the CPU's widest peak"], []),
     ({"useful": 3, "tool_ns": 1e9}, dict(flops=1, dram=1), ["in MPI for 70% of the time", "MPI 70%"], ["-bound"]),
     (split(device=9), dict(flops=1, dram=1), ["waits for its device for 90%"], ["-bound", "look for latency"]),
+    ({}, dict(flops=1, dram=10, l1=20, dram_error_bytes=20), ["~2.00 GB/s of DRAM, but very rough: anything up to ~6.00"], ["+-2"]),
     ({}, dict(flops=100, dram=1e-7, l1=100, dram_error_bytes=1e-5), ["data stay in cache", " cached "], ["e9", "+-"]),
 ])
 def test_the_headline(rank, counts, said, unsaid):

@@ -29,7 +29,7 @@ def test_mpi4py_gets_a_roofline():
 def test_python_marks_phases():
     run_heat("marked", run=OPEN_MPI.run_unchanged)
     assert phase_calls() == {"diffuse": 10, "énergie": 10}
-    flops = {row["name"]: row["flops"] for row in merged()["phases"]}
+    flops = {row["name"]: row["flops"] for row in merged()["phases"] if not row["automatic"]}
     assert flops == pytest.approx({"diffuse": 20e6, "énergie": 8e6}, rel=0.001)
 
 

@@ -145,6 +145,22 @@ TEST(a_loop_that_sleeps_or_yields_between_polls_is_waiting)
     assert_in_range(outside_mpi(), 0, read_total().ticks / 50);
 }
 
+TEST(a_loop_that_backs_off_between_polls_is_waiting_until_it_gets_work)
+{
+    start_rank();
+    for (int i = 0; i < 5000; i++) {
+        poll_for(100, 0);
+        spend(MPROOF_SPINS, 20 * US);
+    }
+    int64_t outside = outside_mpi();
+    assert_in_range(outside, 0, 2 * MS);
+    for (int i = 0; i < 1000; i++) {
+        poll_for(100, 0);
+        run_for(100 * US);
+    }
+    assert_in_range(outside_mpi() - outside, 96 * MS, 100 * MS);
+}
+
 TEST(a_loop_that_polls_and_watches_the_clock_is_waiting)
 {
     start_rank();
@@ -348,6 +364,7 @@ int main(void)
         cmocka_unit_test(with_a_large_transfer_under_way_a_long_poll_is_never_taken_for_work),
         cmocka_unit_test(between_polls_sleep_is_waiting_and_long_work_is_not),
         cmocka_unit_test(a_loop_that_sleeps_or_yields_between_polls_is_waiting),
+        cmocka_unit_test(a_loop_that_backs_off_between_polls_is_waiting_until_it_gets_work),
         cmocka_unit_test(a_loop_that_polls_and_watches_the_clock_is_waiting),
         cmocka_unit_test(sleep_for_a_disk_or_after_the_last_poll_is_not_waiting),
         cmocka_unit_test(a_rank_that_spins_waits_also_while_it_has_no_core),

@@ -136,7 +136,7 @@ static void draw_bars(struct mproof_canvas *canvas, const char *heading, const c
 static struct bar mean_bar(const char *name, const struct mproof_balance *balance,
                            const struct mproof_time_split *split)
 {
-    return make_bar(name, split, balance->useful_seconds.mean, balance->mpi_seconds,
+    return make_bar(name, split, mproof_mean_outside_mpi(balance), balance->mpi_seconds,
                     balance->wait_seconds);
 }
 
@@ -164,9 +164,9 @@ void mproof_draw_rank_times(struct mproof_canvas *canvas, const struct mproof_an
     for (size_t i = 0; i < count; i++) {
         const struct mproof_rank *rank =
             &analysis->ranks.rows[count < ranks ? order[i * (ranks - 1) / (count - 1)] : i];
-        bars[i] =
-            make_bar(mproof_kept_text("%s on %s", rank->dot.name, rank->node), &rank->time_split,
-                     rank->useful_seconds, rank->mpi_seconds, rank->wait_seconds);
+        bars[i] = make_bar(mproof_kept_text("%s on %s", rank->dot.name, rank->node),
+                           &rank->time_split, rank->useful_seconds + rank->idle_seconds,
+                           rank->mpi_seconds, rank->wait_seconds);
     }
     draw_bars(canvas, "Time by rank",
               count < ranks ? "From the busiest rank to the idlest, at even steps of their order."

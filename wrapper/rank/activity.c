@@ -23,8 +23,8 @@ static enum mproof_activity activity_of(const struct mproof_sample *sample)
         return MPROOF_AWAITS_TEAM;
     if (!strcmp(file_name, "linux-vdso.so.1"))
         return MPROOF_READS_CLOCK;
-    bool spins = sample->is_after_syscall ? pc - (uintptr_t)sched_yield < YIELD_BYTES
-                                          : mproof_is_spin_loop(pc);
+    bool spins = pc - (uintptr_t)sched_yield < YIELD_BYTES ||
+                 (!sample->is_after_syscall && mproof_is_spin_loop(pc));
     return spins ? MPROOF_SPINS : MPROOF_WORKS;
 }
 

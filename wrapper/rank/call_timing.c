@@ -35,8 +35,11 @@ void mproof_timing_settle_polls(int64_t now_ticks, bool polls_again)
 {
     struct mproof_timing *timing = &mproof_timing;
     enum mproof_gaps seen = mproof_polls_seen(&timing->polls, now_ticks);
+    bool has_worked = timing->polls.seen_busy_ticks > timing->polls.ended_ticks;
     if (seen != MPROOF_GAPS_UNSEEN)
         timing->polled->gaps = seen;
+    else if (has_worked && timing->polled->gaps == MPROOF_GAPS_SPINNING)
+        timing->polled->gaps = MPROOF_GAPS_IDLE;
     /* The interpreter takes most of a loop that only polls, and does no real work in so little. */
     seen = timing->polled->from_mpi4py ? MPROOF_GAPS_IDLE : timing->polled->gaps;
     /* While one of the other threads sleeps, the main one may be working. */

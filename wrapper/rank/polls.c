@@ -61,7 +61,9 @@ enum mproof_gaps mproof_polls_seen(const struct mproof_polls *polls, int64_t now
         MAX(polls->ended_ticks, now_ticks - polls->brief_ticks - ticks_of(HANDLER_NS));
     if (polls->seen_busy_ticks > MAX(earliest, polls->seen_idle_ticks))
         return MPROOF_GAPS_BUSY;
-    return polls->seen_idle_ticks > polls->ended_ticks ? MPROOF_GAPS_IDLE : MPROOF_GAPS_UNSEEN;
+    if (polls->seen_idle_ticks <= polls->ended_ticks)
+        return MPROOF_GAPS_UNSEEN;
+    return polls->was_spinning ? MPROOF_GAPS_SPINNING : MPROOF_GAPS_IDLE;
 }
 
 int64_t mproof_polls_close(struct mproof_polls *polls, int64_t now_ticks, enum mproof_gaps seen,
@@ -80,6 +82,8 @@ int64_t mproof_polls_close(struct mproof_polls *polls, int64_t now_ticks, enum m
     if (rest)
         polls->streak = 0;
     int64_t waiting = idle + (is_busy ? 0 : brief);
+    if (seen == MPROOF_GAPS_SPINNING && may_sleep && !is_sampled)
+        return waiting + rest;
     if (rest < sleep)
         return waiting;
 

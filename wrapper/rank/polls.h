@@ -15,8 +15,9 @@
 /* What the last sample saw in the brief gaps after the polls of one call site. */
 enum mproof_gaps {
     MPROOF_GAPS_UNSEEN,
-    MPROOF_GAPS_IDLE,
     MPROOF_GAPS_BUSY,
+    MPROOF_GAPS_IDLE,
+    MPROOF_GAPS_SPINNING, /* the program backs off on purpose, so long gaps are idle too */
 };
 
 struct mproof_polls {
@@ -29,6 +30,7 @@ struct mproof_polls {
     /* When a sample last found the thread in a gap, idle or busy. The timer's handler sets these.
      */
     volatile int64_t seen_idle_ticks, seen_busy_ticks;
+    volatile bool was_spinning; /* at `seen_idle_ticks` */
     struct mproof_usage {
         int64_t ticks, cpu_ns, sleeps, blocks_moved;
     } usage; /* the thread's, shortly before `ended_ticks` */

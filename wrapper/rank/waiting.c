@@ -43,7 +43,7 @@ static bool rank_is_in_mpi(void)
     const struct mproof_record *record = mproof_record;
     uint64_t others = mproof_recording.follows_main ? 0 : record->others_clock;
     return (record->mpi_clock | others) & MPROOF_MPI_CLOCK_THREADS ||
-           (main_timing->polls.skips && main_timing->polled->gaps == MPROOF_GAPS_IDLE);
+           (main_timing->polls.skips && main_timing->polled->gaps >= MPROOF_GAPS_IDLE);
 }
 
 /* Threads that work side by side cover the same time only once. */
@@ -83,6 +83,7 @@ void mproof_waiting_sample(enum mproof_activity activity, int64_t cpu_ns)
 
     /* A spin that has seen no call since the last sample is not one between polls. */
     if (timing->polls.ended_ticks && (activity != MPROOF_SPINS || has_called)) {
+        timing->polls.was_spinning = activity == MPROOF_SPINS;
         if (activity == MPROOF_IS_IN_MPI || activity == MPROOF_SPINS)
             timing->polls.seen_idle_ticks = now.ticks;
         else
