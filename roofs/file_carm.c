@@ -111,28 +111,44 @@ static void add_run(struct mproof_roofs *roofs, struct line *line)
     add_peak(roofs, line, true, FMA_RATE);
 }
 
+/* The tool's memory curves, and its roofs of GPUs, begin alike but have other columns. */
+static void read_first_line(struct mproof_roofs *roofs, struct line *line)
+{
+    line->is_faulty = line->count < COLUMNS || strcasecmp(line->cells[DRAM_RATE], "DRAM") != 0;
+    /* It gives L1 and L2 for each core, and L3 without saying how many share it. */
+    for (int level = 0; level < MPROOF_SIZED_CACHES; level++)
+        roofs->caches[level] = (struct mproof_cache){1024 * number(line, L1_SIZE + 2 * level),
+                                                     level != MPROOF_LEVEL_L3};
+}
+
+/* Lines end with LF, CRLF or CR. */
+static char *next_line(char **text)
+{
+    bool is_crlf = *text && !strncmp(*text + strcspn(*text, "\r\n"), "\r\n", 2);
+    return strsep(text, is_crlf ? "\n" : "\r\n");
+}
+
 json_t *mproof_roofs_from_carm_csv(char *text, char **fault)
 {
     char separator = text[strcspn(text, ",;\t")];
     struct mproof_roofs roofs = {0};
     int lines = 0, rows = 0;
-    for (char *next; !*fault && (next = strsep(&text, "\n"));) {
+    for (char *next; !*fault && (next = next_line(&text));) {
         lines++;
         if (!next[strspn(next, " \t\r,;")])
             continue;
         struct line line = split(next, separator);
-        /* It gives L1 and L2 for each core, and L3 without saying how many share it. */
-        for (int level = 0; !rows && level < MPROOF_SIZED_CACHES; level++)
-            roofs.caches[level] = (struct mproof_cache){1024 * number(&line, L1_SIZE + 2 * level),
-                                                        level != MPROOF_LEVEL_L3};
-        if (++rows > 2)
+        if (++rows == 1)
+            read_first_line(&roofs, &line);
+        else if (rows > 2)
             add_run(&roofs, &line);
         if (line.is_faulty)
-            *fault = mproof_format("line %d is not as in the CARM Tool's NAME_roofline.csv, which "
-                                   "has %s",
-                                   lines,
-                                   rows == 1 ? "a name and three cache sizes there"
-                                             : "threads in column 4 and rates in 10 to 20");
+            *fault = mproof_format(
+                "line %d is not as in the CARM Tool's NAME_roofline.csv for a CPU, which "
+                "has %s",
+                lines,
+                rows == 1 ? "three cache sizes there, and DRAM in column 16"
+                          : "threads in column 4 and rates in 10 to 20");
         else if (rows > MOST_LINES)
             *fault = mproof_format("has more than %d lines", MOST_LINES);
     }

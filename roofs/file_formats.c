@@ -12,14 +12,19 @@ static json_t *ert_fact(json_t *empirical, const char *key)
                ?: json_object_get(json_object_get(empirical, "metadata"), key);
 }
 
-/* The team that reached the peak; 0 if the file does not say, as for a GPU. */
-static double ert_threads(json_t *empirical)
+/* The team that reached the peak; NULL if the file does not say, as for a GPU. */
+static json_t *ert_threads(json_t *empirical)
 {
-    double processes = json_number_value(ert_fact(empirical, "MPI_PROCS"));
-    double threads = json_number_value(ert_fact(empirical, "OPENMP_THREADS"));
-    if (ert_fact(empirical, "GPU_THREADS") || processes + threads == 0)
-        return 0;
-    return fmax(processes, 1) * fmax(threads, 1);
+    json_t *counts[] = {ert_fact(empirical, "MPI_PROCS"), ert_fact(empirical, "OPENMP_THREADS")};
+    if (ert_fact(empirical, "GPU_THREADS") || (!counts[0] && !counts[1]))
+        return NULL;
+    double threads = 1;
+    for (int i = 0; i < 2; i++) {
+        if (counts[i] && !json_is_number(counts[i]))
+            return json_incref(counts[i]); /* so that it is refused */
+        threads *= fmax(json_number_value(counts[i]), 1);
+    }
+    return json_real(threads);
 }
 
 /* Rows are [name, rate]. With several precisions a level comes once for each; the best counts. */
@@ -56,9 +61,8 @@ static json_t *from_ert(json_t *empirical, json_t *cores)
     json_t *roofs = json_object();
     add_ert_rows(roofs, json_object_get(empirical, "gbytes"), "gbytes_per_s");
     add_ert_rows(roofs, json_object_get(empirical, "gflops"), "gflops");
-    double threads = ert_threads(empirical);
     json_t *section = json_pack("{sosO?so?sb}", "roofs", values_of(roofs), "cores", cores,
-                                "threads", threads ? json_real(threads) : NULL, "replace", true);
+                                "threads", ert_threads(empirical), "replace", true);
     if (!json_array_size(json_object_get(section, "roofs")))
         json_object_del(section, "roofs"); /* so that it is refused */
     return section;

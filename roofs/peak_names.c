@@ -1,5 +1,6 @@
 /* Reads from a peak's name which instructions it is for, as in "SP AVX2 FMA" or "FP64 GFLOPs". */
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/suggest.h"
@@ -16,8 +17,12 @@ static bool has_word(const char *name, const char *words)
     return false;
 }
 
-static uint32_t vector_bits_of(const char *name)
+static uint32_t vector_bits_of(const char *name, uint32_t lane_bits)
 {
+    const char *length = strcasestr(name, "_vl"); /* in lanes, as in the CARM Tool's sve_vl4 */
+    unsigned long lanes = length ? strtoul(length + strlen("_vl"), NULL, 10) : 0;
+    if (lanes > 0 && lanes <= UINT16_MAX / lane_bits)
+        return lanes * lane_bits;
     if (has_word(name, "512|avx512|avx512f"))
         return 512;
     if (has_word(name, "256|avx|avx2"))
@@ -30,10 +35,10 @@ static uint32_t vector_bits_of(const char *name)
 void mproof_peak_describe_by_name(struct mproof_roof *roof)
 {
     const char *name = roof->name;
-    roof->vector_bits = vector_bits_of(name);
-    bool names_width = roof->vector_bits != MPROOF_UNSTATED_WIDTH;
     bool is_single = has_word(name, "sp|single|fp32|float32|sgemm");
     bool is_double = has_word(name, "dp|double|fp64|float64|dgemm");
+    roof->vector_bits = vector_bits_of(name, is_single ? 32 : 64);
+    bool names_width = roof->vector_bits != MPROOF_UNSTATED_WIDTH;
     roof->precision_bits = is_single ? 32 : is_double || names_width ? 64 : 0;
 
     /* Names of mproof's own form leave "FMA" out to mean without. Any other peak is taken with. */

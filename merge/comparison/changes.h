@@ -38,7 +38,7 @@ struct mproof_change {
     double cores;
     double speedup;            /* the first run's time over this one's */
     double added_seconds;      /* to the first run's time */
-    double scaling_efficiency; /* known where the numbers of ranks differ */
+    double scaling_efficiency; /* from the fewer ranks to the more */
     const char *scaling;       /* "strong" or "weak" */
     /* This run's figure over the first run's. */
     double work_ratio, traffic_ratio, bandwidth_ratio, peak_ratio, balance_ratio;
@@ -52,7 +52,8 @@ struct mproof_change {
 };
 typedef MPROOF_LIST(struct mproof_change) mproof_change_list;
 
-static inline bool mproof_is_same_phase(const struct mproof_change *a, const struct mproof_change *b)
+static inline bool mproof_is_same_phase(const struct mproof_change *a,
+                                        const struct mproof_change *b)
 {
     return a->phase && b->phase ? !strcmp(a->phase, b->phase) : a->phase == b->phase;
 }

@@ -4,6 +4,7 @@
 
 #include "merge/comparison/steps.h"
 #include "merge/statistics/roofline.h"
+#include "merge/tree/sampling.h"
 #include "profile/keys.h"
 
 #define LEAST_TIME_SHARE 0.005 /* below it, a sampled time is mostly noise */
@@ -12,7 +13,7 @@
 struct entry {
     const struct mproof_dot *dot; /* NULL if it did not run */
     double seconds;               /* its part of the job's time */
-    double cores;
+    double cores, load_balance;
 };
 
 typedef struct entry entry_at(const struct mproof_analysis *analysis, size_t row);
@@ -23,7 +24,12 @@ static struct entry function_at(const struct mproof_analysis *analysis, size_t r
     if (row >= analysis->functions.count)
         return (struct entry){0};
     const struct mproof_code *code = &analysis->functions.rows[row];
-    return (struct entry){&code->dot, code->dot.seconds, fmin(code->threads, analysis->job.cores)};
+    double seconds = code->dot.seconds;
+    /* Its time is that of the slowest rank, unless chance alone has made that the slowest. */
+    bool is_uneven = mproof_sampled_excess_is_real(analysis, seconds * code->load_balance, seconds,
+                                                   code->threads, NAN);
+    return (struct entry){&code->dot, seconds, fmin(code->threads, analysis->job.cores),
+                          is_uneven ? code->load_balance : 1};
 }
 
 static struct entry library_at(const struct mproof_analysis *analysis, size_t row)
@@ -31,7 +37,7 @@ static struct entry library_at(const struct mproof_analysis *analysis, size_t ro
     if (row >= analysis->libraries.count)
         return (struct entry){0};
     const struct mproof_dot *dot = &analysis->libraries.rows[row].dot;
-    return (struct entry){dot, dot->seconds, analysis->job.cores};
+    return (struct entry){dot, dot->seconds, analysis->job.cores, 1};
 }
 
 struct name {
@@ -60,7 +66,11 @@ static void add_changes(const struct mproof_comparison *comparison, const struct
 
         struct mproof_change change =
             mproof_change_of(comparison, run, entries[run].dot ?: &absent, NULL);
-        change.cores = entries[run].cores;
+        if (entries[run].dot) {
+            change.cores = entries[run].cores;
+            change.balance.load_balance = entries[run].load_balance;
+            change.balance.useful_seconds.mean *= entries[run].load_balance;
+        }
         if (entries[0].dot && entries[run].dot)
             mproof_explain_change(run ? &list->rows[first] : &change, &change);
         else if (run && entries[0].dot != entries[run].dot)

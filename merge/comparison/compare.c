@@ -51,12 +51,14 @@ static void judge(struct mproof_comparison *comparison, const struct mproof_chan
     double ranks =
         run->analysis->job.balance.ranks / comparison->runs.rows->analysis->job.balance.ranks;
     change->scaling = run->scaling;
+    /* It is that of going from the fewer ranks to the more, whichever run comes first. */
     if (change->scaling)
-        change->scaling_efficiency =
-            change->speedup / (strcmp(change->scaling, "weak") ? ranks : 1);
+        change->scaling_efficiency = pow(
+            change->speedup / (strcmp(change->scaling, "weak") ? ranks : 1), ranks > 1 ? 1 : -1);
     change->regression = mproof_own_seconds(&change->dot) >
                              mproof_own_seconds(&first->dot) * (1 + comparison->threshold) &&
-                         change->dot.time_share >= LEAST_REGRESSION_SHARE && !mproof_is_remainder(change->phase);
+                         change->dot.time_share >= LEAST_REGRESSION_SHARE &&
+                         !mproof_is_remainder(change->phase);
     comparison->regression |= change->regression;
 }
 
@@ -171,7 +173,8 @@ static void add_notes(struct mproof_comparison *comparison)
              "that of the type's busiest rank outside MPI, and rates are over that time.");
     if (comparison->runs.rows[comparison->runs.count - 1].projected)
         NOTE(comparison, "A projection is not a measurement. It assumes that each phase keeps its "
-                         "load balance and its time in MPI, on as many nodes.");
+                         "load balance and its time in MPI, on as many nodes, and that its work "
+                         "divides evenly among their cores.");
     struct mproof_keys seen = {0};
     for (size_t i = 0; i < comparison->runs.count; i++) {
         const struct mproof_run *run = &comparison->runs.rows[i];

@@ -145,10 +145,30 @@ static struct account choose_account(const struct mproof_change *first,
     return *best;
 }
 
-/* The seconds that MPI adds to the computing time of the busiest rank. */
-static double seconds_of_mpi(const struct mproof_change *change)
+/* Time in which nothing is computed, and the whole that it is a part of. */
+struct loss {
+    double seconds, whole;
+};
+
+/* Its share is what counts, and may grow while its seconds shrink. Then they would mislead. */
+static const char *describe_loss(const char *where, struct loss before, struct loss after)
 {
-    return mproof_own_seconds(&change->dot) * (1 - change->balance.communication_efficiency);
+    double growth = (after.seconds - before.seconds) / fmax(after.seconds, before.seconds);
+    double old_share = before.seconds / before.whole, share = after.seconds / after.whole;
+    bool by_seconds = growth * (share - old_share) > 0 && mproof_is_clear(1 + growth);
+    const char *amount = by_seconds
+                             ? MPROOF_TIME(after.seconds)
+                             : mproof_kept_text("%s of the time", mproof_percent(share).text);
+    return mproof_kept_text("%s %s against %s", amount, where,
+                            by_seconds ? MPROOF_TIME(before.seconds)
+                                       : mproof_percent(old_share).text);
+}
+
+/* What MPI adds to the computing time of the busiest rank. */
+static struct loss loss_to_mpi(const struct mproof_change *change)
+{
+    double seconds = mproof_own_seconds(&change->dot);
+    return (struct loss){seconds * (1 - change->balance.communication_efficiency), seconds};
 }
 
 static int strongest_first(const void *a, const void *b, void *speedup)
@@ -220,8 +240,9 @@ static struct factor find_stall(const struct mproof_change *first,
     const double least_share = 0.01;
     return (struct factor){
         fmax(after, least_share) / fmax(before, least_share), stalls[most].cause,
-        mproof_kept_text("%s %s against %s", MPROOF_TIME(seconds_of(change, &stalls[most])),
-                         stalls[most].words, MPROOF_TIME(seconds_of(first, &stalls[most])))};
+        describe_loss(stalls[most].words,
+                      (struct loss){seconds_of(first, &stalls[most]), computing_seconds(first)},
+                      (struct loss){seconds_of(change, &stalls[most]), computing_seconds(change)})};
 }
 
 static const char *describe_efficiency(const struct mproof_change *change,
@@ -245,18 +266,17 @@ static void find_cause(const struct mproof_change *first, struct mproof_change *
     struct factor factors[] = {
         account.amount,
         account.roof,
+        {change->communication_ratio, "communication",
+         describe_loss("in waiting and transfers", loss_to_mpi(first), loss_to_mpi(change))},
         {rest, "efficiency", describe_efficiency(change, &account, rest)},
         stall,
         {change->balance_ratio, "balance",
          mproof_kept_text("load balance %s against %s",
                           mproof_percent(change->balance.load_balance).text,
                           mproof_percent(first->balance.load_balance).text)},
-        {change->communication_ratio, "communication",
-         mproof_kept_text("waiting and transfers of %s against %s",
-                          MPROOF_TIME(seconds_of_mpi(change)), MPROOF_TIME(seconds_of_mpi(first)))},
     };
     /* In a projection nothing else is free to change. */
-    put_into_words(change, factors, change->projected ? 2 : sizeof(factors) / sizeof(*factors));
+    put_into_words(change, factors, change->projected ? 3 : sizeof(factors) / sizeof(*factors));
 }
 
 void mproof_explain_change(const struct mproof_change *first, struct mproof_change *change)

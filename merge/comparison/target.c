@@ -317,8 +317,8 @@ struct mproof_target mproof_target_of(const struct mproof_analysis *measured,
                                "of the %u that the job used on a node.",
                                most_used));
     if (section->counts_threads)
-        guess(&target, mproof_kept_text(
-                           "The %u threads of the file's benchmark are taken for the node's cores.",
-                           section->cores));
+        guess(&target, mproof_kept_text("The node is taken to have %u core%s, as the file's "
+                                        "benchmark had that many threads.",
+                                        section->cores, section->cores == 1 ? "" : "s"));
     return target;
 }

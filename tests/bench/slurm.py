@@ -15,7 +15,7 @@ import time
 from pathlib import Path
 
 from agent.jobs import SHORT, agents, job, own_lines, private_network, until
-from harness import ENVIRONMENT, LIBRARY, MPROOF, merged, mproof, run
+from harness import BUILD, ENVIRONMENT, LIBRARY, MPROOF, merged, mproof, run
 from mpi.families import MPICH
 
 NODES = "abc"
@@ -105,6 +105,8 @@ def cyclic():
 
 
 def mpich():
+    if not MPICH.library.exists():
+        run("make", "-C", BUILD, "other-mpi", timeout=600)
     run("srun", "--mpi=pmi2", *ALL, "env", f"LD_PRELOAD={MPICH.library}", "MPROOF_OUTPUT=run.h5",
         MPICH.build("../agent/job.c"), *SHORT.split())
 

@@ -37,6 +37,8 @@ def test_every_chart_and_table_is_offered():
     for option, extension in ("--chart", "svg"), ("--table", "csv"):
         mproof("export", even_job().write(), "--all", "-f", extension, "-o", extension)
         written = {path.stem for path in Path(extension).iterdir()}
+        # These need several runs, or reuse distances.
+        written |= {"scaling", "miss-curves" if option == "--chart" else "changes"}
         assert set(complete("export", option, "")) == written
         assert written <= set(re.findall(r"[\w-]+", mproof("export", "--help").stdout))
 

@@ -9,7 +9,7 @@ import pytest
 from pytest import approx
 
 from harness import mproof
-from made import Profile, even_job, work
+from made import NO_ROW, Profile, even_job, work
 
 STREAM = dict(flops=1, dram=9)
 DENSE = dict(flops=80, dram=0.1)
@@ -59,9 +59,9 @@ def test_what_explains_a_difference(first, second, cause, speedup):
 @pytest.mark.parametrize("seconds, flops, scaling, efficiency", [(0.3125, 20, "strong", 0.8),
                                                                  (1.25, 80, "weak", 0.8)])
 def test_scaling_efficiency(seconds, flops, scaling, efficiency):
-    row = change(compared(even_job(**DENSE).write("a.h5"),
-                          even_job(seconds, ranks=8, flops=flops, dram=0.1).write("b.h5")))
-    assert row["scaling"] == scaling and row["scaling_efficiency"] == approx(efficiency)
+    runs = even_job(**DENSE).write("a.h5"), even_job(seconds, ranks=8, flops=flops, dram=0.1).write("b.h5")
+    for row in change(compared(*runs)), change(compared(*reversed(runs))):
+        assert row["scaling"] == scaling and row["scaling_efficiency"] == approx(efficiency)
 
 
 def test_node_types_of_one_job_are_compared_by_their_own_time():
@@ -199,6 +199,22 @@ def test_the_routine_that_changed_is_named():
     assert change(result)["relation"] == "same problem" and "changed most is pack" in change(result)["verdict"]
     text = mproof("compare", "a.h5", "b.h5").stdout
     assert "  pack\n" in text and "force" not in text
+
+
+def test_a_routine_that_was_uneven_is_called_that():
+    for path, longest in ("a.h5", 1.6), ("b.h5", 1):
+        profile = even_job(2, flops=2, dram=1)
+        profile.add("tree", caller=NO_ROW, name="solver", seconds=4, mpi_seconds=0, samples=1000)
+        profile.code("force", 1, depth=0, longest_seconds=longest, busy_threads=2, **work(4, 2))
+        profile.write(path)
+    row = compared("a.h5", "b.h5")["functions"][1]
+    assert (row["cause"], row["explanation"]) == ("balance", "load balance 100% against 62%")
+
+
+def test_less_time_in_mpi_is_not_said_to_work_against_a_gain():
+    row = change(compared(even_job(10, useful=9, flops=9, dram=0).write("a.h5"),
+                          even_job(1.8, useful=0.9, flops=0.9, dram=0).write("b.h5")))
+    assert row["explanation"] == "0.1x the FLOPs; despite 50% of the time in waiting and transfers against 10%"
 
 
 def test_libraries_are_compared():

@@ -106,6 +106,13 @@ def test_code_far_below_its_roofs_does_not_follow_them():
     assert row["speedup_over_first"] == approx(2)
 
 
+def test_the_time_in_mpi_accounts_for_what_more_cores_do_not_give():
+    even_job(1, useful=0.8, flops=1, dram=0).write()
+    row, _ = projected({"cores": 8, "roofs": [{"name": "DRAM", "gbytes_per_s": 80}]})
+    assert row["speedup_over_first"] == approx(2.5)
+    assert row["explanation"] == "4x the cores; despite 50% of the time in waiting and transfers against 20%"
+
+
 def test_a_hidden_resource_counts_once_it_is_the_bottleneck():
     even_job(flops=90, dram=3).write()
     assert projected({"roofs": [{"name": "DRAM", "gbytes_per_s": 10}]})[0]["seconds"] == approx(1)
@@ -159,7 +166,8 @@ Date,ISA,Precision,Threads,Loads,Stores,Interleaved,DRAM Bytes,FP Inst.,GB/s,I/C
 
 
 @pytest.mark.parametrize("text", [CARM, "\ufeff" + CARM.replace("\n", "\r\n"),
-                                  CARM.replace(",", ";").replace(".", ",")], ids=["plain", "CRLF", "semicolons"])
+                                  CARM.replace("\n", "\r"),
+                                  CARM.replace(",", ";").replace(".", ",")], ids=["plain", "CRLF", "CR", "semicolons"])
 def test_carm_tool(text):
     even_job(flops=5, dram=0, flops_dp_scalar=5, flops_fma=0).write()
     assert roofs_of(text) == {"L1": 500.5, "L2": 200, "L3": 90, "DRAM": 30, "DP AVX2": 48, "DP AVX2 FMA": 96,
@@ -168,7 +176,22 @@ def test_carm_tool(text):
     assert row["speedup_over_first"] == approx(12 / 12.5) and "share the L3" in notes
 
 
+@pytest.mark.parametrize("isa, speedup", [("sve_vl4,dp", 0.96), ("sve_vl8,dp", 0.48), ("sve_vl8,sp", 0.48)])
+def test_the_carm_tool_gives_the_width_of_sve_in_lanes(isa, speedup):
+    even_job(flops=11, dram=0, flops_fma=11, flops_dp_scalar=11).write()
+    row, _ = projected("".join(CARM.splitlines(True)[:3]).replace("avx2,dp", isa))
+    assert row["speedup_over_first"] == approx(speedup)
+
+
+MEMORY_CURVE = ("Name:,mine,L1 Size:,32,L2 Size:,1024,L3 Size:,16384,2,2,4,4,8,8,16,16,32,32,64,64,128,128\n"
+                "Date,ISA,Precision,Threads,Loads,Stores,Interleaved," + ",Gbps,I/Cycle" * 7 + "\n"
+                "2025-01-02 10:00:00,avx2,dp,2,2,1,No," + ",500,2.9" * 7 + "\n")
+
+
 @pytest.mark.parametrize("text, message", [
+    (MEMORY_CURVE, "line 1 is not as in"),
+    (CARM.replace("L3,L3,DRAM,DRAM", "L2,L2,Global,Global"), "for a CPU"),
+    ('{"empirical": {"gflops": {"data": [["GFLOPs", 9]]}, "metadata": {"MPI_PROCS": "4"}}}', "threads must be a number"),
     ("DRAM 50\npeak 100\n", "the CARM Tool's"),
     ('{"machine": {"bandwidth": 50}}', "Empirical Roofline Toolkit"),
     (CARM.replace(",90,", ",fast,"), "line 3 is not as in"),
@@ -176,7 +199,7 @@ def test_carm_tool(text):
     ('{"empirical": {}}', 'needs "roofs"'),
     ('{"caches": [{"name": "L4", "bytes": 1e6}]}', "must be L1, L2 or L3"),
     ('{"caches": [{"name": "L3", "bytes": 32}]}', "caches[0].bytes is 32"),
-    ('{"roofs": []}', "needs some roofs or cache sizes")], ids=range(8))
+    ('{"roofs": []}', "needs some roofs or cache sizes")], ids=range(11))
 def test_other_files_are_told_what_is_expected(text, message):
     Path("roofs.txt").write_text(text)
     refusal = mproof("compare", even_job(flops=1, dram=9).write(), "--project", "roofs.txt", check=False)
