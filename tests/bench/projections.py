@@ -25,8 +25,10 @@ from programs import ONE_THREAD, PROGRAMS  # noqa: E402
 
 # The widest vectors of some of OpenBLAS's kernels, and whether they use FMA.
 KERNELS = {"Haswell": (256, True), "Sandybridge": (256, False), "Nehalem": (128, False)}
-NEIGHBOURS = {"idle": "while True: pass",
-              "streaming": "import numpy; a = numpy.ones(1 << 25)\nwhile True: a += 1"}
+NEIGHBOURS = {"idle": "print(flush=True)\nwhile True: pass",
+              "streaming": "import numpy; a = numpy.ones(1 << 25); print(flush=True)\nwhile True: a += 1"}
+# A rank that yields hands its core to any other program, which one rank alone never does.
+KEEP_CORES = "--mca", "mpi_yield_when_idle", 0
 
 
 def with_numpy(setup, statement, each_second):
@@ -61,9 +63,9 @@ def mproof(*words, before=()):
 @contextlib.contextmanager
 def neighbour(kind):
     """Even the idle one spins, so that nothing else runs on its core."""
-    process = subprocess.Popen(["taskset", "-c", "1", sys.executable, "-c", NEIGHBOURS[kind]])
+    process = subprocess.Popen(["taskset", "-c", "1", sys.executable, "-c", NEIGHBOURS[kind]], stdout=subprocess.PIPE)
     try:
-        run("sleep", 0.3)
+        process.stdout.readline()
         yield
     finally:
         process.kill()
@@ -74,7 +76,7 @@ def profile(path, ranks, roofs, words, beside=None):
     if not Path(path).exists():
         Path("roofs.json").write_text(json.dumps(roofs))
         with neighbour(beside) if beside else contextlib.nullcontext():
-            run("mpirun", "-np", ranks, *options.preload(OPTIONS.install, "default"),
+            run("mpirun", *KEEP_CORES, "-np", ranks, *options.preload(OPTIONS.install, "default"),
                 "-x", f"MPROOF_ROOFS={Path.cwd()}/roofs.json", *words)
         Path("run.h5").rename(path)
     return path

@@ -204,7 +204,7 @@ def test_the_routine_that_changed_is_named():
 def test_a_routine_that_was_uneven_is_called_that():
     for path, longest in ("a.h5", 1.6), ("b.h5", 1):
         profile = even_job(2, flops=2, dram=1)
-        profile.add("tree", caller=NO_ROW, name="solver", seconds=4, mpi_seconds=0, samples=1000)
+        profile.add("tree", caller=NO_ROW, name="solver", seconds=4, mpi_seconds=0, thread_seconds=0, samples=1000)
         profile.code("force", 1, depth=0, longest_seconds=longest, busy_threads=2, **work(4, 2))
         profile.write(path)
     row = compared("a.h5", "b.h5")["functions"][1]
