@@ -350,7 +350,9 @@ struct mproof_summary mproof_summarise(const struct mproof_analysis *analysis)
     describe_roof(job, &says);
     mproof_summarise_time(analysis, &says);
     describe_balance(job, &says);
-    if (!analysis->advice.count)
+    if (analysis->advice.count)
+        says.limiter = NULL; /* a guess must not compete with a finding */
+    else
         says.no_advice = "nothing found: no finding has both clear evidence and much time at stake";
     if (dot->tool_seconds >= 0.01 * dot->seconds)
         says.overhead = mproof_kept_text(

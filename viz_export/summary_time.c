@@ -1,4 +1,6 @@
 /* The sentences of the summary on where the time goes and on what the job used. */
+#include <ctype.h>
+#include <fnmatch.h>
 #include <string.h>
 
 #include "viz_export/summary.h"
@@ -80,19 +82,51 @@ static struct loss largest_loss(const struct mproof_job *job)
     return largest;
 }
 
-static void find_headline(const struct mproof_job *job, struct mproof_summary *says)
+/* The title of the finding with most at stake, if that is `least_seconds` and of these kinds. */
+static const char *largest_finding(const struct mproof_analysis *analysis, const char *kinds,
+                                   double least_seconds, double *share)
 {
-    const struct mproof_time_split *split = &job->time_split;
-    struct loss loss = largest_loss(job);
+    const struct mproof_advice *advice = analysis->advice.rows,
+                               *end = advice + analysis->advice.count;
+    while (advice < end && isnan(advice->seconds))
+        advice++;
+    if (advice == end || advice->seconds < least_seconds ||
+        fnmatch(kinds, advice->kind, FNM_EXTMATCH))
+        return NULL;
+    *share = advice->time_share;
+    return mproof_kept_text("%c%s", tolower(*advice->title), advice->title + 1);
+}
+
+/* What one rank loses, the others lose as waiting in MPI. */
+static const char *explain_mpi(const struct mproof_analysis *analysis)
+{
+    const struct mproof_balance *balance = &analysis->job.balance;
+    double waiting = mproof_ratio(balance->wait_seconds, balance->mpi_seconds), share;
+    if (!(waiting >= 0 && balance->ranks > 1))
+        return "";
+    const char *cause =
+        largest_finding(analysis, "@(file_io|page_faults|sleeping|shared_cores|slow_node)",
+                        balance->mpi_seconds / 2, &share);
+    return mproof_kept_text(", %s of that waiting for other ranks%s%s", PERCENT(waiting),
+                            cause ? "; above all, " : "", cause ?: "");
+}
+
+static void find_headline(const struct mproof_analysis *analysis, struct mproof_summary *says)
+{
+    const struct mproof_time_split *split = &analysis->job.time_split;
+    struct loss loss = largest_loss(&analysis->job);
     double share = mproof_ratio(loss.seconds, split->seconds);
-    if (share >= LEAST_LOSS_SHARE) {
-        double waiting = mproof_ratio(job->balance.wait_seconds, job->balance.mpi_seconds);
-        says->headline = mproof_kept_text(
-            "the largest loss: the mean rank %s for %s of the time%s", loss.activity,
-            PERCENT(share),
-            loss.seconds == split->mpi && waiting >= 0 && job->balance.ranks > 1
-                ? mproof_kept_text(", %s of that waiting for other ranks", PERCENT(waiting))
-                : "");
+    /* The split counts slow code as computing. */
+    const char *slow_code =
+        largest_finding(analysis, "@(narrow_vectors|slow_library|scalar|gathers|strided_access)",
+                        fmax(loss.seconds, LEAST_LOSS_SHARE * split->seconds), &share);
+    if (slow_code) {
+        says->headline = mproof_kept_text("the largest loss, about %s of the time: %s",
+                                          PERCENT(share), slow_code);
+    } else if (share >= LEAST_LOSS_SHARE) {
+        says->headline = mproof_kept_text("the largest loss: the mean rank %s for %s of the time%s",
+                                          loss.activity, PERCENT(share),
+                                          loss.seconds == split->mpi ? explain_mpi(analysis) : "");
         if (share >= DECISIVE_LOSS_SHARE)
             says->verdict = loss.verdict;
     } else if (split->compute > 0) {
@@ -137,7 +171,7 @@ void mproof_summarise_time(const struct mproof_analysis *analysis, struct mproof
 {
     const struct mproof_job *job = &analysis->job;
     const struct mproof_resources *usage = &job->usage;
-    find_headline(job, says);
+    find_headline(analysis, says);
     says->time = describe_time(&job->time_split);
     says->threads = describe_threads(analysis);
     says->footprint = describe_footprint(job);

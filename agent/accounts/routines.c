@@ -31,6 +31,7 @@ static bool is_io_of_c_library(const char *name)
 static bool is_io_of_language(const char *name)
 {
     return matches("@(_gfortran_@(st|transfer)_*|for_@(read|write)_*|_FortranAio*|f90io_*|"
+                   "gz@(open|read|gets|write|puts|printf|flush|close)*|"
                    "fmt::v*|std::*@([io]stream|filebuf|fstream|num_put|num_get)*)",
                    name) &&
            !matches("std::@(_Function|thread|__invoke|vector|for_each)*", name);

@@ -116,6 +116,22 @@ static uint32_t widest_vector_bits(const struct mproof_ceilings *roofs)
 }
 
 /*
+ * In code that is vectorised throughout, the loads, shuffles and comparisons widen too. They are
+ * taken to be half of the time that no roof explains.
+ */
+static double gain_by_widening(struct work work, double flops)
+{
+    const struct mproof_dot *dot = work.dot;
+    double gain = mproof_gain_by_widest_vectors(dot, work.seconds);
+    double explained = mproof_arithmetic_seconds(dot, work.seconds);
+    for (int level = 0; level < MPROOF_LEVEL_COUNT; level++)
+        explained = fmax(explained, mproof_seconds_at_roof(&dot->at[level]));
+    if (gain > 0 && flops > 0.9 * dot->flops)
+        gain += fmax(work.seconds - explained, 0) / 2 * (1 - dot->peak_gflops / dot->top_gflops);
+    return gain;
+}
+
+/*
  * Code that is one step short of the widest vectors gains little unless arithmetic is what limits
  * it, and is often built so on purpose. In a tuned library that step is the library's own choice.
  */
@@ -128,7 +144,7 @@ static void judge_width(struct fault *fault, struct work work, int width, uint32
     if (flops > dot->flops / 2 &&
         (width == 1 || (roof_share >= MPROOF_NEAR_ROOF && !work.is_tuned)) &&
         mproof_vector_bits(width) < widest_bits)
-        add_to_fault(fault, work, flops, mproof_gain_by_widest_vectors(dot, work.seconds));
+        add_to_fault(fault, work, flops, gain_by_widening(work, flops));
 }
 
 static void offer_narrow_vectors(struct mproof_analysis *analysis, const struct fault *fault,

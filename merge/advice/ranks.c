@@ -128,6 +128,14 @@ static double advise_on_serial_phase(struct mproof_analysis *analysis,
     return gain;
 }
 
+/* In such a phase a rank is not the late one, but naps until the late one comes. */
+static bool is_idle_sleep(const struct mproof_job *job, const struct mproof_phase *phase)
+{
+    const struct mproof_time_split *split = &phase->time_split;
+    double idle = mproof_mean_outside_mpi(&job->balance) - job->balance.useful_seconds.mean;
+    return split->blocked > (split->seconds - split->mpi) / 2 && idle > job->time_split.blocked / 2;
+}
+
 /* Names the innermost phases that are imbalanced, and the job unless one has most of it. */
 static void advise_on_imbalance(struct mproof_analysis *analysis, bool speed_is_explained)
 {
@@ -135,7 +143,7 @@ static void advise_on_imbalance(struct mproof_analysis *analysis, bool speed_is_
     double *named_at_depth = mproof_kept_array(analysis->phases.count + 2, double);
     double largest_named = 0;
     for (size_t i = analysis->phases.count; i-- > 0;) {
-        if (phases[i].automatic != phases[0].automatic)
+        if (phases[i].automatic != phases[0].automatic || is_idle_sleep(&analysis->job, &phases[i]))
             continue;
         double gain = gain_of(analysis, &phases[i].balance, speed_is_explained);
         double *named = &named_at_depth[(size_t)phases[i].depth];

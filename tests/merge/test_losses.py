@@ -1,5 +1,6 @@
 """The time split, its advice and the headline, on profiles with chosen figures."""
 import random
+import re
 
 import pytest
 from pytest import approx
@@ -145,3 +146,20 @@ def test_the_headline(rank, counts, said, unsaid):
     text = summary(job(rank, rank, **counts))
     assert [words for words in said if words not in text] == []
     assert [words for words in unsaid if words in text] == []
+
+
+def test_the_headline_agrees_with_the_first_advice():
+    profile = even_job(useful=0.85, **in_width(128, 10))
+    profile.code("zgemm_", 0.8, depth=0, object="libblas.so.3", **work(**in_width(128, 20)))
+    text = summary(profile)
+    assert re.search(r"the largest loss, about (\d+)% of the time: the BLAS is the slow .* at stake \(\1%\)", text)
+    assert "look for latency" not in text
+    assert "waiting for other ranks; above all, writing output takes long" in summary(job(split(file_io=7), {"useful": 2}))
+
+
+def test_a_kernel_that_is_vectorised_throughout_gains_beyond_its_arithmetic():
+    profile = even_job(**in_width(128, 8))
+    profile.code("kernel", 0.4, depth=0, **work(**in_width(128, 16)))
+    (advice,) = profile.merged()["advice"]
+    # Its arithmetic takes 0.16 s at the roof. That, and half of the rest, can go twice as fast.
+    assert [advice["kind"], advice["seconds"]] == ["narrow_vectors", approx((0.16 + 0.24 / 2) / 2)]
