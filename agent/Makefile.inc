@@ -27,6 +27,13 @@ if X86_64
 PART_FILES += \
 	agent/code/gather.c agent/code/gather.h \
 	agent/code/graph.c agent/code/graph.h \
+	agent/code/dependence/dataflow.h \
+	agent/code/dependence/execution.h \
+	agent/code/dependence/follow.c \
+	agent/code/dependence/links.c \
+	agent/code/dependence/walks.c \
+	agent/code/dependence/watches.c \
+	agent/code/dependence/x86_64/dataflow.c \
 	agent/code/loops.c agent/code/rows.c \
 	agent/code/stacks.c
 PART_LIBS += libdecode.la $(ZLIB_LIBS) -lm

@@ -9,6 +9,7 @@
 
 #include "common/record.h"
 #include "common/reuse_record.h"
+#include "common/watch_record.h"
 
 enum {
     MPROOF_CODE_BLOCKS = 1 << 20,
@@ -51,8 +52,9 @@ struct mproof_code_block {
 /* Row 0 of `blocks` is not used. Only what lies below the counts may be touched. */
 struct mproof_code_record {
     _Atomic uint32_t block_count, code_bytes;
-    _Atomic bool has_reuses;
+    _Atomic bool has_reuses, has_watches;
     struct mproof_code_block blocks[MPROOF_CODE_BLOCKS];
     uint8_t code[MPROOF_CODE_BYTES];
     struct mproof_reuse_record reuses;
+    struct mproof_watch_record watches;
 };

@@ -34,9 +34,11 @@ libmerge_la_SOURCES = \
 	merge/statistics/reuse_shape.c merge/statistics/reuse_shape.h \
 	merge/statistics/calls.c \
 	merge/statistics/code.c \
+	merge/statistics/dependence.c merge/statistics/dependence.h \
 	merge/statistics/devices.c \
 	merge/statistics/group.c merge/statistics/group.h \
 	merge/statistics/job.c \
+	merge/statistics/loop_gains.c merge/statistics/loop_gains.h \
 	merge/statistics/names.c \
 	merge/statistics/node_roofs.c merge/statistics/node_roofs.h \
 	merge/statistics/pairs.c merge/statistics/pairs.h \

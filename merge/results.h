@@ -314,9 +314,18 @@ struct mproof_code {
     double gathers, divides, square_roots, conversions;
     double unit_share, strided_share, irregular_share; /* of its memory accesses */
     const char *access;                                /* "unit", "strided" or "irregular" */
+    const char *dependence;                            /* "none", "reduction" or "carried" */
+    const char *dependence_note; /* a sentence: what was seen, or why that is unknown */
+    const char *dependence_store, *dependence_load; /* as in "cg.c:41" */
+    const char *vector_hindrance; /* a sentence for scalar code; NULL unless it can be vectorised */
+    double dependence_distance, watched_iterations;
+    double vector_speedup, thread_speedup, vector_job_speedup, thread_job_speedup;
+    double threads_per_rank;          /* with which `thread_speedup` reckons */
+    bool is_watched, has_inner_loops; /* the second is known only with the first */
     double counts[MPROOF_METRIC_COUNT];
 };
 typedef MPROOF_LIST(struct mproof_code) mproof_code_list;
+#define MPROOF_MOSTLY_SCALAR 0.25 /* code with a `vector_share` below this */
 
 /* A rank that others waited for, as estimated from a sample of their calls. */
 struct mproof_awaited {

@@ -4,6 +4,7 @@ STORE_FILES = \
 	profile/file.h profile/read.c profile/write.c \
 	profile/hdf5_types.c profile/hdf5_types.h \
 	profile/join.c profile/join.h \
+	profile/dependence.h \
 	profile/keys.c profile/keys.h \
 	profile/load.c \
 	profile/parts.c profile/parts.h \

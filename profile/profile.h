@@ -12,6 +12,7 @@
 #include "common/metrics.h"
 #include "common/reuse_record.h"
 #include "common/status.h"
+#include "profile/dependence.h"
 #include "roofs/roofs.h"
 
 typedef uint32_t mproof_text;
@@ -220,6 +221,22 @@ struct mproof_code_spread {
     double longest_seconds, longest_total_seconds;
 };
 
+/* An instruction at one end of a dependence. */
+struct mproof_dependence_end {
+    mproof_text file;
+    uint32_t line;
+    uint64_t offset; /* in the loop's object; 0 if it lies in another, or is unknown */
+};
+
+/* What the watched iterations of a loop needed from each other. */
+struct mproof_dependence {
+    uint32_t kind, features; /* as in profile/dependence.h */
+    double distance;         /* in iterations of the source */
+    double iterations;       /* of the machine code, that were watched */
+    struct mproof_dependence_end store, load;
+    double nest_l3_bytes, nest_dram_bytes; /* with its inner loops */
+};
+
 /* A function or a loop, summed over a node's threads. Counts are its own, as self time is. */
 struct mproof_code_row {
     uint32_t node;
@@ -232,6 +249,7 @@ struct mproof_code_row {
     double entries, iterations;         /* calls of a function; entries and trips of a loop */
     double gathers, divides, square_roots, conversions;         /* instructions executed */
     double unit_accesses, strided_accesses, irregular_accesses; /* as sampled: use as shares */
+    struct mproof_dependence dependence;
     struct mproof_code_spread spread;
     double counts[MPROOF_METRIC_COUNT];
 };
@@ -318,28 +336,28 @@ struct mproof_warning_row {
     uint32_t node;              /* the first that reported it */
 };
 
-#define MPROOF_TABLES(X)       \
-    X(type, types)             \
-    X(roof, roofs)             \
-    X(node, nodes)             \
-    X(rank, ranks)             \
-    X(thread, threads)         \
-    X(phase, phases)           \
-    X(rank_phase, rank_phases) \
-    X(node_phase, node_phases) \
-    X(call, calls)             \
-    X(message, messages)       \
-    X(arrival, arrivals)       \
-    X(series, series)          \
-    X(code, code)              \
-    X(tree, tree) \
-    X(rank_tree, rank_tree) \
-    X(library, libraries) \
+#define MPROOF_TABLES(X)           \
+    X(type, types)                 \
+    X(roof, roofs)                 \
+    X(node, nodes)                 \
+    X(rank, ranks)                 \
+    X(thread, threads)             \
+    X(phase, phases)               \
+    X(rank_phase, rank_phases)     \
+    X(node_phase, node_phases)     \
+    X(call, calls)                 \
+    X(message, messages)           \
+    X(arrival, arrivals)           \
+    X(series, series)              \
+    X(code, code)                  \
+    X(tree, tree)                  \
+    X(rank_tree, rank_tree)        \
+    X(library, libraries)          \
     X(time_routine, time_routines) \
-    X(reuse, reuses)           \
-    X(device, devices) \
-    X(kernel, kernels) \
-    X(point, points)           \
+    X(reuse, reuses)               \
+    X(device, devices)             \
+    X(kernel, kernels)             \
+    X(point, points)               \
     X(warning, warnings)
 
 #define MPROOF_TABLE_MEMBER(row, table)  \

@@ -42,6 +42,9 @@
 #define ALL_METRICS MPROOF_BASIC_METRICS(METRIC) MPROOF_DETAIL_METRICS(METRIC)
 #define CACHE(name, level) NAMED_FIGURE(name "_cache_bytes", caches[level].bytes, "B"), \
     OPTIONAL_COLUMN(name "_cache_cores", caches[level].cores, NUMBER, MOST_CORES, "", 0)
+#define DEPENDENCE_END(end) NAMED_TEXT(#end "_file", dependence.end.file),             \
+    OPTIONAL_COLUMN(#end "_line", dependence.end.line, NUMBER, UINT32_MAX, "", 0), \
+    OPTIONAL_COLUMN(#end "_offset", dependence.end.offset, ADDRESS, 0, "", 0)
 #define SIZE(bin) NAMED_FIGURE("sizes_" #bin, sizes[bin], "1")
 
 enum { MOST_CORES = 1 << 20, DEEPEST_LOOP = 1 << 10 };
@@ -156,6 +159,13 @@ static const struct mproof_column code_columns[] = {
     FIGURE(divides, "1"), FIGURE(square_roots, "1"), FIGURE(conversions, "1"),
     FIGURE(unit_accesses, "1"), FIGURE(strided_accesses, "1"),
     FIGURE(irregular_accesses, "1"),
+    OPTIONAL_COLUMN("dependence", dependence.kind, NUMBER, MPROOF_DEPENDENCE_KINDS - 1, "", 0),
+    OPTIONAL_COLUMN("loop_features", dependence.features, NUMBER, MPROOF_LOOP_FEATURES, "", 0),
+    NAMED_FIGURE("dependence_distance", dependence.distance, "1"),
+    NAMED_FIGURE("watched_iterations", dependence.iterations, "1"),
+    DEPENDENCE_END(store), DEPENDENCE_END(load),
+    NAMED_FIGURE("nest_l3_bytes", dependence.nest_l3_bytes, "B"),
+    NAMED_FIGURE("nest_dram_bytes", dependence.nest_dram_bytes, "B"),
     OPTIONAL_COLUMN("busy_threads", spread.busy_threads, NUMBER, UINT32_MAX, "", 0),
     OPTIONAL_COLUMN("slowest_rank", spread.slowest_rank, NUMBER, UINT32_MAX, "", 0),
     NAMED_FIGURE("longest_seconds", spread.longest_seconds, "s"),

@@ -46,6 +46,7 @@ libviz_la_SOURCES = \
 	viz_export/scene/scene.c viz_export/scene/scene.h \
 	viz_export/text/print.c viz_export/text/print.h \
 	viz_export/text/print_comparison.c \
+	viz_export/text/print_dependences.c \
 	viz_export/text/print_devices.c \
 	viz_export/text/print_split.c \
 	viz_export/text/print_summary.c \

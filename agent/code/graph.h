@@ -36,6 +36,7 @@ struct loop {
     uint64_t branch; /* the instruction that most often closes it */
     double entries, iterations;
     double callee_ns;
+    struct mproof_dependence dependence;
     uint32_t last_sample;
     struct mproof_rank_function of_rank; /* the one that is being added to `spread` */
     struct mproof_code_spread spread;
@@ -56,6 +57,9 @@ struct segment *mproof_graph_segment_at(const struct function_graph *graph, uint
 
 void mproof_graph_find_loops(struct function_graph *graph);
 void mproof_graph_free(struct function_graph *graph);
+
+/* Sets `dependence` of the loops that were watched. All graphs must have their loops. */
+void mproof_code_find_dependences(struct node_code *code);
 
 /* Sets `callee_ns` of every function, and of the loops of those that have a graph.
  * The first call only estimates it. */

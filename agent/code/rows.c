@@ -93,6 +93,7 @@ static void add_loop_row(const struct node_code *code, const struct node_functio
     struct mproof_code_row *row = add_row(code, function, total, loop->branch, loop->callee_ns);
     row->depth = loop->depth;
     row->spread = loop->spread;
+    row->dependence = loop->dependence;
     row->entries = round(loop->entries);
     row->iterations = round(loop->iterations);
     /* Generated code lies elsewhere in each process, so it is known by its bytes. */
@@ -187,6 +188,7 @@ void mproof_part_add_code(struct mproof_part_builder *builder)
         mproof_graph_find_loops(ranking[i]->graph);
     }
     mproof_code_time_callees(code); /* again, now with loops */
+    mproof_code_find_dependences(code);
     for (size_t i = 0; i < code->function_count; i++) {
         struct node_function *function = ranking[i];
         if (i < listed)

@@ -142,12 +142,33 @@ static bool could_be_vectorised(const struct mproof_code *loop)
     return !(loop->iterations < LEAST_TRIPS * loop->entries) && !(loop->irregular_share > 0.5);
 }
 
+/* Replaces the guesses in the advice by what the loop's iterations were seen to need. */
+static void tell_dependence(const struct mproof_code *loop, struct mproof_advice *advice)
+{
+    advice->evidence = mproof_kept_text("%s %s", advice->evidence, loop->dependence_note);
+    if (!loop->vector_hindrance) {
+        advice->title = "cannot be vectorised as it is written";
+        advice->remedy = "No flag will help, and omp simd would change its result. Make a loop "
+                         "with independent iterations the innermost, or change the algorithm.";
+        return;
+    }
+    advice->title = "is scalar, and can be vectorised";
+    advice->remedy =
+        mproof_kept_text("%s Build with -O3 -march=native -fopenmp-simd.", loop->vector_hindrance);
+    if (loop->vector_speedup > 0)
+        advice->evidence = mproof_kept_text("%s With vectors it would be about %.1f times as fast.",
+                                            advice->evidence, loop->vector_speedup);
+}
+
 /* Every program has some scalar loops, so this one must be twice as large as other findings. */
 static void advise_on_scalar_code(struct mproof_analysis *analysis, const struct kernel *kernel)
 {
     const struct mproof_dot *dot = kernel->dot;
-    double seconds = mproof_gain_by_widest_vectors(dot, kernel->seconds);
-    if (!(dot->vector_share < 0.25) || (kernel->loop && !could_be_vectorised(kernel->loop)) ||
+    const struct mproof_code *loop = kernel->loop;
+    double seconds = loop && loop->vector_hindrance && loop->vector_speedup > 0
+                         ? kernel->seconds * (1 - 1 / loop->vector_speedup)
+                         : mproof_gain_by_widest_vectors(dot, kernel->seconds);
+    if (!(dot->vector_share < MPROOF_MOSTLY_SCALAR) || (loop && !could_be_vectorised(loop)) ||
         !mproof_advice_matters(analysis, seconds / 2))
         return;
     struct mproof_advice advice = {
@@ -162,6 +183,8 @@ static void advise_on_scalar_code(struct mproof_analysis *analysis, const struct
                   "scalar (-fopt-info-vec-missed); restrict or omp simd often helps.",
         .seconds = seconds,
     };
+    if (loop && loop->dependence && !loop->has_inner_loops)
+        tell_dependence(loop, &advice);
     offer(analysis, kernel, advice);
 }
 

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "merge/statistics/dependence.h"
 #include "merge/statistics/roofline.h"
 #include "merge/statistics/steps.h"
 #include "merge/tree/sampling.h"
@@ -157,6 +158,7 @@ static void join_rows(const struct mproof_analysis *analysis, const uint32_t *ro
     code->total_share = mproof_ratio(code->total_seconds, mproof_own_seconds(&analysis->job.dot));
     memcpy(code->counts, work.counts, sizeof(code->counts));
     describe_accesses(code);
+    mproof_analyse_dependence(analysis, rows, count, code);
 
     code->function = mproof_analysis_text(analysis, longest->where.function);
     code->object = mproof_analysis_text(analysis, longest->where.object);

@@ -1,9 +1,12 @@
 ENGINE_TESTS = tests/engine/test_applications.py tests/engine/test_counts.py tests/engine/test_miss_curves.py \
+	tests/engine/test_dependences.py \
 	tests/engine/test_transparency.py
 TESTS += $(ENGINE_TESTS)
 EXTRA_DIST += $(ENGINE_TESTS) \
 	tests/engine/applications.py tests/engine/bodies.py tests/engine/callgrind.py \
 	tests/engine/code.c tests/engine/differential.c tests/engine/exceptions.cpp \
+	tests/engine/dependences.c tests/engine/dependences.cpp \
+	tests/engine/dependences.f90 tests/engine/dependences.h \
 	tests/engine/generator.py tests/engine/guest.h tests/engine/guests.py tests/engine/kernels.c \
 	tests/engine/laplace.py tests/engine/melt.in tests/engine/nests.cpp tests/engine/patterns.c \
 	tests/engine/plugin.c tests/engine/signals.c tests/engine/threads.c

@@ -229,6 +229,9 @@ static const struct mproof_field code_fields[] = {
     FIELD(entries), FIELD(iterations),
     FIELD(gathers), FIELD(divides), FIELD(square_roots), FIELD(conversions),
     FIELD(access), FIELD(unit_share), FIELD(strided_share), FIELD(irregular_share),
+    FIELD(dependence), FIELD(dependence_distance), FIELD(dependence_note), FIELD(dependence_store),
+    FIELD(dependence_load), FIELD(watched_iterations), FIELD(vector_speedup), FIELD(thread_speedup),
+    FIELD(vector_job_speedup), FIELD(thread_job_speedup), FIELD(threads_per_rank), FIELD(vector_hindrance),
     NAMED("flops_masked", counts[MPROOF_FLOPS_MASKED]),
     END};
 #undef ROW

@@ -27,13 +27,16 @@ void mproof_terminal_charts(FILE *out, const struct mproof_analysis *analysis);
 /* Node types, nodes, phases, code and MPI calls. */
 void mproof_print_tables(const struct mproof_page *page, const struct mproof_analysis *analysis);
 
+void mproof_print_dependences(const struct mproof_page *page,
+                              const struct mproof_analysis *analysis);
 void mproof_print_kernels(const struct mproof_page *page, const struct mproof_analysis *analysis);
 void mproof_print_call_tree(const struct mproof_page *page, const struct mproof_analysis *analysis);
 
 /* A name too long for its column is shortened, and if that is not enough gets a line of its own. */
 void mproof_print_name(const struct mproof_page *page, int indent, const char *name, int width);
 /* Where phases and routines lose time outside MPI. Nothing if they lose little. */
-void mproof_print_time_split(const struct mproof_page *page, const struct mproof_analysis *analysis);
+void mproof_print_time_split(const struct mproof_page *page,
+                             const struct mproof_analysis *analysis);
 
 /* A library's name without its suffix and version, cut to so many bytes. */
 const char *mproof_library_within(const char *library, int width);

@@ -306,6 +306,7 @@ void mproof_print_tables(const struct mproof_page *page, const struct mproof_ana
     print_libraries(&layout, analysis);
     print_code(&layout, "Functions", analysis->functions.rows, analysis->functions.count);
     print_code(&layout, "Loops", analysis->loops.rows, analysis->loops.count);
+    mproof_print_dependences(page, analysis);
     mproof_print_kernels(page, analysis);
     print_points(&layout, analysis);
     print_imbalances(page, analysis);

@@ -35,6 +35,8 @@ libengine_la_SOURCES = \
 	wrapper/engine/thread_counters.c wrapper/engine/thread_counters.h \
 	wrapper/engine/time_samples.c wrapper/engine/time_samples.h \
 	wrapper/engine/untracked.c wrapper/engine/untracked.h \
+	common/watch_record.h \
+	wrapper/engine/watch.c wrapper/engine/watch.h \
 	wrapper/engine/bursts/block_counts.c wrapper/engine/bursts/block_counts.h \
 	wrapper/engine/bursts/boundaries.c wrapper/engine/bursts/boundaries.h \
 	wrapper/engine/bursts/budget.c wrapper/engine/bursts/budget.h \

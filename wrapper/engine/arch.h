@@ -7,7 +7,7 @@
  * code uses:
  *
  *     struct machine        regs, resume, stack, mask, in_engine, mask_pending, mid_fragment,
- *                           on_signal_stack, after_syscall
+ *                           on_signal_stack, after_syscall, watched, watched_count
  *     struct instruction    pc, length, flow, target, rip_relative, segment, access, work, trait,
  *                           regs_written, regs_killed, pauses, multiplies_tiles
  */
@@ -151,6 +151,13 @@ void mproof_emit_stubs(struct thread *thread);
 /* Copies a plan into a fragment. `trace` is NULL for a block alone. */
 struct fragment *mproof_translate(struct thread *thread, const struct plan *plan,
                                   struct trace *trace, bool instrumented);
+
+/*
+ * A copy that leaves the words of a watch in the machine's `watched`, and whose exits all call the
+ * engine. NULL if they are more than WATCHED_WORDS.
+ */
+struct fragment *mproof_translate_watched(struct thread *thread, const struct plan *plan,
+                                          struct trace *trace);
 
 /* Lets indirect branches reach `pc` without the engine. Returns the exit to link to its block. */
 struct exit *mproof_emit_lookup_entry(struct thread *thread, uintptr_t pc);

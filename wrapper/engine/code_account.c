@@ -10,6 +10,7 @@
 #include "wrapper/engine/mappings.h"
 #include "wrapper/engine/probe.h"
 #include "wrapper/engine/thread.h"
+#include "wrapper/engine/watch.h"
 #include "wrapper/unwind/objects.h"
 
 enum {
@@ -54,6 +55,10 @@ void mproof_code_start(void)
         mproof_node_commit(&code->reuses, sizeof(code->reuses))) {
         mproof_reuse_start(&code->reuses);
         code->has_reuses = true;
+    }
+    if (code && mproof_node_commit(&code->watches, offsetof(struct mproof_watch_record, words))) {
+        mproof_watch_start(&code->watches);
+        code->has_watches = true;
     }
 }
 

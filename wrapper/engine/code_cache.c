@@ -299,6 +299,29 @@ static void make_instrumented_copy(struct thread *thread, struct trace *trace)
     mproof_patch_trace(thread, trace, thread->is_instrumenting);
 }
 
+int mproof_cache_make_watched_copy(struct thread *thread, struct fragment *plain)
+{
+    struct plan plan;
+    mproof_thread_save_vectors(thread);
+    mproof_plan_again(thread, plain, &plan);
+    if (has_room(thread) && !has_breakpoint(&plan))
+        plain->watched = mproof_translate_watched(thread, &plan, plain->trace);
+    return plan.step_count;
+}
+
+void mproof_cache_report_entries(struct thread *thread, struct block *block)
+{
+    for (struct exit **link = &block->incoming, *exit; (exit = *link);) {
+        if (exit->kind != EXIT_DIRECT || exit->fragment->blocks[0] == block) {
+            link = &exit->next_incoming;
+            continue;
+        }
+        mproof_unpatch_exit(thread, exit);
+        exit->is_linked = false;
+        *link = exit->next_incoming;
+    }
+}
+
 static bool is_settled(const struct thread *thread, const struct exit *from, struct block *block,
                        bool indirectly)
 {

@@ -31,3 +31,9 @@ bool mproof_cache_would_count(struct thread *thread, uintptr_t pc);
 
 /* Where the exit leads, if that is sure without a look in the table, which mostly misses cache. */
 uint8_t *mproof_cache_follow(const struct thread *thread, const struct exit *from);
+
+/* Sets the fragment's `watched`, if it can. Returns how many instructions it decoded. */
+int mproof_cache_make_watched_copy(struct thread *thread, struct fragment *plain);
+
+/* Makes the exits that jump to the block from other fragments call the engine once more. */
+void mproof_cache_report_entries(struct thread *thread, struct block *block);

@@ -10,6 +10,7 @@
 #include "wrapper/engine/signals.h"
 #include "wrapper/engine/syscalls.h"
 #include "wrapper/engine/traffic/observe.h"
+#include "wrapper/engine/watch.h"
 
 static void pass_exit(struct thread *thread, struct exit *exit)
 {
@@ -26,8 +27,10 @@ static void pass_exit(struct thread *thread, struct exit *exit)
         mproof_cache_model_trace(thread, exit->fragment->trace);
         mproof_observe_addresses(thread, exit);
     }
-    if (thread->counters.clock >= thread->counters.next_tick_at)
+    if (thread->counters.clock >= thread->counters.next_tick_at) {
         mproof_periodic_run(thread);
+        mproof_watch_tick(thread, exit);
+    }
 }
 
 static void go_on(struct thread *thread, struct exit *from, bool indirectly)
@@ -47,7 +50,10 @@ static void go_on(struct thread *thread, struct exit *from, bool indirectly)
         return;
     if (from && mproof_task_is_called(thread, from) && mproof_task_begin(thread))
         return;
-    uint8_t *linked = from ? mproof_cache_follow(thread, from) : NULL;
+    bool is_watched = mproof_watch_goes_on(thread, from);
+    if (from && from->fragment && from->fragment->is_watched)
+        from = NULL; /* it must never be linked */
+    uint8_t *linked = from && !is_watched ? mproof_cache_follow(thread, from) : NULL;
     if (linked) {
         machine->resume = linked;
         return;
@@ -58,7 +64,7 @@ static void go_on(struct thread *thread, struct exit *from, bool indirectly)
     else if (block->kind == BLOCK_SYSCALL)
         mproof_syscall_begin(thread);
     else
-        machine->resume = block->fragment->entry;
+        machine->resume = (is_watched ? mproof_watch_copy(thread, block) : block->fragment)->entry;
 }
 
 static void handle(struct thread *thread, int32_t reason)

@@ -90,11 +90,12 @@ struct fragment {
     struct block **blocks;
     struct exit *exits;
     struct position *positions;
+    struct fragment *watched;               /* a copy that notes all its addresses, or NULL */
     struct address_sample *address_samples; /* in a trace, one for each exit */
     struct fragment *next_changed;          /* since the code record was last brought up to date */
     uint16_t position_count;
     uint8_t block_count, exit_count;
-    bool is_instrumented, is_changed;
+    bool is_instrumented, is_watched, is_changed;
 };
 
 /* The block of the fragment's instruction with this number. */

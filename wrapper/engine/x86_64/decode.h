@@ -60,3 +60,19 @@ struct instruction {
     uint8_t trait;       /* enum trait */
     uint8_t mask, lanes; /* of floating-point work under a mask register; else 0 */
 };
+
+/* How many addresses a watch notes for the instruction's operand in memory. */
+static inline int mproof_watched_operands(const struct instruction *at)
+{
+    return at->access.kind == ACCESS_GATHER ? at->access.lanes
+                                            : at->access.kind != ACCESS_STRING && at->access.bytes;
+}
+
+/* The register that it notes after those, for a push, a pop or a leave; else NO_REG. */
+static inline int mproof_watched_stack(const struct instruction *at)
+{
+    if (at->flow != FLOW_NEXT || !(at->regs_written & 1 << RSP) ||
+        at->work.bytes <= at->access.bytes)
+        return NO_REG;
+    return at->regs_read & at->regs_written & 1 << RBP ? RBP : RSP;
+}

@@ -6,7 +6,7 @@ void mproof_probes_begin(struct probing *probing, const struct plan *plan,
 {
     probing->plan = plan;
     probing->fragment = fragment;
-    probing->report_count = 0;
+    probing->report_count = probing->watched_count = 0;
     for (int i = 0; i < plan->step_count; i++)
         probing->mask_counted[i] = false;
     if (fragment->is_instrumented)
@@ -118,11 +118,51 @@ static void emit_mask_count(struct probing *probing, struct emitter *out, int in
     mproof_emit_give_back(out, loan);
 }
 
+static void emit_watched_word(struct probing *probing, struct emitter *out, int reg)
+{
+    mproof_emit_near(out, WIDE | OP_STORE, reg,
+                     &out->thread->machine.watched[probing->watched_count++], 0);
+}
+
+static void emit_watch(struct probing *probing, struct emitter *out, int index)
+{
+    struct machine *machine = &out->thread->machine;
+    const struct step *step = &probing->plan->steps[index];
+    const struct instruction *at = &step->instruction;
+    if (!index || step[-1].ends_block) {
+        mproof_emit_near(out, WIDE | OP_STORE_IMM32, 0, &machine->watched[probing->watched_count++],
+                         4);
+        mproof_emit_32(out, probing->plan->blocks[step->block]->row);
+    }
+    if (mproof_watched_operands(at)) {
+        struct loan loan =
+            mproof_emit_borrow(out, LENDABLE_REGS & ~at->regs_used, step->live_regs, false);
+        if (at->access.kind == ACCESS_GATHER)
+            emit_store_indices(out, &at->access);
+        for (int lane = 0; lane < mproof_watched_operands(at); lane++) {
+            if (at->rip_relative)
+                mproof_emit_constant(out, loan.reg, at->target);
+            else
+                emit_operand_address(out, &at->access, loan.reg, lane);
+            emit_watched_word(probing, out, loan.reg);
+        }
+        mproof_emit_give_back(out, loan);
+    }
+    if (mproof_watched_stack(at) != NO_REG)
+        emit_watched_word(probing, out, mproof_watched_stack(at));
+    if (step->ends_block) {
+        mproof_emit_near(out, OP_STORE_IMM32, 0, &machine->watched_count, 4);
+        mproof_emit_32(out, probing->watched_count);
+    }
+}
+
 void mproof_probes_emit_before(struct probing *probing, struct emitter *out, int step)
 {
     const struct instruction *at = &probing->plan->steps[step].instruction;
     if (!mproof_step_is_counted(probing->plan, step))
         return;
+    if (probing->fragment->is_watched)
+        emit_watch(probing, out, step);
     if (probing->fragment->is_instrumented)
         emit_address_probes(probing, out, step);
     if (at->mask && !probing->mask_counted[step])

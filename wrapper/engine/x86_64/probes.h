@@ -18,7 +18,7 @@ struct probing {
         int8_t reg;
         uint8_t lane;
     } reports[MOST_PROBES];
-    int report_count;
+    int report_count, watched_count;
 };
 
 void mproof_probes_begin(struct probing *probing, const struct plan *plan,

@@ -24,6 +24,10 @@
 #include <stdint.h>
 #include <sys/syscall.h>
 
+enum {
+    WATCHED_WORDS = 512
+};
+
 struct machine {
     uint64_t regs[16];
     uint64_t status; /* as lahf and seto leave it in ax */
@@ -44,6 +48,8 @@ struct machine {
     const void *switch_in, *switch_syscall; /* for translated code to jump through */
     uint64_t gather_indices[8];
     _Alignas(64) uint8_t vectors[4096];
+    uint32_t watched_count;
+    uint64_t watched[WATCHED_WORDS];
 };
 
 _Static_assert(offsetof(struct machine, status) == MACHINE_STATUS &&

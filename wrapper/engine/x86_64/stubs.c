@@ -160,9 +160,11 @@ void mproof_exit_emit_bare(struct emitter *out, struct exit *exit)
 void mproof_exit_emit_indirect(struct emitter *out, struct exit *exit)
 {
     emit_take_target(out);
-    uint8_t *at_zero = emit_count_without_flags(out, exit);
-    emit_lookup(out);
-    mproof_patch_short(at_zero, out->at);
+    if (!exit->fragment->is_watched) {
+        uint8_t *at_zero = emit_count_without_flags(out, exit);
+        emit_lookup(out);
+        mproof_patch_short(at_zero, out->at);
+    }
     emit_unspill_both(out);
     mproof_emit_call_engine(out, exit_number(out->thread, exit));
 }

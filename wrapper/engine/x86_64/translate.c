@@ -356,8 +356,8 @@ static void *keep(struct thread *thread, const void *items, size_t bytes)
     return __builtin_memcpy(mproof_pool_take(&thread->data, bytes), items, bytes);
 }
 
-struct fragment *mproof_translate(struct thread *thread, const struct plan *plan,
-                                  struct trace *trace, bool instrumented)
+static struct fragment *translate(struct thread *thread, const struct plan *plan,
+                                  struct trace *trace, bool instrumented, bool watched)
 {
     struct translation t;
     t.out = mproof_emit_begin(thread);
@@ -374,6 +374,7 @@ struct fragment *mproof_translate(struct thread *thread, const struct plan *plan
     fragment->entry = t.out.at;
     fragment->trace = trace;
     fragment->is_instrumented = instrumented;
+    fragment->is_watched = watched;
     fragment->exits = (struct exit *)(thread->exits.start + thread->exits.used);
     if (trace)
         mproof_emit_nops(&t.out, JUMP_BYTES);
@@ -381,7 +382,7 @@ struct fragment *mproof_translate(struct thread *thread, const struct plan *plan
         mproof_gate_emit(&t.out, plan->blocks[0]->pc);
     else if (plan->step_count)
         emit_steps(&t);
-    if (trace && !instrumented) {
+    if (trace && !instrumented && !watched) {
         trace->redirect = add_exit(&t, EXIT_REDIRECT, plan->blocks[0]->pc, 0);
         mproof_exit_emit_bare(&t.out, trace->redirect);
     }
@@ -395,4 +396,20 @@ struct fragment *mproof_translate(struct thread *thread, const struct plan *plan
     fragment->position_count = t.position_count;
     fragment->positions = keep(thread, t.positions, t.position_count * sizeof(*t.positions));
     return fragment;
+}
+
+struct fragment *mproof_translate(struct thread *thread, const struct plan *plan,
+                                  struct trace *trace, bool instrumented)
+{
+    return translate(thread, plan, trace, instrumented, false);
+}
+
+struct fragment *mproof_translate_watched(struct thread *thread, const struct plan *plan,
+                                          struct trace *trace)
+{
+    int words = plan->block_count;
+    for (const struct step *step = plan->steps; step < plan->steps + plan->step_count; step++)
+        words += mproof_watched_operands(&step->instruction) +
+                 (mproof_watched_stack(&step->instruction) != NO_REG);
+    return words <= WATCHED_WORDS ? translate(thread, plan, trace, false, true) : NULL;
 }

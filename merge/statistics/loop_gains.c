@@ -1,0 +1,76 @@
+/* The loop's measured time shrinks with its instructions, until it meets a roof. */
+#include "merge/statistics/loop_gains.h"
+
+#include "merge/statistics/node_roofs.h"
+
+#define FORK_SECONDS 1e-6 /* to start a team of threads that are awake, and to join it */
+
+static double trips_of(const struct mproof_code_row *row)
+{
+    return row->iterations / fmax(row->entries, 1);
+}
+
+/* By the roofs and not by the lanes, since some cores run a wide vector as two halves. */
+static double widening(const struct mproof_node_roofs *roofs, const struct mproof_flop_mix *mix)
+{
+    double now = 0, then = 0;
+    for (int precision = 0; precision < MPROOF_PRECISIONS; precision++) {
+        for (int width = 0; width < MPROOF_WIDTHS; width++) {
+            double flops = mix->flops[precision][width];
+            now += flops / roofs->peaks[precision][width][mix->fused].gflops;
+            then += flops / roofs->peaks[precision][MPROOF_WIDEST][mix->fused].gflops;
+        }
+    }
+    return mproof_ratio(now, then);
+}
+
+double mproof_vector_speedup(const struct mproof_analysis *analysis,
+                             const struct mproof_code_row *row, const struct mproof_code *loop,
+                             double most_lanes)
+{
+    const struct mproof_dot *dot = &loop->dot;
+    double factor =
+        mproof_at_most(widening(mproof_node_roofs_at(analysis, row->node, 1), &dot->mix),
+                       fmin(most_lanes, trips_of(row)));
+    if (isnan(factor) || !(dot->seconds > 0) || row->dependence.features & MPROOF_LOOP_CALLS)
+        return NAN;
+    /* Accesses that are not consecutive stay one for each lane, with their share of the time. */
+    double lane_by_lane = fmax(1 - loop->unit_share, 0);
+    double then = dot->seconds * (lane_by_lane + (1 - lane_by_lane) / factor);
+    then = fmax(then, dot->flops / 1e9 / dot->top_gflops);
+    for (int level = 0; level < MPROOF_LEVEL_COUNT; level++)
+        then =
+            fmax(then, mproof_ratio(dot->at[level].bytes / 1e9, dot->at[level].roof_gbytes_per_s));
+    return fmax(dot->seconds / then, 1);
+}
+
+double mproof_thread_speedup(const struct mproof_analysis *analysis,
+                             const struct mproof_code_row *row, double *threads_per_rank)
+{
+    const struct mproof_profile *profile = analysis->profile;
+    const struct mproof_node_total *node = &analysis->workspace->node_totals[row->node];
+    double cores = profile->types.rows[profile->nodes.rows[row->node].type].cores;
+    double threads = fmin(fmax(row->threads, 1), node->cores);
+    double seconds = mproof_ratio(row->total_seconds, threads);
+    if (!cores || !node->ranks || !(seconds > 0))
+        return NAN;
+    double each_now = ceil(threads / node->ranks);
+    double factor = fmin(floor(cores / node->ranks) / each_now, floor(trips_of(row)));
+    *threads_per_rank = each_now * fmax(factor, 1);
+    if (factor <= 1)
+        return 1;
+
+    const double *roofs =
+        mproof_node_roofs_at(analysis, row->node, (uint32_t)(threads * factor))->gbytes_per_s;
+    double at_dram_roof =
+        mproof_ratio(row->dependence.nest_dram_bytes / 1e9, roofs[MPROOF_LEVEL_DRAM]);
+    double at_l3_roof = mproof_ratio(row->dependence.nest_l3_bytes / 1e9, roofs[MPROOF_LEVEL_L3]);
+    double then = fmax(seconds / factor, fmax(at_l3_roof, at_dram_roof)) +
+                  row->entries / threads * FORK_SECONDS;
+    return isnan(at_dram_roof) ? NAN : fmax(seconds / then, 1);
+}
+
+double mproof_job_speedup(const struct mproof_code *loop, double speedup)
+{
+    return 1 / (1 - mproof_at_most(loop->total_share, 1) * (1 - 1 / speedup));
+}

@@ -1,0 +1,46 @@
+/* The table of loop dependences that mproof merge prints. */
+#include "viz_export/scene/order.h"
+#include "viz_export/text/print.h"
+
+#define COLUMNS " %5s %-10s %7s %6s %7s %6s\n"
+#define LEAST_SHARE 0.02 /* of the time, with inner loops and callees */
+
+enum {
+    COLUMNS_WIDTH = 47
+};
+
+static const char *times(double speedup)
+{
+    return isnan(speedup) ? "-"
+           : speedup == 1 ? "1x"
+                          : mproof_kept_text("~%.*fx", speedup < 10 ? 2 : 0, speedup);
+}
+
+void mproof_print_dependences(const struct mproof_page *page,
+                              const struct mproof_analysis *analysis)
+{
+    const size_t *order = MPROOF_ORDER(analysis->loops.rows, analysis->loops.count, total_share);
+    bool shows_all = page->most_rows == SIZE_MAX;
+    int name_width = page->width - COLUMNS_WIDTH;
+    size_t shown = 0;
+    for (size_t i = 0; i < analysis->loops.count && shown < page->most_rows; i++) {
+        const struct mproof_code *loop = &analysis->loops.rows[order[i]];
+        /* A loop that is hot in itself deserves the reason why nothing is known. */
+        bool is_judged = loop->dependence && (shows_all || loop->total_share >= LEAST_SHARE);
+        if (!is_judged && !(loop->is_watched && loop->dot.time_share >= LEAST_SHARE))
+            continue;
+        if (!shown++)
+            fprintf(page->out, "\n%-*s" COLUMNS, name_width, "Loop dependences", "total", "seen",
+                    "vectors", "job", "threads", "job");
+        mproof_print_name(page, 2, loop->dot.name, name_width);
+        fprintf(page->out, COLUMNS, mproof_percent(loop->total_share).text,
+                loop->dependence ?: "unknown", times(loop->vector_speedup),
+                times(loop->vector_job_speedup), times(loop->thread_speedup),
+                times(loop->thread_job_speedup));
+        mproof_print_paragraph(page, "", 6, loop->dependence_note);
+    }
+    if (shown)
+        fputs(
+            "  (speed-ups of loop and job: with the widest vectors; with the node's idle cores)\n",
+            page->out);
+}
