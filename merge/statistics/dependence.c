@@ -21,7 +21,8 @@ static const struct {
     [MPROOF_DEPENDENCE_RESET] =
         {NULL,
          "Some iterations set a constant for later ones, which may only restore it after a call."},
-    [MPROOF_DEPENDENCE_DROPPED_LANES] = {NULL, "Its vectors load what other iterations store, but perhaps into lanes that it does not use."},
+    [MPROOF_DEPENDENCE_DROPPED_LANES] = {NULL, "Its vectors load what other iterations store, but "
+                                               "perhaps into lanes that it does not use."},
     [MPROOF_DEPENDENCE_OPAQUE] = {NULL, "It runs code that cannot be followed, such as x87 or "
                                         "string instructions."},
     [MPROOF_DEPENDENCE_STORE_AFTER_LOAD] = {"carried", NULL},

@@ -300,7 +300,8 @@ static enum mproof_dependence_kind kind_of(const struct judgement *judgement,
 /* Vector code that stores lane by lane also loads lanes that it then drops. */
 static bool may_drop_lanes(const struct execution *execution, const struct link *link)
 {
-    const struct dataflow *load = dataflow_of(execution, link->kind == LINK_MEMORY ? link->to : link->from);
+    const struct dataflow *load =
+        dataflow_of(execution, link->kind == LINK_MEMORY ? link->to : link->from);
     size_t bytes = load->joins_vectors ? 2 * sizeof(double) : load->loads ? load->bytes : 0;
     if (bytes <= sizeof(double))
         return false;
