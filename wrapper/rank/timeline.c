@@ -1,13 +1,31 @@
 /* A pause freezes the total; resuming moves all that happened meanwhile into `left_out`. */
 #include "wrapper/rank/timeline.h"
 
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 enum {
+    SPINS_BEFORE_NAP = 20000, /* some microseconds, and several times what a marker takes */
+    NAP_NS = 200000,
     ESSENTIAL_PHASES = 4,
     ESSENTIAL_TEXT_BYTES = 256 << 10, /* left for the names of objects and calls */
 };
 
 mproof_lock mproof_timeline_lock;
 MPROOF_THREAD_LOCAL volatile bool mproof_timeline_is_mine;
+
+/* A holder that takes long has lost its core. Waiters that only yield pass it among themselves. */
+void mproof_timeline_await_lock(void)
+{
+    int saved_errno = errno;
+    for (int spins = 0; mproof_timeline_lock || !mproof_lock_try(&mproof_timeline_lock);)
+        if (spins < SPINS_BEFORE_NAP)
+            spins++;
+        else /* the C library's function would be a point of cancellation */
+            syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = NAP_NS}, NULL);
+    errno = saved_errno;
+}
 
 bool mproof_timeline_read(struct mproof_stretch next, int64_t now_ticks,
                           struct mproof_reading *total)

@@ -14,13 +14,16 @@ static inline void mproof_timeline_release(void)
     mproof_timeline_is_mine = false;
 }
 
+void mproof_timeline_await_lock(void);
+
 /* False if the rank is not being recorded, or in a signal handler that interrupted the holder. */
 static inline bool mproof_timeline_take(void)
 {
     if (!mproof_recording.running || mproof_timeline_is_mine)
         return false;
     mproof_timeline_is_mine = true;
-    mproof_lock_take(&mproof_timeline_lock);
+    if (!mproof_lock_try(&mproof_timeline_lock))
+        mproof_timeline_await_lock();
     if (mproof_recording.running)
         return true;
     mproof_timeline_release();
