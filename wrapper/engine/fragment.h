@@ -116,6 +116,7 @@ struct trace {
     struct trace *next;
     bool loops;
     bool is_modelled; /* it has run enough to be worth an instrumented copy */
+    uint8_t watch_ticks, watch_stage;
     struct tally tallies[ESTIMATED_KINDS];
     struct trace_traffic traffic;
 };

@@ -7,7 +7,7 @@
 #include "wrapper/engine/mappings.h"
 
 enum {
-    PLACES = 1 << 12,
+    AWAITED_ENTRIES = 1 << 8,
     /* Instructions to copy: so many at once, and more as the engine runs, up to a limit. */
     FIRST_INSTRUCTIONS = 8000,
     INSTRUCTIONS_A_TICK = 8,
@@ -31,10 +31,8 @@ static const struct stage {
               {50, true, 128 << 10, 2, 500}};
 #define STAGES (sizeof(stages) / sizeof(*stages))
 
-/* The start of a trace. Two that share a place only get fewer watches. */
-static struct place {
-    uint8_t ticks, stage;
-} places[PLACES];
+/* Traces to watch when they are next entered. One that loses its slot gets it back at a tick. */
+static uintptr_t awaited_entries[AWAITED_ENTRIES];
 
 static struct mproof_watch_record *record;
 static struct mproof_watched_run current;
@@ -63,18 +61,18 @@ static bool may_watch(const struct thread *thread)
            mproof_engine.model != MODEL_ALWAYS && !mproof_engine_is_paused();
 }
 
-static struct place *place_of(uintptr_t pc)
+static uintptr_t *slot_of(uintptr_t pc)
 {
-    return &places[mproof_hash_word(pc) % PLACES];
+    return &awaited_entries[mproof_hash_word(pc) % AWAITED_ENTRIES];
 }
 
-static const struct stage *due_stage(const struct place *place)
+static const struct stage *due_stage(const struct trace *trace)
 {
-    if (place->stage == STAGES)
+    if (trace->watch_stage == STAGES)
         return NULL;
-    const struct stage *stage = &stages[place->stage];
-    uint32_t made = watches_of[place->stage];
-    return place->ticks >= stage->ticks && made < stage->most_watches &&
+    const struct stage *stage = &stages[trace->watch_stage];
+    uint32_t made = watches_of[trace->watch_stage];
+    return trace->watch_ticks >= stage->ticks && made < stage->most_watches &&
                    all_ticks >= (uint64_t)made * made * stage->spacing &&
                    copied_instructions < allowed_instructions() &&
                    used_words + stage->words + WATCHED_WORDS <= MPROOF_WATCH_WORDS &&
@@ -94,14 +92,30 @@ static uint32_t rarity(void)
 void mproof_watch_tick(struct thread *thread, const struct exit *exit)
 {
     struct block *head = exit->fragment->blocks[0];
-    if (!may_watch(thread) || last_word || !exit->trace || !head->row || ++all_ticks % rarity())
+    struct trace *trace = exit->trace;
+    if (!may_watch(thread) || last_word || !trace || !head->row || ++all_ticks % rarity())
         return;
-    struct place *place = place_of(head->pc);
-    place->ticks += place->ticks < UINT8_MAX;
-    const struct stage *stage = due_stage(place);
+    trace->watch_ticks += trace->watch_ticks < UINT8_MAX;
+    const struct stage *stage = due_stage(trace);
     has_ticked = stage && !stage->from_entry;
-    if (stage)
+    if (stage && stage->from_entry) {
+        *slot_of(head->pc) = head->pc;
         mproof_cache_report_entries(thread, head);
+    }
+}
+
+/* The trace that waits to be watched from here, if any. */
+static struct trace *take_awaited(const struct thread *thread, const struct exit *from)
+{
+    if (has_ticked) {
+        has_ticked = false;
+        return from->trace;
+    }
+    if (*slot_of(thread->pc) != thread->pc || thread->pc == from->fragment->blocks[0]->pc)
+        return NULL;
+    *slot_of(thread->pc) = 0;
+    const struct block *block = mproof_block_find(&thread->blocks, thread->pc);
+    return block && block->fragment ? block->fragment->trace : NULL;
 }
 
 static bool commit(struct thread *thread, uint32_t words)
@@ -133,17 +147,14 @@ static void finish(void)
 
 static void begin(struct thread *thread, const struct exit *from)
 {
-    uintptr_t head = from->fragment->blocks[0]->pc;
-    struct place *place = place_of(has_ticked ? head : thread->pc);
-    const struct stage *stage = due_stage(place);
-    bool is_there = stage && (stage->from_entry ? thread->pc != head : has_ticked);
-    has_ticked = false;
-    if (!is_there || !may_watch(thread))
+    struct trace *trace = take_awaited(thread, from);
+    const struct stage *stage = trace ? due_stage(trace) : NULL;
+    if (!stage || !may_watch(thread))
         return;
     began_at = mproof_ticks();
     if (!commit(thread, used_words + WATCHED_WORDS))
         return;
-    watches_of[place->stage++]++;
+    watches_of[trace->watch_stage++]++;
     current = (struct mproof_watched_run){used_words, from->fragment->blocks[from->blocks - 1]->row,
                                           thread->machine.regs[STACK_POINTER]};
     last_word = used_words + stage->words;
