@@ -3,7 +3,9 @@
 
 #include "merge/statistics/node_roofs.h"
 
-#define FORK_SECONDS 1e-6 /* to start a team of threads that are awake, and to join it */
+#define ENTRY_SECONDS 10e-9  /* for a vector loop's setup, remainder and final sum */
+#define LANE_SECONDS 0.25e-9 /* for one lane of a gather */
+#define FORK_SECONDS 1e-6    /* to start a team of threads that are awake, and to join it */
 
 static double trips_of(const struct mproof_code_row *row)
 {
@@ -24,6 +26,22 @@ static double widening(const struct mproof_node_roofs *roofs, const struct mproo
     return mproof_ratio(now, then);
 }
 
+/*
+ * Arithmetic overlaps with the moving of data, but the moves between the levels hardly overlap with
+ * each other. Accesses that are not consecutive stay one for each lane.
+ */
+static double moving_seconds(const struct mproof_code *loop)
+{
+    const struct mproof_dot *dot = &loop->dot;
+    double element_bytes = dot->single_share > 0.5 ? sizeof(float) : sizeof(double);
+    double lanes = dot->at[MPROOF_LEVEL_L1].bytes / element_bytes * (1 - loop->unit_share);
+    double seconds = fmax(lanes, 0) / loop->threads * LANE_SECONDS;
+    for (int level = 0; level < MPROOF_LEVEL_COUNT; level++)
+        seconds +=
+            fmax(mproof_ratio(dot->at[level].bytes / 1e9, dot->at[level].roof_gbytes_per_s), 0);
+    return seconds;
+}
+
 double mproof_vector_speedup(const struct mproof_analysis *analysis,
                              const struct mproof_code_row *row, const struct mproof_code *loop,
                              double most_lanes)
@@ -32,15 +50,12 @@ double mproof_vector_speedup(const struct mproof_analysis *analysis,
     double factor =
         mproof_at_most(widening(mproof_node_roofs_at(analysis, row->node, 1), &dot->mix),
                        fmin(most_lanes, trips_of(row)));
-    if (isnan(factor) || !(dot->seconds > 0) || row->dependence.features & MPROOF_LOOP_CALLS)
+    if (isnan(factor) || isnan(dot->at[MPROOF_LEVEL_DRAM].bytes) || !(dot->seconds > 0) ||
+        row->dependence.features & MPROOF_LOOP_CALLS)
         return NAN;
-    /* Accesses that are not consecutive stay one for each lane, with their share of the time. */
-    double lane_by_lane = fmax(1 - loop->unit_share, 0);
-    double then = dot->seconds * (lane_by_lane + (1 - lane_by_lane) / factor);
-    then = fmax(then, dot->flops / 1e9 / dot->top_gflops);
-    for (int level = 0; level < MPROOF_LEVEL_COUNT; level++)
-        then =
-            fmax(then, mproof_ratio(dot->at[level].bytes / 1e9, dot->at[level].roof_gbytes_per_s));
+    double in_core = fmax(dot->seconds / factor, dot->flops / 1e9 / dot->top_gflops);
+    double then =
+        fmax(in_core, moving_seconds(loop)) + loop->entries / loop->threads * ENTRY_SECONDS;
     return fmax(dot->seconds / then, 1);
 }
 
@@ -65,7 +80,7 @@ double mproof_thread_speedup(const struct mproof_analysis *analysis,
     double at_dram_roof =
         mproof_ratio(row->dependence.nest_dram_bytes / 1e9, roofs[MPROOF_LEVEL_DRAM]);
     double at_l3_roof = mproof_ratio(row->dependence.nest_l3_bytes / 1e9, roofs[MPROOF_LEVEL_L3]);
-    double then = fmax(seconds / factor, fmax(at_l3_roof, at_dram_roof)) +
+    double then = fmax(seconds / factor, fmax(at_l3_roof, 0) + at_dram_roof) +
                   row->entries / threads * FORK_SECONDS;
     return isnan(at_dram_roof) ? NAN : fmax(seconds / then, 1);
 }

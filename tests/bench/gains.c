@@ -1,6 +1,6 @@
 /*
  * Loops that could be vectorised or threaded. With -DVECTORS or -DTHREADS they are. It prints the
- * seconds that a round of each takes.
+ * seconds of each one's shortest round, which other processes disturb least.
  */
 #include <math.h>
 #include <mpi.h>
@@ -110,12 +110,101 @@ KERNEL(potential)
     result = energy;
 }
 
+/* The model's constants were chosen without these ten. */
+
+KERNEL(scale)
+{
+    CHANGED()
+    for (long i = 0; i < n; i++)
+        a[i] = 1.5 * b[i];
+}
+
+KERNEL(update)
+{
+    CHANGED()
+    for (long i = 0; i < n; i++)
+        a[i] += 1e-9 * b[i];
+}
+
+KERNEL(variance)
+{
+    double sum = 0, squares = 0;
+    CHANGED(reduction(+ : sum, squares))
+    for (long i = 0; i < n; i++) {
+        sum += b[i];
+        squares += b[i] * b[i];
+    }
+    result = squares - sum;
+}
+
+KERNEL(largest)
+{
+    double most = 0;
+    CHANGED(reduction(max : most))
+    for (long i = 0; i < n; i++)
+        most = b[i] - c[i] > most ? b[i] - c[i] : most;
+    result = most;
+}
+
+KERNEL(filter)
+{
+    CHANGED()
+    for (long i = 0; i < n; i++)
+        a[i] = 0.1 * b[i] + 0.2 * b[i + 1] + 0.4 * b[i + 2] + 0.25 * b[i + 3] + 0.05 * b[i + 4];
+}
+
+KERNEL(singles)
+{
+    float *out = (float *)a;
+    CHANGED()
+    for (long i = 0; i < n; i++) {
+        float x = (float)(index[i] & 255) * 0.01F;
+        out[i] = 1 + x * (0.5F + x * (0.3F + x * (0.25F + x * 0.2F)));
+    }
+}
+
+KERNEL(gravity)
+{
+    double force = 0;
+    CHANGED(reduction(+ : force))
+    for (long i = 0; i < n; i++) {
+        double square = b[i] * b[i] + c[i] * c[i] + 0.01;
+        force += b[i] / (square * sqrt(square));
+    }
+    result = force;
+}
+
+KERNEL(flux)
+{
+    CHANGED()
+    for (long i = 0; i < n; i++) {
+        double left = b[i] * c[i], right = b[i + 1] * c[i + 1];
+        a[i] = 0.5 * (left + right) - 0.25 * (c[i] + c[i + 1]) * (b[i + 1] - b[i]);
+    }
+}
+
+KERNEL(rational)
+{
+    CHANGED()
+    for (long i = 0; i < n; i++)
+        a[i] = b[i] * (27 + b[i] * b[i]) / (27 + 9 * b[i] * b[i]);
+}
+
+KERNEL(sparse_dot)
+{
+    double sum = 0;
+    CHANGED(reduction(+ : sum))
+    for (long i = 0; i < n; i++)
+        sum += c[i] * b[index[i] & 1023];
+    result = sum;
+}
+
 static double *filled(void)
 {
     static int made;
     /* Arrays that begin alike in their pages would take each other's places in the caches. */
     double *array = (double *)aligned_alloc(4096, (IN_DRAM + 512) * sizeof(double)) + 136 * made++;
-    for (long i = 0; i < IN_DRAM + 2; i++)
+    for (long i = 0; i < IN_DRAM + 4; i++)
         array[i] = 1 + i % 16 / 16.0;
     return array;
 }
@@ -137,7 +226,12 @@ int main(int argc, char **argv)
                  CASE(dot, IN_L1, IN_L3),        CASE(long_sum, IN_DRAM, IN_DRAM),
                  CASE(polynomial, IN_L1, IN_L2), CASE(stencil, IN_L2, IN_L3),
                  CASE(quotient, IN_L2, IN_L2),   CASE(distance, IN_L2, IN_L3),
-                 CASE(gather, IN_L2, IN_L3),     CASE(potential, IN_L2, IN_L1)};
+                 CASE(gather, IN_L2, IN_L3),     CASE(potential, IN_L2, IN_L1),
+                 CASE(scale, IN_L3, IN_DRAM),    CASE(update, IN_DRAM, IN_L3),
+                 CASE(variance, IN_L2, IN_L3),   CASE(largest, IN_L3, IN_L2),
+                 CASE(filter, IN_L1, IN_L3),     CASE(singles, IN_L2, IN_L3),
+                 CASE(gravity, IN_L1, IN_L2),    CASE(flux, IN_L3, IN_DRAM),
+                 CASE(rational, IN_DRAM, IN_L2), CASE(sparse_dot, IN_L2, IN_L3)};
     MPI_Init(&argc, &argv);
     int sizes = atoi(argv[1]);
     double seconds = atof(argv[2]), *a = filled(), *b = filled(), *c = filled();
@@ -146,14 +240,15 @@ int main(int argc, char **argv)
         index[i] = rand();
 
     for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++) {
-        long count = cases[i].counts[sizes], rounds = 0;
-        double began = MPI_Wtime();
-        for (; MPI_Wtime() < began + seconds; rounds++) {
+        long count = cases[i].counts[sizes];
+        double shortest = INFINITY;
+        for (double now = MPI_Wtime(), end = now + seconds; now < end; now = MPI_Wtime()) {
             for (long done = 0; done < 4 * IN_L3; done += count)
                 cases[i].run(count, a, b, c, index);
+            shortest = fmin(shortest, MPI_Wtime() - now);
             MPI_Barrier(MPI_COMM_WORLD);
         }
-        printf("%s %g\n", cases[i].name, (MPI_Wtime() - began) / rounds);
+        printf("%s %g\n", cases[i].name, shortest);
     }
     return MPI_Finalize();
 }

@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """The predicted speed-ups of loops against those that vectorising and threading them gives.
 
-It needs a quiet node of at least two cores, and about a minute. RUNS sets the rounds. With
+It needs a quiet node of at least two cores, and a minute and a half. RUNS sets the rounds. With
 KEEP=FOLDER, the profiles are left there.
 """
 import contextlib
@@ -28,14 +28,14 @@ def seconds_of(flags, sizes, seconds, *options):
 
 
 def check(change, sizes):
-    seconds_of(SCALAR, sizes, 0.5, "-x", f"LD_PRELOAD={LIBRARY}", "-x", f"MPROOF_OUTPUT={change}.h5")
+    seconds_of(SCALAR, sizes, 0.8, "-x", f"LD_PRELOAD={LIBRARY}", "-x", f"MPROOF_OUTPUT={change}.h5")
     if KEEP:
         shutil.copy(f"{change}.h5", KEEP)
     # Loops come with the longest first.
     loops = {loop["function"]: loop for loop in reversed(merged(f"{change}.h5")["loops"])}
     threads = max(loop["threads_per_rank"] or 1 for loop in loops.values())
     team = "-x", f"OMP_NUM_THREADS={threads}", "-x", "OMP_PLACES=cores"
-    rounds = [(seconds_of(SCALAR, sizes, 0.1), seconds_of(CHANGES[change], sizes, 0.1, *team)) for _ in range(RUNS)]
+    rounds = [(seconds_of(SCALAR, sizes, 0.08), seconds_of(CHANGES[change], sizes, 0.08, *team)) for _ in range(RUNS)]
     print(f"{'with ' + change + 's':14}{'dependence':12}{'predicted':>10}{'measured':>10}{'error':>8}")
     close = 0
     for name in rounds[0][0]:

@@ -5,7 +5,7 @@ MERGE_TESTS = \
 	tests/merge/test_estimates.py \
 	tests/merge/test_figures.py \
 	tests/merge/test_jobs.py \
-	tests/merge/test_odd_values.py tests/merge/test_losses.py \
+	tests/merge/test_odd_values.py tests/merge/test_losses.py tests/merge/test_loop_gains.py \
 	tests/merge/test_waits.py
 TESTS += $(MERGE_TESTS)
 EXTRA_DIST += $(MERGE_TESTS) tests/merge/balance.c tests/merge/ideal.py tests/merge/made.py

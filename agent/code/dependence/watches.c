@@ -122,20 +122,30 @@ static size_t find_end(const struct reader *reader, const struct evidence *evide
     return end;
 }
 
+/* Whether it leads to two places in its loop. Blocks that overlap each add their own edges. */
+static bool branches(const struct function_graph *graph, const struct segment *segment)
+{
+    const struct edge *onward = NULL;
+    for (uint32_t i = 0; i < segment->edge_count; i++) {
+        const struct edge *edge = &segment->edges[i];
+        if (graph->segments[edge->to].loop != segment->loop)
+            continue;
+        if (onward && onward->to != edge->to)
+            return true;
+        onward = edge;
+    }
+    return false;
+}
+
 static uint32_t features_of(const struct function_graph *graph, uint32_t loop)
 {
     uint32_t features = 0;
     for (const struct segment *at = graph->segments; at < graph->segments + graph->segment_count;
-         at++) {
-        if (!mproof_loop_holds(graph, loop, at))
-            continue;
-        int onward = 0;
-        for (uint32_t i = 0; i < at->edge_count; i++)
-            onward += graph->segments[at->edges[i].to].loop == loop;
-        features |= at->loop != loop ? MPROOF_LOOP_HAS_INNER_LOOPS
-                    : onward > 1     ? MPROOF_LOOP_BRANCHES
-                                     : 0;
-    }
+         at++)
+        if (mproof_loop_holds(graph, loop, at))
+            features |= at->loop != loop      ? MPROOF_LOOP_HAS_INNER_LOOPS
+                        : branches(graph, at) ? MPROOF_LOOP_BRANCHES
+                                              : 0;
     return features;
 }
 
