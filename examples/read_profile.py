@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Reads a profile with h5py and pandas, and prints each phase's rate, intensity and balance.
+"""Reads a profile with h5py and pandas, and prints each marked phase's rate, intensity and balance.
 
 usage: read_profile.py PROFILE
 """
@@ -44,4 +44,6 @@ if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
     with h5py.File(sys.argv[1], "r") as file:
+        if not len(file["phases"]):
+            sys.exit("The program marks no phases. For automatic ones, run mproof export --table rank_phases.")
         print(summarise_phases(file))

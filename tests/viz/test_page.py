@@ -260,6 +260,15 @@ def test_ticks_and_labels_follow_a_zoom_about_the_chosen_dot(page):
     assert 3 <= len(page.press("-" * 12).ticks()[0]) <= 16
 
 
+def test_a_chart_without_any_width_is_still_drawn(page):
+    """As in a hidden frame, or while a browser captures the whole page."""
+    page.open(wordy_job())
+    assert page.driver.execute_script("""
+        document.querySelector("#roofline").hidden = true;
+        dispatchEvent(new Event("resize"));
+        return document.querySelectorAll("#roofline .tick").length;""") >= 4
+
+
 def test_a_tiny_dot_does_not_stretch_an_axis(page):
     profile = even_job(seconds=10, flops=50, dram=50)
     profile.code("sweep", 9, depth=0, **work(90, 90))
@@ -513,6 +522,7 @@ def test_a_phone_can_read_and_tap_everything(page):
     assert "7.00 kB" in page.tap("#matrix .cell")
     assert page.tap("#sites-table .name > span") == "a_very_long_routine_name_" * 8
     assert page.tap("h1") == ""
+    assert "a_<wbr>very_<wbr>" in page.find("#sites-table .name").get_attribute("innerHTML")
 
 
 def test_source_lines_appear_only_on_request(page):
@@ -572,6 +582,12 @@ def test_node_types_are_overlaid_and_joined_by_arrows(page, mixed):
     assert len(arrows) == len(expected) and all(pair in arrows for pair in expected.values())
     first, second = [rate for name, rate in picture.roofs() if name == "DRAM"]
     assert second / first == pytest.approx(1 / 1.125 if mixed else 3, rel=0.02)
+
+
+def test_runs_on_one_node_type_share_their_roofs(page):
+    page.open(even_job(2, flops=2, dram=9).write("old.h5"), even_job(1, flops=2, dram=4).write("new.h5"))
+    names = [name for name, _ in page.show().roofs()]
+    assert "DRAM" in names and len(names) == len(set(names))
 
 
 def test_the_slowest_nodes_ranks_and_the_heaviest_pairs_are_named(page):

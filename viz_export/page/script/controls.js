@@ -29,7 +29,8 @@ class Controls {
     }
     for (const row of all(document, "tr[data-id]", HTMLElement)) {
       const [id, name] = [row.dataset.id ?? "", one(row, ".name > span", HTMLElement)];
-      if (this.sceneWith(id)) name.replaceChildren(link(name.textContent ?? "", () => this.showDot(id)));
+      const text = name.textContent ?? "";
+      name.replaceChildren(...(this.sceneWith(id) ? [link(text, () => this.showDot(id))] : breakable(text)));
     }
     for (const links of all(document, "[data-subject]", HTMLElement))
       links.prepend(...this.linksTo(links.dataset.subject ?? ""));

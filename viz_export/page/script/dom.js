@@ -71,11 +71,19 @@ function svg(tag, attributes, ...children) {
 }
 
 /**
+ * Text that breaks between the words of a routine's name, if it has to break.
+ * @param {string} text
+ */
+function breakable(text) {
+  return (text.match(/[:_.]*[^:_.]+[:_.]*/g) ?? [text]).flatMap((word, i) => (i ? [html("wbr", {}), word] : [word]));
+}
+
+/**
  * @param {string} text
  * @param {() => void} act
  */
 function link(text, act) {
-  const button = html("button", { class: "go", type: "button" }, text);
+  const button = html("button", { class: "go", type: "button" }, ...breakable(text));
   button.addEventListener("click", act);
   return button;
 }

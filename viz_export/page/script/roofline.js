@@ -11,7 +11,7 @@
  */
 /**
  * A roof as it is drawn. A spare one is drawn only if the reader asks for it.
- * @typedef {{name: string, flat: boolean, rate: number, colour: string, width: number, dash: number,
+ * @typedef {{name: string, flat: boolean, rate: number, colour?: string, width: number, dash: number,
  *   spare?: boolean, disturbed?: boolean}} Line
  */
 /** @typedef {{nodes: number[], colour: string, roofs: Line[]}} Series `nodes` counts those of each type. */
@@ -24,6 +24,7 @@
 /** @typedef {{roof: Line, ends: Point[]}} SeenRoof */
 
 const MOST_LABELS = 16;
+const LEAST_WIDTH = 240; // a hidden frame, or a capture of the whole page, gives the chart no width at all
 const EDGE = 14; // from the right edge to the dots that lie beyond every scale
 
 /** Neither a whole job nor a point from a roofs file. */
@@ -130,6 +131,20 @@ function labelDot(room, { subject: { id, label, whole }, marks }, needed) {
   return [svg("g", { class: "label", "data-name": id }, ...leader, words(text, place.at, weight))];
 }
 
+/**
+ * Runs on one node type share their roofs. Each is drawn once, in no run's colour.
+ * @param {SeenRoof[]} roofs
+ */
+function withoutTwins(roofs) {
+  return roofs.flatMap(seen => {
+    const twins = roofs.filter(
+      ({ roof, ends }) => roof.name === seen.roof.name && JSON.stringify(ends) === JSON.stringify(seen.ends),
+    );
+    if (twins.length === 1) return [seen];
+    return twins[0] === seen ? [{ ...seen, roof: { ...seen.roof, colour: undefined } }] : [];
+  });
+}
+
 /** @param {SeenRoof} seen */
 function drawRoof({ roof: { name, colour, width, dash }, ends }) {
   const pen = { stroke: colour, "stroke-width": width, "stroke-dasharray": dash || undefined };
@@ -156,8 +171,8 @@ class Roofline {
   constructor(scene, view, width) {
     this.scene = scene;
     this.view = view;
-    this.size = { x: width, y: width < 560 ? 380 : 440 };
-    this.box = new DOMRect(62, 8, width - 74, this.size.y - 50);
+    this.size = { x: Math.max(width, LEAST_WIDTH), y: width < 560 ? 380 : 440 };
+    this.box = new DOMRect(62, 8, this.size.x - 74, this.size.y - 50);
   }
 
   /**
@@ -337,10 +352,12 @@ class Roofline {
    * @param {boolean} closer the reader has zoomed or searched, and so wants the small dots' names too
    */
   draw(subjects, roofsOfSeries, chosen, closer) {
-    const roofs = roofsOfSeries
-      .flatMap(lines => lines.map(roof => ({ roof, ends: this.roofEnds(roof, lines) })))
-      .filter(({ ends }) => ends.length > 0)
-      .sort((a, b) => b.roof.width - a.roof.width);
+    const roofs = withoutTwins(
+      roofsOfSeries
+        .flatMap(lines => lines.map(roof => ({ roof, ends: this.roofEnds(roof, lines) })))
+        .filter(({ ends }) => ends.length > 0)
+        .sort((a, b) => b.roof.width - a.roof.width),
+    );
     const seen = subjects
       .map(subject => ({
         subject,
