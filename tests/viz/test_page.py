@@ -55,7 +55,9 @@ class Page:
         return self.show()
 
     def type(self, selector, text):
-        self.find(selector).send_keys(Keys.CONTROL, "a", Keys.NULL, Keys.DELETE, text)
+        field = self.find(selector)
+        field.send_keys(Keys.CONTROL, "a")
+        field.send_keys(Keys.DELETE, text)
 
     def focused(self):
         return self.driver.switch_to.active_element
@@ -474,9 +476,9 @@ def test_a_table_is_one_tab_stop_with_arrows_inside(page):
     names = page.names("functions")
     page.find("#phases-table th button").send_keys(Keys.TAB)
     for keys, text in [([Keys.UP], "Name"), ([Keys.DOWN, Keys.DOWN], names[1]), ([Keys.END], names[-1]),
-                       ([Keys.UP, Keys.RIGHT], page.rows("functions")[-2]["Selfmean thread"]),
+                       ([Keys.UP, Keys.RIGHT], page.rows("functions")[-2]["Selfslowest rank"]),
                        ([Keys.TAB], "Name"),
-                       ([Keys.SHIFT, Keys.TAB], page.rows("functions")[-2]["Selfmean thread"])]:
+                       ([Keys.SHIFT, Keys.TAB], page.rows("functions")[-2]["Selfslowest rank"])]:
         page.focused().send_keys(*keys)
         assert page.focused().text == text
     assert len(page.texts("table")) == len(page.texts("table [tabindex='0']"))
@@ -653,6 +655,21 @@ def test_the_time_split_kernels_and_the_awaited_rank_are_shown(page):
         "MPI: transfer (estimate): 1.00 s"]
     assert list(page.rows("waits")[0].values())[:3] == ["rank 1", "node0", "2.00 s"]
     assert list(page.rows("kernels")[0].values())[:4] == ["axpy", "2.00 s", "20%", "6"]
+
+
+def test_watched_loops_show_their_dependences_and_lead_to_their_dots(page):
+    profile = even_job(4, flops=4, dram=8)
+    reduction, load_after_store = 5, 13  # as in profile/dependence.h
+    profile.code("dot", 1, dependence=reduction, watched_iterations=500, **work(1, 1))
+    profile.code("sweep", 2, dependence=load_after_store, dependence_distance=1, **work(1, 1))
+    profile.code("cold", 0.5, **work(1, 1))
+    page.open(profile.write())
+    carried, summed = page.rows("dependences")
+    assert (carried["Dependence"], summed["Dependence"]) == ("carried", "reduction")
+    assert "1 iteration later" in carried["What was seen"] and "500" in summed["What was seen"]
+    assert float(carried["~Vectorsloop"]) == 1
+    page.click("#dependences-table .go")
+    assert page.find("#tooltip").text.startswith("sweep")
 
 
 def test_the_flame_graph_is_as_wide_as_the_times_and_widens_on_a_click(page):

@@ -72,6 +72,13 @@ static void write_access(FILE *out, const void *row)
     mproof_markup(out, "%s", code->access ?: "-");
 }
 
+static void write_evidence(FILE *out, const void *row)
+{
+    const struct mproof_code *loop = row;
+    mproof_markup(out, "<td class=prose>%s %s", loop->dependence_note ?: "",
+                  loop->vector_hindrance ?: "");
+}
+
 static void write_parent(FILE *out, const void *row, const struct mproof_export *report)
 {
     (void)report;
@@ -93,7 +100,9 @@ static void write_source(FILE *out, const void *row, const struct mproof_export 
 static const struct mproof_page_column phase_columns[] = {
     {"Phase", NULL, "A part of the run: one that the program marked, or that mproof found.",
      MPROOF_AS_NAME, .offset = DOT(name)},
-    {"Total", "longest rank", "Elapsed time, with the phases inside it and with MPI. A sampled time (~) is the mean rank's where the ranks' work differs only by chance.",
+    {"Total", "longest rank",
+     "Elapsed time, with the phases inside it and with MPI. A sampled time (~) is the mean rank's "
+     "where the ranks' work differs only by chance.",
      MPROOF_AS_OWN_SECONDS, .offset = PHASE(dot)},
     {"Share", "of the run",
      "Its total time over the job's. For a phase that mproof found, that of the mean rank.",
@@ -127,6 +136,28 @@ static const struct mproof_page_column code_columns[] = {
      "How a sample of its accesses stepped through memory: to the next element (unit), by a "
      "constant stride, or irregularly.",
      .write = write_access},
+    {0},
+};
+
+static const struct mproof_page_column dependence_columns[] = {
+    {"Loop", NULL, "A loop whose loads and stores were watched for a while.", MPROOF_AS_NAME,
+     .offset = DOT(name)},
+    {"Total", "of the run", "The share of the job's time in it, with all that it calls.",
+     MPROOF_AS_METER, .offset = CODE(total_share)},
+    {"Dependence", NULL,
+     "Whether its iterations were seen to need each other: none, only through a sum or the like "
+     "(reduction), or otherwise (carried). That none was seen is no proof.",
+     MPROOF_AS_WORDS, .offset = CODE(dependence)},
+    {"~Vectors", "loop", "Its estimated speed-up with the CPU's widest vectors.", MPROOF_AS_NUMBER,
+     .offset = CODE(vector_speedup)},
+    {"~Vectors", "job", "The job's speed-up from that.", MPROOF_AS_NUMBER,
+     .offset = CODE(vector_job_speedup)},
+    {"~Threads", "loop", "Its estimated speed-up with threads on the node's idle cores.",
+     MPROOF_AS_NUMBER, .offset = CODE(thread_speedup)},
+    {"~Threads", "job", "The job's speed-up from that.", MPROOF_AS_NUMBER,
+     .offset = CODE(thread_job_speedup)},
+    {"What was seen", NULL, "The evidence, or why there is none, and what may keep it scalar.",
+     .write = write_evidence},
     {0},
 };
 
@@ -193,6 +224,19 @@ static void write_code_table(FILE *out, const struct mproof_export *report, cons
                                .under_name = write_source, .report = report});
 }
 
+static void write_dependences(FILE *out, const mproof_code_list *loops)
+{
+    bool *chosen = MPROOF_LARGEST(loops->rows, loops->count, total_share, MPROOF_MOST_ROWS);
+    for (size_t i = 0; i < loops->count; i++)
+        chosen[i] &= loops->rows[i].is_watched && loops->rows[i].total_share > 0;
+    mproof_page_table(out, &(struct mproof_page_table){
+                               "dependences", "Loop dependences", dependence_columns,
+                               MPROOF_ROWS_OF(*loops), .excerpt_of = "loops", .chosen = chosen,
+                               .order = MPROOF_ORDER(loops->rows, loops->count, total_share),
+                               .has_dots = true, .is_work = true,
+                               .note = "Only hot loops are watched, on the first and last rank."});
+}
+
 void mproof_page_hot_spots(FILE *out, const struct mproof_export *report)
 {
     const struct mproof_analysis *analysis = report->runs.rows[0].analysis;
@@ -208,6 +252,7 @@ void mproof_page_hot_spots(FILE *out, const struct mproof_export *report)
     mproof_page_call_tree(out, analysis);
     write_code_table(out, report, "functions", "Functions", &analysis->functions);
     write_code_table(out, report, "loops", "Loops", &analysis->loops);
+    write_dependences(out, &analysis->loops);
     mproof_page_table(out, &(struct mproof_page_table){"kernels", "Device kernels", kernel_columns,
                                                        MPROOF_ROWS_OF(analysis->kernels)});
     mproof_page_table(

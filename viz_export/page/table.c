@@ -148,7 +148,7 @@ static void write_row(FILE *out, const struct mproof_page_table *table,
 {
     const void *row = (const char *)table->rows + index * table->row_bytes;
     const struct mproof_dot *dot = row;
-    fprintf(out, "<tr data-id=%s-%zu", table->id, index);
+    fprintf(out, "<tr data-id=%s-%zu", table->excerpt_of ?: table->id, index);
     if (table->is_work) {
         write_number_attribute(out, "share", dot->time_share);
         write_number_attribute(out, "vector", dot->vector_share);
@@ -186,7 +186,7 @@ void mproof_page_table(FILE *out, const struct mproof_page_table *table)
         return;
     mproof_markup(out, "<div class=\"card table\"><h3>%s</h3><p class=how>%s", table->title,
                   table->note ?: "");
-    if (count < table->count)
+    if (count < table->count && !table->excerpt_of)
         fprintf(out, " This page holds %zu of %zu rows; mproof export writes them all.", count,
                 table->count);
     fprintf(out,

@@ -54,6 +54,7 @@ struct mproof_page_table {
     bool has_dots;      /* rows begin with a dot, which says whether their times are sampled */
     bool is_work;       /* and the filters of share and code apply to them */
     const char *note;   /* may be NULL */
+    const char *excerpt_of; /* NULL, or the id of an earlier table whose rows and dots it shares */
     /* Writes what stands under a row's name; may be NULL. */
     void (*under_name)(FILE *out, const void *row, const struct mproof_export *report);
     const struct mproof_export *report;

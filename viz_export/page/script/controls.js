@@ -57,7 +57,7 @@ class Controls {
 
   /** @param {string} id */
   rowOf(id) {
-    return all(document, `tr[data-id="${CSS.escape(id)}"]`, HTMLTableRowElement).pop();
+    return all(document, `tr[data-id="${CSS.escape(id)}"]`, HTMLTableRowElement).shift();
   }
 
   /** @param {string} id */
