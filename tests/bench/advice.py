@@ -56,8 +56,8 @@ def lammps_uneven():
                   ("units lj", "units lj\nprocessors 2 1 1"), steps=160)
 
 
-def lammps_dump():
-    return lammps(("fix motion", "dump all all atom 1 melt.dump\nfix motion"), steps=80)
+def lammps_dump(every, steps):
+    return lammps(("fix motion", f"dump all all atom {every} melt.dump\nfix motion"), steps=steps)
 
 
 def espresso(*launch):
@@ -102,7 +102,9 @@ def with_repair(name, advice=None, rounds=RUNS, **options):
 ALL = [
     Case("lammps", None, lammps),
     Case("lammps_uneven", "imbalance", lammps_uneven),
-    Case("lammps_dump", "file_io", lammps_dump),
+    Case("lammps_dump", "file_io", partial(lammps_dump, 1, 80)),
+    Case("lammps_rare_dump", None, partial(lammps_dump, 100, 250)),
+    Case("lammps_one_rank", None, partial(lammps, steps=120, launch=ONE_RANK)),
     Case("lammps_one_core", "shared_cores", partial(lammps, steps=20, launch=ON_ONE_CORE)),
     Case("lammps_shared_node", "shared_cores", partial(lammps, steps=120), another_job),
     Case("espresso", None, espresso),
@@ -115,9 +117,9 @@ ALL = [
     Case("memory_ample", None, FILLS_MEMORY, partial(node_memory, 400)),
     *with_repair("page_faults"),
     *with_repair("masked_lanes", "narrow_vectors"),
-    # Fewer rounds of these keep the whole under five minutes.
+    # Fewer rounds of these keep the whole at about five minutes.
     *(Case(name, None, partial(programs.PROGRAMS[name], seconds), rounds=FEW_RUNS)
-      for name, seconds in [("meep", 2), ("openfoam", 1), ("cp2k", 2)]),
+      for name, seconds in [("meep", 2), ("openfoam", 1), ("cp2k", 2), ("hpcc", 1), ("mpi4py", 1)]),
     *(case for name in ("file_io", "sleeping", "narrow_vectors", "imbalance", "waiting", "messages",
                         "scalar", "gathers", "strided_access", "memory_bound")
       for case in with_repair(name, rounds=FEW_RUNS)),

@@ -1,6 +1,6 @@
 /*
  * Thousands of calls of several kinds, for which now one rank and now the other is late. Prints for
- * each function the share of its time that is waiting, from every call's own clock readings.
+ * each function its seconds, and those of waiting, from every call's own clock readings.
  */
 #include <mpi.h>
 #include <stdio.h>
@@ -64,7 +64,7 @@ static void measure(const char *functions, void (*call)(void), double lateness)
         sums[1] += last[step] - entered[step];
     PMPI_Allreduce(MPI_IN_PLACE, sums, 2, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
     if (!rank)
-        printf("%s %f\n", functions, sums[1] / sums[0]);
+        printf("%s %f %f\n", functions, sums[0], sums[1]);
 }
 
 int main(int argc, char **argv)

@@ -34,8 +34,9 @@ with tempfile.TemporaryDirectory() as folder:
 
     print("Share of waiting")
     truths = mpirun(build("bench/late.c"), ranks=2, env={"OMPI_MCA_mpi_yield_when_idle": 0}).stdout
-    for functions, truth in map(str.split, truths.splitlines()):
+    for functions, inside, waited in map(str.split, truths.splitlines()):
         rows = [row for row in merged()["mpi"] if row["name"] in functions.split("+")]
-        share = sum(row["wait_seconds"] for row in rows) / sum(row["seconds"] for row in rows)
-        results.append(report(functions, share, float(truth) - 0.1, float(truth) + 0.1))
+        # Both are shares of the program's own reading, which also holds the way into and out of a call.
+        share, truth = sum(row["wait_seconds"] for row in rows) / float(inside), float(waited) / float(inside)
+        results.append(report(functions, share, truth - 0.1, truth + 0.1))
 raise SystemExit(not all(results))

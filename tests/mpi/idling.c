@@ -55,17 +55,33 @@ static void pausing(void)
 #endif
 }
 
+static void swapping(void)
+{
+    while (rank && __sync_bool_compare_and_swap(flag, 0, 0))
+        continue;
+}
+
 static void syncing(void)
 {
     while (!*flag)
         MPI_Win_sync(window);
 }
 
+/* A clock that stands while this thread waits for a core. */
+static double seconds_not_queued(void)
+{
+    double queued_ns = 0;
+    FILE *file = fopen("/proc/thread-self/schedstat", "r");
+    CHECK(file && fscanf(file, "%*f %lf", &queued_ns) == 1 && !fclose(file));
+    return seconds_on(CLOCK_MONOTONIC) - 1e-9 * queued_ns;
+}
+
+/* Rank 1 prints for how long it was seen to wait in each way. */
 static void wait_for_rank_0(void)
 {
     static const struct scenario ways[] = {
         {"sleeping", sleeping}, {"yielding", yielding}, {"reading_flag", reading_flag},
-        {"pausing", pausing},   {"syncing", syncing},
+        {"pausing", pausing},   {"syncing", syncing},   {"swapping", swapping},
     };
     MPI_Aint bytes;
     int unit;
@@ -80,10 +96,13 @@ static void wait_for_rank_0(void)
         MPI_Barrier(MPI_COMM_WORLD);
         mproof_phase_begin(way->name);
         if (rank == 0) {
-            compute(0.2);
+            compute(0.16);
             *flag = 1;
         }
+        double began = seconds_not_queued();
         way->run();
+        if (rank)
+            printf("%s %f\n", way->name, seconds_not_queued() - began);
         mproof_phase_end(way->name);
     }
     MPI_Win_unlock_all(window);

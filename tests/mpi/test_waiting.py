@@ -15,8 +15,8 @@ def rank_phases():
 
 
 def run_idling(scenario, counters, ranks=2, **env):
-    OURS.run(OURS.build("idling.c", "-fopenmp"), scenario, ranks=ranks,
-             env={"MPROOF_COUNTERS": counters, **env})
+    return OURS.run(OURS.build("idling.c", "-fopenmp"), scenario, ranks=ranks,
+                    env={"MPROOF_COUNTERS": counters, **env}).stdout
 
 
 @each_family
@@ -38,14 +38,16 @@ def test_a_call_waits_until_its_partner_has_arrived(mpi):
 @has_engine
 @pytest.mark.parametrize("counters", ["none", "auto"])
 def test_a_rank_that_sleeps_yields_or_spins_for_another_is_waiting(counters):
-    run_idling("wait_for_rank_0", counters, OMPI_MCA_mpi_yield_when_idle=0)
-    rows = [row for row in rank_phases() if row["phase"].endswith(("ing", "flag"))]
-    assert len(rows) == 10
+    output = run_idling("wait_for_rank_0", counters, OMPI_MCA_mpi_yield_when_idle=0)
+    waited = dict(map(str.split, output.splitlines()))
+    rows = [row for row in rank_phases() if row["phase"] in waited]
+    assert len(rows) == 12
     for row in rows:
         if row["rank"] == 0:
-            assert row["useful_seconds"] + row["tool_seconds"] > 0.19, row["phase"]
+            assert row["useful_seconds"] + row["tool_seconds"] > 0.15, row["phase"]
         else:
-            assert row["mpi_seconds"] > 0.6 * row["seconds"], row["phase"]
+            # A spin is found by samples, which come at ticks of up to 10 ms.
+            assert row["mpi_seconds"] > 0.7 * float(waited[row["phase"]]) - 0.02, row["phase"]
 
 
 @has_engine

@@ -1,6 +1,8 @@
 /*
  * A loop spins if it says so with a pause instruction, or if it reads memory and a trip through it
- * changes nothing: it stores nothing, and hands no register on to the next trip.
+ * changes nothing: it stores nothing, and hands no register on to the next trip. An atomic store
+ * is an attempt on a lock, unless the loop loads more than the lock's address: then it retries
+ * an update, which is work.
  */
 #include "wrapper/engine/spin_loops.h"
 
@@ -42,6 +44,7 @@ bool mproof_is_spin_loop(uintptr_t pc)
     if (!find_loop(pc, &last))
         return false;
     uint16_t inherited = 0, replaced = 0, written = 0;
+    uint16_t loaded = 0, may_be_loaded = UINT16_MAX;
     bool loads = false, has_effect = false;
     for (uintptr_t at = last.target; at < last.pc; at += step.length) {
         if (!decode_near(pc, at, &step) || step.flow == FLOW_JUMP ||
@@ -49,11 +52,17 @@ bool mproof_is_spin_loop(uintptr_t pc)
             return false;
         if (step.pauses)
             return true;
+        replaced |= step.zeroes ? step.regs_written : 0;
         inherited |= step.regs_read & ~replaced;
         replaced |= step.regs_killed;
         written |= step.regs_written;
         loads |= step.work.bytes > 0;
-        has_effect |= step.stores || step.work.classes || step.flow == FLOW_CALL;
+        if (step.is_atomic)
+            may_be_loaded = mproof_address_regs(step.access.address);
+        else if (step.work.bytes > 0)
+            loaded |= step.regs_written;
+        has_effect |=
+            (step.stores && !step.is_atomic) || step.work.classes || step.flow == FLOW_CALL;
     }
-    return loads && !has_effect && !(inherited & written);
+    return loads && !has_effect && !(loaded & ~may_be_loaded) && !(inherited & written);
 }

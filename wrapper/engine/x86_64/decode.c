@@ -256,6 +256,13 @@ bool mproof_decode(const void *bytes, size_t available, uintptr_t pc, struct ins
             out->reg_operand = (int8_t)general_register(operands[0].reg.value);
     }
     out->pauses = decoded.mnemonic == ZYDIS_MNEMONIC_PAUSE;
+    out->is_atomic =
+        decoded.attributes & ZYDIS_ATTRIB_HAS_LOCK ||
+        (decoded.mnemonic == ZYDIS_MNEMONIC_XCHG && operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY);
+    out->zeroes = decoded.mnemonic == ZYDIS_MNEMONIC_XOR &&
+                  operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+                  operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+                  operands[0].reg.value == operands[1].reg.value;
     out->moves_constant = decoded.mnemonic == ZYDIS_MNEMONIC_MOV && decoded.raw.imm[0].size;
     note_flags(&decoded, out);
     mproof_classify(&decoded, out);

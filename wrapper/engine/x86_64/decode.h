@@ -46,7 +46,7 @@ struct instruction {
     uint16_t regs_used, regs_read, regs_written, regs_killed; /* bits; killed: wholly replaced */
     uint16_t flags_read, flags_killed;
     uint8_t masks_written;
-    bool stores, pauses, moves_constant;
+    bool stores, is_atomic, zeroes, pauses, moves_constant;
     bool multiplies_tiles; /* in floating point; their shape is set at run time, so it counts 0 */
 
     bool rip_relative, is_lea64, high_base;
