@@ -11,13 +11,13 @@ PART_FILES = \
 	agent/series.c agent/series.h \
 	agent/symbols.c agent/symbols.h \
 	agent/symbols/elf_file.c agent/symbols/elf_file.h \
-	agent/symbols/perf_map.c \
+	agent/symbols/inlined.c agent/symbols/inlined.h agent/symbols/perf_map.c \
 	agent/symbols/process_files.c agent/symbols/process_files.h \
 	agent/symbols/spans.c agent/symbols/spans.h \
 	agent/symbols/spelling.c agent/symbols/spelling.h \
 	agent/symbols/stubs.c \
 	agent/symbols/x86_64/references.c agent/symbols/x86_64/references.h \
-	agent/tree/counts.c agent/tree/flat.c agent/tree/main_thread.c \
+	agent/tree/counts.c agent/tree/entries.c agent/tree/flat.c agent/tree/main_thread.c \
 	agent/tree/limits.h \
 	agent/tree/other_threads.c agent/tree/part.c agent/tree/prune.c agent/tree/ranks.c \
 	agent/tree/routines.c agent/tree/tree.h agent/tree/walk.c \

@@ -62,7 +62,8 @@ void mproof_part_add_messages(struct mproof_part_builder *builder,
                               const struct mproof_part_rank *rank);
 
 /* The time split and what the ranks used. A rank's come after its phases. */
-void mproof_part_begin_accounts(struct mproof_part_builder *builder, const struct mproof_node *node);
+void mproof_part_begin_accounts(struct mproof_part_builder *builder,
+                                const struct mproof_node *node);
 void mproof_part_add_accounts(struct mproof_part_builder *builder,
                               const struct mproof_part_rank *rank);
 void mproof_part_finish_accounts(struct mproof_part_builder *builder,
@@ -72,13 +73,16 @@ void mproof_part_finish_accounts(struct mproof_part_builder *builder,
 void mproof_part_finish_calls(struct mproof_profile *part);
 
 /* The call tree: each rank's stacks in turn, and then, after the code, the tables. */
-void mproof_part_add_stacks(struct mproof_part_builder *builder, const struct mproof_part_rank *rank);
+void mproof_part_add_stacks(struct mproof_part_builder *builder,
+                            const struct mproof_part_rank *rank);
 void mproof_part_add_tree(struct mproof_part_builder *builder);
 
-/* In between: whether a function is in the tree, and the sums by metric that the tree shares out. */
+/* In between: whether a function is in the tree, and the sums by metric that the tree shares out.
+ */
 bool mproof_part_has_sampled(struct mproof_part_builder *builder, struct mproof_object *object,
                              uint64_t address);
-double *mproof_part_function_counts(struct mproof_part_builder *builder, struct mproof_object *object,
+double *mproof_part_function_counts(struct mproof_part_builder *builder,
+                                    struct mproof_object *object, uint64_t function,
                                     uint64_t address);
 
 /* Functions and loops, for all ranks together. Only where the software engine can run. */

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "agent/symbols/elf_file.h"
+#include "agent/symbols/inlined.h"
 #include "agent/symbols/process_files.h"
 #include "agent/symbols/spans.h"
 #include "agent/symbols/spelling.h"
@@ -29,6 +30,8 @@ struct mproof_object {
     Elf *elf, *debug_file;
     Dwarf *dwarf;
     struct mproof_spans functions, units;
+    struct mproof_keys read_units;         /* by offset, those whose inlined routines are known */
+    struct mproof_inlined_ranges *inlined; /* of each of them */
 };
 
 static struct mproof_keys names;
@@ -200,15 +203,19 @@ static void load_units(struct mproof_object *object)
     mproof_spans_sort(&object->units);
 }
 
-struct mproof_source_line mproof_symbols_line(struct mproof_object *object, uint64_t address)
+static bool find_unit(struct mproof_object *object, uint64_t address, Dwarf_Die *unit)
 {
     if (!object->units.is_sorted)
         load_units(object);
-    Dwarf_Die die;
     const struct mproof_span *span = mproof_spans_before(&object->units, address);
-    bool in_unit =
-        span && address - span->start < span->size && dwarf_offdie(object->dwarf, span->unit, &die);
-    Dwarf_Line *row = in_unit ? dwarf_getsrc_die(&die, address) : NULL;
+    return span && address - span->start < span->size &&
+           dwarf_offdie(object->dwarf, span->unit, unit);
+}
+
+struct mproof_source_line mproof_symbols_line(struct mproof_object *object, uint64_t address)
+{
+    Dwarf_Die die;
+    Dwarf_Line *row = find_unit(object, address, &die) ? dwarf_getsrc_die(&die, address) : NULL;
     const char *file = row ? dwarf_linesrc(row, NULL, NULL) : NULL;
     int line = 0;
     if (!file || dwarf_lineno(row, &line) != 0 || line <= 0)
@@ -218,4 +225,42 @@ struct mproof_source_line mproof_symbols_line(struct mproof_object *object, uint
     if (*file != '/' && folder && *folder == '/')
         file = keep(mproof_format("%s/%s", folder, file));
     return (struct mproof_source_line){file, (uint32_t)line};
+}
+
+static struct mproof_inlined_ranges inlined_in_unit(struct mproof_object *object, uint64_t address)
+{
+    Dwarf_Die unit;
+    if (!find_unit(object, address, &unit))
+        return (struct mproof_inlined_ranges){0};
+    Dwarf_Off offset = dwarf_dieoffset(&unit);
+    size_t known = object->read_units.count;
+    uint32_t number = mproof_keys_number(&object->read_units, &offset, sizeof(offset));
+    if (number == known) {
+        object->inlined = mproof_resize(object->inlined, known + 1, sizeof(*object->inlined));
+        struct mproof_inlined_ranges ranges = object->inlined[number] = mproof_inlined_read(&unit);
+        for (size_t i = 0; i < ranges.count; i++)
+            ranges.rows[i].name = keep(mproof_symbol_spell(ranges.rows[i].name));
+    }
+    return object->inlined[number];
+}
+
+struct mproof_inlined_ranges mproof_symbols_inlined(struct mproof_object *object,
+                                                    struct mproof_function function)
+{
+    struct mproof_inlined_ranges all = inlined_in_unit(object, function.start), own = {0};
+    for (size_t i = 0; i < all.count; i++)
+        if (all.rows[i].start - function.start < function.size) {
+            own.rows = mproof_reserve(own.rows, &own.capacity, own.count + 1, sizeof(*own.rows));
+            own.rows[own.count++] = all.rows[i];
+        }
+    return own;
+}
+
+const char *mproof_symbols_inlined_at(struct mproof_object *object, uint64_t address)
+{
+    struct mproof_inlined_ranges all = inlined_in_unit(object, address);
+    for (size_t i = all.count; i-- > 0;)
+        if (address - all.rows[i].start < all.rows[i].size)
+            return all.rows[i].name;
+    return "";
 }

@@ -39,3 +39,22 @@ struct mproof_source_line {
 
 /* The first call for an object reads its debugging information, which can take a while. */
 struct mproof_source_line mproof_symbols_line(struct mproof_object *object, uint64_t address);
+
+/* A stretch of code of a routine that the compiler has put into its caller. */
+struct mproof_inlined {
+    const char *name;
+    uint64_t start, size;
+};
+
+/* Of those that hold one address, the outer come first. */
+struct mproof_inlined_ranges {
+    struct mproof_inlined *rows;
+    size_t count, capacity;
+};
+
+/* Those in a function; none without debugging information. The caller frees the rows. */
+struct mproof_inlined_ranges mproof_symbols_inlined(struct mproof_object *object,
+                                                    struct mproof_function function);
+
+/* The name of the innermost at an address, or "". */
+const char *mproof_symbols_inlined_at(struct mproof_object *object, uint64_t address);

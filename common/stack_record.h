@@ -52,6 +52,7 @@ struct mproof_sampled_frame {
     mproof_record_string function, file; /* of a Python frame */
     /* How often a sample of the main thread had this frame, and the one before did not. */
     uint32_t entries;
+    uint32_t first_sample, last_sample; /* of those that end here, numbered from 1 in that thread */
     _Atomic int64_t figures[MPROOF_FRAME_FIGURES];
 
     uint32_t same_hash;

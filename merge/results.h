@@ -307,6 +307,7 @@ struct mproof_rank_phase {
 struct mproof_code {
     struct mproof_dot dot; /* a loop is named as "spmv at cg.c:41" */
     const char *function, *object, *file, *phase;
+    const char *routine; /* as in the call tree: its function, or one that was inlined there */
     double line, depth, threads;
     double total_seconds, total_share; /* with inner loops and callees */
     double load_balance, slowest_rank; /* of a function's own time */

@@ -242,9 +242,10 @@ struct mproof_code_row {
     uint32_t node;
     uint32_t depth; /* 0 for a function, 1 for an outermost loop, and so on */
     struct mproof_location where;
-    uint64_t offset;  /* in the object: with function, object and depth, the key across nodes */
-    uint32_t phase;   /* the marked phase in which it mostly ran, or MPROOF_NO_ROW */
-    uint32_t threads; /* how many of the node's threads ran it */
+    mproof_text inlined; /* the routine that a loop is of, if that was put into its function */
+    uint64_t offset;     /* in the object: with function, object and depth, the key across nodes */
+    uint32_t phase;      /* the marked phase in which it mostly ran, or MPROOF_NO_ROW */
+    uint32_t threads;    /* how many of the node's threads ran it */
     double self_seconds, total_seconds; /* sampled; total adds inner loops and callees */
     double entries, iterations;         /* calls of a function; entries and trips of a loop */
     double gathers, divides, square_roots, conversions;         /* instructions executed */

@@ -153,7 +153,7 @@ static const struct mproof_column series_columns[] = {
 static const struct mproof_column code_columns[] = {
     ROW(node, nodes), NUMBER(depth, DEEPEST_LOOP),
     LOCATION(where.function, where.object, where.file, where.line),
-    COLUMN("offset", offset, ADDRESS, 0, ""), OPTIONAL_ROW(phase, phases),
+    TEXT(inlined), COLUMN("offset", offset, ADDRESS, 0, ""), OPTIONAL_ROW(phase, phases),
     NUMBER(threads, UINT32_MAX), FIGURE(self_seconds, "s"), FIGURE(total_seconds, "s"),
     FIGURE(entries, "1"), FIGURE(iterations, "1"), FIGURE(gathers, "1"),
     FIGURE(divides, "1"), FIGURE(square_roots, "1"), FIGURE(conversions, "1"),

@@ -94,6 +94,8 @@ static void add_loop_row(const struct node_code *code, const struct node_functio
     row->depth = loop->depth;
     row->spread = loop->spread;
     row->dependence = loop->dependence;
+    row->inlined = mproof_profile_intern(
+        code->builder->part, mproof_symbols_inlined_at(function->blocks->object, loop->branch));
     row->entries = round(loop->entries);
     row->iterations = round(loop->iterations);
     /* Generated code lies elsewhere in each process, so it is known by its bytes. */
@@ -142,17 +144,21 @@ static void add_rows(const struct node_code *code, const struct node_function *f
     free(loops);
 }
 
+/* Segment by segment, since some may be of routines that were inlined. */
 static void give_counts_to_tree(const struct node_code *code, const struct node_function *function)
 {
-    struct total whole = {0};
-    for (size_t i = 0; i < function->graph->segment_count; i++)
-        add_segment(&whole, &function->graph->segments[i]);
-    double counts[MPROOF_METRIC_COUNT];
-    fill_counts(counts, &whole.figures, code->known);
-    double *sums = mproof_part_function_counts(code->builder, function->blocks->object,
-                                               function->blocks->address);
-    for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
-        sums[metric] += counts[metric];
+    const struct function_graph *graph = function->graph;
+    for (const struct segment *segment = graph->segments;
+         segment < graph->segments + graph->segment_count; segment++) {
+        if (!segment->block)
+            continue;
+        double counts[MPROOF_METRIC_COUNT];
+        fill_counts(counts, &segment->figures, code->known);
+        double *sums = mproof_part_function_counts(code->builder, function->blocks->object,
+                                                   function->blocks->address, segment->address);
+        for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
+            sums[metric] += counts[metric];
+    }
 }
 
 static double importance(const struct node_function *function, const struct node_code *code)

@@ -15,11 +15,18 @@ static const mproof_metric_set sampled_metrics =
 static const mproof_metric_set errors =
     MPROOF_METRIC_BIT(MPROOF_FLOPS_ERROR) | MPROOF_METRIC_BIT(MPROOF_DRAM_ERROR_BYTES);
 
+/* The one whose counts it has a share of. */
+static uint32_t counted_routine(const struct visit *visit)
+{
+    return visit->inlined ?: visit->routine;
+}
+
 /*
  * A brief function is mostly run as a part of its caller's trace, to which the samples of work then
  * go. Its time is the better guide.
  */
-static enum mproof_frame_figure choose_guide(const double *counts, const double *sampled, bool of_flops)
+static enum mproof_frame_figure choose_guide(const double *counts, const double *sampled,
+                                             bool of_flops)
 {
     if (of_flops && sampled[MPROOF_FRAME_WORK_FLOPS] > counts[MPROOF_FLOPS] / 2)
         return MPROOF_FRAME_WORK_FLOPS;
@@ -45,30 +52,49 @@ static double add_function_share(double *sums, const struct visit *visit, const 
     double of_rest = share_of(visit->figures, sampled, choose_guide(counts, sampled, false));
     for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
         if (!(sampled_metrics & MPROOF_METRIC_BIT(metric)))
-            sums[metric] += counts[metric] * (flops & MPROOF_METRIC_BIT(metric) ? of_flops : of_rest);
+            sums[metric] +=
+                counts[metric] * (flops & MPROOF_METRIC_BIT(metric) ? of_flops : of_rest);
     /* An instruction stands in for a sixteenth of a FLOP, so that code without any has work too. */
     return counts[MPROOF_FLOPS] * of_flops + counts[MPROOF_INSTRUCTIONS] * of_rest / 16;
 }
 
 /* A share p that rests on n samples has a variance of p(1 - p) / n. */
-static void add_errors_of_shares(struct call_tree *tree, const double (*sampled)[MPROOF_FRAME_FIGURES])
+static void add_errors_of_shares(struct call_tree *tree,
+                                 const double (*sampled)[MPROOF_FRAME_FIGURES])
 {
-    struct mproof_profile *part = tree->builder->part;
-    for (size_t i = 0; i < tree->calls.count; i++) {
-        const struct call *call = &tree->calls.rows[i];
-        const struct routine *routine = &tree->routines.rows[call->routine];
-        struct mproof_tree_row *row = &part->tree.rows[call->row];
-        if (!routine->counts || call->caller == MPROOF_NO_ROW ||
-            tree->calls.rows[call->caller].row == call->row || !(routine->counts[MPROOF_FLOPS] > 0) ||
-            tree->calls.rows[routine->first_call].next_of_routine == MPROOF_NO_ROW)
+    struct mproof_keys keys = {0};
+    struct part {
+        uint32_t row, routine;
+        double share;
+    };
+    TREE_LIST(struct part) parts = {0};
+    for (const struct visit *visit = tree->visits.rows;
+         visit < tree->visits.rows + tree->visits.count; visit++) {
+        const double *counts = counted_routine(visit) == MPROOF_NO_ROW
+                                   ? NULL
+                                   : tree->routines.rows[counted_routine(visit)].counts;
+        if (!counts || !(counts[MPROOF_FLOPS] > 0))
             continue;
-        const double *own = sampled[call->routine];
-        bool by_time = choose_guide(routine->counts, own, true) == MPROOF_FRAME_CPU_NS;
-        double samples = fmax(own[by_time ? MPROOF_FRAME_SAMPLES : MPROOF_FRAME_WORK_SAMPLES], 1);
-        double share = fmin(row->counts[MPROOF_FLOPS] / routine->counts[MPROOF_FLOPS], 1);
-        row->counts[MPROOF_FLOPS_ERROR] +=
-            2 * routine->counts[MPROOF_FLOPS] * sqrt(share * (1 - share) / samples);
+        uint32_t key[] = {tree->calls.rows[visit->call].row, counted_routine(visit)};
+        uint32_t number = mproof_keys_number(&keys, key, sizeof(key));
+        if (number == parts.count)
+            TREE_APPEND(parts, key[0], key[1], 0);
+        const double *own = sampled[counted_routine(visit)];
+        parts.rows[number].share += share_of(visit->figures, own, choose_guide(counts, own, true));
     }
+    for (size_t i = 0; i < parts.count; i++) {
+        struct part part = parts.rows[i];
+        const double *own = sampled[part.routine],
+                     *counts = tree->routines.rows[part.routine].counts;
+        bool by_time = choose_guide(counts, own, true) == MPROOF_FRAME_CPU_NS;
+        double samples = fmax(own[by_time ? MPROOF_FRAME_SAMPLES : MPROOF_FRAME_WORK_SAMPLES], 1);
+        const double rounding = 1e-9;
+        if (part.share < 1 - rounding)
+            tree->builder->part->tree.rows[part.row].counts[MPROOF_FLOPS_ERROR] +=
+                2 * counts[MPROOF_FLOPS] * sqrt(part.share * (1 - part.share) / samples);
+    }
+    mproof_keys_clear(&keys);
+    free(parts.rows);
 }
 
 /* What no sample has met is spread over the rest. If that is most, the rows would mislead. */
@@ -91,11 +117,13 @@ static void fit_to_node(struct mproof_profile *part, int metric)
 double *mproof_tree_share_counts(struct call_tree *tree)
 {
     struct mproof_profile *part = tree->builder->part;
-    double(*sampled)[MPROOF_FRAME_FIGURES] = mproof_allocate(tree->routines.count, sizeof(*sampled));
+    double(*sampled)[MPROOF_FRAME_FIGURES] =
+        mproof_allocate(tree->routines.count, sizeof(*sampled));
     double *work = mproof_allocate(tree->visits.count + 1, sizeof(*work));
-    for (const struct visit *visit = tree->visits.rows; visit < tree->visits.rows + tree->visits.count; visit++)
-        for (int i = 0; visit->routine != MPROOF_NO_ROW && i < MPROOF_FRAME_FIGURES; i++)
-            sampled[visit->routine][i] += visit->figures[i];
+    for (const struct visit *visit = tree->visits.rows;
+         visit < tree->visits.rows + tree->visits.count; visit++)
+        for (int i = 0; counted_routine(visit) != MPROOF_NO_ROW && i < MPROOF_FRAME_FIGURES; i++)
+            sampled[counted_routine(visit)][i] += visit->figures[i];
 
     bool has_functions = part->code.count, has_hardware = !has_functions;
     for (size_t rank = 0; rank < part->ranks.count; rank++)
@@ -105,9 +133,10 @@ double *mproof_tree_share_counts(struct call_tree *tree)
         const struct visit *visit = &tree->visits.rows[i];
         double *sums = part->tree.rows[tree->calls.rows[visit->call].row].counts;
         const double *own = &visit->figures[MPROOF_FRAME_COUNTS];
-        const double *counts =
-            visit->routine == MPROOF_NO_ROW ? NULL : tree->routines.rows[visit->routine].counts;
-        work[i] = counts         ? add_function_share(sums, visit, counts, sampled[visit->routine])
+        const double *counts = counted_routine(visit) == MPROOF_NO_ROW
+                                   ? NULL
+                                   : tree->routines.rows[counted_routine(visit)].counts;
+        work[i] = counts ? add_function_share(sums, visit, counts, sampled[counted_routine(visit)])
                   : has_hardware ? own[MPROOF_FLOPS]
                                  : 0;
         for (int metric = 0; has_hardware && metric < MPROOF_BASIC_METRIC_COUNT; metric++)

@@ -22,7 +22,8 @@ void mproof_tree_store_libraries(struct call_tree *tree)
 {
     struct mproof_profile *part = tree->builder->part;
     double *seconds = mproof_allocate(tree->routines.count, sizeof(*seconds));
-    for (const struct visit *visit = tree->visits.rows; visit < tree->visits.rows + tree->visits.count; visit++)
+    for (const struct visit *visit = tree->visits.rows;
+         visit < tree->visits.rows + tree->visits.count; visit++)
         if (visit->routine != MPROOF_NO_ROW)
             seconds[visit->routine] += visit->seconds + visit->thread_seconds;
     struct mproof_keys names = {0};
@@ -36,7 +37,8 @@ void mproof_tree_store_libraries(struct call_tree *tree)
             struct mproof_library_row *row = mproof_profile_add_library(part);
             *row = (struct mproof_library_row){.name = routine->library, .path = path};
             for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
-                row->counts[metric] = part->code.count && routine->object ? 0 : NAN;
+                row->counts[metric] =
+                    part->code.count && (routine->object || routine->counts) ? 0 : NAN;
         }
         struct mproof_library_row *row = &part->libraries.rows[number];
         row->seconds += seconds[i];
@@ -55,7 +57,8 @@ struct function_time {
 static int longest_first(const void *a, const void *b)
 {
     const struct mproof_code_row *first = a, *second = b;
-    double excess = second->self_seconds + second->total_seconds - first->self_seconds - first->total_seconds;
+    double excess =
+        second->self_seconds + second->total_seconds - first->self_seconds - first->total_seconds;
     return (excess > 0) - (excess < 0);
 }
 
@@ -71,7 +74,8 @@ static void add_visit(const struct call_tree *tree, uint32_t index, struct funct
     for (uint32_t routine = visit->routine, call = visit->call; call != MPROOF_NO_ROW;
          routine = tree->calls.rows[call].routine, call = tree->calls.rows[call].caller) {
         /* A worker's callers are the main thread's, whose time it does not lengthen. */
-        if (times[routine].last_visit != index + 1 && (visit->thread_seconds <= 0 || routine == visit->routine))
+        if (times[routine].last_visit != index + 1 &&
+            (visit->thread_seconds <= 0 || routine == visit->routine))
             own[routine].total_seconds += seconds;
         times[routine].last_visit = index + 1;
     }
@@ -105,8 +109,8 @@ void mproof_tree_store_functions(struct call_tree *tree)
         if (!routine->object || row->total_seconds <= 0)
             continue;
         struct mproof_source_line source = mproof_symbols_line(routine->object, routine->start);
-        row->where = (struct mproof_location){routine->name, routine->library,
-                                              mproof_profile_intern(part, source.file), source.line};
+        row->where = (struct mproof_location){
+            routine->name, routine->library, mproof_profile_intern(part, source.file), source.line};
         row->offset = routine->path ? routine->start : 0;
         row->phase = MPROOF_NO_ROW;
         row->entries = row->iterations = row->gathers = row->divides = row->square_roots = NAN;

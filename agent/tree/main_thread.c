@@ -4,6 +4,7 @@
  */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "agent/accounts/split.h"
 #include "agent/tree/tree.h"
@@ -19,7 +20,7 @@ struct rank_walk {
         struct position position;
         uint32_t caller;
         bool is_main, is_in_mpi;
-        uint32_t entered_call, next_of_site;
+        uint32_t next_of_site;
         double cpu_seconds, seconds;
     } * seen;
     double timed_seconds; /* that the time split has given to stacks */
@@ -31,7 +32,7 @@ static void place_frames(struct rank_walk *walk)
     uint32_t *routines =
         mproof_tree_routines_of(tree, walk->rank->row, walk->frame_count, &walk->has_python);
     walk->seen[MPROOF_MAIN_THREAD_FRAME] =
-        (struct frame){{walk->root, MPROOF_NO_ROW, false}, .is_main = true};
+        (struct frame){{walk->root, MPROOF_NO_ROW, .inlined = 0}, .is_main = true};
     for (uint32_t row = MPROOF_FIRST_FRAME; row < walk->frame_count; row++) {
         const struct mproof_sampled_frame *read = &walk->frames[row];
         struct frame *frame = &walk->seen[row];
@@ -41,16 +42,13 @@ static void place_frames(struct rank_walk *walk)
         struct frame *caller = &walk->seen[frame->caller];
         if (!(frame->is_main = caller->is_main))
             continue;
-        frame->position = mproof_tree_step(tree, caller->position, routines[row], walk->has_python);
-        /* Machine code has a frame for each of its addresses, so it is entered as its call site is.
-         */
-        uint32_t call = frame->position.call;
-        if (call != caller->position.call && read->kind == MPROOF_FRAME_PYTHON)
-            tree->calls.rows[call].entries += read->entries;
-        else if (call != caller->position.call && caller->entered_call != call)
-            tree->calls.rows[caller->entered_call = call].entries +=
-                walk->frames[frame->caller].entries;
+        frame->position = mproof_tree_step(tree, caller->position, routines[row],
+                                           read->place.address, walk->has_python);
     }
+    uint32_t *calls = routines;
+    for (uint32_t row = 0; row < walk->frame_count; row++)
+        calls[row] = walk->seen[row].is_main ? walk->seen[row].position.call : MPROOF_NO_ROW;
+    mproof_tree_count_entries(tree, walk->frames, walk->frame_count, calls);
     free(routines);
 }
 
@@ -79,7 +77,9 @@ static uint32_t guess_caller(struct rank_walk *walk, struct mproof_place place)
     for (uint32_t call = best; call != MPROOF_NO_ROW; call = tree->calls.rows[call].next_of_routine)
         if (tree->calls.rows[call].entries >= tree->calls.rows[best].entries)
             best = call;
-    return best != MPROOF_NO_ROW ? best : mproof_tree_call(tree, unknown_callers(walk), routine);
+    if (best == MPROOF_NO_ROW)
+        best = mproof_tree_call(tree, unknown_callers(walk), routine);
+    return mproof_tree_enter_inlined(tree, best, routine, place.address).call;
 }
 
 static void add_mpi_call(struct rank_walk *walk, uint32_t caller, uint32_t routine, double seconds)
@@ -200,8 +200,9 @@ static struct position find_outer_frames(struct rank_walk *walk, const uint32_t 
     bool is_telling = seen != MPROOF_NO_ROW &&
                       tree->routines.rows[routines[*depth - 1]].role != ROLE_SYSTEM &&
                       tree->calls.rows[seen].next_of_routine == MPROOF_NO_ROW;
-    return (struct position){is_telling ? tree->calls.rows[seen].caller : unknown_callers(walk),
-                             MPROOF_NO_ROW, false};
+    return is_telling ? (struct position){tree->calls.rows[seen].caller, routines[*depth - 1],
+                                          .inlined = 0}
+                      : (struct position){unknown_callers(walk), MPROOF_NO_ROW, .inlined = 0};
 }
 
 static uint32_t add_sleep(struct rank_walk *walk, const struct mproof_timed_stack *stack)
@@ -213,14 +214,21 @@ static uint32_t add_sleep(struct rank_walk *walk, const struct mproof_timed_stac
         routines[i] =
             mproof_tree_function(tree, mproof_symbols_open(stack->sleep->frames[i].path, 0),
                                  stack->sleep->frames[i].address);
-    /* A whole stack ends in the entry point, which the C library follows. */
-    bool is_whole = depth > 2 && tree->routines.rows[routines[depth - 2]].role == ROLE_SYSTEM &&
-                    tree->routines.rows[routines[depth - 3]].role == ROLE_SYSTEM;
+    /* A whole stack ends in the entry point, which calls this. */
+    const char *second = depth > 2
+                             ? mproof_profile_text(tree->builder->part,
+                                                   tree->routines.rows[routines[depth - 2]].name)
+                             : "";
+    bool is_whole = strstr(second, "__libc_start_main");
     struct position position = is_whole && !walk->has_python
-                                   ? (struct position){walk->root, MPROOF_NO_ROW, false}
+                                   ? (struct position){walk->root, MPROOF_NO_ROW, .inlined = 0}
                                    : find_outer_frames(walk, routines, &depth);
-    while (depth--)
-        position = mproof_tree_step(tree, position, routines[depth], walk->has_python);
+    /* The engine may be caught asleep in a page fault. Its own routines are not the program's. */
+    while (depth-- && mproof_name_code(tree->routines.rows[routines[depth]].object,
+                                       stack->sleep->frames[depth].address)
+                              .role != MPROOF_CODE_OF_TOOL)
+        position = mproof_tree_step(tree, position, routines[depth],
+                                    stack->sleep->frames[depth].address, walk->has_python);
     uint32_t call = mproof_tree_leaf(tree, position);
     TREE_APPEND(tree->visits, walk->rank->row, call, position.routine, .seconds = stack->seconds);
     return call;
@@ -265,7 +273,8 @@ static void add_samples(struct rank_walk *walk, double left_seconds)
                     .seconds = left_seconds - seconds);
     for (uint32_t row = MPROOF_FIRST_FRAME; row < walk->frame_count; row++) {
         const struct frame *frame = &walk->seen[row];
-        struct visit visit = {walk->rank->row, .routine = frame->position.routine};
+        struct visit visit = {walk->rank->row, .routine = frame->position.routine,
+                              .inlined = frame->position.inlined};
         if (!frame->is_main || frame->is_in_mpi ||
             !mproof_visit_read(&visit, &walk->frames[row], 1))
             continue;

@@ -49,7 +49,8 @@ static uint32_t find_host(const struct grafting *grafting, uint32_t root)
     struct call_tree *tree = grafting->tree;
     uint32_t host = root;
     for (uint32_t call = root; call < grafting->main_calls; call++)
-        if (tree->calls.rows[call].caller == host && grafting->totals[call] > grafting->totals[root] / 2 &&
+        if (tree->calls.rows[call].caller == host &&
+            grafting->totals[call] > grafting->totals[root] / 2 &&
             tree->routines.rows[tree->calls.rows[call].routine].kind == MPROOF_TREE_ROUTINE)
             host = call;
     mproof_text name = mproof_profile_intern(tree->builder->part, "(other threads)");
@@ -58,7 +59,7 @@ static uint32_t find_host(const struct grafting *grafting, uint32_t root)
 
 /* Places the first frame of a thread's own work. Returns whether a later pass has more for it. */
 static bool place(const struct grafting *grafting, uint32_t rank, struct worker_frame *frame,
-                  uint32_t routine, int pass, bool has_python)
+                  uint32_t routine, uint64_t address, int pass, bool has_python)
 {
     struct call_tree *tree = grafting->tree;
     struct routine callee = tree->routines.rows[routine];
@@ -69,12 +70,13 @@ static bool place(const struct grafting *grafting, uint32_t rank, struct worker_
     if (find_opening(grafting, routine, 0, &call, &share)) {
         frame->is_placed = true;
         find_opening(grafting, routine, pass, &call, &frame->share);
-        frame->position = (struct position){call, routine, false};
+        if (call != MPROOF_NO_ROW)
+            frame->position = mproof_tree_enter_inlined(tree, call, routine, address);
         return find_opening(grafting, routine, pass + 1, &call, &share);
     }
     if (callee.role != ROLE_POOL && !pass) {
-        struct position host = {find_host(grafting, tree->roots[rank]), routine, false};
-        frame->position = mproof_tree_step(tree, host, routine, has_python);
+        struct position host = {find_host(grafting, tree->roots[rank]), routine, .inlined = 0};
+        frame->position = mproof_tree_step(tree, host, routine, address, has_python);
         frame->share = 1;
     }
     frame->is_placed = callee.role != ROLE_POOL;
@@ -86,7 +88,8 @@ static void add_rank(const struct grafting *grafting, uint32_t rank)
 {
     struct call_tree *tree = grafting->tree;
     uint32_t count;
-    const struct mproof_sampled_frame *frames = mproof_frames_of(&tree->builder->members[rank], &count);
+    const struct mproof_sampled_frame *frames =
+        mproof_frames_of(&tree->builder->members[rank], &count);
     bool has_python, has_more = true;
     uint32_t *routines = mproof_tree_routines_of(tree, rank, count, &has_python);
     struct worker_frame *seen = mproof_allocate(count + MPROOF_FIRST_FRAME, sizeof(*seen));
@@ -98,10 +101,13 @@ static void add_rank(const struct grafting *grafting, uint32_t rank)
             struct worker_frame *frame = &seen[row];
             *frame = seen[caller < row ? caller : 0];
             if (frame->is_worker && !frame->is_placed && routines[row] != MPROOF_NO_ROW)
-                has_more |= place(grafting, rank, frame, routines[row], pass, has_python);
+                has_more |= place(grafting, rank, frame, routines[row], frames[row].place.address,
+                                  pass, has_python);
             else if (frame->share > 0)
-                frame->position = mproof_tree_step(tree, frame->position, routines[row], has_python);
-            struct visit visit = {rank, frame->position.call, frame->position.routine, .seconds = 0};
+                frame->position = mproof_tree_step(tree, frame->position, routines[row],
+                                                   frames[row].place.address, has_python);
+            struct visit visit = {rank, frame->position.call, frame->position.routine,
+                                  .inlined = frame->position.inlined};
             if (!(frame->share > 0) || frame->position.is_in_openmp || frames[row].is_waiting ||
                 frames[row].kind == MPROOF_FRAME_GATE ||
                 !mproof_visit_read(&visit, &frames[row], frame->share))
@@ -118,7 +124,8 @@ static void add_rank(const struct grafting *grafting, uint32_t rank)
 
 void mproof_tree_add_other_threads(struct call_tree *tree)
 {
-    struct grafting grafting = {tree, tree->calls.count, mproof_allocate(tree->calls.count, sizeof(double))};
+    struct grafting grafting = {tree, tree->calls.count,
+                                mproof_allocate(tree->calls.count, sizeof(double))};
     for (size_t i = tree->calls.count; i-- > 0;) {
         const struct call *call = &tree->calls.rows[i];
         grafting.totals[i] += call->seconds;

@@ -9,7 +9,7 @@ static enum routine_role role_of(const char *library)
 {
     static const char *const patterns[] = {
         [ROLE_SYSTEM] = "@(ld-*|\\[vdso]|lib@(c|m|mvec|imf|svml|pthread|rt|dl|gcc_s|stdc++|c++|"
-                        "gfortran|quadmath|ifcore*|flang*)[.-]*)",
+                        "gfortran|quadmath|ifcore*|flang*|mpi|mpi_*|mpich*|mpifort|open-pal)[.-]*)",
         [ROLE_INTERPRETER] = "?(lib)python*([0-9.])?(d|t)?(.so*)",
         [ROLE_OPENMP] = "lib@(gomp|omp|iomp5|nvomp|craymp)[.-]*",
         [ROLE_POOL] = "lib*@(openblas|blis|mkl_|tbb)*",
@@ -30,7 +30,8 @@ uint32_t mproof_tree_named(struct call_tree *tree, enum mproof_tree_kind kind, m
     return row;
 }
 
-uint32_t mproof_tree_function(struct call_tree *tree, struct mproof_object *object, uint64_t address)
+uint32_t mproof_tree_function(struct call_tree *tree, struct mproof_object *object,
+                              uint64_t address)
 {
     struct mproof_function function = mproof_symbols_function(object, address);
     const char *library = mproof_symbols_object_name(object);
@@ -46,8 +47,18 @@ uint32_t mproof_tree_function(struct call_tree *tree, struct mproof_object *obje
                 mproof_profile_intern(part, is_nameless ? "generated code" : function.name),
                 mproof_profile_intern(part, library), 0,
                 is_system ? MPROOF_TREE_SYSTEM : MPROOF_TREE_ROUTINE, role, object,
-                is_nameless ? address : function.start, MPROOF_NO_ROW, NULL);
+                is_nameless ? address : function.start, .first_call = MPROOF_NO_ROW);
+    if (!is_system && role != ROLE_INTERPRETER)
+        tree->routines.rows[row].inlined = mproof_symbols_inlined(object, function);
     return row;
+}
+
+uint32_t mproof_tree_inlined(struct call_tree *tree, uint32_t function, size_t range)
+{
+    const struct routine *host = &tree->routines.rows[function];
+    return mproof_tree_named(
+        tree, MPROOF_TREE_ROUTINE,
+        mproof_profile_intern(tree->builder->part, host->inlined.rows[range].name), host->library);
 }
 
 /* Overloads and the copies of generated code in each rank have one name, and so one call. */

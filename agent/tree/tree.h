@@ -23,6 +23,8 @@ struct routine {
     enum routine_role role;
     struct mproof_object *object; /* NULL unless it is machine code */
     uint64_t start;
+    struct mproof_inlined_ranges inlined;
+    bool is_visited;     /* for one that was inlined: samples have met its own code */
     uint32_t first_call; /* and on through `next_of_routine`; MPROOF_NO_ROW at the end */
     double *counts;      /* by metric, for the whole node; NULL if not known */
 };
@@ -42,6 +44,7 @@ struct visit {
     uint32_t rank, call, routine;
     double seconds, mpi_seconds, thread_seconds;
     double figures[MPROOF_FRAME_FIGURES];
+    uint32_t inlined; /* see struct position */
 };
 
 #define TREE_LIST(type)         \
@@ -67,7 +70,9 @@ struct call_tree {
 /* routines.c: each returns a row of `routines`, or of `calls`, which it adds if need be. */
 uint32_t mproof_tree_named(struct call_tree *tree, enum mproof_tree_kind kind, mproof_text name,
                            mproof_text library);
-uint32_t mproof_tree_function(struct call_tree *tree, struct mproof_object *object, uint64_t address);
+uint32_t mproof_tree_function(struct call_tree *tree, struct mproof_object *object,
+                              uint64_t address);
+uint32_t mproof_tree_inlined(struct call_tree *tree, uint32_t function, size_t range);
 uint32_t mproof_tree_call(struct call_tree *tree, uint32_t caller, uint32_t routine);
 
 /* A frame, as it stands in the tree. */
@@ -75,11 +80,16 @@ struct position {
     uint32_t call;
     uint32_t routine; /* the innermost machine code */
     bool is_in_openmp;
+    uint32_t inlined; /* the innermost routine that was put into that code there, or 0 */
 };
 
-/* walk.c: where a frame of `routine` leads from its caller's position. */
+/* walk.c: where a frame at an address of `routine` leads from its caller's position. */
 struct position mproof_tree_step(struct call_tree *tree, struct position caller, uint32_t routine,
-                                 bool has_python);
+                                 uint64_t address, bool has_python);
+
+/* From a call of `routine`, on through the routines that are inlined at the address. */
+struct position mproof_tree_enter_inlined(struct call_tree *tree, uint32_t call, uint32_t routine,
+                                          uint64_t address);
 
 /* The routine of each of a rank's frames, or MPROOF_NO_ROW; the caller frees the array. */
 uint32_t *mproof_tree_routines_of(struct call_tree *tree, uint32_t rank, uint32_t frame_count,
@@ -90,6 +100,10 @@ uint32_t mproof_tree_leaf(struct call_tree *tree, struct position position);
 
 /* Copies a share of a frame's figures into a visit. False if it has none. */
 bool mproof_visit_read(struct visit *visit, const struct mproof_sampled_frame *frame, double share);
+
+/* entries.c: `calls` has the call of each frame of a main thread, and else MPROOF_NO_ROW. */
+void mproof_tree_count_entries(struct call_tree *tree, const struct mproof_sampled_frame *frames,
+                               uint32_t count, const uint32_t *calls);
 
 /* main_thread.c, and other_threads.c once all ranks have had that. */
 void mproof_tree_add_main_thread(struct call_tree *tree, const struct mproof_part_rank *rank);

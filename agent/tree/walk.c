@@ -16,14 +16,18 @@ static uint32_t python_function(struct call_tree *tree, const struct mproof_reco
                                 const struct mproof_sampled_frame *frame)
 {
     struct mproof_profile *part = tree->builder->part;
-    const char *path = mproof_profile_text(part, mproof_part_text(tree->builder, record, frame->file));
+    const char *path =
+        mproof_profile_text(part, mproof_part_text(tree->builder, record, frame->file));
     const char *file = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
     if (file > path && !strcmp(file, "__init__.py"))
         for (file--; file > path && file[-1] != '/';)
             file--;
     if (strstr(file, "<frozen importlib"))
-        return part_named(tree, MPROOF_TREE_ROUTINE, "(import)", mproof_profile_intern(part, MPROOF_IMPORTS));
-    return mproof_tree_named(tree, MPROOF_TREE_ROUTINE, mproof_part_text(tree->builder, record, frame->function), mproof_profile_intern(part, file));
+        return part_named(tree, MPROOF_TREE_ROUTINE, "(import)",
+                          mproof_profile_intern(part, MPROOF_IMPORTS));
+    return mproof_tree_named(tree, MPROOF_TREE_ROUTINE,
+                             mproof_part_text(tree->builder, record, frame->function),
+                             mproof_profile_intern(part, file));
 }
 
 uint32_t *mproof_tree_routines_of(struct call_tree *tree, uint32_t rank, uint32_t frame_count,
@@ -43,7 +47,8 @@ uint32_t *mproof_tree_routines_of(struct call_tree *tree, uint32_t rank, uint32_
             routines[row] = mproof_tree_function(tree, *object, frame.place.address);
             struct routine *routine = &tree->routines.rows[routines[row]];
             if (!routine->path && frame.place.object)
-                routine->path = mproof_part_text(tree->builder, member->record, member->record->objects[frame.place.object].path);
+                routine->path = mproof_part_text(tree->builder, member->record,
+                                                 member->record->objects[frame.place.object].path);
         } else if (frame.kind == MPROOF_FRAME_PYTHON) {
             routines[row] = python_function(tree, member->record, &frame);
             *has_python = true;
@@ -54,8 +59,32 @@ uint32_t *mproof_tree_routines_of(struct call_tree *tree, uint32_t rank, uint32_
     return routines;
 }
 
+/* A routine that calls itself stays one call, also where the compiler has inlined a level of it. */
+static uint32_t enter(struct call_tree *tree, uint32_t call, uint32_t routine)
+{
+    const struct routine *callee = &tree->routines.rows[routine];
+    const struct routine *outer = &tree->routines.rows[tree->calls.rows[call].routine];
+    return outer->name == callee->name && outer->library == callee->library &&
+                   outer->kind == callee->kind
+               ? call
+               : mproof_tree_call(tree, call, routine);
+}
+
+struct position mproof_tree_enter_inlined(struct call_tree *tree, uint32_t call, uint32_t routine,
+                                          uint64_t address)
+{
+    struct position position = {call, routine, .inlined = 0};
+    struct mproof_inlined_ranges inlined = tree->routines.rows[routine].inlined;
+    for (size_t i = 0; i < inlined.count; i++)
+        if (address - inlined.rows[i].start < inlined.rows[i].size) {
+            position.inlined = mproof_tree_inlined(tree, routine, i);
+            position.call = enter(tree, position.call, position.inlined);
+        }
+    return position;
+}
+
 struct position mproof_tree_step(struct call_tree *tree, struct position caller, uint32_t routine,
-                                 bool has_python)
+                                 uint64_t address, bool has_python)
 {
     if (routine == MPROOF_NO_ROW)
         return caller;
@@ -63,13 +92,16 @@ struct position mproof_tree_step(struct call_tree *tree, struct position caller,
     const struct routine *outer = &tree->routines.rows[tree->calls.rows[caller.call].routine];
     struct position next = {caller.call, callee->object ? routine : caller.routine,
                             callee->role == ROLE_OPENMP ||
-                                (caller.is_in_openmp && callee->role == ROLE_SYSTEM)};
+                                (caller.is_in_openmp && callee->role == ROLE_SYSTEM),
+                            .inlined = 0};
     /* The entry point and the C library's frames above main, or above a thread's routine. */
     bool starts = outer->kind == MPROOF_TREE_PROGRAM && callee->object &&
                   (caller.routine == MPROOF_NO_ROW || callee->role == ROLE_SYSTEM);
-    /* A routine that calls itself stays one call. */
-    if (!starts && outer != callee && !next.is_in_openmp && !(has_python && callee->role == ROLE_INTERPRETER))
-        next.call = mproof_tree_call(tree, caller.call, routine);
+    if (starts || next.is_in_openmp || (has_python && callee->role == ROLE_INTERPRETER))
+        return next;
+    if (callee->object)
+        return mproof_tree_enter_inlined(tree, enter(tree, caller.call, routine), routine, address);
+    next.call = enter(tree, caller.call, routine);
     return next;
 }
 

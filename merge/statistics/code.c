@@ -11,6 +11,7 @@ static const char *name_code(const struct mproof_analysis *analysis,
                              const struct mproof_code_row *row)
 {
     struct mproof_location where = row->where;
+    where.function = row->inlined ?: where.function;
     if (!row->depth && where.function)
         where.line = 0;
     const char *name = mproof_describe_location(analysis, &where);
@@ -161,6 +162,7 @@ static void join_rows(const struct mproof_analysis *analysis, const uint32_t *ro
     mproof_analyse_dependence(analysis, rows, count, code);
 
     code->function = mproof_analysis_text(analysis, longest->where.function);
+    code->routine = mproof_analysis_text(analysis, longest->inlined) ?: code->function;
     code->object = mproof_analysis_text(analysis, longest->where.object);
     code->file = mproof_analysis_text(analysis, longest->where.file);
     code->line = longest->where.line ? (double)longest->where.line : NAN;

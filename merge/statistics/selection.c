@@ -23,15 +23,17 @@ bool mproof_name_matches(const char *pattern, const char *name)
     /* A table adds a remark to a phase that only some ranks enter. */
     const char *forms[] = {name, brief};
     for (int i = 0; i < 2; i++)
-        found |= !strncmp(pattern, forms[i], strlen(forms[i])) &&
-                 !fnmatch(" (+([0-9]) of +([0-9]) ranks)", pattern + strlen(forms[i]), FNM_EXTMATCH);
+        found |=
+            !strncmp(pattern, forms[i], strlen(forms[i])) &&
+            !fnmatch(" (+([0-9]) of +([0-9]) ranks)", pattern + strlen(forms[i]), FNM_EXTMATCH);
     free(brief);
     return found;
 }
 
 const char *mproof_refuse_name(const char *kind, const struct mproof_suggestion *meant)
 {
-    return meant->best ? mproof_kept_text("no %s is named \"%s\"; did you mean \"%s\"?", kind, meant->typed, meant->best)
+    return meant->best ? mproof_kept_text("no %s is named \"%s\"; did you mean \"%s\"?", kind,
+                                          meant->typed, meant->best)
                        : mproof_kept_text("no %s is named \"%s\"", kind, meant->typed);
 }
 
@@ -176,15 +178,18 @@ static bool is_named(const struct mproof_keys *named, const char *phase)
 }
 
 /* The functions of the named phases. Equal texts of one analysis have one address. */
-static struct mproof_keys find_functions_of(const struct mproof_analysis *analysis, const struct mproof_keys *named)
+static struct mproof_keys find_functions_of(const struct mproof_analysis *analysis,
+                                            const struct mproof_keys *named)
 {
     const double least_share = 0.01; /* of the phase's time or of the function's work */
     struct mproof_keys functions = {0};
     for (size_t i = 0; i < analysis->phases.count; i++) {
         const mproof_phase_function_list *list = &analysis->phases.rows[i].functions;
-        for (const struct mproof_phase_function *row = list->rows; row < list->rows + list->count; row++) {
+        for (const struct mproof_phase_function *row = list->rows; row < list->rows + list->count;
+             row++) {
             const char *key[] = {row->name, row->library};
-            if (is_named(named, row->phase) && fmax(row->phase_share, row->function_share) >= least_share)
+            if (is_named(named, row->phase) &&
+                fmax(row->phase_share, row->function_share) >= least_share)
                 mproof_keys_number(&functions, key, sizeof(key));
         }
     }
@@ -193,8 +198,18 @@ static struct mproof_keys find_functions_of(const struct mproof_analysis *analys
 
 static bool has_function(const struct mproof_keys *functions, const struct mproof_code *code)
 {
-    const char *key[] = {code->function, code->object};
+    const char *key[] = {code->routine, code->object};
     return mproof_keys_find(functions, key, sizeof(key)) != UINT32_MAX;
+}
+
+/* An inlined routine has no row of its own, and is a part of that of its loops' function. */
+static void add_functions_of_loops(const mproof_code_list *loops, struct mproof_keys *functions)
+{
+    for (const struct mproof_code *loop = loops->rows; loop < loops->rows + loops->count; loop++) {
+        const char *key[] = {loop->function, loop->object};
+        if (loop->routine != loop->function)
+            mproof_keys_number(functions, key, sizeof(key));
+    }
 }
 
 /* The nodes of the named phases stay, with their callers. */
@@ -226,7 +241,8 @@ static void keep_code(mproof_code_list *list, const struct mproof_selection *sel
 {
     size_t kept = 0;
     for (const struct mproof_code *code = list->rows; code < list->rows + list->count; code++)
-        if ((!is_given(selection->phases) || is_named(named, code->phase) || has_function(functions, code)) &&
+        if ((!is_given(selection->phases) || is_named(named, code->phase) ||
+             has_function(functions, code)) &&
             is_long_enough(selection, code->dot.time_share, code->total_share))
             list->rows[kept++] = *code;
     list->count = kept;
@@ -286,8 +302,9 @@ const char *mproof_select_rows(struct mproof_analysis *analysis,
 {
     struct mproof_keys named = find_named_phases(analysis, selection->phases);
     struct mproof_keys functions = find_functions_of(analysis, &named);
-    keep_code(&analysis->functions, selection, &named, &functions);
     keep_code(&analysis->loops, selection, &named, &functions);
+    add_functions_of_loops(&analysis->loops, &functions);
+    keep_code(&analysis->functions, selection, &named, &functions);
     mproof_keys_clear(&functions);
     if (is_given(selection->phases))
         keep_tree(analysis, &named);

@@ -51,10 +51,23 @@ static bool is_black_box(const struct joined_call *call)
     return is_in_library(call, "lib*@(blas|lapack|blis|mkl_|fftw|hdf5)*");
 }
 
-/* Samples find it in one or two long runs on each rank. */
-static bool runs_once(const struct joined_call *call)
+/*
+ * Samples find it in one or two long runs on each rank. A stack that was read wrongly looks like a
+ * break in all routines out to main, so the breaks of callers that run once do not count.
+ */
+static bool runs_once(const struct mproof_joined_tree *tree, const struct joined_call *call)
 {
-    return call->entries <= 2.5 * call->ranks;
+    const struct joined_call *calls = tree->calls.rows;
+    for (int depth = 0; call->entries > 2.5 * call->ranks && call->caller != MPROOF_NO_ROW;
+         depth++) {
+        const struct joined_call *caller = &calls[call->caller];
+        if (caller->kind == MPROOF_TREE_PROGRAM)
+            return true;
+        if (call->entries > caller->entries + 1.5 * call->ranks || depth == DEEPEST)
+            return false;
+        call = caller;
+    }
+    return true;
 }
 
 /* A kernel that other routines use too says nothing about which part of the program is running. */
@@ -105,8 +118,8 @@ static double looping_seconds(const struct mproof_joined_tree *tree, const struc
     EACH_CALLEE(callee, tree, call)
     {
         if (share_of(tree, callee) >= LEAST_PHASE && depth < DEEPEST && is_routine(callee))
-            seconds +=
-                runs_once(callee) ? looping_seconds(tree, callee, depth + 1) : callee->seconds;
+            seconds += runs_once(tree, callee) ? looping_seconds(tree, callee, depth + 1)
+                                               : callee->seconds;
     }
     return seconds;
 }
@@ -156,9 +169,10 @@ static bool hides_better_name(const struct mproof_joined_tree *tree, const struc
     if (mproof_call_is_unnamed(call))
         return passes_on_to(tree, call, MOST);
     const struct joined_call *callee = passes_on_to(tree, call, ALL_BUT_NOISE);
-    /* Layers that a program has grown around its routines have long names. */
+    /* Layers that a program has grown around its routines have long names, or are decorators. */
     return callee &&
-           ((strlen(call->name) > LONG_NAME && 3 * strlen(callee->name) < strlen(call->name) &&
+           (strstr(call->name, ".<locals>.") ||
+            (strlen(call->name) > LONG_NAME && 3 * strlen(callee->name) < strlen(call->name) &&
              belongs_to(tree, callee, call)) ||
             dispatches(tree, call, callee));
 }
@@ -178,8 +192,9 @@ static bool is_opened(const struct mproof_joined_tree *tree, const struct joined
     size_t length = strlen(call->name);
     bool opens_region = !strncmp(longest->name, call->name, length) &&
                         longest->name[length] == ' ' && !divides(tree, longest, 0);
-    return runs_once(call) && !opens_region &&
-           (share >= NEARLY_ALL ||
+    bool is_main = tree->calls.rows[call->caller].kind == MPROOF_TREE_PROGRAM && share >= A_STAGE;
+    return runs_once(tree, call) && !opens_region &&
+           (share >= NEARLY_ALL || is_main ||
             (share >= A_STAGE && looping_seconds(tree, call, 0) > call->seconds / 2));
 }
 

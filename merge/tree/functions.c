@@ -27,7 +27,8 @@ static use_list sum_uses(const struct mproof_analysis *analysis, struct routine_
     use_list uses = {0};
     uint32_t *use_of_call = mproof_kept_array(tree->calls.count, uint32_t);
     for (size_t i = 0; i < tree->calls.count; i++) {
-        const struct joined_call *call = &tree->calls.rows[i], **longest = &routines[call->routine].longest;
+        const struct joined_call *call = &tree->calls.rows[i],
+                                 **longest = &routines[call->routine].longest;
         uint32_t key[] = {call->phase, call->routine};
         if ((use_of_call[i] = mproof_keys_number(&keys, key, sizeof(key))) == uses.count)
             MPROOF_APPEND(uses, ((struct use){call, 0, 0}));
@@ -38,7 +39,8 @@ static use_list sum_uses(const struct mproof_analysis *analysis, struct routine_
     for (size_t i = 0; i < analysis->profile->tree.count; i++) {
         const struct mproof_tree_row *row = &analysis->profile->tree.rows[i];
         struct use *use = &uses.rows[use_of_call[tree->call_of_row[i]]];
-        double seconds = row->seconds + row->thread_seconds, instructions = fmax(row->counts[MPROOF_INSTRUCTIONS], 0);
+        double seconds = row->seconds + row->thread_seconds,
+               instructions = fmax(row->counts[MPROOF_INSTRUCTIONS], 0);
         use->seconds += seconds;
         use->instructions += instructions;
         routines[use->call->routine].seconds += seconds;
@@ -58,7 +60,9 @@ static int by_phase_and_time(const void *a, const void *b)
 static void list_functions(struct mproof_analysis *analysis, const struct use *uses, size_t count,
                            const struct routine_sums *routines)
 {
-    uint32_t row = uses->call->phase == MPROOF_NO_ROW ? MPROOF_NO_ROW : analysis->workspace->phase_rows[uses->call->phase];
+    uint32_t row = uses->call->phase == MPROOF_NO_ROW
+                       ? MPROOF_NO_ROW
+                       : analysis->workspace->phase_rows[uses->call->phase];
     if (row == MPROOF_NO_ROW)
         return;
     struct mproof_phase *phase = &analysis->phases.rows[row];
@@ -73,8 +77,9 @@ static void list_functions(struct mproof_analysis *analysis, const struct use *u
             .library = use->call->library,
             .seconds = use->seconds / phase->balance.ranks,
             .phase_share = mproof_ratio(use->seconds, seconds),
-            .function_share = whole->instructions > 0 ? use->instructions / whole->instructions
-                                                      : fmax(mproof_ratio(use->seconds, whole->seconds), 0)};
+            .function_share = whole->instructions > 0
+                                  ? use->instructions / whole->instructions
+                                  : fmax(mproof_ratio(use->seconds, whole->seconds), 0)};
         MPROOF_APPEND(phase->functions, function);
         if (function.phase_share >= LEAST_SHARE)
             MPROOF_APPEND(analysis->phase_functions, function);
@@ -88,7 +93,8 @@ static uint32_t number_of(struct mproof_keys *keys, const char *name, const char
     return mproof_keys_number(keys, key, sizeof(key));
 }
 
-static void describe_code(struct mproof_analysis *analysis, mproof_code_list *list, const struct routine_sums *routines)
+static void describe_code(struct mproof_analysis *analysis, mproof_code_list *list,
+                          const struct routine_sums *routines)
 {
     const struct mproof_joined_tree *tree = analysis->workspace->tree;
     struct mproof_keys keys = {0};
@@ -97,15 +103,18 @@ static void describe_code(struct mproof_analysis *analysis, mproof_code_list *li
         const struct mproof_phase_function *use;
     } *found = mproof_allocate(tree->routine_count + list->count, sizeof(*found));
     for (size_t i = 0; i < tree->routine_count; i++)
-        found[number_of(&keys, routines[i].longest->name, routines[i].longest->library)].call = routines[i].longest;
-    for (const struct mproof_phase *phase = analysis->phases.rows; phase < analysis->phases.rows + analysis->phases.count; phase++)
-        for (const struct mproof_phase_function *use = phase->functions.rows; use < phase->functions.rows + phase->functions.count; use++) {
+        found[number_of(&keys, routines[i].longest->name, routines[i].longest->library)].call =
+            routines[i].longest;
+    for (const struct mproof_phase *phase = analysis->phases.rows;
+         phase < analysis->phases.rows + analysis->phases.count; phase++)
+        for (const struct mproof_phase_function *use = phase->functions.rows;
+             use < phase->functions.rows + phase->functions.count; use++) {
             struct found *best = &found[number_of(&keys, use->name, use->library)];
             if (!best->use || use->function_share > best->use->function_share)
                 best->use = use;
         }
     for (struct mproof_code *code = list->rows; code < list->rows + list->count; code++) {
-        const struct found *own = &found[number_of(&keys, code->function, code->object)];
+        const struct found *own = &found[number_of(&keys, code->routine, code->object)];
         if (own->use && !code->phase)
             code->phase = own->use->phase;
         if (own->call && code->dot.name == code->function)

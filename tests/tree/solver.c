@@ -2,6 +2,7 @@
  * Jobs whose call trees are known. Their routines work for so much processor time, or for so many
  * steps, and so do the same on a busy machine.
  */
+#include <math.h>
 #include <pthread.h>
 #include <signal.h>
 
@@ -63,6 +64,35 @@ static void shared_kernels(void)
 {
     for (int i = 0; i < 400; i++)
         step();
+}
+
+/* Each is called once, and so inlined. The FLOPs of cos are no part of the first. */
+static void kick(void)
+{
+    for (int time = 0; time < 300; time++)
+        for (int i = 0; i < LENGTH; i++)
+            y[i] += 1e-9 * x[i];
+}
+
+static void drift(void)
+{
+    for (int time = 0; time < 30; time++)
+        for (int i = 0; i < LENGTH; i++)
+            y[i] += 1e-9 * cos(x[i] + 1);
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
+static void dynamics(void)
+{
+    for (int i = 0; i < 100; i++) {
+        kick();
+        drift();
+    }
+}
+
+static void inlined(void)
+{
+    dynamics();
 }
 
 static long used_ms(void)
@@ -217,10 +247,16 @@ static void bad_tables(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        {"shared_kernels", shared_kernels}, {"cancelling", cancelling},
-        {"rotating", rotating},             {"root_only", root_only},
-        {"regions", regions},               {"own_threads", own_threads},
-        {"unobtrusive", unobtrusive}, {"sleeping", sleeping}, {"ends_early", ends_early},
+        {"shared_kernels", shared_kernels},
+        {"inlined", inlined},
+        {"cancelling", cancelling},
+        {"rotating", rotating},
+        {"root_only", root_only},
+        {"regions", regions},
+        {"own_threads", own_threads},
+        {"unobtrusive", unobtrusive},
+        {"sleeping", sleeping},
+        {"ends_early", ends_early},
 #ifdef __x86_64__
         {"bad_tables", bad_tables},
 #endif

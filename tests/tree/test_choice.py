@@ -38,7 +38,7 @@ def add_node(profile, tree, ranks=2):
     for (row, caller), seconds, mpi in zip(rows, times, in_mpi):
         samples = 0 if mpi else sum(seconds) / SAMPLE_SECONDS
         profile.add("tree", node=node, caller=caller, kind=row["kind"], name=row["name"], library=row["library"],
-                    samples=samples, entries=ranks if row["once"] else 1e6, seconds=sum(seconds),
+                    samples=samples, entries=ranks * row["once"] or 1e6, seconds=sum(seconds),
                     mpi_seconds=mpi * sum(seconds), thread_seconds=0,
                     **work(**{"flops": 0, "dram": 0, **row["counts"]}))
     for i in range(ranks):
@@ -77,6 +77,13 @@ def test_each_stage_of_a_run_is_divided_and_a_routine_is_one_phase_in_all():
         return call(name, 0, call("forces", 35), call(own, 15), once=True)
     assert shares(main(stage("minimise", "search"), stage("run", "move"))) == {
         "forces": 70, "search": 15, "move": 15}
+
+
+def test_stacks_that_were_read_wrongly_do_not_make_a_stage_look_like_a_loop():
+    breaks = 40
+    stage = call("run", 0, call("forces", 45), call("move", 4), once=breaks + 1)
+    tree = call("solver", 0, call("main", 0, stage, call("setup", 51), once=breaks), kind=PROGRAM)
+    assert shares(tree) == {"setup": 51, "forces": 45, "move": 4}
 
 
 def test_a_name_is_preferred_to_an_address_and_an_address_gets_its_callers():

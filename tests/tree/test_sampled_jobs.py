@@ -70,6 +70,21 @@ def test_routines_that_share_kernels_get_their_own_flops(counters):
     assert named(kernels, "dot")["flops"] == approx(400 * 150 * 2 * 4096, rel=0.02)
 
 
+@pytest.mark.parametrize("counters", [pytest.param("software", marks=x86_only), "none"])
+def test_routines_that_the_compiler_has_inlined_are_phases_too(counters):
+    profile = run_solver("inlined", counters)
+    assert at(profile, "inlined/dynamics/drift/MPI_Barrier")
+    kick, _ = (named(profile["phases"], name) for name in ("kick", "drift"))
+    assert "kick" not in {row["name"] for row in profile["functions"]}
+    assert_adds_up(profile)
+    if counters == "software":
+        assert kick["flops"] == approx(100 * 300 * 2 * 4096, rel=0.001)
+        listed = merged("run.h5", "--phase", "kick")
+        assert {(row["name"].split()[0], row["function"], row["phase"]) for row in listed["loops"]} == {
+            ("kick", "inlined", "kick")}
+        assert [row["name"] for row in listed["functions"]] == ["inlined"]
+
+
 @each_source
 def test_imbalances_that_cancel_show_in_their_routines(counters):
     profile = run_solver("cancelling", counters, ranks=2)
@@ -119,11 +134,12 @@ def test_threads_that_come_and_go_are_sampled(counters):
     assert at(profile, "(other threads)/helper")["thread_seconds"] == approx(0.2, rel=0.25)
 
 
-def test_sleep_is_the_time_of_the_routine_that_sleeps():
-    profile = run_solver("sleeping", "none")
+@pytest.mark.parametrize("flags", [[], ["-O0"]])  # From outside, a frame pointer ends the walk.
+def test_sleep_is_the_time_of_the_routine_that_sleeps(flags):
+    profile = run_solver("sleeping", "none", flags=flags)
     if not profile["time_routines"]:
         pytest.skip("the agent may not read the stacks of sleeping threads here")
-    assert at(profile, "sleeping/checkpoint")["total_seconds"] > 0.3
+    assert at(profile, "checkpoint" if flags else "sleeping/checkpoint")["total_seconds"] > 0.3
     assert named(profile["phases"], "checkpoint")["time_split"]["blocked"] > 0.3
 
 

@@ -134,7 +134,8 @@ static void print_hot_functions(const struct layout *layout, const struct mproof
 {
     const struct mproof_phase_function *rows = phase->functions.rows;
     const char *list = NULL;
-    if (!phase->functions.count || phase->dot.time_share < LEAST_HOT_SHARE / 2 ||
+    if (!phase->functions.count || (rows->name == rows->library && phase->functions.count == 1) ||
+        phase->dot.time_share < LEAST_HOT_SHARE / 2 ||
         (rows->phase_share > 1 - LEAST_HOT_SHARE &&
          !strncmp(rows->name, phase->dot.name, strlen(rows->name))))
         return;

@@ -139,6 +139,9 @@ static bool has_python_function(uint32_t row, const struct mproof_sampled_frame 
 static void count_entries(uint32_t row)
 {
     static uint32_t previous = MPROOF_MAIN_THREAD_FRAME;
+    static uint32_t samples;
+    stacks->frames[row].last_sample = ++samples;
+    stacks->frames[row].first_sample = stacks->frames[row].first_sample ?: samples;
     uint32_t innermost_before = previous, before = previous;
     previous = row;
     while (row != before)
@@ -158,6 +161,7 @@ void mproof_frames_add_sample(const struct mproof_sample *sample, const struct m
     for (int i = 0; i < MPROOF_FRAME_FIGURES; i++)
         if (sample->figures[i])
             atomic_fetch_add_explicit(&frame->figures[i], sample->figures[i], memory_order_relaxed);
-    if (sample->is_main_thread)
+    if (sample->is_main_thread && path->length &&
+        path->steps[path->length - 1].kind != MPROOF_FRAME_LOST)
         count_entries(row);
 }
