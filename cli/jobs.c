@@ -13,38 +13,22 @@
 
 typedef MPROOF_LIST(const char *) path_list;
 
-static bool is_new(struct mproof_keys *keys, const char *text)
-{
-    size_t known = keys->count;
-    return mproof_keys_number(keys, text, strlen(text)) == known;
-}
-
 static int in_order(const FTSENT **a, const FTSENT **b)
 {
     return strverscmp((*a)->fts_name, (*b)->fts_name);
 }
 
-/* The same file may be named twice, in two spellings, and must not count twice. */
-static void add_path(path_list *paths, struct mproof_keys *seen, const char *folder_s_real_path,
-                     const char *below, const char *path)
-{
-    if (is_new(seen, mproof_kept_text("%s%s%s", folder_s_real_path, *below ? "/" : "", below)))
-        MPROOF_APPEND(*paths, mproof_kept_text("%s", path));
-}
-
 /* An operand that is no folder, and the profiles and folders of parts anywhere below one that is.
  */
-static void find_profiles(const char *operand, struct mproof_keys *seen, path_list *paths)
+static void find_profiles(const char *operand, path_list *paths)
 {
-    char *real = mproof_keep(realpath(operand, NULL));
-    if (!mproof_path_is_folder(operand) || !real || mproof_path_is_parts(operand)) {
-        add_path(paths, seen, real ? real : operand, "", operand);
+    if (!mproof_path_is_folder(operand) || mproof_path_is_parts(operand)) {
+        MPROOF_APPEND(*paths, operand);
         return;
     }
     FTS *tree = fts_open((char *[]){(char *)operand, NULL},
                          FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, in_order);
     for (FTSENT *entry; tree && (entry = fts_read(tree));) {
-        const char *below = entry->fts_path + strlen(operand);
         bool is_hidden = entry->fts_level > 0 && *entry->fts_name == '.';
         bool is_parts = entry->fts_info == FTS_D && mproof_path_is_parts(entry->fts_name);
         if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR)
@@ -54,7 +38,7 @@ static void find_profiles(const char *operand, struct mproof_keys *seen, path_li
         bool is_profile = entry->fts_info != FTS_D && entry->fts_info != FTS_DP &&
                           entry->fts_info != FTS_DNR && mproof_path_has_extension(entry->fts_name);
         if (!is_hidden && (is_parts || is_profile))
-            add_path(paths, seen, real, below + strspn(below, "/"), entry->fts_path);
+            MPROOF_APPEND(*paths, mproof_kept_text("%s", entry->fts_path));
     }
     if (tree)
         fts_close(tree);
@@ -74,17 +58,29 @@ static const char *user_name(uid_t user)
     return names.rows[number];
 }
 
-/* An unfinished profile brings its folder of parts along, which is then no job of its own. */
+/* A file counts once, however many links and spellings lead to it. */
+static bool is_new_file(struct mproof_keys *seen, const struct stat *file)
+{
+    uint64_t key[] = {file->st_dev, file->st_ino};
+    size_t known = seen->count;
+    return !file->st_mode || mproof_keys_number(seen, key, sizeof(key)) == known;
+}
+
 static void list_jobs(const path_list *paths, const struct mproof_job_reading *readings,
                       struct mproof_job_list *list)
 {
-    struct mproof_keys included = {0};
-    for (size_t i = 0; i < paths->count; i++)
-        if (readings[i].is_read && readings[i].row.id && !S_ISDIR(readings[i].file.st_mode))
-            is_new(&included, mproof_keep(mproof_parts_folder(paths->rows[i], readings[i].row.id)));
+    struct mproof_keys seen = {0};
+    /* An unfinished profile brings its folder of parts along, which is then no job of its own. */
+    for (size_t i = 0; i < paths->count; i++) {
+        const struct mproof_job_reading *reading = &readings[i];
+        struct stat parts;
+        if (reading->is_read && reading->row.id && !S_ISDIR(reading->file.st_mode) &&
+            stat(mproof_keep(mproof_parts_folder(paths->rows[i], reading->row.id)), &parts) == 0)
+            is_new_file(&seen, &parts);
+    }
     for (size_t i = 0; i < paths->count; i++) {
         const char *path = paths->rows[i];
-        if (mproof_keys_find(&included, path, strlen(path)) != UINT32_MAX)
+        if (!is_new_file(&seen, &readings[i].file))
             continue;
         if (readings[i].complaints)
             fputs(readings[i].complaints, stderr);
@@ -95,13 +91,12 @@ static void list_jobs(const path_list *paths, const struct mproof_job_reading *r
         row.user = user_name(readings[i].file.st_uid);
         MPROOF_APPEND(list->jobs, row);
     }
-    mproof_keys_clear(&included);
+    mproof_keys_clear(&seen);
 }
 
 static mproof_status run(const struct mproof_arguments *arguments)
 {
     static path_list paths;
-    static struct mproof_keys seen;
     static struct mproof_job_list list;
     double most_rows = 1e9;
     const char *table = mproof_argument(arguments, "table");
@@ -115,7 +110,7 @@ static mproof_status run(const struct mproof_arguments *arguments)
         return MPROOF_ERR_USAGE;
 
     for (size_t i = 0; i < arguments->operand_count; i++)
-        find_profiles(arguments->operands[i], &seen, &paths);
+        find_profiles(arguments->operands[i], &paths);
     if (!paths.count)
         return mproof_fail(MPROOF_ERR_INPUT, "there are no profiles (*.h5) in %s%s",
                            *arguments->operands,

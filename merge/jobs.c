@@ -1,6 +1,7 @@
 /* Reduces each job's analysis to a row, and adds the rows up by program. */
 #include "merge/jobs.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -43,6 +44,22 @@ static const char *node_types(const struct mproof_analysis *analysis)
     return names;
 }
 
+const char *mproof_job_program(const struct mproof_job *job)
+{
+    if (!job->program || !job->command || fnmatch("python*([0-9.t])", job->program, FNM_EXTMATCH))
+        return job->program;
+    char *rest = mproof_keep(mproof_format("%s", job->command));
+    strsep(&rest, " ");
+    for (const char *word; (word = strsep(&rest, " ")) && strcmp(word, "-c") != 0;) {
+        if (!strcmp(word, "-X") || !strcmp(word, "-W"))
+            strsep(&rest, " ");
+        /* The module mpi4py only runs the script that follows it. */
+        else if (*word != '-' && *basename(word) && strcmp(word, "mpi4py") != 0)
+            return basename(word);
+    }
+    return job->program;
+}
+
 struct mproof_job_row mproof_job_row_of(const struct mproof_analysis *analysis)
 {
     const struct mproof_job *job = &analysis->job;
@@ -53,7 +70,7 @@ struct mproof_job_row mproof_job_row_of(const struct mproof_analysis *analysis)
     return (struct mproof_job_row){
         .date = utc_date(started_seconds),
         .id = job->id,
-        .program = job->program,
+        .program = mproof_job_program(job),
         .node_type = node_types(analysis),
         .started_seconds = started_seconds,
         .nodes = job->nodes,

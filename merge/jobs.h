@@ -41,3 +41,6 @@ struct mproof_job_row mproof_job_row_of(const struct mproof_analysis *analysis);
 
 /* Sorts the jobs and adds up the totals. */
 void mproof_job_list_finish(struct mproof_job_list *list);
+
+/* What a job's user would call its program: for Python, the script or module. NULL if unknown. */
+const char *mproof_job_program(const struct mproof_job *job);

@@ -5,6 +5,7 @@
 
 #include "common/text.h"
 #include "merge/comparison/steps.h"
+#include "merge/jobs.h"
 #include "profile/keys.h"
 
 #define LEAST_REGRESSION_SHARE 0.05 /* of the job's time: shorter phases are too noisy to judge */
@@ -144,7 +145,7 @@ static void note_run(struct mproof_comparison *comparison, const struct mproof_r
                     job->dot.flops_source);
     note_difference(comparison, "Source of DRAM bytes", partly, run, first->dot.dram_source,
                     job->dot.dram_source);
-    note_difference(comparison, "Program", "", run, first->program, job->program);
+    note_difference(comparison, "Program", "", run, mproof_job_program(first), mproof_job_program(job));
     if (!run->analysis->complete && !isnan(comparison->threshold)) {
         NOTE(comparison, "%s is incomplete, so its times cannot pass the threshold.", run->label);
         comparison->regression = true;

@@ -3,6 +3,7 @@
 
 #include "common/text.h"
 #include "merge/comparison/steps.h"
+#include "merge/jobs.h"
 #include "profile/keys.h"
 
 /* Solvers need a few more iterations, and more ranks repeat more of the work at their borders. */
@@ -47,7 +48,7 @@ static double share_in_common(const struct mproof_analysis *first,
 static bool is_another_program(const struct mproof_analysis *first,
                                const struct mproof_analysis *other)
 {
-    if (!strcmp(basename(first->job.program ?: ""), basename(other->job.program ?: "")))
+    if (!strcmp(basename(mproof_job_program(&first->job) ?: ""), basename(mproof_job_program(&other->job) ?: "")))
         return false;
     double work = work_ratio(first, other, &(const char *){0});
     return !(share_in_common(first, other) >= 0.5) && (isnan(work) || mproof_is_clear(work));
@@ -80,8 +81,8 @@ static const char *relate(const struct mproof_comparison *comparison, struct mpr
         run->relation = "different program";
         return mproof_kept_text("These are different programs, %s and %s, so their times say "
                                 "nothing of the machines.",
-                                first->job.program ?: "an unknown one",
-                                other->job.program ?: "an unknown one");
+                                mproof_job_program(&first->job) ?: "an unknown one",
+                                mproof_job_program(&other->job) ?: "an unknown one");
     } else if (is_same || scaling) {
         run->relation = is_same ? "same problem" : "scaled problem";
     } else {

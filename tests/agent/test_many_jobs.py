@@ -46,6 +46,7 @@ def site():
 
 
 def test_rows_and_totals_are_arithmetic_and_sorted_by_what_is_at_stake(site):
+    os.symlink("small.h5", "site/the-same.h5")
     result = listed("site", "./site/small.h5", "site/march/")
     assert [job["path"] for job in result["jobs"]] == ["site/march/large.h5", "site/small.h5", "site/even.h5"]
     large, _, even = result["jobs"]
@@ -65,6 +66,16 @@ def test_a_program_s_means_are_weighted_and_leave_out_what_is_unknown():
     (program,) = listed(".")["programs"]
     assert (program["parallel_efficiency"], program["roof_share"]) == ((2 * 0.75 + 6) / 8, 0.5)
     assert program["roof_share_estimated"], "its bytes come from the cache model"
+
+
+def test_python_s_jobs_are_told_apart_by_their_scripts():
+    commands = {"flow.py": "/usr/bin/python3 -u -X faulthandler cases/flow.py 8", "heat.py": "python3 -m mpi4py heat.py",
+                "solver.main": "python3 -m solver.main input", "python3": "python3 -c import sys"}
+    for number, command in enumerate(commands.values()):
+        profile = even_job(HOUR * (9 - number))
+        profile.attributes["command"] = command
+        write(profile, f"{number}.h5", "python3")
+    assert [row["program"] for row in listed(".")["programs"]] == list(commands)
 
 
 def test_text_and_csv_show_the_same_and_names_stay_text(site):
