@@ -137,6 +137,7 @@ static mproof_status load(const char **files, size_t count, struct mproof_profil
 
 mproof_status mproof_input_analyse(const struct mproof_arguments *arguments,
                                    const struct mproof_profile *profile, const char *only_type,
+                                   const struct mproof_analysis *const *peers,
                                    struct mproof_analysis **out)
 {
     double least_self = 0, least_total = 0;
@@ -152,6 +153,7 @@ mproof_status mproof_input_analyse(const struct mproof_arguments *arguments,
             only_type ? (const char *[]){only_type, NULL} : mproof_argument_list(arguments, "type"),
         .phases = mproof_argument_list(arguments, "phase"),
         .phases_at = mproof_argument_list(arguments, "phases-at"),
+        .peers = peers,
         .least_self_share = least_self / 100,
         .least_total_share = least_total / 100,
         .progress = mproof_progress,
@@ -174,8 +176,9 @@ mproof_status mproof_input_read(const struct mproof_arguments *arguments, const 
     if (arguments->command == &mproof_merge_command && !mproof_argument(arguments, "output"))
         path_count = mproof_keep_newest_job(files, path_count);
     mproof_status status = load(files, path_count, &out->profile);
-    return status == MPROOF_OK ? mproof_input_analyse(arguments, out->profile, NULL, &out->analysis)
-                               : status;
+    return status == MPROOF_OK
+               ? mproof_input_analyse(arguments, out->profile, NULL, NULL, &out->analysis)
+               : status;
 }
 
 mproof_status mproof_input_page(const struct mproof_arguments *arguments, struct mproof_page *out)

@@ -36,9 +36,10 @@ const char *mproof_input_source(const char *path);
 mproof_status mproof_input_read(const struct mproof_arguments *arguments, const char *const *paths,
                                 size_t path_count, struct mproof_input *out);
 
-/* Analyses a loaded profile as those options say; only the nodes of `only_type`, if not NULL. */
+/* Analyses a loaded profile as those options say. `only_type` and `peers` may be NULL. */
 mproof_status mproof_input_analyse(const struct mproof_arguments *arguments,
                                    const struct mproof_profile *profile, const char *only_type,
+                                   const struct mproof_analysis *const *peers,
                                    struct mproof_analysis **out);
 
 /* Standard output, as MPROOF_PAGE_OPTIONS say. */

@@ -21,6 +21,33 @@ static const char *label(const struct mproof_arguments *arguments, size_t index)
     return *name ? name : path;
 }
 
+static bool has_routines_as_phases(const struct mproof_analysis *analysis)
+{
+    const struct mproof_profile *view = analysis->profile;
+    return view->phases.count > analysis->whole->phases.count;
+}
+
+/* Analyses the runs again, each with the routines that are phases in any of them. */
+static mproof_status share_phases(const struct mproof_arguments *arguments, struct mproof_run *runs,
+                                  size_t count, bool are_types)
+{
+    const struct mproof_analysis **peers =
+        mproof_kept_array(count + 1, const struct mproof_analysis *);
+    for (size_t i = 0; i < count; i++)
+        peers[i] = runs[i].analysis;
+    for (size_t i = 0; count > 1 && i < count; i++) {
+        if (!has_routines_as_phases(peers[i]))
+            continue;
+        struct mproof_analysis *analysis;
+        mproof_status status = mproof_input_analyse(
+            arguments, peers[i]->whole, are_types ? runs[i].label : NULL, peers, &analysis);
+        if (status != MPROOF_OK)
+            return status;
+        runs[i].analysis = analysis;
+    }
+    return MPROOF_OK;
+}
+
 mproof_status mproof_runs_read(const struct mproof_arguments *arguments, struct mproof_runs *out)
 {
     size_t count = arguments->operand_count;
@@ -40,6 +67,9 @@ mproof_status mproof_runs_read(const struct mproof_arguments *arguments, struct 
             return status;
         runs[i] = (struct mproof_run){label(arguments, i), .analysis = inputs[i].analysis};
     }
+    mproof_status status = share_phases(arguments, runs, count, false);
+    if (status != MPROOF_OK)
+        return status;
     *out = (struct mproof_runs){runs, count,
                                 count > 1 ? mproof_compare(runs, count, false, NAN) : NULL};
     return MPROOF_OK;
@@ -53,11 +83,13 @@ mproof_status mproof_runs_compare_types(const struct mproof_arguments *arguments
     for (size_t i = 0; i < job->types.count; i++) {
         const char *type = job->types.rows[i].dot.name;
         struct mproof_analysis *analysis;
-        mproof_status status = mproof_input_analyse(arguments, job->whole, type, &analysis);
+        mproof_status status = mproof_input_analyse(arguments, job->whole, type, NULL, &analysis);
         if (status != MPROOF_OK)
             return status;
         runs[i] = (struct mproof_run){type, .analysis = analysis};
     }
-    *out = mproof_compare(runs, job->types.count, true, NAN);
-    return MPROOF_OK;
+    mproof_status status = share_phases(arguments, runs, job->types.count, true);
+    if (status == MPROOF_OK)
+        *out = mproof_compare(runs, job->types.count, true, NAN);
+    return status;
 }

@@ -7,7 +7,7 @@ libmerge_la_SOURCES = \
 	merge/results.h \
 	merge/tree/choice.c merge/tree/functions.c merge/tree/joined.c merge/tree/joined.h \
 	merge/tree/phases.c merge/tree/rows.c merge/tree/sampling.c merge/tree/sampling.h \
-	merge/tree/steps.h \
+	merge/tree/peers.c merge/tree/steps.h \
 	merge/workspace.c merge/workspace.h \
 	merge/advice/builds.c \
 	merge/advice/calls.c \

@@ -56,7 +56,7 @@ static const char *analyse(const struct mproof_profile *profile,
     if (refusal)
         return refusal;
     mproof_join_call_trees(analysis);
-    if ((refusal = mproof_add_routine_phases(analysis, selection->phases_at)))
+    if ((refusal = mproof_add_routine_phases(analysis, selection)))
         return refusal;
     mproof_node_roofs_prepare(analysis, &selection->roofs);
     mproof_analyse_job(analysis);

@@ -63,6 +63,14 @@ static void judge(struct mproof_comparison *comparison, const struct mproof_chan
     comparison->regression |= change->regression;
 }
 
+/* A routine is called "(rest)" only in the runs in which most of it lies in other phases. */
+static size_t length_without_rest(const struct mproof_phase *phase)
+{
+    const char *rest = phase->is_routine ? strstr(phase->dot.name, " (rest)") : NULL;
+    return rest && !rest[strlen(" (rest)")] ? (size_t)(rest - phase->dot.name)
+                                            : strlen(phase->dot.name);
+}
+
 /* For each phase name in any measured run, its row in each run, or NULL. */
 static const struct mproof_phase **match_phases(const struct mproof_comparison *comparison,
                                                 size_t *count)
@@ -74,7 +82,7 @@ static const struct mproof_phase **match_phases(const struct mproof_comparison *
         const struct mproof_analysis *analysis = comparison->runs.rows[run].analysis;
         for (size_t i = 0; i < analysis->phases.count; i++) {
             const struct mproof_phase *phase = &analysis->phases.rows[i];
-            size_t number = mproof_keys_number(&names, phase->dot.name, strlen(phase->dot.name));
+            size_t number = mproof_keys_number(&names, phase->dot.name, length_without_rest(phase));
             if (number == *count && !comparison->runs.rows[run].projected) {
                 rows = mproof_reserve(rows, &capacity, ++*count * runs, sizeof(void *));
                 memset(&rows[number * runs], 0, runs * sizeof(void *));
@@ -105,7 +113,7 @@ static void add_changes(struct mproof_comparison *comparison,
         if (its->outlooks)
             change->outlook =
                 its->outlooks[phases ? 1 + phases[run] - its->analysis->phases.rows : 0];
-        change->phase = phases ? change->dot.name : NULL;
+        change->phase = phases ? first->dot.name : NULL;
         if (first->run_row == 0)
             judge(comparison, first, change);
         else
@@ -145,7 +153,8 @@ static void note_run(struct mproof_comparison *comparison, const struct mproof_r
                     job->dot.flops_source);
     note_difference(comparison, "Source of DRAM bytes", partly, run, first->dot.dram_source,
                     job->dot.dram_source);
-    note_difference(comparison, "Program", "", run, mproof_job_program(first), mproof_job_program(job));
+    note_difference(comparison, "Program", "", run, mproof_job_program(first),
+                    mproof_job_program(job));
     if (!run->analysis->complete && !isnan(comparison->threshold)) {
         NOTE(comparison, "%s is incomplete, so its times cannot pass the threshold.", run->label);
         comparison->regression = true;

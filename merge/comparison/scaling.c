@@ -8,6 +8,7 @@
 
 #define ACCEPTABLE 0.8        /* the POP centre's rule of thumb for an efficiency */
 #define LEAST_TIME_SHARE 0.05 /* of a phase that can be said to hold the job back */
+#define LEAST_COMPUTING 0.01  /* of a phase's time; a ratio to less than that is mostly noise */
 
 static double job_ranks(const struct mproof_comparison *comparison, size_t run)
 {
@@ -40,9 +41,15 @@ static const char *kind_of_series(const struct mproof_comparison *comparison, co
     return sizes >= 3 ? kind : NULL;
 }
 
+static double computing_seconds(const struct mproof_change *change)
+{
+    double seconds = change->balance.useful_seconds.mean;
+    return seconds >= LEAST_COMPUTING * mproof_own_seconds(&change->dot) ? seconds : NAN;
+}
+
 /*
- * `in_run` has the change of the job or of one phase in each run, or NULL. A routine may be too short
- * to be a phase at few ranks, and is then held against the first run in which it is one.
+ * `in_run` has the change of the job or of one phase in each run, or NULL. A routine may be too
+ * short to be a phase at few ranks, and is then held against the first run in which it is one.
  */
 static void add_points(struct mproof_comparison *comparison,
                        const struct mproof_change *const *in_run, const size_t *order)
@@ -72,9 +79,8 @@ static void add_points(struct mproof_comparison *comparison,
             .time_share = change->dot.time_share,
             .speedup = speedup,
             .efficiency = speedup / ranks,
-            .computation_scaling = work / ranks *
-                                   mproof_ratio(base->balance.useful_seconds.mean,
-                                                change->balance.useful_seconds.mean),
+            .computation_scaling =
+                work / ranks * mproof_ratio(computing_seconds(base), computing_seconds(change)),
             .balance = change->balance,
         };
         MPROOF_APPEND(scaling->points, point);
@@ -101,7 +107,12 @@ static const char *weakest_factor(const struct mproof_scaling_point *base,
                             mproof_times(1 / least));
 }
 
-/* Of the phases that fall short at the fewest ranks, the one that falls furthest. */
+static double lost_seconds(const struct mproof_scaling_point *point)
+{
+    return point->seconds * (1 - point->efficiency);
+}
+
+/* Of the phases that fall short at the fewest ranks, the one that loses most time by it. */
 static const char *find_first_to_stop(struct mproof_scaling *scaling)
 {
     struct mproof_scaling_point *points = scaling->points.rows, *worst = NULL;
@@ -109,8 +120,9 @@ static const char *find_first_to_stop(struct mproof_scaling *scaling)
     while (!worst && ++step < scaling->runs)
         for (size_t first = scaling->runs; first < scaling->points.count; first += scaling->runs) {
             struct mproof_scaling_point *point = &points[first + step];
-            if (points[first + scaling->runs - 1].time_share >= LEAST_TIME_SHARE && !mproof_is_remainder(point->phase) &&
-                point->efficiency < (worst ? worst->efficiency : ACCEPTABLE))
+            if (points[first + scaling->runs - 1].time_share >= LEAST_TIME_SHARE &&
+                !mproof_is_remainder(point->phase) && point->efficiency < ACCEPTABLE &&
+                (!worst || lost_seconds(point) > lost_seconds(worst)))
                 worst = point;
         }
     if (!worst)
@@ -137,7 +149,8 @@ void mproof_find_scaling(struct mproof_comparison *comparison)
         return;
 
     scaling->runs = count;
-    const struct mproof_change **in_run = mproof_kept_array(comparison->runs.count, const struct mproof_change *);
+    const struct mproof_change **in_run =
+        mproof_kept_array(comparison->runs.count, const struct mproof_change *);
     const struct mproof_change *end = comparison->changes.rows + comparison->changes.count;
     for (const struct mproof_change *change = comparison->changes.rows; change < end; change++) {
         in_run[change->run_row] = change;

@@ -48,7 +48,8 @@ static double share_in_common(const struct mproof_analysis *first,
 static bool is_another_program(const struct mproof_analysis *first,
                                const struct mproof_analysis *other)
 {
-    if (!strcmp(basename(mproof_job_program(&first->job) ?: ""), basename(mproof_job_program(&other->job) ?: "")))
+    if (!strcmp(basename(mproof_job_program(&first->job) ?: ""),
+                basename(mproof_job_program(&other->job) ?: "")))
         return false;
     double work = work_ratio(first, other, &(const char *){0});
     return !(share_in_common(first, other) >= 0.5) && (isnan(work) || mproof_is_clear(work));

@@ -7,13 +7,14 @@
 
 /* All zeros means everything. Lists end with NULL and hold names or shell patterns. */
 struct mproof_selection {
-    const char *const *nodes;  /* every figure is then that of these nodes alone */
-    const char *const *types;  /* likewise */
-    const char *const *phases; /* lists only these phases, and the code that ran in them */
+    const char *const *nodes;     /* every figure is then that of these nodes alone */
+    const char *const *types;     /* likewise */
+    const char *const *phases;    /* lists only these phases, and the code that ran in them */
     const char *const *phases_at; /* makes these routines the phases */
-    double least_self_share;   /* lists only phases, functions and loops with this much time */
+    double least_self_share;      /* lists only phases, functions and loops with this much time */
     double least_total_share;
-    struct mproof_roofs_file roofs; /* laid over the profile's roofs */
+    const struct mproof_analysis *const *peers; /* whose automatic phases are phases here too */
+    struct mproof_roofs_file roofs;             /* laid over the profile's roofs */
     void (*progress)(const char *what, size_t done, size_t total);
 };
 

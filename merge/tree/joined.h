@@ -58,3 +58,7 @@ const char *mproof_call_label(const struct mproof_joined_tree *tree,
 bool *mproof_tree_choose_phases(const struct mproof_analysis *analysis);
 const char *mproof_tree_match_phases(const struct mproof_analysis *analysis,
                                      const char *const *patterns, bool **begins);
+
+/* peers.c: begins a phase also where the same chain of calls begins one in any of these runs. */
+void mproof_tree_add_phases_of_peers(const struct mproof_joined_tree *tree,
+                                     const struct mproof_analysis *const *peers, bool *begins);

@@ -36,7 +36,8 @@ static size_t number_phases(struct mproof_joined_tree *tree, const bool *begins)
     tree->phases = mproof_kept_array(tree->routine_count, struct routine_phase);
     for (size_t i = 0; i < tree->calls.count; i++) {
         struct joined_call *call = &tree->calls.rows[i];
-        uint32_t outer = call->caller == MPROOF_NO_ROW ? MPROOF_NO_ROW : tree->calls.rows[call->caller].phase;
+        uint32_t outer =
+            call->caller == MPROOF_NO_ROW ? MPROOF_NO_ROW : tree->calls.rows[call->caller].phase;
         call->phase = outer;
         if (begins[i] || outer == MPROOF_NO_ROW) {
             of_routine[call->routine] = of_routine[call->routine] ?: ++count;
@@ -56,7 +57,8 @@ static size_t number_phases(struct mproof_joined_tree *tree, const bool *begins)
     return count;
 }
 
-static const char *name_phase(const struct mproof_joined_tree *tree, const struct routine_phase *phase)
+static const char *name_phase(const struct mproof_joined_tree *tree,
+                              const struct routine_phase *phase)
 {
     if (phase->call->caller == MPROOF_NO_ROW)
         return "(other)";
@@ -78,13 +80,15 @@ static void add_names(struct mproof_analysis *analysis, struct mproof_profile *v
     for (size_t i = 0; i < count; i++) {
         mproof_text name = names[i];
         if (uses[name] > 1)
-            name = mproof_profile_intern(view, mproof_kept_text("%s (%s)", mproof_profile_text(view, name),
-                                                                tree->phases[i].call->library ?: "?"));
+            name = mproof_profile_intern(
+                view, mproof_kept_text("%s (%s)", mproof_profile_text(view, name),
+                                       tree->phases[i].call->library ?: "?"));
         struct mproof_phase_row row = {.name = name, .parent = MPROOF_NO_ROW, .automatic = true};
         MPROOF_APPEND(view->phases, row);
     }
-    analysis->workspace->texts = memcpy(mproof_kept_array(view->strings->count, const char *),
-                                        analysis->workspace->texts, old_texts * sizeof(const char *));
+    analysis->workspace->texts =
+        memcpy(mproof_kept_array(view->strings->count, const char *), analysis->workspace->texts,
+               old_texts * sizeof(const char *));
 }
 
 struct maker {
@@ -96,7 +100,7 @@ struct maker {
     struct row {
         uint32_t phase;
         double counts[MPROOF_BASIC_METRIC_COUNT];
-    } *rows;
+    } * rows;
     size_t row_count;
     struct mproof_rank_phase_row *own; /* for each phase */
 };
@@ -115,7 +119,8 @@ static void add_node(struct maker *maker, uint32_t node)
         size_t own = maker->rows[i].phase = phase - tree->first_phase;
         memcpy(maker->rows[i].counts, row->counts, sizeof(maker->rows[i].counts));
         if (!places[own]) {
-            MPROOF_APPEND(maker->view->node_phases, ((struct mproof_node_phase_row){.node = node, .phase = phase}));
+            MPROOF_APPEND(maker->view->node_phases,
+                          ((struct mproof_node_phase_row){.node = node, .phase = phase}));
             places[own] = maker->view->node_phases.count;
         }
         struct mproof_node_phase_row *sum = &maker->view->node_phases.rows[places[own] - 1];
@@ -169,7 +174,8 @@ static void add_rank(uint32_t rank, struct rank_share *shares, void *argument)
     double useful_scale = useful > 0 ? fmax(times->seconds - mpi * mpi_scale, 0) / useful : 1;
     for (size_t i = 0; i < maker->count; i++) {
         struct mproof_rank_phase_row row = maker->own[i];
-        if (row.times.seconds <= 0 && !(row.counts[MPROOF_L1_BYTES] > 0) && !(row.counts[MPROOF_FLOPS] > 0))
+        if (row.times.seconds <= 0 && !(row.counts[MPROOF_L1_BYTES] > 0) &&
+            !(row.counts[MPROOF_FLOPS] > 0))
             continue;
         double in_mpi = row.times.mpi_seconds * mpi_scale;
         row.rank = rank;
@@ -184,10 +190,11 @@ static void add_rank(uint32_t rank, struct rank_share *shares, void *argument)
 }
 
 /* The view gets its own copy of a table, to which rows can then be added. */
-#define COPY_TABLE(table)                                                                       \
-    ((table).capacity = (table).count + 1,                                                      \
-     (table).rows = memcpy(mproof_allocate((table).capacity, sizeof(*(table).rows)),            \
-                           (table).count ? (void *)(table).rows : "", (table).count * sizeof(*(table).rows)))
+#define COPY_TABLE(table)                                                 \
+    ((table).capacity = (table).count + 1,                                \
+     (table).rows =                                                       \
+         memcpy(mproof_allocate((table).capacity, sizeof(*(table).rows)), \
+                (table).count ? (void *)(table).rows : "", (table).count * sizeof(*(table).rows)))
 
 /* Tables that merely mention a phase get a copy in which they do not. */
 static void drop_phases(struct mproof_profile *view)
@@ -195,20 +202,25 @@ static void drop_phases(struct mproof_profile *view)
     for (int id = 0; id < MPROOF_TABLE_COUNT; id++) {
         const struct mproof_table_schema *schema = &mproof_schema[id];
         struct mproof_table *table = mproof_table_of(view, id);
-        for (const struct mproof_column *column = schema->columns; column < schema->columns + schema->column_count; column++) {
-            if (column->kind != MPROOF_COLUMN_ROW || column->detail != MPROOF_TABLE_phases || !table->count)
+        for (const struct mproof_column *column = schema->columns;
+             column < schema->columns + schema->column_count; column++) {
+            if (column->kind != MPROOF_COLUMN_ROW || column->detail != MPROOF_TABLE_phases ||
+                !table->count)
                 continue;
             if (!column->optional || id == MPROOF_TABLE_phases)
                 table->count = 0;
-            table->rows = memcpy(mproof_keep(mproof_allocate(table->count + 1, schema->row_bytes)), table->rows, table->count * schema->row_bytes);
+            table->rows = memcpy(mproof_keep(mproof_allocate(table->count + 1, schema->row_bytes)),
+                                 table->rows, table->count * schema->row_bytes);
             for (size_t row = 0; row < table->count; row++)
                 *mproof_cell(table->rows + row * schema->row_bytes, column) = MPROOF_NO_ROW;
         }
     }
 }
 
-const char *mproof_add_routine_phases(struct mproof_analysis *analysis, const char *const *patterns)
+const char *mproof_add_routine_phases(struct mproof_analysis *analysis,
+                                      const struct mproof_selection *selection)
 {
+    const char *const *patterns = selection->phases_at;
     struct mproof_joined_tree *tree = analysis->workspace->tree;
     bool is_asked = patterns && *patterns, *begins = NULL;
     if (!tree)
@@ -218,6 +230,9 @@ const char *mproof_add_routine_phases(struct mproof_analysis *analysis, const ch
     const char *refusal = is_asked ? mproof_tree_match_phases(analysis, patterns, &begins) : NULL;
     if (refusal)
         return refusal;
+    begins = begins ?: mproof_tree_choose_phases(analysis);
+    if (selection->peers)
+        mproof_tree_add_phases_of_peers(tree, selection->peers, begins);
 
     struct mproof_profile *view = mproof_kept_array(1, struct mproof_profile);
     *view = *analysis->profile;
@@ -227,7 +242,7 @@ const char *mproof_add_routine_phases(struct mproof_analysis *analysis, const ch
     COPY_TABLE(view->phases);
     COPY_TABLE(view->rank_phases);
     COPY_TABLE(view->node_phases);
-    struct maker maker = {view, tree, .count = number_phases(tree, begins ?: mproof_tree_choose_phases(analysis))};
+    struct maker maker = {view, tree, .count = number_phases(tree, begins)};
     maker.own = mproof_kept_array(maker.count, struct mproof_rank_phase_row);
     add_names(analysis, view, maker.count);
     mproof_tree_each_rank(analysis, add_rank, &maker);
@@ -246,8 +261,10 @@ static void judge_hardware_counts(const struct routine_phase *routine, struct mp
     dot->flops_estimated = true;
     dot->flops_error = dot->flops * doubt;
     if (doubt > 0.5 && !isnan(dot->flops)) {
-        dot->flops = dot->flops_error = dot->gflops = dot->roof_share = dot->speedup = dot->bound_gflops = NAN;
-        dot->dram_read_bytes = dot->dram_write_bytes = dot->dram_read_share = dot->dram_write_share = NAN;
+        dot->flops = dot->flops_error = dot->gflops = dot->roof_share = dot->speedup =
+            dot->bound_gflops = NAN;
+        dot->dram_read_bytes = dot->dram_write_bytes = dot->dram_read_share =
+            dot->dram_write_share = NAN;
         for (int level = 0; level < MPROOF_LEVEL_COUNT; level++)
             dot->at[level].bytes = dot->at[level].intensity = dot->at[level].gbytes_per_s = NAN;
         dot->bound = dot->limit = NULL;
@@ -267,9 +284,11 @@ void mproof_finish_routine_phase(const struct mproof_analysis *analysis, size_t 
     phase->library = routine->call->library;
     phase->is_routine = true;
     /* What is left of a routine is entered again after each phase inside it. */
-    double runs = routine->has_inner ? NAN : routine->entries, mean = balance->rank_seconds / balance->ranks;
-    if (!mproof_sampled_excess_is_real(analysis, balance->useful_seconds.mean, balance->useful_seconds.max,
-                                       balance->ranks, runs / balance->ranks) &&
+    double runs = routine->has_inner ? NAN : routine->entries,
+           mean = balance->rank_seconds / balance->ranks;
+    if (!mproof_sampled_excess_is_real(analysis, balance->useful_seconds.mean,
+                                       balance->useful_seconds.max, balance->ranks,
+                                       runs / balance->ranks) &&
         balance->gain_seconds > 0) {
         balance->gain_seconds = 0;
         balance->cause = NULL;
@@ -278,7 +297,8 @@ void mproof_finish_routine_phase(const struct mproof_analysis *analysis, size_t 
     }
     dot->time_share = fmin(mproof_ratio(mean, mproof_own_seconds(&analysis->job.dot)), 1);
     dot->flops_estimated |= dot->flops_error > 0;
-    if (dot->flops_source == mproof_source_names[MPROOF_SOURCE_PAPI] && isnan(dot->at[MPROOF_LEVEL_L2].bytes))
+    if (dot->flops_source == mproof_source_names[MPROOF_SOURCE_PAPI] &&
+        isnan(dot->at[MPROOF_LEVEL_L2].bytes))
         judge_hardware_counts(routine, dot);
     mproof_dot_judge_samples(analysis, dot, balance->rank_seconds, runs);
 }

@@ -8,10 +8,11 @@
 void mproof_join_call_trees(struct mproof_analysis *analysis);
 
 /*
- * Makes analysis->profile a view that has routines as phases: those that `patterns` name, or else
+ * Makes analysis->profile a view that has routines as phases: those that were chosen, or else
  * those into which the main loop divides, if the program marks few. Returns why it cannot, or NULL.
  */
-const char *mproof_add_routine_phases(struct mproof_analysis *analysis, const char *const *patterns);
+const char *mproof_add_routine_phases(struct mproof_analysis *analysis,
+                                      const struct mproof_selection *selection);
 
 /* Completes the figures of the profile's phase with this row, if that is one of them. */
 void mproof_finish_routine_phase(const struct mproof_analysis *analysis, size_t row,

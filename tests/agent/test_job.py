@@ -181,12 +181,11 @@ def test_roofs_and_points_of_a_file_are_stored():
 
 def test_the_series_adds_up_to_the_totals_and_shows_when_ranks_waited():
     def await_share(low, high):
-        until(lambda: send(agents(), signal.SIGUSR1) or Path("run.h5").exists() and
-              any(low <= row["mpi_share"] < high for row in table("series")))
+        # The file alone would not do: after a save that found a rank inside MPI_Init, the news is in the parts.
+        saved_so_far(lambda result: any(low <= row["mpi_share"] < high for row in result["series"]))
 
     steps = "init 0:create=first 1:create=second work=3000000 await=one 0:await=both barrier finalize"
     with started("mpirun", "-np", 2, *exports(), *job(steps)) as process:
-        # A save that finds a rank still inside MPI_Init would send all later ones to the parts.
         until(lambda: Path("first").exists() and Path("second").exists())
         await_share(0, 0.1)
         Path("one").touch()

@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
-from harness import mproof
+from harness import merged, mproof
 from made import NO_ROW, Profile, even_job, work
+from tree.test_choice import add_node, call, main
 
 STREAM = dict(flops=1, dram=9)
 DENSE = dict(flops=80, dram=0.1)
@@ -258,6 +259,35 @@ def test_scaling_series(weak):
     assert ("weak" if weak else "strong") in result["scaling_verdict"]
     assert "stop scaling is halo: 50% at 4 ranks, as its communication" in result["scaling_verdict"]
     assert compared("1.h5", "2.h5", "2.h5")["scaling"] == []
+
+
+def test_a_routine_that_is_a_phase_in_one_run_is_one_in_all():
+    for ranks, waiting, checks in (1, 0.04, 0.8), (2, 10, 2), (4, 20, 4):
+        tree = main(call("forces", 80 / ranks, call("pack", 1 / ranks)), call("check", 0, call("MPI_Barrier", checks)),
+                    call("halo", 0.2 / ranks, call("MPI_Wait", waiting)), call("search", 20 / ranks))
+        add_node(Profile(), tree, ranks).write(f"{ranks}.h5")
+    assert "halo" not in [row["name"] for row in merged("1.h5")["phases"]]
+    result = compared("1.h5", "2.h5", "4.h5")
+    assert change(result, "halo", run=0)["seconds"] == approx(0.24)
+    assert "stop scaling is halo" in result["scaling_verdict"]
+    assert [row["computation_scaling"] for row in result["scaling"] if row["phase"] == "halo"] == [1, None, None]
+
+
+def test_a_routine_that_one_run_divides_is_divided_in_both():
+    for path, other in ("a.h5", 10), ("b.h5", 90):
+        forces = call("forces", 30, call("pairs", 40 + other / 10), call("mesh", 20))
+        add_node(Profile(), main(forces, call("update", other))).write(path)
+    assert "pairs" not in [row["name"] for row in merged("b.h5")["phases"]]
+    result = compared("a.h5", "b.h5")
+    assert [change(result, name)["added_seconds"] for name in ("pairs", "mesh", "forces (rest)")] == approx([8, 0, 0])
+
+
+def test_a_paper_s_table_shows_what_the_terminal_does():
+    profile = even_job(2.5, flops=2, dram=1e-6, l1=10)
+    for rank in profile.tables["ranks"]:
+        rank["tool_ns"] = 0.5e9
+    table = mproof("export", profile.write(), "-f", "markdown", "--table", "job", "--columns", "seconds,gflops,intensity")
+    assert table.stdout.splitlines()[-1] == "| 2 | ~2 | cached |"
 
 
 def stalled(seconds, **split):

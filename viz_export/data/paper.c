@@ -6,6 +6,7 @@
 #include "common/suggest.h"
 #include "common/text.h"
 #include "viz_export/data/excerpt.h"
+#include "viz_export/summary.h"
 
 enum {
     MOST_USUAL_COLUMNS = 9 /* about what fits across a page */
@@ -54,7 +55,7 @@ static bool is_estimate(const struct mproof_result_table *whole, const void *row
         const char *flag, *columns;
     } flags[] = {
         {"time_estimated",
-         "seconds|time_share|total_seconds|total_share|gflops|speedup_over_first"},
+         "seconds|time_share|total_seconds|total_share|gflops|roof_share|speedup_over_first"},
         {"flops_estimated", "flops|gflops|intensity|l1_intensity"},
         {"rate_estimated", "gflops|roof_share"},
         {"dram_estimated",
@@ -121,6 +122,33 @@ static void write_number(FILE *out, const struct syntax *syntax, double value)
     }
 }
 
+/* NULL for a table whose rows are no dots. */
+static const struct mproof_dot *dot_of(const struct mproof_result_table *whole, const void *row)
+{
+    const struct mproof_result_column *member = mproof_table_column(whole, "rate_estimated");
+    return member ? (const void *)((const char *)row + member->offset -
+                                   offsetof(struct mproof_dot, rate_estimated))
+                  : NULL;
+}
+
+/* As in the terminal, a time leaves out mproof's own, and an intensity may be only a bound. */
+static void write_figure(FILE *out, const struct syntax *syntax,
+                         const struct mproof_result_table *whole, const void *row,
+                         const struct mproof_result_column *column)
+{
+    const struct mproof_dot *dot = dot_of(whole, row);
+    double value = MPROOF_CELL(double, row, column);
+    if (dot && !strcmp(column->name, "seconds"))
+        value = mproof_own_seconds(dot);
+    if (dot && !strcmp(column->name, "intensity") && value > 0 &&
+        isnan(mproof_intensity_uncertainty(dot))) {
+        syntax->write_text(out, mproof_marked_intensity(dot).text);
+        return;
+    }
+    fputs(is_estimate(whole, row, column->name) ? syntax->estimate : "", out);
+    write_number(out, syntax, value);
+}
+
 static void write_cell(FILE *out, const struct syntax *syntax,
                        const struct mproof_result_table *whole, const void *row,
                        const struct mproof_result_column *column)
@@ -130,8 +158,7 @@ static void write_cell(FILE *out, const struct syntax *syntax,
     } else if (column->kind == MPROOF_CELL_TEXT && MPROOF_CELL(char *, row, column)) {
         syntax->write_text(out, MPROOF_CELL(char *, row, column));
     } else if (column->kind == MPROOF_CELL_NUMBER && isfinite(MPROOF_CELL(double, row, column))) {
-        fputs(is_estimate(whole, row, column->name) ? syntax->estimate : "", out);
-        write_number(out, syntax, MPROOF_CELL(double, row, column));
+        write_figure(out, syntax, whole, row, column);
     } else {
         bool is_job =
             column->offset == whole->columns.rows->offset && !strcmp(column->name, "phase");
