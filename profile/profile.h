@@ -120,7 +120,7 @@ struct mproof_rank_row {
     struct mproof_stored_split split;
     uint32_t threads, cpus; /* that work, and on how many CPUs they may run; 0 if not known */
     mproof_text cpu_list;   /* those CPUs, as in "0-3,8" */
-    double queued_seconds;  /* for which its main thread waited for a core, inside MPI too */
+    double queued_seconds;  /* waiting for a core, inside MPI too: see accounts/split.h */
     double peak_memory_bytes, io_read_bytes, io_write_bytes;
     double page_faults, repeated_page_faults; /* the latter are not first touches of new memory */
 };

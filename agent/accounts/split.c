@@ -38,7 +38,11 @@ static struct totals totals_of(const struct mproof_part_builder *builder,
 double mproof_split_queued_seconds(const struct mproof_part_builder *builder,
                                    const struct mproof_part_rank *rank)
 {
-    return totals_of(builder, rank).queued;
+    /* Which of the threads on a core has to wait, and which sleeps meanwhile, is chance. */
+    const struct mproof_watch *watch = &builder->members[rank->row].watch;
+    double of_main = totals_of(builder, rank).queued;
+    double of_any = fmin(watch->queued_share, 1) * mproof_part_seconds(builder, rank->total.ticks);
+    return watch->threads > watch->cpus && of_any > of_main ? of_any : of_main;
 }
 
 static double ticks_seen_asleep(const struct mproof_watch *watch)

@@ -105,6 +105,7 @@ void mproof_watch_threads(struct mproof_member *member, pid_t main_thread)
         busiest_ns = MAX(busiest_ns, threads->rows[i].run_ns);
     uint32_t workers = 0, alive = 0;
     size_t kept = 0;
+    int64_t longest_queued_ns = 0;
     hwloc_bitmap_zero(threads->cpus);
     for (size_t i = 0; i < threads->count; i++) {
         struct thread thread = threads->rows[i];
@@ -114,6 +115,7 @@ void mproof_watch_threads(struct mproof_member *member, pid_t main_thread)
         if (works || thread.id == main_thread)
             hwloc_bitmap_or(threads->cpus, threads->cpus, thread.cpus);
         workers += works;
+        longest_queued_ns = MAX(longest_queued_ns, works ? thread.queued_ns : 0);
         alive += works && thread.is_alive;
         if (thread.is_alive || (works && kept < MPROOF_RECORD_THREADS))
             threads->rows[kept++] = thread;
@@ -121,6 +123,7 @@ void mproof_watch_threads(struct mproof_member *member, pid_t main_thread)
             hwloc_bitmap_free(thread.cpus);
     }
     threads->count = kept;
+    watch->queued_share = (double)longest_queued_ns / (double)MAX(now_ns - threads->first_ns, 1);
     /* Teams that follow one another are not there at once, and a pool may soon fall idle. */
     threads->most_alive = MAX(threads->most_alive, alive);
     watch->threads = MAX(1, MIN(workers, threads->most_alive));

@@ -55,9 +55,10 @@ struct mproof_watch {
     struct mproof_sleep *sleeps;               /* rows are only added, and never move */
     uint32_t sleep_count;
 
-    uint32_t threads;  /* that work; 0 if not known */
-    uint32_t cpus;     /* on which those may run */
-    char cpu_list[48]; /* the same, as in "0-3,8" */
+    uint32_t threads;    /* that work; 0 if not known */
+    uint32_t cpus;       /* on which those may run */
+    double queued_share; /* of the time, for the one of those that waited longest for a core */
+    char cpu_list[48];   /* those CPUs, as in "0-3,8" */
 
     /* The rest is for the agent's main thread alone. */
     struct mproof_accounts last;

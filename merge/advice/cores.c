@@ -114,6 +114,7 @@ static struct verdict judge_node(const struct mproof_analysis *analysis, size_t 
     struct verdict verdict = {.sharing = MPROOF_CORES_SHARED_WITHIN_JOB};
     if (crowding->confined && !(outnumber_cpus && outnumber_cores)) {
         rank = crowding->confined;
+        excused = 0; /* they have nowhere to spread to */
         verdict.advice = threads_are_confined(analysis, rank);
     } else if (outnumber_cpus) {
         verdict.advice = too_many_threads(node, crowding);

@@ -64,6 +64,12 @@ def test_threads_on_one_core_wait_for_it():
     assert result["advice"][0]["title"] == "4 threads share 1 core"
 
 
+def test_workers_on_one_core_are_found_though_the_main_thread_never_waits_for_it():
+    cpu = min(os.sched_getaffinity(0))
+    result = job("join_workers", launch=["--bind-to", "none", need("taskset"), "-c", cpu])
+    assert result["advice"][0]["title"] == "3 threads share 1 core"
+
+
 def test_a_killed_rank_keeps_its_split_and_a_pause_stays_out_of_it():
     result = job("pause_recording", "doze", "resume_recording", "print", "print", "die", check=False)
     assert not result["complete"] and share(result["job"], "file_io") > 0.6
