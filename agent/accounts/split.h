@@ -19,7 +19,8 @@ mproof_split_rank(struct mproof_part_builder *builder, const struct mproof_part_
                   void (*visit)(const struct mproof_timed_stack *stack, void *argument),
                   void *argument);
 
-/* For how long the rank's main thread was ready to run but had no core, in or outside MPI. With more threads than CPUs, it is the longest of any of them.
+/* For how long the rank's main thread was ready to run but had no core, in or outside MPI. With
+ * more threads than CPUs, it is the longest of any of them.
  */
 double mproof_split_queued_seconds(const struct mproof_part_builder *builder,
                                    const struct mproof_part_rank *rank);
