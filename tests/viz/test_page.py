@@ -314,7 +314,7 @@ def test_filters_apply_to_dots_and_rows(page):
         hidden = f"Hidden by the filters: {3 - len(names)}."
         assert hidden in page.texts(".filtered") and hidden in page.find("figcaption").text
     assert "5% of the time or more, mostly scalar code" in page.find("#filters").text
-    page.click("#filters :last-child")
+    page.click("#filters > :last-child")
     assert len(page.names("functions")) == 3 and not page.find("#filters").is_displayed()
 
 
@@ -660,7 +660,7 @@ def test_the_time_split_kernels_and_the_awaited_rank_are_shown(page):
 def test_watched_loops_show_their_dependences_and_lead_to_their_dots(page):
     profile = even_job(4, flops=4, dram=8)
     reduction, load_after_store = 5, 13  # as in profile/dependence.h
-    profile.code("dot", 1, dependence=reduction, watched_iterations=500, **work(1, 1))
+    profile.code("dot", 1, dependence=reduction, watched_iterations=500, total_seconds=6, **work(1, 1))
     profile.code("sweep", 2, dependence=load_after_store, dependence_distance=1, **work(1, 1))
     profile.code("cold", 0.5, **work(1, 1))
     page.open(profile.write())

@@ -97,6 +97,15 @@ static void write_source(FILE *out, const void *row, const struct mproof_export 
     "The shares of its FLOPs in vector instructions, in fused multiply-adds, and in single " \
     "precision."
 
+// clang-format off
+#define SHARE_COLUMNS                                                                              \
+    {"Share", "mean rank", "The share of the job's time in its own instructions.",                 \
+     MPROOF_AS_METER, .offset = DOT(time_share)},                                                  \
+    {"Total", "slowest rank",                                                                      \
+     "The share of the job's time in it, in its inner loops and in all that it calls.",            \
+     MPROOF_AS_PERCENT, .offset = CODE(total_share)}
+// clang-format on
+
 static const struct mproof_page_column phase_columns[] = {
     {"Phase", NULL, "A part of the run: one that the program marked, or that mproof found.",
      MPROOF_AS_NAME, .offset = DOT(name)},
@@ -121,11 +130,7 @@ static const struct mproof_page_column code_columns[] = {
     {"Self", "slowest rank",
      "Sampled time in its own instructions. Where ranks differ only by chance, it is their mean.",
      MPROOF_AS_OWN_SECONDS, .offset = CODE(dot)},
-    {"Share", "mean rank", "The share of the job's time in its own instructions.", MPROOF_AS_METER,
-     .offset = DOT(time_share)},
-    {"Total", "slowest rank",
-     "The share of the job's time in it, in its inner loops and in all that it calls.",
-     MPROOF_AS_PERCENT, .offset = CODE(total_share)},
+    SHARE_COLUMNS,
     MPROOF_RATE_COLUMNS("sum of threads", 0),
     {"Balance", NULL, "The mean rank's time in it over the slowest rank's.", MPROOF_AS_PERCENT,
      .offset = CODE(load_balance)},
@@ -142,8 +147,7 @@ static const struct mproof_page_column code_columns[] = {
 static const struct mproof_page_column dependence_columns[] = {
     {"Loop", NULL, "A loop whose loads and stores were watched for a while.", MPROOF_AS_NAME,
      .offset = DOT(name)},
-    {"Total", "of the run", "The share of the job's time in it, with all that it calls.",
-     MPROOF_AS_METER, .offset = CODE(total_share)},
+    SHARE_COLUMNS,
     {"Dependence", NULL,
      "Whether its iterations were seen to need each other: none, only through a sum or the like "
      "(reduction), or otherwise (carried). That none was seen is no proof.",
@@ -232,7 +236,6 @@ static void write_dependences(FILE *out, const mproof_code_list *loops)
     mproof_page_table(out, &(struct mproof_page_table){
                                "dependences", "Loop dependences", dependence_columns,
                                MPROOF_ROWS_OF(*loops), .excerpt_of = "loops", .chosen = chosen,
-                               .order = MPROOF_ORDER(loops->rows, loops->count, total_share),
                                .has_dots = true, .is_work = true,
                                .note = "Only hot loops are watched, on the first and last rank."});
 }

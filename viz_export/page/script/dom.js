@@ -75,7 +75,7 @@ function svg(tag, attributes, ...children) {
  * @param {string} text
  */
 function breakable(text) {
-  return (text.match(/[:_.]*[^:_.]+[:_.]*/g) ?? [text]).flatMap((word, i) => (i ? [html("wbr", {}), word] : [word]));
+  return (text.match(/[:_.]*[A-Z]*[^A-Z:_.]*[:_.]*/g) ?? []).flatMap(word => (word ? [word, html("wbr", {})] : []));
 }
 
 /**
