@@ -31,6 +31,7 @@ PART_FILES += \
 	agent/code/dependence/execution.h \
 	agent/code/dependence/follow.c \
 	agent/code/dependence/links.c \
+	agent/code/dependence/segments.c \
 	agent/code/dependence/walks.c \
 	agent/code/dependence/watches.c \
 	agent/code/dependence/x86_64/dataflow.c \

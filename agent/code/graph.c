@@ -173,6 +173,8 @@ struct function_graph *mproof_graph_build(const struct node_function *function)
 
 void mproof_graph_free(struct function_graph *graph)
 {
+    for (size_t i = 0; i < graph->segment_count; i++)
+        free(graph->segments[i].dataflow);
     free(graph->segments);
     free(graph->edges);
     free(graph->loops);

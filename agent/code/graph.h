@@ -23,6 +23,7 @@ struct segment {
     uint32_t edge_count;
     uint32_t loop; /* the innermost that holds it */
     struct figures figures;
+    struct segment_dataflow *dataflow; /* one allocation, made on first use */
 };
 
 struct edge {

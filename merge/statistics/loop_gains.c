@@ -1,6 +1,8 @@
 /* The loop's measured time shrinks with its instructions, until it meets a roof. */
 #include "merge/statistics/loop_gains.h"
 
+#include <string.h>
+
 #include "merge/statistics/node_roofs.h"
 
 #define ENTRY_SECONDS 10e-9  /* for a vector loop's setup, remainder and final sum */
@@ -26,6 +28,21 @@ static double widening(const struct mproof_node_roofs *roofs, const struct mproo
     return mproof_ratio(now, then);
 }
 
+/* Of its mean arithmetic instruction. */
+static double operand_bytes(const struct mproof_flop_mix *mix)
+{
+    double bytes = 0, instructions = 0;
+    for (int precision = 0; precision < MPROOF_PRECISIONS; precision++) {
+        double element = precision == MPROOF_SINGLE ? sizeof(float) : sizeof(double);
+        for (int width = 0; width < MPROOF_WIDTHS; width++) {
+            bytes += mix->flops[precision][width] * element;
+            instructions += mix->flops[precision][width] * element /
+                            fmax(mproof_vector_bits(width) / 8.0, element);
+        }
+    }
+    return mproof_ratio(bytes, instructions);
+}
+
 /*
  * Arithmetic overlaps with the moving of data, but the moves between the levels hardly overlap with
  * each other. Accesses that are not consecutive stay one for each lane.
@@ -33,8 +50,8 @@ static double widening(const struct mproof_node_roofs *roofs, const struct mproo
 static double moving_seconds(const struct mproof_code *loop)
 {
     const struct mproof_dot *dot = &loop->dot;
-    double element_bytes = dot->single_share > 0.5 ? sizeof(float) : sizeof(double);
-    double lanes = dot->at[MPROOF_LEVEL_L1].bytes / element_bytes * (1 - loop->unit_share);
+    double lanes =
+        dot->at[MPROOF_LEVEL_L1].bytes / operand_bytes(&dot->mix) * (1 - loop->unit_share);
     double seconds = fmax(lanes, 0) / loop->threads * LANE_SECONDS;
     for (int level = 0; level < MPROOF_LEVEL_COUNT; level++)
         seconds +=
@@ -52,6 +69,9 @@ double mproof_vector_speedup(const struct mproof_analysis *analysis,
                        fmin(most_lanes, trips_of(row)));
     if (isnan(factor) || isnan(dot->at[MPROOF_LEVEL_DRAM].bytes) || !(dot->seconds > 0) ||
         row->dependence.features & MPROOF_LOOP_CALLS)
+        return NAN;
+    /* Wider vectors than those that it loads from scattered places need another layout. */
+    if (dot->vector_share > 0.5 && loop->access && strcmp(loop->access, "unit") != 0)
         return NAN;
     double in_core = fmax(dot->seconds / factor, dot->flops / 1e9 / dot->top_gflops);
     double then =

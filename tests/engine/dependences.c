@@ -354,6 +354,29 @@ KERNEL(triangle)
         a[i] = b[at & 1023];
 }
 
+/* unsure */
+KERNEL(constant_after_call)
+{
+    double scale = 0.75;
+    for (long i = 0; i < n; i++) {
+        if (index[i] % 16 == 0) {
+            b[i] = cbrt(b[i]);
+            scale = 0.375;
+        }
+        a[i] = b[i] * scale;
+    }
+}
+
+/* none */
+KERNEL(call_in_branch)
+{
+    for (long i = 0; i < n; i++) {
+        a[i] = b[i] * 0.625;
+        if (index[i] % 4 == 0)
+            a[i] = exp(a[i]);
+    }
+}
+
 int main(int argc, char **argv)
 {
     // clang-format off
@@ -363,7 +386,8 @@ int main(int argc, char **argv)
         random_numbers, chase, compaction, rare_update, gather, permutation, histogram, unrolled,
         calls, matrix_vector, rows_in_turn, along_rows, red_points, every_other, bytes,
         thread_local_state, state_in_callee, held_value, running_maximum, gather_in_place,
-        sparse_histogram, late_pivot, doubling, triangle};
+        sparse_histogram, late_pivot, doubling, triangle,
+        constant_after_call, call_in_branch};
     // clang-format on
     begin(&argc, &argv);
     for (size_t i = 0; i < sizeof(kernels) / sizeof(*kernels); i++)

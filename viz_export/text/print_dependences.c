@@ -1,4 +1,7 @@
 /* The table of loop dependences that mproof merge prints. */
+#include <string.h>
+
+#include "common/memory.h"
 #include "viz_export/scene/order.h"
 #include "viz_export/text/print.h"
 
@@ -16,10 +19,22 @@ static const char *times(double speedup)
                           : mproof_kept_text("~%.*fx", speedup < 10 ? 2 : 0, speedup);
 }
 
+/* The loops around a hot one come first only if threads could share them. */
+static const size_t *order_by_interest(const mproof_code_list *loops)
+{
+    double *seconds = mproof_kept_array(loops->count + 1, double);
+    for (size_t i = 0; i < loops->count; i++) {
+        const struct mproof_code *loop = &loops->rows[i];
+        bool is_free = loop->dependence && strcmp(loop->dependence, "carried") != 0;
+        seconds[i] = is_free ? loop->total_seconds : loop->dot.seconds;
+    }
+    return mproof_order_rows(seconds, sizeof(*seconds), loops->count);
+}
+
 void mproof_print_dependences(const struct mproof_page *page,
                               const struct mproof_analysis *analysis)
 {
-    const size_t *order = MPROOF_ORDER(analysis->loops.rows, analysis->loops.count, total_share);
+    const size_t *order = order_by_interest(&analysis->loops);
     bool shows_all = page->most_rows == SIZE_MAX;
     int name_width = page->width - COLUMNS_WIDTH;
     size_t shown = 0;

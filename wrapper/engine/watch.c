@@ -27,7 +27,7 @@ static const struct stage {
     uint32_t spacing; /* watch n of the stage waits for n * n times so many ticks */
 } stages[] = {{1, false, 1 << 10, MPROOF_WATCHES, 0},
               {1, true, 4 << 10, MPROOF_WATCHES, 0},
-              {5, true, 32 << 10, 10, 10},
+              {5, true, 32 << 10, 8, 10},
               {50, true, 128 << 10, 2, 500}};
 #define STAGES (sizeof(stages) / sizeof(*stages))
 
@@ -39,6 +39,7 @@ static struct mproof_watched_run current;
 static uint32_t used_words, committed_words, copied_instructions, watches_of[STAGES];
 static uint64_t all_ticks; /* 0 in a rank that does not watch */
 static uint32_t last_word; /* at which the current watch ends; 0 if there is none */
+static uint8_t current_stage;
 static bool has_ticked;
 static int64_t began_at, spent_ticks; /* for the log */
 static uint32_t passes;
@@ -154,7 +155,8 @@ static void begin(struct thread *thread, const struct exit *from)
     began_at = mproof_ticks();
     if (!commit(thread, used_words + WATCHED_WORDS))
         return;
-    watches_of[trace->watch_stage++]++;
+    current_stage = trace->watch_stage++;
+    watches_of[current_stage]++;
     current = (struct mproof_watched_run){used_words, from->fragment->blocks[from->blocks - 1]->row,
                                           thread->machine.regs[STACK_POINTER]};
     last_word = used_words + stage->words;
@@ -171,6 +173,10 @@ bool mproof_watch_goes_on(struct thread *thread, const struct exit *from)
             begin(thread, from);
     } else if (last_word) {
         passes++;
+        /* What a watch meets in its first half needs no such watch of its own. */
+        if (from->trace && from->trace->watch_stage == current_stage &&
+            last_word - used_words > stages[current_stage].words / 2)
+            from->trace->watch_stage++;
         for (uint32_t i = 0; i < thread->machine.watched_count; i++)
             record->words[used_words++] = thread->machine.watched[i];
         if (used_words >= last_word || !commit(thread, used_words + WATCHED_WORDS))

@@ -40,6 +40,7 @@ struct dataflow {
     } inputs[MOST_INPUTS];
     uint64_t outputs; /* a bit for each location */
     int64_t constant;
+    uint64_t global; /* the address of its operand, if the instruction itself fixes that; else 0 */
     uint8_t length, flow, operation, input_count;
     uint8_t memory_role, bytes; /* of its operand in memory, or of one lane of a gather */
     uint8_t lanes;              /* addresses of that operand */

@@ -15,6 +15,7 @@ struct decoded_instruction {
     uint64_t address;
     struct function_graph *graph; /* NULL if its function is not listed */
     const struct segment *segment;
+    uint32_t line;      /* of a store in a listed function; else 0 */
     uint32_t last_node; /* a guess that saves looking it up */
 };
 
@@ -90,6 +91,20 @@ static inline bool mproof_walk_is_fixed(const struct walk *walk)
 {
     return !walk->rises && !walk->falls;
 }
+
+struct segment_dataflow {
+    size_t count;
+    struct dataflow instructions[];
+};
+
+/* One that cannot be decoded is opaque. */
+const struct segment_dataflow *mproof_segment_dataflow(struct segment *segment);
+
+/* How often the loop ran this step of a counter, and the copies of it in its other branches. */
+double mproof_runs_of_step(const struct execution *execution, const struct dataflow *step);
+
+/* Whether the code before the loop loads this global too, into a register that it reads. */
+bool mproof_is_loaded_before(const struct execution *execution, uint64_t global);
 
 /* Follows the steps from the loop's header on, until it has seen enough or the loop ends. */
 void mproof_execution_follow(struct execution *execution, const struct step *steps, size_t count);

@@ -105,8 +105,12 @@ static bool is_skipped_elsewhere(const struct execution *execution, uint32_t num
 {
     const struct node *node = &execution->nodes[number];
     const struct loop *loop = &execution->graph->loops[execution->loop];
+    const struct dataflow *dataflow = &node->instruction->dataflow;
+    double most = 0.99 * (loop->iterations - loop->entries);
     return !node->calls && node->instruction->segment->loop == execution->loop &&
-           node->instruction->segment->runs < 0.99 * (loop->iterations - loop->entries);
+           node->instruction->segment->runs < most &&
+           !(dataflow->operation == OPERATION_ADD_INTEGERS && dataflow->input_count == 1 &&
+             mproof_runs_of_step(execution, dataflow) >= most);
 }
 
 /* A compiler may copy the step of a counter into each branch of the body. */
@@ -120,6 +124,9 @@ static bool steps_evenly(struct judgement *judgement, const uint32_t *members, s
         const struct dataflow *dataflow = &node->instruction->dataflow;
         if (node->terms_vary)
             return false;
+        /* No iteration has used what only the last one made. */
+        if (node->iterations == 1 && node->iteration == execution->iterations)
+            continue;
         if (runs_alike(execution, members[i])) {
             if (is_skipped_elsewhere(execution, members[i]))
                 mproof_finding_add(judgement->finding, MPROOF_DEPENDENCE_UNSEEN_PATH, NAN, NO_NODE,
@@ -293,8 +300,12 @@ static enum mproof_dependence_kind kind_of(const struct judgement *judgement,
                    : MPROOF_DEPENDENCE_NONE;
     if (link->kind == LINK_MEMORY)
         return MPROOF_DEPENDENCE_LOAD_AFTER_STORE;
-    return from->is_constant && execution->has_calls ? MPROOF_DEPENDENCE_RESET
-                                                     : MPROOF_DEPENDENCE_REGISTER;
+    if (!from->is_constant || !execution->has_calls)
+        return MPROOF_DEPENDENCE_REGISTER;
+    const struct dataflow *source = dataflow_of(execution, link->from);
+    return source->operation == OPERATION_COPY && mproof_is_loaded_before(execution, source->global)
+               ? MPROOF_DEPENDENCE_NONE
+               : MPROOF_DEPENDENCE_RESET;
 }
 
 /* Vector code that stores lane by lane also loads lanes that it then drops. */

@@ -37,11 +37,9 @@ static bool is_single(const struct node *node)
 /* The stores that the compiler made of one in the source, by unrolling. */
 static bool are_copies(const struct node *a, const struct node *b)
 {
-    const struct decoded_instruction *first = a->instruction, *second = b->instruction;
     return dataflow_of(b)->stores && is_strided(b) && a->walk.stride == b->walk.stride &&
            llabs(origin_of(a) - origin_of(b)) < llabs(a->walk.stride) &&
-           mproof_symbols_line(first->object, first->address).line ==
-               mproof_symbols_line(second->object, second->address).line;
+           a->instruction->line == b->instruction->line;
 }
 
 /* Integers in a vector are taken for 32 bits wide, as most are. */

@@ -24,6 +24,8 @@ struct evidence {
     uint32_t loop;
     bool *seen; /* by segment */
     uint64_t read_first;
+    bool was_seen_whole; /* one of its executions */
+    bool may_meet;       /* by an index, in the rest of one that was seen in part */
     const struct mproof_watched_run
         *watch; /* the latest that saw it, with its steps and executions */
     size_t done_steps, executions;
@@ -63,6 +65,8 @@ static struct decoded_block decode_block(const struct reader *reader, uint64_t r
         const struct node_function *function =
             mproof_code_function_at(reader->code, at.object, at.address);
         at.graph = function ? function->graph : NULL;
+        at.line =
+            at.graph && at.dataflow.stores ? mproof_symbols_line(at.object, at.address).line : 0;
         at.segment = at.graph ? mproof_graph_segment_at(at.graph, at.address) : NULL;
         decoded.instructions =
             mproof_reserve(decoded.instructions, &capacity, decoded.count + 1, sizeof(at));
@@ -183,6 +187,14 @@ static void judge(struct reader *reader, struct evidence *evidence, struct execu
                                by_walks.load);
     }
 
+    if (finding.kind == MPROOF_DEPENDENCE_MAY_OVERLAP &&
+        finding.features & MPROOF_LOOP_STORES_BY_INDEX) {
+        evidence->may_meet = true;
+        finding.kind = MPROOF_DEPENDENCE_SCATTERED;
+    }
+    evidence->was_seen_whole |=
+        execution->saw_entry && execution->saw_exit && execution->iterations >= LEAST_ITERATIONS;
+
     struct mproof_dependence *verdict = &loop->dependence;
     verdict->features |= finding.features | (execution->has_calls ? MPROOF_LOOP_CALLS : 0);
     if (finding.kind >= MPROOF_DEPENDENCE_NONE) {
@@ -284,18 +296,14 @@ static void read_rank(struct reader *reader)
 }
 
 /* Whether code that ran only outside the watches could hand something on to a later iteration. */
-static bool could_carry(const struct evidence *evidence, const struct segment *segment)
+static bool could_carry(const struct evidence *evidence, struct segment *segment)
 {
-    const struct node_block *block = segment->block;
-    struct dataflow at;
-    for (uint64_t address = segment->address; block && address <= segment->last_instruction;
-         address += at.length) {
-        size_t offset = address - block->address;
-        if (!mproof_dataflow_decode(block->code + offset, block->length - offset, address, &at) ||
-            at.stores || at.outputs & evidence->read_first || at.flow == FLOW_CALL ||
-            at.flow == FLOW_CALL_INDIRECT || at.operation == OPERATION_OPAQUE)
+    const struct segment_dataflow *code = mproof_segment_dataflow(segment);
+    for (const struct dataflow *at = code->instructions; at < code->instructions + code->count;
+         at++)
+        if (at->stores || at->outputs & evidence->read_first || at->flow == FLOW_CALL ||
+            at->flow == FLOW_CALL_INDIRECT || at->operation == OPERATION_OPAQUE)
             return true;
-    }
     return false;
 }
 
@@ -308,7 +316,7 @@ static void conclude(const struct node_code *code, const struct evidence *eviden
     if (!(code->known & MPROOF_METRIC_BIT(MPROOF_L2_BYTES)))
         verdict->nest_l3_bytes = verdict->nest_dram_bytes = NAN;
     for (size_t i = 0; i < graph->segment_count; i++) {
-        const struct segment *segment = &graph->segments[i];
+        struct segment *segment = &graph->segments[i];
         if (!mproof_loop_holds(graph, evidence->loop, segment))
             continue;
         const double *sums = segment->figures.sums;
@@ -318,6 +326,8 @@ static void conclude(const struct node_code *code, const struct evidence *eviden
         if (is_free && !evidence->seen[i] && could_carry(evidence, segment))
             verdict->kind = MPROOF_DEPENDENCE_UNSEEN_PATH;
     }
+    if (is_free && evidence->may_meet && !evidence->was_seen_whole)
+        verdict->kind = MPROOF_DEPENDENCE_MAY_OVERLAP;
     if (is_free && verdict->iterations < (verdict->features & MPROOF_LOOP_HAS_INNER_LOOPS
                                               ? LEAST_OUTER_ITERATIONS
                                               : LEAST_ITERATIONS))

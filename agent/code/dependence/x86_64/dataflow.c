@@ -220,6 +220,7 @@ bool mproof_dataflow_decode(const void *bytes, size_t available, uint64_t pc, st
         .words = mproof_watched_operands(&at) + (mproof_watched_stack(&at) != NO_REG),
         .element_bytes = arithmetic.flops_per_lane ? arithmetic.element_bits / 8 : 0,
         .constant = decoded.raw.imm[0].value.s,
+        .global = at.rip_relative ? at.target : 0,
     };
     if (decoded.meta.category == ZYDIS_CATEGORY_NOP ||
         decoded.meta.category == ZYDIS_CATEGORY_WIDENOP)
