@@ -19,6 +19,7 @@ struct assumptions {
     double attained;
     const double *after;
     double faster_core;
+    double more_cores;   /* as far as they help the time that follows no roof */
     bool hides_slowdown; /* a resource that gets slower does so behind the rest of the work */
 };
 
@@ -48,7 +49,7 @@ static struct mproof_forecast assume(double seconds, const struct mproof_demands
         left -= parts.before[resource];
     }
     parts.before[MPROOF_NO_RESOURCE] = left;
-    parts.after[MPROOF_NO_RESOURCE] = left / demands->more_cores / that.faster_core;
+    parts.after[MPROOF_NO_RESOURCE] = left / that.more_cores / that.faster_core;
 
     int bottleneck = largest_left(that.after, 0);
     double attained =
@@ -62,15 +63,18 @@ struct mproof_forecast mproof_forecast(double seconds, const struct mproof_deman
 {
     if (!(seconds > 0))
         return (struct mproof_forecast){0};
-    struct mproof_forecast forecast =
-        assume(seconds, demands, (struct assumptions){USUALLY_ATTAINED, demands->after, 1, false});
+    struct mproof_forecast forecast = assume(
+        seconds, demands,
+        (struct assumptions){USUALLY_ATTAINED, demands->after, 1, demands->more_cores, false});
     forecast.low = forecast.high = mproof_forecast_sum(forecast.after);
 
     static const double attained[] = {USUALLY_ATTAINED / 2, USUALLY_ATTAINED, 1};
-    for (int choice = 0; choice < 3 * 8; choice++) {
-        struct assumptions that = {attained[choice / 8],
-                                   choice & 1 ? demands->most_after : demands->least_after,
-                                   choice & 2 ? demands->faster_core : 1, choice & 4};
+    /* Some of that time, such as setting up, may be spent by every rank, however many there are. */
+    const double more_cores[] = {demands->more_cores, sqrt(demands->more_cores)};
+    for (int choice = 0; choice < 3 * 16; choice++) {
+        struct assumptions that = {
+            attained[choice / 16], choice & 1 ? demands->most_after : demands->least_after,
+            choice & 2 ? demands->faster_core : 1, more_cores[!!(choice & 4)], choice & 8};
         double other = mproof_forecast_sum(assume(seconds, demands, that).after);
         forecast.low = fmin(forecast.low, other);
         forecast.high = fmax(forecast.high, other);

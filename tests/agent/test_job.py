@@ -1,14 +1,13 @@
 """The application never notices the agent, and jobs never disturb one another."""
 import os
 import shutil
-import signal
 from pathlib import Path
 
 import pytest
 
 from harness import BUILD, MPROOF, PREFIX, build, merged, mpirun, named, need, run, x86_only
-from jobs import (IS_OPEN_MPI_4, PROFILED, SHORT, agents, cluster, endings, exports, files, finished, in_namespaces,
-                  job, own_lines, saved_so_far, send, settle, started, table, until)
+from jobs import (IS_OPEN_MPI_4, PROFILED, SHORT, cluster, endings, exports, files, finished, in_namespaces,
+                  job, own_lines, saved_so_far, settle, started, table, until)
 
 
 def test_children_signals_and_descriptors_are_the_application_s_own():

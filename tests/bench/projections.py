@@ -8,6 +8,7 @@
              with those kernels.
 
 Each line has the measured and the projected slow-down, the projection's range, and its error.
+Roofs are measured just before each run, since a hypervisor may move the cores between caches.
 """
 import contextlib
 import json
@@ -72,14 +73,17 @@ def neighbour(kind):
         process.wait()
 
 
-def profile(path, ranks, roofs, words, beside=None):
+def profile(path, ranks, words, beside=None):
+    """Returns the path, and the roofs of the run."""
+    roofs = Path(path).with_suffix(".json")
     if not Path(path).exists():
-        Path("roofs.json").write_text(json.dumps(roofs))
         with neighbour(beside) if beside else contextlib.nullcontext():
+            on_its_cores = "env", f"XDG_CACHE_HOME={Path.cwd()}", "taskset", "-c", f"0-{ranks - 1}"
+            roofs.write_text(json.dumps(mproof("roofs", before=on_its_cores)))
             run("mpirun", *KEEP_CORES, "-np", ranks, *options.preload(OPTIONS.install, "default"),
-                "-x", f"MPROOF_ROOFS={Path.cwd()}/roofs.json", *words)
+                "-x", f"MPROOF_ROOFS={roofs.resolve()}", *words)
         Path("run.h5").rename(path)
-    return path
+    return path, json.loads(roofs.read_text())
 
 
 def report(subject, change, first, second, roofs):
@@ -92,37 +96,26 @@ def report(subject, change, first, second, roofs):
           f"{100 * (projected['seconds'] / truth - 1):+7.1f}%{'' if low <= truth <= high else '  outside'}", flush=True)
 
 
-def measure(subject, name, whole, alone, crowded):
+def measure(subject, name):
     words = SUBJECTS[subject](OPTIONS.seconds)
     # OpenBLAS may not know that a new CPU has AVX-512.
     widest = ("-x", "OPENBLAS_CORETYPE=SkylakeX") if subject == "dgemm" and cpu_has("avx512f") else ()
-    two = profile(f"{name}-two.h5", 2, whole, (*widest, *words))
-    one = profile(f"{name}-one.h5", 1, alone, (*widest, *words), "idle")
+    two, whole = profile(f"{name}-two.h5", 2, (*widest, *words))
+    one, alone = profile(f"{name}-one.h5", 1, (*widest, *words), "idle")
+    beside, crowded = profile(f"{name}-beside.h5", 1, (*widest, *words), "streaming")
+    crowded["caches"][-1]["bytes"] //= 2
     report(subject, "one core", two, one, alone)
-    report(subject, "neighbour", one, profile(f"{name}-beside.h5", 1, crowded, (*widest, *words), "streaming"), crowded)
+    report(subject, "neighbour", one, beside, crowded)
     for kernels, (bits, fma) in KERNELS.items() if subject == "dgemm" else ():
         narrow = [roof for roof in whole["roofs"] if roof.get("vector_bits", 0) <= bits and roof.get("fma", False) <= fma]
-        held = profile(f"{name}-{kernels}.h5", 2, whole, ("-x", f"OPENBLAS_CORETYPE={kernels}", *words))
+        held, _ = profile(f"{name}-{kernels}.h5", 2, ("-x", f"OPENBLAS_CORETYPE={kernels}", *words))
         report(subject, kernels, two, held, {**whole, "roofs": narrow})
-
-
-def measure_roofs():
-    """Of both cores, of one, and of one beside the stream."""
-    own_cache = "env", f"XDG_CACHE_HOME={Path.cwd()}"
-    roofs = [mproof("roofs", before=(*own_cache, "taskset", "-c", "0,1"))]
-    for kind in NEIGHBOURS:
-        with neighbour(kind):
-            roofs.append(mproof("roofs", before=(*own_cache, "taskset", "-c", "0")))
-    roofs[-1]["caches"][-1]["bytes"] //= 2
-    return roofs
 
 
 OPTIONS = parse_options()
 with tempfile.TemporaryDirectory() as scratch:
     (OPTIONS.folder or Path(scratch)).mkdir(exist_ok=True)
     os.chdir(OPTIONS.folder or scratch)
-    if not Path("all-roofs.json").exists():
-        Path("all-roofs.json").write_text(json.dumps(measure_roofs()))
     for repeat in range(OPTIONS.repeats):
         for subject in OPTIONS.subjects or SUBJECTS:
-            measure(subject, f"{subject}{repeat}", *json.loads(Path("all-roofs.json").read_text()))
+            measure(subject, f"{subject}{repeat}")

@@ -104,6 +104,8 @@ def test_code_far_below_its_roofs_does_not_follow_them():
     # It does follow the number of cores.
     row, _ = projected({"cores": 4, "roofs": [{"name": "DRAM", "gbytes_per_s": 40}]})
     assert row["speedup_over_first"] == approx(2)
+    # Or only in part, if every rank repeats some of it.
+    assert 0.7 < row["seconds_high"] < 0.8
 
 
 def test_the_time_in_mpi_accounts_for_what_more_cores_do_not_give():

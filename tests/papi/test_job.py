@@ -127,12 +127,16 @@ def test_an_application_with_its_own_papi_behaves_as_without_the_preload():
     assert profile["job"]["flops"] == approx(100e6, rel=0.05) and warned(profile, "multiplexed")
 
 
+# It brings the cut-off forward, if there is one, so that the test need not wait for it.
+HANG = "if (alarm(0)) ualarm(1000, 0); for (;;) pause();"
+
+
 @needs_double
-@pytest.mark.parametrize("fault", ["", "raise(SIGSEGV);", 'puts("Starting devices");'])
+@pytest.mark.parametrize("fault", ["", "raise(SIGSEGV);", 'puts("Starting devices");', HANG])
 def test_no_build_of_papi_can_harm_a_job(fault):
-    """Only the validation loads it, and does without it if it crashes or spoils the answer."""
+    """Only the validation loads it, and does without it if it crashes, hangs or spoils the answer."""
     machine = Machine("zen 4", private_install=True)
-    Path("papi.c").write_text("#include <signal.h>\n#include <stdio.h>\n"
+    Path("papi.c").write_text("#include <signal.h>\n#include <stdio.h>\n#include <unistd.h>\n"
                               f"int PAPI_library_init(int version) {{ {fault} return -version; }}")
     harness.run("cc", "-shared", "-fPIC", "papi.c", "-o", "broken.so")
     helper = machine.prefix / "lib/mproof/mproof-validate"
