@@ -8,7 +8,7 @@
 #include "viz_export/page/sections.h"
 
 enum {
-    LABEL_WIDTH = 280,
+    LABEL_WIDTH = 400,
     MOST_TYPES = 256, /* as many as a roofs file may have */
 };
 

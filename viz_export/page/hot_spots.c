@@ -75,8 +75,8 @@ static void write_access(FILE *out, const void *row)
 static void write_evidence(FILE *out, const void *row)
 {
     const struct mproof_code *loop = row;
-    mproof_markup(out, "<td class=prose>%s %s", loop->dependence_note ?: "",
-                  loop->vector_hindrance ?: "");
+    const char *hindrance = loop->vector_speedup <= 1 ? NULL : loop->vector_hindrance;
+    mproof_markup(out, "<td class=prose>%s %s", loop->dependence_note ?: "", hindrance ?: "");
 }
 
 static void write_parent(FILE *out, const void *row, const struct mproof_export *report)

@@ -35,7 +35,8 @@ struct mproof_page_column {
 
 // clang-format off
 #define MPROOF_RATE_COLUMNS(basis, dot_offset)                                                     \
-    {"GFLOP/s", basis, "Floating-point operations over the time, in billions a second.",           \
+    {"GFLOP/s", basis, "Floating-point operations over the time, in billions a second. A ± is "    \
+     "the error of their count; a sampled time (~) adds its own.",                                 \
      MPROOF_AS_GFLOPS, .offset = (dot_offset)},                                                    \
     {"FLOP/B", "of DRAM", "Arithmetic intensity: all its FLOPs over all its bytes to and from "    \
      "memory. Unknown for work that stays in cache.", MPROOF_AS_INTENSITY, .offset = (dot_offset)},\
