@@ -117,7 +117,8 @@ struct mproof_named_frame mproof_name_sampled(struct mproof_part_builder *builde
     const char *file =
         mproof_profile_text(builder->part, mproof_part_text(builder, record, frame->file));
     struct mproof_named_frame named = {function, basename(file), MPROOF_CODE_OF_PROGRAM, true};
-    if (matches("@(*/numpy/lib/*npyio*|*/@(json|logging|h5py)/*)", file) && *function != '<')
+    if ((matches("@(*/numpy/lib/*npyio*|*/@(logging|h5py)/*)", file) && *function != '<') ||
+        (matches("*/json/__init__.py", file) && matches("@(dump|load)", function)))
         named.role = MPROOF_CODE_FOR_IO;
     else if (matches("@(<frozen *|<__array_function__ *|*/numpy/*)", file))
         named.role = MPROOF_CODE_OF_SYSTEM;

@@ -1,6 +1,9 @@
 /* Advice on time that is neither computing nor MPI, and on memory. */
+#include <fnmatch.h>
+
 #include "merge/advice/steps.h"
 
+#define SLOWEST_FORMATTING_BYTES_PER_S 1e6
 #define TIGHT_MEMORY_SHARE 0.85 /* the system, MPI's buffers and mproof need the rest */
 
 typedef double loss_of_rank(const struct mproof_rank *rank, const struct mproof_rank_row *stored);
@@ -44,9 +47,26 @@ static double lost_in_files(const struct mproof_rank *rank, const struct mproof_
     return rank->time_split.file_io;
 }
 
+/* One rank may write what others have formatted. But if none does, the text is not for a file. */
+static double formatting_for_no_file(const struct mproof_analysis *analysis)
+{
+    const struct mproof_job *job = &analysis->job;
+    double seconds = 0;
+    for (size_t i = 0; i < analysis->time_routines.count; i++) {
+        const struct mproof_time_routine *routine = &analysis->time_routines.rows[i];
+        if (routine->kind_number == MPROOF_TIME_FILE_IO && routine->callee &&
+            !fnmatch("*@(s?(n)printf|sscanf|strtod|stringstream)*", routine->callee, FNM_EXTMATCH))
+            seconds += routine->seconds;
+    }
+    double bytes = (job->usage.io_read_bytes + job->usage.io_write_bytes) / job->balance.ranks;
+    return bytes < SLOWEST_FORMATTING_BYTES_PER_S * seconds ? seconds : 0;
+}
+
 static void advise_on_files(struct mproof_analysis *analysis)
 {
     const struct mproof_resources *usage = &analysis->job.usage;
+    if (formatting_for_no_file(analysis) > analysis->job.time_split.file_io / 2)
+        return;
     bool reads = usage->io_read_bytes > usage->io_write_bytes;
     struct mproof_advice advice = {
         .kind = "file_io",

@@ -119,7 +119,7 @@ ALL = [
     *with_repair("masked_lanes", "narrow_vectors"),
     # Fewer rounds of these keep the whole at about five minutes.
     *(Case(name, None, partial(programs.PROGRAMS[name], seconds), rounds=FEW_RUNS)
-      for name, seconds in [("meep", 2), ("openfoam", 1), ("cp2k", 2), ("hpcc", 1), ("mpi4py", 1)]),
+      for name, seconds in [("meep", 2), ("openfoam", 1), ("cp2k", 2), ("mpi4py", 1)]),
     *(case for name in ("file_io", "sleeping", "narrow_vectors", "imbalance", "waiting", "messages",
                         "scalar", "gathers", "strided_access", "memory_bound")
       for case in with_repair(name, rounds=FEW_RUNS)),

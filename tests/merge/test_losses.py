@@ -77,6 +77,14 @@ def test_sleep_is_a_load_only_if_it_holds_others_up(ranks, balance, kinds):
     assert [row["kind"] for row in result["advice"]] == kinds
 
 
+@pytest.mark.parametrize("callee, written, kinds", [
+    ("snprintf", 1e8, ["file_io"]), ("snprintf", 100, []), ("fsync", 100, ["file_io"])])
+def test_text_that_reaches_no_file_is_not_output(callee, written, kinds):
+    profile = job({**split(file_io=5), "io_read_bytes": 0, "io_write_bytes": written})
+    profile.add("time_routines", kind=KINDS.index("file_io"), function="label", callee=callee, seconds=5)
+    assert [row["kind"] for row in profile.merged()["advice"]] == kinds
+
+
 def test_an_imbalance_in_output_is_not_put_down_to_work():
     assert "the mean is 6.00 s. Most of that time is file I/O." in summary(job(split(file_io=8), {"useful": 2}))
 
