@@ -377,6 +377,17 @@ KERNEL(call_in_branch)
     }
 }
 
+/* none reduction */
+KERNEL(sparse_rows)
+{
+    for (long i = 0, count = n / rows * 8; i < count; i++) {
+        double sum = 0;
+        for (long j = 2 * i, end = j + rows; j < end; j++)
+            sum += b[index[j]];
+        a[i] = sum;
+    }
+}
+
 int main(int argc, char **argv)
 {
     // clang-format off
@@ -387,7 +398,7 @@ int main(int argc, char **argv)
         calls, matrix_vector, rows_in_turn, along_rows, red_points, every_other, bytes,
         thread_local_state, state_in_callee, held_value, running_maximum, gather_in_place,
         sparse_histogram, late_pivot, doubling, triangle,
-        constant_after_call, call_in_branch};
+        constant_after_call, call_in_branch, sparse_rows};
     // clang-format on
     begin(&argc, &argv);
     for (size_t i = 0; i < sizeof(kernels) / sizeof(*kernels); i++)

@@ -114,6 +114,7 @@ struct trace {
     struct fragment *plain, *instrumented;
     struct exit *redirect;
     struct trace *next;
+    struct block *approach; /* from where it is to be watched once, or NULL */
     bool loops;
     bool is_modelled; /* it has run enough to be worth an instrumented copy */
     uint8_t watch_ticks, watch_stage;

@@ -13,6 +13,10 @@ enum {
     INSTRUCTIONS_A_TICK = 8,
     MOST_INSTRUCTIONS = 24000,
     COMMIT_WORDS = 8 << 10,
+    /* A hot trace also gets one watch from some blocks ahead, which sees its outer loops begin. */
+    APPROACH_TICKS = 4,
+    APPROACH_BLOCKS = 4,
+    APPROACH_STAGE = 1,
 };
 
 /*
@@ -31,8 +35,11 @@ static const struct stage {
               {50, true, 128 << 10, 2, 500}};
 #define STAGES (sizeof(stages) / sizeof(*stages))
 
-/* Traces to watch when they are next entered. One that loses its slot gets it back at a tick. */
-static uintptr_t awaited_entries[AWAITED_ENTRIES];
+/* Blocks to watch from when they are next entered. A trace that loses its slot gets it back. */
+static struct entry {
+    uintptr_t pc;
+    bool is_approach;
+} awaited_entries[AWAITED_ENTRIES];
 
 static struct mproof_watch_record *record;
 static struct mproof_watched_run current;
@@ -62,24 +69,24 @@ static bool may_watch(const struct thread *thread)
            mproof_engine.model != MODEL_ALWAYS && !mproof_engine_is_paused();
 }
 
-static uintptr_t *slot_of(uintptr_t pc)
+static struct entry *slot_of(uintptr_t pc)
 {
     return &awaited_entries[mproof_hash_word(pc) % AWAITED_ENTRIES];
 }
 
-static const struct stage *due_stage(const struct trace *trace)
+static bool has_budget(unsigned number)
 {
-    if (trace->watch_stage == STAGES)
-        return NULL;
-    const struct stage *stage = &stages[trace->watch_stage];
-    uint32_t made = watches_of[trace->watch_stage];
-    return trace->watch_ticks >= stage->ticks && made < stage->most_watches &&
-                   all_ticks >= (uint64_t)made * made * stage->spacing &&
-                   copied_instructions < allowed_instructions() &&
-                   used_words + stage->words + WATCHED_WORDS <= MPROOF_WATCH_WORDS &&
-                   record->count < MPROOF_WATCHES
-               ? stage
-               : NULL;
+    const struct stage *stage = &stages[number];
+    uint64_t made = watches_of[number];
+    return made < stage->most_watches && all_ticks >= made * made * stage->spacing &&
+           copied_instructions < allowed_instructions() && record->count < MPROOF_WATCHES &&
+           used_words + stage->words + WATCHED_WORDS <= MPROOF_WATCH_WORDS;
+}
+
+static bool is_due(const struct trace *trace)
+{
+    return trace && trace->watch_stage < STAGES &&
+           trace->watch_ticks >= stages[trace->watch_stage].ticks && has_budget(trace->watch_stage);
 }
 
 /* As the budget shrinks, code must be hotter to get some of it. */
@@ -90,33 +97,63 @@ static uint32_t rarity(void)
     return eighths < 4 ? 1 : 1U << (eighths - 2);
 }
 
+/* The rarest ways into a loop lead back out of the loops around it, to where they all begin. */
+static struct block *find_approach(const struct thread *thread, struct block *block)
+{
+    struct block *approach = NULL;
+    for (int i = 0; i <= APPROACH_BLOCKS; i++) {
+        const struct exit *rarest = NULL;
+        for (const struct exit *exit = block->incoming; exit; exit = exit->next_incoming)
+            if (exit->kind == EXIT_DIRECT && exit->fragment->blocks[0] != block &&
+                (!rarest || mproof_exit_runs(&thread->counters, exit) <
+                                mproof_exit_runs(&thread->counters, rarest)))
+                rarest = exit;
+        if (!rarest)
+            break;
+        approach = i ? block : NULL;
+        block = rarest->fragment->blocks[0];
+    }
+    return approach;
+}
+
+static void await(struct thread *thread, struct block *block, bool is_approach)
+{
+    *slot_of(block->pc) = (struct entry){block->pc, is_approach};
+    mproof_cache_report_entries(thread, block);
+}
+
 void mproof_watch_tick(struct thread *thread, const struct exit *exit)
 {
     struct block *head = exit->fragment->blocks[0];
     struct trace *trace = exit->trace;
     if (!may_watch(thread) || last_word || !trace || !head->row || ++all_ticks % rarity())
         return;
+    if (!trace->watch_ticks) /* before its ways in are unlinked */
+        trace->approach = find_approach(thread, head);
     trace->watch_ticks += trace->watch_ticks < UINT8_MAX;
-    const struct stage *stage = due_stage(trace);
-    has_ticked = stage && !stage->from_entry;
-    if (stage && stage->from_entry) {
-        *slot_of(head->pc) = head->pc;
-        mproof_cache_report_entries(thread, head);
-    }
+    if (trace->watch_ticks == APPROACH_TICKS && trace->approach)
+        await(thread, trace->approach, true);
+    if (!is_due(trace))
+        return;
+    has_ticked = !stages[trace->watch_stage].from_entry;
+    if (!has_ticked)
+        await(thread, head, false);
 }
 
-/* The trace that waits to be watched from here, if any. */
-static struct trace *take_awaited(const struct thread *thread, const struct exit *from)
+/* The stage of the watch that waits to begin here, or STAGES. */
+static unsigned take_awaited(const struct thread *thread, const struct exit *from)
 {
-    if (has_ticked) {
-        has_ticked = false;
-        return from->trace;
+    struct entry *entry = slot_of(thread->pc);
+    struct trace *trace = has_ticked ? from->trace : NULL;
+    if (!has_ticked && entry->pc == thread->pc && thread->pc != from->fragment->blocks[0]->pc) {
+        entry->pc = 0;
+        if (entry->is_approach)
+            return has_budget(APPROACH_STAGE) ? APPROACH_STAGE : STAGES;
+        const struct block *block = mproof_block_find(&thread->blocks, thread->pc);
+        trace = block && block->fragment ? block->fragment->trace : NULL;
     }
-    if (*slot_of(thread->pc) != thread->pc || thread->pc == from->fragment->blocks[0]->pc)
-        return NULL;
-    *slot_of(thread->pc) = 0;
-    const struct block *block = mproof_block_find(&thread->blocks, thread->pc);
-    return block && block->fragment ? block->fragment->trace : NULL;
+    has_ticked = false;
+    return is_due(trace) ? trace->watch_stage++ : STAGES;
 }
 
 static bool commit(struct thread *thread, uint32_t words)
@@ -148,18 +185,17 @@ static void finish(void)
 
 static void begin(struct thread *thread, const struct exit *from)
 {
-    struct trace *trace = take_awaited(thread, from);
-    const struct stage *stage = trace ? due_stage(trace) : NULL;
-    if (!stage || !may_watch(thread))
+    unsigned stage = take_awaited(thread, from);
+    if (stage == STAGES || !may_watch(thread))
         return;
     began_at = mproof_ticks();
     if (!commit(thread, used_words + WATCHED_WORDS))
         return;
-    current_stage = trace->watch_stage++;
+    current_stage = stage;
     watches_of[current_stage]++;
     current = (struct mproof_watched_run){used_words, from->fragment->blocks[from->blocks - 1]->row,
                                           thread->machine.regs[STACK_POINTER]};
-    last_word = used_words + stage->words;
+    last_word = used_words + stages[stage].words;
 }
 
 bool mproof_watch_goes_on(struct thread *thread, const struct exit *from)

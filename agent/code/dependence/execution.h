@@ -32,7 +32,9 @@ struct walk {
     int64_t low, high;     /* around all that it touched */
     int64_t last_address;
     uint32_t first_iteration, accesses;
-    bool is_irregular, rises, falls, repeats;
+    uint32_t later_starts,
+        earlier_starts; /* iterations that began above, or below, the one before */
+    bool is_irregular, rises, falls;
     bool is_private; /* each iteration has its own value there, as with a spill */
 };
 

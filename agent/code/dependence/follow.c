@@ -155,7 +155,8 @@ static void walk_to(struct replay *replay, struct node *node, int64_t address, b
         if (node->iterations == 1)
             walk->stride = (address - walk->latest) / gap;
         walk->is_irregular |= address - walk->latest != walk->stride * gap;
-        walk->repeats |= address == walk->latest;
+        walk->later_starts += address > walk->latest;
+        walk->earlier_starts += address < walk->latest;
         walk->latest = address;
     }
     walk->rises |= address > walk->last_address;

@@ -125,13 +125,15 @@ struct outlook {
     struct finding *finding;
 };
 
-/* Indices that only rise or fall go on at their mean pace. Others keep to the range they had. */
+/* Indices that mostly rise or fall go on at their mean pace. Others keep to the range they had. */
 static void reach_of(const struct outlook *outlook, const struct node *node, double *low,
                      double *high)
 {
     const struct walk *walk = &node->walk;
+    bool is_erratic = walk->later_starts < 3 * walk->earlier_starts &&
+                      walk->earlier_starts < 3 * walk->later_starts;
     double pace = !walk->is_irregular ? (double)walk->stride
-                  : walk->rises && walk->falls && is_single(node)
+                  : is_erratic
                       ? 0
                       : (double)(walk->latest - walk->first) / outlook->execution->iterations;
     double back = -pace * outlook->before, forth = pace * outlook->after;

@@ -237,8 +237,11 @@ static void read_execution(struct reader *reader, const struct mproof_watched_ru
 {
     uint32_t iterations = 0;
     size_t end = evidence->done_steps = find_end(reader, evidence, start, &iterations);
+    size_t first = start; /* a loop may be entered elsewhere than at its header */
+    while (first && is_in(evidence, reader->steps[first - 1].instruction))
+        first--;
     struct decoded_block source = block_of(reader, watch->came_from);
-    const struct decoded_instruction *before = start          ? reader->steps[start - 1].instruction
+    const struct decoded_instruction *before = first          ? reader->steps[first - 1].instruction
                                                : source.count ? source.instructions
                                                               : NULL;
     struct execution execution = {
