@@ -7,15 +7,26 @@
 #define SAVE_INTERVAL_SECONDS 4.0
 #define SAVED_RANKS_PER_SECOND 2000.0 /* of the whole job, to spare its file system */
 #define SAVE_CPU_SHARE 0.005
+#define RECURRING_SHARE 0.25 /* of the first save, in which all libraries are new */
 #define HUNG_SECONDS 1.0
+
+static double next_save(const struct mproof_schedule *schedule, struct mproof_schedule_input input)
+{
+    if (!schedule->saves)
+        return schedule->started + FIRST_SAVE_SECONDS;
+    /* A save that meets a new library reads its symbols once, so the cheaper of two counts. */
+    double cost = schedule->saves > 1 ? fmin(input.save_cpu_seconds[0], input.save_cpu_seconds[1])
+                                      : input.save_cpu_seconds[0] * RECURRING_SHARE;
+    double wanted = fmin(schedule->last_save - schedule->started, SAVE_INTERVAL_SECONDS);
+    return schedule->last_save + fmax(wanted, cost / SAVE_CPU_SHARE) +
+           schedule->world_size / SAVED_RANKS_PER_SECOND;
+}
 
 bool mproof_schedule_is_due(struct mproof_schedule *schedule, struct mproof_schedule_input input)
 {
     double now = input.now, size_seconds = schedule->world_size / SAVED_RANKS_PER_SECOND;
-    if (!schedule->started) {
+    if (!schedule->started)
         schedule->started = schedule->stuck_since = now;
-        schedule->next_save = now + FIRST_SAVE_SECONDS;
-    }
     if (input.mpi_clocks != schedule->mpi_clocks || !input.all_in_mpi)
         schedule->stuck_since = now;
     schedule->mpi_clocks = input.mpi_clocks;
@@ -23,12 +34,11 @@ bool mproof_schedule_is_due(struct mproof_schedule *schedule, struct mproof_sche
     bool has_just_hung = now >= schedule->stuck_since + HUNG_SECONDS + size_seconds;
     if (has_just_hung)
         schedule->stuck_since = INFINITY;
-    if (has_just_hung || input.is_urgent)
-        schedule->next_save = now;
-    if (now < schedule->next_save || input.is_saving)
+    schedule->is_wanted_now |= has_just_hung || input.is_urgent;
+    if (input.is_saving || (!schedule->is_wanted_now && now < next_save(schedule, input)))
         return false;
-    double wanted = fmin(now - schedule->started, SAVE_INTERVAL_SECONDS);
-    schedule->next_save =
-        now + fmax(wanted, input.save_cpu_seconds / SAVE_CPU_SHARE) + size_seconds;
+    schedule->is_wanted_now = false;
+    schedule->last_save = now;
+    schedule->saves++;
     return true;
 }

@@ -7,14 +7,16 @@
 /* Times are in seconds, and positive. All zeros but `world_size` is a new schedule. */
 struct mproof_schedule {
     double world_size;
-    double started, next_save;
+    double started, last_save;
+    uint64_t saves;
+    bool is_wanted_now;
     uint64_t mpi_clocks;
     double stuck_since; /* infinite once the job has been saved in that state */
 };
 
 struct mproof_schedule_input {
     double now;
-    double save_cpu_seconds; /* what a save costs */
+    double save_cpu_seconds[2]; /* of the last save, and of the one before */
     bool is_saving, is_urgent;
     bool all_in_mpi;
     uint64_t mpi_clocks; /* a sum that changes whenever a rank enters or leaves MPI */

@@ -72,6 +72,8 @@ MPROOF_INLINE void mproof_call_end(struct mproof_call *call, const struct mproof
                               ? MPROOF_WAITS_BEYOND_TRANSFER
                               : MPROOF_WAITS_NEVER);
     mproof_mpi_state_end_update();
+    if (traffic.bytes)
+        mproof_thread_message_bytes = traffic.bytes;
     if (mproof_arrivals_kept)
         mproof_arrivals_record(
             call->site, (struct mproof_record_arrival){

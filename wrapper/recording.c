@@ -12,7 +12,8 @@ enum {
 struct mproof_record *mproof_record;
 struct mproof_recording mproof_recording;
 MPROOF_THREAD_LOCAL const _Atomic uint64_t *mproof_thread_mpi_clock;
-MPROOF_THREAD_LOCAL int64_t mproof_thread_gate_ticks, mproof_thread_device_ticks;
+MPROOF_THREAD_LOCAL int64_t mproof_thread_gate_ticks, mproof_thread_device_ticks,
+    mproof_thread_message_bytes;
 
 bool mproof_recording_reserve(void *start, size_t bytes)
 {

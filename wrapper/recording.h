@@ -40,6 +40,9 @@ extern MPROOF_THREAD_LOCAL const _Atomic uint64_t *mproof_thread_mpi_clock;
 /* The clock as the engine has just read it at a gate, so that an MPI call need not; else 0. */
 extern MPROOF_THREAD_LOCAL int64_t mproof_thread_gate_ticks;
 
+/* Of the thread's latest MPI call that moved any. */
+extern MPROOF_THREAD_LOCAL int64_t mproof_thread_message_bytes;
+
 /* The calling thread's time in a device's calls that have returned. */
 extern MPROOF_THREAD_LOCAL int64_t mproof_thread_device_ticks;
 

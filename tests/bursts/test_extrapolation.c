@@ -44,6 +44,7 @@ void mproof_pool_empty(struct pool *pool, size_t keep)
 struct step {
     int64_t flops, ns;
     int end; /* 1 for a step that ends at another site than most */
+    int64_t message_bytes;
 };
 
 struct run {
@@ -59,7 +60,7 @@ static double uniform(struct run *run)
 static struct step scaled(const struct run *run, double factor)
 {
     return (struct step){(int64_t)(3 * factor * (double)run->step_ns),
-                         (int64_t)(factor * (double)run->step_ns) + 100, 0};
+                         (int64_t)(factor * (double)run->step_ns) + 100, 0, 0};
 }
 
 static double progress(const struct run *run)
@@ -94,6 +95,22 @@ static struct step scattered(struct run *run)
 static struct step periodic(struct run *run)
 {
     return scaled(run, run->step % 10 ? 1 : 1.5);
+}
+
+/* The levels of a multigrid cycle on a plane, whose halos go with the root of their points. */
+static struct step levels(struct run *run)
+{
+    double points = 1.0 / (1 << run->step % 7);
+    struct step step = scaled(run, 3.5 * points);
+    step.message_bytes = (int64_t)(8000 * sqrt(points));
+    return step;
+}
+
+static struct step scattered_with_unrelated_messages(struct run *run)
+{
+    struct step step = scattered(run);
+    step.message_bytes = (int64_t)pow(1000, 1 + uniform(run));
+    return step;
 }
 
 static struct step spikes(struct run *run)
@@ -144,7 +161,7 @@ static struct outcome simulate(struct step (*program)(struct run *), struct run 
     repeats = (struct repeats){0};
     for (; run.step < run.steps; run.step++) {
         struct step step = program(&run);
-        struct kind *kind = mproof_kind_find(&all, &site, step.end ? &other_end : &site);
+        struct kind *kind = mproof_kind_find(&all, &site, step.end ? &other_end : &site, step.message_bytes);
         /* The machine changes its speed now and then, and stalls for a millisecond once a second.
          */
         speed = uniform(&run) < 1e-8 * (double)step.ns ? 0.85 + 0.3 * uniform(&run) : speed;
@@ -173,7 +190,7 @@ static struct outcome simulate(struct step (*program)(struct run *), struct run 
                                                                        (ns - native_ns) * 5 / 4,
                                                                        work, &store.running});
             mproof_block_store_end_interval(&store, NULL);
-        } else if (!mproof_extrapolate_quickly(&all, &site, kind->end, ns)) {
+        } else if (!mproof_extrapolate_quickly(&all, &site, kind->end, step.message_bytes, ns)) {
             mproof_extrapolate_native(&all, kind, ns, ns);
         }
         now += ns;
@@ -222,6 +239,8 @@ PATTERN_TEST(a_rare_path_is_a_kind_of_its_own, with_rare_path, 0.003, 0.45)
 PATTERN_TEST(shrinking_work_is_followed, shrinking, 0.005, 0.25)
 PATTERN_TEST(scattered_work_is_counted_more, scattered, 0.015, 1)
 PATTERN_TEST(a_period_does_not_fool_the_samples, periodic, 0.015, 1)
+PATTERN_TEST(levels_are_told_by_their_messages, levels, 0.01, 0.4)
+PATTERN_TEST(unrelated_messages_do_no_harm, scattered_with_unrelated_messages, 0.015, 1)
 PATTERN_TEST(rare_spikes_are_not_lost, spikes, 0.02, 1)
 /* By samples alone. A real thread is taken back as soon as it is found in new code. */
 PATTERN_TEST(a_switch_to_integer_code_is_noticed, to_integer, 0.03, 0.3)
@@ -254,6 +273,8 @@ int main(void)
         cmocka_unit_test(shrinking_work_is_followed),
         cmocka_unit_test(scattered_work_is_counted_more),
         cmocka_unit_test(a_period_does_not_fool_the_samples),
+        cmocka_unit_test(levels_are_told_by_their_messages),
+        cmocka_unit_test(unrelated_messages_do_no_harm),
         cmocka_unit_test(rare_spikes_are_not_lost),
         cmocka_unit_test(a_switch_to_integer_code_is_noticed),
         cmocka_unit_test(one_long_late_step_is_taken_back),

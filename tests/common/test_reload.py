@@ -1,4 +1,4 @@
-"""A library that is loaded where a closed one was keeps its own call sites and phases."""
+"""A library that is loaded where a closed one was keeps its own call sites and call paths."""
 import os
 import re
 import shutil
@@ -34,36 +34,36 @@ def barriers(profile):
     return calls
 
 
-def phases(profile):
-    """Visits by call path, without files and lines."""
-    return {re.sub(r" \(.*?\)", "", phase["name"]): phase["calls"] for phase in profile["phases"]
-            if ": MPI_" in phase["name"]}
+def assert_no_call_path_is_wrong(profile):
+    """The callers of MPI calls are sampled, so some may be unknown."""
+    rows = {row["id"]: row for row in profile["call_tree"]}
 
-
-def expected_phases(rounds):
-    return {path: rounds * calls for name, calls in (("aaa", 1), ("bbb", 2))
-            for path in (f"{name} < main: MPI_Barrier", f"callback < {name} < main: MPI_Allreduce")}
+    def path(row):
+        return [*path(rows[row["parent_id"]]), row["name"]] if row["parent_id"] is not None else []
+    paths = {" > ".join(path(row)) for row in rows.values() if row["name"] in ("MPI_Barrier", "MPI_Allreduce")}
+    right = r"(.*main|\(unknown callers\)) > ((aaa|bbb) > MPI_Barrier|((aaa|bbb) > )?callback > MPI_Allreduce)"
+    assert paths and [text for text in paths if not re.fullmatch(right, text)] == []
 
 
 @pytest.mark.parametrize("how, counters", [
     ("plain", "none"), ("plain", "software"), ("dlmopen", "none"), ("thread", "none"),
     pytest.param("plain", "papi", marks=needs_double),
     pytest.param("deepbind", "software", marks=x86_only)])
-def test_each_library_keeps_its_calls_and_phases(how, counters):
+def test_each_library_keeps_its_calls_and_their_paths(how, counters):
     profile = reload(how, 3, counters)
     assert counters != "papi" or profile["job"]["flops_source"] == "papi"
     assert barriers(profile) == {"aaa": 3, "bbb": 6}
-    assert phases(profile) == expected_phases(3)
+    assert_no_call_path_is_wrong(profile)
 
 
 def test_frames_are_unwound_by_the_new_librarys_rules():
-    assert phases(reload("plain", 2, "none", bbb=["-DROOM=512"])) == expected_phases(2)
+    assert_no_call_path_is_wrong(reload("plain", 200, "none", bbb=["-DROOM=512"]))
 
 
 def test_more_reloads_than_a_rank_has_rows_for():
     profile = reload("plain", 2100, "none")
     assert barriers(profile) == {"aaa": 2100, "bbb": 4200}
-    assert phases(profile) == expected_phases(2100)
+    assert_no_call_path_is_wrong(profile)
 
 
 @pytest.mark.parametrize("flags", [(), ("-Wl,--build-id=none",)])

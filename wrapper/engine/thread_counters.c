@@ -12,6 +12,8 @@ enum {
     SAMPLE_INTERVAL_US = 50,
     FASTEST_INSTRUCTIONS_A_TICK = 6,
     CROWDED_EXITS = 4000, /* that no longer fit in cache, so passing over one costs more */
+    FLUSH_BATCH = 64,
+    WAKE_AHEAD = 16,
 
     PUBLICATION_US = 250000,
     LONGEST_PUBLICATION_US = 5000000,
@@ -187,6 +189,7 @@ void mproof_exits_wake(struct thread_counters *counters, const struct block_coun
 {
     /* Its later entries may have run in only a few of its intervals. */
     for (uint32_t i = 0; i < MPROOF_MIN(sample->count, sample->latest_count); i++) {
+        __builtin_prefetch(sample->entries[MPROOF_MIN(i + WAKE_AHEAD, sample->count - 1)].tally);
         struct tally *tally = sample->entries[i].tally;
         struct exit *exit = MPROOF_OWNER(struct exit, tally, tally);
         if (tally->role != TALLY_OF_EXIT || exit->is_active || !exit->counts ||
@@ -265,18 +268,36 @@ static void flush_active(struct thread_counters *counters, struct active_exit *a
         retire(counters, exit);
 }
 
-/* Backwards, since one that retires is replaced by the last. */
+/*
+ * Backwards, since one that retires is replaced by the last. The program has pushed exits and
+ * traces out of the caches, so those of a batch are all asked for before any is needed.
+ */
 static void flush_exits(struct thread_counters *counters, bool is_still)
 {
     uint32_t flush = ++counters->flushes;
     const int32_t *values = counters->values;
-    struct active_exit *first = counters->active;
-    for (uint32_t i = counters->active_count; i--;) {
-        int32_t counter = __atomic_load_n(&values[first[i].number], __ATOMIC_RELAXED);
-        if (counter != first[i].flushed_counter || (int32_t)(first[i].last_flush - flush) <= 0) {
-            first[i].flushed_counter = counter;
-            flush_active(counters, &first[i], is_still);
+    struct active_exit *first = counters->active, *batch[FLUSH_BATCH];
+    for (uint32_t i = counters->active_count; i;) {
+        int count = 0;
+        while (i && count < FLUSH_BATCH) {
+            struct active_exit *active = &first[--i];
+            int32_t counter = __atomic_load_n(&values[active->number], __ATOMIC_RELAXED);
+            if (counter == active->flushed_counter && (int32_t)(active->last_flush - flush) > 0)
+                continue;
+            active->flushed_counter = counter;
+            __builtin_prefetch(&counters->exits[active->number].loaded, 1);
+            __builtin_prefetch(&counters->exits[active->number].tally, 1);
+            batch[count++] = active;
         }
+        for (int k = 0; k < count; k++) {
+            const struct trace *trace = counters->exits[batch[k]->number].trace;
+            if (trace) {
+                __builtin_prefetch(&trace->is_modelled, 1);
+                __builtin_prefetch(&trace->traffic.is_used, 1);
+            }
+        }
+        for (int k = 0; k < count; k++)
+            flush_active(counters, batch[k], is_still);
     }
 }
 
@@ -304,8 +325,10 @@ void mproof_thread_counters_save(struct thread_counters *counters)
                                  MPROOF_METRIC_BIT(MPROOF_DRAM_WRITE_BYTES);
     for (mproof_metric_set rest = counters->row ? followed : 0; rest; rest &= rest - 1) {
         int metric = __builtin_ctzll(rest);
+        if (!(counters->unflushed[metric] | counters->estimated[metric]))
+            continue;
         int64_t amount = counters->unflushed[metric] + counters->estimated[metric];
-        changed |= amount != 0;
+        changed = true;
         if (!paused && mproof_engine.metrics & MPROOF_METRIC_BIT(metric))
             counters->row->counts.of[metric] += amount;
         counters->interval_work[metric] += counters->unflushed[metric];

@@ -9,9 +9,11 @@ enum {
     /* The stated error is 2.5 of them: the variance is itself a guess from a few samples. */
     ERROR_DEVIATIONS_TWICE = 5,
     RECENT_SHARE = 16, /* recent errors are halved as the intervals grow by this part */
-    DEAR_SHARE = 6, /* of the time may go into counting, before the dearest sites are held back */
-    FREE_COST_US = 100000,
+    /* A site that counting slows to half is held back once all counting has cost this part... */
+    DEAR_SHARE = 12,
+    FREE_COST_US = 25000, /* ...of the time, and so much more */
     DEAREST_LEVEL = ALWAYS_LEVEL - 4,
+    UNEVEN_LEVEL = ALWAYS_LEVEL - 2, /* from which it pays to learn more kinds */
     LEAST_SHARE = 200, /* of the budget, for any site */
 
     /* Unless the site is young, a gap has this part of all its intervals, or so many... */
@@ -72,12 +74,14 @@ void mproof_site_add_error(struct site *site, __int128 variance, int64_t bias)
 
 /*
  * Counting short intervals, or much cold code, can take half as long again as running them, or far
- * more. Once that adds up, such a site keeps a wider error instead, which is stated.
+ * more. Once that adds up, such a site keeps a wider error instead, which is stated. The dearer it
+ * is, the less accuracy the time buys, and the sooner that happens.
  */
 static bool is_too_dear(const struct extrapolation *all, const struct site *site)
 {
-    return 2 * (site->delay_ticks + site->upkeep_ticks) > site->counted_ticks - site->delay_ticks &&
-           all->cost_ticks > all->ticks / DEAR_SHARE + FREE_COST_US * all->ticks_per_us;
+    int64_t cost = site->delay_ticks + site->upkeep_ticks;
+    int64_t allowed = all->ticks / DEAR_SHARE + FREE_COST_US * all->ticks_per_us;
+    return (__int128)cost * all->cost_ticks > (__int128)(site->counted_ticks - site->delay_ticks) * allowed;
 }
 
 /* With `coming`, the variance of gaps that are open or about to be. */
@@ -94,6 +98,7 @@ static void set_level(const struct extrapolation *all, struct site *site, __int1
         (site->recent_variance + mproof_square(site->recent_bias) + coming) * (ALWAYS_LEVEL + 1);
     for (site->level = 0; site->level < ALWAYS_LEVEL && used > budget * (site->level + 1);)
         site->level++;
+    site->tells_sizes |= site->sizes_vary && site->level >= UNEVEN_LEVEL;
     if (is_too_dear(all, site))
         site->level = MPROOF_MIN(site->level, DEAREST_LEVEL);
 }
@@ -136,7 +141,7 @@ int64_t mproof_site_next_gap(const struct extrapolation *all, const struct site 
     int64_t affordable = COST_SHARE * (site->delay_ticks + site->upkeep_ticks) /
                          MPROOF_MAX(site->counted_ticks - site->delay_ticks, 1);
     int64_t gap = MPROOF_MAX(MPROOF_MAX(count / GAP_SHARE, SHORTEST_GAP), affordable);
-    gap = MPROOF_MIN(gap, count / FIRST_COUNTED);
+    gap = MPROOF_MIN(gap, is_too_dear(all, site) ? FIRST_COUNTED * (count - 1) : count / FIRST_COUNTED);
     int64_t trifle = (int64_t)MPROOF_MIN(
         (__int128)count * all->flops / TRIFLING_SHARE / (stake_of(all, site) + 1),
         (__int128)count * all->ticks / TRIFLING_SHARE / (site->ticks + 1));

@@ -192,7 +192,7 @@ static void end_interval(struct thread *thread, struct boundary *end, int64_t no
     struct extrapolation *estimates = &bursts->estimates;
     struct boundary *start = bursts->start;
     struct kind *kind = start && start->site.intervals && end
-                            ? mproof_kind_find(estimates, &start->site, &end->site)
+                            ? mproof_kind_find(estimates, &start->site, &end->site, mproof_thread_message_bytes)
                             : NULL;
     bool was_native = thread->native_call.is_native;
     if (estimates->advanced)
@@ -253,7 +253,7 @@ void mproof_interval_end(uintptr_t slot)
     if (thread->native_call.is_native && mproof_boundary_is(end, key_of_gate(slot)) &&
         !bursts->estimates.advanced &&
         mproof_extrapolate_quickly(&bursts->estimates, &start->site, &end->site,
-                                   ticks_so_far(bursts, now))) {
+                                   mproof_thread_message_bytes, ticks_so_far(bursts, now))) {
         bursts->end = end;
         note_gate(bursts, now);
     } else {
@@ -281,8 +281,9 @@ static bool first_thread_is_counted(const struct thread *thread)
 static inline bool needs_counting(struct thread *thread, const struct boundary *start, int64_t now)
 {
     struct bursts *bursts = &thread->bursts;
+    /* A brief interval would cost a window much and show it next to nothing. */
     return !start || mproof_site_needs_counting(&start->site, bursts->level) ||
-           (mproof_engine.model != MODEL_OFF &&
+           (!start->site.is_brief && mproof_engine.model != MODEL_OFF &&
             mproof_traffic_wants_engine(&thread->counters.traffic, now));
 }
 

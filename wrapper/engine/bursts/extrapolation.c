@@ -11,16 +11,24 @@
 enum {
     SAMPLE_SHARE = 512, /* a long stay in the engine is cut into samples of this part of the time */
     SHORTEST_SAMPLE_US = 2000,
+    MOST_SIZED_KINDS = 96,
 };
 
 static const mproof_metric_set repeated_metrics =
     WORK_METRICS | BIT(FLOPS_MASKED) | BIT(L2_BYTES) | BIT(L3_BYTES) | BIT(DRAM_READ_BYTES) |
     BIT(DRAM_WRITE_BYTES) | BIT(DRAM_ERROR_BYTES) | BIT(UNSEEN_BYTES);
 
-struct kind *mproof_kind_find(struct extrapolation *all, struct site *start, const struct site *end)
+struct kind *mproof_kind_find(struct extrapolation *all, struct site *start, const struct site *end, int64_t message_bytes)
 {
+    uint8_t size_class = mproof_size_class(message_bytes);
+    start->sizes_vary |= start->last_size_class && start->last_size_class != size_class;
+    start->last_size_class = size_class;
+    /* With sizes all over the place, each kind would have too few samples. */
+    start->tells_sizes &= start->kind_count < MOST_SIZED_KINDS;
+    if (!start->tells_sizes)
+        size_class = 0;
     struct kind **link = &start->kinds;
-    while (*link && (*link)->end != end)
+    while (*link && ((*link)->end != end || (*link)->size_class != size_class))
         link = &(*link)->next;
     struct kind *kind = *link;
     if (kind) {
@@ -28,6 +36,8 @@ struct kind *mproof_kind_find(struct extrapolation *all, struct site *start, con
     } else if ((kind = mproof_block_store_take(all->store, sizeof(*kind)))) {
         kind->start = start;
         kind->end = end;
+        kind->size_class = size_class;
+        start->kind_count++;
     } else {
         return NULL;
     }
@@ -50,12 +60,11 @@ static void add_estimate(struct extrapolation *all, struct site *site, int metri
 static void pay_means(struct extrapolation *all, struct kind *kind, int64_t weight)
 {
     __int128 before = kind->paid_weight, after = kind->paid_weight += weight;
-    for (mproof_metric_set rest = weight ? repeated_metrics : 0; rest; rest &= rest - 1) {
+    for (mproof_metric_set rest = weight ? kind->metrics : 0; rest; rest &= rest - 1) {
         int metric = __builtin_ctzll(rest);
         int64_t mean = kind->means[metric];
         const int shift = __builtin_ctz(MEAN_ONE * WHOLE_INTERVAL);
-        if (mean)
-            add_estimate(all, kind->start, metric,
+        add_estimate(all, kind->start, metric,
                          (int64_t)((mean * after >> shift) - (mean * before >> shift)));
     }
 }
@@ -104,6 +113,7 @@ static void close_sample(struct extrapolation *all, struct kind *kind)
         int metric = __builtin_ctzll(rest);
         kind->means[metric] = kind->open_sums[metric] * MEAN_ONE / count;
         kind->open_sums[metric] = 0;
+        kind->metrics |= (mproof_metric_set)(kind->means[metric] != 0) << metric;
     }
     kind->paid_weight = 0;
     pay_means(all, kind, kind->moved * WHOLE_INTERVAL);
@@ -215,9 +225,9 @@ int64_t mproof_extrapolate_counted(struct extrapolation *all, struct kind *kind,
         mproof_site_assess(all, site);
     }
     /* Where work varies, a lone interval would be a poor sample for a long gap. */
-    bool is_brief = kind->spread && kind->open_intervals &&
+    bool is_thin = kind->spread && kind->open_intervals &&
                     kind->open_intervals << ALWAYS_LEVEL < kind->gap;
-    allow_native(site, is_brief ? 0 : mproof_site_next_gap(all, site));
+    allow_native(site, is_thin ? 0 : mproof_site_next_gap(all, site));
     return delay;
 }
 

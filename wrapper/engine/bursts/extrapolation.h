@@ -6,6 +6,9 @@
  * and a gap is the native ones between two samples. Each half of a gap gets the mean of the sample
  * beside it, so work that repeats comes out exact, and a steady drift nearly so.
  *
+ * One site may serve work of many sizes, such as the levels of a multigrid cycle. Its messages then
+ * differ too, so where its work is uneven, its kinds are also told apart by the last one's size.
+ *
  * The differences between samples give each site an error, and the error decides how often the
  * site is counted. An interval's time is too noisy for an estimate, and serves only to notice that
  * it was unlike its kind. All arithmetic is in integers, since floating point would raise the
@@ -19,6 +22,7 @@ enum {
     /* A site at level L is counted for 2^L parts of the time in 2^ALWAYS_LEVEL. */
     ALWAYS_LEVEL = 7,
     FIRST_COUNTED = 4, /* intervals from a new site, and a gap is at most one in so many of all */
+    BRIEF_AFTER = 64,  /* intervals, since the first ones wake all their exits */
     SHORTEST_NOTABLE_US = 20,
     NOTABLE_SHARE = 8192, /* one part in so many of the thread's time so far */
 };
@@ -30,6 +34,11 @@ struct site {
     int64_t due;         /* the interval at which a rare kind that lacks samples should recur */
     int8_t level;
     bool spans_phases;  /* so only counting can tell which of them its work is in */
+    bool is_brief;      /* taking an interval's counts takes much longer than running it */
+    bool tells_sizes;   /* its kinds have a size class */
+    bool sizes_vary;    /* as far as has been looked */
+    uint8_t last_size_class;
+    uint16_t kind_count;
     struct kind *kinds; /* the latest first */
 
     int64_t flops, ticks;
@@ -52,6 +61,7 @@ struct kind {
     int64_t usual_ticks;  /* of a native interval, or until there is one of a counted */
     int64_t open_intervals; /* in the sample that is being taken */
     struct kind *next_unpaid;
+    uint8_t size_class; /* 0 for any */
     bool is_unpaid, has_run_natively;
     bool gap_was_unchanged; /* whatever the next sample shows, since it began with the change */
 
@@ -68,6 +78,7 @@ struct kind {
     int64_t samples, sample_intervals, paid_weight;
     __int128 spread; /* the sum of what pairs of samples say of one interval's variance */
     int64_t dram_error;
+    mproof_metric_set metrics; /* whose mean has ever been other than 0 */
     int64_t open_sums[MPROOF_METRIC_COUNT];
     int64_t means[MPROOF_METRIC_COUNT]; /* of the last sample, in fixed point */
     struct block_counts blocks;
@@ -90,9 +101,16 @@ static inline bool mproof_site_needs_counting(const struct site *site, int level
     return site->native_left <= 0 || site->level >= level_counted_now || site->spans_phases;
 }
 
-/* NULL if there is no room for a new one. */
+/* Four for each power of two, and never 0. */
+static inline uint8_t mproof_size_class(uint64_t bytes)
+{
+    int shift = 61 - __builtin_clzll(bytes | 4);
+    return (uint8_t)(4 * shift + (bytes >> shift) + 1);
+}
+
+/* `message_bytes` is the size of the last message. NULL if there is no room for a new kind. */
 struct kind *mproof_kind_find(struct extrapolation *all, struct site *start,
-                              const struct site *end);
+                              const struct site *end, int64_t message_bytes);
 
 /* Whether a native interval took so much more or less time that its work may differ too. */
 static inline bool mproof_kind_is_unlike(const struct extrapolation *all, const struct kind *kind,
@@ -121,10 +139,11 @@ static inline void mproof_kind_add_native(struct kind *kind, int64_t ticks, int6
 
 /* Notes a native interval if that takes only a few additions; else returns false. */
 static inline bool mproof_extrapolate_quickly(const struct extrapolation *all, struct site *start,
-                                              const struct site *end, int64_t ticks)
+                                              const struct site *end, int64_t message_bytes, int64_t ticks)
 {
     struct kind *kind = start->kinds;
-    while (kind && kind->end != end)
+    uint8_t size_class = start->tells_sizes ? mproof_size_class(message_bytes) : 0;
+    while (kind && (kind->end != end || kind->size_class != size_class))
         kind = kind->next;
     /* The error is looked at each time a gap has doubled. */
     if (!kind || !kind->is_unpaid || !(kind->gap & (kind->gap + 1)) ||
@@ -155,6 +174,7 @@ static inline void mproof_extrapolation_add_upkeep(struct extrapolation *all, st
                                                    int64_t ticks)
 {
     site->upkeep_ticks += ticks;
+    site->is_brief = site->intervals > BRIEF_AFTER && site->upkeep_ticks > 2 * site->counted_ticks;
     all->cost_ticks += ticks;
 }
 

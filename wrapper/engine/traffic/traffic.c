@@ -173,9 +173,7 @@ bool mproof_traffic_tick(struct traffic *traffic, int64_t now, int64_t active_ti
 void mproof_traffic_skip(struct traffic *traffic, int64_t ticks, int64_t dram_read_bytes)
 {
     traffic->unmodelled_bytes += dram_read_bytes;
-    if (traffic->window.is_open)
-        open_window(traffic);
-    else
+    if (!traffic->window.is_open)
         mproof_window_pass(&traffic->window, ticks);
 }
 

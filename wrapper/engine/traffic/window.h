@@ -40,7 +40,6 @@ void mproof_window_plan(struct window *window, int64_t now, int64_t error, int64
  */
 bool mproof_window_is_due(struct window *window, int64_t now);
 
-/* Opens it, or starts it over. */
 void mproof_window_open(struct window *window, const struct cache_model *model);
 
 bool mproof_window_lap_is_over(const struct window *window, const struct cache_model *model);
