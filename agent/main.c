@@ -176,7 +176,8 @@ static void save_if_due(struct agent *agent, struct census census)
     learn_world_size(agent);
     struct mproof_schedule_input input = {
         .now = now_seconds(),
-        .save_cpu_seconds = {1e-9 * (double)agent->saver.cpu_ns[0], 1e-9 * (double)agent->saver.cpu_ns[1]},
+        .save_cpu_seconds = {1e-9 * (double)agent->saver.cpu_ns[0],
+                             1e-9 * (double)agent->saver.cpu_ns[1]},
         .is_saving = agent->saver.busy,
         .is_urgent = mproof_process_got_signal() || agent->reader_wants_save ||
                      census.died_early > agent->deaths_saved,

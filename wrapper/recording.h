@@ -50,7 +50,8 @@ extern MPROOF_THREAD_LOCAL int64_t mproof_thread_device_ticks;
 static inline int64_t mproof_thread_mpi_ticks(int64_t now_ticks)
 {
     return mproof_thread_device_ticks +
-           (mproof_thread_mpi_clock ? mproof_mpi_clock_ticks(*mproof_thread_mpi_clock, now_ticks) : 0);
+           (mproof_thread_mpi_clock ? mproof_mpi_clock_ticks(*mproof_thread_mpi_clock, now_ticks)
+                                    : 0);
 }
 
 /* Brackets a change that readers must see whole; see the `version` fields of the record. */

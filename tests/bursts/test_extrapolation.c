@@ -44,7 +44,7 @@ void mproof_pool_empty(struct pool *pool, size_t keep)
 struct step {
     int64_t flops, ns;
     int end; /* 1 for a step that ends at another site than most */
-    int64_t message_bytes;
+    int64_t message_bytes, upkeep_ns;
 };
 
 struct run {
@@ -60,7 +60,7 @@ static double uniform(struct run *run)
 static struct step scaled(const struct run *run, double factor)
 {
     return (struct step){(int64_t)(3 * factor * (double)run->step_ns),
-                         (int64_t)(factor * (double)run->step_ns) + 100, 0, 0};
+                         (int64_t)(factor * (double)run->step_ns) + 100, 0, 0, 0};
 }
 
 static double progress(const struct run *run)
@@ -118,6 +118,14 @@ static struct step spikes(struct run *run)
     return scaled(run, uniform(run) < 0.005 ? 67 : 0.67);
 }
 
+/* Steps through much code, most of them far shorter than taking their counts. */
+static struct step dear_spikes(struct run *run)
+{
+    struct step step = scaled(run, run->step % 64 ? 0.27 : 47);
+    step.upkeep_ns = 2 * run->step_ns;
+    return step;
+}
+
 static struct step to_integer(struct run *run)
 {
     struct step step = scaled(run, 1);
@@ -161,7 +169,8 @@ static struct outcome simulate(struct step (*program)(struct run *), struct run 
     repeats = (struct repeats){0};
     for (; run.step < run.steps; run.step++) {
         struct step step = program(&run);
-        struct kind *kind = mproof_kind_find(&all, &site, step.end ? &other_end : &site, step.message_bytes);
+        struct kind *kind =
+            mproof_kind_find(&all, &site, step.end ? &other_end : &site, step.message_bytes);
         /* The machine changes its speed now and then, and stalls for a millisecond once a second.
          */
         speed = uniform(&run) < 1e-8 * (double)step.ns ? 0.85 + 0.3 * uniform(&run) : speed;
@@ -175,10 +184,12 @@ static struct outcome simulate(struct step (*program)(struct run *), struct run 
             mproof_site_needs_counting(&site, mproof_schedule_at(epoch + now, now).level)) {
             count(&store, counts, work, step.flops, step.ns);
             counted_ns += ns = ns * 5 / 4;
+            kind = mproof_kind_of_counted(&all, kind, work);
             if (run.step)
                 mproof_extrapolate_counted(&all, kind, work, ns);
             else
                 mproof_extrapolate_first(&all, &site, work, ns);
+            mproof_extrapolation_add_upkeep(&all, &site, step.upkeep_ns);
             mproof_block_store_end_interval(&store, run.step ? &kind->blocks : NULL);
         } else if (native_ns < ns) {
             double rest = 1 - (double)native_ns / (double)ns;
@@ -191,7 +202,7 @@ static struct outcome simulate(struct step (*program)(struct run *), struct run 
                                                                        work, &store.running});
             mproof_block_store_end_interval(&store, NULL);
         } else if (!mproof_extrapolate_quickly(&all, &site, kind->end, step.message_bytes, ns)) {
-            mproof_extrapolate_native(&all, kind, ns, ns);
+            mproof_extrapolate_native(&all, mproof_kind_of_native(&all, kind, ns), ns, ns);
         }
         now += ns;
         truth += step.flops;
@@ -242,6 +253,7 @@ PATTERN_TEST(a_period_does_not_fool_the_samples, periodic, 0.015, 1)
 PATTERN_TEST(levels_are_told_by_their_messages, levels, 0.01, 0.4)
 PATTERN_TEST(unrelated_messages_do_no_harm, scattered_with_unrelated_messages, 0.015, 1)
 PATTERN_TEST(rare_spikes_are_not_lost, spikes, 0.02, 1)
+PATTERN_TEST(spikes_that_are_dear_to_count_go_by_their_time, dear_spikes, 0.02, 0.95)
 /* By samples alone. A real thread is taken back as soon as it is found in new code. */
 PATTERN_TEST(a_switch_to_integer_code_is_noticed, to_integer, 0.03, 0.3)
 PATTERN_TEST(one_long_late_step_is_taken_back, late_step, 0.005, 0.6)
@@ -276,6 +288,7 @@ int main(void)
         cmocka_unit_test(levels_are_told_by_their_messages),
         cmocka_unit_test(unrelated_messages_do_no_harm),
         cmocka_unit_test(rare_spikes_are_not_lost),
+        cmocka_unit_test(spikes_that_are_dear_to_count_go_by_their_time),
         cmocka_unit_test(a_switch_to_integer_code_is_noticed),
         cmocka_unit_test(one_long_late_step_is_taken_back),
         cmocka_unit_test(each_level_is_counted_for_its_share_of_the_time),

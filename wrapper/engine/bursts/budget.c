@@ -14,7 +14,7 @@ enum {
     FREE_COST_US = 25000, /* ...of the time, and so much more */
     DEAREST_LEVEL = ALWAYS_LEVEL - 4,
     UNEVEN_LEVEL = ALWAYS_LEVEL - 2, /* from which it pays to learn more kinds */
-    LEAST_SHARE = 200, /* of the budget, for any site */
+    LEAST_SHARE = 200,               /* of the budget, for any site */
 
     /* Unless the site is young, a gap has this part of all its intervals, or so many... */
     GAP_SHARE = 32,
@@ -81,7 +81,8 @@ static bool is_too_dear(const struct extrapolation *all, const struct site *site
 {
     int64_t cost = site->delay_ticks + site->upkeep_ticks;
     int64_t allowed = all->ticks / DEAR_SHARE + FREE_COST_US * all->ticks_per_us;
-    return (__int128)cost * all->cost_ticks > (__int128)(site->counted_ticks - site->delay_ticks) * allowed;
+    return (__int128)cost * all->cost_ticks >
+           (__int128)(site->counted_ticks - site->delay_ticks) * allowed;
 }
 
 /* With `coming`, the variance of gaps that are open or about to be. */
@@ -141,7 +142,8 @@ int64_t mproof_site_next_gap(const struct extrapolation *all, const struct site 
     int64_t affordable = COST_SHARE * (site->delay_ticks + site->upkeep_ticks) /
                          MPROOF_MAX(site->counted_ticks - site->delay_ticks, 1);
     int64_t gap = MPROOF_MAX(MPROOF_MAX(count / GAP_SHARE, SHORTEST_GAP), affordable);
-    gap = MPROOF_MIN(gap, is_too_dear(all, site) ? FIRST_COUNTED * (count - 1) : count / FIRST_COUNTED);
+    gap = MPROOF_MIN(gap,
+                     is_too_dear(all, site) ? FIRST_COUNTED * (count - 1) : count / FIRST_COUNTED);
     int64_t trifle = (int64_t)MPROOF_MIN(
         (__int128)count * all->flops / TRIFLING_SHARE / (stake_of(all, site) + 1),
         (__int128)count * all->ticks / TRIFLING_SHARE / (site->ticks + 1));

@@ -171,6 +171,7 @@ static void end_counted(struct thread *thread, struct kind *kind, int64_t now)
                                                                    counters->interval_work,
                                                                    &bursts->store.running});
     } else if (kind) {
+        kind = mproof_kind_of_counted(&bursts->estimates, kind, counters->interval_work);
         int64_t delay =
             mproof_extrapolate_counted(&bursts->estimates, kind, counters->interval_work, ticks);
         mproof_time_add_delay(counters, delay);
@@ -191,9 +192,10 @@ static void end_interval(struct thread *thread, struct boundary *end, int64_t no
     struct bursts *bursts = &thread->bursts;
     struct extrapolation *estimates = &bursts->estimates;
     struct boundary *start = bursts->start;
-    struct kind *kind = start && start->site.intervals && end
-                            ? mproof_kind_find(estimates, &start->site, &end->site, mproof_thread_message_bytes)
-                            : NULL;
+    struct kind *kind =
+        start && start->site.intervals && end
+            ? mproof_kind_find(estimates, &start->site, &end->site, mproof_thread_message_bytes)
+            : NULL;
     bool was_native = thread->native_call.is_native;
     if (estimates->advanced)
         mproof_extrapolation_advance(estimates, NULL, 0);
@@ -209,8 +211,9 @@ static void end_interval(struct thread *thread, struct boundary *end, int64_t no
     } else if (kind) {
         int64_t ticks = ticks_so_far(bursts, now);
         bool is_usual = kind->samples && mproof_kind_is_on_time(estimates, kind, ticks);
-        mproof_extrapolate_native(estimates, kind, ticks,
-                                  is_usual ? ticks : ran_so_far(thread, now));
+        int64_t ran_ticks = is_usual ? ticks : ran_so_far(thread, now);
+        mproof_extrapolate_native(estimates, mproof_kind_of_native(estimates, kind, ran_ticks),
+                                  ticks, ran_ticks);
     }
     bursts->start = NULL;
     /* The first thread pays as it reads its counts, unless others read them. */

@@ -12,21 +12,17 @@ enum {
     SAMPLE_SHARE = 512, /* a long stay in the engine is cut into samples of this part of the time */
     SHORTEST_SAMPLE_US = 2000,
     MOST_SIZED_KINDS = 96,
+    SPIKE_TIMES = 8,
+    SPIKES = UINT8_MAX, /* in place of a size class */
 };
 
 static const mproof_metric_set repeated_metrics =
     WORK_METRICS | BIT(FLOPS_MASKED) | BIT(L2_BYTES) | BIT(L3_BYTES) | BIT(DRAM_READ_BYTES) |
     BIT(DRAM_WRITE_BYTES) | BIT(DRAM_ERROR_BYTES) | BIT(UNSEEN_BYTES);
 
-struct kind *mproof_kind_find(struct extrapolation *all, struct site *start, const struct site *end, int64_t message_bytes)
+static struct kind *find_or_add(struct extrapolation *all, struct site *start,
+                                const struct site *end, uint8_t size_class)
 {
-    uint8_t size_class = mproof_size_class(message_bytes);
-    start->sizes_vary |= start->last_size_class && start->last_size_class != size_class;
-    start->last_size_class = size_class;
-    /* With sizes all over the place, each kind would have too few samples. */
-    start->tells_sizes &= start->kind_count < MOST_SIZED_KINDS;
-    if (!start->tells_sizes)
-        size_class = 0;
     struct kind **link = &start->kinds;
     while (*link && ((*link)->end != end || (*link)->size_class != size_class))
         link = &(*link)->next;
@@ -43,6 +39,44 @@ struct kind *mproof_kind_find(struct extrapolation *all, struct site *start, con
     }
     kind->next = start->kinds;
     return start->kinds = kind;
+}
+
+struct kind *mproof_kind_find(struct extrapolation *all, struct site *start, const struct site *end,
+                              int64_t message_bytes)
+{
+    uint8_t size_class = mproof_size_class(message_bytes);
+    start->sizes_vary |= start->last_size_class && start->last_size_class != size_class;
+    start->last_size_class = size_class;
+    /* With sizes all over the place, each kind would have too few samples. */
+    start->tells_sizes &= start->kind_count < MOST_SIZED_KINDS;
+    return find_or_add(all, start, end, start->tells_sizes ? size_class : 0);
+}
+
+struct kind *mproof_kind_of_counted(struct extrapolation *all, struct kind *kind,
+                                    const int64_t *work)
+{
+    bool is_dear = kind->spikes || 8 * kind->start->upkeep_ticks > kind->start->counted_ticks;
+    if (!kind->has_spikes || !is_dear ||
+        work[MPROOF_INSTRUCTIONS] <= SPIKE_TIMES * mproof_kind_mean(kind, MPROOF_INSTRUCTIONS))
+        return kind;
+    struct kind *spikes = find_or_add(all, kind->start, kind->end, SPIKES);
+    return spikes ? kind->spikes = spikes : kind;
+}
+
+struct kind *mproof_kind_of_native(const struct extrapolation *all, struct kind *kind,
+                                   int64_t ran_ticks)
+{
+    struct kind *spikes = kind->spikes;
+    if (!spikes || !spikes->samples || ran_ticks <= 2 * kind->usual_ticks + all->notable_ticks ||
+        ran_ticks * (spikes->has_run_natively ? 2 : 4) < spikes->usual_ticks)
+        return kind;
+    /* It may have been a stall, and the likelier so the less its time fits. */
+    int64_t misfit = MPROOF_MIN(llabs(ran_ticks - spikes->usual_ticks), spikes->usual_ticks / 2);
+    mproof_site_add_error(kind->start,
+                          mproof_square((int64_t)((__int128)mproof_kind_mean(spikes, MPROOF_FLOPS) *
+                                                  misfit / (spikes->usual_ticks + 1))),
+                          0);
+    return spikes;
 }
 
 static void add_estimate(struct extrapolation *all, struct site *site, int metric, int64_t amount)
@@ -65,7 +99,7 @@ static void pay_means(struct extrapolation *all, struct kind *kind, int64_t weig
         int64_t mean = kind->means[metric];
         const int shift = __builtin_ctz(MEAN_ONE * WHOLE_INTERVAL);
         add_estimate(all, kind->start, metric,
-                         (int64_t)((mean * after >> shift) - (mean * before >> shift)));
+                     (int64_t)((mean * after >> shift) - (mean * before >> shift)));
     }
 }
 
@@ -225,8 +259,8 @@ int64_t mproof_extrapolate_counted(struct extrapolation *all, struct kind *kind,
         mproof_site_assess(all, site);
     }
     /* Where work varies, a lone interval would be a poor sample for a long gap. */
-    bool is_thin = kind->spread && kind->open_intervals &&
-                    kind->open_intervals << ALWAYS_LEVEL < kind->gap;
+    bool is_thin =
+        kind->spread && kind->open_intervals && kind->open_intervals << ALWAYS_LEVEL < kind->gap;
     allow_native(site, is_thin ? 0 : mproof_site_next_gap(all, site));
     return delay;
 }

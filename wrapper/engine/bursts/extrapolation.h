@@ -33,10 +33,10 @@ struct site {
     int64_t native_left; /* before one has to be counted */
     int64_t due;         /* the interval at which a rare kind that lacks samples should recur */
     int8_t level;
-    bool spans_phases;  /* so only counting can tell which of them its work is in */
-    bool is_brief;      /* taking an interval's counts takes much longer than running it */
-    bool tells_sizes;   /* its kinds have a size class */
-    bool sizes_vary;    /* as far as has been looked */
+    bool spans_phases; /* so only counting can tell which of them its work is in */
+    bool is_brief;     /* taking an interval's counts takes much longer than running it */
+    bool tells_sizes;  /* its kinds have a size class */
+    bool sizes_vary;   /* as far as has been looked */
     uint8_t last_size_class;
     uint16_t kind_count;
     struct kind *kinds; /* the latest first */
@@ -71,6 +71,7 @@ struct kind {
     int64_t open_ticks, moved; /* `moved` intervals of the gap go to the open sample */
     struct kind *lender;       /* stands in for it until it has a sample */
     int64_t borrowed_weight;
+    struct kind *spikes;
     int64_t last_long, last_long_ticks; /* the latest native one that took unusually long */
     int64_t doubted_gap;                /* the gap just after the latest unusual one */
     bool has_spikes;                    /* one has been seen to do twice its usual FLOPs */
@@ -89,7 +90,7 @@ struct extrapolation {
     struct block_store *store;
     int64_t ticks_per_us, notable_ticks;
     int64_t flops, ticks;                    /* of all intervals */
-    int64_t cost_ticks; /* all sites' delay and upkeep */
+    int64_t cost_ticks;                      /* all sites' delay and upkeep */
     int64_t native_ticks, native_dram_bytes; /* since the caller last cleared them */
     struct kind *unpaid;
     struct kind *advanced; /* paid for in part, for the interval that is running */
@@ -109,8 +110,18 @@ static inline uint8_t mproof_size_class(uint64_t bytes)
 }
 
 /* `message_bytes` is the size of the last message. NULL if there is no room for a new kind. */
-struct kind *mproof_kind_find(struct extrapolation *all, struct site *start,
-                              const struct site *end, int64_t message_bytes);
+struct kind *mproof_kind_find(struct extrapolation *all, struct site *start, const struct site *end,
+                              int64_t message_bytes);
+
+/*
+ * Work with spikes is counted in full. Where that is too dear, the spikes must be a kind of their
+ * own, told by their time, or a sample's mean would hang on whether it met one.
+ * These return that or `kind`, for a counted interval's work and for a native one's time on a core.
+ */
+struct kind *mproof_kind_of_counted(struct extrapolation *all, struct kind *kind,
+                                    const int64_t *work);
+struct kind *mproof_kind_of_native(const struct extrapolation *all, struct kind *kind,
+                                   int64_t ran_ticks);
 
 /* Whether a native interval took so much more or less time that its work may differ too. */
 static inline bool mproof_kind_is_unlike(const struct extrapolation *all, const struct kind *kind,
@@ -139,7 +150,8 @@ static inline void mproof_kind_add_native(struct kind *kind, int64_t ticks, int6
 
 /* Notes a native interval if that takes only a few additions; else returns false. */
 static inline bool mproof_extrapolate_quickly(const struct extrapolation *all, struct site *start,
-                                              const struct site *end, int64_t message_bytes, int64_t ticks)
+                                              const struct site *end, int64_t message_bytes,
+                                              int64_t ticks)
 {
     struct kind *kind = start->kinds;
     uint8_t size_class = start->tells_sizes ? mproof_size_class(message_bytes) : 0;

@@ -16,7 +16,7 @@ struct window {
 
     /* Laps go by the cost, which is reckoned from the thread's work and not read off a clock. */
     int64_t probing_ticks, lap_began, lap_ends;
-    int64_t delay_ticks; /* what it has cost beyond that */
+    int64_t delay_ticks;                   /* what it has cost beyond that */
     uint32_t stale_lines, doubtful_misses; /* the model's, when this lap began */
 
     int64_t worked_ticks, spent_ticks; /* in all, and on windows */
@@ -45,4 +45,5 @@ void mproof_window_open(struct window *window, const struct cache_model *model);
 bool mproof_window_lap_is_over(const struct window *window, const struct cache_model *model);
 
 /* Begins the next lap, or closes the window if this one has measured and no other is wanted. */
-void mproof_window_end_lap(struct window *window, const struct cache_model *model, bool wants_another);
+void mproof_window_end_lap(struct window *window, const struct cache_model *model,
+                           bool wants_another);
