@@ -213,7 +213,8 @@ static void advise_on_vectors(struct mproof_analysis *analysis)
         struct work work = {&job->dot, job->counts, job->computing_seconds, false};
         if (i < analysis->functions.count) {
             const struct mproof_code *code = &analysis->functions.rows[i];
-            work = (struct work){&code->dot, code->counts, code->dot.seconds,
+            work = (struct work){&code->dot, code->counts,
+                                 mproof_code_computing_seconds(analysis, code),
                                  is_in_tuned_blas(analysis, code)};
             by_function |= code->dot.flops > 0;
             if (mproof_is_reference_blas(analysis, code))

@@ -107,7 +107,9 @@ static double unexplained_wait_seconds(const struct mproof_analysis *analysis)
 {
     const struct mproof_job *job = &analysis->job;
     double mean_tool_seconds = job->counts[MPROOF_TOOL_NS] * 1e-9 / job->balance.ranks;
-    double caused_by_tool = fmax(job->dot.tool_seconds - mean_tool_seconds, 0);
+    /* mproof stops each rank at moments of its own, and the others wait for it meanwhile. */
+    double caused_by_tool =
+        fmax(fmax(job->dot.tool_seconds - mean_tool_seconds, mean_tool_seconds), 0);
     double held_up = caused_by_tool + fmax(job->time_split.descheduled, 0);
     return fmax(job->balance.wait_seconds - explained_by_imbalance(analysis) - held_up, 0);
 }

@@ -31,6 +31,10 @@ enum mproof_core_sharing mproof_advise_on_cores(struct mproof_analysis *analysis
 bool mproof_is_reference_blas(const struct mproof_analysis *analysis,
                               const struct mproof_code *code);
 
+/* The seconds of a function or loop, without the page faults that its function takes. */
+double mproof_code_computing_seconds(const struct mproof_analysis *analysis,
+                                     const struct mproof_code *code);
+
 /* For work that computes for `seconds`: what its FLOPs take at their roof, at most that. */
 double mproof_arithmetic_seconds(const struct mproof_dot *dot, double seconds);
 

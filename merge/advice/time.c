@@ -1,5 +1,6 @@
 /* Advice on time that is neither computing nor MPI, and on memory. */
 #include <fnmatch.h>
+#include <string.h>
 
 #include "merge/advice/steps.h"
 
@@ -89,6 +90,26 @@ static double lost_in_faults(const struct mproof_rank *rank, const struct mproof
 {
     return rank->time_split.page_faults *
            mproof_ratio(stored->repeated_page_faults, stored->page_faults);
+}
+
+/* A fault interrupts a store, so samples charge it to the code that made that. */
+double mproof_code_computing_seconds(const struct mproof_analysis *analysis,
+                                     const struct mproof_code *code)
+{
+    double in_faults = 0, in_function = 0;
+    for (size_t i = 0; code->function && i < analysis->time_routines.count; i++) {
+        const struct mproof_time_routine *routine = &analysis->time_routines.rows[i];
+        const char *name = routine->callee ?: routine->function;
+        if (routine->kind_number == MPROOF_TIME_PAGE_FAULTS && name &&
+            !strcmp(name, code->function))
+            in_faults += routine->seconds;
+    }
+    for (size_t i = 0; in_faults > 0 && i < analysis->functions.count; i++) {
+        const struct mproof_code *function = &analysis->functions.rows[i];
+        if (function->function && !strcmp(function->function, code->function))
+            in_function += function->dot.seconds;
+    }
+    return code->dot.seconds * (in_function > 0 ? fmax(1 - in_faults / in_function, 0) : 1);
 }
 
 static void advise_on_faults(struct mproof_analysis *analysis)

@@ -85,6 +85,21 @@ def test_text_that_reaches_no_file_is_not_output(callee, written, kinds):
     assert [row["kind"] for row in profile.merged()["advice"]] == kinds
 
 
+@pytest.mark.parametrize("faulting, kinds", [("fill", {"page_faults"}), ("other", {"page_faults", "narrow_vectors"})])
+def test_page_faults_in_a_kernel_are_not_put_down_to_its_vectors(faulting, kinds):
+    profile = job({**split(page_fault=9), "page_faults": 1000, "repeated_page_faults": 300}, **in_width(128, 80))
+    profile.code("fill", 10, depth=0, **work(**in_width(128, 80)))
+    profile.add("time_routines", kind=KINDS.index("page_fault"), function=faulting, seconds=9)
+    assert {row["kind"] for row in profile.merged()["advice"]} == kinds
+
+
+def test_waiting_for_a_rank_that_mproof_holds_up_is_not_the_programs():
+    for tool_ns, kinds in (0, ["waiting"]), (1.5e9, []):
+        profile = job(*[{"useful": 7.5, "tool_ns": tool_ns}] * 2)
+        profile.call("MPI_Recv", 5, 5)
+        assert [row["kind"] for row in profile.merged()["advice"]] == kinds
+
+
 def test_an_imbalance_in_output_is_not_put_down_to_work():
     assert "the mean is 6.00 s. Most of that time is file I/O." in summary(job(split(file_io=8), {"useful": 2}))
 
