@@ -4,6 +4,7 @@
 #include <dwarf.h>
 #include <fnmatch.h>
 
+#include "agent/symbols/spelling.h"
 #include "common/memory.h"
 
 enum {
@@ -21,6 +22,9 @@ static bool is_routine(Dwarf_Die *instance)
     dwarf_formudata(dwarf_attr_integrate(instance, DW_AT_inline, &attribute), &how);
     const char *name = dwarf_diename(instance);
     if (how == DW_INL_declared_inlined || !name || !fnmatch("operator[!A-Za-z0-9_]*", name, 0))
+        return false;
+    /* clang makes the body of a parallel region an inlined function. */
+    if (mproof_symbol_is_region(name))
         return false;
     /* libdw takes the number 0, which clang gives to the unit's own file, for none. */
     const char *file = dwarf_decl_file(instance);

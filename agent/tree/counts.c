@@ -141,7 +141,9 @@ double *mproof_tree_share_counts(struct call_tree *tree)
                                  : 0;
         for (int metric = 0; has_hardware && metric < MPROOF_BASIC_METRIC_COUNT; metric++)
             sums[metric] += own[metric];
-        sums[MPROOF_TOOL_NS] += visit->figures[MPROOF_FRAME_ENGINE_NS];
+        /* The tool's time is that by which it has held up the main thread. */
+        sums[MPROOF_TOOL_NS] +=
+            visit->thread_seconds > 0 ? 0 : visit->figures[MPROOF_FRAME_ENGINE_NS];
         sums[MPROOF_THREAD_BUSY_NS] += visit->figures[MPROOF_FRAME_CPU_NS];
     }
     add_errors_of_shares(tree, sampled);

@@ -275,8 +275,7 @@ static void add_samples(struct rank_walk *walk, double left_seconds)
         const struct frame *frame = &walk->seen[row];
         struct visit visit = {walk->rank->row, .routine = frame->position.routine,
                               .inlined = frame->position.inlined};
-        if (!frame->is_main || frame->is_in_mpi ||
-            !mproof_visit_read(&visit, &walk->frames[row], 1))
+        if (!frame->is_main || frame->is_in_mpi || !mproof_visit_read(&visit, &walk->frames[row]))
             continue;
         visit.call = mproof_tree_leaf(tree, frame->position);
         visit.seconds = is_untimed(frame) && sampled > 0 ? seconds * frame->cpu_seconds / sampled

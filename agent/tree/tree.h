@@ -98,8 +98,8 @@ uint32_t *mproof_tree_routines_of(struct call_tree *tree, uint32_t rank, uint32_
 /* Time in the OpenMP runtime itself, which is waiting for the most part, gets a call of its own. */
 uint32_t mproof_tree_leaf(struct call_tree *tree, struct position position);
 
-/* Copies a share of a frame's figures into a visit. False if it has none. */
-bool mproof_visit_read(struct visit *visit, const struct mproof_sampled_frame *frame, double share);
+/* Copies a frame's figures into a visit. False if it has none. */
+bool mproof_visit_read(struct visit *visit, const struct mproof_sampled_frame *frame);
 
 /* entries.c: `calls` has the call of each frame of a main thread, and else MPROOF_NO_ROW. */
 void mproof_tree_count_entries(struct call_tree *tree, const struct mproof_sampled_frame *frames,

@@ -113,13 +113,13 @@ uint32_t mproof_tree_leaf(struct call_tree *tree, struct position position)
                : position.call;
 }
 
-bool mproof_visit_read(struct visit *visit, const struct mproof_sampled_frame *frame, double share)
+bool mproof_visit_read(struct visit *visit, const struct mproof_sampled_frame *frame)
 {
     bool has_any = false;
     for (int i = 0; i < MPROOF_FRAME_FIGURES; i++) {
         double figure = (double)frame->figures[i];
         has_any |= figure > 0;
-        visit->figures[i] = figure > 0 ? share * figure : 0;
+        visit->figures[i] = figure > 0 ? figure : 0;
     }
     return has_any;
 }

@@ -73,6 +73,7 @@ def test_regions_lambdas_overloads_and_stubs_have_names_of_their_own(compiler):
     assert doubles <= overloads[0] < integers <= overloads[1]
     for table_name in "functions", "loops":
         assert len({row["name"] for row in result[table_name]}) == len(result[table_name])
+    assert not [row["name"] for row in merged()["call_tree"] if "omp_outlined" in row["name"]]
 
 
 @x86_only

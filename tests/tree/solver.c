@@ -175,6 +175,32 @@ static void regions(void)
     }
 }
 
+ROUTINE reduce(int times, long nap_ns)
+{
+#pragma omp parallel num_threads(2)
+    {
+        dot(LENGTH, times);
+        nanosleep(&(struct timespec){.tv_nsec = nap_ns}, NULL);
+    }
+}
+
+ROUTINE residual(void)
+{
+    reduce(12000, 0);
+}
+
+ROUTINE monitor(void)
+{
+    reduce(4000, 200000000);
+}
+
+/* The time of the two is no guide to their work. */
+static void shared_region(void)
+{
+    residual();
+    monitor();
+}
+
 ROUTINE checkpoint(void)
 {
     nanosleep(&(struct timespec){.tv_nsec = 100000000}, NULL);
@@ -249,6 +275,7 @@ int main(int argc, char **argv)
     static const struct scenario scenarios[] = {
         {"shared_kernels", shared_kernels},
         {"inlined", inlined},
+        {"shared_region", shared_region},
         {"cancelling", cancelling},
         {"rotating", rotating},
         {"root_only", root_only},

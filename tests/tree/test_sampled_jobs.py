@@ -128,6 +128,12 @@ def test_a_parallel_region_stands_under_the_routines_that_open_it(counters):
     assert not [path for path in paths(profile) if "GOMP" in path]
 
 
+@x86_only
+def test_a_regions_workers_share_their_flops_among_its_openers_by_work():
+    profile = run_solver("shared_region", "software")
+    assert at(profile, "monitor")["flops"] == approx(2 * 4000 * 2 * 4096, rel=0.05)
+
+
 @each_source
 def test_threads_that_come_and_go_are_sampled(counters):
     profile = run_solver("own_threads", counters)
