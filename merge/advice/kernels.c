@@ -119,7 +119,8 @@ static bool advise_on_memory_roof(struct mproof_analysis *analysis, const struct
 {
     const struct mproof_level_traffic *dram = &kernel->dot->at[MPROOF_LEVEL_DRAM];
     double share = mproof_seconds_at_roof(dram) / kernel->seconds;
-    if (!(share >= AT_THE_ROOF) || kernel->dot->limit != mproof_level_names[MPROOF_LEVEL_DRAM])
+    if (!(share >= AT_THE_ROOF) || mproof_dram_uncertainty(kernel->dot) >= 1 ||
+        kernel->dot->limit != mproof_level_names[MPROOF_LEVEL_DRAM])
         return false;
     struct mproof_advice advice = {
         .kind = "memory_bound",

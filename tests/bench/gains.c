@@ -110,7 +110,7 @@ KERNEL(potential)
     result = energy;
 }
 
-/* The model's constants were chosen without these ten. */
+/* The constants for vectors were chosen without these ten. */
 
 KERNEL(scale)
 {

@@ -61,6 +61,12 @@ def test_advice_says_what_hinders(profile, title, evidence, remedy):
     assert title in advice["title"] and evidence in advice["evidence"] and remedy in advice["remedy"]
 
 
+@pytest.mark.parametrize("error_bytes, kinds", [(1e9, ["memory_bound"]), (20e9, [])])
+def test_very_rough_bytes_do_not_make_a_loop_memory_bound(error_bytes, kinds):
+    advice = job(NONE, dram=9, dram_error_bytes=error_bytes).merged()["advice"]
+    assert [row["kind"] for row in advice] == kinds
+
+
 def test_the_terminal_gives_the_verdict_or_the_reason():
     def table(profile):
         return " ".join(mproof("merge", profile.write()).stdout.partition("Loop dependences")[2].split())

@@ -94,7 +94,7 @@ static uint32_t rarity(void)
 {
     uint32_t eighths =
         MPROOF_MAX(copied_instructions * 8 / MOST_INSTRUCTIONS, record->count * 8 / MPROOF_WATCHES);
-    return eighths < 4 ? 1 : 1U << (eighths - 2);
+    return eighths < 5 ? 1 : 1U << (eighths - 3);
 }
 
 /* The rarest ways into a loop lead back out of the loops around it, to where they all begin. */

@@ -13,6 +13,8 @@ enum {
     MOST_TRACED_NODES = 512,
 };
 
+#define SURE_SHARE 0.8 /* of the mean trips, which may be an estimate: so far the loop does go */
+
 static const struct dataflow *dataflow_of(const struct node *node)
 {
     return &node->instruction->dataflow;
@@ -150,7 +152,7 @@ static void judge_parallel(const struct outlook *outlook, uint32_t store, uint32
     double distance = fabs((double)gap / (double)stride);
     if (distance + 1 < execution->iterations || distance > outlook->trips - 1)
         return;
-    if (!is_single(first) || !is_single(second)) {
+    if (!is_single(first) || !is_single(second) || distance > SURE_SHARE * outlook->trips) {
         mproof_finding_add(outlook->finding, MPROOF_DEPENDENCE_MAY_OVERLAP, NAN, store, other);
         return;
     }

@@ -165,6 +165,13 @@ static struct mproof_dependence_end locate(const struct reader *reader,
         at->object == execution->nodes->instruction->object ? at->address : 0};
 }
 
+/* Arrays often lie end to end, so the least error of an extrapolated count would make them meet. */
+static double trips_of(const struct function_graph *graph, const struct loop *loop)
+{
+    bool is_exact = graph->segments[loop->header].figures.sums[MPROOF_BLOCK_EXTRAPOLATED_RUNS] <= 0;
+    return loop->iterations / fmax(loop->entries, 1) * (is_exact ? 1 : 0.99);
+}
+
 static void judge(struct reader *reader, struct evidence *evidence, struct execution *execution)
 {
     struct loop *loop = &evidence->graph->loops[evidence->loop];
@@ -174,8 +181,7 @@ static void judge(struct reader *reader, struct evidence *evidence, struct execu
     } else {
         /* A doubt about the addresses takes this execution's word away, but not another's. */
         struct finding by_walks = finding;
-        mproof_execution_judge_walks(execution, loop->iterations / fmax(loop->entries, 1),
-                                     &by_walks);
+        mproof_execution_judge_walks(execution, trips_of(evidence->graph, loop), &by_walks);
         finding.kind = MPROOF_DEPENDENCE_NONE;
         mproof_execution_judge_links(execution, &finding);
         finding.features |= by_walks.features;
