@@ -51,8 +51,14 @@ static const char *path_of(const struct mproof_analysis *analysis, const char *o
 
 static bool is_in_tuned_blas(const struct mproof_analysis *analysis, const struct mproof_code *code)
 {
-    return !fnmatch("*@(openblas|mkl|/blis|libblis|armpl|libsci|essl|nvpl|atlas|flexiblas)*",
-                    path_of(analysis, code->object), FNM_EXTMATCH | FNM_CASEFOLD);
+    /* One pattern for these would take glibc's fnmatch longer than all the rest of an analysis. */
+    static const char *const names[] = {"openblas", "mkl",  "/blis", "libblis", "armpl",
+                                        "libsci",   "essl", "nvpl",  "atlas",   "flexiblas"};
+    const char *path = path_of(analysis, code->object);
+    for (size_t i = 0; i < sizeof(names) / sizeof(*names); i++)
+        if (strcasestr(path, names[i]))
+            return true;
+    return false;
 }
 
 /*

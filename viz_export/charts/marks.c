@@ -148,8 +148,10 @@ const char *mproof_mark_label(const struct mproof_scene *scene, const struct mpr
     const char *name = dot->label ?: dot->whole ? "whole job" : dot->dot->name;
     bool is_code = scene->scope == MPROOF_SCOPE_FUNCTIONS || scene->scope == MPROOF_SCOPE_LOOPS ||
                    strstr(name, "::");
-    return mproof_label_fit(is_code ? mproof_keep(mproof_name_brief(name)) : name,
-                            MPROOF_LABEL_FONT(dot->whole), width);
+    const char *brief = is_code ? mproof_keep(mproof_name_brief(name)) : name;
+    struct mproof_font font = MPROOF_LABEL_FONT(dot->whole);
+    /* Fitting makes a name brief too, and doing that twice would drop what tells it apart. */
+    return mproof_label_fit(mproof_label_width(brief, font) <= width ? brief : name, font, width);
 }
 
 static void describe_traffic(FILE *out, const struct mproof_dot *dot, enum mproof_level level)
