@@ -87,8 +87,8 @@ def test_text_that_reaches_no_file_is_not_output(callee, written, kinds):
 
 @pytest.mark.parametrize("faulting, kinds", [("fill", {"page_faults"}), ("other", {"page_faults", "narrow_vectors"})])
 def test_page_faults_in_a_kernel_are_not_put_down_to_its_vectors(faulting, kinds):
-    profile = job({**split(page_fault=9), "page_faults": 1000, "repeated_page_faults": 300}, **in_width(128, 80))
-    profile.code("fill", 10, depth=0, **work(**in_width(128, 80)))
+    profile = job({**split(page_fault=9), "page_faults": 1000, "repeated_page_faults": 300}, **in_width(128, 200))
+    profile.code("fill", 10, depth=0, **work(**in_width(128, 200)))
     profile.add("time_routines", kind=KINDS.index("page_fault"), function=faulting, seconds=9)
     assert {row["kind"] for row in profile.merged()["advice"]} == kinds
 
