@@ -30,6 +30,10 @@ struct mproof_object {
     Elf *elf, *debug_file;
     Dwarf *dwarf;
     struct mproof_spans functions, units;
+    struct mproof_elf_contents unwind_index, unwind_frames;
+    struct mproof_keys unnamed; /* by start, the functions without a symbol that were asked for */
+    const char **made_names;    /* of each of them */
+    size_t made_capacity;
     struct mproof_keys read_units;         /* by offset, those whose inlined routines are known */
     struct mproof_inlined_ranges *inlined; /* of each of them */
 };
@@ -101,6 +105,8 @@ static void load_functions(struct mproof_object *object)
         !mproof_spans_read_symbols(functions, object->debug_file, ".symtab"))
         mproof_spans_read_symbols(functions, object->elf, ".dynsym");
     mproof_spans_sort(functions);
+    object->unwind_index = mproof_elf_contents(object->elf, ".eh_frame_hdr");
+    object->unwind_frames = mproof_elf_contents(object->elf, ".eh_frame");
     mproof_spans_read_stubs(functions, object->elf);
     mproof_spans_sort(functions);
 }
@@ -150,6 +156,19 @@ static void name_function(struct mproof_object *object, struct mproof_span *span
                   : mproof_format("%s (omp at 0x%" PRIx64 ")", span->routine, span->start));
 }
 
+static const char *name_by_address(struct mproof_object *object, uint64_t start)
+{
+    size_t known = object->unnamed.count;
+    uint32_t number = mproof_keys_number(&object->unnamed, &start, sizeof(start));
+    if (number == known) {
+        object->made_names = mproof_reserve(object->made_names, &object->made_capacity, known + 1,
+                                            sizeof(*object->made_names));
+        object->made_names[number] =
+            keep(mproof_format("%s+0x%" PRIx64, mproof_symbols_object_name(object), start));
+    }
+    return object->made_names[number];
+}
+
 struct mproof_function mproof_symbols_function(struct mproof_object *object, uint64_t address)
 {
     if (!object->functions.is_sorted)
@@ -159,11 +178,10 @@ struct mproof_function mproof_symbols_function(struct mproof_object *object, uin
     if (span && address - span->start < span->size)
         function = (struct mproof_function){.start = span->start, .size = span->size};
     else
-        mproof_elf_function_bounds(object->elf, address, &function);
+        mproof_elf_function_bounds(object->unwind_index, object->unwind_frames, address, &function);
 
     if (!span || span->start != function.start) {
-        function.name = keep(
-            mproof_format("%s+0x%" PRIx64, mproof_symbols_object_name(object), function.start));
+        function.name = name_by_address(object, function.start);
         return function;
     }
     if (!span->name)

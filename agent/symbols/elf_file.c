@@ -126,14 +126,13 @@ static int64_t word_at(struct mproof_elf_contents section, uint64_t offset)
 }
 
 /* libdw would tell only the range of one unwind rule, not that of the whole function. */
-void mproof_elf_function_bounds(Elf *elf, uint64_t address, struct mproof_function *function)
+void mproof_elf_function_bounds(struct mproof_elf_contents index, struct mproof_elf_contents frames,
+                                uint64_t address, struct mproof_function *function)
 {
     enum {
         FDE_START = 8,
         FDE_SIZE = 12
     };
-    struct mproof_elf_contents index = mproof_elf_contents(elf, ".eh_frame_hdr"),
-                               frames = mproof_elf_contents(elf, ".eh_frame");
     const struct mproof_eh_frame_entry *entry =
         mproof_eh_frame_search(index.bytes, index.size, (int64_t)(address - index.address));
     if (!entry)

@@ -24,6 +24,7 @@ struct mproof_elf_contents {
 
 struct mproof_elf_contents mproof_elf_contents(Elf *elf, const char *name);
 
-/* Fills in the function around an address, if the unwinding tables know it. Stripping leaves them
- * in. */
-void mproof_elf_function_bounds(Elf *elf, uint64_t address, struct mproof_function *function);
+/* Fills in the function around an address from .eh_frame_hdr and .eh_frame, which stripping leaves.
+ */
+void mproof_elf_function_bounds(struct mproof_elf_contents index, struct mproof_elf_contents frames,
+                                uint64_t address, struct mproof_function *function);

@@ -19,7 +19,8 @@ def test_same_results(name):
     if name == "hpcc":
         assert "Success=1" in results
     if name == "numba":
-        assert named(profile["functions"], "generated code")["flops"] == 2 * 5 * 11 * 2000**2
+        generated = [row["flops"] for row in profile["functions"] if row["library"] == "[generated]"]
+        assert sum(generated) == 2 * 5 * 11 * 2000**2
     if name == "hybrid":
         assert named(profile["phases"], "relax")["flops"] == 200 * 4 * 300 * 298
 

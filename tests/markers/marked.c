@@ -31,6 +31,15 @@ static void caliper(void)
     destroy_function(&function);
 }
 
+static void deep(void)
+{
+    for (int level = 0; level < 40; level++)
+        cali_begin_region(level < 32 ? "outer" : "too deep");
+    work(1);
+    for (int level = 40; level--;)
+        cali_end_region(level < 32 ? "outer" : "too deep");
+}
+
 static void nvtx(void)
 {
     char name[] = "inner";
@@ -63,7 +72,11 @@ int main(int argc, char **argv)
     if (!strcmp(library, "nvtx"))
         nvtxRangePop();
     for (int step = 0; step < 3; step++) {
-        (*library == 'l' ? likwid : *library == 'c' ? caliper : *library == 'n' ? nvtx : kokkos)();
+        (*library == 'l'   ? likwid
+         : *library == 'c' ? caliper
+         : *library == 'n' ? nvtx
+         : *library == 'd' ? deep
+                           : kokkos)();
         work(4);
     }
     return MPI_Finalize();

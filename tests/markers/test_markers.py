@@ -52,6 +52,11 @@ def test_caliper_regions_functions_and_loops():
     assert output.count("begin inner") == 3
 
 
+def test_markers_that_nest_too_deeply_are_reported():
+    phases, _ = marked_phases(marked_program(), "deep")
+    assert list(phases) == ["outer"] and "nested more than 32 deep" in str(merged()["warnings"])
+
+
 @pytest.mark.parametrize("with_tool", [False, True])
 def test_nvtx_ranges(with_tool):
     phases, output = marked_phases(marked_program(), "nvtx",

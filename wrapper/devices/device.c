@@ -164,6 +164,10 @@ void mproof_device_describe(const void *device, const char *name, bool is_host)
         devices[row] = device;
         all->device_count++;
     }
+    if (row == MOST_DEVICES)
+        mproof_record_note(
+            mproof_record,
+            "a rank used more than 16 devices: the busy time of the later ones is left out");
     mproof_lock_release(&lock);
 }
 

@@ -17,8 +17,12 @@ static MPROOF_THREAD_LOCAL struct {
 void mproof_marker_push(const void *scope, const char *name)
 {
     unsigned top = stack.depth++;
-    if (top >= DEEPEST)
+    if (top >= DEEPEST) {
+        if (name && mproof_record)
+            mproof_record_note(mproof_record, "markers were nested more than 32 deep: the deeper "
+                                              "ones count as a part of those around them");
         return;
+    }
     stack.scopes[top] = scope;
     stack.tickets[top] = name ? mproof_phases_open(name) : 0;
 }
