@@ -263,7 +263,7 @@ def test_self_time_is_unknown_if_nodes_run_an_inner_phase_under_different_parent
     (dict(flops=1, dram=9), None),
     (dict(flops=0.1, dram=0.9), "so far below every roof"),
     (dict(flops=0.1, dram=0.9, useful=0.1), "in MPI for 90% of the time"),
-    (dict(flops=60, dram=0.1, dram_error_bytes=0.3), "up to ~0.800 GB/s; intensity ~150 FLOP/B"),
+    (dict(flops=60, dram=0.1, dram_error_bytes=0.3), "anything up to ~0.800; intensity ~150 FLOP/B"),
 ])
 def test_the_summary_says_when_the_nearest_roof_or_the_intensity_means_little(figures, words):
     summary = " ".join(mproof("merge", even_job(**figures).write()).stdout.split("\n\n")[0].split())
