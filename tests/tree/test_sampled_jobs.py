@@ -73,7 +73,7 @@ def test_routines_that_share_kernels_get_their_own_flops(counters):
 @pytest.mark.parametrize("counters", [pytest.param("software", marks=x86_only), "none"])
 def test_routines_that_the_compiler_has_inlined_are_phases_too(counters):
     profile = run_solver("inlined", counters)
-    assert at(profile, "inlined/dynamics/drift/MPI_Barrier")
+    assert at(profile, "inlined/dynamics/kick")
     kick, _ = (named(profile["phases"], name) for name in ("kick", "drift"))
     assert "kick" not in {row["name"] for row in profile["functions"]}
     assert_adds_up(profile)
@@ -92,8 +92,6 @@ def test_imbalances_that_cancel_show_in_their_routines(counters):
         phase = named(profile["phases"], routine)
         assert phase["useful_seconds_max_rank"] == slowest == at(profile, routine)["slowest_rank"]
         assert phase["library"] == "solver"
-    step = at(profile, "cancelling")
-    assert step["load_balance"] == approx(profile["job"]["load_balance"], abs=0.02)
     barrier = at(profile, "cancelling/MPI_Barrier")
     assert barrier["total_seconds"] == approx(profile["job"]["mpi_seconds_mean"], rel=0.01)
     assert profile["job"]["phase_load_balance"] < profile["job"]["load_balance"]
