@@ -8,6 +8,7 @@
 
 enum {
     MOST_FUNCTIONS = 200,
+    WELL_WATCHED_ITERATIONS = 32,
     LOOPS_ALWAYS_LISTED = 8, /* in a function with more, a loop needs the share below */
 };
 static const double least_loop_share = 1e-4;
@@ -136,9 +137,11 @@ static void add_rows(const struct node_code *code, const struct node_function *f
     for (size_t i = 0; i < graph->loop_count; i++) {
         double ns =
             loops[i].figures.sums[MPROOF_BLOCK_NS] + loops[i].inner_ns + graph->loops[i].callee_ns;
-        if (loops[i].hottest &&
-            (ns > least_loop_share * code->ns || (loops[i].figures.counts[MPROOF_FLOPS] > 0 &&
-                                                  graph->loop_count <= LOOPS_ALWAYS_LISTED)))
+        /* The timer can miss a brief loop. */
+        bool has_worked = loops[i].figures.counts[MPROOF_FLOPS] > 0 ||
+                          graph->loops[i].dependence.iterations >= WELL_WATCHED_ITERATIONS;
+        if (loops[i].hottest && (ns > least_loop_share * code->ns ||
+                                 (has_worked && graph->loop_count <= LOOPS_ALWAYS_LISTED)))
             add_loop_row(code, function, &graph->loops[i], &loops[i]);
     }
     free(loops);

@@ -190,6 +190,15 @@ KERNEL(rare_update)
     }
 }
 
+/* unsure */
+KERNEL(rare_skip)
+{
+    long kept = 0;
+    for (long i = 0; i < 2 * n; i++)
+        if (b[i] >= 0)
+            a[kept++] = b[i];
+}
+
 /* none */
 KERNEL(gather)
 {
@@ -398,7 +407,7 @@ int main(int argc, char **argv)
         calls, matrix_vector, rows_in_turn, along_rows, red_points, every_other, bytes,
         thread_local_state, state_in_callee, held_value, running_maximum, gather_in_place,
         sparse_histogram, late_pivot, doubling, triangle,
-        constant_after_call, call_in_branch, sparse_rows};
+        constant_after_call, call_in_branch, sparse_rows, rare_skip};
     // clang-format on
     begin(&argc, &argv);
     for (size_t i = 0; i < sizeof(kernels) / sizeof(*kernels); i++)

@@ -205,7 +205,7 @@ bool mproof_watch_goes_on(struct thread *thread, const struct exit *from)
     if (!from || !from->fragment || !from->fragment->is_watched) {
         if (last_word) /* a signal has come between */
             finish();
-        if (from && from->kind <= EXIT_INDIRECT)
+        if (from && from->fragment && from->kind <= EXIT_INDIRECT)
             begin(thread, from);
     } else if (last_word) {
         passes++;

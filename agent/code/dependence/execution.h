@@ -102,6 +102,9 @@ struct segment_dataflow {
 /* One that cannot be decoded is opaque. */
 const struct segment_dataflow *mproof_segment_dataflow(struct segment *segment);
 
+/* Whether edges that were taken lead from the loop's header back to it without this segment. */
+bool mproof_loop_can_avoid(const struct execution *execution, const struct segment *avoided);
+
 /* How often the loop ran this step of a counter, and the copies of it in its other branches. */
 double mproof_runs_of_step(const struct execution *execution, const struct dataflow *step);
 

@@ -179,8 +179,9 @@ static bool load(struct replay *replay, uint32_t node, uint64_t address, struct 
         const struct cell *cell = cell_at(replay, grain);
         if (grain == first)
             *copied = cell->value;
-        if (cell->store.iteration ? !cell->is_spill || memcmp(copied, &cell->value, sizeof(*copied))
-                                  : copied->iteration)
+        if (cell->store.iteration
+                ? !cell->is_spill || memcmp(copied, &cell->value, sizeof(*copied)) != 0
+                : copied->iteration)
             copied = NULL;
     }
     for (uint64_t grain = first; grain <= last; grain++) {

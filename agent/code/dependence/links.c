@@ -100,17 +100,31 @@ static bool runs_alike(const struct execution *execution, uint32_t number)
             node->runs == node->runs_before);
 }
 
-/* Whether the whole run's counts show iterations that skip it, though the watch saw none. */
+/* Whether any iteration of the whole run went around it. */
+static bool is_in_branch(const struct execution *execution, const struct node *node)
+{
+    return !node->calls && node->instruction->segment->loop == execution->loop &&
+           mproof_loop_can_avoid(execution, node->instruction->segment);
+}
+
+/* Whether it is one of several like steps of a counter, of which each iteration takes one. */
+static bool is_copied_step(const struct execution *execution, uint32_t number)
+{
+    const struct loop *loop = &execution->graph->loops[execution->loop];
+    const struct dataflow *step = dataflow_of(execution, number);
+    if (step->operation != OPERATION_ADD_INTEGERS || step->input_count != 1 || step->loads ||
+        !(step->outputs >> step->inputs[0].location & 1) ||
+        !is_in_branch(execution, &execution->nodes[number]))
+        return false;
+    double runs = mproof_runs_of_step(execution, step);
+    return runs > execution->nodes[number].instruction->segment->runs &&
+           fabs(runs - loop->iterations) <= 1e-4 * loop->iterations + loop->entries;
+}
+
+/* Whether iterations skip it, though the watch may have seen none do so. */
 static bool is_skipped_elsewhere(const struct execution *execution, uint32_t number)
 {
-    const struct node *node = &execution->nodes[number];
-    const struct loop *loop = &execution->graph->loops[execution->loop];
-    const struct dataflow *dataflow = &node->instruction->dataflow;
-    double most = 0.99 * (loop->iterations - loop->entries);
-    return !node->calls && node->instruction->segment->loop == execution->loop &&
-           node->instruction->segment->runs < most &&
-           !(dataflow->operation == OPERATION_ADD_INTEGERS && dataflow->input_count == 1 &&
-             mproof_runs_of_step(execution, dataflow) >= most);
+    return is_in_branch(execution, &execution->nodes[number]) && !is_copied_step(execution, number);
 }
 
 /* A compiler may copy the step of a counter into each branch of the body. */
@@ -215,8 +229,13 @@ static enum nature nature_of(struct judgement *judgement, const uint32_t *member
     const struct execution *execution = judgement->execution;
     struct cycle cycle = describe(judgement, members, count);
     const struct dataflow *only = dataflow_of(execution, members[0]);
+    /* The copies form one cycle only if the watch saw the branches taken in turns. */
+    bool is_counter =
+        count == 1 && cycle.inputs <= NATURE_INDUCTION && is_copied_step(execution, members[0]);
     for (size_t i = 0; i < count; i++)
-        judgement->vertices[members[i]].is_cyclic = cycle.is_carried;
+        judgement->vertices[members[i]].is_cyclic = cycle.is_carried || is_counter;
+    if (is_counter)
+        return NATURE_INDUCTION;
     if (!cycle.is_carried) {
         judgement->vertices[members[0]].is_constant =
             cycle.inputs == NATURE_INVARIANT && !cycle.is_in_memory;

@@ -1,4 +1,5 @@
 /* What a function's code says of the paths that a watch did not take. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "agent/code/dependence/execution.h"
@@ -24,6 +25,29 @@ const struct segment_dataflow *mproof_segment_dataflow(struct segment *segment)
     segment->dataflow->count = count;
     memcpy(segment->dataflow->instructions, decoded, count * sizeof(*at));
     return segment->dataflow;
+}
+
+bool mproof_loop_can_avoid(const struct execution *execution, const struct segment *avoided)
+{
+    const struct function_graph *graph = execution->graph;
+    uint32_t header = graph->loops[execution->loop].header;
+    if (avoided->runs >= graph->segments[header].runs)
+        return false;
+    bool *is_reached = mproof_allocate(graph->segment_count, sizeof(*is_reached));
+    uint32_t *stack = mproof_allocate(graph->segment_count + 1, sizeof(*stack)), height = 0;
+    for (stack[height++] = header; height && !is_reached[header];) {
+        const struct segment *from = &graph->segments[stack[--height]];
+        for (uint32_t i = 0; i < from->edge_count; i++) {
+            uint32_t to = from->edges[i].to;
+            if (!is_reached[to] && &graph->segments[to] != avoided &&
+                mproof_loop_holds(graph, execution->loop, &graph->segments[to]))
+                is_reached[stack[height++] = to] = true;
+        }
+    }
+    bool closes = is_reached[header];
+    free(stack);
+    free(is_reached);
+    return closes;
 }
 
 double mproof_runs_of_step(const struct execution *execution, const struct dataflow *step)

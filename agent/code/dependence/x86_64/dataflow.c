@@ -32,6 +32,7 @@ static bool begins_with(const char *name, const char *words)
 
 static enum operation operation_of(const char *name)
 {
+    // NOLINTBEGIN(bugprone-suspicious-missing-comma): long lists go on in the next line.
     static const char *const words[] = {
         [OPERATION_COPY] =
             "mov. movap movup movdq movsd. movss. movq. movd. movnt kmov lddqu push. "
@@ -49,6 +50,7 @@ static enum operation operation_of(const char *name)
         [OPERATION_OR] = "or. por orp",
         [OPERATION_XOR] = "xor pxor",
     };
+    // NOLINTEND(bugprone-suspicious-missing-comma)
     for (size_t i = 0; i < sizeof(words) / sizeof(*words); i++)
         if (words[i] && begins_with(name, words[i]))
             return i;
