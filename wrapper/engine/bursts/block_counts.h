@@ -37,7 +37,7 @@ struct block_counts {
     struct tally_entry *entries;
     uint32_t count, capacity;
     uint32_t latest_count; /* of the last interval that it was given */
-    int64_t intervals; /* that they add up */
+    int64_t intervals;     /* that they add up */
     struct repeats owed;
     struct block_counts *next_owing;
     bool is_owing;

@@ -81,8 +81,8 @@ static bool is_too_dear(const struct extrapolation *all, const struct site *site
 {
     int64_t cost = site->delay_ticks + site->upkeep_ticks;
     int64_t allowed = all->ticks / DEAR_SHARE + FREE_COST_US * all->ticks_per_us;
-    return (__int128)cost * all->cost_ticks >
-           (__int128)(site->counted_ticks - site->delay_ticks) * allowed;
+    return !site->hides_spikes && (__int128)cost * all->cost_ticks >
+                                      (__int128)(site->counted_ticks - site->delay_ticks) * allowed;
 }
 
 /* With `coming`, the variance of gaps that are open or about to be. */

@@ -55,11 +55,14 @@ struct kind *mproof_kind_find(struct extrapolation *all, struct site *start, con
 struct kind *mproof_kind_of_counted(struct extrapolation *all, struct kind *kind,
                                     const int64_t *work)
 {
-    bool is_dear = kind->spikes || 8 * kind->start->upkeep_ticks > kind->start->counted_ticks;
-    if (!kind->has_spikes || !is_dear ||
+    struct site *site = kind->start;
+    if (!kind->has_spikes ||
         work[MPROOF_INSTRUCTIONS] <= SPIKE_TIMES * mproof_kind_mean(kind, MPROOF_INSTRUCTIONS))
         return kind;
-    struct kind *spikes = find_or_add(all, kind->start, kind->end, SPIKES);
+    site->hides_spikes = !kind->spikes && 8 * site->upkeep_ticks <= site->counted_ticks;
+    if (site->hides_spikes)
+        return kind;
+    struct kind *spikes = find_or_add(all, site, kind->end, SPIKES);
     return spikes ? kind->spikes = spikes : kind;
 }
 

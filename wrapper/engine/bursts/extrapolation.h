@@ -35,6 +35,7 @@ struct site {
     int8_t level;
     bool spans_phases; /* so only counting can tell which of them its work is in */
     bool is_brief;     /* taking an interval's counts takes much longer than running it */
+    bool hides_spikes; /* among a kind's other intervals, so no sample can stand in for counting */
     bool tells_sizes;  /* its kinds have a size class */
     bool sizes_vary;   /* as far as has been looked */
     uint8_t last_size_class;
