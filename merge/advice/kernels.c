@@ -228,7 +228,8 @@ void mproof_advise_on_kernels(struct mproof_analysis *analysis)
         const struct mproof_code *loop = &analysis->loops.rows[i];
         if (!mproof_is_reference_blas(analysis, loop))
             advise(analysis, "Loop",
-                   (struct kernel){&loop->dot, loop, .seconds = loop->dot.seconds});
+                   (struct kernel){&loop->dot, loop,
+                                   .seconds = mproof_code_computing_seconds(analysis, loop)});
     }
     if (analysis->loops.count)
         return;
