@@ -45,7 +45,7 @@ int main(void)
             (is_found && object.first_page != expected.dli_fbase))
             printf("place %zu differs\n", i);
     }
-    signal(SIGALRM, find_in_handler);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = find_in_handler}, NULL);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, NULL);
     while (signals < 300)
         dl_iterate_phdr(stop_at_once, NULL);
