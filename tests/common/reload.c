@@ -9,13 +9,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 static const char *how;
 static void *host;
+static long busy_clocks; /* in each callback, so that samples meet it */
 
 /* Its call site is the program's, and only its caller tells the libraries apart. */
 static int callback(void)
 {
+    for (clock_t until = clock() + busy_clocks; clock() < until;)
+        for (volatile int i = 0; i < 1000; i++)
+            continue;
     int value = 0;
     return MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD) + value;
 }
@@ -58,6 +63,7 @@ int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
     how = argv[1];
+    busy_clocks = CLOCKS_PER_SEC / 10 / strtol(argv[2], NULL, 10);
     in_thread(do_nothing, NULL); /* maps the stack that later threads use again */
     if (!strcmp(how, "deepbind"))
         host = dlopen("./host.so", RTLD_NOW | RTLD_DEEPBIND);

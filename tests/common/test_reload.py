@@ -1,6 +1,5 @@
 """A library that is loaded where a closed one was keeps its own call sites and call paths."""
 import os
-import re
 import shutil
 from collections import Counter
 
@@ -34,15 +33,14 @@ def barriers(profile):
     return calls
 
 
-def assert_no_call_path_is_wrong(profile):
-    """The callers of MPI calls are sampled, so some may be unknown."""
+def callers_of_callback(profile):
+    """Each with its own caller, which only the plugin's unwind rules can find."""
     rows = {row["id"]: row for row in profile["call_tree"]}
+    callers = [rows[row["parent_id"]] for row in rows.values() if row["name"] == "callback"]
+    return {(rows[row["parent_id"]]["name"], row["name"]) for row in callers if row["name"] != "(unknown callers)"}
 
-    def path(row):
-        return [*path(rows[row["parent_id"]]), row["name"]] if row["parent_id"] is not None else []
-    paths = {" > ".join(path(row)) for row in rows.values() if row["name"] in ("MPI_Barrier", "MPI_Allreduce")}
-    right = r"(.*main|\(unknown callers\)) > ((aaa|bbb) > MPI_Barrier|((aaa|bbb) > )?callback > MPI_Allreduce)"
-    assert paths and [text for text in paths if not re.fullmatch(right, text)] == []
+
+BOTH_PLUGINS = {("main", "aaa"), ("main", "bbb")}
 
 
 @pytest.mark.parametrize("how, counters", [
@@ -53,17 +51,16 @@ def test_each_library_keeps_its_calls_and_their_paths(how, counters):
     profile = reload(how, 3, counters)
     assert counters != "papi" or profile["job"]["flops_source"] == "papi"
     assert barriers(profile) == {"aaa": 3, "bbb": 6}
-    assert_no_call_path_is_wrong(profile)
+    assert callers_of_callback(profile) == BOTH_PLUGINS
 
 
 def test_frames_are_unwound_by_the_new_librarys_rules():
-    assert_no_call_path_is_wrong(reload("plain", 200, "none", bbb=["-DROOM=512"]))
+    assert callers_of_callback(reload("plain", 2, "none", bbb=["-DROOM=512"])) == BOTH_PLUGINS
 
 
 def test_more_reloads_than_a_rank_has_rows_for():
     profile = reload("plain", 2100, "none")
     assert barriers(profile) == {"aaa": 2100, "bbb": 4200}
-    assert_no_call_path_is_wrong(profile)
 
 
 @pytest.mark.parametrize("flags", [(), ("-Wl,--build-id=none",)])

@@ -21,6 +21,13 @@ def test_nothing_installed_loads_from_the_build_tree(moved):
         assert str(BUILD) not in run("readelf", "--dynamic", program).stdout
 
 
+def test_thread_local_storage_fits_where_the_loader_has_little_to_spare():
+    """As under LD_AUDIT, where a larger block keeps the program from starting."""
+    (segment,) = [line.split() for line in run("readelf", "-lW", PREFIX / "lib" / "libmproof.so").stdout.splitlines()
+                  if line.split()[:1] == ["TLS"]]
+    assert int(segment[5], 16) <= 1024
+
+
 def test_pkg_config_builds_and_profiles_a_program(moved):
     def ask(*options):
         return run(need("pkg-config"), *options, "mproof",
