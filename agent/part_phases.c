@@ -34,8 +34,7 @@ static uint32_t enter_phase(struct mproof_part_builder *builder, const struct mp
         return row;
     }
     row = mproof_keys_number(&builder->phases, &name, sizeof(name));
-    *mproof_profile_add_phase(part) = (struct mproof_phase_row){
-        name, parent, false, false};
+    *mproof_profile_add_phase(part) = (struct mproof_phase_row){name, parent, false, false};
     mproof_profile_add_node_phase(part)->phase = row;
     return row;
 }

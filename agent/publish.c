@@ -1,4 +1,5 @@
-/* Chooses the profile's path, and writes the profile there. Paths are kept until the agent exits. */
+/* Chooses the profile's path, and writes the profile there. Paths are kept until the agent exits.
+ */
 #include "agent/publish.h"
 
 #include <ctype.h>
@@ -263,8 +264,8 @@ void mproof_publish_claim(const char *program)
 {
     const char *folders[PLACES] = {NULL, job.start_folder, mproof_folder_temporary(), "/var/tmp"};
     /* The nodes of a job may run different programs. */
-    default_name =
-        mproof_rendezvous_agree("name", made_plain(mproof_format("mproof-%.64s-%s.h5", program, job.name)));
+    default_name = mproof_rendezvous_agree(
+        "name", made_plain(mproof_format("mproof-%.64s-%s.h5", program, job.name)));
     claim_wanted_place();
     for (int i = 1; i < PLACES; i++)
         places[i] = place_at(mproof_format("%s/%s", folders[i], default_name));

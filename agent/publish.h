@@ -1,8 +1,9 @@
 /*
  * Gets a node's figures into the job's profile. A node that is the whole job writes the profile
  * itself. Others save a part, and the parts are joined as collect.h says; a node that comes later
- * still adds its own. Whatever else is at the path is moved aside. The agents of a job agree through the
- * file system alone. Only one thread at a time may call these, unless it says otherwise.
+ * still adds its own. Whatever else is at the path is moved aside. The agents of a job agree
+ * through the file system alone. Only one thread at a time may call these, unless it says
+ * otherwise.
  */
 #pragma once
 

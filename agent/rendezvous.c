@@ -48,7 +48,8 @@ void mproof_rendezvous_enter(const char *parent, const char *job, const char *ag
     entered->folder = mproof_format("%s/.mproof-%s", parent, job);
     entered->agents = mproof_format("%s/agents", entered->folder);
     for (int level = 0; level <= groups->deepest; level++) {
-        entered->group_folders[level] = mproof_format("%s%s", entered->agents, groups->paths[level]);
+        entered->group_folders[level] =
+            mproof_format("%s%s", entered->agents, groups->paths[level]);
         entered->own_entries[level] = mproof_format("%s/%s", entered->group_folders[level], agent);
     }
     if (mproof_folder_make(entered->folder) != 0)
@@ -92,7 +93,8 @@ void mproof_rendezvous_move_up(void)
 
 void mproof_rendezvous_leave(void)
 {
-    for (struct rendezvous *at = rendezvous; listed_level != NOT_LISTED && at < rendezvous_end; at++)
+    for (struct rendezvous *at = rendezvous; listed_level != NOT_LISTED && at < rendezvous_end;
+         at++)
         remove_entry(at, listed_level);
     listed_level = NOT_LISTED;
 }

@@ -29,7 +29,7 @@ struct mproof_workspace {
     MPROOF_LIST(const struct mproof_node_roofs *) node_roofs; /* by key: a type and its cores */
 
     struct mproof_joined_tree *tree; /* NULL if the profile has no call tree */
-    double sample_seconds; /* for which one of its samples stands; else 0 */
+    double sample_seconds;           /* for which one of its samples stands; else 0 */
 
     struct mproof_node_total *node_totals;
     uint32_t *rank_places; /* an order of the ranks in which each type and node is contiguous */

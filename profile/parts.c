@@ -124,7 +124,8 @@ static void add_parts(struct mproof_paths *list, size_t *capacity, const char *f
                       int depth)
 {
     DIR *entries = opendir(folder);
-    for (const struct dirent *entry; entries && !list->is_cut_short && (entry = readdir(entries));) {
+    for (const struct dirent *entry;
+         entries && !list->is_cut_short && (entry = readdir(entries));) {
         const char *name = entry->d_name;
         char *path = mproof_format("%s/%s", folder, name);
         if (*name != '.' && mproof_path_has_extension(name)) {
@@ -134,7 +135,8 @@ static void add_parts(struct mproof_paths *list, size_t *capacity, const char *f
             list->is_cut_short = list->count > most;
             continue;
         }
-        if (depth < DEEPEST_GROUP && !strncmp(name, MPROOF_GROUP_PREFIX, strlen(MPROOF_GROUP_PREFIX)))
+        if (depth < DEEPEST_GROUP &&
+            !strncmp(name, MPROOF_GROUP_PREFIX, strlen(MPROOF_GROUP_PREFIX)))
             add_parts(list, capacity, path, most, depth + 1);
         free(path);
     }

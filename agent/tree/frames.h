@@ -11,8 +11,8 @@ static inline const struct mproof_stack_record *mproof_stacks_of(const struct mp
 }
 
 /* A rank that was not sampled has none. */
-static inline const struct mproof_sampled_frame *mproof_frames_of(const struct mproof_member *member,
-                                                                uint32_t *count)
+static inline const struct mproof_sampled_frame *
+mproof_frames_of(const struct mproof_member *member, uint32_t *count)
 {
     const struct mproof_stack_record *stacks = mproof_stacks_of(member);
     *count = stacks ? mproof_at_most(stacks->frame_count, MPROOF_STACK_FRAMES) : 0;

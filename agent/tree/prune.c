@@ -26,7 +26,8 @@ static double *weigh_calls(const struct call_tree *tree)
                 whole[i] += own[i];
             }
         }
-        whole[0] = fmax(whole[0], tree->builder->part->ranks.rows[visits[first].rank].times.seconds);
+        whole[0] =
+            fmax(whole[0], tree->builder->part->ranks.rows[visits[first].rank].times.seconds);
         for (size_t call = count; call-- > 0;)
             for (int i = 0; i < 2; i++) {
                 if (totals[call][i] <= 0)
@@ -72,9 +73,11 @@ void mproof_tree_store_calls(struct call_tree *tree)
         bool is_root = call->caller == MPROOF_NO_ROW;
         call->row = is_root ? MPROOF_NO_ROW : tree->calls.rows[call->caller].row;
         if (is_root || weights[i] > least) {
-            *mproof_profile_add_tree(part) = (struct mproof_tree_row){
-                .caller = call->row, .kind = routine->kind, .name = routine->name,
-                .library = routine->library, .entries = call->entries};
+            *mproof_profile_add_tree(part) = (struct mproof_tree_row){.caller = call->row,
+                                                                      .kind = routine->kind,
+                                                                      .name = routine->name,
+                                                                      .library = routine->library,
+                                                                      .entries = call->entries};
             call->row = part->tree.count - 1;
         }
         struct mproof_tree_row *row = &part->tree.rows[call->row];

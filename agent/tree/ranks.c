@@ -43,7 +43,8 @@ void mproof_tree_store_ranks(struct call_tree *tree, const double *work)
 {
     struct mproof_profile *part = tree->builder->part;
     size_t ranks = part->ranks.count, cells = part->tree.count * ranks;
-    struct own *own = mproof_allocate(cells, sizeof(*own)), *gathered = mproof_allocate(cells, sizeof(*own));
+    struct own *own = mproof_allocate(cells, sizeof(*own)),
+               *gathered = mproof_allocate(cells, sizeof(*own));
     for (size_t i = 0; i < tree->visits.count; i++) {
         const struct visit *visit = &tree->visits.rows[i];
         struct own *sum = &own[tree->calls.rows[visit->call].row * ranks + visit->rank];
@@ -54,7 +55,8 @@ void mproof_tree_store_ranks(struct call_tree *tree, const double *work)
     bool *chosen = mproof_allocate(part->tree.count, sizeof(*chosen));
     size_t most = mproof_most_rank_tree_rows(part->world_size);
     for (double least = 1e-3;
-         gather(part, memcpy(gathered, own, cells * sizeof(*own)), least, chosen) > most && least < 1;)
+         gather(part, memcpy(gathered, own, cells * sizeof(*own)), least, chosen) > most &&
+         least < 1;)
         least *= 1.25;
 
     double *node_work = mproof_allocate(part->tree.count, sizeof(*node_work));
@@ -65,7 +67,8 @@ void mproof_tree_store_ranks(struct call_tree *tree, const double *work)
             const struct own *sum = &gathered[row * ranks + rank];
             if (chosen[row] && (sum->seconds > 0 || sum->work > 0))
                 *mproof_profile_add_rank_tree(part) = (struct mproof_rank_tree_row){
-                    rank, row, mproof_storable_figure(sum->seconds), mproof_storable_figure(sum->mpi_seconds),
+                    rank, row, mproof_storable_figure(sum->seconds),
+                    mproof_storable_figure(sum->mpi_seconds),
                     node_work[row] > 0 ? mproof_storable_figure(sum->work / node_work[row]) : NAN};
         }
     free(node_work);

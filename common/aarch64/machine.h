@@ -18,7 +18,7 @@
     (MPROOF_CONTEXT_PC(context) % 4096 &&        \
      ((const uint32_t *)MPROOF_CONTEXT_PC(context))[-1] == 0xd4000001)
 
-#define MPROOF_MACHINE_CALL_ON_STACK                                              \
+#define MPROOF_MACHINE_CALL_ON_STACK                                           \
     "stp x29, x30, [sp, -16]!; mov x29, sp; mov sp, x2; blr x1; mov sp, x29; " \
     "ldp x29, x30, [sp], 16; ret"
 

@@ -96,8 +96,10 @@ static int compare_phases(const void *a, const void *b, void *phases)
     const struct mproof_phase *second = (struct mproof_phase *)phases + *(const uint32_t *)b;
     if (first->automatic != second->automatic)
         return first->automatic - second->automatic;
-    int order =
-        first->is_routine ? mproof_larger_first(first->dot.time_share, second->dot.time_share) : mproof_larger_first(mproof_own_seconds(&first->dot), mproof_own_seconds(&second->dot));
+    int order = first->is_routine
+                    ? mproof_larger_first(first->dot.time_share, second->dot.time_share)
+                    : mproof_larger_first(mproof_own_seconds(&first->dot),
+                                          mproof_own_seconds(&second->dot));
     return order ? order : (first > second) - (first < second);
 }
 
@@ -164,9 +166,11 @@ static double mean_wait_in_collectives(const struct mproof_analysis *analysis)
 {
     const struct mproof_profile *profile = analysis->profile;
     double seconds = 0;
-    for (const struct mproof_call_row *call = profile->calls.rows; call < profile->calls.rows + profile->calls.count; call++)
+    for (const struct mproof_call_row *call = profile->calls.rows;
+         call < profile->calls.rows + profile->calls.count; call++)
         if (call->wait_seconds > 0 &&
-            !fnmatch("MPI_@(Barrier|All*|Reduce_scatter*|Win_fence)", mproof_profile_text(profile, call->name), FNM_EXTMATCH))
+            !fnmatch("MPI_@(Barrier|All*|Reduce_scatter*|Win_fence)",
+                     mproof_profile_text(profile, call->name), FNM_EXTMATCH))
             seconds += call->wait_seconds;
     return seconds / (double)profile->ranks.count;
 }

@@ -24,7 +24,8 @@ void mproof_dot_judge_samples(const struct mproof_analysis *analysis, struct mpr
     dot->time_estimated = true;
     /* The whole run's time is exact, so what takes most of it is known well from few samples. */
     double error = standard_error(analysis, seconds, runs) * sqrt(fmax(1 - dot->time_share, 0));
-    if (!(analysis->workspace->sample_seconds > 0) || (seconds > 0 && error <= LARGEST_ERROR * seconds))
+    if (!(analysis->workspace->sample_seconds > 0) ||
+        (seconds > 0 && error <= LARGEST_ERROR * seconds))
         return;
     struct mproof_dot timed = *dot;
     *dot = mproof_dot_retimed(timed, NAN);

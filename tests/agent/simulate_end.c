@@ -4,9 +4,9 @@
  * traces their system calls, charges those on files, and always lets the node run whose clock is
  * furthest behind. So the result does not depend on how many CPUs there are, or how busy they are.
  */
-#include <sched.h>
 #include <linux/ptrace.h>
 #include <malloc.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -88,10 +88,9 @@ static _Noreturn void be_node(uint32_t number)
 static bool is_file_operation(uint64_t call)
 {
     static const uint64_t others[] = {
-        SYS_brk,     SYS_mmap,          SYS_munmap,     SYS_mremap,     SYS_madvise,
-        SYS_getpid,  SYS_geteuid,       SYS_sysinfo,    SYS_getrandom,  SYS_socket,
-        SYS_bind,    SYS_listen,        SYS_futex,      SYS_exit_group, SYS_rt_sigprocmask,
-        SYS_lseek,   SYS_clock_gettime, SYS_tgkill};
+        SYS_brk,     SYS_mmap,       SYS_munmap,         SYS_mremap, SYS_madvise,       SYS_getpid,
+        SYS_geteuid, SYS_sysinfo,    SYS_getrandom,      SYS_socket, SYS_bind,          SYS_listen,
+        SYS_futex,   SYS_exit_group, SYS_rt_sigprocmask, SYS_lseek,  SYS_clock_gettime, SYS_tgkill};
     for (size_t i = 0; i < sizeof(others) / sizeof(*others); i++)
         if (call == others[i])
             return false;
@@ -148,7 +147,8 @@ static void sift_down(struct node **heap, size_t count)
 /* Later nodes never have earlier clocks, so in their order they form a heap. */
 static bool start_node(uint32_t number)
 {
-    nodes[number].now_ns = END_NS + (number + late_nodes >= job.nodes ? late_seconds * SECOND_NS : 0);
+    nodes[number].now_ns =
+        END_NS + (number + late_nodes >= job.nodes ? late_seconds * SECOND_NS : 0);
     pid_t process = fork();
     if (process == 0)
         be_node(number);

@@ -199,7 +199,9 @@ static void replace_phases_by_tree(struct maker *maker)
     for (uint32_t i = 0; i < rows; i++) {
         struct mproof_tree_row *row = mproof_profile_add_tree(part);
         double seconds = i ? around(maker, ranks * times.seconds / rows) : 0;
-        *row = (struct mproof_tree_row){.caller = !i ? MPROOF_NO_ROW : i > phases ? i - phases : 0,
+        *row = (struct mproof_tree_row){.caller = !i           ? MPROOF_NO_ROW
+                                                  : i > phases ? i - phases
+                                                               : 0,
                                         .kind = i ? MPROOF_TREE_ROUTINE : MPROOF_TREE_PROGRAM,
                                         .name = numbered(maker, "routine", i),
                                         .library = part->program,
@@ -243,8 +245,8 @@ struct mproof_profile *synthetic_part(const struct synthetic_job *job, uint32_t 
     for (uint64_t rank = first; rank < end; rank += job->round_robin ? job->nodes : 1)
         add_rank(&maker, (uint32_t)rank);
     uint32_t cores = part->ranks.count < CORES ? (uint32_t)part->ranks.count : CORES;
-    *mproof_profile_add_node(part) =
-        (struct mproof_node_row){.name = numbered(&maker, "node", node), .cores_used = cores, .started_seconds = 1.8e9};
+    *mproof_profile_add_node(part) = (struct mproof_node_row){
+        .name = numbered(&maker, "node", node), .cores_used = cores, .started_seconds = 1.8e9};
     if (job->has_tree)
         replace_phases_by_tree(&maker);
     if (job->details) {

@@ -14,7 +14,8 @@ static void write_path(FILE *out, const struct mproof_tree_node *const *path, si
 
 void mproof_folded_stacks(FILE *out, const struct mproof_analysis *analysis)
 {
-    const struct mproof_tree_node **path = mproof_allocate(analysis->call_tree.count + 1, sizeof(const struct mproof_tree_node *));
+    const struct mproof_tree_node **path =
+        mproof_allocate(analysis->call_tree.count + 1, sizeof(const struct mproof_tree_node *));
     for (size_t i = 0; i < analysis->call_tree.count; i++) {
         const struct mproof_tree_node *node = &analysis->call_tree.rows[i];
         path[(size_t)node->depth] = node;

@@ -130,8 +130,9 @@ static void put_roofs(struct writer *writer, struct mproof_ceilings roofs)
 
 static bool is_in_split(const struct mproof_result_table *table, size_t column)
 {
-    return column < table->columns.count && !strncmp(table->columns.rows[column].name,
-        MPROOF_SPLIT_OBJECT ".", sizeof(MPROOF_SPLIT_OBJECT));
+    return column < table->columns.count &&
+           !strncmp(table->columns.rows[column].name, MPROOF_SPLIT_OBJECT ".",
+                    sizeof(MPROOF_SPLIT_OBJECT));
 }
 
 static void put_row(struct writer *writer, const struct mproof_result_table *table, const void *row,

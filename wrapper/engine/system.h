@@ -68,7 +68,7 @@ static inline void *mproof_pool_take(struct pool *pool, size_t bytes)
 void mproof_pool_empty(struct pool *pool, size_t keep);
 
 /* The structure of which `pointer` is the `member`. */
-#define MPROOF_OWNER(type, member, pointer) ((type *)((char *)(pointer) - offsetof(type, member)))
+#define MPROOF_OWNER(type, member, pointer) ((type *)((char *)(pointer)-offsetof(type, member)))
 
 #define MPROOF_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MPROOF_MAX(a, b) ((a) > (b) ? (a) : (b))

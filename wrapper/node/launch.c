@@ -92,15 +92,16 @@ static void read_hydra(struct told *told)
 }
 
 /*
- * Flux begins each ID with a hooked f, or with a plain one in a node's ASCII locale. This copies the
- * rest of the IDs in a path, each after a plain f and before an underscore.
+ * Flux begins each ID with a hooked f, or with a plain one in a node's ASCII locale. This copies
+ * the rest of the IDs in a path, each after a plain f and before an underscore.
  */
 static void spell_flux_ids(const char *path, char *text, size_t size)
 {
     for (size_t used = 0; path && *(path += strspn(path, "/")) && used < size;
          path += strcspn(path, "/")) {
         path += *path == 'f' ? 1 : strspn(path, "\xc6\x92");
-        int length = (int)strspn(path, "123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz");
+        int length =
+            (int)strspn(path, "123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz");
         used += snprintf(text + used, size - used, "f%.*s_", length, path);
     }
 }
@@ -188,17 +189,20 @@ static struct told read_variables(void)
         const char *sign;
         void (*read)(struct told *);
     } launchers[] = {
-        {"OMPI_COMM_WORLD_SIZE", read_open_mpi}, {"MPI_LOCALNRANKS", read_hydra},
-        {"FLUX_JOB_SIZE", read_flux},            {"PALS_LOCAL_SIZE", read_pals},
-        {"SLURM_STEP_ID", read_slurm},           {NULL, read_unknown_launcher},
+        {"OMPI_COMM_WORLD_SIZE", read_open_mpi},
+        {"MPI_LOCALNRANKS", read_hydra},
+        {"FLUX_JOB_SIZE", read_flux},
+        {"PALS_LOCAL_SIZE", read_pals},
+        {"SLURM_STEP_ID", read_slurm},
+        {NULL, read_unknown_launcher},
     };
     size_t i = 0;
     while (launchers[i].sign && !getenv(launchers[i].sign))
         i++;
     struct told told = {0};
     launchers[i].read(&told);
-    told.launch.is_scheduled = getenv("SLURM_JOB_ID") || getenv("PBS_JOBID") ||
-                               getenv("LSB_JOBID") || getenv("FLUX_URI");
+    told.launch.is_scheduled =
+        getenv("SLURM_JOB_ID") || getenv("PBS_JOBID") || getenv("LSB_JOBID") || getenv("FLUX_URI");
     return told;
 }
 

@@ -215,7 +215,8 @@ static mproof_phase_ticket begin(const char *name, enum marker_kind kind)
         struct open_phase *open = find_open(phase);
         open->depth++;
         open->may_overlap = true;
-    } else if (kind == DOUBTFUL && open_count >= MPROOF_RECORD_OPEN_PHASES / 2 && row->kind != MPROOF_PHASE_MARKED) {
+    } else if (kind == DOUBTFUL && open_count >= MPROOF_RECORD_OPEN_PHASES / 2 &&
+               row->kind != MPROOF_PHASE_MARKED) {
         return 0; /* a stray MPI_Pcontrol argument is never ended, and must not take all rows */
     } else if (!open_phase(phase, kind == BORROWED, mproof_ticks())) {
         complain(name, "is left out: too many phases are open at once");

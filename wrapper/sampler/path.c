@@ -42,12 +42,12 @@ void mproof_path_read(struct mproof_sample *sample, struct mproof_path *path)
     for (int i = first; i < depth; i++) {
         uintptr_t loop = python_depth ? mproof_python_loop_at(pcs[i]) : 0;
         /* One call of the interpreter runs a group of frames. The outermost takes all the rest. */
-        for (bool takes = loop;
-             takes && next < python_depth; next++) {
+        for (bool takes = loop; takes && next < python_depth; next++) {
             add(path, MPROOF_FRAME_PYTHON, python[next].function);
             takes = i == outermost_interpreter || !python[next].was_called_natively;
         }
-        /* The place in the loop is that of the innermost function, and must not split the others. */
+        /* The place in the loop is that of the innermost function, and must not split the others.
+         */
         if (!is_within(pcs[i], __ehdr_start, __etext))
             add(path, MPROOF_FRAME_NATIVE, loop ?: pcs[i]);
     }

@@ -15,9 +15,9 @@ enum mproof_cfa_base {
 struct mproof_cfi_rule {
     int64_t cfa_offset : 32;
     int64_t return_offset : 14; /* 0: it is still in the link register, if there is one */
-    int64_t fp_offset : 15; /* 0: fp is unchanged */
-    uint64_t fp_at_fp : 1;  /* instead, fp points to the caller's */
-    uint64_t base : 2;      /* enum mproof_cfa_base */
+    int64_t fp_offset : 15;     /* 0: fp is unchanged */
+    uint64_t fp_at_fp : 1;      /* instead, fp points to the caller's */
+    uint64_t base : 2;          /* enum mproof_cfa_base */
 };
 
 /* With an unknown base, this offset says that the function is a thread's first. */

@@ -50,11 +50,12 @@ static uintptr_t remember_memory(uintptr_t memory, bool may_copy)
 }
 
 /* A sub-buffer has the flags of its buffer, but copies nothing. */
-#define CREATORS(X)                                                                         \
-    X(clCreateBuffer, true)                                                                 \
-    X(clCreateBufferWithProperties, true)                                                   \
-    X(clCreateSubBuffer, false) X(clCreateImage, true) X(clCreateImageWithProperties, true) \
-        X(clCreateImage2D, true) X(clCreateImage3D, true)
+#define CREATORS(X)                       \
+    X(clCreateBuffer, true)               \
+    X(clCreateBufferWithProperties, true) \
+    X(clCreateSubBuffer, false)           \
+    X(clCreateImage, true)                \
+    X(clCreateImageWithProperties, true) X(clCreateImage2D, true) X(clCreateImage3D, true)
 
 #define DEFINE(name, may_copy)                                                              \
     static mproof_word_function *real_##name;                                               \

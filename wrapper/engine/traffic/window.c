@@ -114,10 +114,12 @@ static bool needs_warming(const struct window *window, const struct cache_model 
             3 * window->probing_ticks < budget(window->worked_ticks) - window->spent_ticks);
 }
 
-void mproof_window_end_lap(struct window *window, const struct cache_model *model, bool wants_another)
+void mproof_window_end_lap(struct window *window, const struct cache_model *model,
+                           bool wants_another)
 {
     bool is_warm = !needs_warming(window, model);
-    if (!window->is_warm || !is_warm || (wants_another && window->probing_ticks < mproof_us_to_ticks(LONGEST_LAP_US))) {
+    if (!window->is_warm || !is_warm ||
+        (wants_another && window->probing_ticks < mproof_us_to_ticks(LONGEST_LAP_US))) {
         begin_lap(window, model, is_warm || !mproof_cache_model_stale_lines(model));
         return;
     }
