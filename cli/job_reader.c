@@ -10,6 +10,7 @@
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -44,7 +45,7 @@ static const char *share_text(struct shared *shared, const char *text)
     if (!text)
         return NULL;
     size_t length = mproof_text_whole_bytes(text, LONGEST_TEXT);
-    return memcpy(shared->texts + (shared->text_bytes += length + 1) - (length + 1), text, length);
+    return memcpy(shared->texts + atomic_fetch_add(&shared->text_bytes, length + 1), text, length);
 }
 
 /* A worker's standard error is a file in memory, so that lines can be printed in order later. */

@@ -90,9 +90,8 @@ static void write_slug(const char *cpu, char *slug)
 static struct mproof_cache describe_cache(hwloc_topology_t topology, hwloc_obj_type_t level,
                                           uint32_t cores)
 {
-    double bytes = 0, count = 0;
-    for (hwloc_obj_t cache = NULL; (cache = hwloc_get_next_obj_by_type(topology, level, cache));
-         count++)
+    double bytes = 0, count = hwloc_get_nbobjs_by_type(topology, level);
+    for (hwloc_obj_t cache = NULL; (cache = hwloc_get_next_obj_by_type(topology, level, cache));)
         bytes += (double)cache->attr->cache.size;
     return bytes ? (struct mproof_cache){round(bytes / count), (uint32_t)ceil(cores / count)}
                  : (struct mproof_cache){0};

@@ -8,6 +8,7 @@
 static enum routine_role role_of(const char *library)
 {
     static const char *const patterns[] = {
+        // NOLINTNEXTLINE(bugprone-suspicious-missing-comma): the list goes on in the next line.
         [ROLE_SYSTEM] = "@(ld-*|\\[vdso]|lib@(c|m|mvec|imf|svml|pthread|rt|dl|gcc_s|stdc++|c++|"
                         "gfortran|quadmath|ifcore*|flang*|mpi|mpi_*|mpich*|mpifort|open-pal)[.-]*)",
         [ROLE_INTERPRETER] = "?(lib)python*([0-9.])?(d|t)?(.so*)",

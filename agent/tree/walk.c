@@ -34,12 +34,12 @@ uint32_t *mproof_tree_routines_of(struct call_tree *tree, uint32_t rank, uint32_
                                   bool *has_python)
 {
     const struct mproof_member *member = &tree->builder->members[rank];
-    const struct mproof_sampled_frame *frames = mproof_stacks_of(member)->frames;
+    const struct mproof_stack_record *stacks = mproof_stacks_of(member);
     struct mproof_object *objects[MPROOF_RECORD_OBJECTS] = {NULL};
     uint32_t *routines = mproof_allocate(frame_count + 1, sizeof(*routines));
     *has_python = false;
-    for (uint32_t row = 0; row < frame_count; row++) {
-        struct mproof_sampled_frame frame = frames[row];
+    for (uint32_t row = 0; stacks && row < frame_count; row++) {
+        struct mproof_sampled_frame frame = stacks->frames[row];
         routines[row] = MPROOF_NO_ROW;
         if (frame.kind == MPROOF_FRAME_NATIVE && frame.place.object < MPROOF_RECORD_OBJECTS) {
             struct mproof_object **object = &objects[frame.place.object];

@@ -96,8 +96,10 @@ static double lost_in_faults(const struct mproof_rank *rank, const struct mproof
 double mproof_code_computing_seconds(const struct mproof_analysis *analysis,
                                      const struct mproof_code *code)
 {
+    if (!code->function)
+        return code->dot.seconds;
     double in_faults = 0, in_function = 0;
-    for (size_t i = 0; code->function && i < analysis->time_routines.count; i++) {
+    for (size_t i = 0; i < analysis->time_routines.count; i++) {
         const struct mproof_time_routine *routine = &analysis->time_routines.rows[i];
         const char *name = routine->callee ?: routine->function;
         if (routine->kind_number == MPROOF_TIME_PAGE_FAULTS && name &&

@@ -99,7 +99,7 @@ static void line_up(const struct mproof_comparison *comparison, entry_at *at,
         struct entry entry;
         for (size_t row = 0; takes_part[run] && (entry = at(analysis, row)).dot; row++) {
             size_t number = mproof_keys_number(&keys, entry.dot->name, strlen(entry.dot->name));
-            if (number == names.count)
+            if (number >= names.count)
                 MPROOF_APPEND(names,
                               ((struct name){.in_run = mproof_kept_array(runs, struct entry)}));
             /* Of static functions with one name, the longest comes first and stands for it. */

@@ -108,6 +108,8 @@ struct extremes {
 
 static void pass_on_extremes(struct extremes *extremes)
 {
+    if (!extremes->rows)
+        return;
     struct mproof_joined_tree *tree = extremes->analysis->workspace->tree;
     const uint32_t *rows = &tree->of_node.items[tree->of_node.starts[extremes->node]];
     for (size_t i = 0; i < extremes->count; i++) {

@@ -16,8 +16,10 @@
 #define CHANGED(clauses)
 #endif
 
-#define KERNEL(name) \
-    __attribute__((noinline)) void name(long n, double *a, double *b, double *c, const int *index)
+#define ANY __attribute__((unused))
+#define KERNEL(name)                                                                         \
+    __attribute__((noinline)) void name(long n, ANY double *a, ANY double *b, ANY double *c, \
+                                        ANY const int *index)
 
 /* Doubles in each array. */
 enum {
@@ -242,7 +244,7 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++) {
         long count = cases[i].counts[sizes];
         double shortest = INFINITY;
-        for (double now = MPI_Wtime(), end = now + seconds; now < end; now = MPI_Wtime()) {
+        for (double now, end = MPI_Wtime() + seconds; (now = MPI_Wtime()) < end;) {
             for (long done = 0; done < 4 * IN_L3; done += count)
                 cases[i].run(count, a, b, c, index);
             shortest = fmin(shortest, MPI_Wtime() - now);

@@ -8,8 +8,10 @@
 
 #include "dependences.h"
 
-#define KERNEL(name) \
-    __attribute__((noinline)) void name(double *a, double *b, const int *index, long n)
+#define ANY __attribute__((unused))
+#define KERNEL(name)                                                                        \
+    __attribute__((noinline)) void name(ANY double *a, ANY double *b, ANY const int *index, \
+                                        ANY long n)
 
 long rows = 24; /* a constant would be unrolled away */
 double result, scratch[COUNT];

@@ -36,7 +36,7 @@ void destroy_function(void *object)
 }
 
 /* The loader calls this while it relocates this library, before it has relocated mproof's. */
-static void *choose_opener(void)
+__attribute__((used)) static void *choose_opener(void)
 {
     return getenv("NEVER_SET") ? NULL : (void *)dlopen;
 }

@@ -114,6 +114,8 @@ void mproof_draw_scaling(struct mproof_canvas *canvas, const struct mproof_compa
     for (size_t i = 0; i < scaling->points.count / scaling->runs && lines.count <= MOST_PHASES; i++)
         if (is_shown[i])
             lines.first[lines.count++] = &scaling->points.rows[i * scaling->runs];
+    if (!lines.count)
+        return;
 
     int columns = width >= 4 * LEAST_PANEL_WIDTH ? 4 : width >= 2 * LEAST_PANEL_WIDTH ? 2 : 1;
     int rows = PANELS / columns;

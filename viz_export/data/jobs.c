@@ -28,7 +28,7 @@ static struct mproof_result_column program_columns[] = {
 #define TABLE(list, its_columns)                                            \
     (&(struct mproof_result_table){                                         \
         .row_count = (list).count, .rows = (list).rows, .stride = sizeof(*(list).rows), \
-        .columns = {its_columns, sizeof(its_columns) / sizeof(*(its_columns))}})
+        .columns = {.rows = its_columns, .count = sizeof(its_columns) / sizeof(*(its_columns))}})
 // clang-format on
 
 void mproof_json_jobs(FILE *out, const struct mproof_job_list *list)

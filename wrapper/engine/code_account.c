@@ -218,8 +218,10 @@ static void publish_error(uint32_t row, const int64_t *more)
     if (!row || !changes || mproof_engine_is_paused())
         return;
     int64_t root = 0;
-    for (int i = 0; i < MPROOF_BLOCK_DEVIATIONS; i++)
-        root = mproof_add_errors(root, llabs(code->blocks[row].deviations[i] += more[i]));
+    for (int i = 0; i < MPROOF_BLOCK_DEVIATIONS; i++) {
+        int64_t sum = atomic_fetch_add(&code->blocks[row].deviations[i], more[i]) + more[i];
+        root = mproof_add_errors(root, llabs(sum));
+    }
     code->blocks[row].sums[MPROOF_BLOCK_ERROR_RUNS] = 2 * root;
 }
 

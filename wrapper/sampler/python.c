@@ -86,7 +86,7 @@ uintptr_t mproof_python_loop_at(uintptr_t pc)
 
 static bool copy(void *to, uintptr_t from, size_t bytes)
 {
-    if (!mproof_page_is_readable(from) || !mproof_page_is_readable(from + bytes - 1))
+    if (!from || !mproof_page_is_readable(from) || !mproof_page_is_readable(from + bytes - 1))
         return false;
     memcpy(to, (const void *)from, bytes);
     return true;

@@ -126,7 +126,8 @@ void mproof_reuse_observe(struct reuse *reuse, const struct cache_model *model, 
     if (seen.is_load_censored) {
         reuse->fresh_lines += reuse->fresh_lines < reuse->stack.capacity;
         seen.across_windows = depth ? seen.load : MPROOF_NEVER_SEEN;
-        seen.load = entry->bin_since_store = (int8_t)bin_of(reuse, reuse->fresh_lines);
+        seen.load = bin_of(reuse, reuse->fresh_lines);
+        entry->bin_since_store = (int8_t)seen.load;
         entry->window = reuse->window;
         entry->is_censored = true;
     }
