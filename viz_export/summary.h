@@ -49,6 +49,9 @@ struct mproof_split_part {
 void mproof_split_parts(const struct mproof_time_split *split,
                         struct mproof_split_part parts[MPROOF_SPLIT_PARTS]);
 
+/* As in "file I/O". */
+const char *mproof_time_kind_words(enum mproof_time_kind kind);
+
 /* Whether so little reaches DRAM that its intensity means nothing. */
 bool mproof_stays_in_cache(const struct mproof_dot *dot);
 

@@ -13,6 +13,16 @@
 #define DECISIVE_LOSS_SHARE 0.25 /* for it to be the verdict too */
 #define LEAST_SHOWN_BYTES 1e5
 
+const char *mproof_time_kind_words(enum mproof_time_kind kind)
+{
+    static const char *const kinds[MPROOF_TIME_KINDS] = {
+        [MPROOF_TIME_FILE_IO] = "file I/O",        [MPROOF_TIME_SYSTEM_CALLS] = "kernel",
+        [MPROOF_TIME_PAGE_FAULTS] = "page faults", [MPROOF_TIME_BLOCKED] = "blocked",
+        [MPROOF_TIME_DESCHEDULED] = "no core",     [MPROOF_TIME_DEVICE] = "device",
+    };
+    return kinds[kind];
+}
+
 void mproof_split_parts(const struct mproof_time_split *split,
                         struct mproof_split_part parts[MPROOF_SPLIT_PARTS])
 {

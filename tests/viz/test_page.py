@@ -647,7 +647,9 @@ def test_the_time_split_kernels_and_the_awaited_rank_are_shown(page):
                     site_guessed_seconds=1, site_transfer_seconds=1)
         profile.add("devices", rank=rank, apis=1, name="A100", busy_seconds=1)
         profile.add("kernels", rank=rank, name="axpy", calls=3, seconds=1 + rank)
+    profile.add("time_routines", kind=0, function="dump", callee="write", seconds=10)
     page.open(profile.write())
+    assert page.rows("routines")[0]["Kind"] == "file I/O"
     assert page.texts("#bound .answer") == ["File I/O"] and "A100" in page.find("#split").text
     assert page.texts("#split .legend span") == ["computing 30%", "MPI 20%", "file I/O 50%"]
     assert page.find("#rank-times .bar").get_attribute("aria-label").splitlines()[1:] == [

@@ -4,6 +4,7 @@
 #include "viz_export/page/sections.h"
 #include "viz_export/page/table.h"
 #include "viz_export/scene/order.h"
+#include "viz_export/summary.h"
 
 #define DOT(member) offsetof(struct mproof_dot, member)
 #define PHASE(member) offsetof(struct mproof_phase, member)
@@ -77,6 +78,13 @@ static void write_evidence(FILE *out, const void *row)
     const struct mproof_code *loop = row;
     const char *hindrance = loop->vector_speedup <= 1 ? NULL : loop->vector_hindrance;
     mproof_markup(out, "<td class=prose>%s %s", loop->dependence_note ?: "", hindrance ?: "");
+}
+
+static void write_time_kind(FILE *out, const void *row)
+{
+    const struct mproof_time_routine *routine = row;
+    mproof_page_open_cell(out, NAN, NULL);
+    fputs(mproof_time_kind_words(routine->kind_number), out);
 }
 
 static void write_parent(FILE *out, const void *row, const struct mproof_export *report)
@@ -190,8 +198,7 @@ static const struct mproof_page_column kernel_columns[] = {
 static const struct mproof_page_column routine_columns[] = {
     {"Routine", NULL, "What was called, and after the < by which routine.", MPROOF_AS_NAME,
      .offset = ROUTINE(name)},
-    {"Kind", NULL, "The part of the time split to which it belongs.", MPROOF_AS_WORDS,
-     .offset = ROUTINE(kind)},
+    {"Kind", NULL, "The part of the time split to which it belongs.", .write = write_time_kind},
     {"~Time", "mean rank", "Sampled time of that kind in it.", MPROOF_AS_SECONDS,
      .offset = ROUTINE(seconds)},
     {"~Share", "of the run", "That time over the job's.", MPROOF_AS_METER,

@@ -71,11 +71,6 @@ static void print_splits(const struct mproof_page *page, const struct mproof_ana
 
 static void print_routines(const struct mproof_page *page, const struct mproof_analysis *analysis)
 {
-    static const char *const kinds[MPROOF_TIME_KINDS] = {
-        [MPROOF_TIME_FILE_IO] = "file I/O",        [MPROOF_TIME_SYSTEM_CALLS] = "kernel",
-        [MPROOF_TIME_PAGE_FAULTS] = "page faults", [MPROOF_TIME_BLOCKED] = "blocked",
-        [MPROOF_TIME_DESCHEDULED] = "no core",     [MPROOF_TIME_DEVICE] = "device",
-    };
     int name_width = page->width - ROUTINE_COLUMNS_WIDTH;
     for (size_t i = 0; i < analysis->time_routines.count && i < page->most_rows; i++) {
         const struct mproof_time_routine *routine = &analysis->time_routines.rows[i];
@@ -87,7 +82,8 @@ static void print_routines(const struct mproof_page *page, const struct mproof_a
         mproof_print_name(page, 2, routine->name, name_width);
         fprintf(page->out, " %8s %5s %12s\n",
                 mproof_marked(mproof_scaled(routine->seconds, "s"), true).text,
-                mproof_percent(routine->time_share).text, kinds[routine->kind_number]);
+                mproof_percent(routine->time_share).text,
+                mproof_time_kind_words(routine->kind_number));
     }
 }
 
