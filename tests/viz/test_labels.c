@@ -24,7 +24,7 @@ static void brief_names_keep_what_tells_code_apart(void **state)
         {"a::B::compute at pair.cpp:80", "B::compute at pair.cpp:80"},
         {"lmp+0x11fc", "lmp+0x11fc"},
         {"libp.so.3+0x7b < Dot+0x90 < libp.so.3+0xe9 < main (a.py:2)", "Dot+0x90 < main (a.py:2)"},
-        {"libp.so.3+0x7b < libp.so.3+0xe9: MPI_Bcast", "libp.so.3+0xe9: MPI_Bcast"},
+        {"libp.so.3+0x7b < libp.so.3+0xe9: MPI_Bcast", "libp+0xe9: MPI_Bcast"},
         {"Vector::operator<", "Vector::operator<"},
         {"", ""},
     };
