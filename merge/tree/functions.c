@@ -131,9 +131,8 @@ void mproof_find_phase_functions(struct mproof_analysis *analysis)
         return;
     struct routine_sums *routines = mproof_kept_array(tree->routine_count, struct routine_sums);
     use_list uses = sum_uses(analysis, routines);
-    if (!uses.rows)
-        return;
-    qsort(uses.rows, uses.count, sizeof(*uses.rows), by_phase_and_time);
+    if (uses.rows)
+        qsort(uses.rows, uses.count, sizeof(*uses.rows), by_phase_and_time);
     for (size_t first = 0, end = 0; first < uses.count; first = end) {
         while (end < uses.count && uses.rows[end].call->phase == uses.rows[first].call->phase)
             end++;
