@@ -13,7 +13,7 @@
 /* Returns how many ranks have finalized. */
 static uint32_t print_totals(const struct mproof_profile *profile)
 {
-    double seconds = 0, rank_seconds = 0, mpi_seconds = 0, flops = 0, bytes = 0;
+    double seconds = 0, rank_seconds = 0, mpi_seconds = 0, flops = 0, bytes = 0, error_bytes = 0;
     uint32_t finalized = 0;
     bool undercounted = false, modelled = false;
     for (size_t i = 0; i < profile->ranks.count; i++) {
@@ -24,20 +24,24 @@ static uint32_t print_totals(const struct mproof_profile *profile)
         flops += rank->counts[MPROOF_FLOPS];
         bytes += mproof_both_ways(rank->counts[MPROOF_DRAM_READ_BYTES],
                                   rank->counts[MPROOF_DRAM_WRITE_BYTES], rank->dram_source);
+        error_bytes += rank->counts[MPROOF_DRAM_ERROR_BYTES];
         finalized += rank->ending == MPROOF_ENDED_FINALIZED;
         undercounted |= rank->undercounted;
         modelled |= rank->dram_source != MPROOF_SOURCE_UNCORE ||
                     profile->nodes.rows[rank->node].dram_multiplexed;
     }
 
-    char in_mpi[64] = "", work[64] = "", traffic[64] = "";
+    char in_mpi[64] = "", work[64] = "", traffic[96] = "";
     if (!isnan(mpi_seconds))
         snprintf(in_mpi, sizeof(in_mpi), ", %s in MPI",
                  mproof_percent(mpi_seconds / rank_seconds).text);
     if (!isnan(flops))
         snprintf(work, sizeof(work), ", %s%s", undercounted ? "at least " : "",
                  mproof_scaled(flops, "FLOP").text);
-    if (!isnan(bytes))
+    if (error_bytes > bytes / 2)
+        snprintf(traffic, sizeof(traffic), ", at most about %s to and from DRAM",
+                 mproof_scaled(bytes + error_bytes, "B").text);
+    else if (!isnan(bytes))
         snprintf(traffic, sizeof(traffic), ", %s%s to and from DRAM", modelled ? "about " : "",
                  mproof_scaled(bytes, "B").text);
     mproof_say("%zu rank%s on %zu node%s, %s%s%s%s", profile->ranks.count,

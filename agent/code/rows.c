@@ -177,6 +177,18 @@ static int by_importance(const void *a, const void *b, void *code)
     return (first < second) - (first > second);
 }
 
+/* Replaying the watches is half of a save, and its core would be missed by a rank of a short job.
+ */
+static bool is_young_and_running(const struct mproof_profile *part)
+{
+    const double young_seconds = 60;
+    for (size_t i = 0; i < part->ranks.count; i++)
+        if (part->ranks.rows[i].ending != MPROOF_STILL_RUNNING ||
+            part->ranks.rows[i].times.seconds > young_seconds)
+            return false;
+    return true;
+}
+
 void mproof_part_add_code(struct mproof_part_builder *builder)
 {
     struct node_code gathered, *code = &gathered;
@@ -197,7 +209,8 @@ void mproof_part_add_code(struct mproof_part_builder *builder)
         mproof_graph_find_loops(ranking[i]->graph);
     }
     mproof_code_time_callees(code); /* again, now with loops */
-    mproof_code_find_dependences(code);
+    if (!is_young_and_running(builder->part))
+        mproof_code_find_dependences(code);
     for (size_t i = 0; i < code->function_count; i++) {
         struct node_function *function = ranking[i];
         if (i < listed)
