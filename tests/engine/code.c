@@ -115,6 +115,29 @@ static void jit_mapped_twice(void)
 }
 
 /* As the Java virtual machine does, to tell which processor it has. */
+/*
+ * Indirect calls of the functions that stay pass the engine's stubs for others with the same low
+ * address bits. A sample of the time that falls there must not look at their code, which is gone.
+ */
+static void unmapped_neighbours(void)
+{
+    enum {
+        ALIKE = 64 << 10,
+        STAYING = 4,
+        ALL = 12
+    };
+    const uint8_t code[] = {0x90, 0x90, 0xeb, 0, 0x31, 0xc0, 0xc3};
+    uint8_t *first = map(ALL * ALIKE, PROT_READ | PROT_WRITE, -1);
+    for (int i = 0; i < ALL; i++)
+        memcpy(first + i * ALIKE, code, sizeof(code));
+    CHECK(!mprotect(first, ALL * ALIKE, PROT_READ | PROT_EXEC));
+    for (int i = 0; i < ALL; i++)
+        CHECK(!(function = (int (*)(void))(first + i * ALIKE))());
+    CHECK(!munmap(first + STAYING * ALIKE, (ALL - STAYING) * ALIKE));
+    for (int i = 0; i < 10000000; i++)
+        CHECK(!(function = (int (*)(void))(first + i % STAYING * ALIKE))());
+}
+
 static void alignment_checks(void)
 {
     const uint8_t toggle[] = {0x9c, 0x0f, 0xba, 0x3c, 0x24, 18, 0x9d}; /* pushf; btc; popf */
@@ -292,5 +315,5 @@ SCENARIOS(SCENARIO(reloading), SCENARIO(jit_protected), SCENARIO(jit_writable),
           SCENARIO(jit_mapped_twice), SCENARIO(alignment_checks), SCENARIO(much_code),
           SCENARIO(fibers_and_jumps), SCENARIO(floating_point_state), SCENARIO(uncopyable),
           SCENARIO(paused), SCENARIO(stack_beside_unmapped_memory), SCENARIO(restartable),
-          SCENARIO(tiles), SCENARIO(table_of_functions),
+          SCENARIO(tiles), SCENARIO(unmapped_neighbours), SCENARIO(table_of_functions),
           {"refused", fibers_and_jumps, refuse_executable_memory})

@@ -11,7 +11,7 @@ THREADED += [("exceptions.cpp", name) for name in ["exceptions", "cancelled_afte
 OTHERS = [("threads.c", "children"), ("code.c", "much_code"), ("code.c", "fibers_and_jumps"),
           ("code.c", "floating_point_state"), ("code.c", "alignment_checks"),
           ("code.c", "stack_beside_unmapped_memory"), ("code.c", "table_of_functions"),
-          ("threads.c", "address_limit")]
+          ("code.c", "unmapped_neighbours"), ("threads.c", "address_limit")]
 OTHERS += [("signals.c", name) for name in
            ["timer", "timer_jumps_out", "faults", "overflow_and_wild_jump",
             "nested_on_signal_stack", "backtraces", "handler_installs_itself",

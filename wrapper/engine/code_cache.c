@@ -35,7 +35,7 @@ static const struct fragment *fragment_at(const struct thread *thread, uintptr_t
         const struct fragment *middle = low + (high - low) / 2;
         *((uintptr_t)middle->entry <= address ? &low : &high) = middle;
     }
-    return low;
+    return address - (uintptr_t)low->entry < low->code_bytes ? low : NULL;
 }
 
 const struct position *mproof_cache_position_at(const struct thread *thread, uintptr_t address,

@@ -80,6 +80,7 @@ struct exit {
 /* Where the copy of an instruction begins, so that a fault in it can be told in the original. */
 struct position {
     uint16_t offset;
+    uint16_t original_offset;  /* in its block */
     uint16_t instruction : 11; /* how many come before it in the fragment */
     int16_t borrowed : 5;      /* the register whose value is in the spill slot, or -1 */
 };
@@ -93,6 +94,7 @@ struct fragment {
     struct fragment *watched;               /* a copy that notes all its addresses, or NULL */
     struct address_sample *address_samples; /* in a trace, one for each exit */
     struct fragment *next_changed;          /* since the code record was last brought up to date */
+    uint32_t code_bytes;                    /* stubs that follow it belong to no fragment */
     uint16_t position_count;
     uint8_t block_count, exit_count;
     bool is_instrumented, is_watched, is_changed;

@@ -43,14 +43,7 @@ static bool find_original(const struct thread *thread, struct mproof_frame *fram
     if (before + 1 >= block->instructions && block->flow != FLOW_NEXT && block->flow != FLOW_JUMP &&
         block->flow != FLOW_BRANCH && block->flow != FLOW_COUNT_BRANCH)
         return false;
-    /* Code that can change may be gone by now, and has no unwind table to need the exact place. */
-    frame->pc = block->pc;
-    struct instruction passed;
-    for (int i = block->is_mutable ? 0 : MPROOF_MIN(before, block->instructions - 1);
-         i && mproof_decode((const void *)frame->pc, block->pc + block->length - frame->pc,
-                            frame->pc, &passed);
-         i--)
-        frame->pc += passed.length;
+    frame->pc = block->pc + position->original_offset;
     return true;
 }
 

@@ -34,8 +34,10 @@ struct translation {
 
 static void mark_position(struct translation *t, int step, int borrowed)
 {
-    t->positions[t->position_count++] =
-        (struct position){t->out.at - t->fragment->entry, step, (int16_t)borrowed};
+    const struct step *at = &t->plan->steps[MPROOF_MIN(step, t->plan->step_count - 1)];
+    t->positions[t->position_count++] = (struct position){
+        t->out.at - t->fragment->entry, at->instruction.pc - t->plan->blocks[at->block]->pc, step,
+        (int16_t)borrowed};
 }
 
 static struct exit *add_exit(struct translation *t, enum exit_kind kind, uintptr_t target, int step)
@@ -387,6 +389,7 @@ static struct fragment *translate(struct thread *thread, const struct plan *plan
         mproof_exit_emit_bare(&t.out, trace->redirect);
     }
     mproof_emit_end(&t.out);
+    fragment->code_bytes = t.out.at - fragment->entry;
 
     fragment->block_count = plan->block_count;
     fragment->blocks = keep(thread, plan->blocks, plan->block_count * sizeof(struct block *));
