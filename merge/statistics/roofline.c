@@ -262,8 +262,10 @@ void mproof_work_place(const struct mproof_analysis *analysis, const struct mpro
     dot->flops = work->counts[MPROOF_FLOPS];
     dot->flops_error = isnan(dot->flops) ? NAN : work->flops_error;
     dot->flops_estimated = work->origin.flops_estimated;
-    bool mostly_native = work->native_ns > 0 && work->native_ns >= work->thread_ns / 2;
-    dot->rate_estimated = work->origin.uses_engine && !mostly_native;
+    /* The engine slows code by a fifth or more, so with less native time a rate is over 3% low. */
+    const double least_native_share = 0.85;
+    bool is_native = work->native_ns > 0 && work->native_ns >= least_native_share * work->thread_ns;
+    dot->rate_estimated = work->origin.uses_engine && !is_native;
     dot->gflops = mproof_ratio(dot->flops / GIGA, mproof_own_seconds(dot));
     place_traffic(work, dot);
     place_mix(work->counts, dot);

@@ -95,8 +95,8 @@ def in_engine(native, busy=1):
     return {"flops": 10, "dram": 1, "thread_busy_ns": busy, "extrapolated_ns": native, "flops_error": 0}
 
 
-@pytest.mark.parametrize("native, slowed", [(0, True), (0.49, True), (0.5, False), (0.9, False)])
-def test_a_rate_is_an_estimate_if_the_work_ran_mostly_in_the_engine(native, slowed):
+@pytest.mark.parametrize("native, slowed", [(0, True), (0.84, True), (0.86, False), (1, False)])
+def test_a_rate_is_an_estimate_if_much_of_the_work_ran_in_the_engine(native, slowed):
     profile = even_job(**in_engine(native))
     result = profile.merged()
     assert {row["rate_estimated"] for row in [result["job"], *result["nodes"], *result["ranks"], *result["phases"]]} == {slowed}
@@ -104,7 +104,7 @@ def test_a_rate_is_an_estimate_if_the_work_ran_mostly_in_the_engine(native, slow
     rate = "~20.0" if slowed else "20.0"
     assert line(text, "Speed").split()[1] == rate and rate in line(text, "solve").split()
     assert f"<p class=answer>{rate} GFLOP/s" in page
-    why = "work ran mostly inside the software engine, whose cost makes times too long and rates (~) too low"
+    why = "of the work ran inside the software engine, whose cost makes times too long and rates (~) too low"
     assert (why in " ".join(text.split())) == (why in page) == slowed
 
 
@@ -112,13 +112,13 @@ def test_phases_and_code_are_judged_by_their_own_time_in_the_engine():
     profile = even_job(**in_engine(0.9))
     setup = profile.phase("setup", (0.1, 0.1, work(1, 1)))
     profile.add("node_phases", phase=setup, **work(**in_engine(0.01, busy=0.1)))
-    profile.code("counted", 0.25, line=1, **work(1, 1, extrapolated_ns=0.2))  # two threads: 0.5 s
-    profile.code("native", 0.25, line=2, **work(1, 1, extrapolated_ns=0.3))
+    profile.code("counted", 0.25, line=1, **work(1, 1, extrapolated_ns=0.4))  # two threads: 0.5 s
+    profile.code("native", 0.25, line=2, **work(1, 1, extrapolated_ns=0.45))
     result = profile.merged()
     assert {row["name"].split()[0]: row["rate_estimated"] for row in result["phases"] + result["loops"]} == {
         "solve": False, "setup": True, "counted": True, "native": False}
     assert not result["job"]["rate_estimated"]
-    assert "phase setup ran mostly inside" in mproof("merge", "run.h5").stdout
+    assert "much of phase setup ran inside" in " ".join(mproof("merge", "run.h5").stdout.split())
 
 
 def test_only_the_engine_slows_a_rate():
