@@ -147,6 +147,16 @@ static void fit_counts(struct maker *maker, int metric, double total)
     largest->counts[metric] += total - given;
 }
 
+/* A rank whose work no sample has met is taken to divide it as its node does. */
+static void stand_in_for_samples(struct maker *maker, int metric)
+{
+    for (size_t i = 0; i < maker->count; i++)
+        if (maker->own[i].counts[metric] != 0)
+            return;
+    for (size_t i = 0; i < maker->row_count; i++)
+        maker->own[maker->rows[i].phase].counts[metric] += maker->rows[i].counts[metric];
+}
+
 static void add_rank(uint32_t rank, struct rank_share *shares, void *argument)
 {
     struct maker *maker = argument;
@@ -166,8 +176,11 @@ static void add_rank(uint32_t rank, struct rank_share *shares, void *argument)
         mpi += maker->own[i].times.mpi_seconds;
         useful += maker->own[i].times.seconds - maker->own[i].times.mpi_seconds;
     }
-    for (int metric = 0; metric < MPROOF_BASIC_METRIC_COUNT; metric++)
+    for (int metric = 0; metric < MPROOF_BASIC_METRIC_COUNT; metric++) {
+        if (total->counts[metric] > 0)
+            stand_in_for_samples(maker, metric);
         fit_counts(maker, metric, total->counts[metric]);
+    }
 
     const struct mproof_times *times = &total->times;
     double mpi_scale = mpi > 0 && times->mpi_seconds >= 0 ? times->mpi_seconds / mpi : 1;

@@ -19,7 +19,7 @@ static long busy_clocks; /* in each callback, so that samples meet it */
 static int callback(void)
 {
     for (clock_t until = clock() + busy_clocks; clock() < until;)
-        for (volatile int i = 0; i < 1000; i++)
+        for (volatile int i = 0; i < 1000 * busy_clocks; i++)
             continue;
     int value = 0;
     return MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD) + value;

@@ -27,7 +27,7 @@ static ucontext_t home, fiber;
 static void run_fiber(void)
 {
     for (;;) {
-        work(10000);
+        work(1000000);
         swapcontext(&fiber, &home);
     }
 }

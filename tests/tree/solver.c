@@ -95,18 +95,40 @@ static void inlined(void)
     dynamics();
 }
 
-static long used_ms(void)
+static long used_us(void)
 {
     struct timespec used;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return used.tv_sec * 1000 + used.tv_nsec / 1000000;
+    return used.tv_sec * 1000000 + used.tv_nsec / 1000;
+}
+
+struct pace {
+    long began_us, turns;
+};
+
+/*
+ * The turns of a loop that should take about half of what is left of `ms`, or 0 at its end. On a
+ * busy machine a thread that keeps reading this clock loses its core between ticks, and is never
+ * sampled.
+ */
+static long next_turns(struct pace *pace, long ms)
+{
+    const long least = 100000;
+    pace->began_us = pace->turns ? pace->began_us : used_us();
+    long gone_us = used_us() - pace->began_us + 1, left_us = 1000 * ms - gone_us;
+    long turns = left_us <= 0 ? 0
+                              : least + (long)(fmin(8, 0.5 * (double)left_us / (double)gone_us) *
+                                               (double)pace->turns);
+    pace->turns += turns;
+    return turns;
 }
 
 ROUTINE spin(long ms)
 {
-    for (long until = used_ms() + ms; used_ms() < until;)
-        for (int i = 0; i < 100000; i++)
-            sink = i;
+    struct pace pace = {0};
+    for (long turns; (turns = next_turns(&pace, ms));)
+        for (long i = 0; i < turns; i++)
+            sink = (double)i;
 }
 
 ROUTINE assemble(void)
@@ -140,8 +162,9 @@ static void rotating(void)
 
 ROUTINE root_solve(void)
 {
-    for (long until = used_ms() + 400; !rank && used_ms() < until;)
-        for (int i = 0; i < 100000; i++)
+    struct pace pace = {0};
+    for (long turns; !rank && (turns = next_turns(&pace, 400));)
+        for (long i = 0; i < turns; i++)
             sink += 1;
 }
 
@@ -260,8 +283,9 @@ __asm__(".text; .globl careless; .type careless, @function; careless: .cfi_start
 
 ROUTINE multiply(void)
 {
-    for (long until = used_ms() + 200; used_ms() < until;)
-        careless(1000000);
+    struct pace pace = {0};
+    for (long turns; (turns = next_turns(&pace, 200));)
+        careless(turns);
 }
 
 static void bad_tables(void)

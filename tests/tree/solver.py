@@ -12,7 +12,7 @@ barrier = getattr(ctypes.CDLL(None), "MPI_Barrier", None) or library.MPI_Barrier
 def spin(seconds):
     until = time.thread_time() + seconds
     while time.thread_time() < until:
-        sum(range(2000))
+        sum(range(500000))
 
 
 class Grid:

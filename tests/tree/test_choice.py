@@ -30,7 +30,7 @@ def flatten(tree, caller, rows):
     return rows
 
 
-def add_node(profile, tree, ranks=2):
+def add_node(profile, tree, ranks=2, work_shares=None):
     node, rows = profile.node(cores=ranks), flatten(tree, NO_ROW, [])
     times = [row["seconds"] if isinstance(row["seconds"], list) else [row["seconds"]] * ranks for row, _ in rows]
     in_mpi = [row["kind"] == MPI for row, _ in rows]
@@ -46,7 +46,8 @@ def add_node(profile, tree, ranks=2):
         rank = profile.rank(sum(spent for spent, mpi in zip(own, in_mpi) if not mpi), sum(own), node,
                             **work(flops / ranks, 0))
         for row, (spent, mpi) in enumerate(zip(own, in_mpi)):
-            profile.add("rank_tree", rank=rank, row=row, seconds=spent, mpi_seconds=mpi * spent)
+            profile.add("rank_tree", rank=rank, row=row, seconds=spent, mpi_seconds=mpi * spent,
+                        **({"work_share": work_shares[i]} if work_shares else {}))
     return profile
 
 
@@ -61,6 +62,12 @@ def test_the_phases_are_what_the_main_loop_calls():
     tree = main(call("Input::file", 0, call("read_data", 4.5, once=True), loop, once=True))
     assert shares(tree) == {"Pair::compute": 80, "Neighbor::build": 12, "read_data": 4, "MPI_Allreduce": 3,
                             "(other)": 0}
+
+
+def test_the_work_of_a_rank_that_no_sample_met_is_in_the_phases_too():
+    tree = main(call("forces", 3, flops=6), call("update", 2, flops=2))
+    result = add_node(Profile(), tree, work_shares=[1, 0]).merged()
+    assert [named(result["phases"], name)["flops"] / result["job"]["flops"] for name in ("forces", "update")] == [0.75, 0.25]
 
 
 def test_a_routine_with_most_of_the_run_is_divided_unless_its_kernels_are_shared():

@@ -178,8 +178,8 @@ def test_a_killed_rank_keeps_its_tree():
 
 
 def test_a_stripped_program_is_named_by_its_libraries():
-    profile = run_solver("cancelling", "none", flags=["-s"])
-    assert profile["libraries"][0]["name"] == "solver" == profile["functions"][0]["library"]
+    profile = run_solver("cancelling", "none", ranks=2, flags=["-s"])
+    assert named(profile["libraries"], "solver")["seconds"] > 0.2 and profile["functions"][0]["library"] == "solver"
     assert len({row["name"] for row in profile["phases"]}) == len(profile["phases"]) > 1
 
 
@@ -197,7 +197,7 @@ def test_python_functions_are_the_phases_also_where_compiled_code_calls_mpi(coun
 
 
 def test_the_tree_is_printed_and_exported():
-    profile = run_solver("cancelling", "none")
+    profile = run_solver("cancelling", "none", ranks=2)
     text = mproof("merge", "run.h5").stdout
     assert all(word in text.split("Call tree")[1] for word in ("assemble", "solve", "Libraries"))
     mproof("export", "run.h5", "-o", "run.folded")
