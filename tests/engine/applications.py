@@ -38,7 +38,8 @@ def write_hpcc_input(order):
 def hpcc(large, **options):
     write_hpcc_input(5000 if large else 200)
     Path("hpccoutf.txt").unlink(missing_ok=True)
-    run_job(need("hpcc"), **options)
+    # On a busy machine, each of its many ping-pongs would otherwise give away a whole time slice.
+    run_job("--mca", "mpi_yield_when_idle", 0, need("hpcc"), **options)
     return re.findall(r"^(?:Success|MPIRandomAccess_Errors)=.*",
                       Path("hpccoutf.txt").read_text(), re.M)
 
