@@ -18,6 +18,7 @@ struct total {
     struct figures figures;
     const struct node_block *hottest;
     double inner_ns;
+    bool has_worked; /* it or a loop inside it, though the timer can miss a brief one */
     uint32_t threads;
 };
 
@@ -116,10 +117,15 @@ static void add_rows(const struct node_code *code, const struct node_function *f
         if (graph->segments[i].loop != NO_LOOP)
             add_segment(&loops[graph->segments[i].loop], &graph->segments[i]);
     }
-    for (size_t i = graph->loop_count; i--;)
-        if (graph->loops[i].parent != NO_LOOP)
-            loops[graph->loops[i].parent].inner_ns +=
-                loops[i].inner_ns + loops[i].figures.sums[MPROOF_BLOCK_NS];
+    for (size_t i = graph->loop_count; i--;) {
+        loops[i].has_worked |= loops[i].figures.counts[MPROOF_FLOPS] > 0 ||
+                               graph->loops[i].dependence.iterations >= WELL_WATCHED_ITERATIONS;
+        if (graph->loops[i].parent == NO_LOOP)
+            continue;
+        struct total *outer = &loops[graph->loops[i].parent];
+        outer->inner_ns += loops[i].inner_ns + loops[i].figures.sums[MPROOF_BLOCK_NS];
+        outer->has_worked |= loops[i].has_worked;
+    }
 
     if (whole.hottest) {
         struct mproof_code_row *row =
@@ -137,11 +143,8 @@ static void add_rows(const struct node_code *code, const struct node_function *f
     for (size_t i = 0; i < graph->loop_count; i++) {
         double ns =
             loops[i].figures.sums[MPROOF_BLOCK_NS] + loops[i].inner_ns + graph->loops[i].callee_ns;
-        /* The timer can miss a brief loop. */
-        bool has_worked = loops[i].figures.counts[MPROOF_FLOPS] > 0 ||
-                          graph->loops[i].dependence.iterations >= WELL_WATCHED_ITERATIONS;
         if (loops[i].hottest && (ns > least_loop_share * code->ns ||
-                                 (has_worked && graph->loop_count <= LOOPS_ALWAYS_LISTED)))
+                                 (loops[i].has_worked && graph->loop_count <= LOOPS_ALWAYS_LISTED)))
             add_loop_row(code, function, &graph->loops[i], &loops[i]);
     }
     free(loops);
