@@ -94,17 +94,22 @@ STEP void grow(void)
     free((void *)memory);
 }
 
-static void *run_worker(void *unused)
+/* The agent looks at threads ten times a second, and must meet each while all are there. */
+static void *run_worker(void *all_done)
 {
     compute();
-    return unused;
+    compute();
+    pthread_barrier_wait(all_done);
+    return NULL;
 }
 
 STEP void join_workers(void)
 {
     pthread_t workers[3];
+    pthread_barrier_t all_done;
+    pthread_barrier_init(&all_done, NULL, 3);
     for (int i = 0; i < 3; i++)
-        pthread_create(&workers[i], NULL, run_worker, NULL);
+        pthread_create(&workers[i], NULL, run_worker, &all_done);
     for (int i = 0; i < 3; i++)
         pthread_join(workers[i], NULL);
 }
@@ -119,6 +124,7 @@ STEP void crowd(void)
 {
     pthread_t leader;
     pthread_create(&leader, NULL, run_team, NULL);
+    compute();
     compute();
     pthread_join(leader, NULL);
 }
