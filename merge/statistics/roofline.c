@@ -206,9 +206,13 @@ static void place_mix(const double *counts, struct mproof_dot *dot)
 {
     double scalar = counts[MPROOF_FLOPS_DP_SCALAR] + counts[MPROOF_FLOPS_SP_SCALAR] +
                     known_or_zero(counts[MPROOF_FLOPS_X87]);
-    dot->vector_share = mproof_at_least(1 - mproof_ratio(scalar, dot->flops), 0);
-    dot->single_share = mproof_ratio(counts[MPROOF_FLOPS_SP], dot->flops);
-    dot->fma_share = mproof_ratio(counts[MPROOF_FLOPS_FMA], dot->flops);
+    /* A routine's FLOPs are fitted to each rank's total, and its mix only to the node's. */
+    double parts = counts[MPROOF_FLOPS_DP] + counts[MPROOF_FLOPS_SP] + counts[MPROOF_FLOPS_HALF] +
+                   counts[MPROOF_FLOPS_X87];
+    double whole = parts > 0 && dot->flops > 0 ? parts : dot->flops;
+    dot->vector_share = mproof_at_least(1 - mproof_ratio(scalar, whole), 0);
+    dot->single_share = mproof_ratio(counts[MPROOF_FLOPS_SP], whole);
+    dot->fma_share = mproof_ratio(counts[MPROOF_FLOPS_FMA], whole);
 }
 
 static void place_bound(const struct mproof_work *work, struct mproof_dot *dot)

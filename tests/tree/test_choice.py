@@ -70,6 +70,14 @@ def test_the_work_of_a_rank_that_no_sample_met_is_in_the_phases_too():
     assert [named(result["phases"], name)["flops"] / result["job"]["flops"] for name in ("forces", "update")] == [0.75, 0.25]
 
 
+def test_a_phases_mix_is_of_its_own_parts_whatever_its_ranks_are_given():
+    mix = {"flops_dp": 6, "flops_sp": 0, "flops_half": 0, "flops_x87": 0, "flops_fma": 6}
+    profile = add_node(Profile(), main(call("forces", 3, flops=6, **mix), call("update", 2, flops=2)))
+    for rank in profile.tables["ranks"]:
+        rank["flops"] /= 2
+    assert named(profile.merged()["phases"], "forces")["fma_share"] == 1
+
+
 def test_a_routine_with_most_of_the_run_is_divided_unless_its_kernels_are_shared():
     def forces(first, second):
         return call("forces", 10, call(first, 40), call(second, 30))
