@@ -1,5 +1,7 @@
 PART_FILES = \
-	agent/accounts/node.c agent/accounts/node.h \
+	agent/accounts/energy.c agent/accounts/node.c agent/accounts/node.h \
+	agent/accounts/sleeps.c agent/accounts/stacks.c agent/accounts/threads.c \
+	agent/accounts/watch.c agent/accounts/watch.h \
 	agent/accounts/part.c agent/accounts/routines.c agent/accounts/split.c agent/accounts/split.h \
 	agent/member.h \
 	agent/part.c agent/part.h \
@@ -52,8 +54,6 @@ PUBLISH_FILES = \
 agentdir = $(pkglibdir)
 agent_PROGRAMS = mproof-agent
 mproof_agent_SOURCES = $(PART_FILES) \
-	agent/accounts/energy.c agent/accounts/sleeps.c agent/accounts/stacks.c \
-	agent/accounts/threads.c agent/accounts/watch.c agent/accounts/watch.h \
 	agent/agent.h \
 	agent/hardware.c \
 	agent/main.c \

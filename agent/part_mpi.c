@@ -18,11 +18,13 @@ static double overlap_seconds(const struct mproof_part_builder *builder,
 {
     const struct mproof_record_counters *counters = &rank->record->counters;
     double outside = mproof_part_seconds(builder, rank->total.ticks - rank->total.mpi_ticks);
-    double overlap = 1e-9 * (double)rank->record->overlap_ns;
+    bool others_count = rank->record->others_clock && !rank->record->follows_main;
+    double overlap = 1e-9 * ((double)rank->record->overlap_ns +
+                             (others_count ? (double)rank->record->others_overlap_ns : 0));
     /* The last row may be shared. */
     uint32_t threads = mproof_at_most(counters->thread_count, MPROOF_RECORD_THREADS - 1);
     /* A thread cannot overlap its own calls: any excess is a spin that the engine took for work. */
-    uint32_t first = rank->record->others_clock ? 0 : 1;
+    uint32_t first = others_count ? 0 : 1;
     if (rank->known & ~counters->pooled & MPROOF_METRIC_BIT(MPROOF_THREAD_BUSY_NS))
         for (uint32_t i = first; i < threads; i++)
             overlap =
@@ -41,8 +43,10 @@ static double asleep_seconds(const struct mproof_part_builder *builder,
         return 0;
     /* Inside MPI it may have slept too, while another thread polled for both. */
     double seconds = mproof_part_seconds(builder, rank->total.ticks - rank->total.mpi_ticks);
-    for (int account = MPROOF_ACCOUNT_RUN_NS; account <= MPROOF_ACCOUNT_QUEUED_NS; account++)
-        seconds -= 1e-9 * ((double)last[account] - (double)first[account]);
+    double ran_ns = (double)last[MPROOF_ACCOUNT_RUN_NS] - (double)first[MPROOF_ACCOUNT_RUN_NS];
+    seconds -=
+        1e-9 * (ran_ns * (1 + builder->stolen_share) + (double)last[MPROOF_ACCOUNT_QUEUED_NS] -
+                (double)first[MPROOF_ACCOUNT_QUEUED_NS]);
     int64_t others_ticks = mproof_mpi_clock_ticks(record->others_clock, rank->now_ticks);
     return fmin(seconds, mproof_part_seconds(builder, others_ticks));
 }

@@ -162,6 +162,7 @@ struct mproof_record {
     _Atomic uint32_t object_count, phase_count, site_count, message_count, text_bytes;
     _Atomic uint32_t arrival_count;
     _Atomic uint8_t has_marked_phases;
+    _Atomic uint8_t has_paused; /* at any time so far */
     _Atomic uint8_t is_resting; /* between sessions: to end now is as good as to finalize */
 
     /*
@@ -176,7 +177,9 @@ struct mproof_record {
     _Atomic uint64_t others_clock __attribute__((aligned(64)));
     int64_t others_wait_ticks;
     _Atomic uint8_t follows_main __attribute__((aligned(64)));
-    int64_t overlap_ns; /* for which it was inside MPI while some thread worked, by samples */
+    /* By samples: for how long some thread worked while the main one, or only another, was in MPI.
+     */
+    int64_t overlap_ns, others_overlap_ns;
 
     /* While the rank is paused, and once it has ended, its total stands still at `frozen`. */
     _Atomic uint32_t version; /* odd while the next three change */

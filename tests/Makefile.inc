@@ -7,7 +7,7 @@ TEST_EXTENSIONS = .py
 PY_LOG_COMPILER = $(srcdir)/tests/run-pytest
 AM_TESTS_ENVIRONMENT = export PYTHON='$(PYTHON)' TEST_PREFIX='$(STAGE)' \
 	TEST_BUILD='$(abs_top_builddir)';
-EXTRA_DIST += tests/conftest.py tests/harness.py tests/run-pytest
+EXTRA_DIST += tests/conftest.py tests/cpu_time.h tests/harness.py tests/run-pytest
 
 # Through DESTDIR, since folders such as --libdir need not follow the prefix.
 check_DATA = stage

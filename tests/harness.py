@@ -33,6 +33,7 @@ ENVIRONMENT = {
 # The mpirun of Open MPI 4 is orterun. That of version 5 refuses this setting.
 if shutil.which("mpirun") and Path(shutil.which("mpirun")).resolve().name == "orterun":
     ENVIRONMENT["OMPI_MCA_oob_tcp_if_include"] = "lo"
+HEADERS = sorted(TESTS.rglob("*.h"))
 COMPILERS = {".c": "mpicc", ".cpp": "mpicxx", ".f90": "mpif90", ".F90": "mpif90"}
 
 
@@ -56,7 +57,7 @@ def run(*command, env=None, check=True, timeout=120):
 def build(source, *flags):
     """Compiles a program, named relative to tests/, once for each set of flags."""
     source = TESTS / source
-    key = hashlib.sha1(b"".join(path.read_bytes() for path in [source, *sorted(source.parent.glob("*.h"))]) +
+    key = hashlib.sha1(b"".join(path.read_bytes() for path in [source, *HEADERS]) +
                        repr(flags).encode()).hexdigest()[:10]
     program = BUILD / "test-programs" / key / source.stem
     if not program.exists():

@@ -27,8 +27,7 @@ static void enter_reading(struct mproof_member *member, const struct mproof_acco
     mproof_record_read_total(member->record, now->ticks, &total);
     double passed = (double)now->ticks - (double)watch->last.ticks;
     double recorded = (double)total.ticks - (double)watch->last_recorded_ticks;
-    bool has_paused = member->record->left_out.ticks || recorded < passed / 2;
-    double share = has_paused ? fmax(0, fmin(recorded / passed, 1)) : 1;
+    double share = member->record->has_paused ? fmax(0, fmin(recorded / passed, 1)) : 1;
 
     double faults = watch->sums[MPROOF_ACCOUNT_PAGE_FAULTS];
     for (int i = 0; i < MPROOF_ACCOUNTS; i++)

@@ -40,7 +40,7 @@ tests_agent_test_names_LDADD = tests/agent/libchecked.la libcommon.la
 
 check_PROGRAMS += tests/agent/test_node_limits
 TESTS += tests/agent/test_node_limits
-tests_agent_test_node_limits_SOURCES = tests/agent/test_node_limits.c agent/accounts/energy.c
+tests_agent_test_node_limits_SOURCES = tests/agent/test_node_limits.c
 tests_agent_test_node_limits_CFLAGS = $(UNIT_CFLAGS)
 tests_agent_test_node_limits_LDADD = tests/agent/libchecked.la libcommon.la
 

@@ -329,6 +329,43 @@ static void a_record_full_of_nonsense_still_gives_a_valid_part(void **state)
     assert_true(parts > rounds(50));
 }
 
+static void work_beside_a_listener_counts_only_while_the_listener_s_time_does(void **state)
+{
+    (void)state;
+    const int64_t day_ticks = INT64_C(1) << 48;
+    for (int follows_main = 0; follows_main < 2; follows_main++) {
+        struct fixture *fixture = new_node();
+        struct mproof_record *record = add_rank(fixture, 1, 1);
+        record->state = MPROOF_RECORD_FINALIZED;
+        record->is_frozen = true;
+        record->frozen = (struct mproof_reading){
+            .ticks = day_ticks, .mpi_ticks = day_ticks / 2, .others_mpi_ticks = day_ticks / 4};
+        record->others_clock = 1 << MPROOF_MPI_CLOCK_SHIFT;
+        record->others_overlap_ns = INT64_MAX;
+        record->follows_main = follows_main;
+        struct mproof_profile *part = mproof_part_build(&fixture->node);
+        assert_int_equal(!isnan(part->ranks.rows[0].times.mpi_seconds), follows_main);
+        mproof_profile_free(part);
+        free_node(fixture);
+    }
+}
+
+static void a_rank_that_is_held_up_as_it_starts_keeps_all_its_bytes(void **state)
+{
+    (void)state;
+    struct fixture *fixture = new_node();
+    struct mproof_record *record = add_rank(fixture, 1, 1);
+    record->state = MPROOF_RECORD_FINALIZED;
+    record->is_frozen = true;
+    record->frozen.ticks = 1000;
+    record->first_accounts.ticks = record->started_ticks - 9000;
+    record->last_accounts.ticks = record->started_ticks + 1000;
+    record->last_accounts.of[MPROOF_ACCOUNT_WRITE_BYTES] = 3000;
+    mproof_watch_members(&fixture->node.watch, &fixture->node.members);
+    assert_int_equal(fixture->members[0].watch.sums[MPROOF_ACCOUNT_WRITE_BYTES], 3000);
+    free_node(fixture);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -336,6 +373,8 @@ int main(void)
         cmocka_unit_test(cores_are_counted_as_the_scheduler_would_give_them),
         cmocka_unit_test(a_month_s_series_is_bounded_and_adds_up),
         cmocka_unit_test(nothing_is_left_out_of_a_record_without_a_warning),
+        cmocka_unit_test(work_beside_a_listener_counts_only_while_the_listener_s_time_does),
+        cmocka_unit_test(a_rank_that_is_held_up_as_it_starts_keeps_all_its_bytes),
         cmocka_unit_test(a_record_full_of_nonsense_still_gives_a_valid_part),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, remove_scratch_folder);

@@ -14,43 +14,36 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "../cpu_time.h"
 
 #define STEP static __attribute__((noinline))
 
 static volatile double sink;
 
-static double thread_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
-#define FOR_A_WHILE for (const double end = thread_seconds() + 0.15; thread_seconds() < end;)
+#define FOR_A_WHILE FOR_CPU_MS (150)
 
 STEP void compute(void)
 {
     FOR_A_WHILE
-    for (int i = 0; i < 200000; i++)
-        sink = sink * 0.5 + 1;
+        for (int i = 0; i < 200000; i++)
+            sink = sink * 0.5 + 1;
 }
 
 STEP void print(void)
 {
     FILE *file = fopen("/dev/null", "w");
     FOR_A_WHILE
-    for (int i = 0; i < 2000; i++)
-        fprintf(file, "%.17g\n", i / 3.0);
+        for (int i = 0; i < 2000; i++)
+            fprintf(file, "%.17g\n", i / 3.0);
     fclose(file);
 }
 
 STEP void fault(void)
 {
     const size_t bytes = 4 << 20;
-    FOR_A_WHILE
-    {
+    FOR_A_WHILE {
         volatile char *pages =
             mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         madvise((void *)pages, bytes, MADV_NOHUGEPAGE);
@@ -64,7 +57,7 @@ STEP void call_kernel(void)
 {
     static char bytes[1 << 16];
     FOR_A_WHILE
-    syscall(SYS_getrandom, bytes, sizeof(bytes), 0);
+        syscall(SYS_getrandom, bytes, sizeof(bytes), 0);
 }
 
 STEP void doze(void)

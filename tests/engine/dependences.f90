@@ -44,13 +44,20 @@ contains
   subroutine repeat(run)
     external :: run
     real(dp), save :: a(2500) = 1, b(2500) = 1
-    real(dp) :: began, now
+    real(dp) :: until, now
+    integer(8) :: tick, rate, next_look
     integer :: i
-    call cpu_time(began)
-    now = began
-    do while (now < began + 0.015)
-      do i = 1, 100
-        call run(a, b, 50)
+    call cpu_time(now)
+    until = now + 0.015
+    ! The CPU clock is read seldom, for the reason that cpu_time.h gives.
+    do while (now < until)
+      call system_clock(tick, rate)
+      next_look = tick + int((until - now) * rate, 8)
+      do while (tick <= next_look)
+        do i = 1, 100
+          call run(a, b, 50)
+        end do
+        call system_clock(tick)
       end do
       call cpu_time(now)
     end do

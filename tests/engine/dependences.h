@@ -3,11 +3,12 @@
 
 #include <mpi.h>
 #include <stdlib.h>
-#include <time.h>
+
+#include "../cpu_time.h"
 
 enum {
     COUNT = 2400,
-    NS_EACH = 15000000
+    MS_EACH = 15
 };
 
 typedef void kernel(double *a, double *b, const int *index, long n);
@@ -27,16 +28,9 @@ static void begin(int *argc, char ***argv)
     }
 }
 
-static long cpu_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return now.tv_sec * 1000000000L + now.tv_nsec;
-}
-
 static void repeat(kernel *volatile run, double *a, double *b)
 {
-    for (long until = cpu_ns() + NS_EACH; cpu_ns() < until;)
+    FOR_CPU_MS (MS_EACH)
         for (int i = 0; i < 100; i++)
             run(a, b, shuffled, COUNT);
 }

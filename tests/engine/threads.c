@@ -19,6 +19,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../cpu_time.h"
 #include "guest.h"
 
 enum {
@@ -306,8 +307,7 @@ static void pool_from_callback(void)
     MPI_Comm_set_attr(comm, key, NULL);
     MPI_Comm_free(&comm);
 #pragma omp parallel num_threads(2)
-    for (struct timespec used = {0}; used.tv_nsec < 100000000;
-         clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used))
+    FOR_CPU_MS (100)
         work(100000);
 }
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import h5py
 import pytest
 
-from harness import BUILD, COMPILERS, LIBRARY, PREFIX, merged, need, mproof, run
+from harness import BUILD, COMPILERS, HEADERS, LIBRARY, PREFIX, merged, need, mproof, run
 
 HERE = Path(__file__).resolve().parent
 # Shared memory only, and no pause between the signals that end a failed job.
@@ -34,7 +34,7 @@ class Family:
 
     def build(self, source, *flags):
         """Compiles a program of this folder, once for each set of flags."""
-        inputs = [HERE / source, *HERE.glob("*.h"), *(PREFIX / "include").iterdir()]
+        inputs = [HERE / source, *HEADERS, *(PREFIX / "include").iterdir()]
         key = hashlib.sha1(repr(([path.read_bytes() for path in inputs], flags)).encode())
         program = BUILD / "test-programs" / f"{self.name}-{key.hexdigest()[:10]}" / inputs[0].stem
         if not program.exists():

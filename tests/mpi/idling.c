@@ -8,10 +8,9 @@
 static volatile int *flag;
 static MPI_Win window;
 
-static void compute(double seconds)
+static void compute(long ms)
 {
-    for (double end = seconds_on(CLOCK_THREAD_CPUTIME_ID) + seconds;
-         seconds_on(CLOCK_THREAD_CPUTIME_ID) < end;)
+    FOR_CPU_MS (ms)
         work(20000);
 }
 
@@ -96,7 +95,7 @@ static void wait_for_rank_0(void)
         MPI_Barrier(MPI_COMM_WORLD);
         mproof_phase_begin(way->name);
         if (rank == 0) {
-            compute(0.16);
+            compute(160);
             *flag = 1;
         }
         double began = seconds_not_queued();
@@ -123,7 +122,7 @@ static void blocked_helper(void)
     pthread_t helper;
     start_at(MPI_THREAD_FUNNELED);
     CHECK(!pipe(ends) && !pthread_create(&helper, NULL, read_pipe, ends));
-    compute(rank ? 0.05 : 0.2);
+    compute(rank ? 50 : 200);
     MPI_Barrier(MPI_COMM_WORLD);
     CHECK(write(ends[1], "", 1) == 1 && !pthread_join(helper, NULL));
 }
@@ -133,7 +132,7 @@ static void idle_team(void)
     start_at(MPI_THREAD_FUNNELED);
 #pragma omp parallel num_threads(2)
     work(1000);
-    compute(0.2);
+    compute(200);
 }
 
 int main(int argc, char **argv)

@@ -5,7 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
+
+#include "../cpu_time.h"
 
 #define CHECK(condition) check(condition, #condition, __LINE__)
 #define COUNT(array) (int)(sizeof(array) / sizeof *(array))
@@ -49,9 +50,7 @@ static inline double seconds_on(clockid_t clock)
 /* In integers, so that it adds nothing to the job's FLOPs. */
 static inline long now_us(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+    return ns_on(CLOCK_MONOTONIC) / 1000;
 }
 
 /* Does exactly that many floating-point operations. */

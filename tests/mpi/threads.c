@@ -11,8 +11,7 @@ enum {
 
 static void *compute(void *unused)
 {
-    for (double end = seconds_on(CLOCK_THREAD_CPUTIME_ID) + 0.02;
-         seconds_on(CLOCK_THREAD_CPUTIME_ID) < end;)
+    FOR_CPU_MS (20)
         work(20000);
     return unused;
 }

@@ -11,14 +11,10 @@
 
 #include "../mpi/scenario.h"
 
-#define FOR_SECONDS(seconds)                                             \
-    for (double until = seconds_on(CLOCK_THREAD_CPUTIME_ID) + (seconds); \
-         seconds_on(CLOCK_THREAD_CPUTIME_ID) < until;)
-
 __attribute__((noipa)) static void *spin(void *unused)
 {
-    FOR_SECONDS(0.03)
-    work(10000);
+    FOR_CPU_MS (30)
+        work(10000);
     return unused;
 }
 
@@ -41,8 +37,8 @@ static void small_fiber(void)
     getcontext(&fiber);
     fiber.uc_stack = (stack_t){pages + page, 0, 1024};
     makecontext(&fiber, run_fiber, 0);
-    FOR_SECONDS(0.05)
-    swapcontext(&home, &fiber);
+    FOR_CPU_MS (50)
+        swapcontext(&home, &fiber);
 }
 
 static void *spin_until_cancelled(void *unused)
@@ -122,8 +118,7 @@ __asm__(".text; .globl close_with_pointer; close_with_pointer:"
 
 static void closed_library(void)
 {
-    FOR_SECONDS(0.2)
-    {
+    FOR_CPU_MS (200) {
         void *library = dlopen("libresolv.so.2", RTLD_NOW);
         CHECK(library != NULL);
         CHECK(!close_with_pointer(library, (char *)dlsym(library, "ns_initparse") + 1, dlclose));

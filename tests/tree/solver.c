@@ -11,7 +11,8 @@
 #define ROUTINE __attribute__((noipa)) static void
 
 enum {
-    LENGTH = 4096
+    LENGTH = 4096,
+    TURNS = 300000, /* between two looks at the clock */
 };
 
 double x[LENGTH], y[LENGTH];
@@ -95,39 +96,10 @@ static void inlined(void)
     dynamics();
 }
 
-static long used_us(void)
-{
-    struct timespec used;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return used.tv_sec * 1000000 + used.tv_nsec / 1000;
-}
-
-struct pace {
-    long began_us, turns;
-};
-
-/*
- * The turns of a loop that should take about half of what is left of `ms`, or 0 at its end. On a
- * busy machine a thread that keeps reading this clock loses its core between ticks, and is never
- * sampled.
- */
-static long next_turns(struct pace *pace, long ms)
-{
-    const long least = 100000;
-    pace->began_us = pace->turns ? pace->began_us : used_us();
-    long gone_us = used_us() - pace->began_us + 1, left_us = 1000 * ms - gone_us;
-    long turns = left_us <= 0 ? 0
-                              : least + (long)(fmin(8, 0.5 * (double)left_us / (double)gone_us) *
-                                               (double)pace->turns);
-    pace->turns += turns;
-    return turns;
-}
-
 ROUTINE spin(long ms)
 {
-    struct pace pace = {0};
-    for (long turns; (turns = next_turns(&pace, ms));)
-        for (long i = 0; i < turns; i++)
+    FOR_CPU_MS (ms)
+        for (long i = 0; i < TURNS; i++)
             sink = (double)i;
 }
 
@@ -162,9 +134,8 @@ static void rotating(void)
 
 ROUTINE root_solve(void)
 {
-    struct pace pace = {0};
-    for (long turns; !rank && (turns = next_turns(&pace, 400));)
-        for (long i = 0; i < turns; i++)
+    FOR_CPU_MS (rank ? 0 : 400)
+        for (long i = 0; i < TURNS; i++)
             sink += 1;
 }
 
@@ -283,9 +254,8 @@ __asm__(".text; .globl careless; .type careless, @function; careless: .cfi_start
 
 ROUTINE multiply(void)
 {
-    struct pace pace = {0};
-    for (long turns; (turns = next_turns(&pace, 200));)
-        careless(turns);
+    FOR_CPU_MS (200)
+        careless(TURNS);
 }
 
 static void bad_tables(void)

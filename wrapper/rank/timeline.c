@@ -57,6 +57,7 @@ static void freeze(uint32_t context)
 
 void mproof_timeline_pause(void)
 {
+    mproof_record->has_paused = true;
     freeze(MPROOF_PAUSED_PHASE);
     mproof_recording.paused = true;
 }

@@ -38,20 +38,27 @@ bool mproof_waiting_others_worked(int64_t since_ticks)
 }
 
 /* A rapid loop of polls is entered in the clock only afterwards. */
-static bool rank_is_in_mpi(void)
+static bool main_is_in_mpi(void)
 {
-    const struct mproof_record *record = mproof_record;
-    uint64_t others = mproof_recording.follows_main ? 0 : record->others_clock;
-    return (record->mpi_clock | others) & MPROOF_MPI_CLOCK_THREADS ||
+    return mproof_record->mpi_clock & MPROOF_MPI_CLOCK_THREADS ||
            (main_timing->polls.skips && main_timing->polled->gaps >= MPROOF_GAPS_IDLE);
 }
 
 /* Threads that work side by side cover the same time only once. */
-static void add_overlap(int64_t now_ticks, int64_t cpu_ns)
+static void add_overlap(int64_t *overlap_ns, int64_t now_ticks, int64_t cpu_ns)
 {
     int64_t since_ns =
         mproof_recording_ns(now_ticks - atomic_exchange(&overlap_seen_ticks, now_ticks));
-    __atomic_fetch_add(&mproof_record->overlap_ns, MAX(MIN(cpu_ns, since_ns), 0), __ATOMIC_RELAXED);
+    __atomic_fetch_add(overlap_ns, MAX(MIN(cpu_ns, since_ns), 0), __ATOMIC_RELAXED);
+}
+
+static void note_work(int64_t now_ticks, int64_t cpu_ns)
+{
+    struct mproof_record *record = mproof_record;
+    if (main_is_in_mpi())
+        add_overlap(&record->overlap_ns, now_ticks, cpu_ns);
+    else if (!mproof_recording.follows_main && record->others_clock & MPROOF_MPI_CLOCK_THREADS)
+        add_overlap(&record->others_overlap_ns, now_ticks, cpu_ns);
 }
 
 /* With no other thread running and no call to a device under way, it spins for another rank. */
@@ -77,8 +84,8 @@ void mproof_waiting_sample(enum mproof_activity activity, int64_t cpu_ns)
     if (activity == MPROOF_WORKS && before.activity == MPROOF_WORKS) {
         if (!is_main)
             others_worked_ticks = now.ticks;
-        if (!timing->polls.skips && rank_is_in_mpi())
-            add_overlap(now.ticks, cpu_ns);
+        if (!timing->polls.skips)
+            note_work(now.ticks, cpu_ns);
     }
 
     /* A spin that has seen no call since the last sample is not one between polls. */
