@@ -6,8 +6,9 @@
 #define FIRST_SAVE_SECONDS 0.25
 #define SAVE_INTERVAL_SECONDS 4.0
 #define SAVED_RANKS_PER_SECOND 2000.0 /* of the whole job, to spare its file system */
-#define SAVE_CPU_SHARE 0.005
-#define RECURRING_SHARE 0.25 /* of the first save, in which all libraries are new */
+#define SAVE_CPU_SHARE 0.0025         /* of a core, for what a save costs beyond the next */
+#define SLIGHT_CPU_SECONDS 0.005
+#define RECURRING_SHARE 0.5 /* of the first save, in which all libraries are new */
 #define HUNG_SECONDS 1.0
 
 static double next_save(const struct mproof_schedule *schedule, struct mproof_schedule_input input)
@@ -18,7 +19,7 @@ static double next_save(const struct mproof_schedule *schedule, struct mproof_sc
     double cost = schedule->saves > 1 ? fmin(input.save_cpu_seconds[0], input.save_cpu_seconds[1])
                                       : input.save_cpu_seconds[0] * RECURRING_SHARE;
     double wanted = fmin(schedule->last_save - schedule->started, SAVE_INTERVAL_SECONDS);
-    return schedule->last_save + fmax(wanted, cost / SAVE_CPU_SHARE) +
+    return schedule->last_save + fmax(wanted, (cost - SLIGHT_CPU_SECONDS) / SAVE_CPU_SHARE) +
            schedule->world_size / SAVED_RANKS_PER_SECOND;
 }
 

@@ -1,6 +1,7 @@
 /* Visits the ranks in turn, as often as a fixed share of one core allows. */
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "agent/accounts/node.h"
 #include "agent/member.h"
@@ -13,7 +14,10 @@ enum {
     /* unless it found a rank asleep, whose core is then free. */
     REST_BESIDE_SLEEPER = 20,
     LONGEST_CREDIT_NS = 40000000, /* rests that were not used bound a run of visits to 0.2 ms */
-    READING_PERIOD_NS = 50000000,
+    /* Readings serve a rank that is killed, which loses this part of its accounts at most. */
+    READINGS_IN_RUN = 32,
+    SHORTEST_READING_PERIOD_NS = 50000000,
+    LONGEST_READING_PERIOD_NS = 500000000,
     NODE_READING_PERIOD_NS = 500000000, /* an energy counter takes a minute or more to wrap */
     QUICK_TICK_MS = 2,
     SLOW_TICK_MS = 100,
@@ -59,6 +63,16 @@ static pid_t main_thread_of(const struct mproof_member *member)
     return record->process == member->pid ? record->main_thread : 0;
 }
 
+/* A rank that pauses needs many, since a reading is shared out by the time that was recorded. */
+static int64_t reading_period_ns(struct mproof_member *member, int64_t now_ns)
+{
+    struct mproof_watch *watch = &member->watch;
+    watch->first_reading_ns = watch->first_reading_ns ?: now_ns;
+    int64_t wanted =
+        member->record->has_paused ? 0 : (now_ns - watch->first_reading_ns) / READINGS_IN_RUN;
+    return MIN(MAX(wanted, SHORTEST_READING_PERIOD_NS), LONGEST_READING_PERIOD_NS);
+}
+
 /* Returns whether the rank is asleep. */
 static bool visit(struct mproof_member *member, int64_t now_ns)
 {
@@ -72,7 +86,7 @@ static bool visit(struct mproof_member *member, int64_t now_ns)
     if (!member->record->is_frozen)
         cause = mproof_watch_look(member, main_thread, mproof_add_difference(0, now_ticks, since));
     if (now_ns >= watch->next_reading_ns) {
-        watch->next_reading_ns = now_ns + READING_PERIOD_NS;
+        watch->next_reading_ns = now_ns + reading_period_ns(member, now_ns);
         struct mproof_accounts now =
             mproof_accounts_read(member->pid, main_thread, member->record->own_read_bytes);
         if (!watch->last.ticks)

@@ -62,7 +62,7 @@ struct mproof_watch {
 
     /* The rest is for the agent's main thread alone. */
     struct mproof_accounts last;
-    int64_t last_recorded_ticks, looked_ticks, next_reading_ns;
+    int64_t last_recorded_ticks, looked_ticks, first_reading_ns, next_reading_ns;
     bool is_closed;
     struct mproof_thread_watch *thread_watch;
     struct Dwfl *unwinder;

@@ -33,10 +33,10 @@ static void large_jobs_and_costly_saves_come_less_often(void **state)
 {
     (void)state;
     struct mproof_schedule schedule = {.world_size = 20000};
-    struct mproof_schedule_input input = {.now = START, .save_cpu_seconds = {0.5, 2}};
+    struct mproof_schedule_input input = {.now = START, .save_cpu_seconds = {0.25, 2}};
     assert_int_equal(next_save_ms(&schedule, &input), 250);
-    assert_int_equal(next_save_ms(&schedule, &input), 250 + 25000 + 10000);
-    assert_int_equal(next_save_ms(&schedule, &input), 35250 + 100000 + 10000);
+    assert_int_equal(next_save_ms(&schedule, &input), 250 + 48000 + 10000);
+    assert_int_equal(next_save_ms(&schedule, &input), 58250 + 98000 + 10000);
 }
 
 static void a_hung_job_is_saved_once_whatever_that_costs(void **state)
@@ -44,10 +44,10 @@ static void a_hung_job_is_saved_once_whatever_that_costs(void **state)
     (void)state;
     struct mproof_schedule schedule = {0};
     struct mproof_schedule_input input = {
-        .now = START, .save_cpu_seconds = {0.5, 2}, .all_in_mpi = true, .mpi_clocks = 1};
+        .now = START, .save_cpu_seconds = {0.25, 2}, .all_in_mpi = true, .mpi_clocks = 1};
     assert_int_equal(next_save_ms(&schedule, &input), 250);
     assert_int_equal(next_save_ms(&schedule, &input), 1000);
-    assert_int_equal(next_save_ms(&schedule, &input), 101000);
+    assert_int_equal(next_save_ms(&schedule, &input), 99000);
 }
 
 static void an_urgent_save_follows_the_one_under_way(void **state)

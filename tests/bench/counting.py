@@ -8,6 +8,8 @@ A figure with ± is a mean over the repeats, with the half-width of its 95% inte
   stated    The largest flops_error, and in how many runs it covered the error.
   rate      The error of the job's GFLOP/s, against exact FLOPs over the native time from MPI_Init
             to MPI_Finalize.
+  hot rate  The largest such error of a phase or function that has 5% of the FLOPs and a fifth of
+            the time. Its native time is its share in a run with MPROOF_COUNTERS=none.
   part      The largest FLOP error of a function or marked phase that has 5% of the FLOPs.
 
 Profiles come from plain runs, since a job's clocks go on while it waits for its turn. The machine's
@@ -36,9 +38,10 @@ from programs import GROUPS, PROGRAMS  # noqa: E402
 from turns import SPINNING, Job, JobFailed, mean_of, take_turns  # noqa: E402
 
 LARGE_PART = 0.05
+HOT_SHARE = 0.2  # Of the time. Samples tell shorter times too roughly.
 # Arithmetic leaves out the few FLOPs of the C library and of MPI.
 STRAY_FLOPS = 1000
-ROW = "{:15}{:9}{:>9}{:>16}{:>10}{:>15}{:>14}{:>10}{:>9}  {}"
+ROW = "{:15}{:9}{:>9}{:>16}{:>10}{:>15}{:>14}{:>12}{:>10}{:>9}  {}"
 
 
 def parse_options():
@@ -92,6 +95,7 @@ class Benchmark:
         self.in_turns = {mode: [] for mode in ("native", *OPTIONS.modes)}  # Seconds.
         self.native_spans = []  # Seconds from MPI_Init to MPI_Finalize.
         self.plain = {mode: [] for mode in OPTIONS.modes}  # Profiles.
+        self.uncounted = []  # Profiles without the engine.
 
     def job(self, label, exports):
         shutil.rmtree(self.folder / label, ignore_errors=True)
@@ -136,17 +140,43 @@ class Benchmark:
             if OPTIONS.only != "slowdown":
                 for mode in OPTIONS.modes:
                     self.plain[mode].append(self.run_plain(mode))
+            if not OPTIONS.only:
+                self.uncounted.append(self.run_plain("none"))
 
     def slowdowns(self, mode):
         return [on / off for on, off in zip(self.in_turns[mode], self.in_turns["native"])]
 
+    def native_seconds(self, mode):
+        """For each plain run."""
+        return [span * profile["mpirun_seconds"] / in_turns
+                for profile, span, in_turns in zip(self.plain[mode], self.native_spans, self.in_turns[mode])]
+
     def rate_errors(self, mode, exact_flops):
-        errors = []
-        for profile, span, in_turns in zip(self.plain[mode], self.native_spans, self.in_turns[mode]):
-            native_seconds = span * profile["mpirun_seconds"] / in_turns
-            if exact_flops and profile["job"]["gflops"] is not None:
-                errors.append(100 * (1e9 * profile["job"]["gflops"] * native_seconds / exact_flops - 1))
-        return errors
+        return [rate_error(profile["job"], exact_flops, seconds)
+                for profile, seconds in zip(self.plain[mode], self.native_seconds(mode))
+                if exact_flops and profile["job"]["gflops"] is not None]
+
+    def hot_rate_errors(self, mode, exact):
+        """The worst of each run."""
+        worst, flops = [], {key: part["flops"] or 0 for key, part in timed_parts(exact).items()}
+        for profile, uncounted, seconds in zip(self.plain[mode], self.uncounted, self.native_seconds(mode)):
+            parts = timed_parts(profile)
+            shares = {key: part["seconds"] / uncounted["job"]["seconds"]
+                      for key, part in timed_parts(uncounted).items()}
+            errors = [rate_error(parts[key], flops[key], shares[key] * seconds)
+                      for key in parts.keys() & flops.keys() & shares.keys()
+                      if shares[key] >= HOT_SHARE and parts[key]["gflops"]
+                      and flops[key] >= LARGE_PART * exact["job"]["flops"] > 0]
+            worst += [max(errors, key=abs)] if errors else []
+        return worst
+
+
+def rate_error(totals, exact_flops, native_seconds):
+    return 100 * (1e9 * totals["gflops"] * native_seconds / exact_flops - 1)
+
+
+def timed_parts(profile):
+    return {(table, part["name"]): part for table in ("phases", "functions") for part in profile[table]}
 
 
 def flops_of_parts(profile):
@@ -185,11 +215,12 @@ def print_rows(name, benchmark):
     natives = benchmark.in_turns["native"]
     for mode, profiles in benchmark.plain.items():
         jobs = [profile["job"] for profile in profiles]
-        counts = ["-"] * 5 + [""]
+        counts = ["-"] * 6 + [""]
         if jobs and all(job["flops"] is not None for job in jobs):
             flops = exact["job"]["flops"] if exact["printed_flops"] is None else exact["printed_flops"]
             traffic = [job["dram_bytes"] / 1e9 for job in jobs if job["dram_bytes"] is not None]
             counts = [*flop_errors(jobs, flops), mean_of(benchmark.rate_errors(mode, flops), "+.1f"),
+                      mean_of(benchmark.hot_rate_errors(mode, exact), "+.1f"),
                       f"{statistics.mean(traffic):.4g}" if traffic else "-", *worst_part(profiles, exact)]
         print(ROW.format(name, mode, f"{statistics.mean(natives):.2f}" if natives else "-",
                          mean_of(benchmark.slowdowns(mode), ".3f"), *counts), flush=True)
@@ -207,8 +238,8 @@ def print_geometric_means(benchmarks):
 
 def measure_all(folder):
     """Returns whether every program that is installed ran."""
-    print(ROW.format("", "mode", "native s", "slowdown", "FLOPs %", "stated %", "rate %", "DRAM GB",
-                     "part %", ""))
+    print(ROW.format("", "mode", "native s", "slowdown", "FLOPs %", "stated %", "rate %", "hot rate %",
+                     "DRAM GB", "part %", ""))
     benchmarks, all_ran = {}, True
     for name in OPTIONS.programs:
         try:

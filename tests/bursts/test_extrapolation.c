@@ -139,7 +139,7 @@ static struct step late_step(struct run *run)
 }
 
 struct outcome {
-    double truth, estimate, error, counted_share;
+    double truth, estimate, error, counted_share, delay, stated_delay;
 };
 
 static void count(struct block_store *store, int64_t *counts, int64_t *work, int64_t flops,
@@ -164,6 +164,7 @@ static struct outcome simulate(struct step (*program)(struct run *), struct run 
     struct extrapolation all = {.counts = counts, .store = &store, .ticks_per_us = 1000};
     struct site site = {0}, other_end = {0};
     int64_t epoch = (int64_t)(1e18 + 1e12 * uniform(&run)), now = 0, truth = 0, counted_ns = 0;
+    int64_t delay = 0;
     double speed = 1;
     counted_runs = 0;
     repeats = (struct repeats){0};
@@ -186,7 +187,7 @@ static struct outcome simulate(struct step (*program)(struct run *), struct run 
             counted_ns += ns = ns * 5 / 4;
             kind = mproof_kind_of_counted(&all, kind, work);
             if (run.step)
-                mproof_extrapolate_counted(&all, kind, work, ns);
+                delay += mproof_extrapolate_counted(&all, kind, work, ns);
             else
                 mproof_extrapolate_first(&all, &site, work, ns);
             mproof_extrapolation_add_upkeep(&all, &site, step.upkeep_ns);
@@ -202,7 +203,7 @@ static struct outcome simulate(struct step (*program)(struct run *), struct run 
                                                                        work, &store.running});
             mproof_block_store_end_interval(&store, NULL);
         } else if (!mproof_extrapolate_quickly(&all, &site, kind->end, step.message_bytes, ns)) {
-            mproof_extrapolate_native(&all, mproof_kind_of_native(&all, kind, ns), ns, ns);
+            delay += mproof_extrapolate_native(&all, mproof_kind_of_native(&all, kind, ns), ns, ns);
         }
         now += ns;
         truth += step.flops;
@@ -214,8 +215,12 @@ static struct outcome simulate(struct step (*program)(struct run *), struct run 
     assert_true(fabs(((double)counted_runs + (double)repeats.extrapolated / WHOLE_INTERVAL) /
                          (double)truth -
                      (double)counts[MPROOF_FLOPS] / (double)truth) < 0.01);
-    return (struct outcome){(double)truth, (double)counts[MPROOF_FLOPS],
-                            (double)counts[MPROOF_FLOPS_ERROR], (double)counted_ns / (double)now};
+    return (struct outcome){(double)truth,
+                            (double)counts[MPROOF_FLOPS],
+                            (double)counts[MPROOF_FLOPS_ERROR],
+                            (double)counted_ns / (double)now,
+                            (double)counted_ns / 5,
+                            (double)delay};
 }
 
 /* Ten seconds in short, middling and long steps. */
@@ -258,6 +263,19 @@ PATTERN_TEST(spikes_that_are_dear_to_count_go_by_their_time, dear_spikes, 0.02, 
 PATTERN_TEST(a_switch_to_integer_code_is_noticed, to_integer, 0.03, 0.3)
 PATTERN_TEST(one_long_late_step_is_taken_back, late_step, 0.005, 0.6)
 
+/* In a run of a second, most counted intervals come before any has run natively. */
+static void the_engines_delay_is_known_also_for_the_first_intervals(void **state)
+{
+    (void)state;
+    double delay = 0, stated = 0;
+    for (int seed = 1; seed <= SEEDS; seed++) {
+        struct outcome outcome = simulate(regular, (struct run){seed, 0, 1000, 1000000});
+        delay += outcome.delay;
+        stated += outcome.stated_delay;
+    }
+    assert_in_range((int)(100 * stated / delay), 75, 110);
+}
+
 static void each_level_is_counted_for_its_share_of_the_time(void **state)
 {
     (void)state;
@@ -291,6 +309,7 @@ int main(void)
         cmocka_unit_test(spikes_that_are_dear_to_count_go_by_their_time),
         cmocka_unit_test(a_switch_to_integer_code_is_noticed),
         cmocka_unit_test(one_long_late_step_is_taken_back),
+        cmocka_unit_test(the_engines_delay_is_known_also_for_the_first_intervals),
         cmocka_unit_test(each_level_is_counted_for_its_share_of_the_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -65,4 +65,5 @@ def test_more_reloads_than_a_rank_has_rows_for():
 
 @pytest.mark.parametrize("flags", [(), ("-Wl,--build-id=none",)])
 def test_library_rebuilt_under_one_path_lends_no_names_to_the_old_one(flags):
-    assert barriers(reload("rebuilt", 2, "none", *flags)) == {"same.so": 2, "bbb": 4}
+    # The old one has its own names only if a save came while its file was there.
+    assert barriers(reload("rebuilt", 1, "none", *flags)) in ({"same.so": 1, "bbb": 2}, {"aaa": 1, "bbb": 2})

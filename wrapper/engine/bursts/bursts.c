@@ -212,8 +212,9 @@ static void end_interval(struct thread *thread, struct boundary *end, int64_t no
         int64_t ticks = ticks_so_far(bursts, now);
         bool is_usual = kind->samples && mproof_kind_is_on_time(estimates, kind, ticks);
         int64_t ran_ticks = is_usual ? ticks : ran_so_far(thread, now);
-        mproof_extrapolate_native(estimates, mproof_kind_of_native(estimates, kind, ran_ticks),
-                                  ticks, ran_ticks);
+        kind = mproof_kind_of_native(estimates, kind, ran_ticks);
+        mproof_time_add_delay(&thread->counters,
+                              mproof_extrapolate_native(estimates, kind, ticks, ran_ticks));
     }
     bursts->start = NULL;
     /* The first thread pays as it reads its counts, unless others read them. */

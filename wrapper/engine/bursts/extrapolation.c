@@ -23,9 +23,7 @@ static const mproof_metric_set repeated_metrics =
 static struct kind *find_or_add(struct extrapolation *all, struct site *start,
                                 const struct site *end, uint8_t size_class)
 {
-    struct kind **link = &start->kinds;
-    while (*link && ((*link)->end != end || (*link)->size_class != size_class))
-        link = &(*link)->next;
+    struct kind **link = mproof_site_link_to(start, end, size_class);
     struct kind *kind = *link;
     if (kind) {
         *link = kind->next;
@@ -228,6 +226,19 @@ static void add_counted_flops(struct extrapolation *all, struct site *site, cons
     all->flops += work[MPROOF_FLOPS];
 }
 
+/* Until a kind has run natively, its usual time is the least of a run of like intervals. */
+static void await_native_time(struct kind *kind, const int64_t *work, int64_t ticks,
+                              bool is_like_the_last)
+{
+    struct site *site = kind->start;
+    int64_t instructions = work[MPROOF_INSTRUCTIONS];
+    bool repeats_first = llabs(site->first_instructions - instructions) < instructions / 4;
+    kind->usual_ticks = is_like_the_last ? MPROOF_MIN(kind->usual_ticks, ticks) : ticks;
+    kind->untimed = (is_like_the_last ? kind->untimed : 0) + 1 + repeats_first;
+    if (repeats_first)
+        site->first_instructions = 0;
+}
+
 int64_t mproof_extrapolate_counted(struct extrapolation *all, struct kind *kind,
                                    const int64_t *work, int64_t ticks)
 {
@@ -253,8 +264,7 @@ int64_t mproof_extrapolate_counted(struct extrapolation *all, struct kind *kind,
     site->delay_ticks += delay;
     all->cost_ticks += delay;
     if (!kind->has_run_natively)
-        kind->usual_ticks =
-            kind->counted && !stands_out ? MPROOF_MIN(kind->usual_ticks, ticks) : ticks;
+        await_native_time(kind, work, ticks, kind->counted && !stands_out);
     bool is_long = kind->open_ticks >
                    MPROOF_MAX(all->ticks / SAMPLE_SHARE, SHORTEST_SAMPLE_US * all->ticks_per_us);
     if (kind->open_intervals > kind->counted++ / FIRST_COUNTED || is_long) {
@@ -272,6 +282,7 @@ void mproof_extrapolate_first(struct extrapolation *all, struct site *site, cons
                               int64_t ticks)
 {
     site->intervals = 1;
+    site->first_instructions = work[MPROOF_INSTRUCTIONS];
     all->ticks += ticks;
     all->flops += work[MPROOF_FLOPS];
 }
@@ -325,8 +336,8 @@ static void expect_again(struct extrapolation *all, struct kind *kind, int64_t t
     kind->last_long_ticks = ticks;
 }
 
-void mproof_extrapolate_native(struct extrapolation *all, struct kind *kind, int64_t ticks,
-                               int64_t ran_ticks)
+int64_t mproof_extrapolate_native(struct extrapolation *all, struct kind *kind, int64_t ticks,
+                                  int64_t ran_ticks)
 {
     struct site *site = kind->start;
     bool looks_again = kind->open_intervals || !(kind->gap & (kind->gap + 1));
@@ -340,14 +351,17 @@ void mproof_extrapolate_native(struct extrapolation *all, struct kind *kind, int
         allow_native(site, site->native_left);
         all->native_ticks += ticks;
         mproof_site_assess(all, site);
-        return;
+        return 0;
     }
 
     /* Off its core an interval may have been asleep, as is usual for it, or held up. */
     int64_t telling_ticks =
         ticks > kind->usual_ticks ? MPROOF_MAX(ran_ticks, kind->usual_ticks) : ticks;
-    if (!kind->has_run_natively && 4 * ticks > kind->usual_ticks)
-        kind->usual_ticks = MPROOF_MIN(kind->usual_ticks, ticks);
+    int64_t delay = 0;
+    if (!kind->has_run_natively && 4 * ticks > kind->usual_ticks && ticks < kind->usual_ticks) {
+        delay = kind->untimed * (kind->usual_ticks - ticks);
+        kind->usual_ticks = ticks;
+    }
     kind->has_run_natively = true;
     if (mproof_kind_is_unlike(all, kind, telling_ticks)) {
         int64_t flops = mproof_site_flops_in(all, site, llabs(telling_ticks - kind->usual_ticks));
@@ -364,6 +378,7 @@ void mproof_extrapolate_native(struct extrapolation *all, struct kind *kind, int
     }
     if (looks_again)
         mproof_site_assess(all, site);
+    return delay;
 }
 
 void mproof_extrapolate_partly_counted(struct extrapolation *all, struct kind *kind,

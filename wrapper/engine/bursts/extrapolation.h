@@ -10,8 +10,9 @@
  * differ too, so where its work is uneven, its kinds are also told apart by the last one's size.
  *
  * The differences between samples give each site an error, and the error decides how often the
- * site is counted. An interval's time is too noisy for an estimate, and serves only to notice that
- * it was unlike its kind. All arithmetic is in integers, since floating point would raise the
+ * site is counted. An interval's time is too noisy for an estimate of its work. It serves to notice
+ * that the interval was unlike its kind, and to tell how much the engine delayed counted ones.
+ * All arithmetic is in integers, since floating point would raise the
  * application's flags. Nothing here looks at a clock or at the thread.
  */
 #pragma once
@@ -45,6 +46,7 @@ struct site {
     int64_t flops, ticks;
     int64_t counted_ticks, upkeep_ticks; /* in its counted intervals, and on taking their counts */
     int64_t delay_ticks;                 /* by which they were slower than native ones */
+    int64_t first_instructions;          /* of its first interval, which belongs to no kind */
     int64_t peak_flops_per_us;           /* of its counted intervals */
     __int128 variance;                   /* of the FLOPs of closed gaps */
     int64_t bias;                        /* by which they may be too low, or if negative too high */
@@ -68,6 +70,7 @@ struct kind {
 
     struct site *start;
     int64_t counted, last_seen; /* the latter in the site's intervals */
+    int64_t untimed;            /* like ones that were counted before any had run natively */
     int64_t paid_gap;
     int64_t open_ticks, moved; /* `moved` intervals of the gap go to the open sample */
     struct kind *lender;       /* stands in for it until it has a sample */
@@ -149,15 +152,23 @@ static inline void mproof_kind_add_native(struct kind *kind, int64_t ticks, int6
         (MPROOF_MIN(telling_ticks, 2 * kind->usual_ticks + 8) - kind->usual_ticks) / 8;
 }
 
+/* The link to such a kind in the site's list, or the one that ends the list. */
+static inline struct kind **mproof_site_link_to(struct site *start, const struct site *end,
+                                                uint8_t size_class)
+{
+    struct kind **link = &start->kinds;
+    while (*link && ((*link)->end != end || (*link)->size_class != size_class))
+        link = &(*link)->next;
+    return link;
+}
+
 /* Notes a native interval if that takes only a few additions; else returns false. */
 static inline bool mproof_extrapolate_quickly(const struct extrapolation *all, struct site *start,
                                               const struct site *end, int64_t message_bytes,
                                               int64_t ticks)
 {
-    struct kind *kind = start->kinds;
-    uint8_t size_class = start->tells_sizes ? mproof_size_class(message_bytes) : 0;
-    while (kind && (kind->end != end || kind->size_class != size_class))
-        kind = kind->next;
+    struct kind *kind =
+        *mproof_site_link_to(start, end, start->tells_sizes ? mproof_size_class(message_bytes) : 0);
     /* The error is looked at each time a gap has doubled. */
     if (!kind || !kind->is_unpaid || !(kind->gap & (kind->gap + 1)) ||
         !mproof_kind_is_on_time(all, kind, ticks))
@@ -167,9 +178,12 @@ static inline bool mproof_extrapolate_quickly(const struct extrapolation *all, s
     return true;
 }
 
-/* A native interval took `ticks`, and had a core for `ran_ticks` of them. */
-void mproof_extrapolate_native(struct extrapolation *all, struct kind *kind, int64_t ticks,
-                               int64_t ran_ticks);
+/*
+ * A native interval took `ticks`, and had a core for `ran_ticks` of them. If it is the kind's
+ * first, this returns the time by which the engine has delayed those before it.
+ */
+int64_t mproof_extrapolate_native(struct extrapolation *all, struct kind *kind, int64_t ticks,
+                                  int64_t ran_ticks);
 
 /* The first interval from a site is no sample: it often sets things up, and most are the last. */
 void mproof_extrapolate_first(struct extrapolation *all, struct site *site, const int64_t *work,
