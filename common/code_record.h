@@ -45,6 +45,7 @@ struct mproof_code_block {
     uint16_t threads;
     uint16_t phase, phase_lead; /* the context in which it mostly ran, and by how many samples */
     uint32_t same_hash;
+    uint32_t flops; /* of one run, by which the agent chooses what to decode */
     _Atomic int64_t sums[MPROOF_BLOCK_SUMS];
     _Atomic int64_t deviations[MPROOF_BLOCK_DEVIATIONS]; /* of its runs, for the engine alone */
 };

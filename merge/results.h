@@ -84,7 +84,7 @@ struct mproof_dot {
     const char *flops_source, *dram_source;
     const char *why_null; /* why the FLOPs, the intensity, the bound or the balance is unknown */
     bool flops_estimated; /* some were extrapolated */
-    bool rate_estimated;  /* too low: much of the work ran inside the software engine */
+    bool rate_estimated;  /* too low: the software engine slowed the work notably */
     bool dram_estimated;  /* anything but the memory controllers' total of whole nodes */
     bool time_estimated;  /* sampled */
     bool undercounted;    /* the counts are lower bounds */

@@ -322,7 +322,7 @@ static const char *describe_slowdown(const struct mproof_analysis *analysis)
     if (!slowed && largest)
         slowed = mproof_kept_text("phase %s%s", largest->name,
                                   count > 1 ? mproof_kept_text(" and %zu more", count - 1) : "");
-    return slowed ? mproof_kept_text("much of %s ran inside the software engine, whose cost makes "
+    return slowed ? mproof_kept_text("part of %s ran inside the software engine, whose cost makes "
                                      "times too long and rates (~) too low",
                                      slowed)
                   : NULL;

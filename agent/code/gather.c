@@ -13,7 +13,7 @@ enum {
     REGION_BYTES = 16 << 10,
     REGIONS = 1 << 16,
 };
-static const double least_share = 5e-3; /* of the time, for a region of a larger program */
+static const double least_share = 5e-3; /* of time or FLOPs, for a large program's region */
 
 const struct mproof_code_record *mproof_code_of(const struct mproof_member *member)
 {
@@ -37,6 +37,7 @@ static void add_block(struct node_code *code, const struct mproof_record *record
                                                    .address = block->place.address,
                                                    .code = bytes,
                                                    .length = block->length,
+                                                   .flops = block->flops,
                                                    .phase = MPROOF_NO_ROW,
                                                    .is_generated = is_generated};
     }
@@ -52,7 +53,7 @@ static void add_block(struct node_code *code, const struct mproof_record *record
 
 /* Stretches of a rank's code, by a hash of their place. */
 struct regions {
-    float ns[REGIONS];
+    float ns[REGIONS], flops[REGIONS];
     bool wanted[REGIONS];
 };
 
@@ -75,16 +76,19 @@ static void choose_regions(const struct mproof_member *member, uint32_t rows,
     memset(regions->wanted, rows <= BLOCKS_READ_IN_FULL, sizeof(regions->wanted));
     if (rows <= BLOCKS_READ_IN_FULL)
         return;
-    double ns = 0;
+    double ns = 0, flops = 0;
     for (uint32_t row = 1; row < rows; row++) {
         const struct mproof_code_block *block = &recorded->blocks[row];
         ns += (double)block->sums[MPROOF_BLOCK_NS];
         regions->ns[region_of(block->place)] += (float)block->sums[MPROOF_BLOCK_NS];
+        double own_flops = (double)block->sums[MPROOF_BLOCK_RUNS] * block->flops;
+        flops += own_flops;
+        regions->flops[region_of(block->place)] += (float)own_flops;
         if (!block->place.object)
             want_around(regions, region_of(block->place));
     }
     for (size_t region = 0; region < REGIONS; region++)
-        if (regions->ns[region] > ns * least_share)
+        if (regions->ns[region] > ns * least_share || regions->flops[region] > flops * least_share)
             want_around(regions, region);
 
     uint32_t frame_count;
@@ -165,6 +169,7 @@ static void find_functions(struct node_code *code)
         function->block_count++;
         function->ns += block->sums[MPROOF_BLOCK_NS];
         function->weight += block->sums[MPROOF_BLOCK_RUNS] * block->length;
+        function->flops += block->sums[MPROOF_BLOCK_RUNS] * block->flops;
     }
 }
 

@@ -9,6 +9,7 @@ struct node_block {
     uint64_t address;
     const uint8_t *code;
     uint32_t length, threads;
+    uint32_t flops; /* of one run */
     uint32_t phase; /* a row of the part's phases */
     bool is_generated;
     double sums[MPROOF_BLOCK_SUMS];
@@ -22,6 +23,7 @@ struct node_function {
     double ns, callee_ns;
     double stacked_ns; /* its own time according to the sampled stacks */
     double weight;     /* bytes of code executed */
+    double flops;
     struct mproof_code_spread spread;
     uint32_t last_sample;
     struct function_graph *graph; /* NULL unless it is listed in the profile */
@@ -34,7 +36,7 @@ struct node_code {
     size_t block_count, block_capacity;
     struct node_function *functions;
     size_t function_count;
-    double ns, weight; /* of all functions */
+    double ns, weight, flops; /* of all functions */
     bool has_stacked_times;
     mproof_metric_set known;
 };

@@ -170,7 +170,7 @@ static void give_counts_to_tree(const struct node_code *code, const struct node_
 static double importance(const struct node_function *function, const struct node_code *code)
 {
     return (function->ns + function->callee_ns) / (code->ns + 1) +
-           function->weight / (code->weight + 1);
+           function->weight / (code->weight + 1) + function->flops / (code->flops + 1);
 }
 
 static int by_importance(const void *a, const void *b, void *code)
@@ -203,6 +203,7 @@ void mproof_part_add_code(struct mproof_part_builder *builder)
         ranking[i] = &code->functions[i];
         code->ns += ranking[i]->ns;
         code->weight += ranking[i]->weight;
+        code->flops += ranking[i]->flops;
     }
     qsort_r(ranking, code->function_count, sizeof(struct node_function *), by_importance, code);
 

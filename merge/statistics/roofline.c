@@ -269,7 +269,10 @@ void mproof_work_place(const struct mproof_analysis *analysis, const struct mpro
     /* The engine slows code by a fifth or more, so with less native time a rate is over 3% low. */
     const double least_native_share = 0.85;
     bool is_native = work->native_ns > 0 && work->native_ns >= least_native_share * work->thread_ns;
-    dot->rate_estimated = work->origin.uses_engine && !is_native;
+    /* A delay that is known comes with about as much that is not, such as other ranks' waiting. */
+    const double most_tool_share = 0.03;
+    dot->rate_estimated =
+        work->origin.uses_engine && (!is_native || tool_seconds > most_tool_share * seconds);
     dot->gflops = mproof_ratio(dot->flops / GIGA, mproof_own_seconds(dot));
     place_traffic(work, dot);
     place_mix(work->counts, dot);

@@ -1,8 +1,9 @@
 """Real programs give the same results with the preload, and plausible counts."""
+import sys
 
 import pytest
 from engine import applications, callgrind
-from harness import merged, named, x86_only
+from harness import TESTS, merged, mpirun, named, x86_only
 
 pytestmark = x86_only
 
@@ -29,3 +30,10 @@ def test_lammps_flops_agree_with_callgrind():
     command = applications.lammps_command(8, 40)
     applications.run_job(*command, ranks=1, preload=True)
     assert merged()["job"]["flops"] == pytest.approx(callgrind.count_flops(*command), rel=1e-4)
+
+
+def test_brief_functions_with_many_flops_are_listed_in_a_large_program():
+    pytest.importorskip("mpi4py")
+    mpirun(sys.executable, TESTS / "bench" / "inputs" / "interpreter.py", 1000, ranks=1)
+    profile = merged()
+    assert sum(row["flops"] for row in profile["functions"]) > 0.97 * profile["job"]["flops"]

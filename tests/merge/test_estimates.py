@@ -108,6 +108,13 @@ def test_a_rate_is_an_estimate_if_much_of_the_work_ran_in_the_engine(native, slo
     assert (why in " ".join(text.split())) == (why in page) == slowed
 
 
+@pytest.mark.parametrize("delay, slowed", [(0.02, False), (0.04, True)])
+def test_a_rate_is_an_estimate_if_the_engine_caused_much_delay(delay, slowed):
+    profile = Profile()
+    profile.rank(1, 1, **work(**in_engine(0.95), tool_ns=delay))
+    assert profile.merged()["job"]["rate_estimated"] == slowed
+
+
 def test_phases_and_code_are_judged_by_their_own_time_in_the_engine():
     profile = even_job(**in_engine(0.9))
     setup = profile.phase("setup", (0.1, 0.1, work(1, 1)))
@@ -118,7 +125,7 @@ def test_phases_and_code_are_judged_by_their_own_time_in_the_engine():
     assert {row["name"].split()[0]: row["rate_estimated"] for row in result["phases"] + result["loops"]} == {
         "solve": False, "setup": True, "counted": True, "native": False}
     assert not result["job"]["rate_estimated"]
-    assert "much of phase setup ran inside" in " ".join(mproof("merge", "run.h5").stdout.split())
+    assert "part of phase setup ran inside" in " ".join(mproof("merge", "run.h5").stdout.split())
 
 
 def test_only_the_engine_slows_a_rate():

@@ -92,7 +92,7 @@ static uint32_t shared_block(struct mproof_place place, const uint8_t *bytes, ui
     return row;
 }
 
-uint32_t mproof_code_enter(uintptr_t pc, uint16_t length, bool shared)
+uint32_t mproof_code_enter(uintptr_t pc, uint16_t length, uint32_t flops, bool shared)
 {
     if (!code)
         return 0;
@@ -101,6 +101,8 @@ uint32_t mproof_code_enter(uintptr_t pc, uint16_t length, bool shared)
     uint32_t row = (shared ? shared_block : add_block)(place, (const uint8_t *)pc, length);
     if (row && code->blocks[row].threads < UINT16_MAX)
         code->blocks[row].threads++;
+    if (row)
+        code->blocks[row].flops = flops;
     mproof_lock_release(&lock);
     return row;
 }
@@ -116,8 +118,6 @@ static int64_t nearest_whole(int64_t fixed_point)
     return (fixed_point + WHOLE_INTERVAL / 2) >> __builtin_ctz(WHOLE_INTERVAL);
 }
 
-#define OWNER(type, member, first) ((type *)((char *)(first)-offsetof(type, member)))
-
 int64_t *mproof_code_extrapolate(struct fragment **changed, struct tally *tally, int64_t amount)
 {
     if (tally->role == TALLY_OF_EXIT) {
@@ -128,7 +128,8 @@ int64_t *mproof_code_extrapolate(struct fragment **changed, struct tally *tally,
     }
     if (tally->role >= TALLY_OF_WORK) {
         int index = tally->role - TALLY_OF_WORK;
-        OWNER(struct work_tallies, tallies, tally - index)->figures[index] += nearest_whole(amount);
+        MPROOF_OWNER(struct work_tallies, tallies, tally - index)->figures[index] +=
+            nearest_whole(amount);
     } else if (tally->role < TALLY_OF_PROBE) {
         int kind = tally->role - TALLY_OF_TRACE;
         MPROOF_OWNER(struct trace, tallies, tally - kind)->traffic.unpublished[kind] +=

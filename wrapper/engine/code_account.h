@@ -13,7 +13,7 @@ void mproof_code_start(void);
  * A row for a block; 0 if there is no room. Looking for one to share is worth it only where many
  * may ask for the same code: the agent adds equal rows up. It calls the C library.
  */
-uint32_t mproof_code_enter(uintptr_t pc, uint16_t length, bool shared);
+uint32_t mproof_code_enter(uintptr_t pc, uint16_t length, uint32_t flops, bool shared);
 
 void mproof_code_add(uint32_t row, enum mproof_block_sum sum, int64_t amount);
 

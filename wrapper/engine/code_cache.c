@@ -199,12 +199,15 @@ static bool translate_block(struct thread *thread, struct block *block)
         block->flow == FLOW_CALL_INDIRECT && !block->through_slot && thread->index &&
         thread->counters.row)
         thread->counters.row->is_in_team = true;
-    for (int i = 0; i < plan.step_count; i++)
+    uint32_t flops = 0;
+    for (int i = 0; i < plan.step_count; i++) {
+        flops += mproof_work_flops(&plan.steps[i].instruction.work);
         if (plan.steps[i].instruction.multiplies_tiles)
             mproof_engine_missed("the work of AMX's matrix instructions");
+    }
     bool may_repeat = !thread->counters.is_first || block->replaces_another;
     bool is_listed = block->kind == BLOCK_CODE && block->owner == OWNER_APPLICATION;
-    block->row = is_listed ? mproof_code_enter(block->pc, block->length, may_repeat) : 0;
+    block->row = is_listed ? mproof_code_enter(block->pc, block->length, flops, may_repeat) : 0;
     block->first = translate(thread, &plan, NULL);
     return true;
 }

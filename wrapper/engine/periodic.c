@@ -74,9 +74,7 @@ void mproof_periodic_sample_work(struct thread *thread, struct exit *exit)
     struct work_tallies *work = (struct work_tallies *)thread->work_tallies.start + row;
     work->figures = &mproof_frame_at(row)->figures[MPROOF_FRAME_WORK_INSTRUCTIONS];
     mproof_frame_at(row)->figures[MPROOF_FRAME_WORK_SAMPLES]++;
-    int64_t flops = 0;
-    for (int i = 0; i < FLOP_CLASSES; i++)
-        flops += exit->work.flops[i];
+    int64_t flops = mproof_work_flops(&exit->work);
     for (int i = 0; i < 2; i++) {
         int64_t amount = rarity * runs * (i ? flops : exit->work.instructions);
         work->figures[i] += amount;

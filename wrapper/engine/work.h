@@ -50,6 +50,14 @@ static inline void mproof_work_add(struct work *sum, const struct work *more)
         sum->flops[__builtin_ctz(rest)] += more->flops[__builtin_ctz(rest)];
 }
 
+static inline uint32_t mproof_work_flops(const struct work *work)
+{
+    uint32_t flops = 0;
+    for (unsigned rest = work->classes; rest; rest &= rest - 1)
+        flops += work->flops[__builtin_ctz(rest)];
+    return flops;
+}
+
 /* The metrics that follow from the instructions alone. */
 #define WORK_METRICS                                             \
     (MPROOF_METRIC_BIT(MPROOF_FLOPS) | MPROOF_FLOP_MIX_METRICS | \
