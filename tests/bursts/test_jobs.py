@@ -1,4 +1,8 @@
 """Jobs that run natively between bursts notice nothing, and their FLOPs agree with arithmetic."""
+import re
+import time
+from pathlib import Path
+
 import pytest
 from engine.guests import plugin
 from harness import build, merged, mpirun, named, x86_only
@@ -59,6 +63,15 @@ def test_a_long_step_behind_a_familiar_site_is_taken_back():
 def test_a_killed_rank_keeps_its_native_steps():
     flops, profile = run_steps("killed", check=False)
     assert named(profile["phases"], "step")["flops"] == pytest.approx(flops, rel=1e-3)
+
+
+def test_bursts_follow_the_wall_clock_that_all_ranks_share():
+    began = time.time_ns()
+    run_steps("regular", MPROOF_LOG="engine:trace")
+    logs = "".join(path.read_text() for path in Path("mproof-log").iterdir())
+    ends = [int(end) for end in re.findall(r"level \d until (\d+)", logs)]
+    longest_period = 2**30
+    assert began < min(ends) and max(ends) < time.time_ns() + longest_period
 
 
 def test_software_counts_in_full():

@@ -112,6 +112,7 @@ static void drop(struct thread *thread, struct block *block)
 /* Lists a fragment under a page that it was copied from, so that a change there finds it. */
 struct page_entry {
     const struct fragment *fragment;
+    const struct block *head; /* the fragment's first */
     struct page_entry *next;
 };
 
@@ -127,7 +128,7 @@ static struct fragment *translate(struct thread *thread, const struct plan *plan
             if (*bucket && (*bucket)->fragment == fragment)
                 continue;
             struct page_entry *entry = mproof_pool_take(&thread->data, sizeof(*entry));
-            *entry = (struct page_entry){fragment, *bucket};
+            *entry = (struct page_entry){fragment, plan->blocks[0], *bucket};
             *bucket = entry;
         }
     }
@@ -157,13 +158,18 @@ void mproof_cache_invalidate(struct thread *thread, uintptr_t start, uintptr_t e
                 *link = (*link)->next;
 }
 
-const struct block *mproof_cache_block_holding(const struct thread *thread, uintptr_t pc)
+/* A page has hundreds of entries, all out of cache, so the one that is found moves to the front. */
+const struct block *mproof_cache_block_holding(struct thread *thread, uintptr_t pc)
 {
-    for (const struct page_entry *entry = thread->fragments_by_page[pc / PAGE_BYTES % PAGE_BUCKETS];
-         entry; entry = entry->next) {
-        const struct block *block = entry->fragment->blocks[0];
-        if (pc - block->pc < block->length && block->kind == BLOCK_CODE)
+    struct page_entry **bucket = &thread->fragments_by_page[pc / PAGE_BYTES % PAGE_BUCKETS];
+    for (struct page_entry **link = bucket, *entry; (entry = *link); link = &entry->next) {
+        const struct block *block = entry->head;
+        if (pc - block->pc < block->length && block->kind == BLOCK_CODE) {
+            *link = entry->next;
+            entry->next = *bucket;
+            *bucket = entry;
             return block;
+        }
     }
     return NULL;
 }

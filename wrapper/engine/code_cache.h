@@ -24,7 +24,7 @@ const struct position *mproof_cache_position_at(const struct thread *thread, uin
                                                 const struct fragment **fragment);
 
 /* A block that has been copied from around one of the application's addresses; or NULL. */
-const struct block *mproof_cache_block_holding(const struct thread *thread, uintptr_t pc);
+const struct block *mproof_cache_block_holding(struct thread *thread, uintptr_t pc);
 
 /* Whether the code there is the application's, as opposed to MPI's or an OpenMP runtime's. */
 bool mproof_cache_would_count(struct thread *thread, uintptr_t pc);

@@ -32,8 +32,8 @@ struct engine {
     mproof_metric_set metrics; /* those that it adds to the record */
     enum model_use model;
     int64_t ticks_per_ms;
-    int64_t ns_per_tick; /* in units of 2^-32 */
-    int64_t epoch_ticks; /* what the tick counter would have read at the Unix epoch */
+    int64_t ns_per_tick;         /* in units of 2^-32 */
+    _Atomic int64_t epoch_ticks; /* from which `ticks_per_ms` leads to the wall clock, of late */
     int64_t started_ticks;
     uintptr_t own_code_start, own_code_end; /* of this library, with bursts */
     bool has_time_samples, has_bursts;
@@ -64,6 +64,21 @@ static inline int64_t mproof_ticks_to_ns(int64_t ticks)
 static inline int64_t mproof_us_to_ticks(int64_t microseconds)
 {
     return microseconds * mproof_engine.ticks_per_ms / 1000;
+}
+
+/*
+ * Returns nanoseconds since 1970, which ranks agree on. Ticks cannot stand in for that: each rank
+ * has its own calibration, whose rounding alone would put it minutes from the others.
+ */
+int64_t mproof_engine_read_wall_clock(void);
+
+/*
+ * The next multiple on the wall clock of a spacing that is a power of two of milliseconds. Ranks do
+ * their chores together then, and no collective waits for one rank after another.
+ */
+static inline int64_t mproof_next_shared_moment(int64_t now, int64_t spacing_ticks)
+{
+    return now + spacing_ticks - (now - mproof_engine.epoch_ticks) % spacing_ticks;
 }
 
 /* Makes the profile say that its counts are too low, and why. It calls the C library. */

@@ -87,6 +87,16 @@ bool mproof_gate_leave_engine(void)
     return true;
 }
 
+int64_t mproof_engine_read_wall_clock(void)
+{
+    struct timespec time;
+    mproof_syscall(SYS_clock_gettime, CLOCK_REALTIME, &time);
+    int64_t now = mproof_ticks();
+    mproof_engine.epoch_ticks = now - time.tv_sec * 1000 * mproof_engine.ticks_per_ms -
+                                mproof_us_to_ticks(time.tv_nsec / 1000);
+    return mproof_timespec_ns(time);
+}
+
 static void calibrate(struct mproof_instant origin)
 {
     const int64_t ns_per_ms = 1000000;
@@ -97,9 +107,7 @@ static void calibrate(struct mproof_instant origin)
     int64_t ticks = now.ticks - origin.ticks, ns = now.ns - origin.ns;
     mproof_engine.ticks_per_ms = (int64_t)((__int128)ticks * ns_per_ms / ns);
     mproof_engine.ns_per_tick = (int64_t)(((__int128)ns << 32) / ticks);
-    int64_t unix_ns = mproof_clock_ns(CLOCK_REALTIME);
-    mproof_engine.epoch_ticks =
-        mproof_ticks() - (int64_t)((__int128)unix_ns * mproof_engine.ticks_per_ms / ns_per_ms);
+    mproof_engine_read_wall_clock();
 }
 
 static enum model_use choose_model(const struct mproof_node_facts *node, mproof_metric_set wanted)

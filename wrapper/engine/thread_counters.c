@@ -15,9 +15,9 @@ enum {
     FLUSH_BATCH = 64,
     WAKE_AHEAD = 16,
 
-    PUBLICATION_US = 250000,
-    LONGEST_PUBLICATION_US = 5000000,
-    PUBLICATION_SHARE = 512, /* of the time may go into publishing */
+    SHORTEST_PUBLICATION_MS = 256,
+    LONGEST_PUBLICATION_MS = 4096,
+    PUBLICATION_SHARE = 1024, /* of the time may go into publishing */
 
     COLD_RUNS = 127,        /* runs after which a block alone reports, to be made a trace if hot */
     MOST_IDLE_FLUSHES = 31, /* waking an exit costs about as much as passing over it so often */
@@ -354,10 +354,12 @@ void mproof_thread_counters_publish_when_due(struct thread_counters *counters, i
         return;
     int64_t began = mproof_ticks();
     mproof_thread_counters_publish(counters);
-    int64_t cost = mproof_ticks() - began;
+    int64_t wanted = (mproof_ticks() - began) * PUBLICATION_SHARE / mproof_engine.ticks_per_ms;
+    int64_t spacing_ms = SHORTEST_PUBLICATION_MS;
+    while (spacing_ms < MPROOF_MIN(wanted, LONGEST_PUBLICATION_MS))
+        spacing_ms *= 2;
     counters->next_publication =
-        now + MPROOF_MIN(MPROOF_MAX(mproof_us_to_ticks(PUBLICATION_US), cost * PUBLICATION_SHARE),
-                         mproof_us_to_ticks(LONGEST_PUBLICATION_US));
+        mproof_next_shared_moment(now, spacing_ms * mproof_engine.ticks_per_ms);
 }
 
 void mproof_thread_counters_forget(struct thread_counters *counters)

@@ -267,9 +267,10 @@ void mproof_interval_end(uintptr_t slot)
 
 static void follow_schedule(struct bursts *bursts, int64_t now)
 {
-    int64_t unix_ns = mproof_ticks_to_ns(now - mproof_engine.epoch_ticks);
+    int64_t unix_ns = mproof_engine_read_wall_clock();
     struct schedule schedule =
         mproof_schedule_at(unix_ns, mproof_ticks_to_ns(now - mproof_engine.started_ticks));
+    mproof_log(ENGINE, TRACE, "level %d until %ld", schedule.level, schedule.until_ns);
     bursts->level = schedule.level;
     bursts->counted_at_level = 0;
     bursts->level_until = now + mproof_us_to_ticks((schedule.until_ns - unix_ns) / 1000 + 1);

@@ -37,10 +37,6 @@ static int64_t budget(int64_t run_ticks)
     return mproof_square_root(run_ticks) * mproof_square_root(mproof_us_to_ticks(BUDGET_US));
 }
 
-/*
- * Windows open at multiples of a power of two of milliseconds on the wall clock. So ranks open
- * theirs together, and no collective waits for one rank after another.
- */
 void mproof_window_plan(struct window *window, int64_t now, int64_t error, int64_t unmeasured)
 {
     /* The share of the time that windows are worth. The samples needed go by an error's square. */
@@ -57,7 +53,7 @@ void mproof_window_plan(struct window *window, int64_t now, int64_t error, int64
     /* The wall clock goes on while the thread waits, so half of the gap must be its own work. */
     int64_t owed = window->usual_cost / 2 - window->doubted_ticks;
     now += mproof_ratio_of(MPROOF_MAX(owed, 0), window->doubt);
-    window->opens_at = now + spacing - (now - mproof_engine.epoch_ticks) % spacing;
+    window->opens_at = mproof_next_shared_moment(now, spacing);
 }
 
 bool mproof_window_is_due(struct window *window, int64_t now)
