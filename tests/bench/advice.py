@@ -23,7 +23,6 @@ from harness import BUILD, ENVIRONMENT, LIBRARY, SOURCE, cpu_has, merged, need, 
 from programs import ONE_RANK, TWO_RANKS
 
 RUNS = int(os.environ.get("RUNS", 10))
-FEW_RUNS = (RUNS + 4) // 5
 CASES = os.environ.get("CASES", "*").split()
 KEEP = os.environ.get("KEEP") and Path(os.environ["KEEP"]).resolve()
 CPUS = sorted(os.sched_getaffinity(0))[:2]
@@ -88,15 +87,15 @@ def node_memory(megabytes):
            'mount --bind meminfo /proc/meminfo && exec "$@"', "sh")
 
 
-Case = collections.namedtuple("Case", "name advice job setting rounds", defaults=[partial(contextlib.nullcontext, ()), RUNS])
+Case = collections.namedtuple("Case", "name advice job setting", defaults=[partial(contextlib.nullcontext, ())])
 UNBOUND = "--bind-to", "none"
 ON_ONE_CORE = *UNBOUND, "-np", 2, "taskset", "-c", CPUS[0]
 FILLS_MEMORY = partial(pitfall, "strided_access", "repaired", launch=ONE_RANK)
 
 
-def with_repair(name, advice=None, rounds=RUNS, **options):
-    return [Case(name, advice or name, partial(pitfall, name, **options), rounds=rounds),
-            Case(f"{name}_repaired", None, partial(pitfall, name, "repaired", **options), rounds=rounds)]
+def with_repair(name, advice=None, **options):
+    return [Case(name, advice or name, partial(pitfall, name, **options)),
+            Case(f"{name}_repaired", None, partial(pitfall, name, "repaired", **options))]
 
 
 ALL = [
@@ -117,13 +116,12 @@ ALL = [
     Case("memory_ample", None, FILLS_MEMORY, partial(node_memory, 400)),
     *with_repair("page_faults"),
     *with_repair("masked_lanes", "narrow_vectors"),
-    # Fewer rounds of these keep the whole at about five minutes.
-    *(Case(name, None, partial(programs.PROGRAMS[name], seconds), rounds=FEW_RUNS)
+    *(Case(name, None, partial(programs.PROGRAMS[name], seconds))
       for name, seconds in [("meep", 2), ("openfoam", 1), ("cp2k", 2), ("mpi4py", 1)]),
     *(case for name in ("file_io", "sleeping", "narrow_vectors", "imbalance", "waiting", "messages",
                         "scalar", "gathers", "strided_access", "memory_bound")
-      for case in with_repair(name, rounds=FEW_RUNS)),
-    *with_repair("thread_imbalance", rounds=FEW_RUNS, launch=(*UNBOUND, "-np", 1)),
+      for case in with_repair(name)),
+    *with_repair("thread_imbalance", launch=(*UNBOUND, "-np", 1)),
 ]
 
 
@@ -142,15 +140,15 @@ def score(case):
     """Prints a row, and returns whether nine runs in ten were right."""
     try:
         words = case.job()
-        firsts = [first_advice(case, words) for _ in range(case.rounds)]
+        firsts = [first_advice(case, words) for _ in range(RUNS)]
     except pytest.skip.Exception as reason:
         print(f"{case.name:28}skipped: {reason}")
         return True
     wrong = collections.Counter(kind or "nothing" for kind in firsts if kind != case.advice)
     right = firsts.count(case.advice)
-    print(f"{case.name:28}{case.advice or 'nothing':17}{right:2} of {case.rounds:<4}"
+    print(f"{case.name:28}{case.advice or 'nothing':17}{right:2} of {RUNS:<4}"
           f"{', '.join(f'{kind} {count}' for kind, count in wrong.items())}", flush=True)
-    return right >= 0.9 * case.rounds
+    return right >= 0.9 * RUNS
 
 
 print(f"{'job':28}{'first advice':17}{'right':10}instead")

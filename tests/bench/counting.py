@@ -182,7 +182,8 @@ def timed_parts(profile):
 def flops_of_parts(profile):
     parts = Counter()
     for function in profile["functions"]:
-        parts[function["name"]] += function["flops"] or 0
+        # A function without a symbol is also named by a caller, if samples have met it.
+        parts[function["name"].split(" in ")[0]] += function["flops"] or 0
     for phase in profile["phases"]:
         if not phase["automatic"]:
             parts[f"phase {phase['name']}"] += phase["flops"] or 0
