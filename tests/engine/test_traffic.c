@@ -296,6 +296,23 @@ static void windows_keep_to_their_budget(void **state)
     }
 }
 
+/* In the second phase each row is read four times, which the sampled addresses do not show. */
+static void a_long_phase_gets_a_window_when_the_budget_is_spent(void **state)
+{
+    (void)state;
+    struct thread *thread = new_thread();
+    cycle(thread, data, 64 * MIB, 640 * MIB);
+    while (thread->traffic.window.is_open)
+        sweep(thread, data, 64 * MIB);
+    take(thread);
+    thread->traffic.window.spent_ticks = SECOND;
+    mproof_engine.context++;
+    const int rows = 1000;
+    for (int row = 0; row < rows; row++)
+        cycle(thread, data + 64 * MIB + row * MIB / 4, MIB / 4, MIB);
+    assert_within(take(thread), rows * MIB / 4, 10);
+}
+
 static void ranks_open_their_windows_together(void **state)
 {
     (void)state;
@@ -350,6 +367,7 @@ int main(void)
         cmocka_unit_test_setup(skewed_random_reads_miss_as_in_an_exact_cache, reset),
         cmocka_unit_test_setup(threads_share_lines_and_divide_the_rest_of_the_cache, reset),
         cmocka_unit_test_setup(windows_keep_to_their_budget, reset),
+        cmocka_unit_test_setup(a_long_phase_gets_a_window_when_the_budget_is_spent, reset),
         cmocka_unit_test_setup(ranks_open_their_windows_together, reset),
         cmocka_unit_test_setup(counted_intervals_stand_for_native_ones, reset),
     };

@@ -5,6 +5,11 @@
 
 #include "wrapper/engine/engine.h"
 
+enum {
+    /* A stratum that has touched the cache's size so often is worth a window, whatever is spent. */
+    OVERDUE_CACHES = 8,
+};
+
 struct stratum {
     struct traffic_ratio ratio;
     const struct trace_traffic *trace;
@@ -197,6 +202,9 @@ void mproof_strata_charge(struct traffic *traffic, struct trace_traffic *trace, 
         return;
     charge_at_ratio(traffic, trace, &stratum->ratio, bytes);
     stratum->gap_bytes += bytes;
+    if (!stratum->ratio.cache_lines &&
+        stratum->gap_bytes > OVERDUE_CACHES * (int64_t)mproof_cache_model_bytes(&traffic->model))
+        traffic->lately.overdue_bytes += bytes;
     for (int kind = 0; kind < CHARGED_KINDS; kind++)
         stratum->charged[kind] += mproof_at_ratio(bytes, stratum->ratio.of[kind]);
 }

@@ -150,7 +150,8 @@ static void plan_window(struct traffic *traffic, int64_t now)
     mproof_window_plan(&traffic->window, now,
                        MPROOF_MAX(mproof_ratio_of(lately->error_bytes, scale),
                                   mproof_ratio_of(lately->borrowed_bytes, lately->bytes)),
-                       mproof_ratio_of(lately->unmeasured_bytes, lately->bytes));
+                       mproof_ratio_of(lately->unmeasured_bytes, lately->bytes),
+                       mproof_ratio_of(lately->overdue_bytes, lately->bytes));
 }
 
 bool mproof_traffic_tick(struct traffic *traffic, int64_t now, int64_t active_ticks)

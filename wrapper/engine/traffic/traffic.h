@@ -59,7 +59,7 @@ struct traffic {
 
     int64_t active_ticks; /* at the last periodic call */
     struct charges {
-        int64_t bytes, borrowed_bytes, unmeasured_bytes, dram_bytes, error_bytes;
+        int64_t bytes, borrowed_bytes, unmeasured_bytes, overdue_bytes, dram_bytes, error_bytes;
     } lately;                 /* at ratios, since then */
     int64_t unmodelled_bytes; /* read from memory since the model last saw an access */
     struct window window;

@@ -8,6 +8,7 @@ enum {
     BUDGET_US = 5000,
     SHORT_RUN_US = 5000000, /* code that was never measured may draw on the budget of such a run */
     LEAST_PARTS = 400,      /* windows take one part in so many, even without a budget */
+    OVERDUE_PARTS = 8,      /* or in so many, while all the code that runs is overdue for one */
     DRIFT_PARTS = 5,  /* a program may change at any time, so no ratio counts as surer than this */
     ENGINE_PARTS = 5, /* a window keeps the thread in the engine, which slows it by a fifth */
 
@@ -37,7 +38,8 @@ static int64_t budget(int64_t run_ticks)
     return mproof_square_root(run_ticks) * mproof_square_root(mproof_us_to_ticks(BUDGET_US));
 }
 
-void mproof_window_plan(struct window *window, int64_t now, int64_t error, int64_t unmeasured)
+void mproof_window_plan(struct window *window, int64_t now, int64_t error, int64_t unmeasured,
+                        int64_t overdue)
 {
     /* The share of the time that windows are worth. The samples needed go by an error's square. */
     error = MPROOF_MAX(MPROOF_MIN(error, WHOLE), WHOLE / DRIFT_PARTS);
@@ -45,7 +47,9 @@ void mproof_window_plan(struct window *window, int64_t now, int64_t error, int64
     int64_t all = budget(MPROOF_MAX(window->worked_ticks, advance));
     int64_t left = MPROOF_MAX(all - window->spent_ticks, 0);
     int64_t root = mproof_at_ratio(error, mproof_ratio_of(left, all));
-    window->doubt = MPROOF_MAX(mproof_at_ratio(root, root), WHOLE / LEAST_PARTS);
+    int64_t least =
+        MPROOF_MAX(mproof_at_ratio(overdue, overdue) / OVERDUE_PARTS, WHOLE / LEAST_PARTS);
+    window->doubt = MPROOF_MAX(mproof_at_ratio(root, root), least);
 
     int64_t spacing = mproof_engine.ticks_per_ms;
     while (mproof_at_ratio(spacing, window->doubt) < window->usual_cost)

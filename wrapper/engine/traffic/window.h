@@ -31,8 +31,12 @@ void mproof_window_pass(struct window *window, int64_t ticks);
 /* Some of that work has been measured to take so much longer than it would natively. */
 void mproof_window_add_delay(struct window *window, int64_t worked_ticks, int64_t delay_ticks);
 
-/* For a closed window, by the relative error and the unmeasured ratio of the latest charges. */
-void mproof_window_plan(struct window *window, int64_t now, int64_t error, int64_t unmeasured);
+/*
+ * For a closed window, by three ratios of the latest charges: their error, the bytes of code that
+ * was never measured, and those of strata that have long gone without their first window.
+ */
+void mproof_window_plan(struct window *window, int64_t now, int64_t error, int64_t unmeasured,
+                        int64_t overdue);
 
 /*
  * Whether a closed window should open now. A rank's threads wait for each other, and can only see
