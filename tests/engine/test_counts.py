@@ -53,6 +53,10 @@ def test_dram_bytes_of_known_patterns(settings):
     for name, (read, written) in expected.items():
         phase = named(phases, name)
         slack = 0.02 * phase["l1_bytes"] if not read else 0.01 * read
+        # Samples of the time tell these routines' data apart, and a busy machine blurs them.
+        # test_traffic.c holds that to 10% on a clock of its own.
+        if name in ("both_sizes", "both_places") and "MPROOF_MODEL" not in settings:
+            slack = phase["dram_error_bytes"]
         assert phase["dram_read_bytes"] == pytest.approx(read, rel=0.1, abs=slack), name
         assert phase["dram_write_bytes"] == pytest.approx(written, rel=0.1, abs=slack), name
         assert phase["dram_estimated"] and phase["dram_error_bytes"] is not None

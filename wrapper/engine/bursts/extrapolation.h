@@ -12,8 +12,8 @@
  * The differences between samples give each site an error, and the error decides how often the
  * site is counted. An interval's time is too noisy for an estimate of its work. It serves to notice
  * that the interval was unlike its kind, and to tell how much the engine delayed counted ones.
- * All arithmetic is in integers, since floating point would raise the
- * application's flags. Nothing here looks at a clock or at the thread.
+ * All arithmetic is in integers, since floating point would raise the application's flags.
+ * Nothing here looks at a clock or at the thread.
  */
 #pragma once
 
