@@ -70,22 +70,23 @@ static void shared_kernels(void)
 /* Each is called once, and so inlined. The FLOPs of cos are no part of the first. */
 static void kick(void)
 {
-    for (int time = 0; time < 300; time++)
+    for (int time = 0; time < 9000; time++)
         for (int i = 0; i < LENGTH; i++)
             y[i] += 1e-9 * x[i];
 }
 
 static void drift(void)
 {
-    for (int time = 0; time < 30; time++)
+    for (int time = 0; time < 900; time++)
         for (int i = 0; i < LENGTH; i++)
             y[i] += 1e-9 * cos(x[i] + 1);
     MPI_Barrier(MPI_COMM_WORLD);
 }
 
+/* Each call outlasts several samples, which so cannot fall into step with the loop and miss it. */
 static void dynamics(void)
 {
-    for (int i = 0; i < 100; i++) {
+    for (int i = 0; i < 12; i++) {
         kick();
         drift();
     }

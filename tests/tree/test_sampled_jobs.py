@@ -78,7 +78,7 @@ def test_routines_that_the_compiler_has_inlined_are_phases_too(counters):
     assert "kick" not in {row["name"] for row in profile["functions"]}
     assert_adds_up(profile)
     if counters == "software":
-        assert kick["flops"] == approx(100 * 300 * 2 * 4096, rel=0.001)
+        assert kick["flops"] == approx(12 * 9000 * 2 * 4096, rel=0.001)
         listed = merged("run.h5", "--phase", "kick")
         assert {(row["name"].split()[0], row["function"], row["phase"]) for row in listed["loops"]} == {
             ("kick", "inlined", "kick")}
