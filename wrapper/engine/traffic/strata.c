@@ -203,19 +203,10 @@ void mproof_strata_charge(struct traffic *traffic, struct trace_traffic *trace, 
     charge_at_ratio(traffic, trace, &stratum->ratio, bytes);
     stratum->gap_bytes += bytes;
     if (!stratum->ratio.cache_lines &&
-        stratum->gap_bytes > OVERDUE_CACHES * (int64_t)mproof_cache_model_bytes(&traffic->model)) {
+        stratum->gap_bytes > OVERDUE_CACHES * (int64_t)mproof_cache_model_bytes(&traffic->model))
         traffic->lately.overdue_bytes += bytes;
-        traffic->overdue = traffic->window.is_open ? traffic->overdue : stratum;
-    }
     for (int kind = 0; kind < CHARGED_KINDS; kind++)
         stratum->charged[kind] += mproof_at_ratio(bytes, stratum->ratio.of[kind]);
-}
-
-bool mproof_strata_want_another_lap(const struct traffic *traffic)
-{
-    const struct stratum *stratum = traffic->overdue;
-    return stratum && stratum->context == mproof_engine.context && !stratum->ratio.cache_lines &&
-           stratum->ratio.trial_bytes < (int64_t)mproof_cache_model_bytes(&traffic->model);
 }
 
 bool mproof_strata_charge_change(struct traffic *traffic, struct trace_traffic *trace,

@@ -33,6 +33,3 @@ void mproof_strata_doubt_change(struct traffic *traffic, struct trace_traffic *t
 /* For sampled lines that belong to no trace. Their bytes are also added to `moved_bytes`. */
 void mproof_strata_charge_lines(struct traffic *traffic, uint32_t lines[ESTIMATED_KINDS],
                                 int64_t moved_bytes[ESTIMATED_KINDS]);
-
-/* Whether the stratum that was overdue when the window opened has run too little in this lap. */
-bool mproof_strata_want_another_lap(const struct traffic *traffic);

@@ -133,11 +133,9 @@ static void end_lap(struct traffic *traffic)
         mproof_cache_model_has_filled(&traffic->model) ? traffic->model.capacity[ZONE_L3] : 1;
     fit_model(traffic);
     mproof_window_end_lap(window, &traffic->model,
-                          mproof_reuse_wants_another_lap(&traffic->reuse, &traffic->model) ||
-                              mproof_strata_want_another_lap(traffic));
+                          mproof_reuse_wants_another_lap(&traffic->reuse, &traffic->model));
     mproof_ratios_learn(&traffic->tried, window->is_open ? 0 : cache_lines);
     traffic->unmodelled_bytes = 0;
-    traffic->overdue = window->is_open ? traffic->overdue : NULL;
     if (!window->is_open && mproof_engine.model == MODEL_ALWAYS) {
         window->opens_at = 0;
         mproof_window_open(window, &traffic->model);
@@ -186,6 +184,5 @@ void mproof_traffic_forget(struct traffic *traffic)
     for (size_t i = 0; i < 1 << STRATUM_BITS; i++)
         if (traffic->ratios.buckets[i])
             traffic->ratios.buckets[i] = NULL;
-    traffic->overdue = NULL;
     mproof_pool_empty(&traffic->ratios.pool, 0);
 }

@@ -55,7 +55,6 @@ struct traffic {
     int64_t probing_ticks; /* by which windows slowed the thread, not yet counted */
     struct trace_traffic *used;
     struct traffic_ratio *tried;
-    struct stratum *overdue;         /* the latest that has long gone without its first window */
     struct traffic_ratio typical[2]; /* of all traces together, by `leaves_cache` */
 
     int64_t active_ticks; /* at the last periodic call */
