@@ -6,10 +6,9 @@
 #define FIRST_SAVE_SECONDS 0.25
 #define SAVE_INTERVAL_SECONDS 4.0
 #define SAVED_RANKS_PER_SECOND 2000.0 /* of the whole job, to spare its file system */
-#define SAVE_CPU_SHARE 0.0025 /* of a core, not counting the first few milliseconds of each save \
-                               */
-#define SLIGHT_CPU_SECONDS 0.005
-#define RECURRING_SHARE 0.5 /* of the first save, in which all libraries are new */
+#define SAVE_CPU_SHARE 0.0025         /* of a core */
+#define SLIGHT_CPU_SECONDS 0.005      /* of each save do not count towards that */
+#define RECURRING_SHARE 0.5           /* of the first save, in which all libraries are new */
 #define HUNG_SECONDS 1.0
 
 static double next_save(const struct mproof_schedule *schedule, struct mproof_schedule_input input)
