@@ -14,8 +14,8 @@ OTHERS = [("threads.c", "children"), ("code.c", "much_code"), ("code.c", "fibers
           ("code.c", "unmapped_neighbours"), ("threads.c", "address_limit")]
 OTHERS += [("signals.c", name) for name in
            ["timer", "timer_jumps_out", "faults", "overflow_and_wild_jump",
-            "nested_on_signal_stack", "backtraces", "handler_installs_itself",
-            "waits_under_another_mask"]]
+            "nested_on_signal_stack", "mask_on_signal_stack", "backtraces",
+            "handler_installs_itself", "waits_under_another_mask"]]
 
 
 def plugin(precision):

@@ -180,6 +180,35 @@ static void nested_on_signal_stack(void)
     CHECK(signal(SIGUSR1, SIG_IGN) == SIG_DFL);
 }
 
+static void count_alarm(int number, siginfo_t *info, void *context)
+{
+    (void)number, (void)info, (void)context;
+    arrivals++;
+}
+
+/* The engine holds signals back around each system call here, and some arrive just as it does. */
+static void keep_calling_the_kernel(int number, siginfo_t *info, void *context)
+{
+    (void)number, (void)info, (void)context;
+    for (int round = 0; round < 10000; round++) {
+        int before = arrivals;
+        ualarm(10 + round % 7, 0);
+        while (arrivals == before) {
+            sigset_t blocked;
+            CHECK(!pthread_sigmask(SIG_BLOCK, NULL, &blocked) && !sigismember(&blocked, SIGALRM));
+        }
+    }
+}
+
+static void mask_on_signal_stack(void)
+{
+    block_alarms();
+    use_signal_stack();
+    handle(SIGALRM, count_alarm, SA_ONSTACK);
+    handle(SIGUSR1, keep_calling_the_kernel, SA_ONSTACK);
+    raise(SIGUSR1);
+}
+
 static void trace_back(int number, siginfo_t *info, void *context)
 {
     (void)number, (void)info, (void)context;
@@ -326,6 +355,7 @@ static void handler_comes_and_goes(void)
 SCENARIOS(SCENARIO(handler_comes_and_goes), {"timer", timer, block_alarms},
           {"timer_jumps_out", timer_jumps_out, block_alarms},
           {"nested_on_signal_stack", nested_on_signal_stack, block_alarms},
+          {"mask_on_signal_stack", mask_on_signal_stack, block_alarms},
           {"jumps_out_of_mpi", jumps_out_of_mpi, block_alarms},
           {"handler_installs_itself", handler_installs_itself, block_alarms},
           SCENARIO(waits_under_another_mask), SCENARIO(faults), SCENARIO(overflow_and_wild_jump),

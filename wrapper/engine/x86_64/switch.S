@@ -93,10 +93,21 @@ hold_signals:
     mov $SYS_rt_sigprocmask, %eax
     mov $SIG_BLOCK, %edi
     lea deferrable(%rip), %rsi
-    lea MACHINE_MASK(%rbx), %rdx
+    mov MACHINE_STACK(%rbx), %rdx
+    sub $8, %rdx
     mov $8, %r10d
     syscall
-    movb $1, MACHINE_MASK_PENDING(%rbx)
+    /*
+     * A signal that was deferred meanwhile has saved a mask too. Whichever of the two came second
+     * saw signals held, so the application's mask is what both have in common.
+     */
+    mov (%rdx), %rdx
+    mov $1, %al
+    xchg %al, MACHINE_MASK_PENDING(%rbx)
+    test %al, %al
+    jz 5f
+    and MACHINE_MASK(%rbx), %rdx
+5:  mov %rdx, MACHINE_MASK(%rbx)
     jmp 1b
 
 /* DW_CFA_expression: the register with this DWARF number is saved at an offset from rbx. */
