@@ -3,6 +3,7 @@ import base64
 import json
 import random
 import re
+import shutil
 import time
 from pathlib import Path
 
@@ -90,18 +91,20 @@ class Page:
 
     def download(self):
         """The same through the browser's own download."""
-        self.driver.execute_cdp_cmd("Browser.setDownloadBehavior",
-                                    {"behavior": "allow", "downloadPath": str(Path.cwd())})
-        Path("roofs.json").unlink()
+        saved = Path(self.driver.downloads.name, "roofs.json")
         self.find("#save-roofs").click()
         deadline = time.monotonic() + 60
-        while not (Path("roofs.json").exists() and Path("roofs.json").read_text().endswith("\n")):
+        while not (saved.exists() and saved.read_text().endswith("\n")):
             assert time.monotonic() < deadline
             time.sleep(0.05)
+        shutil.move(saved, "roofs.json")
 
     def resize(self, width, touch=False):
-        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
-            "width": width, "height": 900 * bool(width), "deviceScaleFactor": 0, "mobile": touch})
+        if browser.IS_FIREFOX:
+            self.driver.set_window_size(width or 1400, 1000)
+        else:
+            self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
+                "width": width, "height": 900 * bool(width), "deviceScaleFactor": 0, "mobile": touch})
 
     def tap(self, selector):
         x, y = self.driver.execute_script("""
@@ -121,10 +124,10 @@ class Page:
 
 @pytest.fixture(scope="module")
 def driver():
-    with browser.start() as chromium:
-        chromium.get("about:blank")
-        browser.requests(chromium)
-        yield chromium
+    with browser.start() as started:
+        started.get("about:blank")
+        browser.requests(started)
+        yield started
 
 
 @pytest.fixture
@@ -134,7 +137,7 @@ def page(driver):
     Page(driver).resize(0)
     assert browser.console(driver) == []
     asked = [url for url in browser.requests(driver) if not url.startswith(("data:", "chrome:", "about:"))]
-    assert set(asked) == {Path("run.html").resolve().as_uri()}
+    assert set(asked) == (set() if browser.IS_FIREFOX else {Path("run.html").resolve().as_uri()})
 
 
 def rate(roof):
@@ -510,6 +513,7 @@ def test_columns_fit_and_explain_themselves(page):
     assert "with the phases inside it" in page.find("#tooltip").text
 
 
+@browser.chromium_only
 def test_a_phone_can_read_and_tap_everything(page):
     page.resize(390, touch=True)
     page.open(wordy_job())
@@ -739,6 +743,7 @@ def test_unknown_figures_are_explained_and_never_zero(page, roofs):
     assert "nan" not in text and "(null)" not in text and "0 flop" not in text
 
 
+@browser.chromium_only
 def test_dark_on_screen_and_light_on_paper(page):
     def paper():
         return page.find("#heatmap rect").value_of_css_property("fill")
