@@ -20,6 +20,7 @@
 #define MPROOF_CONTEXT_SP(context) 0
 #define MPROOF_CONTEXT_FP(context) 0
 #define MPROOF_CONTEXT_LINK(context) 0
+#define MPROOF_CONTEXT_SPARE(context) 0
 #define MPROOF_CONTEXT_IS_AFTER_SYSCALL(context) false
 #define MPROOF_MACHINE_CALL_ON_STACK ""
 #define mproof_direct_call_target(return_address) 0

@@ -112,6 +112,7 @@ static void add_instruction(struct segment *segment, const struct node_block *bl
         figures->sums[sum] +=
             block->sums[sum] * (sum == MPROOF_BLOCK_NS ? time_share : memory_share);
     segment->last_instruction = at->pc;
+    segment->instructions++;
 }
 
 static void add_last_edges(struct function_graph *graph, struct segment *segment,
@@ -146,6 +147,7 @@ static void add_block(struct function_graph *graph, const struct node_block *blo
                 add_edge(graph, segment, next->address, block->sums[MPROOF_BLOCK_RUNS]);
             segment = next;
             segment->runs += block->sums[MPROOF_BLOCK_RUNS];
+            segment->instructions = 0;
             if (!segment->block ||
                 block->sums[MPROOF_BLOCK_NS] > segment->block->sums[MPROOF_BLOCK_NS])
                 segment->block = block;

@@ -18,6 +18,7 @@ struct segment {
     uint64_t address, last_instruction;
     const struct node_block *block; /* the one through it that took most time */
     double runs;
+    uint32_t instructions;
     bool jumps_anywhere;
     const struct edge *edges; /* those that leave it */
     uint32_t edge_count;

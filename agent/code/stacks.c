@@ -75,11 +75,9 @@ static void add_rank(struct node_code *code, const struct mproof_member *member,
     free(frames);
 }
 
-/* A block that leads into a loop's first iteration ends in that loop. */
-static void add_to_loops(struct function_graph *graph, uint64_t block_end, double seconds,
+static void add_to_loops(struct function_graph *graph, uint32_t index, double seconds,
                          uint32_t threads)
 {
-    uint32_t index = mproof_graph_segment_at(graph, block_end - 1)->loop;
     if (index != NO_LOOP)
         graph->loops[index].of_rank.self_seconds += seconds;
     for (; index != NO_LOOP; index = graph->loops[index].parent) {
@@ -87,6 +85,19 @@ static void add_to_loops(struct function_graph *graph, uint64_t block_end, doubl
         own->total_seconds += seconds;
         own->threads = threads > own->threads ? threads : own->threads;
     }
+}
+
+/* A block may lead into a loop. Its time divides by instructions, as it does for the whole node. */
+static void add_to_segments(struct function_graph *graph, uint64_t start, uint64_t end,
+                            double seconds, uint32_t threads)
+{
+    const struct segment *first = mproof_graph_segment_at(graph, start),
+                         *last = mproof_graph_segment_at(graph, end - 1);
+    double instructions = 0;
+    for (const struct segment *segment = first; segment <= last; segment++)
+        instructions += segment->instructions;
+    for (const struct segment *segment = first; instructions > 0 && segment <= last; segment++)
+        add_to_loops(graph, segment->loop, seconds * segment->instructions / instructions, threads);
 }
 
 static void add_to_spreads_of_loops(struct function_graph *graph, uint32_t rank)
@@ -126,7 +137,8 @@ static void add_to_spreads(struct node_code *code, uint32_t rank, struct mproof_
             own[index].threads = threads;
         }
         if (function->graph)
-            add_to_loops(function->graph, place.address + block->length, seconds, threads);
+            add_to_segments(function->graph, place.address, place.address + block->length, seconds,
+                            threads);
     }
     for (size_t i = 0; i < code->function_count; i++) {
         struct node_function *function = &code->functions[i];

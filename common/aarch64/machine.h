@@ -12,6 +12,7 @@
 #define MPROOF_CONTEXT_SP(context) ((context)->uc_mcontext.sp)
 #define MPROOF_CONTEXT_FP(context) ((context)->uc_mcontext.regs[29])
 #define MPROOF_CONTEXT_LINK(context) ((context)->uc_mcontext.regs[30])
+#define MPROOF_CONTEXT_SPARE(context) 0
 
 /* The word before is "svc 0". It is looked at only within the page that is running. */
 #define MPROOF_CONTEXT_IS_AFTER_SYSCALL(context) \

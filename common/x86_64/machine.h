@@ -16,6 +16,7 @@
 #define MPROOF_CONTEXT_SP(context) ((context)->uc_mcontext.gregs[REG_RSP])
 #define MPROOF_CONTEXT_FP(context) ((context)->uc_mcontext.gregs[REG_RBP])
 #define MPROOF_CONTEXT_LINK(context) 0
+#define MPROOF_CONTEXT_SPARE(context) ((context)->uc_mcontext.gregs[REG_RBX])
 
 /* Only the syscall instruction leaves its successor's address in rcx. */
 #define MPROOF_CONTEXT_IS_AFTER_SYSCALL(context) \

@@ -133,7 +133,8 @@ static void stays_inside_a_stack_of_noise(void **state)
     for (int round = 0; round < 20000; round++) {
         for (int i = 0; i < WORDS; i++)
             stack[i] = bases[rand_r(&seed) % 4] + rand_r(&seed) % (round % 2 ? 2048 : 1 << 20);
-        struct mproof_frame frame = {stack[0], (uintptr_t)stack, stack[1], round % 3 == 0, 0};
+        struct mproof_frame frame = {stack[0], (uintptr_t)stack, stack[1], round % 3 == 0,
+                                     0,        stack[2]};
         found += unwind(frame, (uintptr_t)(stack + WORDS), callers, MOST);
     }
     assert_true(found > 1000);

@@ -253,10 +253,21 @@ __asm__(".text; .globl careless; .type careless, @function; careless: .cfi_start
         "1: dec %rdi; jnz 1b; mov %rbx, %rsp; pop %rbx; ret; .cfi_endproc;"
         ".size careless, . - careless");
 
+/* Its frames stay behind in the part of the stack that the kernel reserves and never writes. */
+ROUTINE pack(int depth)
+{
+    volatile char room[200];
+    if ((room[0] = (char)depth))
+        pack(depth - 1);
+}
+
 ROUTINE multiply(void)
 {
-    FOR_CPU_MS (200)
-        careless(TURNS);
+    void (*volatile kernel)(long) = careless;
+    FOR_CPU_MS (200) {
+        pack(8);
+        kernel(TURNS);
+    }
 }
 
 static void bad_tables(void)

@@ -168,8 +168,9 @@ def test_an_old_loader_is_read_without_its_lock():
 @pytest.mark.parametrize("counters, flags", [("none", ["-O0"]), ("software", [])])
 def test_callers_are_found_past_a_kernel_with_wrong_unwind_tables(counters, flags):
     profile = run_solver("bad_tables", counters, flags=flags)
-    assert at(profile, "bad_tables/multiply/careless")["total_seconds"] > 0.1
-    assert not [path for path in paths(profile) if path.endswith("careless") and "multiply" not in path]
+    # Only in its last two instructions may frames that have returned be taken for its callers.
+    anywhere = sum(row["total_seconds"] for row in profile["call_tree"] if row["name"] == "careless")
+    assert at(profile, "bad_tables/multiply/careless")["total_seconds"] > max(0.1, 0.7 * anywhere)
 
 
 def test_a_killed_rank_keeps_its_tree():

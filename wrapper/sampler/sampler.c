@@ -96,7 +96,8 @@ static void record_sample(const ucontext_t *context)
 {
     struct mproof_sample sample = {
         .frame = {MPROOF_CONTEXT_PC(context), MPROOF_CONTEXT_SP(context),
-                  MPROOF_CONTEXT_FP(context), true, MPROOF_CONTEXT_LINK(context)},
+                  MPROOF_CONTEXT_FP(context), true, MPROOF_CONTEXT_LINK(context),
+                  MPROOF_CONTEXT_SPARE(context)},
         .is_main_thread = self == threads,
         .is_after_syscall = MPROOF_CONTEXT_IS_AFTER_SYSCALL(context),
     };

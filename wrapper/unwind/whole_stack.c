@@ -1,5 +1,5 @@
 /*
- * Generated code has no unwind tables, and those of BLAS kernels in assembly are often wrong. Where
+ * Generated code has no unwind tables, and assembly may have none or wrong ones. Where
  * the walk breaks off, the stack is searched for a word from which it goes on to the end.
  */
 #include "wrapper/unwind/whole_stack.h"

@@ -52,8 +52,11 @@ static uint64_t flags_of(const struct machine *machine)
 
 struct mproof_frame mproof_machine_frame(const struct machine *machine, uintptr_t pc)
 {
-    return (struct mproof_frame){
-        .pc = pc, .sp = machine->regs[RSP], .fp = machine->regs[RBP], .interrupted = true};
+    return (struct mproof_frame){.pc = pc,
+                                 .sp = machine->regs[RSP],
+                                 .fp = machine->regs[RBP],
+                                 .interrupted = true,
+                                 .spare = machine->regs[RBX]};
 }
 
 void mproof_machine_copy_registers(struct machine *to, const struct machine *from)
