@@ -20,6 +20,7 @@
 #include "common/ticks.h"
 
 enum {
+    MPROOF_SLOWEST_HOP_US = 20,  /* a small message that takes longer has waited */
     MPROOF_RECORD_THREADS = 512, /* later threads share the last row */
     MPROOF_RECORD_NOTES = 32,
     MPROOF_RECORD_OBJECTS = 1024,

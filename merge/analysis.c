@@ -77,6 +77,7 @@ static const char *analyse(const struct mproof_profile *profile,
     mproof_find_slow_nodes(analysis);
     add_points(analysis, &selection->roofs);
     mproof_warn_of_counts(analysis);
+    mproof_warn_of_missing_names(analysis);
     mproof_warn_of_roofs(analysis);
     mproof_advise_on_kernels(analysis);
     mproof_advise_on_devices(analysis);

@@ -10,6 +10,7 @@
 #include <sys/param.h>
 
 #include "common/memory.h"
+#include "common/record.h"
 
 /* What the other side shows about a call. */
 struct verdict {
@@ -92,7 +93,8 @@ static void shorten(struct verdict *verdict, double transfer_seconds, uint32_t a
 
 /*
  * A partner arrives when it posts the operation, and again when it comes to complete it, since MPI
- * may move nothing in between. One that came after a call had returned did not hold that call up.
+ * may move nothing in between. One that came only after a call had returned may still have held it
+ * up, until it entered some other call. That is not recorded, but a small message is never slow.
  */
 static void judge_within_node(struct matching *matching, const struct side *side)
 {
@@ -121,6 +123,9 @@ static void judge_within_node(struct matching *matching, const struct side *side
         if (before)
             shorten(verdict, row->left_seconds - moments[before - 1].seconds,
                     moments[before - 1].rank);
+        if (before < count && !row->is_large)
+            shorten(verdict, fmax(row->guessed_seconds, 1e-6 * MPROOF_SLOWEST_HOP_US),
+                    moments[before].rank);
     }
 }
 

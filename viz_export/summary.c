@@ -191,15 +191,19 @@ static const char *describe_memory(const struct mproof_dot *dot)
             mproof_marked(mproof_rounded(l3->intensity), true).text);
     if (isnan(dram->bytes))
         return NULL;
+    bool is_bound = traffic_is_only_bounded(dot);
     if (mproof_stays_in_cache(dot) || most_dram_bytes(dot) == 0)
         return mproof_kept_text(
-            "the data stay in cache: only %s%s reach DRAM; intensity %s FLOP per L1 byte",
-            mproof_marked(mproof_scaled(dram->bytes, "B"), estimated).text,
+            "the data stay in cache: %s %s%s reach DRAM; intensity %s FLOP per L1 byte",
+            is_bound ? "at most" : "only",
+            mproof_marked(mproof_scaled(is_bound ? most_dram_bytes(dot) : dram->bytes, "B"),
+                          estimated)
+                .text,
             l1->bytes > 0 ? mproof_kept_text(" of the %s loaded and stored",
                                              mproof_scaled(l1->bytes, "B").text)
                           : "",
             mproof_marked(mproof_rounded(l1->intensity), rough).text);
-    if (traffic_is_only_bounded(dot)) {
+    if (is_bound) {
         double most = most_dram_bytes(dot);
         return mproof_kept_text(
             "%s GB/s of DRAM, but very rough: anything up to %s; intensity %s FLOP/B or more",

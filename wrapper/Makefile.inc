@@ -9,7 +9,7 @@ libmproof_la_SOURCES += \
 	wrapper/node/socket.c wrapper/node/agent.h \
 	wrapper/node/spawn.c \
 	wrapper/unwind/loaded.c wrapper/unwind/objects.c wrapper/unwind/objects.h \
-	wrapper/unwind/pages.c wrapper/unwind/pages.h wrapper/unwind/prologue.h \
+	wrapper/unwind/pages.c wrapper/unwind/pages.h \
 	wrapper/recording.c wrapper/recording.h \
 	wrapper/sanitizer.c \
 	wrapper/unwind/unwind.c wrapper/unwind/unwind.h \
@@ -35,9 +35,6 @@ libmproof_la_SOURCES += \
 	wrapper/rank/waiting.c wrapper/rank/waiting.h \
 	wrapper/rank/timeline.c wrapper/rank/timeline.h
 libmproof_la_LIBADD += libevents.la
-if X86_64
-libmproof_la_SOURCES += wrapper/unwind/x86_64/prologue.c
-endif
 
 include_HEADERS += include/mproof.h include/mproof.f90
 dist_pkgdata_DATA += include/mproof.py

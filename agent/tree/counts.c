@@ -1,6 +1,7 @@
 /*
  * The engine counts functions, whoever calls them. Each function's counts are divided among its
- * calls as its samples of work are. Without the engine, samples have hardware counts of their own.
+ * calls as its samples of work are, and its traffic as its time is. Without the engine, samples
+ * have hardware counts of their own.
  */
 #include <math.h>
 #include <stdlib.h>
@@ -48,12 +49,23 @@ static double add_function_share(double *sums, const struct visit *visit, const 
                                     MPROOF_METRIC_BIT(MPROOF_FLOPS_MASKED) |
                                     MPROOF_METRIC_BIT(MPROOF_FLOPS_EXTRAPOLATED) |
                                     MPROOF_METRIC_BIT(MPROOF_FLOPS_ERROR);
+    const mproof_metric_set traffic =
+        MPROOF_METRIC_BIT(MPROOF_L2_BYTES) | MPROOF_METRIC_BIT(MPROOF_L3_BYTES) |
+        MPROOF_METRIC_BIT(MPROOF_DRAM_READ_BYTES) | MPROOF_METRIC_BIT(MPROOF_DRAM_WRITE_BYTES) |
+        MPROOF_METRIC_BIT(MPROOF_DRAM_ERROR_BYTES);
     double of_flops = share_of(visit->figures, sampled, choose_guide(counts, sampled, true));
     double of_rest = share_of(visit->figures, sampled, choose_guide(counts, sampled, false));
-    for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++)
-        if (!(sampled_metrics & MPROOF_METRIC_BIT(metric)))
-            sums[metric] +=
-                counts[metric] * (flops & MPROOF_METRIC_BIT(metric) ? of_flops : of_rest);
+    /* The same instructions take longer for a caller whose data are not in the cache. */
+    double of_traffic = sampled[MPROOF_FRAME_CPU_NS] > 0
+                            ? share_of(visit->figures, sampled, MPROOF_FRAME_CPU_NS)
+                            : of_rest;
+    for (int metric = 0; metric < MPROOF_METRIC_COUNT; metric++) {
+        mproof_metric_set bit = MPROOF_METRIC_BIT(metric);
+        if (!(sampled_metrics & bit))
+            sums[metric] += counts[metric] * (flops & bit     ? of_flops
+                                              : traffic & bit ? of_traffic
+                                                              : of_rest);
+    }
     /* An instruction stands in for a sixteenth of a FLOP, so that code without any has work too. */
     return counts[MPROOF_FLOPS] * of_flops + counts[MPROOF_INSTRUCTIONS] * of_rest / 16;
 }

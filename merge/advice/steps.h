@@ -7,6 +7,7 @@
 /* This one looks at the whole profile, before any nodes are chosen. */
 void mproof_warn_of_endings(struct mproof_analysis *analysis);
 void mproof_warn_of_counts(struct mproof_analysis *analysis);
+void mproof_warn_of_missing_names(struct mproof_analysis *analysis);
 void mproof_warn_of_roofs(struct mproof_analysis *analysis);
 
 void mproof_advise_on_time(struct mproof_analysis *analysis);

@@ -1,5 +1,6 @@
-/* Warnings about ranks that are missing, ended early or were not fully counted. */
+/* Warnings about ranks that are missing, ended early, were not fully counted or have no names. */
 #include <math.h>
+#include <string.h>
 
 #include "merge/advice/steps.h"
 
@@ -136,4 +137,17 @@ void mproof_warn_of_counts(struct mproof_analysis *analysis)
                     "accesses, so DRAM bytes are rough. Run longer, or with "
                     "MPROOF_MODEL=always.",
                     mproof_percent(analysis->job.unseen_share).text);
+}
+
+void mproof_warn_of_missing_names(struct mproof_analysis *analysis)
+{
+    double share = 0;
+    for (size_t i = 0; i < analysis->phases.count; i++) {
+        const struct mproof_phase *phase = &analysis->phases.rows[i];
+        share += phase->automatic && strstr(phase->dot.name, "+0x") ? phase->dot.time_share : 0;
+    }
+    if (share > 0.5)
+        MPROOF_WARN(analysis,
+                    "The program is stripped, so its routines are named by their offsets. For "
+                    "names, run a build with symbols, or install its debug symbols and run again.");
 }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "merge/advice/steps.h"
+#include "merge/tree/sampling.h"
 
 enum {
     MOST_DOTS_NAMED = 3
@@ -60,11 +61,13 @@ static const char *likely_cause(const struct mproof_analysis *analysis,
         return "that roof was measured while other work ran";
     if (at_dram && dot->dram_source == mproof_source_names[MPROOF_SOURCE_UNCORE])
         return "the memory controllers also counted other programs on the node";
-    if (dot->time_estimated)
+    if (dot->time_estimated &&
+        !mproof_sampled_excess_is_real(analysis, dot->seconds, dot->seconds * dot->roof_share,
+                                       (double)analysis->profile->ranks.count, NAN))
         return "its time is sampled, and got too few samples";
     if (!strcmp(dot->bound, "memory") && strcmp(dot->limit, "L1") != 0)
-        return "the bytes are estimated, and the caches held more of its data than the estimate "
-               "assumes";
+        return "the caches held more of its data than the estimate of its bytes assumes, or the "
+               "memory was slower when that roof was measured (mproof roofs measures it anew)";
     return "it ran on more cores or at a higher clock than the roof was measured with";
 }
 

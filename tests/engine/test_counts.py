@@ -138,6 +138,15 @@ def test_functions_and_loops():
     assert sum(row["flops"] for row in profile["functions"]) == profile["job"]["flops"]
 
 
+def test_the_only_ranks_time_in_a_loop_is_the_nodes():
+    mpirun(build("engine/nests.cpp", "-O1", "-fno-math-errno"), ranks=1, env=SOFTWARE)
+    with pytest.importorskip("h5py").File("run.h5") as file:
+        loops = [row for row in file["code"][:] if row["depth"]]
+    assert len(loops) >= 5
+    for loop in loops:
+        assert loop["longest_seconds"] == pytest.approx(loop["self_seconds"], rel=1e-3, abs=1e-7)
+
+
 def test_stripped_code_is_named_by_object_and_offset():
     program = build("engine/nests.cpp", "-O1", "-fno-math-errno")
     (start,) = [line.split()[0] for line in run("nm", "-C", program).stdout.splitlines()

@@ -72,5 +72,6 @@ def test_the_terminal_gives_the_verdict_or_the_reason():
         return " ".join(mproof("merge", profile.write()).stdout.partition("Loop dependences")[2].split())
 
     assert "kernel at solver.c:10 50% none ~8.00x ~1.78x ~4.00x ~1.60x No dependence" in table(job(NONE))
-    assert "50% unknown - - - - Too few" in table(job(FEW_ITERATIONS))
+    assert "none ~8.00x ~1.78x No dependence" in table(job(NONE, cores=1)), "no core is idle"
+    assert "50% unknown - - Too few" in table(job(FEW_ITERATIONS))
     assert table(job(0)) == ""

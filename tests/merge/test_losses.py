@@ -163,7 +163,7 @@ def test_how_the_code_was_built(function, library, counts, kind):
     ({"useful": 3, "tool_ns": 1e9}, dict(flops=1, dram=1), ["in MPI for 70% of the time", "MPI 70%"], ["-bound"]),
     (split(device=9), dict(flops=1, dram=1), ["waits for its device for 90%"], ["-bound", "look for latency"]),
     ({}, dict(flops=1, dram=10, l1=20, dram_error_bytes=20), ["~2.00 GB/s of DRAM, but very rough: anything up to ~6.00"], ["+-2"]),
-    ({}, dict(flops=100, dram=1e-7, l1=100, dram_error_bytes=1e-5), ["data stay in cache", " cached "], ["e9", "+-"]),
+    ({}, dict(flops=100, dram=1e-7, l1=100, dram_error_bytes=1e-5), ["data stay in cache: at most ~20.2 kB", " cached "], ["e9", "+-"]),
 ])
 def test_the_headline(rank, counts, said, unsaid):
     text = summary(job(rank, rank, **counts))

@@ -85,6 +85,14 @@ def test_a_partner_that_comes_after_the_call_has_returned_was_not_waited_for():
     assert (waiting(results), results["waits"]) == ([0, 0], [])
 
 
+@pytest.mark.parametrize("seconds, waited", [(3, 3 - 20e-6), (5e-6, 0)])
+def test_a_small_message_that_takes_long_has_waited_for_another_call_of_its_partner(seconds, waited):
+    """As where each rank waits for its receives, and only then for its sends."""
+    job = Job((0, 0), 1e-6)
+    job.meet({0: (1, 1 + seconds), 1: (5, 5 + 1e-6)}, posted_seconds=0.5, is_large=0)
+    assert waiting(job.profile(10).merged()) == approx([waited, 0], abs=1e-7)
+
+
 def test_a_call_with_several_messages_waits_for_the_last():
     job = Job((0, 0, 0), 0)
     job.meet({0: (1, 9), 1: (3, 4)})

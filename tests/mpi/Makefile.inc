@@ -37,10 +37,7 @@ tests_mpi_test_unwind_SOURCES = tests/mpi/test_unwind.c \
 	wrapper/recording.c wrapper/unwind/unwind.c \
 	wrapper/process/files.c wrapper/process/maps.c
 tests_mpi_test_unwind_CFLAGS = $(UNIT_CFLAGS)
-tests_mpi_test_unwind_LDADD = $(CMOCKA_LIBS) $(ZYDIS_LIBS)
-if X86_64
-tests_mpi_test_unwind_SOURCES += wrapper/unwind/x86_64/prologue.c
-endif
+tests_mpi_test_unwind_LDADD = $(CMOCKA_LIBS)
 
 check_PROGRAMS += tests/mpi/test_record tests/mpi/test_timing
 TESTS += tests/mpi/test_record tests/mpi/test_timing

@@ -67,6 +67,37 @@ static void shared_kernels(void)
         step();
 }
 
+static char far_apart[128 << 20];
+
+/* Each load waits for the last. */
+ROUTINE chase(size_t bytes)
+{
+    size_t at = 0;
+    for (int i = 0; i < 100000; i++)
+        at = (at * 5 + 64 + far_apart[at]) & (bytes - 1);
+    sink = (double)at;
+}
+
+ROUTINE in_cache(void)
+{
+    chase(4096);
+}
+
+ROUTINE in_memory(void)
+{
+    chase(sizeof(far_apart));
+}
+
+static void shared_loads(void)
+{
+    for (size_t at = 0; at < sizeof(far_apart); at += 4096)
+        ((volatile char *)far_apart)[at] = 0;
+    for (int i = 0; i < 50; i++) {
+        in_cache();
+        in_memory();
+    }
+}
+
 /* Each is called once, and so inlined. The FLOPs of cos are no part of the first. */
 static void kick(void)
 {
@@ -246,12 +277,19 @@ static void unobtrusive(void)
 }
 
 #ifdef __x86_64__
+#ifdef NO_TABLE
+#define CFI(directive)
+#else
+#define CFI(directive) directive
+#endif
+
 /* Like many BLAS kernels, it moves the stack pointer without telling the unwind tables. */
 void careless(long turns);
-__asm__(".text; .globl careless; .type careless, @function; careless: .cfi_startproc;"
-        "push %rbx; mov %rsp, %rbx; sub $9000, %rsp; and $-4096, %rsp; movq $0, (%rsp);"
-        "1: dec %rdi; jnz 1b; mov %rbx, %rsp; pop %rbx; ret; .cfi_endproc;"
-        ".size careless, . - careless");
+#define CARELESS                                                                     \
+    "push %rbx; mov %rsp, %rbx; sub $9000, %rsp; and $-4096, %rsp; movq $0, (%rsp);" \
+    "1: dec %rdi; jnz 1b; mov %rbx, %rsp; pop %rbx; ret;"
+__asm__(".text; .globl careless; .type careless, @function; careless:" CFI(".cfi_startproc;")
+            CARELESS CFI(".cfi_endproc;") ".size careless, . - careless");
 
 /* Its frames stay behind in the part of the stack that the kernel reserves and never writes. */
 ROUTINE pack(int depth)
@@ -280,6 +318,7 @@ int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
         {"shared_kernels", shared_kernels},
+        {"shared_loads", shared_loads},
         {"inlined", inlined},
         {"shared_region", shared_region},
         {"cancelling", cancelling},

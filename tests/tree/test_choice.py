@@ -1,5 +1,6 @@
 """Which routines become phases, and what is made of their samples, on trees with chosen figures."""
 import random
+import re
 
 import pytest
 from pytest import approx
@@ -106,6 +107,19 @@ def test_a_name_is_preferred_to_an_address_and_an_address_gets_its_callers():
                 call("dgemm_", 0, call("dgemm_kernel", 20, library="libopenblas.so.0"), library="libopenblas.so.0"))
     assert shares(tree) == {"MatMult": 49, "solver+0x20 in main": 30, "dgemm_": 20,
                             "solver+0x10 in main (rest)": 1}
+
+
+@pytest.mark.parametrize("unnamed, is_warned", [(70, True), (30, False)])
+def test_a_stripped_program_is_told_how_to_get_names(unnamed, is_warned):
+    warnings = add_node(Profile(), main(call("solver+0x20", unnamed), call("solve", 100 - unnamed))).merged()["warnings"]
+    assert any("stripped" in warning for warning in warnings) == is_warned
+
+
+def test_the_printed_tree_gives_a_routine_the_time_of_the_inner_functions_that_it_hides():
+    inner = call("libpetsc.so+0x10", 10, call("libpetsc.so+0x20", 40, library="libpetsc.so"), library="libpetsc.so")
+    add_node(Profile(), main(call("MatMult", 10, inner, library="libpetsc.so"), call("other", 40))).write()
+    rows = mproof("merge", "run.h5").stdout.split("Call tree")[1].split("\n\n")[0]
+    assert "+0x" not in rows and re.search(r"MatMult +60.0 s +60% +60% ", rows)
 
 
 def test_a_generic_routine_gives_way_to_those_that_it_dispatches_to():

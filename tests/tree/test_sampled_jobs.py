@@ -165,12 +165,19 @@ def test_an_old_loader_is_read_without_its_lock():
 
 
 @x86_only
-@pytest.mark.parametrize("counters, flags", [("none", ["-O0"]), ("software", [])])
+@pytest.mark.parametrize("counters, flags", [("none", ["-O0"]), ("software", []), ("auto", ["-DNO_TABLE"])])
 def test_callers_are_found_past_a_kernel_with_wrong_unwind_tables(counters, flags):
     profile = run_solver("bad_tables", counters, flags=flags)
     # Only in its last two instructions may frames that have returned be taken for its callers.
     anywhere = sum(row["total_seconds"] for row in profile["call_tree"] if row["name"] == "careless")
     assert at(profile, "bad_tables/multiply/careless")["total_seconds"] > max(0.1, 0.7 * anywhere)
+
+
+@x86_only
+def test_the_caller_whose_data_are_in_memory_gets_a_shared_kernels_traffic():
+    profile = run_solver("shared_loads", "software")
+    in_memory = at(profile, "shared_loads/in_memory")
+    assert in_memory["dram_bytes"] > 0.75 * named(profile["functions"], "chase")["dram_bytes"] > 0
 
 
 def test_a_killed_rank_keeps_its_tree():

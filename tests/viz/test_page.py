@@ -701,6 +701,25 @@ def test_the_flame_graph_is_as_wide_as_the_times_and_widens_on_a_click(page):
     assert widths() == whole and page.texts(".found") == ["pairs"]
 
 
+def test_a_deep_flame_graph_scrolls_and_follows_the_keys(page):
+    profile = even_job(seconds=10, flops=2, dram=9)
+    for depth in range(60):
+        profile.add("tree", name=f"level{depth}", caller=depth - 1 if depth else NO_ROW, kind=depth > 0,
+                    library="solver", samples=100, entries=100, seconds=1 / 3, mpi_seconds=0, thread_seconds=0)
+    page.open(profile.write())
+    graph = page.find(".flames")
+    graph.send_keys(Keys.DOWN, Keys.UP)
+    assert page.texts("#tooltip b") == ["level59"]
+    assert graph.rect["height"] <= 500 < graph.get_property("scrollTop")
+
+
+def test_a_python_job_goes_by_its_script(page):
+    profile = even_job(flops=2, dram=9)
+    profile.attributes |= {"program": "python3", "command": "/usr/bin/python3 -u cases/wave.py 20"}
+    page.open(profile.write())
+    assert page.texts("h1") == ["wave.py"] and "of wave.py" in page.find("figcaption h3").text
+
+
 def test_a_series_of_runs_gets_its_scaling_chart(page):
     page.open(*(even_job(8 / ranks, ranks, flops=8 / ranks, dram=8 / ranks).write(f"{ranks}.h5")
                 for ranks in (1, 2, 4)))

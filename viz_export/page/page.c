@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "common/text.h"
+#include "merge/jobs.h"
 #include "viz_export/charts/curves.h"
 #include "viz_export/draw/markup.h"
 #include "viz_export/page/sections.h"
@@ -153,7 +154,7 @@ static void write_footer(FILE *out, const struct mproof_analysis *analysis)
 mproof_status mproof_report_write(FILE *out, const struct mproof_export *report)
 {
     const struct mproof_analysis *analysis = report->runs.rows[0].analysis;
-    const char *program = analysis->job.program ?: "MPI job";
+    const char *program = mproof_job_program(&analysis->job) ?: "MPI job";
     const struct mproof_comparison *comparison = report->runs.comparison ?: report->of_types;
     write_head(out, program);
     fputs("<body>\n", out);

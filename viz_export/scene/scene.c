@@ -6,6 +6,7 @@
 
 #include "common/memory.h"
 #include "common/text.h"
+#include "merge/jobs.h"
 #include "viz_export/summary.h"
 
 /* Dots with less of the longest one's time, or further below the CPU's peak, are minor. */
@@ -375,7 +376,8 @@ void mproof_scene_frame(struct mproof_scene *scene, const struct mproof_job *job
     scene->note_on_all = describe(scene, scene->dots.count);
     cut_to_ranges(scene);
     scene->heading = mproof_kept_text(
-        "%s roofline of %s: %s", mproof_views[scene->view].title, job->program ?: "the job",
+        "%s roofline of %s: %s", mproof_views[scene->view].title,
+        mproof_job_program(job) ?: "the job",
         scene->scope == MPROOF_SCOPE_TYPES ? "side by side" : mproof_scopes[scene->scope].word);
     if (scene->dots.count == 0)
         scene->why_empty = explain_absence(scene, &job->dot);

@@ -5,11 +5,13 @@
 #include "viz_export/scene/order.h"
 #include "viz_export/text/print.h"
 
-#define COLUMNS " %5s %-10s %7s %6s %7s %6s\n"
+#define COLUMNS " %5s %-10s %7s %6s"
+#define THREAD_COLUMNS " %7s %6s"
 #define LEAST_SHARE 0.02 /* of the time, with inner loops and callees */
 
 enum {
-    COLUMNS_WIDTH = 47
+    COLUMNS_WIDTH = 32,
+    THREAD_COLUMNS_WIDTH = 15,
 };
 
 static const char *times(double speedup)
@@ -31,12 +33,23 @@ static const size_t *order_by_interest(const mproof_code_list *loops)
     return mproof_order_rows(seconds, sizeof(*seconds), loops->count);
 }
 
+/* Without an idle core, a column of "1x" would seem to say that no loop can use threads. */
+static bool threads_could_gain(const mproof_code_list *loops)
+{
+    for (size_t i = 0; i < loops->count; i++)
+        if (loops->rows[i].thread_speedup > 1)
+            return true;
+    return false;
+}
+
 void mproof_print_dependences(const struct mproof_page *page,
                               const struct mproof_analysis *analysis)
 {
     const size_t *order = order_by_interest(&analysis->loops);
     bool shows_all = page->most_rows == SIZE_MAX;
-    int name_width = page->width - COLUMNS_WIDTH;
+    bool has_threads = threads_could_gain(&analysis->loops);
+    const char *last_columns = has_threads ? THREAD_COLUMNS "\n" : "\n";
+    int name_width = page->width - COLUMNS_WIDTH - (has_threads ? THREAD_COLUMNS_WIDTH : 0);
     size_t shown = 0;
     for (size_t i = 0; i < analysis->loops.count && shown < page->most_rows; i++) {
         const struct mproof_code *loop = &analysis->loops.rows[order[i]];
@@ -44,18 +57,20 @@ void mproof_print_dependences(const struct mproof_page *page,
         bool is_judged = loop->dependence && (shows_all || loop->total_share >= LEAST_SHARE);
         if (!is_judged && !(loop->is_watched && loop->dot.time_share >= LEAST_SHARE))
             continue;
-        if (!shown++)
+        if (!shown++) {
             fprintf(page->out, "\n%-*s" COLUMNS, name_width, "Loop dependences", "total", "seen",
-                    "vectors", "job", "threads", "job");
+                    "vectors", "job");
+            fprintf(page->out, last_columns, "threads", "job");
+        }
         mproof_print_name(page, 2, loop->dot.name, name_width);
         fprintf(page->out, COLUMNS, mproof_percent(loop->total_share).text,
                 loop->dependence ?: "unknown", times(loop->vector_speedup),
-                times(loop->vector_job_speedup), times(loop->thread_speedup),
+                times(loop->vector_job_speedup));
+        fprintf(page->out, last_columns, times(loop->thread_speedup),
                 times(loop->thread_job_speedup));
         mproof_print_paragraph(page, "", 6, loop->dependence_note);
     }
     if (shown)
-        fputs(
-            "  (speed-ups of loop and job: with the widest vectors; with the node's idle cores)\n",
-            page->out);
+        fprintf(page->out, "  (speed-ups of loop and job: with the widest vectors%s)\n",
+                has_threads ? "; with the node's idle cores" : "");
 }

@@ -96,6 +96,19 @@ static bool *choose_rows(const struct mproof_page *page, const struct mproof_ana
     return is_shown;
 }
 
+/* The time of a library's hidden inner functions stands as that of the one which calls them. */
+static double *sum_self_shares(const struct mproof_analysis *analysis, const bool *is_shown)
+{
+    double *shares = mproof_allocate(analysis->call_tree.count, sizeof(*shares));
+    for (size_t i = analysis->call_tree.count; i--;) {
+        const struct mproof_tree_node *node = &analysis->call_tree.rows[i];
+        shares[i] += node->self_share;
+        if (!is_shown[i] && is_obscure(analysis, node))
+            shares[(size_t)node->parent_id] += shares[i];
+    }
+    return shares;
+}
+
 void mproof_print_call_tree(const struct mproof_page *page, const struct mproof_analysis *analysis)
 {
     const struct mproof_tree_node *nodes = analysis->call_tree.rows,
@@ -103,6 +116,7 @@ void mproof_print_call_tree(const struct mproof_page *page, const struct mproof_
     if (!analysis->call_tree.count)
         return;
     bool *chosen = choose_rows(page, analysis);
+    double *self_shares = sum_self_shares(analysis, chosen);
     int width = page->width - FIGURES_WIDTH - LIBRARY_WIDTH;
     fprintf(page->out, "\n%-*s" COLUMNS, width, "Call tree of the mean rank", "time", "share",
             "self", "balance", "library");
@@ -117,11 +131,13 @@ void mproof_print_call_tree(const struct mproof_page *page, const struct mproof_
         shown++;
         mproof_print_name(page, 2 + MIN(indent, width / 3), node->dot.name, width);
         fprintf(page->out, COLUMNS, MPROOF_TIME(node->total_seconds),
-                mproof_percent(node->total_share).text, mproof_percent(node->self_share).text,
+                mproof_percent(node->total_share).text,
+                mproof_percent(self_shares[node - nodes]).text,
                 mproof_percent(node->load_balance).text,
                 mproof_library_within(node->library, LIBRARY_WIDTH));
     }
     free(indents);
+    free(self_shares);
     free(chosen);
     mproof_print_rest(page, shown, analysis->call_tree.count);
 }

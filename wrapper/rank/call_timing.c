@@ -8,9 +8,7 @@
 #include "wrapper/rank/waiting.h"
 
 enum {
-    /* No network is slower than this, so whatever takes longer includes waiting. */
-    SLOWEST_HOP_US = 20,
-    SLOWEST_BYTES_PER_US = 500,
+    SLOWEST_BYTES_PER_US = 500 /* of any network, beside its latency */
 };
 
 MPROOF_THREAD_LOCAL struct mproof_timing mproof_timing;
@@ -67,7 +65,7 @@ int64_t mproof_timing_find_shortest(_Atomic int64_t *shortest, int64_t volume, i
 {
     if (!*shortest) {
         int64_t hops = mproof_bit_length(mproof_record->world_size);
-        ticks = MIN(ticks, (SLOWEST_HOP_US * hops + volume / SLOWEST_BYTES_PER_US) *
+        ticks = MIN(ticks, (MPROOF_SLOWEST_HOP_US * hops + volume / SLOWEST_BYTES_PER_US) *
                                mproof_recording.ticks_per_us);
     }
     atomic_store_explicit(shortest, ticks, memory_order_relaxed);

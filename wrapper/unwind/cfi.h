@@ -9,16 +9,15 @@ enum mproof_cfa_base {
     MPROOF_CFA_SP,     /* sp + cfa_offset */
     MPROOF_CFA_FP,     /* fp + cfa_offset */
     MPROOF_CFA_STORED, /* in memory at fp + cfa_offset, in a frame that realigns the stack */
-    MPROOF_CFA_SPARE,  /* the register in which assembly keeps its stack pointer, + cfa_offset */
 };
 
 /* The caller's registers lie at offsets from that address. The rule fits one word. */
 struct mproof_cfi_rule {
-    int64_t cfa_offset : 31;
+    int64_t cfa_offset : 32;
     int64_t return_offset : 14; /* 0: it is still in the link register, if there is one */
     int64_t fp_offset : 15;     /* 0: fp is unchanged */
     uint64_t fp_at_fp : 1;      /* instead, fp points to the caller's */
-    uint64_t base : 3;          /* enum mproof_cfa_base */
+    uint64_t base : 2;          /* enum mproof_cfa_base */
 };
 
 /* With an unknown base, this offset says that the function is a thread's first. */

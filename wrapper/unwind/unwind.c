@@ -5,7 +5,6 @@
 
 #include "common/hash.h"
 #include "wrapper/unwind/objects.h"
-#include "wrapper/unwind/prologue.h"
 
 enum {
     CACHE_BITS = 11
@@ -38,7 +37,7 @@ __attribute__((cold, noinline)) static uint64_t refill(struct slot *slot, uintpt
     struct mproof_loaded_object object;
     union packed_rule packed = {.word = 0};
     if (mproof_objects_find(pc, &object) && object.unwind_header)
-        packed.rule = mproof_checked_cfi_rule(object.unwind_header, pc);
+        packed.rule = mproof_cfi_rule(object.unwind_header, pc);
     slot->rule = packed.word;
     slot->check = check_of(pc, packed.word, stamp);
     return packed.word;
@@ -87,8 +86,6 @@ static uintptr_t find_cfa(struct walk *walk, struct mproof_cfi_rule rule)
         return 0;
     if (rule.base == MPROOF_CFA_SP)
         return walk->frame.sp + rule.cfa_offset;
-    if (rule.base == MPROOF_CFA_SPARE)
-        return walk->frame.interrupted ? walk->frame.spare + rule.cfa_offset : 0;
     uintptr_t address = rely_on(walk->cached, walk->fp_slot) + rule.cfa_offset;
     if (rule.base == MPROOF_CFA_FP)
         return address;

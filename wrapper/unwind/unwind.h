@@ -10,7 +10,7 @@ struct mproof_frame {
     uintptr_t pc, sp, fp;
     bool interrupted; /* pc is the next instruction to run, not a return address */
     uintptr_t link;   /* then also the link register, on a processor that has one */
-    uintptr_t spare;  /* and the register of MPROOF_CFA_SPARE */
+    uintptr_t spare;  /* and the register in which assembly keeps its old stack pointer */
 };
 
 struct mproof_stack {

@@ -1,5 +1,5 @@
 /*
- * Generated code has no unwind tables, and assembly may have none or wrong ones. Where
+ * Generated code has no unwind tables, and those of BLAS kernels in assembly are often wrong. Where
  * the walk breaks off, the stack is searched for a word from which it goes on to the end.
  */
 #include "wrapper/unwind/whole_stack.h"
@@ -19,6 +19,7 @@ enum {
     MOST_CANDIDATES = 48,
     MOST_SEARCHES = 4,
     LOWEST_CODE = 1 << 16,
+    BUFFER_ALIGNMENT = 1024, /* OpenBLAS's kernels use this or a multiple */
 };
 
 /* Above the first thread's stack lie its random bytes, and above another's its storage. */
@@ -131,12 +132,29 @@ static bool search(struct walk *walk, struct mproof_stack stack, uintptr_t *pcs,
     return false;
 }
 
+/*
+ * A kernel that needs a buffer keeps its stack pointer in a register, and moves the stack to a
+ * round address far below. The part that it has not yet written is full of frames that have
+ * returned.
+ */
+static bool has_unrecorded_buffer(struct mproof_frame frame)
+{
+    struct mproof_cfi_rule rule = mproof_unwind_rule(frame);
+    bool knows_no_frame = rule.base == MPROOF_CFA_UNKNOWN ||
+                          (rule.base == MPROOF_CFA_SP && rule.cfa_offset == sizeof(uintptr_t));
+    return knows_no_frame && frame.sp % BUFFER_ALIGNMENT == 0 &&
+           frame.spare - frame.sp < SEARCH_BYTES;
+}
+
 int mproof_unwind_whole_stack(struct mproof_frame frame, uintptr_t *pcs, int most, bool *is_whole)
 {
     struct mproof_stack stack = stack_of(frame.sp);
     struct walk walk = {frame, 1, false};
     pcs[0] = frame.pc;
-    walk_on(&walk, stack, pcs, most);
+    if (has_unrecorded_buffer(frame))
+        walk.frame.sp = frame.spare;
+    else
+        walk_on(&walk, stack, pcs, most);
     int breaks[MOST_SEARCHES], count = 0;
     while (count < MOST_SEARCHES && !walk.has_ended && walk.count < most) {
         breaks[count] = walk.count;

@@ -55,7 +55,9 @@ function stepThroughShapes(event) {
   event.preventDefault();
   const shapes = all(chart, HAS_DETAILS, Element).filter(shape => shape.getClientRects().length > 0);
   const current = pointed ? shapes.indexOf(pointed) : -1;
-  pointAt(shapes[current < 0 ? 0 : (current + way.x + way.y + shapes.length) % shapes.length] ?? null);
+  const next = shapes[current < 0 ? 0 : (current + way.x + way.y + shapes.length) % shapes.length] ?? null;
+  if (chart.matches(".flames")) next?.scrollIntoView({ block: "nearest" });
+  pointAt(next);
 }
 
 function enableDetails() {
