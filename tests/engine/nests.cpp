@@ -34,6 +34,16 @@ __attribute__((noinline)) double sum_in_order(const double *flat)
         sum += flat[order[i]] * i;
     return sum;
 }
+
+__attribute__((noinline)) double sum_edges(int width)
+{
+    double sum = 0;
+    for (int pass = 0; pass < 100; pass++)
+        for (int i = 0; i < rows; i++)
+            for (int j = 0; j < width; j++) // short
+                sum += values[i][j];
+    return sum;
+}
 } // namespace grid
 
 int main(int argc, char **argv)
@@ -45,6 +55,7 @@ int main(int argc, char **argv)
     for (int step = 0; step < 40; step++) { // steps
         grid::smooth(argc + 2);
         sum += grid::sum_by_columns() + grid::sum_in_order(grid::values[0]);
+        sum += grid::sum_edges(argc + 4);
     }
     MPI_Finalize();
     return sum < 0;

@@ -138,6 +138,13 @@ def test_functions_and_loops():
     assert sum(row["flops"] for row in profile["functions"]) == profile["job"]["flops"]
 
 
+def test_a_short_loop_over_rows_is_not_taken_for_strided():
+    mpirun(build("engine/nests.cpp", "-O2"), ranks=1, env={**SOFTWARE, "MPROOF_MODEL": "always"})
+    loop = loop_at(merged(), "short")
+    assert loop["unit_share"] == pytest.approx(0.8, abs=0.08), "one step in five goes to the next row"
+    assert loop["strided_share"] < 0.05
+
+
 def test_the_only_ranks_time_in_a_loop_is_the_nodes():
     mpirun(build("engine/nests.cpp", "-O1", "-fno-math-errno"), ranks=1, env=SOFTWARE)
     with pytest.importorskip("h5py").File("run.h5") as file:

@@ -125,5 +125,5 @@ struct probe *mproof_probe_new(struct thread *thread, const struct plan *plan,
     probe->row = plan->blocks[plan->steps[step].block]->row;
     probe->pc = at->pc;
     probe->span = span_of(plan, at);
-    return probe->first = probe;
+    return probe;
 }

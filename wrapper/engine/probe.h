@@ -15,14 +15,8 @@ struct probe {
     struct access access;
     uint32_t row;                              /* of its block in the code record */
     struct tally tallies[1 + ESTIMATED_KINDS]; /* a string's bytes, and its traffic */
-
-    /* The copies of one instruction share the first one's memory of its addresses. */
-    struct probe *first;
-    uintptr_t pc, last_address;
-    intptr_t last_stride;
-    uint32_t stride_sample;
-    uint16_t span;     /* bytes of the same array that one iteration touches */
-    uint8_t sightings; /* in this stride_sample */
+    uintptr_t pc;
+    uint16_t span; /* bytes of the same array that one iteration touches */
 };
 
 /* For each step of an instrumented copy: the step before which it is probed, or NOT_PROBED. */

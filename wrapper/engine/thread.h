@@ -19,6 +19,7 @@ enum {
     LOOKUP_SLOTS = 1 << 16, /* indexed by the low bits of an indirect target */
     PAGE_BUCKETS = 1 << 10,
     MASK_SUMS = 8, /* several, so that the additions do not wait for each other */
+    TRAILS = 256,
 };
 
 /* Why translated code called the engine: the number of an exit, a marked probe, or one of these. */
@@ -34,6 +35,17 @@ enum {
 struct stubs {
     uint8_t *lookup_miss, *enter, *resume, *gate_return;
     uint8_t *last_step, *syscall, *end; /* in these, the machine still holds the whole state */
+};
+
+/*
+ * The last addresses of one instruction, in whichever copy it ran. A loop's first iteration often
+ * lies in the trace of the loop around it, and would by itself seem to step from row to row.
+ */
+struct trail {
+    uintptr_t pc, last_address;
+    intptr_t last_stride;
+    uint32_t stride_sample;
+    uint32_t sightings; /* in that sample */
 };
 
 struct thread {
@@ -94,6 +106,7 @@ struct thread {
     int32_t *lookup_table; /* offsets from stubs.lookup_miss */
     struct trace *traces;
     struct page_entry *fragments_by_page[PAGE_BUCKETS];
+    struct trail trails[TRAILS];
 };
 
 /* NULL in threads that the engine does not run. */

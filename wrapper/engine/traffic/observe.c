@@ -37,21 +37,21 @@ void mproof_observe_addresses(struct thread *thread, const struct exit *exit)
                           address_sample->count, fragment->is_instrumented, unflushed_bytes);
 }
 
-static void tell_pattern(const struct thread *thread, struct probe *probe, uintptr_t address)
+static void tell_pattern(struct thread *thread, const struct probe *probe, uintptr_t address)
 {
-    intptr_t stride = (intptr_t)(address - probe->last_address);
-    probe->sightings =
-        probe->stride_sample == thread->stride_sample ? MPROOF_MIN(probe->sightings + 1, 3) : 1;
-    if (probe->sightings == 3 && stride) {
+    /* No access is shorter than two bytes, so those of one small loop never share a trail. */
+    struct trail *trail = &thread->trails[probe->pc / 2 % TRAILS];
+    bool goes_on = trail->pc == probe->pc && trail->stride_sample == thread->stride_sample;
+    intptr_t stride = (intptr_t)(address - trail->last_address);
+    uint32_t sightings = goes_on ? trail->sightings + 1 : 1;
+    if (sightings >= 3 && stride) {
         enum mproof_block_sum pattern = labs(stride) <= probe->span ? MPROOF_BLOCK_UNIT_ACCESSES
-                                        : stride == probe->last_stride
+                                        : stride == trail->last_stride
                                             ? MPROOF_BLOCK_STRIDED_ACCESSES
                                             : MPROOF_BLOCK_IRREGULAR_ACCESSES;
         mproof_code_add(probe->row, pattern, 1);
     }
-    probe->stride_sample = thread->stride_sample;
-    probe->last_address = address;
-    probe->last_stride = stride;
+    *trail = (struct trail){probe->pc, address, stride, thread->stride_sample, sightings};
 }
 
 static void observe_address(struct thread *thread, struct probe *probe)
@@ -64,7 +64,7 @@ static void observe_address(struct thread *thread, struct probe *probe)
         mproof_reuse_observe(&traffic->reuse, &traffic->model, probe->row, line, touch);
     }
     if (thread->stride_reports_left) {
-        tell_pattern(thread, probe->first, thread->operand);
+        tell_pattern(thread, probe, thread->operand);
         if (!--thread->stride_reports_left)
             thread->sampled_below = SAMPLED_BELOW;
         return;

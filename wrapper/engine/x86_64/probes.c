@@ -13,15 +13,6 @@ void mproof_probes_begin(struct probing *probing, const struct plan *plan,
         mproof_probes_choose(plan, fragment, probing->probe_before);
 }
 
-static struct probe *new_probe(const struct probing *probing, struct thread *thread, int index)
-{
-    struct probe *probe = mproof_probe_new(thread, probing->plan, probing->fragment, index);
-    for (int i = probing->report_count - 1; i >= 0; i--)
-        if (probing->reports[i].probe->pc == probe->pc)
-            probe->first = probing->reports[i].probe;
-    return probe;
-}
-
 static void emit_report(struct emitter *out, const struct probe *probe)
 {
     size_t offset = (const char *)probe - out->thread->data.start;
@@ -59,7 +50,8 @@ static void emit_address_probe(struct probing *probing, struct emitter *out, int
     if (access->kind == ACCESS_GATHER)
         emit_store_indices(out, access);
     for (int lane = 0; lane < (access->kind == ACCESS_GATHER ? access->lanes : 1); lane++) {
-        struct probe *probe = new_probe(probing, out->thread, index);
+        struct probe *probe =
+            mproof_probe_new(out->thread, probing->plan, probing->fragment, index);
         emit_operand_address(out, access, reg, lane);
         mproof_emit_reg(out, WIDE | OP_SHIFT_IMM8, SHIFT_RIGHT, reg);
         EMIT(out, LINE_SHIFT);
@@ -176,7 +168,7 @@ void mproof_probes_emit_after(struct probing *probing, struct emitter *out, int 
     if (probing->plan->steps[step].instruction.access.kind != ACCESS_STRING ||
         !mproof_step_is_counted(probing->plan, step))
         return;
-    struct probe *probe = new_probe(probing, out->thread, step);
+    struct probe *probe = mproof_probe_new(out->thread, probing->plan, probing->fragment, step);
     emit_report(out, probe);
     probe->back = out->at;
 }
