@@ -9,6 +9,10 @@ _Static_assert((int)MPROOF_SITE_BINS == (int)MPROOF_SIZE_BINS, "a record's bins 
 
 /* Less than this is noise. */
 #define LEAST_DOUBT_SECONDS 0.02
+/*
+ * A rank's time in MPI is unknown if other threads worked during it for this share of the run, or
+ * if the main thread slept for that one while others called MPI.
+ */
 #define OVERLAP_SHARE 0.1
 #define ASLEEP_SHARE 0.2
 

@@ -216,7 +216,7 @@ struct mproof_record {
     char text[MPROOF_RECORD_TEXT_BYTES];
 };
 
-_Static_assert(sizeof(struct mproof_record) <= 16 << 20, "the bound that docs/mpi.md states");
+_Static_assert(sizeof(struct mproof_record) <= 16 << 20, "the bound that docs/limits.md states");
 
 /* Whoever creates a record commits this much of it. */
 #define MPROOF_RECORD_HEAD_BYTES offsetof(struct mproof_record, counters.threads)

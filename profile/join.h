@@ -1,4 +1,12 @@
-/* Joins profiles of different nodes of one job. The totals do not depend on order or grouping. */
+/*
+ * Joins profiles of different nodes of one job. Rows are appended, with these exceptions, so that
+ * the result does not depend on order or grouping:
+ *
+ * - Types, phases and points are matched by name.
+ * - Of two roofs with the same type, name and core count, one from a roofs file wins, then an
+ *   undisturbed one, then the higher.
+ * - If any part has marked phases, the automatic ones are dropped.
+ */
 #pragma once
 
 #include "profile/keys.h"

@@ -1,4 +1,4 @@
-/* Recipe files: which events to use on which CPU. docs/counters.md describes the format. */
+/* Recipe files: which events to use on which CPU. counters/recipes.txt describes the format. */
 #pragma once
 
 #include <stddef.h>
