@@ -108,6 +108,27 @@ static void add_to_spreads_of_loops(struct function_graph *graph, uint32_t rank)
     }
 }
 
+/* A block has one row for the first thread and one for the others, so their threads add up. */
+static uint32_t *count_threads_of_rows(const struct mproof_code_record *recorded, uint32_t rows)
+{
+    struct mproof_keys places = {0};
+    uint32_t *numbers = mproof_allocate(rows + 1, sizeof(*numbers)),
+             *threads = mproof_allocate(rows + 2, sizeof(*threads));
+    for (uint32_t row = 1; row < rows; row++) {
+        const struct mproof_code_block *block = &recorded->blocks[row];
+        if (block->sums[MPROOF_BLOCK_NS] <= 0)
+            continue;
+        uint64_t key[] = {block->place.object, block->place.address};
+        numbers[row] = mproof_keys_number(&places, key, sizeof(key)) + 1;
+        threads[numbers[row]] += block->threads;
+    }
+    for (uint32_t row = 1; row < rows; row++)
+        numbers[row] = threads[numbers[row]];
+    mproof_keys_clear(&places);
+    free(threads);
+    return numbers;
+}
+
 /* On entry `own` holds each function's time in callees before this rank's was added. */
 static void add_to_spreads(struct node_code *code, uint32_t rank, struct mproof_rank_function *own)
 {
@@ -115,8 +136,9 @@ static void add_to_spreads(struct node_code *code, uint32_t rank, struct mproof_
     const struct mproof_code_record *recorded = mproof_code_of(member);
     double *hottest = mproof_allocate(code->function_count + 1, sizeof(*hottest));
     struct mproof_object *objects[MPROOF_RECORD_OBJECTS] = {NULL};
-    for (uint32_t row = 1;
-         recorded && row < mproof_at_most(recorded->block_count, MPROOF_CODE_BLOCKS); row++) {
+    uint32_t rows = recorded ? mproof_at_most(recorded->block_count, MPROOF_CODE_BLOCKS) : 0;
+    uint32_t *threads_of_row = count_threads_of_rows(recorded, rows);
+    for (uint32_t row = 1; row < rows; row++) {
         const struct mproof_code_block *block = &recorded->blocks[row];
         struct mproof_place place = block->place;
         double seconds = 1e-9 * (double)block->sums[MPROOF_BLOCK_NS];
@@ -131,7 +153,7 @@ static void add_to_spreads(struct node_code *code, uint32_t rank, struct mproof_
         size_t index = function - code->functions;
         own[index].self_seconds += seconds;
         uint32_t threads =
-            mproof_at_most(block->threads, code->builder->part->ranks.rows[rank].cores);
+            mproof_at_most(threads_of_row[row], code->builder->part->ranks.rows[rank].cores);
         if (seconds > hottest[index]) {
             hottest[index] = seconds;
             own[index].threads = threads;
@@ -149,6 +171,7 @@ static void add_to_spreads(struct node_code *code, uint32_t rank, struct mproof_
         if (function->graph)
             add_to_spreads_of_loops(function->graph, code->builder->part->ranks.rows[rank].rank);
     }
+    free(threads_of_row);
     free(hottest);
 }
 

@@ -10,6 +10,7 @@ import pytest
 from pytest import approx
 
 from harness import SOURCE, TESTS, build, merged, mpirun, mproof, named, run, x86_only
+from mpi.families import table
 
 FLAGS = "-fopenmp", "-fno-optimize-sibling-calls"
 each_source = pytest.mark.parametrize("counters", ["auto", "software", "none"])
@@ -130,6 +131,15 @@ def test_a_parallel_region_stands_under_the_routines_that_open_it(counters):
 def test_a_regions_workers_share_their_flops_among_its_openers_by_work():
     profile = run_solver("shared_region", "software")
     assert at(profile, "monitor")["flops"] == approx(2 * 4000 * 2 * 4096, rel=0.05)
+
+
+@each_source
+def test_a_function_that_the_main_thread_shares_with_a_worker_has_the_time_of_one(counters):
+    profile = run_solver("shared_region", counters)
+    (cores,) = [rank["cores"] for rank in table("ranks")]
+    (dot,) = [row for row in table("code") if row["function"] == "dot" and not row["depth"]]
+    assert dot["longest_seconds"] == approx(dot["self_seconds"] / cores)
+    assert named(profile["functions"], "dot")["seconds"] <= 1.01 * dot["longest_seconds"]
 
 
 @each_source
