@@ -94,6 +94,10 @@ static struct thread_load load_of_threads(const struct mproof_profile *profile,
         load.mean_seconds += (thread->busy_seconds - load.mean_seconds) / load.threads;
         load.most_seconds = fmax(load.most_seconds, thread->busy_seconds);
     }
+    /* Where threads outnumber the CPUs, one that stands by leaves no CPU idle. */
+    double cpus = profile->ranks.rows[rank].cpus;
+    if (cpus > 0 && load.threads > cpus)
+        load.mean_seconds = fmin(load.mean_seconds * load.threads / cpus, load.most_seconds);
     return load;
 }
 
