@@ -90,18 +90,22 @@ static bool belongs_to(const struct mproof_joined_tree *tree, const struct joine
     return outside_seconds < 0.1 * callee->seconds;
 }
 
-/* Whether most of its time goes to several parts of its own, or to one that does so. */
+/*
+ * Whether most of its time goes to several parts, or to one that does so. They must be its own,
+ * unless it is nearly the whole run, and so has no rival from which to be told.
+ */
 static bool divides(const struct mproof_joined_tree *tree, const struct joined_call *call,
-                    int depth)
+                    bool has_rivals, int depth)
 {
     const struct joined_call *callee;
     double seconds = 0, parts = 0;
     EACH_CALLEE(callee, tree, call)
     {
-        if (share_of(tree, callee) < LEAST_PHASE || !belongs_to(tree, callee, call))
+        if (share_of(tree, callee) < LEAST_PHASE || !is_routine(callee) ||
+            (has_rivals && !belongs_to(tree, callee, call)))
             continue;
         if (callee->seconds > NEARLY_ALL * call->seconds && depth < DEEPEST &&
-            !is_black_box(callee) && divides(tree, callee, depth + 1))
+            !is_black_box(callee) && divides(tree, callee, has_rivals, depth + 1))
             return true;
         seconds += callee->seconds;
         parts += share_of(tree, callee) >= A_PART;
@@ -186,12 +190,13 @@ static bool is_opened(const struct mproof_joined_tree *tree, const struct joined
     if (!is_routine(call) || is_black_box(call) || !longest ||
         (is_in_library(call, MPROOF_IMPORTS) && share < NEARLY_ALL))
         return false;
-    if (hides_better_name(tree, call) || (share >= MOST && divides(tree, call, 0)))
+    if (hides_better_name(tree, call) ||
+        (share >= MOST && divides(tree, call, share < NEARLY_ALL, 0)))
         return true;
     /* A parallel region is better known by the routine that opens it. */
     size_t length = strlen(call->name);
     bool opens_region = !strncmp(longest->name, call->name, length) &&
-                        longest->name[length] == ' ' && !divides(tree, longest, 0);
+                        longest->name[length] == ' ' && !divides(tree, longest, true, 0);
     bool is_main = tree->calls.rows[call->caller].kind == MPROOF_TREE_PROGRAM && share >= A_STAGE;
     return runs_once(tree, call) && !opens_region &&
            (share >= NEARLY_ALL || is_main ||

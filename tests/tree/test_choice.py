@@ -88,6 +88,13 @@ def test_a_routine_with_most_of_the_run_is_divided_unless_its_kernels_are_shared
     assert shares(main(forces("axpy", "dot"), update)) == {"forces": 80, "update": 20}
 
 
+def test_a_routine_with_nearly_all_of_the_run_is_divided_even_if_its_kernels_are_shared():
+    def step(scale):
+        return call("density", 10 * scale), call("potential", 5 * scale)
+    assert shares(main(call("step", 0, *step(6)), call("first_step", 0, *step(2 / 3)))) == {
+        "density": 60, "potential": 30, "first_step": 10}
+
+
 def test_each_stage_of_a_run_is_divided_and_a_routine_is_one_phase_in_all():
     def stage(name, own):
         return call(name, 0, call("forces", 35), call(own, 15), once=True)
