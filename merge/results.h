@@ -184,6 +184,7 @@ struct mproof_job {
     struct mproof_balance balance;
     struct mproof_ceilings roofs; /* those that all nodes have, summed */
     const char *id, *program, *command, *mpi_library;
+    double idle_cpu_share; /* of the ranks' CPUs, because their threads work unevenly */
     double world_size, nodes, cores;
     double phase_load_balance; /* does not let the imbalances of phases cancel */
     double phase_gain_seconds; /* what balancing every phase would save */

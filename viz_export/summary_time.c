@@ -82,7 +82,7 @@ static struct loss largest_loss(const struct mproof_job *job)
         {split->blocked, "Sleep", "is blocked or asleep"},
         {split->descheduled, "Shared cores", "waits for a core"},
         {split->device, "The device", "waits for its device"},
-        {has_cores ? job->computing_seconds * (1 - job->balance.thread_balance) : 0, "Idle threads",
+        {has_cores ? job->computing_seconds * job->idle_cpu_share : 0, "Idle threads",
          "has its threads idle"},
     };
     struct loss largest = {0};

@@ -166,7 +166,7 @@ static void advise_on_imbalance(struct mproof_analysis *analysis, bool speed_is_
 static void advise_on_threads(struct mproof_analysis *analysis)
 {
     const struct mproof_balance *balance = &analysis->job.balance;
-    if (!(balance->thread_balance < 0.8))
+    if (!(analysis->job.idle_cpu_share > 0.2))
         return;
     struct mproof_advice advice = {
         .kind = "thread_imbalance",
@@ -176,7 +176,7 @@ static void advise_on_threads(struct mproof_analysis *analysis)
                                      mproof_percent(balance->thread_balance).text),
         .remedy = "Put the serial parts into parallel regions, use a dynamic schedule, or run "
                   "more ranks with fewer threads.",
-        .seconds = balance->useful_seconds.mean * (1 - balance->thread_balance),
+        .seconds = balance->useful_seconds.mean * analysis->job.idle_cpu_share,
     };
     mproof_advice_offer(analysis, advice);
 }

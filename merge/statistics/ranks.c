@@ -94,11 +94,15 @@ static struct thread_load load_of_threads(const struct mproof_profile *profile,
         load.mean_seconds += (thread->busy_seconds - load.mean_seconds) / load.threads;
         load.most_seconds = fmax(load.most_seconds, thread->busy_seconds);
     }
-    /* Where threads outnumber the CPUs, one that stands by leaves no CPU idle. */
-    double cpus = profile->ranks.rows[rank].cpus;
-    if (cpus > 0 && load.threads > cpus)
-        load.mean_seconds = fmin(load.mean_seconds * load.threads / cpus, load.most_seconds);
     return load;
+}
+
+/* Where threads outnumber the CPUs, one that stands by leaves no CPU idle. */
+static double mean_seconds_of_cpus(struct thread_load load, double cpus)
+{
+    return cpus > 0 && load.threads > cpus
+               ? fmin(load.mean_seconds * load.threads / cpus, load.most_seconds)
+               : load.mean_seconds;
 }
 
 void mproof_analyse_ranks(struct mproof_analysis *analysis)
@@ -107,7 +111,7 @@ void mproof_analyse_ranks(struct mproof_analysis *analysis)
     analysis->ranks.count = profile->ranks.count;
     analysis->ranks.rows = mproof_kept_array(profile->ranks.count, struct mproof_rank);
     struct mproof_buckets threads = MPROOF_BUCKETS_BY(profile->threads, rank, profile->ranks.count);
-    double mean_seconds = 0, most_seconds = 0;
+    double mean_seconds = 0, cpu_seconds = 0, most_seconds = 0;
     double longest_awake = mproof_longest_awake_seconds(profile);
     for (uint32_t row = 0; row < profile->ranks.count; row++) {
         struct mproof_rank *rank = &analysis->ranks.rows[row];
@@ -119,7 +123,9 @@ void mproof_analyse_ranks(struct mproof_analysis *analysis)
         rank->thread_balance = mproof_ratio(load.mean_seconds, load.most_seconds);
         rank->busiest_thread_seconds = load.most_seconds;
         mean_seconds += load.mean_seconds;
+        cpu_seconds += mean_seconds_of_cpus(load, profile->ranks.rows[row].cpus);
         most_seconds += load.most_seconds;
     }
     analysis->job.balance.thread_balance = mproof_ratio(mean_seconds, most_seconds);
+    analysis->job.idle_cpu_share = 1 - mproof_ratio(cpu_seconds, most_seconds);
 }

@@ -309,13 +309,15 @@ def test_threads_without_the_idle_helpers():
     assert result["job"]["thread_balance"] == 0.5 and result["ranks"][0]["threads"] == 3
 
 
-@pytest.mark.parametrize("cpus, balance", [(3, 0.6), (2, 0.9), (1, 1)])
-def test_a_spare_thread_without_a_cpu_of_its_own_is_no_imbalance(cpus, balance):
+@pytest.mark.parametrize("cpus, at_stake", [(3, [0.4]), (2, []), (1, [])])
+def test_a_spare_thread_loses_time_only_if_it_leaves_a_cpu_idle(cpus, at_stake):
     profile = Profile()
     profile.rank(1, 1, cpus=cpus)
     for thread, busy in enumerate([1, 0.8, 0]):
         profile.add("threads", thread=thread, busy_seconds=busy, wait_seconds=1 - busy)
-    assert profile.merged()["job"]["thread_balance"] == pytest.approx(balance)
+    result = profile.merged()
+    assert result["job"]["thread_balance"] == pytest.approx(0.6)
+    assert [row["seconds"] for row in result["advice"] if row["kind"] == "thread_imbalance"] == pytest.approx(at_stake)
 
 
 @pytest.mark.parametrize("gbytes, warned", [(1e-4, False), (1, True)])
