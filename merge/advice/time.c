@@ -66,7 +66,9 @@ static double formatting_for_no_file(const struct mproof_analysis *analysis)
 static void advise_on_files(struct mproof_analysis *analysis)
 {
     const struct mproof_resources *usage = &analysis->job.usage;
-    if (formatting_for_no_file(analysis) > analysis->job.time_split.file_io / 2)
+    /* mproof's delay falls mostly on code that runs once, as reading does, and is in this time. */
+    if (formatting_for_no_file(analysis) > analysis->job.time_split.file_io / 2 ||
+        at_stake(analysis, lost_in_files) < analysis->job.dot.tool_seconds)
         return;
     bool reads = usage->io_read_bytes > usage->io_write_bytes;
     struct mproof_advice advice = {

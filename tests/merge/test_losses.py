@@ -54,6 +54,7 @@ FRESH = {**split(page_fault=6), "page_faults": 1000}
     ([{}, {}], None, None),
     ([split(file_io=4)] * 2, "file_io", 4),
     ([split(file_io=0.8)] * 2, None, None),
+    ([{**split(file_io=1.5), "tool_ns": 2e9}] * 2, None, None),  # It may all be mproof's delay.
     ([split(file_io=6), {"useful": 4}], "file_io", 6),  # The imbalance is its effect.
     ([split(blocked=9)] * 2, "sleeping", 9),
     ([{**FRESH, "repeated_page_faults": 900}] * 2, "page_faults", 5.4),
