@@ -16,7 +16,6 @@ enum {
     LOOK_INTERVAL_NS = 200000,
     YIELDS = 3,
     LONGEST_YIELDING_TURN_NS = 50000,
-    LISTINGS = 3,
 };
 
 static struct old_thread {
@@ -28,7 +27,7 @@ static struct old_thread {
     struct mproof_blocked_call call;
 } old_threads[MOST_THREADS];
 static int count;
-static _Atomic bool is_over, missed_one;
+static _Atomic bool has_begun, is_over, missed_one;
 
 static void add_if_the_applications(pid_t tid, void *is_newborn)
 {
@@ -48,11 +47,9 @@ static void add_if_the_applications(pid_t tid, void *is_newborn)
                                 .listed_preemptions = mproof_thread_preemptions(tid)};
 }
 
-/* Several times, since the kernel's list breaks off at a thread that ends just then. */
 static void list_threads(bool are_newborn)
 {
-    for (int i = 0; i < LISTINGS; i++)
-        mproof_threads_each(add_if_the_applications, &are_newborn);
+    mproof_threads_each_until_whole(add_if_the_applications, &are_newborn);
 }
 
 static void on_signal(const siginfo_t *info, ucontext_t *context)
@@ -124,8 +121,19 @@ static bool pursue(struct old_thread *old)
     return !old->call.pc && (!old->is_signalled || refuses_signal(old));
 }
 
+void mproof_takeover_await(void)
+{
+    /* The bound is for a child that was forked meanwhile, in which the takeover never ends. */
+    for (int look = 0; look < LONGEST_WAIT_US * 1000L / LOOK_INTERVAL_NS; look++) {
+        if (!has_begun || is_over || mproof_this_thread())
+            return;
+        mproof_syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = LOOK_INTERVAL_NS}, NULL);
+    }
+}
+
 void mproof_takeover_all(void)
 {
+    has_begun = true;
     list_threads(false);
     if (count)
         mproof_own_signal_serve(old_threads, sizeof(old_threads), on_signal);

@@ -43,7 +43,7 @@ void mproof_lineage_begin(void)
     if (*older_threads)
         return;
     int saved_errno = errno;
-    mproof_threads_each(add, older_threads);
+    mproof_threads_each_until_whole(add, older_threads);
     original = older_threads[1] ? syscall(SYS_ioprio_get, ONE_THREAD, 0) : -1;
     if (original >= 0) {
         original = original >> CLASS_SHIFT ? original : 0;
@@ -65,9 +65,8 @@ static void classify(pid_t tid, void *unused)
 
 void mproof_lineage_end(void)
 {
-    /* Three times, since the kernel's list can break off. */
-    for (int i = 0; i < 3 && *older_threads && !has_ended; i++)
-        mproof_threads_each(classify, NULL);
+    if (*older_threads && !has_ended)
+        mproof_threads_each_until_whole(classify, NULL);
     has_ended = true;
 }
 

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -27,6 +28,41 @@ bool mproof_threads_each(void (*visit)(pid_t tid, void *argument), void *argumen
         syscall(SYS_close, folder);
     errno = saved_errno;
     return got == 0;
+}
+
+/* The folder has a link for each thread, and two of its own. */
+static long count_threads(void)
+{
+    int saved_errno = errno;
+    struct stat folder = {.st_nlink = 2};
+    syscall(SYS_newfstatat, AT_FDCWD, "/proc/self/task", &folder, 0);
+    errno = saved_errno;
+    return (long)folder.st_nlink - 2;
+}
+
+struct listing {
+    void (*visit)(pid_t tid, void *argument);
+    void *argument;
+    long seen;
+};
+
+static void visit_and_count(pid_t tid, void *argument)
+{
+    struct listing *listing = argument;
+    listing->visit(tid, listing->argument);
+    listing->seen++;
+}
+
+void mproof_threads_each_until_whole(void (*visit)(pid_t tid, void *argument), void *argument)
+{
+    const int most_listings = 100;
+    for (int i = 0; i < most_listings; i++) {
+        long before = count_threads();
+        struct listing listing = {visit, argument, 0};
+        if (!mproof_threads_each(visit_and_count, &listing) ||
+            (listing.seen >= before && listing.seen >= count_threads()))
+            return;
+    }
 }
 
 int64_t mproof_thread_cpu_ns(pid_t tid)

@@ -12,6 +12,9 @@
  */
 bool mproof_threads_each(void (*visit)(pid_t tid, void *argument), void *argument);
 
+/* Lists them again until none is missing, and so may visit a thread several times. */
+void mproof_threads_each_until_whole(void (*visit)(pid_t tid, void *argument), void *argument);
+
 /* The clock of the processor time that a thread has used, as pthread_getcpuclockid names it. */
 static inline clockid_t mproof_thread_cpu_clock(pid_t tid)
 {

@@ -5,6 +5,7 @@
 
 #include "wrapper/engine/engine.h"
 #include "wrapper/engine/mappings.h"
+#include "wrapper/engine/takeover.h"
 #include "wrapper/engine/thread.h"
 #include "wrapper/sampler/new_threads.h"
 #include "wrapper/unwind/objects.h"
@@ -36,6 +37,8 @@ const void *mproof_interposed(uintptr_t first, uintptr_t second, struct interpos
 {
     if (!function->next)
         look_up(function);
+    if (function == &mproof_interposed_pthread_create || function == &mproof_interposed_thrd_create)
+        mproof_takeover_await();
     struct thread *thread = mproof_this_thread();
     /* The child of a vfork has its parent's thread-local storage. */
     if (!thread || !thread->native_call.is_native || thread->native_call.slot != MPROOF_NO_GATE ||
