@@ -145,12 +145,12 @@ def test_figures_are_safe_before_a_scheduler_kills_the_agent_with_the_job(end, c
     assert endings() == {0: ending} and named(merged()["phases"], "open")["seconds"] >= 0.02
 
 
-def mask_in(status, name):
-    """A set of signals from a status file in /proc; empty once the thread has gone."""
-    try:
-        return int(status.read_text().split(f"{name}:")[1].split()[0], 16)
-    except OSError:
-        return 0
+def waits_at_exit(process):
+    """Or has ended. A rank ignores SIGTERM from when it has told all its other threads to stand still."""
+    if process.poll() is not None:
+        return True
+    ignored = int(Path(f"/proc/{process.pid}/status").read_text().split("SigIgn:")[1].split()[0], 16)
+    return ignored >> signal.SIGTERM - 1 & 1
 
 
 def test_a_rank_waits_only_after_its_destructors_and_keeps_its_status():
@@ -158,8 +158,7 @@ def test_a_rank_waits_only_after_its_destructors_and_keeps_its_status():
         until(Path("ready").exists)
         send(agents(), signal.SIGSTOP)
         Path("go").touch()
-        status = Path(f"/proc/{process.pid}/status")
-        until(lambda: process.poll() is not None or mask_in(status, "SigIgn") >> signal.SIGTERM - 1 & 1)
+        until(lambda: waits_at_exit(process))
         assert Path("written").exists()
         process.terminate()
         send(agents(), signal.SIGCONT)
@@ -173,10 +172,7 @@ def test_other_threads_stand_still_while_a_rank_waits(end, code):
         until(Path("ready").exists)
         send(agents(), signal.SIGSTOP)
         Path("go").touch()
-        # A handler blocks its own signal.
-        until(lambda: process.poll() is not None or any(
-            mask_in(status, "SigBlk") == 1 << signal.SIGURG - 1
-            for status in Path(f"/proc/{process.pid}/task").glob("*/status") if status.parent.name != str(process.pid)))
+        until(lambda: waits_at_exit(process))
         Path("cue").touch()
         send(agents(), signal.SIGCONT)
         assert finished(process).returncode == code

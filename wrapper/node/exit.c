@@ -134,7 +134,7 @@ static void hold_other_threads(void)
     rank.exiting_thread = pthread_self();
     rank.holds_threads = true;
     sigaction(HOLD_SIGNAL, &(struct sigaction){.sa_handler = hold, .sa_flags = SA_RESTART}, NULL);
-    mproof_threads_each(send_hold_signal, NULL);
+    mproof_threads_each_until_whole(send_hold_signal, NULL);
 }
 
 static void wait_at_exit(int status, void *unused)
