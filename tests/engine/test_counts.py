@@ -44,18 +44,27 @@ def run_patterns(seconds, *names, ranks=1, **settings):
     return merged(), expectations(result)
 
 
+PATTERNS = ["triad", "fits", "just_beyond", "just_fits", "sum", "in_place", "strided", "random_reads", "stencil",
+            "wide_stencil", "sparse", "both_sizes", "both_places", "streaming", "string",
+            *(["gather"] if cpu_has("avx2") else [])]
+
+
 @pytest.mark.parametrize("settings", [{}, {"MPROOF_COUNTERS": "auto"}, {"MPROOF_MODEL": "always"}],
                          ids=["windows", "bursts", "always"])
 def test_dram_bytes_of_known_patterns(settings):
-    profile, expected = run_patterns(0.03 if "MPROOF_MODEL" in settings else 0.1, **settings)
-    phases = profile["phases"]
-    assert len(expected) >= 15
-    for name, (read, written) in expected.items():
-        phase = named(phases, name)
+    # Whether a brief phase gets a window depends on when the last one was, which test_traffic.c
+    # holds on a clock of its own. The first phase of a job is sure to.
+    is_sampled = "MPROOF_MODEL" not in settings
+    phases, expected = [], {}
+    for names in [[name] for name in PATTERNS] if is_sampled else [PATTERNS]:
+        profile, moved = run_patterns(0.1 if is_sampled else 0.03, *names, **settings)
+        phases += profile["phases"]
+        expected |= moved
+    for name in PATTERNS:
+        phase, (read, written) = named(phases, name), expected[name]
         slack = 0.02 * phase["l1_bytes"] if not read else 0.01 * read
-        # Samples of the time tell these routines' data apart, and a busy machine blurs them.
-        # test_traffic.c holds that to 10% on a clock of its own.
-        if name in ("both_sizes", "both_places") and "MPROOF_MODEL" not in settings:
+        # Only samples tell these routines' data apart. test_traffic.c holds that to 10%.
+        if name in ("both_sizes", "both_places") and is_sampled:
             slack = phase["dram_error_bytes"]
         assert phase["dram_read_bytes"] == pytest.approx(read, rel=0.1, abs=slack), name
         assert phase["dram_write_bytes"] == pytest.approx(written, rel=0.1, abs=slack), name

@@ -313,6 +313,40 @@ static void a_long_phase_gets_a_window_when_the_budget_is_spent(void **state)
     assert_within(take(thread), rows * MIB / 4, 10);
 }
 
+/* Some of these windows end just as the stream begins or ends, having seen only its edge. */
+static void a_glimpse_does_not_decide_for_a_long_phase(void **state)
+{
+    (void)state;
+    for (int run = 0; run < 200; run++) {
+        struct thread *thread = new_thread();
+        cycle(thread, data + 16 * MIB, 32 * MIB, 96 * MIB);
+        thread->traffic.window.spent_ticks = SECOND;
+        take(thread);
+        mproof_engine.context++;
+        int64_t stay = (40 + rand_r(&seed) % 16) * MIB;
+        for (int round = 0; round < 40; round++) {
+            cycle(thread, data - MIB / 64, MIB / 32, stay);
+            sweep(thread, data + 16 * MIB, 32 * MIB);
+        }
+        assert_within(take(thread), 40 * 32 * MIB, 15);
+    }
+}
+
+/* The first phase reads each row twice and the second once, and no window opens in the second. */
+static void a_ratio_from_one_other_phase_is_in_doubt(void **state)
+{
+    (void)state;
+    struct thread *thread = new_thread();
+    for (int row = 0; row < 1000 || thread->traffic.window.is_open; row++)
+        cycle(thread, data + row * MIB / 4, MIB / 4, MIB / 2);
+    take(thread);
+    mproof_engine.context++;
+    thread->next_period = INT64_MAX;
+    sweep(thread, data + 1000 * MIB, 200 * MIB);
+    struct figure figure = take(thread);
+    assert_near(figure.bytes, 200 * MIB, figure.error);
+}
+
 static void ranks_open_their_windows_together(void **state)
 {
     (void)state;
@@ -368,6 +402,8 @@ int main(void)
         cmocka_unit_test_setup(threads_share_lines_and_divide_the_rest_of_the_cache, reset),
         cmocka_unit_test_setup(windows_keep_to_their_budget, reset),
         cmocka_unit_test_setup(a_long_phase_gets_a_window_when_the_budget_is_spent, reset),
+        cmocka_unit_test_setup(a_glimpse_does_not_decide_for_a_long_phase, reset),
+        cmocka_unit_test_setup(a_ratio_from_one_other_phase_is_in_doubt, reset),
         cmocka_unit_test_setup(ranks_open_their_windows_together, reset),
         cmocka_unit_test_setup(counted_intervals_stand_for_native_ones, reset),
     };

@@ -39,6 +39,7 @@ static void learn(struct traffic_ratio *ratio, uint32_t cache_lines)
     int64_t sampled = mproof_at_ratio(ratio->evidence, mproof_dram_of(ratio->of)) + SAMPLE_BYTES;
     ratio->of[NOISE] = mproof_ratio_of(mproof_sampling_error(sampled), ratio->evidence);
     ratio->cache_lines = cache_lines;
+    ratio->is_glimpse = is_first && bytes < (int64_t)cache_lines * SAMPLE_BYTES;
 }
 
 void mproof_ratios_learn(struct traffic_ratio **tried, uint32_t cache_lines)

@@ -20,6 +20,8 @@ struct traffic_ratio {
     int64_t of[CHARGED_KINDS];
     int64_t evidence;     /* the bytes on which the ratios rest */
     uint32_t cache_lines; /* the size of the model that measured it; 0 if no warm one has */
+    uint16_t contexts;    /* of a trace's pooled ratio: in how many a window has measured it */
+    bool is_glimpse;      /* it rests on one trial, of less than the cache's size */
 
     /* What the model has seen of it in this lap of a window. */
     int64_t trial_bytes, trial[ESTIMATED_KINDS];

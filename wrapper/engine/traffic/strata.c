@@ -8,6 +8,7 @@
 enum {
     /* A stratum that has touched the cache's size so often is worth a window, whatever is spent. */
     OVERDUE_CACHES = 8,
+    CONVINCING_CONTEXTS = 4,
 };
 
 struct stratum {
@@ -43,6 +44,18 @@ static bool is_known(const struct traffic_ratio *ratio)
     return ratio && ratio->evidence;
 }
 
+/* A window that ends just as the stratum begins has seen only its edge, and a second must tell. */
+static bool is_settled(const struct traffic_ratio *ratio)
+{
+    return ratio->cache_lines && !ratio->is_glimpse;
+}
+
+/* Only a ratio that has been held against other contexts tells much about one more. */
+static int64_t error_in_new_context(const struct traffic_ratio *pooled)
+{
+    return mproof_dram_of(pooled->of) / MPROOF_MAX(pooled->contexts, 1);
+}
+
 /*
  * For a use that was never measured: the trace's ratio in other contexts, or else its ratio when
  * it stays in cache, or else that of all traces. The further away the lender, the larger the error.
@@ -56,7 +69,7 @@ static void borrow(const struct traffic *traffic, const struct trace_traffic *tr
     const struct traffic_ratio *lender = is_known(alike)     ? alike
                                          : is_known(staying) ? staying
                                                              : typical;
-    int64_t error = lender == alike ? mproof_dram_of(alike->of) / 4 : mproof_dram_of(typical->of);
+    int64_t error = lender == alike ? error_in_new_context(alike) : mproof_dram_of(typical->of);
     /* Unknown code out of cache may miss on all its bytes, however seldom other code does. */
     if (trace->leaves_cache && (lender == typical || !is_known(typical)))
         error = MPROOF_MAX(error, WHOLE);
@@ -103,7 +116,7 @@ static void revise(struct traffic *traffic, struct trace_traffic *trace, struct 
 {
     if (!stratum->ratio.cache_lines)
         borrow(traffic, trace, &stratum->ratio);
-    bool ends_gap = stratum->is_tried && !traffic->window.is_open && stratum->ratio.cache_lines;
+    bool ends_gap = stratum->is_tried && !traffic->window.is_open && is_settled(&stratum->ratio);
     for (int kind = 0; kind < CHARGED_KINDS; kind++) {
         int64_t due = mproof_at_ratio(stratum->gap_bytes, stratum->ratio.of[kind]);
         book(traffic->revisions, trace->unpublished, kind, due - stratum->charged[kind]);
@@ -151,9 +164,11 @@ static void add_to_trials(struct traffic *traffic, struct stratum *stratum, int6
     if (!mproof_cache_model_has_filled(&traffic->model))
         recurring[TRAFFIC_DRAM_READ] = recurring[TRAFFIC_DRAM_WRITE] = 0;
     mproof_ratio_try(&stratum->ratio, &traffic->tried, bytes, recurring);
-    mproof_ratio_try(stratum->trace->pooled[stratum->leaves_cache], &traffic->tried, bytes,
-                     recurring);
+    struct traffic_ratio *pooled = stratum->trace->pooled[stratum->leaves_cache];
+    mproof_ratio_try(pooled, &traffic->tried, bytes, recurring);
     mproof_ratio_try(&traffic->typical[stratum->leaves_cache], &traffic->tried, bytes, recurring);
+    if (traffic->window.is_warm && !stratum->is_tried && !stratum->ratio.cache_lines)
+        pooled->contexts = MPROOF_MIN(pooled->contexts + 1, CONVINCING_CONTEXTS);
     stratum->is_tried |= traffic->window.is_warm;
 }
 
@@ -202,7 +217,7 @@ void mproof_strata_charge(struct traffic *traffic, struct trace_traffic *trace, 
         return;
     charge_at_ratio(traffic, trace, &stratum->ratio, bytes);
     stratum->gap_bytes += bytes;
-    if (!stratum->ratio.cache_lines &&
+    if (!is_settled(&stratum->ratio) &&
         stratum->gap_bytes > OVERDUE_CACHES * (int64_t)mproof_cache_model_bytes(&traffic->model))
         traffic->lately.overdue_bytes += bytes;
     for (int kind = 0; kind < CHARGED_KINDS; kind++)

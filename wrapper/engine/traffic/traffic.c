@@ -11,6 +11,8 @@ enum {
     TRANSLATION_NS = 500,
 
     BRIEF_STAY = 4, /* samples in a row that a fast stream may by chance have in known regions */
+    LONGEST_LANDING = 8,
+    STREAM_PER_LANDING = 4, /* so that a stream that starts over keeps most of its evidence */
 };
 
 static void count_probing_time(struct traffic *traffic, struct trace_traffic *trace)
@@ -43,6 +45,19 @@ void mproof_traffic_charge(struct traffic *traffic)
     }
 }
 
+/*
+ * Where a stream ends, data that fits looks new until samples have met each of its regions. A
+ * window that saw little else of the stream would take those hits for the stream's ratio.
+ */
+static bool follows_stream(struct trace_traffic *trace, bool streams)
+{
+    trace->landing =
+        MPROOF_MAX(trace->landing - 1, streams ? 0 : trace->stream / STREAM_PER_LANDING);
+    trace->stream =
+        streams ? MPROOF_MIN(trace->stream + 1, LONGEST_LANDING * STREAM_PER_LANDING) : 0;
+    return trace->landing;
+}
+
 void mproof_traffic_sample(struct traffic *traffic, struct trace_traffic *trace,
                            const uintptr_t *addresses, int count, bool is_instrumented,
                            int64_t unflushed_bytes)
@@ -68,6 +83,7 @@ void mproof_traffic_sample(struct traffic *traffic, struct trace_traffic *trace,
      */
     bool changes = leaves_cache != trace->leaves_cache;
     bool is_unsure = changes ? !trace->has_changed : leaves_cache && trace->sweeps && !sweeps;
+    is_unsure |= follows_stream(trace, leaves_cache && sweeps) && leaves_cache;
     enum sight sight = is_unsure ? WATCHED_UNSURE : WATCHED;
     trace->sweeps = sweeps;
     if (trace->stay > BRIEF_STAY || (leaves_cache && changes))

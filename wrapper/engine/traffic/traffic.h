@@ -37,6 +37,8 @@ struct trace_traffic {
     bool has_changed, sweeps;  /* between its last two: in that, and upwards through memory */
     bool stays_long;           /* it did, when it last came back into cache */
     uint8_t stay;              /* samples since it was out of cache, while they are few */
+    uint8_t stream;            /* samples in a row that swept through new data, likewise */
+    uint8_t landing;           /* samples for which the end of that stream still counts as recent */
     uint32_t moved[ESTIMATED_KINDS];
     uint32_t reports, probes_per_1024;
     uint32_t new_instructions; /* translated for the instrumented copy, and not yet paid for */
