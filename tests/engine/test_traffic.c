@@ -317,7 +317,10 @@ static void a_long_phase_gets_a_window_when_the_budget_is_spent(void **state)
 static void a_glimpse_does_not_decide_for_a_long_phase(void **state)
 {
     (void)state;
-    for (int run = 0; run < 200; run++) {
+    const int runs = 200;
+    const int64_t truth = 40 * 32 * MIB;
+    int outside_error = 0;
+    for (int run = 0; run < runs; run++) {
         struct thread *thread = new_thread();
         cycle(thread, data + 16 * MIB, 32 * MIB, 96 * MIB);
         thread->traffic.window.spent_ticks = SECOND;
@@ -328,8 +331,11 @@ static void a_glimpse_does_not_decide_for_a_long_phase(void **state)
             cycle(thread, data - MIB / 64, MIB / 32, stay);
             sweep(thread, data + 16 * MIB, 32 * MIB);
         }
-        assert_within(take(thread), 40 * 32 * MIB, 15);
+        struct figure figure = take(thread);
+        assert_near(figure.bytes, truth, truth * 15 / 100);
+        outside_error += llabs(figure.bytes - truth) > figure.error;
     }
+    assert_in_range(outside_error, 0, runs / 20);
 }
 
 /* The first phase reads each row twice and the second once, and no window opens in the second. */
