@@ -55,6 +55,19 @@ struct mproof_object *mproof_part_object(struct mproof_part_builder *builder,
     return mproof_symbols_open(mproof_profile_text(builder->part, path), object->modified_ns);
 }
 
+struct mproof_object *mproof_part_object_at_path(const struct mproof_record *record,
+                                                 const char *path)
+{
+    size_t bytes = strlen(path) + 1;
+    for (uint32_t row = mproof_at_most(record->object_count, MPROOF_RECORD_OBJECTS); row > 1;) {
+        struct mproof_record_object object = record->objects[--row];
+        if (object.path + bytes <= MPROOF_RECORD_TEXT_BYTES &&
+            !memcmp(record->text + object.path, path, bytes))
+            return mproof_symbols_open(path, object.modified_ns);
+    }
+    return mproof_symbols_open(path, 0);
+}
+
 void mproof_part_warn(struct mproof_profile *part, const char *text, uint32_t rank)
 {
     mproof_text interned = mproof_profile_intern(part, text);

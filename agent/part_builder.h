@@ -48,6 +48,10 @@ struct mproof_object *mproof_part_object(struct mproof_part_builder *builder,
                                          const struct mproof_record *record,
                                          struct mproof_place place);
 
+/* The same object for a file that was seen from outside the rank, and so has only its path. */
+struct mproof_object *mproof_part_object_at_path(const struct mproof_record *record,
+                                                 const char *path);
+
 /* False, with a warning, if the rank's time in MPI does not tell when it worked. */
 bool mproof_part_check_mpi_time(struct mproof_part_builder *builder,
                                 const struct mproof_part_rank *rank);

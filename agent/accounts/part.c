@@ -47,8 +47,9 @@ static int name_frames(const struct rank_visit *visit, const struct mproof_timed
 {
     int depth = 0;
     for (; stack->sleep && depth < stack->sleep->depth; depth++)
-        frames[depth] = mproof_name_code(mproof_symbols_open(stack->sleep->frames[depth].path, 0),
-                                         stack->sleep->frames[depth].address);
+        frames[depth] = mproof_name_code(
+            mproof_part_object_at_path(visit->member->record, stack->sleep->frames[depth].path),
+            stack->sleep->frames[depth].address);
     uint32_t count;
     const struct mproof_sampled_frame *sampled = mproof_frames_of(visit->member, &count);
     for (uint32_t row = stack->row;

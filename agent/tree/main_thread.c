@@ -211,9 +211,9 @@ static uint32_t add_sleep(struct rank_walk *walk, const struct mproof_timed_stac
     uint32_t routines[MPROOF_SLEEP_DEPTH];
     int depth = (int)mproof_at_most(stack->sleep->depth, MPROOF_SLEEP_DEPTH);
     for (int i = 0; i < depth; i++)
-        routines[i] =
-            mproof_tree_function(tree, mproof_symbols_open(stack->sleep->frames[i].path, 0),
-                                 stack->sleep->frames[i].address);
+        routines[i] = mproof_tree_function(
+            tree, mproof_part_object_at_path(walk->rank->record, stack->sleep->frames[i].path),
+            stack->sleep->frames[i].address);
     /* A whole stack ends in the entry point, which calls this. */
     const char *second = depth > 2
                              ? mproof_profile_text(tree->builder->part,

@@ -229,6 +229,7 @@ static void shared_region(void)
 
 ROUTINE checkpoint(void)
 {
+    spin(20);
     nanosleep(&(struct timespec){.tv_nsec = 100000000}, NULL);
 }
 

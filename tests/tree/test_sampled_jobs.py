@@ -153,7 +153,7 @@ def test_sleep_is_the_time_of_the_routine_that_sleeps(flags):
     profile = run_solver("sleeping", "none", flags=flags)
     if not profile["time_routines"]:
         pytest.skip("the agent may not read the stacks of sleeping threads here")
-    assert at(profile, "checkpoint" if flags else "sleeping/checkpoint")["total_seconds"] > 0.3
+    assert at(profile, "sleeping/checkpoint/nanosleep")["total_seconds"] > 0.3
     assert named(profile["phases"], "checkpoint")["time_split"]["blocked"] > 0.3
 
 
