@@ -1,9 +1,10 @@
 /* A lock for code inside the application, which may not use its mutexes. */
 #pragma once
 
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 /*
  * It is held for nanoseconds, so a mutex's atomic instruction on unlocking would be much of the
@@ -23,7 +24,7 @@ static inline void mproof_lock_take(mproof_lock *lock)
             if (spins < 1000)
                 spins++;
             else
-                sched_yield();
+                syscall(SYS_sched_yield); /* the function is interposed, and may sleep */
 }
 
 static inline void mproof_lock_release(mproof_lock *lock)

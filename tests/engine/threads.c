@@ -9,6 +9,7 @@
 #include <signal.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/select.h>
@@ -165,8 +166,19 @@ static void *make_long_calls(void *argument)
     return NULL;
 }
 
+static void *preempt_often(void *unused)
+{
+    CHECK(!prctl(PR_SET_TIMERSLACK, 1));
+    while (!awake)
+        usleep(20);
+    return unused;
+}
+
+/* Turns of a few microseconds must not pass for those of a thread that only yields. */
 static void start_long_calls(void)
 {
+    for (int i = 0; i < LONG_CALLS; i++)
+        CHECK(!pthread_create(&pool[LONG_CALLS + i], NULL, preempt_often, NULL));
     CHECK(!socketpair(AF_UNIX, SOCK_STREAM, 0, halfway[0]));
     for (long way = 0; way < LONG_CALLS; way++)
         CHECK(!pthread_create(&pool[way], NULL, make_long_calls, (void *)way));
@@ -180,7 +192,7 @@ static void old_long_calls(void)
     awake = 1;
     for (long bytes = 0; bytes < LONG_BYTES; bytes += LOAD_BYTES)
         CHECK(recv(halfway[0][1], load, LOAD_BYTES, MSG_WAITALL) == LOAD_BYTES);
-    for (int way = 0; way < LONG_CALLS; way++)
+    for (int way = 0; way < 2 * LONG_CALLS; way++)
         CHECK(!pthread_join(pool[way], NULL));
 }
 

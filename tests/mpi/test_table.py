@@ -100,7 +100,7 @@ def test_the_library_brings_nothing_else_into_the_program():
     interposed = {"dlopen", "dlmopen", "dlclose", "mprotect", "pkey_mprotect", "pthread_create",
                   "thrd_create", "sigaction", "__sigaction", "signal", "bsd_signal", "sysv_signal",
                   "__sysv_signal", "sigset", "siginterrupt", "sigaltstack", "pthread_cancel", "getenv",
-                  "__gmon_start__"}
+                  "sched_yield", "__gmon_start__"}
     assert not [symbol for symbol in exported(LIBRARY) - interposed
                 if not re.match("MPIX?_|mpix?_|mproof_phase_(begin|end)$|__asan_default_options$", symbol)]
     assert not re.search("libmpi|hdf5|papi|jansson|libdw", run("ldd", LIBRARY).stdout)

@@ -14,8 +14,6 @@
 enum {
     LONGEST_WAIT_US = 250000,
     LOOK_INTERVAL_NS = 200000,
-    YIELDS = 3,
-    LONGEST_YIELDING_TURN_NS = 50000,
 };
 
 static struct old_thread {
@@ -23,7 +21,6 @@ static struct old_thread {
     int timer;
     bool is_newborn, is_signalled;
     _Atomic bool reached;
-    int64_t listed_cpu_ns, listed_preemptions;
     struct mproof_blocked_call call;
 } old_threads[MOST_THREADS];
 static int count;
@@ -40,11 +37,7 @@ static void add_if_the_applications(pid_t tid, void *is_newborn)
         missed_one = true;
     else
         old_threads[count++] =
-            (struct old_thread){.tid = tid,
-                                .timer = NO_TIMER,
-                                .is_newborn = *(bool *)is_newborn,
-                                .listed_cpu_ns = mproof_thread_cpu_ns(tid),
-                                .listed_preemptions = mproof_thread_preemptions(tid)};
+            (struct old_thread){.tid = tid, .timer = NO_TIMER, .is_newborn = *(bool *)is_newborn};
 }
 
 static void list_threads(bool are_newborn)
@@ -94,14 +87,6 @@ static bool refuses_signal(const struct old_thread *old)
     return !old->reached && mproof_thread_blocks_signal(old->tid, MPROOF_SIGNAL) && !old->reached;
 }
 
-/* An idle pool on a shared core does so. It is in no long call, and a tick may never meet it. */
-static bool only_yields(const struct old_thread *old)
-{
-    int64_t turns = mproof_thread_preemptions(old->tid) - old->listed_preemptions;
-    return turns >= YIELDS &&
-           mproof_thread_cpu_ns(old->tid) - old->listed_cpu_ns < turns * LONGEST_YIELDING_TURN_NS;
-}
-
 /* Returns whether the thread may still run natively, and so start others. */
 static bool pursue(struct old_thread *old)
 {
@@ -111,8 +96,7 @@ static bool pursue(struct old_thread *old)
     }
     if (!old->is_signalled) {
         old->call = mproof_thread_blocked_call(old->tid);
-        if (old->call.pc ? mproof_interruption_can_undo(&old->call)
-                         : old->is_newborn || only_yields(old))
+        if (old->call.pc ? mproof_interruption_can_undo(&old->call) : old->is_newborn)
             send_signal(old);
         else if (old->timer == NO_TIMER)
             old->timer = mproof_cpu_timer_start(old->tid, 0, old);

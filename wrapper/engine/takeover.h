@@ -10,7 +10,9 @@ void mproof_takeover_all(void);
 bool mproof_takeover_left_one_out(void);
 
 /*
- * Before a thread starts another: while a takeover is under way, waits to be taken over. A chain of
- * brief threads would otherwise keep ahead of the signals.
+ * While a takeover is under way, sleeps until the caller has been taken over. It is for a thread
+ * that starts another, since a chain of brief ones would keep ahead of the signals. It is also for
+ * one that yields: on a shared core no tick meets it, and from outside it looks like one that is
+ * often preempted in a long call.
  */
 void mproof_takeover_await(void);

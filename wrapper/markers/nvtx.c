@@ -72,7 +72,7 @@ MPROOF_HOOK const void *register_text(const void *domain, const char *text)
 }
 
 /* Another thread may end such a range. Its number is the user's tool's, or else the ticket. */
-static uint64_t open_range(const char *name, bool is_users, uint64_t range)
+static uint64_t begin_range(const char *name, bool is_users, uint64_t range)
 {
     mproof_phase_ticket ticket = name ? mproof_phases_open(name) : 0;
     if (!is_users)
@@ -81,7 +81,7 @@ static uint64_t open_range(const char *name, bool is_users, uint64_t range)
     return range;
 }
 
-static void close_range(bool is_users, uint64_t range)
+static void end_range(bool is_users, uint64_t range)
 {
     mproof_phases_close(is_users ? mproof_handles_put(&ranges, range, 0, 0) : range);
 }
@@ -89,27 +89,27 @@ static void close_range(bool is_users, uint64_t range)
 MPROOF_HOOK uint64_t start(const char *name)
 {
     MPROOF_GATE_FRAME;
-    return open_range(name, users.end, users.start ? users.start(name) : 0);
+    return begin_range(name, users.end, users.start ? users.start(name) : 0);
 }
 
 MPROOF_HOOK uint64_t start_with(const struct attributes *attributes)
 {
     MPROOF_GATE_FRAME;
-    return open_range(name_in(attributes), users.end,
-                      users.start_with ? users.start_with(attributes) : 0);
+    return begin_range(name_in(attributes), users.end,
+                       users.start_with ? users.start_with(attributes) : 0);
 }
 
 MPROOF_HOOK uint64_t start_in(const void *domain, const struct attributes *attributes)
 {
     MPROOF_GATE_FRAME;
-    return open_range(name_in(attributes), users.end_in,
-                      users.start_in ? users.start_in(domain, attributes) : 0);
+    return begin_range(name_in(attributes), users.end_in,
+                       users.start_in ? users.start_in(domain, attributes) : 0);
 }
 
 MPROOF_HOOK void end(uint64_t range)
 {
     MPROOF_GATE_FRAME;
-    close_range(users.end, range);
+    end_range(users.end, range);
     if (users.end)
         users.end(range);
 }
@@ -117,7 +117,7 @@ MPROOF_HOOK void end(uint64_t range)
 MPROOF_HOOK void end_in(const void *domain, uint64_t range)
 {
     MPROOF_GATE_FRAME;
-    close_range(users.end_in, range);
+    end_range(users.end_in, range);
     if (users.end_in)
         users.end_in(domain, range);
 }

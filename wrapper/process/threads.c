@@ -81,11 +81,6 @@ static uint64_t status_field(pid_t tid, const char *label, int base)
     return strtoull(text, NULL, base);
 }
 
-int64_t mproof_thread_preemptions(pid_t tid)
-{
-    return (int64_t)status_field(tid, "nonvoluntary_ctxt_switches:", 10);
-}
-
 bool mproof_thread_blocks_signal(pid_t tid, int number)
 {
     return status_field(tid, "SigBlk:", 16) >> (number - 1) & 1;

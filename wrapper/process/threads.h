@@ -25,9 +25,6 @@ static inline clockid_t mproof_thread_cpu_clock(pid_t tid)
 /* That clock's reading; 0 if the thread has ended. */
 int64_t mproof_thread_cpu_ns(pid_t tid);
 
-/* How often it has yielded its core, or been taken off it. */
-int64_t mproof_thread_preemptions(pid_t tid);
-
 bool mproof_thread_blocks_signal(pid_t tid, int number);
 
 struct mproof_blocked_call {

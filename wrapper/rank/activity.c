@@ -1,7 +1,7 @@
 /* Goes by where the thread was. */
 #include "wrapper/rank/activity.h"
 
-#include <sched.h>
+#include <dlfcn.h>
 
 #include "wrapper/engine/spin_loops.h"
 #include "wrapper/process/runtimes.h"
@@ -11,6 +11,14 @@
 enum {
     YIELD_BYTES = 32 /* the C library's sched_yield is little but its system call */
 };
+
+static uintptr_t real_sched_yield;
+
+/* By its name alone, it would be the one that this library exports. */
+__attribute__((constructor)) static void find_sched_yield(void)
+{
+    real_sched_yield = (uintptr_t)dlsym(RTLD_NEXT, "sched_yield");
+}
 
 static enum mproof_activity activity_of(const struct mproof_sample *sample)
 {
@@ -23,7 +31,7 @@ static enum mproof_activity activity_of(const struct mproof_sample *sample)
         return MPROOF_AWAITS_TEAM;
     if (!strcmp(file_name, "linux-vdso.so.1"))
         return MPROOF_READS_CLOCK;
-    bool spins = pc - (uintptr_t)sched_yield < YIELD_BYTES ||
+    bool spins = pc - real_sched_yield < YIELD_BYTES ||
                  (!sample->is_after_syscall && mproof_is_spin_loop(pc));
     return spins ? MPROOF_SPINS : MPROOF_WORKS;
 }

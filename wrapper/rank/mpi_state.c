@@ -23,7 +23,7 @@ static void become_concurrent(void)
     int64_t start_ns = mproof_clock_ns(CLOCK_MONOTONIC), waited_ns = 0;
     while (waited_ns < SETTLE_NS ||
            (mproof_mpi_states[MPROOF_MAIN_SLOT].updating && waited_ns < PATIENCE_NS)) {
-        sched_yield();
+        syscall(SYS_sched_yield);
         waited_ns = mproof_clock_ns(CLOCK_MONOTONIC) - start_ns;
     }
 }

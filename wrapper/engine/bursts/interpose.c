@@ -11,7 +11,8 @@
 #include "wrapper/unwind/objects.h"
 
 extern struct interposed mproof_interposed_mprotect, mproof_interposed_dlclose,
-    mproof_interposed_pthread_create, mproof_interposed_thrd_create, mproof_interposed_sigaltstack;
+    mproof_interposed_pthread_create, mproof_interposed_thrd_create, mproof_interposed_sigaltstack,
+    mproof_interposed_sched_yield;
 
 /* Other parts of the library have to see some of these calls too, also without the engine. */
 static void look_up(struct interposed *function)
@@ -37,6 +38,10 @@ const void *mproof_interposed(uintptr_t first, uintptr_t second, struct interpos
 {
     if (!function->next)
         look_up(function);
+    if (function == &mproof_interposed_sched_yield) {
+        mproof_takeover_await();
+        return function->next;
+    }
     if (function == &mproof_interposed_pthread_create || function == &mproof_interposed_thrd_create)
         mproof_takeover_await();
     struct thread *thread = mproof_this_thread();
