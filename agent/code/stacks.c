@@ -142,7 +142,9 @@ static void add_to_spreads(struct node_code *code, uint32_t rank, struct mproof_
         const struct mproof_code_block *block = &recorded->blocks[row];
         struct mproof_place place = block->place;
         double seconds = 1e-9 * (double)block->sums[MPROOF_BLOCK_NS];
-        if (seconds <= 0 || place.object >= MPROOF_RECORD_OBJECTS)
+        /* A block whose runs are not yet published has no part in its function's figures. */
+        if (seconds <= 0 || block->sums[MPROOF_BLOCK_RUNS] <= 0 ||
+            place.object >= MPROOF_RECORD_OBJECTS)
             continue;
         struct mproof_object **object = &objects[place.object];
         *object = *object ?: mproof_part_object(code->builder, member->record, place);

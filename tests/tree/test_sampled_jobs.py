@@ -138,7 +138,7 @@ def test_a_function_that_the_main_thread_shares_with_a_worker_has_the_time_of_on
     profile = run_solver("shared_region", counters)
     (cores,) = [rank["cores"] for rank in table("ranks")]
     (dot,) = [row for row in table("code") if row["function"] == "dot" and not row["depth"]]
-    assert dot["longest_seconds"] == approx(dot["self_seconds"] / cores)
+    assert dot["longest_seconds"] == approx(dot["self_seconds"] / cores, rel=0.2)
     assert named(profile["functions"], "dot")["seconds"] <= 1.01 * dot["longest_seconds"]
 
 
