@@ -20,6 +20,8 @@ libviz_la_SOURCES = \
 	viz_export/data/folded.c \
 	viz_export/data/gnuplot.c \
 	viz_export/data/json.c \
+	viz_export/data/fields.c viz_export/data/fields.h \
+	viz_export/data/flat_rows.c viz_export/data/flat_rows.h \
 	viz_export/data/tables.c viz_export/data/tables.h \
 	viz_export/data/trace.c \
 	viz_export/draw/axes.c viz_export/draw/axes.h \

@@ -1,43 +1,11 @@
-/* The tables of results: their columns, whose names are a contract with users' scripts, and rows.
- */
+/* The tables of results and their columns, whose names are a contract with users' scripts. */
 #include "viz_export/data/tables.h"
 
 #include <string.h>
 
-#include "common/text.h"
 #include "merge/statistics/miss_curves.h"
-#include "merge/statistics/roofline.h"
-
-enum {
-    LONGEST_EVENT_NAME = 89
-};
-
-/* A column, or, with `group` set, the columns of a member that is itself a struct. */
-struct mproof_field {
-    const char *name; /* a group's is put before those of its columns; NULL ends a list */
-    size_t offset;
-    enum mproof_cell_kind kind;
-    const struct mproof_field *group;
-};
-
-/* The rows that the results do not hold as they are. */
-struct flat_roof {
-    const char *type, *name, *origin;
-    double cores, gflops, gbytes_per_s, spread, node_share;
-};
-
-struct flat_message {
-    double from, to, messages, bytes;
-};
-
-struct flat_count {
-    const char *name, *unit, *meaning;
-    double count;
-};
-
-struct flat_thread {
-    double rank, thread, busy_seconds, wait_seconds, flops, l1_bytes, dram_bytes;
-};
+#include "viz_export/data/fields.h"
+#include "viz_export/data/flat_rows.h"
 
 /* ROW is the struct whose members a list describes. A column's kind follows from its C type. */
 #define KIND_OF(member) \
@@ -49,9 +17,6 @@ struct flat_thread {
 #define GROUP(prefix, member, fields) {prefix, offsetof(ROW, member), .group = (fields)}
 #define ALSO(fields) {"", .group = (fields)}
 #define END {0}
-
-/* Stands, in a list, for the events that the user named; each profile has its own. */
-static const struct mproof_field extra_event_fields[] = {END};
 
 #define ROW struct mproof_dot
 static const struct mproof_field totals[] = {
@@ -73,7 +38,7 @@ static const struct mproof_field totals[] = {
     FIELD(flops_estimated), FIELD(flops_error), FIELD(rate_estimated),
     FIELD(dram_estimated), FIELD(undercounted), FIELD(why_null),
     FIELD(instructions), FIELD(cycles),
-    GROUP("event_", extra_events, extra_event_fields),
+    GROUP("event_", extra_events, mproof_extra_event_fields),
     END};
 
 /* Ranks are too many for these, which follow from the rest and from their nodes' roofs. */
@@ -300,26 +265,26 @@ static const struct mproof_field advice_fields[] = {
     END};
 #undef ROW
 
-#define ROW struct flat_roof
+#define ROW struct mproof_flat_roof
 static const struct mproof_field roof_fields[] = {
     FIELD(type), FIELD(name), FIELD(cores), FIELD(gflops), FIELD(gbytes_per_s), FIELD(spread),
     FIELD(origin), FIELD(node_share),
     END};
 #undef ROW
 
-#define ROW struct flat_message
+#define ROW struct mproof_flat_message
 static const struct mproof_field message_fields[] = {
     FIELD(from), FIELD(to), FIELD(messages), FIELD(bytes),
     END};
 #undef ROW
 
-#define ROW struct flat_count
+#define ROW struct mproof_flat_count
 static const struct mproof_field count_fields[] = {
     FIELD(name), FIELD(count), FIELD(unit), FIELD(meaning),
     END};
 #undef ROW
 
-#define ROW struct flat_thread
+#define ROW struct mproof_flat_thread
 static const struct mproof_field thread_fields[] = {
     FIELD(rank), FIELD(thread), FIELD(busy_seconds), FIELD(wait_seconds),
     FIELD(flops), FIELD(l1_bytes), FIELD(dram_bytes),
@@ -374,91 +339,6 @@ static const struct mproof_field scaling_fields[] = {
 #undef ROW
 // clang-format on
 
-static const void *make_rank_phase(const struct mproof_analysis *analysis, size_t index)
-{
-    static struct mproof_rank_phase made;
-    made = mproof_analysis_rank_phase(analysis, index);
-    return &made;
-}
-
-static const void *make_roof(const struct mproof_analysis *analysis, size_t index)
-{
-    static const char *const origins[] = {
-        [MPROOF_ROOF_MEASURED] = "measured",
-        [MPROOF_ROOF_DISTURBED] = "disturbed",
-        [MPROOF_ROOF_CUSTOM] = "custom",
-    };
-    static struct flat_roof made;
-    const struct mproof_type *type = analysis->types.rows;
-    for (; index >= type->roofs.count; type++)
-        index -= type->roofs.count;
-    const struct mproof_roof *roof = &type->roofs.rows[index];
-    made = (struct flat_roof){
-        .type = type->dot.name,
-        .name = roof->name,
-        .origin = origins[roof->origin],
-        .cores = roof->cores,
-        .gflops = roof->kind == MPROOF_ROOF_COMPUTE ? roof->rate : NAN,
-        .gbytes_per_s = roof->kind == MPROOF_ROOF_COMPUTE ? NAN : roof->rate,
-        .spread = roof->origin == MPROOF_ROOF_CUSTOM ? NAN : roof->spread,
-        .node_share = mproof_node_share(&type->roofs, index),
-    };
-    return &made;
-}
-
-static size_t count_roofs(const struct mproof_analysis *analysis)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < analysis->types.count; i++)
-        count += analysis->types.rows[i].roofs.count;
-    return count;
-}
-
-static const void *make_message(const struct mproof_analysis *analysis, size_t index)
-{
-    static struct flat_message made;
-    const struct mproof_message_row *row = &analysis->profile->messages.rows[index];
-    made = (struct flat_message){row->from, row->to, row->messages, row->bytes};
-    return &made;
-}
-
-/* Exact counts need no rows about extrapolation. */
-static mproof_metric_set listed_metrics(const struct mproof_analysis *analysis)
-{
-    mproof_metric_set all = MPROOF_METRIC_BIT(MPROOF_METRIC_COUNT) - 1;
-    return analysis->job.dot.flops_estimated ? all : all & ~MPROOF_EXTRAPOLATION_METRICS;
-}
-
-static const void *make_count(const struct mproof_analysis *analysis, size_t row)
-{
-    static struct flat_count made;
-    mproof_metric_set rest = listed_metrics(analysis);
-    while (row--)
-        rest &= rest - 1;
-    int index = __builtin_ctzll(rest);
-    const struct mproof_metric_info *metric = &mproof_metrics[index];
-    made = (struct flat_count){metric->name, metric->unit, metric->meaning,
-                               analysis->job.counts[index]};
-    return &made;
-}
-
-static const void *make_thread(const struct mproof_analysis *analysis, size_t index)
-{
-    static struct flat_thread made;
-    const struct mproof_thread_row *row = &analysis->profile->threads.rows[index];
-    const struct mproof_rank_row *rank = &analysis->profile->ranks.rows[row->rank];
-    made = (struct flat_thread){
-        .rank = rank->rank,
-        .thread = row->thread,
-        .busy_seconds = row->busy_seconds,
-        .wait_seconds = row->wait_seconds,
-        .flops = row->counts[MPROOF_FLOPS],
-        .l1_bytes = row->counts[MPROOF_L1_BYTES],
-        .dram_bytes = mproof_bytes_at(row->counts, MPROOF_LEVEL_DRAM, rank->dram_source),
-    };
-    return &made;
-}
-
 #define HELD(list) (list).count, .rows = (list).rows, .stride = sizeof(*(list).rows)
 #define MADE(count, function) (count), .make_row = (function)
 
@@ -487,12 +367,15 @@ static struct mproof_result_table describe(const struct mproof_analysis *analysi
         {"sites", site_fields, HELD(analysis->sites)},
         {"waits", wait_fields, HELD(analysis->waits)},
         {"series", series_fields, HELD(analysis->series)},
-        {"roofs", roof_fields, MADE(count_roofs(analysis), make_roof)},
-        {"counts", count_fields, MADE(__builtin_popcountll(listed_metrics(analysis)), make_count)},
-        {"rank_phases", rank_phase_fields, MADE(analysis->rank_phase_count, make_rank_phase),
+        {"roofs", roof_fields, MADE(mproof_count_roof_rows(analysis), mproof_make_roof_row)},
+        {"counts", count_fields,
+         MADE(mproof_count_listed_metrics(analysis), mproof_make_count_row)},
+        {"rank_phases", rank_phase_fields,
+         MADE(analysis->rank_phase_count, mproof_make_rank_phase_row), .bulky = true},
+        {"threads", thread_fields, MADE(profile->threads.count, mproof_make_thread_row),
          .bulky = true},
-        {"threads", thread_fields, MADE(profile->threads.count, make_thread), .bulky = true},
-        {"messages", message_fields, MADE(profile->messages.count, make_message), .bulky = true},
+        {"messages", message_fields, MADE(profile->messages.count, mproof_make_message_row),
+         .bulky = true},
         {"miss_curves", miss_point_fields,
          MADE(mproof_miss_point_count(analysis), mproof_miss_point), .bulky = true},
         {"node_series", node_series_fields, HELD(analysis->node_series), .bulky = true},
@@ -505,43 +388,11 @@ const char *mproof_table_name(size_t index)
     return describe(&(struct mproof_analysis){.profile = &(struct mproof_profile){0}}, index).name;
 }
 
-static void add_column(struct mproof_result_table *table, const char *name,
-                       enum mproof_cell_kind kind, size_t offset)
-{
-    MPROOF_APPEND(table->columns, ((struct mproof_result_column){name, kind, offset}));
-}
-
-static void add_extra_events(struct mproof_result_table *table, const char *prefix, size_t offset)
-{
-    const struct mproof_analysis *analysis = table->analysis;
-    for (size_t i = 0; analysis && i < MPROOF_EXTRA_COUNT; i++) {
-        const char *event = mproof_analysis_name(analysis, analysis->profile->extra_events[i]);
-        int bytes = mproof_text_whole_bytes(event, LONGEST_EVENT_NAME);
-        if (bytes)
-            add_column(table, mproof_kept_text("%s%.*s", prefix, bytes, event), MPROOF_CELL_NUMBER,
-                       offset + i * sizeof(double));
-    }
-}
-
-static void add_columns(struct mproof_result_table *table, const struct mproof_field *field,
-                        const char *prefix, size_t offset)
-{
-    for (; field->name; field++) {
-        if (field->group == extra_event_fields)
-            add_extra_events(table, field->name, offset + field->offset);
-        else if (field->group)
-            add_columns(table, field->group, field->name, offset + field->offset);
-        else
-            add_column(table, mproof_kept_text("%s%s", prefix, field->name), field->kind,
-                       offset + field->offset);
-    }
-}
-
 static struct mproof_result_table *open_table(struct mproof_result_table description)
 {
     struct mproof_result_table *table = mproof_kept_array(1, struct mproof_result_table);
     *table = description;
-    add_columns(table, table->fields, "", 0);
+    mproof_table_add_columns(table);
     return table;
 }
 
