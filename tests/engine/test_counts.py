@@ -53,7 +53,7 @@ PATTERNS = ["triad", "fits", "just_beyond", "just_fits", "sum", "in_place", "str
                          ids=["windows", "bursts", "always"])
 def test_dram_bytes_of_known_patterns(settings):
     # Whether a brief phase gets a window depends on when the last one was, which test_traffic.c
-    # holds on a clock of its own. The first phase of a job is sure to.
+    # holds on a clock of its own. Alone in a job, it has its warm-up round to borrow from.
     is_sampled = "MPROOF_MODEL" not in settings
     phases, expected = [], {}
     for names in [[name] for name in PATTERNS] if is_sampled else [PATTERNS]:

@@ -8,7 +8,7 @@
 enum {
     /* A stratum that has touched the cache's size so often is worth a window, whatever is spent. */
     OVERDUE_CACHES = 8,
-    CONVINCING_CONTEXTS = 4,
+    CONVINCING_CONTEXTS = 4, /* more make a borrowed ratio no surer */
 };
 
 struct stratum {

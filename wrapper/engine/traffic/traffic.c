@@ -11,7 +11,7 @@ enum {
     TRANSLATION_NS = 500,
 
     BRIEF_STAY = 4, /* samples in a row that a fast stream may by chance have in known regions */
-    LONGEST_LANDING = 8,
+    LONGEST_LANDING = 8,    /* samples after a stream's end that are no evidence of its ratio */
     STREAM_PER_LANDING = 4, /* so that a stream that starts over keeps most of its evidence */
 };
 
